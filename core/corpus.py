@@ -1,0 +1,100 @@
+"""Labelled examples in memory: what every reader produces and every study starts from."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Kind = Literal["sentence", "pair", "tagging"]
+HeadName = Literal["cnn", "bilstm", "bilstm-crf"]
+ScoreName = Literal["accuracy", "macro_f1", "f1", "mcc", "pearson", "spearman", "entity_f1"]
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """One row. Tagged rows carry `tokens` and IOB2 `tags`; their `text` is the tokens joined by spaces."""
+
+    text: str
+    label: str = ""  # the file's own value: a class, or a number for regression
+    text_b: str | None = None
+    tokens: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    extra: Mapping[str, str] = field(default_factory=dict)  # the file's other columns, never an input
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return (self.text,) if self.text_b is None else (self.text, self.text_b)
+
+    @property
+    def content_id(self) -> str:
+        """Names the input alone, so identical texts share it whatever their labels."""
+        return digest(self.tokens or self.texts)
+
+
+@dataclass(frozen=True)
+class About:
+    """What a catalogue entry knows of its dataset. A plain file leaves it empty."""
+
+    title: str = ""
+    credit: str = ""
+    licence: str = ""
+    note: str = ""  # edition, or why scores are not comparable with the paper's
+    label_names: Mapping[str, str] = field(default_factory=dict)  # file value -> readable name
+    head: HeadName | None = None
+    score: ScoreName | None = None
+    positive_label: str | None = None  # the class that binary F1 scores
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """A dataset as it was given. `dev` and `test` are empty where the user gave none."""
+
+    name: str
+    kind: Kind
+    train: Sequence[Example]
+    dev: Sequence[Example] = ()
+    test: Sequence[Example] = ()
+    regression: bool = False
+    about: About = field(default_factory=About)
+    warnings: tuple[str, ...] = ()
+    reading: str = ""  # one line on how the files were understood: format, encoding, columns
+
+    @property
+    def examples(self) -> list[Example]:
+        return [*self.train, *self.dev, *self.test]
+
+    def label_counts(self) -> dict[str, int]:
+        """Rows per class, entities per type, or nothing for regression."""
+        if self.regression:
+            return {}
+        if self.kind == "tagging":
+            return dict(Counter(span.type for example in self.examples for span in spans(example.tags)))
+        return dict(Counter(example.label for example in self.examples))
+
+
+class Span(NamedTuple):
+    """An entity over tokens[start:end]."""
+
+    start: int
+    end: int
+    type: str
+
+
+def spans(tags: Iterable[str]) -> list[Span]:
+    """The entities of an IOB sequence. As in conlleval, an I- tag that continues nothing opens one."""
+    found: list[Span] = []
+    for position, tag in enumerate(tags):
+        if tag == "O":
+            continue
+        if tag[0] == "I" and found and found[-1].end == position and found[-1].type == tag[2:]:
+            found[-1] = found[-1]._replace(end=position + 1)
+        else:
+            found.append(Span(position, position + 1, tag[2:]))
+    return found
+
+
+def digest(value: object) -> str:
+    """A stable 128-bit name for any JSON value."""
+    return hashlib.blake2b(json.dumps(value, sort_keys=True).encode(), digest_size=16).hexdigest()
