@@ -1,0 +1,1 @@
+"""From files and catalogue names to a `Corpus`: readers, splits and data checks."""

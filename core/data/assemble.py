@@ -1,0 +1,138 @@
+"""Split files to one corpus, with one set of labels."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..corpus import Corpus, Example
+from ..errors import DataError
+from .labels import are_numbers, class_spellings, label_key, number_spellings, refuse_label_lists
+from .options import ReadOptions
+from .split_file import ListNames, SplitFile, blaming, read_like, read_train
+from .table import UnlabelledError
+from .wording import listed, quoted
+
+Splits = dict[str, list[Example]]
+
+
+def read_corpus(
+    name: str,
+    paths: Mapping[str, Path],
+    options: ReadOptions,
+    *,
+    test_was_found: bool = False,
+    own_options: Mapping[str, ReadOptions] | None = None,
+    list_names: ListNames | None = None,
+    classes: Sequence[str] = (),
+) -> Corpus:
+    """Reads `paths` by split.
+
+    With `test_was_found`, nobody chose the test file, so dev stands in where it is absent or unlabelled.
+    `own_options` replace `options` for a split. `classes` and `list_names` name integer labels and tags.
+    """
+    train = read_train(paths["train"], options, list_names or {})
+    files, notes = {"train": train}, []
+    for split in ("dev", "test"):
+        if split not in paths:
+            continue
+        try:
+            file = read_like(train, paths[split], (own_options or {}).get(split, options), list_names or {})
+            _refuse_withheld_labels(file, train)
+            files[split] = file
+        except UnlabelledError:
+            if split == "dev" or not test_was_found:
+                raise
+            notes.append(f"{paths[split].name} has no labels and is not used")
+    if test_was_found and "test" not in files and "dev" in files:
+        files["test"] = files.pop("dev")
+        notes.append(f"{files['test'].path.name} is the test set, as there is no labelled test file")
+    splits = {split: _with_class_names(file.examples, classes) for split, file in files.items()}
+    with blaming(train.path):
+        if train.kind == "tagging":
+            regression, label_warnings = False, _unify_entity_types(splits)
+        else:
+            regression, label_warnings = _unify_labels(
+                splits, options, decimal_comma=train.table.separator == ";"
+            )
+    warnings = [
+        f"{file.path.name}: {warning}" if len(files) > 1 else warning
+        for file in files.values()
+        for warning in file.table.warnings
+    ]
+    if len(files) > 1:
+        notes.insert(0, ", ".join(f"{split} from {file.path.name}" for split, file in files.items()))
+    return Corpus(
+        name,
+        train.kind,
+        splits["train"],
+        splits.get("dev", ()),
+        splits.get("test", ()),
+        regression=regression,
+        warnings=(*warnings, *label_warnings),
+        reading="; ".join([", ".join(train.table.notes), *notes]),
+    )
+
+
+def _refuse_withheld_labels(file: SplitFile, train: SplitFile) -> None:
+    """The Hub writes −1 for a withheld label, but −1 is real where train has it too."""
+    if file.kind != "tagging" and all(label_key(example.label) == "-1" for example in file.examples):
+        if not any(label_key(label) == "-1" for label in {example.label for example in train.examples}):
+            raise UnlabelledError(
+                f"{file.path}: Every label is -1, which marks it as withheld. Use a labelled file."
+            )
+
+
+def _with_class_names(examples: list[Example], classes: Sequence[str]) -> list[Example]:
+    names = {str(code): name for code, name in enumerate(classes)}
+    return [replace(row, label=names[row.label]) if row.label in names else row for row in examples]
+
+
+def _held_out(splits: Splits) -> Iterable[Example]:
+    return (example for split, examples in splits.items() if split != "train" for example in examples)
+
+
+def _unify_labels(splits: Splits, options: ReadOptions, decimal_comma: bool) -> tuple[bool, list[str]]:
+    train = Counter(example.label for example in splits["train"])
+    others = Counter(example.label for example in _held_out(splits))
+    regression = options.target == "number" or (options.target is None and are_numbers(train, decimal_comma))
+    warnings: list[str] = []
+    if regression:
+        spellings = number_spellings(train + others)
+        distinct = {str(float(spellings[label])) for label in train}
+    else:
+        if options.target is None:
+            refuse_label_lists(train + others)
+        spellings, warnings = class_spellings(train, others)
+        distinct = {spellings[label] for label in train}
+    if len(distinct) == 1:
+        raise DataError(
+            f"It has only one label, {quoted(distinct.pop())}, so there is nothing to tell apart. "
+            "Add rows with another label, or pass --label if that is the wrong column."
+        )
+    if others and not regression and not distinct & {spellings[label] for label in others}:
+        raise DataError(
+            f"Its labels ({listed(map(quoted, sorted(distinct)))}) share nothing with those of the dev or test "
+            f"file ({listed(map(quoted, sorted(others)))}). Spell the labels alike in every file."
+        )
+    for examples in splits.values():
+        for at, example in enumerate(examples):
+            if spellings[example.label] != example.label:
+                examples[at] = replace(example, label=spellings[example.label])
+    return regression, warnings
+
+
+def _unify_entity_types(splits: Splits) -> list[str]:
+    train, others = (
+        Counter(tag[2:] for example in examples for tag in example.tags if tag != "O")
+        for examples in (splits["train"], _held_out(splits))
+    )
+    if not train:
+        raise DataError("It has only one label, 'O': no token is in an entity. Tag some, or pass --label.")
+    spellings, warnings = class_spellings(train, others, "entity types")
+    if any(old != new for old, new in spellings.items()):
+        for examples in splits.values():
+            for at, example in enumerate(examples):
+                tags = tuple(tag if tag == "O" else tag[:2] + spellings[tag[2:]] for tag in example.tags)
+                examples[at] = replace(example, tags=tags)
+    return warnings

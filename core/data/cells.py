@@ -1,0 +1,34 @@
+"""Lists that stand in one cell, as JSON or as Python and NumPy print them."""
+
+import ast
+import json
+import re
+import warnings
+from typing import Any
+
+from . import limits
+
+_NUMPY_LIST = re.compile(r"\[\s*'[^']*'\s+['\"]")
+_STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+
+
+def cell_list(cell: str) -> list[Any] | None:
+    cell = cell.strip()
+    if not (cell.startswith("[") and cell.endswith("]")):
+        return None
+    try:
+        value = json.loads(cell)
+    except (ValueError, RecursionError):
+        value = _python_list(cell) if len(cell) <= 10 * limits.MAX_TEXT_CHARACTERS else None
+    return value if isinstance(value, list) else None
+
+
+def _python_list(cell: str) -> object:
+    if _NUMPY_LIST.match(cell):  # no commas, so Python would join the strings into one
+        cell = f"[{','.join(_STRING.findall(cell))}]"
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.literal_eval(cell)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None

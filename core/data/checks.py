@@ -1,0 +1,143 @@
+"""What is worth knowing about a corpus before training on it. Each check is one pass over the rows."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from ..corpus import Corpus, Example, spans
+from .wording import counted, listed, quoted
+
+FEW_TRAINING_ROWS = 100
+FEW_TEST_ROWS = 100
+MAJORITY_SHARE = 0.8
+IMBALANCE_RATIO = 10
+RARE_CLASS_COUNT = 10
+DUPLICATE_SHARE = 0.01
+FOREIGN_SCRIPT_SHARE = 0.1  # of rows
+ENGLISH_WORD_SHARE = 0.04  # of words; English prose has about 0.3, and terse phrases 0.1
+FEWEST_WORDS_TO_JUDGE = 200
+LONG_TEXT_WORDS = 400  # about BERT's 512 wordpieces
+LANGUAGE_SAMPLE_ROWS = 2_000
+
+# Frequent in English and not in its neighbours, which share a, in, is, was, to and of.
+_ENGLISH_WORDS = frozenset(
+    re.findall(
+        r"\w+", "the and that it for with you this are not have my but what how from they at be his by can"
+    )
+)
+_WORD = re.compile(r"[^\W\d_]+")
+_LAST_LATIN_LETTER = "\u024f"
+
+Input = tuple[str, ...]
+
+
+def check_corpus(corpus: Corpus) -> list[str]:
+    """Plain sentences, the gravest first. The readers' own warnings are in `corpus.warnings`."""
+    checks = (_size, _unseen_labels, _overlap, _language, _balance, _repeats, _length)
+    return [finding for check in checks for finding in check(corpus)]
+
+
+def _size(corpus: Corpus) -> Iterator[str]:
+    if len(corpus.train) < FEW_TRAINING_ROWS:
+        yield (
+            f"Too few rows to train on: {len(corpus.train):,}. "
+            f"A comparison needs at least {FEW_TRAINING_ROWS}, and a few thousand to be firm."
+        )
+    if 0 < len(corpus.test) < FEW_TEST_ROWS:
+        yield f"The test set has only {counted(len(corpus.test), 'row')}, so intervals will be wide."
+
+
+def _classes(corpus: Corpus, examples: Sequence[Example]) -> Counter[str]:
+    if corpus.regression:
+        return Counter()
+    if corpus.kind == "tagging":
+        return Counter(span.type for example in examples for span in spans(example.tags))
+    return Counter(example.label for example in examples)
+
+
+def _unseen_labels(corpus: Corpus) -> Iterator[str]:
+    known = _classes(corpus, corpus.train)
+    for split, examples in (("dev", corpus.dev), ("test", corpus.test)):
+        if unseen := sorted(_classes(corpus, examples).keys() - known.keys()):
+            yield (
+                f"The {split} set has {counted(len(unseen), 'label')} absent from train, "
+                f"which no model can predict: {listed(map(quoted, unseen))}."
+            )
+
+
+def _balance(corpus: Corpus) -> Iterator[str]:
+    counts = _classes(corpus, corpus.train).most_common()
+    if not counts:
+        return
+    (largest, most), (smallest, fewest) = counts[0], counts[-1]
+    share = most / len(corpus.train)
+    if corpus.kind != "tagging" and (share >= MAJORITY_SHARE or most >= IMBALANCE_RATIO * fewest):
+        yield (
+            f"The classes are imbalanced: {quoted(largest)} has {counted(most, 'training row')} ({share:.0%}) "
+            f"and {quoted(smallest)} has {fewest:,}. Read macro-F1 beside accuracy."
+        )
+    rare = [f"{quoted(name)} ({count})" for name, count in reversed(counts) if count < RARE_CLASS_COUNT]
+    if rare and (len(rare) < len(counts) or len(corpus.train) >= FEW_TRAINING_ROWS):
+        unit = "entities" if corpus.kind == "tagging" else "rows"
+        yield (
+            f"Rare classes, with fewer than {RARE_CLASS_COUNT} training {unit}: {listed(rare)}. "
+            "Small training fractions will miss them."
+        )
+
+
+def _input(example: Example) -> Input:
+    return example.tokens or example.texts
+
+
+def _repeats(corpus: Corpus) -> Iterator[str]:
+    answers: dict[Input, set[object]] = defaultdict(set)
+    examples = corpus.examples
+    for example in examples:
+        answers[_input(example)].add(
+            float(example.label) if corpus.regression else example.tags or example.label
+        )
+    if conflicts := [text for text, found in answers.items() if len(found) > 1]:
+        yield (
+            f"Conflicting labels: {counted(len(conflicts), 'text')} with more than one label, "
+            f"such as {quoted(' '.join(conflicts[0]))}."
+        )
+    repeats = len(corpus.train) - len(set(map(_input, corpus.train)))
+    if repeats and repeats >= DUPLICATE_SHARE * len(corpus.train):
+        yield (
+            f"Duplicates: {counted(repeats, 'training row')} ({repeats / len(corpus.train):.0%}) "
+            "with the same text as an earlier one."
+        )
+
+
+def _overlap(corpus: Corpus) -> Iterator[str]:
+    seen = set(map(_input, corpus.train)) if corpus.dev or corpus.test else set()
+    for split, examples in (("test", corpus.test), ("dev", corpus.dev)):
+        if shared := sum(_input(example) in seen for example in examples):
+            yield (
+                f"Train and {split} overlap: the training set has the text of {counted(shared, f'{split} row')} "
+                f"({shared / len(examples):.1%}), which flatters {split} scores."
+            )
+
+
+def _language(corpus: Corpus) -> Iterator[str]:
+    sample = corpus.train[:: len(corpus.train) // LANGUAGE_SAMPLE_ROWS + 1]
+    rows = [_WORD.findall(" ".join(example.texts)[:1000].lower()) for example in sample]
+    foreign = sum(2 * sum(word[0] > _LAST_LATIN_LETTER for word in words) > len(words) for words in rows)
+    words = [word for row in rows for word in row]
+    advice = "The default BERT, GloVe and parser are English, and will not suit it."
+    if foreign and foreign >= FOREIGN_SCRIPT_SHARE * len(rows):
+        yield f"About {foreign / len(rows):.0%} of the rows are not in the Latin alphabet. {advice}"
+    elif 2 * sum(not row for row in rows) > len(rows):
+        yield "Most texts hold no words. Check that the right column was read, or pass --text."
+    elif len(words) >= FEWEST_WORDS_TO_JUDGE:
+        share = sum(word in _ENGLISH_WORDS for word in words) / len(words)
+        if share < ENGLISH_WORD_SHARE:
+            yield f"The text does not look like English prose: it has hardly any common English words. {advice}"
+
+
+def _length(corpus: Corpus) -> Iterator[str]:
+    if corpus.kind == "tagging":  # long tagged sentences are windowed, not cut
+        return
+    long = sum(sum(text.count(" ") + 1 for text in row.texts) > LONG_TEXT_WORDS for row in corpus.examples)
+    if long:
+        yield f"Long texts: {counted(long, 'row')} over {LONG_TEXT_WORDS} words, of which BERT reads only the start."

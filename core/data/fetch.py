@@ -1,0 +1,119 @@
+"""Where a catalogue file comes from: WORTHIT_DATA_DIR, then the download cache, then its source."""
+
+import hashlib
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from ..errors import DataError
+from ..paths import cache_dir
+from . import limits
+from .files import plain_or_packed
+
+GITHUB = "https://raw.githubusercontent.com"
+HUB = "https://huggingface.co"
+# Our own, because the Hub library's timeouts follow the environment, where they may be hours.
+CONNECT_SECONDS = 3.0
+READ_SECONDS = 8.0
+_CHUNK_BYTES = 1 << 16
+
+
+@dataclass(frozen=True)
+class RemoteFile:
+    path: str  # under WORTHIT_DATA_DIR and under the cache
+    address: str  # under the host
+    on_hub: bool = False
+    sha256: str | None = None
+
+    @property
+    def url(self) -> str:
+        host = (os.environ.get("HF_ENDPOINT") or HUB) if self.on_hub else GITHUB
+        return f"{host.rstrip('/')}/{self.address}"
+
+
+class _DownloadError(Exception):
+    """Why a download failed, as a phrase."""
+
+
+def data_dir() -> Path | None:
+    folder = os.environ.get("WORTHIT_DATA_DIR")
+    return Path(folder).expanduser() if folder else None
+
+
+def find_local(paths: list[str]) -> list[Path] | None:
+    """The user's own copies, if all are there. They are trusted as they are."""
+    folder = data_dir()
+    found = [local for path in paths if folder and (local := plain_or_packed(folder / path))]
+    return found if len(found) == len(paths) else None
+
+
+def fetch(name: str, files: list[RemoteFile]) -> list[Path]:
+    """All from one place, so that a folder of line-aligned files stays together."""
+    if local := find_local([file.path for file in files]):
+        return local
+    targets = [cache_dir() / "datasets" / file.path for file in files]
+    for file, target in zip(files, targets, strict=True):
+        if _is_intact(target, file):
+            continue
+        try:
+            _download(file, target)
+        except _DownloadError as error:
+            raise DataError(_how_to_supply(name, files, f"{file.url} {error}")) from error
+        except OSError as error:
+            raise DataError(
+                f"The dataset {name} cannot be saved in {target.parent}: {error.strerror}. "
+                "Free some space, or set WORTHIT_HOME to a folder you can write to."
+            ) from error
+    return targets
+
+
+def _is_intact(path: Path, file: RemoteFile) -> bool:
+    try:
+        with path.open("rb") as stored:
+            if file.sha256:
+                return hashlib.file_digest(stored, "sha256").hexdigest() == file.sha256
+            # The files without a known checksum are Parquet, which opens and closes with its mark.
+            opening = stored.read(4)
+            stored.seek(-4, os.SEEK_END)
+            return opening == stored.read() == b"PAR1"
+    except OSError:
+        return False
+
+
+def _download(file: RemoteFile, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".download-") as scratch:
+        partial = Path(scratch) / target.name
+        with partial.open("wb") as sink:
+            _stream(file.url, sink)
+        if not _is_intact(partial, file):
+            raise _DownloadError("sent other bytes than expected (wrong checksum or format)")
+        partial.replace(target)
+
+
+def _stream(url: str, sink: IO[bytes]) -> None:
+    import requests
+
+    try:
+        with requests.get(url, stream=True, timeout=(CONNECT_SECONDS, READ_SECONDS)) as response:
+            if response.status_code != 200:
+                raise _DownloadError(f"answered with HTTP {response.status_code}")
+            for chunk in response.iter_content(_CHUNK_BYTES):
+                sink.write(chunk)
+                if sink.tell() > limits.MAX_FILE_BYTES:
+                    raise _DownloadError(f"sent more than {limits.MAX_FILE_BYTES:,} bytes")
+    except requests.Timeout as error:
+        raise _DownloadError("did not answer in time") from error
+    except requests.RequestException as error:
+        raise _DownloadError("could not be reached, or broke off") from error
+
+
+def _how_to_supply(name: str, files: list[RemoteFile], cause: str) -> str:
+    folder = data_dir()
+    where = f"in {folder} (WORTHIT_DATA_DIR)" if folder else "in a folder, and set WORTHIT_DATA_DIR to it"
+    wanted = "".join(f"\n  {file.path}  from {file.url}" for file in files)
+    return (
+        f"The dataset {name} cannot be downloaded: {cause}. Put these files, gzipped or not, {where}:{wanted}"
+    )

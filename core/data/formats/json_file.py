@@ -1,0 +1,124 @@
+"""JSON and JSON Lines, in the shapes that scripts, pandas and annotation tools write."""
+
+import json
+import re
+from typing import Any
+
+from ...errors import DataError
+from .. import limits, names
+from ..header import table_from_grid
+from ..options import ReadOptions
+from ..table import Table
+from ..wording import listed, quoted
+from .annotation_tools import plain_records
+from .records import cell_text, refuse_deep, table_from_records, too_deep
+
+# Numbers stay as written, so a label is the file's own value.
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
+_BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
+_OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]]|\[\s*(".*"|\d.*)\s*\]\s*\n|\[\s*\[)')
+
+
+def looks_like_json(text: str) -> bool:
+    return bool(_OPENING.match(text[:10_000]))
+
+
+def read_json(text: str, options: ReadOptions) -> Table:
+    values, numbers = _values(text)
+    refuse_deep(values[0] if len(values) == 1 else values)
+    unit, note = "line", "JSON Lines"
+    if len(values) == 1:
+        values = _records(values[0])
+        numbers, unit, note = list(range(1, len(values) + 1)), "record", "JSON"
+    limits.refuse_past(len(values), limits.MAX_ROWS, "rows")
+    values = [_spacy_record(value) for value in values]
+    if values and all(isinstance(value, list) for value in values):
+        table = table_from_grid([list(map(cell_text, value)) for value in values], numbers, options)
+        table.unit = unit
+    else:
+        for number, value in zip(numbers, values, strict=True):
+            if value is not None and not isinstance(value, dict):
+                raise DataError(
+                    f"{unit.capitalize()} {number} is {quoted(cell_text(value))}, not an object. "
+                    'Write each row as {"text": …, "label": …}.'
+                )
+        records = [(number, value or {}) for number, value in zip(numbers, values, strict=True)]
+        records, tool, warnings = plain_records(records, unit)
+        table = table_from_records(records, unit)
+        table.warnings += warnings
+        note += f" from {tool}" if tool else ""
+    table.format = "json"
+    table.notes.insert(0, note)
+    return table
+
+
+def _values(text: str) -> tuple[list[Any], list[int]]:
+    """Every top-level value with its line, whether one, one a line, or pretty-printed in a row."""
+    values, numbers = [], []
+    start, end, line = 0, 0, 1
+    while (gap := _BETWEEN_VALUES.match(text, end)) and gap.end() < len(text):
+        line += text.count("\n", start, gap.end())
+        start = gap.end()
+        try:
+            value, end = _DECODER.raw_decode(text, start)
+        except RecursionError:
+            raise too_deep() from None
+        except json.JSONDecodeError as error:
+            raise DataError(
+                f"Line {error.lineno}, column {error.colno} is not valid JSON ({error.msg}): "
+                f"{quoted(text[max(start, error.pos - 20) : error.pos + 20])}. "
+                "Mend it, or pass --format if the file is not JSON."
+            ) from error
+        values.append(value)
+        numbers.append(line)
+        limits.refuse_past(len(values), limits.MAX_ROWS, "rows")
+    return values, numbers
+
+
+def _records(document: Any) -> list[Any]:
+    if isinstance(document, list):
+        return document
+    if not isinstance(document, dict) or not document:
+        return [document]
+    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):  # pandas "split"
+        header = list(map(cell_text, document["columns"]))
+        return [
+            dict(zip(header, row, strict=False)) if isinstance(row, list) else row for row in document["data"]
+        ]
+    if isinstance(document.get("text"), str):
+        return [document]
+    nested = {
+        name: value
+        for name, value in document.items()
+        if isinstance(value, list) and value and isinstance(value[0], dict | list)
+    }
+    are_columns = any(names.name_key(name) in names.INPUTS - {"data"} for name in document)
+    values = list(document.values())
+    if are_columns and all(isinstance(v, list) and len(v) == len(values[0]) for v in values):
+        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+    if len(nested) > 1:
+        raise DataError(
+            f"It holds several lists of records: {listed(map(quoted, nested))}. "
+            "Save each as a file of its own, and pass --dev and --test for splits."
+        )
+    if nested:
+        return next(iter(nested.values()))
+    if all(isinstance(value, dict) for value in values):
+        if are_columns or all(key.isdecimal() for key in values[0]):  # pandas' default: column, then row
+            keys = dict.fromkeys(key for value in values for key in value)
+            limits.refuse_large_table(len(keys), len(values))
+            return [{name: column.get(key) for name, column in document.items()} for key in keys]
+        return _records(values[0]) if len(values) == 1 else values
+    return [document]
+
+
+def _spacy_record(value: Any) -> Any:
+    """spaCy's training tuples: [text, {"entities": […]}]."""
+    if (
+        isinstance(value, list)
+        and len(value) == 2
+        and isinstance(value[0], str)
+        and isinstance(value[1], dict)
+    ):
+        return {"text": value[0], **value[1]}
+    return value

@@ -1,0 +1,56 @@
+"""One example a line with no columns: fastText, and a label followed by a space and the text."""
+
+import json
+import re
+from collections import Counter
+
+from ..header import names_both_sides
+from ..table import SAMPLE_ROWS, Table
+
+_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
+_LEADING_NUMBER = re.compile(r"\s*[-+]?\d+(\.\d+)?( |$)")
+_MOST_LINES = 0.9
+_FEWEST_ROWS_PER_WORD_LABEL = 3
+
+
+def looks_like_fasttext(sample: list[str]) -> bool:
+    marked = [match for line in sample if (match := _FASTTEXT_LABEL.search(line))]
+    return 2 * len(marked) > len(sample) and not all(re.search(r"[,;]\S", match[1]) for match in marked)
+
+
+def starts_with_numbers(sample: list[str]) -> bool:
+    return sum(1 for line in sample if _LEADING_NUMBER.match(line)) >= _MOST_LINES * len(sample)
+
+
+def starts_with_few_words(lines: list[str]) -> bool:
+    """Prose also repeats its first words, but unlike labels it has a long tail of words used once."""
+    sample = [line.split(maxsplit=1) for line in lines[:: len(lines) // SAMPLE_ROWS + 1] if line.strip()]
+    words = Counter(parts[0].casefold() for parts in sample if len(parts) > 1)
+    repeated = sum(count for count in words.values() if count >= _FEWEST_ROWS_PER_WORD_LABEL)
+    return bool(words) and repeated >= _MOST_LINES * len(sample)
+
+
+def read_fasttext(lines: list[str]) -> Table:
+    table = Table([], [], 2, ["label", "text"], format="fasttext", notes=["fastText"])
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            labels = _FASTTEXT_LABEL.findall(line)
+            label = json.dumps(labels) if len(labels) > 1 else "".join(labels)
+            table.rows.append([label, _FASTTEXT_LABEL.sub("", line)])
+            table.numbers.append(number)
+    return table
+
+
+def read_label_text(lines: list[str], header: bool | None) -> Table:
+    table = Table([], [], 2, ["label", "text"], format="label-text", notes=["a label, a space and the text"])
+    for number, line in enumerate(lines, 1):
+        if parts := line.split(maxsplit=1):
+            table.rows.append([*parts, ""][:2])
+            table.numbers.append(number)
+    if header or (header is None and table.rows and names_both_sides(table.rows[0])):
+        del table.rows[0], table.numbers[0]
+    if starts_with_numbers([label for label, _ in table.rows]):
+        for row in table.rows:
+            if not _LEADING_NUMBER.match(row[0]):  # a title or a wrapped line: its first word is no class
+                row[:] = ["", " ".join(row)]
+    return table

@@ -1,0 +1,77 @@
+"""Records with named fields, as JSON and Parquet hold them, to a table."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping
+
+from ...errors import DataError
+from .. import limits
+from ..table import Table
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def table_from_records(records: Iterable[tuple[int, Mapping[str, object]]], unit: str) -> Table:
+    """Nested objects become dotted columns; lists stay whole, as JSON in one cell."""
+    columns: dict[str, int] = {}
+    table = Table([], [], 0, unit=unit)
+    halves = []
+    for number, record in records:
+        cells: dict[str, str] = {}
+        _flatten(record, "", cells)
+        for name in cells:
+            columns.setdefault(name, len(columns))
+        limits.refuse_large_table(len(table.rows), len(columns))
+        row = [cells.get(name, "") for name in columns]
+        if any(not cell.isascii() and _SURROGATE.search(cell) for cell in row):
+            halves.append(number)  # an emoji cut in two, which cannot be stored as UTF-8
+            row = [_SURROGATE.sub("\ufffd", cell) for cell in row]
+        table.rows.append(row)
+        table.numbers.append(number)
+    table.names, table.width = [_SURROGATE.sub("\ufffd", name) for name in columns], len(columns)
+    for row in table.rows:
+        row.extend([""] * (table.width - len(row)))
+    table.warn(halves, "Replaced half of a character with \ufffd in {}")
+    return table
+
+
+def _flatten(record: Mapping[str, object], prefix: str, cells: dict[str, str]) -> None:
+    for name, value in record.items():
+        if isinstance(value, dict):
+            _flatten(value, f"{prefix}{name}.", cells)
+        else:
+            cells[f"{prefix}{name}"] = cell_text(value)
+
+
+def cell_text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, bytes):
+        return value.decode("utf-8", "backslashreplace")
+    if isinstance(value, list | tuple | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value)
+
+
+def refuse_deep(value: object) -> None:
+    level = [value]
+    for _ in range(limits.MAX_JSON_DEPTH + 1):
+        containers = [item for item in level if isinstance(item, dict | list)]
+        if not containers:
+            return
+        level = [
+            child for item in containers for child in (item.values() if isinstance(item, dict) else item)
+        ]
+    raise too_deep()
+
+
+def too_deep() -> DataError:
+    return DataError(
+        f"Its JSON is nested deeper than the limit of {limits.MAX_JSON_DEPTH} levels. "
+        "Export flat records with a text and a label."
+    )

@@ -1,0 +1,149 @@
+"""Finds the title rows and the header in a grid of cells."""
+
+import re
+from collections import Counter
+
+from ..errors import DataError
+from . import limits, names
+from .names import name_key
+from .options import ReadOptions
+from .table import SAMPLE_ROWS, Table
+from .wording import counted, listed, quoted
+
+_MOST_TITLE_ROWS = 30
+_LONGEST_NAME = 60
+_MOST_WORDS_IN_A_NAME = 4
+_COMMON_WIDTH_SHARE = 0.1
+_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
+
+
+def table_from_grid(grid: list[list[str]], numbers: list[int], options: ReadOptions) -> Table:
+    """Blank rows go. Titles go only above a header: without one they are rows that lack a label."""
+    filled = [position for position, row in enumerate(grid) if any(map(str.strip, row))]
+    rows, numbers = [grid[at] for at in filled], [numbers[at] for at in filled]
+    if not rows:
+        raise DataError("It is empty. Give a file with a text and a label on each row.")
+    table = Table(rows, numbers, width=0)
+    at = None if options.header is False else _find_header(table, options)
+    if at is None:
+        table.width = _usual_width(rows)
+        table.notes.append("no header")
+    else:
+        _take_header(table, at)
+    limits.refuse_large_table(len(table.rows), table.width)
+    for row in table.rows:
+        if len(row) < table.width:
+            row.extend([""] * (table.width - len(row)))
+    return table
+
+
+def names_both_sides(row: list[str]) -> bool:
+    keys = {name_key(cell) for cell in row if len(cell) <= _LONGEST_NAME}
+    return bool(keys & names.INPUTS and keys & names.TARGETS)
+
+
+def _find_header(table: Table, options: ReadOptions) -> int | None:
+    top = table.rows[:_MOST_TITLE_ROWS]
+    asked = {name_key(name) for name in (options.text, options.text_b, options.label) if name}
+    asked = {name for name in asked if not name.isdecimal()}
+    for at, row in enumerate(top):
+        if asked and asked <= set(map(name_key, row)):
+            return at
+    for at, row in enumerate(top):
+        if names_both_sides(row) and _stands_out(row, table.rows[at + 1 : at + SAMPLE_ROWS], at):
+            return at
+    usual = Counter(map(_filled_cells, table.rows[:SAMPLE_ROWS])).most_common(1)[0][0]
+    at = next((at for at, row in enumerate(top) if _filled_cells(row) >= max(2, usual - 1)), 0)
+    row, below = top[at], table.rows[at + 1 :]
+    if options.header or [cell.strip() for cell in row if cell] == list(map(str, range(max(2, usual)))):
+        return at  # 0,1,… is what pandas writes for unnamed columns
+    if not _could_be_names(row):
+        return None
+    if any(name_key(cell) in names.KNOWN for cell in row) and _differs_from_body(row, below):
+        return at
+    if _differs_from_body(row, below):
+        table.warnings.append(
+            f"Took the row {listed(quoted(cell) for cell in row if cell)} as column names. "
+            "If it is an example, pass --no-header."
+        )
+        return at
+    is_named = any(name_key(cell) in names.KNOWN for cell in row)
+    return at if is_named and _stands_out(row, below[:SAMPLE_ROWS], at) and not _recurs(row, below) else None
+
+
+def _stands_out(row: list[str], below: list[list[str]], at: int) -> bool:
+    """False for an example that happens to read like names: the text 'review' with the label 'quality'."""
+    targets = [column for column, cell in enumerate(row) if name_key(cell) in names.TARGETS]
+    return not targets or not all(_count_in_column(row, below, column) for column in targets)
+
+
+def _recurs(row: list[str], below: list[list[str]]) -> bool:
+    return any(cell.strip() and _count_in_column(row, below, column) for column, cell in enumerate(row))
+
+
+def _count_in_column(row: list[str], below: list[list[str]], column: int) -> int:
+    return sum(other[column : column + 1] == [row[column]] and other != row for other in below)
+
+
+def _could_be_names(row: list[str]) -> bool:
+    return all(
+        len(cell) <= _LONGEST_NAME
+        and len(cell.split()) <= _MOST_WORDS_IN_A_NAME
+        and not _NUMBER.fullmatch(cell.strip())
+        for cell in row[: limits.MAX_COLUMNS]
+    )
+
+
+def _differs_from_body(row: list[str], below: list[list[str]]) -> bool:
+    """A name sits above numbers, or above a few repeated values none of which it is."""
+    sample = below[:: len(below) // SAMPLE_ROWS + 1]
+    evidence = False
+    for column, cell in enumerate(row[: limits.MAX_COLUMNS]):
+        values = Counter(other[column].strip().casefold() for other in sample if len(other) > column)
+        del values[""]
+        if not values or not cell.strip():
+            continue
+        if 2 * len(values) <= values.total():
+            if cell.strip().casefold() in values and _count_in_column(row, below, column):
+                return False
+            evidence = evidence or cell.strip().casefold() not in values
+        evidence = evidence or all(map(_NUMBER.fullmatch, values))
+    return evidence
+
+
+def _take_header(table: Table, at: int) -> None:
+    header = table.rows[at]
+    if at:
+        table.notes.append(f"{counted(at, 'title row')} skipped")
+    body = list(zip(table.rows[at + 1 :], table.numbers[at + 1 :], strict=True))
+    marked = ["\ufeff" + header[0], *header[1:]]  # files joined end to end keep their byte-order marks
+    table.warn(
+        [number for row, number in body if row in (header, marked)], "Left out {} repeating the header"
+    )
+    table.rows = [row for row, _ in body if row not in (header, marked)]
+    table.numbers = [number for row, number in body if row not in (header, marked)]
+    sample = table.rows[:SAMPLE_ROWS]
+    found = [cell.strip() for cell in header]
+    if sample and all(len(row) == len(found) + 1 and row[0].isdecimal() for row in sample):
+        found.insert(0, "")  # R writes row names without a heading
+    # Spreadsheets pad rows with separators. What little lands out there has spilled from a text.
+    while found and not found[-1] and 2 * sum(any(row[len(found) - 1 :]) for row in sample) <= len(sample):
+        found.pop()
+    table.names, table.width = found, len(found)
+
+
+def _filled_cells(row: list[str]) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
+def _usual_width(rows: list[list[str]]) -> int:
+    """The narrowest common width: unquoted separators inside texts only ever make rows wider."""
+    sample = rows[:: len(rows) // SAMPLE_ROWS + 1]
+    widths = Counter(map(len, sample))
+    common = [
+        width for width, count in widths.items() if width > 1 and count >= _COMMON_WIDTH_SHARE * len(sample)
+    ]
+    width = min(common, default=min(max(2, min(widths)), max(widths)))
+    while width > 2 and not any(row[width - 1].strip() for row in sample if len(row) >= width):
+        width -= 1
+    return width

@@ -1,0 +1,106 @@
+"""One spelling for each label across all splits, and whether labels are classes or numbers."""
+
+import math
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Collection
+
+from ..errors import DataError
+from . import limits
+from .wording import counted, listed, quoted
+
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_COMMA_NUMBER = re.compile(r"[-+]?\d+,\d+", re.ASCII)
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}", re.ASCII)
+_WHOLE_FLOAT = re.compile(r"([-+]?\d+)(\.0*|,0{1,2})", re.ASCII)
+_LIST_SEPARATOR = re.compile(r"\s*[,;|]\s*")
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
+_NUMERIC_SHARE = 0.9
+
+
+def is_number(label: str) -> bool:
+    return bool(_NUMBER.fullmatch(label) or _COMMA_NUMBER.fullmatch(label))
+
+
+def label_key(label: str) -> str:
+    """Equal for spellings of one label."""
+    return _tidy(label).casefold()
+
+
+def _tidy(label: str) -> str:
+    label = " ".join(unicodedata.normalize("NFC", label).translate(_INVISIBLE).split())
+    whole = _WHOLE_FLOAT.fullmatch(label)
+    return whole[1] if whole else label
+
+
+def are_numbers(labels: Counter[str], decimal_comma: bool) -> bool:
+    """Regression takes numbers of which some are not whole. A few words among them are then an error."""
+    tidy = [(_tidy(label), count) for label, count in labels.items()]
+    numeric = [
+        (label, count)
+        for label, count in tidy
+        if _NUMBER.fullmatch(label) or (decimal_comma and _COMMA_NUMBER.fullmatch(label))
+    ]
+    has_fractions = any(not float(label.replace(",", ".")).is_integer() for label, _ in numeric)
+    return has_fractions and sum(count for _, count in numeric) >= _NUMERIC_SHARE * labels.total()
+
+
+def number_spellings(labels: Collection[str]) -> dict[str, str]:
+    """Every label as `float` reads it."""
+    spellings = {label: label.strip().replace("−", "-") for label in labels}
+    with_comma = [value for value in spellings.values() if "," in value]
+    if with_comma and all(map(_THOUSANDS.fullmatch, with_comma)):
+        raise DataError(
+            f"The comma in the label {quoted(with_comma[0])} could mark thousands or decimals. "
+            "Write numbers with a decimal point and no thousands separator."
+        )
+    for label, value in spellings.items():
+        spellings[label] = value.replace(",", ".")
+        if not is_number(value) or not math.isfinite(float(spellings[label])):
+            raise DataError(
+                f"The label {quoted(label)} is not a number, so it cannot be a regression target. "
+                "Mend it, or pass --target class."
+            )
+    return spellings
+
+
+def class_spellings(
+    train: Counter[str], others: Counter[str], noun: str = "labels"
+) -> tuple[dict[str, str], list[str]]:
+    """Every label's class, spelt as train most often has it, and a warning about those that merged."""
+    groups: dict[str, list[str]] = defaultdict(list)
+    for label in train + others:
+        groups[label_key(label)].append(label)
+    if len(groups) > limits.MAX_CLASSES:
+        raise DataError(
+            f"It has {counted(len(groups), 'class', 'classes')}, above the limit of {limits.MAX_CLASSES:,} "
+            f"({listed(map(quoted, groups), most=3)}). Pass --label if that is the wrong column, "
+            "or --target number if the labels are quantities."
+        )
+    spellings, merged = {}, []
+    for group in groups.values():
+        name = _tidy(
+            max(group, key=lambda label: (train[label], others[label], label == label.strip().lower()))
+        )
+        spellings.update(dict.fromkeys(group, name))
+        variants = [label for label in group if label != name and not _WHOLE_FLOAT.fullmatch(label)]
+        if variants and len(group) > 1:
+            merged.append(f"{listed(map(quoted, variants))} as {quoted(name)}")
+    warning = f"Merged {noun} that differ only in case or spaces: {'; '.join(merged[:10])}"
+    return spellings, [
+        warning + (f"; and {len(merged) - 10} more." if len(merged) > 10 else ".")
+    ] if merged else []
+
+
+def refuse_label_lists(labels: Collection[str]) -> None:
+    """'food, price' is two labels where its parts recur; 'Arts, crafts' alone is one."""
+    parts = {key: set(_LIST_SEPARATOR.split(key)) - {""} for key in map(label_key, labels)}
+    uses = Counter(part for found in parts.values() for part in found)
+    for label, found in parts.items():
+        if len(found) > 1 and (all(uses[part] > 1 for part in found) or found & parts.keys()):
+            hint = " or --target number if it is a decimal" if _COMMA_NUMBER.fullmatch(label) else ""
+            raise DataError(
+                f"It has several labels per row, such as {quoted(label)}. Keep one label for each row, "
+                f"or pass --target class to take each combination as a class{hint}."
+            )

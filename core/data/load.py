@@ -1,0 +1,75 @@
+"""The way in: a file, a folder of splits or a catalogue name to a corpus."""
+
+# pathlib's own exists() and expanduser() raise on names that are too long, or start with ~$.
+# ruff: noqa: PTH110, PTH111, PTH112
+
+import difflib
+from os.path import exists, expanduser, isdir
+from pathlib import Path
+
+from ..corpus import Corpus
+from ..errors import DataError
+from .assemble import read_corpus
+from .catalogue import CATALOGUE
+from .files import clean_stem
+from .folders import data_files, find_splits, one_file
+from .formats.aligned import is_aligned_folder
+from .options import ReadOptions
+from .wording import listed
+
+
+def load_corpus(
+    data: str | Path,
+    dev: str | Path | None = None,
+    test: str | Path | None = None,
+    options: ReadOptions | None = None,
+) -> Corpus:
+    """Reads the splits that exist and carves none. `dev` and `test` replace a folder's or an entry's own."""
+    options = options or ReadOptions()
+    given = {split: _existing(path, f"--{split}") for split, path in (("dev", dev), ("test", test)) if path}
+    if not str(data).strip():
+        raise DataError("No dataset was named. Give a file, a folder of splits or a catalogue name.")
+    path, name = _expanded(data), str(data).lower()
+    is_folder = isdir(path) and not is_aligned_folder(path)
+    if name in CATALOGUE and (not exists(path) or (is_folder and "train" not in find_splits(path))):
+        return CATALOGUE[name].load(name, given, options)
+    if not exists(path):
+        close = difflib.get_close_matches(name, CATALOGUE, n=1)
+        raise DataError(
+            f"{data}: No such file, folder or catalogue name. "
+            + (
+                f"Did you mean {close[0]}?"
+                if close
+                else f"Check the path, or use one of: {', '.join(CATALOGUE)}."
+            )
+        )
+    if is_folder:
+        paths = _folder_splits(path, given)
+        return read_corpus(path.resolve().name, paths, options, test_was_found=not given)
+    return read_corpus(clean_stem(path.absolute()), {"train": path, **given}, options)
+
+
+def _folder_splits(folder: Path, given: dict[str, Path]) -> dict[str, Path]:
+    found, files = find_splits(folder), data_files(folder)
+    if "train" not in found and len(files) == 1:
+        return {"train": files[0], **given}
+    if "train" not in found:
+        holds = f" It holds {listed(file.name for file in files)}." if files else ""
+        raise DataError(
+            f"{folder}: No file or sub-folder has 'train' in its name.{holds} "
+            "Pass one file, or name the splits train, dev and test."
+        )
+    return {
+        split: one_file(folder, split, paths) for split, paths in found.items() if split not in given
+    } | given
+
+
+def _existing(name: str | Path, flag: str) -> Path:
+    path = _expanded(name)
+    if not exists(path):
+        raise DataError(f"{flag} {name}: No such file. Check the path.")
+    return path
+
+
+def _expanded(name: str | Path) -> Path:
+    return Path(expanduser(name))

@@ -1,0 +1,125 @@
+"""One file to one split. Dev and test files follow the reading of train."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..corpus import Example, Kind
+from ..errors import DataError
+from . import limits
+from .columns import Columns, choose_columns
+from .detect import read_table
+from .labelled import labelled_examples
+from .options import FORMATS, ReadOptions
+from .table import Table, UnlabelledError
+from .tagged import TaggedColumns, find_tagged_columns, tagged_examples
+
+ListNames = Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class SplitFile:
+    path: Path
+    examples: list[Example]
+    table: Table  # without its rows, which are large and no longer needed
+    columns: Columns | TaggedColumns
+
+    @property
+    def kind(self) -> Kind:
+        if isinstance(self.columns, TaggedColumns):
+            return "tagging"
+        return "sentence" if self.columns.text_b is None else "pair"
+
+
+@contextmanager
+def blaming(path: Path | str) -> Iterator[None]:
+    """Puts the file's name before any message raised inside."""
+    try:
+        yield
+    except DataError as error:
+        raise type(error)(f"{path}: {error}") from error
+
+
+def read_train(path: Path, options: ReadOptions, list_names: ListNames) -> SplitFile:
+    with blaming(path):
+        table = _filled_table(path, options, list_names)
+        return _read(
+            path, table, find_tagged_columns(table, options) or choose_columns(table, options), options
+        )
+
+
+def read_like(train: SplitFile, path: Path, options: ReadOptions, list_names: ListNames) -> SplitFile:
+    """A file may have its own dialect. One too small to show it is tried in train's."""
+    options = replace(options, task=train.kind)
+    with blaming(path):
+        try:
+            return _read_following(train, path, options, list_names)
+        except DataError as error:
+            if options.format or options.separator or train.table.format not in FORMATS:
+                raise
+            as_train = replace(options, format=train.table.format, separator=train.table.separator)
+            try:
+                return _read_following(train, path, as_train, list_names)
+            except DataError:
+                raise error from None
+
+
+def _read_following(train: SplitFile, path: Path, options: ReadOptions, list_names: ListNames) -> SplitFile:
+    columns, model = train.columns, train.table
+    if isinstance(columns, TaggedColumns):
+        table = _filled_table(path, options, list_names)
+        same_shape = (table.names, table.width) == (model.names, model.width) and table.format == model.format
+        is_named_alike = same_shape and (table.names is not None or table.width > 2)
+        tagged = columns if is_named_alike else find_tagged_columns(table, options)
+        assert tagged is not None  # --task tagging finds columns or raises
+        return _read(path, table, tagged, options)
+    # Train's names find this file's header, however few rows stand under it.
+    names = [
+        None if at is None or not model.names else model.names[at] for at in (columns.text, columns.label)
+    ]
+    table = _filled_table(path, replace(options, text=names[0], label=names[1]), list_names)
+    return _read(path, table, _matching_columns(table, model, columns, options), options)
+
+
+def _matching_columns(table: Table, model: Table, columns: Columns, options: ReadOptions) -> Columns:
+    if table.names and model.names:
+        text, label = table.named(model.name(columns.text)), table.named(model.name(columns.label))
+        text_b = None if columns.text_b is None else table.named(model.name(columns.text_b))
+        if table.names == model.names:
+            return columns
+        if text is not None and (text_b is None) == (columns.text_b is None):
+            if label is not None:
+                return Columns(text, text_b, label)
+            if {*table.names} - {"id", "idx", "index"} <= {*model.names}:
+                raise UnlabelledError(
+                    f"It has no column {model.shown(columns.label)}, which holds the training labels. Add it."
+                )
+    elif table.names is None and table.width == model.width > 2:
+        return columns
+    elif table.names is None and table.width == model.width and model.separator:
+        lengths = [sum(map(len, set(table.sample(at)))) for at in (columns.text, columns.label)]
+        if lengths[0] >= lengths[1]:
+            return columns
+    return choose_columns(table, options)
+
+
+def _filled_table(path: Path, options: ReadOptions, list_names: ListNames) -> Table:
+    table = read_table(path, options, list_names)
+    if not table.rows or not table.width:
+        raise DataError(
+            "It is empty: there are no rows of data. Give a file with a text and a label on each row."
+        )
+    return table
+
+
+def _read(path: Path, table: Table, columns: Columns | TaggedColumns, options: ReadOptions) -> SplitFile:
+    if isinstance(columns, TaggedColumns):
+        examples = tagged_examples(table, columns)
+        limits.refuse_past(len(examples), limits.MAX_ROWS, "sentences")
+    else:
+        limits.refuse_past(len(table.rows), limits.MAX_ROWS, "rows")
+        examples = labelled_examples(table, columns, literal_labels=options.target == "class")
+    if not examples:
+        raise DataError(f"No row has both a text and a label ({table.notes[-1]}). Pass --text and --label.")
+    return SplitFile(path, examples, replace(table, rows=[], numbers=[]), columns)

@@ -1,0 +1,74 @@
+"""What every format becomes before any column has a meaning."""
+
+from dataclasses import dataclass, field
+
+from ..errors import DataError
+from .names import name_key
+from .wording import counted, listed, places, quoted
+
+SAMPLE_ROWS = 2_000  # guesses look at this many rows, so they cost the same for any file
+
+
+@dataclass
+class Table:
+    """Cells exactly as written. Every row has at least `width` cells; only delimited text can have more."""
+
+    rows: list[list[str]]
+    numbers: list[int]  # where each row starts in the file; a jump is a blank line
+    width: int
+    names: list[str] | None = None
+    format: str = ""
+    unit: str = "line"  # what `numbers` count
+    separator: str | None = None
+    notes: list[str] = field(default_factory=list)  # how the file was understood
+    warnings: list[str] = field(default_factory=list)
+
+    def sample(self, column: int) -> list[str]:
+        """Trimmed cells from well-formed rows all over the file, which may be sorted by label."""
+        rows = self.rows[:: len(self.rows) // SAMPLE_ROWS + 1]
+        well_formed = [row for row in rows if len(row) == self.width or not any(row[self.width :])]
+        return [row[column].strip() for row in well_formed or rows]
+
+    def name(self, column: int) -> str:
+        return (self.names[column] if self.names else "") or f"column {column + 1}"
+
+    def shown(self, column: int) -> str:
+        return quoted(self.names[column]) if self.names and self.names[column] else self.name(column)
+
+    def shown_all(self) -> str:
+        return listed(map(self.shown, range(self.width)), most=12)
+
+    def named(self, *wanted: str) -> int | None:
+        """The column with the first of these names, in any case and punctuation."""
+        names = self.names or []
+        keys = [name_key(name) for name in names]
+        for name in wanted:
+            if name in names:
+                return names.index(name)
+            if name_key(name) and name_key(name) in keys:
+                return keys.index(name_key(name))
+        return None
+
+    def chosen(self, choice: str | None, flag: str) -> int | None:
+        """The column that an option names. A header name wins over a position."""
+        if choice is None:
+            return None
+        column = self.named(choice)
+        if column is not None:
+            return column
+        if choice.isdecimal() and len(choice) < 9 and 1 <= int(choice) <= self.width:
+            return int(choice) - 1
+        raise DataError(
+            f"{flag} {quoted(choice)} is not one of its columns: {self.shown_all()}. "
+            f"Give one of these, or a number from 1 to {self.width}."
+        )
+
+    def warn(self, numbers: list[int], what: str, noun: str = "row") -> None:
+        """Reports rows by count and place. `what` has {} where the count goes."""
+        if numbers:
+            sentence = what.replace("{}", counted(len(numbers), noun), 1)
+            self.warnings.append(f"{sentence} ({places(self.unit, numbers)}).")
+
+
+class UnlabelledError(DataError):
+    """A file has texts but no labels, as the official test files of many benchmarks do."""
