@@ -19,7 +19,7 @@ def cell_list(cell: str) -> list[Any] | None:
     try:
         value = json.loads(cell)
     except (ValueError, RecursionError):
-        value = _python_list(cell) if len(cell) <= 10 * limits.MAX_TEXT_CHARACTERS else None
+        value = _python_list(cell) if len(cell) <= 2 * limits.MAX_TEXT_CHARACTERS else None
     return value if isinstance(value, list) else None
 
 

@@ -1,13 +1,14 @@
 """Which format a file is in. Content decides, because extensions lie: a .csv may hold tabs."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import DataError
 from .decoding import decode
 from .files import extension, read_bytes
 from .formats import labelled_lines
-from .formats.aligned import is_aligned_folder, read_aligned
+from .formats.aligned import is_aligned_file, is_aligned_folder, read_aligned
 from .formats.conll import looks_like_conll, read_conll
 from .formats.delimited import read_delimited, sniff_separator
 from .formats.json_file import looks_like_json, read_json
@@ -35,6 +36,9 @@ def read_table(path: Path, options: ReadOptions, list_names: Mapping[str, Sequen
         if not is_aligned_folder(path):
             raise DataError("It is a folder without seq.in. Give a file.")
         return read_aligned(path, options)
+    if is_aligned_file(path):  # it means nothing without its neighbours
+        wants_slots = path.name.startswith("seq.out") and options.task is None
+        return read_aligned(path.parent, replace(options, task="tagging") if wants_slots else options)
     data = read_bytes(path)
     for magic, what in _UNREADABLE.items():
         if data.startswith(magic):
@@ -75,9 +79,14 @@ def _read_text(text: str, suffix: str, options: ReadOptions) -> Table:
         ):
             return read_conll(lines, options)
     if not stated and not is_sure:
-        is_numbered = labelled_lines.starts_with_numbers(sample[1:] or sample)
-        if is_numbered or (not separator and labelled_lines.starts_with_few_words(lines)):
+        if labelled_lines.starts_with_numbers(sample[1:] or sample):
             return labelled_lines.read_label_text(lines, options.header)
+        if not separator and labelled_lines.starts_with_few_words(lines):
+            table = labelled_lines.read_label_text(lines, options.header)
+            table.warnings.append(
+                "Took the first word of each line as its label. Pass --format label-text to confirm that."
+            )
+            return table
     if separator is None:
         raise UnlabelledError(
             f"No label column was found: lines such as {quoted(sample[0])} share no separator. "

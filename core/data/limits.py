@@ -8,7 +8,7 @@ MAX_ROWS = 2_000_000
 MAX_LINES = 10_000_000  # above MAX_ROWS because tagged files spend a line on each token
 MAX_COLUMNS = 1_000
 MAX_CELLS = 100_000_000
-MAX_TEXT_CHARACTERS = 100_000
+MAX_TEXT_CHARACTERS = 500_000  # so that a pair stays within the million that spaCy parses
 MAX_JSON_DEPTH = 32
 MAX_CLASSES = 1_000
 

@@ -13,7 +13,7 @@ from .assemble import read_corpus
 from .catalogue import CATALOGUE
 from .files import clean_stem
 from .folders import data_files, find_splits, one_file
-from .formats.aligned import is_aligned_folder
+from .formats.aligned import is_aligned_file, is_aligned_folder
 from .options import ReadOptions
 from .wording import listed
 
@@ -46,7 +46,8 @@ def load_corpus(
     if is_folder:
         paths = _folder_splits(path, given)
         return read_corpus(path.resolve().name, paths, options, test_was_found=not given)
-    return read_corpus(clean_stem(path.absolute()), {"train": path, **given}, options)
+    named_after = path.absolute().parent if is_aligned_file(path) else path.absolute()
+    return read_corpus(clean_stem(named_after), {"train": path, **given}, options)
 
 
 def _folder_splits(folder: Path, given: dict[str, Path]) -> dict[str, Path]:

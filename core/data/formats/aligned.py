@@ -14,6 +14,10 @@ def is_aligned_folder(path: Path) -> bool:
     return plain_or_packed(path / "seq.in") is not None
 
 
+def is_aligned_file(path: Path) -> bool:
+    return path.name.removesuffix(".gz") in ("seq.in", "seq.out", "label") and is_aligned_folder(path.parent)
+
+
 def read_aligned(folder: Path, options: ReadOptions) -> Table:
     """Intents by default; slots with --task tagging, or where there are no intents."""
     wants_slots = options.task == "tagging" or not plain_or_packed(folder / "label")

@@ -11,6 +11,7 @@ _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 _LEADING_NUMBER = re.compile(r"\s*[-+]?\d+(\.\d+)?( |$)")
 _MOST_LINES = 0.9
 _FEWEST_ROWS_PER_WORD_LABEL = 3
+_WORD_LABEL_SHARE = 0.99
 
 
 def looks_like_fasttext(sample: list[str]) -> bool:
@@ -27,7 +28,7 @@ def starts_with_few_words(lines: list[str]) -> bool:
     sample = [line.split(maxsplit=1) for line in lines[:: len(lines) // SAMPLE_ROWS + 1] if line.strip()]
     words = Counter(parts[0].casefold() for parts in sample if len(parts) > 1)
     repeated = sum(count for count in words.values() if count >= _FEWEST_ROWS_PER_WORD_LABEL)
-    return bool(words) and repeated >= _MOST_LINES * len(sample)
+    return bool(words) and repeated >= _WORD_LABEL_SHARE * len(sample)
 
 
 def read_fasttext(lines: list[str]) -> Table:
