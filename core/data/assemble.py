@@ -1,13 +1,20 @@
 """Split files to one corpus, with one set of labels."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ..corpus import Corpus, Example
 from ..errors import DataError
-from .labels import are_numbers, class_spellings, label_key, number_spellings, refuse_label_lists
+from .labels import (
+    are_numbers,
+    class_spellings,
+    doubts_about_target,
+    label_key,
+    number_spellings,
+    refuse_label_lists,
+)
 from .options import ReadOptions
 from .split_file import ListNames, SplitFile, blaming, read_like, read_train
 from .table import UnlabelledError
@@ -21,14 +28,14 @@ def read_corpus(
     paths: Mapping[str, Path],
     options: ReadOptions,
     *,
-    test_was_found: bool = False,
+    found: Collection[str] = (),
     own_options: Mapping[str, ReadOptions] | None = None,
     list_names: ListNames | None = None,
     classes: Sequence[str] = (),
 ) -> Corpus:
     """Reads `paths` by split.
 
-    With `test_was_found`, nobody chose the test file, so dev stands in where it is absent or unlabelled.
+    `found` are the splits that nobody chose by hand: an unlabelled test is passed over, and dev stands in.
     `own_options` replace `options` for a split. `classes` and `list_names` name integer labels and tags.
     """
     train = read_train(paths["train"], options, list_names or {})
@@ -41,10 +48,10 @@ def read_corpus(
             _refuse_withheld_labels(file, train)
             files[split] = file
         except UnlabelledError:
-            if split == "dev" or not test_was_found:
+            if split == "dev" or split not in found:
                 raise
             notes.append(f"{paths[split].name} has no labels and is not used")
-    if test_was_found and "test" not in files and "dev" in files:
+    if "dev" in found and "test" not in files:
         files["test"] = files.pop("dev")
         notes.append(f"{files['test'].path.name} is the test set, as there is no labelled test file")
     splits = {split: _with_class_names(file.examples, classes) for split, file in files.items()}
@@ -76,11 +83,11 @@ def read_corpus(
 
 def _refuse_withheld_labels(file: SplitFile, train: SplitFile) -> None:
     """The Hub writes −1 for a withheld label, but −1 is real where train has it too."""
-    if file.kind != "tagging" and all(label_key(example.label) == "-1" for example in file.examples):
-        if not any(label_key(label) == "-1" for label in {example.label for example in train.examples}):
-            raise UnlabelledError(
-                f"{file.path}: Every label is -1, which marks it as withheld. Use a labelled file."
-            )
+    labels = {example.label for example in file.examples}
+    if set(map(label_key, labels)) == {"-1"} and "-1" not in train.label_keys:
+        raise UnlabelledError(
+            f"{file.path}: Every label is -1, which marks it as withheld. Use a labelled file."
+        )
 
 
 def _with_class_names(examples: list[Example], classes: Sequence[str]) -> list[Example]:
@@ -112,9 +119,11 @@ def _unify_labels(splits: Splits, options: ReadOptions, decimal_comma: bool) -> 
         )
     if others and not regression and not distinct & {spellings[label] for label in others}:
         raise DataError(
-            f"Its labels ({listed(map(quoted, sorted(distinct)))}) share nothing with those of the dev or test "
-            f"file ({listed(map(quoted, sorted(others)))}). Spell the labels alike in every file."
+            f"Its labels ({listed(map(quoted, sorted(distinct)))}) share nothing with those of the dev or "
+            f"test file ({listed(map(quoted, sorted(others)))}). Spell the labels alike in every file."
         )
+    if options.target is None:
+        warnings += doubts_about_target(distinct, regression)
     for examples in splits.values():
         for at, example in enumerate(examples):
             if spellings[example.label] != example.label:

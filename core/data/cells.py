@@ -14,6 +14,8 @@ _STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 
 def cell_list(cell: str) -> list[Any] | None:
     cell = cell.strip()
+    if cell.startswith('{"choices":') and cell.endswith("}"):  # Label Studio's CSV
+        cell = cell.partition(":")[2][:-1].strip()
     if not (cell.startswith("[") and cell.endswith("]")):
         return None
     try:
@@ -21,6 +23,12 @@ def cell_list(cell: str) -> list[Any] | None:
     except (ValueError, RecursionError):
         value = _python_list(cell) if len(cell) <= 2 * limits.MAX_TEXT_CHARACTERS else None
     return value if isinstance(value, list) else None
+
+
+def cell_items(cell: str) -> list[str]:
+    """A list's items, or else the words."""
+    items = cell_list(cell)
+    return cell.split() if items is None else ["" if item is None else str(item) for item in items]
 
 
 def _python_list(cell: str) -> object:

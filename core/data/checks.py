@@ -73,8 +73,8 @@ def _balance(corpus: Corpus) -> Iterator[str]:
     share = most / len(corpus.train)
     if corpus.kind != "tagging" and (share >= MAJORITY_SHARE or most >= IMBALANCE_RATIO * fewest):
         yield (
-            f"The classes are imbalanced: {quoted(largest)} has {counted(most, 'training row')} ({share:.0%}) "
-            f"and {quoted(smallest)} has {fewest:,}. Read macro-F1 beside accuracy."
+            f"The classes are imbalanced: {quoted(largest)} has {counted(most, 'training row')} "
+            f"({share:.0%}) and {quoted(smallest)} has {fewest:,}. Read macro-F1 beside accuracy."
         )
     rare = [f"{quoted(name)} ({count})" for name, count in reversed(counts) if count < RARE_CLASS_COUNT]
     if rare and (len(rare) < len(counts) or len(corpus.train) >= FEW_TRAINING_ROWS):
@@ -114,7 +114,7 @@ def _overlap(corpus: Corpus) -> Iterator[str]:
     for split, examples in (("test", corpus.test), ("dev", corpus.dev)):
         if shared := sum(_input(example) in seen for example in examples):
             yield (
-                f"Train and {split} overlap: the training set has the text of {counted(shared, f'{split} row')} "
+                f"Train and {split} overlap: train has the text of {counted(shared, f'{split} row')} "
                 f"({shared / len(examples):.1%}), which flatters {split} scores."
             )
 
@@ -132,7 +132,7 @@ def _language(corpus: Corpus) -> Iterator[str]:
     elif len(words) >= FEWEST_WORDS_TO_JUDGE:
         share = sum(word in _ENGLISH_WORDS for word in words) / len(words)
         if share < ENGLISH_WORD_SHARE:
-            yield f"The text does not look like English prose: it has hardly any common English words. {advice}"
+            yield f"The text does not look like English: it has hardly any common English words. {advice}"
 
 
 def _length(corpus: Corpus) -> Iterator[str]:
@@ -140,4 +140,4 @@ def _length(corpus: Corpus) -> Iterator[str]:
         return
     long = sum(sum(text.count(" ") + 1 for text in row.texts) > LONG_TEXT_WORDS for row in corpus.examples)
     if long:
-        yield f"Long texts: {counted(long, 'row')} over {LONG_TEXT_WORDS} words, of which BERT reads only the start."
+        yield f"Long texts: {counted(long, 'row')} over {LONG_TEXT_WORDS} words. BERT reads only their start."

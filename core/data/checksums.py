@@ -1,6 +1,5 @@
 """SHA-256 of each catalogue file whose bytes are known, unpacked, by its path under WORTHIT_DATA_DIR."""
 
-# ruff: noqa: E501
 SHA256 = {
     "glue/MNLI/mnli_train.tsv": "2e5990152666039130ecfcb96cdbf52667ce4c38bef444d89f7e2a6453df8217",
     "glue/MNLI/mnli_val.tsv": "a9c9ec6d208706f166cc5a98d5ef39f79fb8b21a85eb4cd2bccef50a661d8ea6",

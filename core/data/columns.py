@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ..errors import DataError
 from . import names
+from .labels import is_number
 from .names import name_key, name_words
 from .options import ReadOptions
 from .table import Table, UnlabelledError
@@ -13,7 +14,7 @@ from .wording import listed
 
 _PROSE_WORDS = 3  # the mean number of words from which a column is running text
 _LONGEST_LABEL = 80
-_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?")
+_FEW_ROWS = 10
 _NOT_A_LABEL = {"id", "confidence", "date", "time", "prob", "probability", "pred", "predicted", "prediction"}
 
 
@@ -33,10 +34,11 @@ class _Profile:
     length: float
     is_numeric: bool
     is_whole: bool
+    is_list: bool
 
     @property
     def is_prose(self) -> bool:
-        return self.words >= _PROSE_WORDS and self.variety > 0.25 and self.filled > 0.5
+        return self.words >= _PROSE_WORDS and self.variety > 0.25 and self.filled > 0.5 and not self.is_list
 
     @property
     def is_label_like(self) -> bool:
@@ -55,7 +57,8 @@ def choose_columns(table: Table, options: ReadOptions) -> Columns:
         raise DataError("--text, --text-b and --label name one column twice. Give each its own.")
     if table.width < 2:
         raise UnlabelledError(
-            f"It has one column, {table.shown(0)}, and needs a text and a label. Add labels, or pass --separator."
+            f"It has one column, {table.shown(0)}, and needs a text and a label. "
+            "Add labels, or pass --separator."
         )
     profiles = {
         column: _profile(table.sample(column)) for column in range(table.width) if column not in given
@@ -73,7 +76,7 @@ def choose_columns(table: Table, options: ReadOptions) -> Columns:
             text, text_b = sorted((text, text_b))
     profiles = {column: profile for column, profile in profiles.items() if column not in (text, text_b)}
     if label is None:
-        label = _label_by_content(table, profiles)
+        label = _label_by_content(table, profiles, options.target == "number")
     unused = [table.shown(at) for at, profile in profiles.items() if at != label and profile.is_prose]
     if unused and options.text is None and options.task is None:
         table.warnings.append(
@@ -85,7 +88,7 @@ def choose_columns(table: Table, options: ReadOptions) -> Columns:
 def _profile(cells: list[str]) -> _Profile:
     values = Counter(cell.casefold() for cell in cells if cell)
     count = max(1, values.total())
-    is_numeric = bool(values) and all(map(_NUMBER.fullmatch, values))
+    is_numeric = bool(values) and all(map(is_number, values))
     return _Profile(
         filled=values.total() / max(1, len(cells)),
         distinct=len(values),
@@ -94,6 +97,7 @@ def _profile(cells: list[str]) -> _Profile:
         length=sum(len(value) * times for value, times in values.items()) / count,
         is_numeric=is_numeric,
         is_whole=is_numeric and all(re.fullmatch(r"[-+]?\d+([.,]0+)?", value) for value in values),
+        is_list=all(value.startswith("[") and value.endswith("]") for value in values),
     )
 
 
@@ -145,11 +149,11 @@ def _only(table: Table, candidates: list[int]) -> int:
 
 
 def _pair(table: Table, columns: dict[int, _Profile]) -> tuple[int, int] | None:
-    texts = {
-        column: profile for column, profile in columns.items() if profile.filled and not profile.is_numeric
-    }
+    texts = {column: profile for column, profile in columns.items() if not profile.is_numeric}
     for pair in names.PAIRS:
-        if len(found := _with_name(table, texts, pair)) == 2:
+        found = _with_name(table, texts, pair)
+        # Exports keep an empty text_b beside `text` for single texts.
+        if len(found) == 2 and (texts[found[1]].filled or pair[0] != "text"):
             return found[0], found[1]
     prose = [column for column, profile in columns.items() if profile.is_prose]
     if len(prose) != 2:
@@ -177,14 +181,21 @@ def _text(table: Table, columns: dict[int, _Profile], flag: str) -> int:
         raise DataError(
             f"No column holds text for {flag}: it has {table.shown_all()}. Pass {flag}, or --separator."
         )
-    return max(
-        worded,
-        key=lambda at: columns[at].length * columns[at].words * columns[at].variety * columns[at].filled,
-    )
+
+    def wordiness(column: int) -> float:
+        profile = columns[column]
+        return profile.length * profile.words * profile.variety * profile.filled
+
+    column = max(worded, key=wordiness)
+    if table.width > 2 and columns[column].words < 2:
+        table.warnings.append(
+            f"No column reads like text; took {table.shown(column)}. Pass {flag} to change it."
+        )
+    return column
 
 
-def _label_by_content(table: Table, columns: dict[int, _Profile]) -> int:
-    bookkeeping = _with_name(table, columns, names.IDENTIFIER + names.BOOKKEEPING[:-1])
+def _label_by_content(table: Table, columns: dict[int, _Profile], is_number_target: bool) -> int:
+    bookkeeping = _with_name(table, columns, names.IDENTIFIER + names.BOOKKEEPING)
     usable = {
         column: profile
         for column, profile in columns.items()
@@ -192,8 +203,10 @@ def _label_by_content(table: Table, columns: dict[int, _Profile]) -> int:
     }
     likely = [column for column, profile in usable.items() if profile.is_label_like]
     likely = [column for column in likely if usable[column].distinct > 1] or likely
-    if not likely and len(usable) == 1 and table.width == 2:
-        likely = list(usable)
+    if not likely and len(usable) == 1:  # too few rows for labels to repeat, or whole quantities
+        likely = [
+            at for at, p in usable.items() if p.variety < 1 or p.distinct <= _FEW_ROWS or is_number_target
+        ]
     if not likely:
         raise UnlabelledError(
             f"No label column was found among {table.shown_all()}. Add labels, or pass --label."

@@ -1,6 +1,7 @@
 """Bytes to lines of text, whatever the encoding and line ends."""
 
 import codecs
+import io
 import re
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ _WESTERN_SIGNS = re.compile(
     r"|(?<![^\x00-\x7f]{2})[àáâãäåæçèéêëìíîïñòóôõöøùúûüßœ](?![^\x00-\x7f]{2})"
 )
 _WESTERN_SHARE = 0.7
+_STRAY_NUL_SHARE = 0.2
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x1a]")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 # surrogateescape leaves each undecodable byte as one of these; Windows fills cp1252's gaps from Latin-1.
 _ESCAPED_BYTES = {0xDC00 + b: bytes([b]).decode("cp1252", "ignore") or chr(b) for b in range(128, 256)}
@@ -35,13 +38,17 @@ class Decoded(NamedTuple):
 def decode(data: bytes, encoding: str | None) -> Decoded:
     encoding = encoding or _marked_encoding(data)
     text, name, warnings = Decoded(_decode_as(data, encoding), encoding, []) if encoding else _guess(data)
-    if "\x00" in text[:_SAMPLE_BYTES].rstrip("\x00"):
-        raise DataError(
-            "It holds NUL bytes, so it is not text in a known encoding. "
-            "Save it as CSV, xlsx, JSON or Parquet, or pass --encoding."
-        )
+    text = text.rstrip("\x00\x1a")
+    if nuls := text.count("\x00"):
+        if nuls > _STRAY_NUL_SHARE * len(text) or len(_CONTROL.findall(text[:_SAMPLE_BYTES])) > nuls:
+            raise DataError(
+                "It holds NUL and control bytes, so it is not text in a known encoding. "
+                "Save it as CSV, xlsx, JSON or Parquet, or pass --encoding."
+            )
+        text = text.replace("\x00", "")
+        warnings.append(f"Removed {counted(nuls, 'NUL character')}.")
     # Not splitlines(): U+0085 and U+2028 occur inside rows. \r\r\n is Python's csv module on Windows.
-    text = text.lstrip("\ufeff").rstrip("\x00\x1a")
+    text = text.lstrip("\ufeff")
     text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     limits.refuse_past(text.count("\n"), limits.MAX_LINES, "lines")
     return Decoded(text, name, warnings)
@@ -100,7 +107,15 @@ def _guess(data: bytes) -> Decoded:
 
 def _non_ascii_lines(data: bytes) -> bytes:
     """Only these say anything about the encoding, and they may be a handful in a large file."""
-    return b"\n".join(line for line in data.splitlines() if not line.isascii())[:_SAMPLE_BYTES]
+    sample = bytearray()
+    for line in io.BytesIO(data):
+        if not line.isascii():
+            sample += line
+            if len(sample) > _SAMPLE_BYTES:
+                break
+    first = re.search(rb"[\x80-\xff]", sample)  # a file with CR line ends is one long line here
+    start = max(0, first.start() - 100) if first else 0
+    return bytes(sample[start : start + 2 * _SAMPLE_BYTES])
 
 
 def _western_share(sample: bytes, encoding: str) -> float:

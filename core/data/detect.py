@@ -16,11 +16,11 @@ from .formats.parquet import PARQUET_MAGIC, read_parquet
 from .formats.workbook import ZIP_MAGIC, read_workbook
 from .header import names_both_sides
 from .options import ReadOptions
-from .table import SAMPLE_ROWS, Table, UnlabelledError
+from .table import Table, UnlabelledError, opening_lines
 from .wording import quoted
 
 _UNREADABLE = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as xlsx or CSV, without a password",
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as plain xlsx or CSV",
     b"%PDF-": "a PDF. Export the table as CSV or xlsx",
     b"BZh91AY": "packed with bzip2. Unpack it, or pack it with gzip",
     b"\xfd7zXZ": "packed with xz. Unpack it, or pack it with gzip",
@@ -62,22 +62,19 @@ def _read_text(text: str, suffix: str, options: ReadOptions) -> Table:
     is_json = looks_like_json(text) or (suffix in (".json", ".jsonl") and text.lstrip()[0] in "[{")
     if stated in ("json", "jsonl") or (not stated and is_json):
         return read_json(text, options)
-    lines = text.lstrip("\n").split("\n")
-    sample = [line for line in lines[:SAMPLE_ROWS] if line.strip()] or [text.strip()[:200]]
-    lines[:0] = [""] * (len(text) - len(text.lstrip("\n")))
+    lines = text.split("\n")
+    sample = opening_lines(lines)
     if stated == "fasttext" or (not stated and labelled_lines.looks_like_fasttext(sample)):
         return labelled_lines.read_fasttext(lines)
     if stated == "label-text":
         return labelled_lines.read_label_text(lines, options.header)
-    may_tag = not stated and options.task in (None, "tagging")
-    if stated == "conll" or (may_tag and looks_like_conll(sample) and not _is_token_table(sample)):
+    may_be_conll = not stated and options.task in (None, "tagging") and not _is_token_table(sample)
+    if stated == "conll" or (may_be_conll and looks_like_conll(sample)):
         return read_conll(lines, options)
     separator, is_sure = (options.delimiter, True) if options.delimiter else sniff_separator(lines)
-    if may_tag and separator in (None, "\t") and not _is_token_table(sample):
-        if suffix in _CONLL_EXTENSIONS or (
-            options.task == "tagging" and not names_both_sides(sample[0].split("\t"))
-        ):
-            return read_conll(lines, options)
+    is_said_to_be_tagged = suffix in _CONLL_EXTENSIONS or options.task == "tagging"
+    if may_be_conll and is_said_to_be_tagged and separator in (None, "\t"):
+        return read_conll(lines, options)
     if not stated and not is_sure:
         if labelled_lines.starts_with_numbers(sample[1:] or sample):
             return labelled_lines.read_label_text(lines, options.header)
@@ -96,5 +93,5 @@ def _read_text(text: str, suffix: str, options: ReadOptions) -> Table:
 
 
 def _is_token_table(sample: list[str]) -> bool:
-    """A spreadsheet's export has a header, and may quote cells or leave them empty, which CoNLL never does."""
+    """A spreadsheet's export has a header, and unlike CoNLL may quote cells or leave them empty."""
     return any(names_both_sides(line.split(sign)) for line in sample[:30] for sign in "\t,;")

@@ -57,8 +57,8 @@ class Entry:
             value = getattr(options, option.name)
             if value is not None and value != harmless.get(option.name):
                 raise DataError(
-                    f"--{option.name.replace('_', '-')} does not apply to the catalogue entry {name}, which is "
-                    "always read one way. Drop it, or pass the path of the files."
+                    f"--{option.name.replace('_', '-')} does not apply to the catalogue entry {name}, "
+                    "which is always read one way. Drop it, or pass the path of the files."
                 )
 
     def _locate(self, name: str) -> tuple[Edition, dict[str, Path]]:

@@ -3,20 +3,24 @@
 import hashlib
 import os
 import tempfile
+import threading
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from ..errors import DataError
 from ..paths import cache_dir
 from . import limits
 from .files import plain_or_packed
 
+if TYPE_CHECKING:
+    import requests
+
 GITHUB = "https://raw.githubusercontent.com"
 HUB = "https://huggingface.co"
 # Our own, because the Hub library's timeouts follow the environment, where they may be hours.
-CONNECT_SECONDS = 3.0
-READ_SECONDS = 8.0
+PATIENCE_SECONDS = 8.0
 _CHUNK_BYTES = 1 << 16
 
 
@@ -83,6 +87,8 @@ def _is_intact(path: Path, file: RemoteFile) -> bool:
 
 
 def _download(file: RemoteFile, target: Path) -> None:
+    if file.on_hub and os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on"):
+        raise _DownloadError("was not asked, as HF_HUB_OFFLINE is set")
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".download-") as scratch:
         partial = Path(scratch) / target.name
@@ -97,17 +103,33 @@ def _stream(url: str, sink: IO[bytes]) -> None:
     import requests
 
     try:
-        with requests.get(url, stream=True, timeout=(CONNECT_SECONDS, READ_SECONDS)) as response:
+        with _connect(url) as response:
             if response.status_code != 200:
                 raise _DownloadError(f"answered with HTTP {response.status_code}")
             for chunk in response.iter_content(_CHUNK_BYTES):
                 sink.write(chunk)
                 if sink.tell() > limits.MAX_FILE_BYTES:
                     raise _DownloadError(f"sent more than {limits.MAX_FILE_BYTES:,} bytes")
-    except requests.Timeout as error:
+    except (requests.Timeout, TimeoutError) as error:
         raise _DownloadError("did not answer in time") from error
     except requests.RequestException as error:
         raise _DownloadError("could not be reached, or broke off") from error
+
+
+def _connect(url: str) -> "requests.Response":
+    """In a thread, because a socket timeout skips the name look-up and starts anew for each address."""
+    import requests
+
+    answer: Future[requests.Response] = Future()
+
+    def ask() -> None:
+        try:
+            answer.set_result(requests.get(url, stream=True, timeout=PATIENCE_SECONDS))
+        except Exception as error:  # raised again in the caller
+            answer.set_exception(error)
+
+    threading.Thread(target=ask, daemon=True).start()
+    return answer.result(PATIENCE_SECONDS)
 
 
 def _how_to_supply(name: str, files: list[RemoteFile], cause: str) -> str:

@@ -53,21 +53,26 @@ def _find_header(table: Table, options: ReadOptions) -> int | None:
         if names_both_sides(row) and _stands_out(row, table.rows[at + 1 : at + SAMPLE_ROWS], at):
             return at
     usual = Counter(map(_filled_cells, table.rows[:SAMPLE_ROWS])).most_common(1)[0][0]
-    at = next((at for at, row in enumerate(top) if _filled_cells(row) >= max(2, usual - 1)), 0)
+    at, full = (
+        next((at for at, row in enumerate(top) if _filled_cells(row) >= max(2, least)), 0)
+        for least in (usual - 1, usual)
+    )
+    # A header may leave one column unnamed, but "Exported,1 May" above a full header is a title.
+    if full > at and _could_be_names(top[full]) and _differs_from_body(top[full], table.rows[full + 1 :]):
+        at = full
     row, below = top[at], table.rows[at + 1 :]
     if options.header or [cell.strip() for cell in row if cell] == list(map(str, range(max(2, usual)))):
         return at  # 0,1,… is what pandas writes for unnamed columns
     if not _could_be_names(row):
         return None
-    if any(name_key(cell) in names.KNOWN for cell in row) and _differs_from_body(row, below):
-        return at
-    if _differs_from_body(row, below):
-        table.warnings.append(
-            f"Took the row {listed(quoted(cell) for cell in row if cell)} as column names. "
-            "If it is an example, pass --no-header."
-        )
-        return at
     is_named = any(name_key(cell) in names.KNOWN for cell in row)
+    if _differs_from_body(row, below):
+        if not is_named:
+            table.warnings.append(
+                f"Took the row {listed(quoted(cell) for cell in row if cell)} as column names. "
+                "If it is an example, pass --no-header."
+            )
+        return at
     return at if is_named and _stands_out(row, below[:SAMPLE_ROWS], at) and not _recurs(row, below) else None
 
 
@@ -104,7 +109,7 @@ def _differs_from_body(row: list[str], below: list[list[str]]) -> bool:
         if not values or not cell.strip():
             continue
         if 2 * len(values) <= values.total():
-            if cell.strip().casefold() in values and _count_in_column(row, below, column):
+            if _count_in_column(row, below, column):
                 return False
             evidence = evidence or cell.strip().casefold() not in values
         evidence = evidence or all(map(_NUMBER.fullmatch, values))

@@ -82,8 +82,9 @@ def _labels(table: Table, column: int, literal: bool) -> dict[str, str]:
         items = cell_list(cell)
         if items is not None and len(set(map(str, items))) > 1:
             raise DataError(
-                f"It has several labels per row: {quoted(', '.join(map(str, items)))} at {table.unit} {number}. "
-                "Keep one label for each row, or make one yes-or-no dataset for each label."
+                f"It has several labels per row: {quoted(', '.join(map(str, items)))} at "
+                f"{table.unit} {number}. Keep one label for each row, "
+                "or make one yes-or-no dataset for each label."
             )
         labels[cell] = cell if items is None else "".join(str(item) for item in items[:1] if item is not None)
     missing = {""} if literal else _NO_LABEL
@@ -96,7 +97,7 @@ def _labels(table: Table, column: int, literal: bool) -> dict[str, str]:
 
 
 def _rejoin_wide_rows(table: Table, columns: Columns) -> None:
-    """A separator left unquoted in a text makes its row too wide. The label's place shows how to undo it."""
+    """An unquoted separator in a text makes its row too wide. The label's place shows how to undo it."""
     wide = [at for at, row in enumerate(table.rows) if len(row) > table.width]
     if not wide:
         return
@@ -121,8 +122,8 @@ def _rejoin_wide_rows(table: Table, columns: Columns) -> None:
             )
             if table.separator is None or columns.text_b is not None or is_stray_cell or not is_label:
                 raise DataError(
-                    f"{table.unit.capitalize()} {table.numbers[at]} has {counted(len(row), 'cell')} where the "
-                    f"others have {table.width}: {quoted((table.separator or ', ').join(row))}. "
+                    f"{table.unit.capitalize()} {table.numbers[at]} has {counted(len(row), 'cell')} "
+                    f"where the others have {table.width}: {quoted((table.separator or ', ').join(row))}. "
                     "Put quotes around texts that hold the separator, or pass --separator."
                 )
         table.rows[at] = joined[at]

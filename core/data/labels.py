@@ -14,9 +14,10 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _COMMA_NUMBER = re.compile(r"[-+]?\d+,\d+", re.ASCII)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}", re.ASCII)
 _WHOLE_FLOAT = re.compile(r"([-+]?\d+)(\.0*|,0{1,2})", re.ASCII)
-_LIST_SEPARATOR = re.compile(r"\s*[,;|]\s*")
+_LIST_SEPARATOR = re.compile(r"\s*[,;|#]\s*")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
-_NUMERIC_SHARE = 0.9
+_FEW_VALUES = 10
+_MANY_NUMBERED_CLASSES = 20
 
 
 def is_number(label: str) -> bool:
@@ -25,7 +26,8 @@ def is_number(label: str) -> bool:
 
 def label_key(label: str) -> str:
     """Equal for spellings of one label."""
-    return _tidy(label).casefold()
+    key = _tidy(unicodedata.normalize("NFKC", label)).casefold()
+    return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
 
 
 def _tidy(label: str) -> str:
@@ -35,20 +37,42 @@ def _tidy(label: str) -> str:
 
 
 def are_numbers(labels: Counter[str], decimal_comma: bool) -> bool:
-    """Regression takes numbers of which some are not whole. A few words among them are then an error."""
-    tidy = [(_tidy(label), count) for label, count in labels.items()]
-    numeric = [
-        (label, count)
-        for label, count in tidy
-        if _NUMBER.fullmatch(label) or (decimal_comma and _COMMA_NUMBER.fullmatch(label))
-    ]
-    has_fractions = any(not float(label.replace(",", ".")).is_integer() for label, _ in numeric)
-    return has_fractions and sum(count for _, count in numeric) >= _NUMERIC_SHARE * labels.total()
+    """Regression takes numbers of which some are not whole. A few words among them are then an error.
+
+    '3,5' may also be classes 3 and 5, so it takes `decimal_comma`, or most labels written that way.
+    """
+    plain: Counter[str] = Counter()
+    with_comma: Counter[str] = Counter()
+    for label, count in labels.items():
+        value = _plain_digits(label)
+        if is_number(value):
+            (with_comma if "," in value else plain)[value.replace(",", ".")] += count
+    numeric = plain + with_comma if decimal_comma or with_comma.total() > plain.total() else plain
+    return 2 * numeric.total() > labels.total() and any(not float(value).is_integer() for value in numeric)
+
+
+def _plain_digits(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).strip().replace("−", "-")
+
+
+def doubts_about_target(labels: Collection[str], regression: bool) -> list[str]:
+    """Codes such as 2.1 look like quantities, and whole quantities look like classes."""
+    if regression and len(labels) <= _FEW_VALUES:
+        return [
+            f"Took the labels as quantities to predict, though there are only {len(labels)} values. "
+            "If they are classes, pass --target class."
+        ]
+    if not regression and len(labels) > _MANY_NUMBERED_CLASSES and all(map(is_number, labels)):
+        return [
+            f"Took {len(labels)} different whole numbers as classes. "
+            "If they are quantities, pass --target number."
+        ]
+    return []
 
 
 def number_spellings(labels: Collection[str]) -> dict[str, str]:
     """Every label as `float` reads it."""
-    spellings = {label: label.strip().replace("−", "-") for label in labels}
+    spellings = {label: _plain_digits(label) for label in labels}
     with_comma = [value for value in spellings.values() if "," in value]
     if with_comma and all(map(_THOUSANDS.fullmatch, with_comma)):
         raise DataError(
@@ -87,7 +111,7 @@ def class_spellings(
         variants = [label for label in group if label != name and not _WHOLE_FLOAT.fullmatch(label)]
         if variants and len(group) > 1:
             merged.append(f"{listed(map(quoted, variants))} as {quoted(name)}")
-    warning = f"Merged {noun} that differ only in case or spaces: {'; '.join(merged[:10])}"
+    warning = f"Merged {noun} that differ only in case, spaces or a full stop: {'; '.join(merged[:10])}"
     return spellings, [
         warning + (f"; and {len(merged) - 10} more." if len(merged) > 10 else ".")
     ] if merged else []
@@ -98,8 +122,9 @@ def refuse_label_lists(labels: Collection[str]) -> None:
     parts = {key: set(_LIST_SEPARATOR.split(key)) - {""} for key in map(label_key, labels)}
     uses = Counter(part for found in parts.values() for part in found)
     for label, found in parts.items():
-        if len(found) > 1 and (all(uses[part] > 1 for part in found) or found & parts.keys()):
-            hint = " or --target number if it is a decimal" if _COMMA_NUMBER.fullmatch(label) else ""
+        is_numeric = _COMMA_NUMBER.fullmatch(label)
+        if len(found) > 1 and (is_numeric or all(uses[part] > 1 for part in found) or found & parts.keys()):
+            hint = ", or --target number if it is a decimal" if is_numeric else ""
             raise DataError(
                 f"It has several labels per row, such as {quoted(label)}. Keep one label for each row, "
                 f"or pass --target class to take each combination as a class{hint}."

@@ -7,7 +7,7 @@ MAX_UNPACKED_BYTES = 500_000_000
 MAX_ROWS = 2_000_000
 MAX_LINES = 10_000_000  # above MAX_ROWS because tagged files spend a line on each token
 MAX_COLUMNS = 1_000
-MAX_CELLS = 100_000_000
+MAX_CELLS = 50_000_000
 MAX_TEXT_CHARACTERS = 500_000  # so that a pair stays within the million that spaCy parses
 MAX_JSON_DEPTH = 32
 MAX_CLASSES = 1_000
@@ -21,7 +21,11 @@ def refuse_past(count: int, limit: int, unit: str, fix: str = "Use a sample of t
 def refuse_large_table(rows: int, columns: int) -> None:
     refuse_past(rows, MAX_LINES, "lines")
     refuse_past(columns, MAX_COLUMNS, "columns", "Keep the text and label columns only.")
-    refuse_past(rows * columns, MAX_CELLS, "cells", "Keep the text and label columns only.")
+    refuse_many_cells(rows * columns)
+
+
+def refuse_many_cells(cells: int) -> None:
+    refuse_past(cells, MAX_CELLS, "cells", "Keep the text and label columns only.")
 
 
 def refuse_long_text(text: str, place: str) -> None:

@@ -45,7 +45,7 @@ def load_corpus(
         )
     if is_folder:
         paths = _folder_splits(path, given)
-        return read_corpus(path.resolve().name, paths, options, test_was_found=not given)
+        return read_corpus(path.resolve().name, paths, options, found=paths.keys() - given.keys())
     named_after = path.absolute().parent if is_aligned_file(path) else path.absolute()
     return read_corpus(clean_stem(named_after), {"train": path, **given}, options)
 

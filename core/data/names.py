@@ -24,20 +24,15 @@ PAIRS = (
 LABEL = ("label", "goldlabel", "labels", "class", "target", "gold", "y", "isduplicate", "accept", "cats")
 # These name one aspect of a text, and a file can have several.
 ASPECT = (
-    "sentiment",
-    "polarity",
-    "category",
-    "categories",
-    "intent",
-    "emotion",
-    "topic",
-    "quality",
-    "tag",
-    "tags",
+    *("sentiment", "polarity", "category", "categories", "intent", "emotion", "topic", "quality"),
+    *("tag", "tags", "choice"),
 )
 SCORE = ("score", "similarity", "relatedness", "relatednessscore", "rating", "stars")
 IDENTIFIER = ("id", "idx", "index", "uid", "uuid", "no", "nr", "row", "unnamed0", "date", "timestamp", "url")
-BOOKKEEPING = ("split", "set", "fold", "annotator", "author", "user", "source", "language", "lang", "answer")
+BOOKKEEPING = (
+    *("split", "set", "fold", "author", "user", "source"),
+    *("annotator", "annotationid", "createdat", "updatedat", "leadtime"),
+)
 
 TOKEN = ("token", "tokens", "word", "words", "form", "text", "sentence")
 TAG = ("nertags", "nertag", "ner", "tag", "tags", "label", "labels", "entity", "bio", "iob", "slots", "slot")

@@ -1,8 +1,10 @@
 """One file to one split. Dev and test files follow the reading of train."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from ..corpus import Example, Kind
@@ -11,9 +13,11 @@ from . import limits
 from .columns import Columns, choose_columns
 from .detect import read_table
 from .labelled import labelled_examples
+from .labels import is_number, label_key
 from .options import FORMATS, ReadOptions
 from .table import Table, UnlabelledError
-from .tagged import TaggedColumns, find_tagged_columns, tagged_examples
+from .tagged import tagged_examples
+from .tagged_columns import TaggedColumns, find_tagged_columns
 
 ListNames = Mapping[str, Sequence[str]]
 
@@ -30,6 +34,14 @@ class SplitFile:
         if isinstance(self.columns, TaggedColumns):
             return "tagging"
         return "sentence" if self.columns.text_b is None else "pair"
+
+    @cached_property
+    def label_keys(self) -> frozenset[str]:
+        return frozenset(map(label_key, {example.label for example in self.examples}))
+
+    @cached_property
+    def has_fractions(self) -> bool:
+        return any(is_number(key) and not key.lstrip("+-").isdecimal() for key in self.label_keys)
 
 
 @contextmanager
@@ -50,19 +62,45 @@ def read_train(path: Path, options: ReadOptions, list_names: ListNames) -> Split
 
 
 def read_like(train: SplitFile, path: Path, options: ReadOptions, list_names: ListNames) -> SplitFile:
-    """A file may have its own dialect. One too small to show it is tried in train's."""
+    """A file may have its own dialect, or be too small to show one. Train's labels pick the reading."""
     options = replace(options, task=train.kind)
+    attempts = [options]
+    if not options.format and not options.separator and train.table.format in FORMATS:
+        attempts.append(replace(options, format=train.table.format, separator=train.table.separator))
+    if options.header is None and train.kind != "tagging":
+        attempts += [replace(attempt, header=False) for attempt in attempts]
+    readings, errors = [], []
     with blaming(path):
-        try:
-            return _read_following(train, path, options, list_names)
-        except DataError as error:
-            if options.format or options.separator or train.table.format not in FORMATS:
-                raise
-            as_train = replace(options, format=train.table.format, separator=train.table.separator)
+        for attempt in attempts:
             try:
-                return _read_following(train, path, as_train, list_names)
-            except DataError:
-                raise error from None
+                reading = _read_following(train, path, attempt, list_names)
+            except DataError as error:
+                errors.append(error)
+                continue
+            if _fits(reading, train):
+                return reading
+            if not errors:  # a forced reading that does not fit must not hide the real complaint
+                readings.append(reading)
+        if not readings:
+            raise errors[0]
+    return max(readings, key=lambda reading: _familiar_rows(reading, train))
+
+
+def _familiar_rows(file: SplitFile, train: SplitFile) -> int:
+    counts = Counter(example.label for example in file.examples)
+    return sum(
+        count
+        for label, count in counts.items()
+        if label_key(label) in train.label_keys or (train.has_fractions and is_number(label.strip()))
+    )
+
+
+def _fits(file: SplitFile, train: SplitFile) -> bool:
+    if file.kind == "tagging":
+        tags = {tag for example in file.examples for tag in example.tags}
+        return any(tag in tags for example in train.examples for tag in example.tags)
+    header_is_a_row = any(label_key(name) in train.label_keys for name in file.table.names or () if name)
+    return not header_is_a_row and _familiar_rows(file, train) == len(file.examples)
 
 
 def _read_following(train: SplitFile, path: Path, options: ReadOptions, list_names: ListNames) -> SplitFile:

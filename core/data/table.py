@@ -7,6 +7,19 @@ from .names import name_key
 from .wording import counted, listed, places, quoted
 
 SAMPLE_ROWS = 2_000  # guesses look at this many rows, so they cost the same for any file
+_SAMPLE_CHARACTERS = 1_000_000
+
+
+def opening_lines(lines: list[str], most: int = SAMPLE_ROWS) -> list[str]:
+    """The first lines that are not blank, bounded in count and in size."""
+    sample: list[str] = []
+    room = _SAMPLE_CHARACTERS
+    for line in filter(str.strip, lines):
+        sample.append(line[:_SAMPLE_CHARACTERS])
+        room -= len(line)
+        if room <= 0 or len(sample) == most:
+            break
+    return sample
 
 
 @dataclass

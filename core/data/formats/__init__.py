@@ -1,1 +1,1 @@
-"""One module a file format. Each turns a file into a `Table` of strings and decides nothing about the task."""
+"""One module a file format. Each turns a file into a `Table` of strings, whatever the task."""

@@ -25,7 +25,8 @@ def read_aligned(folder: Path, options: ReadOptions) -> Table:
     texts, answers = (_lines(folder, name, options) for name in ("seq.in", target))
     if len(texts) != len(answers):
         raise DataError(
-            f"seq.in has {len(texts):,} lines and {target} has {len(answers):,}. Give each one line per example."
+            f"seq.in has {len(texts):,} lines and {target} has {len(answers):,}. "
+            "Give each one line per example."
         )
     table = Table([], list(range(1, len(texts) + 1)), 2, format="aligned", notes=[f"seq.in with {target}"])
     pairs = zip(texts, answers, strict=True)

@@ -17,14 +17,15 @@ def plain_records(records: Numbered, unit: str) -> tuple[Numbered, str, list[str
     tool = ""
     if any(isinstance(record.get("data"), dict) and _annotations(record) for _, record in records):
         tool = "Label Studio"
-        records = [(number, _from_label_studio(record, number, remarks)) for number, record in records]
+        if skipped := [number for number, task in records if not _annotations(task)]:
+            remarks["Left out {} skipped or not yet annotated"] = skipped
+        records = [(n, _from_label_studio(task, n, remarks)) for n, task in records if _annotations(task)]
     elif any("annotation_id" in record and "lead_time" in record for _, record in records):
         tool = "Label Studio"
         records = [(number, _from_label_studio_min(record)) for number, record in records]
-    elif records and all(record.get("answer") in ("accept", "reject", "ignore") for _, record in records):
-        if any(key in records[0][1] for key in ("_input_hash", "label", "accept", "spans", "tokens")):
-            tool = "Prodigy"
-            records = _from_prodigy(records, remarks)
+    elif _are_prodigy(records):
+        tool = "Prodigy"
+        records = _from_prodigy(records, remarks)
     warnings = [
         f"{remark.format(counted(len(numbers), 'row'))} ({places(unit, numbers)})."
         for remark, numbers in remarks.items()
@@ -48,8 +49,6 @@ def _from_label_studio(task: Record, number: int, remarks: dict[str, list[int]])
     # A label that came in with the upload must not pass for the annotation.
     record = {f"data.{name}" if name in ("label", "spans") else name: value for name, value in data.items()}
     annotations = _annotations(task)
-    if not annotations:
-        return record
     answers = [_label_studio_answer(annotation) for annotation in annotations]
     if any(answer != answers[0] for answer in answers):
         remarks["Used the ground-truth or else the last annotation of {} whose annotations differ"].append(
@@ -79,6 +78,13 @@ def _from_label_studio_min(task: Record) -> Record:
         for name, value in task.items()
         if name not in _LABEL_STUDIO_BOOKKEEPING
     }
+
+
+def _are_prodigy(records: Numbered) -> bool:
+    answered = all(record.get("answer") in ("accept", "reject", "ignore") for _, record in records)
+    return answered and any(
+        record.keys() & {"_input_hash", "label", "accept", "spans"} for _, record in records
+    )
 
 
 def _from_prodigy(records: Numbered, remarks: dict[str, list[int]]) -> Numbered:

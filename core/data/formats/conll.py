@@ -7,7 +7,7 @@ from ...errors import DataError
 from .. import limits
 from ..header import names_both_sides
 from ..options import ReadOptions
-from ..table import SAMPLE_ROWS, Table
+from ..table import Table, opening_lines
 from ..tags import is_tag, looks_like_tags
 from ..wording import counted, quoted
 
@@ -24,7 +24,7 @@ def looks_like_conll(sample: list[str]) -> bool:
 
 
 def read_conll(lines: list[str], options: ReadOptions) -> Table:
-    sample = [line for line in lines[:SAMPLE_ROWS] if line.strip()]
+    sample = opening_lines(lines)
     separator = options.delimiter or (
         "\t" if 2 * sum("\t" in line.strip() for line in sample) > len(sample) else " "
     )

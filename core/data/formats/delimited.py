@@ -10,7 +10,7 @@ from ...errors import DataError
 from .. import limits
 from ..header import names_both_sides, table_from_grid
 from ..options import SEPARATOR_NAMES, ReadOptions
-from ..table import Table
+from ..table import Table, opening_lines
 
 _USUAL_SEPARATORS = ("\t", ",", ";", "|")
 _RARE_SEPARATORS = ("|||", "||", ":::", "::", "@", "~", "^", "#", "\x1f", "\x01", "§", "¦", ":")
@@ -36,6 +36,7 @@ class _Parse:
 def read_delimited(lines: list[str], separator: str, options: ReadOptions) -> Table:
     if _EXCEL_HINT.fullmatch(lines[0]):
         lines = ["", *lines[1:]]
+    limits.refuse_many_cells(sum(line.count(separator) for line in lines))
     parse, is_quoted = _parse(lines, separator, options.quoting)
     table = table_from_grid(parse.rows, parse.numbers, options)
     table.format, table.separator = "csv", separator
@@ -49,7 +50,7 @@ def sniff_separator(lines: list[str]) -> tuple[str | None, bool]:
     """The likeliest separator, and whether it leaves a named or label-like column."""
     if hint := _EXCEL_HINT.fullmatch(lines[0]):
         return hint[1], True
-    sample = [line for line in lines[: 10 * _SNIFFED_LINES] if line.strip()][:_SNIFFED_LINES]
+    sample = opening_lines(lines, _SNIFFED_LINES)
     best, best_fit = None, (False, False, 0.0)
     for separator in _USUAL_SEPARATORS + _RARE_SEPARATORS:
         if not any(separator in line for line in sample):
@@ -146,13 +147,13 @@ def _read_record(
             return None, reader.line_num
 
     cells, used = attempt(False)
-    if used == 1 and separator != "\t" and f'{separator} "' in lines[start]:
-        if cells is None or any(cell.startswith(' "') for cell in cells) and _is_spaced(cells):
-            spaced, spaced_used = attempt(True)
-            if spaced is not None:
-                return spaced, spaced_used
+    may_be_spaced = used == 1 and separator != "\t" and f'{separator} "' in lines[start]
+    if may_be_spaced and (cells is None or _is_spaced(cells)):
+        spaced, spaced_used = attempt(True)
+        if spaced is not None:
+            return spaced, spaced_used
     if cells is None and used == 1:  # padding after a closing quote
-        padded = re.sub(rf'" +(?={re.escape(separator)}|$)', '"', lines[start])
+        padded = re.sub(rf'" ++(?={re.escape(separator)}|$)', '"', lines[start])
         if padded != lines[start]:
             return _read_record([padded], 0, 1, separator, escape)
     return cells, used
@@ -160,7 +161,7 @@ def _read_record(
 
 def _is_spaced(cells: list[str]) -> bool:
     """True for `1, "a, b"`, and false for a quotation inside unquoted text: `He said, "no",neg`."""
-    return cells[-1].startswith(" ")
+    return cells[-1].startswith(" ") and any(cell.startswith(' "') for cell in cells)
 
 
 class _RowEnds:

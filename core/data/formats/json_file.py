@@ -15,17 +15,19 @@ from .records import cell_text, refuse_deep, table_from_records, too_deep
 
 # Numbers stay as written, so a label is the file's own value.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
-_BETWEEN_VALUES = re.compile(r"[\s,\ufeff]*")
-_OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]]|\[\s*(".*"|\d.*)\s*\]\s*\n|\[\s*\[)')
+_BETWEEN_VALUES = re.compile(r"(?:[\s,\ufeff]++|(?:```|//|#).*+)*+")  # also comments and Markdown fences
+_OPENING = re.compile(r"""\{\s*["}]|\[\s*[\[{]|\[\s*\]\s*$|\[["\d].*,.*\] *\n""")
 
 
 def looks_like_json(text: str) -> bool:
-    return bool(_OPENING.match(text[:10_000]))
+    gap = _BETWEEN_VALUES.match(text)
+    start = gap.end() if gap else 0
+    return bool(_OPENING.match(text[start : start + 2_000]))
 
 
 def read_json(text: str, options: ReadOptions) -> Table:
     values, numbers = _values(text)
-    refuse_deep(values[0] if len(values) == 1 else values)
+    refuse_deep(values)
     unit, note = "line", "JSON Lines"
     if len(values) == 1:
         values = _records(values[0])

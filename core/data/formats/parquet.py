@@ -42,6 +42,9 @@ def _records(file: Any, list_names: Mapping[str, Sequence[str]]) -> Iterator[dic
     for batch in file.iter_batches(batch_size=_BATCH_ROWS, use_threads=False):
         unpacked += batch.nbytes  # dictionary encoding hides the real size from the file's own figures
         limits.refuse_past(unpacked, limits.MAX_UNPACKED_BYTES, "bytes when unpacked")
+        for at, column in enumerate(batch.schema):
+            if column.type == "float32":  # as a double, 3.8 would print as 3.799999952316284
+                batch = batch.set_column(at, column.name, batch.column(at).cast("string"))
         for record in batch.to_pylist():
             for column, names in lookups.items():
                 if isinstance(record.get(column), list):

@@ -58,8 +58,8 @@ def cell_text(value: object) -> str:
     return str(value)
 
 
-def refuse_deep(value: object) -> None:
-    level = [value]
+def refuse_deep(values: list[object]) -> None:
+    level = values
     for _ in range(limits.MAX_JSON_DEPTH + 1):
         containers = [item for item in level if isinstance(item, dict | list)]
         if not containers:

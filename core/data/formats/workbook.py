@@ -31,7 +31,8 @@ def read_workbook(data: bytes, options: ReadOptions) -> Table:
     table.notes.insert(0, f"Excel sheet {quoted(title)}")
     if others := [quoted(other) for other in sheets if other != title]:
         table.warnings.append(
-            f"Read the sheet {quoted(title)} and not {listed(others)}. To use another, save it as a file of its own."
+            f"Read the sheet {quoted(title)} and not {listed(others)}. "
+            "To use another, save it as a file of its own."
         )
     # A cell beyond the header is a column without a name here, never an overflow.
     width = max(map(len, table.rows), default=0)
@@ -76,5 +77,5 @@ def _grid(sheet: Any) -> list[list[str]]:
             row.pop()
         grid.append(row)
         limits.refuse_past(len(grid), _EXCEL_ROWS, "rows")
-        limits.refuse_past(cells, limits.MAX_CELLS, "cells", "Keep the text and label columns only.")
+        limits.refuse_many_cells(cells)
     return grid

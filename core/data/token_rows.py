@@ -1,0 +1,90 @@
+"""Tables with a token on each row, grouped into sentences."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+from ..errors import DataError
+from . import names
+from .table import Table
+from .tagged_columns import TaggedColumns
+from .wording import quoted
+
+_LONGEST_UNBROKEN = 500  # tokens; a whole file longer than this is not one sentence
+
+
+@dataclass(slots=True)
+class Sentence:
+    number: int
+    tokens: list[str]
+    tags: list[str]
+    extra: dict[str, str]
+
+
+def sentences_from_token_rows(table: Table, columns: TaggedColumns) -> Iterator[Sentence]:
+    starts = _sentence_starts(table, columns)
+    if len(table.rows) > _LONGEST_UNBROKEN and not any(starts[1:]):
+        raise DataError(
+            f"Its {len(table.rows):,} tokens have no sentence breaks. "
+            "Put a blank line after each sentence, or add a column named sentence_id."
+        )
+    sentence = Sentence(0, [], [], {})
+    blanks = []
+    for row, number, is_start in zip(table.rows, table.numbers, starts, strict=True):
+        if len(row) > table.width and any(row[table.width :]):
+            row = _with_separator_token(table, row, columns.text)
+        token, tag = row[columns.text].strip(" \t"), row[columns.tags].strip()
+        if (is_start or token == "-DOCSTART-") and sentence.tokens:
+            yield sentence
+            sentence = Sentence(0, [], [], {})
+        if not token:
+            blanks.append(number)
+        elif token != "-DOCSTART-":
+            if not tag:
+                raise DataError(
+                    f"The token {quoted(token)} at {table.unit} {number} has no tag. "
+                    "Write O for a token outside any entity."
+                )
+            sentence.number = sentence.number or number
+            sentence.tokens.append(token)
+            sentence.tags.append(tag)
+    if sentence.tokens:
+        yield sentence
+    table.warn(blanks, "Left out {} without a token")
+
+
+def _with_separator_token(table: Table, row: list[str], column: int) -> list[str]:
+    """An unquoted comma, or 1,000, as a token."""
+    end = column + len(row) - table.width + 1
+    return [*row[:column], (table.separator or "").join(row[column:end]), *row[end:]]
+
+
+def _sentence_starts(table: Table, columns: TaggedColumns) -> list[bool]:
+    """From a sentence column, filled on each token or on the first only; else from blank lines."""
+    others = [at for at in range(table.width) if at not in (columns.text, columns.tags)]
+    after_blank = [True, *(later - earlier > 1 for earlier, later in pairwise(table.numbers))]
+    named = table.named(*names.SENTENCE_ID)
+    if named in others:
+        others = [named]
+    elif any(after_blank[1:]):
+        return after_blank
+    best = after_blank
+    for column in others:
+        cells = [row[column].strip() for row in table.rows]
+        filled = [cell for cell in cells if cell]
+        runs = [value for value, _ in groupby(filled)]
+        if column == named or (len(set(runs)) == len(runs) and 2 * len(runs) <= len(cells)):
+            starts, current = [], None
+            for cell in cells:
+                starts.append(bool(cell) and cell != current)
+                current = cell or current
+        elif all(cell.isdecimal() and len(cell) < 9 for cell in cells):  # positions that restart
+            steps = list(pairwise(map(int, cells)))
+            if not all(later in (earlier + 1, int(cells[0])) for earlier, later in steps):
+                continue
+            starts = [True, *(later <= earlier for earlier, later in steps)]
+        else:
+            continue
+        if column == named or sum(starts) > sum(best):  # sentences are finer than documents
+            best = starts
+    return best

@@ -1,0 +1,78 @@
+import pytest
+
+from core.errors import DataError
+
+
+@pytest.fixture
+def labelled(read):
+    def read_labels(*labels, separator="\t", **options):
+        rows = "".join(f"remark number {n}{separator}{label}\n" for n, label in enumerate(labels))
+        return read(f"text{separator}label\n{rows}", **options)
+
+    return read_labels
+
+
+def test_spellings_of_one_label_merge_with_a_warning(labelled):
+    corpus = labelled("Spam", "spam", "spam ", "spam", "ham", "HAM.", "ｈａｍ")
+    assert corpus.label_counts() == {"spam": 4, "ham": 3}
+    assert "'Spam', 'spam ' as 'spam'" in corpus.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("labels", "counts"),
+    [
+        (["1.0", "0.0", "1"], {"1": 2, "0": 1}),
+        (["-1", "+1"], {"-1": 1, "+1": 1}),
+        (["01", "02"], {"01": 1, "02": 1}),
+        (["+", "-"], {"+": 1, "-": 1}),
+        (["none", "NA", "EU"], {"none": 1, "NA": 1, "EU": 1}),
+        (["1", "NA", "0", "nan"], {"1": 1, "0": 1}),
+        (["['a']", "[]", '["b"]'], {"a": 1, "b": 1}),
+        (["Arts, crafts", "Tools"], {"Arts, crafts": 1, "Tools": 1}),
+        (["E-bike", "S-Class"], {"E-bike": 1, "S-Class": 1}),
+    ],
+)
+def test_classes_keep_the_files_values(labelled, labels, counts):
+    corpus = labelled(*labels)
+    assert (corpus.kind, corpus.label_counts()) == ("sentence", counts)
+
+
+@pytest.mark.parametrize("labels", [["0.5", "2", "3.25"], ["0,5", "2", "3,25"], ["5e-1", "２", "3.250"]])
+def test_fractions_make_a_regression(labelled, labels):
+    corpus = labelled(*labels)
+    assert corpus.regression
+    assert [float(example.label) for example in corpus.train] == [0.5, 2, 3.25]
+
+
+def test_the_target_can_be_stated(labelled):
+    assert labelled("1", "5", target="number").regression
+    assert labelled("1.1", "1.10", "n/a", target="class").label_counts() == {"1.1": 1, "1.10": 1, "n/a": 1}
+
+
+def test_doubtful_targets_name_the_option(labelled):
+    assert "--target class" in labelled("1.1", "1.2").warnings[0]
+    assert "--target number" in labelled(*range(30)).warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [
+        (["yes", "Yes"], "only one label, 'yes'"),
+        (["2.5", "2.50"], "only one label"),
+        (["a", "b", "a|b"], "several labels per row"),
+        (["3", "7", "3,7"], "several labels per row"),
+        (["['a', 'b']", "['a']"], "several labels per row"),
+        (["0.5", "1.5", "about 2"], "'about 2' is not a number"),
+        (["0.5", "1.5", "1e999"], "not a number"),
+        (["1,250", "2,500"], "thousands or decimals"),
+        (["", ""], "No row has a label"),
+    ],
+)
+def test_refusals(labelled, labels, cause):
+    with pytest.raises(DataError, match=cause):
+        labelled(*labels)
+
+
+def test_fasttext_with_several_labels(read):
+    with pytest.raises(DataError, match=r"several labels per row.*line 2"):
+        read("__label__a one\n__label__a __label__b two\n")

@@ -1,0 +1,256 @@
+"""Delimited text, lines and workbooks: dialects, headers and the choice of columns."""
+
+import gzip
+import io
+
+import openpyxl
+import pytest
+
+from core.errors import DataError
+
+ROWS = [
+    ("The soufflé rose well", "good"),
+    ("A hinge came loose", "bad"),
+    ("Quiet even at night", "good"),
+    ("The lid will not shut", "bad"),
+]
+
+
+def pairs(corpus):
+    return [(example.text, example.label) for example in corpus.train]
+
+
+def body(pattern):
+    return "".join(pattern.format(text=t, label=y, n=n) + "\n" for n, (t, y) in enumerate(ROWS, 1))
+
+
+SAME_CORPUS = {
+    "plain": "text,label\n" + body("{text},{label}"),
+    "no header": body("{text},{label}"),
+    "label first": body("{label}\t{text}"),
+    "shouted header": " TEXT ; Label \n" + body("{text};{label}"),
+    "titles": "Survey;;\nExported;May;\n;;\nNr;Remark;Mood\n" + body("{n};{text};{label}"),
+    "excel hint": "sep=|\ntext|label\n" + body("{text}|{label}"),
+    "padded": "text,label,,\n" + body("{text},{label},,") + ",,,\n",
+    "padded rows only": "text,label\n" + body("{text},{label},"),
+    "spaced": "text, label\n" + body('"{text}" , "{label}"'),
+    "pandas index": ",text,label\n" + body("{n},{text},{label}"),
+    "pandas unnamed": "0,1\n" + body("{text},{label}"),
+    "r row names": '"text","label"\n' + body('"{n}","{text}","{label}"'),
+    "partly named": "ticket_id,ticket_body,final_sentiment\n" + body("{n},{text},{label}"),
+    "long separator": body("{text} ||| {label}"),
+    "at sign": body("{text}@{label}"),
+    "fasttext": body("__label__{label} {text}"),
+    "fasttext, label last": body("{text} __label__{label}"),
+    "classic mac": ("text,label\n" + body("{text},{label}")).replace("\n", "\r"),
+}
+
+
+@pytest.mark.parametrize("form", SAME_CORPUS)
+def test_ordinary_forms_give_the_same_rows(read, form):
+    corpus = read(SAME_CORPUS[form])
+    assert (corpus.kind, pairs(corpus)) == ("sentence", ROWS)
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "mac_roman"]
+)
+def test_encodings(read, encoding):
+    assert pairs(read(SAME_CORPUS["plain"].encode(encoding))) == ROWS
+
+
+def test_a_guessed_foreign_encoding_is_shown(read):
+    text = "Чайник закипает очень быстро и почти не шумит, а крышка закрывается плотно"
+    corpus = read(
+        f"text;label\n{text};good\nРучка сломалась через неделю после покупки;bad\n".encode("cp1251")
+    )
+    assert corpus.train[0].text == text
+    assert "--encoding" in corpus.warnings[0]
+
+
+def test_mixed_encodings_keep_both_halves(read):
+    corpus = read("text,label\nnaïve café,a\n".encode() + "déjà,b\n".encode("cp1252"))
+    assert pairs(corpus) == [("naïve café", "a"), ("déjà", "b")]
+    assert "mixes encodings" in corpus.warnings[0]
+
+
+def test_unicode_line_separators_stay_inside_their_row(read):
+    assert pairs(read("1 so\x85 good\n0 so\u2028bad\n")) == [("so\x85 good", "1"), ("so\u2028bad", "0")]
+
+
+def test_gzip_is_known_by_content_and_leaves_the_name(read):
+    packed = gzip.compress(SAME_CORPUS["plain"].encode())
+    assert read(packed, "kettles.v2.csv.gz").name == "kettles.v2"
+    assert pairs(read(packed, "renamed.csv")) == ROWS
+
+
+def test_texts_that_look_like_values_stay_strings(read):
+    texts = ["NaN", "null", "N/A", "0042", "=SUM(A1)", "1e3"]
+    corpus = read("text,label\n" + "".join(f"{text},{n % 2}\n" for n, text in enumerate(texts)))
+    assert [example.text for example in corpus.train] == texts
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", ";"])
+def test_stray_quotes_never_merge_rows(read, separator):
+    rows = [('"Never again', "bad"), ('It measures 12"', "good"), *ROWS]
+    corpus = read(f"text{separator}label\n" + "".join(separator.join(row) + "\n" for row in rows))
+    assert pairs(corpus) == rows
+
+
+def test_one_stray_quote_in_a_quoted_file_spoils_nothing(read):
+    corpus = read('text,label\n"Small, light",good\n"Never again,bad\n"Two\nlines, too",good\nDull,bad\n')
+    assert pairs(corpus) == [
+        ("Small, light", "good"),
+        ('"Never again', "bad"),
+        ("Two\nlines, too", "good"),
+        ("Dull", "bad"),
+    ]
+    assert "line 3" in corpus.warnings[0]
+
+
+def test_backslash_escapes(read):
+    assert read('text,label\n"a \\"new\\" lid, bent",bad\nfine,good\n').train[0].text == 'a "new" lid, bent'
+
+
+def test_quoting_can_be_stated(read):
+    content = 'text\tlabel\n"Superb"\tgood\nDull\tbad\n'
+    assert read(content).train[0].text == "Superb"
+    assert read(content, quoting=False).train[0].text == '"Superb"'
+    with pytest.raises(DataError, match=r"line 2 .*--no-quoting"):
+        read('text,label\n"open,good\nDull,bad\n', quoting=True)
+
+
+@pytest.mark.parametrize("pattern", ["{text},{label}", "{label},{text}", "{n},{text},{label}"])
+def test_unquoted_separators_rejoin_the_text(read, pattern):
+    header = pattern.format(n="id", text="text", label="label")
+    corpus = read(f"{header}\n{body(pattern)}" + pattern.format(n=9, text="Cheap, light, dull", label="bad"))
+    assert pairs(corpus) == [*ROWS, ("Cheap, light, dull", "bad")]
+    assert "line 6" in corpus.warnings[0]
+
+
+def test_a_stray_extra_cell_is_refused(read):
+    with pytest.raises(DataError, match="Line 6 has 3 cells"):
+        read(SAME_CORPUS["plain"] + "Fine so far,good,check later\n")
+
+
+def test_every_row_left_out_is_reported_with_its_line(read):
+    corpus = read(SAME_CORPUS["plain"] + ",good\nNo verdict,\ntext,label\nUnsure,#N/A\nShort row\n")
+    assert pairs(corpus) == ROWS
+    assert corpus.warnings == (
+        "Left out 1 row repeating the header (line 8).",
+        "Left out 1 row without text (line 6).",
+        "Left out 3 rows without a label (lines 7, 9, 10).",
+    )
+
+
+def test_a_guessed_header_is_reported_and_can_be_denied(read):
+    content = "c1,c2\n" + body("{text},{label}")
+    assert "--no-header" in read(content).warnings[0]
+    assert pairs(read(content, header=False)) == [("c1", "c2"), *ROWS]
+
+
+def test_an_example_that_reads_like_a_header_stays(read):
+    assert len(read("review,quality\nsturdy lid,quality\ntoo dear,price\nnot cheap,price\n").train) == 4
+
+
+def test_other_columns_are_kept_beside_the_input(read):
+    example = read("id,text,label,topic\n" + body("{n},{text},{label},home")).train[0]
+    assert (example.text_b, example.extra) == (None, {"id": "1", "topic": "home"})
+
+
+def test_a_sparse_mark_that_gives_the_label_away_is_no_input(read):
+    corpus = read(
+        "".join(
+            f"src{n % 2}\t{n % 3 // 2}\t{'' if n % 3 // 2 else '*'}\tThey saw {n} geese fly.\n"
+            for n in range(12)
+        )
+    )
+    assert (corpus.kind, pairs(corpus)[2]) == ("sentence", ("They saw 2 geese fly.", "1"))
+
+
+def test_two_possible_labels_need_the_option(read):
+    content = "text,topic,sentiment\n" + "".join(f"{t},t{n // 2},{y}\n" for n, (t, y) in enumerate(ROWS))
+    with pytest.raises(DataError, match=r"Several columns.*--label"):
+        read(content)
+    assert pairs(read(content, label="Sentiment")) == pairs(read(content, label="3")) == ROWS
+    with pytest.raises(DataError, match=r"--label 'mood'.*'topic'"):
+        read(content, label="mood")
+
+
+@pytest.mark.parametrize(
+    "names", ["sentence1,sentence2", "Premise,Hypothesis", "claim_a,claim_b", "question,sentence"]
+)
+def test_pairs_are_known_by_their_names(read, names):
+    corpus = read(f"{names},label\n" + body("{text},It is number {n} here,{label}"))
+    assert (corpus.kind, corpus.train[0].texts) == ("pair", (ROWS[0][0], "It is number 1 here"))
+
+
+def test_an_unused_text_column_is_reported(read):
+    content = "title,text,label\n" + body("About item number {n},{text},{label}")
+    assert "--text-b" in read(content).warnings[0]
+    assert read(content, task="pair").train[0].texts == ("About item number 1", ROWS[0][0])
+
+
+def test_label_then_text_with_commas_in_every_line(read):
+    assert pairs(read("1 cheap , light\n0 dear , dull\n1\n")) == [
+        ("cheap , light", "1"),
+        ("dear , dull", "0"),
+    ]
+
+
+def test_word_labels_before_the_text(read):
+    assert pairs(read(body("{label} {text}") * 2)) == ROWS * 2
+    assert pairs(read(body("{label} {text}"), format="label-text")) == ROWS
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(data := io.BytesIO())
+    return data.getvalue()
+
+
+def test_a_workbook_is_read_from_its_data_sheet(read):
+    rows = [
+        ["Kettles"],
+        [],
+        [None, "Review", "Kept"],
+        [None, "Boils fast", 1.0],
+        [None, 404, 0],
+        [None, "Unsure"],
+    ]
+    corpus = read(workbook(Notes=[["Read me first"]], Data=rows), "book.xlsx")
+    assert pairs(corpus) == [("Boils fast", "1"), ("404", "0")]
+    assert "'Notes'" in corpus.warnings[0]
+    assert corpus.warnings[1] == "Left out 1 row without a label (row 6)."
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "empty"),
+        (" \n\n", "empty"),
+        ("text,label\n", "empty"),
+        (body("{text}"), "No label column"),
+        (gzip.compress(b"text,label\n" * 99)[:-9], "damaged gzip"),
+        (b"PK\x03\x04broken", "xlsx"),
+        (b"PAR1broken", "Parquet"),
+        (b"\xd0\xcf\x11\xe0\xa1", "Excel"),
+        (bytes(range(256)) * 4, "not text"),
+    ],
+)
+def test_unreadable_files_name_themselves_and_the_cause(read, content, cause):
+    with pytest.raises(DataError, match=rf"data\.txt: .*{cause}"):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    "options", [{"format": "xml"}, {"encoding": "klingon"}, {"separator": ""}, {"task": "qa"}]
+)
+def test_bad_options_name_their_flag(read, options):
+    with pytest.raises(DataError, match=f"--{next(iter(options))}"):
+        read(SAME_CORPUS["plain"], **options)
