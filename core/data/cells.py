@@ -8,8 +8,8 @@ from typing import Any
 
 from . import limits
 
-_NUMPY_LIST = re.compile(r"\[\s*'[^']*'\s+['\"]")
-_STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_STRING = re.compile(r"'(?:[^'\\]|\\.)*+'" r'|"(?:[^"\\]|\\.)*+"')
+_NUMPY_LIST = re.compile(rf"\[(?:\s*+(?:{_STRING.pattern}))++\s*\]")
 
 
 def cell_list(cell: str) -> list[Any] | None:
@@ -32,7 +32,7 @@ def cell_items(cell: str) -> list[str]:
 
 
 def _python_list(cell: str) -> object:
-    if _NUMPY_LIST.match(cell):  # no commas, so Python would join the strings into one
+    if _NUMPY_LIST.fullmatch(cell):  # no commas, so Python would join the strings into one
         cell = f"[{','.join(_STRING.findall(cell))}]"
     try:
         with warnings.catch_warnings():

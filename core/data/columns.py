@@ -15,6 +15,7 @@ from .wording import listed
 _PROSE_WORDS = 3  # the mean number of words from which a column is running text
 _LONGEST_LABEL = 80
 _FEW_ROWS = 10
+_CLOCK = re.compile(r"\d:\d\d:\d\d")
 _NOT_A_LABEL = {"id", "confidence", "date", "time", "prob", "probability", "pred", "predicted", "prediction"}
 
 
@@ -93,12 +94,17 @@ def _profile(cells: list[str]) -> _Profile:
         filled=values.total() / max(1, len(cells)),
         distinct=len(values),
         variety=len(values) / count,
-        words=sum(len(value.split()) * times for value, times in values.items()) / count,
+        words=sum(_count_words(value) * times for value, times in values.items()) / count,
         length=sum(len(value) * times for value, times in values.items()) / count,
         is_numeric=is_numeric,
         is_whole=is_numeric and all(re.fullmatch(r"[-+]?\d+([.,]0+)?", value) for value in values),
         is_list=all(value.startswith("[") and value.endswith("]") for value in values),
     )
+
+
+def _count_words(cell: str) -> int:
+    """A timestamp has spaces too, but is no text."""
+    return 1 if len(cell) < 40 and _CLOCK.search(cell) else len(cell.split())
 
 
 def _with_name(table: Table, columns: dict[int, _Profile], wanted: tuple[str, ...]) -> list[int]:

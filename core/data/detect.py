@@ -10,7 +10,7 @@ from .files import extension, read_bytes
 from .formats import labelled_lines
 from .formats.aligned import is_aligned_file, is_aligned_folder, read_aligned
 from .formats.conll import looks_like_conll, read_conll
-from .formats.delimited import read_delimited, sniff_separator
+from .formats.delimited import read_delimited, sniff_separator, unwrapped_rows
 from .formats.json_file import looks_like_json, read_json
 from .formats.parquet import PARQUET_MAGIC, read_parquet
 from .formats.workbook import ZIP_MAGIC, read_workbook
@@ -72,12 +72,17 @@ def _read_text(text: str, suffix: str, options: ReadOptions) -> Table:
     if stated == "conll" or (may_be_conll and looks_like_conll(sample)):
         return read_conll(lines, options)
     separator, is_sure = (options.delimiter, True) if options.delimiter else sniff_separator(lines)
+    if not is_sure and (unwrapped := unwrapped_rows(lines)):
+        lines = unwrapped
+        separator, is_sure = sniff_separator(lines)
     is_said_to_be_tagged = suffix in _CONLL_EXTENSIONS or options.task == "tagging"
     if may_be_conll and is_said_to_be_tagged and separator in (None, "\t"):
         return read_conll(lines, options)
     if not stated and not is_sure:
         if labelled_lines.starts_with_numbers(sample[1:] or sample):
             return labelled_lines.read_label_text(lines, options.header)
+        if not separator and labelled_lines.ends_with_few_numbers(sample):
+            return labelled_lines.read_text_label(lines)
         if not separator and labelled_lines.starts_with_few_words(lines):
             table = labelled_lines.read_label_text(lines, options.header)
             table.warnings.append(

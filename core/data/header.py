@@ -23,6 +23,7 @@ def table_from_grid(grid: list[list[str]], numbers: list[int], options: ReadOpti
     rows, numbers = [grid[at] for at in filled], [numbers[at] for at in filled]
     if not rows:
         raise DataError("It is empty. Give a file with a text and a label on each row.")
+    limits.refuse_large_table(0, _filled_cells(rows[0]))
     table = Table(rows, numbers, width=0)
     at = None if options.header is False else _find_header(table, options)
     if at is None:
@@ -132,9 +133,13 @@ def _take_header(table: Table, at: int) -> None:
     if sample and all(len(row) == len(found) + 1 and row[0].isdecimal() for row in sample):
         found.insert(0, "")  # R writes row names without a heading
     # Spreadsheets pad rows with separators. What little lands out there has spilled from a text.
-    while found and not found[-1] and 2 * sum(any(row[len(found) - 1 :]) for row in sample) <= len(sample):
-        found.pop()
+    extents = sorted(map(_extent, sample))
+    found = found[: max(_extent(found), extents[(len(extents) - 1) // 2] if extents else 0)]
     table.names, table.width = found, len(found)
+
+
+def _extent(row: list[str]) -> int:
+    return next((end for end in range(len(row), 0, -1) if row[end - 1]), 0)
 
 
 def _filled_cells(row: list[str]) -> int:

@@ -10,7 +10,7 @@ from ..errors import DataError
 from . import limits
 from .wording import counted, listed, quoted
 
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[-+]?(\d++\.?\d*+|\.\d++)([eE][-+]?\d+)?", re.ASCII)
 _COMMA_NUMBER = re.compile(r"[-+]?\d+,\d+", re.ASCII)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}", re.ASCII)
 _WHOLE_FLOAT = re.compile(r"([-+]?\d+)(\.0*|,0{1,2})", re.ASCII)

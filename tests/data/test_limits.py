@@ -54,6 +54,15 @@ def test_quotes_that_never_close_are_read_in_linear_time(read):
     assert time.process_time() - start < 3
 
 
+@pytest.mark.parametrize(
+    "label", ["1" * 200_000 + "x", "['a' '" + "\\'" * 100_000 + "]"], ids=["digits", "quotes"]
+)
+def test_a_huge_label_cell_is_read_in_linear_time(read, label):
+    start = time.process_time()
+    assert len(read(f"text\tlabel\na\t{label}\nb\t0\nc\t1\n").train) == 3
+    assert time.process_time() - start < 3
+
+
 def test_importing_the_readers_loads_no_heavy_library():
     heavy = "torch spacy streamlit datasets pandas numpy pyarrow openpyxl requests charset_normalizer"
     script = f"import sys, core.data.load, core.data.checks; print(set({heavy!r}.split()) & set(sys.modules))"

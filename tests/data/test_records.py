@@ -67,6 +67,11 @@ def test_every_shape_gives_the_same_rows(read, form):
     assert corpus.warnings == ()
 
 
+def test_texts_listed_by_class(read):
+    corpus = read(json.dumps({"good": ["Boils fast", "Pours well"], "bad": ["Leaks a little"]}))
+    assert corpus.label_counts() == {"good": 2, "bad": 1}
+
+
 def test_json_values_keep_their_spelling(read):
     corpus = read(
         '{"text": 1.50, "label": true}\n{"text": "b", "label": false}\n{"text": "c", "label": NaN}\n'

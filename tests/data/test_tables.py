@@ -42,6 +42,11 @@ SAME_CORPUS = {
     "at sign": body("{text}@{label}"),
     "fasttext": body("__label__{label} {text}"),
     "fasttext, label last": body("{text} __label__{label}"),
+    "markdown": "| text | label |\n|---|:--:|\n" + body("| {text} | {label} |"),
+    "whole rows in quotes": '"text,label"\n' + body('"{text},{label}"'),
+    "comments": "# kettles, May\n# draft\n" + body("{text},{label}"),
+    "timestamps": body("Fri May 0{n} 10:15:00 2020,{text},{label}"),
+    "padded to Excel's last column": "text,label" + "," * 16_000 + "\n" + body("{text},{label}"),
     "classic mac": ("text,label\n" + body("{text},{label}")).replace("\n", "\r"),
 }
 
@@ -196,6 +201,10 @@ def test_label_then_text_with_commas_in_every_line(read):
         ("cheap , light", "1"),
         ("dear , dull", "0"),
     ]
+
+
+def test_text_then_a_numbered_label(read):
+    assert pairs(read("boils fast 1\nleaks 0\nholds 2 litres 1\nhums 0\n"))[2] == ("holds 2 litres", "1")
 
 
 def test_word_labels_before_the_text(read):

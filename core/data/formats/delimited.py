@@ -1,49 +1,72 @@
-"""CSV, TSV and their kin: which separator, and whether a quote is markup or a character."""
+"""CSV, TSV and their kin: which separator, and which lines hold no data."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from itertools import takewhile
 
-from ...errors import DataError
 from .. import limits
 from ..header import names_both_sides, table_from_grid
 from ..options import SEPARATOR_NAMES, ReadOptions
 from ..table import Table, opening_lines
+from ..tags import looks_like_tags
+from .quoting import parse_lines
 
 _USUAL_SEPARATORS = ("\t", ",", ";", "|")
 _RARE_SEPARATORS = ("|||", "||", ":::", "::", "@", "~", "^", "#", "\x1f", "\x01", "§", "¦", ":")
 _SNIFFED_LINES = 500
+_TOP_LINES = 30
 _LONGEST_LABEL = 60
+_MARKDOWN_RULE = re.compile(r"[ |:]*+---[ |:-]*+")
+_WRAPPED = re.compile(r'"(?:[^"]|"")*+"')
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
-@dataclass
-class _Parse:
-    rows: list[list[str]] = field(default_factory=list)
-    numbers: list[int] = field(default_factory=list)
-    broken: list[int] = field(default_factory=list)  # lines whose quotes cannot be markup
-    bare: int = 0  # rows with a quote inside an unquoted cell, which no CSV writer leaves
-    needed: int = 0  # rows whose quotes protect a separator, a line break or a quote
-
-    @property
-    def regular_rows(self) -> int:
-        widths = Counter(len(row) for row in self.rows if len(row) > 1)
-        return max(widths.values(), default=0)
-
-
 def read_delimited(lines: list[str], separator: str, options: ReadOptions) -> Table:
-    if _EXCEL_HINT.fullmatch(lines[0]):
-        lines = ["", *lines[1:]]
+    lines, skipped = _without_decoration(lines, separator, options.header)
     limits.refuse_many_cells(sum(line.count(separator) for line in lines))
-    parse, is_quoted = _parse(lines, separator, options.quoting)
+    if len(lines) > limits.MAX_ROWS and _has_an_example_a_line(lines, separator, options):
+        limits.refuse_past(sum(map(bool, lines)) - 1, limits.MAX_ROWS, "rows")
+    parse, is_quoted = parse_lines(lines, separator, options.quoting)
     table = table_from_grid(parse.rows, parse.numbers, options)
     table.format, table.separator = "csv", separator
     name = next((name for name, sign in SEPARATOR_NAMES.items() if sign == separator), repr(separator))
     table.notes[:0] = [f"{name}-separated", *([] if is_quoted else ["quotes are ordinary characters"])]
     table.warn(parse.broken, "Kept the quotes as characters in {} where they do not pair up")
+    table.warn(skipped, "Skipped {} starting with #", noun="comment line")
     return table
+
+
+def _without_decoration(lines: list[str], separator: str, header: bool | None) -> tuple[list[str], list[int]]:
+    """Blanks Excel's sep= line, Markdown's rule and opening comments, whose line numbers it returns."""
+    lines = list(lines)
+    if _EXCEL_HINT.fullmatch(lines[0]):
+        lines[0] = ""
+    if separator == "|":
+        lines[:_TOP_LINES] = ["" if _MARKDOWN_RULE.fullmatch(line) else line for line in lines[:_TOP_LINES]]
+    comments = list(takewhile(lambda line: line.startswith("# "), lines[:_TOP_LINES]))
+    # "# " can also open a header, or every text of a file.
+    if header is not None or any(line.startswith("# ") for line in lines[len(comments) : _SNIFFED_LINES]):
+        return lines, []
+    skipped = [n for n, line in enumerate(comments, 1) if not names_both_sides(line.split(separator))]
+    for number in skipped:
+        lines[number - 1] = ""
+    return lines, skipped
+
+
+def _has_an_example_a_line(lines: list[str], separator: str, options: ReadOptions) -> bool:
+    """Lets a file with too many rows be refused before it is parsed."""
+    sample = opening_lines(lines)
+    rows = parse_lines(sample, separator, options.quoting)[0].rows
+    has_tags = any(map(looks_like_tags, zip(*rows[_TOP_LINES:], strict=False)))
+    return len(rows) == len(sample) and not has_tags and options.task != "tagging"
+
+
+def unwrapped_rows(lines: list[str]) -> list[str] | None:
+    """A CSV that Excel opened as one column comes back with each whole row in quotes."""
+    sample = opening_lines(lines, _SNIFFED_LINES)
+    if 2 * sum(1 for line in sample if _WRAPPED.fullmatch(line)) <= len(sample):
+        return None
+    return [line[1:-1].replace('""', '"') if _WRAPPED.fullmatch(line) else line for line in lines]
 
 
 def sniff_separator(lines: list[str]) -> tuple[str | None, bool]:
@@ -55,12 +78,12 @@ def sniff_separator(lines: list[str]) -> tuple[str | None, bool]:
     for separator in _USUAL_SEPARATORS + _RARE_SEPARATORS:
         if not any(separator in line for line in sample):
             continue
-        rows = [row for row in _parse(sample, separator, None)[0].rows if any(map(str.strip, row))]
+        rows = [row for row in parse_lines(sample, separator, None)[0].rows if any(map(str.strip, row))]
         split = [row for row in rows if len(row) > 1]
         if not split:
             continue
         regular = max(Counter(map(len, split)).values())
-        is_named = any(map(names_both_sides, split[:30]))
+        is_named = any(map(names_both_sides, split[:_TOP_LINES]))
         has_labels = 2 * len(split) > len(rows) and _has_label_column(split, len(rows))
         if not is_named and not has_labels and (separator in _RARE_SEPARATORS or 2 * regular <= len(rows)):
             continue
@@ -78,109 +101,3 @@ def _has_label_column(rows: list[list[str]], total: int) -> bool:
         if 2 * repeated > total:
             return True
     return False
-
-
-def _parse(lines: list[str], separator: str, quoting: bool | None) -> tuple[_Parse, bool]:
-    if quoting is False or len(separator) > 1:
-        return _parse_plain(lines, separator), False
-    quoted = _parse_quoted(lines, separator, None, insist=bool(quoting))
-    if (quoted.broken or quoted.bare) and any('\\"' in line for line in lines):
-        escaped = _parse_quoted(lines, separator, "\\", insist=False)
-        if not escaped.broken and escaped.needed:
-            return escaped, True
-    if quoting and quoted.broken:
-        raise DataError(
-            f"The quotes on line {quoted.broken[0]} do not pair up. Mend it, or pass --no-quoting."
-        )
-    if not quoting and len(quoted.broken) + quoted.bare > quoted.needed:
-        plain = _parse_plain(lines, separator)
-        if plain.regular_rows >= quoted.regular_rows:
-            return plain, False
-    return quoted, True
-
-
-def _parse_plain(lines: list[str], separator: str) -> _Parse:
-    return _Parse([line.split(separator) for line in lines], list(range(1, len(lines) + 1)))
-
-
-def _parse_quoted(lines: list[str], separator: str, escape: str | None, insist: bool) -> _Parse:
-    """Strict CSV row by row, so that one stray quote spoils one line and never swallows the next."""
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_UNPACKED_BYTES))
-    ends = None
-    parse = _Parse()
-    at = 0
-    spare_lines = 4 * len(lines)  # bounds the re-reading after unclosed quotes, which keeps time linear
-    while at < len(lines):
-        line, used = lines[at], 1
-        row = line.split(separator)
-        if '"' in line:
-            stop = len(lines) if spare_lines > 0 else at + 1
-            cells, used = _read_record(lines, at, stop, separator, escape)
-            if cells is not None and used > 1 and not insist:
-                ends = ends or _RowEnds(lines, separator)
-                cells = None if ends.are_separate_rows(lines[at : at + used]) else cells
-            if cells is None:
-                parse.broken.append(at + 1)
-                spare_lines, used = spare_lines - used, 1
-            elif cells == row:
-                parse.bare += 1
-            else:
-                parse.needed += any(separator in cell or "\n" in cell or '"' in cell for cell in cells)
-                row = cells
-        parse.rows.append(row)
-        parse.numbers.append(at + 1)
-        at += used
-    return parse
-
-
-def _read_record(
-    lines: list[str], start: int, stop: int, separator: str, escape: str | None
-) -> tuple[list[str] | None, int]:
-    def attempt(skip_spaces: bool) -> tuple[list[str] | None, int]:
-        source: Iterator[str] = (lines[at] + "\n" for at in range(start, stop))
-        reader = csv.reader(
-            source, delimiter=separator, escapechar=escape, skipinitialspace=skip_spaces, strict=True
-        )
-        try:
-            return next(reader), reader.line_num
-        except csv.Error:
-            return None, reader.line_num
-
-    cells, used = attempt(False)
-    may_be_spaced = used == 1 and separator != "\t" and f'{separator} "' in lines[start]
-    if may_be_spaced and (cells is None or _is_spaced(cells)):
-        spaced, spaced_used = attempt(True)
-        if spaced is not None:
-            return spaced, spaced_used
-    if cells is None and used == 1:  # padding after a closing quote
-        padded = re.sub(rf'" ++(?={re.escape(separator)}|$)', '"', lines[start])
-        if padded != lines[start]:
-            return _read_record([padded], 0, 1, separator, escape)
-    return cells, used
-
-
-def _is_spaced(cells: list[str]) -> bool:
-    """True for `1, "a, b"`, and false for a quotation inside unquoted text: `He said, "no",neg`."""
-    return cells[-1].startswith(" ") and any(cell.startswith(' "') for cell in cells)
-
-
-class _RowEnds:
-    """The values that often open and close a row, which tell a line break in a text from the end of a row."""
-
-    def __init__(self, lines: list[str], separator: str) -> None:
-        self._separator = separator
-        rows = [line for line in lines if separator in line and '"' not in line]
-        self._openers = self._repeated(Counter(line.partition(separator)[0] for line in rows), len(rows))
-        self._closers = self._repeated(Counter(line.rpartition(separator)[2] for line in rows), len(rows))
-
-    @staticmethod
-    def _repeated(values: Counter[str], rows: int) -> set[str]:
-        return {value for value in values if value.strip()} if len(values) < rows else set()
-
-    def are_separate_rows(self, lines: list[str]) -> bool:
-        rows = [line.split(self._separator) for line in lines if line.strip()]
-        if any(len(row) < 2 for row in rows):
-            return False
-        return all(row[-1] in self._closers for row in rows[:-1]) or all(
-            row[0] in self._openers for row in rows[1:]
-        )

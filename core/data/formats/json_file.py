@@ -95,9 +95,12 @@ def _records(document: Any) -> list[Any]:
         if isinstance(value, list) and value and isinstance(value[0], dict | list)
     }
     are_columns = any(names.name_key(name) in names.INPUTS - {"data"} for name in document)
+    is_named = are_columns or any(names.name_key(name) in names.LABEL for name in document)
     values = list(document.values())
-    if are_columns and all(isinstance(v, list) and len(v) == len(values[0]) for v in values):
+    if is_named and all(isinstance(v, list) and len(v) == len(values[0]) for v in values):
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+    if not is_named and len(values) > 1 and all(map(_is_list_of_texts, values)):  # texts listed by class
+        return [{"text": text, "label": label} for label, texts in document.items() for text in texts]
     if len(nested) > 1:
         raise DataError(
             f"It holds several lists of records: {listed(map(quoted, nested))}. "
@@ -112,6 +115,10 @@ def _records(document: Any) -> list[Any]:
             return [{name: column.get(key) for name, column in document.items()} for key in keys]
         return _records(values[0]) if len(values) == 1 else values
     return [document]
+
+
+def _is_list_of_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) and not item.isdecimal() for item in value)
 
 
 def _spacy_record(value: Any) -> Any:

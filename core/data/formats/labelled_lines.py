@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 
+from .. import limits
 from ..header import names_both_sides
 from ..table import SAMPLE_ROWS, Table
 
@@ -23,6 +24,11 @@ def starts_with_numbers(sample: list[str]) -> bool:
     return sum(1 for line in sample if _LEADING_NUMBER.match(line)) >= _MOST_LINES * len(sample)
 
 
+def ends_with_few_numbers(sample: list[str]) -> bool:
+    ends = [line.rsplit(maxsplit=1)[-1] for line in sample]
+    return all(_LEADING_NUMBER.match(end) for end in ends) and 2 * len(set(ends)) <= len(ends)
+
+
 def starts_with_few_words(lines: list[str]) -> bool:
     """Prose also repeats its first words, but unlike labels it has a long tail of words used once."""
     sample = [line.split(maxsplit=1) for line in lines[:: len(lines) // SAMPLE_ROWS + 1] if line.strip()]
@@ -31,8 +37,13 @@ def starts_with_few_words(lines: list[str]) -> bool:
     return bool(words) and repeated >= _WORD_LABEL_SHARE * len(sample)
 
 
+def _empty_table(lines: list[str], format: str, note: str) -> Table:
+    limits.refuse_past(sum(map(bool, lines)), limits.MAX_ROWS, "rows")
+    return Table([], [], 2, ["label", "text"], format=format, notes=[note])
+
+
 def read_fasttext(lines: list[str]) -> Table:
-    table = Table([], [], 2, ["label", "text"], format="fasttext", notes=["fastText"])
+    table = _empty_table(lines, "fasttext", "fastText")
     for number, line in enumerate(lines, 1):
         if line.strip():
             labels = _FASTTEXT_LABEL.findall(line)
@@ -43,7 +54,7 @@ def read_fasttext(lines: list[str]) -> Table:
 
 
 def read_label_text(lines: list[str], header: bool | None) -> Table:
-    table = Table([], [], 2, ["label", "text"], format="label-text", notes=["a label, a space and the text"])
+    table = _empty_table(lines, "label-text", "a label, a space and the text")
     for number, line in enumerate(lines, 1):
         if parts := line.split(maxsplit=1):
             table.rows.append([*parts, ""][:2])
@@ -54,4 +65,14 @@ def read_label_text(lines: list[str], header: bool | None) -> Table:
         for row in table.rows:
             if not _LEADING_NUMBER.match(row[0]):  # a title or a wrapped line: its first word is no class
                 row[:] = ["", " ".join(row)]
+    return table
+
+
+def read_text_label(lines: list[str]) -> Table:
+    table = _empty_table(lines, "text-label", "the text, a space and a label")
+    for number, line in enumerate(lines, 1):
+        if parts := line.rsplit(maxsplit=1):
+            is_labelled = _LEADING_NUMBER.match(parts[-1])
+            table.rows.append([parts[-1], "".join(parts[:-1])] if is_labelled else ["", line])
+            table.numbers.append(number)
     return table

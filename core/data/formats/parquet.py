@@ -21,7 +21,7 @@ def read_parquet(data: bytes, list_names: Mapping[str, Sequence[str]]) -> Table:
     try:
         file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(data))
         about = file.metadata
-        limits.refuse_past(about.num_rows, limits.MAX_LINES, "lines")
+        limits.refuse_past(about.num_rows, limits.MAX_ROWS, "rows")
         limits.refuse_large_table(about.num_rows, about.num_columns)
         unpacked = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
         limits.refuse_past(unpacked, limits.MAX_UNPACKED_BYTES, "bytes when unpacked")

@@ -1,0 +1,131 @@
+"""Splits lines into cells, and decides whether their quotes are markup or ordinary characters."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ...errors import DataError
+from .. import limits
+
+
+@dataclass
+class Parse:
+    rows: list[list[str]] = field(default_factory=list)
+    numbers: list[int] = field(default_factory=list)
+    broken: list[int] = field(default_factory=list)  # lines whose quotes cannot be markup
+    bare: int = 0  # rows with a quote inside an unquoted cell, which no CSV writer leaves
+    needed: int = 0  # rows whose quotes protect a separator, a line break or a quote
+
+    @property
+    def regular_rows(self) -> int:
+        widths = Counter(len(row) for row in self.rows if len(row) > 1)
+        return max(widths.values(), default=0)
+
+
+def parse_lines(lines: list[str], separator: str, quoting: bool | None) -> tuple[Parse, bool]:
+    """The rows, and whether quotes were taken as markup."""
+    if quoting is False or len(separator) > 1:
+        return _parse_plain(lines, separator), False
+    quoted = _parse_quoted(lines, separator, None, insist=bool(quoting))
+    if (quoted.broken or quoted.bare) and any('\\"' in line for line in lines):
+        escaped = _parse_quoted(lines, separator, "\\", insist=False)
+        if not escaped.broken and escaped.needed:
+            return escaped, True
+    if quoting and quoted.broken:
+        raise DataError(
+            f"The quotes on line {quoted.broken[0]} do not pair up. Mend it, or pass --no-quoting."
+        )
+    if not quoting and len(quoted.broken) + quoted.bare > quoted.needed:
+        plain = _parse_plain(lines, separator)
+        if plain.regular_rows >= quoted.regular_rows:
+            return plain, False
+    return quoted, True
+
+
+def _parse_plain(lines: list[str], separator: str) -> Parse:
+    return Parse([line.split(separator) for line in lines], list(range(1, len(lines) + 1)))
+
+
+def _parse_quoted(lines: list[str], separator: str, escape: str | None, insist: bool) -> Parse:
+    """Strict CSV row by row, so that one stray quote spoils one line and never swallows the next."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_UNPACKED_BYTES))
+    ends = None
+    parse = Parse()
+    at = 0
+    spare_lines = 4 * len(lines)  # bounds the re-reading after unclosed quotes, which keeps time linear
+    while at < len(lines):
+        line, used = lines[at], 1
+        row = line.split(separator)
+        if '"' in line:
+            stop = len(lines) if spare_lines > 0 else at + 1
+            cells, used = _read_record(lines, at, stop, separator, escape)
+            if cells is not None and used > 1 and not insist:
+                ends = ends or _RowEnds(lines, separator)
+                cells = None if ends.are_separate_rows(lines[at : at + used]) else cells
+            if cells is None:
+                parse.broken.append(at + 1)
+                spare_lines, used = spare_lines - used, 1
+            elif cells == row:
+                parse.bare += 1
+            else:
+                parse.needed += any(separator in cell or "\n" in cell or '"' in cell for cell in cells)
+                row = cells
+        parse.rows.append(row)
+        parse.numbers.append(at + 1)
+        at += used
+    return parse
+
+
+def _read_record(
+    lines: list[str], start: int, stop: int, separator: str, escape: str | None
+) -> tuple[list[str] | None, int]:
+    def attempt(skip_spaces: bool) -> tuple[list[str] | None, int]:
+        source: Iterator[str] = (lines[at] + "\n" for at in range(start, stop))
+        reader = csv.reader(
+            source, delimiter=separator, escapechar=escape, skipinitialspace=skip_spaces, strict=True
+        )
+        try:
+            return next(reader), reader.line_num
+        except csv.Error:
+            return None, reader.line_num
+
+    cells, used = attempt(False)
+    may_be_spaced = used == 1 and separator != "\t" and f'{separator} "' in lines[start]
+    if may_be_spaced and (cells is None or _is_spaced(cells)):
+        spaced, spaced_used = attempt(True)
+        if spaced is not None:
+            return spaced, spaced_used
+    if cells is None and used == 1:  # padding after a closing quote
+        padded = re.sub(rf'" ++(?={re.escape(separator)}|$)', '"', lines[start])
+        if padded != lines[start]:
+            return _read_record([padded], 0, 1, separator, escape)
+    return cells, used
+
+
+def _is_spaced(cells: list[str]) -> bool:
+    """True for `1, "a, b"`, and false for a quotation inside unquoted text: `He said, "no",neg`."""
+    return cells[-1].startswith(" ") and any(cell.startswith(' "') for cell in cells)
+
+
+class _RowEnds:
+    """The values that often open and close a row, which tell a line break in a text from the end of a row."""
+
+    def __init__(self, lines: list[str], separator: str) -> None:
+        self._separator = separator
+        rows = [line for line in lines if separator in line and '"' not in line]
+        self._openers = self._repeated(Counter(line.partition(separator)[0] for line in rows), len(rows))
+        self._closers = self._repeated(Counter(line.rpartition(separator)[2] for line in rows), len(rows))
+
+    @staticmethod
+    def _repeated(values: Counter[str], rows: int) -> set[str]:
+        return {value for value in values if value.strip()} if len(values) < rows else set()
+
+    def are_separate_rows(self, lines: list[str]) -> bool:
+        rows = [line.split(self._separator) for line in lines if line.strip()]
+        if any(len(row) < 2 for row in rows):
+            return False
+        return all(row[-1] in self._closers for row in rows[:-1]) or all(
+            row[0] in self._openers for row in rows[1:]
+        )
