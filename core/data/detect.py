@@ -78,6 +78,8 @@ def _read_text(text: str, suffix: str, options: ReadOptions) -> Table:
     is_said_to_be_tagged = suffix in _CONLL_EXTENSIONS or options.task == "tagging"
     if may_be_conll and is_said_to_be_tagged and separator in (None, "\t"):
         return read_conll(lines, options)
+    if not stated and separator and labelled_lines.separator_is_punctuation(sample, separator):
+        is_sure = False
     if not stated and not is_sure:
         if labelled_lines.starts_with_numbers(sample[1:] or sample):
             return labelled_lines.read_label_text(lines, options.header)

@@ -129,11 +129,11 @@ def _text_column(table: Table, chosen: int | None, tags: int, wanted: tuple[str,
     named = table.named(*wanted)
     if named is not None and named != tags and not _is_counter(table.sample(named)):
         return named
-    others = [at for at in range(table.width) if at != tags]
+    others = [at for at in range(table.width) if at != tags and not _is_counter(table.sample(at))]
     if not others:
         raise DataError("It has tags but no tokens. Add a column with the words, or pass --separator.")
     # Words vary more than parts of speech, and at least as much as their lemmas.
-    return max(others, key=lambda at: (not _is_counter(table.sample(at)), len(set(table.sample(at)))))
+    return max(others, key=lambda at: len(set(table.sample(at))))
 
 
 def _is_counter(cells: list[str]) -> bool:

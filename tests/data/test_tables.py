@@ -203,6 +203,16 @@ def test_label_then_text_with_commas_in_every_line(read):
     ]
 
 
+def test_repeated_endings_do_not_turn_label_text_into_a_table(read):
+    assert read(
+        "1 fast , too\n0 loud , too\n1 light , too\n0 dull , they say\n1 neat lid\n"
+    ).label_counts() == {"1": 3, "0": 2}
+    assert read("2 lids came,good\n2 were bent,bad\n3 cups fit,good\n4 days late,bad\n").label_counts() == {
+        "good": 2,
+        "bad": 2,
+    }
+
+
 def test_text_then_a_numbered_label(read):
     assert pairs(read("boils fast 1\nleaks 0\nholds 2 litres 1\nhums 0\n"))[2] == ("holds 2 litres", "1")
 

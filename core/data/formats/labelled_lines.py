@@ -24,6 +24,17 @@ def starts_with_numbers(sample: list[str]) -> bool:
     return sum(1 for line in sample if _LEADING_NUMBER.match(line)) >= _MOST_LINES * len(sample)
 
 
+def separator_is_punctuation(sample: list[str], separator: str) -> bool:
+    """True for lines like `1 boils fast , too`, whose endings may repeat by chance as labels would."""
+    if separator == "\t" or not all(map(_LEADING_NUMBER.match, sample)):
+        return False
+    if any(_LEADING_NUMBER.fullmatch(line.partition(separator)[0]) for line in sample if separator in line):
+        return False  # `1 | boils fast`
+    numbers = {line.split(maxsplit=1)[0] for line in sample}
+    endings = {line.rpartition(separator)[2] for line in sample}
+    return len(numbers) < len(endings) and any(" " in ending.strip() for ending in endings)
+
+
 def ends_with_few_numbers(sample: list[str]) -> bool:
     ends = [line.rsplit(maxsplit=1)[-1] for line in sample]
     return all(_LEADING_NUMBER.match(end) for end in ends) and 2 * len(set(ends)) <= len(ends)
