@@ -1,0 +1,56 @@
+"""How often words occur with each class in a training subset."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..scoring import Array, ratio
+from ..store.read import Study
+
+
+@dataclass(frozen=True)
+class WordCounts:
+    """Counts for some wanted words: token i has the row `word_of_token[i]` of `counts`."""
+
+    word_of_token: Array
+    counts: Array  # [distinct words, classes]
+    classes: tuple[str, ...]
+
+    def class_shares(self) -> Array:
+        """p(class | word), and zeros for a word that training never saw."""
+        return ratio(self.counts, self.counts.sum(1, keepdims=True))
+
+
+def count_words(
+    wanted: pa.ChunkedArray, train: pa.ChunkedArray, classes: Array, names: tuple[str, ...], per_word: bool
+) -> WordCounts:
+    """`wanted` and `train` hold a list of words per example.
+
+    With `per_word`, `classes` has an entry per training token, and tokens are counted as written.
+    Otherwise it has one per example, words are lower-cased, and examples that contain a word are counted.
+    """
+    train = train.combine_chunks()
+    asked, seen = (column.flatten() for column in (wanted.combine_chunks(), train))
+    if not per_word:
+        asked, seen = pc.utf8_lower(asked), pc.utf8_lower(seen)
+    encoded = pc.dictionary_encode(asked)
+    size = len(encoded.dictionary)
+    word = pc.index_in(seen, value_set=encoded.dictionary).fill_null(-1).to_numpy().astype(np.int64)
+    item = np.flatnonzero(word >= 0)
+    word = word[item]
+    if not per_word:
+        example = np.repeat(np.arange(len(train)), np.diff(train.offsets.to_numpy()))[item]
+        item, word = np.divmod(np.unique(example * size + word), size)
+    counts = np.bincount(word * len(names) + classes[item], minlength=size * len(names))
+    return WordCounts(encoded.indices.to_numpy(), counts.reshape(size, len(names)), names)
+
+
+def training_counts(study: Study, fraction: Fraction, wanted: pa.ChunkedArray) -> WordCounts:
+    rows = study.n_train(fraction)
+    classes, names = study.task.word_classes(study.gold("train"), rows)
+    return count_words(
+        wanted, study.texts("train")["words"].slice(0, rows), classes, names, study.task.per_word
+    )

@@ -1,0 +1,1 @@
+"""The frozen embeddings, and where their files come from."""

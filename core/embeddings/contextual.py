@@ -1,0 +1,190 @@
+"""A frozen transformer encoder: from texts to wordpieces, and from wordpieces to last-layer vectors."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from ..errors import ModelError
+from ..scoring import Array
+from .sources import file_digest, first_line, hub_snapshot
+
+BERT_UNCASED = "google-bert/bert-base-uncased"
+BERT_CASED = "google-bert/bert-base-cased"
+# Display name and pinned commit.
+KNOWN_ENCODERS = {
+    BERT_UNCASED: ("BERT-base", "86b5e0934494bd15c9632b12f734a8a67f723594"),
+    BERT_CASED: ("BERT-base cased", "cd5ef92a9fb2f889e972770a36d4ed042daf221e"),
+    "google/bert_uncased_L-2_H-128_A-2": ("BERT-tiny", "30b0a37ccaaa32f332884b96992754e246e48c5f"),
+}
+MAX_PIECES = 512
+_SMALL_FILES = ("config.json", "tokenizer*", "special_tokens_map.json", "vocab.*", "merges.txt", "*.model")
+_WEIGHTS = ("model*.safetensors", "model.safetensors.index.json")
+
+
+@dataclass(frozen=True, slots=True)
+class Pieces:
+    """One example as the encoder reads it."""
+
+    ids: Array
+    second_text: int | None = None  # where the second text of a pair starts
+    word_starts: Array | None = None  # for tagging, where `ids` has no special tokens and any length
+    truncated: bool = False
+
+    @property
+    def vectors(self) -> int:
+        return len(self.ids if self.word_starts is None else self.word_starts)
+
+    @property
+    def key(self) -> bytes:
+        words = None if self.word_starts is None else self.word_starts.tolist()
+        return hashlib.blake2b(
+            repr((self.ids.tolist(), self.second_text, words)).encode(), digest_size=16
+        ).digest()
+
+
+class Encoder:
+    def __init__(self, source: str, device: torch.device, revision: str | None = None) -> None:
+        from transformers import AutoConfig, AutoTokenizer
+        from transformers.utils import logging
+
+        logging.set_verbosity_error()  # it would list the unused pretraining weights on every load
+        logging.disable_progress_bar()
+        self.device = device
+        self.source = source
+        try:
+            self._locate(revision)
+            config = AutoConfig.from_pretrained(self._folder, trust_remote_code=False)
+            self._tokenizer: Any = AutoTokenizer.from_pretrained(self._folder, trust_remote_code=False)
+            self.dimension: int = config.hidden_size
+            if config.is_encoder_decoder:
+                raise ModelError("it is an encoder-decoder model")
+        except Exception as error:
+            raise self._unusable(error) from error
+        positions = getattr(config, "max_position_embeddings", -1)
+        self.limit: int = min(
+            MAX_PIECES, self._tokenizer.model_max_length, positions if positions > 0 else 10**9
+        )
+        probe = self._tokenizer("a", "a")
+        self._second_segment: int | None = None
+        if "token_type_ids" in probe:
+            self._second_segment = probe["token_type_ids"][probe.sequence_ids().index(1)]
+
+    def _locate(self, revision: str | None) -> None:
+        path = Path(self.source).expanduser()
+        if path.is_dir():
+            self._folder = path.resolve()
+            self.name, self.source = self._folder.name, str(self._folder)
+            patterns = (*_SMALL_FILES, *_WEIGHTS, "pytorch_model*.bin")
+            self.revision = file_digest(sorted({file for pattern in patterns for file in path.glob(pattern)}))
+        elif path.is_absolute() or self.source.startswith("."):
+            raise ModelError("there is no such folder")
+        else:
+            self.name, pinned = KNOWN_ENCODERS.get(self.source, (self.source.rpartition("/")[2], None))
+            self._folder = hub_snapshot(self.source, revision or pinned, _SMALL_FILES, _WEIGHTS)
+            self.revision = self._folder.name
+
+    def _unusable(self, error: Exception) -> ModelError:
+        return ModelError(
+            f"Cannot load the encoder '{self.source}': {first_line(error)}. "
+            "Check the name and the connection, or give --encoder a folder that holds the model."
+        )
+
+    @cached_property
+    def model(self) -> Any:
+        from transformers import AutoModel
+
+        try:
+            model = AutoModel.from_pretrained(self._folder, dtype=torch.float32, trust_remote_code=False)
+        except Exception as error:
+            raise self._unusable(error) from error
+        return model.to(self.device).eval()
+
+    def split_texts(self, texts: Sequence[str], second_texts: Sequence[str] | None = None) -> list[Pieces]:
+        """Every wordpiece of a text or a pair, special tokens included, cut at the model's limit."""
+        uncut = self._tokenizer(list(texts), second_texts and list(second_texts), verbose=False)
+        split = []
+        for row, encoding in enumerate(uncut.encodings):
+            truncated = len(encoding.ids) > self.limit
+            if truncated:
+                second = second_texts[row] if second_texts else None
+                encoding = self._tokenizer(
+                    texts[row], second, truncation=True, max_length=self.limit
+                ).encodings[0]
+            ids, segments = np.array(encoding.ids or [self._unknown], np.int32), encoding.sequence_ids
+            start = (segments.index(1) if 1 in segments else len(ids) - 1) if second_texts else None
+            split.append(Pieces(ids, start, truncated=truncated))
+        return split
+
+    def split_words(self, sentences: Sequence[Sequence[str]]) -> list[Pieces]:
+        """The wordpieces of ready-made words. A word that yields none is read as the unknown token."""
+        words = sorted({word for sentence in sentences for word in sentence})
+        # The space marks a word's start for byte-level tokenizers, and is nothing to the others.
+        encoded = self._tokenizer([f" {word}" for word in words], add_special_tokens=False, verbose=False)
+        pieces_of = {
+            word: ids or [self._unknown] for word, ids in zip(words, encoded["input_ids"], strict=True)
+        }
+        split = []
+        for sentence in sentences:
+            pieces = [pieces_of[word] for word in sentence]
+            starts = np.cumsum([0, *map(len, pieces[:-1])], dtype=np.int32)
+            split.append(Pieces(np.concatenate(pieces, dtype=np.int32), word_starts=starts))
+        return split
+
+    def encode(self, batch: Sequence[Pieces]) -> list[Array]:
+        """fp16 [vectors, dimension] per example: one per wordpiece, or for tagging one per word."""
+        windows = [list(self._windows(pieces)) for pieces in batch]
+        states = iter(self._last_layer([window for example in windows for window, _ in example]))
+        encoded = []
+        for pieces, example in zip(batch, windows, strict=True):
+            vectors = np.concatenate([next(states)[kept] for _, kept in example])
+            if (starts := pieces.word_starts) is not None:
+                vectors = np.add.reduceat(vectors, starts) / np.diff(starts, append=len(vectors))[:, None]
+            encoded.append(vectors.astype(np.float16))
+        return encoded
+
+    def _windows(self, pieces: Pieces) -> Iterator[tuple[Pieces, slice]]:
+        """What to feed, and which outputs to keep. Long tagging input overlaps, so no kept piece lacks context."""
+        if pieces.word_starts is None:
+            yield pieces, slice(None)
+            return
+        before, after = self._special_tokens
+        room, total = self.limit - len(before) - len(after), len(pieces.ids)
+        margin, done = room // 8, 0
+        while done < total:
+            start = max(0, done - margin)
+            end = total if start + room >= total else start + room - margin
+            ids = np.array([*before, *pieces.ids[start : start + room], *after], np.int32)
+            yield Pieces(ids), slice(len(before) + done - start, len(before) + end - start)
+            done = end
+
+    def _last_layer(self, inputs: Sequence[Pieces]) -> Array:
+        shape = (len(inputs), max(len(pieces.ids) for pieces in inputs))
+        ids = np.full(shape, self._tokenizer.pad_token_id or 0, np.int64)
+        mask, segments = np.zeros(shape, np.int64), np.zeros(shape, np.int64)
+        for row, pieces in enumerate(inputs):
+            ids[row, : len(pieces.ids)], mask[row, : len(pieces.ids)] = pieces.ids, 1
+            if pieces.second_text is not None:
+                segments[row, pieces.second_text :] = self._second_segment or 0
+        feed = {"input_ids": ids, "attention_mask": mask}
+        if self._second_segment is not None:
+            feed["token_type_ids"] = segments
+        model = self.model
+        with torch.inference_mode():
+            output = model(**{name: torch.from_numpy(array).to(self.device) for name, array in feed.items()})
+        return np.asarray(output.last_hidden_state.float().cpu().numpy())
+
+    @property
+    def _unknown(self) -> int:
+        return int(self._tokenizer.unk_token_id or 0)
+
+    @cached_property
+    def _special_tokens(self) -> tuple[list[int], list[int]]:
+        probe = self._tokenizer("a")
+        text = [position for position, segment in enumerate(probe.sequence_ids()) if segment is not None]
+        return probe["input_ids"][: text[0]], probe["input_ids"][text[-1] + 1 :]

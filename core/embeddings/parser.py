@@ -1,0 +1,82 @@
+"""spaCy's words, stop words and dependency arcs: the input of static vectors and of the sentence metrics."""
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, TypedDict
+
+from ..corpus import Example
+from ..errors import ModelError
+from .sources import first_line, spacy_model
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+    from spacy.tokens import Doc
+
+_UNUSED = ["tagger", "attribute_ruler", "lemmatizer", "ner", "senter"]
+
+
+class Annotation(TypedDict):
+    """The words of one example. A pair's two texts stand end to end."""
+
+    words: list[str]
+    space_after: list[bool]
+    content: list[bool]  # neither a stop word nor punctuation
+    heads: list[int]  # each word's head, itself for a root; empty unless parsed
+    first_text_words: int
+
+
+def as_written(example: Example) -> Annotation:
+    """Tagging keeps the file's own tokens."""
+    words = list(example.tokens)
+    return Annotation(
+        words=words, space_after=[True] * len(words), content=[], heads=[], first_text_words=len(words)
+    )
+
+
+class Parser:
+    def __init__(self) -> None:
+        if own := os.environ.get("WORTHIT_PARSER"):
+            try:
+                self._nlp = _load(Path(own).expanduser())
+            except Exception as error:
+                raise ModelError(
+                    f"Cannot load the parser in WORTHIT_PARSER={own}: {first_line(error)}. "
+                    "Point it at a spaCy model's folder (the one with config.cfg), or unset it."
+                ) from error
+        else:
+            instead = "set WORTHIT_PARSER to its folder"
+            self._nlp = _load(spacy_model("en_core_web_sm", ["*"], _check, instead))
+        self.name = "{lang}_{name}-{version}".format_map(self._nlp.meta)
+
+    def annotate(self, examples: Sequence[Example], parse: bool) -> list[Annotation]:
+        # Runs of white space would become tokens of their own, and lengthen arcs.
+        texts = (" ".join(text.split()) for example in examples for text in example.texts)
+        docs = iter(self._nlp.pipe(texts, batch_size=128) if parse else self._nlp.tokenizer.pipe(texts))
+        return [_annotation([next(docs) for _ in example.texts], parse) for example in examples]
+
+
+def _annotation(docs: Sequence["Doc"], parsed: bool) -> Annotation:
+    tokens = [(token, start) for doc, start in zip(docs, (0, len(docs[0])), strict=False) for token in doc]
+    return Annotation(
+        words=[token.text for token, _ in tokens],
+        space_after=[bool(token.whitespace_) for token, _ in tokens],
+        content=[not (token.is_stop or token.is_punct) for token, _ in tokens],
+        heads=[start + token.head.i for token, start in tokens] if parsed else [],
+        first_text_words=len(docs[0]),
+    )
+
+
+def _check(folder: Path) -> None:
+    _load(folder)
+
+
+@cache
+def _load(folder: Path) -> "Language":
+    import spacy
+
+    nlp = spacy.load(folder, exclude=_UNUSED)
+    if "parser" not in nlp.pipe_names:
+        raise ModelError("it has no dependency parser")
+    return nlp

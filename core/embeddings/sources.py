@@ -1,0 +1,118 @@
+"""Fetching models on first use: from the Hub by revision, or from conda-forge by checksum."""
+
+import asyncio
+import hashlib
+import importlib.util
+import logging
+import tempfile
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from filelock import FileLock
+
+from ..errors import ModelError
+from ..paths import cache_dir
+
+log = logging.getLogger("worthit")
+
+SPACY_VERSION = "3.8.0"
+# The sha256 and the size in MB of each conda-forge package.
+SPACY_PACKAGES = {
+    "en_core_web_sm": ("27649bd0e680285e186c71d8e3e7ac393a6ead2b857b5fb45e391579280e4121", 13),
+    "en_core_web_lg": ("7f327ddbca8c1a72d9e2540dfdb11c1a6a0d2303b56d0f0f9420a8c8565850c5", 310),
+}
+
+
+def hub_snapshot(repo: str, revision: str | None, patterns: Sequence[str], needs: Sequence[str]) -> Path:
+    """The repository's folder in the Hub cache, holding a file for at least one pattern of `needs`.
+
+    The folder's name is the commit. A pinned revision that is already cached is used without the network.
+    """
+    from huggingface_hub import constants, snapshot_download
+
+    def complete(folder: Path) -> bool:
+        return any(any(folder.glob(pattern)) for pattern in needs)
+
+    marker = cache_dir() / "models" / "fetched" / f"{repo.replace('/', '--')}-{revision}"
+    cached = Path(constants.HF_HUB_CACHE, f"models--{repo.replace('/', '--')}", "snapshots", str(revision))
+    if marker.exists() and complete(cached):
+        return cached
+    try:
+        folder = Path(snapshot_download(repo, revision=revision, allow_patterns=[*patterns, *needs]))
+    except Exception as error:  # the Hub client raises its own, its HTTP library's and the system's errors
+        raise ModelError(f"huggingface.co did not give it ({first_line(error)})") from error
+    if not complete(folder):
+        raise ModelError(f"its repository has no {needs[0]}")
+    if folder == cached:
+        # A snapshot folder exists as soon as its first file lands, so only this says that all of them did.
+        marker.parent.mkdir(parents=True, exist_ok=True)
+        marker.touch()
+    return folder
+
+
+def spacy_model(name: str, patterns: Sequence[str], check: Callable[[Path], None], instead: str) -> Path:
+    """The first copy of a spaCy model that passes `check`: installed, downloaded before, Hub, conda-forge."""
+    unpacked = cache_dir() / "models" / f"{name}-{SPACY_VERSION}"
+    sources: dict[str, Callable[[], Path | None]] = {
+        "the installed package": lambda: _installed(name),
+        str(unpacked): lambda: unpacked if unpacked.is_dir() else None,
+        "the Hub": lambda: hub_snapshot(f"spacy/{name}", None, patterns, ["meta.json"]),
+        "conda-forge": lambda: _from_conda_forge(name, unpacked),
+    }
+    causes = []
+    for source, fetch in sources.items():
+        try:
+            if folder := fetch():
+                check(folder)
+                return folder
+        except Exception as error:  # whatever is wrong with one source, the next may serve
+            causes.append(f"{source}: {first_line(error)}")
+    raise ModelError(
+        f"Cannot get spaCy's {name} {SPACY_VERSION}. Tried {'; '.join(causes)}. "
+        f"Check the connection, install it with `python -m spacy download {name}`, or {instead}."
+    )
+
+
+def file_digest(files: Sequence[Path]) -> str:
+    """Stands in for a revision where the user gives local files."""
+    total = hashlib.sha256()
+    for file in files:
+        with file.open("rb") as stream:
+            total.update(hashlib.file_digest(stream, "sha256").digest())
+    return total.hexdigest()[:40]
+
+
+def first_line(error: BaseException) -> str:
+    lines = str(error).strip().splitlines()
+    return lines[0].rstrip(".") if lines else type(error).__name__
+
+
+def _installed(name: str) -> Path | None:
+    spec = importlib.util.find_spec(name)
+    return next(Path(spec.origin).parent.glob(f"{name}-*"), None) if spec and spec.origin else None
+
+
+def _from_conda_forge(name: str, target: Path) -> Path:
+    checksum, megabytes = SPACY_PACKAGES[name]
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{target}.lock"), tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        if not target.is_dir():
+            log.info("Downloading %s (%d MB) from conda-forge, once", name, megabytes)
+            # Its own thread, because a notebook already runs an event loop on this one.
+            with ThreadPoolExecutor(1) as pool:
+                pool.submit(asyncio.run, _download(name, bytes.fromhex(checksum), Path(scratch))).result()
+            Path(scratch, "package", "site-packages", name, target.name).rename(target)
+    return target
+
+
+async def _download(name: str, checksum: bytes, scratch: Path) -> None:
+    from rattler import Client, Gateway
+    from rattler.package_streaming import download_and_extract
+
+    wanted = f"spacy-model-{name} =={SPACY_VERSION}"
+    found = await Gateway(scratch / "index").query(["conda-forge"], ["noarch"], [wanted], recursive=False)
+    record = next((record for records in found for record in records if record.sha256 == checksum), None)
+    if record is None:
+        raise ModelError("no package there has the pinned checksum")
+    await download_and_extract(Client(), record.url, scratch / "package", checksum)

@@ -1,0 +1,108 @@
+"""Pretrained word vectors: GloVe from its sources, or the user's own file."""
+
+import json
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import ModelError
+from ..scoring import Array
+from .sources import SPACY_VERSION, file_digest, first_line, hub_snapshot, spacy_model
+from .vector_files import read_vectors
+
+GLOVE_6B_REPO = "sentence-transformers/average_word_embeddings_glove.6B.300d"
+_GLOVE_840B_SHAPE = (342_918, 300)
+# Other versions of the spaCy model hold other vectors under the same name.
+_GLOVE_840B_STARTS = {
+    "the": (0.27204, -0.06203, -0.1884),
+    "good": (-0.42625, 0.4431, -0.34517),
+    "bad": (-0.73351, 0.41392, -0.4425),
+}
+
+
+@dataclass(frozen=True)
+class StaticVectors:
+    name: str
+    source: str
+    revision: str
+    find: Callable[[Collection[str]], Mapping[str, Array]]  # the vectors of those words that have one
+
+    def lookup(self, words: Sequence[str]) -> Array:
+        """A row per word, as written or else lower-cased, and zeros for a word with no vector."""
+        # "the" keeps the table's width known when a new text has no word in it.
+        found = self.find({*words, *(word.lower() for word in words), "the"})
+        if not found:
+            raise ModelError(f"{self.name} has a vector for none of the dataset's words. Check its language.")
+        table = np.zeros((len(words), len(next(iter(found.values())))), np.float32)
+        for row, word in enumerate(words):
+            if (vector := found.get(word, found.get(word.lower()))) is not None:
+                table[row] = vector
+        if not np.isfinite(table).all():
+            raise ModelError(f"{self.name} holds values that are not finite numbers. Get the file again.")
+        return table
+
+
+def glove_840b() -> StaticVectors:
+    folder = spacy_model(
+        "en_core_web_lg",
+        ["vocab/*"],
+        _check_glove_840b,
+        "name a vector file in --embeddings in place of glove",
+    )
+    return StaticVectors(
+        "GloVe 840B", "glove", f"en_core_web_lg-{SPACY_VERSION}", partial(_spacy_rows, folder)
+    )
+
+
+def _spacy_rows(folder: Path, words: Collection[str]) -> dict[str, Array]:
+    import srsly  # type: ignore[import-untyped]
+
+    # Not hash_string: words such as "number" and "root" are spaCy symbols, keyed by small integers.
+    from spacy.strings import get_string_id
+
+    table = np.load(folder / "vocab" / "vectors", mmap_mode="r")
+    row_of = srsly.read_msgpack(folder / "vocab" / "key2row")
+    rows = {word: row_of.get(get_string_id(word)) for word in words}
+    return {word: np.array(table[row]) for word, row in rows.items() if row is not None}
+
+
+def _check_glove_840b(folder: Path) -> None:
+    shape = np.load(folder / "vocab" / "vectors", mmap_mode="r").shape
+    found = _spacy_rows(folder, _GLOVE_840B_STARTS)
+    if shape != _GLOVE_840B_SHAPE or not all(
+        word in found and np.allclose(found[word][:3], start) for word, start in _GLOVE_840B_STARTS.items()
+    ):
+        raise ModelError("its vectors are not GloVe 840B")
+
+
+def glove_6b(revision: str | None = None) -> StaticVectors:
+    from safetensors.numpy import load_file
+
+    weights, tokenizer = (
+        "0_WordEmbeddings/model.safetensors",
+        "0_WordEmbeddings/whitespacetokenizer_config.json",
+    )
+    try:
+        folder = hub_snapshot(GLOVE_6B_REPO, revision, [tokenizer], [weights])
+        vocabulary = json.loads((folder / tokenizer).read_bytes())["vocab"]
+        table = load_file(folder / weights)["emb_layer.weight"]
+        if table.shape != (len(vocabulary), 300) or len(vocabulary) < 400_000:
+            raise ModelError(f"its table is {table.shape} for {len(vocabulary):,} words, not GloVe 6B 300-d")
+    except Exception as error:
+        raise ModelError(
+            f"Cannot get GloVe 6B from {GLOVE_6B_REPO}: {first_line(error)}. "
+            "Name your own glove.6B.300d.txt in --embeddings in place of glove-6b, or use glove."
+        ) from error
+    row_of = {word: row for row, word in enumerate(vocabulary)}
+    return StaticVectors(
+        "GloVe 6B", "glove-6b", folder.name, lambda words: {w: table[row_of[w]] for w in words if w in row_of}
+    )
+
+
+def vector_file(path: Path) -> StaticVectors:
+    if not path.is_file():
+        raise ModelError(f"The vector file {path} does not exist. Put it back, or correct the path.")
+    return StaticVectors(path.name, str(path.resolve()), file_digest([path]), partial(read_vectors, path))

@@ -1,0 +1,139 @@
+"""Batches of frozen vectors without padding, from a word table or from an encoder."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from ..embeddings.circulant import CirculantRows
+from ..embeddings.contextual import Encoder, Pieces
+from ..scoring import Array
+from .cache import FeatureCache
+
+ENCODER_TOKENS = {"cpu": 1024, "mps": 8192, "cuda": 16384}  # per batch, padding included
+RESIDENT_BYTES = 768 << 20  # encoder features past this are read from the cache for every batch
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Sequences end to end. A pair gives two sequences in a row."""
+
+    vectors: torch.Tensor  # [distinct tokens, dimension]
+    tokens: Array  # each token's row in `vectors`
+    lengths: Array
+
+    def padded_tokens(self, filler: int, before: int = 0, after: int = 0) -> Array:
+        """[sequences, before + longest + after] rows of `vectors`, with `filler` outside each sequence."""
+        position = np.arange(-before, self.lengths.max() + after)
+        padded = np.full((len(self.lengths), len(position)), filler, np.int64)
+        padded[(position >= 0) & (position < self.lengths[:, None])] = self.tokens
+        return padded
+
+
+class Features(ABC):
+    dimension: int
+    lengths: Array  # [examples, texts per example]
+
+    @abstractmethod
+    def prepare(self, rows: Sequence[int], advance: Callable[[float], None]) -> None:
+        """Does the slow work for these examples ahead of `batch`, reporting the share done."""
+
+    @abstractmethod
+    def batch(self, rows: Array, device: torch.device) -> Batch: ...
+
+
+class WordFeatures(Features):
+    """One fixed vector per word."""
+
+    def __init__(self, table: Array | CirculantRows, word_ids: Sequence[Array], lengths: Array) -> None:
+        self._table = table
+        self._word_ids = word_ids
+        self.dimension = table[np.zeros(1, np.int64)].shape[1]
+        self.lengths = lengths
+
+    def prepare(self, rows: Sequence[int], advance: Callable[[float], None]) -> None:
+        return
+
+    def batch(self, rows: Array, device: torch.device) -> Batch:
+        distinct, tokens = np.unique(
+            np.concatenate([self._word_ids[row] for row in rows]), return_inverse=True
+        )
+        return Batch(torch.from_numpy(self._table[distinct]).to(device), tokens, self.lengths[rows].ravel())
+
+
+class EncoderFeatures(Features):
+    """One vector per wordpiece or word in its context, encoded once."""
+
+    def __init__(self, encoder: Encoder, pieces: Sequence[Pieces], cache: FeatureCache | None) -> None:
+        self._encoder = encoder
+        self._pieces = pieces
+        self._keys = [example.key for example in pieces]
+        self._cache = cache
+        self._resident: dict[bytes, Array] = {}
+        self._resident_bytes = 0
+        self._prepared: set[bytes] = set()
+        self.dimension = encoder.dimension
+        self.lengths = np.array(
+            [
+                [p.vectors] if p.second_text is None else [p.second_text, p.vectors - p.second_text]
+                for p in pieces
+            ]
+        )
+
+    def prepare(self, rows: Sequence[int], advance: Callable[[float], None]) -> None:
+        new = {self._keys[row]: row for row in rows if self._keys[row] not in self._prepared}
+        missing = sorted(
+            (row for row in new.values() if self._stored(row) is None), key=self._keys.__getitem__
+        )
+        sizes = np.array([len(self._pieces[row].ids) for row in missing], np.int64)
+        # Batches land in the cache whole and in order, so a resumed study forms the same remaining ones.
+        # That matters because the last bits of a vector depend on its batch's shape.
+        done = 0
+        for members in by_token_budget(sizes, ENCODER_TOKENS[self._encoder.device.type]):
+            self._encode([missing[member] for member in members])
+            done += int(sizes[members].sum())
+            advance(done / int(sizes.sum()))
+        self._prepared.update(new)
+
+    def batch(self, rows: Array, device: torch.device) -> Batch:
+        found = [self._stored(row) for row in rows]
+        vectors = np.concatenate(
+            [self._encode([r])[0] if v is None else v for r, v in zip(rows, found, strict=True)]
+        )
+        return Batch(
+            torch.from_numpy(vectors).to(device).float(), np.arange(len(vectors)), self.lengths[rows].ravel()
+        )
+
+    def _stored(self, row: int) -> Array | None:
+        key = self._keys[row]
+        vectors = self._resident.get(key)
+        if vectors is None and self._cache is not None and (vectors := self._cache.get(key)) is not None:
+            self._keep(key, vectors)
+        return vectors
+
+    def _encode(self, rows: Sequence[int]) -> list[Array]:
+        encoded = self._encoder.encode([self._pieces[row] for row in rows])
+        entries = [(self._keys[row], vectors) for row, vectors in zip(rows, encoded, strict=True)]
+        if self._cache is not None:
+            self._cache.put(entries)
+        for key, vectors in entries:
+            self._keep(key, vectors)
+        return encoded
+
+    def _keep(self, key: bytes, vectors: Array) -> None:
+        # First come, first kept: dev rows and small subsets arrive first, and are read the most.
+        if self._resident_bytes + vectors.nbytes <= RESIDENT_BYTES:
+            self._resident[key] = vectors
+            self._resident_bytes += vectors.nbytes
+
+
+def by_token_budget(lengths: Array, budget: int) -> Iterator[Array]:
+    """Positions in batches of like length, longest first, each within the budget once padded."""
+    order = np.argsort(-lengths, kind="stable")
+    start = 0
+    while start < len(order):
+        size = max(1, budget // int(lengths[order[start]]))
+        yield order[start : start + size]
+        start += size

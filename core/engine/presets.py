@@ -1,0 +1,97 @@
+"""The training recipes. docs/method.md gives the reasons."""
+
+from dataclasses import dataclass
+
+from ..corpus import HeadName
+from ..errors import WorthitError
+from ..study import Architecture, Plateau, Recipe
+
+_CNN = Architecture(head="cnn", width=100, dropout=0.5)
+_CNN_RATES = (1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2)
+_SGD_RATES = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
+_GLUE_RATES = (1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3)
+
+_PAPER: dict[HeadName, Recipe] = {
+    "cnn": Recipe(
+        architecture=_CNN,
+        rates=_CNN_RATES,
+        first_rates=_CNN_RATES,
+        passes=100,
+        checks=100,
+        repeat_subset=True,
+    ),
+    "bilstm-crf": Recipe(
+        architecture=Architecture(head="bilstm-crf", width=256, dropout=0.5),
+        optimiser="sgd",
+        rates=_SGD_RATES,
+        first_rates=_SGD_RATES,
+        passes=150,
+        checks=150,
+        repeat_subset=True,
+        plateau=Plateau(patience=4, floor=1e-4),
+    ),
+    "bilstm": Recipe(
+        architecture=Architecture(head="bilstm", width=1024, layers=2, dropout=0.2),
+        rates=_GLUE_RATES,
+        first_rates=_GLUE_RATES,
+        passes=100,
+        checks=100,
+        repeat_subset=True,
+        plateau=Plateau(patience=5, floor=1e-6),
+    ),
+}
+
+_QUICK: dict[HeadName, Recipe] = {
+    "cnn": Recipe(
+        architecture=_CNN,
+        rates=(*_CNN_RATES, 3e-2),
+        first_rates=(3e-4, 1e-3, 3e-3),
+        passes=30,
+        min_steps=1000,
+        max_steps=4000,
+        checks=24,
+        cull_shares=(1 / 8, 1 / 4),
+        patience_share=1 / 3,
+        average_weights=True,
+    ),
+    "bilstm-crf": Recipe(
+        architecture=Architecture(head="bilstm-crf", width=256, projection=256, dropout=0.5),
+        rates=(1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2),
+        first_rates=(1e-3, 3e-3, 1e-2),
+        passes=20,
+        min_steps=480,
+        max_steps=4000,
+        checks=16,
+        cull_shares=(3 / 16,),
+        patience_share=3 / 8,
+        average_weights=True,
+    ),
+    "bilstm": Recipe(
+        architecture=Architecture(head="bilstm", width=128, projection=128, dropout=0.2),
+        rates=(3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2),
+        first_rates=(3e-4, 1e-3, 3e-3),
+        passes=12,
+        min_steps=320,
+        max_steps=4000,
+        checks=16,
+        cull_shares=(3 / 16,),
+        patience_share=3 / 8,
+        average_weights=True,
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Preset:
+    recipes: dict[HeadName, Recipe]
+    seeds: int
+
+
+# standard is quick with more seeds, so a quick study can grow into one without redoing a run.
+PRESETS = {"quick": Preset(_QUICK, 1), "standard": Preset(_QUICK, 3), "paper": Preset(_PAPER, 1)}
+
+
+def preset_named(name: str) -> Preset:
+    if name not in PRESETS:
+        raise WorthitError(f"There is no preset '{name}'. Use one of: {', '.join(PRESETS)}.")
+    return PRESETS[name]

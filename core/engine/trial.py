@@ -1,0 +1,170 @@
+"""Training one head at one learning rate, a dev check at a time."""
+
+import copy
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import islice
+
+import numpy as np
+import torch
+
+from ..scoring import SCORES, Array, Gold
+from ..study import RateTrial, Recipe
+from ..tasks.base import Task
+from .features import Features
+from .heads import build_head
+from .heads.base import Head
+from .inference import infer, load_weights, stored_weights, targets_of
+
+_MIN_PASSES = 3  # however large the set, max_steps never cuts below this
+_BATCHES_PER_POOL = 16  # recurrent heads sort this many batches' rows by length
+_GRADIENT_NORM = 5.0
+_AVERAGE_EVERY = 4
+_AVERAGE_RECENCY = 8  # polynomial decay: the average leans on about the last tenth of the steps
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What the trials of one sweep share. The training subset is the first `n_train` rows of the features."""
+
+    task: Task
+    recipe: Recipe
+    features: Features
+    train: Gold
+    n_train: int
+    fraction: Fraction
+    dev: Gold
+    dev_rows: range
+    seed: int
+    device: torch.device
+
+    @property
+    def repeats(self) -> int:
+        return round(1 / self.fraction) if self.recipe.repeat_subset else 1
+
+    @property
+    def steps_per_check(self) -> int:
+        recipe = self.recipe
+        per_pass = math.ceil(self.n_train * self.repeats / recipe.batch_size)
+        steps = max(recipe.passes * per_pass, recipe.min_steps)
+        if recipe.max_steps is not None:
+            steps = min(steps, max(recipe.max_steps, _MIN_PASSES * per_pass))
+        return math.ceil(steps / recipe.checks)
+
+
+@dataclass(frozen=True, order=True)
+class Check:
+    """Better is greater: by score, and by loss among equal scores."""
+
+    score: float
+    minus_loss: float
+
+
+DIVERGED = Check(-math.inf, -math.inf)
+
+
+class Trial:
+    """Its result depends on the problem and the rate alone, whichever other trials run beside it."""
+
+    def __init__(self, problem: Problem, rate: float) -> None:
+        self.rate = rate
+        self.checks: list[Check] = []
+        self.best_weights: dict[str, Array] = {}
+        self._problem = problem
+        recipe = problem.recipe
+        torch.manual_seed(problem.seed)
+        subset = problem.train.values[: problem.train.offsets[problem.n_train]]
+        self._head = build_head(recipe.architecture, problem.task, problem.features.dimension, subset)
+        self._average = copy.deepcopy(self._head).to(problem.device) if recipe.average_weights else None
+        self._head.to(problem.device)
+        optimiser = {"adam": torch.optim.Adam, "sgd": torch.optim.SGD}[recipe.optimiser]
+        self._optimiser = optimiser(self._head.parameters(), lr=rate, fused=True)
+        self._batches = _batches(problem, by_length=self._head.recurrent)
+        self._steps = 0
+        self._bad_checks = 0
+
+    @property
+    def best(self) -> Check:
+        return max(self.checks, default=DIVERGED)
+
+    @property
+    def finished(self) -> bool:
+        recipe = self._problem.recipe
+        if not self.checks:
+            return False
+        if len(self.checks) >= recipe.checks or self.checks[-1] == DIVERGED:
+            return True
+        if recipe.plateau is not None:
+            return bool(self._optimiser.param_groups[0]["lr"] < recipe.plateau.floor)
+        # A falling loss counts as progress: F1 and MCC can sit at 0 for long while a head learns.
+        progressed = max(self.checks.index(self.best), int(np.argmax([c.minus_loss for c in self.checks])))
+        idle = len(self.checks) - 1 - progressed
+        return recipe.patience_share is not None and idle >= round(recipe.patience_share * recipe.checks)
+
+    def advance(self) -> None:
+        """Trains up to the next dev check, and makes it."""
+        problem = self._problem
+        torch.manual_seed(int(np.random.SeedSequence([problem.seed, len(self.checks)]).generate_state(1)[0]))
+        self._head.train()
+        for rows in islice(self._batches, problem.steps_per_check):
+            self._step(rows)
+        candidate = self._head if self._average is None else self._average
+        predictions, loss = infer(
+            candidate, problem.features, problem.dev_rows, problem.dev.offsets, problem.dev
+        )
+        score = SCORES[problem.task.dataset.score]
+        check = Check(score(problem.dev, predictions.values), -loss) if math.isfinite(loss) else DIVERGED
+        if check > self.best:
+            self.best_weights, self._bad_checks = stored_weights(candidate), 0
+        else:
+            self._bad_checks += 1
+        self.checks.append(check)
+        if (plateau := problem.recipe.plateau) is not None and self._bad_checks > plateau.patience:
+            self._optimiser.param_groups[0]["lr"] /= 2
+            self._bad_checks = 0
+
+    def _step(self, rows: Array) -> None:
+        problem, head = self._problem, self._head
+        batch = problem.features.batch(rows, problem.device)
+        self._optimiser.zero_grad()
+        head.loss(head(batch), batch, targets_of(problem.train, rows, problem.device)).backward()
+        if head.recurrent:
+            torch.nn.utils.clip_grad_norm_(head.parameters(), _GRADIENT_NORM, foreach=True)
+        self._optimiser.step()
+        if self._average is not None and self._steps % _AVERAGE_EVERY == 0:
+            share = (_AVERAGE_RECENCY + 1) / (self._steps // _AVERAGE_EVERY + _AVERAGE_RECENCY + 1)
+            with torch.no_grad():
+                for average, current in zip(self._average.parameters(), head.parameters(), strict=True):
+                    average.lerp_(current, share)
+        self._steps += 1
+
+    def best_head(self) -> Head:
+        """The head at its best check, with the weights exactly as they are stored. Ends the trial."""
+        load_weights(self._head, self.best_weights)
+        return self._head
+
+    def record(self) -> RateTrial:
+        return RateTrial(
+            rate=self.rate,
+            steps=self._steps,
+            best_step=(self.checks.index(self.best) + 1) * self._problem.steps_per_check,
+            dev_score=None if self.best == DIVERGED else self.best.score,
+        )
+
+
+def _batches(problem: Problem, by_length: bool) -> Iterator[Array]:
+    rng = np.random.default_rng(problem.seed)
+    rows = np.tile(np.arange(problem.n_train), problem.repeats)
+    lengths = problem.features.lengths[: problem.n_train].sum(1)
+    count = math.ceil(len(rows) / problem.recipe.batch_size)
+    while True:
+        # Near-equal batches, so that a pass never ends on one or two rows.
+        batches = np.array_split(rng.permutation(rows), count)
+        for start in range(0, count, _BATCHES_PER_POOL):
+            pool = batches[start : start + _BATCHES_PER_POOL]
+            if by_length:
+                members = np.concatenate(pool)
+                pool = np.array_split(members[np.argsort(lengths[members], kind="stable")], len(pool))
+            yield from (pool[index] for index in rng.permutation(len(pool)))

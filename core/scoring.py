@@ -1,0 +1,175 @@
+"""Scores as functions of addable counts, so that a slice or a bootstrap sample is only a sum.
+
+An *item* is what gets one prediction: an example, or a token in tagging. Scores are in points (0 to 100).
+Tag ids are 0 for O, 2t + 1 for B- of type t, and 2t + 2 for its I-.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .corpus import ScoreName
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Gold:
+    """The right answers of one split. Example i owns values[offsets[i]:offsets[i + 1]]."""
+
+    values: Array
+    offsets: Array
+    classes: int  # classes or entity types; 0 for regression
+    positive: int = 1  # the class that binary F1 scores
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def example_of_item(self) -> Array:
+        return np.repeat(np.arange(len(self)), np.diff(self.offsets))
+
+
+class Entities(NamedTuple):
+    """Spans over items, in order. `end` is exclusive."""
+
+    start: Array
+    end: Array
+    type: Array
+
+
+def tag_types(tags: Array) -> Array:
+    """Entity type per tag id, with -1 for O."""
+    return np.asarray((tags.astype(np.int64) - 1) // 2)
+
+
+def entities(tags: Array, offsets: Array) -> Entities:
+    types = tag_types(tags)
+    continues = (tags > 0) & (tags % 2 == 0) & (types == np.roll(types, 1))
+    continues[offsets[:-1]] = False
+    start = np.flatnonzero((tags > 0) & ~continues)
+    end = np.flatnonzero((tags > 0) & ~np.append(continues[1:], False)) + 1
+    return Entities(start, end, types[start])
+
+
+def same_span_type(wanted: Entities, found: Entities, items: int) -> Array:
+    """For each wanted entity, the type of the found one with exactly its span, or -1."""
+    end_at, type_at = np.zeros(items, np.int64), np.zeros(items, np.int64)
+    end_at[found.start], type_at[found.start] = found.end, found.type
+    return np.where(end_at[wanted.start] == wanted.end, type_at[wanted.start], -1)
+
+
+# A tally takes each example's group and gives [groups, 3, classes]: hits, predicted and gold counts.
+def _count(groups: Array, classes: int, *parts: tuple[Array, Array]) -> Array:
+    size = int(groups.max()) + 1
+    counts = [np.bincount(groups[rows] * classes + ids, minlength=size * classes) for rows, ids in parts]
+    return np.stack([count.reshape(size, classes) for count in counts], axis=1).astype(np.float64)
+
+
+def tally_classes(gold: Gold, predicted: Array, groups: Array) -> Array:
+    rows, hit = np.arange(len(gold)), gold.values == predicted
+    return _count(groups, gold.classes, (rows[hit], predicted[hit]), (rows, predicted), (rows, gold.values))
+
+
+def tally_entities(gold: Gold, predicted: Array, groups: Array) -> Array:
+    wanted, found = entities(gold.values, gold.offsets), entities(predicted, gold.offsets)
+    hit = same_span_type(wanted, found, len(predicted)) == wanted.type
+    rows = gold.example_of_item
+    return _count(
+        groups,
+        gold.classes,
+        (rows[wanted.start[hit]], wanted.type[hit]),
+        (rows[found.start], found.type),
+        (rows[wanted.start], wanted.type),
+    )
+
+
+def _moments(x: Array, y: Array, groups: Array) -> Array:
+    x, y = x.astype(np.float64), y.astype(np.float64)
+    x, y = x - x.mean(), y - y.mean()  # keeps the sums of squares well conditioned
+    terms = (np.ones_like(x), x, y, x * x, y * y, x * y)
+    return np.stack([np.bincount(groups, weights=term) for term in terms], axis=1)
+
+
+def _tally_values(gold: Gold, predicted: Array, groups: Array) -> Array:
+    return _moments(gold.values, predicted, groups)
+
+
+def _tally_ranks(gold: Gold, predicted: Array, groups: Array) -> Array:
+    return _moments(_ranks(gold.values), _ranks(predicted), groups)
+
+
+def _ranks(values: Array) -> Array:
+    # scipy.stats.rankdata would add most of a second to the first page load.
+    _, position, ties = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((np.cumsum(ties) - (ties - 1) / 2)[position])
+
+
+def ratio(above: Array, below: Array) -> Array:
+    """above / below, and 0 where below is 0."""
+    return np.asarray(np.where(below > 0, above / np.where(below > 0, below, 1), 0.0))
+
+
+def class_f1(totals: Array) -> Array:
+    return ratio(2 * totals[..., 0, :], totals[..., 1, :] + totals[..., 2, :])
+
+
+def _accuracy(totals: Array, gold: Gold) -> Array:
+    return ratio(totals[..., 0, :].sum(-1), totals[..., 2, :].sum(-1))
+
+
+def _macro_f1(totals: Array, gold: Gold) -> Array:
+    present = totals[..., 1, :] + totals[..., 2, :] > 0
+    return ratio(class_f1(totals).sum(-1), present.sum(-1))
+
+
+def _binary_f1(totals: Array, gold: Gold) -> Array:
+    return class_f1(totals)[..., gold.positive]
+
+
+def _micro_f1(totals: Array, gold: Gold) -> Array:
+    return class_f1(totals.sum(-1, keepdims=True))[..., 0]
+
+
+def _matthews(totals: Array, gold: Gold) -> Array:
+    hits, predicted, wanted = (totals[..., part, :] for part in range(3))
+    n = wanted.sum(-1)
+    spread = (n**2 - (predicted**2).sum(-1)) * (n**2 - (wanted**2).sum(-1))
+    return ratio(hits.sum(-1) * n - (predicted * wanted).sum(-1), np.sqrt(np.maximum(spread, 0)))
+
+
+def _correlation(totals: Array, gold: Gold) -> Array:
+    n, x, y, xx, yy, xy = np.moveaxis(totals, -1, 0)
+    return ratio(n * xy - x * y, np.sqrt(np.maximum((n * xx - x * x) * (n * yy - y * y), 0)))
+
+
+@dataclass(frozen=True)
+class Score:
+    title: str
+    tally: Callable[[Gold, Array, Array], Array]
+    share: Callable[[Array, Gold], Array]
+    counts_hits: bool = True  # its tally is hits, predicted and gold counts
+
+    def of_totals(self, totals: Array, gold: Gold) -> Array:
+        return 100 * self.share(totals, gold)
+
+    def totals(self, gold: Gold, predicted: Array) -> Array:
+        return np.asarray(self.tally(gold, predicted, np.zeros(len(gold), np.int64))[0])
+
+    def __call__(self, gold: Gold, predicted: Array) -> float:
+        return float(self.of_totals(self.totals(gold, predicted), gold))
+
+
+SCORES: dict[ScoreName, Score] = {
+    "accuracy": Score("Accuracy", tally_classes, _accuracy),
+    "macro_f1": Score("Macro-F1", tally_classes, _macro_f1),
+    "f1": Score("F1", tally_classes, _binary_f1),
+    "mcc": Score("MCC", tally_classes, _matthews),
+    "entity_f1": Score("Entity F1", tally_entities, _micro_f1),
+    "pearson": Score("Pearson", _tally_values, _correlation, counts_hits=False),
+    "spearman": Score("Spearman", _tally_ranks, _correlation, counts_hits=False),
+}

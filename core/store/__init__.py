@@ -1,0 +1,1 @@
+"""Studies on disk. docs/study-format.md describes the files."""

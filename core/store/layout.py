@@ -1,0 +1,52 @@
+"""The file names and table columns of a stored study."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import pyarrow as pa
+
+from ..scoring import Array
+
+MANIFEST = "study.json"
+EXAMPLES = "examples.parquet"
+TEXTS = "texts.parquet"  # the only table of the dataset's own text, so that it can be left out of a copy
+RUN = "run.json"
+PREDICTIONS = "predictions.parquet"
+MODEL = "model.safetensors"
+DIAGNOSTIC = "diagnostic.parquet"
+
+EXAMPLE_SCHEMA = pa.schema({"id": pa.string(), "split": pa.string(), "gold": pa.list_(pa.float64())})
+TEXT_SCHEMA = pa.schema(
+    {
+        "text": pa.string(),
+        "text_b": pa.string(),
+        "extra": pa.map_(pa.string(), pa.string()),
+        "words": pa.list_(pa.string()),
+        "space_after": pa.list_(pa.bool_()),
+        "content": pa.list_(pa.bool_()),
+        "heads": pa.list_(pa.int32()),
+        "first_text_words": pa.int32(),
+    }
+)
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """One model's answers, an entry per item. Regression has neither confidence nor probabilities."""
+
+    values: Array
+    confidence: Array | None = None  # the probability of the predicted class or tag
+    probabilities: Array | None = None  # [examples, classes], for classification
+
+
+def run_folder(study: Path, contender: str, fraction: Fraction, seed: int) -> Path:
+    return study / "runs" / contender / f"{_slug(fraction)}-seed{seed}"
+
+
+def metrics_file(study: Path, fraction: Fraction) -> Path:
+    return study / "metrics" / f"{_slug(fraction)}.parquet"
+
+
+def _slug(fraction: Fraction) -> str:
+    return f"{fraction.numerator}of{fraction.denominator}"

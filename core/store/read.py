@@ -1,0 +1,169 @@
+"""Reading a stored study. Tables load on first use and then stay in memory."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+
+from ..errors import StudyError
+from ..scoring import Array, Gold
+from ..study import FORMAT_VERSION, Contender, Manifest, Run, Split, subset_size
+from ..tasks import task_of
+from . import layout
+from .layout import Predictions
+
+SPLIT_ORDER: tuple[Split, ...] = ("train", "dev", "test")
+
+
+class Study:
+    """A snapshot of a study folder: runs that finish later need a new `Study`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.manifest = _read_manifest(path)
+        self.dataset = self.manifest.dataset
+        self.task = task_of(self.dataset)
+        self._gold: dict[Split, Gold] = {}
+        self._predicted: dict[Run, Array] = {}
+        self._metrics: dict[Fraction, dict[str, Array]] = {}
+
+    @property
+    def planned(self) -> list[tuple[Fraction, str, int]]:
+        """Every run of the finished study, small fractions first."""
+        manifest = self.manifest
+        return list(product(manifest.fractions, [c.key for c in manifest.contenders], manifest.seeds))
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        finished = []
+        for fraction, contender, seed in self.planned:
+            folder = layout.run_folder(self.path, contender, fraction, seed)
+            if folder.is_dir():
+                with _reading(folder / layout.RUN, redo=folder) as file:
+                    finished.append(Run.model_validate_json(file.read_bytes()))
+        return finished
+
+    def runs_at(self, contender: str, fraction: Fraction) -> list[Run]:
+        return [run for run in self.runs if run.contender == contender and run.fraction == fraction]
+
+    def contender(self, key: str) -> Contender:
+        return next(contender for contender in self.manifest.contenders if contender.key == key)
+
+    def n_train(self, fraction: Fraction) -> int:
+        return subset_size(self.dataset.rows["train"], fraction)
+
+    def rows(self, split: Split) -> range:
+        """The split's positions in the stored tables."""
+        start = sum(self.dataset.rows[earlier] for earlier in SPLIT_ORDER[: SPLIT_ORDER.index(split)])
+        return range(start, start + self.dataset.rows[split])
+
+    def gold(self, split: Split) -> Gold:
+        if split not in self._gold:
+            self._gold[split] = self.task.gold(*flatten(self._slice(self._examples, split)["gold"]))
+        return self._gold[split]
+
+    def texts(self, split: Split) -> pa.Table:
+        return self._slice(self.all_texts, split)
+
+    @cached_property
+    def all_texts(self) -> pa.Table:
+        return _read_table(self.path / layout.TEXTS)
+
+    def predicted(self, run: Run) -> Array:
+        """The run's answers on test."""
+        if run not in self._predicted:
+            self._predicted[run] = self._prediction_table(run, "test", ["predicted"])["predicted"].to_numpy()
+        return self._predicted[run]
+
+    def predictions(self, run: Run, split: Split = "test") -> Predictions:
+        table = self._prediction_table(run, split, None)
+        columns = table.column_names
+        return Predictions(
+            table["predicted"].to_numpy(),
+            table["confidence"].to_numpy() if "confidence" in columns else None,
+            flatten(table["probabilities"])[0].reshape(len(table), -1)
+            if "probabilities" in columns
+            else None,
+        )
+
+    def metric_values(self, fraction: Fraction) -> dict[str, Array]:
+        """Each linguistic metric per test item, counted on the subset of this fraction."""
+        if fraction not in self._metrics:
+            file = layout.metrics_file(self.path, fraction)
+            table = _read_table(file, redo=file)
+            self._metrics[fraction] = {name: table[name].to_numpy() for name in table.column_names}
+        return self._metrics[fraction]
+
+    def weights(self, run: Run) -> dict[str, Array]:
+        folder = self._folder(run)
+        with _reading(folder / layout.MODEL, redo=folder) as file:
+            return load_file(file)
+
+    @cached_property
+    def diagnostic(self) -> pa.Table | None:
+        file = self.path / layout.DIAGNOSTIC
+        return _read_table(file) if file.exists() else None
+
+    @cached_property
+    def _examples(self) -> pa.Table:
+        return _read_table(self.path / layout.EXAMPLES, columns=["gold"])
+
+    def _slice(self, table: pa.Table, split: Split) -> pa.Table:
+        rows = self.rows(split)
+        return table.slice(rows.start, len(rows))
+
+    def _folder(self, run: Run) -> Path:
+        return layout.run_folder(self.path, run.contender, run.fraction, run.seed)
+
+    def _prediction_table(self, run: Run, split: Split, columns: list[str] | None) -> pa.Table:
+        folder = self._folder(run)
+        table = _read_table(folder / layout.PREDICTIONS, columns, redo=folder)
+        dev_items = len(self.gold("dev").values)
+        return table.slice(0, dev_items) if split == "dev" else table.slice(dev_items)
+
+
+def flatten(column: pa.ChunkedArray) -> tuple[Array, Array]:
+    """A list column as its values end to end, and the offsets of its rows."""
+    lists = column.combine_chunks()
+    offsets = lists.offsets.to_numpy().astype(np.int64)
+    return lists.flatten().to_numpy(zero_copy_only=False), offsets - offsets[0]
+
+
+def _read_table(path: Path, columns: list[str] | None = None, redo: Path | None = None) -> pa.Table:
+    with _reading(path, redo) as file, pq.ParquetFile(file, page_checksum_verification=True) as parquet:
+        return parquet.read(columns)
+
+
+def _read_manifest(study: Path) -> Manifest:
+    with _reading(study / layout.MANIFEST) as file:
+        stored = json.loads(file.read_bytes())
+        if stored["format_version"] > FORMAT_VERSION:
+            raise StudyError(
+                f"The study {study} has format {stored['format_version']}, and this worthit reads up to "
+                f"{FORMAT_VERSION}. Upgrade worthit to open it."
+            )
+        return Manifest.model_validate(stored)
+
+
+@contextmanager
+def _reading(file: Path, redo: Path | None = None) -> Iterator[Path]:
+    try:
+        yield file
+    except (OSError, ValueError, KeyError, TypeError, pa.ArrowException, SafetensorError) as error:
+        fix = (
+            f"Delete {redo} and repeat the study's `worthit run` command to make it again."
+            if redo
+            else "Restore it from a copy, or run the study again in a new folder."
+        )
+        raise StudyError(
+            f"The study file {file} is {'damaged' if file.exists() else 'missing'}. {fix}"
+        ) from error

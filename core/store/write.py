@@ -1,0 +1,99 @@
+"""Writing a study. A run's folder appears only once it is complete, so its presence marks it done."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from filelock import FileLock, Timeout
+from safetensors.numpy import save
+
+from ..errors import StudyError
+from ..scoring import Array
+from ..study import Manifest, Record, Run
+from . import layout
+from .atomic import remove_partial_writes, staged
+from .layout import Predictions
+
+
+def create_study(path: Path, manifest: Manifest, examples: pa.Table, texts: pa.Table) -> None:
+    """`path` is absent or an empty folder. The manifest lands last, and makes the folder a study."""
+    for name, table in ((layout.EXAMPLES, examples), (layout.TEXTS, texts)):
+        save_table(path / name, table)
+    save_manifest(path, manifest)
+
+
+def holds_other_files(path: Path) -> bool:
+    """Whether making a study here could overwrite something that an interrupted start did not write."""
+    if not path.is_dir():
+        return path.exists()
+    names = {entry.name for entry in path.iterdir()}
+    ours = {layout.EXAMPLES, layout.TEXTS} if _LOCK in names else set()
+    return any(not name.startswith(".") for name in names - ours)
+
+
+def save_manifest(study: Path, manifest: Manifest) -> None:
+    with staged(study / layout.MANIFEST) as file:
+        _write_json(file, manifest)
+
+
+def save_table(path: Path, table: pa.Table) -> None:
+    with staged(path) as file:
+        _write_parquet(file, table)
+
+
+def save_metrics(study: Path, fraction: Fraction, values: Mapping[str, Array]) -> None:
+    save_table(layout.metrics_file(study, fraction), pa.table(dict(values)))
+
+
+def save_run(
+    study: Path, run: Run, dev: Predictions, test: Predictions, weights: dict[str, Array] | None
+) -> None:
+    table = pa.concat_tables([_prediction_table("dev", dev), _prediction_table("test", test)])
+    with staged(layout.run_folder(study, run.contender, run.fraction, run.seed)) as folder:
+        folder.mkdir()
+        _write_json(folder / layout.RUN, run)
+        _write_parquet(folder / layout.PREDICTIONS, table)
+        if weights is not None:
+            (folder / layout.MODEL).write_bytes(save(weights))
+
+
+_LOCK = ".lock"
+
+
+@contextmanager
+def locked(study: Path) -> Iterator[None]:
+    """One writer per study. The system frees the lock of a process that dies."""
+    lock = FileLock(study / _LOCK, timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise StudyError(f"Another process is writing the study {study}. Wait for it, or stop it.") from None
+    except OSError as error:
+        raise StudyError(f"Cannot write to {study}: {error.strerror}. Choose another folder.") from error
+    try:
+        remove_partial_writes(study)
+        yield
+    finally:
+        lock.release()
+
+
+def _prediction_table(split: str, predictions: Predictions) -> pa.Table:
+    columns = {"split": pa.repeat(split, len(predictions.values)), "predicted": predictions.values}
+    if predictions.confidence is not None:
+        columns["confidence"] = predictions.confidence
+    if (matrix := predictions.probabilities) is not None:
+        offsets = np.arange(0, matrix.size + 1, matrix.shape[1], dtype=np.int32)
+        columns["probabilities"] = pa.ListArray.from_arrays(offsets, matrix.ravel())
+    return pa.table(columns)
+
+
+def _write_json(file: Path, record: Record) -> None:
+    file.write_text(record.model_dump_json(indent=1) + "\n", encoding="utf-8")
+
+
+def _write_parquet(file: Path, table: pa.Table) -> None:
+    pq.write_table(table, file, compression="zstd", write_page_checksum=True)

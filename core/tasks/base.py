@@ -1,0 +1,130 @@
+"""What every task kind tells the rest of the code, so that nothing else switches on it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from ..corpus import Example, HeadName, Kind, ScoreName
+from ..scoring import Array, Gold
+from ..study import Dataset, Target
+
+UnitName = Literal["example", "entity", "entity-token", "token"]
+MetricFamily = Literal["sentence", "tagging"]
+
+
+@dataclass(frozen=True)
+class Units:
+    """The things that a slice counts and a card shows. Unit u covers the items start[u]:end[u]."""
+
+    name: UnitName
+    noun: str  # plural
+    example: Array
+    start: Array
+    end: Array
+    gold: Array  # positions in `classes`
+    classes: tuple[str, ...]  # every gold or predicted class, as shown
+
+    def __len__(self) -> int:
+        return len(self.example)
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """How one model did on each unit."""
+
+    predicted: Array  # positions in the units' `classes`
+    wrong: Array
+    error: Array  # in the task's `error_title`; its mean is the slice's error
+
+
+class Task(ABC):
+    target: ClassVar[Target]
+    metric_family: ClassVar[MetricFamily] = "sentence"
+    per_word: ClassVar[bool] = False  # one prediction per word of the file, read with its case
+    error_title: ClassVar[str] = "Error rate (%)"
+    error_unit: ClassVar[str] = "points"
+    error_digits: ClassVar[int] = 1
+    class_noun: ClassVar[str | None] = None  # set where scores per class apply
+
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset = dataset
+        self.label_names = tuple(dataset.label_names.get(label, label) for label in dataset.labels)
+
+    @classmethod
+    def default_head(cls, kind: Kind) -> HeadName:
+        return "bilstm" if kind == "pair" else "cnn"
+
+    @classmethod
+    @abstractmethod
+    def labels_of(cls, examples: Sequence[Example]) -> tuple[str, ...]: ...
+
+    @classmethod
+    @abstractmethod
+    def scores_for(cls, labels: Sequence[str]) -> tuple[ScoreName, ...]:
+        """The scores that apply, the default first."""
+
+    @classmethod
+    @abstractmethod
+    def strata(cls, examples: Sequence[Example]) -> Array:
+        """A group id per example, which splits and subsets keep in proportion."""
+
+    @classmethod
+    @abstractmethod
+    def validate(cls, train: Sequence[Example], test: Sequence[Example]) -> None:
+        """Raises DataError where nothing could be learned or scored."""
+
+    @property
+    def scores(self) -> tuple[ScoreName, ...]:
+        """The study's own score, then the others that apply."""
+        return tuple(dict.fromkeys((self.dataset.score, *self.scores_for(self.dataset.labels))))
+
+    @property
+    @abstractmethod
+    def outputs(self) -> int: ...
+
+    @abstractmethod
+    def encode(self, example: Example) -> list[float]:
+        """The gold value of each of its items."""
+
+    @abstractmethod
+    def decode(self, values: Array) -> str:
+        """One example's values, written as the file would."""
+
+    def show(self, values: Array) -> str:
+        """One example's values, for a reader."""
+        return self.decode(values)
+
+    def gold(self, values: Array, offsets: Array) -> Gold:
+        labels, positive = self.dataset.labels, self.dataset.positive_label
+        position = labels.index(positive) if positive in labels else 1
+        return Gold(values.astype(np.int64), offsets, len(labels), position)
+
+    @abstractmethod
+    def units(self, name: UnitName, gold: Gold) -> Units: ...
+
+    @abstractmethod
+    def outcomes(self, units: Units, gold: Gold, predicted: Array) -> Outcomes: ...
+
+    @abstractmethod
+    def word_classes(self, train: Gold, rows: int) -> tuple[Array, tuple[str, ...]]:
+        """For the ambiguity metric: a class per item of the first `rows` examples, and the class names."""
+
+    @abstractmethod
+    def lacks_classes(self, train: Gold, rows: int) -> bool:
+        """Whether the first `rows` examples miss a class that the whole training set has."""
+
+    def wrong_means(self, gold: Gold) -> str:
+        return "wrong"
+
+
+def example_units(gold: Array, classes: tuple[str, ...]) -> Units:
+    rows = np.arange(len(gold))
+    return Units("example", "examples", rows, rows, rows + 1, gold, classes)
+
+
+def hit_or_miss(units: Units, predicted: Array) -> Outcomes:
+    wrong = predicted != units.gold
+    return Outcomes(predicted, wrong, 100.0 * wrong)

@@ -1,0 +1,90 @@
+"""One number per sentence or pair."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from ..corpus import Example, ScoreName
+from ..errors import DataError
+from ..scoring import Array, Gold
+from .base import Outcomes, Task, UnitName, Units, example_units
+
+BANDS = 5  # for stratifying, and for the confusion matrix
+TOLERANCE_IN_SD = 0.5  # cards need a right and a wrong; slices use the absolute error itself
+
+
+class Regression(Task):
+    target = "number"
+    error_title = "Mean absolute error"
+    error_unit = "label units"
+    error_digits = 2
+
+    @classmethod
+    def labels_of(cls, examples: Sequence[Example]) -> tuple[str, ...]:
+        return ()
+
+    @classmethod
+    def scores_for(cls, labels: Sequence[str]) -> tuple[ScoreName, ...]:
+        return ("pearson", "spearman")
+
+    @classmethod
+    def strata(cls, examples: Sequence[Example]) -> Array:
+        values = np.array([float(example.label) for example in examples])
+        return np.searchsorted(np.quantile(values, np.linspace(0, 1, BANDS + 1)[1:-1]), values)
+
+    @classmethod
+    def validate(cls, train: Sequence[Example], test: Sequence[Example]) -> None:
+        for split, examples in (("training", train), ("test", test)):
+            if len({float(example.label) for example in examples}) < 2:
+                raise DataError(
+                    f"Every {split} row has the value {examples[0].label}, so no correlation exists. "
+                    "Add rows with other values."
+                )
+
+    @property
+    def outputs(self) -> int:
+        return 1
+
+    def encode(self, example: Example) -> list[float]:
+        return [float(example.label)]
+
+    def decode(self, values: Array) -> str:
+        return f"{values[0]:.7g}"
+
+    def show(self, values: Array) -> str:
+        return f"{values[0]:,.2f}"
+
+    def gold(self, values: Array, offsets: Array) -> Gold:
+        return Gold(values.astype(np.float64), offsets, classes=0)
+
+    def units(self, name: UnitName, gold: Gold) -> Units:
+        bands = tuple(f"{low:.4g} to {high:.4g}" for low, high in pairwise(_band_edges(gold)))
+        return example_units(_band(gold, gold.values), bands)
+
+    def outcomes(self, units: Units, gold: Gold, predicted: Array) -> Outcomes:
+        error = np.abs(predicted - gold.values)
+        return Outcomes(_band(gold, predicted), error > _tolerance(gold), error)
+
+    def word_classes(self, train: Gold, rows: int) -> tuple[Array, tuple[str, ...]]:
+        values = train.values[:rows]
+        median = np.median(values)
+        return (values > median).astype(np.int64), (f"at most {median:.3g}", f"above {median:.3g}")
+
+    def lacks_classes(self, train: Gold, rows: int) -> bool:
+        return False
+
+    def wrong_means(self, gold: Gold) -> str:
+        return f"off by more than {_tolerance(gold):.2g}"
+
+
+def _tolerance(gold: Gold) -> float:
+    return TOLERANCE_IN_SD * float(gold.values.std())
+
+
+def _band_edges(gold: Gold) -> Array:
+    return np.linspace(gold.values.min(), gold.values.max(), BANDS + 1)
+
+
+def _band(gold: Gold, values: Array) -> Array:
+    return np.searchsorted(_band_edges(gold)[1:-1], values, side="right")

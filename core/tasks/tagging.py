@@ -1,0 +1,103 @@
+"""Entities or slots: one IOB2 tag per word."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ..corpus import Example, HeadName, Kind, ScoreName
+from ..errors import DataError
+from ..scoring import Array, Gold, entities, same_span_type, tag_types
+from .base import Outcomes, Task, UnitName, Units, hit_or_miss
+
+OUTSIDE = "no entity"
+MISSED = "missed"
+WRONG_BOUNDARY = "wrong boundary"
+
+
+class Tagging(Task):
+    target = "tags"
+    metric_family = "tagging"
+    per_word = True
+    class_noun = "entity type"
+
+    @classmethod
+    def default_head(cls, kind: Kind) -> HeadName:
+        return "bilstm-crf"
+
+    @classmethod
+    def labels_of(cls, examples: Sequence[Example]) -> tuple[str, ...]:
+        return tuple(sorted({name for example in examples for name in _types(example)}))
+
+    @classmethod
+    def scores_for(cls, labels: Sequence[str]) -> tuple[ScoreName, ...]:
+        return ("entity_f1",)
+
+    @classmethod
+    def strata(cls, examples: Sequence[Example]) -> Array:
+        """A sentence goes with its rarest entity type."""
+        counts = Counter(name for example in examples for name in _types(example))
+        rarest_first = sorted(counts, key=lambda name: (counts[name], name))
+        rank = {name: position for position, name in enumerate(rarest_first)}
+        return np.array([min((rank[name] for name in _types(e)), default=len(rank)) for e in examples])
+
+    @classmethod
+    def validate(cls, train: Sequence[Example], test: Sequence[Example]) -> None:
+        for split, examples in (("training", train), ("test", test)):
+            if not cls.labels_of(examples):
+                raise DataError(
+                    f"The {split} sentences hold no entity: every tag is O. Add tagged sentences."
+                )
+
+    @cached_property
+    def tags(self) -> tuple[str, ...]:
+        return ("O", *(f"{prefix}-{label}" for label in self.dataset.labels for prefix in "BI"))
+
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        return {tag: index for index, tag in enumerate(self.tags)}
+
+    @property
+    def outputs(self) -> int:
+        return len(self.tags)
+
+    def encode(self, example: Example) -> list[float]:
+        return [self._ids[tag] for tag in example.tags]
+
+    def decode(self, values: Array) -> str:
+        return " ".join(self.tags[int(value)] for value in values)
+
+    def units(self, name: UnitName, gold: Gold) -> Units:
+        if name == "entity":
+            start, end, types = entities(gold.values, gold.offsets)
+            classes = (*self.label_names, WRONG_BOUNDARY, MISSED)
+            return Units(name, "entities", gold.example_of_item[start], start, end, types, classes)
+        items = np.arange(len(gold.values)) if name == "token" else np.flatnonzero(gold.values)
+        noun = "tokens" if name == "token" else "entity tokens"
+        types, classes = self._token_classes(gold.values[items])
+        return Units(name, noun, gold.example_of_item[items], items, items + 1, types, classes)
+
+    def outcomes(self, units: Units, gold: Gold, predicted: Array) -> Outcomes:
+        if units.name != "entity":
+            return hit_or_miss(units, self._token_classes(predicted[units.start])[0])
+        wanted, found = entities(gold.values, gold.offsets), entities(predicted, gold.offsets)
+        exact = same_span_type(wanted, found, len(predicted))
+        tagged_before = np.concatenate([[0], np.cumsum(predicted > 0)])
+        touched = tagged_before[units.end] > tagged_before[units.start]
+        inexact = np.where(touched, gold.classes, gold.classes + 1)
+        return hit_or_miss(units, np.where(exact >= 0, exact, inexact))
+
+    def word_classes(self, train: Gold, rows: int) -> tuple[Array, tuple[str, ...]]:
+        return self._token_classes(train.values[: train.offsets[rows]])
+
+    def lacks_classes(self, train: Gold, rows: int) -> bool:
+        types = tag_types(train.values)
+        return bool(set(np.unique(types)) - set(np.unique(types[: train.offsets[rows]])) - {-1})
+
+    def _token_classes(self, tags: Array) -> tuple[Array, tuple[str, ...]]:
+        return np.where(tags > 0, tag_types(tags), len(self.label_names)), (*self.label_names, OUTSIDE)
+
+
+def _types(example: Example) -> set[str]:
+    return {tag[2:] for tag in example.tags if tag != "O"}
