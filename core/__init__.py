@@ -1,0 +1,31 @@
+"""Does this dataset need BERT? The names below are the whole public API; every module is internal."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .analysis.report import Report
+    from .api import Check, Progress, check, diagnose, export_examples, report, run, studies
+    from .data.options import ReadOptions
+    from .errors import WorthitError
+
+__all__ = [
+    "Check",
+    "Progress",
+    "ReadOptions",
+    "Report",
+    "WorthitError",
+    "check",
+    "diagnose",
+    "export_examples",
+    "report",
+    "run",
+    "studies",
+]
+
+
+def __getattr__(name: str) -> object:
+    # On first use, so that importing one module of the engine does not import all the others.
+    if name in __all__:
+        return getattr(import_module(".api", __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

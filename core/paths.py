@@ -6,6 +6,7 @@ from pathlib import Path
 import platformdirs
 
 BUNDLED = Path(__file__).parent / "bundled"
+EXTRA_STUDIES = "WORTHIT_STUDIES"  # more study folders for the dashboard, separated as in PATH
 
 
 def studies_dir() -> Path:

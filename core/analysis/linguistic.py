@@ -47,7 +47,7 @@ def label_entropy(evidence: Evidence) -> Array:
     for shares in words.class_shares().T:
         mean = uniform + np.bincount(example, shares[word] - uniform, minlength=len(lengths)) / lengths
         entropy -= mean * np.log2(np.where(mean > 0, mean, 1))
-    return entropy
+    return np.maximum(entropy, 0)  # a certain label can round to just under 0
 
 
 def unseen_share(evidence: Evidence) -> Array:
@@ -95,8 +95,8 @@ METRICS: dict[MetricFamily, tuple[Metric, ...]] = {
             "complexity",
             "Complexity",
             "Mean dependency length (words)",
-            "How far apart the words that depend on each other stand, leaving out stop words and punctuation. "
-            "The paper's complexity of text structure.",
+            "How far apart the words that depend on each other stand, leaving out stop words and "
+            "punctuation. The paper's complexity of text structure.",
             "simpler",
             "more complex",
             mean_arc_length,

@@ -149,9 +149,9 @@ class Encoder:
         return encoded
 
     def _windows(self, pieces: Pieces) -> Iterator[tuple[Pieces, slice]]:
-        """What to feed, and which outputs to keep. Long tagging input overlaps, so no kept piece lacks context."""
+        """What to feed, and which outputs to keep. Windows overlap, so no kept piece lacks context."""
         if pieces.word_starts is None:
-            yield pieces, slice(None)
+            yield pieces, slice(len(pieces.ids))
             return
         before, after = self._special_tokens
         room, total = self.limit - len(before) - len(after), len(pieces.ids)

@@ -54,8 +54,9 @@ class Task(ABC):
         self.label_names = tuple(dataset.label_names.get(label, label) for label in dataset.labels)
 
     @classmethod
-    def default_head(cls, kind: Kind) -> HeadName:
-        return "bilstm" if kind == "pair" else "cnn"
+    def heads_for(cls, kind: Kind) -> tuple[HeadName, ...]:
+        """The heads that apply, the default first."""
+        return ("bilstm",) if kind == "pair" else ("cnn", "bilstm")
 
     @classmethod
     @abstractmethod
@@ -90,12 +91,12 @@ class Task(ABC):
         """The gold value of each of its items."""
 
     @abstractmethod
-    def decode(self, values: Array) -> str:
-        """One example's values, written as the file would."""
+    def written(self, units: Units, gold: Gold, values: Array) -> Array:
+        """Gold or predicted `values` as a string per unit, spelt as in the file."""
 
-    def show(self, values: Array) -> str:
-        """One example's values, for a reader."""
-        return self.decode(values)
+    def describe(self, units: Units, unit: int, gold: Gold, values: Array, words: Sequence[str]) -> str:
+        """What gold or predicted `values` say of one unit, for a reader. `words` are its example's."""
+        return self.label_names[int(values[unit])]
 
     def gold(self, values: Array, offsets: Array) -> Gold:
         labels, positive = self.dataset.labels, self.dataset.positive_label

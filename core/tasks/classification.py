@@ -51,11 +51,8 @@ class Classification(Task):
     def encode(self, example: Example) -> list[float]:
         return [self._ids[example.label]]
 
-    def decode(self, values: Array) -> str:
-        return self.dataset.labels[int(values[0])]
-
-    def show(self, values: Array) -> str:
-        return self.label_names[int(values[0])]
+    def written(self, units: Units, gold: Gold, values: Array) -> Array:
+        return np.array(self.dataset.labels, object)[values]
 
     def units(self, name: UnitName, gold: Gold) -> Units:
         return example_units(gold.values, self.label_names)

@@ -1,5 +1,6 @@
 """One number per sentence or pair."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -49,11 +50,11 @@ class Regression(Task):
     def encode(self, example: Example) -> list[float]:
         return [float(example.label)]
 
-    def decode(self, values: Array) -> str:
-        return f"{values[0]:.7g}"
+    def written(self, units: Units, gold: Gold, values: Array) -> Array:
+        return values.astype(str)
 
-    def show(self, values: Array) -> str:
-        return f"{values[0]:,.2f}"
+    def describe(self, units: Units, unit: int, gold: Gold, values: Array, words: Sequence[str]) -> str:
+        return f"{values[unit]:,.{max(0, 2 - math.floor(math.log10(gold.values.std())))}f}"
 
     def gold(self, values: Array, offsets: Array) -> Gold:
         return Gold(values.astype(np.float64), offsets, classes=0)

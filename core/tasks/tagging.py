@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..corpus import Example, HeadName, Kind, ScoreName
+from ..corpus import Example, HeadName, Kind, ScoreName, spans
 from ..errors import DataError
 from ..scoring import Array, Gold, entities, same_span_type, tag_types
 from .base import Outcomes, Task, UnitName, Units, hit_or_miss
@@ -23,8 +23,8 @@ class Tagging(Task):
     class_noun = "entity type"
 
     @classmethod
-    def default_head(cls, kind: Kind) -> HeadName:
-        return "bilstm-crf"
+    def heads_for(cls, kind: Kind) -> tuple[HeadName, ...]:
+        return ("bilstm-crf",)
 
     @classmethod
     def labels_of(cls, examples: Sequence[Example]) -> tuple[str, ...]:
@@ -65,8 +65,26 @@ class Tagging(Task):
     def encode(self, example: Example) -> list[float]:
         return [self._ids[tag] for tag in example.tags]
 
-    def decode(self, values: Array) -> str:
-        return " ".join(self.tags[int(value)] for value in values)
+    def written(self, units: Units, gold: Gold, values: Array) -> Array:
+        others = units.classes[gold.classes :]
+        return np.array((*self.dataset.labels, *others), object)[self.outcomes(units, gold, values).predicted]
+
+    def describe(self, units: Units, unit: int, gold: Gold, values: Array, words: Sequence[str]) -> str:
+        first, end = gold.offsets[units.example[unit] :][:2]
+        start, stop = units.start[unit] - first, units.end[unit] - first
+        found = spans(self.tags[tag] for tag in values[first:end])
+        touching = [span for span in found if span.start < stop and span.end > start]
+        names = [self.dataset.label_names.get(span.type, span.type) for span in touching]
+        if not touching:
+            return MISSED if units.gold[unit] < gold.classes else OUTSIDE
+        if units.name == "entity" and (touching[0].start, touching[0].end) != (start, stop):
+            quoted = (
+                f"“{' '.join(words[s.start : s.end])}” {name}"
+                for s, name in zip(touching, names, strict=True)
+            )
+            return f"{WRONG_BOUNDARY}: {', '.join(quoted)}"
+        right = units.gold[unit] in (gold.classes, self.dataset.labels.index(touching[0].type))
+        return names[0] if right else f"wrong type: {names[0]}"
 
     def units(self, name: UnitName, gold: Gold) -> Units:
         if name == "entity":

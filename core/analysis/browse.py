@@ -1,0 +1,141 @@
+"""Filtering and sorting the test examples of one fraction and seed."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pyarrow.compute as pc
+
+from ..errors import StudyError
+from ..scoring import Array
+from ..store.read import Study
+from ..study import Run
+from ..tasks.base import Outcomes, UnitName
+from .curves import finished_fractions
+from .linguistic import metrics_of
+from .slices import median_split, units_for
+
+MAX_MATRIX_CLASSES = 12
+
+
+class View:
+    """The units of one metric, with every contender's outcome on them."""
+
+    def __init__(
+        self, study: Study, fraction: Fraction, seed: int, metric: str, unit: UnitName | None
+    ) -> None:
+        self.study, self.fraction, self.gold = study, fraction, study.gold("test")
+        self.metric = metrics_of(study.task)[metric]
+        self.units = units_for(study, self.metric, unit)
+        self.values = study.metric_values(fraction)[metric][self.units.start]
+        self.split = median_split(self.values)
+        self.runs: dict[str, Run] = {
+            r.contender: r for r in study.runs if (r.fraction, r.seed) == (fraction, seed)
+        }
+        self.outcomes: dict[str, Outcomes] = {
+            key: study.task.outcomes(self.units, self.gold, study.predicted(run))
+            for key, run in self.runs.items()
+        }
+
+    @property
+    def everything(self) -> Array:
+        return np.arange(len(self.units))
+
+    @cached_property
+    def misses(self) -> Array:
+        """How many contenders get each unit wrong."""
+        return np.asarray(np.sum([outcome.wrong for outcome in self.outcomes.values()], axis=0))
+
+
+def finished_seeds(study: Study, fraction: Fraction) -> list[int]:
+    seeds = ({run.seed for run in study.runs_at(each.key, fraction)} for each in study.manifest.contenders)
+    return sorted(set.intersection(*seeds))
+
+
+def default_view(study: Study) -> View:
+    fractions = finished_fractions(study)
+    if not fractions:
+        raise StudyError(
+            f"{study.path} has no finished runs to show. Resume it with: {study.manifest.commands[-1]}"
+        )
+    metric = next(iter(metrics_of(study.task)))
+    return View(study, fractions[-1], finished_seeds(study, fractions[-1])[0], metric, None)
+
+
+@dataclass(frozen=True)
+class Filter:
+    half: Literal["low", "high"] | None = None
+    label: int | None = None  # a position in the units' classes
+    text: str = ""
+    right: Collection[str] = ()  # contenders that all got it right
+    wrong: Collection[str] = ()
+    example: int | None = None
+
+
+@dataclass(frozen=True)
+class Order:
+    title: str
+    key: Callable[[View], tuple[Array, ...]]  # ascending, the last one first
+
+
+ORDERS = {
+    "disagreement": Order(
+        "Disagreements first",
+        lambda view: (-view.values, (view.misses == 0) | (view.misses == len(view.runs))),
+    ),
+    "highest": Order("Highest value first", lambda view: (-view.values,)),
+    "lowest": Order("Lowest value first", lambda view: (view.values,)),
+    "errors": Order("Most often wrong first", lambda view: (-view.values, -view.misses)),
+    "stored": Order("Test set order", lambda view: (view.everything,)),
+}
+
+
+def select(view: View, wanted: Filter, order: str = "stored") -> Array:
+    units = view.units
+    keep = np.ones(len(units), bool)
+    if wanted.half is not None:
+        keep &= view.split.is_high == (wanted.half == "high")
+    if wanted.label is not None:
+        keep &= units.gold == wanted.label
+    if wanted.example is not None:
+        keep &= units.example == wanted.example
+    for key in wanted.right:
+        keep &= ~view.outcomes[key].wrong
+    for key in wanted.wrong:
+        keep &= view.outcomes[key].wrong
+    if needle := wanted.text.strip():
+        texts = view.study.texts("test")
+        found = (pc.match_substring(texts[name], needle, ignore_case=True) for name in ("text", "text_b"))
+        keep &= np.any([column.fill_null(False).to_numpy() for column in found], axis=0)[units.example]
+    chosen = np.flatnonzero(keep)
+    return chosen[np.lexsort([key[chosen] for key in ORDERS[order].key(view)])]
+
+
+def predicted_as(view: View, chosen: Array, contender: str, label: int | None) -> Array:
+    return chosen if label is None else chosen[view.outcomes[contender].predicted[chosen] == label]
+
+
+@dataclass(frozen=True)
+class Confusion:
+    gold: list[int]  # the classes shown, as positions in the units' classes
+    predicted: list[int]
+    counts: Array  # [all classes, all classes]
+    hidden: int  # gold classes left out to keep it legible
+
+
+def confusion(view: View, chosen: Array, contender: str) -> Confusion:
+    size = len(view.units.classes)
+    cell = view.units.gold[chosen] * size + view.outcomes[contender].predicted[chosen]
+    counts = np.bincount(cell, minlength=size * size).reshape(size, size)
+    present = np.unique(view.units.gold)
+    shown = set(range(size))
+    if size > MAX_MATRIX_CLASSES:
+        mistakes = (counts - np.diag(np.diag(counts))).ravel()
+        worst_first = np.argsort(-mistakes, kind="stable")[: size * MAX_MATRIX_CLASSES]
+        involved = dict.fromkeys(np.column_stack(np.divmod(worst_first, size)).ravel().tolist())
+        shown = set(list(involved)[:MAX_MATRIX_CLASSES])
+    rows = sorted(shown.intersection(present.tolist()))
+    return Confusion(rows, sorted(shown), counts, len(present) - len(rows))

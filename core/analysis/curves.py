@@ -1,0 +1,134 @@
+"""Learning curves, the gap to BERT, and Table 1's row."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from ..corpus import ScoreName
+from ..scoring import SCORES, class_f1
+from ..store.read import Study
+from ..study import FULL, Contender, Flag
+from .intervals import Draws, Estimate, score_draws
+
+RATIOS = (1, 4, 16, 64, 256)
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    embedding: str
+    fraction: float
+    n_train: int
+    score: float  # on test, averaged over seeds
+    low: float
+    high: float
+    dev_score: float
+    seed_scores: tuple[float, ...]
+    rates: tuple[float, ...]
+    flags: tuple[Flag, ...]
+    gap: Estimate | None  # the reference's score less this one; None for the reference itself
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One contender against the reference at the largest fraction, as in the paper's Table 1."""
+
+    embedding: str
+    score: float
+    gap: Estimate
+    sample_complexity_ratio: int | None
+
+
+@dataclass(frozen=True)
+class ClassScore:
+    embedding: str
+    label: str
+    support: int
+    f1: float
+
+
+def reference_of(study: Study) -> Contender:
+    """The contender that the others are measured against: the contextual one, where there is one."""
+    contenders = study.manifest.contenders
+    return next((each for each in contenders if each.family == "contextual"), contenders[0])
+
+
+def finished_fractions(study: Study) -> list[Fraction]:
+    """Those at which every contender has a run, ascending."""
+    contenders = study.manifest.contenders
+    return [f for f in study.manifest.fractions if all(study.runs_at(each.key, f) for each in contenders)]
+
+
+def draws(study: Study, key: str, fraction: Fraction, score: ScoreName, as_reference: bool) -> Draws:
+    seeds = [study.predicted(run) for run in study.runs_at(key, fraction)]
+    return score_draws(SCORES[score], study.gold("test"), seeds, as_reference)
+
+
+def curve_points(study: Study, score: ScoreName) -> list[CurvePoint]:
+    reference, scorer, points = reference_of(study).key, SCORES[score], []
+    for fraction in study.manifest.fractions:
+        ran = {c.key: runs for c in study.manifest.contenders if (runs := study.runs_at(c.key, fraction))}
+        drawn = {key: draws(study, key, fraction, score, key == reference) for key in ran}
+        for key, runs in ran.items():
+            estimate = drawn[key].estimate()
+            on_dev = [
+                run.dev_score
+                if score == study.dataset.score
+                else scorer(study.gold("dev"), study.predictions(run, "dev").values)
+                for run in runs
+            ]
+            has_gap = key != reference and reference in drawn
+            points.append(
+                CurvePoint(
+                    embedding=key,
+                    fraction=float(fraction),
+                    n_train=runs[0].n_train,
+                    score=estimate.value,
+                    low=estimate.low,
+                    high=estimate.high,
+                    dev_score=float(np.mean(on_dev)),
+                    seed_scores=tuple(scorer(study.gold("test"), study.predicted(run)) for run in runs),
+                    rates=tuple(run.rate for run in runs),
+                    flags=tuple(dict.fromkeys(flag for run in runs for flag in run.flags)),
+                    gap=(drawn[reference] - drawn[key]).estimate() if has_gap else None,
+                )
+            )
+    return points
+
+
+def standings(points: list[CurvePoint], reference: str, fraction: Fraction) -> list[Standing]:
+    curve = {point.fraction: point.score for point in points if point.embedding == reference}
+    return [
+        Standing(
+            point.embedding,
+            point.score,
+            point.gap,
+            sample_complexity_ratio(curve, point.score) if fraction == FULL else None,
+        )
+        for point in points
+        if point.fraction == float(fraction) and point.gap is not None
+    ]
+
+
+def sample_complexity_ratio(reference_curve: Mapping[float, float], other_at_full_size: float) -> int | None:
+    """The largest n for which the reference on 1/n of the rows beats the other on all of them."""
+    wins = [n for n in RATIOS if reference_curve.get(1 / n, -np.inf) > other_at_full_size]
+    return max(wins) if 1 in wins else None
+
+
+def class_scores(study: Study, fraction: Fraction) -> list[ClassScore]:
+    """F1 per class or entity type that occurs in test, averaged over seeds."""
+    gold, scorer, rows = study.gold("test"), SCORES[study.dataset.score], []
+    if study.task.class_noun is None:
+        return []
+    for contender in study.manifest.contenders:
+        totals = np.array(
+            [scorer.totals(gold, study.predicted(r)) for r in study.runs_at(contender.key, fraction)]
+        )
+        for name, support, f1 in zip(
+            study.task.label_names, totals[0, 2], class_f1(totals).mean(0), strict=True
+        ):
+            if support:
+                rows.append(ClassScore(contender.key, name, int(support), 100 * float(f1)))
+    return rows

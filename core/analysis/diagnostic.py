@@ -1,0 +1,82 @@
+"""Scores on the GLUE diagnostic set, by category and phenomenon, as in the paper's Table 3."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..scoring import SCORES, Array
+from ..store.read import Study
+from ..study import FULL
+from .intervals import score_draws
+
+NLI_LABELS = ("contradiction", "entailment", "neutral")
+CATEGORIES = ("Lexical Semantics", "Predicate-Argument Structure", "Logic", "Knowledge")
+OVERALL = "Overall"
+
+
+@dataclass(frozen=True)
+class DiagnosticScore:
+    embedding: str
+    category: str
+    phenomenon: str | None  # None for a whole category
+    rows: int
+    mcc: float  # in points
+    mcc_low: float
+    mcc_high: float
+    accuracy: float
+
+
+def diagnosable(study: Study) -> bool:
+    return study.dataset.kind == "pair" and study.dataset.labels == NLI_LABELS
+
+
+def prediction_column(contender: str, seed: int) -> str:
+    return f"predicted:{contender}:{seed}"
+
+
+class Diagnostic:
+    """The stored answers of a study that has been diagnosed."""
+
+    def __init__(self, study: Study) -> None:
+        table = study.diagnostic
+        assert table is not None
+        self.study, self.table = study, table
+        self.gold: Array = table["gold"].to_numpy()
+        self.predicted: dict[str, list[Array]] = {}
+        for run in study.runs:
+            if (
+                run.fraction == FULL
+                and (name := prediction_column(run.contender, run.seed)) in table.column_names
+            ):
+                self.predicted.setdefault(run.contender, []).append(table[name].to_numpy())
+        groups: dict[tuple[str, str | None], list[int]] = {}
+        for category in CATEGORIES:
+            for row, cell in enumerate(table[category].to_pylist()):
+                phenomena = {name.strip() for name in cell.split(";")} - {""}
+                for phenomenon in [None, *sorted(phenomena)] if phenomena else []:
+                    groups.setdefault((category, phenomenon), []).append(row)
+        self.groups = {key: np.array(rows) for key, rows in groups.items()}
+        self.groups[OVERALL, None] = np.arange(len(table))
+
+    def scores(self) -> list[DiagnosticScore]:
+        found = []
+        for (category, phenomenon), rows in self.groups.items():
+            gold = self.study.task.gold(self.gold[rows], np.arange(len(rows) + 1))
+            for key, seeds in self.predicted.items():
+                answers = [predicted[rows] for predicted in seeds]
+                mcc = score_draws(SCORES["mcc"], gold, answers, as_reference=True).estimate()
+                accuracy = float(np.mean([SCORES["accuracy"](gold, each) for each in answers]))
+                found.append(
+                    DiagnosticScore(
+                        key, category, phenomenon, len(rows), mcc.value, mcc.low, mcc.high, accuracy
+                    )
+                )
+        return found
+
+    def examples(self, category: str, phenomenon: str | None, right: list[str], wrong: list[str]) -> Array:
+        """The group's rows that the first seed of these contenders got right and wrong."""
+        rows = self.groups[category, phenomenon]
+        for keys, wanted in ((right, True), (wrong, False)):
+            for key in keys:
+                rows = rows[(self.predicted[key][0][rows] == self.gold[rows]) == wanted]
+        return rows

@@ -1,0 +1,77 @@
+"""Paired 95% intervals, by resampling test examples.
+
+Every statistic here is a function of summed counts. Equal sizes get equal draws, which is what pairs two models.
+Imagined examples join each draw, one that each model gets wrong, so that few disagreements never look certain.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from ..scoring import Array, Gold, Score
+
+RESAMPLES = 2000
+MAX_BUCKETS = 1000  # larger test sets are resampled in random buckets: the same variance at a fixed cost
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+
+    @property
+    def excludes_zero(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+
+@dataclass(frozen=True)
+class Draws:
+    """A statistic on the test set, and on each resample of it."""
+
+    value: float
+    resampled: Array
+
+    def __sub__(self, other: "Draws") -> "Draws":
+        return Draws(self.value - other.value, self.resampled - other.resampled)
+
+    def estimate(self) -> Estimate:
+        low, high = np.quantile(self.resampled, [0.025, 0.975])
+        return Estimate(self.value, min(float(low), self.value), max(float(high), self.value))
+
+
+@lru_cache(maxsize=8)
+def buckets(examples: int) -> Array:
+    return np.random.default_rng(0).permutation(examples) % MAX_BUCKETS
+
+
+def resample(counts: Array, imagined: Array) -> Array:
+    """Totals per draw, from counts per bucket and the imagined examples' counts."""
+    rows = np.concatenate([counts, imagined])
+    return np.tensordot(_weights(len(rows)), rows, axes=1)
+
+
+@lru_cache(maxsize=4)
+def _weights(size: int) -> Array:
+    picks = (
+        np.random.default_rng(0).integers(size, size=(RESAMPLES, size)) + size * np.arange(RESAMPLES)[:, None]
+    )
+    return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(np.float64)
+
+
+def score_draws(score: Score, gold: Gold, seeds: list[Array], as_reference: bool) -> Draws:
+    """The score averaged over the seeds' predictions. A reference and any other disagree on the imagined examples."""
+    values, resampled = [], []
+    for predicted in seeds:
+        counts = score.tally(gold, predicted, buckets(len(gold)))
+        totals = counts.sum(0)
+        imagined = counts[:0]
+        if score.counts_hits:
+            typical = totals[2] / totals[2].sum()
+            imagined = np.array(
+                [[hit * typical, typical, typical] for hit in (as_reference, not as_reference)]
+            )
+        values.append(score.of_totals(totals, gold))
+        resampled.append(score.of_totals(resample(counts, imagined), gold))
+    return Draws(float(np.mean(values)), np.mean(resampled, axis=0))

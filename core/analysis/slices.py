@@ -1,0 +1,155 @@
+"""Median splits, and the Abs and Rel of the paper's Tables 2 and 4."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from ..scoring import Array, ratio
+from ..store.read import Study
+from ..tasks.base import UnitName, Units
+from .curves import reference_of
+from .intervals import Draws, Estimate, buckets, resample
+from .linguistic import Metric, metrics_of
+
+_HISTOGRAM_BINS = 24
+
+
+@dataclass(frozen=True)
+class MedianSplit:
+    median: float
+    median_is_high: bool
+    is_high: Array
+
+    @property
+    def n_high(self) -> int:
+        return int(self.is_high.sum())
+
+    @property
+    def n_low(self) -> int:
+        return len(self.is_high) - self.n_high
+
+    @property
+    def possible(self) -> bool:
+        return self.n_low > 0 and self.n_high > 0
+
+    def condition(self, high: bool) -> str:
+        signs = ("<", "≥") if self.median_is_high else ("≤", ">")
+        return f"{signs[high]} {number(self.median)}".replace("≥ ∞", "= ∞")
+
+
+def number(value: float) -> str:
+    return "∞" if np.isinf(value) else f"{value:.4g}"
+
+
+def median_split(values: Array) -> MedianSplit:
+    """Equal values stay together: the median's own go to whichever side leaves the halves nearer in size."""
+    median = float(np.median(values))
+    above, from_median = values > median, values >= median
+    median_is_high = abs(2 * int(from_median.sum()) - len(values)) < abs(2 * int(above.sum()) - len(values))
+    return MedianSplit(median, median_is_high, from_median if median_is_high else above)
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """gap = error(other) − error(reference), on each half."""
+
+    gap_low: Estimate
+    gap_high: Estimate
+    abs: Estimate
+    rel: float | None  # None where gap_low is 0
+
+    @property
+    def rel_unstable(self) -> bool:
+        return not self.gap_low.excludes_zero
+
+
+@dataclass(frozen=True)
+class Slicing:
+    """One metric at one fraction. A constant metric has no errors and no contrasts."""
+
+    metric: Metric
+    units: Units
+    values: Array
+    split: MedianSplit
+    errors: dict[str, tuple[Estimate, Estimate]]  # contender -> low half, high half
+    contrasts: dict[str, Contrast]
+
+
+def units_for(study: Study, metric: Metric, wanted: UnitName | None) -> Units:
+    return study.task.units(wanted if wanted in metric.units else metric.units[0], study.gold("test"))
+
+
+def slicings(study: Study, fraction: Fraction, unit: UnitName | None = None) -> list[Slicing]:
+    """`unit` applies to the metrics that offer it."""
+    gold, reference, found = study.gold("test"), reference_of(study).key, []
+    for metric in metrics_of(study.task).values():
+        units = units_for(study, metric, unit)
+        values = study.metric_values(fraction)[metric.key][units.start]
+        split = median_split(values)
+        errors = {}
+        for contender in study.manifest.contenders if split.possible else ():
+            runs = study.runs_at(contender.key, fraction)
+            errors[contender.key] = np.mean(
+                [study.task.outcomes(units, gold, study.predicted(r)).error for r in runs], 0
+            )
+        compared = compare_halves(errors, reference, split.is_high, buckets(len(gold))[units.example])
+        found.append(Slicing(metric, units, values, split, *compared))
+    return found
+
+
+def compare_halves(
+    errors: dict[str, Array], reference: str, is_high: Array, bucket: Array
+) -> tuple[dict[str, tuple[Estimate, Estimate]], dict[str, Contrast]]:
+    """`errors` has each contender's error per unit, and units of one example share a `bucket`."""
+    miss = max((float(error.max()) for error in errors.values()), default=0.0) or 100.0
+    cell, size = 2 * bucket + is_high, 2 * (int(bucket.max()) + 1)
+    # Four imagined units: in each half, one that only the reference misses and one that only the others do.
+    imagined_in_half = np.array([[1, 0], [1, 0], [0, 1], [0, 1]])
+    sizes = np.bincount(cell, minlength=size).reshape(-1, 2)
+    drawn_sizes = resample(sizes, imagined_in_half)
+    halves: dict[str, list[Draws]] = {}
+    for key, error in errors.items():
+        sums = np.bincount(cell, error, minlength=size).reshape(-1, 2)
+        missed = np.array([1, 0, 1, 0] if key == reference else [0, 1, 0, 1])[:, None]
+        drawn = ratio(resample(sums, miss * missed * imagined_in_half), drawn_sizes)
+        halves[key] = [Draws(float(sums[:, h].sum() / sizes[:, h].sum()), drawn[:, h]) for h in (0, 1)]
+    contrasts = {}
+    for key in (key for key in halves if key != reference):
+        low, high = (other - own for other, own in zip(halves[key], halves[reference], strict=True))
+        rel = high.value / low.value if abs(low.value) > 1e-9 else None
+        contrasts[key] = Contrast(low.estimate(), high.estimate(), (high - low).estimate(), rel)
+    return {key: (low.estimate(), high.estimate()) for key, (low, high) in halves.items()}, contrasts
+
+
+@dataclass(frozen=True)
+class Bar:
+    start: float
+    end: float
+    count: int
+    high: bool
+    infinite: bool = False
+
+
+def histogram(values: Array, split: MedianSplit) -> tuple[list[Bar], float]:
+    """Bars that never straddle the cut, and where to draw the cut. Infinite values get a bar past the end."""
+    finite = np.isfinite(values)
+    known, high = values[finite], split.is_high[finite]
+    least, most = (float(known.min()), float(known.max())) if len(known) else (0.0, 1.0)
+    whole = bool(np.all(known == np.round(known))) and most - least <= 2 * _HISTOGRAM_BINS and finite.all()
+    width = 1.0 if whole else (most - least) / _HISTOGRAM_BINS or 1 / _HISTOGRAM_BINS
+    beyond = most + 2 * width
+    if whole:
+        cut = (np.ceil(split.median) - 0.5) if split.median_is_high else (np.floor(split.median) + 0.5)
+    else:
+        cut = split.median if np.isfinite(split.median) else beyond - width / 2
+    # Bins count away from the cut on each side, so the median's own values land on their side of it.
+    steps = np.floor(np.abs(known - cut) / width)
+    bins, counts = np.unique(np.where(high, steps, -steps - 1), return_counts=True)
+    bars = [
+        Bar(float(cut + step * width), float(cut + (step + 1) * width), int(count), bool(step >= 0))
+        for step, count in zip(bins, counts, strict=True)
+    ]
+    if not finite.all():
+        bars.append(Bar(beyond, beyond + width, int((~finite).sum()), bool(split.is_high[~finite][0]), True))
+    return bars, float(cut)

@@ -1,0 +1,1 @@
+"""Charts, cards, tables and sentences for the pages and the terminal."""

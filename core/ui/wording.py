@@ -1,0 +1,80 @@
+"""Numbers and findings in plain words."""
+
+import re
+from collections.abc import Sequence
+from fractions import Fraction
+
+from ..analysis.curves import Standing, reference_of
+from ..analysis.intervals import Estimate
+from ..analysis.slices import Slicing
+from ..store.read import Study
+from ..study import Flag
+
+FLAGS: dict[Flag, str] = {
+    "missing_classes": "too few rows to hold every class",
+    "still_improving": "still improving when its budget ended",
+    "edge_rate": "best learning rate at the edge of the grid",
+}
+
+
+def plain(text: str) -> str:
+    """For labels that Streamlit reads as Markdown: every mark stays the character it is."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(text.split()))
+
+
+def signed(value: float, digits: int = 1) -> str:
+    return f"{value:+z.{digits}f}".replace("-", "−")
+
+
+def interval(estimate: Estimate, digits: int = 1) -> str:
+    return f"{signed(estimate.value, digits)} ({signed(estimate.low, digits)} to {signed(estimate.high, digits)})"
+
+
+def ratio_text(ratio: int | None) -> str:
+    return "none" if ratio is None else f"{ratio}×"
+
+
+def rel_text(rel: float | None, unstable: bool) -> str:
+    if rel is None:
+        return "undefined"
+    return f"{rel:z.1f}×".replace("-", "−") + (" (unstable)" if unstable else "")
+
+
+def fraction_text(study: Study, fraction: Fraction) -> str:
+    return f"{'All' if fraction == 1 else fraction} ({study.n_train(fraction):,} rows)"
+
+
+def joined(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def curves_finding(study: Study, rows: Sequence[Standing], fraction: Fraction) -> str:
+    name = reference_of(study).name
+    if not rows:
+        return f"{name} is the only contender, so there is no gap to show."
+    leads = [
+        f"{'leads' if row.gap.value > 0 else 'trails'} {study.contender(row.embedding).name} by {abs(row.gap.value):.1f}"
+        if round(row.gap.value, 1)
+        else f"ties with {study.contender(row.embedding).name} to within 0.1"
+        for row in rows
+    ]
+    leads[0] += " points"
+    size = f"{'all ' if fraction == 1 else ''}{study.n_train(fraction):,} training rows"
+    return f"With {size}, {name} {joined(leads)}."
+
+
+def slices_finding(study: Study, found: Sequence[Slicing], against: str) -> str:
+    name, rival = reference_of(study).name, study.contender(against).name
+    clear = [(s, s.contrasts[against].abs) for s in found if against in s.contrasts]
+    clear = [(slicing, change) for slicing, change in clear if change.excludes_zero]
+    if not clear:
+        return f"No split clearly changes {name}'s lead over {rival}: every interval includes zero."
+    parts = []
+    for word, grows in (("grows", True), ("shrinks", False)):
+        halves = [
+            f"{s.metric.high} {s.units.noun} ({signed(change.value, study.task.error_digits)} {study.task.error_unit})"
+            for s, change in clear
+            if (change.value > 0) == grows
+        ]
+        parts += [f"{word} on {joined(halves)}"] if halves else []
+    return f"{name}'s lead over {rival} {', and '.join(parts)}."
