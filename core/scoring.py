@@ -144,7 +144,13 @@ def _matthews(totals: Array, gold: Gold) -> Array:
 
 def _correlation(totals: Array, gold: Gold) -> Array:
     n, x, y, xx, yy, xy = np.moveaxis(totals, -1, 0)
-    return ratio(n * xy - x * y, np.sqrt(np.maximum((n * xx - x * x) * (n * yy - y * y), 0)))
+    return ratio(n * xy - x * y, np.sqrt(_spread(n, x, xx) * _spread(n, y, yy)))
+
+
+def _spread(n: Array, total: Array, squares: Array) -> Array:
+    """n² times the variance. Equal values leave only rounding error, which must not pass for spread."""
+    spread = n * squares - total * total
+    return np.where(spread > 1e-12 * n * squares, spread, 0)
 
 
 @dataclass(frozen=True)

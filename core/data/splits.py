@@ -32,6 +32,8 @@ def make_splits(
             f"{corpus.name} has {len(corpus.train)} training rows, too few to train on. "
             f"Give at least {MIN_ROWS}; a few hundred make a useful study."
         )
+    if max_train is not None and max_train < 2:
+        raise DataError(f"--max-train {max_train} leaves too few rows to train on. Give a larger number.")
     task, rng = task_type(corpus), np.random.default_rng(seed)
     train = list(corpus.train)
     held_out: dict[Split, Sequence[Example]] = {"test": corpus.test, "dev": corpus.dev}
@@ -81,7 +83,7 @@ def make_splits(
 
 
 def stratified_order(strata: Array, rng: np.random.Generator) -> Array:
-    """A shuffle that opens with one member of each stratum, and then keeps them in proportion in every prefix."""
+    """A shuffle that opens with one member of each stratum, then keeps every prefix in proportion."""
     position = np.empty(len(strata))
     for stratum in np.unique(strata):
         members = rng.permutation(np.flatnonzero(strata == stratum))

@@ -30,14 +30,14 @@ def _hashed_row(word: str) -> int:
 
 
 def scale_for(seed: int, rows: int, rms_norm: float, dimension: int = DIMENSION) -> float:
-    """The factor that gives the first `rows` rows this RMS norm. Every row of a block has the norm of its c."""
+    """The factor that gives the first `rows` rows this RMS norm. A block's rows have the norm of its c."""
     rows_in_block = np.bincount(np.arange(rows) // dimension)
     squares = [np.square(block(seed, n, dimension)[0], dtype=float).sum() for n in range(len(rows_in_block))]
     return rms_norm / float(np.sqrt(np.average(squares, weights=rows_in_block)))
 
 
 class CirculantRows:
-    """Some rows of the matrix, indexed like an array. Only c and r are kept; rows are built when asked for."""
+    """Some rows of the matrix, indexed like an array. Only c and r are kept; rows are built on demand."""
 
     def __init__(self, seed: int, rows: Array, scale: float, dimension: int = DIMENSION) -> None:
         numbers, self._block = np.unique(rows // dimension, return_inverse=True)

@@ -64,6 +64,11 @@ class Encoder:
             self.dimension: int = config.hidden_size
             if config.is_encoder_decoder:
                 raise ModelError("it is an encoder-decoder model")
+            # transformers makes a tokenizer even with no vocabulary file, and it reads every word as unknown.
+            if len(self._tokenizer) <= len(self._tokenizer.all_special_ids):
+                raise ModelError("its tokenizer files are missing")
+            if not self._tokenizer.is_fast:
+                raise ModelError("it has no fast tokenizer")
         except Exception as error:
             raise self._unusable(error) from error
         positions = getattr(config, "max_position_embeddings", -1)
@@ -100,7 +105,12 @@ class Encoder:
         from transformers import AutoModel
 
         try:
-            model = AutoModel.from_pretrained(self._folder, dtype=torch.float32, trust_remote_code=False)
+            model, loading = AutoModel.from_pretrained(
+                self._folder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+            )
+            # transformers fills in missing weights at random. Only the pooler's are never used.
+            if missing := sorted(name for name in loading["missing_keys"] if "pooler" not in name):
+                raise ModelError(f"{len(missing)} of its weights are missing, such as {missing[0]}")
         except Exception as error:
             raise self._unusable(error) from error
         return model.to(self.device).eval()

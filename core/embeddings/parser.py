@@ -53,7 +53,7 @@ class Parser:
     def annotate(self, examples: Sequence[Example], parse: bool) -> list[Annotation]:
         # Runs of white space would become tokens of their own, and lengthen arcs.
         texts = (" ".join(text.split()) for example in examples for text in example.texts)
-        docs = iter(self._nlp.pipe(texts, batch_size=128) if parse else self._nlp.tokenizer.pipe(texts))
+        docs = iter(self._nlp.pipe(texts, batch_size=128) if parse else map(self._nlp.tokenizer, texts))
         return [_annotation([next(docs) for _ in example.texts], parse) for example in examples]
 
 

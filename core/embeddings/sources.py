@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import importlib.util
 import logging
+import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -54,11 +55,12 @@ def hub_snapshot(repo: str, revision: str | None, patterns: Sequence[str], needs
 def spacy_model(name: str, patterns: Sequence[str], check: Callable[[Path], None], instead: str) -> Path:
     """The first copy of a spaCy model that passes `check`: installed, downloaded before, Hub, conda-forge."""
     unpacked = cache_dir() / "models" / f"{name}-{SPACY_VERSION}"
+    had_copy = unpacked.is_dir()
     sources: dict[str, Callable[[], Path | None]] = {
         "the installed package": lambda: _installed(name),
-        str(unpacked): lambda: unpacked if unpacked.is_dir() else None,
+        str(unpacked): lambda: unpacked if had_copy else None,
         "the Hub": lambda: hub_snapshot(f"spacy/{name}", None, patterns, ["meta.json"]),
-        "conda-forge": lambda: _from_conda_forge(name, unpacked),
+        "conda-forge": lambda: _from_conda_forge(name, unpacked, replace=had_copy),
     }
     causes = []
     for source, fetch in sources.items():
@@ -93,15 +95,17 @@ def _installed(name: str) -> Path | None:
     return next(Path(spec.origin).parent.glob(f"{name}-*"), None) if spec and spec.origin else None
 
 
-def _from_conda_forge(name: str, target: Path) -> Path:
+def _from_conda_forge(name: str, target: Path, replace: bool) -> Path:
+    """`replace` is for a copy that failed its check. Any other was just fetched by another process."""
     checksum, megabytes = SPACY_PACKAGES[name]
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{target}.lock"), tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-        if not target.is_dir():
+        if replace or not target.is_dir():
             log.info("Downloading %s (%d MB) from conda-forge, once", name, megabytes)
             # Its own thread, because a notebook already runs an event loop on this one.
             with ThreadPoolExecutor(1) as pool:
                 pool.submit(asyncio.run, _download(name, bytes.fromhex(checksum), Path(scratch))).result()
+            shutil.rmtree(target, ignore_errors=True)
             Path(scratch, "package", "site-packages", name, target.name).rename(target)
     return target
 

@@ -6,7 +6,7 @@ They run to many gigabytes and a study needs a few thousand rows, so they are st
 import gzip
 import struct
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from io import BufferedIOBase
 from itertools import chain
 from pathlib import Path
@@ -19,6 +19,7 @@ from ..scoring import Array
 _FASTTEXT_MAGIC = struct.pack("<i", 793712314)
 _MAX_WORD_BYTES = 10_000
 _MAX_LINE_BYTES = 1_000_000
+_MAX_DIMENSION = 100_000
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -28,10 +29,10 @@ def read_vectors(path: Path, words: Collection[str]) -> dict[str, Array]:
     found: dict[str, Array] = {}
     try:
         with path.open("rb") as raw:
-            magic = raw.read(2)
-        if magic == b"PK":
+            magic = raw.read(4)
+        if magic == b"PK\x03\x04":
             raise ValueError("it is a zip archive, which has to be unpacked first")
-        with gzip.open(path) if magic == b"\x1f\x8b" else path.open("rb") as stream:
+        with gzip.open(path) if magic[:2] == b"\x1f\x8b" else path.open("rb") as stream:
             for word, vector in _entries(stream, wanted):
                 found.setdefault(word.decode(), vector)
     except (OSError, EOFError, ValueError, struct.error, zlib.error) as error:
@@ -48,38 +49,58 @@ def _entries(stream: BufferedIOBase, wanted: set[bytes]) -> Iterator[tuple[bytes
     first = stream.readline(_MAX_LINE_BYTES).removeprefix(_BOM)
     fields = first.split()
     if len(fields) != 2 or not all(field.isdigit() for field in fields):
-        if len(fields) < 3 or not _is_text_row(first, len(fields) - 1):
+        if len(fields) < 3 or not _are_numbers(fields[1:]):
             raise ValueError(
                 "its first line is neither a word with its numbers nor a 'rows dimension' header"
             )
-        return _text(chain([b"", first], stream), len(fields) - 1, wanted)
+        return _text(enumerate(chain([first], stream), 1), 0, len(fields) - 1, wanted)
     rows, dimension = map(int, fields)
+    if not 0 < dimension <= _MAX_DIMENSION:
+        raise ValueError(f"its header gives {dimension} dimensions")
     body = stream.tell()
-    is_text = _is_text_row(stream.readline(_MAX_LINE_BYTES), dimension)
+    # Only the end of the row, so that a word with spaces or a wrong header does not pass for binary.
+    ending = stream.readline(_MAX_LINE_BYTES).split()[1:][-min(dimension, 2) :]
     stream.seek(body)
-    if is_text:
-        return _text(chain([b"", b""], stream), dimension, wanted)
+    if len(ending) == min(dimension, 2) and _are_numbers(ending):
+        return _text(enumerate(stream, 2), rows, dimension, wanted)
     return _word2vec_binary(stream, rows, dimension, wanted)
 
 
-def _is_text_row(line: bytes, dimension: int) -> bool:
+def _are_numbers(fields: Sequence[bytes]) -> bool:
     try:
-        return len([float(field) for field in line.split()[1:]]) == dimension
+        np.array(fields, np.float64)
     except ValueError:
         return False
+    return True
 
 
-def _text(lines: Iterator[bytes], dimension: int, wanted: set[bytes]) -> Iterator[tuple[bytes, Array]]:
-    """`lines` is padded in front so that positions are the file's line numbers."""
-    for number, line in enumerate(lines):
-        if not line.strip() or line.split(None, 1)[0] not in wanted:
+def _text(
+    lines: Iterable[tuple[int, bytes]], promised_rows: int, dimension: int, wanted: set[bytes]
+) -> Iterator[tuple[bytes, Array]]:
+    """Only the rows that may be wanted are parsed, and the last, which shows a download cut short."""
+    openings = {part for word in wanted for part in word.split()[:1]}
+    rows, last = 0, None
+    for number, line in lines:
+        rows += not line.isspace()
+        if line[:1].isspace():  # a blank line, or the row of a white space token
             continue
-        # From the right, because some words of GloVe 840B hold spaces.
-        word, *values = line.rsplit(None, dimension)
-        if len(values) != dimension:
-            raise ValueError(f"line {number} has {len(values)} numbers where the others have {dimension}")
-        if word in wanted:
-            yield word, np.array(values, np.float32)
+        last = number, line
+        if line.split(None, 1)[0] in openings:
+            word, values = _split_row(number, line, dimension)
+            if word in wanted:
+                yield word, np.array(values, np.float32)
+    if rows < promised_rows:
+        raise ValueError(f"it ends after {rows:,} of its {promised_rows:,} rows, going by its first line")
+    if last is not None:
+        _split_row(*last, dimension)
+
+
+def _split_row(number: int, line: bytes, dimension: int) -> tuple[bytes, list[bytes]]:
+    # From the right, because some words of GloVe 840B hold spaces.
+    word, *values = line.rsplit(None, dimension)
+    if len(values) != dimension:
+        raise ValueError(f"line {number} has {len(values)} numbers where {dimension} are expected")
+    return word, values
 
 
 def _word2vec_binary(
@@ -104,13 +125,13 @@ def _fasttext_binary(stream: BufferedIOBase, wanted: set[bytes]) -> Iterator[tup
             grams = _character_grams(word.decode(), shortest, longest) if buckets else []
             rows_of[word] = [row, *(words + _fnv1a(gram.encode()) % buckets for gram in grams)]
     stream.read(8 * max(pruned, 0))
-    if stream.read(1) != b"\0":
+    quantised, matrix_rows, _ = struct.unpack("<?2q", stream.read(17))
+    if quantised:
         raise ValueError("it is a quantised fastText model, which keeps no whole vectors")
-    matrix = stream.tell() + 16  # past its two sizes
+    matrix = stream.tell()
     table = {}
-    for row in sorted(
-        set(chain.from_iterable(rows_of.values()))
-    ):  # ascending, as gzip seeks only forward cheaply
+    # Ascending, as gzip seeks only forward cheaply. The last row shows a download cut short.
+    for row in sorted({*chain.from_iterable(rows_of.values()), matrix_rows - 1}):
         stream.seek(matrix + 4 * dimension * row)
         table[row] = _read_vector(stream, dimension)
     for word, rows in rows_of.items():

@@ -14,6 +14,7 @@ from ..scoring import Array
 
 _VERSION = 1  # raise it when the same key would be encoded differently
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_SELECT = "SELECT crc, CAST(vectors AS BLOB) FROM features WHERE key = ?"  # damage can change a value's type
 
 
 def cache_file(revision: str) -> Path:
@@ -39,17 +40,17 @@ class FeatureCache:
         )
 
     def _start_afresh_after(self, error: sqlite3.DatabaseError) -> None:
-        if error.sqlite_errorcode not in _DAMAGED:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGED:  # the low byte is the main code
             raise error
         self.close()
-        self._path.unlink()
+        self._path.unlink(missing_ok=True)
         self._connect()
 
     def get(self, key: bytes) -> Array | None:
         """[vectors, dimension], or None for an entry that is absent or damaged."""
         with self._explained():
             try:
-                row = self._db.execute("SELECT crc, vectors FROM features WHERE key = ?", (key,)).fetchone()
+                row = self._db.execute(_SELECT, (key,)).fetchone()
             except sqlite3.DatabaseError as error:
                 self._start_afresh_after(error)
                 return None
@@ -60,7 +61,15 @@ class FeatureCache:
     def put(self, entries: Iterable[tuple[bytes, Array]]) -> None:
         """Stores all of the entries or none."""
         blobs = [(key, vectors.tobytes()) for key, vectors in entries]
-        with self._explained(), self._db:
+        with self._explained():
+            try:
+                self._insert(blobs)
+            except sqlite3.DatabaseError as error:
+                self._start_afresh_after(error)
+                self._insert(blobs)
+
+    def _insert(self, blobs: Iterable[tuple[bytes, bytes]]) -> None:
+        with self._db:
             self._db.executemany(
                 "INSERT OR REPLACE INTO features VALUES (?, ?, ?)", [(k, zlib.crc32(b), b) for k, b in blobs]
             )
@@ -74,6 +83,6 @@ class FeatureCache:
             yield
         except (sqlite3.Error, OSError) as error:
             raise WorthitError(
-                f"Cannot use the feature cache {self._path}: {error}. Free some space, delete that file, or set "
-                "WORTHIT_HOME to another disk, then repeat the command; finished work is kept."
+                f"Cannot use the feature cache {self._path}: {error}. Free some space, delete that file, or "
+                "set WORTHIT_HOME to another disk, then repeat the command; finished work is kept."
             ) from error

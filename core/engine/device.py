@@ -13,6 +13,7 @@ def pick_device(requested: str = "auto") -> torch.device:
     name = {"auto": available[0], "cuda": "cuda:0"}.get(requested, requested)
     if name not in available:
         raise WorthitError(
-            f"The device '{requested}' is not available here. Use --device with one of: auto, {', '.join(available)}."
+            f"The device '{requested}' is not available here. "
+            f"Use --device with one of: auto, {', '.join(available)}."
         )
     return torch.device(name)

@@ -29,7 +29,7 @@ def targets_of(gold: Gold, examples: Array, device: torch.device) -> torch.Tenso
 def infer(
     head: Head, features: Features, rows: range, offsets: Array, loss_against: Gold | None = None
 ) -> tuple[Predictions, float]:
-    """Predictions for `rows` in order. A dev check gives `loss_against`, and gets a mean loss but no confidence."""
+    """Predictions for `rows` in order. With `loss_against`, also the mean loss, but no confidence."""
     device = next(head.parameters()).device
     head.eval()
     parts, places, loss = [], [], 0.0

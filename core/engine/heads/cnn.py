@@ -86,5 +86,6 @@ class KimCnn(nn.Module):
         self.width = len(WIDTHS) * filters
 
     def forward(self, batch: Batch) -> Tensor:
-        summary: Tensor = self.dropout(torch.relu(_ConvolveAndPool.apply(self.weight, batch) + self.bias))
+        pooled = _ConvolveAndPool.apply(self.weight, batch)  # type: ignore[no-untyped-call]
+        summary: Tensor = self.dropout(torch.relu(pooled + self.bias))
         return summary

@@ -16,7 +16,7 @@ _TINY = 1e-30
 
 
 class Crf(nn.Module):
-    """Emissions are [tokens, tags], sequences end to end. An I- tag may only continue an entity of its type."""
+    """Emissions are [tokens, tags], sequences end to end. An I- tag only continues an entity of its type."""
 
     barred_start: Tensor
     barred_move: Tensor

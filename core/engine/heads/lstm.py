@@ -57,7 +57,7 @@ class BiLstm(nn.Module):
 
 
 def _dense_layout(lengths: Array, reverse: bool, device: torch.device) -> tuple[list[Tensor], Tensor]:
-    """Token positions as [time, sequences] per group, and each token's place in the groups laid end to end."""
+    """Token positions as [time, sequences] per group, and each token's place in the joined groups."""
     starts = np.cumsum(lengths) - lengths
     groups, back, filled = [], np.empty(lengths.sum(), np.int64), 0
     for members in _like_lengths(lengths):
