@@ -1,0 +1,18 @@
+import numpy as np
+import pytest
+import torch
+
+from core.engine.features import Batch
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+@pytest.fixture
+def batch_of():
+    """Makes a batch from a table of vectors and each sequence's rows in it."""
+    return lambda table, sequences: Batch(
+        table, np.concatenate(sequences), np.array(list(map(len, sequences)))
+    )
