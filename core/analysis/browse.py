@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import pyarrow.compute as pc
@@ -45,6 +44,10 @@ class View:
         return np.arange(len(self.units))
 
     @cached_property
+    def gold_classes(self) -> list[str]:
+        return [self.units.classes[position] for position in np.unique(self.units.gold)]
+
+    @cached_property
     def misses(self) -> Array:
         """How many contenders get each unit wrong."""
         return np.asarray(np.sum([outcome.wrong for outcome in self.outcomes.values()], axis=0))
@@ -67,8 +70,7 @@ def default_view(study: Study) -> View:
 
 @dataclass(frozen=True)
 class Filter:
-    half: Literal["low", "high"] | None = None
-    label: int | None = None  # a position in the units' classes
+    half: str | None = None  # "low" or "high"
     text: str = ""
     right: Collection[str] = ()  # contenders that all got it right
     wrong: Collection[str] = ()
@@ -98,8 +100,6 @@ def select(view: View, wanted: Filter, order: str = "stored") -> Array:
     keep = np.ones(len(units), bool)
     if wanted.half is not None:
         keep &= view.split.is_high == (wanted.half == "high")
-    if wanted.label is not None:
-        keep &= units.gold == wanted.label
     if wanted.example is not None:
         keep &= units.example == wanted.example
     for key in wanted.right:
@@ -114,8 +114,12 @@ def select(view: View, wanted: Filter, order: str = "stored") -> Array:
     return chosen[np.lexsort([key[chosen] for key in ORDERS[order].key(view)])]
 
 
-def predicted_as(view: View, chosen: Array, contender: str, label: int | None) -> Array:
-    return chosen if label is None else chosen[view.outcomes[contender].predicted[chosen] == label]
+def in_cell(view: View, chosen: Array, contender: str, gold: int | None, predicted: int | None) -> Array:
+    """Narrows to a row, a column or a cell of the contender's confusion matrix."""
+    for wanted, classes in ((gold, view.units.gold), (predicted, view.outcomes[contender].predicted)):
+        if wanted is not None:
+            chosen = chosen[classes[chosen] == wanted]
+    return chosen
 
 
 @dataclass(frozen=True)

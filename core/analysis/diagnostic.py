@@ -55,8 +55,15 @@ class Diagnostic:
                 phenomena = {name.strip() for name in cell.split(";")} - {""}
                 for phenomenon in [None, *sorted(phenomena)] if phenomena else []:
                     groups.setdefault((category, phenomenon), []).append(row)
-        self.groups = {key: np.array(rows) for key, rows in groups.items()}
+        self.groups = {key: np.array(rows) for key, rows in sorted(groups.items(), key=_place)}
         self.groups[OVERALL, None] = np.arange(len(table))
+
+    @property
+    def categories(self) -> list[str]:
+        return [category for category in CATEGORIES if (category, None) in self.groups]
+
+    def phenomena(self, category: str) -> list[str]:
+        return sorted(name for group, name in self.groups if group == category and name)
 
     def scores(self) -> list[DiagnosticScore]:
         found = []
@@ -77,6 +84,11 @@ class Diagnostic:
         """The group's rows that the first seed of these contenders got right and wrong."""
         rows = self.groups[category, phenomenon]
         for keys, wanted in ((right, True), (wrong, False)):
-            for key in keys:
+            for key in filter(self.predicted.__contains__, keys):
                 rows = rows[(self.predicted[key][0][rows] == self.gold[rows]) == wanted]
         return rows
+
+
+def _place(group: tuple[tuple[str, str | None], object]) -> tuple[int, str]:
+    (category, phenomenon), _ = group
+    return CATEGORIES.index(category), phenomenon or ""

@@ -183,5 +183,6 @@ def _versions() -> dict[str, str]:
     versions = {"python": platform.python_version(), "machine": platform.machine()}
     for library in _LIBRARIES:
         # A clone runs without worthit being installed.
-        versions |= {library: found.version for found in metadata.distributions(name=library)}
+        for found in metadata.distributions(name=library):
+            versions[library] = found.version
     return versions | {"threads": str(torch.get_num_threads())}

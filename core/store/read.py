@@ -1,6 +1,7 @@
 """Reading a stored study. Tables load on first use and then stay in memory."""
 
 import json
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -29,6 +30,7 @@ class Study:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.snapshot = uuid.uuid4().hex  # names this reading of the folder, for caches
         self.manifest = _read_manifest(path)
         self.dataset = self.manifest.dataset
         self.task = task_of(self.dataset)

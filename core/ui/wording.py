@@ -4,12 +4,17 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 
+from ..analysis.browse import View
 from ..analysis.curves import Standing, reference_of
+from ..analysis.diagnostic import OVERALL, DiagnosticScore
 from ..analysis.intervals import Estimate
 from ..analysis.slices import Slicing
+from ..corpus import HeadName
+from ..scoring import Array
 from ..store.read import Study
 from ..study import Flag
 
+HEADS: dict[HeadName, str] = {"cnn": "Kim CNN", "bilstm": "BiLSTM", "bilstm-crf": "BiLSTM-CRF"}
 FLAGS: dict[Flag, str] = {
     "missing_classes": "too few rows to hold every class",
     "still_improving": "still improving when its budget ended",
@@ -63,7 +68,9 @@ def curves_finding(study: Study, rows: Sequence[Standing], fraction: Fraction) -
     return f"With {size}, {name} {joined(leads)}."
 
 
-def slices_finding(study: Study, found: Sequence[Slicing], against: str) -> str:
+def slices_finding(study: Study, found: Sequence[Slicing], against: str | None) -> str:
+    if against is None:
+        return f"{reference_of(study).name} is the only contender. These are its errors on each half."
     name, rival = reference_of(study).name, study.contender(against).name
     clear = [(s, s.contrasts[against].abs) for s in found if against in s.contrasts]
     clear = [(slicing, change) for slicing, change in clear if change.excludes_zero]
@@ -78,3 +85,26 @@ def slices_finding(study: Study, found: Sequence[Slicing], against: str) -> str:
         ]
         parts += [f"{word} on {joined(halves)}"] if halves else []
     return f"{name}'s lead over {rival} {', and '.join(parts)}."
+
+
+def diagnostic_finding(study: Study, scores: Sequence[DiagnosticScore]) -> str:
+    overall = [
+        f"{s.mcc:z.1f} for {study.contender(s.embedding).name}" for s in scores if s.category == OVERALL
+    ]
+    return f"On the GLUE diagnostic set, overall MCC is {joined(overall)}."
+
+
+def examples_finding(view: View, chosen: Array) -> str:
+    total, noun = len(view.units), view.units.noun
+    if not len(chosen):
+        return f"None of the {total:,} test {noun} match."
+    counts = [
+        (view.study.contender(key).name, int(each.wrong[chosen].sum())) for key, each in view.outcomes.items()
+    ]
+    misses = [
+        f"{name} {'gets ' * (n == 0)}{count:,}{' wrong' * (n == 0)}" for n, (name, count) in enumerate(counts)
+    ]
+    scope = f"{total:,} test {noun}" if len(chosen) == total else f"these {len(chosen):,} {noun}"
+    return (
+        f"Of {scope}, {joined(misses)}." if len(chosen) > 1 else f"One of the {total:,} test {noun} matches."
+    )

@@ -1,0 +1,119 @@
+"""Figure 4 cards as HTML. Arcs are drawn with CSS, which needs no text measuring and survives sanitising."""
+
+from collections.abc import Callable, Iterator, Sequence
+from html import escape
+
+from ..analysis.cards import Card, Word
+from ..store.read import Study
+from .palette import CLASS_TINTS, colours
+
+_MOST_WORDS = 250  # of one text
+_LINE_CHARACTERS = 66  # where a text with arcs wraps
+_ARC_STEP_REM = 0.95
+
+
+def legend(study: Study, wrong_means: str, marks: str) -> str:
+    colour = colours(study)
+    keys = [f"{_square(False)} right", f"{_square(True)} {escape(wrong_means)}"]
+    keys += [f"{_square(False, colour[each.key])} {escape(each.name)}" for each in study.manifest.contenders]
+    spans = "".join(f"<span>{key}</span>" for key in keys)
+    return f'<div class="wi wi-legend">{spans}<span class="soft">{escape(marks)}</span></div>'
+
+
+def colour_key(study: Study) -> str:
+    colour = colours(study)
+    keys = (
+        f'<span><span style="color:{colour[each.key]}">●</span> {escape(each.name)}</span>'
+        for each in study.manifest.contenders
+    )
+    return f'<div class="wi wi-legend">{"".join(keys)}</div>'
+
+
+def cards_html(study: Study, cards: Sequence[Card], link: Callable[[int], str] | None = None) -> str:
+    """`link` gives the address of an example, by its number from 1."""
+    return f'<div class="wi">{"".join(_card(study, card, link) for card in cards)}</div>'
+
+
+def _card(study: Study, card: Card, link: Callable[[int], str] | None) -> str:
+    number = f"#{card.example + 1}"
+    if link is not None:
+        number = f'<a href="{escape(link(card.example + 1))}" title="A link to this example">{number}</a>'
+    texts = [range(card.first_text_words), range(card.first_text_words, len(card.words))]
+    body = "".join(f'<div class="wi-text">{_text(card, words)}</div>' for words in texts if words)
+    colour = colours(study)
+    answers = f'<span></span><span class="soft">Gold</span><b>{escape(card.gold)}</b>'
+    for answer in card.answers:
+        sure = (
+            "" if answer.confidence is None else f' <small title="Confidence">{answer.confidence:.0%}</small>'
+        )
+        answers += (
+            f"{_square(answer.wrong, colour[answer.contender])}"
+            f"<span>{escape(study.contender(answer.contender).name)}</span><span>{escape(answer.text)}{sure}</span>"
+        )
+    return (
+        f'<div class="wi-card"><div class="wi-main"><div class="wi-meta soft">{number} · {escape(card.value)}</div>'
+        f'{body}</div><div class="wi-answers">{answers}</div></div>'
+    )
+
+
+def _square(wrong: bool, colour: str = "currentColor") -> str:
+    state = "wrong" if wrong else "right"
+    return (
+        f'<span class="wi-square {state}" role="img" aria-label="{state}" style="--colour:{colour}"></span>'
+    )
+
+
+def _text(card: Card, words: range) -> str:
+    skipped = max(0, card.focus.start - _MOST_WORDS // 2) if len(words) > _MOST_WORDS else 0
+    shown = words[skipped : skipped + _MOST_WORDS]
+    cut = f'<small class="soft">{len(shown)} of {len(words):,} words shown</small>' if shown != words else ""
+    if any(left in shown for left, _ in card.arcs):
+        return "".join(_tree_line(card, line) for line in _lines(card.words, shown)) + cut
+    parts = []
+    for position in shown:
+        if position not in card.box:
+            parts.append(_word(card.words[position], position in card.focus))
+        elif position == card.box.start:
+            boxed = "".join(_word(card.words[inner], inner in card.focus) for inner in card.box)
+            parts.append(f'<span class="wi-box"><b>{escape(card.box_title)}</b>{boxed}</span>')
+    return f'<div class="wi-flow">{"".join(parts)}</div>{cut}'
+
+
+def _word(word: Word, focus: bool = False, style: str = "") -> str:
+    marks = {
+        "spaced": word.space_after or bool(word.notes),
+        "ignored": word.ignored,
+        "unseen": word.unseen,
+        "leaning": word.lean is not None,
+        "focus": focus,
+    }
+    if word.lean is not None:
+        style += f"--tint:{CLASS_TINTS[word.lean % len(CLASS_TINTS)]};--depth:{6 + 50 * word.strength:.0f}%"
+    notes = "".join(f'<small title="{escape(note)}">{escape(note)}</small>' for note in word.notes)
+    classes = " ".join(name for name, on in marks.items() if on)
+    return f'<span class="wi-word {classes}" style="{style}"><span>{escape(word.text)}</span>{notes}</span>'
+
+
+def _lines(words: Sequence[Word], shown: range) -> Iterator[range]:
+    start, width = shown.start, 0
+    for position in shown:
+        width += len(words[position].text) + 1
+        if width > _LINE_CHARACTERS and position > start and words[position - 1].space_after:
+            yield range(start, position)
+            start, width = position, len(words[position].text) + 1
+    yield range(start, shown.stop)
+
+
+def _tree_line(card: Card, line: range) -> str:
+    """An arc that leaves the line runs to its edge, and goes on in the next."""
+    parts = [_word(card.words[p], style=f"grid-column:{2 * n + 1}/span 2") for n, p in enumerate(line)]
+    crossing = [(left, right) for left, right in card.arcs if left < line.stop and right >= line.start]
+    height = [0] * (2 * len(line) + 1)  # of the arcs so far, over each grid column
+    for left, right in sorted(crossing, key=lambda arc: arc[1] - arc[0]):
+        start, end = max(1, 2 * (left - line.start) + 2), min(len(height), 2 * (right - line.start) + 2)
+        level = max(height[start:end]) + 1
+        height[start:end] = [level] * (end - start)
+        ends = " open-left" * (left not in line) + " open-right" * (right not in line)
+        place = f"grid-column:{start}/{end};height:{level * _ARC_STEP_REM:.2f}rem"
+        parts.append(f'<span class="wi-arc{ends}" style="{place}"><b>{right - left}</b></span>')
+    return f'<div class="wi-tree">{"".join(parts)}</div>'

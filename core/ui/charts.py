@@ -1,0 +1,221 @@
+"""Altair charts, each from results that are already aggregated."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from ..analysis.browse import Confusion
+from ..analysis.curves import CurvePoint, reference_of
+from ..analysis.diagnostic import DiagnosticScore
+from ..analysis.intervals import Estimate
+from ..analysis.slices import Slicing, histogram, number
+from ..store.read import Study
+from .palette import HIGH_HALF, LOW_HALF, NEUTRAL, by_contender
+from .wording import FLAGS
+
+PICK = "pick"  # the name of a chart's click selection
+_RANGE = [
+    alt.Tooltip("low:Q", title="95% from", format=".1f"),
+    alt.Tooltip("high:Q", title="95% to", format=".1f"),
+]
+
+
+def _legible(chart: Any, height: int) -> alt.LayerChart:
+    """Type sizes for a projector."""
+    styled: alt.LayerChart = (
+        chart.properties(height=height)
+        .configure_axis(labelFontSize=13, titleFontSize=14)
+        .configure_legend(labelFontSize=15, labelLimit=260)
+    )
+    return styled
+
+
+def _curve(
+    study: Study, points: Sequence[tuple[CurvePoint, Estimate]], by_rows: bool, title: str, zero: bool
+) -> Any:
+    frame = pd.DataFrame(
+        {
+            "Contender": study.contender(point.embedding).name,
+            "Fraction": str(Fraction(point.fraction).limit_denominator()),
+            "Rows": point.n_train,
+            "x": point.n_train if by_rows else point.fraction,
+            "value": estimate.value,
+            "low": estimate.low,
+            "high": estimate.high,
+            "Flags": "; ".join(FLAGS[flag] for flag in point.flags) or "none",
+        }
+        for point, estimate in points
+    )
+    fractions = study.manifest.fractions
+    ticks = [float(study.n_train(fraction) if by_rows else fraction) for fraction in fractions]
+    labels = [f"{study.n_train(f):,}" if by_rows else "all" if f == 1 else str(f) for f in fractions]
+    x = alt.X(
+        "x:Q",
+        title="Training rows (log scale)" if by_rows else "Fraction of the training rows (log scale)",
+        scale=alt.Scale(type="log", domain=[ticks[0] / 1.25, ticks[-1] * 1.25], nice=False),
+        axis=alt.Axis(values=ticks, labelExpr=f"{labels}[indexof({ticks}, datum.value)]", grid=False),
+    )
+    y = alt.Y(
+        "value:Q", title=title, scale=alt.Scale(zero=zero, nice=False, padding=8), axis=alt.Axis(tickCount=6)
+    )
+    base = alt.Chart(frame).encode(x=x, color=by_contender(study))
+    tooltip = [
+        "Contender",
+        "Fraction",
+        "Rows",
+        alt.Tooltip("value:Q", title=title, format=".1f"),
+        *_RANGE,
+        "Flags",
+    ]
+    shape = alt.when(alt.datum.Flags == "none").then(alt.value("circle")).otherwise(alt.value("triangle-up"))
+    return alt.layer(
+        base.mark_area(opacity=0.14).encode(
+            y=alt.Y("low:Q", title=title), y2="high:Q", tooltip=alt.value(None)
+        ),
+        base.mark_rule(opacity=0.35, strokeWidth=1.5).encode(
+            y=alt.Y("low:Q", title=title), y2="high:Q", tooltip=tooltip
+        ),
+        base.mark_line(strokeWidth=3).encode(y=y, tooltip=alt.value(None)),
+        base.mark_point(filled=True, size=130, opacity=1).encode(y=y, shape=shape, tooltip=tooltip),
+    )
+
+
+def learning_curves(study: Study, points: Sequence[CurvePoint], score: str, by_rows: bool) -> alt.LayerChart:
+    scores = [(point, Estimate(point.score, point.low, point.high)) for point in points]
+    return _legible(_curve(study, scores, by_rows, f"{score} on test", zero=False), 400)
+
+
+def gap_curves(study: Study, points: Sequence[CurvePoint], by_rows: bool) -> alt.LayerChart:
+    gaps = [(point, point.gap) for point in points if point.gap is not None]
+    curves = _curve(study, gaps, by_rows, f"{reference_of(study).name}'s lead (points)", zero=True)
+    return _legible(
+        curves + alt.Chart().mark_rule(color=NEUTRAL, strokeDash=[5, 4]).encode(y=alt.datum(0)), 400
+    )
+
+
+def distribution(slicing: Slicing) -> alt.LayerChart:
+    bars, cut = histogram(slicing.values, slicing.split)
+    frame = pd.DataFrame(
+        {
+            "start": bar.start,
+            "end": bar.end,
+            "middle": (bar.start + bar.end) / 2,
+            "Count": bar.count,
+            "Half": slicing.split.condition(bar.high),
+            "colour": HIGH_HALF if bar.high else LOW_HALF,
+            "mark": "∞" if bar.infinite else "",
+        }
+        for bar in bars
+    )
+    whole = all(bar.end - bar.start == 1 for bar in bars)
+    last = max((bar.end for bar in bars if not bar.infinite), default=0)
+    axis = alt.Axis(tickCount=5, tickMinStep=int(whole), labelExpr=f"datum.value > {last} ? '' : datum.label")
+    x = alt.X("start:Q", title=slicing.metric.measure, scale=alt.Scale(zero=False, nice=False), axis=axis)
+    y = alt.Y("Count:Q", title=slicing.units.noun.capitalize(), axis=alt.Axis(tickCount=3))
+    base = alt.Chart(frame).encode(y=y, tooltip=["Count", "Half"])
+    line = alt.Chart(
+        pd.DataFrame({"start": [cut], "text": [f"median {number(slicing.split.median)}"]})
+    ).encode(x=x)
+    on_right = 2 * cut > frame["start"].min() + frame["end"].max()
+    layers = alt.layer(
+        base.mark_rect().encode(x=x, x2="end:Q", y2=alt.datum(0), color=alt.Color("colour:N", scale=None)),
+        base.mark_text(dy=12, fontSize=15, color="white").encode(x="middle:Q", text="mark:N"),
+        line.mark_rule(color=NEUTRAL, strokeDash=[4, 3], strokeWidth=2),
+        line.mark_text(align="right" if on_right else "left", dy=-8, fontSize=13, color=NEUTRAL).encode(
+            y=alt.value(0), text="text:N"
+        ),
+    )
+    return _legible(layers, 190)
+
+
+def _grouped_bars(
+    study: Study, frame: pd.DataFrame, title: str, digits: int, top: float | None
+) -> tuple[Any, Any]:
+    """Bars per group and contender, and the whiskers and figures that go over them."""
+    names = [contender.name for contender in study.manifest.contenders]
+    base = alt.Chart(frame).encode(
+        x=alt.X("Group:N", title=None, sort=None, axis=alt.Axis(labelAngle=0, labelLimit=220)),
+        xOffset=alt.XOffset("Contender:N", sort=names),
+        tooltip=["Contender", "Group", alt.Tooltip("value:Q", title=title, format=f".{digits}f"), *_RANGE],
+    )
+    scale = alt.Scale(domain=[0, top], nice=False) if top else alt.Scale()
+    y = alt.Y("value:Q", title=title, scale=scale, axis=alt.Axis(tickCount=4))
+    bars = base.mark_bar(cornerRadiusEnd=3).encode(y=y, color=by_contender(study, legend=top is None))
+    whiskers = base.mark_rule(color=NEUTRAL, strokeWidth=2).encode(y="low:Q", y2="high:Q")
+    figures = base.mark_text(dy=-9, fontSize=13, fontWeight=600).encode(
+        y="high:Q",
+        text=alt.Text("value:Q", format=f".{digits}f"),
+        color=by_contender(study, legend=top is None),
+    )
+    return bars, whiskers + figures
+
+
+def half_errors(study: Study, slicing: Slicing, among: Sequence[Slicing]) -> alt.LayerChart:
+    """On the same scale as the other slicings in `among`."""
+    halves = (("low", slicing.metric.low), ("high", slicing.metric.high))
+    frame = pd.DataFrame(
+        {"Contender": study.contender(key).name, "Group": name.capitalize(), "half": half, **vars(estimate)}
+        for key, estimates in slicing.errors.items()
+        for (half, name), estimate in zip(halves, estimates, strict=True)
+    )
+    top = max(estimate.high for other in among for pair in other.errors.values() for estimate in pair)
+    bars, marks = _grouped_bars(study, frame, study.task.error_title, study.task.error_digits, 1.1 * top or 1)
+    return _legible(bars.add_params(alt.selection_point(PICK, fields=["half"])) + marks, 250)
+
+
+def diagnostic_bars(study: Study, scores: Sequence[DiagnosticScore]) -> alt.LayerChart:
+    frame = pd.DataFrame(
+        {
+            "Contender": study.contender(s.embedding).name,
+            "Group": s.category,
+            "value": s.mcc,
+            "low": s.mcc_low,
+            "high": s.mcc_high,
+        }
+        for s in scores
+        if s.phenomenon is None
+    )
+    return _legible(alt.layer(*_grouped_bars(study, frame, "MCC × 100", 1, None)), 340)
+
+
+def confusion_matrix(matrix: Confusion, classes: Sequence[str], ink: str) -> alt.LayerChart:
+    frame = pd.DataFrame(
+        {
+            "gold": gold,
+            "predicted": predicted,
+            "Gold": classes[gold],
+            "Predicted": classes[predicted],
+            "Count": int(matrix.counts[gold, predicted]),
+            "colour": "#7F8AA8" if gold == predicted else "#E0567A",
+        }
+        for gold in matrix.gold
+        for predicted in matrix.predicted
+    )
+    # Hits and mistakes each get their own scale, or the diagonal would wash out every mistake.
+    frame["depth"] = (
+        0.06 + 0.6 * (frame["Count"] / frame.groupby("colour")["Count"].transform("max").clip(lower=1)) ** 0.5
+    )
+    slanted = sum(len(classes[column]) + 4 for column in matrix.predicted) > 75
+    base = alt.Chart(frame).encode(
+        x=alt.X(
+            "Predicted:N",
+            sort=None,
+            axis=alt.Axis(orient="top", labelAngle=-35 if slanted else 0, labelLimit=150, labelOverlap=False),
+        ),
+        y=alt.Y("Gold:N", sort=None, axis=alt.Axis(labelLimit=200, labelOverlap=False)),
+        tooltip=["Gold", "Predicted", "Count"],
+    )
+    cells = base.mark_rect(cornerRadius=4, cursor="pointer").encode(
+        color=alt.Color("colour:N", scale=None), opacity=alt.Opacity("depth:Q", scale=None)
+    )
+    figures = base.mark_text(fontSize=14, fontWeight=600, cursor="pointer", color=ink).encode(
+        text=alt.Text("Count:Q", format=",")
+    )
+    pick = alt.selection_point(PICK, fields=["gold", "predicted"])
+    layers = (cells.add_params(pick) + figures.transform_filter(alt.datum.Count > 0)).configure_scale(
+        bandPaddingInner=0.06
+    )
+    return _legible(layers, max(120, 32 * len(matrix.gold)) + (150 if slanted else 65))

@@ -1,0 +1,92 @@
+"""Controls and cached results that several pages share."""
+
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import altair as alt
+import streamlit as st
+
+from ..analysis import browse, curves, diagnostic, slices
+from ..analysis.linguistic import Metric
+from ..corpus import ScoreName
+from ..store.read import Study
+from ..tasks.base import UnitName
+from . import url
+from .charts import PICK
+from .wording import fraction_text
+
+_UNITS: dict[UnitName, str] = {"entity-token": "Inside entities", "token": "All tokens"}
+_PAGES = Path(__file__).parents[2] / "pages"
+_cached = st.cache_resource(
+    max_entries=24, show_spinner=False, hash_funcs={Study: lambda study: study.snapshot}
+)
+
+
+@_cached
+def curve_points(study: Study, score: ScoreName) -> list[curves.CurvePoint]:
+    return curves.curve_points(study, score)
+
+
+@_cached
+def slicings(study: Study, fraction: Fraction, unit: UnitName | None) -> list[slices.Slicing]:
+    return slices.slicings(study, fraction, unit)
+
+
+@_cached
+def view(study: Study, fraction: Fraction, seed: int, metric: str, unit: UnitName | None) -> browse.View:
+    return browse.View(study, fraction, seed, metric, unit)
+
+
+@_cached
+def diagnostic_scores(study: Study) -> tuple[diagnostic.Diagnostic, list[diagnostic.DiagnosticScore]]:
+    stored = diagnostic.Diagnostic(study)
+    return stored, stored.scores()
+
+
+def page_file(name: str) -> Path:
+    return _PAGES / f"{name}.py"
+
+
+def contender_names(study: Study) -> dict[str, str]:
+    return {contender.key: contender.name for contender in study.manifest.contenders}
+
+
+def pick_fraction(study: Study) -> Fraction:
+    options = {str(f): fraction_text(study, f) for f in reversed(curves.finished_fractions(study))}
+    return Fraction(url.select("fraction", "Trained on", options, width=190))
+
+
+def pick_unit(*metrics: Metric) -> UnitName | None:
+    offered = next((metric.units for metric in metrics if len(metric.units) > 1), None)
+    if offered is None:
+        return None
+    chosen = url.segments(
+        "unit", "Tokens counted", {unit: _UNITS[unit] for unit in offered}, clears=["label", "predicted"]
+    )
+    return next(unit for unit in offered if unit == chosen)
+
+
+def pick_outcomes(study: Study) -> tuple[list[str], list[str]]:
+    names = contender_names(study)
+    return url.several("right", "Right", names), url.several("wrong", "Wrong", names)
+
+
+def clickable(
+    chart: alt.LayerChart, name: str, description: str, on_click: Callable[[Mapping[str, Any]], None]
+) -> None:
+    """Each click is handled once. The chart then gets a new key, so that it holds no selection of its own."""
+    key = f"{name}:{st.session_state.get('clicks', 0)}"
+
+    def handle() -> None:
+        for picked in st.session_state[key].selection.get(PICK, [])[:1]:
+            st.session_state["clicks"] = st.session_state.get("clicks", 0) + 1
+            on_click(picked)
+
+    st.altair_chart(chart, key=key, on_select=handle, alt=description)
+
+
+def ink() -> str:
+    """A colour for chart text that stands on tinted cells."""
+    return "#F2F3F7" if st.context.theme.type == "dark" else "#1D2230"

@@ -1,0 +1,62 @@
+"""Small pieces of HTML. Every function escapes the text it is given."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+
+STYLE = Path(__file__).with_name("style.css")
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    aside: str = ""  # smaller, after the text
+    strong: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    headers: Sequence[str]
+    rows: Iterable[Sequence[str | Cell]]
+    left: int = 1  # how many leading columns hold words and not numbers
+    tips: Mapping[str, str] | None = None  # by header
+
+    def html(self) -> str:
+        def side(column: int) -> str:
+            return ' class="left"' if column < self.left else ""
+
+        tips = {header: f' title="{escape(tip)}"' for header, tip in (self.tips or {}).items()}
+        head = "".join(
+            f"<th{side(n)}{tips.get(name, '')}>{escape(name)}</th>" for n, name in enumerate(self.headers)
+        )
+        body = "".join(
+            f"<tr>{''.join(f'<td{side(n)}>{_cell(cell)}</td>' for n, cell in enumerate(row))}</tr>"
+            for row in self.rows
+        )
+        return f'<div class="wi wi-scroll"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
+
+
+def _cell(cell: str | Cell) -> str:
+    if isinstance(cell, str):
+        return escape(cell)
+    text = f"<b>{escape(cell.text)}</b>" if cell.strong else escape(cell.text)
+    return f"{text} <small>{escape(cell.aside)}</small>" if cell.aside else text
+
+
+def headline(question: str, answer: str, more: str = "") -> str:
+    lede = f'<div class="wi-lede">{escape(more)}</div>' if more else ""
+    return f'<div class="wi"><div class="wi-kicker soft">{escape(question)}</div><h1>{escape(answer)}</h1>{lede}</div>'
+
+
+def facts(entries: Mapping[str, Sequence[str]]) -> str:
+    items = (
+        f"<dt>{escape(name)}</dt>" + "".join(f"<dd>{escape(line)}</dd>" for line in lines if line)
+        for name, lines in entries.items()
+        if any(lines)
+    )
+    return f'<dl class="wi wi-facts">{"".join(items)}</dl>'
+
+
+def brand() -> str:
+    return '<div class="wi"><div class="wi-brand">worthit</div><div class="soft">Does this dataset need BERT?</div></div>'

@@ -1,0 +1,93 @@
+"""What surrounds every page: the study picker, the study's facts, and errors shown as messages."""
+
+import os
+from pathlib import Path
+from typing import Protocol
+
+import streamlit as st
+
+from ..analysis.curves import finished_fractions
+from ..errors import StudyError, WorthitError
+from ..paths import EXTRA_STUDIES
+from ..store.library import StudyEntry, last_change, list_studies
+from ..store.read import Study
+from . import markup, url
+from .tables import study_facts
+from .wording import plain
+
+
+class Page(Protocol):
+    def run(self) -> None: ...
+
+
+def run(page: Page) -> None:
+    st.html(markup.STYLE)
+    st.sidebar.html(markup.brand())
+    try:
+        page.run()
+    except WorthitError as error:
+        st.error(plain(str(error)), icon=":material/error:")
+
+
+def current_study() -> Study:
+    """Draws the picker. The page goes on only if the study has something to show."""
+    with st.sidebar:
+        study = _pick_study()
+        _describe(study)
+    if len(study.runs) < len(study.planned):
+        st.info(
+            f"{len(study.runs)} of {len(study.planned)} runs are finished. If training is under way, reload "
+            "to see more. If it has stopped, repeat its command to resume it.",
+            icon=":material/hourglass_top:",
+        )
+    if not finished_fractions(study):
+        st.stop()
+    return study
+
+
+@st.cache_resource(max_entries=6, show_spinner=False)
+def _open(path: Path, changed: int) -> Study:
+    return Study(path)
+
+
+def _pick_study() -> Study:
+    extra = [
+        Path(folder).resolve() for folder in os.environ.get(EXTRA_STUDIES, "").split(os.pathsep) if folder
+    ]
+    entries = {entry.name: entry for entry in list_studies(tuple(extra))}
+    if not entries:
+        raise StudyError("There is no study yet. Make one with: worthit run sample")
+    first = next((entry.name for entry in entries.values() if entry.path in extra), next(iter(entries)))
+    # Moving between pages empties the URL, so the session remembers the study.
+    asked = st.query_params.get("study") or st.session_state.get("study", first)
+    options = {name: _option(entry) for name, entry in entries.items()}
+    unknown = {} if asked in entries else {asked: f"{asked} (not found)"}
+    name = url.select(
+        "study", "Study", options | unknown, asked, clears=[p for p in st.query_params if p != "study"]
+    )
+    if unknown:
+        raise StudyError(f"There is no study named '{asked}' on this machine. Choose another in the sidebar.")
+    st.session_state["study"] = name
+    if st.query_params.get("study") != name:
+        st.query_params["study"] = name
+    return _open(entries[name].path, last_change(entries[name].path))
+
+
+def _option(entry: StudyEntry) -> str:
+    return f"{entry.name} (bundled)" if entry.bundled else entry.name
+
+
+def _describe(study: Study) -> None:
+    st.html(markup.facts(study_facts(study)))
+    if warnings := study.dataset.warnings:
+        with st.expander(f"Data warnings ({len(warnings)})", icon=":material/warning:"):
+            for warning in warnings:
+                st.caption(plain(warning))
+    with st.expander("Reproduce or resume", icon=":material/terminal:"):
+        st.code("\n".join(study.manifest.commands), language="bash", wrap_lines=True)
+        st.caption("To resume, add `--out` with the study's folder.")
+    with st.expander("Study your own data", icon=":material/add:"):
+        st.code("worthit run your-file.csv", language="bash", wrap_lines=True)
+        st.caption(
+            "In a clone, write `python -m core` for `worthit`. Reload, and the study is in the list above."
+        )

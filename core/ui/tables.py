@@ -1,0 +1,151 @@
+"""The tables of the pages."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from ..analysis.curves import ClassScore, CurvePoint, Standing, reference_of
+from ..analysis.diagnostic import DiagnosticScore
+from ..analysis.intervals import Estimate
+from ..analysis.slices import Slicing
+from ..store.read import Study
+from .markup import Cell, Table
+from .wording import FLAGS, HEADS, fraction_text, ratio_text, rel_text, signed
+
+
+def _change(estimate: Estimate, digits: int = 1) -> Cell:
+    """Bold where the interval excludes zero."""
+    bounds = f"({signed(estimate.low, digits)} to {signed(estimate.high, digits)})"
+    return Cell(signed(estimate.value, digits), bounds, estimate.excludes_zero)
+
+
+def standings_table(
+    study: Study, points: Sequence[CurvePoint], rows: Sequence[Standing], fraction: Fraction, score: str
+) -> Table:
+    reference = reference_of(study)
+    own = next(p for p in points if p.embedding == reference.key and p.fraction == float(fraction))
+    gap, ratio = f"Against {reference.name}", f"{reference.name} wins on this much less data"
+    others = (
+        [
+            study.contender(row.embedding).name,
+            f"{row.score:.1f}",
+            _change(Estimate(-row.gap.value, -row.gap.high, -row.gap.low)),
+            ratio_text(row.sample_complexity_ratio) if fraction == 1 else "needs the full-size run",
+        ]
+        for row in rows
+    )
+    tips = {
+        gap: "The paper's performance gap, with its paired 95% interval.",
+        ratio: "The paper's sample-complexity ratio: the largest n of 1, 4, 16, 64, 256 for which "
+        f"{reference.name} on 1/n of the rows beats this contender on all of them.",
+    }
+    return Table(
+        ["Contender", score, gap, ratio], [[reference.name, f"{own.score:.1f}", "", ""], *others], tips=tips
+    )
+
+
+def points_table(study: Study, points: Sequence[CurvePoint]) -> Table:
+    exact = {float(fraction): fraction for fraction in study.manifest.fractions}
+    rows: list[list[str | Cell]] = [
+        [
+            fraction_text(study, exact[point.fraction]),
+            study.contender(point.embedding).name,
+            Cell(f"{point.score:.1f}", f"({point.low:.1f} to {point.high:.1f})"),
+            ", ".join(f"{score:.1f}" for score in point.seed_scores),
+            f"{point.dev_score:.1f}",
+            ", ".join(f"{rate:g}" for rate in point.rates),
+            Cell("", "; ".join(FLAGS[flag] for flag in point.flags)),
+        ]
+        for point in points
+    ]
+    return Table(
+        ["Fraction", "Contender", "Test", "Each seed", "Dev", "Learning rate", "Flags"], rows, left=2
+    )
+
+
+def classes_table(study: Study, scores: Sequence[ClassScore]) -> Table:
+    by_label: dict[str, list[ClassScore]] = {}
+    for score in scores:
+        by_label.setdefault(score.label, []).append(score)
+    rows: list[list[str | Cell]] = [
+        [label, f"{row[0].support:,}", *_best_in_bold([each.f1 for each in row])]
+        for label, row in by_label.items()
+    ]
+    names = [contender.name for contender in study.manifest.contenders]
+    return Table([str(study.task.class_noun).capitalize(), "In test", *names], rows)
+
+
+def _best_in_bold(values: Sequence[float], asides: Sequence[str] = ()) -> list[Cell]:
+    return [
+        Cell(
+            f"{value:z.1f}".replace("-", "−"), asides[n] if asides else "", min(values) < value == max(values)
+        )
+        for n, value in enumerate(values)
+    ]
+
+
+def contrast_table(study: Study, slicings: Sequence[Slicing], against: str) -> Table:
+    digits = study.task.error_digits
+    rows: list[list[str | Cell]] = []
+    for slicing in slicings:
+        split, found = slicing.split, slicing.contrasts.get(against)
+        row: list[str | Cell] = [slicing.metric.title, f"{split.n_low:,} / {split.n_high:,}"]
+        if found is None:
+            rows.append([*row, "", "", "cannot be split", ""])
+            continue
+        rel = Cell(rel_text(found.rel, False), "unstable" * (found.rel_unstable and found.rel is not None))
+        rows.append(
+            [*row, *(_change(each, digits) for each in (found.gap_low, found.gap_high, found.abs)), rel]
+        )
+    tips = {
+        "Lead, low half": f"{study.contender(against).name}'s error less {reference_of(study).name}'s.",
+        "Change (Abs)": "The lead on the high half less the lead on the low half: Abs. in the paper's Tables 2 and 4.",
+        "Ratio (Rel)": "The lead on the high half over the lead on the low half: Rel. in the paper's Tables 2 and 4. "
+        "Unstable when the low half's interval includes zero.",
+    }
+    return Table(
+        ["Metric", "Low / high", "Lead, low half", "Lead, high half", "Change (Abs)", "Ratio (Rel)"],
+        rows,
+        tips=tips,
+    )
+
+
+def diagnostic_table(study: Study, scores: Sequence[DiagnosticScore], category: str | None) -> Table:
+    """The phenomena of a category, or with None the categories."""
+    groups: dict[str, list[DiagnosticScore]] = {}
+    for score in scores:
+        if (score.category if score.phenomenon else None) == category:
+            groups.setdefault(score.phenomenon or score.category, []).append(score)
+    rows: list[list[str | Cell]] = [
+        [
+            name,
+            f"{row[0].rows:,}",
+            *_best_in_bold([s.mcc for s in row], [f"({s.accuracy:.0f}% right)" for s in row]),
+        ]
+        for name, row in groups.items()
+    ]
+    names = [study.contender(key).name for key in dict.fromkeys(score.embedding for score in scores)]
+    return Table(["Phenomenon" if category else "Category", "Pairs", *names], rows)
+
+
+def study_facts(study: Study) -> dict[str, list[str]]:
+    dataset, manifest = study.dataset, study.manifest
+    seeds = len(manifest.seeds)
+    return {
+        "Data": [
+            " · ".join(f"{count:,} {split}" for split, count in dataset.rows.items()),
+            f"Training rows capped from {dataset.capped_from:,}." if dataset.capped_from else "",
+            f"Taken from the training file: {' and '.join(dataset.carved)}." if dataset.carved else "",
+            dataset.note,
+        ],
+        "Training": [
+            f"{HEADS[manifest.recipe.architecture.head]}, {manifest.preset} preset, {seeds} seed{'s' * (seeds > 1)}"
+        ],
+        "Frozen embeddings": [
+            f"{each.name}, {each.dimension}-d"
+            + (f", covers {each.coverage:.1%} of words" if each.coverage is not None else "")
+            + (f", truncates {each.truncated_rows:,} of the rows" if each.truncated_rows else "")
+            for each in manifest.contenders
+        ],
+        "Credit": [dataset.credit],
+        "Licence": [dataset.licence],
+    }

@@ -1,0 +1,122 @@
+"""Widgets whose value lives in the URL, as a stable key and never as its label, so that links keep working."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from .wording import plain
+
+PAGE_SIZE = 12
+
+
+def update(**params: str | Sequence[str] | None) -> None:
+    """Changing anything else leads back to the first page of results."""
+    for name, value in {"page": None, **params}.items():
+        if value:
+            st.query_params[name] = value
+        elif name in st.query_params:
+            del st.query_params[name]
+
+
+def link(page: str, **params: object) -> str:
+    kept = {
+        name: st.query_params[name]
+        for name in ("study", "fraction", "seed", "metric", "unit")
+        if name in st.query_params
+    }
+    return f"{page}?{urlencode(kept | params)}"
+
+
+def _bind(param: str, value: object, clears: Sequence[str] = ()) -> dict[str, Any]:
+    key = f"url:{param}"
+    st.session_state[key] = value
+    return {
+        "key": key,
+        "on_change": lambda: update(**dict.fromkeys(clears), **{param: st.session_state[key]}),
+    }
+
+
+def value(param: str, options: Mapping[str, object], default: str | None = None) -> str:
+    """An absent or unknown value reads as the default, or else as the first option."""
+    given = st.query_params.get(param, "")
+    return given if given in options else default or next(iter(options))
+
+
+def select(
+    param: str,
+    label: str,
+    options: Mapping[str, str],
+    default: str | None = None,
+    clears: Sequence[str] = (),
+    **style: Any,
+) -> str:
+    chosen = value(param, options, default)
+    st.selectbox(
+        label, list(options), format_func=options.__getitem__, **_bind(param, chosen, clears), **style
+    )
+    return chosen
+
+
+def segments(
+    param: str, label: str, options: Mapping[str, str], clears: Sequence[str] = (), **style: Any
+) -> str:
+    """Shown only where there is a choice."""
+    chosen = value(param, options)
+    if len(options) > 1:
+        st.segmented_control(
+            label,
+            list(options),
+            required=True,
+            format_func=_as_text(options),
+            **_bind(param, chosen, clears),
+            **style,
+        )
+    return chosen
+
+
+def several(param: str, label: str, options: Mapping[str, str], **style: Any) -> list[str]:
+    chosen = [key for key in options if key in st.query_params.get_all(param)]
+    st.pills(
+        label,
+        list(options),
+        selection_mode="multi",
+        format_func=_as_text(options),
+        **_bind(param, chosen),
+        **style,
+    )
+    return chosen
+
+
+def text(param: str, label: str, **style: Any) -> str:
+    typed = st.query_params.get(param, "")
+    st.text_input(label, **_bind(param, typed), **style)
+    return typed
+
+
+def number(param: str) -> int | None:
+    given = st.query_params.get(param, "")
+    return int(given) if given.isascii() and given.isdigit() and len(given) < 10 else None
+
+
+def page_of(results: int) -> slice:
+    start = (_page(results)[0] - 1) * PAGE_SIZE
+    return slice(start, start + PAGE_SIZE)
+
+
+def pager(results: int, place: str) -> None:
+    page, pages = _page(results)
+    if pages > 1:
+        key = f"page:{place}"
+        st.session_state[key] = page
+        st.pagination(pages, key=key, on_change=lambda: update(page=str(st.session_state[key])))
+
+
+def _page(results: int) -> tuple[int, int]:
+    pages = max(1, -(-results // PAGE_SIZE))
+    return min(number("page") or 1, pages), pages
+
+
+def _as_text(options: Mapping[str, str]) -> Callable[[str], str]:
+    return lambda key: plain(options[key])

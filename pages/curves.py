@@ -1,0 +1,48 @@
+"""How much does BERT gain, and how does that change with the amount of training data?"""
+
+import streamlit as st
+
+from core.analysis.curves import class_scores, finished_fractions, reference_of, standings
+from core.analysis.verdict import decide
+from core.scoring import SCORES
+from core.ui import charts, controls, markup, tables, url, wording
+from core.ui.shell import current_study
+
+study = current_study()
+reference = reference_of(study)
+top = st.empty()
+
+with st.container(horizontal=True, gap="medium"):
+    chosen = url.segments("score", "Score", {name: SCORES[name].title for name in study.task.scores})
+    by_rows = url.segments("axis", "Axis", {"rows": "Rows", "fraction": "Fraction"}) == "rows"
+score = next(name for name in study.task.scores if name == chosen)
+title = SCORES[score].title
+
+points = controls.curve_points(study, score)
+largest = finished_fractions(study)[-1]
+rows = standings(points, reference.key, largest)
+verdict = decide(study, points, score)
+finding = wording.curves_finding(study, rows, largest)
+top.html(markup.headline(f"{study.dataset.title} · What does more data change?", finding, verdict.summary))
+
+left, right = st.columns([3, 2], gap="large") if rows else (st.container(), st.container())
+left.altair_chart(charts.learning_curves(study, points, title, by_rows), alt=f"Learning curves. {finding}")
+if rows:
+    right.altair_chart(charts.gap_curves(study, points, by_rows), alt="The lead over each other contender")
+flags = dict.fromkeys(wording.FLAGS[flag] for point in points for flag in point.flags)
+notes = ["Bands are 95% intervals over test examples.", *verdict.caveats]
+st.caption(wording.plain(" ".join([*notes, f"▲ marks a flagged run: {'; '.join(flags)}." if flags else ""])))
+
+st.header(
+    f"With {wording.fraction_text(study, largest).lower()}",
+    help="A row of the paper's Table 1.",
+    anchor=False,
+)
+st.html(tables.standings_table(study, points, rows, largest, title).html())
+
+if per_class := class_scores(study, largest):
+    st.header(f"F1 by {study.task.class_noun}", anchor=False)
+    st.html(tables.classes_table(study, per_class).html())
+
+with st.expander("Every point, with its dev score and learning rate"):
+    st.html(tables.points_table(study, points).html())

@@ -1,0 +1,92 @@
+"""Which examples does each contender get wrong, and why are they hard?"""
+
+import streamlit as st
+
+from core.analysis import browse
+from core.analysis.cards import build_cards, marking_of
+from core.analysis.export import examples_csv
+from core.analysis.linguistic import metrics_of
+from core.ui import cards, charts, controls, markup, url, wording
+from core.ui.shell import current_study
+
+FILTERS = ("half", "label", "predicted", "q", "right", "wrong", "example")
+
+study = current_study()
+metrics, names = metrics_of(study.task), controls.contender_names(study)
+top = st.empty()
+
+with st.container(horizontal=True, gap="small"):
+    metric = metrics[url.segments("metric", "Show", {key: each.title for key, each in metrics.items()})]
+    half = url.segments(
+        "half", "Slice", {"": "All", "low": metric.low.capitalize(), "high": metric.high.capitalize()}
+    )
+    fraction = controls.pick_fraction(study)
+    seed = url.segments(
+        "seed", "Seed", {str(seed): str(seed) for seed in browse.finished_seeds(study, fraction)}
+    )
+    unit = controls.pick_unit(metric)
+view = controls.view(study, fraction, int(seed), metric.key, unit)
+classes = {name: position for position, name in enumerate(view.units.classes)}
+
+with st.container(horizontal=True, gap="small"):
+    right, wrong = controls.pick_outcomes(study)
+    label = url.select(
+        "label", "Gold label", {"": "Any"} | {name: name for name in view.gold_classes}, width=170
+    )
+    text = url.text("q", "Text contains", placeholder="a word or phrase", width=190)
+
+example = url.number("example")
+wanted = browse.Filter(half or None, text, right, wrong, example - 1 if example else None)
+in_slice = browse.select(view, wanted, url.value("sort", browse.ORDERS))
+model, predicted = url.value("model", names), url.value("predicted", {"": None} | classes)
+chosen = browse.in_cell(view, in_slice, model, classes.get(label), classes.get(predicted))
+top.html(
+    markup.headline(f"{study.dataset.title} · Who gets what wrong?", wording.examples_finding(view, chosen))
+)
+
+with st.expander(
+    "Confusion matrix: choose a cell to see its examples",
+    icon=":material/grid_on:",
+    key="matrix",
+    bind="query-params",
+):
+    url.segments("model", "Answers of", names, clears=["predicted"])
+    matrix = browse.confusion(view, in_slice, model)
+    controls.clickable(
+        charts.confusion_matrix(matrix, view.units.classes, controls.ink()),
+        "confusion",
+        "Gold labels against predicted labels",
+        lambda cell: url.update(
+            label=view.units.classes[cell["gold"]], predicted=view.units.classes[cell["predicted"]]
+        ),
+    )
+    if matrix.hidden:
+        st.caption(f"These are the classes most often confused; {matrix.hidden} others are left out.")
+
+with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+    orders = {key: order.title for key, order in browse.ORDERS.items()}
+    url.select("sort", "Order", orders, width=215, label_visibility="collapsed")
+    st.download_button(
+        f"Download {len(chosen):,}",
+        lambda: examples_csv(view, chosen),
+        "examples.csv",
+        "text/csv",
+        icon=":material/download:",
+        on_click="ignore",
+        disabled=not len(chosen),
+    )
+    if predicted:
+        said = wording.plain(f"{names[model]} said {predicted}")
+        st.button(said, icon=":material/close:", on_click=url.update, kwargs={"predicted": None})
+    if any(name in st.query_params for name in FILTERS):
+        st.button("Clear filters", type="tertiary", on_click=url.update, kwargs=dict.fromkeys(FILTERS))
+    st.space("stretch")
+    url.pager(len(chosen), "top")
+
+if len(chosen):
+    st.html(cards.legend(study, study.task.wrong_means(view.gold), marking_of(view).legend))
+    shown = build_cards(view, chosen[url.page_of(len(chosen))])
+    st.html(cards.cards_html(study, shown, lambda number: url.link("examples", example=number)))
+    url.pager(len(chosen), "bottom")
+else:
+    st.info("Nothing matches all of these filters. Loosen one, or choose Clear filters.")

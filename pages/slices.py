@@ -1,0 +1,74 @@
+"""On what kind of language does BERT gain?"""
+
+from collections.abc import Mapping
+from functools import partial
+
+import streamlit as st
+
+from core.analysis.curves import reference_of
+from core.analysis.linguistic import metrics_of
+from core.analysis.slices import number
+from core.ui import cards, charts, controls, markup, tables, url, wording
+from core.ui.shell import current_study
+
+study = current_study()
+reference = reference_of(study)
+rivals = {key: name for key, name in controls.contender_names(study).items() if key != reference.key}
+top = st.empty()
+
+with st.container(horizontal=True, gap="medium"):
+    against = url.segments("against", "Against", rivals) if rivals else None
+    fraction = controls.pick_fraction(study)
+    unit = controls.pick_unit(*metrics_of(study.task).values())
+
+slicings = controls.slicings(study, fraction, unit)
+top.html(
+    markup.headline(
+        f"{study.dataset.title} · On what kind of language does {reference.name} gain?",
+        wording.slices_finding(study, slicings, against),
+        "Each metric cuts the test set in two at its median. Choose a half to read its examples.",
+    )
+)
+
+
+def slice_address(metric: str, half: str) -> dict[str, str]:
+    address = {"study": st.query_params["study"], "fraction": str(fraction), "metric": metric, "half": half}
+    return address | {"unit": unit} if unit else address
+
+
+def open_slice(metric: str, picked: Mapping[str, str]) -> None:
+    st.session_state["open slice"] = slice_address(metric, picked["half"])
+
+
+if address := st.session_state.pop("open slice", None):
+    st.switch_page(controls.page_file("examples"), query_params=address)
+
+st.html(cards.colour_key(study))
+for column, slicing in zip(st.columns(len(slicings), border=True), slicings, strict=True):
+    metric, split = slicing.metric, slicing.split
+    with column:
+        st.header(metric.title, help=metric.explanation, anchor=False)
+        if not split.possible:
+            st.info(
+                f"Cannot be split: all {len(slicing.units):,} {slicing.units.noun} have the value "
+                f"{number(split.median)}. Try another training fraction."
+            )
+            continue
+        errors = charts.half_errors(study, slicing, slicings)
+        controls.clickable(errors, metric.key, f"Errors by {metric.title}", partial(open_slice, metric.key))
+        st.altair_chart(charts.distribution(slicing), alt=f"{metric.measure}, with the median")
+        for half, name, count in (("low", metric.low, split.n_low), ("high", metric.high, split.n_high)):
+            st.page_link(
+                controls.page_file("examples"),
+                label=wording.plain(f"{count:,} {name} ({split.condition(half == 'high')})"),
+                icon=":material/arrow_forward:",
+                query_params=slice_address(metric.key, half),
+            )
+
+if against:
+    st.header(
+        wording.plain(f"{reference.name}'s lead over {rivals[against]}, in {study.task.error_unit}"),
+        anchor=False,
+    )
+    st.html(tables.contrast_table(study, slicings, against).html())
+    st.caption("In brackets: paired 95% intervals, each on its own. Bold where one excludes zero.")
