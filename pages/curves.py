@@ -34,7 +34,7 @@ notes = ["Bands are 95% intervals over test examples.", *verdict.caveats]
 st.caption(wording.plain(" ".join([*notes, f"▲ marks a flagged run: {'; '.join(flags)}." if flags else ""])))
 
 st.header(
-    f"With {wording.fraction_text(study, largest).lower()}",
+    f"With {study.n_train(largest):,} training rows",
     help="A row of the paper's Table 1.",
     anchor=False,
 )

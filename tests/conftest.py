@@ -60,3 +60,54 @@ def cli():
         return subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True, check=False)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def task_studies(new_home, reviews_file, tiny_bert):
+    """A home with a briefly trained study of each task that the bundled ones lack."""
+    import core
+    from core.engine import presets
+
+    home = new_home()
+    with reviews_file.open(encoding="utf-8", newline="") as source:
+        texts = [row["text"] for row in csv.DictReader(source)]
+
+    def write(name, header, rows):
+        with (home / name).open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([header, *rows])
+        return home / name
+
+    cues = [("entailment", "yes"), ("neutral", "maybe"), ("contradiction", "never")]
+    nli = [(text, f"{cues[n % 3][1]} it is", cues[n % 3][0]) for n, text in enumerate(texts)]
+    scored = [
+        (text, ["tiny", "medium", "huge"][n % 3], 100.5 * (n % 3) + n / 100) for n, text in enumerate(texts)
+    ]
+    marked = [
+        (f"<img src=x> $5 and $9 {text}", ["<b>x</b>", "$a$ **b**"][n % 2]) for n, text in enumerate(texts)
+    ]
+    files = {
+        "nli": write("nli.csv", ["sentence1", "sentence2", "label"], nli),
+        "similarity": write("similarity.csv", ["sentence1", "sentence2", "score"], scored),
+        "markup": write("markup.csv", ["text", "label"], marked),
+    }
+    categories = ["Lexical Semantics", "Predicate-Argument Structure", "Logic", "Knowledge"]
+    probes = [("Synonyms" * (n < 6), "", "Negation;Conditionals" * (n >= 3), "", *nli[n]) for n in range(12)]
+    diagnostic = write("probes.csv", [*categories, "Premise", "Hypothesis", "Label"], probes)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WORTHIT_HOME", str(home))
+        recipes = presets.PRESETS["quick"].recipes
+        for head, recipe in list(recipes.items()):
+            brief = {"passes": 1, "min_steps": 60, "checks": 3, "rates": (3e-3,), "first_rates": (3e-3,)}
+            patch.setitem(recipes, head, recipe.model_copy(update=brief))
+        for name, file in files.items():
+            seeds = 2 if name == "markup" else 1
+            core.run(
+                file,
+                embeddings=["bert", "random"],
+                encoder=tiny_bert,
+                fractions=[1],
+                seeds=seeds,
+                device="cpu",
+            )
+        core.diagnose("nli", diagnostic, device="cpu")
+    return home

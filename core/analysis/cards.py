@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..embeddings.parser import Annotation
 from ..scoring import Array, entities
 from ..tasks.base import MetricFamily
 from .browse import View
@@ -54,13 +53,14 @@ class Card:
 class Context:
     view: View
     unit: int
-    annotation: Annotation
+    heads: list[int]
+    content: list[bool]
     counts: Array  # [words, classes], in training
     classes: tuple[str, ...]
 
 
 def _mark_arcs(card: Card, context: Context) -> None:
-    heads, content = np.array(context.annotation["heads"]), np.array(context.annotation["content"])
+    heads, content = np.array(context.heads), np.array(context.content)
     card.arcs = [
         (min(word, int(heads[word])), max(word, int(heads[word])))
         for word in counted_arcs(heads, content).tolist()
@@ -71,7 +71,7 @@ def _mark_arcs(card: Card, context: Context) -> None:
 
 def _mark_lean(card: Card, context: Context) -> None:
     chance = 1 / len(context.classes)
-    for word, content, counts in zip(card.words, context.annotation["content"], context.counts, strict=True):
+    for word, content, counts in zip(card.words, context.content, context.counts, strict=True):
         word.ignored = not (content and counts.any())
         if not word.ignored:
             top, total = int(counts.max()), int(counts.sum())
@@ -84,7 +84,7 @@ def _mark_lean(card: Card, context: Context) -> None:
 
 
 def _mark_unseen(card: Card, context: Context) -> None:
-    for word, content, counts in zip(card.words, context.annotation["content"], context.counts, strict=True):
+    for word, content, counts in zip(card.words, context.content, context.counts, strict=True):
         word.ignored, word.unseen = not content, content and not counts.any()
 
 
@@ -163,7 +163,9 @@ def build_cards(view: View, chosen: Array) -> list[Card]:
         )
         counts = counted.counts[counted.word_of_token[token : token + len(words)]]
         token += len(words)
-        marking_of(view).mark(card, Context(view, unit, row, counts, counted.classes))
+        marking_of(view).mark(
+            card, Context(view, unit, row["heads"], row["content"], counts, counted.classes)
+        )
         cards.append(card)
     return cards
 

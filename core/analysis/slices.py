@@ -144,7 +144,7 @@ def histogram(values: Array, split: MedianSplit) -> tuple[list[Bar], float]:
     else:
         cut = split.median if np.isfinite(split.median) else beyond - width / 2
     # Bins count away from the cut on each side, so the median's own values land on their side of it.
-    steps = np.floor(np.abs(known - cut) / width)
+    steps = np.maximum(np.ceil(np.abs(known - cut) / width - 1e-9) - 1, 0)
     bins, counts = np.unique(np.where(high, steps, -steps - 1), return_counts=True)
     bars = [
         Bar(float(cut + step * width), float(cut + (step + 1) * width), int(count), bool(step >= 0))

@@ -67,8 +67,7 @@ def decide(
     outcome = outcome_of(gap, margin)
     more = rows_to_settle(gap, margin, study.dataset.rows["test"]) if outcome == "inconclusive" else None
     name, rival = study.contender(contextual.embedding).name, study.contender(cheap.embedding).name
-    lead = f"{'leads' if gap.value >= 0 else 'trails'} {rival} by {abs(gap.value):.1f} points"
-    found = f"{name} {lead} (95% interval of its lead: {gap.low:.1f} to {gap.high:.1f})"
+    found = f"{name}'s lead over {rival} is {gap.value:z.1f} points (95% interval {gap.low:z.1f} to {gap.high:z.1f})"
     advice = (
         f"About {more:,} more test rows would settle it."
         if more

@@ -34,7 +34,7 @@ def _legible(chart: Any, height: int) -> alt.LayerChart:
 
 
 def _curve(
-    study: Study, points: Sequence[tuple[CurvePoint, Estimate]], by_rows: bool, title: str, zero: bool
+    study: Study, points: Sequence[tuple[CurvePoint, Estimate]], by_rows: bool, title: str, is_gap: bool
 ) -> Any:
     frame = pd.DataFrame(
         {
@@ -59,9 +59,14 @@ def _curve(
         axis=alt.Axis(values=ticks, labelExpr=f"{labels}[indexof({ticks}, datum.value)]", grid=False),
     )
     y = alt.Y(
-        "value:Q", title=title, scale=alt.Scale(zero=zero, nice=False, padding=8), axis=alt.Axis(tickCount=6)
+        "value:Q",
+        title=title,
+        scale=alt.Scale(zero=is_gap, nice=False, padding=8),
+        axis=alt.Axis(tickCount=6),
     )
-    base = alt.Chart(frame).encode(x=x, color=by_contender(study))
+    base = alt.Chart(frame).encode(
+        x=x, color=by_contender(study, only=set(frame["Contender"]) if is_gap else None)
+    )
     tooltip = [
         "Contender",
         "Fraction",
@@ -85,12 +90,12 @@ def _curve(
 
 def learning_curves(study: Study, points: Sequence[CurvePoint], score: str, by_rows: bool) -> alt.LayerChart:
     scores = [(point, Estimate(point.score, point.low, point.high)) for point in points]
-    return _legible(_curve(study, scores, by_rows, f"{score} on test", zero=False), 400)
+    return _legible(_curve(study, scores, by_rows, f"{score} on test", is_gap=False), 400)
 
 
 def gap_curves(study: Study, points: Sequence[CurvePoint], by_rows: bool) -> alt.LayerChart:
     gaps = [(point, point.gap) for point in points if point.gap is not None]
-    curves = _curve(study, gaps, by_rows, f"{reference_of(study).name}'s lead (points)", zero=True)
+    curves = _curve(study, gaps, by_rows, f"{reference_of(study).name}'s lead (points)", is_gap=True)
     return _legible(
         curves + alt.Chart().mark_rule(color=NEUTRAL, strokeDash=[5, 4]).encode(y=alt.datum(0)), 400
     )
@@ -112,7 +117,9 @@ def distribution(slicing: Slicing) -> alt.LayerChart:
     )
     whole = all(bar.end - bar.start == 1 for bar in bars)
     last = max((bar.end for bar in bars if not bar.infinite), default=0)
-    axis = alt.Axis(tickCount=5, tickMinStep=int(whole), labelExpr=f"datum.value > {last} ? '' : datum.label")
+    axis = alt.Axis(
+        grid=False, tickCount=5, tickMinStep=int(whole), labelExpr=f"datum.value > {last} ? '' : datum.label"
+    )
     x = alt.X("start:Q", title=slicing.metric.measure, scale=alt.Scale(zero=False, nice=False), axis=axis)
     y = alt.Y("Count:Q", title=slicing.units.noun.capitalize(), axis=alt.Axis(tickCount=3))
     base = alt.Chart(frame).encode(y=y, tooltip=["Count", "Half"])

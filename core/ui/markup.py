@@ -59,4 +59,5 @@ def facts(entries: Mapping[str, Sequence[str]]) -> str:
 
 
 def brand() -> str:
-    return '<div class="wi"><div class="wi-brand">worthit</div><div class="soft">Does this dataset need BERT?</div></div>'
+    tagline = '<div class="soft">Does this dataset need BERT?</div>'
+    return f'<div class="wi"><div class="wi-brand">worthit</div>{tagline}</div>'

@@ -1,5 +1,6 @@
 """One colour per contender everywhere. They follow Okabe and Ito's colour-blind-safe set, and suit both themes."""
 
+from collections.abc import Collection
 from itertools import cycle
 
 import altair as alt
@@ -19,11 +20,12 @@ def colours(study: Study) -> dict[str, str]:
     return {each.key: _FIXED.get(each.key) or next(spare) for each in study.manifest.contenders}
 
 
-def by_contender(study: Study, legend: bool = True) -> alt.Color:
+def by_contender(study: Study, legend: bool = True, only: Collection[str] | None = None) -> alt.Color:
     """For charts whose data has a Contender column of names."""
-    names = [contender.name for contender in study.manifest.contenders]
+    by_name = {study.contender(key).name: colour for key, colour in colours(study).items()}
+    names = [name for name in by_name if only is None or name in only]
     return alt.Color(
         "Contender:N",
-        scale=alt.Scale(domain=names, range=list(colours(study).values())),
+        scale=alt.Scale(domain=names, range=[by_name[name] for name in names]),
         legend=alt.Legend(title=None, orient="top", symbolOpacity=1, symbolType="circle") if legend else None,
     )

@@ -23,7 +23,7 @@ def standings_table(
 ) -> Table:
     reference = reference_of(study)
     own = next(p for p in points if p.embedding == reference.key and p.fraction == float(fraction))
-    gap, ratio = f"Against {reference.name}", f"{reference.name} wins on this much less data"
+    gap, ratio = f"Against {reference.name}", f"{reference.name} still wins with less data"
     others = (
         [
             study.contender(row.embedding).name,

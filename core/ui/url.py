@@ -108,9 +108,8 @@ def page_of(results: int) -> slice:
 def pager(results: int, place: str) -> None:
     page, pages = _page(results)
     if pages > 1:
-        key = f"page:{place}"
-        st.session_state[key] = page
-        st.pagination(pages, key=key, on_change=lambda: update(page=str(st.session_state[key])))
+        key = f"page:{place}:{page}"
+        st.pagination(pages, default=page, key=key, on_change=lambda: update(page=str(st.session_state[key])))
 
 
 def _page(results: int) -> tuple[int, int]:

@@ -57,13 +57,13 @@ def curves_finding(study: Study, rows: Sequence[Standing], fraction: Fraction) -
     name = reference_of(study).name
     if not rows:
         return f"{name} is the only contender, so there is no gap to show."
-    leads = [
-        f"{'leads' if row.gap.value > 0 else 'trails'} {study.contender(row.embedding).name} by {abs(row.gap.value):.1f}"
-        if round(row.gap.value, 1)
-        else f"ties with {study.contender(row.embedding).name} to within 0.1"
-        for row in rows
-    ]
-    leads[0] += " points"
+    leads, previous = [], ""
+    for row in rows:
+        verb, rival = "leads " if row.gap.value >= 0 else "trails ", study.contender(row.embedding).name
+        leads.append(
+            f"{verb * (verb != previous)}{rival} by {abs(row.gap.value):.1f}{' points' * (not leads)}"
+        )
+        previous = verb
     size = f"{'all ' if fraction == 1 else ''}{study.n_train(fraction):,} training rows"
     return f"With {size}, {name} {joined(leads)}."
 

@@ -46,13 +46,13 @@ def serve(browser):
     """Starts the dashboard, and returns its address."""
     servers = []
 
-    def start(*arguments, home):
+    def start(*arguments, home, program=("-m", "core"), cwd=ROOT):
         with socket.socket() as free:
             free.bind(("127.0.0.1", 0))
             port = free.getsockname()[1]
-        command = [sys.executable, "-m", "core", "app", "--no-browser", "--port", port, *arguments]
+        command = [sys.executable, *program, "app", "--no-browser", "--port", port, *arguments]
         environment = {**os.environ, "WORTHIT_HOME": str(home)}
-        servers.append(subprocess.Popen(list(map(str, command)), cwd=ROOT, env=environment))
+        servers.append(subprocess.Popen(list(map(str, command)), cwd=cwd, env=environment))
         address = f"http://127.0.0.1:{port}"
         for _ in range(600):
             assert servers[-1].poll() is None, "the dashboard exited"

@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint samples
+
+run: .venv/.installed
+	$(BIN)/python -m core app
+
+test: .venv/.installed-dev
+	$(BIN)/python -m pytest
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# Trains the bundled studies again, with real BERT-base.
+samples: .venv/.installed
+	for name in sample sample-entities; do \
+		rm -rf core/bundled/studies/$$name && \
+		$(BIN)/python -m core run $$name --preset quick --device cpu --out core/bundled/studies/$$name || exit 1; \
+	done
+
+.venv/.installed: requirements.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -r requirements.txt
+	touch $@
+
+.venv/.installed-dev: .venv/.installed tests/requirements.txt
+	$(BIN)/python -m pip install -r requirements.txt -r tests/requirements.txt
+	touch $@

@@ -1,0 +1,101 @@
+"""The analysis of real stored studies, against sums made here from their raw files."""
+
+import csv
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from seqeval.metrics import f1_score
+
+import core
+from core.analysis import browse
+from core.analysis.cards import build_cards
+from core.analysis.export import examples_csv
+from core.data.load import load_corpus
+from core.data.splits import make_splits
+from core.store.library import open_study
+from core.study import FULL
+
+NAMES = ["sample", "sample-entities"]
+
+
+def exported(name, tmp_path):
+    core.export_examples(name, tmp_path / "examples.csv")
+    return pd.read_csv(tmp_path / "examples.csv", keep_default_na=False)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_it_is_finished_with_real_bert_base_on_the_bundled_data(name):
+    study = open_study(name)
+    assert len(study.runs) == len(study.planned) == 15
+    assert study.contender("bert").source.startswith("google-bert/bert-base-")
+    assert "model-written and model-labelled" in study.dataset.credit.lower()
+    assert (
+        make_splits(load_corpus(name), study.manifest.seed).dataset.fingerprint == study.dataset.fingerprint
+    )
+
+
+def test_scores_and_slices_follow_from_the_exported_examples(tmp_path):
+    frame, report = exported("sample", tmp_path), core.report("sample")
+    errors = {key: 100.0 * (frame[key] != frame["label"]) for key in ("bert", "glove", "random")}
+    for point in report.curves[-3:]:
+        assert point.score == pytest.approx(100 - errors[point.embedding].mean())
+    for row in report.slices:
+        high = frame[row.metric].rank(method="min") > row.n_low
+        lead = errors[row.embedding] - errors["bert"]
+        assert high.sum() == row.n_high
+        assert row.abs.value == pytest.approx(lead[high].mean() - lead[~high].mean())
+
+
+def test_entity_f1_of_real_predictions_equals_seqeval():
+    study = open_study("sample-entities")
+    gold = study.gold("test")
+
+    def sentences(tags):
+        return [part.tolist() for part in np.split(np.array(study.task.tags)[tags], gold.offsets[1:-1])]
+
+    for run in study.runs:
+        expected = f1_score(sentences(gold.values), sentences(study.predicted(run)), zero_division=0)
+        assert run.score == pytest.approx(100 * expected)
+
+
+def test_the_verdict_picks_on_dev_and_follows_the_margin():
+    report = core.report("sample")
+    cheap = max((p for p in report.curves[-3:] if p.embedding != "bert"), key=lambda p: p.dev_score)
+    assert (report.verdict.cheap, report.verdict.gap) == (cheap.embedding, cheap.gap)
+    assert core.report("sample", margin=cheap.gap.high + 0.1).verdict.outcome == "not_worth_it"
+    assert core.report("sample", margin=cheap.gap.value).verdict.outcome == "inconclusive"
+
+
+def test_filters_agree_with_pandas(tmp_path):
+    frame, view = exported("sample", tmp_path), browse.default_view(open_study("sample"))
+    for right, wrong in (("bert", "random"), ("random", "bert")):
+        expected = frame[(frame[right] == frame["label"]) & (frame[wrong] != frame["label"])]
+        expected = expected[expected["text"].str.lower().str.contains("the")]
+        found = browse.select(view, browse.Filter(text="THE", right=[right], wrong=[wrong]))
+        assert found.tolist() == expected.index.tolist() != []
+    matrix = browse.confusion(view, view.everything, "random")
+    assert matrix.counts.tolist() == pd.crosstab(frame["label"], frame["random"]).to_numpy().tolist()
+    assert len(browse.in_cell(view, view.everything, "random", 0, 1)) == matrix.counts[0, 1]
+    ordered = browse.select(view, browse.Filter(), "highest")
+    assert frame["complexity"][ordered].is_monotonic_decreasing
+
+
+def test_a_card_draws_the_reason_for_its_value():
+    study = open_study("sample")
+    for metric, value in {
+        "complexity": lambda card: np.mean([right - left for left, right in card.arcs] or [0]),
+        "unseen": lambda card: np.mean([word.unseen for word in card.words]),
+    }.items():
+        view = browse.View(study, FULL, 0, metric, None)
+        assert [value(card) for card in build_cards(view, view.everything)] == pytest.approx(view.values)
+
+
+def test_a_download_holds_only_the_chosen_rows():
+    view = browse.default_view(open_study("sample-entities"))
+    chosen = browse.select(view, browse.Filter(half="high", wrong=["random"]))
+    rows = list(csv.DictReader(io.StringIO(examples_csv(view, chosen).decode())))
+    assert len(rows) == len(chosen) > 0
+    assert all(len(row["span"].split()) == float(row["complexity"]) > 1 for row in rows)
+    assert all(row["random"] != row["label"] for row in rows)

@@ -1,0 +1,136 @@
+"""The browsing pages in a real browser, on every kind of task."""
+
+import re
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import core
+
+STUDIES = ["sample", "sample-entities", "nli", "similarity", "markup"]
+
+
+@pytest.fixture(scope="module")
+def address(serve, task_studies):
+    return serve(home=task_studies)
+
+
+def settled(page):
+    expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
+    expect(page.get_by_test_id("stException")).to_have_count(0)
+
+
+def visit(page, url, shows):
+    page.goto(url)
+    expect(page.locator(shows).first).to_be_visible()
+    settled(page)
+
+
+def headline(page):
+    return page.locator(".wi h1")
+
+
+def test_a_deep_link_is_the_first_visit(page, address):
+    visit(page, f"{address}/examples?study=sample&example=7", ".wi-card")
+    expect(page.locator(".wi-card")).to_have_count(1)
+    expect(page.locator(".wi-meta")).to_contain_text("#7 ")
+
+
+def test_the_home_page_shows_the_sample_and_loads_nothing_from_elsewhere(page, address):
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+    visit(page, address, "table")
+    bert = core.report("sample").curves[-3]
+    expect(page.get_by_role("row").filter(has_text="BERT-base").nth(1)).to_contain_text(f"{bert.score:.1f}")
+    assert [url for url in requested if url.startswith("http") and not url.startswith(address)] == []
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_every_page_draws(page, address, study):
+    visit(page, f"{address}/curves?study={study}", ".vega-embed .mark-symbol path")
+    page.get_by_role("link", name="Slices").click()
+    expect(page.get_by_role("columnheader", name="Change (Abs)")).to_be_visible()
+    expect(page.locator(".vega-embed .mark-rect path").first).to_be_attached()
+    settled(page)
+    page.get_by_role("link", name=re.compile("Examples$")).click()
+    expect(page.locator(".wi-card")).to_have_count(12)
+    for metric in ("Ambiguity", "Unseen words"):
+        before = page.locator(".wi-meta").first.inner_text()
+        page.get_by_role("radio", name=metric).click()
+        expect(page.locator(".wi-meta").first).not_to_have_text(before)
+        settled(page)
+    expect(page).to_have_url(re.compile(f"study={study}(&|$)"))
+    assert page.locator(".wi-card").first.locator(".wi-text").count() == 1 + (study in ("nli", "similarity"))
+
+
+def test_a_slice_opens_its_examples_from_its_link_and_its_bar(page, address):
+    low, high = next(
+        (row.n_low, row.n_high) for row in core.report("sample").slices if row.metric == "complexity"
+    )
+    visit(page, f"{address}/slices?study=sample", ".vega-embed")
+    page.get_by_role("link", name=re.compile("more complex")).click()
+    expect(headline(page)).to_contain_text(f"these {high} examples")
+    visit(page, f"{address}/slices?study=sample", ".vega-embed")
+    page.locator(".vega-embed").first.locator(".mark-rect path").nth(4).click(position={"x": 2, "y": 4})
+    expect(headline(page)).to_contain_text(f"these {low} examples")
+
+
+def test_filters_live_in_the_url_and_fill_the_download(page, address, tmp_path):
+    visit(page, f"{address}/examples?study=sample&right=bert", ".wi-card")
+    page.locator(".st-key-url-wrong").get_by_text("Random").click()
+    expect(page).to_have_url(re.compile("wrong=random"))
+    visit(page, page.url, ".wi-card")
+    for card in page.locator(".wi-card").all():
+        states = [square.get_attribute("aria-label") for square in card.locator(".wi-square").all()]
+        assert (states[0], states[2]) == ("right", "wrong")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download").click()
+    download.value.save_as(tmp_path / "examples.csv")
+    frame = pd.read_csv(tmp_path / "examples.csv")
+    assert ((frame["bert"] == frame["label"]) & (frame["random"] != frame["label"])).all()
+    expect(headline(page)).to_contain_text(f"these {len(frame)} examples")
+
+    page.get_by_test_id("stPagination").first.get_by_text("2", exact=True).click()
+    expect(page.locator(".wi-meta").first).to_contain_text(f"#{frame['example'][12]} ")
+
+
+def test_a_confusion_cell_filters_the_cards(page, address):
+    visit(page, f"{address}/examples?study=sample&model=random&matrix=true", ".vega-embed .mark-rect path")
+    figure = page.locator(".vega-embed .role-mark.mark-text text").nth(1)
+    count = figure.text_content()
+    figure.click()
+    expect(page).to_have_url(re.compile("label=negative.*predicted=positive"))
+    expect(headline(page)).to_contain_text(f"these {count} examples")
+    page.get_by_role("button", name="Clear filters").click()
+    expect(headline(page)).to_contain_text("Of 320 test examples")
+
+
+def test_the_picker_changes_the_study_and_drops_the_filters(page, address):
+    visit(page, f"{address}/examples?study=sample&q=the", ".wi-card")
+    page.get_by_test_id("stSidebar").get_by_role("combobox").click()
+    page.get_by_role("option", name="sample-entities").click()
+    expect(page.locator(".wi-box").first).to_be_visible()
+    expect(page).to_have_url(f"{address}/examples?study=sample-entities")
+
+
+def test_markup_in_the_data_stays_text(page, address):
+    visit(page, f"{address}/examples?study=markup&metric=ambiguity&predicted=%24a%24+**b**", ".wi-card")
+    expect(page.get_by_role("button", name="said $a$ **b**")).to_be_visible()
+    words = page.locator(".wi-card").first.locator(".wi-word > span").all_text_contents()
+    assert "".join(words).startswith("<imgsrc=x>$5and$9")
+    assert page.get_by_test_id("stMain").locator(".wi img, .katex").count() == 0
+
+
+def test_the_diagnostic_goes_down_to_examples(page, address):
+    visit(page, f"{address}/diagnostic?study=nli&category=Logic&phenomenon=Negation", ".wi-card")
+    expect(page.locator(".wi-card")).to_have_count(9)
+    visit(page, f"{address}/diagnostic?study=sample", ".wi h1")
+    expect(headline(page)).to_contain_text("needs a study of MNLI")
+
+
+def test_an_unknown_study_is_named_and_nonsense_in_a_link_is_passed_over(page, address):
+    visit(page, f"{address}/curves?study=gone", "[data-testid=stAlert]")
+    expect(page.get_by_test_id("stAlert")).to_contain_text("no study named 'gone'")
+    visit(page, f"{address}/examples?study=sample&page=999&metric=x&fraction=1/3&seed=-1&label=y", ".wi-card")
+    expect(headline(page)).to_contain_text("Of 320 test examples")

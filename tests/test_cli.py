@@ -1,0 +1,178 @@
+"""The commands, end to end, on the small real BERT."""
+
+import csv
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+import torch
+
+import core
+from core.data.load import load_corpus
+from core.data.splits import make_splits
+from core.engine.saved import predict_with_saved_models
+from core.store.library import open_study
+from core.study import FULL
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != ".lock"}
+
+
+@pytest.fixture(scope="module")
+def trained(cli, new_home, reviews_file, tiny_bert):
+    home = new_home()
+    arguments = [
+        "run",
+        reviews_file,
+        "--out",
+        home / "study",
+        "--encoder",
+        tiny_bert,
+        "--fractions",
+        "1/128,1",
+    ]
+    result = cli(*arguments, "--device", "cpu", env={"WORTHIT_HOME": str(home)})
+    assert result.returncode == 0, result.stderr
+    return home / "study", [*arguments, "--device", "cpu"]
+
+
+def test_check_prints_json(cli, reviews_file):
+    found = json.loads(cli("check", reviews_file, "--json").stdout)
+    assert (found["task"], found["rows"]) == ("sentence", 150)
+    assert found["labels"] == pd.read_csv(reviews_file)["label"].value_counts().to_dict()
+
+
+def test_report_gives_curves_slices_and_examples(cli, trained, tmp_path):
+    report = json.loads(cli("report", trained[0], "--json", "--examples", tmp_path / "e.csv").stdout)
+    assert report["contenders"] == {"bert": "BERT-tiny", "glove": "GloVe 840B", "random": "Random"}
+    assert [(p["fraction"], p["n_train"]) for p in report["curves"]] == [(1 / 128, 1)] * 3 + [(1, 105)] * 3
+    assert [("missing_classes" in p["flags"]) for p in report["curves"]] == [True] * 3 + [False] * 3
+    assert len(report["slices"]) == 6
+    frame = pd.read_csv(tmp_path / "e.csv")
+    assert list(frame)[1:] == [
+        "text",
+        "label",
+        "complexity",
+        "ambiguity",
+        "unseen",
+        "bert",
+        "glove",
+        "random",
+    ]
+    for point in report["curves"][3:]:
+        assert point["score"] == pytest.approx(100 * (frame[point["embedding"]] == frame["label"]).mean())
+
+
+def test_random_has_the_norm_of_glove(trained):
+    study = open_study(trained[0])
+    assert (
+        study.contender("random").rms_norm == study.contender("glove").rms_norm == pytest.approx(6, abs=0.7)
+    )
+
+
+def test_saved_models_give_the_stored_probabilities(trained, reviews_file):
+    study = open_study(trained[0])
+    examples = make_splits(load_corpus(reviews_file), seed=0).examples["test"]
+    found = predict_with_saved_models(study, examples, torch.device("cpu"))
+    assert [(run.contender, run.fraction) for run in found] == [
+        (key, FULL) for key in ("bert", "glove", "random")
+    ]
+    for run, predictions in found.items():
+        assert predictions.probabilities == pytest.approx(study.predictions(run).probabilities, abs=2e-3)
+
+
+def test_the_same_command_again_changes_nothing(cli, trained):
+    before = contents(trained[0])
+    assert cli(*trained[1]).returncode == 0
+    assert contents(trained[0]) == before
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (None, "No such file"),
+        ("", "empty"),
+        ("text,label\n" + "".join(f"a fine thing number {n},pos\n" for n in range(40)), "only one label"),
+        ("text,label\n" + "".join(f"a fine thing number {n},{n % 2}\n" for n in range(40)), "other data"),
+    ],
+)
+def test_bad_data_gives_one_message_and_leaves_the_study(cli, trained, tmp_path, content, cause):
+    file, before = tmp_path / "data.csv", contents(trained[0])
+    if content is not None:
+        file.write_text(content)
+    result = cli("run", file, "--out", trained[0])
+    assert (result.returncode, result.stdout, len(result.stderr.splitlines())) == (2, "", 1)
+    assert cause in result.stderr
+    assert contents(trained[0]) == before
+
+
+def test_a_model_that_cannot_be_fetched_leaves_nothing(cli, reviews_file, tmp_path):
+    out = tmp_path / "study"
+    result = cli(
+        "run", reviews_file, "--out", out, "--encoder", "nobody/nothing", env={"HF_HUB_OFFLINE": "1"}
+    )
+    assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
+    assert "nobody/nothing" in result.stderr
+    assert not out.exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"fractions": ["2"]}, "out of range"),
+        ({"fractions": ["half"]}, "not a fraction"),
+        ({"embeddings": ["elmo"]}, "neither a known embedding"),
+        ({"preset": "slow"}, "no preset 'slow'"),
+        ({"device": "tpu"}, "not available"),
+        ({"seeds": 0}, "out of range"),
+        ({"score": "pearson"}, "does not apply"),
+        ({"head": "bilstm-crf"}, "does not suit"),
+    ],
+)
+def test_bad_arguments_are_named(reviews_file, tmp_path, arguments, cause):
+    with pytest.raises(core.WorthitError, match=cause):
+        core.run(reviews_file, tmp_path / "study", **arguments)
+    assert not (tmp_path / "study").exists()
+
+
+def test_a_folder_of_other_files_is_not_written_to(reviews_file, tmp_path):
+    (tmp_path / "examples.parquet").write_text("mine")
+    with pytest.raises(core.WorthitError, match="is not a study"):
+        core.run(reviews_file, tmp_path, embeddings=["random"])
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_vector_file_goes_by_its_own_name_and_exports_hold_no_formulas(tmp_path):
+    (tmp_path / "glove.txt").write_text("good 1 0 0\nbad -1 0 0\nday 0 1 0\n")
+    with (tmp_path / "data.csv").open("w", newline="") as file:
+        rows = [(f"=A{n} was a {'good' if n % 2 else 'bad'} day", "+1" if n % 2 else "-1") for n in range(40)]
+        csv.writer(file).writerows([("text", "label"), *rows])
+    report = core.run(
+        tmp_path / "data.csv", embeddings=[str(tmp_path / "glove.txt")], fractions=[1], device="cpu"
+    )
+    assert report.contenders == {"file-glove-txt": "glove.txt"}
+    assert report.curves[0].score == 100
+    assert core.studies()[-1].path == report.path
+    core.export_examples(report.path, tmp_path / "out.csv")
+    frame = pd.read_csv(tmp_path / "out.csv", dtype=str)
+    assert frame["text"].str.startswith("'=A").all()
+    assert "-1" in set(frame["label"])
+
+
+def test_studies_lists_the_bundled_ones(cli):
+    names = [entry["name"] for entry in json.loads(cli("studies", "--json").stdout)]
+    assert names == ["sample", "sample-entities"]
+
+
+def test_reading_results_imports_neither_torch_nor_spacy(request):
+    script = (
+        "import sys, app, core, core.ui.controls, core.ui.cards; core.report('sample');"
+        "print({'torch', 'spacy', 'transformers'} & set(sys.modules))"
+    )
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], cwd=request.config.rootpath, text=True)
+        == "set()\n"
+    )
