@@ -37,6 +37,11 @@ def check_corpus(corpus: Corpus) -> list[str]:
     return [finding for check in checks for finding in check(corpus)]
 
 
+def check_carved(corpus: Corpus) -> list[str]:
+    """What splits by group or time can get wrong, unlike stratified ones."""
+    return [finding for check in (_unseen_labels, _overlap) for finding in check(corpus)]
+
+
 def _size(corpus: Corpus) -> Iterator[str]:
     if len(corpus.train) < FEW_TRAINING_ROWS:
         yield (

@@ -1,6 +1,8 @@
 """Where a catalogue file comes from: WORTHIT_DATA_DIR, then the download cache, then its source."""
 
 import hashlib
+import io
+import json
 import os
 import tempfile
 import threading
@@ -33,12 +35,15 @@ class RemoteFile:
 
     @property
     def url(self) -> str:
-        host = (os.environ.get("HF_ENDPOINT") or HUB) if self.on_hub else GITHUB
-        return f"{host.rstrip('/')}/{self.address}"
+        return _hub_url(self.address) if self.on_hub else f"{GITHUB}/{self.address}"
 
 
-class _DownloadError(Exception):
+class DownloadError(Exception):
     """Why a download failed, as a phrase."""
+
+    def __init__(self, phrase: str, status: int | None = None) -> None:
+        super().__init__(phrase)
+        self.status = status
 
 
 def data_dir() -> Path | None:
@@ -63,7 +68,7 @@ def fetch(name: str, files: list[RemoteFile]) -> list[Path]:
             continue
         try:
             _download(file, target)
-        except _DownloadError as error:
+        except DownloadError as error:
             raise DataError(_how_to_supply(name, files, f"{file.url} {error}")) from error
         except OSError as error:
             raise DataError(
@@ -73,12 +78,40 @@ def fetch(name: str, files: list[RemoteFile]) -> list[Path]:
     return targets
 
 
+def ask_hub(address: str, headers: dict[str, str]) -> object:
+    """The JSON that the Hub's API answers with."""
+    _refuse_offline()
+    answer = io.BytesIO()
+    _stream(_hub_url(address), answer, headers)
+    try:
+        return json.loads(answer.getvalue())
+    except ValueError as error:
+        raise DownloadError("did not answer in JSON") from error
+
+
+def _hub_url(address: str) -> str:
+    return f"{(os.environ.get('HF_ENDPOINT') or HUB).rstrip('/')}/{address}"
+
+
+def _refuse_offline() -> None:
+    if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on"):
+        raise DownloadError("was not asked, as HF_HUB_OFFLINE is set")
+
+
 def _is_intact(path: Path, file: RemoteFile) -> bool:
+    if not file.sha256:  # the files without a known checksum are Parquet
+        return is_parquet(path)
     try:
         with path.open("rb") as stored:
-            if file.sha256:
-                return hashlib.file_digest(stored, "sha256").hexdigest() == file.sha256
-            # The files without a known checksum are Parquet, which opens and closes with its mark.
+            return hashlib.file_digest(stored, "sha256").hexdigest() == file.sha256
+    except OSError:
+        return False
+
+
+def is_parquet(path: Path) -> bool:
+    """A whole Parquet file opens and closes with its mark."""
+    try:
+        with path.open("rb") as stored:
             opening = stored.read(4)
             stored.seek(-4, os.SEEK_END)
             return opening == stored.read() == b"PAR1"
@@ -87,36 +120,36 @@ def _is_intact(path: Path, file: RemoteFile) -> bool:
 
 
 def _download(file: RemoteFile, target: Path) -> None:
-    if file.on_hub and os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on"):
-        raise _DownloadError("was not asked, as HF_HUB_OFFLINE is set")
+    if file.on_hub:
+        _refuse_offline()
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".download-") as scratch:
         partial = Path(scratch) / target.name
         with partial.open("wb") as sink:
-            _stream(file.url, sink)
+            _stream(file.url, sink, {})
         if not _is_intact(partial, file):
-            raise _DownloadError("sent other bytes than expected (wrong checksum or format)")
+            raise DownloadError("sent other bytes than expected (wrong checksum or format)")
         partial.replace(target)
 
 
-def _stream(url: str, sink: IO[bytes]) -> None:
+def _stream(url: str, sink: IO[bytes], headers: dict[str, str]) -> None:
     import requests
 
     try:
-        with _connect(url) as response:
+        with _connect(url, headers) as response:
             if response.status_code != 200:
-                raise _DownloadError(f"answered with HTTP {response.status_code}")
+                raise DownloadError(f"answered with HTTP {response.status_code}", response.status_code)
             for chunk in response.iter_content(_CHUNK_BYTES):
                 sink.write(chunk)
                 if sink.tell() > limits.MAX_FILE_BYTES:
-                    raise _DownloadError(f"sent more than {limits.MAX_FILE_BYTES:,} bytes")
+                    raise DownloadError(f"sent more than {limits.MAX_FILE_BYTES:,} bytes")
     except (requests.Timeout, TimeoutError) as error:
-        raise _DownloadError("did not answer in time") from error
+        raise DownloadError("did not answer in time") from error
     except requests.RequestException as error:
-        raise _DownloadError("could not be reached, or broke off") from error
+        raise DownloadError("could not be reached, or broke off") from error
 
 
-def _connect(url: str) -> "requests.Response":
+def _connect(url: str, headers: dict[str, str]) -> "requests.Response":
     """In a thread, because a socket timeout skips the name look-up and starts anew for each address."""
     import requests
 
@@ -124,7 +157,7 @@ def _connect(url: str) -> "requests.Response":
 
     def ask() -> None:
         try:
-            answer.set_result(requests.get(url, stream=True, timeout=PATIENCE_SECONDS))
+            answer.set_result(requests.get(url, headers=headers, stream=True, timeout=PATIENCE_SECONDS))
         except Exception as error:  # raised again in the caller
             answer.set_exception(error)
 

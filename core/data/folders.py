@@ -23,7 +23,7 @@ def find_splits(folder: Path) -> dict[str, list[Path]]:
     """Every candidate for each split."""
     found: dict[str, list[Path]] = defaultdict(list)
     for path in _contents(folder):
-        split = _split_named(path.name)
+        split = split_named(path.name)
         if split and path.is_dir() and not is_aligned_folder(path):
             found[split] += [inner for inner in _contents(path) if inner.is_file()]
         elif split:
@@ -58,7 +58,7 @@ def _contents(folder: Path) -> list[Path]:
     )
 
 
-def _split_named(name: str) -> str | None:
+def split_named(name: str) -> str | None:
     """The last split word wins: in test-run_train.csv the first is part of the dataset's name."""
     for word in reversed(name_words(name)):
         glued = _GLUED.fullmatch(word)

@@ -1,4 +1,4 @@
-"""The way in: a file, a folder of splits or a catalogue name to a corpus."""
+"""The way in: a file, a folder of splits, a catalogue name or a Hub id to a corpus."""
 
 # pathlib's own exists() and expanduser() raise on names that are too long, or start with ~$.
 # ruff: noqa: PTH110, PTH111, PTH112
@@ -6,6 +6,7 @@
 import difflib
 from os.path import exists, expanduser, isdir
 from pathlib import Path
+from typing import Literal
 
 from ..corpus import Corpus
 from ..errors import DataError
@@ -14,6 +15,7 @@ from .catalogue import CATALOGUE
 from .files import clean_stem
 from .folders import data_files, find_splits, one_file
 from .formats.aligned import is_aligned_file, is_aligned_folder
+from .hub import HubOptions, hub_copy, hub_id, load_hub
 from .options import ReadOptions
 from .wording import listed
 
@@ -23,31 +25,54 @@ def load_corpus(
     dev: str | Path | None = None,
     test: str | Path | None = None,
     options: ReadOptions | None = None,
+    hub: HubOptions | None = None,
 ) -> Corpus:
-    """Reads the splits that exist and carves none. `dev` and `test` replace a folder's or an entry's own."""
-    options = options or ReadOptions()
+    """Reads the splits that exist and carves none. `dev` and `test` replace the dataset's own."""
+    options, hub = options or ReadOptions(), hub or HubOptions()
     given = {split: _existing(path, f"--{split}") for split, path in (("dev", dev), ("test", test)) if path}
-    if not str(data).strip():
-        raise DataError("No dataset was named. Give a file, a folder of splits or a catalogue name.")
-    path, name = _expanded(data), str(data).lower()
-    is_folder = isdir(path) and not is_aligned_folder(path)
-    if name in CATALOGUE and (not exists(path) or (is_folder and "train" not in find_splits(path))):
+    origin, name = _identify(data)
+    if origin == "hub":
+        return load_hub(name, given, options, hub)
+    if hub.config or hub.splits:
+        flag = "--config" if hub.config else "--splits"
+        raise DataError(f"{flag} applies to Hub datasets only, and {data} is none. Drop it.")
+    if origin == "catalogue":
         return CATALOGUE[name].load(name, given, options)
-    if not exists(path):
-        close = difflib.get_close_matches(name, CATALOGUE, n=1)
-        raise DataError(
-            f"{data}: No such file, folder or catalogue name. "
-            + (
-                f"Did you mean {close[0]}?"
-                if close
-                else f"Check the path, or use one of: {', '.join(CATALOGUE)}."
-            )
-        )
-    if is_folder:
+    path = Path(name)
+    if origin == "folder":
         paths = _folder_splits(path, given)
         return read_corpus(path.resolve().name, paths, options, found=paths.keys() - given.keys())
     named_after = path.absolute().parent if is_aligned_file(path) else path.absolute()
     return read_corpus(clean_stem(named_after), {"train": path, **given}, options)
+
+
+def training_file(data: str | Path, hub: HubOptions | None = None) -> Path | None:
+    """Where `load_corpus` takes the training rows from. None for a catalogue entry, which is read one way."""
+    origin, name = _identify(data)
+    if origin == "hub":
+        hub = hub or HubOptions()
+        return hub_copy(name, hub.config).paths(hub.splits)["train"]
+    if origin == "folder":
+        return _folder_splits(Path(name), {})["train"]
+    return Path(name) if origin == "file" else None
+
+
+def _identify(data: str | Path) -> tuple[Literal["file", "folder", "catalogue", "hub"], str]:
+    if not str(data).strip():
+        raise DataError(
+            "No dataset was named. Give a file, a folder of splits, a catalogue name or a Hub id."
+        )
+    path, name = _expanded(data), str(data).lower()
+    is_folder = isdir(path) and not is_aligned_folder(path)
+    if name in CATALOGUE and (not exists(path) or (is_folder and "train" not in find_splits(path))):
+        return "catalogue", name
+    if exists(path):
+        return "folder" if is_folder else "file", str(path)
+    if isinstance(data, str) and (on_hub := hub_id(data)):
+        return "hub", on_hub
+    close = difflib.get_close_matches(name, CATALOGUE, n=1)
+    fix = f"Did you mean {close[0]}?" if close else f"Check the path, or use one of: {', '.join(CATALOGUE)}."
+    raise DataError(f"{data}: No such file, folder or catalogue name. {fix}")
 
 
 def _folder_splits(folder: Path, given: dict[str, Path]) -> dict[str, Path]:

@@ -1,7 +1,7 @@
 """From a corpus as given to the three splits of a study, with the training rows in subset order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from ..scoring import Array
 from ..study import Dataset, Split
 from ..tasks import task_type
 from ..tasks.base import Task
+from .carving import ByGroup, ByTime
+from .checks import check_carved
 
 MIN_ROWS = 20
 # Share of the rows, and the most rows, of a split that has to be carved. Test is large because its size
@@ -25,8 +27,14 @@ class Splits:
 
 
 def make_splits(
-    corpus: Corpus, seed: int, max_train: int | None = None, score: ScoreName | None = None
+    corpus: Corpus,
+    seed: int,
+    max_train: int | None = None,
+    score: ScoreName | None = None,
+    group_by: str | None = None,
+    time_by: str | None = None,
 ) -> Splits:
+    """A split that was not given is carved from train: stratified, or by the column that is named."""
     if len(corpus.train) < MIN_ROWS:
         raise DataError(
             f"{corpus.name} has {len(corpus.train)} training rows, too few to train on. "
@@ -38,9 +46,20 @@ def make_splits(
     train = list(corpus.train)
     held_out: dict[Split, Sequence[Example]] = {"test": corpus.test, "dev": corpus.dev}
     carved = tuple(split for split, examples in held_out.items() if not examples)
+    rule = _rule(corpus, group_by, time_by)
     for split in carved:
         share, most = CARVED_SIZES[split]
-        train, held_out[split] = _carve(train, min(round(share * len(corpus.train)), most), task, rng)
+        size = min(round(share * len(corpus.train)), most)
+        if rule is None:
+            taken = _stratified_rows(train, size, task, rng)
+        else:
+            strata = np.zeros(len(train)) if corpus.regression else task.strata(train)
+            taken = rule.take(train, size, strata, rng)
+        leaving = set(taken)
+        held_out[split] = [train[row] for row in taken]
+        train = [example for row, example in enumerate(train) if row not in leaving]
+        if rule and (not taken or len(train) < MIN_ROWS // 2):
+            raise DataError(f"No {split} split can be taken from {corpus.name}: {rule.refusal(corpus.train)}")
         if not held_out[split]:
             raise DataError(
                 f"No {split} split can be taken from {corpus.name}: it has too few distinct texts per label. "
@@ -54,6 +73,12 @@ def make_splits(
         "dev": held_out["dev"],
         "test": held_out["test"],
     }
+    note, warnings = corpus.about.note, corpus.warnings
+    if rule:
+        made: dict[str, Sequence[Example]] = {split: held_out[split] for split in reversed(carved)}
+        note = f"{note} {rule.note(train, made)}".strip()
+        result = replace(corpus, train=train, dev=made.get("dev", ()), test=made.get("test", ()))
+        warnings += tuple(check_carved(result))
     labels, about = task.labels_of(corpus.examples), corpus.about
     scores = task.scores_for(labels)
     if score is not None and score not in scores:
@@ -75,11 +100,22 @@ def make_splits(
         fingerprint=digest([[(e.content_id, e.label, e.tags) for e in rows] for rows in examples.values()]),
         credit=about.credit,
         licence=about.licence,
-        note=about.note,
+        note=note,
         reading=corpus.reading,
-        warnings=corpus.warnings,
+        warnings=warnings,
     )
     return Splits(dataset, examples)
+
+
+def _rule(corpus: Corpus, group_by: str | None, time_by: str | None) -> ByGroup | ByTime | None:
+    if group_by and time_by:
+        raise DataError("--group-by and --time-by are two ways to make the splits. Drop either.")
+    if (group_by or time_by) and corpus.dev and corpus.test:
+        flag = "--group-by" if group_by else "--time-by"
+        raise DataError(f"{flag} has nothing to split, as {corpus.name} has its own dev and test. Drop it.")
+    if group_by:
+        return ByGroup.of(corpus.train, group_by)
+    return ByTime.of(corpus.train, time_by) if time_by else None
 
 
 def stratified_order(strata: Array, rng: np.random.Generator) -> Array:
@@ -92,10 +128,10 @@ def stratified_order(strata: Array, rng: np.random.Generator) -> Array:
     return np.argsort(position, kind="stable")
 
 
-def _carve(
+def _stratified_rows(
     examples: list[Example], size: int, task: type[Task], rng: np.random.Generator
-) -> tuple[list[Example], list[Example]]:
-    """Moves about `size` rows out, keeping identical texts together and one text of each stratum behind."""
+) -> list[int]:
+    """About `size` rows to hold out, keeping identical texts together and one text of each stratum behind."""
     twins: dict[tuple[str, ...], list[int]] = {}
     for row, example in enumerate(examples):
         # Uncased BERT cannot tell apart texts that differ only in case or spacing.
@@ -106,5 +142,4 @@ def _carve(
     for index in stratified_order(strata, rng)[len(np.unique(strata)) :][::-1]:
         if len(taken) + len(groups[index]) <= size:
             taken += groups[index]
-    leaving = set(taken)
-    return [e for row, e in enumerate(examples) if row not in leaving], [examples[row] for row in taken]
+    return taken

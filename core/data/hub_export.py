@@ -1,0 +1,76 @@
+"""Saves a Hub dataset as one Parquet file a split: `python hub_export.py ID REVISION CONFIG FOLDER BYTES`.
+
+A script, because `datasets` reads its settings once on import, and may load torch. It always writes
+`index.json`, with the `config` and its `splits`, or the `configs` to choose from, or a `problem`.
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+_MEDIA = ("Audio", "Image", "Video", "Pdf", "Nifti")
+
+
+def export(name: str, revision: str, config: str, folder: Path, most_bytes: int) -> dict[str, object]:
+    import datasets  # type: ignore[import-untyped, unused-ignore]
+
+    datasets.disable_progress_bars()
+    datasets.config.USE_PARQUET_EXPORT = False  # asks a second host, for figures that the files give
+    where = {"revision": revision, "cache_dir": str(folder / "work")}
+    try:
+        builder = datasets.load_dataset_builder(name, config or None, **where)
+    except ValueError:
+        configs = datasets.get_dataset_config_names(name, revision=revision)
+        if config in configs or (not config and len(configs) < 2):
+            raise
+        return {"configs": configs}
+    if _is_larger(builder, most_bytes):
+        return {"problem": f"It holds more than the limit of {most_bytes:,} bytes"}
+    builder.download_and_prepare(verification_mode="no_checks")
+    splits = builder.as_dataset()
+    for split, rows in splits.items():
+        _with_class_names(rows).to_parquet(folder / f"{split}.parquet")
+    return {"config": builder.config.name, "configs": list(builder.builder_configs), "splits": list(splits)}
+
+
+def _is_larger(builder: Any, most_bytes: int) -> bool:
+    """Known before any download. The card's own figure may be missing or out of date."""
+    from fsspec.core import url_to_fs  # type: ignore[import-untyped, unused-ignore]
+
+    total = 0
+    for files in (builder.config.data_files or {}).values():
+        for file in files:
+            system, path = url_to_fs(file)
+            total += system.size(path) or 0
+            if total > most_bytes:
+                return True
+    return False
+
+
+def _with_class_names(rows: Any) -> Any:
+    """Drops media too. Lists of tags keep their numbers, which the Parquet reader names."""
+    import datasets
+
+    for column, feature in list(rows.features.items()):
+        if type(feature).__name__ in _MEDIA:
+            rows = rows.remove_columns(column)
+        elif isinstance(feature, datasets.ClassLabel):
+            names = dict(enumerate(feature.names))  # so that -1, a withheld label, has none
+            cells = [names.get(code, "") for code in rows.data.column(column).to_pylist()]
+            order = rows.column_names
+            rows = rows.remove_columns(column).add_column(column, cells).select_columns(order)
+    return rows
+
+
+def main(name: str, revision: str, config: str, folder: str, most_bytes: str) -> None:
+    try:
+        index = export(name, revision, config, Path(folder), int(most_bytes))
+    except Exception as error:  # `datasets` has no common base for what a repository can do wrong
+        cause = " ".join(str(error.__cause__ or error).split())[:300]
+        index = {"problem": f"It cannot be loaded ({cause})"}
+    (Path(folder) / "index.json").write_text(json.dumps(index), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
