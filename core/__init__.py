@@ -5,19 +5,40 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .analysis.report import Report
-    from .api import Check, Progress, check, diagnose, export_examples, report, run, studies
+    from .api import (
+        Cache,
+        Check,
+        attach,
+        cache,
+        check,
+        diagnose,
+        export_examples,
+        export_study,
+        extend,
+        import_study,
+        report,
+        run,
+        studies,
+    )
     from .data.options import ReadOptions
+    from .engine.progress import Progress
     from .errors import WorthitError
 
 __all__ = [
+    "Cache",
     "Check",
     "Progress",
     "ReadOptions",
     "Report",
     "WorthitError",
+    "attach",
+    "cache",
     "check",
     "diagnose",
     "export_examples",
+    "export_study",
+    "extend",
+    "import_study",
     "report",
     "run",
     "studies",
@@ -27,5 +48,5 @@ __all__ = [
 def __getattr__(name: str) -> object:
     # On first use, so that importing one module of the engine does not import all the others.
     if name in __all__:
-        return getattr(import_module(".api", __name__), name)
+        return getattr(import_module(".errors" if name == "WorthitError" else ".api", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,9 +1,7 @@
-"""The operations behind the commands. Only `run` and `diagnose` load torch."""
+"""The operations behind the commands. Only `run`, `extend` and `diagnose` load torch."""
 
-import re
-import shlex
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
@@ -12,18 +10,15 @@ from .analysis.export import examples_csv
 from .analysis.report import Report, build_report
 from .analysis.verdict import DEFAULT_MARGIN
 from .corpus import HeadName, Kind, ScoreName
-from .data.checks import check_corpus
-from .data.load import load_corpus
 from .data.options import ReadOptions
-from .data.splits import make_splits
-from .errors import WorthitError
+from .engine.attach import attach_text
+from .engine.progress import Progress
+from .engine.request import DEFAULT_EMBEDDINGS, Extension, RunArguments, Source, build_request
 from .paths import studies_dir
+from .store import archive, feature_cache
 from .store.atomic import staged
-from .store.library import StudyEntry, list_studies, open_study
-from .study import DEFAULT_FRACTIONS, parse_fractions
-from .tasks import task_type
-
-DEFAULT_EMBEDDINGS = ("bert", "glove", "random")
+from .store.library import StudyEntry, list_studies, open_study, safe_name
+from .study import DEFAULT_FRACTIONS
 
 
 @dataclass(frozen=True)
@@ -44,10 +39,12 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Progress:
-    message: str
-    done: float  # runs, with a share for the one under way
-    total: int  # 0 until the plan is known
+class Cache:
+    """Where encoder features are kept. Sizes are in bytes."""
+
+    path: Path
+    size: int
+    cap: int
 
 
 def check(
@@ -56,9 +53,11 @@ def check(
     dev: str | Path | None = None,
     test: str | Path | None = None,
     options: ReadOptions | None = None,
+    config: str | None = None,
+    splits: Mapping[str, str] | None = None,
 ) -> Check:
-    """Reads a file, a folder of splits or a catalogue entry, and trains nothing."""
-    corpus = load_corpus(data, dev, test, options)
+    """Reads a file, a folder of splits, a catalogue entry or a Hub dataset, and trains nothing."""
+    corpus = Source(data, dev, test, options, config, splits).load()
     given = {"train": corpus.train, "dev": corpus.dev, "test": corpus.test}
     return Check(
         name=corpus.name,
@@ -71,7 +70,7 @@ def check(
         credit=corpus.about.credit,
         licence=corpus.about.licence,
         note=corpus.about.note,
-        warnings=[*corpus.warnings, *check_corpus(corpus)],
+        warnings=list(corpus.warnings),
     )
 
 
@@ -82,6 +81,10 @@ def run(
     dev: str | Path | None = None,
     test: str | Path | None = None,
     options: ReadOptions | None = None,
+    config: str | None = None,
+    splits: Mapping[str, str] | None = None,
+    group_by: str | None = None,
+    time_by: str | None = None,
     embeddings: Sequence[str] = DEFAULT_EMBEDDINGS,
     encoder: str | None = None,
     preset: str | None = None,
@@ -95,50 +98,54 @@ def run(
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Report:
     """Runs a study into `out`, or resumes or extends the one that is there. docs/cli.md explains the arguments."""
-    names = list(dict.fromkeys(filter(None, map(str.strip, _listed(embeddings)))))
-    if not names:
-        raise WorthitError("No embedding was named. Give at least one, such as bert,glove,random.")
-    if encoder and "bert" not in names:
-        raise WorthitError(
-            f"--encoder {encoder} takes the place of bert. Add bert to --embeddings, or drop it."
-        )
-    for flag, value, least in (("seeds", seeds, 1), ("seed", seed, 0), ("max-train", max_train, 2)):
-        if value is not None and not least <= value < 2**31:
-            raise WorthitError(f"--{flag} {value} is out of range. Give a whole number from {least} up.")
-    shares = parse_fractions(_listed(fractions))
-    corpus = load_corpus(data, dev, test, options)
-    corpus = replace(corpus, warnings=(*corpus.warnings, *check_corpus(corpus)))
-    splits = make_splits(corpus, seed, max_train, score)
-    heads = task_type(corpus).heads_for(corpus.kind)
-    if head is not None and head not in heads:
-        raise WorthitError(f"--head {head} does not suit {corpus.name}. Use one of: {', '.join(heads)}.")
+    arguments = RunArguments(
+        data,
+        dev,
+        test,
+        options,
+        config,
+        splits,
+        embeddings=embeddings,
+        encoder=encoder,
+        preset=preset,
+        fractions=fractions,
+        seeds=seeds,
+        seed=seed,
+        max_train=max_train,
+        score=score,
+        head=head,
+        group_by=group_by,
+        time_by=time_by,
+        device=device,
+    )
+    request = build_request(arguments)
 
     from .engine.device import pick_device
-    from .engine.runner import Request, run_study
+    from .engine.runner import run_study
 
-    where = pick_device(device)
-    preset = preset or ("quick" if where.type == "cpu" else "standard")
-    flags = {
-        "dev": dev,
-        "test": test,
-        **asdict(options or ReadOptions()),
-        "embeddings": ",".join(names),
-        "encoder": encoder,
-        "preset": preset,
-        "fractions": ",".join(map(str, shares)),
-        "seeds": seeds,
-        "seed": seed,
-        "max_train": max_train,
-        "score": score,
-        "head": head,
-    }
-    head = head or corpus.about.head or heads[0]
-    request = Request(splits, head, preset, names, encoder, shares, seed, seeds, where, _command(data, flags))
-    folder = (
-        Path(out).expanduser() if out else studies_dir() / (re.sub(r"[^\w-]+", "-", corpus.name) or "study")
-    )
-    run_study(request, folder, lambda *state: on_progress(Progress(*state)) if on_progress else None)
+    folder = Path(out).expanduser() if out else studies_dir() / safe_name(request.splits.dataset.name)
+    run_study(request, folder, pick_device(device), on_progress or _ignore)
     return report(folder)
+
+
+def extend(
+    study: str | Path,
+    *,
+    seeds: int | None = None,
+    embeddings: Sequence[str] = (),
+    encoder: str | None = None,
+    fractions: Sequence[str | float | Fraction] = (),
+    device: str = "auto",
+    on_progress: Callable[[Progress], None] | None = None,
+) -> Report:
+    """Finishes a stored study, with any additions, and redoes no run. `seeds` is the number in all."""
+    opened, extension = open_study(study), Extension(seeds, embeddings, fractions, encoder).checked()
+
+    from .engine.device import pick_device
+    from .engine.runner import extend_study
+
+    extend_study(opened, extension, pick_device(device), on_progress or _ignore)
+    return report(opened.path)
 
 
 def report(study: str | Path, *, margin: float = DEFAULT_MARGIN) -> Report:
@@ -170,17 +177,38 @@ def studies() -> list[StudyEntry]:
     return list_studies()
 
 
-def _listed(values: Sequence[object]) -> list[str]:
-    return values.split(",") if isinstance(values, str) else [str(value) for value in values]
+def export_study(study: str | Path, file: str | Path, *, with_text: bool = True) -> None:
+    """Writes a study as one zip file."""
+    archive.export_study(open_study(study).path, Path(file).expanduser(), with_text)
 
 
-def _command(data: str | Path, flags: dict[str, object]) -> str:
-    """The command that gives the same study, less --out and --device."""
-    words = ["worthit", "run", str(data)]
-    for name, value in flags.items():
-        flag = name.replace("_", "-")
-        if isinstance(value, bool):
-            words.append(f"--{flag}" if value else f"--no-{flag}")
-        elif value is not None:
-            words += [f"--{flag}", str(value)]
-    return shlex.join(words)
+def import_study(file: str | Path, *, name: str | None = None) -> Path:
+    """Adds an exported study to the user's own, and returns its folder."""
+    return archive.import_study(Path(file).expanduser(), name)
+
+
+def attach(
+    study: str | Path,
+    data: str | Path,
+    *,
+    dev: str | Path | None = None,
+    test: str | Path | None = None,
+    options: ReadOptions | None = None,
+    config: str | None = None,
+    splits: Mapping[str, str] | None = None,
+) -> Path:
+    """Puts the text back into a study that lacks it. Returns its folder: for a bundled study, a new copy."""
+    return attach_text(open_study(study), Source(data, dev, test, options, config, splits))
+
+
+def cache(*, cap: int | None = None, clear: bool = False) -> Cache:
+    """The feature cache, after setting its cap in bytes or clearing it."""
+    if cap is not None:
+        feature_cache.set_cache_cap(cap)
+    if clear:
+        feature_cache.clear_cache()
+    return Cache(feature_cache.features_dir(), feature_cache.cache_size(), feature_cache.cache_cap())
+
+
+def _ignore(progress: Progress) -> None:
+    return

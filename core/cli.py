@@ -19,6 +19,7 @@ from .analysis.verdict import DEFAULT_MARGIN
 from .corpus import HeadName, Kind, ScoreName
 from .data.catalogue import CATALOGUE
 from .data.options import FORMATS, ReadOptions
+from .engine.request import DEFAULT_EMBEDDINGS
 from .errors import WorthitError
 from .paths import EXTRA_STUDIES
 from .store.library import open_study
@@ -116,7 +117,7 @@ def run(
     test: Test = None,
     embeddings: Annotated[
         str, Option(help="Any of bert, glove, glove-6b, random, and paths of word-vector files.")
-    ] = ",".join(api.DEFAULT_EMBEDDINGS),
+    ] = ",".join(DEFAULT_EMBEDDINGS),
     encoder: Annotated[str | None, Option(help="A Hub id or a folder to use in place of BERT-base.")] = None,
     preset: Annotated[
         str | None, Option(help="quick (the default on a CPU), standard (on a GPU) or paper.")

@@ -5,12 +5,19 @@ from pathlib import Path
 
 import platformdirs
 
+from .errors import WorthitError
+
 BUNDLED = Path(__file__).parent / "bundled"
 EXTRA_STUDIES = "WORTHIT_STUDIES"  # more study folders for the dashboard, separated as in PATH
+READ_ONLY = "WORTHIT_READ_ONLY"
+
+
+def data_dir() -> Path:
+    return _home() or platformdirs.user_data_path("worthit")
 
 
 def studies_dir() -> Path:
-    return (_home() or platformdirs.user_data_path("worthit")) / "studies"
+    return data_dir() / "studies"
 
 
 def cache_dir() -> Path:
@@ -18,6 +25,17 @@ def cache_dir() -> Path:
     return home / "cache" if home else platformdirs.user_cache_path("worthit")
 
 
+def read_only() -> bool:
+    return os.environ.get(READ_ONLY, "").strip().lower() not in ("", "0", "false", "no")
+
+
+def require_writable(action: str) -> None:
+    if read_only():
+        raise WorthitError(
+            f"Cannot {action}: this worthit is read-only. Start it without --read-only or {READ_ONLY}."
+        )
+
+
 def _home() -> Path | None:
     home = os.environ.get("WORTHIT_HOME")
-    return Path(home).expanduser() if home else None
+    return Path(home).expanduser().absolute() if home else None

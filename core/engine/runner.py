@@ -1,10 +1,10 @@
 """Starting, resuming or extending a study: whatever run is planned and not stored gets trained."""
 
 import platform
+import shlex
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from fractions import Fraction
 from importlib import metadata
@@ -13,80 +13,97 @@ from pathlib import Path
 import torch
 
 from ..analysis.linguistic import measure
-from ..corpus import HeadName
-from ..data.splits import Splits
 from ..embeddings.parser import Parser
 from ..errors import StudyError
 from ..scoring import SCORES
 from ..store import layout, write
-from ..store.library import is_study
+from ..store.library import is_bundled, is_study
 from ..store.read import Study
-from ..study import FULL, Manifest, Recipe, Run
+from ..study import FULL, Manifest, Recipe, Run, parse_fraction, parse_fractions
 from ..tasks import task_of
 from .contenders import Inputs, Loaded, Loader
 from .inference import infer
 from .presets import preset_named
+from .progress import Progress, Tell
+from .request import Extension, Request
 from .sweep import sweep
 from .tables import example_table, text_table
 from .trial import Problem
 
-Tell = Callable[[str, float, int], None]  # what is happening, runs done so far, runs in all
 _LIBRARIES = ("worthit", "torch", "transformers", "spacy", "numpy")
 
 
-@dataclass(frozen=True)
-class Request:
-    splits: Splits
-    head: HeadName
-    preset: str
-    embeddings: Sequence[str]
-    encoder: str | None
-    fractions: tuple[Fraction, ...]
-    seed: int
-    seeds: int | None
-    device: torch.device
-    command: str
-
-
-def run_study(request: Request, out: Path, report: Tell) -> None:
+def run_study(request: Request, out: Path, device: torch.device, tell: Tell) -> None:
     """Nothing is written to `out` until the data is read and every model is at hand."""
-    preset = preset_named(request.preset)
-    recipe, dataset = preset.recipes[request.head], request.splits.dataset
+    arguments, dataset, preset_name = request.arguments, request.splits.dataset, request.preset(device.type)
+    preset = preset_named(preset_name)
+    recipe = preset.recipes[request.head]
     earlier = _earlier_study(out, request, recipe)
     stored = earlier.manifest if earlier else None
     per_word = task_of(dataset).per_word
     with ExitStack() as open_resources:
-        report("Reading the words", 0, 0)
+        tell(Progress("Reading the words"))
         parser = None if earlier or per_word else Parser()
         parts = [(examples, split == "test") for split, examples in request.splits.examples.items()]
         texts = earlier.all_texts if earlier else text_table(parts, parser)
-        report("Loading the embeddings", 0, 0)
+        tell(Progress("Loading the embeddings"))
         inputs = Inputs(texts, per_word)
-        loader = Loader(inputs, inputs, request.seed, request.device, open_resources)
-        loaded = loader.by_names(request.embeddings, request.encoder, stored.contenders if stored else ())
-
-        seeds = tuple(range(request.seed, request.seed + (request.seeds or preset.seeds)))
+        loader = Loader(inputs, inputs, arguments.seed, device, open_resources)
+        loaded = loader.by_names(arguments.embeddings, arguments.encoder, stored.contenders if stored else ())
         manifest = Manifest(
             dataset=dataset,
-            preset=request.preset,
+            preset=preset_name,
             recipe=recipe,
             contenders=tuple(each.contender for each in loaded),
-            fractions=request.fractions,
-            seed=request.seed,
-            seeds=seeds,
+            fractions=parse_fractions(arguments.fractions),
+            seed=arguments.seed,
+            seeds=tuple(range(arguments.seed, arguments.seed + (arguments.seeds or preset.seeds))),
             parser=parser.name if parser else None,
-            commands=(request.command,),
+            commands=(request.command(preset_name),),
             created=datetime.now(UTC).isoformat(timespec="seconds"),
             versions=_versions(),
         )
-        open_resources.enter_context(write.locked(out))
-        if (Study(out).manifest if is_study(out) else None) != stored:
-            raise StudyError(f"Another process has just changed the study {out}. Repeat the command.")
+        open_resources.enter_context(_unchanged(out, stored))
         if stored is None:
             write.create_study(out, manifest, example_table(request.splits), texts)
-        elif (extended := _extended(stored, manifest)) != stored:
-            write.save_manifest(out, extended)
-        _fill(Study(out), {each.contender.key: each for each in loaded}, request.device, report)
+        else:
+            _grow(out, stored, manifest)
+        _fill(Study(out), loaded, device, tell)
+
+
+def extend_study(study: Study, extension: Extension, device: torch.device, tell: Tell) -> None:
+    """Needs only the stored study."""
+    if is_bundled(study.path):
+        raise StudyError(
+            f"{study.path.name} is bundled with worthit. Export it and import the copy, then extend that."
+        )
+    stored, extension = study.manifest, extension.checked()
+    has_bert = any(contender.key == "bert" for contender in stored.contenders)
+    # Naming bert again means the study's own encoder, whichever that is.
+    names = [name for name in extension.embeddings if name != "bert" or extension.encoder or not has_bert]
+    with ExitStack() as open_resources:
+        tell(Progress("Loading the embeddings"))
+        inputs = Inputs(study.all_texts, study.task.per_word)
+        loader = Loader(inputs, inputs, stored.seed, device, open_resources)
+        loaded = loader.by_names(names, extension.encoder, stored.contenders)
+        wanted = {
+            "contenders": tuple(each.contender for each in loaded),
+            "fractions": tuple(map(parse_fraction, extension.fractions)),
+            "seeds": tuple(range(stored.seed, stored.seed + (extension.seeds or 0))),
+            "commands": (extension.command(study.path),),
+        }
+        open_resources.enter_context(_unchanged(study.path, stored))
+        _grow(study.path, stored, stored.model_copy(update=wanted))
+        _fill(Study(study.path), loaded, device, tell)
+
+
+@contextmanager
+def _unchanged(study: Path, stored: Manifest | None) -> Iterator[None]:
+    """Locks the study, which must still be as it was before the models were loaded."""
+    with write.locked(study):
+        if (Study(study).manifest if is_study(study) else None) != stored:
+            raise StudyError(f"Another process has just changed the study {study}. Repeat the command.")
+        yield
 
 
 def _earlier_study(out: Path, request: Request, recipe: Recipe) -> Study | None:
@@ -96,7 +113,7 @@ def _earlier_study(out: Path, request: Request, recipe: Recipe) -> Study | None:
         return None
     study, dataset = Study(out), request.splits.dataset
     differences = {
-        f"--seed {study.manifest.seed}": study.manifest.seed != request.seed,
+        f"--seed {study.manifest.seed}": study.manifest.seed != request.arguments.seed,
         "other data, splits or --max-train": study.dataset.fingerprint != dataset.fingerprint,
         f"--score {study.dataset.score}": study.dataset.score != dataset.score,
         f"another recipe (preset {study.manifest.preset})": study.manifest.recipe != recipe,
@@ -105,30 +122,29 @@ def _earlier_study(out: Path, request: Request, recipe: Recipe) -> Study | None:
         if differs:
             raise StudyError(
                 f"{out} holds a study made with {what}. Give another --out, "
-                f"or resume that one with: {study.manifest.commands[-1]}"
+                f"or resume that one with: worthit extend {shlex.quote(str(out))}"
             )
     return study
 
 
-def _extended(stored: Manifest, wanted: Manifest) -> Manifest:
+def _grow(study: Path, stored: Manifest, wanted: Manifest) -> None:
     """A study only grows: asking for less than it has drops nothing."""
     grown = {
         "contenders": wanted.contenders,
         "fractions": tuple(sorted({*stored.fractions, *wanted.fractions})),
         "seeds": max(stored.seeds, wanted.seeds, key=len),
     }
-    if all(getattr(stored, field) == value for field, value in grown.items()):
-        return stored
-    commands = (*stored.commands, *wanted.commands)
-    return stored.model_copy(update={**grown, "preset": wanted.preset, "commands": commands})
+    if any(getattr(stored, field) != value for field, value in grown.items()):
+        history = {"preset": wanted.preset, "commands": (*stored.commands, *wanted.commands)}
+        write.save_manifest(study, stored.model_copy(update=grown | history))
 
 
-def _fill(study: Study, loaded: dict[str, Loaded], device: torch.device, report: Tell) -> None:
-    planned = study.planned
+def _fill(study: Study, contenders: Sequence[Loaded], device: torch.device, tell: Tell) -> None:
+    planned, loaded = study.planned, {each.contender.key: each for each in contenders}
     finished = {(run.fraction, run.contender, run.seed) for run in study.runs}
 
     def report_run(what: str, share: float) -> None:
-        report(what, len(finished) + share, len(planned))
+        tell(Progress(what, len(finished) + share, len(planned)))
 
     for fraction, key, seed in planned:
         if not layout.metrics_file(study.path, fraction).exists():
@@ -136,7 +152,7 @@ def _fill(study: Study, loaded: dict[str, Loaded], device: torch.device, report:
         if (fraction, key, seed) not in finished:
             _train(study, loaded[key], fraction, seed, device, report_run)
             finished.add((fraction, key, seed))
-    report("Done", len(planned), len(planned))
+    tell(Progress("Done", len(planned), len(planned)))
 
 
 def _train(

@@ -15,6 +15,7 @@ RUN = "run.json"
 PREDICTIONS = "predictions.parquet"
 MODEL = "model.safetensors"
 DIAGNOSTIC = "diagnostic.parquet"
+PARTS = (EXAMPLES, TEXTS, DIAGNOSTIC, "metrics", "runs")  # all that stands beside the manifest
 
 EXAMPLE_SCHEMA = pa.schema({"id": pa.string(), "split": pa.string(), "gold": pa.list_(pa.float64())})
 TEXT_SCHEMA = pa.schema(

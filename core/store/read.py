@@ -1,6 +1,7 @@
 """Reading a stored study. Tables load on first use and then stay in memory."""
 
 import json
+import shlex
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,6 +24,16 @@ from . import layout
 from .layout import Predictions
 
 SPLIT_ORDER: tuple[Split, ...] = ("train", "dev", "test")
+DAMAGE = (
+    OSError,
+    ValueError,
+    LookupError,
+    TypeError,
+    ArithmeticError,
+    RecursionError,
+    pa.ArrowException,
+    SafetensorError,
+)
 
 
 class Study:
@@ -76,8 +87,21 @@ class Study:
     def texts(self, split: Split) -> pa.Table:
         return self._slice(self.all_texts, split)
 
+    @property
+    def has_text(self) -> bool:
+        """False for a study that was exported without its text."""
+        return (self.path / layout.TEXTS).exists()
+
+    def require_text(self) -> None:
+        if not self.has_text:
+            raise StudyError(
+                f"The study {self.path.name} holds none of its dataset's text. Attach the dataset on the "
+                f"Studies page, or with: worthit attach {shlex.quote(str(self.path))} DATA"
+            )
+
     @cached_property
     def all_texts(self) -> pa.Table:
+        self.require_text()
         return _read_table(self.path / layout.TEXTS)
 
     def predicted(self, run: Run) -> Array:
@@ -114,6 +138,10 @@ class Study:
     def diagnostic(self) -> pa.Table | None:
         file = self.path / layout.DIAGNOSTIC
         return _read_table(file) if file.exists() else None
+
+    def content_ids(self) -> list[str]:
+        """Each stored row's content hash."""
+        return list(_read_table(self.path / layout.EXAMPLES, columns=["id"])["id"].to_pylist())
 
     @cached_property
     def _examples(self) -> pa.Table:
@@ -160,9 +188,9 @@ def _read_manifest(study: Path) -> Manifest:
 def _reading(file: Path, redo: Path | None = None) -> Iterator[Path]:
     try:
         yield file
-    except (OSError, ValueError, KeyError, TypeError, pa.ArrowException, SafetensorError) as error:
+    except DAMAGE as error:
         fix = (
-            f"Delete {redo} and repeat the study's `worthit run` command to make it again."
+            f"Delete {redo} and resume the study, with `worthit extend`, to make it again."
             if redo
             else "Restore it from a copy, or run the study again in a new folder."
         )

@@ -31,7 +31,7 @@ def holds_other_files(path: Path) -> bool:
     if not path.is_dir():
         return path.exists()
     names = {entry.name for entry in path.iterdir()}
-    ours = {layout.EXAMPLES, layout.TEXTS} if _LOCK in names else set()
+    ours = {layout.EXAMPLES, layout.TEXTS} if LOCK in names else set()
     return any(not name.startswith(".") for name in names - ours)
 
 
@@ -61,13 +61,13 @@ def save_run(
             (folder / layout.MODEL).write_bytes(save(weights))
 
 
-_LOCK = ".lock"
+LOCK = ".lock"
 
 
 @contextmanager
 def locked(study: Path) -> Iterator[None]:
     """One writer per study. The system frees the lock of a process that dies."""
-    lock = FileLock(study / _LOCK, timeout=0)
+    lock = FileLock(study / LOCK, timeout=0)
     try:
         lock.acquire()
     except Timeout:

@@ -14,7 +14,8 @@ from rich.progress import Progress as ProgressBar
 from rich.table import Table
 
 from ..analysis.report import Report
-from ..api import Check, Progress
+from ..api import Check
+from ..engine.progress import Progress
 from ..scoring import SCORES
 from ..store.library import StudyEntry
 from .wording import FLAGS, interval, ratio_text, rel_text

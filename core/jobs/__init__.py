@@ -1,0 +1,25 @@
+"""Work done in other processes, so that the dashboard never loads torch and no page's life bounds a study's."""
+
+from ..engine.progress import ContenderCheck, Preflight
+from ..engine.request import RunArguments
+from .control import all_jobs, cancel, dismiss, extend, resume, start, status
+from .errands import attach, preflight
+from .outcome import JobStatus
+from .uploads import keep_upload
+
+__all__ = [
+    "ContenderCheck",
+    "JobStatus",
+    "Preflight",
+    "RunArguments",
+    "all_jobs",
+    "attach",
+    "cancel",
+    "dismiss",
+    "extend",
+    "keep_upload",
+    "preflight",
+    "resume",
+    "start",
+    "status",
+]

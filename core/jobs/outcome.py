@@ -1,0 +1,42 @@
+"""A job's status, from its worker's last note and whether that worker still lives."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from ..store.job_board import CANCELLED, LOG, Job, State
+from .interpreter import cause_of_death
+
+
+@dataclass(frozen=True)
+class JobStatus:
+    name: str
+    path: Path
+    state: State
+    message: str
+    done: float  # runs, with a share for the one under way
+    total: int  # 0 until the plan is known
+    seconds_left: float | None
+    cause: str | None  # why it failed
+
+
+def status_of(job: Job) -> JobStatus:
+    name, path, note = job.folder.name, job.ticket.study, job.note
+    if job.active or note.state in ("done", "failed"):
+        return JobStatus(
+            name, path, note.state, note.message, note.done, note.total, note.seconds_left, note.cause
+        )
+    if (job.folder / CANCELLED).exists():
+        return JobStatus(name, path, "cancelled", "Cancelled", int(note.done), note.total, None, None)
+    cause = f"{_death(job)} Finished runs are kept: resume to go on."
+    return JobStatus(name, path, "failed", "Failed", int(note.done), note.total, None, cause)
+
+
+def _death(job: Job) -> str:
+    if psutil.boot_time() > job.ticket.created:
+        return "The machine was restarted before the worker had finished."
+    try:
+        return cause_of_death((job.folder / LOG).read_text(errors="replace"))
+    except OSError:
+        return cause_of_death("")

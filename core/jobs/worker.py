@@ -1,0 +1,137 @@
+"""What runs inside a worker process."""
+
+import logging
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from pydantic import TypeAdapter
+from pydantic_core import to_json
+
+from ..engine.progress import Progress
+from ..engine.request import Extension, RunArguments, Source, build_request
+from ..errors import StudyError, WorthitError
+from ..store import job_board
+from ..store.job_board import Job, board
+from ..store.read import Study
+
+_NOTE_EVERY_SECONDS = 0.5
+_LOOK_EVERY_SECONDS = 0.5
+
+
+class _Notes(logging.Handler):
+    """Keeps the job's note up to date. Log lines, such as those of a download, become its message."""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__()
+        self._folder, self._note, self._written = job.folder, job.note, 0.0
+
+    def write(self, **changes: object) -> None:
+        self._note, self._written = self._note.model_copy(update=changes), time.monotonic()
+        with suppress(StudyError):  # on a full disk, the study's own next write says so
+            job_board.post(self._folder / job_board.NOTE, self._note)
+
+    def progress(self, progress: Progress) -> None:
+        milestone = (int(progress.done), progress.total) != (int(self._note.done), self._note.total)
+        if milestone or not progress.total or time.monotonic() - self._written > _NOTE_EVERY_SECONDS:
+            self.write(**asdict(progress))
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.write(message=record.getMessage())
+
+    def end(self, cause: str | None) -> None:
+        (self._folder / job_board.RESERVE).unlink(missing_ok=True)
+        state = "failed" if cause else "done"
+        self.write(
+            state=state, message=state.title(), done=int(self._note.done), seconds_left=None, cause=cause
+        )
+
+
+def train(name: str, token: str) -> None:
+    with board() as jobs:
+        job = jobs.get(name)
+    if job is None or job.ticket.token != token:
+        return  # whoever started this worker could not write its ticket
+    notes, log = _Notes(job), logging.getLogger("worthit")
+    log.setLevel(logging.INFO)
+    log.addHandler(notes)
+    try:
+        _train(job, notes)
+    except WorthitError as error:
+        notes.end(str(error))
+    except MemoryError:
+        notes.end("The worker ran out of memory. Close other programs and resume, or cap the training rows.")
+    except Exception as error:
+        notes.end(
+            f"The worker crashed: {type(error).__name__}: {str(error)[:300].rstrip('.')}. "
+            f"Finished runs are kept: resume to go on. The details are in {job.folder / job_board.LOG}."
+        )
+        traceback.print_exc()
+    else:
+        notes.end(None)
+
+
+def _train(job: Job, notes: _Notes) -> None:
+    ticket = job.ticket
+    # Only torch can tell what "auto" is. Most of a wait is done before loading it, to hold little memory.
+    _wait(job, notes, lambda earlier, devices: earlier.ticket.device == ticket.device)
+
+    from ..engine.device import pick_device
+    from ..engine.runner import extend_study, run_study
+
+    device = pick_device(ticket.device)
+    notes.write(device=str(device))
+    _wait(job, notes, lambda earlier, devices: devices.get(earlier.ticket.device) in (None, str(device)))
+    notes.write(state="running", message="Reading the data")
+    if ticket.kind == "run":
+        request = build_request(TypeAdapter(RunArguments).validate_python(ticket.arguments))
+        run_study(request, ticket.study, device, notes.progress)
+    else:
+        extension = TypeAdapter(Extension).validate_python(ticket.arguments)
+        extend_study(Study(ticket.study), extension, device, notes.progress)
+
+
+def _wait(job: Job, notes: _Notes, in_the_way: Callable[[Job, dict[str, str]], bool]) -> None:
+    """Until no earlier job is in the way. Places are unique, so two jobs never wait for each other."""
+    shown = None
+    while True:
+        with board() as jobs:
+            active = [other for other in jobs.values() if other.active]
+        devices = {other.ticket.device: other.note.device for other in active if other.note.device}
+        ahead = [o for o in active if o.ticket.place < job.ticket.place and in_the_way(o, devices)]
+        if not ahead:
+            return
+        if shown != ahead[-1].folder.name:
+            shown = ahead[-1].folder.name
+            notes.write(state="queued", message=f"Waiting for {shown}")
+        time.sleep(_LOOK_EVERY_SECONDS)
+
+
+def answer(errand: str) -> None:
+    """Reads a question on standard input, and prints the reply as the last line."""
+    question = sys.stdin.buffer.read()
+    try:
+        reply = {"answer": {"preflight": _preflight, "attach": _attach}[errand](question)}
+    except WorthitError as error:
+        reply = {"error": type(error).__name__, "message": str(error)}
+    print("\n" + to_json(reply, ensure_ascii=True).decode(), flush=True)
+
+
+def _preflight(question: bytes) -> object:
+    request = build_request(TypeAdapter(RunArguments).validate_json(question))
+
+    from ..engine.device import pick_device
+    from ..engine.estimate import estimate
+
+    return estimate(request, pick_device(request.arguments.device))
+
+
+def _attach(question: bytes) -> object:
+    from ..engine.attach import attach_text
+
+    path, source = TypeAdapter(tuple[Path, Source]).validate_json(question)
+    return attach_text(Study(path), source)

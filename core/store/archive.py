@@ -1,0 +1,148 @@
+"""A study as one zip file. An archive is a stranger's file: it is unpacked by name into the known layout."""
+
+import json
+import lzma
+import re
+import shutil
+import stat
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from ..errors import StudyError
+from ..paths import require_writable, studies_dir
+from ..study import Manifest
+from . import job_board, layout
+from .atomic import staged
+from .library import checked_name, safe_name
+from .manage import require_free
+from .read import DAMAGE, Study
+from .verify import verify_study
+
+MOST_BYTES = 8 << 30
+MOST_JSON_BYTES = 8 << 20
+MOST_FILES = 50_000
+_SHARE = r"\d{1,20}of\d{1,20}"
+_MEMBER = re.compile(
+    rf"study\.json|(examples|texts|diagnostic|metrics/{_SHARE})\.parquet"
+    rf"|runs/[a-z0-9][a-z0-9_-]{{0,200}}/{_SHARE}-seed\d{{1,10}}/(run\.json|predictions\.parquet|model\.safetensors)",
+    re.ASCII,
+)
+_UNREADABLE = (BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, UnicodeError)
+_AGAIN = "Export the study again with `worthit export`."
+
+
+def export_study(path: Path, file: Path, with_text: bool = True) -> None:
+    """Holds the runs that are finished now, so a study may be exported while it trains."""
+    study = Study(path)
+    if file.resolve().is_relative_to(path.resolve()):
+        raise StudyError(f"{file} is inside the study's own folder. Export it to another place.")
+    members = list(_files(study, with_text))
+    manifest = study.manifest if with_text or not study.has_text else _without_text(study.manifest)
+    with staged(file) as scratch, ZipFile(scratch, "w", ZIP_STORED, strict_timestamps=False) as archive:
+        archive.writestr(layout.MANIFEST, manifest.model_dump_json(indent=1) + "\n", ZIP_DEFLATED)
+        for member in members:
+            archive.write(member, member.relative_to(path).as_posix())
+        archive.comment = safe_name(path.resolve().name).encode()
+
+
+def import_study(file: Path, name: str | None = None) -> Path:
+    """Adds the study to the user's own, by default under the name that it was exported with."""
+    require_writable("import a study")
+    try:
+        archive = ZipFile(file)
+    except (OSError, ValueError, *_UNREADABLE) as error:
+        cause = getattr(error, "strerror", None) or "it is not a whole zip file"
+        raise StudyError(
+            f"Cannot import {file}: {cause}. Give a file that `worthit export` wrote."
+        ) from error
+    with archive:
+        members = _checked_members(archive, file)
+        own_name = safe_name(archive.comment.decode(errors="ignore") or file.stem)
+        target = studies_dir() / checked_name(own_name if name is None else name)
+        with job_board.board() as jobs:
+            require_free(target, jobs)
+        with staged(target) as folder:
+            _unpack(archive, members, folder, file)
+            _verify(folder, file)
+            # The last rename cannot replace a folder that has anything in it.
+            with job_board.board() as jobs:
+                require_free(target, jobs)
+    return target
+
+
+def _files(study: Study, with_text: bool) -> Iterator[Path]:
+    yield study.path / layout.EXAMPLES
+    optional = [study.path / layout.TEXTS, study.path / layout.DIAGNOSTIC] if with_text else []
+    for run in study.runs:
+        folder = layout.run_folder(study.path, run.contender, run.fraction, run.seed)
+        yield from (folder / layout.RUN, folder / layout.PREDICTIONS)
+        optional.append(folder / layout.MODEL)
+    optional += [layout.metrics_file(study.path, fraction) for fraction in study.manifest.fractions]
+    yield from filter(Path.exists, optional)
+
+
+def _without_text(manifest: Manifest) -> Manifest:
+    """Any warning may quote a row, and the reading may name a first row that was taken for a header."""
+    count = len(manifest.dataset.warnings)
+    notice = (
+        f"Data warnings left out with the text, which they may quote: {count}. Attach the text to see them."
+    )
+    dataset = manifest.dataset.model_copy(update={"reading": "", "warnings": (notice,) if count else ()})
+    return manifest.model_copy(update={"dataset": dataset})
+
+
+def _checked_members(archive: ZipFile, file: Path) -> list[ZipInfo]:
+    members = [member for member in archive.infolist() if not member.is_dir()]
+    names, size = {member.filename for member in members}, sum(member.file_size for member in members)
+    if len(members) > MOST_FILES or size > MOST_BYTES:
+        raise StudyError(
+            f"{file} unpacks to {len(members):,} files and {size / 2**30:.1f} GiB, and the limits are "
+            f"{MOST_FILES:,} and {MOST_BYTES >> 30} GiB. Copy the study's folder instead."
+        )
+    if layout.MANIFEST not in names:
+        raise StudyError(f"{file} is not an exported study: it has no {layout.MANIFEST}. {_AGAIN}")
+    if len(names) < len(members):
+        raise StudyError(f"{file} holds two files of one name. {_AGAIN}")
+    for member in members:
+        faults = {
+            "is no part of a study that this worthit can read": not _MEMBER.fullmatch(member.filename),
+            "is a link or a device": stat.S_IFMT(member.external_attr >> 16) not in (0, stat.S_IFREG),
+            "is compressed in an unusual way": member.compress_type not in (ZIP_STORED, ZIP_DEFLATED),
+            "is too large": member.filename.endswith(".json") and member.file_size > MOST_JSON_BYTES,
+        }
+        if fault := next((fault for fault, found in faults.items() if found), None):
+            raise StudyError(f"{file} holds {member.filename[:100]!r}, which {fault}. {_AGAIN}")
+    return members
+
+
+def _unpack(archive: ZipFile, members: list[ZipInfo], folder: Path, file: Path) -> None:
+    for member in members:
+        target = folder / member.filename
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            # zipfile stops at the size that a member declares, so the limits hold.
+            with archive.open(member) as source, target.open("xb") as copy:
+                shutil.copyfileobj(source, copy)
+        except (ValueError, *_UNREADABLE) as error:
+            raise StudyError(f"{file} is damaged or encrypted at {member.filename}. {_AGAIN}") from error
+
+
+def _verify(folder: Path, file: Path) -> None:
+    try:
+        for record in folder.rglob("*.json"):
+            _require_plain_fractions(json.loads(record.read_bytes()))
+        verify_study(Study(folder), MOST_BYTES)
+    except StudyError as error:
+        cause, _, fix = str(error).replace(str(folder), file.name).partition(". ")
+        raise StudyError(f"{cause}. {fix if fix.startswith('Upgrade') else _AGAIN}") from error
+    except (AttributeError, *DAMAGE) as error:
+        raise StudyError(f"The study in {file} is damaged. {_AGAIN}") from error
+
+
+def _require_plain_fractions(record: dict[str, list[object]]) -> None:
+    """Parsing a fraction such as 1e999999999 would take hours."""
+    for fraction in [*record.get("fractions", ()), record.get("fraction", 1)]:
+        if not re.fullmatch(r"\d{1,20}(/\d{1,20})?", str(fraction)):
+            raise ValueError(fraction)

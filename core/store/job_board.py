@@ -1,0 +1,113 @@
+"""The files that say which workers exist and how far they are. They outlive the server that made them.
+
+A job's folder holds a ticket, written once by whoever starts it, and a note that only its worker rewrites.
+"""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import psutil
+from filelock import FileLock
+from pydantic import JsonValue
+
+from ..errors import StudyError
+from ..paths import data_dir
+from ..study import Record
+from .atomic import staged
+
+State = Literal["queued", "running", "done", "failed", "cancelled"]
+TICKET, NOTE = "ticket.json", "note.json"
+LOG = "log.txt"
+CANCELLED = "cancelled"  # an empty file, which even a full disk allows
+RESERVE = "reserve"  # freed to make room for the last note
+
+
+class Ticket(Record):
+    study: Path
+    kind: Literal["run", "extend"]
+    arguments: dict[str, JsonValue]
+    device: str  # as it was asked for
+    directory: Path  # what relative paths start from
+    place: int  # in the queue
+    created: float
+    pid: int
+    token: str  # on the worker's command line, so that a reused pid is never taken for it
+
+
+class Note(Record):
+    state: State
+    message: str = ""
+    done: float = 0
+    total: int = 0
+    seconds_left: float | None = None
+    cause: str | None = None
+    device: str | None = None  # what the ticket's device turned out to be
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path
+    ticket: Ticket
+    note: Note
+    worker: psutil.Process | None
+
+    @property
+    def active(self) -> bool:
+        return self.worker is not None and self.note.state in ("queued", "running")
+
+
+def board_dir() -> Path:
+    return data_dir() / "jobs"
+
+
+@contextmanager
+def board() -> Iterator[dict[str, Job]]:
+    """The jobs by name, in queue order. None is started, cancelled or removed by others meanwhile."""
+    lock = FileLock(board_dir() / ".lock")
+    try:
+        lock.acquire()
+    except OSError as error:
+        raise StudyError(
+            f"Cannot write to {board_dir()}: {error.strerror}. "
+            "Free some space, or set WORTHIT_HOME to a folder that you can write to."
+        ) from error
+    try:
+        jobs = filter(None, map(_read_job, board_dir().glob("[!.]*")))
+        yield {job.folder.name: job for job in sorted(jobs, key=lambda job: job.ticket.place)}
+    finally:
+        lock.release()
+
+
+def find_worker(pid: int, token: str) -> psutil.Process | None:
+    try:
+        process = psutil.Process(pid)
+        return process if token in process.cmdline() else None
+    except psutil.Error:
+        return None
+
+
+def post(file: Path, record: Ticket | Note) -> None:
+    with staged(file) as scratch:
+        scratch.write_text(record.model_dump_json(indent=1), encoding="utf-8")
+
+
+def remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _read_job(folder: Path) -> Job | None:
+    try:
+        ticket = Ticket.model_validate_json((folder / TICKET).read_bytes())
+    except (OSError, ValueError):
+        return None
+    # Before the note, or a worker that finished in between would look as if it had died.
+    worker = find_worker(ticket.pid, ticket.token)
+    try:
+        note = Note.model_validate_json((folder / NOTE).read_bytes())
+    except (OSError, ValueError):
+        note = Note(state="queued")
+    return Job(folder, ticket, note, worker)
