@@ -30,6 +30,7 @@ def sentences_from_token_rows(table: Table, columns: TaggedColumns) -> Iterator[
         )
     sentence = Sentence(0, [], [], {})
     blanks = []
+    others = {table.name(at): at for at in range(table.width) if at not in (columns.text, columns.tags)}
     for row, number, is_start in zip(table.rows, table.numbers, starts, strict=True):
         if len(row) > table.width and any(row[table.width :]):
             row = _with_separator_token(table, row, columns.text)
@@ -45,7 +46,10 @@ def sentences_from_token_rows(table: Table, columns: TaggedColumns) -> Iterator[
                     f"The token {quoted(token)} at {table.unit} {number} has no tag. "
                     "Write O for a token outside any entity."
                 )
-            sentence.number = sentence.number or number
+            if not sentence.tokens:
+                sentence.number = number
+                if table.names:  # a document or a date, which splits can then follow
+                    sentence.extra = {name: row[at] for name, at in others.items()}
             sentence.tokens.append(token)
             sentence.tags.append(tag)
     if sentence.tokens:

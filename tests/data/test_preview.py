@@ -1,0 +1,27 @@
+from core.data.options import ReadOptions
+from core.data.preview import Preview, preview_file
+
+TWO_LABELS = "review;topic;emotion\nit boils very fast;speed;joy\nit leaks a lot;build;anger\n"
+
+
+def test_the_guess_is_shown_with_the_rows(write):
+    file = write("a.csv", "id,premise,hypothesis,label\n7,A dog runs,It moves,yes\n8,A cat naps,It runs,no\n")
+    names = ["id", "premise", "hypothesis", "label"]
+    rows = [["7", "A dog runs", "It moves", "yes"], ["8", "A cat naps", "It runs", "no"]]
+    assert preview_file(file, ReadOptions()) == Preview(names, names, rows, "pair", 1, 2, 3)
+
+
+def test_columns_are_offered_where_the_guess_fails(write):
+    file = write("a.csv", TWO_LABELS)
+    unsure = preview_file(file, ReadOptions())
+    assert (unsure.names, unsure.kind, unsure.label) == (["review", "topic", "emotion"], None, None)
+    assert preview_file(file, ReadOptions(label=unsure.choices[2])).label == 2
+
+
+def test_columns_that_share_a_name_are_chosen_by_number(write):
+    file = write("a.csv", "text,label,label\nit boils very fast,a,x\nit leaks a lot,b,y\n")
+    assert preview_file(file, ReadOptions()).choices == ["text", "label", "3"]
+
+
+def test_what_is_no_table_has_no_preview(write):
+    assert preview_file(write("a.pdf", b"%PDF-1.7"), ReadOptions()) is None
