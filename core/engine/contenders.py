@@ -17,7 +17,7 @@ from ..embeddings.contextual import BERT_CASED, BERT_UNCASED, Encoder, Pieces
 from ..errors import ModelError
 from ..scoring import Array
 from ..study import Contender
-from .cache import FeatureCache, cache_file
+from .cache import open_cache
 from .features import EncoderFeatures, Features, WordFeatures
 
 MAX_WORDS = 2048  # per text, for word tables outside tagging; it bounds a batch's memory
@@ -131,8 +131,7 @@ class Loader:
         pieces = self._inputs.pieces(encoder)
         cache = None
         if self._caches is not None:
-            cache = FeatureCache(cache_file(encoder.revision), encoder.dimension)
-            self._caches.callback(cache.close)
+            cache = self._caches.enter_context(open_cache(encoder.revision, encoder.dimension))
         contender = Contender(
             key=key,
             name=encoder.name,
@@ -148,9 +147,18 @@ class Loader:
         named = NAMED_VECTORS.get(source)
         vectors = named(revision) if named else static.vector_file(Path(source).expanduser())
         words = self._inputs.words
-        table = vectors.lookup(words.vocabulary)
+        # New texts may have no known word, so the study's own words come along to give the table its width.
+        own = [] if named or self._inputs is self._own else self._own.words.vocabulary
+        table = vectors.lookup([*words.vocabulary, *own])[: len(words.vocabulary)]
         squares = np.einsum("wd,wd->w", table, table)
+        if not np.isfinite(squares).all():  # too large for float32
+            squares = np.einsum("wd,wd->w", table, table, dtype=np.float64)
         covered = squares > 0
+        if revision is None and not covered.any():
+            raise ModelError(
+                f"{vectors.name} has a vector for none of the dataset's words. "
+                "Name vectors of the dataset's language in --embeddings, or leave these out."
+            )
         contender = Contender(
             key=key,
             name=vectors.name,

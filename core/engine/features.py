@@ -11,6 +11,7 @@ from ..embeddings.circulant import CirculantRows
 from ..embeddings.contextual import Encoder, Pieces
 from ..scoring import Array
 from .cache import FeatureCache
+from .memory import Splitter
 
 ENCODER_TOKENS = {"cpu": 1024, "mps": 8192, "cuda": 16384}  # per batch, padding included
 RESIDENT_BYTES = 768 << 20  # encoder features past this are read from the cache for every batch
@@ -67,10 +68,13 @@ class EncoderFeatures(Features):
     """One vector per wordpiece or word in its context, encoded once."""
 
     def __init__(self, encoder: Encoder, pieces: Sequence[Pieces], cache: FeatureCache | None) -> None:
-        self._encoder = encoder
-        self._pieces = pieces
+        self.encoder = encoder
+        self.pieces = pieces
         self._keys = [example.key for example in pieces]
         self._cache = cache
+        if cache is not None:
+            cache.hold(self._keys)
+        self._in_parts = Splitter()
         self._resident: dict[bytes, Array] = {}
         self._resident_bytes = 0
         self._prepared: set[bytes] = set()
@@ -87,11 +91,11 @@ class EncoderFeatures(Features):
         missing = sorted(
             (row for row in new.values() if self._stored(row) is None), key=self._keys.__getitem__
         )
-        sizes = np.array([len(self._pieces[row].ids) for row in missing], np.int64)
+        sizes = np.array([len(self.pieces[row].ids) for row in missing], np.int64)
         # Batches land in the cache whole and in order, so a resumed study forms the same remaining ones.
         # That matters because the last bits of a vector depend on its batch's shape.
         done = 0
-        for members in by_token_budget(sizes, ENCODER_TOKENS[self._encoder.device.type]):
+        for members in by_token_budget(sizes, ENCODER_TOKENS[self.encoder.device.type]):
             self._encode([missing[member] for member in members])
             done += int(sizes[members].sum())
             advance(done / int(sizes.sum()))
@@ -106,6 +110,12 @@ class EncoderFeatures(Features):
             torch.from_numpy(vectors).to(device).float(), np.arange(len(vectors)), self.lengths[rows].ravel()
         )
 
+    def encode_in_parts(self, batch: Sequence[Pieces]) -> list[Array]:
+        def encode(parts: list[Array]) -> list[Array]:
+            return [vectors for part in parts for vectors in self.encoder.encode([batch[i] for i in part])]
+
+        return self._in_parts(np.arange(len(batch)), encode)
+
     def _stored(self, row: int) -> Array | None:
         key = self._keys[row]
         vectors = self._resident.get(key)
@@ -114,7 +124,7 @@ class EncoderFeatures(Features):
         return vectors
 
     def _encode(self, rows: Sequence[int]) -> list[Array]:
-        encoded = self._encoder.encode([self._pieces[row] for row in rows])
+        encoded = self.encode_in_parts([self.pieces[row] for row in rows])
         entries = [(self._keys[row], vectors) for row, vectors in zip(rows, encoded, strict=True)]
         if self._cache is not None:
             self._cache.put(entries)

@@ -9,6 +9,7 @@ from ..scoring import Array, Gold
 from ..store.layout import Predictions
 from .features import Features, by_token_budget
 from .heads.base import Head
+from .memory import Splitter
 
 _TOKENS_PER_BATCH = 3072
 
@@ -32,16 +33,21 @@ def infer(
     """Predictions for `rows` in order. With `loss_against`, also the mean loss, but no confidence."""
     device = next(head.parameters()).device
     head.eval()
-    parts, places, loss = [], [], 0.0
+    parts, places, loss, in_parts = [], [], 0.0, Splitter()
+
+    def answer(examples: Array) -> tuple[Predictions, float]:
+        batch = features.batch(rows.start + examples, device)
+        outputs, summed_loss = head(batch), 0.0
+        if loss_against is not None:
+            targets = targets_of(loss_against, examples, device)
+            summed_loss = len(examples) * float(head.loss(outputs, batch, targets))
+        return head.decide(outputs, batch, with_confidence=loss_against is None), summed_loss
+
     with torch.no_grad():
         for examples in by_token_budget(features.lengths[rows.start : rows.stop].sum(1), _TOKENS_PER_BATCH):
-            batch = features.batch(rows.start + examples, device)
-            outputs = head(batch)
-            if loss_against is not None:
-                loss += len(examples) * float(
-                    head.loss(outputs, batch, targets_of(loss_against, examples, device))
-                )
-            parts.append(head.decide(outputs, batch, with_confidence=loss_against is None))
+            for part, part_loss in in_parts(examples, lambda pieces: list(map(answer, pieces))):
+                parts.append(part)
+                loss += part_loss
             places.append(items_of(offsets, examples))
     order = np.argsort(np.concatenate(places))
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..corpus import Corpus, HeadName, ScoreName
 from ..data.checks import check_corpus
+from ..data.hub import HubOptions
 from ..data.load import load_corpus
 from ..data.options import ReadOptions
 from ..data.splits import Splits, make_splits
@@ -33,7 +34,9 @@ class Source:
 
     def load(self) -> Corpus:
         """With the findings of the data checks among its warnings."""
-        corpus = load_corpus(self.data, self.dev, self.test, self.options)
+        corpus = load_corpus(
+            self.data, self.dev, self.test, self.options, HubOptions(self.config, self.splits)
+        )
         return replace(corpus, warnings=(*corpus.warnings, *check_corpus(corpus)))
 
 
@@ -109,7 +112,9 @@ class Request:
 def build_request(arguments: RunArguments) -> Request:
     arguments = arguments.checked()
     corpus, head = arguments.load(), arguments.head
-    splits = make_splits(corpus, arguments.seed, arguments.max_train, arguments.score)
+    splits = make_splits(
+        corpus, arguments.seed, arguments.max_train, arguments.score, arguments.group_by, arguments.time_by
+    )
     heads = task_type(corpus).heads_for(corpus.kind)
     if head is not None and head not in heads:
         raise WorthitError(f"--head {head} does not suit {corpus.name}. Use one of: {', '.join(heads)}.")

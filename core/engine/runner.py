@@ -14,7 +14,7 @@ import torch
 
 from ..analysis.linguistic import measure
 from ..embeddings.parser import Parser
-from ..errors import StudyError
+from ..errors import StudyError, WorthitError
 from ..scoring import SCORES
 from ..store import layout, write
 from ..store.library import is_bundled, is_study
@@ -23,6 +23,8 @@ from ..study import FULL, Manifest, Recipe, Run, parse_fraction, parse_fractions
 from ..tasks import task_of
 from .contenders import Inputs, Loaded, Loader
 from .inference import infer
+from .memory import memory_explained
+from .pace import Pace
 from .presets import preset_named
 from .progress import Progress, Tell
 from .request import Extension, Request
@@ -30,6 +32,7 @@ from .sweep import sweep
 from .tables import example_table, text_table
 from .trial import Problem
 
+_TellRun = Callable[[str, float, float | None], None]  # what is happening, share of the run, seconds left
 _LIBRARIES = ("worthit", "torch", "transformers", "spacy", "numpy")
 
 
@@ -140,19 +143,36 @@ def _grow(study: Path, stored: Manifest, wanted: Manifest) -> None:
 
 
 def _fill(study: Study, contenders: Sequence[Loaded], device: torch.device, tell: Tell) -> None:
-    planned, loaded = study.planned, {each.contender.key: each for each in contenders}
+    planned, loaded, pace = study.planned, {each.contender.key: each for each in contenders}, Pace(study)
     finished = {(run.fraction, run.contender, run.seed) for run in study.runs}
 
-    def report_run(what: str, share: float) -> None:
-        tell(Progress(what, len(finished) + share, len(planned)))
+    def tell_run(what: str, share: float, seconds_left: float | None) -> None:
+        tell(Progress(what, len(finished) + min(share, 0.99), len(planned), seconds_left))
 
-    for fraction, key, seed in planned:
-        if not layout.metrics_file(study.path, fraction).exists():
-            write.save_metrics(study.path, fraction, measure(study, fraction))
-        if (fraction, key, seed) not in finished:
-            _train(study, loaded[key], fraction, seed, device, report_run)
-            finished.add((fraction, key, seed))
-    tell(Progress("Done", len(planned), len(planned)))
+    tell_run("Starting the runs", 0, None)
+    with memory_explained(device):
+        for fraction, key, seed in planned:
+            if not layout.metrics_file(study.path, fraction).exists():
+                write.save_metrics(study.path, fraction, measure(study, fraction))
+            if (fraction, key, seed) not in finished:
+                _prepare(study, loaded[key], fraction, pace, tell_run)
+                pace.finish(_train(study, loaded[key], fraction, seed, device, pace, tell_run))
+                finished.add((fraction, key, seed))
+    tell(Progress("Done", len(planned), len(planned), 0))
+
+
+def _prepare(study: Study, loaded: Loaded, fraction: Fraction, pace: Pace, tell: _TellRun) -> None:
+    key, rows_so_far = loaded.contender.key, 0
+
+    def advance(share: float) -> None:
+        what = f"{loaded.contender.name}: encoding new rows, {share:.0%}"
+        tell(what, 0, pace.while_encoding(key, rows_so_far, share))
+
+    for rows in (study.rows("dev"), study.rows("test"), range(study.n_train(fraction))):
+        rows_so_far += len(rows)
+        pace.start()
+        loaded.features.prepare(rows, advance)
+        pace.prepared(key, rows_so_far)
 
 
 def _train(
@@ -161,19 +181,26 @@ def _train(
     fraction: Fraction,
     seed: int,
     device: torch.device,
-    report: Callable[[str, float], None],
-) -> None:
-    features, name, n_train = loaded.features, loaded.contender.name, study.n_train(fraction)
+    pace: Pace,
+    tell: _TellRun,
+) -> Run:
+    features, n_train = loaded.features, study.n_train(fraction)
     dev, test = study.gold("dev"), study.gold("test")
-    for rows in (study.rows("dev"), study.rows("test"), range(n_train)):
-        features.prepare(rows, lambda share: report(f"{name}: encoding new rows, {share:.0%}", 0))
 
+    def advance(share: float) -> None:
+        what = f"{loaded.contender.name}: training on {n_train:,} rows"
+        tell(what, share, pace.while_training(loaded.contender.key, fraction, share))
+
+    pace.start()
     started = time.perf_counter()
     recipe, train = study.manifest.recipe, study.gold("train")
     problem = Problem(
         study.task, recipe, features, train, n_train, fraction, dev, study.rows("dev"), seed, device
     )
-    winner = sweep(problem, lambda share: report(f"{name}: training on {n_train:,} rows", share))
+    try:
+        winner = sweep(problem, advance)
+    except WorthitError as error:
+        raise type(error)(f"{loaded.contender.name} on {n_train:,} rows: {error}") from error
     seconds = time.perf_counter() - started
 
     on_dev, _ = infer(winner.head, features, study.rows("dev"), dev.offsets)
@@ -193,6 +220,7 @@ def _train(
         device=torch.cuda.get_device_name(device) if device.type == "cuda" else device.type,
     )
     write.save_run(study.path, run, on_dev, on_test, winner.weights if fraction == FULL else None)
+    return run
 
 
 def _versions() -> dict[str, str]:

@@ -16,6 +16,7 @@ from ..study import FULL, Run
 from .contenders import Inputs, Loader
 from .heads import build_head
 from .inference import infer, load_weights
+from .memory import memory_explained
 from .tables import text_table
 
 log = logging.getLogger("worthit")
@@ -32,7 +33,7 @@ def predict_with_saved_models(
     inputs = Inputs(text_table([(examples, False)], None if task.per_word else Parser()), task.per_word)
     offsets = np.cumsum([0, *(len(example.tokens) if task.per_word else 1 for example in examples)])
     rows, found = range(len(examples)), {}
-    with ExitStack() as caches:
+    with ExitStack() as caches, memory_explained(device):
         loader = Loader(inputs, Inputs(study.all_texts, task.per_word), manifest.seed, device, caches)
         for contender in manifest.contenders:
             log.info("%s: labelling %s examples", contender.name, f"{len(examples):,}")

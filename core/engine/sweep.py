@@ -23,9 +23,8 @@ class Winner:
 
 def sweep(problem: Problem, advance: Callable[[float], None] = lambda share: None) -> Winner:
     recipe = problem.recipe
-    stops = [*(max(1, round(share * recipe.checks)) for share in recipe.cull_shares), recipe.checks]
+    stops, expected_checks, checks_made = problem.budget.stops, problem.budget.expected_checks, 0
     records: dict[float, RateTrial] = {}
-    expected_checks, checks_made = len(recipe.first_rates) * stops[0] + recipe.checks - stops[0], 0
 
     def train(trial: Trial, stop: int) -> Trial:
         nonlocal checks_made
@@ -40,13 +39,16 @@ def sweep(problem: Problem, advance: Callable[[float], None] = lambda share: Non
         """One goes on to the end, and each earlier cull keeps one more. The rest free their memory."""
         return sorted(trials, key=_merit, reverse=True)[: max(1, len(stops) - 1 - stage)]
 
+    def untried_neighbours(rate: float) -> list[float]:
+        place = recipe.rates.index(rate)
+        return [other for other in recipe.rates[max(0, place - 1) : place + 2] if other not in records]
+
     alive: list[Trial] = []
     waiting = list(recipe.first_rates)
     while waiting:
         alive = strongest([*alive, train(Trial(problem, waiting.pop(0)), stops[0])], 0)
         if not waiting:
-            place = recipe.rates.index(alive[0].rate)
-            waiting = [rate for rate in recipe.rates[max(0, place - 1) : place + 2] if rate not in records]
+            waiting = untried_neighbours(alive[0].rate)
     for stage, stop in enumerate(stops[1:], start=1):
         alive = strongest([train(trial, stop) for trial in alive], stage)
 
@@ -60,7 +62,8 @@ def sweep(problem: Problem, advance: Callable[[float], None] = lambda share: Non
     flags: dict[Flag, bool] = {
         "missing_classes": problem.task.lacks_classes(problem.train, problem.n_train),
         "still_improving": best.best.score - earlier.score > _LATE_GAIN,
-        "edge_rate": best.rate in (recipe.rates[0], recipe.rates[-1]),
+        # A runner-up can overtake after the first cull, when no more rates are started.
+        "edge_rate": best.rate in (recipe.rates[0], recipe.rates[-1]) or bool(untried_neighbours(best.rate)),
     }
     trials = tuple(records[rate] for rate in sorted(records))
     return Winner(

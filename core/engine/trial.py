@@ -13,12 +13,13 @@ import torch
 from ..scoring import SCORES, Array, Gold
 from ..study import RateTrial, Recipe
 from ..tasks.base import Task
+from .budget import Budget
 from .features import Features
 from .heads import build_head
 from .heads.base import Head
 from .inference import infer, load_weights, stored_weights, targets_of
+from .memory import Splitter
 
-_MIN_PASSES = 3  # however large the set, max_steps never cuts below this
 _BATCHES_PER_POOL = 16  # recurrent heads sort this many batches' rows by length
 _GRADIENT_NORM = 5.0
 _AVERAGE_EVERY = 4
@@ -41,17 +42,16 @@ class Problem:
     device: torch.device
 
     @property
+    def budget(self) -> Budget:
+        return Budget(self.recipe, self.n_train, self.fraction)
+
+    @property
     def repeats(self) -> int:
-        return round(1 / self.fraction) if self.recipe.repeat_subset else 1
+        return self.budget.repeats
 
     @property
     def steps_per_check(self) -> int:
-        recipe = self.recipe
-        per_pass = math.ceil(self.n_train * self.repeats / recipe.batch_size)
-        steps = max(recipe.passes * per_pass, recipe.min_steps)
-        if recipe.max_steps is not None:
-            steps = min(steps, max(recipe.max_steps, _MIN_PASSES * per_pass))
-        return math.ceil(steps / recipe.checks)
+        return self.budget.steps_per_check
 
 
 @dataclass(frozen=True, order=True)
@@ -76,12 +76,13 @@ class Trial:
         recipe = problem.recipe
         torch.manual_seed(problem.seed)
         subset = problem.train.values[: problem.train.offsets[problem.n_train]]
-        self._head = build_head(recipe.architecture, problem.task, problem.features.dimension, subset)
-        self._average = copy.deepcopy(self._head).to(problem.device) if recipe.average_weights else None
-        self._head.to(problem.device)
+        self.head = build_head(recipe.architecture, problem.task, problem.features.dimension, subset)
+        self._average = copy.deepcopy(self.head).to(problem.device) if recipe.average_weights else None
+        self.head.to(problem.device)
         optimiser = {"adam": torch.optim.Adam, "sgd": torch.optim.SGD}[recipe.optimiser]
-        self._optimiser = optimiser(self._head.parameters(), lr=rate, fused=True)
-        self._batches = _batches(problem, by_length=self._head.recurrent)
+        self._optimiser = optimiser(self.head.parameters(), lr=rate, fused=True)
+        self._batches = _batches(problem, by_length=self.head.recurrent)
+        self._in_parts = Splitter()
         self._steps = 0
         self._bad_checks = 0
 
@@ -107,10 +108,8 @@ class Trial:
         """Trains up to the next dev check, and makes it."""
         problem = self._problem
         torch.manual_seed(int(np.random.SeedSequence([problem.seed, len(self.checks)]).generate_state(1)[0]))
-        self._head.train()
-        for rows in islice(self._batches, problem.steps_per_check):
-            self._step(rows)
-        candidate = self._head if self._average is None else self._average
+        self.train(problem.steps_per_check)
+        candidate = self.head if self._average is None else self._average
         predictions, loss = infer(
             candidate, problem.features, problem.dev_rows, problem.dev.offsets, problem.dev
         )
@@ -125,11 +124,23 @@ class Trial:
             self._optimiser.param_groups[0]["lr"] /= 2
             self._bad_checks = 0
 
-    def _step(self, rows: Array) -> None:
-        problem, head = self._problem, self._head
-        batch = problem.features.batch(rows, problem.device)
+    def train(self, steps: int) -> None:
+        self.head.train()
+        for rows in islice(self._batches, steps):
+            self._step(rows)
+
+    def _take_gradient(self, parts: list[Array]) -> None:
+        """The parts' gradients add up to the whole batch's."""
+        problem, head = self._problem, self.head
         self._optimiser.zero_grad()
-        head.loss(head(batch), batch, targets_of(problem.train, rows, problem.device)).backward()
+        for rows in parts:
+            batch = problem.features.batch(rows, problem.device)
+            loss = head.loss(head(batch), batch, targets_of(problem.train, rows, problem.device))
+            (loss if len(parts) == 1 else loss * (len(rows) / sum(map(len, parts)))).backward()
+
+    def _step(self, rows: Array) -> None:
+        head = self.head
+        self._in_parts(rows, self._take_gradient)
         if head.recurrent:
             torch.nn.utils.clip_grad_norm_(head.parameters(), _GRADIENT_NORM, foreach=True)
         self._optimiser.step()
@@ -142,8 +153,8 @@ class Trial:
 
     def best_head(self) -> Head:
         """The head at its best check, with the weights exactly as they are stored. Ends the trial."""
-        load_weights(self._head, self.best_weights)
-        return self._head
+        load_weights(self.head, self.best_weights)
+        return self.head
 
     def record(self) -> RateTrial:
         return RateTrial(

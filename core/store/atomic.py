@@ -27,7 +27,7 @@ def staged(target: Path) -> Iterator[Path]:
     except OSError as error:
         raise StudyError(
             f"Cannot write {target}: {error.strerror or error}. "
-            "Free some space or choose another place, then repeat the command; finished work is kept."
+            "Free some space or choose another place, then try again; finished work is kept."
         ) from error
     finally:
         _remove(scratch)

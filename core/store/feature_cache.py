@@ -7,7 +7,7 @@ oldest live lease is never dropped.
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -94,8 +94,12 @@ def trim(cap: int) -> None:
             excess = cache_size() - cap
             if excess <= 0 or (leased_from is not None and stamp >= leased_from):
                 break
-            with suppress(sqlite3.Error):  # a damaged file is replaced when it is next read
+            try:
                 _drop(file, stamp, excess, may_unlink=leased_from is None)
+            except sqlite3.Error:
+                # It is damaged, or the disk has no room for a journal. Only removing all of it helps.
+                if leased_from is None:
+                    file.unlink(missing_ok=True)
 
 
 def _stamps(file: Path) -> list[int]:
@@ -103,7 +107,7 @@ def _stamps(file: Path) -> list[int]:
         with closing(connect(file)) as db:
             return [stamp for (stamp,) in db.execute(f"SELECT DISTINCT {_STAMP} FROM features")]
     except sqlite3.Error:
-        return []
+        return [0]
 
 
 def _drop(file: Path, stamp: int, excess: int, may_unlink: bool) -> None:

@@ -24,6 +24,7 @@ def verify_study(study: Study, most_bytes: int) -> None:
     planned = len(manifest.fractions) * len(manifest.contenders) * len(manifest.seeds)
     require(0 < planned <= _MOST_RUNS, f"it plans {planned:,} runs")
     require(all(0 < fraction <= 1 for fraction in manifest.fractions), "a fraction is out of range")
+    require(manifest.commands, "it has no command")
     require(all(rows.get(split, 0) > 0 for split in SPLIT_ORDER), "a split has no rows")
     for file in study.path.rglob("*.parquet"):
         footer = pq.read_metadata(file)
@@ -36,6 +37,12 @@ def verify_study(study: Study, most_bytes: int) -> None:
     if study.has_text:
         require(study.all_texts.schema.names == layout.TEXT_SCHEMA.names, f"{layout.TEXTS} has other columns")
         require(len(study.all_texts) == sum(rows.values()), f"{layout.TEXTS} has the wrong length")
+    stored = [
+        (f, key, seed)
+        for f, key, seed in study.planned
+        if layout.run_folder(study.path, key, f, seed).is_dir()
+    ]
+    require(stored == [(r.fraction, r.contender, r.seed) for r in study.runs], "a run is in the wrong folder")
     for run in study.runs:
         values = study.predictions(run).values
         require(len(values) == items["test"] and _known(study.task, values), "a run's predictions do not fit")

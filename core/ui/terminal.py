@@ -1,5 +1,6 @@
 """What the commands print. The console has markup off, so names and labels stay text."""
 
+import math
 import shlex
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -7,14 +8,16 @@ from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
 
+from pydantic_core import to_json
 from rich import box
 from rich.console import Console
+from rich.filesize import decimal
 from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as ProgressBar
 from rich.table import Table
 
 from ..analysis.report import Report
-from ..api import Check
+from ..api import Cache, Check
 from ..engine.progress import Progress
 from ..scoring import SCORES
 from ..store.library import StudyEntry
@@ -45,6 +48,7 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
         def show(progress: Progress) -> None:
             nonlocal last_line
             runs = f"{int(progress.done)}/{progress.total} runs" if progress.total else ""
+            runs += _time_left(progress.seconds_left)
             bar.update(
                 task,
                 description=progress.message,
@@ -57,6 +61,25 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
                 last_line = time.monotonic()
 
         yield show
+
+
+def print_json(value: object) -> None:
+    print(to_json(value, indent=1, ensure_ascii=True, inf_nan_mode="null").decode())
+
+
+def print_line(text: str) -> None:
+    console().print(text, soft_wrap=True)
+
+
+def print_cache(cache: Cache) -> None:
+    print_line(f"{decimal(cache.size)} of features, capped at {decimal(cache.cap)}, in {cache.path}")
+
+
+def _time_left(seconds: float | None) -> str:
+    if not seconds:
+        return ""
+    hours, minutes = divmod(math.ceil(seconds / 60), 60)
+    return f", about {hours} h {minutes} min left" if hours else f", about {minutes} min left"
 
 
 def print_check(check: Check) -> None:

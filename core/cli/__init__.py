@@ -1,0 +1,50 @@
+"""The commands. Each parses its flags, calls the API and prints."""
+
+import io
+import logging
+import sys
+
+import typer
+
+from ..errors import WorthitError
+from . import serve, stored, training
+
+cli = typer.Typer(
+    help="Does this labelled text dataset need BERT, or will something far cheaper do?",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for _command in (
+    serve.app,
+    training.check,
+    training.run,
+    training.extend,
+    stored.report,
+    training.diagnose,
+    stored.studies,
+    stored.export,
+    stored.import_,
+    stored.attach,
+    stored.cache,
+):
+    cli.command(_command.__name__.rstrip("_"))(_command)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # sys.stderr is looked up each time, because the progress bar swaps it to print above itself.
+        print(record.getMessage(), file=sys.stderr)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    log = logging.getLogger("worthit")
+    log.setLevel(logging.INFO)
+    log.addHandler(_Notices())
+    try:
+        cli()
+    except WorthitError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,55 @@
+"""The arguments and flags that several commands share."""
+
+from dataclasses import fields
+from typing import Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+from ..corpus import Kind
+from ..data.catalogue import CATALOGUE
+from ..data.options import FORMATS, ReadOptions
+from ..errors import WorthitError
+
+
+def _reading(explanation: str, *flags: str) -> Any:
+    return Option(*flags, help=explanation, rich_help_panel="When the file is misread", show_default=False)
+
+
+Data = Annotated[
+    str, Argument(help=f"A file, a folder of splits, a Hub id, or one of: {', '.join(CATALOGUE)}.")
+]
+StudyName = Annotated[str, Argument(help="A study's folder, or its name in `studies`.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Device = Annotated[str, Option(help="auto (CUDA, then MPS, then CPU), cpu, mps, cuda or cuda:N.")]
+Dev = Annotated[str | None, Option(help="A dev file. Without one, dev rows are taken from DATA.")]
+Test = Annotated[str | None, Option(help="A test file. Without one, test rows are taken from DATA.")]
+Config = Annotated[str | None, Option(help="The config of a Hub dataset that has several.")]
+Splits = Annotated[str | None, Option(help="A Hub dataset's splits, as train=NAME,dev=NAME,test=NAME.")]
+Encoder = Annotated[str | None, Option(help="A Hub id or a folder to use in place of BERT-base.")]
+TaskKind = Annotated[Kind | None, _reading("The kind of task.")]
+Target = Annotated[Literal["class", "number"] | None, _reading("Whether labels are classes or numbers.")]
+Text = Annotated[str | None, _reading("The text column, by name or by number from 1.")]
+TextB = Annotated[str | None, _reading("The second text column of a pair.")]
+Label = Annotated[str | None, _reading("The label column.")]
+Format = Annotated[str | None, _reading(f"One of: {', '.join(FORMATS)}.")]
+Separator = Annotated[str | None, _reading("A character, or tab, comma, semicolon, pipe or space.")]
+Encoding = Annotated[str | None, _reading("Such as utf-8 or cp1252.")]
+Header = Annotated[bool | None, _reading("Whether the first row names the columns.", "--header/--no-header")]
+Quoting = Annotated[bool | None, _reading("Whether quotes enclose fields.", "--quoting/--no-quoting")]
+
+
+def read_options(context: typer.Context) -> ReadOptions:
+    return ReadOptions(**{field.name: context.params[field.name] for field in fields(ReadOptions)})
+
+
+def split_names(splits: str | None) -> dict[str, str] | None:
+    if splits is None:
+        return None
+    pairs = [pair.partition("=") for pair in splits.split(",")]
+    names = {split.strip(): name.strip() for split, _, name in pairs}
+    if len(names) < len(pairs) or not all(equals for _, equals, _ in pairs):
+        raise WorthitError(
+            f"--splits {splits} does not name each split once. Write it like train=train,test=validation."
+        )
+    return names

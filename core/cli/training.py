@@ -1,0 +1,161 @@
+"""The commands that read a dataset or train on it."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from .. import api
+from ..corpus import HeadName, ScoreName
+from ..engine.request import DEFAULT_EMBEDDINGS
+from ..study import DEFAULT_FRACTIONS
+from ..ui import terminal
+from .flags import (
+    Config,
+    Data,
+    Dev,
+    Device,
+    Encoder,
+    Encoding,
+    Format,
+    Header,
+    Json,
+    Label,
+    Quoting,
+    Separator,
+    Splits,
+    StudyName,
+    Target,
+    TaskKind,
+    Test,
+    Text,
+    TextB,
+    read_options,
+    split_names,
+)
+
+
+def check(
+    context: typer.Context,
+    data: Data,
+    dev: Dev = None,
+    test: Test = None,
+    config: Config = None,
+    splits: Splits = None,
+    json: Json = False,
+    task: TaskKind = None,
+    target: Target = None,
+    text: Text = None,
+    text_b: TextB = None,
+    label: Label = None,
+    format: Format = None,
+    separator: Separator = None,
+    encoding: Encoding = None,
+    header: Header = None,
+    quoting: Quoting = None,
+) -> None:
+    """Show how a dataset is read. Trains nothing."""
+    result = api.check(
+        data, dev=dev, test=test, options=read_options(context), config=config, splits=split_names(splits)
+    )
+    terminal.print_json(result) if json else terminal.print_check(result)
+
+
+def run(
+    context: typer.Context,
+    data: Data,
+    out: Annotated[Path | None, Option(help="The study's folder. By default, one that `app` lists.")] = None,
+    dev: Dev = None,
+    test: Test = None,
+    config: Config = None,
+    splits: Splits = None,
+    group_by: Annotated[
+        str | None, Option(help="Keep rows that share this column's value in one split.")
+    ] = None,
+    time_by: Annotated[
+        str | None, Option(help="Take dev and test from the latest rows by this column.")
+    ] = None,
+    embeddings: Annotated[
+        str, Option(help="Any of bert, glove, glove-6b, random, and paths of word-vector files.")
+    ] = ",".join(DEFAULT_EMBEDDINGS),
+    encoder: Encoder = None,
+    preset: Annotated[
+        str | None, Option(help="quick (the default on a CPU), standard (on a GPU) or paper.")
+    ] = None,
+    fractions: Annotated[str, Option(help="Shares of the training rows.")] = ",".join(DEFAULT_FRACTIONS),
+    seeds: Annotated[int | None, Option(help="Repeats of each run. By default, the preset's.")] = None,
+    seed: Annotated[int, Option(help="Draws the splits and subsets, and is the first training seed.")] = 0,
+    max_train: Annotated[int | None, Option(help="Use at most this many training rows.")] = None,
+    score: Annotated[ScoreName | None, Option(help="The score to tune and report.")] = None,
+    head: Annotated[HeadName | None, Option(help="The model on top of the embeddings.")] = None,
+    device: Device = "auto",
+    task: TaskKind = None,
+    target: Target = None,
+    text: Text = None,
+    text_b: TextB = None,
+    label: Label = None,
+    format: Format = None,
+    separator: Separator = None,
+    encoding: Encoding = None,
+    header: Header = None,
+    quoting: Quoting = None,
+) -> None:
+    """Run a study. The same command resumes it; more fractions, seeds or embeddings extend it."""
+    with terminal.progress_bar() as show:
+        result = api.run(
+            data,
+            out,
+            dev=dev,
+            test=test,
+            options=read_options(context),
+            config=config,
+            splits=split_names(splits),
+            group_by=group_by,
+            time_by=time_by,
+            embeddings=embeddings,
+            encoder=encoder,
+            preset=preset,
+            fractions=fractions,
+            seeds=seeds,
+            seed=seed,
+            max_train=max_train,
+            score=score,
+            head=head,
+            device=device,
+            on_progress=show,
+        )
+    terminal.print_report(result)
+    terminal.print_next_step(result.path)
+
+
+def extend(
+    study: StudyName,
+    seeds: Annotated[int | None, Option(help="Repeats of each run, in all.")] = None,
+    embeddings: Annotated[str, Option(help="Contenders to add, named as in `run`.", show_default=False)] = "",
+    encoder: Encoder = None,
+    fractions: Annotated[str, Option(help="Shares of the training rows to add.", show_default=False)] = "",
+    device: Device = "auto",
+) -> None:
+    """Resume a study, or add to it. It needs no data file, and redoes no run."""
+    with terminal.progress_bar() as show:
+        result = api.extend(
+            study,
+            seeds=seeds,
+            embeddings=embeddings,
+            encoder=encoder,
+            fractions=fractions,
+            device=device,
+            on_progress=show,
+        )
+    terminal.print_report(result)
+    terminal.print_next_step(result.path)
+
+
+def diagnose(
+    study: StudyName,
+    data: Annotated[str, Argument(help="The diagnostic set's file.")] = "diagnostic",
+    device: Device = "auto",
+) -> None:
+    """Score the GLUE diagnostic set with an MNLI study's models."""
+    terminal.print_report(api.diagnose(study, data, device=device))

@@ -1,0 +1,222 @@
+"""What a study will cost on this machine, from short timings on a sample. It stores nothing."""
+
+import io
+import math
+import shutil
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+
+import numpy as np
+import psutil
+import pyarrow as pa
+import pyarrow.parquet as pq
+import torch
+
+from ..corpus import Example
+from ..embeddings.parser import Parser
+from ..paths import cache_dir
+from ..scoring import Array, Gold
+from ..store.feature_cache import cache_cap
+from ..study import FULL, Dataset, Recipe, parse_fractions, subset_size
+from ..tasks import task_of
+from .budget import Budget
+from .cache import cached_keys
+from .contenders import Inputs, Loaded, Loader
+from .features import ENCODER_TOKENS, Batch, EncoderFeatures, Features, by_token_budget
+from .inference import infer
+from .memory import memory_explained
+from .presets import preset_named
+from .progress import ContenderCheck, Preflight
+from .request import Request
+from .tables import text_table
+from .trial import Problem, Trial
+
+_SAMPLE_ROWS = 2000
+_SAMPLE_CHARACTERS = 1_000_000
+_TIMED_ROWS = 128
+_HEAD_SECONDS = 0.6
+_ENCODER_SECONDS = 2.5
+_LONGEST_START = 30  # seconds; a slower start was a download, which is now done
+_CACHE_OVERHEAD = 1.15  # SQLite's part-filled pages
+_BYTES_PER_RUN = 4000
+_BYTES_PER_ID = 20
+
+
+@dataclass(frozen=True)
+class _Plan:
+    dataset: Dataset
+    recipe: Recipe
+    budgets: list[Budget]  # one per run of a contender
+    gold: Gold  # of the sample
+    needed: Array  # the sample's rows that some run reads
+    scale: float  # the study's rows per row of the sample
+    device: torch.device
+
+
+def estimate(request: Request, device: torch.device) -> Preflight:
+    arguments, dataset, task = request.arguments, request.splits.dataset, task_of(request.splits.dataset)
+    preset = preset_named(request.preset(device.type))
+    recipe, n_train = preset.recipes[request.head], dataset.rows["train"]
+    examples = list(chain(*request.splits.examples.values()))
+    rows = _sample_rows(examples)
+    sample = [examples[row] for row in rows]
+    encoded = [task.encode(example) for example in sample]
+    budgets = [Budget(recipe, subset_size(n_train, f), f) for f in parse_fractions(arguments.fractions)]
+    plan = _Plan(
+        dataset,
+        recipe,
+        budgets * (arguments.seeds or preset.seeds),
+        task.gold(np.concatenate(encoded).astype(np.float64), np.cumsum([0, *map(len, encoded)])),
+        np.flatnonzero((rows < budgets[-1].n_train) | (rows >= n_train)),
+        len(examples) / len(sample),
+        device,
+    )
+
+    parser = None if task.per_word else Parser()
+    started = time.perf_counter()
+    texts = text_table([(sample, False)], parser)
+    seconds = (time.perf_counter() - started) * (plan.scale - 1)
+    inputs = Inputs(texts, task.per_word)
+    loaded = Loader(inputs, inputs, arguments.seed, device, None).by_names(
+        arguments.embeddings, arguments.encoder, ()
+    )
+    seconds += min(_LONGEST_START, time.time() - psutil.Process().create_time())
+    few = sample[:: math.ceil(len(sample) / 16)]
+    seconds += _timed(lambda: text_table([(few, True)], parser), 0) / len(few) * dataset.rows["test"]
+
+    with memory_explained(device):
+        costs = [
+            (_encoding_cost(plan, each.features), _training_cost(plan, each.features)) for each in loaded
+        ]
+    contenders = tuple(
+        _check(each, plan, encoding[0] + training[0])
+        for each, (encoding, training) in zip(loaded, costs, strict=True)
+    )
+    features = sum(encoding[1] for encoding, _ in costs)
+    stored = _parquet_bytes(texts) * plan.scale + _BYTES_PER_ID * len(examples)
+    disk_bytes = round(features + stored + sum(training[1] for _, training in costs))
+    return Preflight(
+        rows=dataset.rows,
+        warnings=(*dataset.warnings, *_disk_warnings(disk_bytes, features)),
+        contenders=contenders,
+        seconds=seconds + sum(contender.seconds for contender in contenders),
+        disk_bytes=disk_bytes,
+        runs=len(plan.budgets) * len(loaded),
+        device=str(device),
+        preset=request.preset(device.type),
+        sampled_rows=len(sample),
+    )
+
+
+def _sample_rows(examples: Sequence[Example]) -> Array:
+    rows = np.random.default_rng(0).permutation(len(examples))[:_SAMPLE_ROWS]
+    characters = np.cumsum([sum(map(len, examples[row].texts)) for row in rows])
+    return rows[: max(32, int((characters <= _SAMPLE_CHARACTERS).sum()))]
+
+
+def _check(loaded: Loaded, plan: _Plan, seconds: float) -> ContenderCheck:
+    found = loaded.contender
+    return ContenderCheck(
+        found.key, found.name, found.coverage, round(found.truncated_rows * plan.scale), seconds
+    )
+
+
+def _encoding_cost(plan: _Plan, features: Features) -> tuple[float, float]:
+    """Seconds and bytes for the rows that the cache lacks."""
+    if not isinstance(features, EncoderFeatures):
+        return 0, 0
+    encoder = features.encoder
+    wanted = {features.pieces[row].key: features.pieces[row] for row in plan.needed}
+    missing = [wanted[key] for key in sorted(wanted.keys() - cached_keys(encoder.revision, wanted))]
+    if not missing:
+        return 0, 0
+    started = time.perf_counter()
+    encoder.encode([min(missing, key=lambda pieces: len(pieces.ids))])  # loads the model
+    loading = time.perf_counter() - started
+    sizes = np.array([len(pieces.ids) for pieces in missing])
+    batches = list(by_token_budget(sizes, ENCODER_TOKENS[plan.device.type]))
+    tokens, started = 0, time.perf_counter()
+    for index in np.random.default_rng(0).permutation(len(batches)):
+        features.encode_in_parts([missing[member] for member in batches[index]])
+        tokens += int(sizes[batches[index]].sum())
+        if time.perf_counter() - started > _ENCODER_SECONDS:
+            break
+    per_token = (time.perf_counter() - started) / tokens
+    size = sum(pieces.vectors for pieces in missing) * encoder.dimension * 2 * _CACHE_OVERHEAD
+    return loading + per_token * int(sizes.sum()) * plan.scale, size * plan.scale
+
+
+def _training_cost(plan: _Plan, features: Features) -> tuple[float, float]:
+    """Seconds and bytes for all of one contender's runs."""
+    if isinstance(features, EncoderFeatures):
+        features = _Noise(features)
+    task, gold, rows = task_of(plan.dataset), plan.gold, plan.dataset.rows
+    sampled, dev = len(features.lengths), range(min(_TIMED_ROWS, len(features.lengths)))
+    offsets = gold.offsets[: len(dev) + 1]
+    dev_gold = task.gold(gold.values[: offsets[-1]].astype(np.float64), offsets)
+    problem = Problem(task, plan.recipe, features, gold, sampled, FULL, dev_gold, dev, 0, plan.device)
+    trial = Trial(problem, plan.recipe.first_rates[0])
+    trial.train(2)  # the first steps allocate
+    step = _timed(partial(trial.train, 1), _HEAD_SECONDS)
+    scoring = _timed(lambda: infer(trial.head, features, dev, offsets, dev_gold), _HEAD_SECONDS / 3) / len(
+        dev
+    )
+    held_out = rows["dev"] + rows["test"]
+    seconds = sum(
+        step * budget.expected_steps + scoring * (budget.expected_checks * rows["dev"] + held_out)
+        for budget in plan.budgets
+    )
+    per_item = 5 + (4 * task.outputs if task.target == "class" else 0)
+    predictions = _BYTES_PER_RUN + held_out * len(gold.values) / sampled * per_item
+    model = 2 * sum(parameter.numel() for parameter in trial.head.parameters())
+    return seconds, sum(predictions + model * (budget.fraction == FULL) for budget in plan.budgets)
+
+
+class _Noise(Features):
+    """Stands in for an encoder's vectors: a head takes as long on any values."""
+
+    def __init__(self, real: Features) -> None:
+        self.dimension, self.lengths = real.dimension, real.lengths
+        shape = (int(real.lengths.sum(1).max()), real.dimension)
+        self._vectors = np.random.default_rng(0).normal(0, 0.5, shape).astype(np.float16)
+
+    def prepare(self, rows: Sequence[int], advance: Callable[[float], None]) -> None:
+        return
+
+    def batch(self, rows: Array, device: torch.device) -> Batch:
+        vectors = np.concatenate([self._vectors[:length] for length in self.lengths[rows].sum(1)])
+        return Batch(
+            torch.from_numpy(vectors).to(device).float(), np.arange(len(vectors)), self.lengths[rows].ravel()
+        )
+
+
+def _timed(work: Callable[[], object], seconds: float) -> float:
+    """The mean time of `work`, repeated for at least this long."""
+    started, repeats = time.perf_counter(), 0
+    while not repeats or time.perf_counter() - started < seconds:
+        work()
+        repeats += 1
+    return (time.perf_counter() - started) / repeats
+
+
+def _parquet_bytes(table: pa.Table) -> int:
+    buffer = io.BytesIO()
+    pq.write_table(table, buffer, compression="zstd")
+    return len(buffer.getvalue())
+
+
+def _disk_warnings(disk_bytes: int, features: float) -> Iterator[str]:
+    folder = next(folder for folder in (cache_dir(), *cache_dir().parents) if folder.exists())
+    if disk_bytes > (free := shutil.disk_usage(folder).free):
+        yield (
+            f"The study needs about {disk_bytes / 1e9:.1f} GB, and {folder} has {free / 1e9:.1f} GB free. "
+            "Free some space, or cap the training rows."
+        )
+    if features > cache_cap():
+        yield (
+            f"The study's features, about {features / 1e9:.1f} GB, exceed the cache's cap of "
+            f"{cache_cap() / 1e9:.1f} GB. They are kept while it runs, and cut down to the cap afterwards."
+        )
