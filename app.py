@@ -4,6 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from core.paths import read_only
 from core.ui import shell
 
 PAGES = Path(__file__).parent / "pages"
@@ -23,9 +24,14 @@ def main() -> None:
             PAGES / "diagnostic.py", title="Diagnostic", icon=":material/fact_check:", url_path="diagnostic"
         ),
     ]
+    if not read_only():
+        pages += [
+            st.Page(PAGES / "new.py", title="New study", icon=":material/add:", url_path="new"),
+            st.Page(PAGES / "studies.py", title="Studies", icon=":material/folder_open:", url_path="studies"),
+        ]
     # A default page loses its own path, so the root only forwards. Every page's URL then outlives a new home page.
     home = st.Page(
-        lambda: st.switch_page(pages[0], st.query_params.to_dict()),
+        lambda: st.switch_page(pages[0], query_params=st.query_params.to_dict()),
         title="worthit",
         default=True,
         visibility="hidden",

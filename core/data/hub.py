@@ -71,8 +71,9 @@ class HubCopy:
     revision: str
     licence: str
 
-    def paths(self, wanted: Mapping[str, str] | None) -> dict[str, Path]:
-        chosen = dict(wanted or {})
+    def guess_splits(self, wanted: Mapping[str, str]) -> dict[str, str]:
+        """The Hub's name for each of train, dev and test, or "" where it has none."""
+        chosen = dict(wanted)
         for split, name in chosen.items():
             if name and name not in self.splits:
                 raise DataError(
@@ -83,6 +84,10 @@ class HubCopy:
             like = [name for name in free if split_named(name) == split]
             only = free if split == "train" and len(self.splits) == 1 else []
             chosen.setdefault(split, min(like or only, key=len, default=""))
+        return chosen
+
+    def paths(self, wanted: Mapping[str, str] | None) -> dict[str, Path]:
+        chosen = self.guess_splits(wanted or {})
         if not chosen["train"]:
             raise DataError(
                 f"{self.name} has no train split, only {listed(self.splits, 12)}. Pass --splits train=NAME."

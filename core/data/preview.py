@@ -1,9 +1,12 @@
 """A file's first rows and the guess at its columns, for a person to confirm or correct."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..corpus import Kind
+import numpy as np
+
+from ..corpus import Corpus, Kind
 from ..errors import DataError
 from .columns import choose_columns
 from .detect import read_table
@@ -12,7 +15,8 @@ from .table import Table
 from .tagged_columns import find_tagged_columns
 
 PREVIEW_ROWS = 5
-_SHOWN_CHARACTERS = 300
+_SHOWN_CHARACTERS = 200
+_VALUE_BANDS = 10
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,7 @@ class Preview:
     """Columns are positions from 0. The guesses are None where the readers could make none."""
 
     names: list[str]
-    choices: list[str]  # for each column, the value of --text or --label that picks it
+    choices: list[str]  # for each column, the value of --text or --label that picks it; none if fixed
     rows: list[list[str]]
     kind: Kind | None = None
     text: int | None = None
@@ -38,7 +42,7 @@ def preview_file(path: Path, options: ReadOptions) -> Preview | None:
     shown = (
         [table.name(at) for at in columns],
         [_choice(table, at) for at in columns],
-        [[row[at][:_SHOWN_CHARACTERS] for at in columns] for row in table.rows[:PREVIEW_ROWS]],
+        [[_cut(row[at]) for at in columns] for row in table.rows[:PREVIEW_ROWS]],
     )
     if not table.rows or not table.width:
         return None
@@ -51,6 +55,31 @@ def preview_file(path: Path, options: ReadOptions) -> Preview | None:
     return Preview(
         *shown, "sentence" if found.text_b is None else "pair", found.text, found.text_b, found.label
     )
+
+
+def preview_corpus(corpus: Corpus) -> Preview:
+    """For a catalogue entry, whose reading is fixed. Rows come from all over it, as many are sorted by label."""
+    names, is_pair = corpus.about.label_names, corpus.kind == "pair"
+    rows = [
+        [*map(_cut, row.texts), _cut(" ".join(row.tags) or names.get(row.label, row.label))]
+        for row in corpus.train[:: len(corpus.train) // PREVIEW_ROWS + 1]
+    ]
+    headers = ["Text", *["Second text"] * is_pair, "Tags" if corpus.kind == "tagging" else "Label"]
+    return Preview(headers, [], rows, corpus.kind, 0, 1 if is_pair else None, len(headers) - 1)
+
+
+def balance(corpus: Corpus) -> list[tuple[str, int]]:
+    """Training rows by class or entities by type, the most first; for regression, rows by band of values."""
+    if corpus.regression:
+        counts, edges = np.histogram([float(row.label) for row in corpus.train], _VALUE_BANDS)
+        return [(f"{edges[at]:.4g} to {edges[at + 1]:.4g}", int(count)) for at, count in enumerate(counts)]
+    found = Counter(dict.fromkeys(corpus.label_counts(), 0))
+    found.update(replace(corpus, dev=(), test=()).label_counts())
+    return [(corpus.about.label_names.get(label, label), count) for label, count in found.most_common()]
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "…"
 
 
 def _choice(table: Table, column: int) -> str:

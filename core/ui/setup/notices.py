@@ -1,0 +1,41 @@
+"""Errors shown where they arise, and news that outlives a rerun."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NoReturn
+
+import streamlit as st
+
+from ...errors import WorthitError
+from ...paths import require_writable
+from ..wording import plain
+from .words import for_page
+
+_STYLE = Path(__file__).with_name("style.css")
+
+
+def open_page() -> None:
+    """The navigation leaves these pages out when read-only. This holds even if one is run by itself."""
+    require_writable("make or change studies")
+    st.html(_STYLE)
+    if news := st.session_state.pop("news", None):
+        st.toast(plain(news), icon=":material/check_circle:")
+
+
+def error(message: str) -> None:
+    st.error(plain(for_page(message)), icon=":material/error:")
+
+
+@contextmanager
+def shown_errors() -> Iterator[None]:
+    """Dialogs and fragments rerun without the shell, which would otherwise show these."""
+    try:
+        yield
+    except WorthitError as raised:
+        error(str(raised))
+
+
+def done(news: str) -> NoReturn:
+    st.session_state["news"] = news
+    st.rerun()

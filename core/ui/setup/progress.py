@@ -1,0 +1,146 @@
+"""Watching jobs. All state is on disk, so any browser, after any restart, sees the same."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from ... import jobs
+from ...analysis.curves import finished_fractions
+from ...analysis.verdict import decide
+from ...jobs import JobStatus
+from ...paths import studies_dir
+from ...scoring import SCORES
+from ...store.library import checked_name
+from .. import charts, controls, markup
+from ..wording import plain
+from . import notices, pictures, words
+from .shelf import Shelved, study_at
+
+_EVERY_SECONDS = 2
+
+
+def is_active(job: JobStatus | None) -> bool:
+    return job is not None and job.state in ("queued", "running")
+
+
+def watch(name: str) -> None:
+    """One job, with its curves so far."""
+    active = is_active(jobs.status(name))
+    st.fragment(_watch, run_every=_EVERY_SECONDS if active else None)(name, active)
+
+
+def _watch(name: str, was_active: bool) -> None:
+    with notices.shown_errors():
+        job = jobs.status(name)
+        if is_active(job) != was_active:
+            st.rerun()
+        shelved = study_at(job.path if job else studies_dir() / checked_name(name))
+        if job := job or _as_job(name, shelved):
+            _show(job, shelved)
+        else:
+            lede = "It may have been renamed or deleted."
+            st.html(markup.headline("New study", f"There is no job or study called {name}.", lede))
+    if not was_active:
+        with st.container(horizontal=True):
+            st.page_link(controls.page_file("new"), label="Start another study", icon=":material/add:")
+            st.page_link(controls.page_file("studies"), label="All studies", icon=":material/folder_open:")
+
+
+def _as_job(name: str, shelved: Shelved | None) -> JobStatus | None:
+    """A study whose job was dismissed, or that a command made."""
+    if shelved is None or shelved.study is None:
+        return None
+    study = shelved.study
+    done, total = len(study.runs), len(study.planned)
+    return JobStatus(name, study.path, "failed" if done < total else "done", "", done, total, None, None)
+
+
+def _show(job: JobStatus, shelved: Shelved | None) -> None:
+    study = shelved.study if shelved else None
+    points = controls.curve_points(study, study.dataset.score) if study and study.runs else []
+    lede = "You can close this tab or stop the server: training goes on." if is_active(job) else ""
+    if job.state == "done" and study and finished_fractions(study):
+        lede = decide(study, points, study.dataset.score).summary
+    elif not is_active(job):
+        lede = "Finished runs are kept, and Resume goes on from them."
+    st.html(markup.headline("New study · How far is it?", words.job_finding(job), lede))
+    with st.container():
+        _state(job)
+        if shelved and shelved.problem:
+            notices.error(shelved.problem)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if shelved and study and finished_fractions(study):
+            for page, label, icon in (
+                ("curves", "See the learning curves", ":material/show_chart:"),
+                ("examples", "See the examples", ":material/manage_search:"),
+            ):
+                if st.button(label, icon=icon, type="primary" if job.state == "done" else "secondary"):
+                    st.switch_page(controls.page_file(page), query_params={"study": shelved.entry.name})
+        _buttons(job)
+    if study and points:
+        chart = charts.learning_curves(study, points, SCORES[study.dataset.score].title, by_rows=True)
+        st.altair_chart(chart, alt="The learning curves so far")
+    elif is_active(job):
+        st.caption("The learning curves fill in here as runs finish, the smallest training sets first.")
+
+
+def _state(job: JobStatus) -> None:
+    if job.state != "done" and (job.total or is_active(job)):
+        st.progress(min(1.0, job.done / (job.total or 1)), plain(words.job_step(job)))
+    if job.cause:
+        notices.error(job.cause)
+
+
+def _buttons(job: JobStatus) -> None:
+    if is_active(job):
+        if st.button("Cancel", icon=":material/stop:", key=f"cancel:{job.name}"):
+            jobs.cancel(job.name)
+            st.rerun()
+    elif job.state != "done" and st.button(
+        "Resume", icon=":material/play_arrow:", type="primary", key=f"resume:{job.name}"
+    ):
+        jobs.resume(job.name)
+        st.rerun()
+
+
+def open_jobs() -> list[JobStatus]:
+    return [job for job in jobs.all_jobs() if job.state != "done"]
+
+
+def list_jobs(shown: Sequence[JobStatus]) -> None:
+    """The page reruns when a job changes state, as the list of studies then changes too."""
+    every = _EVERY_SECONDS if any(map(is_active, shown)) else None
+    st.fragment(_list_jobs, run_every=every)([(job.name, job.state) for job in shown])
+
+
+def _list_jobs(states: list[tuple[str, str]]) -> None:
+    with notices.shown_errors():
+        current = open_jobs()
+        if [(job.name, job.state) for job in current] != states:
+            st.rerun()
+        for job in current:
+            with st.container(border=True):
+                _job_row(job)
+                _state(job)
+
+
+def _job_row(job: JobStatus) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        left = "" if job.seconds_left is None else f"{words.duration(job.seconds_left)} left"
+        st.html(pictures.entry(job.name, [job.state.title(), left]))
+        if st.button("Watch", icon=":material/visibility:", key=f"watch:{job.name}"):
+            st.switch_page(controls.page_file("new"), query_params={"job": job.name})
+        _buttons(job)
+        if not is_active(job) and st.button("Dismiss", key=f"dismiss:{job.name}", help="Finished runs stay."):
+            jobs.dismiss(job.name)
+            st.rerun()
+
+
+def mention_active() -> None:
+    for job in filter(is_active, jobs.all_jobs()):
+        st.page_link(
+            controls.page_file("new"),
+            label=plain(f"Watch {job.name}, which is {job.state}"),
+            icon=":material/hourglass_top:",
+            query_params={"job": job.name},
+        )

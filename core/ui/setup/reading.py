@@ -1,0 +1,161 @@
+"""A dataset as the readers understand it, and the controls that correct them."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from ...corpus import Corpus
+from ...data.hub import HubOptions
+from ...data.load import training_file
+from ...data.options import FORMATS, SEPARATOR_NAMES, ReadOptions
+from ...data.preview import Preview, preview_corpus, preview_file
+from ...engine.request import Source
+from ...errors import DataError
+from ..wording import plain
+from . import notices, pictures
+
+_TASKS = {"sentence": "One text", "pair": "Pair of texts", "tagging": "Tagged tokens"}
+_TARGETS = {"class": "Classes", "number": "Numbers"}
+_COLUMNS = ("text", "text_b", "label")
+_DIALECT: dict[str, tuple[str, dict[Any, str]]] = {
+    "format": ("Format", {name: name for name in FORMATS}),
+    "separator": ("Separator", {name: name for name in SEPARATOR_NAMES if name.isalpha()}),
+    "encoding": ("Encoding", {name: name for name in ("utf-8", "cp1252", "utf-16", "cp1250", "cp1251")}),
+    "header": ("First row", {True: "Column names", False: "Data"}),
+    "quoting": ("Quotes", {True: "Wrap a cell", False: "Are plain characters"}),
+}
+
+
+@dataclass(frozen=True)
+class Reading:
+    source: Source  # with the user's corrections
+    stamp: str  # changes with the source or its files
+    preview: Preview | None
+    corpus: Corpus | None
+    problem: str = ""
+
+
+def read(source: Source) -> Reading:
+    options = ReadOptions(**_corrections(source))
+    source = replace(source, options=None if options == ReadOptions() else options)
+    return _read(source, f"{source} {[_changed(path) for path in (source.data, source.dev, source.test)]}")
+
+
+def _changed(name: str | Path | None) -> list[int]:
+    with suppress(OSError, ValueError):
+        path = Path(os.path.expanduser(name or "\0"))  # noqa: PTH111, as pathlib raises on an unknown ~user
+        return [each.stat().st_mtime_ns for each in (sorted(path.iterdir()) if path.is_dir() else [path])]
+    return []
+
+
+@st.cache_resource(ttl=1800, max_entries=2, show_spinner="Reading the data")
+def _read(_source: Source, stamp: str) -> Reading:
+    """A dataset that cannot be found raises, and so is looked for again on the next run."""
+    file = training_file(_source.data, HubOptions(_source.config, _source.splits))
+    if file is None:
+        corpus = _source.load()
+        return Reading(_source, stamp, preview_corpus(corpus), corpus)
+    preview = preview_file(file, _source.options or ReadOptions())
+    try:
+        return Reading(_source, stamp, preview, _source.load())
+    except DataError as error:
+        return Reading(_source, stamp, preview, None, str(error))
+
+
+def show(reading: Reading) -> None:
+    """Each control shows what is in force, whether it was guessed or chosen."""
+    preview, corpus = reading.preview, reading.corpus
+    if reading.problem:
+        notices.error(reading.problem)
+    if preview is None or preview.choices:
+        _controls(reading)
+    if preview:
+        st.html(pictures.preview_table(preview))
+    if corpus:
+        st.caption(plain(f"Read as {corpus.reading}."))
+
+
+def _controls(reading: Reading) -> None:
+    preview, corrections = reading.preview, _corrections(reading.source)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if preview:
+            _column_controls(preview, reading.corpus, corrections)
+        if corrections:
+            st.button("Guess again", icon=":material/undo:", on_click=corrections.clear)
+    with (
+        st.expander("The rows or the characters look wrong", expanded=preview is None, type="compact"),
+        st.container(horizontal=True),
+    ):
+        for name, (label, options) in _DIALECT.items():
+            chosen, options = corrections.get(name, ""), {"": "Guess", **options}
+            options.setdefault(chosen, chosen)
+            _select(corrections, name, label, options, chosen, is_open=name in ("separator", "encoding"))
+
+
+def _column_controls(preview: Preview, corpus: Corpus | None, corrections: dict[str, Any]) -> None:
+    kind = corrections.get("task", preview.kind)
+    _select(corrections, "task", "Task", _TASKS, kind)
+    columns = dict(zip(preview.choices, preview.names, strict=True))
+    for name, label in zip(_COLUMNS, ("Text", "Second text", "Label"), strict=True):
+        if name != "text_b" or kind == "pair":
+            at = getattr(preview, name)
+            _select(
+                corrections,
+                name,
+                label,
+                columns,
+                corrections.get(name) if at is None else preview.choices[at],
+            )
+    if kind != "tagging":
+        guess = corpus and ("number" if corpus.regression else "class")
+        _select(corrections, "target", "Labels are", _TARGETS, corrections.get("target", guess))
+
+
+def _select(
+    corrections: dict[str, Any],
+    name: str,
+    label: str,
+    options: dict[Any, str],
+    value: object,
+    is_open: bool = False,
+) -> None:
+    key = f"reading:{name}"
+    st.session_state[key] = value if value in options else None
+    st.selectbox(
+        label,
+        list(options),
+        format_func=lambda option: options.get(option, option),
+        placeholder="Not sure",
+        accept_new_options=is_open,
+        key=key,
+        on_change=lambda: _correct(corrections, name, st.session_state[key]),
+    )
+
+
+def _corrections(source: Source) -> dict[str, Any]:
+    """By dataset, so that another file starts from a fresh guess."""
+    corrections: dict[str, Any] = st.session_state.setdefault(
+        f"corrections:{source.data}:{source.config}", {}
+    )
+    return corrections
+
+
+def _correct(corrections: dict[str, Any], name: str, value: object) -> None:
+    """The newest choice wins over any that it contradicts."""
+    stale = [name]
+    if name in _COLUMNS:
+        stale += [other for other in _COLUMNS if corrections.get(other) == value]
+    elif name == "task":
+        stale += ["text_b", "target"]
+    elif name in _DIALECT:
+        stale += _COLUMNS
+    kept = {other: chosen for other, chosen in corrections.items() if other not in stale}
+    wanted = kept if value in ("", None) else {**kept, name: value}
+    with notices.shown_errors():
+        ReadOptions(**wanted)
+        corrections.clear()
+        corrections.update(wanted)

@@ -1,0 +1,121 @@
+"""What to train, and the button that starts it."""
+
+from dataclasses import dataclass, replace
+from itertools import count
+
+import streamlit as st
+
+from ... import jobs
+from ...engine.request import DEFAULT_EMBEDDINGS, RunArguments, Source
+from ...paths import studies_dir
+from ...store.library import list_studies, safe_name
+from ...study import DEFAULT_FRACTIONS, Dataset, parse_fraction, subset_size
+from . import estimate, notices
+
+EMBEDDINGS = {"bert": "BERT", "glove": "GloVe", "random": "Random", "glove-6b": "GloVe 6B"}
+_PRESETS = {
+    "": "Automatic",
+    "quick": "Quick: one seed",
+    "standard": "Standard: three seeds",
+    "paper": "The paper's recipe: very slow",
+}
+_FEWEST_ROWS = 4  # a smaller subset gives a point that is only noise
+
+
+@dataclass(frozen=True)
+class Settings:
+    embeddings: tuple[str, ...]
+    encoder: str | None
+    preset: str | None
+    fractions: tuple[str, ...]
+    max_train: int | None
+
+    def arguments(self, source: Source) -> RunArguments:
+        return RunArguments(**vars(source), **vars(self))
+
+
+def pick_settings() -> Settings:
+    st.header("Training", anchor=False)
+    embeddings = st.pills(
+        "Embeddings to compare",
+        list(EMBEDDINGS),
+        default=DEFAULT_EMBEDDINGS,
+        selection_mode="multi",
+        format_func=EMBEDDINGS.__getitem__,
+        key="embeddings",
+        persist_state="session",
+        help="All stay frozen. The same small network is trained on top of each.",
+    )
+    encoder = pick_encoder("encoder") if "bert" in embeddings else None
+    preset = st.selectbox(
+        "Preset",
+        list(_PRESETS),
+        format_func=_PRESETS.__getitem__,
+        key="preset",
+        persist_state="session",
+        help="Automatic is quick on a CPU and standard on a GPU. Seeds can be added later.",
+    )
+    fractions = st.pills(
+        "Shares of the training rows",
+        DEFAULT_FRACTIONS,
+        default=DEFAULT_FRACTIONS,
+        selection_mode="multi",
+        format_func=lambda share: "All" if share == "1" else share,
+        key="fractions",
+        persist_state="session",
+        help=f"Each is a point on the learning curves. One with under {_FEWEST_ROWS} rows is left out.",
+    )
+    max_train = st.number_input(
+        "Most training rows",
+        min_value=2,
+        value=None,
+        step=1000,
+        placeholder="No cap",
+        key="max_train",
+        persist_state="session",
+        help="A cap makes a large dataset quicker.",
+    )
+    return Settings(tuple(embeddings), encoder, preset or None, tuple(fractions), max_train)
+
+
+def pick_encoder(key: str) -> str | None:
+    typed = st.text_input(
+        "Encoder",
+        placeholder="BERT-base",
+        key=key,
+        persist_state="session",
+        help="A model on the Hugging Face Hub, or a folder, to take the place of BERT-base.",
+    )
+    return typed.strip() or None
+
+
+def fitted(arguments: RunArguments, dataset: Dataset) -> RunArguments:
+    """Without the fractions that are too small for this dataset."""
+    rows = dataset.rows["train"]
+    useful = [
+        share for share in arguments.fractions if subset_size(rows, parse_fraction(share)) >= _FEWEST_ROWS
+    ]
+    return replace(arguments, fractions=useful or arguments.fractions).checked()
+
+
+def start_bar(arguments: RunArguments, dataset: Dataset) -> None:
+    key = f"name:{arguments.data}:{dataset.name}"
+    # The suggestion is made once, so a second browser that starts the same study joins its job.
+    if key not in st.session_state:
+        st.session_state[key] = _free_name(dataset.name)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.text_input("Study name", key=key, max_chars=80, width=320).strip()
+        pressed = st.button("Start", type="primary", icon=":material/play_arrow:", width=140)
+    if pressed:
+        with notices.shown_errors():
+            jobs.start(name, arguments)
+            estimate.drop_waiting()
+            st.query_params.from_dict({"job": name})
+            st.rerun()
+
+
+def _free_name(wanted: str) -> str:
+    base = safe_name(wanted)
+    taken = {entry.name for entry in list_studies()} | {job.name for job in jobs.all_jobs()}
+    names = (base if copy == 1 else f"{base}-{copy}" for copy in count(1))
+    return next(name for name in names if name not in taken and not (studies_dir() / name).exists())

@@ -1,0 +1,124 @@
+"""Choosing a dataset: an upload, a path, a Hub dataset or a catalogue entry."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import streamlit as st
+
+from ... import jobs
+from ...data import limits
+from ...data.catalogue import CATALOGUE
+from ...data.hub import SPLITS, ConfigError, HubCopy, hub_copy, hub_id
+from ...engine.request import Source
+from ...errors import DataError
+from ..wording import plain
+
+_ORIGINS = ("Upload", "Path", "Hub dataset", "Catalogue")
+_FORMATS = "CSV, TSV, Excel, JSON, JSONL, Parquet, fastText or CoNLL"
+_NO_SPLIT = "(none)"
+
+
+def pick_source(key: str) -> Source | None:
+    """None until a dataset is chosen. `key` keeps two pickers apart."""
+    origin = st.segmented_control(
+        "Where the data is",
+        _ORIGINS,
+        default=_ORIGINS[0],
+        required=True,
+        key=f"{key}:origin",
+        label_visibility="collapsed",
+    )
+    if origin == "Catalogue":
+        return _from_catalogue(key)
+    if origin == "Hub dataset":
+        return _from_hub(key)
+    if origin == "Upload":
+        ask, label = _upload, f"A file with a text and a label on each row: {_FORMATS}"
+    else:
+        ask, label = (
+            _path,
+            "A file, or a folder with train, dev and test files, on the machine that runs worthit",
+        )
+    data = ask(label, f"{key}:{origin}")
+    with st.expander("I have separate dev or test files", type="compact"):
+        left, right = st.columns(2)
+        with left:
+            dev = ask("Dev file", f"{key}:{origin}:dev")
+        with right:
+            test = ask("Test file", f"{key}:{origin}:test")
+    return Source(data, dev, test) if data else None
+
+
+def _upload(label: str, key: str) -> str | None:
+    file = st.file_uploader(label, key=key, max_upload_size=limits.MAX_FILE_BYTES // 10**6)
+    if file is None:
+        return None
+    kept = st.session_state.setdefault("uploads", {})
+    if file.file_id not in kept or not Path(kept[file.file_id]).is_file():
+        kept[file.file_id] = str(jobs.keep_upload(file.name, file.getvalue()))
+    return str(kept[file.file_id])
+
+
+def _path(label: str, key: str) -> str | None:
+    # File managers copy a path with quotes around it.
+    return st.text_input(label, key=key, placeholder="~/data/reviews.csv").strip().strip("\"'") or None
+
+
+def _from_catalogue(key: str) -> Source | None:
+    name = st.selectbox(
+        "A known dataset",
+        list(CATALOGUE),
+        index=None,
+        format_func=lambda name: f"{CATALOGUE[name].about.title} ({name})",
+        placeholder="Choose one. The two samples need no download.",
+        key=f"{key}:catalogue",
+    )
+    if name is None:
+        return None
+    about = CATALOGUE[name].about
+    st.caption(plain(f"Credit: {about.credit.rstrip('.')}. Licence: {about.licence.rstrip('.')}."))
+    return Source(name)
+
+
+def _from_hub(key: str) -> Source | None:
+    row = st.container(horizontal=True)
+    typed = row.text_input("A dataset on the Hugging Face Hub", placeholder="owner/name", key=f"{key}:hub")
+    if not typed.strip():
+        return None
+    name = hub_id(typed) or hub_id(f"hf://datasets/{typed.strip()}")
+    if name is None:
+        raise DataError(f"{typed!r} is not a Hub dataset's name. Write it as owner/name.")
+    source, copy = Source(name if hub_id(name) else f"hf://datasets/{name}"), _copy(name, None)
+    configs, default = (copy.configs, copy.config) if isinstance(copy, HubCopy) else (list(copy), None)
+    if len(configs) > 1:
+        at = configs.index(default) if default in configs else None
+        config = row.selectbox("Config", configs, at, key=f"{key}:{name}:config", width=220)
+        if config is None:
+            st.info("This dataset has several configs. Choose one.", icon=":material/info:")
+            return None
+        if config != default:
+            source, copy = replace(source, config=config), _copy(name, config)
+    if not isinstance(copy, HubCopy):
+        raise DataError(f"The configs of {name} have changed. Reload the page.")
+    guessed, options = copy.guess_splits({}), [*copy.splits, _NO_SPLIT]
+    changed = {}
+    for split in SPLITS:
+        guess = guessed[split] or _NO_SPLIT
+        chosen = row.selectbox(
+            split.title(), options, options.index(guess), key=f"{key}:{name}:{copy.config}:{split}", width=170
+        )
+        if chosen != guess:
+            changed[split] = "" if chosen == _NO_SPLIT else chosen
+    st.caption(
+        plain(f"Credit: its authors, named on its Hub page. Licence: {copy.licence or 'none stated'}.")
+    )
+    return replace(source, splits=changed or None)
+
+
+@st.cache_resource(ttl=600, max_entries=8, show_spinner="Fetching it from the Hub")
+def _copy(name: str, config: str | None) -> HubCopy | tuple[str, ...]:
+    """The dataset, or the configs to choose from."""
+    try:
+        return hub_copy(name, config)
+    except ConfigError as error:
+        return error.configs

@@ -1,0 +1,116 @@
+"""Sentences about data, jobs and studies."""
+
+import re
+from collections.abc import Sequence
+
+from ...corpus import Corpus
+from ...data.wording import counted
+from ...jobs import JobStatus, Preflight
+from ...study import Dataset
+from ..wording import joined
+
+# Messages name the command's options. Here each is a control, longer spellings first.
+_CONTROLS = {
+    "--target class": "“Labels are” to Classes",
+    "--target number": "“Labels are” to Numbers",
+    "--task sentence": "“Task” to One text",
+    "--task tagging": "“Task” to Tagged tokens",
+    "--format label-text": "“Format” to label-text",
+    "--label with a name or a number": "“Label”",
+    "--text-b for pairs": "“Task” to Pair of texts",
+    "--splits train=NAME": "“Train”",
+    "--text-b": "“Second text”",
+    "--no-header": "“First row”",
+    "--header": "“First row”",
+    "--no-quoting": "“Quotes”",
+    "--quoting": "“Quotes”",
+    "--group-by": "“By group”",
+    "--time-by": "“By time”",
+    "--max-train": "“Most training rows”",
+    "--dev": "“Dev file”",
+    "--test": "“Test file”",
+    **{
+        f"--{name}": f"“{name.title()}”"
+        for name in ("text", "label", "task", "format", "separator", "encoding", "encoder", "config")
+    },
+}
+_OPTION = re.compile(rf"(?:\b([Pp])ass |(?<![\w'-]))({'|'.join(_CONTROLS)})(?![\w-])")
+_UPLOADS = re.compile(r"(?:^|(?<=\s))(?:[A-Z]:)?[/\\](?:(?!: ).)*?[/\\]uploads[/\\][0-9a-f]{24}[/\\]")
+
+
+def for_page(message: str) -> str:
+    """Names controls where a message names options, and an upload by its file name alone."""
+    verbs = {"P": "Set ", "p": "set ", None: ""}
+    return _OPTION.sub(lambda found: verbs[found[1]] + _CONTROLS[found[2]], _UPLOADS.sub("", message))
+
+
+def duration(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    if seconds < 50:
+        return "under a minute"
+    return f"about {counted(minutes, 'minute')}" if minutes < 90 else f"about {seconds / 3600:.1f} hours"
+
+
+def size(count: int) -> str:
+    if count >= 10**9:
+        return f"{count / 10**9:,.1f} GB"
+    return f"{count / 10**6:,.0f} MB" if count >= 10**6 else f"{count / 10**3:,.0f} kB"
+
+
+def contents(corpus: Corpus, dataset: Dataset) -> str:
+    noun = {"sentence": "text", "pair": "pair", "tagging": "tagged sentence"}[corpus.kind]
+    labels = {
+        "class": f"in {counted(len(dataset.labels), 'class', 'classes')}",
+        "number": "with a number to predict",
+        "tags": f"with {counted(len(dataset.labels), 'entity type')}",
+    }[dataset.target]
+    return f"{dataset.title} is ready to train: {counted(len(corpus.examples), noun)} {labels}."
+
+
+def findings(warnings: Sequence[str]) -> str:
+    found = f"found {counted(len(warnings), 'thing')} worth a look" if warnings else "found nothing amiss"
+    return f"The data checks {found}. See below that it was read as you meant, then press Start."
+
+
+def split_sizes(dataset: Dataset) -> str:
+    rows = dataset.rows
+    capped = f" (of {dataset.capped_from:,})" if dataset.capped_from else ""
+    return (
+        f"{rows['train']:,} rows{capped} train the models, {rows['dev']:,} tune them (dev), "
+        f"and {rows['test']:,} score them (test)."
+    )
+
+
+def cost(plan: Preflight) -> str:
+    device = "CPU" if plan.device == "cpu" else f"GPU ({plan.device})"
+    return (
+        f"{counted(plan.runs, 'run')} will take {duration(plan.seconds)} on this machine's {device}, "
+        f"and {size(plan.disk_bytes)} of disk."
+    )
+
+
+def job_finding(job: JobStatus) -> str:
+    left = f", with {duration(job.seconds_left)} left" if job.seconds_left is not None else ""
+    return {
+        "queued": f"{job.name} is waiting for its turn.",
+        "running": f"{job.name} is training{left}.",
+        "done": f"{job.name} is finished.",
+        "failed": f"{job.name} stopped before it was finished.",
+        "cancelled": f"{job.name} was cancelled.",
+    }[job.state]
+
+
+def job_step(job: JobStatus) -> str:
+    runs = f"{int(job.done)} of {job.total} runs finished" if job.total else ""
+    return " · ".join(filter(None, [runs, job.message]))
+
+
+def library_finding(own: int, jobs: Sequence[JobStatus]) -> str:
+    states: list[str] = [job.state for job in jobs]
+    busy = [
+        f"{count} {words}"
+        for state, words in (("running", "training"), ("queued", "waiting"), ("failed", "failed"))
+        if (count := states.count(state))
+    ]
+    have = f"You have {counted(own, 'study', 'studies')}" if own else "You have no study of your own yet"
+    return f"{have}, with {joined(busy)}." if busy else f"{have}."

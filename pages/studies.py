@@ -1,0 +1,29 @@
+"""What is stored and what is training, and what can be done with each?"""
+
+import streamlit as st
+
+from core.ui import controls, markup
+from core.ui.setup import dialogs, library, notices, progress, shelf, words
+
+notices.open_page()
+studies, jobs = shelf.all_studies(), progress.open_jobs()
+own = [each for each in studies if not each.entry.bundled]
+bundled = [each for each in studies if each.entry.bundled]
+
+st.html(markup.headline("Studies · What is on this machine?", words.library_finding(len(own), jobs)))
+with st.container(horizontal=True):
+    if st.button("New study", icon=":material/add:", type="primary"):
+        st.switch_page(controls.page_file("new"))
+    if st.button("Import a study", icon=":material/upload:"):
+        dialogs.import_()
+
+if jobs:
+    st.header("Training", anchor=False)
+    progress.list_jobs(jobs)
+for title, group in (("Your studies", own), ("Bundled with worthit", bundled)):
+    if group:
+        st.header(title, anchor=False)
+        library.show_studies(group, jobs)
+
+with st.sidebar:
+    library.show_cache()
