@@ -1,6 +1,6 @@
 """The tables of the pages."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from ..analysis.curves import ClassScore, CurvePoint, Standing, reference_of
@@ -24,7 +24,7 @@ def standings_table(
     reference = reference_of(study)
     own = next(p for p in points if p.embedding == reference.key and p.fraction == float(fraction))
     gap, ratio = f"Against {reference.name}", f"{reference.name} still wins with less data"
-    others = (
+    others: Iterator[list[str | Cell]] = (
         [
             study.contender(row.embedding).name,
             f"{row.score:.1f}",

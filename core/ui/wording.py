@@ -57,7 +57,8 @@ def curves_finding(study: Study, rows: Sequence[Standing], fraction: Fraction) -
     name = reference_of(study).name
     if not rows:
         return f"{name} is the only contender, so there is no gap to show."
-    leads, previous = [], ""
+    leads: list[str] = []
+    previous = ""
     for row in rows:
         verb, rival = "leads " if row.gap.value >= 0 else "trails ", study.contender(row.embedding).name
         leads.append(
