@@ -36,7 +36,7 @@ def main() -> None:
         default=True,
         visibility="hidden",
     )
-    st.set_page_config(page_icon=":material/balance:", layout="wide")
+    st.set_page_config(page_icon="⚖️", layout="wide")
     shell.run(st.navigation([home, *pages], position="top"))
 
 
