@@ -44,6 +44,7 @@ class Dataset(Record):
     note: str = ""
     reading: str = ""
     warnings: tuple[str, ...] = ()
+    redacted: bool = False  # `reading` and `warnings` were left out of an export, as they may quote rows
 
 
 class Contender(Record):

@@ -36,8 +36,10 @@ def attach_text(study: Study, source: Source) -> Path:
     texts = text_table([(examples[:first_test], False), (examples[first_test:], True)], parser)
     path = _own_copy(study.path) if is_bundled(study.path) else study.path
     with write.locked(path):
-        dataset = study.dataset.model_copy(update={"reading": corpus.reading, "warnings": corpus.warnings})
-        write.save_manifest(path, study.manifest.model_copy(update={"dataset": dataset}))
+        if study.dataset.redacted:
+            restored = {"redacted": False, "reading": corpus.reading, "warnings": corpus.warnings}
+            dataset = study.dataset.model_copy(update=restored)
+            write.save_manifest(path, study.manifest.model_copy(update={"dataset": dataset}))
         write.save_table(path / layout.TEXTS, texts)
     return path
 

@@ -141,7 +141,10 @@ def _stop(job: Job) -> None:
     with suppress(psutil.Error):
         job.worker.kill()
         # Not wait(): the worker may be another server's child, and stay a zombie.
-        while job.worker.status() != psutil.STATUS_ZOMBIE and time.monotonic() < deadline:
+        # Its locks are freed with its last thread.
+        while time.monotonic() < deadline and (
+            job.worker.status() != psutil.STATUS_ZOMBIE or job.worker.num_threads() > 1
+        ):
             time.sleep(0.01)
 
 

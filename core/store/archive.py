@@ -39,7 +39,7 @@ def export_study(path: Path, file: Path, with_text: bool = True) -> None:
     if file.resolve().is_relative_to(path.resolve()):
         raise StudyError(f"{file} is inside the study's own folder. Export it to another place.")
     members = list(_files(study, with_text))
-    manifest = study.manifest if with_text or not study.has_text else _without_text(study.manifest)
+    manifest = study.manifest if with_text else _without_text(study.manifest)
     with staged(file) as scratch, ZipFile(scratch, "w", ZIP_STORED, strict_timestamps=False) as archive:
         archive.writestr(layout.MANIFEST, manifest.model_dump_json(indent=1) + "\n", ZIP_DEFLATED)
         for member in members:
@@ -85,11 +85,15 @@ def _files(study: Study, with_text: bool) -> Iterator[Path]:
 
 def _without_text(manifest: Manifest) -> Manifest:
     """Any warning may quote a row, and the reading may name a first row that was taken for a header."""
+    if manifest.dataset.redacted:
+        return manifest
     count = len(manifest.dataset.warnings)
     notice = (
         f"Data warnings left out with the text, which they may quote: {count}. Attach the text to see them."
     )
-    dataset = manifest.dataset.model_copy(update={"reading": "", "warnings": (notice,) if count else ()})
+    dataset = manifest.dataset.model_copy(
+        update={"redacted": True, "reading": "", "warnings": (notice,) if count else ()}
+    )
     return manifest.model_copy(update={"dataset": dataset})
 
 

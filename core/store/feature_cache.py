@@ -91,11 +91,10 @@ def trim(cap: int) -> None:
             return
         ages = sorted((stamp, file) for file in _files() for stamp in _stamps(file))
         for stamp, file in ages:
-            excess = cache_size() - cap
-            if excess <= 0 or (leased_from is not None and stamp >= leased_from):
+            if cache_size() <= cap or (leased_from is not None and stamp >= leased_from):
                 break
             try:
-                _drop(file, stamp, excess, may_unlink=leased_from is None)
+                _drop(file, stamp, cap, may_unlink=leased_from is None)
             except sqlite3.Error:
                 # It is damaged, or the disk has no room for a journal. Only removing all of it helps.
                 if leased_from is None:
@@ -110,12 +109,12 @@ def _stamps(file: Path) -> list[int]:
         return [0]
 
 
-def _drop(file: Path, stamp: int, excess: int, may_unlink: bool) -> None:
+def _drop(file: Path, stamp: int, cap: int, may_unlink: bool) -> None:
     with closing(connect(file)) as db:
         entries = db.execute(
             f"SELECT key, length(vectors) FROM features WHERE {_STAMP} = ?", (stamp,)
         ).fetchall()
-        while entries and excess > 0:
+        while entries and (excess := cache_size() - _free_bytes(db) - cap) > 0:
             keys, freed = [], 0
             while entries and freed < min(excess, _BYTES_PER_DELETE):
                 key, size = entries.pop()
@@ -124,12 +123,19 @@ def _drop(file: Path, stamp: int, excess: int, may_unlink: bool) -> None:
             with db:
                 db.executemany("DELETE FROM features WHERE key = ?", keys)
                 db.executemany("DELETE FROM used WHERE key = ?", keys)
-            excess -= freed
-        if db.execute("PRAGMA freelist_count").fetchone()[0]:  # a file from before auto_vacuum was set
+        if _free_bytes(db):  # a file that was made without auto_vacuum
             db.execute("VACUUM")
         empty = db.execute("SELECT 1 FROM features LIMIT 1").fetchone() is None
     if empty and may_unlink:
         file.unlink()
+
+
+def _free_bytes(db: sqlite3.Connection) -> int:
+    return int(
+        db.execute(
+            "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size"
+        ).fetchone()[0]
+    )
 
 
 def _oldest_lease() -> int | None:

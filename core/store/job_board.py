@@ -76,7 +76,7 @@ def board() -> Iterator[dict[str, Job]]:
             "Free some space, or set WORTHIT_HOME to a folder that you can write to."
         ) from error
     try:
-        jobs = filter(None, map(_read_job, board_dir().glob("[!.]*")))
+        jobs = filter(None, map(_read_job, board_dir().glob("*/")))
         yield {job.folder.name: job for job in sorted(jobs, key=lambda job: job.ticket.place)}
     finally:
         lock.release()

@@ -13,6 +13,7 @@ from core.engine import trial as trial_module
 from core.engine.features import WordFeatures
 from core.engine.heads import build_head
 from core.engine.inference import infer, load_weights
+from core.engine.memory import memory_explained
 from core.engine.presets import PRESETS
 from core.engine.sweep import sweep
 from core.engine.trial import Problem, Trial
@@ -182,7 +183,7 @@ def test_the_same_seed_gives_the_same_bits(head, two_threads):
     first, again = (finish(Trial(problem, 0.01)) for _ in range(2))
     assert first.checks == again.checks
     # Before the rounding to fp16, which would hide a difference in the last bits.
-    assert same_weights(first._head.state_dict(), again._head.state_dict())
+    assert same_weights(first.head.state_dict(), again.head.state_dict())
 
 
 def test_another_seed_gives_another_model():
@@ -345,3 +346,61 @@ def test_a_loss_that_is_never_finite_gives_a_clear_error(head):
     )
     with pytest.raises(WorthitError, match="not a finite number at any learning rate"):
         sweep(replace(problem, features=broken))
+
+
+def test_a_late_winner_with_an_untried_neighbour_is_flagged(script):
+    curves = {1e-3: [10] * 4, 1e-2: [25] * 4, 1e-1: [20, 30, 30, 30]}
+    script(lambda rate, check: (curves[rate][check], 1.0))
+    winner = sweep(problem_of(rates=GRID, first_rates=GRID[1:4], passes=1, cull_shares=(1 / 4, 1 / 2)))
+    assert [trial.rate for trial in winner.trials] == [1e-3, 1e-2, 1e-1]
+    assert (winner.rate, winner.flags) == (1e-1, ("edge_rate",))
+
+
+def with_room_for(problem, most_rows):
+    """Runs out of memory on larger batches, and notes the size of each attempt."""
+    sizes, make = [], problem.features.batch
+
+    def batch(rows, device):
+        sizes.append(len(rows))
+        if len(rows) > most_rows:
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return make(rows, device)
+
+    problem.features.batch = batch
+    return sizes
+
+
+@pytest.mark.parametrize("head", ["cnn", "bilstm", "bilstm-crf"])
+def test_out_of_memory_takes_the_same_steps_in_smaller_parts(head):
+    def trained(most_rows):
+        problem = replace(problem_of(head, optimiser="sgd"), n_train=62)
+        architecture = problem.recipe.architecture.model_copy(update={"dropout": 0.0})
+        problem = replace(problem, recipe=problem.recipe.model_copy(update={"architecture": architecture}))
+        sizes, trial = with_room_for(problem, most_rows), Trial(problem, 0.5)
+        trial.train(2)
+        return trial.head.state_dict(), sizes
+
+    (whole, _), (in_parts, sizes) = trained(32), trained(10)
+    assert sizes == [31, 16, 8, 8, 8, 7, 8, 8, 8, 7]
+    torch.testing.assert_close(in_parts, whole, atol=1e-6, rtol=1e-5)
+
+
+@pytest.mark.parametrize("head", ["cnn", "bilstm-crf"])
+def test_out_of_memory_in_inference_gives_the_same_answers(head):
+    problem = problem_of(head)
+    model = build_head(problem.recipe.architecture, problem.task, 12, problem.train.values)
+    arguments = (model, problem.features, problem.dev_rows, problem.dev.offsets, problem.dev)
+    expected, expected_loss = infer(*arguments)
+    sizes = with_room_for(problem, 12)
+    predictions, loss = infer(*arguments)
+    assert sizes == [40, 20, 10, 10, 10, 10]
+    assert predictions.values.tolist() == expected.values.tolist()
+    assert loss == pytest.approx(expected_loss, rel=1e-5)
+
+
+def test_no_room_for_one_row_is_explained():
+    problem = problem_of()
+    sizes = with_room_for(problem, 0)
+    with pytest.raises(WorthitError, match=r"ran out of memory.*--device"), memory_explained(CPU):
+        sweep(problem)
+    assert sizes == [32, 16, 8, 4, 2, 1]

@@ -1,0 +1,127 @@
+"""Growing and mending a stored study, whose data file is gone."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+import torch
+
+import core
+from core.corpus import Example
+from core.embeddings.contextual import Encoder
+from core.engine import pace
+from core.engine.cache import cache_file
+from core.engine.saved import predict_with_saved_models
+from core.errors import ModelError, StudyError
+from core.store.read import Study
+from core.study import FULL
+
+
+def vector_file(folder, words, value=0.5):
+    file = folder / "own.txt"
+    file.write_text("".join(f"{word} {value} {number} -1 2\n" for number, word in enumerate(words)))
+    return str(file)
+
+
+def without_bert_runs(study):
+    """Returns the weights that were there."""
+    weights = Study(study).weights(Study(study).runs_at("bert", FULL)[0])
+    shutil.rmtree(study / "runs" / "bert")
+    return weights
+
+
+@pytest.fixture
+def encoded(monkeypatch):
+    """The size of every batch that reaches the encoder."""
+    sizes, encode = [], Encoder.encode
+    monkeypatch.setattr(
+        Encoder, "encode", lambda self, batch: sizes.append(len(batch)) or encode(self, batch)
+    )
+    return sizes
+
+
+def test_an_extension_redoes_no_run(study, tmp_path):
+    before = {file: file.stat().st_mtime_ns for file in study.glob("runs/*/*/*")}
+    vectors, seen = vector_file(tmp_path, ["good", "bad"]), []
+    report = core.extend(
+        "mine", seeds=2, embeddings=["bert", vectors], fractions=["1/2"], on_progress=seen.append
+    )
+    assert (report.runs_finished, report.runs_planned) == (18, 18)
+    assert list(report.contenders) == ["bert", "random", "file-own-txt"]
+    assert {file: file.stat().st_mtime_ns for file in before} == before
+    assert report.commands[1:] == (
+        f"worthit extend mine --seeds 2 --embeddings bert,{vectors} --fractions 1/2",
+    )
+    done = [progress.done for progress in seen if progress.total]
+    assert (done[0], done[-1], done) == (4, 18, sorted(done))
+    assert core.extend("mine", seeds=1) == report
+
+
+def test_a_damaged_run_is_named_and_can_be_made_again(study):
+    before, folder = core.report(study), study / "runs" / "random" / "1of1-seed0"
+    (folder / "predictions.parquet").write_bytes(b"junk")
+    with pytest.raises(StudyError, match=f"Delete {folder} and resume"):
+        core.report(study)
+    shutil.rmtree(folder)
+    assert core.extend(study) == before
+
+
+def test_only_a_damaged_cache_entry_is_encoded_again(study, encoded):
+    without_bert_runs(study)
+    curves = core.extend(study).curves
+    assert sum(encoded) == 151
+    with closing(sqlite3.connect(cache_file(Study(study).contender("bert").revision))) as db, db:
+        db.execute("UPDATE features SET vectors = zeroblob(length(vectors)) WHERE rowid = 7")
+    without_bert_runs(study)
+    encoded.clear()
+    assert core.extend(study).curves == curves
+    assert encoded == [1]
+
+
+def test_a_damaged_cache_file_is_replaced(study):
+    weights, file = without_bert_runs(study), cache_file(Study(study).contender("bert").revision)
+    file.parent.mkdir()
+    file.write_bytes(b"junk" * 10_000)
+    core.extend(study)
+    np.testing.assert_equal(without_bert_runs(study), weights)
+
+
+def test_the_encoder_goes_on_in_smaller_batches_when_memory_runs_out(study, encoded, monkeypatch):
+    scores, encode = [point.score for point in core.report(study).curves], Encoder.encode
+    without_bert_runs(study)
+
+    def cramped(self, batch):
+        if len(batch) > 4:
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return encode(self, batch)
+
+    monkeypatch.setattr(Encoder, "encode", cramped)
+    assert [point.score for point in core.extend(study).curves] == scores
+    assert sum(encoded) >= 151
+    assert max(encoded) <= 4
+
+
+def test_vectors_that_cover_no_word_are_refused(study, tmp_path):
+    with pytest.raises(ModelError, match="none of the dataset's words"):
+        core.extend(study, embeddings=[vector_file(tmp_path, ["xqzzy", "wqjjk"])])
+    assert len(Study(study).manifest.contenders) == 2
+
+
+def test_new_texts_need_no_known_word(study, tmp_path):
+    core.extend(study, embeddings=[vector_file(tmp_path, ["good", "Zanzibar"])])
+    found = predict_with_saved_models(Study(study), [Example("xqzzy wqjjk")], torch.device("cpu"))
+    assert [run.contender for run in found] == ["bert", "random", "file-own-txt"]
+    assert [answer.probabilities.sum() for answer in found.values()] == pytest.approx([1, 1, 1])
+
+
+def test_time_left_weighs_runs_by_their_cost(study):
+    for folder in study.glob("runs/*/1of1-seed0"):
+        shutil.rmtree(folder)
+    opened = Study(study)
+    recipe = opened.manifest.recipe.model_copy(update={"passes": 1000})
+    opened.manifest = opened.manifest.model_copy(update={"recipe": recipe})
+    # 107 rows take four batches a pass, and a quarter of them one.
+    spent = sum(run.seconds for run in opened.runs)
+    assert pace.Pace(opened).while_training("bert", FULL, 0) == pytest.approx(4 * spent, rel=0.05)
