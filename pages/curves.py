@@ -4,7 +4,6 @@ import streamlit as st
 
 from core.analysis.curves import class_scores, finished_fractions, reference_of, standings
 from core.analysis.verdict import decide
-from core.scoring import SCORES
 from core.ui import charts, controls, markup, tables, url, wording
 from core.ui.shell import current_study
 
@@ -13,10 +12,12 @@ reference = reference_of(study)
 top = st.empty()
 
 with st.container(horizontal=True, gap="medium"):
-    chosen = url.segments("score", "Score", {name: SCORES[name].title for name in study.task.scores})
+    chosen = url.segments(
+        "score", "Score", {name: wording.score_title(study, name) for name in study.task.scores}
+    )
     by_rows = url.segments("axis", "Axis", {"rows": "Rows", "fraction": "Fraction"}) == "rows"
 score = next(name for name in study.task.scores if name == chosen)
-title = SCORES[score].title
+title = wording.score_title(study, score)
 
 points = controls.curve_points(study, score)
 largest = finished_fractions(study)[-1]

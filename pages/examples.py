@@ -12,6 +12,7 @@ from core.ui.shell import current_study
 FILTERS = ("half", "label", "predicted", "q", "right", "wrong", "example")
 
 study = current_study()
+study.require_text()
 metrics, names = metrics_of(study.task), controls.contender_names(study)
 top = st.empty()
 

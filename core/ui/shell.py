@@ -8,7 +8,7 @@ import streamlit as st
 
 from ..analysis.curves import finished_fractions
 from ..errors import StudyError, WorthitError
-from ..paths import EXTRA_STUDIES
+from ..paths import EXTRA_STUDIES, read_only
 from ..store.library import StudyEntry, last_change, list_studies
 from ..store.read import Study
 from . import markup, url
@@ -37,7 +37,7 @@ def current_study() -> Study:
     if len(study.runs) < len(study.planned):
         st.info(
             f"{len(study.runs)} of {len(study.planned)} runs are finished. If training is under way, reload "
-            "to see more. If it has stopped, repeat its command to resume it.",
+            "to see more. If it has stopped, resume it on the Studies page or with `worthit extend`.",
             icon=":material/hourglass_top:",
         )
     if not finished_fractions(study):
@@ -83,11 +83,6 @@ def _describe(study: Study) -> None:
         with st.expander(f"Data warnings ({len(warnings)})", icon=":material/warning:"):
             for warning in warnings:
                 st.caption(plain(warning))
-    with st.expander("Reproduce or resume", icon=":material/terminal:"):
-        st.code("\n".join(study.manifest.commands), language="bash", wrap_lines=True)
-        st.caption("To resume, add `--out` with the study's folder.")
-    with st.expander("Study your own data", icon=":material/add:"):
-        st.code("worthit run your-file.csv", language="bash", wrap_lines=True)
-        st.caption(
-            "In a clone, write `python -m core` for `worthit`. Reload, and the study is in the list above."
-        )
+    if not read_only():  # the commands name files on this machine
+        with st.expander("Reproduce", icon=":material/terminal:"):
+            st.code("\n".join(study.manifest.commands), language="bash", wrap_lines=True)

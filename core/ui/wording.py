@@ -9,8 +9,8 @@ from ..analysis.curves import Standing, reference_of
 from ..analysis.diagnostic import OVERALL, DiagnosticScore
 from ..analysis.intervals import Estimate
 from ..analysis.slices import Slicing
-from ..corpus import HeadName
-from ..scoring import Array
+from ..corpus import HeadName, ScoreName
+from ..scoring import SCORES, Array
 from ..store.read import Study
 from ..study import Flag
 
@@ -47,6 +47,11 @@ def rel_text(rel: float | None, unstable: bool) -> str:
 
 def fraction_text(study: Study, fraction: Fraction) -> str:
     return f"{'All' if fraction == 1 else fraction} ({study.n_train(fraction):,} rows)"
+
+
+def score_title(study: Study, score: ScoreName) -> str:
+    title = SCORES[score].title
+    return f"{title} of {study.task.label_names[study.gold('test').positive]}" if score == "f1" else title
 
 
 def joined(names: Sequence[str]) -> str:
