@@ -158,6 +158,7 @@ def _fill(study: Study, contenders: Sequence[Loaded], device: torch.device, tell
                 _prepare(study, loaded[key], fraction, pace, tell_run)
                 pace.finish(_train(study, loaded[key], fraction, seed, device, pace, tell_run))
                 finished.add((fraction, key, seed))
+                tell_run(f"{loaded[key].contender.name}: run saved", 0, pace.while_training(key, fraction, 0))
     tell(Progress("Done", len(planned), len(planned), 0))
 
 
