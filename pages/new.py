@@ -6,61 +6,53 @@ from core.errors import WorthitError
 from core.ui import markup
 from core.ui.setup import checks, estimate, notices, progress, reading, settings, sources, words
 
-notices.open_page()
-if job := st.query_params.get("job"):
-    progress.watch(job)
-    st.stop()
 
-top = st.empty()
-
-
-def lead(answer: str, more: str = "") -> None:
-    top.html(markup.headline("New study · Does your dataset need BERT?", answer, more))
-
-
-lead(
-    "Bring a file of labelled text, and find out.",
-    "Training happens on this machine, and your text stays on it.",
-)
-with st.sidebar:
-    chosen = settings.pick_settings()
-    progress.mention_active()
-
-with notices.shown_errors():
+def form(chosen: settings.Settings) -> tuple[str, str]:
+    """Draws as far as the choices allow, and returns the headline for that point."""
     if (source := sources.pick_source("new")) is None:
-        st.caption("No file at hand? The catalogue has two samples and the paper's benchmarks.")
-        st.stop()
+        return (
+            "Bring a file of labelled text, and find out.",
+            "Your text stays on this machine. No file at hand? The catalogue has samples and benchmarks.",
+        )
     found = reading.read(source)
     start = st.container()
 
     st.header("How it is read", anchor=False)
     reading.show(found)
     if (corpus := found.corpus) is None:
-        lead(
-            "This data cannot be read yet.",
-            "The message below says why, and the controls under it correct the guess.",
-        )
-        st.stop()
+        return "This data cannot be read yet.", "The message below says why. Correct the guess under it."
 
     st.header("Splits", anchor=False)
     if (arguments := checks.pick_splits(corpus, chosen.arguments(found.source))) is None:
-        lead("Choose the column to split by.", "It is under Splits, below.")
-        st.stop()
-    try:
-        plan = checks.plan(corpus, found.stamp, arguments)
-        arguments = settings.fitted(arguments, plan.dataset)
-    except WorthitError as error:
-        lead("This study cannot start yet.", words.for_page(str(error)))
-        raise
+        return "Choose the column to split by.", "It is under Splits, below."
+    plan = checks.plan(corpus, found.stamp, arguments)
     checks.show_splits(plan.dataset)
 
     st.header("Data checks", anchor=False)
     checks.show_warnings(plan.dataset.warnings)
     checks.show_balance(plan)
 
-    lead(words.contents(corpus, plan.dataset), words.findings(plan.dataset.warnings))
-    left, right = start.container(border=True).columns([2, 3], gap="large")
+    arguments = settings.fitted(arguments, plan.dataset)
+    left, right = start.container(border=True).columns([1, 2], gap="large")
     with left:
         settings.start_bar(arguments, plan.dataset)
     with right:
         estimate.show(arguments, found.stamp)
+    return words.contents(corpus, plan.dataset), words.findings(plan.dataset.warnings)
+
+
+notices.open_page()
+if job := st.query_params.get("job"):
+    progress.watch(job)
+    st.stop()
+
+top = st.container(key="headline")
+with st.sidebar:
+    training = settings.pick_settings()
+    progress.mention_active()
+try:
+    answer, more = form(training)
+except WorthitError as error:
+    notices.error(str(error))
+    answer, more = "This study cannot start yet.", "The message at the end of the page says why."
+top.html(markup.headline("New study · Does your dataset need BERT?", answer, more))

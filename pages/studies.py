@@ -10,7 +10,8 @@ studies, jobs = shelf.all_studies(), progress.open_jobs()
 own = [each for each in studies if not each.entry.bundled]
 bundled = [each for each in studies if each.entry.bundled]
 
-st.html(markup.headline("Studies · What is on this machine?", words.library_finding(len(own), jobs)))
+finding = words.library_finding([each.entry.path for each in own], jobs)
+st.html(markup.headline("Studies · What is on this machine?", finding))
 with st.container(horizontal=True):
     if st.button("New study", icon=":material/add:", type="primary"):
         st.switch_page(controls.page_file("new"))

@@ -68,10 +68,16 @@ class HubCopy:
     config: str
     configs: list[str]
     splits: list[str]
+    withheld: list[str]  # the splits whose labels are all -1
     revision: str
     licence: str
 
-    def guess_splits(self, wanted: Mapping[str, str]) -> dict[str, str]:
+    def usual_splits(self) -> dict[str, str]:
+        """What `load_hub` comes to by itself: without a labelled test split, dev stands in."""
+        guess = self._guess_splits({})
+        return {**guess, "dev": "", "test": guess["dev"]} if guess["test"] in ("", *self.withheld) else guess
+
+    def _guess_splits(self, wanted: Mapping[str, str]) -> dict[str, str]:
         """The Hub's name for each of train, dev and test, or "" where it has none."""
         chosen = dict(wanted)
         for split, name in chosen.items():
@@ -87,7 +93,7 @@ class HubCopy:
         return chosen
 
     def paths(self, wanted: Mapping[str, str] | None) -> dict[str, Path]:
-        chosen = self.guess_splits(wanted or {})
+        chosen = self._guess_splits(wanted or {})
         if not chosen["train"]:
             raise DataError(
                 f"{self.name} has no train split, only {listed(self.splits, 12)}. Pass --splits train=NAME."

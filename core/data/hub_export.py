@@ -31,7 +31,17 @@ def export(name: str, revision: str, config: str, folder: Path, most_bytes: int)
     splits = builder.as_dataset()
     for split, rows in splits.items():
         _with_class_names(rows).to_parquet(folder / f"{split}.parquet")
-    return {"config": builder.config.name, "configs": list(builder.builder_configs), "splits": list(splits)}
+    withheld = [
+        split
+        for split, rows in splits.items()
+        if "label" in rows.features and _is_withheld(rows.data["label"])
+    ]
+    configs = list(builder.builder_configs)
+    return {"config": builder.config.name, "configs": configs, "splits": list(splits), "withheld": withheld}
+
+
+def _is_withheld(labels: Any) -> bool:
+    return all(label.as_py() == -1 for label in labels)
 
 
 def _is_larger(builder: Any, most_bytes: int) -> bool:

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from core.data import fetch, limits
-from core.data.hub import ConfigError, HubOptions, hub_id
+from core.data.hub import ConfigError, HubOptions, hub_copy, hub_id
 from core.data.load import load_corpus, training_file
 from core.errors import DataError
 
@@ -134,6 +134,11 @@ def test_class_names_are_kept_and_validation_stands_in_for_a_withheld_test(hub, 
     ]
     assert (corpus.name, corpus.dev, corpus.about.licence) == ("bench-mood", (), "cc-by-4.0")
     assert corpus.warnings == ("train.parquet: Left out 1 row without a label (row 4).",)
+    assert hub_copy("acme/bench", "mood").usual_splits() == {
+        "train": "train",
+        "dev": "",
+        "test": "validation",
+    }
     assert "datasets" not in sys.modules
 
     hub.asked.clear()

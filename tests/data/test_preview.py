@@ -1,5 +1,6 @@
+from core.corpus import About, Corpus, Example
 from core.data.options import ReadOptions
-from core.data.preview import Preview, preview_file
+from core.data.preview import Preview, balance, preview_file
 
 TWO_LABELS = "review;topic;emotion\nit boils very fast;speed;joy\nit leaks a lot;build;anger\n"
 
@@ -25,3 +26,14 @@ def test_columns_that_share_a_name_are_chosen_by_number(write):
 
 def test_what_is_no_table_has_no_preview(write):
     assert preview_file(write("a.pdf", b"%PDF-1.7"), ReadOptions()) is None
+
+
+def test_the_balance_counts_training_rows_and_shows_a_class_that_has_none():
+    train = [Example("x", label) for label in "011"]
+    corpus = Corpus("c", "sentence", train, test=[Example("y", "2")], about=About(label_names={"1": "good"}))
+    assert balance(corpus) == [("good", 2), ("0", 1), ("2", 0)]
+
+
+def test_numbers_are_counted_in_bands():
+    bands = balance(Corpus("c", "sentence", [Example("x", n) for n in ("0", "0.2", "5")], regression=True))
+    assert (bands[0], bands[1], bands[-1]) == (("0 to 0.5", 2), ("0.5 to 1", 0), ("4.5 to 5", 1))

@@ -15,7 +15,7 @@ from ..wording import plain
 from . import pictures, words
 
 _METHODS = {
-    "Stratified": "Rows are drawn at random, with each label in proportion.",
+    "Stratified": "Held-out rows are drawn at random, with each label in proportion.",
     "By group": "Rows that share a value, such as an author or a document, stay on one side.",
     "By time": "The latest rows are the test set, and those before them dev.",
 }

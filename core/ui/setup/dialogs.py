@@ -53,6 +53,7 @@ def rename(entry: StudyEntry) -> None:
     if pressed:
         with notices.shown_errors():
             manage.rename_study(entry.path, name)
+            _forget(entry)
             notices.done(f"Renamed {entry.name} to {name}.")
 
 
@@ -66,7 +67,14 @@ def delete(entry: StudyEntry) -> None:
     if pressed:
         with notices.shown_errors():
             manage.delete_study(entry.path)
+            _forget(entry)
             notices.done(f"Deleted {entry.name}.")
+
+
+def _forget(entry: StudyEntry) -> None:
+    """Or the other pages would ask for a name that is gone."""
+    if st.session_state.get("study") == entry.name:
+        del st.session_state["study"]
 
 
 @st.dialog("Export a study")

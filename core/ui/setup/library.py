@@ -21,9 +21,10 @@ def show_studies(studies: Sequence[Shelved], open_jobs: Sequence[JobStatus]) -> 
     by_path = {job.path: job for job in open_jobs}
     for shelved in studies:
         with st.container(border=True), notices.shown_errors():
-            with st.container(horizontal=True, vertical_alignment="center"):
-                facts = _facts(shelved.study) if shelved.study else ["Cannot be opened"]
-                st.html(pictures.entry(shelved.entry.name, facts))
+            left, right = st.columns([4, 5], vertical_alignment="center")
+            facts = _facts(shelved.study) if shelved.study else ["Cannot be opened"]
+            left.html(pictures.entry(shelved.entry.name, facts))
+            with right.container(horizontal=True, horizontal_alignment="right"):
                 _actions(shelved, by_path.get(shelved.entry.path))
             if shelved.problem:
                 notices.error(shelved.problem)
@@ -32,7 +33,7 @@ def show_studies(studies: Sequence[Shelved], open_jobs: Sequence[JobStatus]) -> 
 def _facts(study: Study) -> list[str]:
     manifest, done, planned = study.manifest, len(study.runs), len(study.planned)
     return [
-        study.dataset.title,
+        "" if study.dataset.title == study.path.name else study.dataset.title,
         counted(study.dataset.rows["train"], "training row"),
         ", ".join(each.name for each in manifest.contenders),
         counted(len(manifest.seeds), "seed"),

@@ -36,13 +36,11 @@ def preview_table(preview: Preview) -> str:
 def balance_bars(counts: Sequence[tuple[str, int]]) -> str:
     most = max(count for _, count in counts) or 1
     bars = "".join(
-        f'<div style="--share: {count / most:.1%}"><span>{escape(name)}</span><b>{count:,}</b></div>'
+        f'<div><b>{count:,}</b><span style="--share: {count / most:.1%}">{escape(name)}</span></div>'
         for name, count in counts
     )
-    few = " few" * (len(counts) <= _FEW_BARS)
-    return (
-        f'<div class="wi wi-scroll" style="max-height: 50rem"><div class="wi-balance{few}">{bars}</div></div>'
-    )
+    digits, few = len(f"{most:,}"), " few" * (len(counts) <= _FEW_BARS)
+    return f'<div class="wi wi-balance{few}" style="--digits: {digits}ch">{bars}</div>'
 
 
 def entry(name: str, facts: Sequence[str]) -> str:

@@ -25,6 +25,8 @@ def is_active(job: JobStatus | None) -> bool:
 
 def watch(name: str) -> None:
     """One job, with its curves so far."""
+    st.sidebar.page_link(controls.page_file("new"), label="Start another study", icon=":material/add:")
+    st.sidebar.page_link(controls.page_file("studies"), label="All studies", icon=":material/folder_open:")
     active = is_active(jobs.status(name))
     st.fragment(_watch, run_every=_EVERY_SECONDS if active else None)(name, active)
 
@@ -38,12 +40,8 @@ def _watch(name: str, was_active: bool) -> None:
         if job := job or _as_job(name, shelved):
             _show(job, shelved)
         else:
-            lede = "It may have been renamed or deleted."
+            lede = "It may have been renamed or deleted. “All studies”, in the sidebar, lists what there is."
             st.html(markup.headline("New study", f"There is no job or study called {name}.", lede))
-    if not was_active:
-        with st.container(horizontal=True):
-            st.page_link(controls.page_file("new"), label="Start another study", icon=":material/add:")
-            st.page_link(controls.page_file("studies"), label="All studies", icon=":material/folder_open:")
 
 
 def _as_job(name: str, shelved: Shelved | None) -> JobStatus | None:
@@ -62,7 +60,7 @@ def _show(job: JobStatus, shelved: Shelved | None) -> None:
     if job.state == "done" and study and finished_fractions(study):
         lede = decide(study, points, study.dataset.score).summary
     elif not is_active(job):
-        lede = "Finished runs are kept, and Resume goes on from them."
+        lede = "Resume goes on where it stopped. To change its data or its settings, start another study."
     st.html(markup.headline("New study · How far is it?", words.job_finding(job), lede))
     with st.container():
         _state(job)
@@ -80,6 +78,9 @@ def _show(job: JobStatus, shelved: Shelved | None) -> None:
     if study and points:
         chart = charts.learning_curves(study, points, SCORES[study.dataset.score].title, by_rows=True)
         st.altair_chart(chart, alt="The learning curves so far")
+        st.caption(
+            "Bands are 95% intervals over test examples. ▲ marks a flagged run: point at it to see why."
+        )
     elif is_active(job):
         st.caption("The learning curves fill in here as runs finish, the smallest training sets first.")
 
@@ -128,7 +129,9 @@ def _job_row(job: JobStatus) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         left = "" if job.seconds_left is None else f"{words.duration(job.seconds_left)} left"
         st.html(pictures.entry(job.name, [job.state.title(), left]))
-        if st.button("Watch", icon=":material/visibility:", key=f"watch:{job.name}"):
+        if st.button(
+            "Watch" if is_active(job) else "View", icon=":material/visibility:", key=f"watch:{job.name}"
+        ):
             st.switch_page(controls.page_file("new"), query_params={"job": job.name})
         _buttons(job)
         if not is_active(job) and st.button("Dismiss", key=f"dismiss:{job.name}", help="Finished runs stay."):

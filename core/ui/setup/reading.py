@@ -129,7 +129,7 @@ def _select(
         label,
         list(options),
         format_func=lambda option: options.get(option, option),
-        placeholder="Not sure",
+        placeholder="Guess",
         accept_new_options=is_open,
         key=key,
         on_change=lambda: _correct(corrections, name, st.session_state[key]),

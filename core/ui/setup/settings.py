@@ -103,10 +103,8 @@ def start_bar(arguments: RunArguments, dataset: Dataset) -> None:
     # The suggestion is made once, so a second browser that starts the same study joins its job.
     if key not in st.session_state:
         st.session_state[key] = _free_name(dataset.name)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.text_input("Study name", key=key, max_chars=80, width=320).strip()
-        pressed = st.button("Start", type="primary", icon=":material/play_arrow:", width=140)
-    if pressed:
+    name = st.text_input("Study name", key=key, max_chars=80).strip()
+    if st.button("Start", type="primary", icon=":material/play_arrow:", width="stretch"):
         with notices.shown_errors():
             jobs.start(name, arguments)
             estimate.drop_waiting()

@@ -6,7 +6,6 @@ from pathlib import Path
 import streamlit as st
 
 from ... import jobs
-from ...data import limits
 from ...data.catalogue import CATALOGUE
 from ...data.hub import SPLITS, ConfigError, HubCopy, hub_copy, hub_id
 from ...engine.request import Source
@@ -15,7 +14,6 @@ from ..wording import plain
 
 _ORIGINS = ("Upload", "Path", "Hub dataset", "Catalogue")
 _FORMATS = "CSV, TSV, Excel, JSON, JSONL, Parquet, fastText or CoNLL"
-_NO_SPLIT = "(none)"
 
 
 def pick_source(key: str) -> Source | None:
@@ -50,7 +48,7 @@ def pick_source(key: str) -> Source | None:
 
 
 def _upload(label: str, key: str) -> str | None:
-    file = st.file_uploader(label, key=key, max_upload_size=limits.MAX_FILE_BYTES // 10**6)
+    file = st.file_uploader(label, key=key)
     if file is None:
         return None
     kept = st.session_state.setdefault("uploads", {})
@@ -100,19 +98,22 @@ def _from_hub(key: str) -> Source | None:
             source, copy = replace(source, config=config), _copy(name, config)
     if not isinstance(copy, HubCopy):
         raise DataError(f"The configs of {name} have changed. Reload the page.")
-    guessed, options = copy.guess_splits({}), [*copy.splits, _NO_SPLIT]
-    changed = {}
-    for split in SPLITS:
-        guess = guessed[split] or _NO_SPLIT
-        chosen = row.selectbox(
-            split.title(), options, options.index(guess), key=f"{key}:{name}:{copy.config}:{split}", width=170
+    usual, options = copy.usual_splits(), [*copy.splits, ""]
+    chosen = {
+        split: row.selectbox(
+            split.title(),
+            options,
+            options.index(usual[split]),
+            lambda option: option or "(none)",
+            key=f"{key}:{name}:{copy.config}:{split}",
+            width=170,
         )
-        if chosen != guess:
-            changed[split] = "" if chosen == _NO_SPLIT else chosen
+        for split in SPLITS
+    }
     st.caption(
         plain(f"Credit: its authors, named on its Hub page. Licence: {copy.licence or 'none stated'}.")
     )
-    return replace(source, splits=changed or None)
+    return replace(source, splits=None if chosen == usual else chosen)
 
 
 @st.cache_resource(ttl=600, max_entries=8, show_spinner="Fetching it from the Hub")

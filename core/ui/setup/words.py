@@ -1,7 +1,9 @@
 """Sentences about data, jobs and studies."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 from ...corpus import Corpus
 from ...data.wording import counted
@@ -69,7 +71,7 @@ def contents(corpus: Corpus, dataset: Dataset) -> str:
 
 def findings(warnings: Sequence[str]) -> str:
     found = f"found {counted(len(warnings), 'thing')} worth a look" if warnings else "found nothing amiss"
-    return f"The data checks {found}. See below that it was read as you meant, then press Start."
+    return f"The data checks {found}. Glance at the preview below, then press Start."
 
 
 def split_sizes(dataset: Dataset) -> str:
@@ -102,15 +104,22 @@ def job_finding(job: JobStatus) -> str:
 
 def job_step(job: JobStatus) -> str:
     runs = f"{int(job.done)} of {job.total} runs finished" if job.total else ""
-    return " · ".join(filter(None, [runs, job.message]))
+    return " · ".join(filter(None, [runs, job.message if job.state in ("queued", "running") else ""]))
 
 
-def library_finding(own: int, jobs: Sequence[JobStatus]) -> str:
-    states: list[str] = [job.state for job in jobs]
+def library_finding(studies: Sequence[Path], jobs: Sequence[JobStatus]) -> str:
+    """A job counts as a study even before it has a folder."""
+    own = len({*studies, *(job.path for job in jobs)})
+    states = Counter[str](job.state for job in jobs)
     busy = [
-        f"{count} {words}"
-        for state, words in (("running", "training"), ("queued", "waiting"), ("failed", "failed"))
-        if (count := states.count(state))
+        f"{count} {one if count == 1 else several}"
+        for state, one, several in (
+            ("running", "is training", "are training"),
+            ("queued", "is waiting", "are waiting"),
+            ("failed", "has failed", "have failed"),
+        )
+        if (count := states[state])
     ]
-    have = f"You have {counted(own, 'study', 'studies')}" if own else "You have no study of your own yet"
-    return f"{have}, with {joined(busy)}." if busy else f"{have}."
+    if not own:
+        return "You have no study of your own yet: start one, or import one."
+    return f"You have {counted(own, 'study', 'studies')}{': ' * bool(busy)}{joined(busy)}."
