@@ -8,7 +8,7 @@ from typing import NoReturn
 import streamlit as st
 
 from ...errors import WorthitError
-from ...paths import require_writable
+from ...paths import read_only
 from ..wording import plain
 from .words import for_page
 
@@ -17,7 +17,8 @@ _STYLE = Path(__file__).with_name("style.css")
 
 def open_page() -> None:
     """The navigation leaves these pages out when read-only. This holds even if one is run by itself."""
-    require_writable("make or change studies")
+    if read_only():
+        raise WorthitError("This dashboard is read-only, so studies cannot be made or changed here.")
     st.html(_STYLE)
     if news := st.session_state.pop("news", None):
         st.toast(plain(news), icon=":material/check_circle:")
