@@ -13,6 +13,7 @@ from ..tasks import task_type
 from ..tasks.base import Task
 from .carving import ByGroup, ByTime
 from .checks import check_carved
+from .wording import counted
 
 MIN_ROWS = 20
 # Share of the rows, and the most rows, of a split that has to be carved. Test is large because its size
@@ -37,7 +38,7 @@ def make_splits(
     """A split that was not given is carved from train: stratified, or by the column that is named."""
     if len(corpus.train) < MIN_ROWS:
         raise DataError(
-            f"{corpus.name} has {len(corpus.train)} training rows, too few to train on. "
+            f"{corpus.name} has {counted(len(corpus.train), 'training row')}, too few to train on. "
             f"Give at least {MIN_ROWS}; a few hundred make a useful study."
         )
     if max_train is not None and max_train < 2:

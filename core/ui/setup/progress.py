@@ -8,13 +8,11 @@ from ... import jobs
 from ...analysis.curves import finished_fractions
 from ...analysis.verdict import decide
 from ...jobs import JobStatus
-from ...paths import studies_dir
 from ...scoring import SCORES
-from ...store.library import checked_name
 from .. import charts, controls, markup
 from ..wording import plain
 from . import notices, pictures, words
-from .shelf import Shelved, study_at
+from .shelf import Shelved, study_at, study_named
 
 _EVERY_SECONDS = 2
 
@@ -36,7 +34,7 @@ def _watch(name: str, was_active: bool) -> None:
         job = jobs.status(name)
         if is_active(job) != was_active:
             st.rerun()
-        shelved = study_at(job.path if job else studies_dir() / checked_name(name))
+        shelved = study_at(job.path) if job else study_named(name)
         if job := job or _as_job(name, shelved):
             _show(job, shelved)
         else:

@@ -69,8 +69,9 @@ def _read(_source: Source, stamp: str) -> Reading:
 def show(reading: Reading) -> None:
     """Each control shows what is in force, whether it was guessed or chosen."""
     preview, corpus = reading.preview, reading.corpus
-    if reading.problem:
-        notices.error(reading.problem)
+    with st.container():  # always there, so that the controls under it keep their place and state
+        if reading.problem:
+            notices.error(reading.problem)
     if preview is None or preview.choices:
         _controls(reading)
     if preview:
@@ -86,8 +87,9 @@ def _controls(reading: Reading) -> None:
             _column_controls(preview, reading.corpus, corrections)
         if corrections:
             st.button("Guess again", icon=":material/undo:", on_click=corrections.clear)
+    is_needed = preview is None or any(name in corrections for name in _DIALECT)
     with (
-        st.expander("The rows or the characters look wrong", expanded=preview is None, type="compact"),
+        st.expander("The rows or the characters look wrong", expanded=is_needed, type="compact"),
         st.container(horizontal=True),
     ):
         for name, (label, options) in _DIALECT.items():

@@ -31,6 +31,10 @@ def study_at(path: Path) -> Shelved | None:
     return next((_shelved(entry) for entry in _entries() if entry.path == path.resolve()), None)
 
 
+def study_named(name: str) -> Shelved | None:
+    return next((_shelved(entry) for entry in _entries() if entry.name == name), None)
+
+
 def _entries() -> list[StudyEntry]:
     """Named as the study picker names them."""
     folders = os.environ.get(EXTRA_STUDIES, "").split(os.pathsep)
