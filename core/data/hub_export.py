@@ -13,7 +13,7 @@ _MEDIA = ("Audio", "Image", "Video", "Pdf", "Nifti")
 
 
 def export(name: str, revision: str, config: str, folder: Path, most_bytes: int) -> dict[str, object]:
-    import datasets  # type: ignore[import-untyped, unused-ignore]
+    import datasets
 
     datasets.disable_progress_bars()
     datasets.config.USE_PARQUET_EXPORT = False  # asks a second host, for figures that the files give
@@ -46,7 +46,7 @@ def _is_withheld(labels: Any) -> bool:
 
 def _is_larger(builder: Any, most_bytes: int) -> bool:
     """Known before any download. The card's own figure may be missing or out of date."""
-    from fsspec.core import url_to_fs  # type: ignore[import-untyped, unused-ignore]
+    from fsspec.core import url_to_fs
 
     total = 0
     for files in (builder.config.data_files or {}).values():
