@@ -7,15 +7,34 @@ import subprocess
 import time
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
+from pathlib import Path
 
 import pytest
 
 import core
 from core import jobs, paths
+from core.engine.presets import PRESETS
 from core.store.feature_cache import cache_size
 from core.store.job_board import board
 
 resource = pytest.importorskip("resource", reason="needs POSIX signals and limits")
+
+BRIEF = {"passes": 1, "min_steps": 160, "checks": 8}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def brief_recipe(tmp_path_factory):
+    """A sixth of the quick preset's steps, here and, through sitecustomize, in every worker."""
+    folder, recipes = tmp_path_factory.mktemp("site"), PRESETS["quick"].recipes
+    (folder / "sitecustomize.py").write_text(
+        "from core.engine.presets import PRESETS\n"
+        "recipes = PRESETS['quick'].recipes\n"
+        f"recipes['cnn'] = recipes['cnn'].model_copy(update={BRIEF})\n"
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", os.pathsep.join([str(folder), str(Path(__file__).parents[1])]))
+        patch.setitem(recipes, "cnn", recipes["cnn"].model_copy(update=BRIEF))
+        yield
 
 
 @pytest.fixture(autouse=True)
@@ -33,7 +52,7 @@ def arguments(reviews_file, tiny_bert):
 
 
 @pytest.fixture(scope="module")
-def unbroken(arguments, new_home):
+def unbroken(arguments, new_home, brief_recipe):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("WORTHIT_HOME", str(new_home()))
         return results(core.run(**asdict(arguments)).path)
@@ -54,7 +73,7 @@ def until(reached):
     deadline = time.monotonic() + 400
     while not reached(status := jobs.status("study")):
         assert status.state in ("queued", "running") and time.monotonic() < deadline, status
-        time.sleep(0.01)
+        time.sleep(0.02)
     return status
 
 
