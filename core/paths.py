@@ -16,6 +16,12 @@ def data_dir() -> Path:
     return _home() or platformdirs.user_data_path("worthit")
 
 
+def extra_studies() -> tuple[Path, ...]:
+    return tuple(
+        Path(folder).resolve() for folder in os.environ.get(EXTRA_STUDIES, "").split(os.pathsep) if folder
+    )
+
+
 def studies_dir() -> Path:
     return data_dir() / "studies"
 

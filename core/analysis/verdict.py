@@ -99,6 +99,6 @@ def _caveats(study: Study, contextual: CurvePoint, cheap: CurvePoint, margin: fl
         if "still_improving" in point.flags:
             yield f"{contender.name} was still improving when its budget ended."
         if "edge_rate" in point.flags:
-            yield f"{contender.name}'s best learning rate lies at the edge of the grid."
+            yield f"{contender.name}'s best learning rate lies at the edge of those tried."
         if contender.coverage is not None and contender.coverage < _LOW_COVERAGE:
             yield f"{contender.name} has a vector for only {contender.coverage:.0%} of the words."

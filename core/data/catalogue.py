@@ -20,7 +20,7 @@ _ENTITY_NAMES = {"PER": "person", "LOC": "location", "ORG": "organisation", "MIS
 
 _NO_LICENCE = "None known"
 _REPORTED = ", as commonly reported"
-_NO_SPLITS = "It has no official splits, so dev and test are carved from it."
+_NO_SPLITS = "It has no official splits."
 _DEV_IS_TEST = "The official test labels are withheld, so the official dev set is the test set."
 _NOT_COMPARABLE = "Scores are not comparable with the paper's."
 

@@ -1,6 +1,5 @@
 """What surrounds every page: the study picker, the study's facts, and errors shown as messages."""
 
-import os
 from pathlib import Path
 from typing import Protocol
 
@@ -8,7 +7,7 @@ import streamlit as st
 
 from ..analysis.curves import finished_fractions
 from ..errors import StudyError, WorthitError
-from ..paths import EXTRA_STUDIES, read_only
+from ..paths import extra_studies, read_only
 from ..store.library import StudyEntry, last_change, list_studies
 from ..store.read import Study
 from . import markup, url
@@ -51,10 +50,8 @@ def _open(path: Path, changed: int) -> Study:
 
 
 def _pick_study() -> Study:
-    extra = [
-        Path(folder).resolve() for folder in os.environ.get(EXTRA_STUDIES, "").split(os.pathsep) if folder
-    ]
-    entries = {entry.name: entry for entry in list_studies(tuple(extra))}
+    extra = extra_studies()
+    entries = {entry.name: entry for entry in list_studies(extra)}
     if not entries:
         raise StudyError("There is no study yet. Make one with: worthit run sample")
     first = next((entry.name for entry in entries.values() if entry.path in extra), next(iter(entries)))

@@ -18,7 +18,7 @@ HEADS: dict[HeadName, str] = {"cnn": "Kim CNN", "bilstm": "BiLSTM", "bilstm-crf"
 FLAGS: dict[Flag, str] = {
     "missing_classes": "too few rows to hold every class",
     "still_improving": "still improving when its budget ended",
-    "edge_rate": "best learning rate at the edge of the grid",
+    "edge_rate": "best learning rate at the edge of those tried",
 }
 
 

@@ -225,7 +225,7 @@ def test_a_damaged_entry_is_encoded_again(one_pass, file, damaged):
         lambda data: b"not a database" * 100,
         lambda data: data[: len(data) // 2],
         lambda data: data[:16384] + b"\xff" * (len(data) - 16384),
-        lambda data: data[:16384] + b"\xff" * 16384 + data[32768:],
+        lambda data: data[:32768] + b"\xff" * 16384 + data[49152:],
     ],
     ids=["other content", "cut short", "every page but the first", "the table's page"],
 )

@@ -1,13 +1,12 @@
 """The stored studies as these pages see them: opened where possible, with a message where not."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
 import streamlit as st
 
 from ...errors import StudyError
-from ...paths import EXTRA_STUDIES
+from ...paths import extra_studies
 from ...store.library import StudyEntry, last_change, list_studies
 from ...store.read import Study
 
@@ -24,21 +23,17 @@ class Shelved:
 
 
 def all_studies() -> list[Shelved]:
-    return list(map(_shelved, _entries()))
+    return list(map(_shelved, list_studies(extra_studies())))
 
 
 def study_at(path: Path) -> Shelved | None:
-    return next((_shelved(entry) for entry in _entries() if entry.path == path.resolve()), None)
+    return next(
+        (_shelved(entry) for entry in list_studies(extra_studies()) if entry.path == path.resolve()), None
+    )
 
 
 def study_named(name: str) -> Shelved | None:
-    return next((_shelved(entry) for entry in _entries() if entry.name == name), None)
-
-
-def _entries() -> list[StudyEntry]:
-    """Named as the study picker names them."""
-    folders = os.environ.get(EXTRA_STUDIES, "").split(os.pathsep)
-    return list_studies(tuple(Path(folder) for folder in folders if folder))
+    return next((_shelved(entry) for entry in list_studies(extra_studies()) if entry.name == name), None)
 
 
 def _shelved(entry: StudyEntry) -> Shelved:
