@@ -2,11 +2,14 @@ import csv
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
+import core
 from core import paths
+from core.engine import presets
 
 # Threads that spin while they wait make two torch processes on few cores many times slower.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
@@ -63,11 +66,24 @@ def cli():
 
 
 @pytest.fixture(scope="session")
-def task_studies(new_home, reviews_file, tiny_bert):
-    """A home with a briefly trained study of each task that the bundled ones lack."""
-    import core
-    from core.engine import presets
+def brief_training():
+    """Inside it, the quick preset trains for 60 steps at one rate."""
 
+    @contextmanager
+    def patched():
+        brief = {"passes": 1, "min_steps": 60, "checks": 3, "rates": (3e-3,), "first_rates": (3e-3,)}
+        recipes = presets.PRESETS["quick"].recipes
+        with pytest.MonkeyPatch.context() as patch:
+            for head, recipe in list(recipes.items()):
+                patch.setitem(recipes, head, recipe.model_copy(update=brief))
+            yield patch
+
+    return patched
+
+
+@pytest.fixture(scope="session")
+def task_studies(new_home, reviews_file, tiny_bert, brief_training):
+    """A home with a briefly trained study of each task that the bundled ones lack."""
     home = new_home()
     with reviews_file.open(encoding="utf-8", newline="") as source:
         texts = [row["text"] for row in csv.DictReader(source)]
@@ -93,12 +109,8 @@ def task_studies(new_home, reviews_file, tiny_bert):
     categories = ["Lexical Semantics", "Predicate-Argument Structure", "Logic", "Knowledge"]
     probes = [("Synonyms" * (n < 6), "", "Negation;Conditionals" * (n >= 3), "", *nli[n]) for n in range(12)]
     diagnostic = write("probes.csv", [*categories, "Premise", "Hypothesis", "Label"], probes)
-    with pytest.MonkeyPatch.context() as patch:
+    with brief_training() as patch:
         patch.setenv("WORTHIT_HOME", str(home))
-        recipes = presets.PRESETS["quick"].recipes
-        for head, recipe in list(recipes.items()):
-            brief = {"passes": 1, "min_steps": 60, "checks": 3, "rates": (3e-3,), "first_rates": (3e-3,)}
-            patch.setitem(recipes, head, recipe.model_copy(update=brief))
         for name, file in files.items():
             seeds = 2 if name == "markup" else 1
             core.run(

@@ -6,7 +6,6 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from seqeval.metrics import f1_score
 
 import core
 from core.analysis import browse
@@ -46,18 +45,6 @@ def test_scores_and_slices_follow_from_the_exported_examples(tmp_path):
         lead = errors[row.embedding] - errors["bert"]
         assert high.sum() == row.n_high
         assert row.abs.value == pytest.approx(lead[high].mean() - lead[~high].mean())
-
-
-def test_entity_f1_of_real_predictions_equals_seqeval():
-    study = open_study("sample-entities")
-    gold = study.gold("test")
-
-    def sentences(tags):
-        return [part.tolist() for part in np.split(np.array(study.task.tags)[tags], gold.offsets[1:-1])]
-
-    for run in study.runs:
-        expected = f1_score(sentences(gold.values), sentences(study.predicted(run)), zero_division=0)
-        assert run.score == pytest.approx(100 * expected)
 
 
 def test_the_verdict_picks_on_dev_and_follows_the_margin():

@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from core import jobs
+from core.store import feature_cache
 from core.store.read import Study
 
 TRAINING_MS = 600_000
@@ -107,6 +108,12 @@ def test_a_messy_file_is_trained_through_a_reload_up_to_its_examples(
     assert [(run.contender, run.n_train) for run in study.runs] == [("bert", 105), ("random", 105)]
     assert study.contender("bert").source == tiny_bert
 
+    page.get_by_role("link", name="Studies").click()
+    assert feature_cache.cache_size() > 0
+    press(page, "Clear the cache")
+    expect(page.get_by_text("Cleared the cache.")).to_be_visible()
+    assert feature_cache.cache_size() == 0
+
 
 def test_a_failed_reading_is_corrected_and_split_by_group(serve, page, home, tmp_path):
     file = tmp_path / "tickets.csv"
@@ -169,6 +176,18 @@ def test_a_study_is_renamed_exported_deleted_and_imported(serve, page, home, sma
     press(dialog, "Import")
     expect(page.locator(".wi-entry", has_text="second")).to_contain_text("without its text")
     assert Study(studies / "second").runs == Study(small_study).runs
+
+
+def test_a_study_gains_a_seed_and_keeps_its_finished_run(serve, page, home, small_study):
+    shutil.copytree(small_study, home / "studies" / "first")
+    page.goto(f"{serve(home=home)}/studies")
+    dialog = act_on(page, "first", "Extend")
+    dialog.get_by_role("spinbutton", name="Seeds in all").fill("2")
+    press(dialog, "Extend")
+    expect(page.get_by_role("heading", name="Training")).to_be_visible()
+    expect(page.get_by_role("heading", name="Training")).to_be_hidden(timeout=TRAINING_MS)
+    kept, added = Study(home / "studies" / "first").runs
+    assert (kept, added.seed) == (Study(small_study).runs[0], 1)
 
 
 def test_read_only_offers_no_path_upload_training_or_deletion(serve, page, home, small_study):

@@ -23,7 +23,7 @@ def extend(entry: StudyEntry, study: Study) -> None:
     names, have = joined([each.name for each in manifest.contenders]), len(manifest.seeds)
     st.markdown(plain(f"{entry.name} has {names}, with {counted(have, 'seed')}. No finished run is redone."))
     seeds = st.number_input(
-        "Seeds in all", min_value=have, value=have, help="More seeds give firmer intervals."
+        "Seeds in all", min_value=have, value=have, help="More seeds show how much is the luck of training."
     )
     keys = {each.key for each in manifest.contenders}
     embeddings, fractions = [], []
