@@ -26,7 +26,7 @@ top.html(
     markup.headline(
         f"{study.dataset.title} · On what kind of language does {reference.name} gain?",
         wording.slices_finding(study, slicings, against),
-        "Each metric cuts the test set in two at its median. Choose a half to read its examples.",
+        wording.slices_guide(slicings),
     )
 )
 

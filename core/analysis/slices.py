@@ -1,7 +1,9 @@
 """Median splits, and the Abs and Rel of the paper's Tables 2 and 4."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import combinations
 
 import numpy as np
 
@@ -96,6 +98,17 @@ def slicings(study: Study, fraction: Fraction, unit: UnitName | None = None) -> 
         compared = compare_halves(errors, reference, split.is_high, buckets(len(gold))[units.example])
         found.append(Slicing(metric, units, values, split, *compared))
     return found
+
+
+def same_cuts(found: Sequence[Slicing]) -> list[tuple[Slicing, Slicing]]:
+    """Metrics that give the same two halves. In tagging, an unseen token also has the least ambiguity."""
+    return [
+        (one, other)
+        for one, other in combinations(found, 2)
+        if one.split.possible
+        and one.units.name == other.units.name
+        and len(np.unique(one.split.is_high == other.split.is_high)) == 1
+    ]
 
 
 def compare_halves(

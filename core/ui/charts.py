@@ -129,7 +129,7 @@ def distribution(slicing: Slicing) -> alt.LayerChart:
     on_right = 2 * cut > frame["start"].min() + frame["end"].max()
     layers = alt.layer(
         base.mark_rect().encode(x=x, x2="end:Q", y2=alt.datum(0), color=alt.Color("colour:N", scale=None)),
-        base.mark_text(dy=12, fontSize=15, color="white").encode(x="middle:Q", text="mark:N"),
+        base.mark_text(dy=22, fontSize=18, color=NEUTRAL).encode(x="middle:Q", y=alt.datum(0), text="mark:N"),
         line.mark_rule(color=NEUTRAL, strokeDash=[4, 3], strokeWidth=2),
         line.mark_text(align="right" if on_right else "left", dy=-8, fontSize=13, color=NEUTRAL).encode(
             y=alt.value(0), text="text:N"
@@ -205,7 +205,7 @@ def confusion_matrix(matrix: Confusion, classes: Sequence[str], ink: str) -> alt
     frame["depth"] = (
         0.06 + 0.6 * (frame["Count"] / frame.groupby("colour")["Count"].transform("max").clip(lower=1)) ** 0.5
     )
-    slanted = sum(len(classes[column]) + 4 for column in matrix.predicted) > 75
+    slanted = sum(len(classes[column]) + 4 for column in matrix.predicted) > 110
     base = alt.Chart(frame).encode(
         x=alt.X(
             "Predicted:N",

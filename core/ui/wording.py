@@ -8,7 +8,7 @@ from ..analysis.browse import View
 from ..analysis.curves import Standing, reference_of
 from ..analysis.diagnostic import OVERALL, DiagnosticScore
 from ..analysis.intervals import Estimate
-from ..analysis.slices import Slicing
+from ..analysis.slices import Slicing, same_cuts
 from ..corpus import HeadName, ScoreName
 from ..scoring import SCORES, Array
 from ..store.read import Study
@@ -93,6 +93,16 @@ def slices_finding(study: Study, found: Sequence[Slicing], against: str | None) 
     return f"{name}'s lead over {rival} {', and '.join(parts)}."
 
 
+def slices_guide(found: Sequence[Slicing]) -> str:
+    twins = [
+        f"{one.metric.title} and {other.metric.title} give the same two halves here, so they are one finding."
+        for one, other in same_cuts(found)
+    ]
+    return " ".join(
+        ["Each metric cuts the test set in two at its median. Choose a half to read its examples.", *twins]
+    )
+
+
 def diagnostic_finding(study: Study, scores: Sequence[DiagnosticScore]) -> str:
     overall = [
         f"{s.mcc:z.1f} for {study.contender(s.embedding).name}" for s in scores if s.category == OVERALL
@@ -107,9 +117,7 @@ def examples_finding(view: View, chosen: Array) -> str:
     counts = [
         (view.study.contender(key).name, int(each.wrong[chosen].sum())) for key, each in view.outcomes.items()
     ]
-    misses = [
-        f"{name} {'gets ' * (n == 0)}{count:,}{' wrong' * (n == 0)}" for n, (name, count) in enumerate(counts)
-    ]
+    misses = [f"{name} gets {count:,}{' wrong' * (n == 0)}" for n, (name, count) in enumerate(counts)]
     scope = f"{total:,} test {noun}" if len(chosen) == total else f"these {len(chosen):,} {noun}"
     return (
         f"Of {scope}, {joined(misses)}." if len(chosen) > 1 else f"One of the {total:,} test {noun} matches."

@@ -11,6 +11,7 @@ import core
 from core.analysis import browse
 from core.analysis.cards import build_cards
 from core.analysis.export import examples_csv
+from core.analysis.slices import same_cuts, slicings
 from core.data.load import load_corpus
 from core.data.splits import make_splits
 from core.store.library import open_study
@@ -53,6 +54,12 @@ def test_the_verdict_picks_on_dev_and_follows_the_margin():
     assert (report.verdict.cheap, report.verdict.gap) == (cheap.embedding, cheap.gap)
     assert core.report("sample", margin=cheap.gap.high + 0.1).verdict.outcome == "not_worth_it"
     assert core.report("sample", margin=cheap.gap.value).verdict.outcome == "inconclusive"
+
+
+def test_metrics_that_give_the_same_halves_are_noticed():
+    twins = same_cuts(slicings(open_study("sample-entities"), FULL))
+    assert [(one.metric.key, other.metric.key) for one, other in twins] == [("ambiguity", "unseen")]
+    assert same_cuts(slicings(open_study("sample"), FULL)) == []
 
 
 def test_filters_agree_with_pandas(tmp_path):
