@@ -13,7 +13,7 @@ from .corpus import HeadName, Kind, ScoreName
 from .data.options import ReadOptions
 from .engine.attach import attach_text
 from .engine.progress import Progress
-from .engine.request import DEFAULT_EMBEDDINGS, Extension, RunArguments, Source, build_request
+from .engine.request import Extension, RunArguments, Source, build_request
 from .paths import studies_dir
 from .store import archive, feature_cache
 from .store.atomic import staged
@@ -85,7 +85,7 @@ def run(
     splits: Mapping[str, str] | None = None,
     group_by: str | None = None,
     time_by: str | None = None,
-    embeddings: Sequence[str] = DEFAULT_EMBEDDINGS,
+    embeddings: Sequence[str] | None = None,
     encoder: str | None = None,
     preset: str | None = None,
     fractions: Sequence[str | float | Fraction] = DEFAULT_FRACTIONS,

@@ -19,6 +19,7 @@ KEY_PATTERN = r"^[a-z0-9][a-z0-9_-]*$"  # contender keys become folder names
 
 Split = Literal["train", "dev", "test"]
 Target = Literal["class", "number", "tags"]
+Family = Literal["contextual", "finetuned", "static", "random", "tfidf", "majority", "given"]
 Flag = Literal["missing_classes", "still_improving", "edge_rate"]
 
 
@@ -50,18 +51,23 @@ class Dataset(Record):
 class Contender(Record):
     key: str = Field(pattern=KEY_PATTERN)
     name: str  # of what was really loaded
-    family: Literal["contextual", "static", "random"]
+    family: Family  # "contextual" is a frozen encoder, and "given" the user's own predictions
     source: str
     revision: str
-    dimension: int
+    dimension: int  # 0 without an embedding
     coverage: float | None = None  # share of the dataset's running words that have a vector
     rms_norm: float | None = None  # over the dataset's distinct words that have a vector
     truncated_rows: int = 0
+    notes: tuple[str, ...] = ()  # how given predictions fitted the test rows; they quote no text
+
+    @property
+    def is_contextual(self) -> bool:
+        return self.family in ("contextual", "finetuned")
 
 
 class Architecture(Record):
-    head: HeadName
-    width: int  # filters per kernel width, or LSTM units per direction
+    head: HeadName | Literal["linear"]
+    width: int = 0  # filters per kernel width, or LSTM units per direction
     layers: int = 1
     projection: int | None = None  # a linear map to this size in front of the LSTM
     dropout: float
@@ -78,7 +84,7 @@ class Recipe(Record):
     """How every head of a study is trained. Shares are shares of a run's step budget."""
 
     architecture: Architecture
-    optimiser: Literal["adam", "sgd"] = "adam"
+    optimiser: Literal["adam", "adamw", "sgd"] = "adam"
     batch_size: int = 32
     rates: tuple[float, ...]  # the whole grid, ascending
     first_rates: tuple[float, ...]  # tried first; a neighbour joins while the best one has it untried
@@ -91,13 +97,28 @@ class Recipe(Record):
     patience_share: float | None = None
     plateau: Plateau | None = None
     average_weights: bool = False
+    warmup_share: float | None = None  # the rate climbs for this long, and then falls to 0
+    clip_norm: float = 5.0  # of the gradient, for all but the CNN
+    output_boost: float = 1.0  # a fresh layer on a pretrained encoder learns this many times faster
+    rates_for_dimension: int | None = None  # an encoder half as wide gets twice the rates
+
+    def for_dimension(self, dimension: int) -> "Recipe":
+        if self.rates_for_dimension is None:
+            return self
+        scale = self.rates_for_dimension / dimension
+        scaled = {
+            name: tuple(float(f"{rate * scale:.2g}") for rate in getattr(self, name))
+            for name in ("rates", "first_rates")
+        }
+        return self.model_copy(update=scaled | {"rates_for_dimension": dimension})
 
 
 class Manifest(Record):
     format_version: int = FORMAT_VERSION
     dataset: Dataset
     preset: str
-    recipe: Recipe
+    recipe: Recipe  # for heads on frozen embeddings
+    fine_tuning: Recipe | None = None
     contenders: tuple[Contender, ...]
     fractions: tuple[Fraction, ...]
     seed: int  # draws the splits, the subsets and the random embedding
@@ -106,6 +127,16 @@ class Manifest(Record):
     commands: tuple[str, ...]  # the one that made the study, then any that extended it
     created: str
     versions: dict[str, str]
+
+    @property
+    def trained(self) -> tuple[Contender, ...]:
+        """The contenders that have runs of their own."""
+        return tuple(contender for contender in self.contenders if contender.family != "given")
+
+    def recipe_for(self, contender: Contender) -> Recipe:
+        if contender.family == "finetuned" and self.fine_tuning is not None:
+            return self.fine_tuning.for_dimension(contender.dimension)
+        return self.recipe
 
 
 class RateTrial(Record):
@@ -122,13 +153,36 @@ class Run(Record):
     fraction: Fraction
     seed: int
     n_train: int
-    rate: float
-    dev_score: float
+    rate: float | None = None  # None for a model that has no learning rate
+    penalty: float | None = None  # a linear model's C
+    dev_score: float | None  # None for given predictions
     score: float
-    trials: tuple[RateTrial, ...]
-    flags: tuple[Flag, ...]
+    trials: tuple[RateTrial, ...] = ()
+    flags: tuple[Flag, ...] = ()
     seconds: float
     device: str
+
+
+class Cost(Record):
+    """One full-size model, from raw text to an answer, in a process of its own."""
+
+    embedding: str
+    median_ms: float  # for one row at a time
+    p95_ms: float
+    rows_per_second: float  # in batches
+    memory_bytes: int
+    device_bytes: int = 0  # GPU memory
+    disk_bytes: int
+    training_seconds: float
+    timed_rows: int  # behind the two latencies
+    device: str
+
+
+class Costs(Record):
+    machine: str
+    measured: str
+    models: tuple[Cost, ...]
+    fine_tuning_seconds: float | None = None  # an estimate for adding fine-tuning, where the study lacks it
 
 
 def subset_size(n_train: int, fraction: Fraction) -> int:

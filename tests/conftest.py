@@ -13,6 +13,7 @@ from core.engine import presets
 
 # Threads that spin while they wait make two torch processes on few cores many times slower.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+os.environ["WORTHIT_COSTS"] = "0"  # measuring starts a process per contender; its own tests turn it on
 
 ROOT = Path(__file__).parents[1]
 DOWNLOADED_MODELS = paths.cache_dir() / "models"

@@ -89,7 +89,7 @@ def curve_points(study: Study, score: ScoreName) -> list[CurvePoint]:
                     high=estimate.high,
                     dev_score=float(np.mean(on_dev)),
                     seed_scores=tuple(scorer(study.gold("test"), study.predicted(run)) for run in runs),
-                    rates=tuple(run.rate for run in runs),
+                    rates=tuple(run.rate for run in runs if run.rate is not None),
                     flags=tuple(dict.fromkeys(flag for run in runs for flag in run.flags)),
                     gap=(drawn[reference] - drawn[key]).estimate() if has_gap else None,
                 )

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from .. import api
 from ..corpus import HeadName, ScoreName
-from ..engine.request import DEFAULT_EMBEDDINGS
+from ..engine.names import NAMES
 from ..study import DEFAULT_FRACTIONS
 from ..ui import terminal
 from .flags import (
@@ -77,8 +77,12 @@ def run(
         str | None, Option(help="Take dev and test from the latest rows by this column.")
     ] = None,
     embeddings: Annotated[
-        str, Option(help="Any of bert, glove, glove-6b, random, and paths of word-vector files.")
-    ] = ",".join(DEFAULT_EMBEDDINGS),
+        str | None,
+        Option(
+            help=f"Any of {', '.join(NAMES)}; an encoder's Hub id or folder; finetuned:ENCODER; a word-vector file. "
+            "By default bert, glove and random, tfidf and majority where they apply, and finetuned on CUDA."
+        ),
+    ] = None,
     encoder: Encoder = None,
     preset: Annotated[
         str | None, Option(help="quick (the default on a CPU), standard (on a GPU) or paper.")

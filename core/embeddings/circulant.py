@@ -1,7 +1,7 @@
 """Random circulant embeddings (Appendix A.1 of the paper), held in O(n) memory."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -19,9 +19,8 @@ def block(seed: int, number: int, dimension: int = DIMENSION) -> tuple[Array, Ar
     return rng.standard_normal(dimension, np.float32), rng.choice(np.array([-1, 1], np.int8), dimension)
 
 
-def row_numbers(vocabulary: Sequence[str], words: Sequence[str]) -> Array:
+def row_numbers(known: Mapping[str, int], words: Sequence[str]) -> Array:
     """A word of the study takes its place in the vocabulary. Any other is hashed to a row far beyond."""
-    known = {word: row for row, word in enumerate(vocabulary)}
     return np.array([known[word] if word in known else _hashed_row(word) for word in words], np.int64)
 
 

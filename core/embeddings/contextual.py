@@ -1,4 +1,4 @@
-"""A frozen transformer encoder: from texts to wordpieces, and from wordpieces to last-layer vectors."""
+"""A transformer encoder: from texts to wordpieces, and from wordpieces to last-layer vectors."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -12,16 +12,9 @@ import torch
 
 from ..errors import ModelError
 from ..scoring import Array
+from .known import KNOWN_ENCODERS
 from .sources import file_digest, first_line, hub_snapshot
 
-BERT_UNCASED = "google-bert/bert-base-uncased"
-BERT_CASED = "google-bert/bert-base-cased"
-# Display name and pinned commit.
-KNOWN_ENCODERS = {
-    BERT_UNCASED: ("BERT-base", "86b5e0934494bd15c9632b12f734a8a67f723594"),
-    BERT_CASED: ("BERT-base cased", "cd5ef92a9fb2f889e972770a36d4ed042daf221e"),
-    "google/bert_uncased_L-2_H-128_A-2": ("BERT-tiny", "30b0a37ccaaa32f332884b96992754e246e48c5f"),
-}
 MAX_PIECES = 512
 _SMALL_FILES = ("config.json", "tokenizer*", "special_tokens_map.json", "vocab.*", "merges.txt", "*.model")
 _WEIGHTS = ("model*.safetensors", "model.safetensors.index.json")
@@ -90,24 +83,37 @@ class Encoder:
         elif path.is_absolute() or self.source.startswith("."):
             raise ModelError("there is no such folder")
         else:
-            self.name, pinned = KNOWN_ENCODERS.get(self.source, (self.source.rpartition("/")[2], None))
+            known = KNOWN_ENCODERS.get(self.source)
+            self.name, pinned = (
+                (known.name, known.commit) if known else (self.source.rpartition("/")[2], None)
+            )
             self._folder = hub_snapshot(self.source, revision or pinned, _SMALL_FILES, _WEIGHTS)
             self.revision = self._folder.name
 
     def _unusable(self, error: Exception) -> ModelError:
         return ModelError(
             f"Cannot load the encoder '{self.source}': {first_line(error)}. "
-            "Check the name and the connection, or give --encoder a folder that holds the model."
+            "Check the name and the connection, or give a folder that holds the model."
         )
+
+    @property
+    def disk_bytes(self) -> int:
+        files = [file for pattern in _WEIGHTS for file in self._folder.glob(pattern)]
+        return sum(file.stat().st_size for file in files or self._folder.glob("pytorch_model*.bin"))
 
     @cached_property
     def model(self) -> Any:
+        return self.fresh_model()
+
+    def fresh_model(self) -> Any:
+        """A copy of its own, as it was pretrained."""
         from transformers import AutoModel
 
         try:
             model, loading = AutoModel.from_pretrained(
                 self._folder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
             )
+            model.config.use_cache = False  # a decoder would keep every layer's keys for a next token
             # transformers fills in missing weights at random. Only the pooler's are never used.
             if missing := sorted(name for name in loading["missing_keys"] if "pooler" not in name):
                 raise ModelError(f"{len(missing)} of its weights are missing, such as {missing[0]}")
@@ -148,7 +154,7 @@ class Encoder:
 
     def encode(self, batch: Sequence[Pieces]) -> list[Array]:
         """fp16 [vectors, dimension] per example: one per wordpiece, or for tagging one per word."""
-        windows = [list(self._windows(pieces)) for pieces in batch]
+        windows = [list(self.windows(pieces)) for pieces in batch]
         states = iter(self._last_layer([window for example in windows for window, _ in example]))
         encoded = []
         for pieces, example in zip(batch, windows, strict=True):
@@ -158,7 +164,7 @@ class Encoder:
             encoded.append(vectors.astype(np.float16))
         return encoded
 
-    def _windows(self, pieces: Pieces) -> Iterator[tuple[Pieces, slice]]:
+    def windows(self, pieces: Pieces) -> Iterator[tuple[Pieces, slice]]:
         """What to feed, and which outputs to keep. Windows overlap, so no kept piece lacks context."""
         if pieces.word_starts is None:
             yield pieces, slice(len(pieces.ids))
@@ -174,6 +180,12 @@ class Encoder:
             done = end
 
     def _last_layer(self, inputs: Sequence[Pieces]) -> Array:
+        model = self.model
+        with torch.inference_mode():
+            return np.asarray(self.states(model, inputs).float().cpu().numpy())
+
+    def states(self, model: Any, inputs: Sequence[Pieces]) -> torch.Tensor:
+        """The model's last layer, [inputs, longest, dimension]."""
         shape = (len(inputs), max(len(pieces.ids) for pieces in inputs))
         ids = np.full(shape, self._tokenizer.pad_token_id or 0, np.int64)
         mask, segments = np.zeros(shape, np.int64), np.zeros(shape, np.int64)
@@ -184,10 +196,9 @@ class Encoder:
         feed = {"input_ids": ids, "attention_mask": mask}
         if self._second_segment is not None:
             feed["token_type_ids"] = segments
-        model = self.model
-        with torch.inference_mode():
-            output = model(**{name: torch.from_numpy(array).to(self.device) for name, array in feed.items()})
-        return np.asarray(output.last_hidden_state.float().cpu().numpy())
+        output = model(**{name: torch.from_numpy(array).to(self.device) for name, array in feed.items()})
+        states: torch.Tensor = output.last_hidden_state
+        return states
 
     @property
     def _unknown(self) -> int:

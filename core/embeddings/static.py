@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +29,7 @@ class StaticVectors:
     source: str
     revision: str
     find: Callable[[Collection[str]], Mapping[str, Array]]  # the vectors of those words that have one
+    disk_bytes: int = 0
 
     def lookup(self, words: Sequence[str]) -> Array:
         """A row per word, as written or else lower-cased, and zeros for a word with no vector."""
@@ -53,12 +53,11 @@ def glove_840b() -> StaticVectors:
         _check_glove_840b,
         "name a vector file in --embeddings in place of glove",
     )
-    return StaticVectors(
-        "GloVe 840B", "glove", f"en_core_web_lg-{SPACY_VERSION}", partial(_spacy_rows, folder)
-    )
+    size = sum((folder / "vocab" / name).stat().st_size for name in ("vectors", "key2row"))
+    return StaticVectors("GloVe 840B", "glove", f"en_core_web_lg-{SPACY_VERSION}", _spacy_table(folder), size)
 
 
-def _spacy_rows(folder: Path, words: Collection[str]) -> dict[str, Array]:
+def _spacy_table(folder: Path) -> Callable[[Collection[str]], dict[str, Array]]:
     import srsly  # type: ignore[import-untyped]
 
     # Not hash_string: words such as "number" and "root" are spaCy symbols, keyed by small integers.
@@ -66,13 +65,17 @@ def _spacy_rows(folder: Path, words: Collection[str]) -> dict[str, Array]:
 
     table = np.load(folder / "vocab" / "vectors", mmap_mode="r")
     row_of = srsly.read_msgpack(folder / "vocab" / "key2row")
-    rows = {word: row_of.get(get_string_id(word)) for word in words}
-    return {word: np.array(table[row]) for word, row in rows.items() if row is not None}
+
+    def find(words: Collection[str]) -> dict[str, Array]:
+        rows = {word: row_of.get(get_string_id(word)) for word in words}
+        return {word: np.array(table[row]) for word, row in rows.items() if row is not None}
+
+    return find
 
 
 def _check_glove_840b(folder: Path) -> None:
     shape = np.load(folder / "vocab" / "vectors", mmap_mode="r").shape
-    found = _spacy_rows(folder, _GLOVE_840B_STARTS)
+    found = _spacy_table(folder)(_GLOVE_840B_STARTS)
     if shape != _GLOVE_840B_SHAPE or not all(
         word in found and np.allclose(found[word][:3], start) for word, start in _GLOVE_840B_STARTS.items()
     ):
@@ -99,11 +102,25 @@ def glove_6b(revision: str | None = None) -> StaticVectors:
         ) from error
     row_of = {word: row for row, word in enumerate(vocabulary)}
     return StaticVectors(
-        "GloVe 6B", "glove-6b", folder.name, lambda words: {w: table[row_of[w]] for w in words if w in row_of}
+        "GloVe 6B",
+        "glove-6b",
+        folder.name,
+        lambda words: {w: table[row_of[w]] for w in words if w in row_of},
+        table.nbytes,
     )
 
 
 def vector_file(path: Path) -> StaticVectors:
     if not path.is_file():
         raise ModelError(f"The vector file {path} does not exist. Put it back, or correct the path.")
-    return StaticVectors(path.name, str(path.resolve()), file_digest([path]), partial(read_vectors, path))
+    found: dict[str, Array] = {}
+    asked: set[str] = set()
+
+    def find(words: Collection[str]) -> dict[str, Array]:
+        """The file is read again only for new words."""
+        if new := set(words) - asked:
+            found.update(read_vectors(path, new))
+            asked.update(new)
+        return {word: found[word] for word in words if word in found}
+
+    return StaticVectors(path.name, str(path.resolve()), file_digest([path]), find, path.stat().st_size)

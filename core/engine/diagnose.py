@@ -33,7 +33,7 @@ def run_diagnostic(study: Study, data: str | Path, device: torch.device) -> None
         "gold": [NLI_LABELS.index(example.label) for example in examples],
         **{category: [example.extra.get(category, "") for example in examples] for category in CATEGORIES},
     }
-    for run, predictions in predict_with_saved_models(study, examples, device).items():
+    for run, predictions in predict_with_saved_models(study, examples, str(device)).items():
         columns[prediction_column(run.contender, run.seed)] = predictions.values
     with write.locked(study.path):
         write.save_table(study.path / layout.DIAGNOSTIC, pa.table(columns))

@@ -5,7 +5,7 @@ import math
 import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 
@@ -22,11 +22,14 @@ from ..scoring import Array, Gold
 from ..store.feature_cache import cache_cap
 from ..study import FULL, Dataset, Recipe, parse_fractions, subset_size
 from ..tasks import task_of
+from .baselines import BASELINES, Baseline, Lesson, texts_of
 from .budget import Budget
 from .cache import cached_keys
-from .contenders import Inputs, Loaded, Loader
-from .features import ENCODER_TOKENS, Batch, EncoderFeatures, Features, by_token_budget
+from .contenders import Loaded, Loader
+from .costs import costs_are_wanted
+from .features import ENCODER_TOKENS, Batch, EncoderFeatures, Features, PieceFeatures, by_token_budget
 from .inference import infer
+from .inputs import Inputs
 from .memory import memory_explained
 from .presets import preset_named
 from .progress import ContenderCheck, Preflight
@@ -37,6 +40,9 @@ from .trial import Problem, Trial
 _SAMPLE_ROWS = 2000
 _SAMPLE_CHARACTERS = 1_000_000
 _TIMED_ROWS = 128
+_BASELINE_ROWS = 500
+_VOCABULARY_GROWTH = 0.6  # Heaps' law
+_MEASURING_SECONDS = 8  # per contender, for its costs
 _HEAD_SECONDS = 0.6
 _ENCODER_SECONDS = 2.5
 _LONGEST_START = 30  # seconds; a slower start was a download, which is now done
@@ -49,11 +55,13 @@ _BYTES_PER_ID = 20
 class _Plan:
     dataset: Dataset
     recipe: Recipe
+    fine_tuning: Recipe
     budgets: list[Budget]  # one per run of a contender
     gold: Gold  # of the sample
     needed: Array  # the sample's rows that some run reads
     scale: float  # the study's rows per row of the sample
     device: torch.device
+    encoder_speeds: dict[str, tuple[float, float]] = field(default_factory=dict)  # by revision
 
 
 def estimate(request: Request, device: torch.device) -> Preflight:
@@ -68,6 +76,7 @@ def estimate(request: Request, device: torch.device) -> Preflight:
     plan = _Plan(
         dataset,
         recipe,
+        preset.fine_tuning,
         budgets * (arguments.seeds or preset.seeds),
         task.gold(np.concatenate(encoded).astype(np.float64), np.cumsum([0, *map(len, encoded)])),
         np.flatnonzero((rows < budgets[-1].n_train) | (rows >= n_train)),
@@ -79,18 +88,19 @@ def estimate(request: Request, device: torch.device) -> Preflight:
     started = time.perf_counter()
     texts = text_table([(sample, False)], parser)
     seconds = (time.perf_counter() - started) * (plan.scale - 1)
-    inputs = Inputs(texts, task.per_word)
-    loaded = Loader(inputs, inputs, arguments.seed, device, None).by_names(
-        arguments.embeddings, arguments.encoder, ()
-    )
+    loader = Loader(Inputs(texts, task.per_word), task, arguments.seed, device, None)
+    loaded = loader.by_names(request.embeddings(device.type), arguments.encoder, ())
     seconds += min(_LONGEST_START, time.time() - psutil.Process().create_time())
     few = sample[:: math.ceil(len(sample) / 16)]
     seconds += _timed(lambda: text_table([(few, True)], parser), 0) / len(few) * dataset.rows["test"]
+    seconds += _MEASURING_SECONDS * len(loaded) * (costs_are_wanted() and budgets[-1].fraction == FULL)
 
     with memory_explained(device):
-        costs = [
-            (_encoding_cost(plan, each.features), _training_cost(plan, each.features)) for each in loaded
-        ]
+        costs = [(_encoding_cost(plan, each.features), _training_cost(plan, each, texts)) for each in loaded]
+        encoders = {each.contender.key: each.features for each in loaded}
+        frozen, fine_tuning = encoders.get("bert"), None
+        if isinstance(frozen, EncoderFeatures) and "finetuned" not in encoders:
+            fine_tuning = _fine_tuning_cost(plan, frozen)[0]
     contenders = tuple(
         _check(each, plan, encoding[0] + training[0])
         for each, (encoding, training) in zip(loaded, costs, strict=True)
@@ -108,6 +118,7 @@ def estimate(request: Request, device: torch.device) -> Preflight:
         device=str(device),
         preset=request.preset(device.type),
         sampled_rows=len(sample),
+        fine_tuning_seconds=fine_tuning,
     )
 
 
@@ -124,7 +135,7 @@ def _check(loaded: Loaded, plan: _Plan, seconds: float) -> ContenderCheck:
     )
 
 
-def _encoding_cost(plan: _Plan, features: Features) -> tuple[float, float]:
+def _encoding_cost(plan: _Plan, features: Features | None) -> tuple[float, float]:
     """Seconds and bytes for the rows that the cache lacks."""
     if not isinstance(features, EncoderFeatures):
         return 0, 0
@@ -133,24 +144,68 @@ def _encoding_cost(plan: _Plan, features: Features) -> tuple[float, float]:
     missing = [wanted[key] for key in sorted(wanted.keys() - cached_keys(encoder.revision, wanted))]
     if not missing:
         return 0, 0
-    started = time.perf_counter()
-    encoder.encode([min(missing, key=lambda pieces: len(pieces.ids))])  # loads the model
-    loading = time.perf_counter() - started
-    sizes = np.array([len(pieces.ids) for pieces in missing])
-    batches = list(by_token_budget(sizes, ENCODER_TOKENS[plan.device.type]))
-    tokens, started = 0, time.perf_counter()
-    for index in np.random.default_rng(0).permutation(len(batches)):
-        features.encode_in_parts([missing[member] for member in batches[index]])
-        tokens += int(sizes[batches[index]].sum())
-        if time.perf_counter() - started > _ENCODER_SECONDS:
-            break
-    per_token = (time.perf_counter() - started) / tokens
+    loading, per_token = _encoder_speed(plan, features)
     size = sum(pieces.vectors for pieces in missing) * encoder.dimension * 2 * _CACHE_OVERHEAD
-    return loading + per_token * int(sizes.sum()) * plan.scale, size * plan.scale
+    return loading + per_token * sum(len(pieces.ids) for pieces in missing) * plan.scale, size * plan.scale
 
 
-def _training_cost(plan: _Plan, features: Features) -> tuple[float, float]:
+def _encoder_speed(plan: _Plan, features: EncoderFeatures | PieceFeatures) -> tuple[float, float]:
+    """Seconds to load it, and seconds per wordpiece."""
+    encoder, pieces = features.encoder, features.pieces
+    if encoder.revision not in plan.encoder_speeds:
+        sizes = np.array([len(example.ids) for example in pieces])
+        loading = _timed(lambda: encoder.encode([pieces[sizes.argmin()]]), 0)
+        batches = list(by_token_budget(sizes, ENCODER_TOKENS[plan.device.type]))
+        frozen, tokens, started = EncoderFeatures(encoder, pieces, None), 0, time.perf_counter()
+        for index in np.random.default_rng(0).permutation(len(batches)):
+            frozen.encode_in_parts([pieces[member] for member in batches[index]])
+            tokens += int(sizes[batches[index]].sum())
+            if time.perf_counter() - started > _ENCODER_SECONDS:
+                break
+        plan.encoder_speeds[encoder.revision] = loading, (time.perf_counter() - started) / tokens
+    return plan.encoder_speeds[encoder.revision]
+
+
+def _fine_tuning_cost(plan: _Plan, features: EncoderFeatures | PieceFeatures) -> tuple[float, float]:
+    """From the frozen encoder's speed, since one real step on long texts can take minutes."""
+    rows, per_token = plan.dataset.rows, _encoder_speed(plan, features)[1]
+    per_row = per_token * float(np.mean([len(example.ids) for example in features.pieces]))
+    budgets = [replace(budget, recipe=plan.fine_tuning) for budget in plan.budgets]
+    seconds = per_row * sum(budget.encoder_rows(rows["dev"], rows["test"]) for budget in budgets)
+    return seconds, _stored_bytes(plan, 2 * features.encoder.model.num_parameters())
+
+
+def _baseline_cost(plan: _Plan, baseline: type[Baseline], texts: pa.Table) -> tuple[float, float]:
+    """From one fit on part of the sample, as its time grows in step with the rows."""
+    task, rows, count = task_of(plan.dataset), plan.dataset.rows, min(len(texts), _BASELINE_ROWS)
+    part, labels = texts_of(texts.slice(0, count)), plan.gold.values[:count]
+    characters = sum(len(text) for column in part for text in column) * rows["train"] // count
+    gold = task.gold(labels.astype(np.float64), np.arange(count + 1))
+    few = Lesson([column[:2] for column in part], labels[:2], part, gold, characters)
+    baseline.fit(task, few)  # imports its libraries
+    started = time.perf_counter()
+    weights, _ = baseline.fit(task, replace(few, train=part, labels=labels))
+    seconds = (time.perf_counter() - started) * sum(budget.n_train for budget in plan.budgets) / count
+    growth = (rows["train"] / count) ** _VOCABULARY_GROWTH
+    return seconds, _stored_bytes(plan, growth * sum(array.nbytes for array in weights.values()))
+
+
+def _stored_bytes(plan: _Plan, model: float) -> float:
+    task, rows = task_of(plan.dataset), plan.dataset.rows
+    per_item = 5 + (4 * task.outputs if task.target == "class" else 0)
+    predictions = (
+        _BYTES_PER_RUN + (rows["dev"] + rows["test"]) * len(plan.gold.values) / len(plan.gold) * per_item
+    )
+    return sum(predictions + model * (budget.fraction == FULL) for budget in plan.budgets)
+
+
+def _training_cost(plan: _Plan, loaded: Loaded, texts: pa.Table) -> tuple[float, float]:
     """Seconds and bytes for all of one contender's runs."""
+    features = loaded.features
+    if features is None:
+        return _baseline_cost(plan, BASELINES[loaded.contender.family], texts)
+    if isinstance(features, PieceFeatures):
+        return _fine_tuning_cost(plan, features)
     if isinstance(features, EncoderFeatures):
         features = _Noise(features)
     task, gold, rows = task_of(plan.dataset), plan.gold, plan.dataset.rows
@@ -169,10 +224,7 @@ def _training_cost(plan: _Plan, features: Features) -> tuple[float, float]:
         step * budget.expected_steps + scoring * (budget.expected_checks * rows["dev"] + held_out)
         for budget in plan.budgets
     )
-    per_item = 5 + (4 * task.outputs if task.target == "class" else 0)
-    predictions = _BYTES_PER_RUN + held_out * len(gold.values) / sampled * per_item
-    model = 2 * sum(parameter.numel() for parameter in trial.head.parameters())
-    return seconds, sum(predictions + model * (budget.fraction == FULL) for budget in plan.budgets)
+    return seconds, _stored_bytes(plan, 2 * sum(parameter.numel() for parameter in trial.head.parameters()))
 
 
 class _Noise(Features):

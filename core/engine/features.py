@@ -1,4 +1,4 @@
-"""Batches of frozen vectors without padding, from a word table or from an encoder."""
+"""Batches without padding: frozen vectors from a word table or an encoder, or wordpieces for fine-tuning."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -24,6 +24,7 @@ class Batch:
     vectors: torch.Tensor  # [distinct tokens, dimension]
     tokens: Array  # each token's row in `vectors`
     lengths: Array
+    pieces: Sequence[Pieces] = ()  # in place of the vectors, for an encoder that is being trained
 
     def padded_tokens(self, filler: int, before: int = 0, after: int = 0) -> Array:
         """[sequences, before + longest + after] rows of `vectors`, with `filler` outside each sequence."""
@@ -43,6 +44,10 @@ class Features(ABC):
 
     @abstractmethod
     def batch(self, rows: Array, device: torch.device) -> Batch: ...
+
+    def portions(self, rows: Array) -> list[Array]:
+        """A training batch, in parts that each fit in memory."""
+        return [rows]
 
 
 class WordFeatures(Features):
@@ -137,6 +142,25 @@ class EncoderFeatures(Features):
         if self._resident_bytes + vectors.nbytes <= RESIDENT_BYTES:
             self._resident[key] = vectors
             self._resident_bytes += vectors.nbytes
+
+
+class PieceFeatures(Features):
+    """The wordpieces themselves: the encoder is part of the model."""
+
+    def __init__(self, encoder: Encoder, pieces: Sequence[Pieces]) -> None:
+        self.encoder, self.pieces, self.dimension = encoder, pieces, encoder.dimension
+        self.lengths = np.array([[example.vectors] for example in pieces])
+
+    def prepare(self, rows: Sequence[int], advance: Callable[[float], None]) -> None:
+        return
+
+    def batch(self, rows: Array, device: torch.device) -> Batch:
+        pieces = [self.pieces[row] for row in rows]
+        return Batch(torch.empty(0), np.empty(0, np.int64), self.lengths[rows, 0], pieces)
+
+    def portions(self, rows: Array) -> list[Array]:
+        sizes = np.array([len(self.pieces[row].ids) for row in rows])
+        return [rows[part] for part in by_token_budget(sizes, ENCODER_TOKENS[self.encoder.device.type])]
 
 
 def by_token_budget(lengths: Array, budget: int) -> Iterator[Array]:

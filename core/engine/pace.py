@@ -19,7 +19,7 @@ class Pace:
     def __init__(self, study: Study) -> None:
         self._study = study
         self._left = set(study.planned)
-        self._seconds: dict[str, float] = dict.fromkeys((c.key for c in study.manifest.contenders), 0.0)
+        self._seconds: dict[str, float] = dict.fromkeys((c.key for c in study.manifest.trained), 0.0)
         self._work = dict(self._seconds)
         self._encoding_seconds = dict(self._seconds)
         self._rows_prepared = dict(self._seconds)
@@ -39,7 +39,7 @@ class Pace:
     def finish(self, run: Run) -> None:
         self._left.discard((run.fraction, run.contender, run.seed))
         self._seconds[run.contender] += run.seconds
-        self._work[run.contender] += self._work_of(run.fraction)
+        self._work[run.contender] += self._work_of(run.contender, run.fraction)
 
     def while_encoding(self, key: str, rows: int, share: float) -> float | None:
         """`share` of the way from the rows that are prepared to `rows`."""
@@ -50,7 +50,7 @@ class Pace:
         return None if training is None else training + self._encoding_left(seconds, prepared)
 
     def while_training(self, key: str, fraction: Fraction, share: float) -> float | None:
-        seconds, work, done = dict(self._seconds), dict(self._work), share * self._work_of(fraction)
+        seconds, work, done = dict(self._seconds), dict(self._work), share * self._work_of(key, fraction)
         if share >= _TRUSTED_SHARE:
             seconds[key] += time.perf_counter() - self._since
             work[key] += done
@@ -59,22 +59,30 @@ class Pace:
             return None
         return training + self._encoding_left(self._encoding_seconds, self._rows_prepared)
 
-    def _work_of(self, fraction: Fraction) -> float:
+    def _work_of(self, key: str, fraction: Fraction) -> float:
         study = self._study
-        budget = Budget(study.manifest.recipe, study.n_train(fraction), fraction)
+        contender, n_train = study.contender(key), study.n_train(fraction)
+        if not contender.dimension:
+            return n_train + study.dataset.rows["dev"] + study.dataset.rows["test"]
+        budget = Budget(study.manifest.recipe_for(contender), n_train, fraction)
         return budget.expected_steps + budget.expected_checks * study.dataset.rows["dev"] / _DEV_ROWS_PER_STEP
 
     def _training_left(
         self, seconds: dict[str, float], work: dict[str, float], under_way: dict[str, float]
     ) -> float | None:
-        width = {c.key: c.dimension + _FIXED_DIMENSIONS for c in self._study.manifest.contenders}
+        heads = [c for c in self._study.manifest.trained if c.dimension and c.family != "finetuned"]
+        width = {c.key: c.dimension + _FIXED_DIMENSIONS for c in heads}
         if not any(work.values()):
             return None
-        # A contender that has not run yet is guessed from the others, by the width of its vectors.
-        per_width = sum(seconds.values()) / sum(work[key] * width[key] for key in work)
-        speed = {key: seconds[key] / work[key] if work[key] else per_width * width[key] for key in work}
+        # A head that has not run yet is guessed from the others, by the width of its vectors.
+        per_width = sum(seconds[key] for key in width) / (sum(work[key] * width[key] for key in width) or 1)
+        speed = {
+            key: seconds[key] / work[key] if work[key] else per_width * width.get(key, 0) for key in work
+        }
         runs = Counter((fraction, key) for fraction, key, _ in self._left)
-        whole = sum(count * self._work_of(fraction) * speed[key] for (fraction, key), count in runs.items())
+        whole = sum(
+            count * self._work_of(key, fraction) * speed[key] for (fraction, key), count in runs.items()
+        )
         return max(0.0, whole - sum(done * speed[key] for key, done in under_way.items()))
 
     def _encoding_left(self, seconds: dict[str, float], prepared: dict[str, float]) -> float:

@@ -80,15 +80,38 @@ _QUICK: dict[HeadName, Recipe] = {
     ),
 }
 
+_FINE_TUNING = Recipe(
+    architecture=Architecture(head="linear", dropout=0.1),
+    optimiser="adamw",
+    rates=(5e-5,),
+    first_rates=(5e-5,),
+    rates_for_dimension=768,
+    output_boost=10,
+    warmup_share=0.1,
+    clip_norm=1.0,
+    passes=3,
+    min_steps=60,
+    checks=4,
+)
+_BERT_PAPER_RATES = (2e-5, 3e-5, 5e-5)
+_SWEPT_FINE_TUNING = _FINE_TUNING.model_copy(
+    update={"rates": _BERT_PAPER_RATES, "first_rates": _BERT_PAPER_RATES, "min_steps": 200}
+)
+
 
 @dataclass(frozen=True)
 class Preset:
     recipes: dict[HeadName, Recipe]
+    fine_tuning: Recipe
     seeds: int
 
 
 # standard is quick with more seeds, so a quick study can grow into one without redoing a run.
-PRESETS = {"quick": Preset(_QUICK, 1), "standard": Preset(_QUICK, 3), "paper": Preset(_PAPER, 1)}
+PRESETS = {
+    "quick": Preset(_QUICK, _FINE_TUNING, 1),
+    "standard": Preset(_QUICK, _FINE_TUNING, 3),
+    "paper": Preset(_PAPER, _SWEPT_FINE_TUNING, 1),
+}
 
 
 def preset_named(name: str) -> Preset:

@@ -39,3 +39,4 @@ class Preflight:
     device: str
     preset: str
     sampled_rows: int
+    fine_tuning_seconds: float | None = None  # what fine-tuning would add, where it was not asked for

@@ -14,10 +14,10 @@ from ..data.options import ReadOptions
 from ..data.splits import Splits, make_splits
 from ..errors import WorthitError
 from ..study import DEFAULT_FRACTIONS, parse_fractions
-from ..tasks import task_type
+from ..tasks import task_of, task_type
+from .names import default_names
 from .presets import preset_named
 
-DEFAULT_EMBEDDINGS = ("bert", "glove", "random")
 _MOST_SEEDS = 1000
 
 
@@ -44,7 +44,7 @@ class Source:
 class RunArguments(Source):
     """The arguments of `api.run`, less `out` and `on_progress`."""
 
-    embeddings: Sequence[str] = DEFAULT_EMBEDDINGS
+    embeddings: Sequence[str] | None = None
     encoder: str | None = None
     preset: str | None = None
     fractions: Sequence[str | float | Fraction] = DEFAULT_FRACTIONS
@@ -59,8 +59,8 @@ class RunArguments(Source):
 
     def checked(self) -> "RunArguments":
         """In one spelling, so that equal requests compare equal. Reads no file."""
-        names = _names(self.embeddings, self.encoder)
-        if not names:
+        names = None if self.embeddings is None else _names(self.embeddings, self.encoder)
+        if names == ():
             raise WorthitError("No embedding was named. Give at least one, such as bert,glove,random.")
         _require_range("seeds", self.seeds, 1, _MOST_SEEDS)
         _require_range("seed", self.seed, 0)
@@ -100,9 +100,15 @@ class Request:
     def preset(self, device_type: str) -> str:
         return self.arguments.preset or ("quick" if device_type == "cpu" else "standard")
 
-    def command(self, preset: str) -> str:
+    def embeddings(self, device_type: str) -> Sequence[str]:
+        return self.arguments.embeddings or default_names(task_of(self.splits.dataset), device_type)
+
+    def command(self, device_type: str) -> str:
         """The command that gives the same study, less --out and --device."""
-        flags = asdict(replace(self.arguments, preset=preset, splits=None))
+        settled = replace(
+            self.arguments, preset=self.preset(device_type), embeddings=self.embeddings(device_type)
+        )
+        flags = asdict(replace(settled, splits=None))
         splits = [f"{split}={name}" for split, name in (self.arguments.splits or {}).items()]
         data, options = flags.pop("data"), flags.pop("options") or {}
         files = {"dev": flags.pop("dev"), "test": flags.pop("test")}
@@ -123,7 +129,7 @@ def build_request(arguments: RunArguments) -> Request:
 
 def _names(embeddings: Sequence[str], encoder: str | None) -> tuple[str, ...]:
     names = tuple(dict.fromkeys(filter(None, map(str.strip, _listed(embeddings)))))
-    if encoder and "bert" not in names:
+    if encoder and not {"bert", "finetuned"} & {*names}:
         raise WorthitError(
             f"--encoder {encoder} takes the place of bert. Add bert to --embeddings, or drop it."
         )

@@ -1,8 +1,8 @@
 """Starting, resuming or extending a study: whatever run is planned and not stored gets trained."""
 
+import logging
 import platform
 import shlex
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
@@ -15,54 +15,69 @@ import torch
 from ..analysis.linguistic import measure
 from ..embeddings.parser import Parser
 from ..errors import StudyError, WorthitError
-from ..scoring import SCORES
 from ..store import layout, write
-from ..store.library import is_bundled, is_study
+from ..store.library import is_study, require_own
 from ..store.read import Study
 from ..study import FULL, Manifest, Recipe, Run, parse_fraction, parse_fractions
 from ..tasks import task_of
-from .contenders import Inputs, Loaded, Loader
-from .inference import infer
+from .contenders import Loaded, Loader
+from .costs import costs_are_due, measure_costs
+from .fitting import fit
+from .inputs import Inputs
 from .memory import memory_explained
 from .pace import Pace
 from .presets import preset_named
 from .progress import Progress, Tell
 from .request import Extension, Request
-from .sweep import sweep
 from .tables import example_table, text_table
-from .trial import Problem
 
 _TellRun = Callable[[str, float, float | None], None]  # what is happening, share of the run, seconds left
-_LIBRARIES = ("worthit", "torch", "transformers", "spacy", "numpy")
+_LIBRARIES = ("worthit", "torch", "transformers", "spacy", "scikit-learn", "numpy")
+log = logging.getLogger("worthit")
 
 
 def run_study(request: Request, out: Path, device: torch.device, tell: Tell) -> None:
     """Nothing is written to `out` until the data is read and every model is at hand."""
+    _run(request, out, device, tell)
+    _finish(Study(out), device, tell)
+
+
+def extend_study(study: Study, extension: Extension, device: torch.device, tell: Tell) -> None:
+    """Needs only the stored study."""
+    require_own(study, "extend")
+    _extend(study, extension.checked(), device, tell)
+    _finish(Study(study.path), device, tell)
+
+
+def _run(request: Request, out: Path, device: torch.device, tell: Tell) -> None:
     arguments, dataset, preset_name = request.arguments, request.splits.dataset, request.preset(device.type)
     preset = preset_named(preset_name)
     recipe = preset.recipes[request.head]
     earlier = _earlier_study(out, request, recipe)
     stored = earlier.manifest if earlier else None
-    per_word = task_of(dataset).per_word
+    task = task_of(dataset)
+    per_word = task.per_word
     with ExitStack() as open_resources:
         tell(Progress("Reading the words"))
         parser = None if earlier or per_word else Parser()
         parts = [(examples, split == "test") for split, examples in request.splits.examples.items()]
         texts = earlier.all_texts if earlier else text_table(parts, parser)
         tell(Progress("Loading the embeddings"))
-        inputs = Inputs(texts, per_word)
-        loader = Loader(inputs, inputs, arguments.seed, device, open_resources)
-        loaded = loader.by_names(arguments.embeddings, arguments.encoder, stored.contenders if stored else ())
+        loader = Loader(Inputs(texts, per_word), task, arguments.seed, device, open_resources)
+        loaded = loader.by_names(
+            request.embeddings(device.type), arguments.encoder, stored.contenders if stored else ()
+        )
         manifest = Manifest(
             dataset=dataset,
             preset=preset_name,
             recipe=recipe,
+            fine_tuning=preset.fine_tuning,
             contenders=tuple(each.contender for each in loaded),
             fractions=parse_fractions(arguments.fractions),
             seed=arguments.seed,
             seeds=tuple(range(arguments.seed, arguments.seed + (arguments.seeds or preset.seeds))),
             parser=parser.name if parser else None,
-            commands=(request.command(preset_name),),
+            commands=(request.command(device.type),),
             created=datetime.now(UTC).isoformat(timespec="seconds"),
             versions=_versions(),
         )
@@ -74,23 +89,16 @@ def run_study(request: Request, out: Path, device: torch.device, tell: Tell) -> 
         _fill(Study(out), loaded, device, tell)
 
 
-def extend_study(study: Study, extension: Extension, device: torch.device, tell: Tell) -> None:
-    """Needs only the stored study."""
-    if is_bundled(study.path):
-        raise StudyError(
-            f"{study.path.name} is bundled with worthit. Export it and import the copy, then extend that."
-        )
-    stored, extension = study.manifest, extension.checked()
-    has_bert = any(contender.key == "bert" for contender in stored.contenders)
-    # Naming bert again means the study's own encoder, whichever that is.
-    names = [name for name in extension.embeddings if name != "bert" or extension.encoder or not has_bert]
+def _extend(study: Study, extension: Extension, device: torch.device, tell: Tell) -> None:
+    stored = study.manifest
     with ExitStack() as open_resources:
         tell(Progress("Loading the embeddings"))
         inputs = Inputs(study.all_texts, study.task.per_word)
-        loader = Loader(inputs, inputs, stored.seed, device, open_resources)
-        loaded = loader.by_names(names, extension.encoder, stored.contenders)
+        loader = Loader(inputs, study.task, stored.seed, device, open_resources)
+        loaded = loader.by_names(extension.embeddings, extension.encoder, stored.contenders)
         wanted = {
             "contenders": tuple(each.contender for each in loaded),
+            "fine_tuning": preset_named(stored.preset).fine_tuning,
             "fractions": tuple(map(parse_fraction, extension.fractions)),
             "seeds": tuple(range(stored.seed, stored.seed + (extension.seeds or 0))),
             "commands": (extension.command(study.path),),
@@ -133,12 +141,16 @@ def _earlier_study(out: Path, request: Request, recipe: Recipe) -> Study | None:
 def _grow(study: Path, stored: Manifest, wanted: Manifest) -> None:
     """A study only grows: asking for less than it has drops nothing."""
     grown = {
-        "contenders": wanted.contenders,
+        "contenders": tuple(dict.fromkeys((*stored.contenders, *wanted.contenders))),
         "fractions": tuple(sorted({*stored.fractions, *wanted.fractions})),
         "seeds": max(stored.seeds, wanted.seeds, key=len),
     }
     if any(getattr(stored, field) != value for field, value in grown.items()):
-        history = {"preset": wanted.preset, "commands": (*stored.commands, *wanted.commands)}
+        history = {
+            "preset": wanted.preset,
+            "fine_tuning": stored.fine_tuning or wanted.fine_tuning,
+            "commands": (*stored.commands, *wanted.commands),
+        }
         write.save_manifest(study, stored.model_copy(update=grown | history))
 
 
@@ -159,11 +171,22 @@ def _fill(study: Study, contenders: Sequence[Loaded], device: torch.device, tell
                 pace.finish(_train(study, loaded[key], fraction, seed, device, pace, tell_run))
                 finished.add((fraction, key, seed))
                 tell_run(f"{loaded[key].contender.name}: run saved", 0, pace.while_training(key, fraction, 0))
-    tell(Progress("Done", len(planned), len(planned), 0))
+
+
+def _finish(study: Study, device: torch.device, tell: Tell) -> None:
+    runs = len(study.planned)
+    if costs_are_due(study):
+        try:
+            measure_costs(study, str(device), lambda what: tell(Progress(what, runs, runs)))
+        except WorthitError as error:
+            log.warning("The study is finished, but its costs were not measured. %s", error)
+    tell(Progress("Done", runs, runs, 0))
 
 
 def _prepare(study: Study, loaded: Loaded, fraction: Fraction, pace: Pace, tell: _TellRun) -> None:
     key, rows_so_far = loaded.contender.key, 0
+    if loaded.features is None:
+        return
 
     def advance(share: float) -> None:
         what = f"{loaded.contender.name}: encoding new rows, {share:.0%}"
@@ -185,43 +208,20 @@ def _train(
     pace: Pace,
     tell: _TellRun,
 ) -> Run:
-    features, n_train = loaded.features, study.n_train(fraction)
-    dev, test = study.gold("dev"), study.gold("test")
+    contender, n_train = loaded.contender, study.n_train(fraction)
 
     def advance(share: float) -> None:
-        what = f"{loaded.contender.name}: training on {n_train:,} rows"
-        tell(what, share, pace.while_training(loaded.contender.key, fraction, share))
+        what = f"{contender.name}: training on {n_train:,} rows"
+        tell(what, share, pace.while_training(contender.key, fraction, share))
 
     pace.start()
-    started = time.perf_counter()
-    recipe, train = study.manifest.recipe, study.gold("train")
-    problem = Problem(
-        study.task, recipe, features, train, n_train, fraction, dev, study.rows("dev"), seed, device
-    )
     try:
-        winner = sweep(problem, advance)
+        fitted = fit(study, loaded, fraction, seed, device, advance)
     except WorthitError as error:
-        raise type(error)(f"{loaded.contender.name} on {n_train:,} rows: {error}") from error
-    seconds = time.perf_counter() - started
-
-    on_dev, _ = infer(winner.head, features, study.rows("dev"), dev.offsets)
-    on_test, _ = infer(winner.head, features, study.rows("test"), test.offsets)
-    score = SCORES[study.dataset.score]
-    run = Run(
-        contender=loaded.contender.key,
-        fraction=fraction,
-        seed=seed,
-        n_train=n_train,
-        rate=winner.rate,
-        dev_score=score(dev, on_dev.values),
-        score=score(test, on_test.values),
-        trials=winner.trials,
-        flags=winner.flags,
-        seconds=round(seconds, 2),
-        device=torch.cuda.get_device_name(device) if device.type == "cuda" else device.type,
-    )
-    write.save_run(study.path, run, on_dev, on_test, winner.weights if fraction == FULL else None)
-    return run
+        raise type(error)(f"{contender.name} on {n_train:,} rows: {error}") from error
+    weights = fitted.weights if fraction == FULL else None
+    write.save_run(study.path, fitted.run, fitted.on_dev, fitted.on_test, weights)
+    return fitted.run
 
 
 def _versions() -> dict[str, str]:

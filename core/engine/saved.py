@@ -1,48 +1,107 @@
-"""Running a study's saved full-size models on new examples."""
+"""Running a study's saved full-size models on raw text. A baseline's model loads no torch."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 
 import numpy as np
-import torch
 
 from ..corpus import Example
-from ..embeddings.parser import Parser
 from ..errors import StudyError
+from ..store import layout
 from ..store.layout import Predictions
 from ..store.read import Study
-from ..study import FULL, Run
-from .contenders import Inputs, Loader
-from .heads import build_head
-from .inference import infer, load_weights
-from .memory import memory_explained
-from .tables import text_table
+from ..study import FULL, Contender, Run
+from .baselines import BASELINES
 
 log = logging.getLogger("worthit")
 
 
-def predict_with_saved_models(
-    study: Study, examples: Sequence[Example], device: torch.device
-) -> dict[Run, Predictions]:
-    task, manifest = study.task, study.manifest
-    if not all(study.runs_at(contender.key, FULL) for contender in manifest.contenders):
+@dataclass(frozen=True)
+class SavedModel:
+    """One contender, loaded once. It answers with any of its full-size runs."""
+
+    predict: Callable[[Sequence[Example], Run], Predictions]
+    disk_bytes: int  # of the pretrained files that it needs beside a run's own weights
+
+
+def model_bytes(study: Study, run: Run) -> int:
+    file = layout.run_folder(study.path, run.contender, run.fraction, run.seed) / layout.MODEL
+    return file.stat().st_size if file.exists() else 0
+
+
+def has_models(study: Study) -> bool:
+    runs = [study.runs_at(contender.key, FULL) for contender in study.manifest.trained]
+    return all(seeds and all(model_bytes(study, run) for run in seeds) for seeds in runs)
+
+
+def require_models(study: Study) -> None:
+    if not has_models(study):
         raise StudyError(
             f"{study.path} has no full-size model of every contender. Finish it, with 1 among its --fractions."
         )
-    inputs = Inputs(text_table([(examples, False)], None if task.per_word else Parser()), task.per_word)
-    offsets = np.cumsum([0, *(len(example.tokens) if task.per_word else 1 for example in examples)])
-    rows, found = range(len(examples)), {}
-    with ExitStack() as caches, memory_explained(device):
-        loader = Loader(inputs, Inputs(study.all_texts, task.per_word), manifest.seed, device, caches)
-        for contender in manifest.contenders:
-            log.info("%s: labelling %s examples", contender.name, f"{len(examples):,}")
-            features = loader.again(contender).features
-            features.prepare(rows, lambda share: None)
-            head = build_head(
-                manifest.recipe.architecture, task, features.dimension, study.gold("train").values
-            )
-            for run in study.runs_at(contender.key, FULL):
-                load_weights(head, study.weights(run))
-                found[run], _ = infer(head.to(device), features, rows, offsets)
+
+
+def load_saved(
+    study: Study, contender: Contender, device: str, caches: ExitStack | None = None
+) -> SavedModel:
+    """With `caches`, an encoder's features go through the disk cache."""
+    if contender.family not in BASELINES:
+        return _network(study, contender, device, caches)
+    runs = study.runs_at(contender.key, FULL)
+    models = {run: BASELINES[contender.family](study.task, study.weights(run)) for run in runs}
+    return SavedModel(
+        lambda examples, run: models[run](list(zip(*(e.texts for e in examples), strict=True))), 0
+    )
+
+
+def predict_with_saved_models(
+    study: Study, examples: Sequence[Example], device: str
+) -> dict[Run, Predictions]:
+    require_models(study)
+    found: dict[Run, Predictions] = {}
+    for contender in study.manifest.trained:
+        log.info("%s: labelling %s examples", contender.name, f"{len(examples):,}")
+        with ExitStack() as caches:
+            model = load_saved(study, contender, device, caches)
+            found |= {run: model.predict(examples, run) for run in study.runs_at(contender.key, FULL)}
     return found
+
+
+def _network(study: Study, contender: Contender, device_name: str, caches: ExitStack | None) -> SavedModel:
+    import torch
+
+    from ..embeddings.parser import Parser
+    from .contenders import Loader
+    from .heads import build_head
+    from .inference import infer, load_weights
+    from .inputs import Inputs
+    from .memory import memory_explained
+    from .tables import text_table
+
+    task, device = study.task, torch.device(device_name)
+    parser = None if task.per_word or contender.is_contextual else Parser()
+    own = Inputs(study.all_texts, task.per_word)
+    loader = Loader(own, task, study.manifest.seed, device, caches)
+    first = loader.again(contender, Inputs(study.all_texts.slice(0, 1), task.per_word))
+    assert first.features is not None
+    architecture = study.manifest.recipe_for(contender).architecture
+    head = build_head(architecture, task, first.features, study.gold("train").values).to(device)
+    holding = None
+
+    def predict(examples: Sequence[Example], run: Run) -> Predictions:
+        nonlocal holding
+        if holding != run:
+            load_weights(head, study.weights(run))
+            holding = run
+        features = loader.again(
+            contender, Inputs(text_table([(examples, False)], parser), task.per_word)
+        ).features
+        assert features is not None
+        offsets = np.cumsum([0, *(len(example.tokens) if task.per_word else 1 for example in examples)])
+        with memory_explained(device):
+            features.prepare(range(len(examples)), lambda share: None)
+            return infer(head, features, range(len(examples)), offsets)[0]
+
+    return SavedModel(predict, first.disk_bytes)

@@ -26,12 +26,15 @@ def sweep(problem: Problem, advance: Callable[[float], None] = lambda share: Non
     stops, expected_checks, checks_made = problem.budget.stops, problem.budget.expected_checks, 0
     records: dict[float, RateTrial] = {}
 
+    def tell(share_of_check: float) -> None:
+        advance(min(1.0, (checks_made + share_of_check) / expected_checks))
+
     def train(trial: Trial, stop: int) -> Trial:
         nonlocal checks_made
         while len(trial.checks) < stop and not trial.finished:
-            trial.advance()
+            trial.advance(tell)
             checks_made += 1
-            advance(min(1.0, checks_made / expected_checks))
+            tell(0)
         records[trial.rate] = trial.record()
         return trial
 
@@ -59,11 +62,12 @@ def sweep(problem: Problem, advance: Callable[[float], None] = lambda share: Non
             "Check the labels and the vectors for extreme values; finished runs are kept."
         )
     earlier = max(best.checks[: max(1, recipe.checks * 3 // 4)])
+    at_grid_end = len(recipe.rates) > 1 and best.rate in (recipe.rates[0], recipe.rates[-1])
     flags: dict[Flag, bool] = {
         "missing_classes": problem.task.lacks_classes(problem.train, problem.n_train),
         "still_improving": best.best.score - earlier.score > _LATE_GAIN,
         # A runner-up can overtake after the first cull, when no more rates are started.
-        "edge_rate": best.rate in (recipe.rates[0], recipe.rates[-1]) or bool(untried_neighbours(best.rate)),
+        "edge_rate": at_grid_end or bool(untried_neighbours(best.rate)),
     }
     trials = tuple(records[rate] for rate in sorted(records))
     return Winner(

@@ -2,13 +2,15 @@
 
 import copy
 import math
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 
 import numpy as np
 import torch
+from torch.optim.lr_scheduler import LambdaLR
 
 from ..scoring import SCORES, Array, Gold
 from ..study import RateTrial, Recipe
@@ -20,8 +22,9 @@ from .heads.base import Head
 from .inference import infer, load_weights, stored_weights, targets_of
 from .memory import Splitter
 
-_BATCHES_PER_POOL = 16  # recurrent heads sort this many batches' rows by length
-_GRADIENT_NORM = 5.0
+_BATCHES_PER_POOL = 16  # heads that pad sort this many batches' rows by length
+_WEIGHT_DECAY = 0.01
+_TELL_EVERY_SECONDS = 2
 _AVERAGE_EVERY = 4
 _AVERAGE_RECENCY = 8  # polynomial decay: the average leans on about the last tenth of the steps
 
@@ -76,15 +79,16 @@ class Trial:
         recipe = problem.recipe
         torch.manual_seed(problem.seed)
         subset = problem.train.values[: problem.train.offsets[problem.n_train]]
-        self.head = build_head(recipe.architecture, problem.task, problem.features.dimension, subset)
+        self.head = build_head(recipe.architecture, problem.task, problem.features, subset)
         self._average = copy.deepcopy(self.head).to(problem.device) if recipe.average_weights else None
-        self.head.to(problem.device)
-        optimiser = {"adam": torch.optim.Adam, "sgd": torch.optim.SGD}[recipe.optimiser]
-        self._optimiser = optimiser(self.head.parameters(), lr=rate, fused=True)
-        self._batches = _batches(problem, by_length=self.head.recurrent)
+        self.head.to(problem.device).train()
+        self._optimiser = _optimiser(self.head, recipe, rate)
+        self._schedule = _schedule(self._optimiser, recipe, recipe.checks * problem.steps_per_check)
+        self._batches = _batches(problem, by_length=self.head.padded)
         self._in_parts = Splitter()
         self._steps = 0
         self._bad_checks = 0
+        self._told = time.monotonic()
 
     @property
     def best(self) -> Check:
@@ -104,11 +108,15 @@ class Trial:
         idle = len(self.checks) - 1 - progressed
         return recipe.patience_share is not None and idle >= round(recipe.patience_share * recipe.checks)
 
-    def advance(self) -> None:
-        """Trains up to the next dev check, and makes it."""
+    def advance(self, tell: Callable[[float], None] = lambda share: None) -> None:
+        """Trains up to the next dev check, and makes it. A slow model tells how far along it is."""
         problem = self._problem
         torch.manual_seed(int(np.random.SeedSequence([problem.seed, len(self.checks)]).generate_state(1)[0]))
-        self.train(problem.steps_per_check)
+        for step in range(problem.steps_per_check):
+            self.train(1)
+            if time.monotonic() - self._told > _TELL_EVERY_SECONDS:
+                tell(step / problem.steps_per_check)
+                self._told = time.monotonic()
         candidate = self.head if self._average is None else self._average
         predictions, loss = infer(
             candidate, problem.features, problem.dev_rows, problem.dev.offsets, problem.dev
@@ -123,9 +131,13 @@ class Trial:
         if (plateau := problem.recipe.plateau) is not None and self._bad_checks > plateau.patience:
             self._optimiser.param_groups[0]["lr"] /= 2
             self._bad_checks = 0
+        if self.finished:  # for an encoder, these hold three times its weights
+            self._optimiser.zero_grad()
+            self._optimiser.state.clear()
 
     def train(self, steps: int) -> None:
-        self.head.train()
+        if not self.head.training:
+            self.head.train()
         for rows in islice(self._batches, steps):
             self._step(rows)
 
@@ -133,6 +145,7 @@ class Trial:
         """The parts' gradients add up to the whole batch's."""
         problem, head = self._problem, self.head
         self._optimiser.zero_grad()
+        parts = [portion for part in parts for portion in problem.features.portions(part)]
         for rows in parts:
             batch = problem.features.batch(rows, problem.device)
             loss = head.loss(head(batch), batch, targets_of(problem.train, rows, problem.device))
@@ -141,9 +154,11 @@ class Trial:
     def _step(self, rows: Array) -> None:
         head = self.head
         self._in_parts(rows, self._take_gradient)
-        if head.recurrent:
-            torch.nn.utils.clip_grad_norm_(head.parameters(), _GRADIENT_NORM, foreach=True)
+        if head.padded:
+            torch.nn.utils.clip_grad_norm_(head.parameters(), self._problem.recipe.clip_norm, foreach=True)
         self._optimiser.step()
+        if self._schedule is not None:
+            self._schedule.step()
         if self._average is not None and self._steps % _AVERAGE_EVERY == 0:
             share = (_AVERAGE_RECENCY + 1) / (self._steps // _AVERAGE_EVERY + _AVERAGE_RECENCY + 1)
             with torch.no_grad():
@@ -163,6 +178,25 @@ class Trial:
             best_step=(self.checks.index(self.best) + 1) * self._problem.steps_per_check,
             dev_score=None if self.best == DIVERGED else self.best.score,
         )
+
+
+def _optimiser(head: Head, recipe: Recipe, rate: float) -> torch.optim.Optimizer:
+    if recipe.optimiser != "adamw":
+        plain = torch.optim.Adam if recipe.optimiser == "adam" else torch.optim.SGD
+        return plain(head.parameters(), lr=rate, fused=True)
+    groups: dict[tuple[float, float], list[torch.nn.Parameter]] = {}
+    for name, parameter in head.named_parameters():
+        boost = 1 if name.startswith("body.") else recipe.output_boost
+        groups.setdefault((rate * boost, _WEIGHT_DECAY * (parameter.ndim > 1)), []).append(parameter)
+    settings = [{"params": each, "lr": lr, "weight_decay": decay} for (lr, decay), each in groups.items()]
+    return torch.optim.AdamW(settings, fused=True)
+
+
+def _schedule(optimiser: torch.optim.Optimizer, recipe: Recipe, steps: int) -> LambdaLR | None:
+    if recipe.warmup_share is None:
+        return None
+    warmup = max(1, round(recipe.warmup_share * steps))
+    return LambdaLR(optimiser, lambda step: min((step + 1) / warmup, (steps - step) / (steps - warmup + 1)))
 
 
 def _batches(problem: Problem, by_length: bool) -> Iterator[Array]:

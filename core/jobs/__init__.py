@@ -3,7 +3,7 @@
 from ..engine.progress import ContenderCheck, Preflight
 from ..engine.request import RunArguments
 from .control import all_jobs, cancel, dismiss, extend, resume, start, status
-from .errands import attach, preflight
+from .errands import attach, measure, preflight
 from .outcome import JobStatus
 from .uploads import keep_upload
 
@@ -18,6 +18,7 @@ __all__ = [
     "dismiss",
     "extend",
     "keep_upload",
+    "measure",
     "preflight",
     "resume",
     "start",

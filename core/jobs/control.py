@@ -18,12 +18,12 @@ from pydantic_core import to_jsonable_python
 
 from ..engine.request import Extension, RunArguments
 from ..errors import StudyError
+from ..interpreter import python_command
 from ..paths import read_only, require_writable, studies_dir
 from ..store import job_board, write
 from ..store.job_board import Job, Note, Ticket, board, board_dir
 from ..store.library import checked_name, is_bundled, is_study
 from ..store.read import Study
-from .interpreter import worker_command
 from .outcome import JobStatus, status_of
 
 _RESERVE_BYTES = 16 << 10
@@ -199,7 +199,7 @@ def _launch(folder: Path, token: str, directory: Path) -> int:
     """In a session of its own, so that Ctrl-C on the server does not reach it."""
     with (folder / job_board.LOG).open("wb") as log:
         worker = subprocess.Popen(
-            worker_command("train", folder.name, token),
+            python_command("jobs.worker", "train", folder.name, token),
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

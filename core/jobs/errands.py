@@ -1,21 +1,15 @@
 """Short work that needs torch or spaCy, done in a subprocess while the caller waits."""
 
-import json
-import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
 from pydantic import TypeAdapter
-from pydantic_core import to_json
 
 from ..data.options import ReadOptions
 from ..engine.progress import Preflight
 from ..engine.request import RunArguments, Source
-from ..errors import DataError, ModelError, StudyError, WorthitError
+from ..interpreter import ask, python_command
 from ..paths import require_writable
-from .interpreter import cause_of_death, worker_command
-
-_ERRORS = {error.__name__: error for error in (DataError, ModelError, StudyError)}
 
 
 def preflight(arguments: RunArguments) -> Preflight:
@@ -39,14 +33,11 @@ def attach(
     return Path(str(_ask("attach", (study_path, Source(data, dev, test, options, config, splits)))))
 
 
+def measure(study_path: Path) -> None:
+    """Times the study's saved models on this machine."""
+    require_writable("measure costs")
+    _ask("measure", study_path)
+
+
 def _ask(errand: str, question: object) -> object:
-    ended = subprocess.run(
-        worker_command("answer", errand), input=to_json(question), capture_output=True, check=False
-    )
-    try:
-        reply = json.loads(ended.stdout.splitlines()[-1])
-    except (IndexError, ValueError):
-        raise WorthitError(f"{cause_of_death(ended.stderr.decode(errors='replace'))} Try again.") from None
-    if "error" in reply:
-        raise _ERRORS.get(reply["error"], WorthitError)(reply["message"])
-    return reply["answer"]
+    return ask(python_command("jobs.worker", "answer", errand), question)

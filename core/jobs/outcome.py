@@ -5,8 +5,8 @@ from pathlib import Path
 
 import psutil
 
+from ..interpreter import cause_of_death
 from ..store.job_board import CANCELLED, LOG, Job, State
-from .interpreter import cause_of_death
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ from dataclasses import asdict
 from pathlib import Path
 
 from pydantic import TypeAdapter
-from pydantic_core import to_json
 
 from ..engine.progress import Progress
 from ..engine.request import Extension, RunArguments, Source, build_request
 from ..errors import StudyError, WorthitError
+from ..interpreter import reply_with
 from ..store import job_board
 from ..store.job_board import Job, board
 from ..store.read import Study
@@ -114,11 +114,7 @@ def _wait(job: Job, notes: _Notes, in_the_way: Callable[[Job, dict[str, str]], b
 def answer(errand: str) -> None:
     """Reads a question on standard input, and prints the reply as the last line."""
     question = sys.stdin.buffer.read()
-    try:
-        reply = {"answer": {"preflight": _preflight, "attach": _attach}[errand](question)}
-    except WorthitError as error:
-        reply = {"error": type(error).__name__, "message": str(error)}
-    print("\n" + to_json(reply, ensure_ascii=True).decode(), flush=True)
+    reply_with(lambda: {"preflight": _preflight, "attach": _attach, "measure": _measure}[errand](question))
 
 
 def _preflight(question: bytes) -> object:
@@ -135,3 +131,10 @@ def _attach(question: bytes) -> object:
 
     path, source = TypeAdapter(tuple[Path, Source]).validate_json(question)
     return attach_text(Study(path), source)
+
+
+def _measure(question: bytes) -> object:
+    from ..engine.costs import measure_costs
+    from ..engine.device import pick_device
+
+    return measure_costs(Study(TypeAdapter(Path).validate_json(question)), str(pick_device()))

@@ -24,9 +24,10 @@ MOST_BYTES = 8 << 30
 MOST_JSON_BYTES = 8 << 20
 MOST_FILES = 50_000
 _SHARE = r"\d{1,20}of\d{1,20}"
+_KEY = r"[a-z0-9][a-z0-9_-]{0,200}"
 _MEMBER = re.compile(
-    rf"study\.json|(examples|texts|diagnostic|metrics/{_SHARE})\.parquet"
-    rf"|runs/[a-z0-9][a-z0-9_-]{{0,200}}/{_SHARE}-seed\d{{1,10}}/(run\.json|predictions\.parquet|model\.safetensors)",
+    rf"(study|costs)\.json|(examples|texts|diagnostic|metrics/{_SHARE}|given/{_KEY})\.parquet"
+    rf"|runs/{_KEY}/{_SHARE}-seed\d{{1,10}}/(run\.json|predictions\.parquet|model\.safetensors)",
     re.ASCII,
 )
 _UNREADABLE = (BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, UnicodeError)
@@ -80,7 +81,8 @@ def _files(study: Study, with_text: bool) -> Iterator[Path]:
         yield from (folder / layout.RUN, folder / layout.PREDICTIONS)
         optional.append(folder / layout.MODEL)
     optional += [layout.metrics_file(study.path, fraction) for fraction in study.manifest.fractions]
-    yield from filter(Path.exists, optional)
+    optional += [layout.given_file(study.path, contender.key) for contender in study.manifest.contenders]
+    yield from filter(Path.exists, [*optional, study.path / layout.COSTS])
 
 
 def _without_text(manifest: Manifest) -> Manifest:

@@ -15,7 +15,16 @@ RUN = "run.json"
 PREDICTIONS = "predictions.parquet"
 MODEL = "model.safetensors"
 DIAGNOSTIC = "diagnostic.parquet"
-PARTS = (EXAMPLES, TEXTS, DIAGNOSTIC, "metrics", "runs")  # all that stands beside the manifest
+COSTS = "costs.json"
+PARTS = (
+    EXAMPLES,
+    TEXTS,
+    DIAGNOSTIC,
+    COSTS,
+    "metrics",
+    "runs",
+    "given",
+)  # all that stands beside the manifest
 
 EXAMPLE_SCHEMA = pa.schema({"id": pa.string(), "split": pa.string(), "gold": pa.list_(pa.float64())})
 TEXT_SCHEMA = pa.schema(
@@ -43,6 +52,10 @@ class Predictions:
 
 def run_folder(study: Path, contender: str, fraction: Fraction, seed: int) -> Path:
     return study / "runs" / contender / f"{_slug(fraction)}-seed{seed}"
+
+
+def given_file(study: Path, contender: str) -> Path:
+    return study / "given" / f"{contender}.parquet"
 
 
 def metrics_file(study: Path, fraction: Fraction) -> Path:

@@ -46,6 +46,13 @@ def is_bundled(folder: Path) -> bool:
     return folder.resolve().is_relative_to(BUNDLED.resolve())
 
 
+def require_own(study: Study, change: str) -> None:
+    if is_bundled(study.path):
+        raise StudyError(
+            f"{study.path.name} is bundled with worthit. Export it and import the copy, then {change} that."
+        )
+
+
 def checked_name(name: str) -> str:
     """A study's name becomes a folder's, on any system."""
     if not _NAME.fullmatch(name) or _DEVICE_NAME.match(name) or len(name.encode()) > _MOST_NAME_BYTES:

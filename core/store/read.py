@@ -16,9 +16,11 @@ import pyarrow.parquet as pq
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
+from ..corpus import digest
 from ..errors import StudyError
-from ..scoring import Array, Gold
-from ..study import FORMAT_VERSION, Contender, Manifest, Run, Split, subset_size
+from ..paths import BUNDLED, cache_dir
+from ..scoring import SCORES, Array, Gold
+from ..study import FORMAT_VERSION, FULL, Contender, Costs, Manifest, Run, Split, subset_size
 from ..tasks import task_of
 from . import layout
 from .layout import Predictions
@@ -53,7 +55,7 @@ class Study:
     def planned(self) -> list[tuple[Fraction, str, int]]:
         """Every run of the finished study, small fractions first."""
         manifest = self.manifest
-        return list(product(manifest.fractions, [c.key for c in manifest.contenders], manifest.seeds))
+        return list(product(manifest.fractions, [c.key for c in manifest.trained], manifest.seeds))
 
     @cached_property
     def runs(self) -> list[Run]:
@@ -66,7 +68,29 @@ class Study:
         return finished
 
     def runs_at(self, contender: str, fraction: Fraction) -> list[Run]:
+        """Given predictions stand as one run, the same at every fraction."""
+        if contender in self._given:
+            return [self._given[contender]]
         return [run for run in self.runs if run.contender == contender and run.fraction == fraction]
+
+    @cached_property
+    def _given(self) -> dict[str, Run]:
+        runs = {}
+        for key in (each.key for each in self.manifest.contenders if each.family == "given"):
+            with _reading(layout.given_file(self.path, key)) as file:
+                predicted = _read_table(file)["predicted"].to_numpy()
+                score = SCORES[self.dataset.score](self.gold("test"), predicted)
+            runs[key] = Run(
+                contender=key,
+                fraction=FULL,
+                seed=self.manifest.seed,
+                n_train=0,
+                dev_score=None,
+                score=score,
+                seconds=0,
+                device="",
+            )
+        return runs
 
     def contender(self, key: str) -> Contender:
         return next(contender for contender in self.manifest.contenders if contender.key == key)
@@ -139,6 +163,21 @@ class Study:
         file = self.path / layout.DIAGNOSTIC
         return _read_table(file) if file.exists() else None
 
+    def costs(self) -> Costs | None:
+        """Read afresh each time. For a bundled study, this machine's own measurement comes first."""
+        for file in filter(Path.exists, (self.costs_file, self.path / layout.COSTS)):
+            with _reading(file, fix="Measure the costs again with `worthit measure`."):
+                costs = Costs.model_validate_json(file.read_bytes())
+            if {cost.embedding for cost in costs.models} <= {each.key for each in self.manifest.trained}:
+                return costs
+        return None
+
+    @property
+    def costs_file(self) -> Path:
+        if not self.path.resolve().is_relative_to(BUNDLED.resolve()):
+            return self.path / layout.COSTS
+        return cache_dir() / "costs" / f"{digest([self.path.name, self.manifest.created])}.json"
+
     def content_ids(self) -> list[str]:
         """Each stored row's content hash."""
         return list(_read_table(self.path / layout.EXAMPLES, columns=["id"])["id"].to_pylist())
@@ -155,6 +194,8 @@ class Study:
         return layout.run_folder(self.path, run.contender, run.fraction, run.seed)
 
     def _prediction_table(self, run: Run, split: Split, columns: list[str] | None) -> pa.Table:
+        if run.contender in self._given:
+            return _read_table(layout.given_file(self.path, run.contender), columns)
         folder = self._folder(run)
         table = _read_table(folder / layout.PREDICTIONS, columns, redo=folder)
         dev_items = len(self.gold("dev").values)
@@ -185,15 +226,16 @@ def _read_manifest(study: Path) -> Manifest:
 
 
 @contextmanager
-def _reading(file: Path, redo: Path | None = None) -> Iterator[Path]:
+def _reading(
+    file: Path,
+    redo: Path | None = None,
+    fix: str = "Restore it from a copy, or run the study again in a new folder.",
+) -> Iterator[Path]:
     try:
         yield file
     except DAMAGE as error:
-        fix = (
-            f"Delete {redo} and resume the study, with `worthit extend`, to make it again."
-            if redo
-            else "Restore it from a copy, or run the study again in a new folder."
-        )
+        if redo:
+            fix = f"Delete {redo} and resume the study, with `worthit extend`, to make it again."
         raise StudyError(
             f"The study file {file} is {'damaged' if file.exists() else 'missing'}. {fix}"
         ) from error

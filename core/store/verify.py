@@ -21,7 +21,7 @@ def verify_study(study: Study, most_bytes: int) -> None:
             raise StudyError(f"The study {study.path} is damaged: {what}. Restore it from a copy.")
 
     manifest, rows = study.manifest, study.dataset.rows
-    planned = len(manifest.fractions) * len(manifest.contenders) * len(manifest.seeds)
+    planned = len(manifest.fractions) * len(manifest.trained) * len(manifest.seeds)
     require(0 < planned <= _MOST_RUNS, f"it plans {planned:,} runs")
     require(all(0 < fraction <= 1 for fraction in manifest.fractions), "a fraction is out of range")
     require(manifest.commands, "it has no command")
@@ -44,6 +44,9 @@ def verify_study(study: Study, most_bytes: int) -> None:
     ]
     require(stored == [(r.fraction, r.contender, r.seed) for r in study.runs], "a run is in the wrong folder")
     for run in study.runs:
+        require(run.dev_score is not None, "a run has no dev score")
+        values = study.predictions(run, "dev").values
+        require(len(values) == items["dev"] and _known(study.task, values), "a run's predictions do not fit")
         values = study.predictions(run).values
         require(len(values) == items["test"] and _known(study.task, values), "a run's predictions do not fit")
         metrics = study.metric_values(run.fraction).values()
@@ -51,6 +54,10 @@ def verify_study(study: Study, most_bytes: int) -> None:
         folder = layout.run_folder(study.path, run.contender, run.fraction, run.seed)
         if run.fraction == FULL and (folder / layout.MODEL).exists():
             study.weights(run)
+    for contender in set(manifest.contenders) - set(manifest.trained):
+        values = study.predictions(study.runs_at(contender.key, FULL)[0]).values
+        require(len(values) == items["test"] and _known(study.task, values), "given predictions do not fit")
+    study.costs()
     require(
         study.diagnostic is None or "gold" in study.diagnostic.column_names, "its diagnostic has no labels"
     )

@@ -36,8 +36,12 @@ def holds_other_files(path: Path) -> bool:
 
 
 def save_manifest(study: Path, manifest: Manifest) -> None:
-    with staged(study / layout.MANIFEST) as file:
-        _write_json(file, manifest)
+    save_record(study / layout.MANIFEST, manifest)
+
+
+def save_record(path: Path, record: Record) -> None:
+    with staged(path) as file:
+        _write_json(file, record)
 
 
 def save_table(path: Path, table: pa.Table) -> None:

@@ -48,6 +48,7 @@ class Task(ABC):
     error_unit: ClassVar[str] = "points"
     error_digits: ClassVar[int] = 1
     class_noun: ClassVar[str | None] = None  # set where scores per class apply
+    baselines: ClassVar[tuple[str, ...]] = ()  # the contenders without an embedding that apply
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset

@@ -14,6 +14,7 @@ from .base import Outcomes, Task, UnitName, Units, example_units, hit_or_miss
 class Classification(Task):
     target = "class"
     class_noun = "class"
+    baselines = ("tfidf", "majority")
 
     @classmethod
     def labels_of(cls, examples: Sequence[Example]) -> tuple[str, ...]:

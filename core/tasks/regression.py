@@ -20,6 +20,7 @@ class Regression(Task):
     error_title = "Mean absolute error"
     error_unit = "label units"
     error_digits = 2
+    baselines = ("tfidf",)  # a constant has no correlation
 
     @classmethod
     def labels_of(cls, examples: Sequence[Example]) -> tuple[str, ...]:

@@ -1,23 +1,29 @@
-"""The small models trained on frozen features."""
+"""The networks that are trained: small ones on frozen features, or a whole encoder."""
 
 from ...scoring import Array
 from ...study import Architecture
 from ...tasks.base import Task
+from ..features import Features, PieceFeatures
 from .base import Classifier, Head, Regressor
 from .cnn import KimCnn
 from .crf import Tagger
 from .lstm import PooledBiLstm
+from .tuned import TunedEncoder, TunedTagger
 
 
-def build_head(architecture: Architecture, task: Task, dimension: int, train_values: Array) -> Head:
-    if architecture.head == "bilstm-crf":
-        return Tagger(dimension, architecture, task.outputs)
-    recurrent = architecture.head == "bilstm"
-    body = (
-        PooledBiLstm(dimension, architecture, pair=task.dataset.kind == "pair")
-        if recurrent
-        else KimCnn(dimension, architecture.width, architecture.dropout)
-    )
+def build_head(architecture: Architecture, task: Task, features: Features, train_values: Array) -> Head:
+    body: TunedEncoder | PooledBiLstm | KimCnn
+    if isinstance(features, PieceFeatures):
+        body = TunedEncoder(features.encoder, architecture.dropout)
+        if task.per_word:
+            return TunedTagger(body, task.outputs)
+    elif architecture.head == "bilstm-crf":
+        return Tagger(features.dimension, architecture, task.outputs)
+    elif architecture.head == "bilstm":
+        body = PooledBiLstm(features.dimension, architecture, pair=task.dataset.kind == "pair")
+    else:
+        body = KimCnn(features.dimension, architecture.width, architecture.dropout)
+    padded = not isinstance(body, KimCnn)
     if task.target == "number":
-        return Regressor(body, body.width, recurrent, float(train_values.mean()), float(train_values.std()))
-    return Classifier(body, body.width, task.outputs, recurrent)
+        return Regressor(body, body.width, padded, float(train_values.mean()), float(train_values.std()))
+    return Classifier(body, body.width, task.outputs, padded)

@@ -11,7 +11,7 @@ from ..features import Batch
 
 
 class Head(nn.Module, ABC):
-    recurrent = False  # its cost follows a batch's longest sequence, and its gradients need clipping
+    padded = False  # its cost follows a batch's longest sequence, and its gradients need clipping
 
     @abstractmethod
     def loss(self, outputs: Tensor, batch: Batch, targets: Tensor) -> Tensor:
@@ -24,11 +24,11 @@ class Head(nn.Module, ABC):
 class Classifier(Head):
     """Class logits from an example's summary vector."""
 
-    def __init__(self, body: nn.Module, width: int, classes: int, recurrent: bool) -> None:
+    def __init__(self, body: nn.Module, width: int, classes: int, padded: bool) -> None:
         super().__init__()
         self.body = body
         self.output = nn.Linear(width, classes)
-        self.recurrent = recurrent
+        self.padded = padded
 
     def forward(self, batch: Batch) -> Tensor:
         logits: Tensor = self.output(self.body(batch))
@@ -48,8 +48,8 @@ class Regressor(Classifier):
     mean: Tensor
     spread: Tensor
 
-    def __init__(self, body: nn.Module, width: int, recurrent: bool, mean: float, spread: float) -> None:
-        super().__init__(body, width, 1, recurrent)
+    def __init__(self, body: nn.Module, width: int, padded: bool, mean: float, spread: float) -> None:
+        super().__init__(body, width, 1, padded)
         self.register_buffer("mean", torch.tensor(mean))
         self.register_buffer("spread", torch.tensor(spread or 1.0))
 

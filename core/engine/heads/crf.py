@@ -98,18 +98,15 @@ def _by_time(lengths: Array) -> tuple[Array, list[int]]:
     return ((np.cumsum(lengths) - lengths)[longest_first] + time)[real], real.sum(1).tolist()
 
 
-class Tagger(Head):
-    recurrent = True
+class CrfHead(Head):
+    """Tags from a vector per token."""
 
-    def __init__(self, dimension: int, architecture: Architecture, tags: int) -> None:
+    padded = True
+
+    def __init__(self, width: int, tags: int) -> None:
         super().__init__()
-        self.lstm = BiLstm(dimension, architecture)
-        self.output = nn.Linear(self.lstm.width, tags)
+        self.output = nn.Linear(width, tags)
         self.crf = Crf(tags)
-
-    def forward(self, batch: Batch) -> Tensor:
-        emissions: Tensor = self.output(self.lstm(batch))
-        return emissions
 
     def loss(self, outputs: Tensor, batch: Batch, targets: Tensor) -> Tensor:
         return self.crf.negative_log_likelihood(outputs, targets, batch.lengths) / len(batch.lengths)
@@ -121,3 +118,14 @@ class Tagger(Head):
         return Predictions(
             tags, self.crf.marginals(outputs, batch.lengths).cpu().numpy()[np.arange(len(tags)), tags]
         )
+
+
+class Tagger(CrfHead):
+    def __init__(self, dimension: int, architecture: Architecture, tags: int) -> None:
+        lstm = BiLstm(dimension, architecture)
+        super().__init__(lstm.width, tags)
+        self.lstm = lstm
+
+    def forward(self, batch: Batch) -> Tensor:
+        emissions: Tensor = self.output(self.lstm(batch))
+        return emissions

@@ -6,7 +6,8 @@ from itertools import count
 import streamlit as st
 
 from ... import jobs
-from ...engine.request import DEFAULT_EMBEDDINGS, RunArguments, Source
+from ...engine.names import PAPER_EMBEDDINGS as DEFAULT_EMBEDDINGS
+from ...engine.request import RunArguments, Source
 from ...paths import studies_dir
 from ...store.library import list_studies, safe_name
 from ...study import DEFAULT_FRACTIONS, Dataset, parse_fraction, subset_size

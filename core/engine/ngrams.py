@@ -1,0 +1,79 @@
+"""TF-IDF over hashed n-grams. A saved vocabulary is a list of hashes, so a model holds none of the text."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ..scoring import Array
+
+Texts = Sequence[Sequence[str]]  # one column, or the two of a pair
+
+_HASHES = 1 << 30  # so many that two n-grams hardly ever share one
+_MOST_CHARACTERS = 4_000_000  # past this, character n-grams would take gigabytes
+_MOST_NGRAMS = 500_000
+ANALYSERS: dict[str, dict[str, object]] = {
+    "words": {"ngram_range": (1, 2), "token_pattern": r"\w+|[^\w\s]"},
+    "characters": {"ngram_range": (2, 5), "analyzer": "char_wb"},
+}
+
+
+def learn(train: Texts, characters: int, most: int) -> tuple[dict[str, Array], Any]:
+    """The commonest n-grams of each kind with their IDF, and the training rows' features."""
+    kinds = list(ANALYSERS)[: 2 if characters <= _MOST_CHARACTERS else 1]
+    vocabulary, counted = {}, {kind: _counts(train, kind) for kind in kinds}
+    for kind, counts in counted.items():
+        hashes, rows_with = np.unique(counts.indices, return_counts=True)
+        kept = np.sort(np.argsort(-rows_with, kind="stable")[: min(_MOST_NGRAMS, most // len(kinds))])
+        vocabulary[f"{kind}.hashes"] = hashes[kept]
+        vocabulary[f"{kind}.idf"] = (np.log((1 + counts.shape[0]) / (1 + rows_with[kept])) + 1).astype(
+            np.float32
+        )
+    return vocabulary, _combined(counted, vocabulary, len(train))
+
+
+def features(texts: Texts, vocabulary: Mapping[str, Array]) -> Any:
+    """A sparse row per example. A pair's u and v become [u, v, |u − v|, u·v, their cosine]."""
+    kinds = [kind for kind in ANALYSERS if f"{kind}.hashes" in vocabulary]
+    return _combined({kind: _counts(texts, kind) for kind in kinds}, vocabulary, len(texts))
+
+
+def _counts(texts: Texts, kind: str) -> Any:
+    return _hasher(kind).transform([text for column in texts for text in column])
+
+
+@cache
+def _hasher(kind: str) -> Any:
+    from sklearn.feature_extraction.text import HashingVectorizer
+
+    return HashingVectorizer(
+        n_features=_HASHES, alternate_sign=False, norm=None, dtype=np.float32, **ANALYSERS[kind]
+    )
+
+
+def _combined(counted: Mapping[str, Any], vocabulary: Mapping[str, Array], columns: int) -> Any:
+    from scipy import sparse
+
+    blocks = [
+        _weighted(c, vocabulary[f"{kind}.hashes"], vocabulary[f"{kind}.idf"]) for kind, c in counted.items()
+    ]
+    vectors = sparse.hstack(blocks, format="csr")
+    if columns == 1:
+        return vectors
+    u, v = vectors[: vectors.shape[0] // 2], vectors[vectors.shape[0] // 2 :]
+    product = u.multiply(v)
+    return sparse.hstack([u, v, abs(u - v), product, sparse.csr_matrix(product.sum(1))], format="csr")
+
+
+def _weighted(counts: Any, hashes: Array, idf: Array) -> Any:
+    """Sublinear term frequency times IDF, in rows of length 1."""
+    from scipy import sparse
+
+    column = np.searchsorted(hashes, counts.indices).clip(max=len(hashes) - 1)
+    known = hashes[column] == counts.indices
+    row = np.repeat(np.arange(counts.shape[0], dtype=np.int32), np.diff(counts.indptr))[known]
+    column = column[known].astype(np.int32)
+    values = (1 + np.log(counts.data[known])) * idf[column]
+    values /= np.sqrt(np.bincount(row, values**2))[row].astype(np.float32)
+    return sparse.csr_matrix((values, (row, column)), shape=(counts.shape[0], len(hashes)))
