@@ -6,7 +6,9 @@ from fractions import Fraction
 from pathlib import Path
 
 from .analysis.browse import default_view
+from .analysis.decision import Terms
 from .analysis.export import examples_csv
+from .analysis.labels_or_compute import Prices
 from .analysis.report import Report, build_report
 from .analysis.verdict import DEFAULT_MARGIN
 from .corpus import HeadName, Kind, ScoreName
@@ -148,9 +150,16 @@ def extend(
     return report(opened.path)
 
 
-def report(study: str | Path, *, margin: float = DEFAULT_MARGIN) -> Report:
+def report(
+    study: str | Path,
+    *,
+    margin: float = DEFAULT_MARGIN,
+    score: ScoreName | None = None,
+    target_score: float | None = None,
+    prices: Prices | None = None,
+) -> Report:
     """The results so far of a study, given by folder or by name. `margin` is the gain that would justify BERT."""
-    return build_report(open_study(study), margin)
+    return build_report(open_study(study), Terms(margin, score, target_score, prices or Prices()))
 
 
 def export_examples(study: str | Path, file: str | Path) -> None:

@@ -4,7 +4,8 @@ import streamlit as st
 
 from core.analysis.curves import class_scores, finished_fractions, reference_of, standings
 from core.analysis.verdict import decide
-from core.ui import charts, controls, markup, tables, url, wording
+from core.display import charts, markup, tables, wording
+from core.ui import controls, url
 from core.ui.shell import current_study
 
 study = current_study()
@@ -22,7 +23,7 @@ title = wording.score_title(study, score)
 points = controls.curve_points(study, score)
 largest = finished_fractions(study)[-1]
 rows = standings(points, reference.key, largest)
-verdict = decide(study, points, score)
+verdict = decide(study, score)
 finding = wording.curves_finding(study, rows, largest)
 top.html(markup.headline(f"{study.dataset.title} · What does more data change?", finding, verdict.summary))
 

@@ -6,7 +6,8 @@ import streamlit as st
 
 from core.analysis.cards import diagnostic_cards
 from core.analysis.diagnostic import diagnosable
-from core.ui import cards, charts, controls, markup, tables, url, wording
+from core.display import cards, charts, markup, tables, wording
+from core.ui import controls, url
 from core.ui.shell import current_study
 
 study = current_study()

@@ -6,7 +6,8 @@ from core.analysis import browse
 from core.analysis.cards import build_cards, marking_of
 from core.analysis.export import examples_csv
 from core.analysis.linguistic import metrics_of
-from core.ui import cards, charts, controls, markup, url, wording
+from core.display import cards, charts, markup, wording
+from core.ui import controls, url
 from core.ui.shell import current_study
 
 FILTERS = ("half", "label", "predicted", "q", "right", "wrong", "example")

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from core.display import markup
 from core.errors import WorthitError
-from core.ui import markup
 from core.ui.setup import checks, estimate, notices, progress, reading, settings, sources, words
 
 

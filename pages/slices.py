@@ -8,7 +8,8 @@ import streamlit as st
 from core.analysis.curves import reference_of
 from core.analysis.linguistic import metrics_of
 from core.analysis.slices import number
-from core.ui import cards, charts, controls, markup, tables, url, wording
+from core.display import cards, charts, markup, tables, wording
+from core.ui import controls, url
 from core.ui.shell import current_study
 
 study = current_study()

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from core.ui import controls, markup
+from core.display import markup
+from core.ui import controls
 from core.ui.setup import dialogs, library, notices, progress, shelf, words
 
 notices.open_page()

@@ -14,6 +14,7 @@ from ..store.read import Study
 from ..study import Run
 from ..tasks.base import Outcomes, UnitName
 from .curves import finished_fractions
+from .groupings import groupings
 from .linguistic import metrics_of
 from .slices import median_split, units_for
 
@@ -32,7 +33,10 @@ class View:
         self.values = study.metric_values(fraction)[metric][self.units.start]
         self.split = median_split(self.values)
         self.runs: dict[str, Run] = {
-            r.contender: r for r in study.runs if (r.fraction, r.seed) == (fraction, seed)
+            each.key: run
+            for each in study.manifest.contenders
+            for run in study.runs_at(each.key, fraction)
+            if run.seed == seed or each.family == "given"
         }
         self.outcomes: dict[str, Outcomes] = {
             key: study.task.outcomes(self.units, self.gold, study.predicted(run))
@@ -49,12 +53,27 @@ class View:
 
     @cached_property
     def misses(self) -> Array:
-        """How many contenders get each unit wrong."""
-        return np.asarray(np.sum([outcome.wrong for outcome in self.outcomes.values()], axis=0))
+        """How many of the `judges` get each unit wrong."""
+        return np.asarray(np.sum([self.outcomes[key].wrong for key in self.judges], axis=0))
+
+    @cached_property
+    def judges(self) -> list[str]:
+        """The contenders that read the text."""
+        return [key for key in self.runs if self.study.contender(key).family != "majority"] or list(self.runs)
+
+    @cached_property
+    def suspects(self) -> Array:
+        """Likely label errors: every judge is wrong, and every trained one is sure of itself."""
+        found = self.misses == len(self.judges)
+        for key in self.judges:
+            if self.study.contender(key).family != "given":
+                confidence = self.study.predictions(self.runs[key]).confidence
+                found &= self.study.task.sure(self.units, self.gold, self.outcomes[key], confidence)
+        return np.asarray(found)
 
 
 def finished_seeds(study: Study, fraction: Fraction) -> list[int]:
-    seeds = ({run.seed for run in study.runs_at(each.key, fraction)} for each in study.manifest.contenders)
+    seeds = ({run.seed for run in study.runs_at(each.key, fraction)} for each in study.manifest.trained)
     return sorted(set.intersection(*seeds))
 
 
@@ -75,6 +94,8 @@ class Filter:
     right: Collection[str] = ()  # contenders that all got it right
     wrong: Collection[str] = ()
     example: int | None = None
+    group: tuple[str, str] | None = None  # a grouping's key, and a name in it
+    suspect: bool = False
 
 
 @dataclass(frozen=True)
@@ -86,7 +107,7 @@ class Order:
 ORDERS = {
     "disagreement": Order(
         "Disagreements first",
-        lambda view: (-view.values, (view.misses == 0) | (view.misses == len(view.runs))),
+        lambda view: (-view.values, (view.misses == 0) | (view.misses == len(view.judges))),
     ),
     "highest": Order("Highest value first", lambda view: (-view.values,)),
     "lowest": Order("Lowest value first", lambda view: (view.values,)),
@@ -102,6 +123,11 @@ def select(view: View, wanted: Filter, order: str = "stored") -> Array:
         keep &= view.split.is_high == (wanted.half == "high")
     if wanted.example is not None:
         keep &= units.example == wanted.example
+    if wanted.group is not None:
+        grouping = groupings(view.study, units.name)[wanted.group[0]]
+        keep &= grouping.member == grouping.names.index(wanted.group[1])
+    if wanted.suspect:
+        keep &= view.suspects
     for key in wanted.right:
         keep &= ~view.outcomes[key].wrong
     for key in wanted.wrong:

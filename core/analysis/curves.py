@@ -9,8 +9,9 @@ import numpy as np
 from ..corpus import ScoreName
 from ..scoring import SCORES, class_f1
 from ..store.read import Study
-from ..study import FULL, Contender, Flag
+from ..study import FULL, Contender, Flag, Run
 from .intervals import Draws, Estimate, score_draws
+from .memo import remembered
 
 RATIOS = (1, 4, 16, 64, 256)
 
@@ -23,7 +24,7 @@ class CurvePoint:
     score: float  # on test, averaged over seeds
     low: float
     high: float
-    dev_score: float
+    dev_score: float | None  # None for given predictions, which have the same score at every fraction
     seed_scores: tuple[float, ...]
     rates: tuple[float, ...]
     flags: tuple[Flag, ...]
@@ -49,9 +50,8 @@ class ClassScore:
 
 
 def reference_of(study: Study) -> Contender:
-    """The contender that the others are measured against: the contextual one, where there is one."""
-    contenders = study.manifest.contenders
-    return next((each for each in contenders if each.family == "contextual"), contenders[0])
+    """The contender that the others are measured against: the first frozen encoder, where there is one."""
+    return min(study.manifest.trained, key=lambda each: (each.family != "contextual", not each.is_contextual))
 
 
 def finished_fractions(study: Study) -> list[Fraction]:
@@ -60,34 +60,32 @@ def finished_fractions(study: Study) -> list[Fraction]:
     return [f for f in study.manifest.fractions if all(study.runs_at(each.key, f) for each in contenders)]
 
 
+@remembered
 def draws(study: Study, key: str, fraction: Fraction, score: ScoreName, as_reference: bool) -> Draws:
     seeds = [study.predicted(run) for run in study.runs_at(key, fraction)]
     return score_draws(SCORES[score], study.gold("test"), seeds, as_reference)
 
 
+@remembered
 def curve_points(study: Study, score: ScoreName) -> list[CurvePoint]:
     reference, scorer, points = reference_of(study).key, SCORES[score], []
     for fraction in study.manifest.fractions:
         ran = {c.key: runs for c in study.manifest.contenders if (runs := study.runs_at(c.key, fraction))}
+        if all(study.contender(key).family == "given" for key in ran):
+            continue
         drawn = {key: draws(study, key, fraction, score, key == reference) for key in ran}
         for key, runs in ran.items():
             estimate = drawn[key].estimate()
-            on_dev = [
-                run.dev_score
-                if score == study.dataset.score
-                else scorer(study.gold("dev"), study.predictions(run, "dev").values)
-                for run in runs
-            ]
             has_gap = key != reference and reference in drawn
             points.append(
                 CurvePoint(
                     embedding=key,
                     fraction=float(fraction),
-                    n_train=runs[0].n_train,
+                    n_train=study.n_train(fraction),
                     score=estimate.value,
                     low=estimate.low,
                     high=estimate.high,
-                    dev_score=float(np.mean(on_dev)),
+                    dev_score=_dev_score(study, runs, score),
                     seed_scores=tuple(scorer(study.gold("test"), study.predicted(run)) for run in runs),
                     rates=tuple(run.rate for run in runs if run.rate is not None),
                     flags=tuple(dict.fromkeys(flag for run in runs for flag in run.flags)),
@@ -95,6 +93,13 @@ def curve_points(study: Study, score: ScoreName) -> list[CurvePoint]:
                 )
             )
     return points
+
+
+def _dev_score(study: Study, runs: list[Run], score: ScoreName) -> float | None:
+    stored = [run.dev_score for run in runs if run.dev_score is not None]
+    if stored and score != study.dataset.score:
+        stored = [SCORES[score](study.gold("dev"), study.predictions(run, "dev").values) for run in runs]
+    return float(np.mean(stored)) if stored else None
 
 
 def standings(points: list[CurvePoint], reference: str, fraction: Fraction) -> list[Standing]:

@@ -66,12 +66,19 @@ def score_draws(score: Score, gold: Gold, seeds: list[Array], as_reference: bool
     for predicted in seeds:
         counts = score.tally(gold, predicted, buckets(len(gold)))
         totals = counts.sum(0)
-        imagined = counts[:0]
-        if score.counts_hits:
-            typical = totals[2] / totals[2].sum()
-            imagined = np.array(
-                [[hit * typical, typical, typical] for hit in (as_reference, not as_reference)]
-            )
+        imagined = (_imagined_hits if score.counts_hits else _imagined_moments)(totals, as_reference)
         values.append(score.of_totals(totals, gold))
         resampled.append(score.of_totals(resample(counts, imagined), gold))
     return Draws(float(np.mean(values)), np.mean(resampled, axis=0))
+
+
+def _imagined_hits(totals: Array, as_reference: bool) -> Array:
+    typical = totals[2] / totals[2].sum()
+    return np.array([[hit * typical, typical, typical] for hit in (as_reference, not as_reference)])
+
+
+def _imagined_moments(totals: Array, as_reference: bool) -> Array:
+    """Labels one deviation above and below the mean. A miss lies as far on the other side."""
+    label, answer = np.sqrt(totals[3:5] / totals[0])
+    y = answer if as_reference else -answer
+    return np.array([[1, x, y, x * x, y * y, x * y] for x in (label, -label)])

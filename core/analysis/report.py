@@ -6,21 +6,26 @@ from pathlib import Path
 
 from ..corpus import Kind, ScoreName
 from ..store.read import Study
-from ..study import Split
+from ..study import Costs, Split
+from .browse import default_view
+from .cascade import Cascade
 from .curves import (
     ClassScore,
     CurvePoint,
     Standing,
     class_scores,
-    curve_points,
     finished_fractions,
     reference_of,
     standings,
 )
+from .decision import Decision, Terms
 from .diagnostic import Diagnostic, DiagnosticScore
+from .forecast import Forecast
+from .groups import Group
 from .intervals import Estimate
+from .labels_or_compute import BreakEven, Need, Prices
 from .slices import Slicing, slicings
-from .verdict import Verdict, decide
+from .verdict import Verdict
 
 
 @dataclass(frozen=True)
@@ -69,13 +74,24 @@ class Report:
     standings: list[Standing]
     classes: list[ClassScore]
     slices: list[SliceRow]
+    groups: list[Group]  # for the verdict's two contenders
+    costs: Costs | None
+    target_score: float
+    prices: Prices
+    forecasts: list[Forecast]
+    needs: list[Need]
+    break_even: BreakEven | None
+    cascade: Cascade | None
+    likely_label_errors: list[int]  # test examples, numbered from 1
+    notes: dict[str, tuple[str, ...]]  # on given predictions, by key
     diagnostic: list[DiagnosticScore]
     commands: tuple[str, ...]
 
 
-def build_report(study: Study, margin: float) -> Report:
+def build_report(study: Study, terms: Terms) -> Report:
     dataset, reference = study.dataset, reference_of(study).key
-    points = curve_points(study, dataset.score)
+    decision = Decision(study, terms)
+    points = decision.points
     largest = finished_fractions(study)[-1:]
     others = [contender.key for contender in study.manifest.contenders if contender.key != reference]
     return Report(
@@ -97,7 +113,7 @@ def build_report(study: Study, margin: float) -> Report:
         reference=reference,
         runs_finished=len(study.runs),
         runs_planned=len(study.planned),
-        verdict=decide(study, points, dataset.score, margin),
+        verdict=decision.verdict,
         curves=points,
         standings=[row for fraction in largest for row in standings(points, reference, fraction)],
         classes=[row for fraction in largest for row in class_scores(study, fraction)],
@@ -107,9 +123,24 @@ def build_report(study: Study, margin: float) -> Report:
             for slicing in slicings(study, fraction)
             for key in others
         ],
+        groups=decision.groups,
+        costs=decision.costs,
+        target_score=decision.target_score,
+        prices=terms.prices,
+        forecasts=decision.forecasts,
+        needs=list(decision.needs.values()),
+        break_even=decision.break_even,
+        cascade=decision.cascade,
+        likely_label_errors=_suspects(study) if largest else [],
+        notes={each.key: each.notes for each in study.manifest.contenders if each.notes},
         diagnostic=[] if study.diagnostic is None else Diagnostic(study).scores(),
         commands=study.manifest.commands,
     )
+
+
+def _suspects(study: Study) -> list[int]:
+    view = default_view(study)
+    return sorted(set((view.units.example[view.suspects] + 1).tolist()))
 
 
 def _slice_row(slicing: Slicing, key: str, fraction: float) -> SliceRow:

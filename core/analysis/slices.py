@@ -1,6 +1,6 @@
 """Median splits, and the Abs and Rel of the paper's Tables 2 and 4."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations
@@ -82,6 +82,17 @@ def units_for(study: Study, metric: Metric, wanted: UnitName | None) -> Units:
     return study.task.units(wanted if wanted in metric.units else metric.units[0], study.gold("test"))
 
 
+def mean_errors(study: Study, contender: str, fraction: Fraction, units: Units) -> Array:
+    """Per unit, over the seeds."""
+    gold, runs = study.gold("test"), study.runs_at(contender, fraction)
+    return np.asarray(np.mean([study.task.outcomes(units, gold, study.predicted(r)).error for r in runs], 0))
+
+
+def largest_miss(errors: Iterable[Array]) -> float:
+    """The error of an imagined example."""
+    return max((float(error.max()) for error in errors), default=0.0) or 100.0
+
+
 def slicings(study: Study, fraction: Fraction, unit: UnitName | None = None) -> list[Slicing]:
     """`unit` applies to the metrics that offer it."""
     gold, reference, found = study.gold("test"), reference_of(study).key, []
@@ -89,12 +100,8 @@ def slicings(study: Study, fraction: Fraction, unit: UnitName | None = None) -> 
         units = units_for(study, metric, unit)
         values = study.metric_values(fraction)[metric.key][units.start]
         split = median_split(values)
-        errors = {}
-        for contender in study.manifest.contenders if split.possible else ():
-            runs = study.runs_at(contender.key, fraction)
-            errors[contender.key] = np.mean(
-                [study.task.outcomes(units, gold, study.predicted(r)).error for r in runs], 0
-            )
+        contenders = study.manifest.contenders if split.possible else ()
+        errors = {each.key: mean_errors(study, each.key, fraction, units) for each in contenders}
         compared = compare_halves(errors, reference, split.is_high, buckets(len(gold))[units.example])
         found.append(Slicing(metric, units, values, split, *compared))
     return found
@@ -115,7 +122,7 @@ def compare_halves(
     errors: dict[str, Array], reference: str, is_high: Array, bucket: Array
 ) -> tuple[dict[str, tuple[Estimate, Estimate]], dict[str, Contrast]]:
     """`errors` has each contender's error per unit, and units of one example share a `bucket`."""
-    miss = max((float(error.max()) for error in errors.values()), default=0.0) or 100.0
+    miss = largest_miss(errors.values())
     cell, size = 2 * bucket + is_high, 2 * (int(bucket.max()) + 1)
     # Four imagined units: in each half, one that only the reference misses and one that only the others do.
     imagined_in_half = np.array([[1, 0], [1, 0], [0, 1], [0, 1]])

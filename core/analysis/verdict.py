@@ -1,20 +1,18 @@
 """Worth it or not: the best contextual contender against the best cheap one, both chosen on dev."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from ..corpus import ScoreName
 from ..errors import WorthitError
 from ..store.read import Study
-from ..study import FULL
-from .curves import CurvePoint, draws, finished_fractions
+from .caveats import Match, caveats
+from .curves import curve_points, draws, finished_fractions
 from .intervals import Estimate
 
 DEFAULT_MARGIN = 2.0
 _HOPELESS_GROWTH = 50  # a test set this many times larger is no practical advice
-_LOW_COVERAGE = 0.9
 
 Outcome = Literal["worth_it", "not_worth_it", "inconclusive"]
 
@@ -22,11 +20,14 @@ Outcome = Literal["worth_it", "not_worth_it", "inconclusive"]
 @dataclass(frozen=True)
 class Verdict:
     outcome: Outcome
-    summary: str
+    summary: str  # one sentence
+    advice: str  # what to do, and why
     margin: float
+    score: ScoreName
     contextual: str | None = None
     cheap: str | None = None
     gap: Estimate | None = None
+    seed_gaps: tuple[float, ...] = ()
     more_test_rows: int | None = None  # roughly how many would settle an inconclusive gap
     caveats: tuple[str, ...] = ()
 
@@ -46,59 +47,70 @@ def rows_to_settle(gap: Estimate, margin: float, test_rows: int) -> int | None:
     return int(math.ceil(more / step) * step)
 
 
-def decide(
-    study: Study, points: list[CurvePoint], score: ScoreName, margin: float = DEFAULT_MARGIN
-) -> Verdict:
+def decide(study: Study, score: ScoreName, margin: float = DEFAULT_MARGIN) -> Verdict:
     if not 0 <= margin <= 100:
         raise WorthitError(f"The margin {margin} is out of range. Give it in points, from 0 to 100.")
+    if score not in study.task.scores:
+        raise WorthitError(
+            f"The score {score} does not apply here. Use one of: {', '.join(study.task.scores)}."
+        )
     fractions = finished_fractions(study)
     if not fractions:
-        return Verdict("inconclusive", "No verdict yet: no fraction has a run of every contender.", margin)
-    last = sorted((p for p in points if p.fraction == float(fractions[-1])), key=lambda p: -p.dev_score)
-    contextual = next((p for p in last if study.contender(p.embedding).family == "contextual"), None)
-    cheap = next((p for p in last if study.contender(p.embedding).family != "contextual"), None)
-    if contextual is None or cheap is None:
-        return Verdict("inconclusive", "No verdict: it takes a contextual contender and a cheap one.", margin)
+        summary = "No verdict yet: no fraction has a run of every contender."
+        return Verdict("inconclusive", summary, "Let the study run on, or resume it.", margin, score)
+    fraction = fractions[-1]
+    last = [
+        p for p in curve_points(study, score) if p.fraction == float(fraction) and p.dev_score is not None
+    ]
+    last.sort(key=lambda point: -(point.dev_score or 0))
+    strong = [point for point in last if study.contender(point.embedding).is_contextual]
+    weak = [point for point in last if point not in strong]
+    if not strong or not weak:
+        summary = "No verdict: it takes a contextual contender and a cheap one."
+        advice = f"Extend the study with {'GloVe' if strong else 'BERT'}."
+        return Verdict("inconclusive", summary, advice, margin, score)
 
-    ahead, behind = (
-        draws(study, p.embedding, fractions[-1], score, p is contextual) for p in (contextual, cheap)
-    )
-    gap = (ahead - behind).estimate()
+    def gap_between(contextual: str, cheap: str) -> Estimate:
+        return (
+            draws(study, contextual, fraction, score, True) - draws(study, cheap, fraction, score, False)
+        ).estimate()
+
+    contextual, cheap = strong[0].embedding, weak[0].embedding
+    gap = gap_between(contextual, cheap)
     outcome = outcome_of(gap, margin)
     more = rows_to_settle(gap, margin, study.dataset.rows["test"]) if outcome == "inconclusive" else None
-    name, rival = study.contender(contextual.embedding).name, study.contender(cheap.embedding).name
-    found = f"{name}'s lead over {rival} is {gap.value:z.1f} points (95% interval {gap.low:z.1f} to {gap.high:z.1f})"
-    advice = (
-        f"About {more:,} more test rows would settle it."
-        if more
-        else "The gap is too near it for more test rows to help."
+    runners_up = [(p, gap_between(p.embedding, cheap)) for p in strong[1:] if p.score > strong[0].score]
+    runners_up += [(p, gap_between(contextual, p.embedding)) for p in weak[1:] if p.score > weak[0].score]
+    upsets = tuple(point for point, other in runners_up if outcome_of(other, margin) != outcome)
+    match = Match(strong[0], weak[0], fraction, gap, margin, upsets)
+    names = study.contender(contextual).name, study.contender(cheap).name
+    summary, advice = _sentences(outcome, gap, margin, more, *names)
+    found = tuple(caveats(study, match))
+    return Verdict(
+        outcome, summary, advice, margin, score, contextual, cheap, gap, match.seed_gaps, more, found
     )
-    summary = {
-        "worth_it": f"Worth it: {found}, clear of the {margin:g}-point margin.",
-        "not_worth_it": f"Not worth it: {found}, short of the {margin:g}-point margin.",
-        "inconclusive": f"Inconclusive: {found}, which spans the {margin:g}-point margin. {advice}",
-    }[outcome]
-    caveats = list(_caveats(study, contextual, cheap, margin))
-    if fractions[-1] != FULL:
-        caveats.insert(
-            0, f"This is at {fractions[-1]} of the training rows, the largest fraction that has run."
-        )
-    if outcome != "worth_it":
-        caveats.append(f"{name} was frozen. This says nothing about fine-tuning it.")
-    return Verdict(outcome, summary, margin, contextual.embedding, cheap.embedding, gap, more, tuple(caveats))
 
 
-def _caveats(study: Study, contextual: CurvePoint, cheap: CurvePoint, margin: float) -> Iterator[str]:
-    gaps = [a - b for a, b in zip(contextual.seed_scores, cheap.seed_scores, strict=False)]
-    if len(gaps) == 1:
-        yield "One seed: the interval covers the choice of test rows, not the luck of training."
-    elif min(gaps) <= margin <= max(gaps):
-        yield f"The seeds disagree: their gaps run from {min(gaps):.1f} to {max(gaps):.1f} points."
-    for point in (contextual, cheap):
-        contender = study.contender(point.embedding)
-        if "still_improving" in point.flags:
-            yield f"{contender.name} was still improving when its budget ended."
-        if "edge_rate" in point.flags:
-            yield f"{contender.name}'s best learning rate lies at the edge of those tried."
-        if contender.coverage is not None and contender.coverage < _LOW_COVERAGE:
-            yield f"{contender.name} has a vector for only {contender.coverage:.0%} of the words."
+def _sentences(
+    outcome: Outcome, gap: Estimate, margin: float, more_rows: int | None, name: str, rival: str
+) -> tuple[str, str]:
+    size, best = f"{abs(gap.value):.1f}", f"{rival}, the best cheap option"
+    low, high = (f"{end:z.1f}".replace("-", "−") for end in (gap.low, gap.high))
+    found = f"{name} {'beats' if gap.value > 0 else 'trails'} {best}, by {'only ' * (outcome == 'not_worth_it' and gap.value > 0)}{size} points"
+    if size == "0.0":
+        found = f"{name} ties with {best}"
+    likely = f"On new data, expect {name}'s gain to be {low} to {high} points (95% interval)"
+    bar = f"the {margin:g}-point margin that would justify it"
+    if outcome == "worth_it":
+        return f"Worth it: {found}.", f"Use {name}. {likely}, all of it above {bar}."
+    if outcome == "not_worth_it":
+        return f"Not worth it: {found}.", f"Use {rival}. {likely}, all of it under {bar}."
+    step = (
+        f"Label about {more_rows:,} more test rows to settle it"
+        if more_rows
+        else "Decide by cost: the gain is too near the margin for more test rows to help"
+    )
+    return (
+        f"Inconclusive: {found}, and the test set cannot tell if it clears the margin.",
+        f"{step}. {likely}, on both sides of {bar}.",
+    )

@@ -154,7 +154,7 @@ def _encoder_speed(plan: _Plan, features: EncoderFeatures | PieceFeatures) -> tu
     encoder, pieces = features.encoder, features.pieces
     if encoder.revision not in plan.encoder_speeds:
         sizes = np.array([len(example.ids) for example in pieces])
-        loading = _timed(lambda: encoder.encode([pieces[sizes.argmin()]]), 0)
+        loading = _timed(lambda: encoder.encode([pieces[int(sizes.argmin())]]), 0)
         batches = list(by_token_budget(sizes, ENCODER_TOKENS[plan.device.type]))
         frozen, tokens, started = EncoderFeatures(encoder, pieces, None), 0, time.perf_counter()
         for index in np.random.default_rng(0).permutation(len(batches)):

@@ -13,6 +13,7 @@ from ..study import Dataset, Target
 
 UnitName = Literal["example", "entity", "entity-token", "token"]
 MetricFamily = Literal["sentence", "tagging"]
+SURE = 0.7
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,15 @@ class Task(ABC):
 
     def wrong_means(self, gold: Gold) -> str:
         return "wrong"
+
+    def sure(self, units: Units, gold: Gold, outcomes: Outcomes, confidence: Array | None) -> Array:
+        """Per unit, whether a wrong answer there would be a confident one."""
+        assert confidence is not None
+        doubts_before = np.concatenate([[0], np.cumsum(confidence < SURE)])
+        return np.asarray(doubts_before[units.end] == doubts_before[units.start])
+
+    def sure_means(self, gold: Gold) -> str:
+        return f"wrong with at least {SURE:.0%} confidence"
 
 
 def example_units(gold: Array, classes: tuple[str, ...]) -> Units:

@@ -11,11 +11,11 @@ import streamlit as st
 from ..analysis import browse, curves, diagnostic, slices
 from ..analysis.linguistic import Metric
 from ..corpus import ScoreName
+from ..display.charts import PICK
+from ..display.wording import fraction_text
 from ..store.read import Study
 from ..tasks.base import UnitName
 from . import url
-from .charts import PICK
-from .wording import fraction_text
 
 _UNITS: dict[UnitName, str] = {"entity-token": "Inside entities", "token": "All tokens"}
 _PAGES = Path(__file__).parents[2] / "pages"

@@ -6,13 +6,14 @@ from typing import Protocol
 import streamlit as st
 
 from ..analysis.curves import finished_fractions
+from ..display import markup
+from ..display.tables import study_facts
+from ..display.wording import plain
 from ..errors import StudyError, WorthitError
 from ..paths import extra_studies, read_only
 from ..store.library import StudyEntry, last_change, list_studies
 from ..store.read import Study
-from . import markup, url
-from .tables import study_facts
-from .wording import plain
+from . import url
 
 
 class Page(Protocol):

@@ -18,10 +18,10 @@ from rich.table import Table
 
 from ..analysis.report import Report
 from ..api import Cache, Check
+from ..display.wording import FLAGS, interval, ratio_text, rel_text
 from ..engine.progress import Progress
 from ..scoring import SCORES
 from ..store.library import StudyEntry
-from .wording import FLAGS, interval, ratio_text, rel_text
 
 _MOST_LABELS = 30
 _LOG_EVERY_SECONDS = 30

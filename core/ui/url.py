@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from .wording import plain
+from ..display.wording import plain
 
 PAGE_SIZE = 12
 

@@ -9,9 +9,9 @@ from ...corpus import Corpus
 from ...data.carving import other_columns
 from ...data.preview import balance
 from ...data.splits import make_splits
+from ...display.wording import plain
 from ...engine.request import RunArguments
 from ...study import Dataset
-from ..wording import plain
 from . import pictures, words
 
 _METHODS = {

@@ -8,12 +8,12 @@ import streamlit as st
 
 from ... import jobs
 from ...data.wording import counted
+from ...display.wording import joined, plain
 from ...errors import StudyError
 from ...store import archive, manage
 from ...store.library import StudyEntry, safe_name
 from ...store.read import Study
 from ...study import DEFAULT_FRACTIONS, parse_fraction
-from ..wording import joined, plain
 from . import notices, reading, settings, sources, words
 
 

@@ -7,11 +7,11 @@ from concurrent.futures import Future
 import streamlit as st
 
 from ... import jobs
+from ...display.markup import Table
+from ...display.wording import plain
 from ...engine.request import RunArguments
 from ...errors import WorthitError
 from ...jobs import Preflight
-from ..markup import Table
-from ..wording import plain
 from . import words
 
 _SETTLE_SECONDS = 1.5  # settings often change several times in a row

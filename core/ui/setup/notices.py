@@ -7,9 +7,9 @@ from typing import NoReturn
 
 import streamlit as st
 
+from ...display.wording import plain
 from ...errors import WorthitError
 from ...paths import read_only
-from ..wording import plain
 from .words import for_page
 
 _STYLE = Path(__file__).with_name("style.css")

@@ -7,10 +7,11 @@ import streamlit as st
 from ... import jobs
 from ...analysis.curves import finished_fractions
 from ...analysis.verdict import decide
+from ...display import charts, markup
+from ...display.wording import plain
 from ...jobs import JobStatus
 from ...scoring import SCORES
-from .. import charts, controls, markup
-from ..wording import plain
+from .. import controls
 from . import notices, pictures, words
 from .shelf import Shelved, study_at, study_named
 

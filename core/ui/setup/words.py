@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ...corpus import Corpus
 from ...data.wording import counted
+from ...display.wording import joined
 from ...jobs import JobStatus, Preflight
 from ...study import Dataset
-from ..wording import joined
 
 # Messages name the command's options. Here each is a control, longer spellings first.
 _CONTROLS = {

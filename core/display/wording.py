@@ -9,7 +9,7 @@ from ..analysis.curves import Standing, reference_of
 from ..analysis.diagnostic import OVERALL, DiagnosticScore
 from ..analysis.intervals import Estimate
 from ..analysis.slices import Slicing, same_cuts
-from ..corpus import HeadName, ScoreName
+from ..corpus import ScoreName
 from ..scoring import SCORES, Array
 from ..store.read import Study
 from ..study import Flag

@@ -1,0 +1,99 @@
+"""Where a learning curve is heading: 100 − score = floor + scale × rows^−exponent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..corpus import ScoreName
+from ..scoring import Array
+from ..store.read import Study
+from .curves import draws
+from .intervals import Draws
+from .memo import remembered
+
+REACH = 4  # times the largest training set
+_FEWEST_POINTS = 4  # three parameters, and one point to hide
+_TOLERANCE = 3.0  # points; or the reach of the test set's own interval, where that is more
+_EXPONENTS = np.geomspace(0.02, 2, 100)
+_STEPS = 25
+_DRAWS = 400
+
+
+@dataclass(frozen=True)
+class Ahead:
+    n_train: int
+    score: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Forecast:
+    embedding: str
+    backtest_error: float | None = (
+        None  # the forecast of the largest fraction from the others, less its score
+    )
+    refusal: str | None = None
+    ahead: tuple[Ahead, ...] = ()
+
+
+@remembered
+def forecasts(study: Study, score: ScoreName) -> list[Forecast]:
+    found = []
+    for key in (each.key for each in study.manifest.trained if each.family != "majority"):
+        ran = {study.n_train(f): f for f in study.manifest.fractions if study.runs_at(key, f)}
+        found.append(forecast(key, list(ran), [draws(study, key, f, score, True) for f in ran.values()]))
+    return found
+
+
+def forecast(key: str, sizes: Sequence[int], curve: Sequence[Draws]) -> Forecast:
+    if len(sizes) < _FEWEST_POINTS:
+        return Forecast(key, refusal=f"it takes {_FEWEST_POINTS} training sizes")
+    rows, scores, last = (
+        np.array(sizes, float),
+        np.array([each.value for each in curve]),
+        curve[-1].estimate(),
+    )
+    error = float(power_law(rows[:-1], scores[None, :-1], rows[-1:])[0, 0] - scores[-1])
+    tolerance = max(_TOLERANCE, (last.high - last.low) / 2)
+    if scores[-1] - scores[:-1].min() <= last.high - last.value or scores[-1] < scores[-2] - 1:
+        return Forecast(key, error, "its curve is not rising")
+    if abs(error) > tolerance:
+        return Forecast(key, error, "it failed its backtest")
+    if np.abs(power_law(rows, scores[None], rows[-3:])[0] - scores[-3:]).max() > tolerance:
+        return Forecast(key, error, "a power law does not fit it")
+    future = np.unique(np.geomspace(rows[-1], REACH * rows[-1], _STEPS).round())
+    middle = power_law(rows, scores[None], future)[0]
+    redrawn = power_law(rows, np.column_stack([each.resampled[:_DRAWS] for each in curve]), future)
+    # Resampling knows nothing of a wrong shape, so the backtest's error joins it, growing with the distance.
+    drift = abs(error) * np.log(future / rows[-1]) / np.log(rows[-1] / rows[-2])
+    down, up = np.hypot(np.quantile(redrawn, [0.025, 0.975], axis=0) - middle, drift)
+    band = zip(
+        future.tolist(),
+        middle.tolist(),
+        (middle - down).tolist(),
+        (middle + up).clip(max=100).tolist(),
+        strict=True,
+    )
+    return Forecast(key, error, None, tuple(Ahead(int(n), *values) for n, *values in band))
+
+
+def power_law(rows: Array, scores: Array, at: Array) -> Array:
+    """Fits each curve in `scores` [curves, sizes], and reads it at `at` rows.
+
+    For a given exponent the fit is linear, so all exponents and curves are solved at once. A point weighs as much
+    as its rows, because a small subset's score is mostly luck. Neither floor nor scale may be negative.
+    """
+    weight, errors = rows / rows.sum(), 100 - scores
+    x = (rows / rows[-1]) ** -_EXPONENTS[:, None]  # [exponents, sizes]
+    mean_x, mean_error = x @ weight, (errors @ weight)[:, None]
+    centred = x - mean_x[:, None]
+    scale = (errors @ (centred * weight).T / (centred**2 @ weight)).clip(min=0)  # [curves, exponents]
+    floor = mean_error - scale * mean_x
+    scale = np.where(floor < 0, errors @ (x * weight).T / (x**2 @ weight), scale)
+    floor = floor.clip(min=0)
+    best = (((floor[..., None] + scale[..., None] * x - errors[:, None]) ** 2) @ weight).argmin(1)
+    each = np.arange(len(scores))
+    decay = (at / rows[-1]) ** -_EXPONENTS[best, None]
+    return np.asarray(100 - floor[each, best, None] - scale[each, best, None] * decay)

@@ -1,0 +1,81 @@
+"""Ways to divide the test set, beside the paper's three: by length, by class, and by the file's other columns."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from ..data.labels import is_number
+from ..scoring import Array
+from ..store.read import Study
+from ..tasks.base import UnitName
+from .memo import remembered
+
+_MOST_VALUES = 12  # of a column; past this, numbers and dates are cut in quarters and other values pooled
+_MOST_COLUMNS = 30
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_EMPTY, _POOLED = "(empty)", "(all others)"
+
+
+@dataclass(frozen=True)
+class Grouping:
+    key: str
+    title: str
+    names: tuple[str, ...]
+    member: Array  # each unit's position in `names`
+
+
+@remembered
+def groupings(study: Study, unit: UnitName) -> dict[str, Grouping]:
+    """Those that give at least two groups. Length and columns need the study's text."""
+    units, found = study.task.units(unit, study.gold("test")), []
+    if study.has_text:
+        words = pc.list_value_length(study.texts("test")["words"]).to_numpy()
+        names, member = _quarters(words, str)
+        found.append(
+            Grouping("length", "Length", tuple(f"{name} words" for name in names), member[units.example])
+        )
+    found.append(
+        Grouping("class", (study.task.class_noun or "label").capitalize(), units.classes, units.gold)
+    )
+    for column, cells in _columns(study).items():
+        names, member = _by_value(cells)
+        found.append(Grouping(f"column:{column}", column, tuple(names), member[units.example]))
+    return {each.key: each for each in found if len(np.unique(each.member)) > 1}
+
+
+def _columns(study: Study) -> dict[str, list[str]]:
+    rows = list(map(dict, study.texts("test")["extra"].to_pylist())) if study.has_text else []
+    names = list(dict.fromkeys(name for row in rows for name in row))[:_MOST_COLUMNS]
+    return {name: [row.get(name, "").strip() for row in rows] for name in names}
+
+
+def _by_value(cells: Sequence[str]) -> tuple[list[str], Array]:
+    counts = Counter(filter(None, cells))
+    filled = np.array([bool(cell) for cell in cells])
+    values = [cell for cell in cells if cell]
+    if len(counts) > _MOST_VALUES and all(map(is_number, counts)):
+        names, member = _quarters(np.array([float(v.replace(",", ".")) for v in values]), "{:.10g}".format)
+    elif len(counts) > _MOST_VALUES and all(map(_DATE.match, counts)):
+        names, member = _quarters(np.array([value[:10] for value in values]), str)
+    else:
+        crowded = len(counts) > _MOST_VALUES
+        names = sorted(value for value, count in counts.most_common(_MOST_VALUES) if count > crowded)
+        place = {name: position for position, name in enumerate(names)}
+        member = np.array([place.get(value, len(names)) for value in values], np.int64)
+        names.append(_POOLED)
+    everyone = np.full(len(cells), len(names))
+    everyone[filled] = member
+    return [*names, _EMPTY], everyone
+
+
+def _quarters(values: Array, spell: Callable[[object], str]) -> tuple[list[str], Array]:
+    """Up to four ranges of about equal size. Equal values stay together."""
+    distinct, position, counts = np.unique(values, return_inverse=True, return_counts=True)
+    middles = (np.cumsum(counts) - counts / 2) / len(values)
+    quarter = np.unique((4 * middles).astype(np.int64), return_inverse=True)[1]
+    ranges = (distinct[quarter == each] for each in range(quarter.max() + 1))
+    return [" to ".join(dict.fromkeys(map(spell, (own[0], own[-1])))) for own in ranges], quarter[position]

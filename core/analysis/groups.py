@@ -1,0 +1,128 @@
+"""One contender's lead over another in every group of every grouping, corrected for looking at so many.
+
+The corrected tails are too thin to read from resamples, so these intervals are normal ones. As in `intervals`,
+buckets of whole examples are the independent draws, and each group gains two imagined disagreements.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from statistics import NormalDist
+from typing import Literal
+
+import numpy as np
+
+from ..scoring import Array
+from ..store.read import Study
+from ..tasks.base import Units
+from .groupings import Grouping, groupings
+from .intervals import Estimate, buckets
+from .linguistic import metrics_of
+from .memo import remembered
+from .slices import largest_miss, mean_errors, median_split, units_for
+
+HALVES = ("low", "high")
+_ALPHA = 0.05
+
+
+@dataclass(frozen=True)
+class Group:
+    by: str  # a metric's key, "length", "class" or "column:NAME"
+    by_title: str
+    name: str  # for a metric, "low" or "high"
+    title: str
+    size: int
+    unit: str
+    error: float  # of the leader
+    rival_error: float
+    lead: Estimate  # its interval holds for all groups at once (Bonferroni)
+    share_of_gap: float | None  # None where the leader has no lead overall
+    stands_out: Literal["larger", "smaller"] | None  # against the rest of the test set, also corrected
+
+
+@remembered
+def compare_groups(study: Study, leader: str, rival: str, fraction: Fraction) -> list[Group]:
+    every = list(_groupings(study, fraction))
+    looks = sum(len(np.unique(grouping.member)) for grouping, _ in every)
+    z, metrics, found = NormalDist().inv_cdf(1 - _ALPHA / 2 / max(looks, 1)), metrics_of(study.task), []
+    for grouping, units in every:
+        own, other = (mean_errors(study, key, fraction, units) for key in (leader, rival))
+        bucket = buckets(len(study.gold("test")))[units.example]
+        leads, surplus = group_leads(other - own, grouping.member, bucket, largest_miss([own, other]), z)
+        sizes, own_sums, other_sums = (
+            np.bincount(grouping.member, weights) for weights in (None, own, other)
+        )
+        total = (other - own).sum()
+        for at in np.flatnonzero(sizes).tolist():
+            is_metric = grouping.key in metrics
+            found.append(
+                Group(
+                    by=grouping.key,
+                    by_title=grouping.title,
+                    name=(HALVES if is_metric else grouping.names)[at],
+                    title=grouping.names[at],
+                    size=int(sizes[at]),
+                    unit=units.noun,
+                    error=float(own_sums[at] / sizes[at]),
+                    rival_error=float(other_sums[at] / sizes[at]),
+                    lead=leads[at],
+                    share_of_gap=float((other_sums[at] - own_sums[at]) / total) if total > 1e-9 else None,
+                    stands_out="larger" if surplus[at] > z else "smaller" if surplus[at] < -z else None,
+                )
+            )
+    return found
+
+
+def _groupings(study: Study, fraction: Fraction) -> Iterator[tuple[Grouping, Units]]:
+    metrics = list(metrics_of(study.task).values())
+    for metric in metrics:
+        units = units_for(study, metric, None)
+        split = median_split(study.metric_values(fraction)[metric.key][units.start])
+        if split.possible:
+            yield (
+                Grouping(metric.key, metric.title, (metric.low, metric.high), split.is_high.astype(np.int64)),
+                units,
+            )
+    units = units_for(study, metrics[0], None)
+    yield from ((grouping, units) for grouping in groupings(study, units.name).values())
+
+
+def group_leads(
+    lead: Array, member: Array, bucket: Array, miss: float, z: float
+) -> tuple[list[Estimate], Array]:
+    """Each group's mean lead, and by how many standard errors it exceeds that of the other units."""
+    count = int(member.max()) + 1
+    cell, cells = bucket * count + member, (int(bucket.max()) + 1) * count
+    sums, sizes = (np.bincount(cell, weights, cells).reshape(-1, count) for weights in (lead, None))
+    inside, spread = _adjusted_mean(sums, sizes, miss)
+    outside, spread_outside = _adjusted_mean(
+        sums.sum(1, keepdims=True) - sums, sizes.sum(1, keepdims=True) - sizes, miss
+    )
+    plain = sums.sum(0) / sizes.sum(0).clip(min=1)
+    low, high = (np.clip(inside + side * z * spread, -miss, miss) for side in (-1, 1))
+    estimates = [
+        Estimate(*map(float, (v, min(a, v), max(b, v)))) for v, a, b in zip(plain, low, high, strict=True)
+    ]
+    # The imagined examples pull a small group toward 0, which must not pass for a difference from the rest.
+    plain_outside = (sums.sum() - sums.sum(0)) / (sizes.sum() - sizes.sum(0)).clip(min=1)
+    difference = np.where(
+        abs(inside - outside) < abs(plain - plain_outside), inside - outside, plain - plain_outside
+    )
+    return estimates, difference / np.hypot(spread, spread_outside)
+
+
+def _adjusted_mean(sums: Array, sizes: Array, miss: float) -> tuple[Array, Array]:
+    size = sizes.sum(0) + 2
+    mean = sums.sum(0) / size
+    squares = ((sums - mean * sizes) ** 2).sum(0) + 2 * (miss**2 + mean**2)
+    return mean, np.sqrt(squares) / size
+
+
+def main_sources(groups: list[Group], most: int = 6) -> list[Group]:
+    """The groups where the lead most exceeds what their size would give, those that stand out first."""
+    sizes: dict[str, int] = {}
+    for group in groups:
+        sizes[group.by] = sizes.get(group.by, 0) + group.size
+    surplus = {g: g.share_of_gap - g.size / sizes[g.by] for g in groups if g.share_of_gap is not None}
+    ranked = sorted(surplus, key=lambda group: (group.stands_out != "larger", -surplus[group]))
+    return [group for group in ranked if surplus[group] > 0][:most]

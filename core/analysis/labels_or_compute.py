@@ -1,0 +1,99 @@
+"""How many labelled rows reach a target score, and whether they cost less than serving the larger model."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ..errors import WorthitError
+from ..study import Cost
+from .curves import CurvePoint
+from .forecast import Forecast
+
+_HIGHEST_PRICE = 1e15
+
+
+@dataclass(frozen=True)
+class Prices:
+    """In any one currency. The defaults only show the arithmetic."""
+
+    label: float = 0.10
+    machine_hour: float = 0.20
+    monthly_rows: float = 10_000_000
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if not 0 <= value <= _HIGHEST_PRICE:
+                raise WorthitError(f"{value} is out of range for {name.replace('_', ' ')}. Give 0 or more.")
+
+    def monthly(self, cost: Cost) -> float:
+        return self.monthly_rows / cost.rows_per_second / 3600 * self.machine_hour
+
+
+@dataclass(frozen=True)
+class Need:
+    """`basis` says what `rows` is: read between measured points, the smallest size that ran, a forecast, or a size
+    that falls short, which is the forecast's last or without one the largest that ran."""
+
+    embedding: str
+    rows: int
+    basis: Literal["measured", "at_most", "forecast", "more_than"]
+    fewest: int | None = None  # where a forecast's band meets the target
+    most: int | None = None
+
+
+def rows_needed(curve: Sequence[CurvePoint], forecast: Forecast, target: float) -> Need:
+    key, ahead = forecast.embedding, forecast.ahead
+    if (rows := _crossing([(point.n_train, point.score) for point in curve], target)) is not None:
+        return Need(key, rows, "at_most" if all(point.score >= target for point in curve) else "measured")
+    if (rows := _crossing([(step.n_train, step.score) for step in ahead], target)) is None:
+        return Need(key, (ahead or curve)[-1].n_train, "more_than")
+    fewest = _crossing([(step.n_train, step.high) for step in ahead], target)
+    return Need(
+        key, rows, "forecast", fewest, _crossing([(step.n_train, step.low) for step in ahead], target)
+    )
+
+
+def _crossing(curve: Sequence[tuple[int, float]], target: float) -> int | None:
+    """From where the curve stays at or over the target, read on a log axis."""
+    if not curve or curve[-1][1] < target:
+        return None
+    under = [position for position, (_, score) in enumerate(curve) if score < target]
+    if not under:
+        return curve[0][0]
+    (fewer, lower), (more, higher) = curve[under[-1] :][:2]
+    return min(more, math.ceil(fewer * (more / fewer) ** ((target - lower) / (higher - lower))))
+
+
+@dataclass(frozen=True)
+class BreakEven:
+    """The cheap model's further labels against the contextual one's further machine time."""
+
+    extra_monthly: float
+    extra_labels: int
+    label_cost: float
+    at_least: bool  # the cheap model's need is only bounded from below
+    months: float | None  # until the labels have paid for themselves; None when they never do
+
+
+def break_even(
+    contextual: tuple[Need, Cost], cheap: tuple[Need, Cost], labelled: int, prices: Prices
+) -> BreakEven | None:
+    """None when the contextual model itself is not known to reach the target."""
+    if contextual[0].basis == "more_than":
+        return None
+    labels = max(0, cheap[0].rows - max(labelled, contextual[0].rows))
+    monthly = prices.monthly(contextual[1]) - prices.monthly(cheap[1])
+    cost = labels * prices.label
+    return BreakEven(
+        monthly, labels, cost, cheap[0].basis == "more_than", cost / monthly if monthly > 0 else None
+    )
+
+
+def pareto_front(costs: dict[str, float], scores: dict[str, float]) -> list[str]:
+    """Cheapest first: each beats everything that costs no more."""
+    front: list[str] = []
+    for key in sorted(costs, key=lambda key: (costs[key], -scores[key])):
+        if not front or scores[key] > scores[front[-1]]:
+            front.append(key)
+    return front
