@@ -13,6 +13,7 @@ PAGES = Path(__file__).parent / "pages"
 def main() -> None:
     # Made in here, or a deep link on a fresh server would run its page without this file.
     pages = [
+        st.Page(PAGES / "verdict.py", title="Verdict", icon=":material/balance:", url_path="verdict"),
         st.Page(
             PAGES / "curves.py", title="Learning curves", icon=":material/show_chart:", url_path="curves"
         ),

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from .analysis.labels_or_compute import Prices
     from .analysis.report import Report
     from .api import (
         Cache,
@@ -11,11 +12,14 @@ if TYPE_CHECKING:
         attach,
         cache,
         check,
+        compare,
         diagnose,
         export_examples,
+        export_report,
         export_study,
         extend,
         import_study,
+        measure,
         report,
         run,
         studies,
@@ -27,6 +31,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Cache",
     "Check",
+    "Prices",
     "Progress",
     "ReadOptions",
     "Report",
@@ -34,11 +39,14 @@ __all__ = [
     "attach",
     "cache",
     "check",
+    "compare",
     "diagnose",
     "export_examples",
+    "export_report",
     "export_study",
     "extend",
     "import_study",
+    "measure",
     "report",
     "run",
     "studies",

@@ -1,12 +1,13 @@
-"""The operations behind the commands. Only `run`, `extend` and `diagnose` load torch."""
+"""The operations behind the commands. Only `run`, `extend`, `measure` and `diagnose` load torch."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
 from .analysis.browse import default_view
-from .analysis.decision import Terms
+from .analysis.decision import Decision, Terms
 from .analysis.export import examples_csv
 from .analysis.labels_or_compute import Prices
 from .analysis.report import Report, build_report
@@ -14,6 +15,7 @@ from .analysis.verdict import DEFAULT_MARGIN
 from .corpus import HeadName, Kind, ScoreName
 from .data.options import ReadOptions
 from .engine.attach import attach_text
+from .engine.given import add_predictions
 from .engine.progress import Progress
 from .engine.request import Extension, RunArguments, Source, build_request
 from .paths import studies_dir
@@ -160,6 +162,41 @@ def report(
 ) -> Report:
     """The results so far of a study, given by folder or by name. `margin` is the gain that would justify BERT."""
     return build_report(open_study(study), Terms(margin, score, target_score, prices or Prices()))
+
+
+def export_report(result: Report, file: str | Path) -> None:
+    """Writes one HTML page that opens offline, on the terms that `result` was made with."""
+    from .display.document import report_html
+
+    terms = Terms(result.verdict.margin, result.verdict.score, result.target_score, result.prices)
+    content = report_html(Decision(open_study(result.path), terms))
+    with staged(Path(file).expanduser()) as scratch:
+        scratch.write_text(content, encoding="utf-8")
+
+
+def compare(
+    study: str | Path,
+    predictions: str | Path,
+    *,
+    name: str | None = None,
+    options: ReadOptions | None = None,
+    allow_missing: bool = False,
+) -> Report:
+    """Adds a file of another model's predictions as a contender. `Report.notes` says how its rows matched."""
+    opened = open_study(study)
+    add_predictions(opened, Path(predictions).expanduser(), name, options or ReadOptions(), allow_missing)
+    return report(opened.path)
+
+
+def measure(study: str | Path, *, device: str = "auto") -> Report:
+    """Times each full-size model on this machine, from raw text, in place of any earlier costs."""
+    opened = open_study(study)
+
+    from .engine.costs import measure_costs
+    from .engine.device import pick_device
+
+    measure_costs(opened, str(pick_device(device)), logging.getLogger("worthit").info)
+    return report(opened.path)
 
 
 def export_examples(study: str | Path, file: str | Path) -> None:

@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from core.analysis.curves import class_scores, finished_fractions, reference_of, standings
-from core.analysis.verdict import decide
+from core.analysis.curves import class_scores, curve_points, finished_fractions, reference_of, standings
 from core.display import charts, markup, tables, wording
 from core.ui import controls, url
 from core.ui.shell import current_study
@@ -13,27 +12,23 @@ reference = reference_of(study)
 top = st.empty()
 
 with st.container(horizontal=True, gap="medium"):
-    chosen = url.segments(
-        "score", "Score", {name: wording.score_title(study, name) for name in study.task.scores}
-    )
+    score = controls.pick_score(study)
     by_rows = url.segments("axis", "Axis", {"rows": "Rows", "fraction": "Fraction"}) == "rows"
-score = next(name for name in study.task.scores if name == chosen)
 title = wording.score_title(study, score)
 
-points = controls.curve_points(study, score)
+points = curve_points(study, score)
 largest = finished_fractions(study)[-1]
 rows = standings(points, reference.key, largest)
-verdict = decide(study, score)
 finding = wording.curves_finding(study, rows, largest)
-top.html(markup.headline(f"{study.dataset.title} · What does more data change?", finding, verdict.summary))
+top.html(markup.headline(f"{study.dataset.title} · What does more data change?", finding))
 
 left, right = st.columns([3, 2], gap="large") if rows else (st.container(), st.container())
 left.altair_chart(charts.learning_curves(study, points, title, by_rows), alt=f"Learning curves. {finding}")
 if rows:
     right.altair_chart(charts.gap_curves(study, points, by_rows), alt="The lead over each other contender")
 flags = dict.fromkeys(wording.FLAGS[flag] for point in points for flag in point.flags)
-notes = ["Bands are 95% intervals over test examples.", *verdict.caveats]
-st.caption(wording.plain(" ".join([*notes, f"▲ marks a flagged run: {'; '.join(flags)}." if flags else ""])))
+flagged = f" ▲ marks a flagged run: {'; '.join(flags)}." if flags else ""
+st.caption(wording.plain(f"Bands are 95% intervals over test examples.{flagged}"))
 
 st.header(
     f"With {study.n_train(largest):,} training rows",

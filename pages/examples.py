@@ -5,12 +5,13 @@ import streamlit as st
 from core.analysis import browse
 from core.analysis.cards import build_cards, marking_of
 from core.analysis.export import examples_csv
+from core.analysis.groupings import groupings
 from core.analysis.linguistic import metrics_of
 from core.display import cards, charts, markup, wording
 from core.ui import controls, url
 from core.ui.shell import current_study
 
-FILTERS = ("half", "label", "predicted", "q", "right", "wrong", "example")
+FILTERS = ("half", "label", "predicted", "q", "right", "wrong", "example", "by", "group", "suspect")
 
 study = current_study()
 study.require_text()
@@ -30,15 +31,19 @@ with st.container(horizontal=True, gap="small"):
 view = controls.view(study, fraction, int(seed), metric.key, unit)
 classes = {name: position for position, name in enumerate(view.units.classes)}
 
-with st.container(horizontal=True, gap="small"):
+with st.container(horizontal=True, gap="small", vertical_alignment="bottom"):
     right, wrong = controls.pick_outcomes(study)
     label = url.select(
         "label", "Gold label", {"": "Any"} | {name: name for name in view.gold_classes}, width=170
     )
     text = url.text("q", "Text contains", placeholder="a word or phrase", width=190)
+    sure = f"Those where every contender is {study.task.sure_means(view.gold)}."
+    suspect = url.switch("suspect", "Likely label errors", help=sure)
 
-example = url.number("example")
-wanted = browse.Filter(half or None, text, right, wrong, example - 1 if example else None)
+example, group = url.number("example"), st.query_params.get("group", "")
+grouping = groupings(study, view.units.name).get(st.query_params["by"]) if "by" in st.query_params else None
+in_group = (grouping.key, group) if grouping and group in grouping.names else None
+wanted = browse.Filter(half or None, text, right, wrong, example - 1 if example else None, in_group, suspect)
 in_slice = browse.select(view, wanted, url.value("sort", browse.ORDERS))
 model, predicted = url.value("model", names), url.value("predicted", {"": None} | classes)
 chosen = browse.in_cell(view, in_slice, model, classes.get(label), classes.get(predicted))
@@ -80,6 +85,9 @@ with st.container(horizontal=True, vertical_alignment="center", gap="small"):
     if predicted:
         said = wording.plain(f"{names[model]} said {predicted}")
         st.button(said, icon=":material/close:", on_click=url.update, kwargs={"predicted": None})
+    if grouping and in_group:
+        said = wording.plain(f"{grouping.title}: {group}")
+        st.button(said, icon=":material/close:", on_click=url.update, kwargs={"by": None, "group": None})
     if any(name in st.query_params for name in FILTERS):
         st.button("Clear filters", type="tertiary", on_click=url.update, kwargs=dict.fromkeys(FILTERS))
     st.space("stretch")

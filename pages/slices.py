@@ -6,15 +6,17 @@ from functools import partial
 import streamlit as st
 
 from core.analysis.curves import reference_of
+from core.analysis.groups import compare_groups
 from core.analysis.linguistic import metrics_of
 from core.analysis.slices import number
-from core.display import cards, charts, markup, tables, wording
+from core.display import cards, charts, decision_tables, decision_words, markup, tables, wording
 from core.ui import controls, url
 from core.ui.shell import current_study
 
 study = current_study()
 reference = reference_of(study)
-rivals = {key: name for key, name in controls.contender_names(study).items() if key != reference.key}
+others = sorted(study.manifest.contenders, key=lambda each: each.is_contextual)
+rivals = {each.key: each.name for each in others if each.key != reference.key}
 top = st.empty()
 
 with st.container(horizontal=True, gap="medium"):
@@ -73,3 +75,12 @@ if against:
     )
     st.html(tables.contrast_table(study, slicings, against).html())
     st.caption("In brackets: paired 95% intervals, each on its own. Bold where one excludes zero.")
+
+    groups = compare_groups(study, reference.key, against, fraction)
+    ways = {group.by: group.by_title for group in groups if group.by not in metrics_of(study.task)}
+    if ways:
+        st.html(markup.section("More slices", "By length, by label, and by the other columns of the file."))
+        by = url.segments("by", "Slice by", ways)
+        shown, link = [group for group in groups if group.by == by], controls.group_link(study, fraction)
+        st.html(decision_tables.groups_table(study, shown, reference.key, against, link).html())
+        st.html(markup.note(decision_words.correction_note(groups)))

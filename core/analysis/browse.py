@@ -13,7 +13,7 @@ from ..scoring import Array
 from ..store.read import Study
 from ..study import Run
 from ..tasks.base import Outcomes, UnitName
-from .curves import finished_fractions
+from .curves import finished_fractions, text_readers
 from .groupings import groupings
 from .linguistic import metrics_of
 from .slices import median_split, units_for
@@ -58,8 +58,7 @@ class View:
 
     @cached_property
     def judges(self) -> list[str]:
-        """The contenders that read the text."""
-        return [key for key in self.runs if self.study.contender(key).family != "majority"] or list(self.runs)
+        return [each.key for each in text_readers(self.study)]
 
     @cached_property
     def suspects(self) -> Array:

@@ -54,6 +54,12 @@ def reference_of(study: Study) -> Contender:
     return min(study.manifest.trained, key=lambda each: (each.family != "contextual", not each.is_contextual))
 
 
+def text_readers(study: Study) -> list[Contender]:
+    """All but the majority class, which is only a floor."""
+    contenders = study.manifest.contenders
+    return [each for each in contenders if each.family != "majority"] or list(contenders)
+
+
 def finished_fractions(study: Study) -> list[Fraction]:
     """Those at which every contender has a run, ascending."""
     contenders = study.manifest.contenders

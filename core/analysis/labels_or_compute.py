@@ -10,7 +10,7 @@ from ..study import Cost
 from .curves import CurvePoint
 from .forecast import Forecast
 
-_HIGHEST_PRICE = 1e15
+HIGHEST_PRICE = 1e15
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Prices:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if not 0 <= value <= _HIGHEST_PRICE:
+            if not 0 <= value <= HIGHEST_PRICE:
                 raise WorthitError(f"{value} is out of range for {name.replace('_', ' ')}. Give 0 or more.")
 
     def monthly(self, cost: Cost) -> float:

@@ -96,7 +96,8 @@ def _sentences(
 ) -> tuple[str, str]:
     size, best = f"{abs(gap.value):.1f}", f"{rival}, the best cheap option"
     low, high = (f"{end:z.1f}".replace("-", "−") for end in (gap.low, gap.high))
-    found = f"{name} {'beats' if gap.value > 0 else 'trails'} {best}, by {'only ' * (outcome == 'not_worth_it' and gap.value > 0)}{size} points"
+    only = "only " * (outcome == "not_worth_it" and gap.value > 0)
+    found = f"{name} {'beats' if gap.value > 0 else 'trails'} {best}, by {only}{size} points"
     if size == "0.0":
         found = f"{name} ties with {best}"
     likely = f"On new data, expect {name}'s gain to be {low} to {high} points (95% interval)"
@@ -111,6 +112,6 @@ def _sentences(
         else "Decide by cost: the gain is too near the margin for more test rows to help"
     )
     return (
-        f"Inconclusive: {found}, and the test set cannot tell if it clears the margin.",
+        f"Inconclusive: {found}, which is too close to call.",
         f"{step}. {likely}, on both sides of {bar}.",
     )

@@ -21,6 +21,8 @@ for _command in (
     training.run,
     training.extend,
     stored.report,
+    stored.compare,
+    training.measure,
     training.diagnose,
     stored.studies,
     stored.export,

@@ -40,7 +40,7 @@ Quoting = Annotated[bool | None, _reading("Whether quotes enclose fields.", "--q
 
 
 def read_options(context: typer.Context) -> ReadOptions:
-    return ReadOptions(**{field.name: context.params[field.name] for field in fields(ReadOptions)})
+    return ReadOptions(**{field.name: context.params.get(field.name) for field in fields(ReadOptions)})
 
 
 def split_names(splits: str | None) -> dict[str, str] | None:

@@ -10,7 +10,9 @@ from pydantic import ByteSize, TypeAdapter
 from typer import Argument, Option
 
 from .. import api
+from ..analysis.labels_or_compute import Prices
 from ..analysis.verdict import DEFAULT_MARGIN
+from ..corpus import ScoreName
 from ..errors import WorthitError
 from ..ui import terminal
 from .flags import (
@@ -39,14 +41,51 @@ from .flags import (
 def report(
     study: StudyName,
     json: Json = False,
+    html: Annotated[Path | None, Option(help="Also write the report as one page that opens offline.")] = None,
     examples: Annotated[Path | None, Option(help="Also write the test examples to this CSV file.")] = None,
     margin: Annotated[float, Option(help="The gain in points that would justify BERT.")] = DEFAULT_MARGIN,
+    score: Annotated[
+        ScoreName | None, Option(help="The score to decide by. By default, the study's.")
+    ] = None,
+    target_score: Annotated[
+        float | None, Option(help="The score to count labels for. By default, the contextual contender's.")
+    ] = None,
+    label_price: Annotated[float, Option(help="The price of labelling one row.")] = Prices.label,
+    hour_price: Annotated[float, Option(help="The price of this machine for an hour.")] = Prices.machine_hour,
+    monthly_rows: Annotated[float, Option(help="Rows to answer each month.")] = Prices.monthly_rows,
 ) -> None:
-    """Print a study's results."""
-    result = api.report(study, margin=margin)
+    """Print a study's verdict and results."""
+    prices = Prices(label_price, hour_price, monthly_rows)
+    result = api.report(study, margin=margin, score=score, target_score=target_score, prices=prices)
     if examples:
         api.export_examples(study, examples)
+    if html:
+        api.export_report(result, html)
     terminal.print_json(result) if json else terminal.print_report(result)
+
+
+def compare(
+    context: typer.Context,
+    study: StudyName,
+    predictions: Annotated[Path, Argument(help="A file with a text and a prediction on each row.")],
+    name: Annotated[str, Option(help="What the pages call this model.")] = "Your model",
+    allow_missing: Annotated[
+        bool, Option("--allow-missing", help="Give test rows that it lacks the training rows' usual answer.")
+    ] = False,
+    text: Text = None,
+    text_b: TextB = None,
+    label: Label = None,
+    format: Format = None,
+    separator: Separator = None,
+    encoding: Encoding = None,
+    header: Header = None,
+    quoting: Quoting = None,
+) -> None:
+    """Add your own model's predictions to a study, as a contender."""
+    options = read_options(context)
+    terminal.print_report(
+        api.compare(study, predictions, name=name, options=options, allow_missing=allow_missing)
+    )
 
 
 def studies(json: Json = False) -> None:

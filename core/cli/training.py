@@ -156,6 +156,11 @@ def extend(
     terminal.print_next_step(result.path)
 
 
+def measure(study: StudyName, device: Device = "auto") -> None:
+    """Time a study's models on this machine. `run` does so too, when it ends."""
+    terminal.print_costs(api.measure(study, device=device))
+
+
 def diagnose(
     study: StudyName,
     data: Annotated[str, Argument(help="The diagnostic set's file.")] = "diagnostic",

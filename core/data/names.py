@@ -22,6 +22,20 @@ PAIRS = (
     ("query", "passage"),
 )
 LABEL = ("label", "goldlabel", "labels", "class", "target", "gold", "y", "isduplicate", "accept", "cats")
+PREDICTION = (
+    *(
+        "prediction",
+        "predictions",
+        "predicted",
+        "pred",
+        "preds",
+        "predictedlabel",
+        "predlabel",
+        "ypred",
+        "yhat",
+    ),
+    *("predictedtag", "predictedtags", "predictedclass", "output"),
+)
 # These name one aspect of a text, and a file can have several.
 ASPECT = (
     *("sentiment", "polarity", "category", "categories", "intent", "emotion", "topic", "quality"),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from html import escape
 
 from ..analysis.cards import Card, Word
+from ..analysis.curves import text_readers
 from ..store.read import Study
 from .palette import CLASS_TINTS, colours
 
@@ -24,7 +25,7 @@ def colour_key(study: Study) -> str:
     colour = colours(study)
     keys = (
         f'<span><span style="color:{colour[each.key]}">●</span> {escape(each.name)}</span>'
-        for each in study.manifest.contenders
+        for each in text_readers(study)
     )
     return f'<div class="wi wi-legend">{"".join(keys)}</div>'
 

@@ -8,7 +8,7 @@ import altair as alt
 import pandas as pd
 
 from ..analysis.browse import Confusion
-from ..analysis.curves import CurvePoint, reference_of
+from ..analysis.curves import CurvePoint, reference_of, text_readers
 from ..analysis.diagnostic import DiagnosticScore
 from ..analysis.intervals import Estimate
 from ..analysis.slices import Slicing, histogram, number
@@ -17,13 +17,14 @@ from .palette import HIGH_HALF, LOW_HALF, NEUTRAL, by_contender
 from .wording import FLAGS
 
 PICK = "pick"  # the name of a chart's click selection
-_RANGE = [
+_FLAT = ("given", "majority")  # they do not learn from the text
+RANGE = [
     alt.Tooltip("low:Q", title="95% from", format=".1f"),
     alt.Tooltip("high:Q", title="95% to", format=".1f"),
 ]
 
 
-def _legible(chart: Any, height: int) -> alt.LayerChart:
+def legible(chart: Any, height: int) -> alt.LayerChart:
     """Type sizes for a projector."""
     styled: alt.LayerChart = (
         chart.properties(height=height)
@@ -45,6 +46,7 @@ def _curve(
             "value": estimate.value,
             "low": estimate.low,
             "high": estimate.high,
+            "dash": [6, 4] if study.contender(point.embedding).family in _FLAT else [1, 0],
             "Flags": "; ".join(FLAGS[flag] for flag in point.flags) or "none",
         }
         for point, estimate in points
@@ -64,39 +66,43 @@ def _curve(
         scale=alt.Scale(zero=is_gap, nice=False, padding=8),
         axis=alt.Axis(tickCount=6),
     )
+    columns = 2 if is_gap else 3 * (frame["Contender"].nunique() > 4)
     base = alt.Chart(frame).encode(
-        x=x, color=by_contender(study, only=set(frame["Contender"]) if is_gap else None)
+        x=x, color=by_contender(study, only=set(frame["Contender"]), columns=columns)
     )
     tooltip = [
         "Contender",
         "Fraction",
         "Rows",
         alt.Tooltip("value:Q", title=title, format=".1f"),
-        *_RANGE,
+        *RANGE,
         "Flags",
     ]
     shape = alt.when(alt.datum.Flags == "none").then(alt.value("circle")).otherwise(alt.value("triangle-up"))
     return alt.layer(
-        base.mark_area(opacity=0.14).encode(
+        base.mark_area(opacity=0.1).encode(
             y=alt.Y("low:Q", title=title), y2="high:Q", tooltip=alt.value(None)
         ),
         base.mark_rule(opacity=0.35, strokeWidth=1.5).encode(
             y=alt.Y("low:Q", title=title), y2="high:Q", tooltip=tooltip
         ),
-        base.mark_line(strokeWidth=3).encode(y=y, tooltip=alt.value(None)),
+        base.mark_line(strokeWidth=3).encode(
+            y=y, strokeDash=alt.StrokeDash("dash:N", scale=None), tooltip=alt.value(None)
+        ),
         base.mark_point(filled=True, size=130, opacity=1).encode(y=y, shape=shape, tooltip=tooltip),
     )
 
 
 def learning_curves(study: Study, points: Sequence[CurvePoint], score: str, by_rows: bool) -> alt.LayerChart:
     scores = [(point, Estimate(point.score, point.low, point.high)) for point in points]
-    return _legible(_curve(study, scores, by_rows, f"{score} on test", is_gap=False), 400)
+    return legible(_curve(study, scores, by_rows, f"{score} on test", is_gap=False), 400)
 
 
 def gap_curves(study: Study, points: Sequence[CurvePoint], by_rows: bool) -> alt.LayerChart:
     gaps = [(point, point.gap) for point in points if point.gap is not None]
+    gaps = [gap for gap in gaps if study.contender(gap[0].embedding).family != "majority"] or gaps
     curves = _curve(study, gaps, by_rows, f"{reference_of(study).name}'s lead (points)", is_gap=True)
-    return _legible(
+    return legible(
         curves + alt.Chart().mark_rule(color=NEUTRAL, strokeDash=[5, 4]).encode(y=alt.datum(0)), 400
     )
 
@@ -135,26 +141,28 @@ def distribution(slicing: Slicing) -> alt.LayerChart:
             y=alt.value(0), text="text:N"
         ),
     )
-    return _legible(layers, 190)
+    return legible(layers, 190)
 
 
 def _grouped_bars(
     study: Study, frame: pd.DataFrame, title: str, digits: int, top: float | None
 ) -> tuple[Any, Any]:
     """Bars per group and contender, and the whiskers and figures that go over them."""
-    names = [contender.name for contender in study.manifest.contenders]
+    names = list(frame["Contender"].unique())
     base = alt.Chart(frame).encode(
         x=alt.X("Group:N", title=None, sort=None, axis=alt.Axis(labelAngle=0, labelLimit=220)),
         xOffset=alt.XOffset("Contender:N", sort=names),
-        tooltip=["Contender", "Group", alt.Tooltip("value:Q", title=title, format=f".{digits}f"), *_RANGE],
+        tooltip=["Contender", "Group", alt.Tooltip("value:Q", title=title, format=f".{digits}f"), *RANGE],
     )
     scale = alt.Scale(domain=[0, top], nice=False) if top else alt.Scale()
     y = alt.Y("value:Q", title=title, scale=scale, axis=alt.Axis(tickCount=4))
     bars = base.mark_bar(cornerRadiusEnd=3).encode(y=y, color=by_contender(study, legend=top is None))
     whiskers = base.mark_rule(color=NEUTRAL, strokeWidth=2).encode(y="low:Q", y2="high:Q")
-    figures = base.mark_text(dy=-9, fontSize=13, fontWeight=600).encode(
+    figures = base.mark_text(
+        dy=-9, fontSize=13 if len(names) < 4 or top is None else 11, fontWeight=600
+    ).encode(
         y="high:Q",
-        text=alt.Text("value:Q", format=f".{digits}f"),
+        text=alt.Text("value:Q", format=f".{digits - (len(names) > 4 and top is not None)}f"),
         color=by_contender(study, legend=top is None),
     )
     return bars, whiskers + figures
@@ -162,15 +170,17 @@ def _grouped_bars(
 
 def half_errors(study: Study, slicing: Slicing, among: Sequence[Slicing]) -> alt.LayerChart:
     """On the same scale as the other slicings in `among`."""
+    keys = [each.key for each in text_readers(study)]
     halves = (("low", slicing.metric.low), ("high", slicing.metric.high))
     frame = pd.DataFrame(
         {"Contender": study.contender(key).name, "Group": name.capitalize(), "half": half, **vars(estimate)}
         for key, estimates in slicing.errors.items()
+        if key in keys
         for (half, name), estimate in zip(halves, estimates, strict=True)
     )
-    top = max(estimate.high for other in among for pair in other.errors.values() for estimate in pair)
+    top = max(estimate.high for other in among for key in keys for estimate in other.errors.get(key, ()))
     bars, marks = _grouped_bars(study, frame, study.task.error_title, study.task.error_digits, 1.1 * top or 1)
-    return _legible(bars.add_params(alt.selection_point(PICK, fields=["half"])) + marks, 250)
+    return legible(bars.add_params(alt.selection_point(PICK, fields=["half"])) + marks, 250)
 
 
 def diagnostic_bars(study: Study, scores: Sequence[DiagnosticScore]) -> alt.LayerChart:
@@ -185,7 +195,7 @@ def diagnostic_bars(study: Study, scores: Sequence[DiagnosticScore]) -> alt.Laye
         for s in scores
         if s.phenomenon is None
     )
-    return _legible(alt.layer(*_grouped_bars(study, frame, "MCC × 100", 1, None)), 340)
+    return legible(alt.layer(*_grouped_bars(study, frame, "MCC × 100", 1, None)), 340)
 
 
 def confusion_matrix(matrix: Confusion, classes: Sequence[str], ink: str) -> alt.LayerChart:
@@ -225,4 +235,4 @@ def confusion_matrix(matrix: Confusion, classes: Sequence[str], ink: str) -> alt
     layers = (cells.add_params(pick) + figures.transform_filter(alt.datum.Count > 0)).configure_scale(
         bandPaddingInner=0.06
     )
-    return _legible(layers, max(120, 32 * len(matrix.gold)) + (150 if slanted else 65))
+    return legible(layers, max(120, 32 * len(matrix.gold)) + (150 if slanted else 65))

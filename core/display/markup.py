@@ -13,6 +13,7 @@ class Cell:
     text: str
     aside: str = ""  # smaller, after the text
     strong: bool = False
+    link: str = ""
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,41 @@ def _cell(cell: str | Cell) -> str:
     if isinstance(cell, str):
         return escape(cell)
     text = f"<b>{escape(cell.text)}</b>" if cell.strong else escape(cell.text)
+    if cell.link:
+        text = f'<a href="{escape(cell.link)}">{text}</a>'
     return f"{text} <small>{escape(cell.aside)}</small>" if cell.aside else text
 
 
 def headline(question: str, answer: str, more: str = "") -> str:
     lede = f'<div class="wi-lede">{escape(more)}</div>' if more else ""
     return f'<div class="wi"><div class="wi-kicker soft">{escape(question)}</div><h1>{escape(answer)}</h1>{lede}</div>'
+
+
+def banner(question: str, summary: str, advice: str, tint: str) -> str:
+    """What stands before the summary's colon is the outcome, and the advice's first sentence is the thing to do."""
+    outcome, colon, reason = summary.partition(":")
+    action, stop, why = advice.partition(". On ")
+    return (
+        f'<div class="wi wi-banner" style="--tint:{tint}"><div class="wi-kicker soft">{escape(question)}</div>'
+        f"<h1><em>{escape(outcome)}{colon}</em>{escape(reason)}</h1>"
+        f'<div class="wi-lede"><b>{escape(action + stop[:1])}</b>{escape(stop[1:] + why)}</div></div>'
+    )
+
+
+def section(title: str, finding: str = "") -> str:
+    lede = f'<div class="wi-lede">{escape(finding)}</div>' if finding else ""
+    return f'<div class="wi wi-section"><h2>{escape(title)}</h2>{lede}</div>'
+
+
+def note(text: str) -> str:
+    return f'<div class="wi wi-note soft">{escape(text)}</div>'
+
+
+def caveats(lines: Sequence[str]) -> str:
+    """Each line opens with its name and a colon."""
+    parts = (line.partition(":") for line in lines)
+    items = "".join(f"<li><b>{escape(name)}{colon}</b>{escape(rest)}</li>" for name, colon, rest in parts)
+    return f'<ul class="wi wi-caveats">{items}</ul>' if lines else ""
 
 
 def facts(entries: Mapping[str, Sequence[str]]) -> str:

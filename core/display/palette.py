@@ -7,11 +7,20 @@ import altair as alt
 
 from ..store.read import Study
 
-_FIXED = {"bert": "#2F7FD1", "glove": "#E69F00", "random": "#009E73"}
-_SPARE = ("#CC79A7", "#D55E00", "#56B4E9", "#8C8C8C")
+_FIXED = {
+    "bert": "#2F7FD1",
+    "glove": "#E69F00",
+    "random": "#009E73",
+    "tfidf": "#CC79A7",
+    "majority": "#9A9DA6",
+    "finetuned": "#D55E00",
+}
+_SPARE = ("#56B4E9", "#8B5FD6", "#A6761D", "#A9B428", "#C2457A", "#3A9AA3", "#667AA8")
 # Tints for classes. The class is also written under the word, so colour never has to carry it alone.
 CLASS_TINTS = ("#E0567A", "#3FB6C9", "#9B6BDF", "#B5A42B", "#E0803C", "#6FAE4B", "#7C8DB5")
+INK, DARK_INK = "#1D2230", "#F2F3F7"  # chart text in the light theme, and in the dark one
 NEUTRAL = "#8A90A0"
+OUTCOME_TINTS = {"worth_it": "#2F7FD1", "not_worth_it": "#009E73", "inconclusive": "#C98A00"}
 LOW_HALF, HIGH_HALF = "#B4B9C9", "#7168D6"
 
 
@@ -20,12 +29,16 @@ def colours(study: Study) -> dict[str, str]:
     return {each.key: _FIXED.get(each.key) or next(spare) for each in study.manifest.contenders}
 
 
-def by_contender(study: Study, legend: bool = True, only: Collection[str] | None = None) -> alt.Color:
+def by_contender(
+    study: Study, legend: bool = True, only: Collection[str] | None = None, columns: int = 0
+) -> alt.Color:
     """For charts whose data has a Contender column of names."""
     by_name = {study.contender(key).name: colour for key, colour in colours(study).items()}
     names = [name for name in by_name if only is None or name in only]
     return alt.Color(
         "Contender:N",
         scale=alt.Scale(domain=names, range=[by_name[name] for name in names]),
-        legend=alt.Legend(title=None, orient="top", symbolOpacity=1, symbolType="circle") if legend else None,
+        legend=alt.Legend(title=None, orient="top", symbolOpacity=1, symbolType="circle", columns=columns)
+        if legend
+        else None,
     )

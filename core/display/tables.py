@@ -12,7 +12,7 @@ from .markup import Cell, Table
 from .wording import FLAGS, HEADS, fraction_text, ratio_text, rel_text, signed
 
 
-def _change(estimate: Estimate, digits: int = 1) -> Cell:
+def change_cell(estimate: Estimate, digits: int = 1) -> Cell:
     """Bold where the interval excludes zero."""
     bounds = f"({signed(estimate.low, digits)} to {signed(estimate.high, digits)})"
     return Cell(signed(estimate.value, digits), bounds, estimate.excludes_zero)
@@ -28,7 +28,7 @@ def standings_table(
         [
             study.contender(row.embedding).name,
             f"{row.score:.1f}",
-            _change(Estimate(-row.gap.value, -row.gap.high, -row.gap.low)),
+            change_cell(Estimate(-row.gap.value, -row.gap.high, -row.gap.low)),
             ratio_text(row.sample_complexity_ratio) if fraction == 1 else "needs the full-size run",
         ]
         for row in rows
@@ -51,7 +51,7 @@ def points_table(study: Study, points: Sequence[CurvePoint]) -> Table:
             study.contender(point.embedding).name,
             Cell(f"{point.score:.1f}", f"({point.low:.1f} to {point.high:.1f})"),
             ", ".join(f"{score:.1f}" for score in point.seed_scores),
-            f"{point.dev_score:.1f}",
+            "" if point.dev_score is None else f"{point.dev_score:.1f}",
             ", ".join(f"{rate:g}" for rate in point.rates),
             Cell("", "; ".join(FLAGS[flag] for flag in point.flags)),
         ]
@@ -94,7 +94,7 @@ def contrast_table(study: Study, slicings: Sequence[Slicing], against: str) -> T
             continue
         rel = Cell(rel_text(found.rel, False), "unstable" * (found.rel_unstable and found.rel is not None))
         rows.append(
-            [*row, *(_change(each, digits) for each in (found.gap_low, found.gap_high, found.abs)), rel]
+            [*row, *(change_cell(each, digits) for each in (found.gap_low, found.gap_high, found.abs)), rel]
         )
     tips = {
         "Lead, low half": f"{study.contender(against).name}'s error less {reference_of(study).name}'s.",
@@ -140,8 +140,10 @@ def study_facts(study: Study) -> dict[str, list[str]]:
         "Training": [
             f"{HEADS[manifest.recipe.architecture.head]}, {manifest.preset} preset, {seeds} seed{'s' * (seeds > 1)}"
         ],
-        "Frozen embeddings": [
-            f"{each.name}, {each.dimension}-d"
+        "Contenders": [
+            each.name
+            + (f", {each.dimension}-d, frozen" if each.family in ("contextual", "static", "random") else "")
+            + (f", from {each.source}" if each.family == "given" else "")
             + (f", covers {each.coverage:.1%} of words" if each.coverage is not None else "")
             + (f", truncates {each.truncated_rows:,} of the rows" if each.truncated_rows else "")
             for each in manifest.contenders

@@ -60,11 +60,12 @@ def joined(names: Sequence[str]) -> str:
 
 def curves_finding(study: Study, rows: Sequence[Standing], fraction: Fraction) -> str:
     name = reference_of(study).name
+    rows = [row for row in rows if study.contender(row.embedding).family != "majority"] or rows
     if not rows:
         return f"{name} is the only contender, so there is no gap to show."
     leads: list[str] = []
     previous = ""
-    for row in rows:
+    for row in sorted(rows, key=lambda row: row.gap.value < 0):
         verb, rival = "leads " if row.gap.value >= 0 else "trails ", study.contender(row.embedding).name
         leads.append(
             f"{verb * (verb != previous)}{rival} by {abs(row.gap.value):.1f}{' points' * (not leads)}"
@@ -115,7 +116,7 @@ def examples_finding(view: View, chosen: Array) -> str:
     if not len(chosen):
         return f"None of the {total:,} test {noun} match."
     counts = [
-        (view.study.contender(key).name, int(each.wrong[chosen].sum())) for key, each in view.outcomes.items()
+        (view.study.contender(key).name, int(view.outcomes[key].wrong[chosen].sum())) for key in view.judges
     ]
     misses = [f"{name} gets {count:,}{' wrong' * (n == 0)}" for n, (name, count) in enumerate(counts)]
     scope = f"{total:,} test {noun}" if len(chosen) == total else f"these {len(chosen):,} {noun}"

@@ -1,18 +1,21 @@
 """Controls and cached results that several pages share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 import altair as alt
 import streamlit as st
 
 from ..analysis import browse, curves, diagnostic, slices
-from ..analysis.linguistic import Metric
+from ..analysis.groups import Group
+from ..analysis.linguistic import Metric, metrics_of
 from ..corpus import ScoreName
 from ..display.charts import PICK
-from ..display.wording import fraction_text
+from ..display.palette import DARK_INK, INK
+from ..display.wording import fraction_text, score_title
 from ..store.read import Study
 from ..tasks.base import UnitName
 from . import url
@@ -22,11 +25,6 @@ _PAGES = Path(__file__).parents[2] / "pages"
 _cached = st.cache_resource(
     max_entries=24, show_spinner=False, hash_funcs={Study: lambda study: study.snapshot}
 )
-
-
-@_cached
-def curve_points(study: Study, score: ScoreName) -> list[curves.CurvePoint]:
-    return curves.curve_points(study, score)
 
 
 @_cached
@@ -51,6 +49,25 @@ def page_file(name: str) -> Path:
 
 def contender_names(study: Study) -> dict[str, str]:
     return {contender.key: contender.name for contender in study.manifest.contenders}
+
+
+def pick_score(study: Study, clears: Sequence[str] = ()) -> ScoreName:
+    chosen = url.segments(
+        "score", "Score", {name: score_title(study, name) for name in study.task.scores}, clears
+    )
+    return next(name for name in study.task.scores if name == chosen)
+
+
+def group_link(study: Study, fraction: Fraction) -> Callable[[Group], str] | None:
+    """Gives the address of a group's examples."""
+
+    def link(group: Group) -> str:
+        where = {"by": group.by, "group": group.name}
+        if group.by in metrics_of(study.task):
+            where = {"metric": group.by, "half": group.name}
+        return f"examples?{urlencode({'study': st.query_params['study'], 'fraction': fraction, **where})}"
+
+    return link if study.has_text else None
 
 
 def pick_fraction(study: Study) -> Fraction:
@@ -89,4 +106,4 @@ def clickable(
 
 def ink() -> str:
     """A colour for chart text that stands on tinted cells."""
-    return "#F2F3F7" if st.context.theme.type == "dark" else "#1D2230"
+    return DARK_INK if st.context.theme.type == "dark" else INK

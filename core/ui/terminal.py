@@ -16,12 +16,15 @@ from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as ProgressBar
 from rich.table import Table
 
+from ..analysis.decision import Decision, Terms
 from ..analysis.report import Report
 from ..api import Cache, Check
+from ..display import decision_words, quantities
 from ..display.wording import FLAGS, interval, ratio_text, rel_text
 from ..engine.progress import Progress
 from ..scoring import SCORES
 from ..store.library import StudyEntry
+from ..store.read import Study
 
 _MOST_LABELS = 30
 _LOG_EVERY_SECONDS = 30
@@ -109,17 +112,19 @@ def print_report(report: Report) -> None:
     out, dataset, names = console(), report.dataset, report.contenders
     rows = ", ".join(f"{count:,} {split}" for split, count in dataset.rows.items())
     cap = f" (training rows capped from {dataset.capped_from:,})" if dataset.capped_from else ""
-    out.print(f"{dataset.title}: {rows}{cap}", style="bold")
+    out.print(report.verdict.summary, style="bold")
+    out.print(report.verdict.advice)
+    given = (f"{names[key]}: {' '.join(notes)}" for key, notes in report.notes.items())
+    for note in (*report.verdict.caveats, *given, *dataset.warnings):
+        out.print(f"- {note}")
+    out.print(f"\n{dataset.title}: {rows}{cap}", style="bold")
     if report.runs_finished < report.runs_planned:
         out.print(f"Unfinished: {report.runs_finished} of {report.runs_planned} runs.", style="yellow")
-    out.print(f"\n{report.verdict.summary}", style="bold")
-    for note in (*report.verdict.caveats, *dataset.warnings):
-        out.print(f"- {note}")
 
     cells = {(p.fraction, p.embedding): f"{p.score:.1f}{'*' if p.flags else ' '}" for p in report.curves}
     sizes = {point.fraction: point.n_train for point in report.curves}
     _table(
-        f"{SCORES[dataset.score].title} on test",
+        f"{SCORES[report.verdict.score].title} on test",
         ["Fraction", "Rows", *names.values()],
         (
             [
@@ -132,6 +137,8 @@ def print_report(report: Report) -> None:
     )
     if flags := dict.fromkeys(FLAGS[flag] for point in report.curves for flag in point.flags):
         out.print(f"* flagged: {'; '.join(flags)}")
+    print_costs(report)
+    _print_choices(report)
     lead = f"{names[report.reference]}'s lead"
     _table(
         "At the largest fraction",
@@ -153,6 +160,7 @@ def print_report(report: Report) -> None:
                 rel_text(row.rel, bool(row.rel_unstable)) if row.abs else "",
             ]
             for row in report.slices
+            if row.embedding != "majority"
         ),
     )
     mcc = {(s.category, s.embedding): f"{s.mcc:.1f}" for s in report.diagnostic if s.phenomenon is None}
@@ -164,6 +172,44 @@ def print_report(report: Report) -> None:
             for name in dict.fromkeys(name for name, _ in mcc)
         ),
     )
+
+
+def print_costs(report: Report) -> None:
+    if report.costs is None:
+        return
+    _table(
+        f"Costs from raw text, on {report.costs.machine}",
+        ["Contender", "Median", "p95", "Rows/s", "Memory", "Disk", "Training"],
+        (
+            [
+                report.contenders[cost.embedding],
+                *map(quantities.milliseconds, (cost.median_ms, cost.p95_ms)),
+                quantities.rounded(cost.rows_per_second),
+                *map(quantities.size, (cost.memory_bytes, cost.disk_bytes)),
+                quantities.seconds(cost.training_seconds),
+            ]
+            for cost in report.costs.models
+        ),
+    )
+    if (seconds := report.costs.fine_tuning_seconds) is not None:
+        print_line(f"`extend --embeddings finetuned` would fine-tune BERT in {quantities.duration(seconds)}.")
+
+
+def _print_choices(report: Report) -> None:
+    verdict = report.verdict
+    decision = Decision(
+        Study(report.path), Terms(verdict.margin, verdict.score, report.target_score, report.prices)
+    )
+    if decision.pair is None:
+        return
+    lines = [decision_words.needs_finding(decision)]
+    if report.break_even:
+        lines.append(f"{decision_words.break_even_finding(decision)} {decision_words.prices_note(decision)}")
+    if report.cascade:
+        lines.append(decision_words.cascade_finding(decision.study, report.cascade))
+    console().print("\nOther ways there", style="bold")
+    for line in lines:
+        console().print(f"- {line}")
 
 
 def _table(title: str | None, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -89,10 +89,36 @@ def several(param: str, label: str, options: Mapping[str, str], **style: Any) ->
     return chosen
 
 
+def switch(param: str, label: str, **style: Any) -> bool:
+    on, key = st.query_params.get(param) == "true", f"url:{param}"
+    st.session_state[key] = on
+    st.toggle(label, key=key, on_change=lambda: update(**{param: "true" * st.session_state[key]}), **style)
+    return on
+
+
 def text(param: str, label: str, **style: Any) -> str:
     typed = st.query_params.get(param, "")
     st.text_input(label, **_bind(param, typed), **style)
     return typed
+
+
+def amount(param: str, label: str, default: float, most: float, step: float, **style: Any) -> float:
+    """A number from 0 to `most`."""
+    try:
+        given = float(st.query_params.get(param, ""))
+    except ValueError:
+        given = default
+    chosen, key = float(given if 0 <= given <= most else default), f"url:{param}"
+    st.session_state[key] = chosen
+
+    def changed() -> None:
+        typed = st.session_state[key]
+        update(**{param: None if typed is None else f"{typed:.12g}"})
+
+    st.number_input(
+        label, 0.0, float(most), step=float(step), key=key, on_change=changed, **{"format": "%g"} | style
+    )
+    return chosen
 
 
 def number(param: str) -> int | None:

@@ -2,19 +2,26 @@
 
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from ... import jobs
+from ...data.options import ReadOptions
 from ...data.wording import counted
+from ...display import quantities
 from ...display.wording import joined, plain
-from ...errors import StudyError
+from ...engine.given import add_predictions
+from ...engine.names import applies
+from ...errors import StudyError, WorthitError
 from ...store import archive, manage
 from ...store.library import StudyEntry, safe_name
 from ...store.read import Study
 from ...study import DEFAULT_FRACTIONS, parse_fraction
-from . import notices, reading, settings, sources, words
+from . import notices, reading, settings, sources
 
 
 @st.dialog("Extend a study")
@@ -27,21 +34,59 @@ def extend(entry: StudyEntry, study: Study) -> None:
     )
     keys = {each.key for each in manifest.contenders}
     embeddings, fractions = [], []
-    if missing := [key for key in settings.EMBEDDINGS if key not in keys]:
+    if missing := [key for key in settings.EMBEDDINGS if key not in keys and applies(key, study.task)]:
         embeddings = st.pills(
-            "Add embeddings", missing, selection_mode="multi", format_func=settings.EMBEDDINGS.__getitem__
+            "Add contenders", missing, selection_mode="multi", format_func=settings.EMBEDDINGS.__getitem__
         )
-    encoder = settings.pick_encoder("extend:encoder") if "bert" in embeddings else None
-    vectors = st.text_input("Add your own word vectors", placeholder="~/vectors/domain.vec").strip()
+    costs = study.costs()
+    if "finetuned" in embeddings and costs and costs.fine_tuning_seconds:
+        st.caption(f"Fine-tuning will take {quantities.duration(costs.fine_tuning_seconds * seeds / have)}.")
+    wants_bert = {"bert", "finetuned"} & {*embeddings} and not {"bert", "finetuned"} & keys
+    encoder = settings.pick_encoder("extend:encoder") if wants_bert else None
+    added = [*embeddings, *settings.pick_more("extend:more")]
     if shares := [share for share in DEFAULT_FRACTIONS if parse_fraction(share) not in manifest.fractions]:
         fractions = st.pills("Add shares of the training rows", shares, selection_mode="multi")
     if st.button("Extend", type="primary"):
         with notices.shown_errors():
-            if not (seeds > have or embeddings or vectors or fractions):
+            if not (seeds > have or added or fractions):
                 raise StudyError("Nothing was added. Raise the seeds, or choose something to add.")
-            added = [*embeddings, vectors] if vectors else embeddings
             jobs.extend(entry.path, seeds=seeds, embeddings=added, fractions=fractions, encoder=encoder)
             notices.done(f"Extending {entry.name}.")
+
+
+@st.dialog("Compare your own model")
+def compare(entry: StudyEntry) -> None:
+    st.markdown(
+        "Give a file with a text and your model's prediction on each row. Rows are matched to the test set by their "
+        "text, so it may cover the whole dataset. The model should not have been trained on the test rows."
+    )
+    upload = st.file_uploader("Predictions")
+    name = st.text_input("Name", "Your model", max_chars=40)
+    with st.container(horizontal=True):
+        text, label = (
+            st.text_input(title, placeholder="Guess", help="A column's name or number.")
+            for title in ("Text", "Label")
+        )
+    allow_missing = st.checkbox("Allow missing rows", help="They get the training rows' usual answer.")
+    if st.button("Compare", type="primary", disabled=upload is None) and upload:
+        with notices.shown_errors(), _on_disk(upload) as file:
+            options = ReadOptions(text=text.strip() or None, label=label.strip() or None)
+            added = add_predictions(Study(entry.path), file, name, options, allow_missing)
+            notices.done(f"Added {added.name} to {entry.name}. {' '.join(added.notes)}")
+
+
+@contextmanager
+def _on_disk(upload: UploadedFile) -> Iterator[Path]:
+    """Errors raised inside name the upload, and not its copy."""
+    with tempfile.TemporaryDirectory() as scratch:
+        file = Path(scratch) / ".".join(map(safe_name, Path(upload.name).name.rsplit(".", 2)))
+        upload.seek(0)
+        with file.open("wb") as copy:
+            shutil.copyfileobj(upload, copy)
+        try:
+            yield file
+        except WorthitError as error:
+            raise type(error)(str(error).replace(str(file), upload.name)) from error
 
 
 @st.dialog("Rename a study")
@@ -88,7 +133,7 @@ def export(entry: StudyEntry, study: Study) -> None:
         with st.spinner("Packing"):
             archive.export_study(entry.path, Path(scratch) / name, with_text)
         content = (Path(scratch) / name).read_bytes()
-        label = plain(f"Download {name} ({words.size(len(content))})")
+        label = plain(f"Download {name} ({quantities.size(len(content))})")
         st.download_button(
             label,
             content,
@@ -105,15 +150,8 @@ def import_() -> None:
     upload = st.file_uploader("A file that worthit exported", type="zip")
     name = st.text_input("Name", placeholder="The name it was exported with", max_chars=80).strip()
     if st.button("Import", type="primary", disabled=upload is None) and upload:
-        with notices.shown_errors(), tempfile.TemporaryDirectory() as scratch:
-            file = Path(scratch) / f"{safe_name(Path(upload.name).stem)}.zip"
-            upload.seek(0)
-            with file.open("wb") as copy:
-                shutil.copyfileobj(upload, copy)
-            try:
-                path = archive.import_study(file, name or None)
-            except StudyError as error:
-                raise StudyError(str(error).replace(str(file), upload.name)) from error
+        with notices.shown_errors(), _on_disk(upload) as file:
+            path = archive.import_study(file, name or None)
             notices.done(f"Imported {path.name}.")
 
 

@@ -7,6 +7,7 @@ from concurrent.futures import Future
 import streamlit as st
 
 from ... import jobs
+from ...display import quantities
 from ...display.markup import Table
 from ...display.wording import plain
 from ...engine.request import RunArguments
@@ -70,7 +71,7 @@ def _describe(plan: Preflight) -> None:
             each.name,
             "all" if each.coverage is None else f"{each.coverage:.1%}",
             f"{each.truncated_rows:,}" if each.truncated_rows else "none",
-            words.duration(each.seconds),
+            quantities.duration(each.seconds),
         )
         for each in plan.contenders
     ]
@@ -78,6 +79,10 @@ def _describe(plan: Preflight) -> None:
         "Words covered": "The share of running words that have a vector.",
         "Rows cut short": "Rows longer than the embedding reads. Only their start counts.",
     }
-    st.html(Table(["Embedding", *tips, "Time"], rows, tips=tips).html())
+    st.html(Table(["Contender", *tips, "Time"], rows, tips=tips).html())
+    if plan.fine_tuning_seconds is not None:
+        st.caption(
+            f"Fine-tuned BERT, in the sidebar, would add {quantities.duration(plan.fine_tuning_seconds)}."
+        )
     if plan.sampled_rows < sum(plan.rows.values()):
         st.caption(f"Scaled from a sample of {plan.sampled_rows:,} rows.")

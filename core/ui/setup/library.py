@@ -6,11 +6,12 @@ import streamlit as st
 
 from ... import jobs
 from ...data.wording import counted
+from ...display import quantities
 from ...jobs import JobStatus
 from ...store import feature_cache
 from ...store.read import Study
 from .. import controls
-from . import dialogs, notices, pictures, words
+from . import dialogs, notices, pictures
 from .progress import is_active
 from .shelf import Shelved
 
@@ -21,7 +22,7 @@ def show_studies(studies: Sequence[Shelved], open_jobs: Sequence[JobStatus]) -> 
     by_path = {job.path: job for job in open_jobs}
     for shelved in studies:
         with st.container(border=True), notices.shown_errors():
-            left, right = st.columns([4, 5], vertical_alignment="center")
+            left, right = st.columns([4, 6], vertical_alignment="center")
             facts = _facts(shelved.study) if shelved.study else ["Cannot be opened"]
             left.html(pictures.entry(shelved.entry.name, facts))
             with right.container(horizontal=True, horizontal_alignment="right"):
@@ -51,8 +52,8 @@ def _actions(shelved: Shelved, job: JobStatus | None) -> None:
         return st.button(label, icon=f":material/{icon}:", key=f"study:{label}:{entry.name}", type="tertiary")
 
     if study:
-        if study.runs and pressed("Open", "show_chart"):
-            st.switch_page(controls.page_file("curves"), query_params={"study": entry.name})
+        if study.runs and pressed("Open", "balance"):
+            st.switch_page(controls.page_file("verdict"), query_params={"study": entry.name})
         if not study.has_text and pressed("Attach text", "attach_file"):
             dialogs.attach(entry, study)
         if may_change and study.has_text:
@@ -61,6 +62,8 @@ def _actions(shelved: Shelved, job: JobStatus | None) -> None:
                 notices.done(f"Resuming {entry.name}.")
             if pressed("Extend", "add_circle"):
                 dialogs.extend(entry, study)
+        if may_change and pressed("Compare", "compare_arrows"):
+            dialogs.compare(entry)
         if pressed("Export", "download"):
             dialogs.export(entry, study)
     if may_change and pressed("Rename", "edit"):
@@ -75,7 +78,7 @@ def show_cache() -> None:
     st.caption(
         "BERT's output for each text is kept, so later runs skip encoding. Clearing it loses no result."
     )
-    st.progress(min(1.0, used / (cap or 1)), f"{words.size(used)} of {words.size(cap)}")
+    st.progress(min(1.0, used / (cap or 1)), f"{quantities.size(used)} of {quantities.size(cap)}")
     wanted = st.number_input(
         "Cap in GB", 0.0, value=cap / _GB, step=1.0, format="%g", help="Past it, the least recently used go."
     )

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import streamlit as st
 
 from ... import jobs
-from ...analysis.curves import finished_fractions
+from ...analysis.curves import curve_points, finished_fractions
 from ...analysis.verdict import decide
-from ...display import charts, markup
+from ...display import charts, markup, quantities
 from ...display.wording import plain
 from ...jobs import JobStatus
 from ...scoring import SCORES
@@ -54,10 +54,10 @@ def _as_job(name: str, shelved: Shelved | None) -> JobStatus | None:
 
 def _show(job: JobStatus, shelved: Shelved | None) -> None:
     study = shelved.study if shelved else None
-    points = controls.curve_points(study, study.dataset.score) if study and study.runs else []
+    points = curve_points(study, study.dataset.score) if study and study.runs else []
     lede = "You can close this tab or stop the server: training goes on." if is_active(job) else ""
     if job.state == "done" and study and finished_fractions(study):
-        lede = decide(study, points, study.dataset.score).summary
+        lede = decide(study, study.dataset.score).summary
     elif not is_active(job):
         lede = "Resume goes on where it stopped. To change its data or its settings, start another study."
     st.html(markup.headline("New study · How far is it?", words.job_finding(job), lede))
@@ -68,10 +68,15 @@ def _show(job: JobStatus, shelved: Shelved | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if shelved and study and finished_fractions(study):
             for page, label, icon in (
+                ("verdict", "See the verdict", ":material/balance:"),
                 ("curves", "See the learning curves", ":material/show_chart:"),
                 ("examples", "See the examples", ":material/manage_search:"),
             ):
-                if st.button(label, icon=icon, type="primary" if job.state == "done" else "secondary"):
+                if st.button(
+                    label,
+                    icon=icon,
+                    type="primary" if (job.state, page) == ("done", "verdict") else "secondary",
+                ):
                     st.switch_page(controls.page_file(page), query_params={"study": shelved.entry.name})
         _buttons(job)
     if study and points:
@@ -126,7 +131,7 @@ def _list_jobs(states: list[tuple[str, str]]) -> None:
 
 def _job_row(job: JobStatus) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        left = "" if job.seconds_left is None else f"{words.duration(job.seconds_left)} left"
+        left = "" if job.seconds_left is None else f"{quantities.duration(job.seconds_left)} left"
         st.html(pictures.entry(job.name, [job.state.title(), left]))
         if st.button(
             "Watch" if is_active(job) else "View", icon=":material/visibility:", key=f"watch:{job.name}"

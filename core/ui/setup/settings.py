@@ -6,14 +6,29 @@ from itertools import count
 import streamlit as st
 
 from ... import jobs
-from ...engine.names import PAPER_EMBEDDINGS as DEFAULT_EMBEDDINGS
+from ...engine.names import PAPER_EMBEDDINGS, applies
 from ...engine.request import RunArguments, Source
+from ...machine import seems_to_have_cuda
 from ...paths import studies_dir
 from ...store.library import list_studies, safe_name
 from ...study import DEFAULT_FRACTIONS, Dataset, parse_fraction, subset_size
+from ...tasks import task_of
 from . import estimate, notices
 
-EMBEDDINGS = {"bert": "BERT", "glove": "GloVe", "random": "Random", "glove-6b": "GloVe 6B"}
+EMBEDDINGS = {
+    "bert": "BERT",
+    "glove": "GloVe",
+    "random": "Random",
+    "tfidf": "TF-IDF",
+    "majority": "Majority class",
+    "finetuned": "Fine-tuned BERT",
+    "distilbert": "DistilBERT",
+    "minilm": "MiniLM",
+    "roberta": "RoBERTa",
+    "modernbert": "ModernBERT",
+    "gpt2": "GPT-2",
+    "glove-6b": "GloVe 6B",
+}
 _PRESETS = {
     "": "Automatic",
     "quick": "Quick: one seed",
@@ -38,16 +53,18 @@ class Settings:
 def pick_settings() -> Settings:
     st.header("Training", anchor=False)
     embeddings = st.pills(
-        "Embeddings to compare",
+        "Contenders",
         list(EMBEDDINGS),
-        default=DEFAULT_EMBEDDINGS,
+        default=[*PAPER_EMBEDDINGS, "tfidf", "majority", *["finetuned"] * seems_to_have_cuda()],
         selection_mode="multi",
         format_func=EMBEDDINGS.__getitem__,
         key="embeddings",
         persist_state="session",
-        help="All stay frozen. The same small network is trained on top of each.",
+        help="Embeddings stay frozen under one small network. Fine-tuning trains all of BERT, which is slow on a CPU. "
+        "TF-IDF and the majority class are left out where they do not apply.",
     )
-    encoder = pick_encoder("encoder") if "bert" in embeddings else None
+    encoder = pick_encoder("encoder") if {"bert", "finetuned"} & {*embeddings} else None
+    more = pick_more("more")
     preset = st.selectbox(
         "Preset",
         list(_PRESETS),
@@ -76,7 +93,7 @@ def pick_settings() -> Settings:
         persist_state="session",
         help="A cap makes a large dataset quicker.",
     )
-    return Settings(tuple(embeddings), encoder, preset or None, tuple(fractions), max_train)
+    return Settings((*embeddings, *more), encoder, preset or None, tuple(fractions), max_train)
 
 
 def pick_encoder(key: str) -> str | None:
@@ -90,13 +107,25 @@ def pick_encoder(key: str) -> str | None:
     return typed.strip() or None
 
 
+def pick_more(key: str) -> list[str]:
+    typed = st.text_input(
+        "More encoders or word vectors",
+        placeholder="owner/model, ~/domain.vec",
+        key=key,
+        persist_state="session",
+        help="Hub ids, model folders or vector files, separated by commas. finetuned:NAME fine-tunes an encoder.",
+    )
+    return [name.strip() for name in typed.split(",") if name.strip()]
+
+
 def fitted(arguments: RunArguments, dataset: Dataset) -> RunArguments:
-    """Without the fractions that are too small for this dataset."""
+    """Without the fractions that are too small for this dataset, or the contenders that do not apply to it."""
     rows = dataset.rows["train"]
     useful = [
         share for share in arguments.fractions if subset_size(rows, parse_fraction(share)) >= _FEWEST_ROWS
     ]
-    return replace(arguments, fractions=useful or arguments.fractions).checked()
+    names = [name for name in arguments.embeddings or () if applies(name, task_of(dataset))]
+    return replace(arguments, embeddings=names, fractions=useful or arguments.fractions).checked()
 
 
 def start_bar(arguments: RunArguments, dataset: Dataset) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ...corpus import Corpus
 from ...data.wording import counted
+from ...display.quantities import duration, size
 from ...display.wording import joined
 from ...jobs import JobStatus, Preflight
 from ...study import Dataset
@@ -29,6 +30,8 @@ _CONTROLS = {
     "--group-by": "“By group”",
     "--time-by": "“By time”",
     "--max-train": "“Most training rows”",
+    "--allow-missing": "“Allow missing rows”",
+    "--name": "“Name”",
     "--dev": "“Dev file”",
     "--test": "“Test file”",
     **{
@@ -44,19 +47,6 @@ def for_page(message: str) -> str:
     """Names controls where a message names options, and an upload by its file name alone."""
     verbs = {"P": "Set ", "p": "set ", None: ""}
     return _OPTION.sub(lambda found: verbs[found[1]] + _CONTROLS[found[2]], _UPLOADS.sub("", message))
-
-
-def duration(seconds: float) -> str:
-    minutes = round(seconds / 60)
-    if seconds < 50:
-        return "under a minute"
-    return f"about {counted(minutes, 'minute')}" if minutes < 90 else f"about {seconds / 3600:.1f} hours"
-
-
-def size(count: int) -> str:
-    if count >= 10**9:
-        return f"{count / 10**9:,.1f} GB"
-    return f"{count / 10**6:,.0f} MB" if count >= 10**6 else f"{count / 10**3:,.0f} kB"
 
 
 def contents(corpus: Corpus, dataset: Dataset) -> str:

@@ -1,0 +1,269 @@
+"""The charts of the Verdict page and the report."""
+
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from ..analysis.cascade import Cascade
+from ..analysis.decision import Decision
+from ..analysis.labels_or_compute import pareto_front
+from ..analysis.verdict import Verdict
+from ..study import Cost
+from .charts import RANGE, legible
+from .palette import HIGH_HALF, NEUTRAL, OUTCOME_TINTS, by_contender, colours
+from .wording import score_title, signed
+
+COST_AXES = {
+    "time": "Machine seconds for 1,000 rows",
+    "latency": "Median latency (ms)",
+    "memory": "Memory (MB)",
+    "disk": "Disk (MB)",
+    "training": "Training (seconds)",
+}
+
+
+def _cost_on(axis: str, cost: Cost) -> float:
+    return {
+        "time": 1000 / cost.rows_per_second,
+        "latency": cost.median_ms,
+        "memory": (cost.memory_bytes + cost.device_bytes) / 1e6,
+        "disk": cost.disk_bytes / 1e6,
+        "training": max(0.01, cost.training_seconds),  # a log axis has no 0
+    }[axis]
+
+
+def _one(**values: object) -> Any:
+    return alt.Chart(pd.DataFrame([values]))
+
+
+def gap_gauge(verdict: Verdict, name: str, ink: str) -> alt.LayerChart:
+    """The gap's interval, over the two sides of the margin."""
+    gap, margin = verdict.gap, verdict.margin
+    assert gap is not None
+    least, most = min(0, gap.low, *verdict.seed_gaps), max(margin, gap.high, *verdict.seed_gaps)
+    room = max(most - least, 1)
+    left, right = (
+        min(least - 0.12 * room, margin - 0.42 * room),
+        max(most + 0.12 * room, margin + 0.42 * room),
+    )
+    x = alt.X(
+        "x:Q",
+        title=f"{name}'s gain in points, with its 95% interval",
+        scale=alt.Scale(domain=[left, right], nice=False),
+        axis=alt.Axis(grid=False, tickCount=7),
+    )
+
+    def down(share: float) -> Any:
+        return alt.value(alt.expr(f"{share} * height"))
+
+    layers = []
+    for edge, outcome, text, side in (
+        (left, "not_worth_it", "← not worth it", -1),
+        (right, "worth_it", "worth it →", 1),
+    ):
+        zone, tint = _one(x=margin, to=edge, text=text).encode(x=x), OUTCOME_TINTS[outcome]
+        words = zone.mark_text(
+            align="left" if side > 0 else "right", dx=10 * side, fontSize=15, fontWeight=600, color=tint
+        )
+        layers += [
+            zone.mark_rect(color=tint, opacity=0.12).encode(x2="to:Q"),
+            words.encode(y=down(0.1), text="text:N"),
+        ]
+    line = _one(x=margin, text=f"your margin: {margin:g}").encode(x=x)
+    tooltip = [alt.Tooltip("x:Q", title="Gain", format=".1f"), *RANGE]
+    point = _one(x=gap.value, low=gap.low, high=gap.high, text=signed(gap.value)).encode(
+        x=x, y=down(0.58), tooltip=tooltip
+    )
+    layers += [
+        line.mark_rule(color=NEUTRAL, strokeWidth=2, strokeDash=[5, 4]),
+        line.mark_text(color=ink, fontSize=13, align="left", dx=7, opacity=0.8).encode(
+            y=down(0.93), text="text:N"
+        ),
+        point.mark_rule(color=ink, strokeWidth=5, strokeCap="round").encode(x="low:Q", x2="high:Q"),
+        point.mark_circle(color=ink, size=330, opacity=1),
+        point.mark_text(color=ink, dy=-26, fontSize=22, fontWeight=700).encode(text="text:N"),
+    ]
+    if len(verdict.seed_gaps) > 1:
+        seeds = alt.Chart(pd.DataFrame({"x": verdict.seed_gaps, "text": "each seed"})).encode(
+            x=x, y=down(0.76)
+        )
+        layers += [
+            seeds.mark_point(color=ink, size=45, opacity=0.7).encode(tooltip=tooltip[:1]),
+            _one(x=max(verdict.seed_gaps), text="each seed")
+            .mark_text(color=ink, align="left", dx=9, opacity=0.8)
+            .encode(x=x, y=down(0.76), text="text:N"),
+        ]
+    return legible(alt.layer(*layers), _first_screen_height(5))
+
+
+def _first_screen_height(rows: int) -> int:
+    return max(250, 50 + 30 * rows)
+
+
+def leaderboard(decision: Decision) -> alt.LayerChart:
+    study, title = decision.study, score_title(decision.study, decision.score)
+    frame = pd.DataFrame(
+        {"Contender": study.contender(key).name, "value": point.score, "low": point.low, "high": point.high}
+        for key, point in sorted(decision.final.items(), key=lambda item: -item[1].score)
+    )
+    axis = f"{title} on test, with {study.n_train(decision.fraction):,} training rows"
+    scale = alt.Scale(domain=[min(0, frame["low"].min()), 1.13 * max(1, frame["high"].max())], nice=False)
+    ticks = alt.Axis(tickCount=5, labelExpr="datum.value > 100 ? '' : datum.label", grid=False)
+    base = alt.Chart(frame).encode(
+        y=alt.Y(
+            "Contender:N",
+            sort=list(frame["Contender"]),
+            title=None,
+            axis=alt.Axis(labelLimit=200, labelFontSize=14),
+        ),
+        tooltip=["Contender", alt.Tooltip("value:Q", title=title, format=".1f"), *RANGE],
+    )
+    colour = by_contender(study, legend=False)
+    layers = alt.layer(
+        base.mark_bar(cornerRadiusEnd=3, size=20).encode(
+            x=alt.X("value:Q", title=axis, scale=scale, axis=ticks), color=colour
+        ),
+        base.mark_rule(color=NEUTRAL, strokeWidth=2).encode(x="low:Q", x2="high:Q"),
+        base.mark_text(align="left", dx=6, fontSize=14, fontWeight=650).encode(
+            x="high:Q", text=alt.Text("value:Q", format=".1f"), color=colour
+        ),
+    )
+    return legible(layers, _first_screen_height(len(frame)))
+
+
+def score_against_cost(decision: Decision, axis: str) -> alt.LayerChart:
+    study, title = decision.study, score_title(decision.study, decision.score)
+    costs = {key: _cost_on(axis, cost) for key, cost in decision.cost_of.items()}
+    if len(costs) > 2:  # the floor would squeeze the real choices into a corner
+        costs.pop("majority", None)
+    points = {key: decision.final[key] for key in costs}
+    front = pareto_front(costs, {key: point.score for key, point in points.items()})
+    frame = pd.DataFrame(
+        {
+            "Contender": study.contender(key).name,
+            "cost": costs[key],
+            "value": p.score,
+            "low": p.low,
+            "high": p.high,
+            "front": key in front,
+        }
+        for key, p in points.items()
+    )
+    scale = alt.Scale(type="log", domain=[min(costs.values()) / 1.6, max(costs.values()) * 1.6], nice=False)
+    x = alt.X(
+        "cost:Q",
+        title=f"{COST_AXES[axis]}, log scale",
+        scale=scale,
+        axis=alt.Axis(grid=False, format="~r", tickCount=6),
+    )
+    y = alt.Y(
+        "value:Q",
+        title=f"{title} on test",
+        scale=alt.Scale(zero=False, padding=10),
+        axis=alt.Axis(tickCount=5),
+    )
+    colour = by_contender(study, only=set(frame["Contender"]), columns=5)
+    tooltip = [
+        "Contender",
+        alt.Tooltip("cost:Q", title=COST_AXES[axis], format=".3~r"),
+        alt.Tooltip("value:Q", title=title, format=".1f"),
+        *RANGE,
+    ]
+    base = alt.Chart(frame).encode(x=x)
+    layers = alt.layer(
+        base.transform_filter(alt.datum.front)
+        .mark_line(color=NEUTRAL, interpolate="step-after", strokeDash=[5, 4])
+        .encode(y=y),
+        base.mark_rule(opacity=0.45, strokeWidth=2).encode(y="low:Q", y2="high:Q", color=colour),
+        base.mark_circle(size=240, opacity=1).encode(y=y, color=colour, tooltip=tooltip),
+        base.transform_filter(alt.datum.front)
+        .mark_point(size=520, color=NEUTRAL, strokeWidth=1.5)
+        .encode(y=y, tooltip=tooltip),
+    )
+    return legible(layers, 330)
+
+
+def forecast_curves(decision: Decision) -> alt.LayerChart:
+    """The three largest sizes, solid, and each forecast, dashed."""
+    study, title = decision.study, score_title(decision.study, decision.score)
+    names = {each.embedding: study.contender(each.embedding).name for each in decision.forecasts}
+    sizes = sorted({point.n_train for point in decision.points})[-3:]
+    measured = pd.DataFrame(
+        {"Contender": names[p.embedding], "Rows": p.n_train, "value": p.score, "low": p.low, "high": p.high}
+        for p in decision.points
+        if p.embedding in names and p.n_train in sizes
+    )
+    ahead = pd.DataFrame(
+        [
+            (names[f.embedding], s.n_train, s.score, s.low, s.high)
+            for f in decision.forecasts
+            for s in f.ahead
+        ],
+        columns=measured.columns,
+    )
+    ticks = [*sizes, 2 * sizes[-1], 4 * sizes[-1]]
+    x = alt.X(
+        "Rows:Q",
+        title="Labelled training rows (log scale)",
+        scale=alt.Scale(type="log", domain=[ticks[0] / 1.1, ticks[-1] * 1.05], nice=False),
+        axis=alt.Axis(values=ticks, format=",", grid=False),
+    )
+    y = alt.Y(
+        "value:Q",
+        title=f"{title} on test",
+        scale=alt.Scale(zero=False, nice=False, padding=8),
+        axis=alt.Axis(tickCount=6),
+    )
+    colour = by_contender(study, only=set(names.values()), columns=5)
+    tooltip = ["Contender", "Rows", alt.Tooltip("value:Q", title=title, format=".1f"), *RANGE]
+    past, future = (alt.Chart(frame).encode(x=x, color=colour) for frame in (measured, ahead))
+    target = _one(value=decision.target_score, text=f"target {decision.target_score:g}").encode(y=y)
+    layers = [
+        past.mark_line(strokeWidth=3).encode(y=y),
+        past.mark_circle(size=120, opacity=1).encode(y=y, tooltip=tooltip),
+        target.mark_rule(color=NEUTRAL, strokeWidth=2),
+        target.mark_text(color=NEUTRAL, align="left", dx=4, dy=-9, fontSize=13).encode(
+            x=alt.value(0), text="text:N"
+        ),
+    ]
+    if len(ahead):
+        band = future.mark_area(opacity=0.12).encode(y="low:Q", y2="high:Q")
+        layers += [band, future.mark_line(strokeWidth=2.5, strokeDash=[6, 4]).encode(y=y, tooltip=tooltip)]
+    return legible(alt.layer(*layers), 380)
+
+
+def cascade_curve(decision: Decision, found: Cascade) -> alt.LayerChart:
+    study, title = decision.study, score_title(decision.study, decision.score)
+    name, rival = (study.contender(key).name for key in (found.contextual, found.cheap))
+    x = alt.X(
+        "share:Q", title=f"Share of inputs sent to {name}", axis=alt.Axis(format="%", grid=False, tickCount=5)
+    )
+    y = alt.Y(
+        "score:Q",
+        title=f"{title} on test",
+        scale=alt.Scale(zero=False, nice=False, padding=28),
+        axis=alt.Axis(tickCount=5),
+    )
+    tooltip = [
+        alt.Tooltip("share:Q", title="Sent", format=".0%"),
+        alt.Tooltip("score:Q", title=title, format=".1f"),
+    ]
+    steps = alt.Chart(pd.DataFrame({"share": s.share, "score": s.score} for s in found.steps)).encode(
+        x=x, y=y
+    )
+    layers = [steps.mark_line(color=HIGH_HALF, strokeWidth=3).encode(tooltip=tooltip)]
+    colour = colours(study)
+    for step, text, tint, align, dy in (
+        (found.steps[0], f"{rival} alone", colour[found.cheap], "left", 18),
+        (found.steps[-1], f"{name} alone", colour[found.contextual], "right", 18),
+        (found.chosen, "chosen on dev", HIGH_HALF, "left" if found.chosen.share < 0.5 else "right", -18),
+    ):
+        point = _one(share=step.share, score=step.score, text=text).encode(x=x, y=y, tooltip=tooltip)
+        layers += [
+            point.mark_circle(color=tint, size=200, opacity=1),
+            point.mark_text(
+                color=tint, align=align, dy=dy, dx=6 if align == "left" else -6, fontSize=14, fontWeight=600
+            ).encode(text="text:N"),
+        ]
+    return legible(alt.layer(*layers), 300)

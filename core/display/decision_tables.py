@@ -1,0 +1,99 @@
+"""The tables of the Verdict page and the report."""
+
+from collections.abc import Callable, Sequence
+
+from ..analysis.decision import Decision
+from ..analysis.groups import Group
+from ..analysis.labels_or_compute import Need
+from ..store.read import Study
+from .decision_words import group_name, need_text
+from .markup import Cell, Table
+from .quantities import milliseconds, money, rounded, seconds, size
+from .tables import change_cell
+from .wording import score_title, signed
+
+
+def groups_table(
+    study: Study, groups: Sequence[Group], leader: str, rival: str, link: Callable[[Group], str] | None = None
+) -> Table:
+    digits, names = study.task.error_digits, [study.contender(key).name for key in (leader, rival)]
+    mixed = len({group.by for group in groups}) > 1
+    rows: list[list[str | Cell]] = [
+        [
+            Cell(group_name(group) if mixed else group.title, link=link(group) if link else ""),
+            f"{group.size:,}",
+            f"{group.error:.{digits}f}",
+            f"{group.rival_error:.{digits}f}",
+            change_cell(group.lead, digits),
+            "" if group.share_of_gap is None else f"{group.share_of_gap:z.0%}".replace("-", "−"),
+            Cell(f"{group.stands_out} lead", strong=True) if group.stands_out else "no",
+        ]
+        for group in groups
+    ]
+    errors = [f"{name} {'error (%)' if digits == 1 else 'error'}" for name in names]
+    tips = {
+        "Share of the gain": f"How much of {names[0]}'s whole lead in errors falls in this slice. Slices overlap."
+    }
+    first = "Slice" if mixed or not groups else groups[0].by_title
+    return Table([first, "In test", *errors, "Lead", *tips, "Stands out"], rows, tips=tips)
+
+
+def costs_table(decision: Decision) -> Table:
+    study, on_gpu = decision.study, any(cost.device_bytes for cost in decision.cost_of.values())
+    rows: list[list[str | Cell]] = [
+        [
+            Cell(study.contender(key).name, strong=key in (decision.pair or ())),
+            f"{decision.final[key].score:z.1f}",
+            milliseconds(cost.median_ms),
+            milliseconds(cost.p95_ms),
+            rounded(cost.rows_per_second),
+            size(cost.memory_bytes),
+            *[size(cost.device_bytes) if cost.device_bytes else "none"] * on_gpu,
+            size(cost.disk_bytes),
+            seconds(cost.training_seconds),
+        ]
+        for key, cost in sorted(decision.cost_of.items(), key=lambda item: -decision.final[item[0]].score)
+    ]
+    tips = {
+        "Median": "The time to answer one row on its own.",
+        "p95": "19 rows in 20 are answered within this time.",
+        "Rows a second": "In batches.",
+        "Disk": "The trained weights, and the pretrained files that they need.",
+        "Training": "At full size, with the search for a learning rate and any encoding.",
+    }
+    headers = ["Median", "p95", "Rows a second", "Memory", *["GPU memory"] * on_gpu, "Disk", "Training"]
+    return Table(["Contender", score_title(study, decision.score), *headers], rows, tips=tips)
+
+
+def needs_table(decision: Decision) -> Table:
+    rows: list[list[str | Cell]] = []
+    for forecast in sorted(decision.forecasts, key=lambda each: -decision.final[each.embedding].score):
+        key, error = forecast.embedding, forecast.backtest_error
+        ahead = Cell("none", f"as {forecast.refusal}")
+        if forecast.ahead:
+            last = forecast.ahead[-1]
+            ahead = Cell(f"{last.score:.1f}", f"({last.low:.1f} to {last.high:.1f})")
+        cost = decision.cost_of.get(key)
+        rows.append(
+            [
+                Cell(decision.study.contender(key).name, strong=key in (decision.pair or ())),
+                _need_cell(decision.needs[key]),
+                ahead,
+                "" if error is None else signed(error),
+                *[money(decision.terms.prices.monthly(cost)) if cost else ""] * bool(decision.cost_of),
+            ]
+        )
+    tips = {
+        "Backtest error": "With the largest training size hidden, its forecast less its real score, in points."
+    }
+    headers = [f"Rows to reach {decision.target_score:g}", "Forecast at 4× the rows", *tips]
+    return Table(["Contender", *headers, *["Machine cost a month"] * bool(decision.cost_of)], rows, tips=tips)
+
+
+def _need_cell(need: Need) -> Cell:
+    if need.fewest is None:
+        return Cell(need_text(need))
+    return Cell(
+        need_text(need),
+        f"(forecast: {rounded(need.fewest)} {f'to {rounded(need.most)}' if need.most else 'or more'})",
+    )

@@ -1,0 +1,164 @@
+"""The sentences of the Verdict page and the report."""
+
+from collections.abc import Sequence
+
+from ..analysis.cascade import KEPT_GAIN, Cascade
+from ..analysis.decision import Decision
+from ..analysis.groups import Group, main_sources
+from ..analysis.labels_or_compute import Need
+from ..data.wording import counted
+from ..store.read import Study
+from .quantities import duration, milliseconds, money, months, rounded
+from .wording import joined, signed
+
+
+def _names(decision: Decision) -> tuple[str, str]:
+    assert decision.pair is not None
+    return decision.study.contender(decision.pair[0]).name, decision.study.contender(decision.pair[1]).name
+
+
+def group_name(group: Group) -> str:
+    return f"{group.by_title}: {group.title}"
+
+
+def sources_finding(decision: Decision) -> str:
+    name, rival = _names(decision)
+    sources = main_sources(decision.groups)
+    clear = [group for group in sources if group.stands_out == "larger"]
+    if not sources:
+        return f"{name} makes no fewer errors than {rival}, so there is no gain to trace."
+    if not clear:
+        return f"No slice clearly gains more than the rest. {name}'s lead leans most on these."
+    top = clear[0]
+    more = f", and in {counted(len(clear) - 1, 'more slice')} below" * (len(clear) > 1)
+    lead = f"{signed(top.lead.value, decision.study.task.error_digits)} {decision.study.task.error_unit}"
+    return f"{name} gains clearly more in “{group_name(top)}” ({lead}){more}."
+
+
+def correction_note(groups: Sequence[Group]) -> str:
+    return (
+        f"Intervals are widened for looking at {len(groups):,} slices (Bonferroni), so all of them hold at once with "
+        "95% confidence. A slice stands out when its lead differs from that of the other rows by the same standard."
+    )
+
+
+def cost_finding(decision: Decision) -> str:
+    if decision.pair_costs is None:
+        return ""
+    (name, rival), (strong, weak) = _names(decision), decision.pair_costs
+    times = weak.rows_per_second / strong.rows_per_second
+    batches = f"{rounded(times)}× the machine time" if times >= 1.05 else "no more machine time"
+    return (
+        f"{name} answers in {milliseconds(strong.median_ms)} against {milliseconds(weak.median_ms)} for {rival}, "
+        f"and in batches takes {batches}."
+    )
+
+
+def cost_note(decision: Decision) -> str:
+    assert decision.costs is not None
+    devices = joined(
+        list(dict.fromkeys(cost.device.replace("cpu", "the CPU") for cost in decision.costs.models))
+    )
+    return (
+        f"Measured from raw text on {devices} of {decision.costs.machine}, on {decision.costs.measured[:10]}. "
+        "Memory is that of a whole process that serves the one model."
+    )
+
+
+def fine_tuning_offer(decision: Decision) -> str:
+    seconds = decision.costs.fine_tuning_seconds if decision.costs else None
+    return (
+        "" if seconds is None else f"Fine-tuning BERT at every training size would take {duration(seconds)}."
+    )
+
+
+def need_text(need: Need) -> str:
+    rows = rounded(need.rows) if need.rows >= 100 else str(need.rows)
+    return {
+        "measured": f"about {rows}",
+        "forecast": f"about {rows}",
+        "at_most": f"{need.rows:,} or fewer",
+        "more_than": f"more than {need.rows:,}",
+    }[need.basis]
+
+
+def needs_finding(decision: Decision) -> str:
+    parts: list[str] = []
+    for key in filter(decision.needs.__contains__, decision.pair or ()):
+        need = decision.needs[key]
+        rows = need_text(need) if parts else f"needs {need_text(need)} labelled rows"
+        parts.append(
+            f"{decision.study.contender(key).name} {rows}{' (a forecast)' * (need.basis == 'forecast')}"
+        )
+    return f"To reach {decision.target_score:g}, {', and '.join(parts)}." if parts else ""
+
+
+def break_even_finding(decision: Decision) -> str:
+    if decision.pair_costs is None:
+        return "The break-even needs measured costs."
+    (name, rival), found, prices = _names(decision), decision.break_even, decision.terms.prices
+    if found is None:
+        return f"There is no break-even: nothing shows that {name} reaches {decision.target_score:g}."
+    if found.months is None:
+        return f"At these prices {name} costs no more to run than {rival}, so more labels would save nothing."
+    running = f"Running {name} in place of {rival} costs {money(found.extra_monthly)} more a month."
+    if found.extra_labels == 0 and not found.at_least:
+        return f"{running} {rival} reaches the target with no more labels than it, so it is cheaper from the start."
+    if found.extra_labels == 0:
+        affordable = (
+            f"{rounded(12 * found.extra_monthly / prices.label)} labels"
+            if prices.label
+            else "any number of labels"
+        )
+        return f"{running} A year of that would buy {affordable}; nothing shows how many {rival} would need."
+    bound, labels = "over " if found.at_least else "about ", rounded(found.extra_labels)
+    wait = months(found.months)
+    if found.at_least:
+        wait = f"{wait} at the soonest"
+    return (
+        f"{running} The {bound}{labels} more labels that {rival} needs cost {bound}{money(found.label_cost)}, "
+        f"and pay for themselves in {wait}."
+    )
+
+
+def prices_note(decision: Decision) -> str:
+    prices = decision.terms.prices
+    return (
+        f"At {money(prices.label)} a label, {money(prices.machine_hour)} a machine hour, and "
+        f"{prices.monthly_rows:,.0f} rows a month on a machine that is kept busy."
+    )
+
+
+def cascade_finding(study: Study, found: Cascade) -> str:
+    name, rival = study.contender(found.contextual).name, study.contender(found.cheap).name
+    first, chosen, last = found.steps[0], found.chosen, found.steps[-1]
+    if chosen is first:
+        return f"On dev, {name} does not beat {rival}, so nothing is worth sending on."
+    if chosen is last:
+        return f"On dev, only sending everything keeps {name}'s gain: {rival} does not know when it is wrong."
+    return (
+        f"Send {name} only the {chosen.share:.0%} of inputs where {rival} is under {confidence_text(chosen.threshold)} "
+        f"sure, and score {chosen.score:.1f}, against {first.score:.1f} for {rival} alone and {last.score:.1f} for {name}."
+    )
+
+
+def confidence_text(threshold: float) -> str:
+    return f"{100 * threshold:.{0 if threshold < 0.95 else 1 if threshold < 0.995 else 4}f}%"
+
+
+def cascade_note(decision: Decision, found: Cascade) -> str:
+    loss = found.loss
+    note = (
+        f"The threshold is the lowest that keeps {KEPT_GAIN:.0%} of the gain on dev. On test it gives up "
+        f"{loss.value:z.1f} points (95% interval {loss.low:z.1f} to {loss.high:z.1f})."
+    )
+    if decision.pair_costs is not None and 0 < found.chosen.share < 1:
+        strong, weak = decision.pair_costs
+        share = found.chosen.share + strong.rows_per_second / weak.rows_per_second
+        note += f" It takes about {share:.0%} of the machine time of sending everything."
+    return note + f" These are the models of seed {found.seed}." * (len(decision.study.manifest.seeds) > 1)
+
+
+NO_CASCADE = "The cheap model gives no confidence that could pick out the hard inputs."
+FRONT = "Ringed points are the Pareto front: nothing else is both cheaper and better."
+FORECAST = "Dashed lines are power-law forecasts. Their bands cover the choice of test rows and the backtest's error."

@@ -1,0 +1,159 @@
+"""The report as one HTML page, with no script and nothing to fetch: charts are drawn to SVG here."""
+
+from collections.abc import Iterator
+from html import escape
+from pathlib import Path
+
+import altair as alt
+import vl_convert
+
+from ..analysis import browse
+from ..analysis.cards import build_cards, marking_of
+from ..analysis.curves import reference_of, standings
+from ..analysis.decision import Decision
+from ..analysis.groups import main_sources
+from ..analysis.slices import slicings
+from ..errors import StudyError
+from . import cards, charts, decision_charts, decision_tables, markup, tables, wording
+from . import decision_words as words
+from .palette import INK, OUTCOME_TINTS
+
+_WIDTH = 1040
+_CARDS = 3  # of each kind
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+_AXES = {
+    "labelColor": "#555B6B",
+    "titleColor": "#555B6B",
+    "titleFontWeight": 400,
+    "gridColor": "#E8E9EF",
+    "domain": False,
+    "ticks": False,
+    "labelPadding": 7,
+}
+
+
+def report_html(decision: Decision, with_commands: bool = True) -> str:
+    """The commands name files on the machine that ran them."""
+    if not decision.final:
+        raise StudyError(
+            f"{decision.study.path.name} has no finished training size to report. Resume it first."
+        )
+    parts = (_verdict, _costs, _curves, _labels, _slices, _examples)
+    body = "".join(piece for part in parts for piece in part(decision)) + _provenance(decision, with_commands)
+    style = "".join(
+        file.read_text(encoding="utf-8") for file in (markup.STYLE, Path(__file__).with_name("document.css"))
+    )
+    return (
+        '<!doctype html><html lang="en"><head><meta charset="utf-8">'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<title>{escape(decision.study.dataset.title)}: does it need BERT?</title><style>{style}</style></head>"
+        f"<body><main>{body}</main></body></html>"
+    )
+
+
+def _drawn(*row: alt.LayerChart) -> str:
+    figures = []
+    for chart in row:
+        spec = chart.properties(
+            width=_WIDTH // len(row), autosize={"type": "fit", "contains": "padding"}
+        ).to_dict()
+        spec["config"] |= {"view": {"stroke": None}, "background": None, "aria": False}
+        spec["config"]["axis"] |= _AXES
+        figures.append(f"<div>{vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])}</div>")
+    return f'<div class="wi-row">{"".join(figures)}</div>'
+
+
+def _verdict(decision: Decision) -> Iterator[str]:
+    study, verdict = decision.study, decision.verdict
+    question = f"{study.dataset.title} · Does this dataset need BERT?"
+    yield markup.banner(question, verdict.summary, verdict.advice, OUTCOME_TINTS[verdict.outcome])
+    if decision.pair is None:
+        yield _drawn(decision_charts.leaderboard(decision))
+        return
+    gauge = decision_charts.gap_gauge(verdict, study.contender(decision.pair[0]).name, INK)
+    yield _drawn(gauge, decision_charts.leaderboard(decision))
+    yield markup.caveats(verdict.caveats)
+    yield markup.section("Where the gain comes from", words.sources_finding(decision))
+    if sources := main_sources(decision.groups):
+        yield decision_tables.groups_table(study, sources, *decision.pair).html()
+        yield markup.note(words.correction_note(decision.groups))
+
+
+def _costs(decision: Decision) -> Iterator[str]:
+    if not decision.cost_of:
+        yield markup.section(
+            "What it costs", "Costs were not measured for this study. `worthit measure` does that."
+        )
+        return
+    yield markup.section("What it costs", words.cost_finding(decision))
+    yield _drawn(decision_charts.score_against_cost(decision, "time"))
+    yield decision_tables.costs_table(decision).html()
+    yield markup.note(f"{words.FRONT} {words.cost_note(decision)}")
+
+
+def _curves(decision: Decision) -> Iterator[str]:
+    study, points, fraction = decision.study, decision.points, decision.fraction
+    rows, title = (
+        standings(points, reference_of(study).key, fraction),
+        wording.score_title(study, decision.score),
+    )
+    yield markup.section("Learning curves", wording.curves_finding(study, rows, fraction))
+    gaps = [charts.gap_curves(study, points, by_rows=True)] if rows else []
+    yield _drawn(charts.learning_curves(study, points, title, by_rows=True), *gaps)
+    yield tables.standings_table(study, points, rows, fraction, title).html()
+
+
+def _labels(decision: Decision) -> Iterator[str]:
+    if decision.pair is None:
+        return
+    yield markup.section(
+        "Would more labels do instead?",
+        f"{words.needs_finding(decision)} {words.break_even_finding(decision)}",
+    )
+    yield _drawn(decision_charts.forecast_curves(decision))
+    yield decision_tables.needs_table(decision).html()
+    yield markup.note(f"{words.FORECAST} {words.prices_note(decision)}")
+    if (found := decision.cascade) is not None:
+        yield markup.section("The middle way", words.cascade_finding(decision.study, found))
+        yield _drawn(decision_charts.cascade_curve(decision, found))
+        yield markup.note(words.cascade_note(decision, found))
+
+
+def _slices(decision: Decision) -> Iterator[str]:
+    study = decision.study
+    found = slicings(study, decision.fraction)
+    against = decision.pair[1] if decision.pair else None
+    if against is not None and any(slicing.split.possible for slicing in found):
+        yield markup.section("Slices", wording.slices_finding(study, found, against))
+        yield cards.colour_key(study)
+        yield _drawn(*(charts.half_errors(study, each, found) for each in found if each.split.possible))
+        yield tables.contrast_table(study, found, against).html()
+
+
+def _examples(decision: Decision) -> Iterator[str]:
+    study = decision.study
+    if decision.pair is None or not study.has_text:
+        return
+    view = browse.default_view(study)
+    yield markup.section("Examples")
+    yield cards.legend(study, study.task.wrong_means(view.gold), marking_of(view).legend)
+    for winner, loser in (decision.pair, decision.pair[::-1]):
+        chosen = browse.select(view, browse.Filter(right=[winner], wrong=[loser]))
+        title = f"{study.contender(winner).name} is right and {study.contender(loser).name} is wrong"
+        if len(chosen):
+            yield f"<h3>{escape(title)}: the first of {len(chosen):,}</h3>"
+            yield cards.cards_html(study, build_cards(view, chosen[:_CARDS]))
+
+
+def _provenance(decision: Decision, with_commands: bool) -> str:
+    study, manifest = decision.study, decision.study.manifest
+    facts = tables.study_facts(study) | {
+        "Data warnings": list(study.dataset.warnings),
+        "Data fingerprint": [study.dataset.fingerprint],
+        "Made": [
+            f"{manifest.created[:10]}, with {', '.join(f'{k} {v}' for k, v in manifest.versions.items())}"
+        ],
+    }
+    commands = f"<pre>{escape(chr(10).join(manifest.commands))}</pre>" * with_commands
+    return markup.section("To reproduce it") + commands + markup.facts(facts)
