@@ -125,7 +125,7 @@ def leaderboard(decision: Decision) -> alt.LayerChart:
             x=alt.X("value:Q", title=axis, scale=scale, axis=ticks), color=colour
         ),
         base.mark_rule(color=NEUTRAL, strokeWidth=2).encode(x="low:Q", x2="high:Q"),
-        base.mark_text(align="left", dx=6, fontSize=14, fontWeight=650).encode(
+        base.mark_text(align="left", dx=6, fontSize=14, fontWeight=600).encode(
             x="high:Q", text=alt.Text("value:Q", format=".1f"), color=colour
         ),
     )

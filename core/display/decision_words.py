@@ -138,7 +138,8 @@ def cascade_finding(study: Study, found: Cascade) -> str:
         return f"On dev, only sending everything keeps {name}'s gain: {rival} does not know when it is wrong."
     return (
         f"Send {name} only the {chosen.share:.0%} of inputs where {rival} is under {confidence_text(chosen.threshold)} "
-        f"sure, and score {chosen.score:.1f}, against {first.score:.1f} for {rival} alone and {last.score:.1f} for {name}."
+        f"sure, and score {chosen.score:.1f}, against {first.score:.1f} for {rival} alone "
+        f"and {last.score:.1f} for {name}."
     )
 
 

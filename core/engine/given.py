@@ -103,7 +103,7 @@ def _matched(study: Study, rows: Sequence[Example], allow_missing: bool) -> tupl
     ]
     torn = sum(len({encoded[row] for row in found}) > 1 for found in places)
     notes = {
-        f"{counted(len(missing), 'test row')} had no prediction ({numbers}), and got the training rows' usual answer.": missing,
+        f"{counted(len(missing), 'test row')} had none ({numbers}), and got the usual answer.": missing,
         f"{counted(torn, 'test row')} had predictions that differ, and got the first.": torn,
         f"{counted(len(rows) - len(used), 'prediction')} matched no test row.": len(rows) - len(used),
     }

@@ -110,14 +110,13 @@ def amount(param: str, label: str, default: float, most: float, step: float, **s
         given = default
     chosen, key = float(given if 0 <= given <= most else default), f"url:{param}"
     st.session_state[key] = chosen
+    style.setdefault("format", "%g")
 
     def changed() -> None:
         typed = st.session_state[key]
         update(**{param: None if typed is None else f"{typed:.12g}"})
 
-    st.number_input(
-        label, 0.0, float(most), step=float(step), key=key, on_change=changed, **{"format": "%g"} | style
-    )
+    st.number_input(label, 0.0, float(most), step=float(step), key=key, on_change=changed, **style)
     return chosen
 
 
