@@ -182,6 +182,7 @@ class Costs(Record):
     machine: str
     measured: str
     models: tuple[Cost, ...]
+    busy: bool = False  # other work was using the CPU
     fine_tuning_seconds: float | None = None  # an estimate for adding fine-tuning, where the study lacks it
 
 

@@ -46,12 +46,13 @@ def rows_needed(curve: Sequence[CurvePoint], forecast: Forecast, target: float) 
     key, ahead = forecast.embedding, forecast.ahead
     if (rows := _crossing([(point.n_train, point.score) for point in curve], target)) is not None:
         return Need(key, rows, "at_most" if all(point.score >= target for point in curve) else "measured")
-    if (rows := _crossing([(step.n_train, step.score) for step in ahead], target)) is None:
-        return Need(key, (ahead or curve)[-1].n_train, "more_than")
-    fewest = _crossing([(step.n_train, step.high) for step in ahead], target)
-    return Need(
-        key, rows, "forecast", fewest, _crossing([(step.n_train, step.low) for step in ahead], target)
+    fewest, likely, most = (
+        _crossing([(step.n_train, getattr(step, line)) for step in ahead], target)
+        for line in ("high", "score", "low")
     )
+    if likely is None:
+        return Need(key, (ahead or curve)[-1].n_train, "more_than", fewest)
+    return Need(key, likely, "forecast", fewest, most)
 
 
 def _crossing(curve: Sequence[tuple[int, float]], target: float) -> int | None:

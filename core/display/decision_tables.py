@@ -93,7 +93,7 @@ def needs_table(decision: Decision) -> Table:
 def _need_cell(need: Need) -> Cell:
     if need.fewest is None:
         return Cell(need_text(need))
+    fewest = rounded(need.fewest)
     return Cell(
-        need_text(need),
-        f"(forecast: {rounded(need.fewest)} {f'to {rounded(need.most)}' if need.most else 'or more'})",
+        need_text(need), f"({fewest} to {rounded(need.most)})" if need.most else f"(perhaps only {fewest})"
     )

@@ -9,7 +9,7 @@ from ..analysis.labels_or_compute import Need
 from ..data.wording import counted
 from ..store.read import Study
 from .quantities import duration, milliseconds, money, months, rounded
-from .wording import joined, signed
+from .wording import interval, joined, signed
 
 
 def _names(decision: Decision) -> tuple[str, str]:
@@ -62,6 +62,8 @@ def cost_note(decision: Decision) -> str:
     return (
         f"Measured from raw text on {devices} of {decision.costs.machine}, on {decision.costs.measured[:10]}. "
         "Memory is that of a whole process that serves the one model."
+        + " The machine was busy with other work, so the times are too long."
+        * decision.costs.busy
     )
 
 
@@ -111,13 +113,10 @@ def break_even_finding(decision: Decision) -> str:
             else "any number of labels"
         )
         return f"{running} A year of that would buy {affordable}; nothing shows how many {rival} would need."
-    bound, labels = "over " if found.at_least else "about ", rounded(found.extra_labels)
-    wait = months(found.months)
-    if found.at_least:
-        wait = f"{wait} at the soonest"
+    bound, soonest = ("over", " at the soonest") if found.at_least else ("about", "")
     return (
-        f"{running} The {bound}{labels} more labels that {rival} needs cost {bound}{money(found.label_cost)}, "
-        f"and pay for themselves in {wait}."
+        f"{running} {rival} needs {bound} {rounded(found.extra_labels, 3)} more labels, which cost {bound} "
+        f"{money(found.label_cost)} and pay for themselves in {months(found.months)}{soonest}."
     )
 
 
@@ -148,10 +147,10 @@ def confidence_text(threshold: float) -> str:
 
 
 def cascade_note(decision: Decision, found: Cascade) -> str:
-    loss = found.loss
+    change = interval(-found.loss)
     note = (
-        f"The threshold is the lowest that keeps {KEPT_GAIN:.0%} of the gain on dev. On test it gives up "
-        f"{loss.value:z.1f} points (95% interval {loss.low:z.1f} to {loss.high:z.1f})."
+        f"The threshold is the lowest that keeps {KEPT_GAIN:.0%} of the gain on dev. Against sending everything, "
+        f"it changes the test score by {change} points."
     )
     if decision.pair_costs is not None and 0 < found.chosen.share < 1:
         strong, weak = decision.pair_costs

@@ -28,7 +28,7 @@ def standings_table(
         [
             study.contender(row.embedding).name,
             f"{row.score:.1f}",
-            change_cell(Estimate(-row.gap.value, -row.gap.high, -row.gap.low)),
+            change_cell(-row.gap),
             ratio_text(row.sample_complexity_ratio) if fraction == 1 else "needs the full-size run",
         ]
         for row in rows

@@ -28,6 +28,7 @@ _SECONDS = 4.0  # for latency, and again for throughput
 _FEWEST_TIMED, _MOST_TIMED = 20, 400
 _BATCH_ROWS, _BATCH_CHARACTERS = 256, 12_000
 _WARM_UP_ROWS = 3
+_LOAD_SECONDS, _BUSY_PERCENT = 0.3, 35
 
 
 def costs_are_wanted() -> bool:
@@ -45,15 +46,17 @@ def measure_costs(study: Study, device: str, tell: Callable[[str], None] = lambd
     """Measures every contender, so that the figures come from one machine at one time, and stores them."""
     study.require_text()
     require_models(study)
-    models = []
+    models, others_load = [], []
     for contender in study.manifest.trained:
         tell(f"{contender.name}: measuring speed and memory")
+        others_load.append(psutil.cpu_percent(interval=_LOAD_SECONDS))
         command = python_command("engine.costs", "answer", str(study.path), contender.key, device)
         models.append(Cost.model_validate(ask(command)))
     costs = Costs(
         machine=machine_name(),
         measured=datetime.now(UTC).isoformat(timespec="seconds"),
         models=tuple(models),
+        busy=statistics.median(others_load) > _BUSY_PERCENT,
         fine_tuning_seconds=_fine_tuning_seconds(study, models),
     )
     write.save_record(study.costs_file, costs)

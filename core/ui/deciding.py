@@ -74,8 +74,10 @@ def offer_measuring(decision: Decision) -> None:
                 f"Not measured yet. {why if possible else 'That takes the text and every full-size model.'}"
             )
         )
+    again = costs is not None and costs.machine == machine_name()
+    if costs is not None and not again:
+        st.html(markup.note("That is another machine than this one."))
     if possible and not read_only():
-        again = costs is not None and costs.machine == machine_name()
         if st.button("Measure again" if again else "Measure on this machine", icon=":material/speed:"):
             with notices.shown_errors():
                 with st.spinner(

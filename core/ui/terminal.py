@@ -178,7 +178,7 @@ def print_costs(report: Report) -> None:
     if report.costs is None:
         return
     _table(
-        f"Costs from raw text, on {report.costs.machine}",
+        f"Costs from raw text, on {report.costs.machine}{', which was busy with other work' * report.costs.busy}",
         ["Contender", "Median", "p95", "Rows/s", "Memory", "Disk", "Training"],
         (
             [
