@@ -15,11 +15,11 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# Trains the bundled studies again, with real BERT-base.
+# Trains the bundled studies again, with real BERT-base. It measures their costs too, so keep the machine quiet.
 samples: .venv/.installed
 	for name in sample sample-entities; do \
-		rm -rf core/bundled/studies/$$name && \
-		$(BIN)/python -m core run $$name --preset quick --device cpu --out core/bundled/studies/$$name || exit 1; \
+		$(BIN)/python -m core run $$name --preset quick --device cpu --out build/$$name && \
+		rm -rf core/bundled/studies/$$name && mv build/$$name core/bundled/studies/ || exit 1; \
 	done
 
 .venv/.installed: requirements.txt

@@ -42,7 +42,7 @@ def groupings(study: Study, unit: UnitName) -> dict[str, Grouping]:
         Grouping("class", (study.task.class_noun or "label").capitalize(), units.classes, units.gold)
     )
     for column, cells in _columns(study).items():
-        names, member = _by_value(cells)
+        names, member = by_value(cells)
         found.append(Grouping(f"column:{column}", column, tuple(names), member[units.example]))
     return {each.key: each for each in found if len(np.unique(each.member)) > 1}
 
@@ -53,7 +53,7 @@ def _columns(study: Study) -> dict[str, list[str]]:
     return {name: [row.get(name, "").strip() for row in rows] for name in names}
 
 
-def _by_value(cells: Sequence[str]) -> tuple[list[str], Array]:
+def by_value(cells: Sequence[str]) -> tuple[list[str], Array]:
     counts = Counter(filter(None, cells))
     filled = np.array([bool(cell) for cell in cells])
     values = [cell for cell in cells if cell]

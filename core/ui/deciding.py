@@ -77,14 +77,12 @@ def offer_measuring(decision: Decision) -> None:
     again = costs is not None and costs.machine == machine_name()
     if costs is not None and not again:
         st.html(markup.note("That is another machine than this one."))
-    if possible and not read_only():
-        if st.button("Measure again" if again else "Measure on this machine", icon=":material/speed:"):
-            with notices.shown_errors():
-                with st.spinner(
-                    "Timing each model from raw text. Other work on this machine would slow them."
-                ):
-                    jobs.measure(study.path)
-                st.rerun()
+    label = "Measure again" if again else "Measure on this machine"
+    if possible and not read_only() and st.button(label, icon=":material/speed:"):
+        with notices.shown_errors():
+            with st.spinner("Timing each model from raw text. Other work on this machine would slow them."):
+                jobs.measure(study.path)
+            st.rerun()
 
 
 def offer_fine_tuning(decision: Decision) -> None:

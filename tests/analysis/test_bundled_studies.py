@@ -28,7 +28,7 @@ def exported(name, tmp_path):
 @pytest.mark.parametrize("name", NAMES)
 def test_it_is_finished_with_real_bert_base_on_the_bundled_data(name):
     study = open_study(name)
-    assert len(study.runs) == len(study.planned) == 15
+    assert len(study.runs) == len(study.planned) == 5 * len(study.costs().models)
     assert study.contender("bert").source.startswith("google-bert/bert-base-")
     assert "model-written and model-labelled" in study.dataset.credit.lower()
     assert (
@@ -38,8 +38,8 @@ def test_it_is_finished_with_real_bert_base_on_the_bundled_data(name):
 
 def test_scores_and_slices_follow_from_the_exported_examples(tmp_path):
     frame, report = exported("sample", tmp_path), core.report("sample")
-    errors = {key: 100.0 * (frame[key] != frame["label"]) for key in ("bert", "glove", "random")}
-    for point in report.curves[-3:]:
+    errors = {key: 100.0 * (frame[key] != frame["label"]) for key in report.contenders}
+    for point in report.curves[-5:]:
         assert point.score == pytest.approx(100 - errors[point.embedding].mean())
     for row in report.slices:
         high = frame[row.metric].rank(method="min") > row.n_low
@@ -50,7 +50,7 @@ def test_scores_and_slices_follow_from_the_exported_examples(tmp_path):
 
 def test_the_verdict_picks_on_dev_and_follows_the_margin():
     report = core.report("sample")
-    cheap = max((p for p in report.curves[-3:] if p.embedding != "bert"), key=lambda p: p.dev_score)
+    cheap = max((p for p in report.curves[-5:] if p.embedding != "bert"), key=lambda p: p.dev_score)
     assert (report.verdict.cheap, report.verdict.gap) == (cheap.embedding, cheap.gap)
     assert core.report("sample", margin=cheap.gap.high + 0.1).verdict.outcome == "not_worth_it"
     assert core.report("sample", margin=cheap.gap.value).verdict.outcome == "inconclusive"

@@ -42,14 +42,27 @@ def test_bucketed_resampling_matches_the_normal_interval():
     assert found.high - found.low == pytest.approx(2 * 1.96 * difference.std() / 50_000**0.5, rel=0.1)
 
 
-def test_the_interval_covers_a_known_gap():
-    rng, gold, covered = np.random.default_rng(0), gold_of([0, 1] * 100), 0
-    for _ in range(300):
-        who_misses = rng.choice(3, size=200, p=[0.03, 0.08, 0.89])
-        first, second = (np.where(who_misses == n, 1 - gold.values, gold.values) for n in (0, 1))
+@pytest.mark.parametrize("rows", [100, 500, 2000])
+@pytest.mark.parametrize(
+    ("only_bert", "only_cheap"), [(0.03, 0.08), (0.01, 0.01), (0.005, 0.025), (0.1, 0.25)]
+)
+def test_the_interval_covers_a_known_gap(rows, only_bert, only_cheap):
+    """Each row is missed by one model, by both or by neither. `pytest -s` shows the coverage."""
+    rng, truth, trials, covered = np.random.default_rng(0), 100 * (only_cheap - only_bert), 2000, 0
+    for _ in range(trials):
+        gold = gold_of(rng.integers(2, size=rows))
+        case = rng.choice(4, size=rows, p=[only_bert, only_cheap, 0.05, 0.95 - only_bert - only_cheap])
+        first, second = (gold.values ^ np.isin(case, (own, 2)) for own in (0, 1))
         found = gap(gold, [first], [second])
-        covered += found.low <= 5 <= found.high
-    assert 0.92 <= covered / 300 <= 0.99
+        covered += found.low <= truth <= found.high
+    print(f"{rows} rows, gap {truth:.0f}: {covered / trials:.1%}")
+    assert 0.93 <= covered / trials <= (0.98 if rows == 2000 else 1)
+
+
+@pytest.mark.parametrize("score", ["pearson", "spearman"])
+def test_forty_equal_numbers_are_inconclusive_too(score):
+    gold = Gold(np.arange(40.0), np.arange(41), 0)
+    assert outcome_of(gap(gold, [gold.values], [gold.values], score), margin=2) == "inconclusive"
 
 
 def test_seeds_are_averaged():

@@ -37,13 +37,10 @@ def test_a_deep_link_is_the_first_visit(page, address):
     expect(page.locator(".wi-meta")).to_contain_text("#7 ")
 
 
-def test_the_home_page_shows_the_sample_and_loads_nothing_from_elsewhere(page, address):
-    requested = []
-    page.on("request", lambda request: requested.append(request.url))
-    visit(page, address, "table")
-    bert = core.report("sample").curves[-3]
+def test_the_curves_show_the_stored_scores(page, address):
+    visit(page, f"{address}/curves", "table")
+    bert = next(p for p in core.report("sample").curves if (p.embedding, p.fraction) == ("bert", 1))
     expect(page.get_by_role("row").filter(has_text="BERT-base").nth(1)).to_contain_text(f"{bert.score:.1f}")
-    assert [url for url in requested if url.startswith("http") and not url.startswith(address)] == []
 
 
 @pytest.mark.parametrize("study", STUDIES)
@@ -72,7 +69,7 @@ def test_a_slice_opens_its_examples_from_its_link_and_its_bar(page, address):
     page.get_by_role("link", name=re.compile("more complex")).click()
     expect(headline(page)).to_contain_text(f"these {high} examples")
     visit(page, f"{address}/slices?study=sample", ".vega-embed")
-    page.locator(".vega-embed").first.locator(".mark-rect path").nth(4).click(position={"x": 2, "y": 4})
+    page.locator(".vega-embed").first.locator(".mark-rect path").nth(0).click(position={"x": 2, "y": 4})
     expect(headline(page)).to_contain_text(f"these {low} examples")
 
 

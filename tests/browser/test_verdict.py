@@ -1,0 +1,111 @@
+"""The Verdict page and the HTML report in a real browser."""
+
+import re
+import shutil
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import core
+
+
+@pytest.fixture(scope="module")
+def own_home(new_home, task_studies):
+    home = new_home()
+    shutil.copytree(task_studies / "studies", home / "studies")
+    return home
+
+
+@pytest.fixture(scope="module")
+def address(serve, own_home):
+    return serve(home=own_home)
+
+
+def visit(page, url):
+    page.goto(url)
+    expect(page.locator(".wi h1")).to_be_visible()
+    expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
+    expect(page.get_by_test_id("stException")).to_have_count(0)
+
+
+def enter(page, label, value):
+    page.get_by_role("spinbutton", name=label).fill(value)
+    page.get_by_role("spinbutton", name=label).press("Enter")
+
+
+def test_the_home_page_is_the_verdict_and_loads_nothing_from_elsewhere(page, address):
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+    visit(page, address)
+    expect(page.locator(".wi h1")).to_have_text(core.report("sample").verdict.summary)
+    expect(page.locator(".vega-embed svg.marks")).to_have_count(5)
+    assert [url for url in requested if url.startswith("http") and not url.startswith(address)] == []
+
+
+def test_the_users_terms_change_the_answer_and_live_in_the_url(page, address):
+    visit(page, f"{address}/verdict?study=sample&margin=nan&target=-4&label_price=x")
+    expect(page.locator(".wi h1")).to_contain_text("Worth it")
+    enter(page, "Gain that would justify BERT", "15")
+    expect(page.locator(".wi h1")).to_contain_text("Not worth it")
+    enter(page, "Price of a machine hour", "0")
+    expect(page.get_by_text("costs no more to run")).to_be_visible()
+    page.get_by_role("radio", name="MCC").click()
+    expect(page).to_have_url(re.compile("score=mcc"))
+    visit(page, page.url)
+    expect(page.locator(".wi h1")).to_have_text(core.report("sample", margin=15, score="mcc").verdict.summary)
+
+
+def test_a_slice_of_the_users_own_column_opens_its_examples(page, address):
+    group = next(g for g in core.report("sample").groups if (g.by, g.name) == ("column:style", "negation"))
+    for url, link in (
+        ("verdict?study=sample", "style: negation"),
+        ("slices?study=sample&by=column:style", "negation"),
+    ):
+        visit(page, f"{address}/{url}")
+        page.get_by_role("link", name=link, exact=True).click()
+        expect(page.locator(".wi h1")).to_contain_text(f"these {group.size} examples")
+
+
+@pytest.mark.parametrize("study", ["sample-entities", "nli", "similarity", "markup"])
+def test_the_downloaded_report_opens_offline(page, address, own_home, study, tmp_path, monkeypatch):
+    monkeypatch.setenv("WORTHIT_HOME", str(own_home))
+    report = core.report(study, margin=7)
+    visit(page, f"{address}/verdict?study={study}&margin=7")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the report").click()
+    download.value.save_as(tmp_path / "report.html")
+    page.context.set_offline(True)
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+    page.goto((tmp_path / "report.html").as_uri())
+    expect(page.locator("h1")).to_have_text(report.verdict.summary)
+    for text in (report.dataset.fingerprint, report.commands[0], "7-point margin", "Learning curves"):
+        expect(page.locator("main")).to_contain_text(text)
+    assert page.locator("svg").count() >= 5
+    assert (len(requested), page.locator("script, img").count()) == (1, 0)
+
+
+def test_own_predictions_join_every_page(page, address, own_home, tmp_path):
+    core.export_examples(own_home / "studies" / "markup", tmp_path / "rows.csv")
+    rows = pd.read_csv(tmp_path / "rows.csv")[["text", "bert"]].rename(columns={"bert": "prediction"})
+    rows[1:].to_csv(tmp_path / "live.csv", index=False)
+    visit(page, f"{address}/studies")
+    page.locator(".st-key-study-Compare-markup button").click()
+    dialog = page.get_by_role("dialog")
+    dialog.locator("input[type=file]").set_input_files(tmp_path / "live.csv")
+    dialog.get_by_role("button", name="Compare").click()
+    expect(dialog).to_contain_text("live.csv: It has no prediction for 1 of")
+    dialog.get_by_text("Allow missing rows", exact=True).click()
+    dialog.get_by_role("button", name="Compare").click()
+    expect(dialog).to_have_count(0)
+    for name in ("verdict", "curves", "slices", "examples"):
+        visit(page, f"{address}/{name}?study=markup&seed=1&against=own-your-model")
+        expect(page.get_by_test_id("stMain")).to_contain_text("Your model")
+
+
+def test_costs_are_measured_on_request(page, address):
+    visit(page, f"{address}/verdict?study=nli")
+    page.get_by_role("button", name="Measure on this machine").click()
+    expect(page.get_by_role("columnheader", name="p95")).to_be_visible(timeout=180_000)
+    expect(page.get_by_role("button", name="Add fine-tuning")).to_be_visible()

@@ -1,0 +1,46 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+import core
+from core.engine import ngrams
+from core.store.library import open_study
+
+
+def test_hashed_tfidf_equals_scikit_learns(reviews_file):
+    texts = pd.read_csv(reviews_file)["text"].tolist()
+    train, new = texts[:100], texts[100:]
+    vocabulary, _ = ngrams.learn([train], characters=0, most=10**6)
+    ours = ngrams.features([new], vocabulary)
+    kinds = (TfidfVectorizer(sublinear_tf=True, **kind).fit(train) for kind in ngrams.ANALYSERS.values())
+    theirs = sparse.hstack([kind.transform(new) for kind in kinds])
+    assert ours.shape == theirs.shape
+    # The columns stand in another order, which leaves the rows' products as they are.
+    np.testing.assert_allclose((ours @ ours.T).toarray(), (theirs @ theirs.T).toarray(), atol=1e-5)
+
+
+def test_baselines_learn_a_cue_and_survive_a_subset_of_one_class(tmp_path):
+    cues = {"a": "apple", "b": "brick", "c": "cloud"}
+    rows = [(f"row {n} is about {cues[label]}", label) for n, label in enumerate("aaabbc" * 30)]
+    pd.DataFrame(rows, columns=["text", "label"]).to_csv(tmp_path / "cues.csv", index=False)
+    report = core.run(tmp_path / "cues.csv", embeddings="tfidf,majority", fractions="1/256,1", device="cpu")
+    scores = {(point.embedding, point.n_train == 1): point.score for point in report.curves}
+    assert scores == {
+        ("tfidf", False): 100,
+        ("majority", False): 50,
+        ("tfidf", True): 50,
+        ("majority", True): 50,
+    }
+    assert report.verdict.summary.startswith("No verdict")
+    study = open_study(report.path)
+    stored = study.predictions(study.runs_at("tfidf", 1)[0])
+    np.testing.assert_allclose(stored.probabilities.sum(1), 1, atol=1e-5)
+    assert b"apple" not in (report.path / "runs" / "tfidf" / "1of1-seed0" / "model.safetensors").read_bytes()
+
+
+@pytest.mark.parametrize(("data", "name"), [("sample-entities", "tfidf"), ("sample-entities", "majority")])
+def test_a_baseline_that_does_not_apply_is_refused(data, name):
+    with pytest.raises(core.WorthitError, match=f"{name} does not apply to tagging"):
+        core.run(data, embeddings=[name], device="cpu")
