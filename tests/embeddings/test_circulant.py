@@ -11,7 +11,9 @@ from core.embeddings.circulant import CirculantRows, block, row_numbers, scale_f
 
 
 def vectors(vocabulary, words, seed=0):
-    return CirculantRows(seed, row_numbers(vocabulary, words), 1.0)[np.arange(len(words))]
+    return CirculantRows(seed, row_numbers({word: row for row, word in enumerate(vocabulary)}, words), 1.0)[
+        np.arange(len(words))
+    ]
 
 
 @pytest.mark.parametrize("dimension", [1, 7, 800])
@@ -53,7 +55,7 @@ def test_a_new_word_has_a_stable_row_of_its_own():
 
 def test_rows_are_the_same_in_every_process_and_release():
     # A saved model keeps only the seed, so other numbers here would silently ruin it.
-    assert row_numbers(["a", "b"], ["b", "unseen"]).tolist() == [1, 4623226130676201331]
+    assert row_numbers({"a": 0, "b": 1}, ["b", "unseen"]).tolist() == [1, 4623226130676201331]
     expected = [[-1.38712, 1.11762], [-0.09662, 0.09696]]
     assert_allclose(vectors(["a", "b"], ["b", "unseen"])[:, :2], expected, atol=1e-5)
 

@@ -105,7 +105,7 @@ def script(monkeypatch):
     def install(result):
         made, advance = [], Trial.advance
 
-        def noting_advance(trial):
+        def noting_advance(trial, *tell):
             made.append((trial.rate, len(trial.checks)))
             advance(trial)
 
@@ -147,7 +147,7 @@ def test_each_head_learns_and_its_stored_weights_give_the_same_answers(kind):
     assert score == pytest.approx(winner.trials[0].dev_score, abs=0.1)
     assert np.abs(predictions.values - problem.dev.values).mean() < 200  # regression answers in label units
 
-    fresh = build_head(problem.recipe.architecture, problem.task, problem.features.dimension, np.zeros(2))
+    fresh = build_head(problem.recipe.architecture, problem.task, problem.features, np.zeros(2))
     load_weights(fresh, winner.weights)
     np.testing.assert_equal(vars(on_dev(fresh, problem)), vars(predictions))
 
@@ -156,7 +156,9 @@ def test_each_head_learns_and_its_stored_weights_give_the_same_answers(kind):
 def test_inference_in_sorted_batches_keeps_the_order_of_the_rows(head, monkeypatch):
     monkeypatch.setattr("core.engine.inference._TOKENS_PER_BATCH", 25)
     problem = problem_of(head)
-    model = build_head(problem.recipe.architecture, problem.task, 12, problem.train.values).eval()
+    model = build_head(
+        problem.recipe.architecture, problem.task, problem.features, problem.train.values
+    ).eval()
     with torch.no_grad():
         batch = problem.features.batch(np.array(problem.dev_rows), CPU)
         expected = model.decide(model(batch), batch, with_confidence=True)
@@ -388,7 +390,7 @@ def test_out_of_memory_takes_the_same_steps_in_smaller_parts(head):
 @pytest.mark.parametrize("head", ["cnn", "bilstm-crf"])
 def test_out_of_memory_in_inference_gives_the_same_answers(head):
     problem = problem_of(head)
-    model = build_head(problem.recipe.architecture, problem.task, 12, problem.train.values)
+    model = build_head(problem.recipe.architecture, problem.task, problem.features, problem.train.values)
     arguments = (model, problem.features, problem.dev_rows, problem.dev.offsets, problem.dev)
     expected, expected_loss = infer(*arguments)
     sizes = with_room_for(problem, 12)
