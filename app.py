@@ -22,6 +22,9 @@ def main() -> None:
             PAGES / "examples.py", title="Examples", icon=":material/manage_search:", url_path="examples"
         ),
         st.Page(
+            PAGES / "playground.py", title="Playground", icon=":material/edit_note:", url_path="playground"
+        ),
+        st.Page(
             PAGES / "diagnostic.py", title="Diagnostic", icon=":material/fact_check:", url_path="diagnostic"
         ),
     ]

@@ -20,17 +20,20 @@ if TYPE_CHECKING:
         extend,
         import_study,
         measure,
+        predict,
         report,
         run,
         studies,
     )
     from .data.options import ReadOptions
+    from .engine.live import Prediction
     from .engine.progress import Progress
     from .errors import WorthitError
 
 __all__ = [
     "Cache",
     "Check",
+    "Prediction",
     "Prices",
     "Progress",
     "ReadOptions",
@@ -47,6 +50,7 @@ __all__ = [
     "extend",
     "import_study",
     "measure",
+    "predict",
     "report",
     "run",
     "studies",

@@ -1,4 +1,4 @@
-"""The operations behind the commands. Only `run`, `extend`, `measure` and `diagnose` load torch."""
+"""The operations behind the commands. Only those that train or run a model load torch."""
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
@@ -14,8 +14,10 @@ from .analysis.report import Report, build_report
 from .analysis.verdict import DEFAULT_MARGIN
 from .corpus import HeadName, Kind, ScoreName
 from .data.options import ReadOptions
+from .data.unlabelled import as_example, read_inputs
 from .engine.attach import attach_text
 from .engine.given import add_predictions
+from .engine.live import Prediction, available, predict_all
 from .engine.progress import Progress
 from .engine.request import Extension, RunArguments, Source, build_request
 from .paths import studies_dir
@@ -197,6 +199,28 @@ def measure(study: str | Path, *, device: str = "auto") -> Report:
 
     measure_costs(opened, str(pick_device(device)), logging.getLogger("worthit").info)
     return report(opened.path)
+
+
+def predict(
+    study: str | Path,
+    texts: Sequence[str | Sequence[str]] | Path,
+    *,
+    embeddings: Sequence[str] | None = None,
+    options: ReadOptions | None = None,
+    device: str = "auto",
+) -> list[Prediction]:
+    """Labels texts, pairs or the rows of a file with the full-size models: by default, with all of them."""
+    opened = open_study(study)
+    kind, keys = opened.dataset.kind, [embeddings] if isinstance(embeddings, str) else embeddings
+    if isinstance(texts, Path):
+        texts = read_inputs(texts.expanduser(), kind, options or ReadOptions())
+    inputs = [texts] if isinstance(texts, str) else texts
+    examples = [as_example(given, kind, f"Input {number}") for number, given in enumerate(inputs, 1)]
+
+    from .engine.device import pick_device
+
+    everyone = available(opened) or [opened.manifest.trained[0].key]  # with none, the first one says why
+    return predict_all(opened, examples, keys or everyone, str(pick_device(device)))
 
 
 def export_examples(study: str | Path, file: str | Path) -> None:

@@ -96,7 +96,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="small"):
 if len(chosen):
     st.html(cards.legend(study, study.task.wrong_means(view.gold), marking_of(view).legend))
     shown = build_cards(view, chosen[url.page_of(len(chosen))])
-    st.html(cards.cards_html(study, shown, lambda number: url.link("examples", example=number)))
+    st.html(cards.cards_html(study, shown, lambda page, number: url.link(page, example=number)))
     url.pager(len(chosen), "bottom")
 else:
     st.info("Nothing matches all of these filters. Loosen one, or choose Clear filters.")

@@ -7,7 +7,6 @@ import sys
 
 import pandas as pd
 import pytest
-import torch
 
 import core
 from core.data.load import load_corpus
@@ -47,10 +46,16 @@ def test_check_prints_json(cli, reviews_file):
 
 def test_report_gives_curves_slices_and_examples(cli, trained, tmp_path):
     report = json.loads(cli("report", trained[0], "--json", "--examples", tmp_path / "e.csv").stdout)
-    assert report["contenders"] == {"bert": "BERT-tiny", "glove": "GloVe 840B", "random": "Random"}
-    assert [(p["fraction"], p["n_train"]) for p in report["curves"]] == [(1 / 128, 1)] * 3 + [(1, 105)] * 3
-    assert [("missing_classes" in p["flags"]) for p in report["curves"]] == [True] * 3 + [False] * 3
-    assert len(report["slices"]) == 6
+    assert list(report["contenders"].values()) == [
+        "BERT-tiny",
+        "GloVe 840B",
+        "Random",
+        "TF-IDF",
+        "Majority class",
+    ]
+    assert [(p["fraction"], p["n_train"]) for p in report["curves"]] == [(1 / 128, 1)] * 5 + [(1, 105)] * 5
+    assert [("missing_classes" in p["flags"]) for p in report["curves"][::5]] == [True, False]
+    assert len(report["slices"]) == 12
     frame = pd.read_csv(tmp_path / "e.csv")
     assert list(frame)[1:] == [
         "text",
@@ -61,8 +66,10 @@ def test_report_gives_curves_slices_and_examples(cli, trained, tmp_path):
         "bert",
         "glove",
         "random",
+        "tfidf",
+        "majority",
     ]
-    for point in report["curves"][3:]:
+    for point in report["curves"][5:]:
         assert point["score"] == pytest.approx(100 * (frame[point["embedding"]] == frame["label"]).mean())
 
 
@@ -76,9 +83,9 @@ def test_random_has_the_norm_of_glove(trained):
 def test_saved_models_give_the_stored_probabilities(trained, reviews_file):
     study = open_study(trained[0])
     examples = make_splits(load_corpus(reviews_file), seed=0).examples["test"]
-    found = predict_with_saved_models(study, examples, torch.device("cpu"))
+    found = predict_with_saved_models(study, examples, "cpu")
     assert [(run.contender, run.fraction) for run in found] == [
-        (key, FULL) for key in ("bert", "glove", "random")
+        (key, FULL) for key in ("bert", "glove", "random", "tfidf", "majority")
     ]
     for run, predictions in found.items():
         assert predictions.probabilities == pytest.approx(study.predictions(run).probabilities, abs=2e-3)
@@ -169,7 +176,8 @@ def test_studies_lists_the_bundled_ones(cli):
 
 def test_reading_results_imports_neither_torch_nor_spacy(request):
     script = (
-        "import sys, app, core, core.ui.controls, core.ui.cards; core.report('sample');"
+        "import sys, app, core, core.ui.controls, core.ui.deciding, core.ui.trying, core.display.document;"
+        "core.report('sample');"
         "print({'torch', 'spacy', 'transformers'} & set(sys.modules))"
     )
     assert (

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from ..errors import WorthitError
-from . import serve, stored, training
+from . import models, serve, stored, training
 
 cli = typer.Typer(
     help="Does this labelled text dataset need BERT, or will something far cheaper do?",
@@ -22,8 +22,9 @@ for _command in (
     training.extend,
     stored.report,
     stored.compare,
-    training.measure,
-    training.diagnose,
+    models.predict,
+    models.measure,
+    models.diagnose,
     stored.studies,
     stored.export,
     stored.import_,

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from .. import api
 from ..corpus import HeadName, ScoreName
@@ -154,17 +154,3 @@ def extend(
         )
     terminal.print_report(result)
     terminal.print_next_step(result.path)
-
-
-def measure(study: StudyName, device: Device = "auto") -> None:
-    """Time a study's models on this machine. `run` does so too, when it ends."""
-    terminal.print_costs(api.measure(study, device=device))
-
-
-def diagnose(
-    study: StudyName,
-    data: Annotated[str, Argument(help="The diagnostic set's file.")] = "diagnostic",
-    device: Device = "auto",
-) -> None:
-    """Score the GLUE diagnostic set with an MNLI study's models."""
-    terminal.print_report(api.diagnose(study, data, device=device))

@@ -15,8 +15,8 @@ _ARC_STEP_REM = 0.95
 
 def legend(study: Study, wrong_means: str, marks: str) -> str:
     colour = colours(study)
-    keys = [f"{_square(False)} right", f"{_square(True)} {escape(wrong_means)}"]
-    keys += [f"{_square(False, colour[each.key])} {escape(each.name)}" for each in study.manifest.contenders]
+    keys = [f"{square(False)} right", f"{square(True)} {escape(wrong_means)}"]
+    keys += [f"{square(False, colour[each.key])} {escape(each.name)}" for each in study.manifest.contenders]
     spans = "".join(f"<span>{key}</span>" for key in keys)
     return f'<div class="wi wi-legend">{spans}<span class="soft">{escape(marks)}</span></div>'
 
@@ -30,15 +30,17 @@ def colour_key(study: Study) -> str:
     return f'<div class="wi wi-legend">{"".join(keys)}</div>'
 
 
-def cards_html(study: Study, cards: Sequence[Card], link: Callable[[int], str] | None = None) -> str:
-    """`link` gives the address of an example, by its number from 1."""
+def cards_html(study: Study, cards: Sequence[Card], link: Callable[[str, int], str] | None = None) -> str:
+    """`link` gives the address of an example on a page, by its number from 1."""
     return f'<div class="wi">{"".join(_card(study, card, link) for card in cards)}</div>'
 
 
-def _card(study: Study, card: Card, link: Callable[[int], str] | None) -> str:
-    number = f"#{card.example + 1}"
+def _card(study: Study, card: Card, link: Callable[[str, int], str] | None) -> str:
+    number, edit = f"#{card.example + 1}", ""
     if link is not None:
-        number = f'<a href="{escape(link(card.example + 1))}" title="A link to this example">{number}</a>'
+        own, playground = (escape(link(page, card.example + 1)) for page in ("examples", "playground"))
+        number = f'<a href="{own}" title="A link to this example">{number}</a>'
+        edit = f' · <a href="{playground}">Edit it in the Playground</a>'
     texts = [range(card.first_text_words), range(card.first_text_words, len(card.words))]
     body = "".join(f'<div class="wi-text">{_text(card, words)}</div>' for words in texts if words)
     colour = colours(study)
@@ -48,16 +50,17 @@ def _card(study: Study, card: Card, link: Callable[[int], str] | None) -> str:
             "" if answer.confidence is None else f' <small title="Confidence">{answer.confidence:.0%}</small>'
         )
         answers += (
-            f"{_square(answer.wrong, colour[answer.contender])}"
+            f"{square(answer.wrong, colour[answer.contender])}"
             f"<span>{escape(study.contender(answer.contender).name)}</span><span>{escape(answer.text)}{sure}</span>"
         )
     return (
-        f'<div class="wi-card"><div class="wi-main"><div class="wi-meta soft">{number} · {escape(card.value)}</div>'
+        f'<div class="wi-card"><div class="wi-main">'
+        f'<div class="wi-meta soft">{number} · {escape(card.value)}{edit}</div>'
         f'{body}</div><div class="wi-answers">{answers}</div></div>'
     )
 
 
-def _square(wrong: bool, colour: str = "currentColor") -> str:
+def square(wrong: bool, colour: str = "currentColor") -> str:
     state = "wrong" if wrong else "right"
     return (
         f'<span class="wi-square {state}" role="img" aria-label="{state}" style="--colour:{colour}"></span>'

@@ -52,23 +52,23 @@ class Encoder:
         self.source = source
         try:
             self._locate(revision)
-            config = AutoConfig.from_pretrained(self._folder, trust_remote_code=False)
-            self._tokenizer: Any = AutoTokenizer.from_pretrained(self._folder, trust_remote_code=False)
+            config = AutoConfig.from_pretrained(self.folder, trust_remote_code=False)
+            self.tokenizer: Any = AutoTokenizer.from_pretrained(self.folder, trust_remote_code=False)
             self.dimension: int = config.hidden_size
             if config.is_encoder_decoder:
                 raise ModelError("it is an encoder-decoder model")
             # transformers makes a tokenizer even with no vocabulary file, and it reads every word as unknown.
-            if len(self._tokenizer) <= len(self._tokenizer.all_special_ids):
+            if len(self.tokenizer) <= len(self.tokenizer.all_special_ids):
                 raise ModelError("its tokenizer files are missing")
-            if not self._tokenizer.is_fast:
+            if not self.tokenizer.is_fast:
                 raise ModelError("it has no fast tokenizer")
         except Exception as error:
             raise self._unusable(error) from error
         positions = getattr(config, "max_position_embeddings", -1)
         self.limit: int = min(
-            MAX_PIECES, self._tokenizer.model_max_length, positions if positions > 0 else 10**9
+            MAX_PIECES, self.tokenizer.model_max_length, positions if positions > 0 else 10**9
         )
-        probe = self._tokenizer("a", "a")
+        probe = self.tokenizer("a", "a")
         self._second_segment: int | None = None
         if "token_type_ids" in probe:
             self._second_segment = probe["token_type_ids"][probe.sequence_ids().index(1)]
@@ -76,8 +76,8 @@ class Encoder:
     def _locate(self, revision: str | None) -> None:
         path = Path(self.source).expanduser()
         if path.is_dir():
-            self._folder = path.resolve()
-            self.name, self.source = self._folder.name, str(self._folder)
+            self.folder = path.resolve()
+            self.name, self.source = self.folder.name, str(self.folder)
             patterns = (*_SMALL_FILES, *_WEIGHTS, "pytorch_model*.bin")
             self.revision = file_digest(sorted({file for pattern in patterns for file in path.glob(pattern)}))
         elif path.is_absolute() or self.source.startswith("."):
@@ -87,8 +87,8 @@ class Encoder:
             self.name, pinned = (
                 (known.name, known.commit) if known else (self.source.rpartition("/")[2], None)
             )
-            self._folder = hub_snapshot(self.source, revision or pinned, _SMALL_FILES, _WEIGHTS)
-            self.revision = self._folder.name
+            self.folder = hub_snapshot(self.source, revision or pinned, _SMALL_FILES, _WEIGHTS)
+            self.revision = self.folder.name
 
     def _unusable(self, error: Exception) -> ModelError:
         return ModelError(
@@ -98,8 +98,8 @@ class Encoder:
 
     @property
     def disk_bytes(self) -> int:
-        files = [file for pattern in _WEIGHTS for file in self._folder.glob(pattern)]
-        return sum(file.stat().st_size for file in files or self._folder.glob("pytorch_model*.bin"))
+        files = [file for pattern in _WEIGHTS for file in self.folder.glob(pattern)]
+        return sum(file.stat().st_size for file in files or self.folder.glob("pytorch_model*.bin"))
 
     @cached_property
     def model(self) -> Any:
@@ -111,7 +111,7 @@ class Encoder:
 
         try:
             model, loading = AutoModel.from_pretrained(
-                self._folder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+                self.folder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
             )
             model.config.use_cache = False  # a decoder would keep every layer's keys for a next token
             # transformers fills in missing weights at random. Only the pooler's are never used.
@@ -123,13 +123,13 @@ class Encoder:
 
     def split_texts(self, texts: Sequence[str], second_texts: Sequence[str] | None = None) -> list[Pieces]:
         """Every wordpiece of a text or a pair, special tokens included, cut at the model's limit."""
-        uncut = self._tokenizer(list(texts), second_texts and list(second_texts), verbose=False)
+        uncut = self.tokenizer(list(texts), second_texts and list(second_texts), verbose=False)
         split = []
         for row, encoding in enumerate(uncut.encodings):
             truncated = len(encoding.ids) > self.limit
             if truncated:
                 second = second_texts[row] if second_texts else None
-                encoding = self._tokenizer(
+                encoding = self.tokenizer(
                     texts[row], second, truncation=True, max_length=self.limit
                 ).encodings[0]
             ids, segments = np.array(encoding.ids or [self._unknown], np.int32), encoding.sequence_ids
@@ -141,7 +141,7 @@ class Encoder:
         """The wordpieces of ready-made words. A word that yields none is read as the unknown token."""
         words = sorted({word for sentence in sentences for word in sentence})
         # The space marks a word's start for byte-level tokenizers, and is nothing to the others.
-        encoded = self._tokenizer([f" {word}" for word in words], add_special_tokens=False, verbose=False)
+        encoded = self.tokenizer([f" {word}" for word in words], add_special_tokens=False, verbose=False)
         pieces_of = {
             word: ids or [self._unknown] for word, ids in zip(words, encoded["input_ids"], strict=True)
         }
@@ -187,7 +187,7 @@ class Encoder:
     def states(self, model: Any, inputs: Sequence[Pieces]) -> torch.Tensor:
         """The model's last layer, [inputs, longest, dimension]."""
         shape = (len(inputs), max(len(pieces.ids) for pieces in inputs))
-        ids = np.full(shape, self._tokenizer.pad_token_id or 0, np.int64)
+        ids = np.full(shape, self.tokenizer.pad_token_id or 0, np.int64)
         mask, segments = np.zeros(shape, np.int64), np.zeros(shape, np.int64)
         for row, pieces in enumerate(inputs):
             ids[row, : len(pieces.ids)], mask[row, : len(pieces.ids)] = pieces.ids, 1
@@ -202,10 +202,10 @@ class Encoder:
 
     @property
     def _unknown(self) -> int:
-        return int(self._tokenizer.unk_token_id or 0)
+        return int(self.tokenizer.unk_token_id or 0)
 
     @cached_property
     def _special_tokens(self) -> tuple[list[int], list[int]]:
-        probe = self._tokenizer("a")
+        probe = self.tokenizer("a")
         text = [position for position, segment in enumerate(probe.sequence_ids()) if segment is not None]
         return probe["input_ids"][: text[0]], probe["input_ids"][text[-1] + 1 :]

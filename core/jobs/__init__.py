@@ -1,4 +1,4 @@
-"""Work done in other processes, so that the dashboard never loads torch and no page's life bounds a study's."""
+"""Work done in other processes, so that browsing never loads torch and no page's life bounds a study's."""
 
 from ..engine.progress import ContenderCheck, Preflight
 from ..engine.request import RunArguments

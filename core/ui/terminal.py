@@ -20,7 +20,9 @@ from ..analysis.decision import Decision, Terms
 from ..analysis.report import Report
 from ..api import Cache, Check
 from ..display import decision_words, quantities
+from ..display.live_cards import answer_text
 from ..display.wording import FLAGS, interval, ratio_text, rel_text
+from ..engine.live import Prediction
 from ..engine.progress import Progress
 from ..scoring import SCORES
 from ..store.library import StudyEntry
@@ -172,6 +174,17 @@ def print_report(report: Report) -> None:
             for name in dict.fromkeys(name for name, _ in mcc)
         ),
     )
+
+
+def print_predictions(study: Study, predictions: Sequence[Prediction]) -> None:
+    for prediction in predictions:
+        console().print(
+            " | ".join(filter(None, (prediction.text, prediction.text_b))), style="bold", soft_wrap=True
+        )
+        width = max(len(study.contender(key).name) for key in prediction.answers)
+        for key, answer in prediction.answers.items():
+            sure = "" if answer.confidence is None else f" ({answer.confidence:.0%})"
+            print_line(f"  {study.contender(key).name:<{width}}  {answer_text(study, answer)}{sure}")
 
 
 def print_costs(report: Report) -> None:

@@ -131,3 +131,20 @@ def test_an_unknown_study_is_named_and_nonsense_in_a_link_is_passed_over(page, a
     expect(page.get_by_test_id("stAlert")).to_contain_text("no study named 'gone'")
     visit(page, f"{address}/examples?study=sample&page=999&metric=x&fraction=1/3&seed=-1&label=y", ".wi-card")
     expect(headline(page)).to_contain_text("Of 320 test examples")
+
+
+def test_a_card_opens_in_the_playground_where_the_models_answer_an_edit(page, address):
+    visit(page, f"{address}/examples?study=nli&example=3", ".wi-card")
+    stored = [square.get_attribute("aria-label") for square in page.locator(".wi-card .wi-square").all()]
+    page.get_by_role("link", name="Edit it in the Playground").click()
+    page.get_by_role("button", name="Ask the models").click()
+    expect(page.locator(".wi-meta")).to_contain_text("Test example #3")
+    assert [
+        square.get_attribute("aria-label") for square in page.locator(".wi-live .wi-square").all()
+    ] == stored
+    page.get_by_role("textbox", name="Second text").fill("never <b>it</b> is")
+    page.get_by_role("button", name="Ask the models").click()
+    expect(page.locator(".wi-meta")).to_have_text("Your text")
+    expect(page.locator(".wi-live").last).to_contain_text("contradiction")
+    expect(page.locator(".wi-live").last).to_contain_text("<b>it</b>")
+    settled(page)

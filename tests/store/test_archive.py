@@ -75,7 +75,8 @@ def test_an_export_without_text_holds_none(study, tmp_path):
 
 def test_a_study_without_text_gives_the_same_results_and_says_how_to_attach(study, bare):
     whole, without = core.report(study), core.report(bare)
-    assert replace(without, path=whole.path, dataset=whole.dataset) == whole
+    assert replace(without, path=whole.path, dataset=whole.dataset, groups=whole.groups) == whole
+    assert {group.by for group in whole.groups} - {group.by for group in without.groups} == {"length"}
     assert (Study(study).has_text, Study(bare).has_text) == (True, False)
     for needs_text in (lambda: Study(bare).all_texts, lambda: jobs.extend(bare, seeds=2)):
         with pytest.raises(StudyError, match=r"worthit attach .*bare DATA"):

@@ -1,0 +1,107 @@
+"""The Playground's card: each model's answer to one text, with the words that drove it."""
+
+from collections.abc import Mapping, Sequence
+from html import escape
+
+from ..corpus import Example
+from ..engine.live import MOST_OCCLUDED_WORDS, Answer, Explained
+from ..store.read import Study
+from .cards import square
+from .palette import colours
+from .quantities import milliseconds
+from .wording import joined
+
+_LEAST_SCALE = 0.1  # of probability, or of the labels' deviation, so that tiny pulls stay pale
+
+
+def answer_text(study: Study, answer: Answer) -> str:
+    names = study.dataset.label_names
+    if answer.entities is not None:
+        return (
+            ", ".join(f"{each.text} ({names.get(each.type, each.type)})" for each in answer.entities)
+            or "no entity"
+        )
+    return f"{answer.value:.4g}" if answer.label is None else names.get(answer.label, answer.label)
+
+
+def live_finding(study: Study, found: Mapping[str, Explained]) -> str:
+    camps: dict[str, list[str]] = {}
+    for key, explained in found.items():
+        camps.setdefault(answer_text(study, explained.answer), []).append(study.contender(key).name)
+    if study.task.per_word:
+        return (
+            "The models agree." if len(camps) == 1 else f"The models tag it in {len(camps)} different ways."
+        )
+    if len(camps) == 1 and len(found) > 1:
+        return f"All {len(found)} models say {next(iter(camps))}."
+    return (
+        "; ".join(f"{joined(names)} say{'s' * (len(names) == 1)} {said}" for said, names in camps.items())
+        + "."
+    )
+
+
+def live_note(study: Study, found: Mapping[str, Explained]) -> str:
+    timing = "Times are for this one text, on this machine."
+    if study.task.per_word:
+        return f"Confidence is that of the least certain token. {timing}"
+    if not any(explained.pulls for explained in found.values()):
+        return f"Words are weighed only in texts of up to {MOST_OCCLUDED_WORDS}. {timing}"
+    up, down = (
+        ("raise the value", "lower it")
+        if study.task.target == "number"
+        else ("support the answer", "oppose it")
+    )
+    return f"Each word was left out in turn. Tinted words {up}, and underlined ones {down}. {timing}"
+
+
+def live_card(
+    study: Study, example: Example, found: Mapping[str, Explained], wrong: Mapping[str, bool], heading: str
+) -> str:
+    """`wrong` is empty where the right answer is unknown."""
+    colour, rows = colours(study), []
+    for key, explained in found.items():
+        answer = explained.answer
+        mark = (
+            square(wrong[key], colour[key]) if key in wrong else f'<span style="color:{colour[key]}">●</span>'
+        )
+        facts = [] if answer.confidence is None else [f"{answer.confidence:.0%} sure"]
+        said = "" if answer.entities else f"<b>{escape(answer_text(study, answer))}</b> "
+        text = (
+            _tagged(study, example.tokens, answer) if example.tokens else _pulled(study, example, explained)
+        )
+        rows.append(
+            f'<div class="wi-live" style="--tint:{colour[key]};--accent:{colour[key]}">'
+            f"<div>{mark} {escape(study.contender(key).name)}<br>{said}"
+            f'<small class="soft">{" · ".join([*facts, milliseconds(explained.milliseconds)])}</small></div>'
+            f"<div>{text}</div></div>"
+        )
+    meta = f'<div class="wi-meta soft">{escape(heading)}</div>'
+    return f'<div class="wi"><div class="wi-card wi-stack">{meta}{"".join(rows)}</div></div>'
+
+
+def _pulled(study: Study, example: Example, explained: Explained) -> str:
+    unit = 1.0 if explained.answer.value is None else float(study.gold("train").values.std())
+    scale, pulls, lines = max([_LEAST_SCALE * unit, *map(abs, explained.pulls)]), iter(explained.pulls), []
+    for text in example.texts:
+        words = []
+        for word in text.split():
+            pull = next(pulls, 0.0)
+            change = f"{-pull:+.0%}" if explained.answer.value is None else f"{-pull:+.3g}"
+            words.append(
+                f'<span class="wi-word spaced {"leaning" if pull >= 0 else "opposing"}" '
+                f'style="--depth:{60 * abs(pull) / scale:.0f}%" title="Without it: {change}">'
+                f"<span>{escape(word)}</span></span>"
+            )
+        lines.append(f'<div class="wi-text"><div class="wi-flow">{"".join(words)}</div></div>')
+    return "".join(lines)
+
+
+def _tagged(study: Study, tokens: Sequence[str], answer: Answer) -> str:
+    words = [f'<span class="wi-word spaced"><span>{escape(token)}</span></span>' for token in tokens]
+    for entity in reversed(answer.entities or ()):
+        name, inside = (
+            study.dataset.label_names.get(entity.type, entity.type),
+            slice(entity.start, entity.end),
+        )
+        words[inside] = [f'<span class="wi-box"><b>{escape(name)}</b>{"".join(words[inside])}</span>']
+    return f'<div class="wi-text"><div class="wi-flow">{"".join(words)}</div></div>'

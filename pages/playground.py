@@ -1,0 +1,45 @@
+"""What does each model make of a text of your own?"""
+
+import streamlit as st
+
+from core.display import live_cards, markup, wording
+from core.engine import live
+from core.ui import trying, url
+from core.ui.shell import current_study
+
+study = current_study()
+study.require_text()
+question = f"{study.dataset.title} · What do the models make of your text?"
+keys = [key for key in live.available(study) if study.contender(key).family != "majority"]
+if not keys:
+    st.html(
+        markup.headline(
+            question, "This study has no full-size model yet.", "Finish it, or extend it to all the rows."
+        )
+    )
+    st.stop()
+
+top = st.empty()
+top.html(
+    markup.headline(
+        question, "Type a text, or change this test example.", "The models load when you first ask."
+    )
+)
+number = min(url.number("example") or 1, study.dataset.rows["test"])
+original = trying.stored_example(study, number)
+example = trying.pick_example(study, original)
+
+if example is not None:
+    found = {}
+    for key in keys:
+        with st.spinner(wording.plain(f"Asking {study.contender(key).name}. Its first answer loads it.")):
+            found[key] = trying.explain(study, key, example)
+    heading, wrong = "Your text", dict[str, bool]()
+    if example is original:
+        gold, wrong = live.judge(study, number - 1, example, found)
+        heading = (
+            f"Test example #{number} · Gold: {live_cards.answer_text(study, gold)} · A filled square is wrong"
+        )
+    top.html(markup.headline(question, live_cards.live_finding(study, found)))
+    st.html(live_cards.live_card(study, example, found, wrong, heading))
+    st.html(markup.note(live_cards.live_note(study, found)))

@@ -1,0 +1,68 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import core
+from core.corpus import Example
+from core.engine import live
+from core.store.library import open_study
+
+
+@pytest.fixture
+def trained(task_studies, monkeypatch):
+    monkeypatch.setenv("WORTHIT_HOME", str(task_studies))
+
+
+@pytest.mark.parametrize(("name", "field"), [("nli", "label"), ("similarity", "value")])
+def test_a_file_of_test_rows_gets_the_stored_answers(trained, tmp_path, name, field):
+    core.export_examples(name, tmp_path / "rows.csv")
+    rows, found = pd.read_csv(tmp_path / "rows.csv"), core.predict(name, tmp_path / "rows.csv", device="cpu")
+    for key in ("bert", "random"):
+        assert [getattr(each.answers[key], field) for each in found] == pytest.approx(
+            rows[key].tolist(), abs=0.05
+        )
+
+
+def test_the_command_takes_texts_or_a_file_of_lines(cli, tmp_path):
+    texts = ["A wonderful, friendly place.", "Awful food, and a rude waiter."]
+    (tmp_path / "new.txt").write_text("\r\n\r\n".join(texts), encoding="utf-16")
+    typed, read = (
+        json.loads(cli("predict", "sample", *given, "--embeddings", "glove", "--json").stdout)
+        for given in (texts, [tmp_path / "new.txt"])
+    )
+    assert typed == read
+    assert [each["answers"]["glove"]["label"] for each in typed] == ["positive", "negative"]
+
+
+def test_typed_text_is_tokenised_for_a_tagger():
+    (found,) = core.predict(
+        "sample-entities", ["Yesterday, she flew to Paris."], embeddings=["glove"], device="cpu"
+    )
+    assert [(each.start, each.end, each.text) for each in found.answers["glove"].entities] == [
+        (5, 6, "Paris")
+    ]
+
+
+def test_a_words_pull_is_what_leaving_it_out_changes():
+    model = live.LiveModel(open_study("sample"), "glove", "cpu")
+    explained = model.explain(Example("the soup was delicious today"))
+    (without,) = model.answers([Example("the soup was today")])
+    left = without.confidence if without.label == "positive" else 1 - without.confidence
+    assert (explained.answer.label, np.argmax(explained.pulls)) == ("positive", 3)
+    assert explained.pulls[3] == pytest.approx(explained.answer.confidence - left, abs=1e-4)
+    assert model.explain(Example("delicious")).pulls == pytest.approx([0], abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("study", "texts", "embeddings", "message"),
+    [
+        ("sample", ["fine", " "], None, "Input 2 has an empty text"),
+        ("nli", ["only one"], None, "read 2 at a time"),
+        ("sample", ["fine"], ["gpt2"], "no full-size model of 'gpt2'"),
+    ],
+)
+def test_bad_input_is_named(trained, study, texts, embeddings, message):
+    with pytest.raises(core.WorthitError, match=message):
+        core.predict(study, texts, embeddings=embeddings, device="cpu")
