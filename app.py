@@ -27,6 +27,7 @@ def main() -> None:
         st.Page(
             PAGES / "diagnostic.py", title="Diagnostic", icon=":material/fact_check:", url_path="diagnostic"
         ),
+        st.Page(PAGES / "context.py", title="Why context", icon=":material/school:", url_path="context"),
     ]
     if not read_only():
         pages += [

@@ -18,7 +18,7 @@ study.require_text()
 metrics, names = metrics_of(study.task), controls.contender_names(study)
 top = st.empty()
 
-with st.container(horizontal=True, gap="small"):
+with st.container(horizontal=True, gap="small", vertical_alignment="bottom"):
     metric = metrics[url.segments("metric", "Show", {key: each.title for key, each in metrics.items()})]
     half = url.segments(
         "half", "Slice", {"": "All", "low": metric.low.capitalize(), "high": metric.high.capitalize()}
@@ -28,6 +28,8 @@ with st.container(horizontal=True, gap="small"):
         "seed", "Seed", {str(seed): str(seed) for seed in browse.finished_seeds(study, fraction)}
     )
     unit = controls.pick_unit(metric)
+    sure = f"Those where every contender is {study.task.sure_means(study.gold('test'))}."
+    suspect = url.switch("suspect", "Likely label errors", help=sure)
 view = controls.view(study, fraction, int(seed), metric.key, unit)
 classes = {name: position for position, name in enumerate(view.units.classes)}
 
@@ -37,8 +39,6 @@ with st.container(horizontal=True, gap="small", vertical_alignment="bottom"):
         "label", "Gold label", {"": "Any"} | {name: name for name in view.gold_classes}, width=170
     )
     text = url.text("q", "Text contains", placeholder="a word or phrase", width=190)
-    sure = f"Those where every contender is {study.task.sure_means(view.gold)}."
-    suspect = url.switch("suspect", "Likely label errors", help=sure)
 
 example, group = url.number("example"), st.query_params.get("group", "")
 grouping = groupings(study, view.units.name).get(st.query_params["by"]) if "by" in st.query_params else None
@@ -47,9 +47,11 @@ wanted = browse.Filter(half or None, text, right, wrong, example - 1 if example 
 in_slice = browse.select(view, wanted, url.value("sort", browse.ORDERS))
 model, predicted = url.value("model", names), url.value("predicted", {"": None} | classes)
 chosen = browse.in_cell(view, in_slice, model, classes.get(label), classes.get(predicted))
-top.html(
-    markup.headline(f"{study.dataset.title} · Who gets what wrong?", wording.examples_finding(view, chosen))
+question, lede = (
+    f"{study.dataset.title} · Who gets what wrong?",
+    wording.suspects_finding(view) if suspect else "",
 )
+top.html(markup.headline(question, wording.examples_finding(view, chosen), lede))
 
 with st.expander(
     "Confusion matrix: choose a cell to see its examples",

@@ -25,11 +25,12 @@ with st.container(horizontal=True, gap="medium"):
     unit = controls.pick_unit(*metrics_of(study.task).values())
 
 slicings = controls.slicings(study, fraction, unit)
+groups = compare_groups(study, reference.key, against, fraction) if against else []
 top.html(
     markup.headline(
         f"{study.dataset.title} · On what kind of language does {reference.name} gain?",
         wording.slices_finding(study, slicings, against),
-        wording.slices_guide(slicings),
+        f"{wording.slices_guide(slicings, against, groups)} Choose a half to read its examples.",
     )
 )
 
@@ -76,7 +77,6 @@ if against:
     st.html(tables.contrast_table(study, slicings, against).html())
     st.caption("In brackets: paired 95% intervals, each on its own. Bold where one excludes zero.")
 
-    groups = compare_groups(study, reference.key, against, fraction)
     ways = {group.by: group.by_title for group in groups if group.by not in metrics_of(study.task)}
     if ways:
         st.html(markup.section("More slices", "By length, by label, and by the other columns of the file."))

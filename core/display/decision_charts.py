@@ -257,7 +257,7 @@ def cascade_curve(decision: Decision, found: Cascade) -> alt.LayerChart:
     for step, text, tint, align, dy in (
         (found.steps[0], f"{rival} alone", colour[found.cheap], "left", 18),
         (found.steps[-1], f"{name} alone", colour[found.contextual], "right", 18),
-        (found.chosen, "chosen on dev", HIGH_HALF, "left" if found.chosen.share < 0.5 else "right", -18),
+        (found.chosen, "chosen on dev", HIGH_HALF, "left" if found.chosen.share < 0.15 else "right", -18),
     ):
         point = _one(share=step.share, score=step.score, text=text).encode(x=x, y=y, tooltip=tooltip)
         layers += [

@@ -11,7 +11,7 @@ from ..analysis import browse
 from ..analysis.cards import build_cards, marking_of
 from ..analysis.curves import reference_of, standings
 from ..analysis.decision import Decision
-from ..analysis.groups import main_sources
+from ..analysis.groups import compare_groups, main_sources
 from ..analysis.slices import slicings
 from ..errors import StudyError
 from . import cards, charts, decision_charts, decision_tables, markup, tables, wording
@@ -125,7 +125,11 @@ def _slices(decision: Decision) -> Iterator[str]:
     found = slicings(study, decision.fraction)
     against = decision.pair[1] if decision.pair else None
     if against is not None and any(slicing.split.possible for slicing in found):
-        yield markup.section("Slices", wording.slices_finding(study, found, against))
+        groups = compare_groups(study, reference_of(study).key, against, decision.fraction)
+        finding = (
+            f"{wording.slices_finding(study, found, against)} {wording.slices_guide(found, against, groups)}"
+        )
+        yield markup.section("Slices", finding)
         yield cards.colour_key(study)
         yield _drawn(*(charts.half_errors(study, each, found) for each in found if each.split.possible))
         yield tables.contrast_table(study, found, against).html()

@@ -7,9 +7,11 @@ from fractions import Fraction
 from ..analysis.browse import View
 from ..analysis.curves import Standing, reference_of
 from ..analysis.diagnostic import OVERALL, DiagnosticScore
+from ..analysis.groups import Group
 from ..analysis.intervals import Estimate
 from ..analysis.slices import Slicing, same_cuts
 from ..corpus import ScoreName
+from ..data.wording import counted
 from ..scoring import SCORES, Array
 from ..store.read import Study
 from ..study import Flag
@@ -20,6 +22,7 @@ FLAGS: dict[Flag, str] = {
     "still_improving": "still improving when its budget ended",
     "edge_rate": "best learning rate at the edge of those tried",
 }
+_MOST_MISLABELLED = 0.05  # a larger share says more about the models than about the labels
 
 
 def plain(text: str) -> str:
@@ -94,14 +97,24 @@ def slices_finding(study: Study, found: Sequence[Slicing], against: str | None) 
     return f"{name}'s lead over {rival} {', and '.join(parts)}."
 
 
-def slices_guide(found: Sequence[Slicing]) -> str:
-    twins = [
+def slices_guide(found: Sequence[Slicing], against: str | None, groups: Sequence[Group]) -> str:
+    notes = [
         f"{one.metric.title} and {other.metric.title} give the same two halves here, so they are one finding."
         for one, other in same_cuts(found)
     ]
-    return " ".join(
-        ["Each metric cuts the test set in two at its median. Choose a half to read its examples.", *twins]
-    )
+    ordinary = {(group.by, group.unit) for group in groups if group.stands_out is None}
+    weak = [
+        each.metric.title.lower()
+        for each in found
+        if against in each.contrasts
+        and each.contrasts[against].abs.excludes_zero
+        and (each.metric.key, each.units.noun) in ordinary
+    ]
+    if weak:
+        notes.insert(
+            0, f"Among all {len(groups):,} slices on this page, what {joined(weak)} shows could be chance."
+        )
+    return " ".join([*notes, "Each metric cuts the test set in two at its median."])
 
 
 def diagnostic_finding(study: Study, scores: Sequence[DiagnosticScore]) -> str:
@@ -123,3 +136,10 @@ def examples_finding(view: View, chosen: Array) -> str:
     return (
         f"Of {scope}, {joined(misses)}." if len(chosen) > 1 else f"One of the {total:,} test {noun} matches."
     )
+
+
+def suspects_finding(view: View) -> str:
+    count = int(view.suspects.sum())
+    if count > _MOST_MISLABELLED * len(view.units):
+        return f"Every contender is confidently wrong on {count:,} {view.units.noun}: so many that most are just hard."
+    return f"{counted(count, 'likely label error')}: every contender is confidently wrong there."

@@ -7,9 +7,8 @@ from ..analysis.browse import finished_seeds
 from ..analysis.decision import Decision
 from ..analysis.labels_or_compute import HIGHEST_PRICE, Prices
 from ..analysis.linguistic import metrics_of
-from ..data.wording import counted
 from ..display import decision_words, markup
-from ..display.wording import plain
+from ..display.wording import plain, suspects_finding
 from ..engine.saved import has_models
 from ..machine import machine_name
 from ..paths import read_only
@@ -102,10 +101,10 @@ def link_suspects(decision: Decision) -> None:
     view = controls.view(
         study, fraction, finished_seeds(study, fraction)[0], next(iter(metrics_of(study.task))), None
     )
-    if study.has_text and (count := int(view.suspects.sum())):
+    if study.has_text and view.suspects.any():
         st.page_link(
             controls.page_file("examples"),
-            label=f"Check {counted(count, 'likely label error')}, which every contender confidently gets wrong",
+            label=plain(f"{suspects_finding(view)} Take a look"),
             icon=":material/flag:",
             query_params={"study": st.query_params["study"], "suspect": "true"},
         )

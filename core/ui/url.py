@@ -96,8 +96,8 @@ def switch(param: str, label: str, **style: Any) -> bool:
     return on
 
 
-def text(param: str, label: str, **style: Any) -> str:
-    typed = st.query_params.get(param, "")
+def text(param: str, label: str, default: str = "", **style: Any) -> str:
+    typed = st.query_params.get(param, default)[: style.get("max_chars")]
     st.text_input(label, **_bind(param, typed), **style)
     return typed
 

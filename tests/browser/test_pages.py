@@ -148,3 +148,13 @@ def test_a_card_opens_in_the_playground_where_the_models_answer_an_edit(page, ad
     expect(page.locator(".wi-live").last).to_contain_text("contradiction")
     expect(page.locator(".wi-live").last).to_contain_text("<b>it</b>")
     settled(page)
+
+
+def test_the_context_page_runs_bert_when_asked(page, address):
+    visit(page, f"{address}/context?model=bert-tiny&mask=a+cup+of+[MASK].", ".wi h1")
+    expect(page.locator(".wi-word")).to_have_count(0)
+    page.get_by_role("button", name="Run BERT").click()
+    expect(page.get_by_text("BERT-tiny gives it a probability")).to_be_visible()
+    expect(page.locator(".wi-word > span").first).to_have_text("[CLS]")
+    expect(page.get_by_role("columnheader", name="Best guess")).to_be_visible()
+    settled(page)

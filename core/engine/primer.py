@@ -1,0 +1,141 @@
+"""What pretrained models do with one or two sentences, for the page on why context matters."""
+
+import re
+import threading
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import torch
+
+from ..embeddings.contextual import Encoder
+from ..embeddings.static import StaticVectors
+from ..errors import DataError, ModelError
+from ..scoring import Array
+
+MASK = "[MASK]"
+CHOSEN_SHARE = 0.15
+_GUESSES = 5
+_WORD = re.compile(r"\w+")
+Change = Literal["masked", "swapped", "kept"]
+_CHANGES: dict[Change, float] = {"masked": 0.8, "swapped": 0.1, "kept": 0.1}
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """Cosines. Some models give any two words a high one, so `other_words` is the yardstick."""
+
+    same_word: float
+    other_words: float
+
+
+@dataclass(frozen=True)
+class Token:
+    text: str
+    segment: int
+    change: Change | None = None
+    original: str = ""
+    guess: str = ""
+
+
+def static_likeness(vectors: StaticVectors, word: str, first: str, second: str) -> Likeness:
+    return _likeness(word, first, second, [vectors.lookup(_WORD.findall(text)) for text in (first, second)])
+
+
+def _likeness(word: str, first: str, second: str, vectors: list[Array]) -> Likeness:
+    """`vectors` has a row for each word of each sentence."""
+    words = [np.array([each.casefold() for each in _WORD.findall(text)]) for text in (first, second)]
+    if not all(word.casefold() in each for each in words):
+        raise DataError(
+            f"'{word}' must be one word that is in both sentences. Change the word or a sentence."
+        )
+    one, other = (rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-9) for rows in vectors)
+    cosines, differ = one @ other.T, words[0][:, None] != words[1]
+    if not differ.any():
+        raise DataError("The sentences have no other word. Add some context to each.")
+    place = tuple(int(np.argmax(each == word.casefold())) for each in words)
+    return Likeness(float(cosines[place]), float(cosines[differ].mean()))
+
+
+class Reader:
+    """One encoder, which threads may share. All but `likeness` need a BERT with its pretraining heads."""
+
+    def __init__(self, source: str) -> None:
+        self._encoder = Encoder(source, torch.device("cpu"))
+        self._tokenizer, self._lock = self._encoder.tokenizer, threading.Lock()
+        self.name = self._encoder.name
+
+    def likeness(self, word: str, first: str, second: str) -> Likeness:
+        return _likeness(word, first, second, [self._word_vectors(text) for text in (first, second)])
+
+    def tokens(self, first: str, second: str | None = None) -> list[Token]:
+        fed = self._feed(first, second)
+        names = self._tokenizer.convert_ids_to_tokens(fed["input_ids"][0].tolist())
+        return [Token(*each) for each in zip(names, fed["token_type_ids"][0].tolist(), strict=True)]
+
+    def fill(self, text: str) -> list[list[tuple[str, float]]]:
+        """The likeliest pieces for each [MASK]."""
+        fed = self._feed(text)
+        masked = fed["input_ids"][0] == self._tokenizer.mask_token_id
+        if not masked.any():
+            raise DataError(f"The text has no {MASK}. Write {MASK} in place of a word.")
+        best = self._outputs(fed).prediction_logits[0, masked].softmax(-1).topk(_GUESSES)
+        names = map(self._tokenizer.convert_ids_to_tokens, best.indices.tolist())
+        return [list(zip(*each, strict=True)) for each in zip(names, best.values.tolist(), strict=True)]
+
+    def masked(self, first: str, second: str | None, seed: int) -> list[Token]:
+        """The input as pretraining would corrupt it, with BERT's guess at each chosen piece."""
+        fed, clean, rng = self._feed(first, second), self.tokens(first, second), np.random.default_rng(seed)
+        ids, name = fed["input_ids"][0], self._tokenizer.convert_ids_to_tokens
+        real = [at for at, segment in enumerate(fed.sequence_ids()) if segment is not None]
+        changes: dict[int, Change] = {}
+        for at in rng.permutation(real)[: max(1, round(CHOSEN_SHARE * len(real)))].tolist():
+            changes[at] = list(_CHANGES)[rng.choice(len(_CHANGES), p=list(_CHANGES.values()))]
+            if changes[at] != "kept":
+                swap = int(rng.integers(len(self._tokenizer)))
+                ids[at] = self._tokenizer.mask_token_id if changes[at] == "masked" else swap
+        guesses = name(self._outputs(fed).prediction_logits[0].argmax(-1).tolist())
+        return [
+            Token(name(int(ids[at])), token.segment, changes[at], token.text, guesses[at])
+            if at in changes
+            else token
+            for at, token in enumerate(clean)
+        ]
+
+    def follows(self, first: str, second: str) -> float:
+        """The probability that the second sentence came right after the first."""
+        return float(self._outputs(self._feed(first, second)).seq_relationship_logits[0].softmax(-1)[0])
+
+    @cached_property
+    def _with_heads(self) -> Any:
+        from transformers import BertForPreTraining
+
+        load: Any = BertForPreTraining.from_pretrained  # its annotation omits the loading report
+        model, loading = load(self._encoder.folder, dtype=torch.float32, output_loading_info=True)
+        if loading["missing_keys"]:
+            raise ModelError(
+                f"{self.name} was published without its pretraining heads. Choose another model."
+            )
+        return model.eval()
+
+    def _feed(self, first: str, second: str | None = None) -> Any:
+        with self._lock:
+            return self._tokenizer(
+                first, second, truncation=True, max_length=self._encoder.limit, return_tensors="pt"
+            )
+
+    def _outputs(self, fed: Any) -> Any:
+        with self._lock, torch.inference_mode():
+            return self._with_heads(**fed)
+
+    def _word_vectors(self, text: str) -> Array:
+        words = [found.span() for found in _WORD.finditer(text)]
+        fed = self._feed(text)
+        start, end = np.array(fed.encodings[0].offsets).reshape(-1, 2).T
+        covers = np.array([(start < stop) & (end > first) for first, stop in words]).reshape(
+            len(words), len(start)
+        )
+        with self._lock, torch.inference_mode():
+            states = self._encoder.model(**fed).last_hidden_state[0].numpy()
+        return np.asarray(covers @ states)
