@@ -8,32 +8,27 @@ from core.paths import read_only
 from core.ui import shell
 
 PAGES = Path(__file__).parent / "pages"
+MENU = {
+    "verdict": ("Verdict", "balance"),
+    "curves": ("Curves", "show_chart"),
+    "slices": ("Slices", "call_split"),
+    "examples": ("Examples", "manage_search"),
+    "playground": ("Playground", "edit_note"),
+    "new": ("New study", "add"),
+    "studies": ("Studies", "folder_open"),
+    "diagnostic": ("Diagnostic", "fact_check"),
+    "context": ("Why context", "school"),
+}
+CHANGING = ("new", "studies")
 
 
 def main() -> None:
     # Made in here, or a deep link on a fresh server would run its page without this file.
     pages = [
-        st.Page(PAGES / "verdict.py", title="Verdict", icon=":material/balance:", url_path="verdict"),
-        st.Page(
-            PAGES / "curves.py", title="Learning curves", icon=":material/show_chart:", url_path="curves"
-        ),
-        st.Page(PAGES / "slices.py", title="Slices", icon=":material/call_split:", url_path="slices"),
-        st.Page(
-            PAGES / "examples.py", title="Examples", icon=":material/manage_search:", url_path="examples"
-        ),
-        st.Page(
-            PAGES / "playground.py", title="Playground", icon=":material/edit_note:", url_path="playground"
-        ),
-        st.Page(
-            PAGES / "diagnostic.py", title="Diagnostic", icon=":material/fact_check:", url_path="diagnostic"
-        ),
-        st.Page(PAGES / "context.py", title="Why context", icon=":material/school:", url_path="context"),
+        st.Page(PAGES / f"{path}.py", title=title, icon=f":material/{icon}:", url_path=path)
+        for path, (title, icon) in MENU.items()
+        if not (read_only() and path in CHANGING)
     ]
-    if not read_only():
-        pages += [
-            st.Page(PAGES / "new.py", title="New study", icon=":material/add:", url_path="new"),
-            st.Page(PAGES / "studies.py", title="Studies", icon=":material/folder_open:", url_path="studies"),
-        ]
     # A default page loses its own path, so the root only forwards. Every page's URL then outlives a new home page.
     home = st.Page(
         lambda: st.switch_page(pages[0], query_params=st.query_params.to_dict()),

@@ -108,7 +108,7 @@ if asked("pretraining", "Run BERT"):
         st.button(
             "Draw again", icon=":material/shuffle:", on_click=url.update, kwargs={"draw": str(draw + 1)}
         )
-        gapped = typed("mask", "Or hide a word yourself", "I deposited the cheque at the [MASK].", width=600)
+        gapped = typed("mask", "Or hide a word yourself", "The soup was too [MASK] to eat.", width=600)
         with shown_errors():
             st.html(primer.guesses_table(bert.fill(gapped)).html())
 

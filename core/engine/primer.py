@@ -93,7 +93,7 @@ class Reader:
         for at in rng.permutation(real)[: max(1, round(CHOSEN_SHARE * len(real)))].tolist():
             changes[at] = list(_CHANGES)[rng.choice(len(_CHANGES), p=list(_CHANGES.values()))]
             if changes[at] != "kept":
-                swap = int(rng.integers(len(self._tokenizer)))
+                swap = int(rng.choice(self._word_ids))
                 ids[at] = self._tokenizer.mask_token_id if changes[at] == "masked" else swap
         guesses = name(self._outputs(fed).prediction_logits[0].argmax(-1).tolist())
         return [
@@ -106,6 +106,11 @@ class Reader:
     def follows(self, first: str, second: str) -> float:
         """The probability that the second sentence came right after the first."""
         return float(self._outputs(self._feed(first, second)).seq_relationship_logits[0].softmax(-1)[0])
+
+    @cached_property
+    def _word_ids(self) -> Array:
+        """Without the vocabulary's unused and special entries."""
+        return np.sort([number for piece, number in self._tokenizer.get_vocab().items() if piece.isalpha()])
 
     @cached_property
     def _with_heads(self) -> Any:
