@@ -64,6 +64,11 @@ class Contender(Record):
     def is_contextual(self) -> bool:
         return self.family in ("contextual", "finetuned")
 
+    @property
+    def is_cheap(self) -> bool:
+        """A real alternative, which the majority class is not."""
+        return self.family in ("static", "random", "tfidf")
+
 
 class Architecture(Record):
     head: HeadName | Literal["linear"]

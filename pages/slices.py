@@ -5,7 +5,6 @@ from functools import partial
 
 import streamlit as st
 
-from core.analysis.curves import reference_of
 from core.analysis.groups import compare_groups
 from core.analysis.linguistic import metrics_of
 from core.analysis.slices import number
@@ -14,21 +13,18 @@ from core.ui import controls, url
 from core.ui.shell import current_study
 
 study = current_study()
-reference = reference_of(study)
-others = sorted(study.manifest.contenders, key=lambda each: each.is_contextual)
-rivals = {each.key: each.name for each in others if each.key != reference.key}
 top = st.empty()
 
 with st.container(horizontal=True, gap="medium"):
-    against = url.segments("against", "Against", rivals) if rivals else None
+    leader, against = controls.pick_pair(study)
     fraction = controls.pick_fraction(study)
     unit = controls.pick_unit(*metrics_of(study.task).values())
 
-slicings = controls.slicings(study, fraction, unit)
-groups = compare_groups(study, reference.key, against, fraction) if against else []
+slicings = controls.slicings(study, fraction, unit, leader.key)
+groups = compare_groups(study, leader.key, against, fraction) if against else []
 top.html(
     markup.headline(
-        f"{study.dataset.title} · On what kind of language does {reference.name} gain?",
+        f"{study.dataset.title} · On what kind of language does {leader.name} gain?",
         wording.slices_finding(study, slicings, against),
         f"{wording.slices_guide(slicings, against, groups)} Choose a half to read its examples.",
     )
@@ -71,7 +67,9 @@ for column, slicing in zip(st.columns(len(slicings), border=True), slicings, str
 
 if against:
     st.header(
-        wording.plain(f"{reference.name}'s lead over {rivals[against]}, in {study.task.error_unit}"),
+        wording.plain(
+            f"{leader.name}'s lead over {study.contender(against).name}, in {study.task.error_unit}"
+        ),
         anchor=False,
     )
     st.html(tables.contrast_table(study, slicings, against).html())
@@ -82,5 +80,5 @@ if against:
         st.html(markup.section("More slices", "By length, by label, and by the other columns of the file."))
         by = url.segments("by", "Slice by", ways)
         shown, link = [group for group in groups if group.by == by], controls.group_link(study, fraction)
-        st.html(decision_tables.groups_table(study, shown, reference.key, against, link).html())
-        st.html(markup.note(decision_words.correction_note(groups)))
+        st.html(decision_tables.groups_table(study, shown, leader.key, against, link).html())
+        st.html(markup.note(decision_words.correction_note(study, groups)))

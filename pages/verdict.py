@@ -45,16 +45,17 @@ else:
     gauge = charts.gap_gauge(verdict, study.contender(decision.pair[0]).name, controls.ink())
     left.altair_chart(gauge, alt=verdict.advice)
     right.altair_chart(charts.leaderboard(decision), alt="Each contender's score")
-    notes = [f"{each.name}: {' '.join(each.notes)}" for each in study.manifest.contenders if each.notes]
-    if verdict.caveats or notes:
-        st.html(markup.caveats([*verdict.caveats, *notes]))
+if doubts := words.doubts(decision):
+    st.html(markup.caveats(doubts))
+
+if decision.pair is not None:
     deciding.offer_fine_tuning(decision)
 
     st.html(markup.section("Where the gain comes from", words.sources_finding(decision)))
     if sources := main_sources(decision.groups):
         link = controls.group_link(study, decision.fraction)
         st.html(tables.groups_table(study, sources, *decision.pair, link).html())
-        st.html(markup.note(words.correction_note(decision.groups)))
+        st.html(markup.note(words.correction_note(study, decision.groups)))
     deciding.link_suspects(decision)
 
 st.html(markup.section("What it costs", words.cost_finding(decision)))

@@ -61,7 +61,7 @@ def test_missing_rows_are_refused_by_number_or_filled_and_reported(rows, compare
         compare(rows.assign(text=rows["text"] + " changed"), allow_missing=True)
 
 
-def test_unknown_labels_conflicts_and_the_gold_column_are_named(rows, compare):
+def test_unknown_labels_conflicts_and_the_gold_column_are_named(rows, compare, tmp_path):
     with pytest.raises(core.WorthitError, match="predicts 'meh'"):
         compare(rows.replace({"prediction": {"negative": "meh"}}))
     other = rows[:1].replace({"prediction": {"negative": "positive", "positive": "negative"}})
@@ -73,6 +73,11 @@ def test_unknown_labels_conflicts_and_the_gold_column_are_named(rows, compare):
     assert "equals its gold label" in report.notes["own-your-model"][-1]
     assert [key for key in report.contenders if key.startswith("own")] == ["own-your-model"]  # replaced
     assert final(report)["own-your-model"] == 100
+    assert report.verdict.caveats[0].startswith("Your own model: Your model scores 100.0")
+    core.export_report(report, tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "equals its gold label" in page
+    assert "worthit compare mine mine.csv" in page
 
 
 def test_names_stay_apart(rows, compare):

@@ -36,6 +36,19 @@ def test_the_command_takes_texts_or_a_file_of_lines(cli, tmp_path):
     assert [each["answers"]["glove"]["label"] for each in typed] == ["positive", "negative"]
 
 
+def test_a_table_may_have_one_column_but_no_empty_text(cli, tmp_path):
+    file = tmp_path / "new.csv"
+    file.write_text('text\ngood really\n"bad, bad film"\n')
+    assert [each.text for each in core.predict("sample", file, embeddings=["tfidf"])] == [
+        "good really",
+        "bad, bad film",
+    ]
+    file.write_text("id,text\n1,good really\n2,\n3,bad film\n")
+    with pytest.raises(core.WorthitError, match=r"new.csv: A text is empty \(line 3"):
+        core.predict("sample", file)
+    assert cli("predict", "sample", "nwe.csv").returncode == 2
+
+
 def test_typed_text_is_tokenised_for_a_tagger():
     (found,) = core.predict(
         "sample-entities", ["Yesterday, she flew to Paris."], embeddings=["glove"], device="cpu"

@@ -1,5 +1,6 @@
 """Filtering and sorting the test examples of one fraction and seed."""
 
+import shlex
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from fractions import Fraction
@@ -77,10 +78,11 @@ def finished_seeds(study: Study, fraction: Fraction) -> list[int]:
 
 
 def default_view(study: Study) -> View:
+    study = study.settled
     fractions = finished_fractions(study)
     if not fractions:
         raise StudyError(
-            f"{study.path} has no finished runs to show. Resume it with: {study.manifest.commands[-1]}"
+            f"{study.path} has no finished runs to show. Resume it with: worthit extend {shlex.quote(str(study.path))}"
         )
     metric = next(iter(metrics_of(study.task)))
     return View(study, fractions[-1], finished_seeds(study, fractions[-1])[0], metric, None)

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
+from ..corpus import ScoreName
+from ..scoring import SCORES
 from ..store.read import Study
 from ..study import FULL
 from .curves import CurvePoint
@@ -23,6 +25,7 @@ class Match:
     contextual: CurvePoint
     cheap: CurvePoint
     fraction: Fraction
+    score: ScoreName
     gap: Estimate
     margin: float
     upsets: tuple[CurvePoint, ...]  # lost on dev, but would give another outcome on test
@@ -33,6 +36,12 @@ class Match:
 
 
 def caveats(study: Study, match: Match) -> Iterator[str]:
+    for own in (each for each in study.manifest.contenders if each.family == "given"):
+        score = SCORES[match.score](study.gold("test"), study.predicted(study.runs_at(own.key, FULL)[0]))
+        if score >= max(match.contextual.score, match.cheap.score):
+            yield f"Your own model: {own.name} scores {score:.1f}, so neither of these would improve on it."
+    if study.pending:
+        yield f"Unfinished: this leaves out {', '.join(each.name for each in study.pending)}, with runs still to do."
     yield from _of_the_data(study, match)
     gaps = match.seed_gaps
     if len(gaps) == 1:
@@ -49,7 +58,7 @@ def caveats(study: Study, match: Match) -> Iterator[str]:
     families = {contender.family for contender in study.manifest.contenders}
     if "finetuned" not in families and match.gap.low <= match.margin:
         yield f"Frozen only: this says nothing about fine-tuning {study.contender(match.contextual.embedding).name}."
-    if not families & {"static", "random", "tfidf"}:
+    if not any(each.is_cheap for each in study.manifest.contenders):
         yield "No real rival: the only cheap contender is the majority class."
 
 

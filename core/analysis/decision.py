@@ -1,6 +1,5 @@
 """All that the Verdict page and the top of a report say, for one set of the user's terms."""
 
-import math
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -33,6 +32,7 @@ class Decision:
             raise WorthitError(
                 f"The target {terms.target_score} is out of range. Give it in points, from 0 to 100."
             )
+        study = study.settled
         self.study, self.terms, self.score = study, terms, terms.score or study.dataset.score
         self.verdict = decide(study, self.score, terms.margin)
         self.points = curve_points(study, self.score)
@@ -78,7 +78,7 @@ class Decision:
         if self.terms.target_score is not None:
             return self.terms.target_score
         scores = [point.score for key, point in self.final.items() if not self.pair or key == self.pair[0]]
-        return max(0.0, math.floor(10 * max(scores, default=0.0)) / 10)
+        return max(0.0, round(max(scores, default=0.0), 1))
 
     @cached_property
     def needs(self) -> dict[str, Need]:

@@ -69,6 +69,9 @@ def forecast(key: str, sizes: Sequence[int], curve: Sequence[Draws]) -> Forecast
     # Resampling knows nothing of a wrong shape, so the backtest's error joins it, growing with the distance.
     drift = abs(error) * np.log(future / rows[-1]) / np.log(rows[-1] / rows[-2])
     down, up = np.hypot(np.quantile(redrawn, [0.025, 0.975], axis=0) - middle, drift)
+    middle = (middle + scores[-1] - middle[0]).clip(
+        max=100
+    )  # it must not start over a score that was measured
     band = zip(
         future.tolist(),
         middle.tolist(),

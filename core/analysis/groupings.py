@@ -17,6 +17,7 @@ from .memo import remembered
 _MOST_VALUES = 12  # of a column; past this, numbers and dates are cut in quarters and other values pooled
 _MOST_COLUMNS = 30
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _EMPTY, _POOLED = "(empty)", "(all others)"
 
 
@@ -57,8 +58,8 @@ def by_value(cells: Sequence[str]) -> tuple[list[str], Array]:
     counts = Counter(filter(None, cells))
     filled = np.array([bool(cell) for cell in cells])
     values = [cell for cell in cells if cell]
-    if len(counts) > _MOST_VALUES and all(map(is_number, counts)):
-        names, member = _quarters(np.array([float(v.replace(",", ".")) for v in values]), "{:.10g}".format)
+    if len(counts) > _MOST_VALUES and (numbers := _numbers(values)) is not None:
+        names, member = _quarters(numbers, "{:.10g}".format)
     elif len(counts) > _MOST_VALUES and all(map(_DATE.match, counts)):
         names, member = _quarters(np.array([value[:10] for value in values]), str)
     else:
@@ -70,6 +71,15 @@ def by_value(cells: Sequence[str]) -> tuple[list[str], Array]:
     everyone = np.full(len(cells), len(names))
     everyone[filled] = member
     return [*names, _EMPTY], everyone
+
+
+def _numbers(values: Sequence[str]) -> Array | None:
+    """Commas mark thousands if they can in every value, and otherwise decimals."""
+    comma = "" if all(_THOUSANDS.fullmatch(value) for value in set(values) if "," in value) else "."
+    plain = {value: value.replace(",", comma) for value in set(values)}
+    return (
+        np.array([float(plain[value]) for value in values]) if all(map(is_number, plain.values())) else None
+    )
 
 
 def _quarters(values: Array, spell: Callable[[object], str]) -> tuple[list[str], Array]:

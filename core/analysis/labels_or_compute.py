@@ -11,6 +11,7 @@ from .curves import CurvePoint
 from .forecast import Forecast
 
 HIGHEST_PRICE = 1e15
+_TITLES = {"label": "the label price", "machine_hour": "the hour price", "monthly_rows": "the monthly rows"}
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,9 @@ class Prices:
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             if not 0 <= value <= HIGHEST_PRICE:
-                raise WorthitError(f"{value} is out of range for {name.replace('_', ' ')}. Give 0 or more.")
+                raise WorthitError(
+                    f"{value} is out of range for {_TITLES[name]}. Give 0 to {HIGHEST_PRICE:g}."
+                )
 
     def monthly(self, cost: Cost) -> float:
         return self.monthly_rows / cost.rows_per_second / 3600 * self.machine_hour
@@ -32,27 +35,30 @@ class Prices:
 
 @dataclass(frozen=True)
 class Need:
-    """`basis` says what `rows` is: read between measured points, the smallest size that ran, a forecast, or a size
-    that falls short, which is the forecast's last or without one the largest that ran."""
+    """`rows` is where the curve meets the target, the smallest size that ran, or the largest known to fall short."""
 
     embedding: str
     rows: int
-    basis: Literal["measured", "at_most", "forecast", "more_than"]
+    basis: Literal["about", "at_most", "more_than"]
     fewest: int | None = None  # where a forecast's band meets the target
     most: int | None = None
+    forecast: bool = False  # `rows` rests on the forecast
 
 
 def rows_needed(curve: Sequence[CurvePoint], forecast: Forecast, target: float) -> Need:
+    """A measured score that is shown as the target, to one decimal, reaches it."""
     key, ahead = forecast.embedding, forecast.ahead
-    if (rows := _crossing([(point.n_train, point.score) for point in curve], target)) is not None:
-        return Need(key, rows, "at_most" if all(point.score >= target for point in curve) else "measured")
+    if (rows := _crossing([(point.n_train, round(point.score, 1)) for point in curve], target)) is not None:
+        return Need(
+            key, rows, "at_most" if all(round(point.score, 1) >= target for point in curve) else "about"
+        )
     fewest, likely, most = (
         _crossing([(step.n_train, getattr(step, line)) for step in ahead], target)
         for line in ("high", "score", "low")
     )
     if likely is None:
-        return Need(key, (ahead or curve)[-1].n_train, "more_than", fewest)
-    return Need(key, likely, "forecast", fewest, most)
+        return Need(key, (ahead or curve)[-1].n_train, "more_than", fewest, forecast=bool(ahead))
+    return Need(key, likely, "about", fewest, most, forecast=True)
 
 
 def _crossing(curve: Sequence[tuple[int, float]], target: float) -> int | None:

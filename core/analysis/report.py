@@ -14,6 +14,7 @@ from .curves import (
     CurvePoint,
     Standing,
     class_scores,
+    curve_points,
     finished_fractions,
     reference_of,
     standings,
@@ -88,7 +89,9 @@ class Report:
     commands: tuple[str, ...]
 
 
-def build_report(study: Study, terms: Terms) -> Report:
+def build_report(whole: Study, terms: Terms) -> Report:
+    """The curves have every finished run. The rest leaves out contenders that lag."""
+    study = whole.settled
     dataset, reference = study.dataset, reference_of(study).key
     decision = Decision(study, terms)
     points = decision.points
@@ -109,12 +112,12 @@ def build_report(study: Study, terms: Terms) -> Report:
             dataset.note,
             dataset.warnings,
         ),
-        contenders={contender.key: contender.name for contender in study.manifest.contenders},
+        contenders={contender.key: contender.name for contender in whole.manifest.contenders},
         reference=reference,
-        runs_finished=len(study.runs),
-        runs_planned=len(study.planned),
+        runs_finished=len(whole.runs),
+        runs_planned=len(whole.planned),
         verdict=decision.verdict,
-        curves=points,
+        curves=curve_points(whole, decision.score),
         standings=[row for fraction in largest for row in standings(points, reference, fraction)],
         classes=[row for fraction in largest for row in class_scores(study, fraction)],
         slices=[

@@ -71,6 +71,7 @@ class Slicing:
     """One metric at one fraction. A constant metric has no errors and no contrasts."""
 
     metric: Metric
+    leader: str
     units: Units
     values: Array
     split: MedianSplit
@@ -93,9 +94,11 @@ def largest_miss(errors: Iterable[Array]) -> float:
     return max((float(error.max()) for error in errors), default=0.0) or 100.0
 
 
-def slicings(study: Study, fraction: Fraction, unit: UnitName | None = None) -> list[Slicing]:
-    """`unit` applies to the metrics that offer it."""
-    gold, reference, found = study.gold("test"), reference_of(study).key, []
+def slicings(
+    study: Study, fraction: Fraction, unit: UnitName | None = None, leader: str | None = None
+) -> list[Slicing]:
+    """`unit` applies to the metrics that offer it. The leader is by default the study's reference."""
+    gold, reference, found = study.gold("test"), leader or reference_of(study).key, []
     for metric in metrics_of(study.task).values():
         units = units_for(study, metric, unit)
         values = study.metric_values(fraction)[metric.key][units.start]
@@ -103,7 +106,7 @@ def slicings(study: Study, fraction: Fraction, unit: UnitName | None = None) -> 
         contenders = study.manifest.contenders if split.possible else ()
         errors = {each.key: mean_errors(study, each.key, fraction, units) for each in contenders}
         compared = compare_halves(errors, reference, split.is_high, buckets(len(gold))[units.example])
-        found.append(Slicing(metric, units, values, split, *compared))
+        found.append(Slicing(metric, reference, units, values, split, *compared))
     return found
 
 

@@ -13,6 +13,7 @@ from .intervals import Estimate
 
 DEFAULT_MARGIN = 2.0
 _HOPELESS_GROWTH = 50  # a test set this many times larger is no practical advice
+_NARROW = 3.0  # points to each side
 
 Outcome = Literal["worth_it", "not_worth_it", "inconclusive"]
 
@@ -41,7 +42,9 @@ def rows_to_settle(gap: Estimate, margin: float, test_rows: int) -> int | None:
     reach = gap.value - gap.low if gap.value > margin else gap.high - gap.value
     distance = abs(gap.value - margin)
     if reach**2 > _HOPELESS_GROWTH * distance**2 or not distance:
-        return None
+        if reach <= _NARROW:
+            return None
+        distance = max(distance, _NARROW / 2)  # so wide an interval says little about where the gap is
     more = max(10.0, test_rows * ((reach / distance) ** 2 - 1))
     step = 10 ** max(1, math.floor(math.log10(more)) - 1)
     return int(math.ceil(more / step) * step)
@@ -82,7 +85,7 @@ def decide(study: Study, score: ScoreName, margin: float = DEFAULT_MARGIN) -> Ve
     runners_up = [(p, gap_between(p.embedding, cheap)) for p in strong[1:] if p.score > strong[0].score]
     runners_up += [(p, gap_between(contextual, p.embedding)) for p in weak[1:] if p.score > weak[0].score]
     upsets = tuple(point for point, other in runners_up if outcome_of(other, margin) != outcome)
-    match = Match(strong[0], weak[0], fraction, gap, margin, upsets)
+    match = Match(strong[0], weak[0], fraction, score, gap, margin, upsets)
     names = study.contender(contextual).name, study.contender(cheap).name
     summary, advice = _sentences(outcome, gap, margin, more, *names)
     found = tuple(caveats(study, match))
@@ -95,7 +98,8 @@ def _sentences(
     outcome: Outcome, gap: Estimate, margin: float, more_rows: int | None, name: str, rival: str
 ) -> tuple[str, str]:
     size, best = f"{abs(gap.value):.1f}", f"{rival}, the best cheap option"
-    low, high = (f"{end:z.1f}".replace("-", "−") for end in (gap.low, gap.high))
+    digits = 1 + any(abs(end - margin) < 0.05 for end in (gap.low, gap.high))
+    low, high = (f"{end:z.{digits}f}".replace("-", "−") for end in (gap.low, gap.high))
     only = "only " * (outcome == "not_worth_it" and gap.value > 0)
     found = f"{name} {'beats' if gap.value > 0 else 'trails'} {best}, by {only}{size} points"
     if size == "0.0":
@@ -107,11 +111,11 @@ def _sentences(
     if outcome == "not_worth_it":
         return f"Not worth it: {found}.", f"Use {rival}. {likely}, all of it under {bar}."
     step = (
-        f"Label about {more_rows:,} more test rows to settle it"
+        f"Label about {more_rows:,} more test rows and run a new study, which may settle it"
         if more_rows
         else "Decide by cost: the gain is too near the margin for more test rows to help"
     )
     return (
-        f"Inconclusive: {found}, which is too close to call.",
+        f"Inconclusive: {found}, but the test set leaves it open.",
         f"{step}. {likely}, on both sides of {bar}.",
     )

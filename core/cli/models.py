@@ -1,5 +1,6 @@
 """The commands that run a study's saved models."""
 
+import re
 from os.path import isfile
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +10,7 @@ from typer import Argument, Option
 
 from .. import api
 from ..store.library import open_study
-from ..ui import terminal
+from ..ui import terminal, terminal_report
 from .flags import (
     Device,
     Encoding,
@@ -23,6 +24,8 @@ from .flags import (
     TextB,
     read_options,
 )
+
+_FILE_NAME = re.compile(r"\S+\.(txt|csv|tsv|xlsx|jsonl?|parquet)(\.gz)?")
 
 
 def predict(
@@ -45,7 +48,8 @@ def predict(
     """Label new text with a study's full-size models."""
     opened = open_study(study)
     step = 1 + (opened.dataset.kind == "pair")
-    is_file = len(texts) == 1 and isfile(texts[0])  # noqa: PTH113, as pathlib raises on a long text
+    # A mistyped file name must not be labelled as text. os.path, because pathlib raises on a long text.
+    is_file = len(texts) == 1 and (isfile(texts[0]) or _FILE_NAME.fullmatch(texts[0]))  # noqa: PTH113
     inputs = Path(texts[0]) if is_file else [texts[at : at + step] for at in range(0, len(texts), step)]
     keys = [key.strip() for key in embeddings.split(",") if key.strip()]
     found = api.predict(study, inputs, embeddings=keys, options=read_options(context), device=device)
@@ -54,7 +58,7 @@ def predict(
 
 def measure(study: StudyName, device: Device = "auto") -> None:
     """Time a study's models on this machine. `run` does so too, when it ends."""
-    terminal.print_costs(api.measure(study, device=device))
+    terminal_report.print_costs(api.measure(study, device=device))
 
 
 def diagnose(
@@ -63,4 +67,4 @@ def diagnose(
     device: Device = "auto",
 ) -> None:
     """Score the GLUE diagnostic set with an MNLI study's models."""
-    terminal.print_report(api.diagnose(study, data, device=device))
+    terminal_report.print_report(api.diagnose(study, data, device=device))

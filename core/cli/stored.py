@@ -14,7 +14,7 @@ from ..analysis.labels_or_compute import Prices
 from ..analysis.verdict import DEFAULT_MARGIN
 from ..corpus import ScoreName
 from ..errors import WorthitError
-from ..ui import terminal
+from ..ui import terminal, terminal_report
 from .flags import (
     Config,
     Data,
@@ -61,7 +61,7 @@ def report(
         api.export_examples(study, examples)
     if html:
         api.export_report(result, html)
-    terminal.print_json(result) if json else terminal.print_report(result)
+    terminal.print_json(result) if json else terminal_report.print_report(result)
 
 
 def compare(
@@ -83,7 +83,7 @@ def compare(
 ) -> None:
     """Add your own model's predictions to a study, as a contender."""
     options = read_options(context)
-    terminal.print_report(
+    terminal_report.print_report(
         api.compare(study, predictions, name=name, options=options, allow_missing=allow_missing)
     )
 

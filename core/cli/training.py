@@ -10,7 +10,7 @@ from .. import api
 from ..corpus import HeadName, ScoreName
 from ..engine.names import NAMES
 from ..study import DEFAULT_FRACTIONS
-from ..ui import terminal
+from ..ui import terminal, terminal_report
 from .flags import (
     Config,
     Data,
@@ -129,7 +129,7 @@ def run(
             device=device,
             on_progress=show,
         )
-    terminal.print_report(result)
+    terminal_report.print_report(result)
     terminal.print_next_step(result.path)
 
 
@@ -152,5 +152,5 @@ def extend(
             device=device,
             on_progress=show,
         )
-    terminal.print_report(result)
+    terminal_report.print_report(result)
     terminal.print_next_step(result.path)

@@ -1,6 +1,7 @@
 """New texts for a trained model: typed, or from a file that needs no labels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ..corpus import Example, Kind
@@ -12,8 +13,8 @@ from .detect import read_table
 from .files import extension, read_bytes
 from .options import ReadOptions
 from .split_file import blaming
-from .table import Table
-from .wording import counted
+from .table import Table, UnlabelledError
+from .wording import counted, places
 
 Input = str | Sequence[str]  # a text, or the two of a pair
 
@@ -40,9 +41,17 @@ def read_inputs(path: Path, kind: Kind, options: ReadOptions) -> list[Input]:
         if kind != "pair" and extension(path) in (".txt", "") and not (options.text or options.format):
             text = decode(read_bytes(path), options.encoding)[0]
             return [line for line in text.split("\n") if line.strip()]
-        table = read_table(path, options, {})
+        try:
+            table = read_table(path, options, {})
+        except UnlabelledError:  # a single column shows no separator
+            table = read_table(path, replace(options, separator=","), {})
         columns = _text_columns(table, kind, options)
-        return [[row[column] for column in columns] for row in table.rows]
+        rows = [[",".join(row)] if table.width == 1 else [row[at] for at in columns] for row in table.rows]
+        if empty := [
+            number for number, row in zip(table.numbers, rows, strict=True) if not all(map(str.strip, row))
+        ]:
+            raise DataError(f"A text is empty ({places(table.unit, empty)}). Fill it in, or remove the row.")
+        return [*rows]
 
 
 def _text_columns(table: Table, kind: Kind, options: ReadOptions) -> list[int]:

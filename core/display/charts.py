@@ -162,7 +162,7 @@ def _grouped_bars(
         dy=-9, fontSize=13 if len(names) < 4 or top is None else 11, fontWeight=600
     ).encode(
         y="high:Q",
-        text=alt.Text("value:Q", format=f".{digits - (len(names) > 4 and top is not None)}f"),
+        text=alt.Text("value:Q", format=f".{0 if len(names) > 4 and (top or 0) > 10 else digits}f"),
         color=by_contender(study, legend=top is None),
     )
     return bars, whiskers + figures
@@ -179,7 +179,7 @@ def half_errors(study: Study, slicing: Slicing, among: Sequence[Slicing]) -> alt
         for (half, name), estimate in zip(halves, estimates, strict=True)
     )
     top = max(estimate.high for other in among for key in keys for estimate in other.errors.get(key, ()))
-    bars, marks = _grouped_bars(study, frame, study.task.error_title, study.task.error_digits, 1.1 * top or 1)
+    bars, marks = _grouped_bars(study, frame, study.task.error_title, study.error_digits, 1.1 * top or 1)
     return legible(bars.add_params(alt.selection_point(PICK, fields=["half"])) + marks, 250)
 
 

@@ -16,7 +16,7 @@ from .wording import score_title, signed
 def groups_table(
     study: Study, groups: Sequence[Group], leader: str, rival: str, link: Callable[[Group], str] | None = None
 ) -> Table:
-    digits, names = study.task.error_digits, [study.contender(key).name for key in (leader, rival)]
+    digits, names = study.error_digits, [study.contender(key).name for key in (leader, rival)]
     mixed = len({group.by for group in groups}) > 1
     rows: list[list[str | Cell]] = [
         [
@@ -30,7 +30,7 @@ def groups_table(
         ]
         for group in groups
     ]
-    errors = [f"{name} {'error (%)' if digits == 1 else 'error'}" for name in names]
+    errors = [f"{name} {'error (%)' if study.task.error_unit == 'points' else 'error'}" for name in names]
     tips = {
         "Share of the gain": f"How much of {names[0]}'s whole lead in errors falls in this slice. Slices overlap."
     }

@@ -11,10 +11,20 @@ from ..store.read import Study
 from .quantities import duration, milliseconds, money, months, rounded
 from .wording import interval, joined, signed
 
+_POOR_KEEP = 0.7
+
 
 def _names(decision: Decision) -> tuple[str, str]:
     assert decision.pair is not None
     return decision.study.contender(decision.pair[0]).name, decision.study.contender(decision.pair[1]).name
+
+
+def doubts(decision: Decision) -> list[str]:
+    """The verdict's caveats, and how any given predictions fitted."""
+    given = (
+        f"{each.name}: {' '.join(each.notes)}" for each in decision.study.manifest.contenders if each.notes
+    )
+    return [*decision.verdict.caveats, *given]
 
 
 def group_name(group: Group) -> str:
@@ -26,20 +36,22 @@ def sources_finding(decision: Decision) -> str:
     sources = main_sources(decision.groups)
     clear = [group for group in sources if group.stands_out == "larger"]
     if not sources:
-        return f"{name} makes no fewer errors than {rival}, so there is no gain to trace."
+        nothing = f"{name} makes no fewer errors than {rival}, so there is no gain to trace."
+        return f"{nothing} {decision.study.task.error_note}".strip()
     if not clear:
         return f"No slice clearly gains more than the rest. {name}'s lead leans most on these."
     top = clear[0]
     more = f", and in {counted(len(clear) - 1, 'more slice')} below" * (len(clear) > 1)
-    lead = f"{signed(top.lead.value, decision.study.task.error_digits)} {decision.study.task.error_unit}"
+    lead = f"{signed(top.lead.value, decision.study.error_digits)} {decision.study.task.error_unit}"
     return f"{name} gains clearly more in “{group_name(top)}” ({lead}){more}."
 
 
-def correction_note(groups: Sequence[Group]) -> str:
+def correction_note(study: Study, groups: Sequence[Group]) -> str:
     return (
         f"Intervals are widened for looking at {len(groups):,} slices (Bonferroni), so all of them hold at once with "
-        "95% confidence. A slice stands out when its lead differs from that of the other rows by the same standard."
-    )
+        "95% confidence. A slice stands out when its lead differs from that of the other rows by the same standard. "
+        + study.task.error_note
+    ).strip()
 
 
 def cost_finding(decision: Decision) -> str:
@@ -75,10 +87,8 @@ def fine_tuning_offer(decision: Decision) -> str:
 
 
 def need_text(need: Need) -> str:
-    rows = rounded(need.rows) if need.rows >= 100 else str(need.rows)
     return {
-        "measured": f"about {rows}",
-        "forecast": f"about {rows}",
+        "about": f"about {rounded(need.rows, 3) if need.rows >= 100 else need.rows}",
         "at_most": f"{need.rows:,} or fewer",
         "more_than": f"more than {need.rows:,}",
     }[need.basis]
@@ -89,35 +99,35 @@ def needs_finding(decision: Decision) -> str:
     for key in filter(decision.needs.__contains__, decision.pair or ()):
         need = decision.needs[key]
         rows = need_text(need) if parts else f"needs {need_text(need)} labelled rows"
-        parts.append(
-            f"{decision.study.contender(key).name} {rows}{' (a forecast)' * (need.basis == 'forecast')}"
-        )
+        parts.append(f"{decision.study.contender(key).name} {rows}{' (a forecast)' * need.forecast}")
     return f"To reach {decision.target_score:g}, {', and '.join(parts)}." if parts else ""
 
 
 def break_even_finding(decision: Decision) -> str:
+    (name, rival), found, prices = _names(decision), decision.break_even, decision.terms.prices
+    if any(key not in decision.needs for key in decision.pair or ()):
+        return f"More labels do nothing for {rival}."
     if decision.pair_costs is None:
         return "The break-even needs measured costs."
-    (name, rival), found, prices = _names(decision), decision.break_even, decision.terms.prices
     if found is None:
         return f"There is no break-even: nothing shows that {name} reaches {decision.target_score:g}."
     if found.months is None:
         return f"At these prices {name} costs no more to run than {rival}, so more labels would save nothing."
     running = f"Running {name} in place of {rival} costs {money(found.extra_monthly)} more a month."
     if found.extra_labels == 0 and not found.at_least:
-        return f"{running} {rival} reaches the target with no more labels than it, so it is cheaper from the start."
-    if found.extra_labels == 0:
-        affordable = (
-            f"{rounded(12 * found.extra_monthly / prices.label)} labels"
-            if prices.label
-            else "any number of labels"
+        return (
+            f"{running} {rival} needs no extra labels to reach the target, so it is cheaper from the start."
         )
-        return f"{running} A year of that would buy {affordable}; nothing shows how many {rival} would need."
-    bound, soonest = ("over", " at the soonest") if found.at_least else ("about", "")
-    return (
-        f"{running} {rival} needs {bound} {rounded(found.extra_labels, 3)} more labels, which cost {bound} "
-        f"{money(found.label_cost)} and pay for themselves in {months(found.months)}{soonest}."
-    )
+    if found.extra_labels == 0:
+        year = (
+            f"A year of that would buy {rounded(12 * found.extra_monthly / prices.label)} labels, but"
+            if prices.label
+            else "But"
+        )
+        return f"{running} {year} nothing shows how many labels {rival} would need."
+    labels = f"Another {rounded(found.extra_labels, 3)} labels would cost {money(found.label_cost)}"
+    payback = f"{labels} and pay for themselves in {months(found.months)}"
+    return f"{running} {payback}{f', but are not expected to get {rival} there' * found.at_least}."
 
 
 def prices_note(decision: Decision) -> str:
@@ -135,10 +145,12 @@ def cascade_finding(study: Study, found: Cascade) -> str:
         return f"On dev, {name} does not beat {rival}, so nothing is worth sending on."
     if chosen is last:
         return f"On dev, only sending everything keeps {name}'s gain: {rival} does not know when it is wrong."
+    kept = (chosen.score - first.score) / (last.score - first.score) if last.score > first.score else 0
+    warning = " That keeps less of the gain on test than it did on dev." if kept < _POOR_KEEP else ""
     return (
-        f"Send {name} only the {chosen.share:.0%} of inputs where {rival} is under {confidence_text(chosen.threshold)} "
-        f"sure, and score {chosen.score:.1f}, against {first.score:.1f} for {rival} alone "
-        f"and {last.score:.1f} for {name}."
+        f"Sending {name} the {chosen.share:.0%} of inputs where {rival} is under {confidence_text(chosen.threshold)} "
+        f"sure scores {chosen.score:.1f}, against {first.score:.1f} for {rival} alone "
+        f"and {last.score:.1f} for {name} alone.{warning}"
     )
 
 
@@ -147,6 +159,8 @@ def confidence_text(threshold: float) -> str:
 
 
 def cascade_note(decision: Decision, found: Cascade) -> str:
+    if found.chosen is found.steps[0]:
+        return ""
     change = interval(-found.loss)
     note = (
         f"The threshold is the lowest that keeps {KEPT_GAIN:.0%} of the gain on dev. Against sending everything, "

@@ -11,7 +11,7 @@ from ..analysis import browse
 from ..analysis.cards import build_cards, marking_of
 from ..analysis.curves import reference_of, standings
 from ..analysis.decision import Decision
-from ..analysis.groups import compare_groups, main_sources
+from ..analysis.groups import main_sources
 from ..analysis.slices import slicings
 from ..errors import StudyError
 from . import cards, charts, decision_charts, decision_tables, markup, tables, wording
@@ -70,14 +70,15 @@ def _verdict(decision: Decision) -> Iterator[str]:
     yield markup.banner(question, verdict.summary, verdict.advice, OUTCOME_TINTS[verdict.outcome])
     if decision.pair is None:
         yield _drawn(decision_charts.leaderboard(decision))
+        yield markup.caveats(words.doubts(decision))
         return
     gauge = decision_charts.gap_gauge(verdict, study.contender(decision.pair[0]).name, INK)
     yield _drawn(gauge, decision_charts.leaderboard(decision))
-    yield markup.caveats(verdict.caveats)
+    yield markup.caveats(words.doubts(decision))
     yield markup.section("Where the gain comes from", words.sources_finding(decision))
     if sources := main_sources(decision.groups):
         yield decision_tables.groups_table(study, sources, *decision.pair).html()
-        yield markup.note(words.correction_note(decision.groups))
+        yield markup.note(words.correction_note(study, decision.groups))
 
 
 def _costs(decision: Decision) -> Iterator[str]:
@@ -122,10 +123,11 @@ def _labels(decision: Decision) -> Iterator[str]:
 
 def _slices(decision: Decision) -> Iterator[str]:
     study = decision.study
-    found = slicings(study, decision.fraction)
-    against = decision.pair[1] if decision.pair else None
-    if against is not None and any(slicing.split.possible for slicing in found):
-        groups = compare_groups(study, reference_of(study).key, against, decision.fraction)
+    if decision.pair is None:
+        return
+    leader, against = decision.pair
+    found, groups = slicings(study, decision.fraction, None, leader), decision.groups
+    if any(slicing.split.possible for slicing in found):
         finding = (
             f"{wording.slices_finding(study, found, against)} {wording.slices_guide(found, against, groups)}"
         )

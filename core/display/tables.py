@@ -84,7 +84,7 @@ def _best_in_bold(values: Sequence[float], asides: Sequence[str] = ()) -> list[C
 
 
 def contrast_table(study: Study, slicings: Sequence[Slicing], against: str) -> Table:
-    digits = study.task.error_digits
+    digits = study.error_digits
     rows: list[list[str | Cell]] = []
     for slicing in slicings:
         split, found = slicing.split, slicing.contrasts.get(against)
@@ -97,7 +97,7 @@ def contrast_table(study: Study, slicings: Sequence[Slicing], against: str) -> T
             [*row, *(change_cell(each, digits) for each in (found.gap_low, found.gap_high, found.abs)), rel]
         )
     tips = {
-        "Lead, low half": f"{study.contender(against).name}'s error less {reference_of(study).name}'s.",
+        "Lead, low half": f"{study.contender(against).name}'s error less {study.contender(slicings[0].leader).name}'s.",
         "Change (Abs)": "The lead on the high half less the lead on the low half: Abs. in the paper's Tables 2 and 4.",
         "Ratio (Rel)": "The lead on the high half over the lead on the low half: Rel. in the paper's Tables 2 and 4. "
         "Unstable when the low half's interval includes zero.",

@@ -81,7 +81,7 @@ def curves_finding(study: Study, rows: Sequence[Standing], fraction: Fraction) -
 def slices_finding(study: Study, found: Sequence[Slicing], against: str | None) -> str:
     if against is None:
         return f"{reference_of(study).name} is the only contender. These are its errors on each half."
-    name, rival = reference_of(study).name, study.contender(against).name
+    name, rival = study.contender(found[0].leader).name, study.contender(against).name
     clear = [(s, s.contrasts[against].abs) for s in found if against in s.contrasts]
     clear = [(slicing, change) for slicing, change in clear if change.excludes_zero]
     if not clear:
@@ -89,7 +89,7 @@ def slices_finding(study: Study, found: Sequence[Slicing], against: str | None) 
     parts = []
     for word, grows in (("grows", True), ("shrinks", False)):
         halves = [
-            f"{s.metric.high} {s.units.noun} ({signed(change.value, study.task.error_digits)} {study.task.error_unit})"
+            f"{s.metric.high} {s.units.noun} ({signed(change.value, study.error_digits)} {study.task.error_unit})"
             for s, change in clear
             if (change.value > 0) == grows
         ]
@@ -112,7 +112,8 @@ def slices_guide(found: Sequence[Slicing], against: str | None, groups: Sequence
     ]
     if weak:
         notes.insert(
-            0, f"Among all {len(groups):,} slices on this page, what {joined(weak)} shows could be chance."
+            0,
+            f"Among all {len(groups):,} slices on this page, the finding on {joined(weak)} could be chance.",
         )
     return " ".join([*notes, "Each metric cuts the test set in two at its median."])
 

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,7 @@ from ..store.library import require_own
 from ..store.read import Study
 from ..study import Contender
 from .names import key_for
+from .request import command_line
 
 _MOST_NAME_CHARACTERS = 40
 Answer = tuple[float, ...]  # a value per item
@@ -57,10 +58,19 @@ def add_predictions(
         )
         contenders = {each.key: each for each in (*manifest.contenders, contender)}
         write.save_table(layout.given_file(study.path, contender.key), pa.table({"predicted": values}))
+        commands = tuple(
+            dict.fromkeys((*manifest.commands, _command(study, file, name, options, allow_missing)))
+        )
         write.save_manifest(
-            study.path, manifest.model_copy(update={"contenders": tuple(contenders.values())})
+            study.path,
+            manifest.model_copy(update={"contenders": tuple(contenders.values()), "commands": commands}),
         )
     return contender
+
+
+def _command(study: Study, file: Path, name: str, options: ReadOptions, allow_missing: bool) -> str:
+    command = command_line("compare", [study.path.name, file.name], {"name": name, **asdict(options)})
+    return command + " --allow-missing" * allow_missing
 
 
 def _key(name: str, stored: Sequence[Contender]) -> str:
@@ -93,7 +103,7 @@ def _matched(study: Study, rows: Sequence[Example], allow_missing: bool) -> tupl
     if not used or (missing and not allow_missing):
         raise DataError(
             f"It has no prediction for {len(missing):,} of the {len(places):,} test rows ({numbers} on the Examples "
-            "page). Rows are matched by their text; `worthit report --examples` writes the test rows out. "
+            "page). Rows are matched by their text, so the file may cover the whole dataset. "
             + ("Add them, or pass --allow-missing." if used else "Pass --text if the wrong column was read.")
         )
     encoded = dict(zip(used, _encoded(study, [rows[row] for row in used]), strict=True))

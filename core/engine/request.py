@@ -86,7 +86,7 @@ class Extension:
         return replace(self, embeddings=_names(self.embeddings, self.encoder), fractions=shares)
 
     def command(self, study: Path) -> str:
-        return _command("extend", study.resolve().name, asdict(self))
+        return command_line("extend", [study.resolve().name], asdict(self))
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class Request:
         splits = [f"{split}={name}" for split, name in (self.arguments.splits or {}).items()]
         data, options = flags.pop("data"), flags.pop("options") or {}
         files = {"dev": flags.pop("dev"), "test": flags.pop("test")}
-        return _command("run", str(data), {**files, **options, **flags, "splits": splits})
+        return command_line("run", [str(data)], {**files, **options, **flags, "splits": splits})
 
 
 def build_request(arguments: RunArguments) -> Request:
@@ -149,8 +149,8 @@ def _require_range(flag: str, value: int | None, least: int, most: int = 2**31 -
         raise WorthitError(f"--{flag} {value} is out of range. Give a whole number from {least} to {most:,}.")
 
 
-def _command(verb: str, subject: str, flags: Mapping[str, object]) -> str:
-    words = ["worthit", verb, subject]
+def command_line(verb: str, subjects: Sequence[str], flags: Mapping[str, object]) -> str:
+    words = ["worthit", verb, *subjects]
     for name, value in flags.items():
         flag = name.replace("_", "-")
         if isinstance(value, list | tuple):

@@ -1,5 +1,6 @@
 """Reading a stored study. Tables load on first use and then stay in memory."""
 
+import copy
 import json
 import shlex
 import uuid
@@ -47,6 +48,7 @@ class Study:
         self.manifest = _read_manifest(path)
         self.dataset = self.manifest.dataset
         self.task = task_of(self.dataset)
+        self.pending: tuple[Contender, ...] = ()  # those that `settled` left out
         self._gold: dict[Split, Gold] = {}
         self._predicted: dict[Run, Array] = {}
         self._metrics: dict[Fraction, dict[str, Array]] = {}
@@ -66,6 +68,30 @@ class Study:
                 with _reading(folder / layout.RUN, redo=folder) as file:
                     finished.append(Run.model_validate_json(file.read_bytes()))
         return finished
+
+    @cached_property
+    def settled(self) -> "Study":
+        """Without the contenders that lag behind the largest size at which a verdict is possible.
+
+        Adding a slow contender would otherwise pull every result back to the few rows that it has reached.
+        """
+        for fraction in reversed(self.manifest.fractions):
+            ready = tuple(each for each in self.manifest.contenders if self.runs_at(each.key, fraction))
+            if any(each.is_contextual for each in ready) and any(each.is_cheap for each in ready):
+                return self if ready == self.manifest.contenders else self._with_only(ready)
+        return self
+
+    def _with_only(self, contenders: tuple[Contender, ...]) -> "Study":
+        part, keys = copy.copy(self), {each.key for each in contenders}
+        part.snapshot = uuid.uuid4().hex
+        part.manifest = self.manifest.model_copy(update={"contenders": contenders})
+        part.pending = tuple(each for each in self.manifest.contenders if each.key not in keys)
+        part.runs = [run for run in self.runs if run.contender in keys]
+        return part
+
+    @property
+    def error_digits(self) -> int:
+        return self.task.error_digits(self.gold("test"))
 
     def runs_at(self, contender: str, fraction: Fraction) -> list[Run]:
         """Given predictions stand as one run, the same at every fraction."""

@@ -47,7 +47,7 @@ class Task(ABC):
     per_word: ClassVar[bool] = False  # one prediction per word of the file, read with its case
     error_title: ClassVar[str] = "Error rate (%)"
     error_unit: ClassVar[str] = "points"
-    error_digits: ClassVar[int] = 1
+    error_note: ClassVar[str] = ""  # what a slice's errors leave out
     class_noun: ClassVar[str | None] = None  # set where scores per class apply
     baselines: ClassVar[tuple[str, ...]] = ()  # the contenders without an embedding that apply
 
@@ -118,6 +118,9 @@ class Task(ABC):
     @abstractmethod
     def lacks_classes(self, train: Gold, rows: int) -> bool:
         """Whether the first `rows` examples miss a class that the whole training set has."""
+
+    def error_digits(self, gold: Gold) -> int:
+        return 1
 
     def wrong_means(self, gold: Gold) -> str:
         return "wrong"

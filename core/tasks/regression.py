@@ -20,7 +20,6 @@ class Regression(Task):
     target = "number"
     error_title = "Mean absolute error"
     error_unit = "label units"
-    error_digits = 2
     baselines = ("tfidf",)  # a constant has no correlation
 
     @classmethod
@@ -56,7 +55,7 @@ class Regression(Task):
         return values.astype(str)
 
     def describe(self, units: Units, unit: int, gold: Gold, values: Array, words: Sequence[str]) -> str:
-        return f"{values[unit]:,.{max(0, 2 - math.floor(math.log10(gold.values.std())))}f}"
+        return f"{values[unit]:,.{self.error_digits(gold)}f}"
 
     def gold(self, values: Array, offsets: Array) -> Gold:
         return Gold(values.astype(np.float64), offsets, classes=0)
@@ -76,6 +75,9 @@ class Regression(Task):
 
     def lacks_classes(self, train: Gold, rows: int) -> bool:
         return False
+
+    def error_digits(self, gold: Gold) -> int:
+        return max(0, 2 - math.floor(math.log10(gold.values.std())))
 
     def wrong_means(self, gold: Gold) -> str:
         return f"off by more than {_tolerance(gold):.2g}"

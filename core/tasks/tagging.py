@@ -21,6 +21,7 @@ class Tagging(Task):
     metric_family = "tagging"
     per_word = True
     class_noun = "entity type"
+    error_note = "Errors here are on gold entities, so entities that a model made up do not count."
 
     @classmethod
     def heads_for(cls, kind: Kind) -> tuple[HeadName, ...]:

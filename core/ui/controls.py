@@ -12,11 +12,13 @@ import streamlit as st
 from ..analysis import browse, curves, diagnostic, slices
 from ..analysis.groups import Group
 from ..analysis.linguistic import Metric, metrics_of
+from ..analysis.verdict import decide
 from ..corpus import ScoreName
 from ..display.charts import PICK
 from ..display.palette import DARK_INK, INK
 from ..display.wording import fraction_text, score_title
 from ..store.read import Study
+from ..study import Contender
 from ..tasks.base import UnitName
 from . import url
 
@@ -28,8 +30,8 @@ _cached = st.cache_resource(
 
 
 @_cached
-def slicings(study: Study, fraction: Fraction, unit: UnitName | None) -> list[slices.Slicing]:
-    return slices.slicings(study, fraction, unit)
+def slicings(study: Study, fraction: Fraction, unit: UnitName | None, leader: str) -> list[slices.Slicing]:
+    return slices.slicings(study, fraction, unit, leader)
 
 
 @_cached
@@ -49,6 +51,16 @@ def page_file(name: str) -> Path:
 
 def contender_names(study: Study) -> dict[str, str]:
     return {contender.key: contender.name for contender in study.manifest.contenders}
+
+
+def pick_pair(study: Study) -> tuple[Contender, str | None]:
+    """Whose lead, and over whom. At first, the verdict's two."""
+    verdict, names = decide(study, study.dataset.score), contender_names(study)
+    first = verdict.contextual or curves.reference_of(study).key
+    leaders = [first, *(each.key for each in study.manifest.contenders if each.is_contextual)]
+    leader = url.segments("leader", "Lead of", {key: names[key] for key in leaders}, clears=["against"])
+    rivals = {key: names[key] for key in (verdict.cheap, *names) if key and key != leader}
+    return study.contender(leader), url.segments("against", "Against", rivals) if rivals else None
 
 
 def pick_score(study: Study, clears: Sequence[str] = ()) -> ScoreName:

@@ -65,7 +65,7 @@ def offer_report(decision: Decision) -> None:
 
 def offer_measuring(decision: Decision) -> None:
     study, costs = decision.study, decision.costs
-    possible = study.has_text and has_models(study)
+    possible = study.has_text and has_models(study) and not study.pending
     if costs is None:
         why = "Measuring takes a few seconds for each contender."
         st.html(
@@ -87,7 +87,7 @@ def offer_measuring(decision: Decision) -> None:
 def offer_fine_tuning(decision: Decision) -> None:
     study, offer = decision.study, decision_words.fine_tuning_offer(decision)
     tuned = any(each.family == "finetuned" for each in study.manifest.contenders)
-    if not offer or tuned or read_only() or is_bundled(study.path) or not study.has_text:
+    if not offer or tuned or study.pending or read_only() or is_bundled(study.path) or not study.has_text:
         return
     with st.container(horizontal=True, vertical_alignment="center"), notices.shown_errors():
         if st.button("Add fine-tuning", icon=":material/tune:"):

@@ -8,7 +8,7 @@ import streamlit as st
 from ..analysis.curves import finished_fractions
 from ..display import markup
 from ..display.tables import study_facts
-from ..display.wording import plain
+from ..display.wording import joined, plain
 from ..errors import StudyError, WorthitError
 from ..paths import extra_studies, read_only
 from ..store.library import StudyEntry, last_change, list_studies
@@ -35,14 +35,16 @@ def current_study() -> Study:
         study = _pick_study()
         _describe(study)
     if len(study.runs) < len(study.planned):
+        waiting = plain(joined([each.name for each in study.settled.pending]))
         st.info(
-            f"{len(study.runs)} of {len(study.planned)} runs are finished. If training is under way, reload "
+            f"{len(study.runs)} of {len(study.planned)} runs are finished"
+            f"{waiting and f', and {waiting} will join on catching up'}. If training is under way, reload "
             "to see more. If it has stopped, resume it on the Studies page or with `worthit extend`.",
             icon=":material/hourglass_top:",
         )
-    if not finished_fractions(study):
+    if not finished_fractions(study.settled):
         st.stop()
-    return study
+    return study.settled
 
 
 @st.cache_resource(max_entries=6, show_spinner=False)

@@ -45,6 +45,11 @@ def test_the_backtest_never_sees_the_largest_size_and_widens_the_band():
     assert off.ahead[-1].high - off.ahead[-1].low > 4 > exact.ahead[-1].high - exact.ahead[-1].low
 
 
+def test_a_forecast_starts_from_the_measured_score():
+    scores = law(SIZES) - np.array([0, 0, 0, 0, 1])
+    assert forecast("x", SIZES, drawn(scores)).ahead[0].score == pytest.approx(scores[-1])
+
+
 def test_a_steep_curve_is_never_forecast_past_100():
     assert forecast("x", SIZES, drawn([40, 80, 95, 99, 99.9])).ahead[-1].high <= 100
 
@@ -72,11 +77,11 @@ AHEAD = Forecast("x", 0, None, (Ahead(1600, 80, 78, 82), Ahead(6400, 84, 81, 88)
     ("target", "need"),
     [
         (55, Need("x", 10, "at_most")),
-        (75, Need("x", 800, "measured")),
-        (71, Need("x", 460, "measured")),  # not the lucky point at 100 rows
-        (82, Need("x", 3200, "forecast", 1600, None)),
-        (85, Need("x", 6400, "more_than", 3200)),
-        (99, Need("x", 6400, "more_than")),
+        (75, Need("x", 800, "about")),
+        (71, Need("x", 460, "about")),  # not the lucky point at 100 rows
+        (82, Need("x", 3200, "about", 1600, forecast=True)),
+        (85, Need("x", 6400, "more_than", 3200, forecast=True)),
+        (99, Need("x", 6400, "more_than", forecast=True)),
     ],
 )
 def test_rows_to_reach_a_target(target, need):
@@ -94,17 +99,17 @@ def test_break_even_counts_only_labels_that_are_still_to_buy():
     def weigh(bert, cheap, prices=prices):
         return break_even((bert, slow), (cheap, quick), 1000, prices)
 
-    found = weigh(Need("a", 300, "measured"), Need("b", 2980, "forecast"))
+    found = weigh(Need("a", 300, "about"), Need("b", 2980, "about"))
     assert (found.extra_monthly, found.extra_labels, found.label_cost, found.months) == (198, 1980, 990, 5)
-    assert weigh(Need("a", 2000, "forecast"), Need("b", 2980, "forecast")).extra_labels == 980
-    assert weigh(Need("a", 300, "measured"), Need("b", 4000, "more_than")).at_least
+    assert weigh(Need("a", 2000, "about"), Need("b", 2980, "about")).extra_labels == 980
+    assert weigh(Need("a", 300, "about"), Need("b", 4000, "more_than")).at_least
     assert weigh(Need("a", 4000, "more_than"), Need("b", 4000, "more_than")) is None
-    assert weigh(Need("a", 300, "measured"), Need("b", 2980, "forecast"), Prices(1, 0, 1)).months is None
+    assert weigh(Need("a", 300, "about"), Need("b", 2980, "about"), Prices(1, 0, 1)).months is None
 
 
 @pytest.mark.parametrize("price", [-1, float("nan"), float("inf")])
 def test_a_price_must_be_a_sum_of_money(price):
-    with pytest.raises(WorthitError, match="out of range for label"):
+    with pytest.raises(WorthitError, match="out of range for the label price"):
         Prices(label=price)
 
 

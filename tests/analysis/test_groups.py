@@ -68,6 +68,10 @@ def test_a_real_difference_stands_out_and_copies_within_a_sentence_add_no_certai
         (["b", "a", "", "b"], {"a": 1, "b": 2, "(empty)": 1}),
         ([str(n) for n in range(1, 21)], {"1 to 5": 5, "6 to 10": 5, "11 to 15": 5, "16 to 20": 5}),
         (["0"] * 40 + [f"{n}.5" for n in range(13)], {"0": 40, "0.5 to 12.5": 13}),
+        (
+            [f"{n:,}.00" for n in range(500, 2100, 100)],
+            {"500 to 800": 4, "900 to 1200": 4, "1300 to 1600": 4, "1700 to 2000": 4},
+        ),
         ([f"id{n}" for n in range(30)] + ["x"] * 2, {"x": 2, "(all others)": 30}),
         (
             [f"2024-01-{day:02} 09:00" for day in range(1, 17)],

@@ -79,6 +79,7 @@ def test_the_whole_interval_decides(low, high, outcome):
 def test_halving_an_interval_takes_four_times_the_rows():
     assert rows_to_settle(Estimate(3, 1, 5), margin=2, test_rows=500) == 1500
     assert rows_to_settle(Estimate(2.05, 0, 4), margin=2, test_rows=500) is None
+    assert rows_to_settle(Estimate(2.5, -12.5, 17.5), margin=2, test_rows=40) == 4000
 
 
 @pytest.mark.parametrize(("other", "ratio"), [(95, None), (90, None), (85, 1), (75, 16), (10, 256)])

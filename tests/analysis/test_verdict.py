@@ -48,12 +48,8 @@ def test_each_outcome_says_what_to_do():
         "Not worth it",
         *["Inconclusive"] * 2,
     ]
-    advice = [
-        "Use BERT-base.",
-        "Use GloVe 840B.",
-        f"Label about {found[2].more_test_rows:,} more",
-        "Decide by cost",
-    ]
+    more = (f"Label about {verdict.more_test_rows:,} more" for verdict in found[2:])
+    advice = ["Use BERT-base.", "Use GloVe 840B.", *more]
     assert all(verdict.advice.startswith(start) for verdict, start in zip(found, advice, strict=True))
 
 
@@ -85,8 +81,19 @@ def test_caveats_appear_only_where_they_apply(study):
     assert "20 of the 320" in found["Leakage"]
 
 
+def test_a_contender_that_lags_is_left_out_and_does_not_shrink_the_verdict(study, tmp_path):
+    for folder in sorted((study / "runs" / "random").iterdir()):
+        shutil.rmtree(folder)
+        report = core.report(study)
+        assert report.verdict.gap == core.report("sample").verdict.gap
+    assert "Random" in caveats(study)["Unfinished"]
+    core.export_report(report, tmp_path / "report.html")
+    core.export_examples(study, tmp_path / "examples.csv")
+    assert "random" not in pd.read_csv(tmp_path / "examples.csv")
+
+
 def test_an_unfinished_study_is_judged_at_its_largest_finished_size(study):
-    shutil.rmtree(study / "runs" / "random" / "1of1-seed0")
+    shutil.rmtree(study / "runs" / "bert" / "1of1-seed0")
     assert "1/4" in caveats(study)["Not at full size"]
-    shutil.rmtree(study / "runs" / "random")
+    shutil.rmtree(study / "runs" / "bert")
     assert core.report(study).verdict.summary.startswith("No verdict yet")
