@@ -53,7 +53,7 @@ def test_rows_match_in_any_order_case_and_spacing(rows, compare):
 
 def test_missing_rows_are_refused_by_number_or_filled_and_reported(rows, compare, study):
     before = (study / "study.json").read_bytes()
-    with pytest.raises(core.WorthitError, match=r"no prediction for 2 of the 320 test rows \(#1 and #2"):
+    with pytest.raises(core.WorthitError, match=r"no prediction for 2 of the 320 test rows \(#1, #2"):
         compare(rows[2:])
     assert (study / "study.json").read_bytes() == before
     assert "2 test rows had none" in compare(rows[2:], allow_missing=True).notes["own-your-model"][1]
