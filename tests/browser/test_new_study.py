@@ -58,6 +58,11 @@ def press(place, name):
     place.get_by_role("button", name=re.compile(rf"(^|\s){ending}$")).click()
 
 
+def leave_out(page, *names):
+    for name in names:
+        page.get_by_role("button", name=name, exact=True).click()
+
+
 def choose(page, label, option):
     page.get_by_role("combobox", name=label).first.click()
     page.get_by_role("option", name=option, exact=True).click()
@@ -82,9 +87,8 @@ def test_a_messy_file_is_trained_through_a_reload_up_to_its_examples(
     serve, page, home, messy_file, tiny_bert
 ):
     page.goto(f"{serve(home=home)}/new")
-    type_in(page, "Encoder", tiny_bert)
-    for unwanted in ("GloVe", "1/16", "1/4"):
-        press(page, unwanted)
+    type_in(page, re.compile("^Encoder"), tiny_bert)
+    leave_out(page, "GloVe", "TF-IDF", "Majority class", "1/16", "1/4")
     upload(page, messy_file)
     expect(headline(page)).to_have_text("café-export is ready to train: 150 texts in 2 classes.")
     expect(page.get_by_text("Read as semicolon-separated, cp1252, 2 title rows skipped")).to_be_visible()
@@ -120,8 +124,7 @@ def test_a_failed_reading_is_corrected_and_split_by_group(serve, page, home, tmp
     rows = [f"the ticket is number {n},u{n // 5},{'ab'[n % 2]},*{'xyz'[n % 3]}*" for n in range(100)]
     file.write_text("\n".join(["message,user,topic,emotion", *rows]))
     page.goto(f"{serve(home=home)}/new")
-    for unwanted in ("BERT", "GloVe"):
-        press(page, unwanted)
+    leave_out(page, "BERT", "GloVe")
     page.get_by_role("radio", name="Path").click()
     type_in(page, "A file, or a folder", str(file))
     expect(page.get_by_role("alert")).to_contain_text("'emotion' (such as '*z*'). Set “Label”.")
@@ -184,8 +187,8 @@ def test_a_study_gains_a_seed_and_keeps_its_finished_run(serve, page, home, smal
     dialog = act_on(page, "first", "Extend")
     dialog.get_by_role("spinbutton", name="Seeds in all").fill("2")
     press(dialog, "Extend")
-    expect(page.get_by_role("heading", name="Training")).to_be_visible()
-    expect(page.get_by_role("heading", name="Training")).to_be_hidden(timeout=TRAINING_MS)
+    expect(page.get_by_role("heading", name="Training", exact=True)).to_be_visible()
+    expect(page.get_by_role("heading", name="Training", exact=True)).to_be_hidden(timeout=TRAINING_MS)
     kept, added = Study(home / "studies" / "first").runs
     assert (kept, added.seed) == (Study(small_study).runs[0], 1)
 
@@ -196,9 +199,9 @@ def test_read_only_offers_no_path_upload_training_or_deletion(serve, page, home,
     for link in ("new", "studies", "new?job=shown", "curves?study=shown"):
         page.goto(f"{address}/{link}")
         expect(headline(page)).to_be_attached()
-        expect(page).to_have_url(re.compile("/curves"))
+        expect(page).to_have_url(re.compile("/(verdict|curves)"))
         expect(page.locator("a[href$='/examples']").first).to_be_attached()
         expect(page.locator("a[href$='/new'], a[href$='/studies'], input[type=file]")).to_have_count(0)
-        offers = re.compile("Path|Upload|Start|Resume|Extend|Import|Rename|Delete")
+        offers = re.compile("Path|Upload|Start|Resume|Extend|Import|Rename|Delete|Measure|Add fine")
         expect(page.locator("button", has_text=offers)).to_have_count(0)
     assert [path.name for path in home.iterdir() if path.name in ("jobs", "uploads")] == []
