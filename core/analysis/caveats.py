@@ -28,7 +28,9 @@ class Match:
     score: ScoreName
     gap: Estimate
     margin: float
-    upsets: tuple[CurvePoint, ...]  # lost on dev, but would give another outcome on test
+    upsets: dict[
+        CurvePoint, bool
+    ]  # those that lost on dev and won on test, and whether the outcome would change
 
     @property
     def seed_gaps(self) -> tuple[float, ...]:
@@ -50,10 +52,10 @@ def caveats(study: Study, match: Match) -> Iterator[str]:
         yield f"The seeds disagree: their gaps run from {min(gaps):z.1f} to {max(gaps):z.1f} points."
     for point in (match.contextual, match.cheap):
         yield from _of_a_contender(study, point)
-    for point in match.upsets:
+    for point, matters in match.upsets.items():
         yield (
-            f"A close choice: {study.contender(point.embedding).name} lost on dev, but scores {point.score:.1f} "
-            "on test, and in its rival's place would change the verdict."
+            f"{'A close choice' if matters else 'Chosen on dev'}: {study.contender(point.embedding).name} lost on dev "
+            f"but scores {point.score:.1f} on test, and would give {'another' if matters else 'the same'} verdict."
         )
     families = {contender.family for contender in study.manifest.contenders}
     if "finetuned" not in families and match.gap.low <= match.margin:

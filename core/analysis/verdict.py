@@ -84,7 +84,7 @@ def decide(study: Study, score: ScoreName, margin: float = DEFAULT_MARGIN) -> Ve
     more = rows_to_settle(gap, margin, study.dataset.rows["test"]) if outcome == "inconclusive" else None
     runners_up = [(p, gap_between(p.embedding, cheap)) for p in strong[1:] if p.score > strong[0].score]
     runners_up += [(p, gap_between(contextual, p.embedding)) for p in weak[1:] if p.score > weak[0].score]
-    upsets = tuple(point for point, other in runners_up if outcome_of(other, margin) != outcome)
+    upsets = {point: outcome_of(other, margin) != outcome for point, other in runners_up}
     match = Match(strong[0], weak[0], fraction, score, gap, margin, upsets)
     names = study.contender(contextual).name, study.contender(cheap).name
     summary, advice = _sentences(outcome, gap, margin, more, *names)

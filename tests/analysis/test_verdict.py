@@ -35,6 +35,7 @@ def test_dev_chooses_the_rival_and_a_choice_that_matters_is_flagged(study):
     verdict = core.report(study, margin=gap_to_glove.value).verdict
     assert (verdict.cheap, verdict.outcome) == ("tfidf", "worth_it")
     assert "GloVe 840B lost on dev" in caveats(study, margin=gap_to_glove.value)["A close choice"]
+    assert "the same verdict" in caveats(study, margin=0)["Chosen on dev"]
 
 
 def test_each_outcome_says_what_to_do():
