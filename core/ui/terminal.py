@@ -118,7 +118,7 @@ def print_predictions(study: Study, predictions: Sequence[Prediction]) -> None:
 def print_table(title: str | None, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False)
     for position, header in enumerate(headers):
-        table.add_column(header, justify="right" if position else "left")
+        table.add_column(header, justify="right" if position else "left", overflow="fold")
     for row in rows:
         table.add_row(*row)
     if table.row_count:

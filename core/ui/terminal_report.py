@@ -1,7 +1,5 @@
 """A study's results, as the commands print them."""
 
-from fractions import Fraction
-
 from ..analysis.decision import Decision, Terms
 from ..analysis.groups import main_sources
 from ..analysis.report import Report
@@ -28,16 +26,9 @@ def print_report(report: Report) -> None:
     cells = {(p.fraction, p.embedding): f"{p.score:.1f}{'*' if p.flags else ' '}" for p in report.curves}
     sizes = {point.fraction: point.n_train for point in report.curves}
     print_table(
-        f"{SCORES[report.verdict.score].title} on test",
-        ["Fraction", "Rows", *names.values()],
-        (
-            [
-                str(Fraction(share).limit_denominator()),
-                f"{n:,}",
-                *(cells.get((share, key), "") for key in names),
-            ]
-            for share, n in sizes.items()
-        ),
+        f"{SCORES[report.verdict.score].title} on test, by training rows",
+        ["Contender", *(f"{rows:,}" for rows in sizes.values())],
+        ([name, *(cells.get((share, key), "") for share in sizes)] for key, name in names.items()),
     )
     if flags := dict.fromkeys(FLAGS[flag] for point in report.curves for flag in point.flags):
         out.print(f"* flagged: {'; '.join(flags)}")
