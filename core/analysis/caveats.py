@@ -74,13 +74,13 @@ def _of_the_data(study: Study, match: Match) -> Iterator[str]:
     if rows < _SMALL_TEST_ROWS or (rows < _LARGE_TEST_ROWS and reach > match.margin):
         yield f"Small test set: {rows:,} rows pin the gap down only to about ±{reach:.1f} points."
     if (leaked := _leaked_rows(study, match.fraction)) >= _NOTABLE_SHARE * rows:
-        yield f"Leakage: training has the text of {leaked:,} of the {rows:,} test rows, which flatters every score."
+        yield f"Leakage: {leaked:,} of the {rows:,} test texts are also in train or dev, which flatters every score."
 
 
 @remembered
 def _leaked_rows(study: Study, fraction: Fraction) -> int:
     ids = study.content_ids()
-    seen = set(ids[: study.n_train(fraction)])
+    seen = {*ids[: study.n_train(fraction)], *ids[study.rows("dev").start : study.rows("test").start]}
     return sum(content_id in seen for content_id in ids[study.rows("test").start :])
 
 

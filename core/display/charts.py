@@ -46,7 +46,7 @@ def _curve(
             "value": estimate.value,
             "low": estimate.low,
             "high": estimate.high,
-            "dash": [6, 4] if study.contender(point.embedding).family in _FLAT else [1, 0],
+            "flat": study.contender(point.embedding).family in _FLAT,
             "Flags": "; ".join(FLAGS[flag] for flag in point.flags) or "none",
         }
         for point, estimate in points
@@ -78,6 +78,9 @@ def _curve(
         *RANGE,
         "Flags",
     ]
+    dash = alt.StrokeDash(
+        "flat:N", scale=alt.Scale(domain=[False, True], range=[[1, 0], [6, 4]]), legend=None
+    )
     shape = alt.when(alt.datum.Flags == "none").then(alt.value("circle")).otherwise(alt.value("triangle-up"))
     return alt.layer(
         base.mark_area(opacity=0.1).encode(
@@ -86,9 +89,7 @@ def _curve(
         base.mark_rule(opacity=0.35, strokeWidth=1.5).encode(
             y=alt.Y("low:Q", title=title), y2="high:Q", tooltip=tooltip
         ),
-        base.mark_line(strokeWidth=3).encode(
-            y=y, strokeDash=alt.StrokeDash("dash:N", scale=None), tooltip=alt.value(None)
-        ),
+        base.mark_line(strokeWidth=3).encode(y=y, strokeDash=dash, tooltip=alt.value(None)),
         base.mark_point(filled=True, size=130, opacity=1).encode(y=y, shape=shape, tooltip=tooltip),
     )
 
@@ -151,12 +152,12 @@ def _grouped_bars(
     names = list(frame["Contender"].unique())
     base = alt.Chart(frame).encode(
         x=alt.X("Group:N", title=None, sort=None, axis=alt.Axis(labelAngle=0, labelLimit=220)),
-        xOffset=alt.XOffset("Contender:N", sort=names),
+        xOffset=alt.XOffset("Contender:N", sort=names, scale=alt.Scale(type="band", paddingInner=0.1)),
         tooltip=["Contender", "Group", alt.Tooltip("value:Q", title=title, format=f".{digits}f"), *RANGE],
     )
     scale = alt.Scale(domain=[0, top], nice=False) if top else alt.Scale()
     y = alt.Y("value:Q", title=title, scale=scale, axis=alt.Axis(tickCount=4))
-    bars = base.mark_bar(cornerRadiusEnd=3).encode(y=y, color=by_contender(study, legend=top is None))
+    bars = base.mark_bar().encode(y=y, color=by_contender(study, legend=top is None))
     whiskers = base.mark_rule(color=NEUTRAL, strokeWidth=2).encode(y="low:Q", y2="high:Q")
     figures = base.mark_text(
         dy=-9, fontSize=13 if len(names) < 4 or top is None else 11, fontWeight=600

@@ -88,7 +88,7 @@ def fine_tuning_offer(decision: Decision) -> str:
 
 def need_text(need: Need) -> str:
     return {
-        "about": f"about {rounded(need.rows, 3) if need.rows >= 100 else need.rows}",
+        "about": f"about {rounded(need.rows) if need.rows >= 100 else need.rows}",
         "at_most": f"{need.rows:,} or fewer",
         "more_than": f"more than {need.rows:,}",
     }[need.basis]

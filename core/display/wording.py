@@ -66,16 +66,15 @@ def curves_finding(study: Study, rows: Sequence[Standing], fraction: Fraction) -
     rows = [row for row in rows if study.contender(row.embedding).family != "majority"] or rows
     if not rows:
         return f"{name} is the only contender, so there is no gap to show."
-    leads: list[str] = []
-    previous = ""
-    for row in sorted(rows, key=lambda row: row.gap.value < 0):
-        verb, rival = "leads " if row.gap.value >= 0 else "trails ", study.contender(row.embedding).name
-        leads.append(
-            f"{verb * (verb != previous)}{rival} by {abs(row.gap.value):.1f}{' points' * (not leads)}"
-        )
-        previous = verb
+    clauses, unit = [], " points"
+    for verb, ahead in (("leads", True), ("trails", False)):
+        rivals = []
+        for row in (row for row in rows if (row.gap.value >= 0) == ahead):
+            rivals.append(f"{study.contender(row.embedding).name} by {abs(row.gap.value):.1f}{unit}")
+            unit = ""
+        clauses += [f"{verb} {joined(rivals)}"] if rivals else []
     size = f"{'all ' if fraction == 1 else ''}{study.n_train(fraction):,} training rows"
-    return f"With {size}, {name} {joined(leads)}."
+    return f"With {size}, {name} {', and '.join(clauses)}."
 
 
 def slices_finding(study: Study, found: Sequence[Slicing], against: str | None) -> str:

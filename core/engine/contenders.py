@@ -96,7 +96,7 @@ class Loader:
         encoder, tuned = self._encoder(wanted.source, revision), wanted.family == "finetuned"
         pieces = inputs.pieces(encoder)
         contender = described(
-            name=f"{encoder.name} fine-tuned" if tuned else encoder.name,
+            name=f"Fine-tuned {encoder.name}" if tuned else encoder.name,
             source=encoder.source,
             revision=encoder.revision,
             dimension=encoder.dimension,

@@ -26,7 +26,7 @@ def test_every_weight_trains_and_the_saved_models_repeat_their_answers(task_stud
     source = task_studies / data if data.endswith(".csv") else data
     names = ["finetuned", *["tfidf"] * data.endswith(".csv")]
     report = core.run(source, embeddings=names, encoder=tiny_bert, fractions=[1], device="cpu")
-    assert report.contenders["finetuned"] == "BERT-tiny fine-tuned"
+    assert report.contenders["finetuned"] == "Fine-tuned BERT-tiny"
     assert min(point.score for point in report.curves) >= least
 
     study = open_study(report.path)
