@@ -157,7 +157,10 @@ def _grouped_bars(
     )
     scale = alt.Scale(domain=[0, top], nice=False) if top else alt.Scale()
     y = alt.Y("value:Q", title=title, scale=scale, axis=alt.Axis(tickCount=4))
-    bars = base.mark_bar().encode(y=y, color=by_contender(study, legend=top is None))
+    # Streamlit's theme narrows bars, which would shift them off their whiskers.
+    bars = base.mark_bar(cornerRadiusEnd=3, width=alt.RelativeBandSize(1)).encode(
+        y=y, color=by_contender(study, legend=top is None)
+    )
     whiskers = base.mark_rule(color=NEUTRAL, strokeWidth=2).encode(y="low:Q", y2="high:Q")
     figures = base.mark_text(
         dy=-9, fontSize=13 if len(names) < 4 or top is None else 11, fontWeight=600
