@@ -9,7 +9,7 @@ from ..store.read import Study
 from .palette import CLASS_TINTS, colours
 
 _MOST_WORDS = 250  # of one text
-_LINE_CHARACTERS = 74  # where a text with arcs wraps
+_LINE_CHARACTERS = 70  # where a text with arcs wraps
 _ARC_STEP_REM = 0.95
 
 
