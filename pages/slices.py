@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from core.analysis.groups import compare_groups
+from core.analysis.groups import compare_groups, groups_by
 from core.analysis.linguistic import metrics_of
 from core.analysis.slices import number
 from core.display import cards, charts, decision_tables, decision_words, markup, tables, wording
@@ -79,6 +79,6 @@ if against:
     if ways:
         st.html(markup.section("More slices", "By length, by label, and by the other columns of the file."))
         by = url.segments("by", "Slice by", ways)
-        shown, link = [group for group in groups if group.by == by], controls.group_link(study, fraction)
+        shown, link = groups_by(groups, by), controls.group_link(study, fraction)
         st.html(decision_tables.groups_table(study, shown, leader.key, against, link).html())
         st.html(markup.note(decision_words.correction_note(study, groups)))

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ..data.labels import is_number
+from ..data.names import name_key
 from ..scoring import Array
 from ..store.read import Study
 from ..tasks.base import UnitName
@@ -16,6 +17,7 @@ from .memo import remembered
 
 _MOST_VALUES = 12  # of a column; past this, numbers and dates are cut in quarters and other values pooled
 _MOST_COLUMNS = 30
+_ROW_NUMBERS = ("id", "idx", "index", "unnamed0")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _EMPTY, _POOLED = "(empty)", "(all others)"
@@ -50,7 +52,8 @@ def groupings(study: Study, unit: UnitName) -> dict[str, Grouping]:
 
 def _columns(study: Study) -> dict[str, list[str]]:
     rows = list(map(dict, study.texts("test")["extra"].to_pylist())) if study.has_text else []
-    names = list(dict.fromkeys(name for row in rows for name in row))[:_MOST_COLUMNS]
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    names = [name for name in names if name_key(name) not in _ROW_NUMBERS][:_MOST_COLUMNS]
     return {name: [row.get(name, "").strip() for row in rows] for name in names}
 
 

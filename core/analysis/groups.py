@@ -23,6 +23,7 @@ from .slices import largest_miss, mean_errors, median_split, units_for
 
 HALVES = ("low", "high")
 _ALPHA = 0.05
+_FEW_GROUPS = 14
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,12 @@ def _adjusted_mean(sums: Array, sizes: Array, miss: float) -> tuple[Array, Array
     mean = sums.sum(0) / size
     squares = ((sums - mean * sizes) ** 2).sum(0) + 2 * (miss**2 + mean**2)
     return mean, np.sqrt(squares) / size
+
+
+def groups_by(groups: list[Group], by: str) -> list[Group]:
+    """In their own order, or where they are too many to scan, the largest lead first."""
+    own = [group for group in groups if group.by == by]
+    return sorted(own, key=lambda group: -group.lead.value) if len(own) > _FEW_GROUPS else own
 
 
 def main_sources(groups: list[Group], most: int = 6) -> list[Group]:
