@@ -29,13 +29,13 @@ def encoder():
 
 @pytest.fixture(scope="module")
 def tokenizer(encoder):
-    return AutoTokenizer.from_pretrained(encoder._folder)
+    return AutoTokenizer.from_pretrained(encoder.folder)
 
 
 @pytest.fixture(scope="module")
 def reference(encoder, tokenizer):
     """The last layer for one input, alone and unpadded, and the word of each piece."""
-    model = AutoModel.from_pretrained(encoder._folder)
+    model = AutoModel.from_pretrained(encoder.folder)
 
     def last_layer(*texts, **options):
         inputs = tokenizer(*texts, return_tensors="pt", **options)
@@ -126,7 +126,7 @@ def test_cache_keys_tell_apart_whatever_is_encoded_differently(encoder):
 
 @pytest.fixture
 def folder(encoder, tmp_path):
-    return shutil.copytree(encoder._folder, tmp_path / "my-bert")
+    return shutil.copytree(encoder.folder, tmp_path / "my-bert")
 
 
 def test_a_local_folder_gives_the_same_vectors_under_a_revision_of_its_content(encoder, folder):
