@@ -101,6 +101,7 @@ def run(
     score: ScoreName | None = None,
     head: HeadName | None = None,
     device: str = "auto",
+    ray: str | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Report:
     """Runs a study into `out`, or resumes or extends the one that is there. docs/cli.md explains the arguments."""
@@ -126,11 +127,10 @@ def run(
     )
     request = build_request(arguments)
 
-    from .engine.device import pick_device
     from .engine.runner import run_study
 
     folder = Path(out).expanduser() if out else studies_dir() / safe_name(request.splits.dataset.name)
-    run_study(request, folder, pick_device(device), on_progress or _ignore)
+    run_study(request, folder, device, on_progress or _ignore, ray)
     return report(folder)
 
 
@@ -142,15 +142,15 @@ def extend(
     encoder: str | None = None,
     fractions: Sequence[str | float | Fraction] = (),
     device: str = "auto",
+    ray: str | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Report:
     """Finishes a stored study, with any additions, and redoes no run. `seeds` is the number in all."""
     opened, extension = open_study(study), Extension(seeds, embeddings, fractions, encoder).checked()
 
-    from .engine.device import pick_device
     from .engine.runner import extend_study
 
-    extend_study(opened, extension, pick_device(device), on_progress or _ignore)
+    extend_study(opened, extension, device, on_progress or _ignore, ray)
     return report(opened.path)
 
 

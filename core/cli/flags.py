@@ -21,6 +21,9 @@ Data = Annotated[
 ]
 StudyName = Annotated[str, Argument(help="A study's folder, or its name in `studies`.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Ray = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Encode and train on this Ray cluster: HOST:PORT, or auto.")
+]
 Device = Annotated[str, Option(help="auto (CUDA, then MPS, then CPU), cpu, mps, cuda or cuda:N.")]
 Dev = Annotated[str | None, Option(help="A dev file. Without one, dev rows are taken from DATA.")]
 Test = Annotated[str | None, Option(help="A test file. Without one, test rows are taken from DATA.")]

@@ -23,6 +23,7 @@ from .flags import (
     Json,
     Label,
     Quoting,
+    Ray,
     Separator,
     Splits,
     StudyName,
@@ -94,6 +95,7 @@ def run(
     score: Annotated[ScoreName | None, Option(help="The score to tune and report.")] = None,
     head: Annotated[HeadName | None, Option(help="The model on top of the embeddings.")] = None,
     device: Device = "auto",
+    ray: Ray = None,
     task: TaskKind = None,
     target: Target = None,
     text: Text = None,
@@ -127,6 +129,7 @@ def run(
             score=score,
             head=head,
             device=device,
+            ray=ray,
             on_progress=show,
         )
     terminal_report.print_report(result)
@@ -140,6 +143,7 @@ def extend(
     encoder: Encoder = None,
     fractions: Annotated[str, Option(help="Shares of the training rows to add.", show_default=False)] = "",
     device: Device = "auto",
+    ray: Ray = None,
 ) -> None:
     """Resume a study, or add to it. It needs no data file, and redoes no run."""
     with terminal.progress_bar() as show:
@@ -150,6 +154,7 @@ def extend(
             encoder=encoder,
             fractions=fractions,
             device=device,
+            ray=ray,
             on_progress=show,
         )
     terminal_report.print_report(result)

@@ -44,12 +44,13 @@ class CirculantRows:
         backwards = np.stack([c[::-1] for c, _ in blocks]) * np.float32(scale)
         # Row i of circ(c) is c[i], c[i-1], ...: a window on c written backwards twice.
         self._twice = np.tile(backwards, 2)
-        self._windows = sliding_window_view(self._twice, dimension, axis=1)
         self._start = dimension - 1 - rows % dimension
         self._signs = np.stack([r for _, r in blocks]).astype(np.float32)
 
     def __getitem__(self, positions: Array) -> Array:
         blocks = self._block[positions]
-        rows: Array = self._windows[blocks, self._start[positions]]
+        rows: Array = sliding_window_view(self._twice, self._signs.shape[1], axis=1)[
+            blocks, self._start[positions]
+        ]
         rows *= self._signs[blocks]
         return rows

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -97,6 +98,11 @@ class Encoder:
         )
 
     @property
+    def cache_name(self) -> str:
+        """A GPU computes in bf16, and its coarser vectors must not reach a study on the CPU."""
+        return f"{self.revision}-cuda" if self.device.type == "cuda" else self.revision
+
+    @property
     def disk_bytes(self) -> int:
         files = [file for pattern in _WEIGHTS for file in self.folder.glob(pattern)]
         return sum(file.stat().st_size for file in files or self.folder.glob("pytorch_model*.bin"))
@@ -181,7 +187,10 @@ class Encoder:
 
     def _last_layer(self, inputs: Sequence[Pieces]) -> Array:
         model = self.model
-        with torch.inference_mode():
+        precision = (
+            torch.autocast(self.device.type, torch.bfloat16) if _has_bf16(self.device) else nullcontext()
+        )
+        with torch.inference_mode(), precision:
             return np.asarray(self.states(model, inputs).float().cpu().numpy())
 
     def states(self, model: Any, inputs: Sequence[Pieces]) -> torch.Tensor:
@@ -209,3 +218,7 @@ class Encoder:
         probe = self.tokenizer("a")
         text = [position for position, segment in enumerate(probe.sequence_ids()) if segment is not None]
         return probe["input_ids"][: text[0]], probe["input_ids"][text[-1] + 1 :]
+
+
+def _has_bf16(device: torch.device) -> bool:
+    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)

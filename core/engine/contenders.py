@@ -106,7 +106,7 @@ class Loader:
             return Loaded(contender, PieceFeatures(encoder, pieces))
         cache = None
         if self._caches is not None:
-            cache = self._caches.enter_context(open_cache(encoder.revision, encoder.dimension))
+            cache = self._caches.enter_context(open_cache(encoder.cache_name, encoder.dimension))
         return Loaded(contender, EncoderFeatures(encoder, pieces, cache), encoder.disk_bytes)
 
     def _static(

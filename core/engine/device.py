@@ -17,3 +17,15 @@ def pick_device(requested: str = "auto") -> torch.device:
             f"Use --device with one of: auto, {', '.join(available)}."
         )
     return torch.device(name)
+
+
+def trains_wide(device: torch.device) -> bool:
+    return device.type == "cuda"
+
+
+def room_for_features(device: torch.device) -> int:
+    """Bytes of features that may stay on the device. The other half of its free memory is for training."""
+    if not trains_wide(device):
+        return 0
+    torch.cuda.empty_cache()
+    return torch.cuda.mem_get_info(device)[0] // 2

@@ -141,7 +141,7 @@ def _encoding_cost(plan: _Plan, features: Features | None) -> tuple[float, float
         return 0, 0
     encoder = features.encoder
     wanted = {features.pieces[row].key: features.pieces[row] for row in plan.needed}
-    missing = [wanted[key] for key in sorted(wanted.keys() - cached_keys(encoder.revision, wanted))]
+    missing = [wanted[key] for key in sorted(wanted.keys() - cached_keys(encoder.cache_name, wanted))]
     if not missing:
         return 0, 0
     loading, per_token = _encoder_speed(plan, features)

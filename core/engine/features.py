@@ -1,8 +1,9 @@
 """Batches without padding: frozen vectors from a word table or an encoder, or wordpieces for fine-tuning."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -15,6 +16,8 @@ from .memory import Splitter
 
 ENCODER_TOKENS = {"cpu": 1024, "mps": 8192, "cuda": 16384}  # per batch, padding included
 RESIDENT_BYTES = 768 << 20  # encoder features past this are read from the cache for every batch
+
+EncodeBatches = Callable[[Iterable[list[Pieces]]], Iterator[list[Array]]]
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,20 @@ class Features(ABC):
         return [rows]
 
 
-class WordFeatures(Features):
+class FrozenFeatures(Features):
+    def prepare(self, rows: Sequence[int], advance: Callable[[float], None]) -> None:
+        return
+
+    @abstractmethod
+    def vectors_of(self, rows: Array) -> tuple[Array, Array]:
+        """Vectors at their stored precision, and each token's row among them."""
+
+    def batch(self, rows: Array, device: torch.device) -> Batch:
+        vectors, tokens = self.vectors_of(rows)
+        return Batch(torch.from_numpy(vectors).to(device).float(), tokens, self.lengths[rows].ravel())
+
+
+class WordFeatures(FrozenFeatures):
     """One fixed vector per word."""
 
     def __init__(self, table: Array | CirculantRows, word_ids: Sequence[Array], lengths: Array) -> None:
@@ -59,17 +75,26 @@ class WordFeatures(Features):
         self.dimension = table[np.zeros(1, np.int64)].shape[1]
         self.lengths = lengths
 
-    def prepare(self, rows: Sequence[int], advance: Callable[[float], None]) -> None:
-        return
-
-    def batch(self, rows: Array, device: torch.device) -> Batch:
+    def vectors_of(self, rows: Array) -> tuple[Array, Array]:
         distinct, tokens = np.unique(
             np.concatenate([self._word_ids[row] for row in rows]), return_inverse=True
         )
-        return Batch(torch.from_numpy(self._table[distinct]).to(device), tokens, self.lengths[rows].ravel())
+        return self._table[distinct], tokens
 
 
-class EncoderFeatures(Features):
+class ReadyFeatures(FrozenFeatures):
+    """An encoder's vectors for some of the examples, with no encoder or cache behind them."""
+
+    def __init__(self, by_row: Mapping[int, Array], lengths: Array) -> None:
+        self._by_row, self.lengths = by_row, lengths
+        self.dimension = next(iter(by_row.values())).shape[1]
+
+    def vectors_of(self, rows: Array) -> tuple[Array, Array]:
+        vectors = np.concatenate([self._by_row[row] for row in rows])
+        return vectors, np.arange(len(vectors))
+
+
+class EncoderFeatures(FrozenFeatures):
     """One vector per wordpiece or word in its context, encoded once."""
 
     def __init__(self, encoder: Encoder, pieces: Sequence[Pieces], cache: FeatureCache | None) -> None:
@@ -83,6 +108,7 @@ class EncoderFeatures(Features):
         self._resident: dict[bytes, Array] = {}
         self._resident_bytes = 0
         self._prepared: set[bytes] = set()
+        self.encode_batches: EncodeBatches | None = None  # set to have other machines do the encoding
         self.dimension = encoder.dimension
         self.lengths = np.array(
             [
@@ -99,21 +125,25 @@ class EncoderFeatures(Features):
         sizes = np.array([len(self.pieces[row].ids) for row in missing], np.int64)
         # Batches land in the cache whole and in order, so a resumed study forms the same remaining ones.
         # That matters because the last bits of a vector depend on its batch's shape.
-        done = 0
-        for members in by_token_budget(sizes, ENCODER_TOKENS[self.encoder.device.type]):
-            self._encode([missing[member] for member in members])
-            done += int(sizes[members].sum())
-            advance(done / int(sizes.sum()))
+        batches = [
+            [missing[member] for member in members]
+            for members in by_token_budget(sizes, ENCODER_TOKENS[self.encoder.device.type])
+        ]
+        encode = self.encode_batches or partial(map, self.encode_in_parts)
+        done, total = 0, int(sizes.sum())
+        for batch, encoded in zip(
+            batches, encode([self.pieces[row] for row in each] for each in batches), strict=True
+        ):
+            self._store(batch, encoded)
+            done += sum(len(self.pieces[row].ids) for row in batch)
+            advance(done / total)
         self._prepared.update(new)
 
-    def batch(self, rows: Array, device: torch.device) -> Batch:
-        found = [self._stored(row) for row in rows]
+    def vectors_of(self, rows: Array) -> tuple[Array, Array]:
         vectors = np.concatenate(
-            [self._encode([r])[0] if v is None else v for r, v in zip(rows, found, strict=True)]
+            [self._encode(row) if (v := self._stored(row)) is None else v for row in rows]
         )
-        return Batch(
-            torch.from_numpy(vectors).to(device).float(), np.arange(len(vectors)), self.lengths[rows].ravel()
-        )
+        return vectors, np.arange(len(vectors))
 
     def encode_in_parts(self, batch: Sequence[Pieces]) -> list[Array]:
         def encode(parts: list[Array]) -> list[Array]:
@@ -128,14 +158,18 @@ class EncoderFeatures(Features):
             self._keep(key, vectors)
         return vectors
 
-    def _encode(self, rows: Sequence[int]) -> list[Array]:
-        encoded = self.encode_in_parts([self.pieces[row] for row in rows])
+    def _encode(self, row: int) -> Array:
+        batch = [self.pieces[row]]
+        encoded = next(self.encode_batches([batch])) if self.encode_batches else self.encode_in_parts(batch)
+        self._store([row], encoded)
+        return encoded[0]
+
+    def _store(self, rows: Sequence[int], encoded: Sequence[Array]) -> None:
         entries = [(self._keys[row], vectors) for row, vectors in zip(rows, encoded, strict=True)]
         if self._cache is not None:
             self._cache.put(entries)
         for key, vectors in entries:
             self._keep(key, vectors)
-        return encoded
 
     def _keep(self, key: bytes, vectors: Array) -> None:
         # First come, first kept: dev rows and small subsets arrive first, and are read the most.

@@ -1,23 +1,49 @@
-"""One run: a contender trained on one subset, with its answers on dev and test."""
+"""Runs: a contender trained on one subset, with its answers on dev and test."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 
+import numpy as np
 import pyarrow.compute as pc
 import torch
 
-from ..scoring import SCORES, Array
+from ..errors import WorthitError
+from ..scoring import SCORES, Array, Gold
 from ..store.layout import Predictions
-from ..store.read import Study
-from ..study import Run, Split
+from ..store.read import SPLIT_ORDER, Study
+from ..study import FULL, Contender, Recipe, Run, Split
+from ..tasks.base import Task
 from .baselines import BASELINES, Lesson, texts_of
-from .contenders import Loaded
+from .device import room_for_features
+from .features import Features, FrozenFeatures
 from .inference import infer
-from .sweep import sweep
+from .memory import memory_explained
+from .ngrams import Texts
+from .sweep import sweep, sweep_together
 from .trial import Problem
+from .wide.resident import make_resident
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """All that a contender's runs at one fraction need, but its features. It can go to another machine."""
+
+    contender: Contender
+    fraction: Fraction
+    seeds: tuple[int, ...]
+    n_train: int
+    task: Task
+    recipe: Recipe
+    gold: dict[Split, Gold]
+    rows: dict[Split, range]
+    texts: tuple[Lesson, Texts] | None  # for a baseline: what it learns from, and the test texts
+
+    @property
+    def needed_rows(self) -> tuple[range, ...]:
+        return self.rows["dev"], self.rows["test"], range(self.n_train)
 
 
 @dataclass(frozen=True)
@@ -25,47 +51,98 @@ class Fitted:
     run: Run
     on_dev: Predictions
     on_test: Predictions
-    weights: dict[str, Array]
+    weights: dict[str, Array] | None  # kept at full size only
+
+
+def assign(study: Study, contender: Contender, fraction: Fraction, seeds: tuple[int, ...]) -> Assignment:
+    n_train = study.n_train(fraction)
+    return Assignment(
+        contender,
+        fraction,
+        seeds,
+        n_train,
+        study.task,
+        study.manifest.recipe_for(contender),
+        {split: study.gold(split) for split in SPLIT_ORDER},
+        {split: study.rows(split) for split in SPLIT_ORDER},
+        (_lesson(study, n_train), texts_of(study.texts("test"))) if contender.family in BASELINES else None,
+    )
 
 
 def fit(
-    study: Study,
-    loaded: Loaded,
-    fraction: Fraction,
-    seed: int,
-    device: torch.device,
-    advance: Callable[[float], None],
-) -> Fitted:
-    contender, features, n_train = loaded.contender, loaded.features, study.n_train(fraction)
-    train, dev, started = study.gold("train"), study.gold("dev"), time.perf_counter()
-    record = partial(Run, contender=contender.key, fraction=fraction, seed=seed, n_train=n_train)
-    if features is None:
-        advance(0)
-        weights, penalty = BASELINES[contender.family].fit(study.task, _lesson(study, n_train))
-        model = BASELINES[contender.family](study.task, weights)
-        record = partial(record, penalty=penalty, device="cpu")
+    job: Assignment, features: Features | None, device: torch.device, advance: Callable[[float], None]
+) -> list[Fitted]:
+    """One per seed. `advance` is told the share of them all."""
+    try:
+        with memory_explained(device):
+            return list(
+                _fit_baseline(job, advance)
+                if features is None
+                else _fit_heads(job, features, device, advance)
+            )
+    except WorthitError as error:
+        raise type(error)(f"{job.contender.name} on {job.n_train:,} rows: {error}") from error
 
-        def answers(split: Split) -> Predictions:
-            return model(texts_of(study.texts(split)))
-    else:
-        recipe = study.manifest.recipe_for(contender)
-        problem = Problem(
-            study.task, recipe, features, train, n_train, fraction, dev, study.rows("dev"), seed, device
+
+def _fit_baseline(job: Assignment, advance: Callable[[float], None]) -> Iterator[Fitted]:
+    assert job.texts is not None
+    (lesson, test), baseline, started = job.texts, BASELINES[job.contender.family], time.perf_counter()
+    advance(0)
+    weights, penalty = baseline.fit(job.task, lesson)
+    model = baseline(job.task, weights)
+    record = partial(Run, penalty=penalty, device="cpu", seconds=round(time.perf_counter() - started, 2))
+    on_dev, on_test = model(lesson.dev), model(test)
+    for seed in job.seeds:  # a baseline draws nothing at random
+        yield _scored(job, partial(record, seed=seed), on_dev, on_test, weights)
+
+
+def _fit_heads(
+    job: Assignment, features: Features, device: torch.device, advance: Callable[[float], None]
+) -> Iterator[Fitted]:
+    started, resident = time.perf_counter(), None
+    if isinstance(features, FrozenFeatures) and (room := room_for_features(device)):
+        resident = make_resident(
+            features, np.concatenate([range(job.n_train), job.rows["dev"]]), device, room
         )
-        winner = sweep(problem, advance)
-        weights = winner.weights
-        where = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
-        record = partial(record, rate=winner.rate, trials=winner.trials, flags=winner.flags, device=where)
+    subset = (job.gold["train"], job.n_train, job.fraction, job.gold["dev"], job.rows["dev"])
+    problems = [
+        Problem(job.task, job.recipe, resident or features, *subset, seed, device) for seed in job.seeds
+    ]
 
-        def answers(split: Split) -> Predictions:
-            return infer(winner.head, features, study.rows(split), study.gold(split).offsets)[0]
+    def advance_after(finished: int, share: float) -> None:
+        advance((finished + share) / len(problems))
 
-    seconds, score = round(time.perf_counter() - started, 2), SCORES[study.dataset.score]
-    on_dev, on_test = answers("dev"), answers("test")
+    if resident:
+        winners = sweep_together(problems, advance)
+    else:
+        winners = [sweep(problem, partial(advance_after, place)) for place, problem in enumerate(problems)]
+    where = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
+    record = partial(Run, device=where, seconds=round((time.perf_counter() - started) / len(problems), 2))
+    for seed, winner in zip(job.seeds, winners, strict=True):
+        on_dev, on_test = (
+            infer(winner.head, features, job.rows[split], job.gold[split].offsets)[0]
+            for split in SPLIT_ORDER[1:]
+        )
+        own = partial(record, seed=seed, rate=winner.rate, trials=winner.trials, flags=winner.flags)
+        yield _scored(job, own, on_dev, on_test, winner.weights)
+
+
+def _scored(
+    job: Assignment,
+    record: Callable[..., Run],
+    on_dev: Predictions,
+    on_test: Predictions,
+    weights: dict[str, Array],
+) -> Fitted:
+    score = SCORES[job.task.dataset.score]
     run = record(
-        dev_score=score(dev, on_dev.values), score=score(study.gold("test"), on_test.values), seconds=seconds
+        contender=job.contender.key,
+        fraction=job.fraction,
+        n_train=job.n_train,
+        dev_score=score(job.gold["dev"], on_dev.values),
+        score=score(job.gold["test"], on_test.values),
     )
-    return Fitted(run, on_dev, on_test, weights)
+    return Fitted(run, on_dev, on_test, weights if job.fraction == FULL else None)
 
 
 def _lesson(study: Study, n_train: int) -> Lesson:

@@ -28,7 +28,7 @@ class Splitter:
             try:
                 return work(np.array_split(rows, parts))
             except RuntimeError as error:
-                if not _is_out_of_memory(error) or parts == len(rows):
+                if not is_out_of_memory(error) or parts == len(rows):
                     raise
             # Outside the handler, whose traceback holds on to the failed attempt's tensors.
             self._parts = 2 * parts
@@ -41,7 +41,7 @@ def memory_explained(device: torch.device) -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        if not _is_out_of_memory(error):
+        if not is_out_of_memory(error):
             raise
         raise WorthitError(
             f"The device {device} ran out of memory, and smaller batches do not help. Close other programs "
@@ -49,7 +49,7 @@ def memory_explained(device: torch.device) -> Iterator[None]:
         ) from error
 
 
-def _is_out_of_memory(error: RuntimeError) -> bool:
+def is_out_of_memory(error: RuntimeError) -> bool:
     # MPS and the CPU's allocator raise a plain RuntimeError.
     signs = ("out of memory", "can't allocate memory")
     return isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)

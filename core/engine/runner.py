@@ -3,53 +3,71 @@
 import logging
 import platform
 import shlex
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from datetime import UTC, datetime
-from fractions import Fraction
 from importlib import metadata
 from pathlib import Path
+from typing import Protocol
 
 import torch
 
-from ..analysis.linguistic import measure
 from ..embeddings.parser import Parser
 from ..errors import StudyError, WorthitError
-from ..store import layout, write
+from ..store import write
 from ..store.library import is_study, require_own
 from ..store.read import Study
-from ..study import FULL, Manifest, Recipe, Run, parse_fraction, parse_fractions
+from ..study import Manifest, Recipe, parse_fraction, parse_fractions
 from ..tasks import task_of
 from .contenders import Loaded, Loader
 from .costs import costs_are_due, measure_costs
-from .fitting import fit
+from .device import pick_device
+from .filling import ThisMachine
 from .inputs import Inputs
-from .memory import memory_explained
-from .pace import Pace
 from .presets import preset_named
 from .progress import Progress, Tell
 from .request import Extension, Request
 from .tables import example_table, text_table
 
-_TellRun = Callable[[str, float, float | None], None]  # what is happening, share of the run, seconds left
+
+class Workers(Protocol):
+    """Who encodes and trains."""
+
+    @property
+    def device(self) -> torch.device: ...
+
+    def fill(self, study: Study, loaded: Mapping[str, Loaded], tell: Tell) -> None: ...
+
+
 _LIBRARIES = ("worthit", "torch", "transformers", "spacy", "scikit-learn", "numpy")
 log = logging.getLogger("worthit")
 
 
-def run_study(request: Request, out: Path, device: torch.device, tell: Tell) -> None:
+def run_study(request: Request, out: Path, device: str, tell: Tell, ray: str | None = None) -> None:
     """Nothing is written to `out` until the data is read and every model is at hand."""
-    _run(request, out, device, tell)
-    _finish(Study(out), device, tell)
+    with _workers(device, ray) as workers:
+        _run(request, out, workers, tell)
+    _finish(Study(out), workers.device, tell)
 
 
-def extend_study(study: Study, extension: Extension, device: torch.device, tell: Tell) -> None:
+def extend_study(study: Study, extension: Extension, device: str, tell: Tell, ray: str | None = None) -> None:
     """Needs only the stored study."""
     require_own(study, "extend")
-    _extend(study, extension.checked(), device, tell)
-    _finish(Study(study.path), device, tell)
+    with _workers(device, ray) as workers:
+        _extend(study, extension.checked(), workers, tell)
+    _finish(Study(study.path), workers.device, tell)
 
 
-def _run(request: Request, out: Path, device: torch.device, tell: Tell) -> None:
+def _workers(device: str, ray: str | None) -> AbstractContextManager[Workers]:
+    if ray is None:
+        return nullcontext(ThisMachine(pick_device(device)))
+    from .cluster import connect
+
+    return connect(ray, device)
+
+
+def _run(request: Request, out: Path, workers: Workers, tell: Tell) -> None:
+    device = workers.device
     arguments, dataset, preset_name = request.arguments, request.splits.dataset, request.preset(device.type)
     preset = preset_named(preset_name)
     recipe = preset.recipes[request.head]
@@ -86,15 +104,15 @@ def _run(request: Request, out: Path, device: torch.device, tell: Tell) -> None:
             write.create_study(out, manifest, example_table(request.splits), texts)
         else:
             _grow(out, stored, manifest)
-        _fill(Study(out), loaded, device, tell)
+        workers.fill(Study(out), {each.contender.key: each for each in loaded}, tell)
 
 
-def _extend(study: Study, extension: Extension, device: torch.device, tell: Tell) -> None:
+def _extend(study: Study, extension: Extension, workers: Workers, tell: Tell) -> None:
     stored = study.manifest
     with ExitStack() as open_resources:
         tell(Progress("Loading the embeddings"))
         inputs = Inputs(study.all_texts, study.task.per_word)
-        loader = Loader(inputs, study.task, stored.seed, device, open_resources)
+        loader = Loader(inputs, study.task, stored.seed, workers.device, open_resources)
         loaded = loader.by_names(extension.embeddings, extension.encoder, stored.contenders)
         wanted = {
             "contenders": tuple(each.contender for each in loaded),
@@ -105,7 +123,7 @@ def _extend(study: Study, extension: Extension, device: torch.device, tell: Tell
         }
         open_resources.enter_context(_unchanged(study.path, stored))
         _grow(study.path, stored, stored.model_copy(update=wanted))
-        _fill(Study(study.path), loaded, device, tell)
+        workers.fill(Study(study.path), {each.contender.key: each for each in loaded}, tell)
 
 
 @contextmanager
@@ -154,74 +172,16 @@ def _grow(study: Path, stored: Manifest, wanted: Manifest) -> None:
         write.save_manifest(study, stored.model_copy(update=grown | history))
 
 
-def _fill(study: Study, contenders: Sequence[Loaded], device: torch.device, tell: Tell) -> None:
-    planned, loaded, pace = study.planned, {each.contender.key: each for each in contenders}, Pace(study)
-    finished = {(run.fraction, run.contender, run.seed) for run in study.runs}
-
-    def tell_run(what: str, share: float, seconds_left: float | None) -> None:
-        tell(Progress(what, len(finished) + min(share, 0.99), len(planned), seconds_left))
-
-    tell_run("Starting the runs", 0, None)
-    with memory_explained(device):
-        for fraction, key, seed in planned:
-            if not layout.metrics_file(study.path, fraction).exists():
-                write.save_metrics(study.path, fraction, measure(study, fraction))
-            if (fraction, key, seed) not in finished:
-                _prepare(study, loaded[key], fraction, pace, tell_run)
-                pace.finish(_train(study, loaded[key], fraction, seed, device, pace, tell_run))
-                finished.add((fraction, key, seed))
-                tell_run(f"{loaded[key].contender.name}: run saved", 0, pace.while_training(key, fraction, 0))
-
-
 def _finish(study: Study, device: torch.device, tell: Tell) -> None:
     runs = len(study.planned)
+    if device.type == "cuda" and not torch.cuda.is_available():  # it was a cluster's
+        device = pick_device()
     if costs_are_due(study):
         try:
             measure_costs(study, str(device), lambda what: tell(Progress(what, runs, runs)))
         except WorthitError as error:
             log.warning("The study is finished, but its costs were not measured. %s", error)
     tell(Progress("Done", runs, runs, 0))
-
-
-def _prepare(study: Study, loaded: Loaded, fraction: Fraction, pace: Pace, tell: _TellRun) -> None:
-    key, rows_so_far = loaded.contender.key, 0
-    if loaded.features is None:
-        return
-
-    def advance(share: float) -> None:
-        what = f"{loaded.contender.name}: encoding new rows, {share:.0%}"
-        tell(what, 0, pace.while_encoding(key, rows_so_far, share))
-
-    for rows in (study.rows("dev"), study.rows("test"), range(study.n_train(fraction))):
-        rows_so_far += len(rows)
-        pace.start()
-        loaded.features.prepare(rows, advance)
-        pace.prepared(key, rows_so_far)
-
-
-def _train(
-    study: Study,
-    loaded: Loaded,
-    fraction: Fraction,
-    seed: int,
-    device: torch.device,
-    pace: Pace,
-    tell: _TellRun,
-) -> Run:
-    contender, n_train = loaded.contender, study.n_train(fraction)
-
-    def advance(share: float) -> None:
-        what = f"{contender.name}: training on {n_train:,} rows"
-        tell(what, share, pace.while_training(contender.key, fraction, share))
-
-    pace.start()
-    try:
-        fitted = fit(study, loaded, fraction, seed, device, advance)
-    except WorthitError as error:
-        raise type(error)(f"{contender.name} on {n_train:,} rows: {error}") from error
-    weights = fitted.weights if fraction == FULL else None
-    write.save_run(study.path, fitted.run, fitted.on_dev, fitted.on_test, weights)
-    return fitted.run
 
 
 def _versions() -> dict[str, str]:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import islice
+from itertools import islice, tee
 
 import numpy as np
 import torch
@@ -75,18 +75,18 @@ class Trial:
         self.rate = rate
         self.checks: list[Check] = []
         self.best_weights: dict[str, Array] = {}
-        self._problem = problem
+        self.problem = problem
         recipe = problem.recipe
         torch.manual_seed(problem.seed)
         subset = problem.train.values[: problem.train.offsets[problem.n_train]]
         self.head = build_head(recipe.architecture, problem.task, problem.features, subset)
-        self._average = copy.deepcopy(self.head).to(problem.device) if recipe.average_weights else None
+        self.average = copy.deepcopy(self.head).to(problem.device) if recipe.average_weights else None
         self.head.to(problem.device).train()
-        self._optimiser = _optimiser(self.head, recipe, rate)
-        self._schedule = _schedule(self._optimiser, recipe, recipe.checks * problem.steps_per_check)
+        self.optimiser = _optimiser(self.head, recipe, rate)
+        self._schedule = _schedule(self.optimiser, recipe, recipe.checks * problem.steps_per_check)
         self._batches = _batches(problem, by_length=self.head.padded)
         self._in_parts = Splitter()
-        self._steps = 0
+        self.steps = 0
         self._bad_checks = 0
         self._told = time.monotonic()
 
@@ -96,28 +96,46 @@ class Trial:
 
     @property
     def finished(self) -> bool:
-        recipe = self._problem.recipe
+        recipe = self.problem.recipe
         if not self.checks:
             return False
         if len(self.checks) >= recipe.checks or self.checks[-1] == DIVERGED:
             return True
         if recipe.plateau is not None:
-            return bool(self._optimiser.param_groups[0]["lr"] < recipe.plateau.floor)
+            return bool(self.optimiser.param_groups[0]["lr"] < recipe.plateau.floor)
         # A falling loss counts as progress: F1 and MCC can sit at 0 for long while a head learns.
         progressed = max(self.checks.index(self.best), int(np.argmax([c.minus_loss for c in self.checks])))
         idle = len(self.checks) - 1 - progressed
         return recipe.patience_share is not None and idle >= round(recipe.patience_share * recipe.checks)
 
+    @property
+    def dropout_seed(self) -> int:
+        """For the steps up to the next check."""
+        return int(np.random.SeedSequence([self.problem.seed, len(self.checks)]).generate_state(1)[0])
+
+    def coming_batches(self) -> list[Array]:
+        """The rows of each step up to the next check. They stay to come, until `skip` or training takes them."""
+        self._batches, ahead = tee(self._batches)
+        return list(islice(ahead, self.problem.steps_per_check))
+
+    def skip(self, steps: int) -> None:
+        """Counts steps that were taken on this trial's weights elsewhere."""
+        self.steps += len(list(islice(self._batches, steps)))
+
     def advance(self, tell: Callable[[float], None] = lambda share: None) -> None:
         """Trains up to the next dev check, and makes it. A slow model tells how far along it is."""
-        problem = self._problem
-        torch.manual_seed(int(np.random.SeedSequence([problem.seed, len(self.checks)]).generate_state(1)[0]))
+        problem = self.problem
+        torch.manual_seed(self.dropout_seed)
         for step in range(problem.steps_per_check):
             self.train(1)
             if time.monotonic() - self._told > _TELL_EVERY_SECONDS:
                 tell(step / problem.steps_per_check)
                 self._told = time.monotonic()
-        candidate = self.head if self._average is None else self._average
+        self.check()
+
+    def check(self) -> None:
+        problem = self.problem
+        candidate = self.head if self.average is None else self.average
         predictions, loss = infer(
             candidate, problem.features, problem.dev_rows, problem.dev.offsets, problem.dev
         )
@@ -129,11 +147,11 @@ class Trial:
             self._bad_checks += 1
         self.checks.append(check)
         if (plateau := problem.recipe.plateau) is not None and self._bad_checks > plateau.patience:
-            self._optimiser.param_groups[0]["lr"] /= 2
+            self.optimiser.param_groups[0]["lr"] /= 2
             self._bad_checks = 0
         if self.finished:  # for an encoder, these hold three times its weights
-            self._optimiser.zero_grad()
-            self._optimiser.state.clear()
+            self.optimiser.zero_grad()
+            self.optimiser.state.clear()
 
     def train(self, steps: int) -> None:
         if not self.head.training:
@@ -143,8 +161,8 @@ class Trial:
 
     def _take_gradient(self, parts: list[Array]) -> None:
         """The parts' gradients add up to the whole batch's."""
-        problem, head = self._problem, self.head
-        self._optimiser.zero_grad()
+        problem, head = self.problem, self.head
+        self.optimiser.zero_grad()
         parts = [portion for part in parts for portion in problem.features.portions(part)]
         for rows in parts:
             batch = problem.features.batch(rows, problem.device)
@@ -155,16 +173,15 @@ class Trial:
         head = self.head
         self._in_parts(rows, self._take_gradient)
         if head.padded:
-            torch.nn.utils.clip_grad_norm_(head.parameters(), self._problem.recipe.clip_norm, foreach=True)
-        self._optimiser.step()
+            torch.nn.utils.clip_grad_norm_(head.parameters(), self.problem.recipe.clip_norm, foreach=True)
+        self.optimiser.step()
         if self._schedule is not None:
             self._schedule.step()
-        if self._average is not None and self._steps % _AVERAGE_EVERY == 0:
-            share = (_AVERAGE_RECENCY + 1) / (self._steps // _AVERAGE_EVERY + _AVERAGE_RECENCY + 1)
+        if self.average is not None and (share := share_in_average(self.steps)):
             with torch.no_grad():
-                for average, current in zip(self._average.parameters(), head.parameters(), strict=True):
+                for average, current in zip(self.average.parameters(), head.parameters(), strict=True):
                     average.lerp_(current, share)
-        self._steps += 1
+        self.steps += 1
 
     def best_head(self) -> Head:
         """The head at its best check, with the weights exactly as they are stored. Ends the trial."""
@@ -174,10 +191,19 @@ class Trial:
     def record(self) -> RateTrial:
         return RateTrial(
             rate=self.rate,
-            steps=self._steps,
-            best_step=(self.checks.index(self.best) + 1) * self._problem.steps_per_check,
+            steps=self.steps,
+            best_step=(self.checks.index(self.best) + 1) * self.problem.steps_per_check,
             dev_score=None if self.best == DIVERGED else self.best.score,
         )
+
+
+def share_in_average(step: int) -> float:
+    """How far the averaged weights move toward those of this step."""
+    return (
+        0
+        if step % _AVERAGE_EVERY
+        else (_AVERAGE_RECENCY + 1) / (step // _AVERAGE_EVERY + _AVERAGE_RECENCY + 1)
+    )
 
 
 def _optimiser(head: Head, recipe: Recipe, rate: float) -> torch.optim.Optimizer:

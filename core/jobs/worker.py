@@ -89,10 +89,10 @@ def _train(job: Job, notes: _Notes) -> None:
     notes.write(state="running", message="Reading the data")
     if ticket.kind == "run":
         request = build_request(TypeAdapter(RunArguments).validate_python(ticket.arguments))
-        run_study(request, ticket.study, device, notes.progress)
+        run_study(request, ticket.study, str(device), notes.progress)
     else:
         extension = TypeAdapter(Extension).validate_python(ticket.arguments)
-        extend_study(Study(ticket.study), extension, device, notes.progress)
+        extend_study(Study(ticket.study), extension, str(device), notes.progress)
 
 
 def _wait(job: Job, notes: _Notes, in_the_way: Callable[[Job, dict[str, str]], bool]) -> None:

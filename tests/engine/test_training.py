@@ -1,4 +1,4 @@
-"""Trials and sweeps on tiny problems, where one word of each text gives the answer away."""
+"""Trials and sweeps on tiny problems."""
 
 import math
 from collections import Counter
@@ -16,60 +16,14 @@ from core.engine.inference import infer, load_weights
 from core.engine.memory import memory_explained
 from core.engine.presets import PRESETS
 from core.engine.sweep import sweep
-from core.engine.trial import Problem, Trial
+from core.engine.trial import Trial
 from core.errors import WorthitError
 from core.scoring import SCORES
 from core.store.layout import Predictions
-from core.study import FULL, Architecture, Dataset, Plateau, Recipe
-from core.tasks import task_of
+from core.study import Plateau
+from tests.engine.toy import CPU, DEV, TRAIN, problem_of
 
-TRAIN, DEV = 64, 40
-CPU = torch.device("cpu")
 GRID = (1e-4, 1e-3, 1e-2, 1e-1, 1.0)
-
-
-def problem_of(head="cnn", target="class", pair=False, width=8, dimension=12, longest=6, **recipe):
-    """Words 0 and 1 are the cues: the class, the higher or lower value, or an entity of that type."""
-    rng = np.random.default_rng(0)
-    target = "tags" if head == "bilstm-crf" else target
-    lengths = rng.integers(1, longest, (TRAIN + DEV, 2 if pair else 1))
-    texts = [rng.integers(2, 10, total) for total in lengths.sum(1)]
-    for row, text in enumerate(texts):
-        text[rng.integers(len(text))] = row % 2
-    answers = {
-        "class": lambda text: [text.min()],
-        "number": lambda text: [5000.0 + 1000 * text.min()],
-        "tags": lambda text: np.where(text < 2, 2 * text + 1, 0),
-    }[target]
-    dataset = Dataset(
-        name="cues",
-        title="Cues",
-        kind="tagging" if target == "tags" else "pair" if pair else "sentence",
-        target=target,
-        labels=() if target == "number" else ("a", "b"),
-        score={"class": "accuracy", "number": "pearson", "tags": "entity_f1"}[target],
-        rows={"train": TRAIN, "dev": DEV},
-        fingerprint="",
-    )
-    task = task_of(dataset)
-
-    def gold(part):
-        values = [answers(text) for text in part]
-        return task.gold(np.concatenate(values), np.cumsum([0, *map(len, values)]))
-
-    defaults = {"rates": (0.03,), "first_rates": (0.03,), "passes": 16, "checks": 4}
-    return Problem(
-        task=task,
-        recipe=Recipe(architecture=Architecture(head=head, width=width, dropout=0.1), **defaults | recipe),
-        features=WordFeatures(rng.standard_normal((10, dimension), np.float32), texts, lengths),
-        train=gold(texts[:TRAIN]),
-        n_train=TRAIN,
-        fraction=FULL,
-        dev=gold(texts[TRAIN:]),
-        dev_rows=range(TRAIN, TRAIN + DEV),
-        seed=0,
-        device=CPU,
-    )
 
 
 def on_dev(head, problem):
@@ -245,7 +199,7 @@ def test_a_plateau_halves_the_rate_and_stops_under_the_floor(script):
     while not trial.finished:
         trial.advance()
         scheduler.step(trial.checks[-1].score)
-        rates.append(trial._optimiser.param_groups[0]["lr"])
+        rates.append(trial.optimiser.param_groups[0]["lr"])
         assert rates[-1] == reference.param_groups[0]["lr"]
     assert rates == [0.1] * 5 + [0.05] * 3 + [0.025] * 3 + [0.0125]
     assert trial.record().model_dump() == {"rate": 0.1, "steps": 12, "best_step": 3, "dev_score": 75}

@@ -12,7 +12,7 @@ from .base import Head
 from .lstm import BiLstm
 
 _FORBIDDEN = -1e4
-_TINY = 1e-30
+TINY = 1e-30
 
 
 class Crf(nn.Module):
@@ -59,7 +59,7 @@ class Crf(nn.Module):
         move, belief = move.exp(), start.exp()[None]
         scales, finished = [], []
         for time, (step, going_on) in enumerate(zip(steps, [*active[1:], 0], strict=True)):
-            belief = (belief @ move if time else belief) * (step + _TINY)
+            belief = (belief @ move if time else belief) * (step + TINY)
             scales.append(belief.sum(1, keepdim=True))
             belief = belief / scales[-1]
             if going_on < len(belief):

@@ -1,0 +1,151 @@
+"""`--ray` on a real two-node cluster on loopback."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+import pytest
+from huggingface_hub import constants
+
+import core
+from core.store.read import Study
+
+ROOT = Path(__file__).parents[1]
+NODE = ["--node-ip-address=127.0.0.1", "--num-cpus=1", "--object-store-memory=200000000", "--block"]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def family(node):
+    return [node, *node.children(recursive=True)]
+
+
+def kill(node):
+    with suppress(psutil.NoSuchProcess):
+        for process in family(node):
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(signal.SIGKILL)
+
+
+def is_running(node, task):
+    for process in family(node):
+        with suppress(psutil.NoSuchProcess):
+            if task in " ".join(process.cmdline()):
+                return True
+    return False
+
+
+@contextmanager
+def started(*flags, **environment):
+    command = [sys.executable, "-m", "ray.scripts.scripts", "start", *NODE, *flags]
+    environment = {**os.environ, "PYTHONPATH": str(ROOT), "PYTHONUNBUFFERED": "1", **environment}
+    with tempfile.NamedTemporaryFile("r") as log, Path(log.name).open("w") as output:
+        node = psutil.Popen(command, env=environment, stdout=output, stderr=subprocess.STDOUT)
+        try:
+            deadline = time.monotonic() + 120
+            while "block forever" not in (said := Path(log.name).read_text()):
+                assert node.poll() is None and time.monotonic() < deadline, said
+                time.sleep(0.2)
+            yield node
+        finally:
+            kill(node)
+
+
+@pytest.fixture
+def cluster(tmp_path, monkeypatch):
+    """The head's address, the head and the other node."""
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # on Linux too, this keeps Ray on loopback
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    # With statistics off, Ray would still report that they are off, and ask which cloud it runs in.
+    monkeypatch.setenv("RAY_USAGE_STATS_REPORT_URL", "none")
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
+    alone = {"HOME": str(tmp_path), "HF_HUB_CACHE": constants.HF_HUB_CACHE, "HF_HUB_OFFLINE": "1"}
+    port = free_port()
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as short,  # a socket's path has a limit
+        started(
+            "--head", f"--port={port}", "--include-dashboard=false", f"--temp-dir={short}", **alone
+        ) as head,
+        started(f"--address=127.0.0.1:{port}", **alone) as other,
+    ):
+        yield f"127.0.0.1:{port}", head, other
+
+
+def stored(study):
+    runs = [run.model_copy(update={"seconds": 0}) for run in Study(study).runs]
+    files = [*study.rglob("*.parquet"), *study.rglob("*.safetensors")]
+    return runs, {file.relative_to(study): file.read_bytes() for file in files}
+
+
+def test_a_cluster_that_loses_a_node_stores_what_one_machine_does(
+    cluster, reviews_file, tiny_bert, brief_training, new_home, tmp_path
+):
+    import torch
+
+    address, head, other = cluster
+    settings = {
+        "embeddings": ["bert", "random", "tfidf", "finetuned"],
+        "encoder": tiny_bert,
+        "fractions": ["1/4", 1],
+        "seeds": 2,
+        "device": "cpu",
+    }
+    lost_at, listening = [], set()
+
+    def lose_the_node_while_it_works(progress):
+        if not lost_at and progress.done >= 2 and is_running(other, "ray::_work"):
+            for process in family(head) + family(other):
+                with suppress(psutil.NoSuchProcess):
+                    listening.update(c.laddr.ip for c in process.net_connections() if c.status == "LISTEN")
+            kill(other)
+            lost_at.append(progress.done)
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # as many as a node has
+    try:
+        with brief_training() as patch:
+            core.run(reviews_file, tmp_path / "local", **settings)
+            patch.setenv("WORTHIT_HOME", str(new_home()))  # so that the cluster has to encode
+            patch.setattr("core.embeddings.contextual.Encoder.fresh_model", None)  # and this process cannot
+            core.run(
+                reviews_file,
+                tmp_path / "spread",
+                **settings,
+                ray=address,
+                on_progress=lose_the_node_while_it_works,
+            )
+    finally:
+        torch.set_num_threads(threads)
+    assert lost_at and lost_at[0] < 12
+    assert {ip.removeprefix("::ffff:") for ip in listening} <= {"127.0.0.1", "::1"}
+    assert len(Study(tmp_path / "spread").runs) == 16
+    assert stored(tmp_path / "spread") == stored(tmp_path / "local")
+
+    with pytest.raises(core.WorthitError, match="cluster has no 'cuda'"):
+        core.extend(tmp_path / "spread", seeds=3, device="cuda", ray=address)
+
+
+@pytest.mark.parametrize(
+    ("address", "message"), [("127.0.0.1:{}", "Cannot join"), ("head", "not an address")]
+)
+def test_a_wrong_address_fails_at_once_and_writes_nothing(reviews_file, tmp_path, address, message):
+    with pytest.raises(core.WorthitError, match=message):
+        core.run(reviews_file, tmp_path / "study", ray=address.format(free_port()))
+    assert not (tmp_path / "study").exists()
+
+
+def test_without_ray_the_message_names_the_extra(reviews_file, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    monkeypatch.delitem(sys.modules, "core.engine.cluster", raising=False)
+    with pytest.raises(core.WorthitError, match=r"extra: \[ray\]"):
+        core.run(reviews_file, ray="auto")
