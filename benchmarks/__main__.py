@@ -30,7 +30,12 @@ _NEED_DOWNLOADS = ("tagger", "study")
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}; wide is a default only on CUDA")
+    parser.add_argument(
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help=f"any of {', '.join(BENCHMARKS)}; wide is a default only on CUDA",
+    )
     parser.add_argument("--json", action="store_true", help="print name → ratio, with the details on stderr")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--offline", action="store_true", help="time BERT-base's shape with random weights")

@@ -55,7 +55,10 @@ def step_seconds(bench: Bench) -> dict[str, tuple[float, float]]:
     for name, problem in problems(bench).items():
         steps = {"plain": PlainCnn(problem).take_steps, "ours": Trial(problem, 1e-3).train}
         times = bench.alternate({who: partial(take, _STEPS) for who, take in steps.items()}, 1 + _ROUNDS)
-        seconds[name] = median(times["plain"][1:]) / _STEPS, median(times["ours"][1:]) / _STEPS  # the first warms up
+        seconds[name] = (
+            median(times["plain"][1:]) / _STEPS,
+            median(times["ours"][1:]) / _STEPS,
+        )  # the first warms up
     return seconds
 
 
@@ -63,5 +66,8 @@ def run(bench: Bench) -> Result:
     seconds = step_seconds(bench)
     return Result(
         min(plain / ours for plain, ours in seconds.values()),
-        "; ".join(f"{name} {1000 * ours:.1f} ms against {1000 * plain:.1f}" for name, (plain, ours) in seconds.items()),
+        "; ".join(
+            f"{name} {1000 * ours:.1f} ms against {1000 * plain:.1f}"
+            for name, (plain, ours) in seconds.items()
+        ),
     )

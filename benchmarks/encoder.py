@@ -43,7 +43,9 @@ def run(bench: Bench) -> Result:
             tempfile.TemporaryDirectory() as folder,
             closing(FeatureCache(Path(folder, "features.sqlite"), encoder.dimension)) as cache,
         ):
-            EncoderFeatures(encoder, encoder.split_texts(texts), cache).prepare(range(len(texts)), lambda share: None)
+            EncoderFeatures(encoder, encoder.split_texts(texts), cache).prepare(
+                range(len(texts)), lambda share: None
+            )
 
     encoder.encode(encoder.split_texts(texts[:8]))  # loads the weights
     products, operations = _products(bench)
@@ -51,7 +53,9 @@ def run(bench: Bench) -> Result:
     plain, tuned, *ceilings = (median(each) for each in times.values())
     config, lengths = encoder.model.config, [pieces.vectors for pieces in encoder.split_texts(texts)]
     per_token = config.hidden_size * (4 * config.hidden_size + 2 * config.intermediate_size)
-    needed = 2 * config.num_hidden_layers * sum(n * per_token + 2 * n * n * config.hidden_size for n in lengths)
+    needed = (
+        2 * config.num_hidden_layers * sum(n * per_token + 2 * n * n * config.hidden_size for n in lengths)
+    )
     ceiling, tokens = operations / min(ceilings), sum(lengths)
     return Result(
         plain / tuned,

@@ -36,11 +36,17 @@ class Rows:
 
     def __post_init__(self) -> None:
         splits = make_splits(self.corpus, 0, None, None, None, None)
-        self.task, self.train, self.dev = task_of(splits.dataset), splits.examples["train"], splits.examples["dev"]
+        self.task, self.train, self.dev = (
+            task_of(splits.dataset),
+            splits.examples["train"],
+            splits.examples["dev"],
+        )
 
     def problem(self, features: FrozenFeatures, recipe: Recipe, bench: Bench) -> Problem:
         size, train, dev = len(self.train), self._gold(self.train), self._gold(self.dev)
-        return Problem(self.task, recipe, features, train, size, FULL, dev, range(size, size + len(dev)), 0, bench.device)
+        return Problem(
+            self.task, recipe, features, train, size, FULL, dev, range(size, size + len(dev)), 0, bench.device
+        )
 
     def _gold(self, examples: Sequence[Example]) -> Gold:
         labels = [self.task.encode(example) for example in examples]
@@ -52,7 +58,11 @@ class Rows:
         ids = [np.array([numbers.setdefault(word, len(numbers)) for word in text.split()]) for text in texts]
         lengths = np.array([[len(row)] for row in ids])
         return {
-            f"{BERT_DIMENSION}-d contextual": contextual_noise([each.vectors for each in bench.encoder.split_texts(texts)]),
+            f"{BERT_DIMENSION}-d contextual": contextual_noise(
+                [each.vectors for each in bench.encoder.split_texts(texts)]
+            ),
             f"{GLOVE_DIMENSION}-d static": WordFeatures(noise(len(numbers), GLOVE_DIMENSION), ids, lengths),
-            f"{DIMENSION}-d circulant": WordFeatures(CirculantRows(0, np.arange(len(numbers)), 0.2), ids, lengths),
+            f"{DIMENSION}-d circulant": WordFeatures(
+                CirculantRows(0, np.arange(len(numbers)), 0.2), ids, lengths
+            ),
         }

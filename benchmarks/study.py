@@ -33,10 +33,15 @@ def run(bench: Bench) -> Result:
     watched = worthit(home, "run", "cr", "--preset", "quick", "--device", bench.device)
     step, study = mean([before, step_of_each()]), Study(home / "studies" / "cr")
     recipe, fractions = PRESETS["paper"].recipes["cnn"], study.manifest.fractions
-    steps = sum(Budget(recipe, study.n_train(each), each).steps_per_check for each in fractions) * recipe.checks
+    steps = (
+        sum(Budget(recipe, study.n_train(each), each).steps_per_check for each in fractions) * recipe.checks
+    )
     encoding = bench.seconds(plain_encoding(bench, texts)) * len(bench.cr.train) / len(texts)
     plain = step * steps * len(recipe.rates) + encoding
-    first = [layout.run_folder(study.path, each.key, fractions[0], 0) / layout.RUN for each in study.manifest.trained]
+    first = [
+        layout.run_folder(study.path, each.key, fractions[0], 0) / layout.RUN
+        for each in study.manifest.trained
+    ]
     first_points = max(file.stat().st_mtime for file in first) - watched.started
     return Result(
         plain / watched.seconds,

@@ -28,7 +28,9 @@ def flair_python() -> Path:
     if not done.exists():
         print(f"Installing {_FLAIR} in {folder}", file=sys.stderr)
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", _FLAIR, torch_pin], check=True, stdout=sys.stderr)
+        subprocess.run(
+            [python, "-m", "pip", "install", "--quiet", _FLAIR, torch_pin], check=True, stdout=sys.stderr
+        )
         done.touch()
     return python
 

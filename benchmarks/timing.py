@@ -39,7 +39,9 @@ class Bench:
             torch.accelerator.synchronize()
         return time.perf_counter() - started
 
-    def alternate(self, contestants: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, list[float]]:
+    def alternate(
+        self, contestants: Mapping[str, Callable[[], object]], rounds: int
+    ) -> dict[str, list[float]]:
         """Each contestant's seconds in each round."""
         times: dict[str, list[float]] = {name: [] for name in contestants}
         for _ in range(rounds):

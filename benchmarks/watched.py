@@ -35,10 +35,14 @@ def empty_home(name: str) -> Path:
 
 def worthit(home: Path, *arguments: object) -> Watched:
     command, started, peak = [sys.executable, "-m", "core", *map(str, arguments)], time.time(), 0
-    process = psutil.Popen(command, cwd=ROOT, env={**os.environ, "WORTHIT_HOME": str(home)}, stdout=subprocess.DEVNULL)
+    process = psutil.Popen(
+        command, cwd=ROOT, env={**os.environ, "WORTHIT_HOME": str(home)}, stdout=subprocess.DEVNULL
+    )
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
-            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
+            peak = max(
+                peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True)))
+            )
         time.sleep(0.25)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
