@@ -45,6 +45,7 @@ def run(bench: Bench) -> Result:
     first_points = max(file.stat().st_mtime for file in first) - watched.started
     return Result(
         plain / watched.seconds,
-        f"{watched.seconds:,.0f} s and {watched.peak_bytes / 1e9:.1f} GB against {plain / 3600:.1f} hours (extrapolated); "
+        f"{watched.seconds:,.0f} s and {watched.peak_bytes / 1e9:.1f} GB "
+        f"against {plain / 3600:.1f} hours (extrapolated); "
         f"every curve has its first point after {first_points / watched.seconds:.0%} of the time",
     )

@@ -48,7 +48,7 @@ def run(bench: Bench) -> Result:
         "device": str(bench.device),
         "threads": torch.get_num_threads(),
     }
-    command = [flair_python(), "-I", Path(__file__).with_name("flair_tagger.py")]
+    command: list[str | Path] = [flair_python(), "-I", Path(__file__).with_name("flair_tagger.py")]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as flair:
 
         def ask(message: object) -> None:
