@@ -24,7 +24,12 @@ def sample(bench: Bench) -> list[str]:
 
 
 def plain_encoding(bench: Bench, texts: Sequence[str]) -> Callable[[], None]:
-    model, tokenizer = bench.encoder.fresh_model(), bench.encoder.tokenizer
+    from transformers import AutoModel
+
+    model, tokenizer = (
+        AutoModel.from_pretrained(bench.encoder.folder).to(bench.device),
+        bench.encoder.tokenizer,
+    )
 
     @torch.inference_mode()
     def encode() -> None:

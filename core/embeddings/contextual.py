@@ -14,6 +14,7 @@ import torch
 from ..errors import ModelError
 from ..scoring import Array
 from .known import KNOWN_ENCODERS
+from .products import quicken_inference
 from .sources import file_digest, first_line, hub_snapshot
 
 MAX_PIECES = 512
@@ -125,6 +126,7 @@ class Encoder:
                 raise ModelError(f"{len(missing)} of its weights are missing, such as {missing[0]}")
         except Exception as error:
             raise self._unusable(error) from error
+        quicken_inference(model)
         return model.to(self.device).eval()
 
     def split_texts(self, texts: Sequence[str], second_texts: Sequence[str] | None = None) -> list[Pieces]:

@@ -14,7 +14,7 @@ from ..scoring import Array
 from .cache import FeatureCache
 from .memory import Splitter
 
-ENCODER_TOKENS = {"cpu": 1024, "mps": 8192, "cuda": 16384}  # per batch, padding included
+ENCODER_TOKENS = {"cpu": 512, "mps": 8192, "cuda": 16384}  # per batch, padding included
 RESIDENT_BYTES = 768 << 20  # encoder features past this are read from the cache for every batch
 
 EncodeBatches = Callable[[Iterable[list[Pieces]]], Iterator[list[Array]]]

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ...embeddings.products import product_with_spare_rows
 from ..features import Batch
 
 WIDTHS = (3, 4, 5)
@@ -27,9 +28,8 @@ class _ConvolveAndPool(torch.autograd.Function):
         vectors, device = batch.vectors, weight.device
         rows, filters = len(vectors), weight.shape[1]
         # Two more rows: zeros for positions beside the text, and -inf for windows that miss it altogether.
-        products = weight.new_empty(rows + 2, TAPS * filters)
-        torch.mm(vectors, weight.flatten(0, 1).T, out=products[:rows])
-        products[rows], products[rows + 1] = 0, -torch.inf
+        products = product_with_spare_rows(vectors, weight.flatten(0, 1), 2)
+        products[rows + 1] = -torch.inf
         padded = batch.padded_tokens(rows, _MARGIN, _MARGIN)
         pooled, winners = [], []
         for width, first_tap in zip(WIDTHS, _FIRST_TAP, strict=True):

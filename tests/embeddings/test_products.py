@@ -1,0 +1,31 @@
+import copy
+
+import pytest
+import torch
+from torch import nn
+
+from core.embeddings.products import product_with_spare_rows, quicken_inference
+
+
+@pytest.mark.parametrize("rows", [1, 14, 15, 33])
+@pytest.mark.parametrize("dimension", [8, 400])
+def test_the_product_is_torchs_followed_by_zeros(rows, dimension):
+    torch.manual_seed(0)
+    vectors, weight = torch.randn(rows, dimension), torch.randn(300, dimension)
+    with torch.no_grad():
+        product = product_with_spare_rows(vectors, weight, 2)
+    torch.testing.assert_close(product[:rows], vectors @ weight.T, atol=1e-4, rtol=1e-4)
+    assert len(product) >= rows + 2 and not product[rows:].any()
+
+
+def test_a_quickened_model_answers_and_trains_as_before():
+    torch.manual_seed(0)
+    plain = nn.Sequential(nn.Linear(400, 300), nn.GELU(), nn.Linear(300, 400, bias=False))
+    quick, inputs = copy.deepcopy(plain), torch.randn(5, 3, 400).transpose(0, 1)
+    quicken_inference(quick)
+    with torch.inference_mode():
+        torch.testing.assert_close(quick(inputs), plain(inputs))
+    for model in (plain, quick):
+        model(inputs).sum().backward()
+    assert torch.equal(quick[0].weight.grad, plain[0].weight.grad)
+    assert quick.state_dict().keys() == plain.state_dict().keys()
