@@ -21,6 +21,7 @@ class Watched:
     started: float  # as a file's time
     seconds: float
     peak_bytes: int  # resident in the command and its children, mapped files included
+    private_bytes: int  # the same without mapped files, where the system tells them apart
 
 
 def empty_home(name: str) -> Path:
@@ -34,16 +35,17 @@ def empty_home(name: str) -> Path:
 
 
 def worthit(home: Path, *arguments: object) -> Watched:
-    command, started, peak = [sys.executable, "-m", "core", *map(str, arguments)], time.time(), 0
+    command, started = [sys.executable, "-m", "core", *map(str, arguments)], time.time()
+    peak = private = 0
     process = psutil.Popen(
         command, cwd=ROOT, env={**os.environ, "WORTHIT_HOME": str(home)}, stdout=subprocess.DEVNULL
     )
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
-            peak = max(
-                peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True)))
-            )
+            memory = [each.memory_info() for each in (process, *process.children(recursive=True))]
+            peak = max(peak, sum(each.rss for each in memory))
+            private = max(private, sum(each.rss - getattr(each, "shared", 0) for each in memory))
         time.sleep(0.25)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return Watched(started, time.time() - started, peak)
+    return Watched(started, time.time() - started, peak, private)

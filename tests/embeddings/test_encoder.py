@@ -114,6 +114,15 @@ def test_a_long_sentence_is_read_in_overlapping_windows(encoder, reference):
     assert_equal_in_fp16(vectors[447:], reference(" ".join(words[384:]))[0][64:-1])
 
 
+def test_bf16_vectors_are_close_to_fp32_ones(encoder, monkeypatch):
+    pieces = encoder.split_texts(TEXTS)
+    exact = np.concatenate(encoder.encode(pieces))
+    monkeypatch.setattr("core.embeddings.contextual._has_bf16", lambda device: True)
+    coarse = np.concatenate(encoder.encode(pieces))
+    assert coarse.dtype == np.float16
+    assert 0 < np.abs(coarse - exact).mean() < 0.02 * np.abs(exact).mean()
+
+
 def test_cache_keys_tell_apart_whatever_is_encoded_differently(encoder):
     pieces = [
         *encoder.split_texts(["a b", "A  b", "a [SEP] b"]),

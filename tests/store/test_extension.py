@@ -80,6 +80,16 @@ def test_only_a_damaged_cache_entry_is_encoded_again(study, encoded):
     assert encoded == [1]
 
 
+def test_a_second_study_of_the_same_texts_encodes_nothing(reviews_file, tiny_bert, brief_training, encoded):
+    settings = {"embeddings": "bert", "encoder": tiny_bert, "device": "cpu"}
+    with brief_training():
+        first = core.run(reviews_file, fractions=["1/4", 1], **settings)
+        assert sum(encoded) == 150
+        encoded.clear()
+        core.run(reviews_file, first.path.with_name("other-splits"), fractions=[1], seed=1, **settings)
+    assert encoded == []
+
+
 def test_a_damaged_cache_file_is_replaced(study):
     weights, file = without_bert_runs(study), cache_file(Study(study).contender("bert").revision)
     file.parent.mkdir()
