@@ -1,13 +1,13 @@
 """`--ray` on a real two-node cluster on loopback."""
 
 import os
+import secrets
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
-import time
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -18,7 +18,15 @@ import core
 from core.store.read import Study
 
 ROOT = Path(__file__).parents[1]
-NODE = ["--node-ip-address=127.0.0.1", "--num-cpus=1", "--object-store-memory=200000000", "--block"]
+START_TWO_NODES = """
+import signal
+from ray.cluster_utils import Cluster
+cluster, node = Cluster(), {"node_ip_address": "127.0.0.1", "num_cpus": 1}
+cluster.add_node(include_dashboard=False, **node)
+other = cluster.add_node(**node)
+print("ready", cluster.address, other.all_processes["raylet"][0].process.pid, flush=True)
+signal.pause()
+"""
 
 
 def free_port():
@@ -45,40 +53,27 @@ def is_running(node, task):
     return False
 
 
-@contextmanager
-def started(*flags, **environment):
-    command = [sys.executable, "-m", "ray.scripts.scripts", "start", *NODE, *flags]
-    environment = {**os.environ, "PYTHONPATH": str(ROOT), "PYTHONUNBUFFERED": "1", **environment}
-    with tempfile.NamedTemporaryFile("r") as log, Path(log.name).open("w") as output:
-        node = psutil.Popen(command, env=environment, stdout=output, stderr=subprocess.STDOUT)
-        try:
-            deadline = time.monotonic() + 120
-            while "block forever" not in (said := Path(log.name).read_text()):
-                assert node.poll() is None and time.monotonic() < deadline, said
-                time.sleep(0.2)
-            yield node
-        finally:
-            kill(node)
-
-
 @pytest.fixture
 def cluster(tmp_path, monkeypatch):
-    """The head's address, the head and the other node."""
+    """The head's address, the process above both nodes, and the second node's."""
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # on Linux too, this keeps Ray on loopback
+    monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))  # of this cluster alone
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     # With statistics off, Ray would still report that they are off, and ask which cloud it runs in.
     monkeypatch.setenv("RAY_USAGE_STATS_REPORT_URL", "none")
     (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
     alone = {"HOME": str(tmp_path), "HF_HUB_CACHE": constants.HF_HUB_CACHE, "HF_HUB_OFFLINE": "1"}
-    port = free_port()
-    with (
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as short,  # a socket's path has a limit
-        started(
-            "--head", f"--port={port}", "--include-dashboard=false", f"--temp-dir={short}", **alone
-        ) as head,
-        started(f"--address=127.0.0.1:{port}", **alone) as other,
-    ):
-        yield f"127.0.0.1:{port}", head, other
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as short:  # a socket's path has a limit
+        environment = {**os.environ, "PYTHONPATH": str(ROOT), "RAY_TMPDIR": short, **alone}
+        command = [sys.executable, "-c", START_TWO_NODES]
+        owner = psutil.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
+        try:
+            _, address, raylet = next(line for line in owner.stdout if line.startswith("ready ")).split()
+            yield address, owner, psutil.Process(int(raylet))
+        finally:
+            kill(owner)
+            owner.stdout.close()
+            owner.wait()
 
 
 def stored(study):
@@ -92,7 +87,7 @@ def test_a_cluster_that_loses_a_node_stores_what_one_machine_does(
 ):
     import torch
 
-    address, head, other = cluster
+    address, both, other = cluster
     settings = {
         "embeddings": ["bert", "random", "tfidf", "finetuned"],
         "encoder": tiny_bert,
@@ -104,7 +99,7 @@ def test_a_cluster_that_loses_a_node_stores_what_one_machine_does(
 
     def lose_the_node_while_it_works(progress):
         if not lost_at and progress.done >= 2 and is_running(other, "ray::_work"):
-            for process in family(head) + family(other):
+            for process in family(both):
                 with suppress(psutil.NoSuchProcess):
                     listening.update(c.laddr.ip for c in process.net_connections() if c.status == "LISTEN")
             kill(other)

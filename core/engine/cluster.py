@@ -68,7 +68,7 @@ def _join(address: str) -> None:
     except (OSError, RuntimeError) as error:
         raise WorthitError(
             f"Cannot join the Ray cluster at {address} ({str(error).strip().splitlines()[0]}). "
-            "Start it with `ray start`, and run this command on one of its nodes."
+            "Start it with `ray start`, and run this command on one of its nodes, with its token."
         ) from error
 
 

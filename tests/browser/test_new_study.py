@@ -4,9 +4,11 @@ import csv
 import json
 import re
 import shutil
+from contextlib import suppress
 from zipfile import ZipFile
 
 import pytest
+from playwright.sync_api import TimeoutError as WaitedTooLong
 from playwright.sync_api import expect
 
 from core import jobs
@@ -75,7 +77,12 @@ def type_in(place, label, text):
 
 
 def upload(place, file):
-    place.locator("input[type=file]").first.set_input_files(file)
+    """Streamlit loses a file that is chosen in the very instant when a rerun starts, so this tries again."""
+    for _ in range(10):
+        place.locator("input[type=file]").first.set_input_files(file)
+        with suppress(WaitedTooLong):
+            return place.get_by_test_id("stFileChip").first.wait_for(timeout=5000)
+    pytest.fail(f"{file.name} was not taken")
 
 
 def act_on(page, study, action):

@@ -93,6 +93,7 @@ def test_own_predictions_join_every_page(page, address, own_home, tmp_path):
     visit(page, f"{address}/studies")
     page.locator(".st-key-study-Compare-markup button").click()
     dialog = page.get_by_role("dialog")
+    expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
     dialog.locator("input[type=file]").set_input_files(tmp_path / "live.csv")
     dialog.get_by_role("button", name="Compare").click()
     expect(dialog).to_contain_text("live.csv: It has no prediction for 1 of")
