@@ -31,20 +31,23 @@ class _ConvolveAndPool(torch.autograd.Function):
         products = product_with_spare_rows(vectors, weight.flatten(0, 1), 2)
         products[rows + 1] = -torch.inf
         padded = batch.padded_tokens(rows, _MARGIN, _MARGIN)
+        # A window misses the text when it opens past the end, so its first tap alone need read -inf.
+        past_end = np.arange(padded.shape[1]) >= batch.lengths[:, None] + _MARGIN
+        opening, later = np.where(past_end, rows + 1, padded) * TAPS, padded * TAPS
         pooled, winners = [], []
         for width, first_tap in zip(WIDTHS, _FIRST_TAP, strict=True):
-            span = padded[:, _MARGIN - width + 1 : padded.shape[1] - _MARGIN + width - 1]
-            windows = np.lib.stride_tricks.sliding_window_view(span, width, axis=1)
-            sequences, count = windows.shape[:2]
-            taps = windows * TAPS + np.arange(first_tap, first_tap + width)
-            taps[np.arange(count) >= batch.lengths[:, None] + width - 1] = (rows + 1) * TAPS
+            begin, end = _MARGIN - width + 1, padded.shape[1] - _MARGIN
+            sequences, count = len(padded), end - begin
+            taps = np.empty((sequences, count, width), np.int64)
+            for tap in range(width):
+                taps[..., tap] = (later if tap else opening)[:, begin + tap : end + tap] + (first_tap + tap)
             bags = torch.from_numpy(taps.reshape(-1, width)).to(device)
             sums = functional.embedding_bag(bags, products.view(-1, filters), mode="sum")
             # As a channels-last image, because that kernel is vectorised and Tensor.max is not.
             image = sums.view(sequences, 1, count, filters).permute(0, 3, 1, 2)
             best, start = functional.max_pool2d(image, (1, count), return_indices=True)
             pooled.append(best.flatten(1))
-            winners.append(start.flatten(1) + (_MARGIN - width + 1))
+            winners.append(start.flatten(1) + begin)
         ctx.vectors, ctx.padded, ctx.winners = vectors, padded, winners
         return torch.cat(pooled, dim=1)
 
