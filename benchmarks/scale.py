@@ -9,7 +9,7 @@ from .watched import empty_home, worthit
 
 SIZES = (20_000, 200_000)
 _HELD_OUT = 1_000
-_SETTINGS = ("--encoder=bert-tiny", "--embeddings=bert,glove,tfidf", "--fractions=1", "--preset=quick")
+_SETTINGS = ("--encoder=bert-tiny", "--embeddings=bert,tfidf", "--fractions=1", "--preset=quick")
 
 
 def main() -> None:
