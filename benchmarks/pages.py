@@ -14,10 +14,9 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from .spliced import write_spliced
+from .spliced import spliced_splits
 from .watched import ROOT, empty_home, worthit
 
-_ROWS = {"rows": 2_000, "dev": 500, "test": 100_000}
 _SETTINGS = ("--encoder=bert-tiny", "--embeddings=bert,glove,tfidf", "--fractions=1/16,1/4,1")
 _FINISHED = "document.querySelector('[data-test-script-state=notRunning]')"
 _SHOWN = "[...document.querySelectorAll('.wi h1, .wi-meta')].map(each => each.innerText).join()"
@@ -26,10 +25,7 @@ _PAGES = {"verdict": ".vega-embed", "curves": ".vega-embed", "slices": ".vega-em
 
 def make_study() -> Path:
     home = empty_home("pages")
-    train, dev, test = (
-        write_spliced(home / f"{name}.csv", rows, seed) for seed, (name, rows) in enumerate(_ROWS.items())
-    )
-    worthit(home, "run", train, "--dev", dev, "--test", test, *_SETTINGS)
+    worthit(home, "run", *spliced_splits(home, 2_000, 500, 100_000), *_SETTINGS)
     return home / "studies" / "rows"
 
 

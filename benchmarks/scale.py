@@ -4,7 +4,7 @@ import math
 
 from core.store.read import Study
 
-from .spliced import write_spliced
+from .spliced import spliced_splits
 from .watched import empty_home, worthit
 
 SIZES = (20_000, 200_000)
@@ -15,11 +15,7 @@ _SETTINGS = ("--encoder=bert-tiny", "--embeddings=bert,tfidf", "--fractions=1", 
 def main() -> None:
     for size in SIZES:
         home = empty_home("scale")
-        train, dev, test = (
-            write_spliced(home / f"{name}.csv", rows, seed)
-            for seed, (name, rows) in enumerate({"rows": size, "dev": _HELD_OUT, "test": _HELD_OUT}.items())
-        )
-        watched = worthit(home, "run", train, "--dev", dev, "--test", test, *_SETTINGS)
+        watched = worthit(home, "run", *spliced_splits(home, size, _HELD_OUT, _HELD_OUT), *_SETTINGS)
         study = Study(home / "studies" / "rows")
         print(f"{size:,} rows: {watched.seconds:,.0f} s, {watched.private_bytes / 1e9:.2f} GB private")
         for run in study.runs:

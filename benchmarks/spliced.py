@@ -7,7 +7,14 @@ from pathlib import Path
 from core.data.load import load_corpus
 
 
-def write_spliced(file: Path, rows: int, seed: int) -> Path:
+def spliced_splits(folder: Path, train: int, dev: int, test: int) -> list[object]:
+    """Writes the three files, and returns the arguments that make `run` read them as the study "rows"."""
+    sizes = {"rows": train, "dev": dev, "test": test}
+    files = [_write(folder / f"{name}.csv", rows, seed) for seed, (name, rows) in enumerate(sizes.items())]
+    return [files[0], "--dev", files[1], "--test", files[2]]
+
+
+def _write(file: Path, rows: int, seed: int) -> Path:
     """Each row is the first half of an MR sentence and the second half of another of its class."""
     words_by_label: dict[object, list[list[str]]] = {}
     for example in load_corpus("mr").train:
