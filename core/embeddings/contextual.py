@@ -14,7 +14,7 @@ import torch
 from ..errors import ModelError
 from ..scoring import Array
 from .known import KNOWN_ENCODERS
-from .products import quicken_inference
+from .products import cpu_has_bf16, multiply_in_bf16, quicken_inference
 from .sources import file_digest, first_line, hub_snapshot
 
 MAX_PIECES = 512
@@ -51,6 +51,7 @@ class Encoder:
         logging.set_verbosity_error()  # it would list the unused pretraining weights on every load
         logging.disable_progress_bar()
         self.device = device
+        self.cpu_bf16 = device.type == "cpu" and cpu_has_bf16()
         self.source = source
         try:
             self._locate(revision)
@@ -100,8 +101,8 @@ class Encoder:
 
     @property
     def cache_name(self) -> str:
-        """A GPU computes in bf16, and its coarser vectors must not reach a study on the CPU."""
-        return f"{self.revision}-cuda" if self.device.type == "cuda" else self.revision
+        """The coarser vectors of bf16 must not reach a study that computes in fp32."""
+        return self.revision + ("-cuda" if self.device.type == "cuda" else "-bf16" * self.cpu_bf16)
 
     @property
     def disk_bytes(self) -> int:
@@ -110,7 +111,10 @@ class Encoder:
 
     @cached_property
     def model(self) -> Any:
-        return self.fresh_model()
+        model = self.fresh_model()
+        if self.cpu_bf16:
+            multiply_in_bf16(model)
+        return model
 
     def fresh_model(self) -> Any:
         """A copy of its own, as it was pretrained."""

@@ -1,6 +1,8 @@
-"""fp32 matrix products through oneDNN. On x86, torch's default is MKL, which leaves part of an AMD core idle."""
+"""Matrix products through oneDNN. On x86, torch's default is MKL, which leaves part of an AMD core idle."""
 
+import os
 import platform
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +13,9 @@ _AVAILABLE = (
     and torch.backends.mkldnn.is_available()
     and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 )
+BF16_SWITCH = "WORTHIT_BF16"
+BF16_GAIN = 1.7  # a frozen encoder's speed over fp32's; for estimating fine-tuning, which stays in fp32
+_USUAL_ROWS = 512
 _ROW_STEP = 16  # oneDNN compiles a kernel for each shape, so rows are rounded up to keep the shapes few
 _FEWEST_WEIGHTS = 300 * 300  # below this, compiling outweighs the gain
 
@@ -38,3 +43,32 @@ def quicken_inference(model: nn.Module) -> None:
     for module in model.modules():
         if type(module) is nn.Linear:
             module.__class__ = _QuickLinear
+
+
+def cpu_has_bf16() -> bool:
+    """In hardware: emulated, it is slower than fp32."""
+    native = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    return _AVAILABLE and os.environ.get(BF16_SWITCH, "").strip() != "0" and bool(native())
+
+
+class _Bf16Linear(nn.Linear):
+    packed: Tensor
+    coarse_bias: Tensor | None
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        product: Tensor = torch.ops.mkldnn._linear_pointwise(
+            inputs.bfloat16(), self.packed, self.coarse_bias, "none", [], ""
+        )
+        return product.float()
+
+
+def multiply_in_bf16(model: nn.Module) -> None:
+    """For a model that stays frozen. Only its large products are rounded; attention and norms keep fp32."""
+    for module in model.modules():
+        if type(module) is _QuickLinear and module.weight.numel() >= _FEWEST_WEIGHTS:
+            layer = cast(_Bf16Linear, module)
+            layer.packed = torch.ops.mkldnn._reorder_linear_weight(
+                layer.weight.detach().bfloat16(), _USUAL_ROWS
+            )
+            layer.coarse_bias = None if layer.bias is None else layer.bias.detach().bfloat16()
+            layer.__class__ = _Bf16Linear

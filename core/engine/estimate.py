@@ -17,6 +17,7 @@ import torch
 
 from ..corpus import Example
 from ..embeddings.parser import Parser
+from ..embeddings.products import BF16_GAIN
 from ..paths import cache_dir
 from ..scoring import Array, Gold
 from ..store.feature_cache import cache_cap
@@ -169,6 +170,7 @@ def _encoder_speed(plan: _Plan, features: EncoderFeatures | PieceFeatures) -> tu
 def _fine_tuning_cost(plan: _Plan, features: EncoderFeatures | PieceFeatures) -> tuple[float, float]:
     """From the frozen encoder's speed, since one real step on long texts can take minutes."""
     rows, per_token = plan.dataset.rows, _encoder_speed(plan, features)[1]
+    per_token *= BF16_GAIN if features.encoder.cpu_bf16 else 1
     per_row = per_token * float(np.mean([len(example.ids) for example in features.pieces]))
     budgets = [replace(budget, recipe=plan.fine_tuning) for budget in plan.budgets]
     seconds = per_row * sum(budget.encoder_rows(rows["dev"], rows["test"]) for budget in budgets)

@@ -13,6 +13,7 @@ from typing import Protocol
 import torch
 
 from ..embeddings.parser import Parser
+from ..embeddings.products import cpu_has_bf16
 from ..errors import StudyError, WorthitError
 from ..store import write
 from ..store.library import is_study, require_own
@@ -190,4 +191,4 @@ def _versions() -> dict[str, str]:
         # A clone runs without worthit being installed.
         for found in metadata.distributions(name=library):
             versions[library] = found.version
-    return versions | {"threads": str(torch.get_num_threads())}
+    return versions | {"threads": str(torch.get_num_threads()), "cpu_bf16": str(cpu_has_bf16()).lower()}

@@ -4,7 +4,12 @@ import pytest
 import torch
 from torch import nn
 
-from core.embeddings.products import product_with_spare_rows, quicken_inference
+from core.embeddings.products import (
+    cpu_has_bf16,
+    multiply_in_bf16,
+    product_with_spare_rows,
+    quicken_inference,
+)
 
 
 @pytest.mark.parametrize("rows", [1, 14, 15, 33])
@@ -29,3 +34,17 @@ def test_a_quickened_model_answers_and_trains_as_before():
         model(inputs).sum().backward()
     assert torch.equal(quick[0].weight.grad, plain[0].weight.grad)
     assert quick.state_dict().keys() == plain.state_dict().keys()
+
+
+@pytest.mark.skipif(not cpu_has_bf16(), reason="this CPU has no bf16")
+def test_bf16_products_are_close_to_fp32_ones_and_can_be_turned_off(monkeypatch):
+    torch.manual_seed(0)
+    model = nn.Sequential(nn.Linear(400, 300), nn.GELU(), nn.Linear(300, 400, bias=False), nn.Linear(400, 2))
+    inputs = torch.randn(5, 3, 400).transpose(0, 1)
+    quicken_inference(model)
+    with torch.inference_mode():
+        exact = model(inputs)
+        multiply_in_bf16(model)
+        assert 0 < (model(inputs) - exact).abs().mean() < 0.01 * exact.abs().mean()
+    monkeypatch.setenv("WORTHIT_BF16", "0")
+    assert not cpu_has_bf16()
