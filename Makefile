@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint samples
+.PHONY: run test lint samples references
 
 run: .venv/.installed
 	$(BIN)/python -m core app
@@ -21,6 +21,10 @@ samples: .venv/.installed
 		$(BIN)/python -m core run $$name --preset quick --device cpu --out build/$$name && \
 		rm -rf core/bundled/studies/$$name && mv build/$$name core/bundled/studies/ || exit 1; \
 	done
+
+# Trains the reference studies, for some hours, and bundles them. It too needs a quiet machine.
+references: .venv/.installed
+	$(BIN)/python -m benchmarks.references
 
 .venv/.installed: requirements.txt
 	$(PYTHON) -m venv .venv

@@ -16,6 +16,7 @@ MENU = {
     "playground": ("Playground", "edit_note"),
     "new": ("New study", "add"),
     "studies": ("Studies", "folder_open"),
+    "benchmarks": ("Benchmarks", "leaderboard"),
     "diagnostic": ("Diagnostic", "fact_check"),
     "context": ("Why context", "school"),
 }

@@ -13,13 +13,15 @@ from .analysis.labels_or_compute import Prices
 from .analysis.report import Report, build_report
 from .analysis.verdict import DEFAULT_MARGIN
 from .corpus import HeadName, Kind, ScoreName
+from .data.catalogue import CATALOGUE
 from .data.options import ReadOptions
 from .data.unlabelled import as_example, read_inputs
-from .engine.attach import attach_text
+from .engine.attach import attach_text, text_is_at_hand
 from .engine.given import add_predictions
 from .engine.live import Prediction, available, predict_all
 from .engine.progress import Progress
 from .engine.request import Extension, RunArguments, Source, build_request
+from .errors import DataError
 from .paths import studies_dir
 from .store import archive, feature_cache
 from .store.atomic import staged
@@ -225,6 +227,8 @@ def predict(
 
 def export_examples(study: str | Path, file: str | Path) -> None:
     """Writes the test examples as CSV, with their metrics and each contender's answer at the largest fraction."""
+    if text_is_at_hand(open_study(study)):
+        attach(study)
     view = default_view(open_study(study))
     content = examples_csv(view, view.everything)
     with staged(Path(file).expanduser()) as scratch:
@@ -259,7 +263,7 @@ def import_study(file: str | Path, *, name: str | None = None) -> Path:
 
 def attach(
     study: str | Path,
-    data: str | Path,
+    data: str | Path | None = None,
     *,
     dev: str | Path | None = None,
     test: str | Path | None = None,
@@ -267,8 +271,14 @@ def attach(
     config: str | None = None,
     splits: Mapping[str, str] | None = None,
 ) -> Path:
-    """Puts the text back into a study that lacks it. Returns its folder: for a bundled study, a new copy."""
-    return attach_text(open_study(study), Source(data, dev, test, options, config, splits))
+    """Puts the text back into a study that lacks it, and returns its folder. A catalogue dataset needs no `data`."""
+    opened = open_study(study)
+    if data is None and opened.dataset.name not in CATALOGUE:
+        raise DataError(
+            f"{opened.dataset.name} is not in the catalogue. Give its file after the study's name."
+        )
+    source = Source(opened.dataset.name if data is None else data, dev, test, options, config, splits)
+    return attach_text(opened, source)
 
 
 def cache(*, cap: int | None = None, clear: bool = False) -> Cache:

@@ -31,6 +31,15 @@ def cache_dir() -> Path:
     return home / "cache" if home else platformdirs.user_cache_path("worthit")
 
 
+def is_bundled(folder: Path) -> bool:
+    return folder.resolve().is_relative_to(BUNDLED.resolve())
+
+
+def additions_dir(bundled: Path) -> Path:
+    """A bundled study never changes, so what this machine adds to it is kept here."""
+    return cache_dir() / "bundled" / bundled.resolve().name
+
+
 def read_only() -> bool:
     return os.environ.get(READ_ONLY, "").strip().lower() not in ("", "0", "false", "no")
 

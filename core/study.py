@@ -138,6 +138,13 @@ class Manifest(Record):
         """The contenders that have runs of their own."""
         return tuple(contender for contender in self.contenders if contender.family != "given")
 
+    def without_text(self, notice: str) -> "Manifest":
+        """Any warning may quote a row, and the reading may name a first row that was taken for a header."""
+        if self.dataset.redacted:
+            return self
+        left = {"redacted": True, "reading": "", "warnings": (notice,) if self.dataset.warnings else ()}
+        return self.model_copy(update={"dataset": self.dataset.model_copy(update=left)})
+
     def recipe_for(self, contender: Contender) -> Recipe:
         if contender.family == "finetuned" and self.fine_tuning is not None:
             return self.fine_tuning.for_dimension(contender.dimension)

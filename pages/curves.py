@@ -4,7 +4,7 @@ import streamlit as st
 
 from core.analysis.curves import class_scores, curve_points, finished_fractions, reference_of, standings
 from core.display import charts, markup, tables, wording
-from core.ui import controls, url
+from core.ui import controls, drawing, url
 from core.ui.shell import current_study
 
 study = current_study()
@@ -23,9 +23,9 @@ finding = wording.curves_finding(study, rows, largest)
 top.html(markup.headline(f"{study.dataset.title} · What does more data change?", finding))
 
 left, right = st.columns([3, 2], gap="large") if rows else (st.container(), st.container())
-left.altair_chart(charts.learning_curves(study, points, title, by_rows), alt=f"Learning curves. {finding}")
+drawing.draw(charts.learning_curves(study, points, title, by_rows), f"Learning curves. {finding}", left)
 if rows:
-    right.altair_chart(charts.gap_curves(study, points, by_rows), alt="The lead over each other contender")
+    drawing.draw(charts.gap_curves(study, points, by_rows), "The lead over each other contender", right)
 flags = dict.fromkeys(wording.FLAGS[flag] for point in points for flag in point.flags)
 flagged = f" ▲ marks a flagged run: {'; '.join(flags)}." if flags else ""
 st.caption(wording.plain(f"Bands are 95% intervals over test examples.{flagged}"))

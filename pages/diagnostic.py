@@ -7,7 +7,8 @@ import streamlit as st
 from core.analysis.cards import diagnostic_cards
 from core.analysis.diagnostic import diagnosable
 from core.display import cards, charts, markup, tables, wording
-from core.ui import controls, url
+from core.store.library import bundled_name
+from core.ui import controls, drawing, texts, url
 from core.ui.shell import current_study
 
 study = current_study()
@@ -28,8 +29,14 @@ if study.diagnostic is None:
             markup.headline(
                 question,
                 "The GLUE diagnostic set needs a study of MNLI.",
-                "Make one, then choose it in the sidebar:",
+                "Open the bundled one, or make your own with these commands.",
             )
+        )
+        st.page_link(
+            controls.page_file("diagnostic"),
+            label="The bundled study of MNLI",
+            icon=":material/arrow_forward:",
+            query_params={"study": bundled_name("mnli-subset")},
         )
         st.code("worthit run mnli --max-train 5000\nworthit diagnose mnli", language="bash")
     st.stop()
@@ -37,7 +44,7 @@ if study.diagnostic is None:
 diagnostic, scores = controls.diagnostic_scores(study)
 finding = wording.diagnostic_finding(study, scores)
 st.html(markup.headline(question, finding, "MCC is shown times 100: 0 is chance and 100 is perfect."))
-st.altair_chart(charts.diagnostic_bars(study, scores), alt=finding)
+drawing.draw(charts.diagnostic_bars(study, scores), finding)
 
 st.header("MCC by category", help="The paper's Table 3. A pair can be in several categories.", anchor=False)
 st.html(tables.diagnostic_table(study, scores, None).html())
@@ -53,6 +60,9 @@ category = url.segments(
 st.html(tables.diagnostic_table(study, scores, category).html())
 
 st.header("Examples", anchor=False)
+if "text" not in diagnostic.table.column_names:
+    texts.offer(study)
+    st.stop()
 with st.container(horizontal=True, gap="small"):
     phenomena = {"": "All"} | {name: name for name in diagnostic.phenomena(category)}
     phenomenon = url.select("phenomenon", "Phenomenon", phenomena, width=260)

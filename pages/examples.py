@@ -8,13 +8,13 @@ from core.analysis.export import examples_csv
 from core.analysis.groupings import groupings
 from core.analysis.linguistic import metrics_of
 from core.display import cards, charts, markup, wording
-from core.ui import controls, url
+from core.ui import controls, drawing, texts, url
 from core.ui.shell import current_study
 
 FILTERS = ("half", "label", "predicted", "q", "right", "wrong", "example", "by", "group", "suspect")
 
 study = current_study()
-study.require_text()
+texts.require(study)
 metrics, names = metrics_of(study.task), controls.contender_names(study)
 top = st.empty()
 
@@ -53,24 +53,27 @@ question, lede = (
 )
 top.html(markup.headline(question, wording.examples_finding(view, chosen), lede))
 
-with st.expander(
+panel = st.expander(
     "Confusion matrix: choose a cell to see its examples",
     icon=":material/grid_on:",
     key="matrix",
     bind="query-params",
-):
-    url.segments("model", "Answers of", names, clears=["predicted"])
-    matrix = browse.confusion(view, in_slice, model)
-    controls.clickable(
-        charts.confusion_matrix(matrix, view.units.classes, controls.ink()),
-        "confusion",
-        "Gold labels against predicted labels",
-        lambda cell: url.update(
-            label=view.units.classes[cell["gold"]], predicted=view.units.classes[cell["predicted"]]
-        ),
-    )
-    if matrix.hidden:
-        st.caption(f"These are the classes most often confused; {matrix.hidden} others are left out.")
+    on_change="rerun",
+)
+if panel.open:
+    with panel:
+        url.segments("model", "Answers of", names, clears=["predicted"])
+        matrix = browse.confusion(view, in_slice, model)
+        drawing.clickable(
+            charts.confusion_matrix(matrix, view.units.classes, drawing.ink()),
+            "confusion",
+            "Gold labels against predicted labels",
+            lambda cell: url.update(
+                label=view.units.classes[cell["gold"]], predicted=view.units.classes[cell["predicted"]]
+            ),
+        )
+        if matrix.hidden:
+            st.caption(f"These are the classes most often confused; {matrix.hidden} others are left out.")
 
 with st.container(horizontal=True, vertical_alignment="center", gap="small"):
     orders = {key: order.title for key, order in browse.ORDERS.items()}

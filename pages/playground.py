@@ -4,13 +4,26 @@ import streamlit as st
 
 from core.display import live_cards, markup, wording
 from core.engine import live
-from core.ui import trying, url
+from core.paths import is_bundled
+from core.store.library import bundled_name
+from core.ui import controls, trying, url
 from core.ui.shell import current_study
 
 study = current_study()
-study.require_text()
 question = f"{study.dataset.title} · What do the models make of your text?"
 keys = [key for key in live.available(study) if study.contender(key).family != "majority"]
+if not keys and is_bundled(study.path):
+    lede = "Try the sample, or train this study here with the command below."
+    st.html(markup.headline(question, "The reference studies are bundled without their models.", lede))
+    st.page_link(
+        controls.page_file("playground"),
+        label="Play with the sample",
+        icon=":material/arrow_forward:",
+        query_params={"study": bundled_name("sample")},
+    )
+    st.code(study.manifest.commands[0], language="bash", wrap_lines=True)
+    st.stop()
+study.require_text()
 if not keys:
     st.html(
         markup.headline(

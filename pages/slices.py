@@ -9,7 +9,7 @@ from core.analysis.groups import compare_groups, groups_by
 from core.analysis.linguistic import metrics_of
 from core.analysis.slices import number
 from core.display import cards, charts, decision_tables, decision_words, markup, tables, wording
-from core.ui import controls, url
+from core.ui import controls, drawing, url
 from core.ui.shell import current_study
 
 study = current_study()
@@ -55,8 +55,8 @@ for column, slicing in zip(st.columns(len(slicings), border=True), slicings, str
             )
             continue
         errors = charts.half_errors(study, slicing, slicings)
-        controls.clickable(errors, metric.key, f"Errors by {metric.title}", partial(open_slice, metric.key))
-        st.altair_chart(charts.distribution(slicing), alt=f"{metric.measure}, with the median")
+        drawing.clickable(errors, metric.key, f"Errors by {metric.title}", partial(open_slice, metric.key))
+        drawing.draw(charts.distribution(slicing), f"{metric.measure}, with the median")
         for half, name, count in (("low", metric.low, split.n_low), ("high", metric.high, split.n_high)):
             st.page_link(
                 controls.page_file("examples"),

@@ -12,7 +12,7 @@ from core.display import decision_tables as tables
 from core.display import decision_words as words
 from core.display import markup
 from core.display.palette import OUTCOME_TINTS
-from core.ui import controls, deciding, url
+from core.ui import controls, deciding, drawing, url
 from core.ui.shell import current_study
 
 study = current_study()
@@ -39,12 +39,12 @@ advice = f"{verdict.advice} {words.cost_finding(decision)}"
 top.html(markup.banner(question, verdict.summary, advice, OUTCOME_TINTS[verdict.outcome]))
 
 if decision.pair is None:
-    st.altair_chart(charts.leaderboard(decision), alt="Each contender's score")
+    drawing.draw(charts.leaderboard(decision), "Each contender's score")
 else:
     left, right = st.columns(2, gap="large")
-    gauge = charts.gap_gauge(verdict, study.contender(decision.pair[0]).name, controls.ink())
-    left.altair_chart(gauge, alt=verdict.advice)
-    right.altair_chart(charts.leaderboard(decision), alt="Each contender's score")
+    gauge = charts.gap_gauge(verdict, study.contender(decision.pair[0]).name, drawing.ink())
+    drawing.draw(gauge, verdict.advice, left)
+    drawing.draw(charts.leaderboard(decision), "Each contender's score", right)
 if doubts := words.doubts(decision):
     st.html(markup.caveats(doubts))
 
@@ -63,9 +63,7 @@ if decision.cost_of:
     axis = url.segments(
         "cost", "Cost", {key: key.capitalize() for key in charts.COST_AXES}, label_visibility="collapsed"
     )
-    st.altair_chart(
-        charts.score_against_cost(decision, axis), alt="Score against cost, with the Pareto front"
-    )
+    drawing.draw(charts.score_against_cost(decision, axis), "Score against cost, with the Pareto front")
     st.html(tables.costs_table(decision).html())
     st.html(markup.note(f"{words.FRONT} {words.cost_note(decision)}"))
 deciding.offer_measuring(decision)
@@ -78,7 +76,7 @@ if decision.pair is not None:
     decision = Decision(study, replace(decision.terms, target_score=target, prices=prices))
     finding = f"{words.needs_finding(decision)} {words.break_even_finding(decision)}"
     heading.html(markup.section("Would more labels do instead?", finding))
-    st.altair_chart(charts.forecast_curves(decision), alt="Learning curves, with their forecasts")
+    drawing.draw(charts.forecast_curves(decision), "Learning curves, with their forecasts")
     st.html(tables.needs_table(decision).html())
     st.html(markup.note(f"{words.FORECAST} {words.prices_note(decision)}"))
 
@@ -89,7 +87,7 @@ if decision.pair is not None:
         )
     )
     if cascade:
-        st.altair_chart(charts.cascade_curve(decision, cascade), alt="Score against the share sent to BERT")
+        drawing.draw(charts.cascade_curve(decision, cascade), "Score against the share sent to BERT")
         st.html(markup.note(words.cascade_note(decision, cascade)))
 
 with download:

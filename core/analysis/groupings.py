@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..data.labels import is_number
@@ -50,28 +51,37 @@ def groupings(study: Study, unit: UnitName) -> dict[str, Grouping]:
     return {each.key: each for each in found if len(np.unique(each.member)) > 1}
 
 
-def _columns(study: Study) -> dict[str, list[str]]:
-    rows = list(map(dict, study.texts("test")["extra"].to_pylist())) if study.has_text else []
-    names = list(dict.fromkeys(name for row in rows for name in row))
-    names = [name for name in names if name_key(name) not in _ROW_NUMBERS][:_MOST_COLUMNS]
-    return {name: [row.get(name, "").strip() for row in rows] for name in names}
+def _columns(study: Study) -> dict[str, pa.Array]:
+    if not study.has_text:
+        return {}
+    extra = study.texts("test")["extra"].combine_chunks()
+    entries = extra.keys.slice(extra.offsets[0].as_py(), extra.offsets[-1].as_py() - extra.offsets[0].as_py())
+    names = [name for name in entries.unique().to_pylist() if name_key(name) not in _ROW_NUMBERS]
+    return {
+        name: pc.utf8_trim_whitespace(pc.map_lookup(extra, name, "last").fill_null(""))
+        for name in names[:_MOST_COLUMNS]
+    }
 
 
-def by_value(cells: Sequence[str]) -> tuple[list[str], Array]:
-    counts = Counter(filter(None, cells))
-    filled = np.array([bool(cell) for cell in cells])
-    values = [cell for cell in cells if cell]
-    if len(counts) > _MOST_VALUES and (numbers := _numbers(values)) is not None:
-        names, member = _quarters(numbers, "{:.10g}".format)
-    elif len(counts) > _MOST_VALUES and all(map(_DATE.match, counts)):
-        names, member = _quarters(np.array([value[:10] for value in values]), str)
+def by_value(cells: Sequence[str] | pa.Array) -> tuple[list[str], Array]:
+    """Each distinct value is looked at once, as a column may have 100,000 cells."""
+    encoded = pa.array(cells, pa.string()).dictionary_encode()
+    distinct, value_of_cell = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    is_filled = np.array([bool(value) for value in distinct])
+    values, filled = [value for value in distinct if value], is_filled[value_of_cell]
+    picks = (np.cumsum(is_filled) - 1)[value_of_cell[filled]]
+    crowded = len(values) > _MOST_VALUES
+    if crowded and (numbers := _numbers(values)) is not None:
+        names, member = _quarters(numbers[picks], "{:.10g}".format)
+    elif crowded and all(map(_DATE.match, values)):
+        names, member = _quarters(np.array([value[:10] for value in values])[picks], str)
     else:
-        crowded = len(counts) > _MOST_VALUES
+        counts = Counter(dict(zip(values, np.bincount(picks).tolist(), strict=True)))
         names = sorted(value for value, count in counts.most_common(_MOST_VALUES) if count > crowded)
         place = {name: position for position, name in enumerate(names)}
-        member = np.array([place.get(value, len(names)) for value in values], np.int64)
+        member = np.array([place.get(value, len(names)) for value in values], np.int64)[picks]
         names.append(_POOLED)
-    everyone = np.full(len(cells), len(names))
+    everyone = np.full(len(filled), len(names))
     everyone[filled] = member
     return [*names, _EMPTY], everyone
 

@@ -17,7 +17,6 @@ from ..errors import WorthitError
 from ..ui import terminal, terminal_report
 from .flags import (
     Config,
-    Data,
     Dev,
     Encoding,
     Format,
@@ -117,7 +116,9 @@ def import_(
 def attach(
     context: typer.Context,
     study: StudyName,
-    data: Data,
+    data: Annotated[
+        str | None, Argument(help="The dataset. A study of a catalogue entry needs none.")
+    ] = None,
     dev: Dev = None,
     test: Test = None,
     config: Config = None,
@@ -133,7 +134,7 @@ def attach(
     header: Header = None,
     quoting: Quoting = None,
 ) -> None:
-    """Put the dataset's text back into a study that was exported without it."""
+    """Put the dataset's text back into a study that was exported or bundled without it."""
     path = api.attach(
         study,
         data,

@@ -1,6 +1,6 @@
 """Figure 4 cards as HTML. Arcs are drawn with CSS, which needs no text measuring and survives sanitising."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from html import escape
 
 from ..analysis.cards import Card, Word
@@ -23,9 +23,13 @@ def legend(study: Study, wrong_means: str, marks: str) -> str:
 
 def colour_key(study: Study) -> str:
     colour = colours(study)
+    return dots({each.name: colour[each.key] for each in text_readers(study)})
+
+
+def dots(colour_of: Mapping[str, str]) -> str:
     keys = (
-        f'<span><span style="color:{colour[each.key]}">●</span> {escape(each.name)}</span>'
-        for each in text_readers(study)
+        f'<span><span style="color:{colour}">●</span> {escape(name)}</span>'
+        for name, colour in colour_of.items()
     )
     return f'<div class="wi wi-legend">{"".join(keys)}</div>'
 

@@ -17,15 +17,31 @@ class Cell:
 
 
 @dataclass(frozen=True)
+class Band:
+    """A title over some columns."""
+
+    title: str
+    columns: int
+    shaded: bool = False
+
+
+@dataclass(frozen=True)
 class Table:
     headers: Sequence[str]
     rows: Iterable[Sequence[str | Cell]]
     left: int = 1  # how many leading columns hold words and not numbers
     tips: Mapping[str, str] | None = None  # by header
+    bands: Sequence[Band] = ()
 
     def html(self) -> str:
+        shaded = [band.shaded for band in self.bands for _ in range(band.columns)]
+
         def side(column: int) -> str:
-            return ' class="left"' if column < self.left else ""
+            return (
+                ' class="left"'
+                if column < self.left
+                else ' class="shaded"' * any(shaded[column : column + 1])
+            )
 
         tips = {header: f' title="{escape(tip)}"' for header, tip in (self.tips or {}).items()}
         head = "".join(
@@ -35,7 +51,14 @@ class Table:
             f"<tr>{''.join(f'<td{side(n)}>{_cell(cell)}</td>' for n, cell in enumerate(row))}</tr>"
             for row in self.rows
         )
-        return f'<div class="wi wi-scroll"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
+        titles = "".join(
+            f'<th colspan="{band.columns}" class="band{" shaded" * band.shaded}">{escape(band.title)}</th>'
+            for band in self.bands
+        )
+        return (
+            f'<div class="wi wi-scroll{" wi-banded" * bool(titles)}"><table><thead>'
+            f"{titles and f'<tr>{titles}</tr>'}<tr>{head}</tr></thead><tbody>{body}</tbody></table></div>"
+        )
 
 
 def _cell(cell: str | Cell) -> str:

@@ -1,13 +1,13 @@
 """One colour per contender everywhere. They follow Okabe and Ito's colour-blind-safe set, and suit both themes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from itertools import cycle
 
 import altair as alt
 
 from ..store.read import Study
 
-_FIXED = {
+BY_KEY = {
     "bert": "#2F7FD1",
     "glove": "#E69F00",
     "random": "#009E73",
@@ -26,7 +26,7 @@ LOW_HALF, HIGH_HALF = "#B4B9C9", "#7168D6"
 
 def colours(study: Study) -> dict[str, str]:
     spare = cycle(_SPARE)
-    return {each.key: _FIXED.get(each.key) or next(spare) for each in study.manifest.contenders}
+    return {each.key: BY_KEY.get(each.key) or next(spare) for each in study.manifest.contenders}
 
 
 def by_contender(
@@ -34,10 +34,15 @@ def by_contender(
 ) -> alt.Color:
     """For charts whose data has a Contender column of names."""
     by_name = {study.contender(key).name: colour for key, colour in colours(study).items()}
-    names = [name for name in by_name if only is None or name in only]
+    return by_name_of(
+        {name: each for name, each in by_name.items() if only is None or name in only}, legend, columns
+    )
+
+
+def by_name_of(colour_of: Mapping[str, str], legend: bool = True, columns: int = 0) -> alt.Color:
     return alt.Color(
         "Contender:N",
-        scale=alt.Scale(domain=names, range=[by_name[name] for name in names]),
+        scale=alt.Scale(domain=list(colour_of), range=list(colour_of.values())),
         legend=alt.Legend(title=None, orient="top", symbolOpacity=1, symbolType="circle", columns=columns)
         if legend
         else None,

@@ -1,19 +1,19 @@
 """Putting a dataset's text back into a study that was exported without it."""
 
 import logging
-import shutil
 from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
 
+from ..analysis.diagnostic import NLI_LABELS
 from ..corpus import Corpus, Example
+from ..data.catalogue import CATALOGUE
+from ..data.fetch import find_local
+from ..data.load import load_corpus
 from ..embeddings.parser import Parser
 from ..errors import DataError, StudyError
-from ..paths import studies_dir
-from ..store import job_board, layout, write
-from ..store.atomic import staged
-from ..store.library import is_bundled
-from ..store.manage import require_free
+from ..paths import is_bundled
+from ..store import layout, write
 from ..store.read import SPLIT_ORDER, Study
 from .request import Source
 from .tables import text_table
@@ -21,8 +21,16 @@ from .tables import text_table
 log = logging.getLogger("worthit")
 
 
+def text_is_at_hand(study: Study) -> bool:
+    """Whether a bundled study's missing text can be read from WORTHIT_DATA_DIR, with no download."""
+    entry = CATALOGUE.get(study.dataset.name)
+    if entry is None or study.has_text or not is_bundled(study.path):
+        return False
+    return any(find_local(edition.paths) for edition in entry.editions)
+
+
 def attach_text(study: Study, source: Source) -> Path:
-    """Returns the study's folder. A bundled study is left as it is, and a copy gets the text."""
+    """Returns the study's folder. A bundled study is left as it is, and its text goes to the cache."""
     if study.has_text:
         raise StudyError(f"The study {study.path} already has its text, so there is nothing to attach.")
     corpus = source.load()
@@ -34,14 +42,33 @@ def attach_text(study: Study, source: Source) -> Path:
         )
     first_test = study.rows("test").start
     texts = text_table([(examples[:first_test], False), (examples[first_test:], True)], parser)
-    path = _own_copy(study.path) if is_bundled(study.path) else study.path
-    with write.locked(path):
+    if is_bundled(study.path):
+        _attach_diagnostic(study)
+        write.save_table(study.additions / layout.TEXTS, texts)
+        return study.path
+    with write.locked(study.path):
         if study.dataset.redacted:
             restored = {"redacted": False, "reading": corpus.reading, "warnings": corpus.warnings}
             dataset = study.dataset.model_copy(update=restored)
-            write.save_manifest(path, study.manifest.model_copy(update={"dataset": dataset}))
-        write.save_table(path / layout.TEXTS, texts)
-    return path
+            write.save_manifest(study.path, study.manifest.model_copy(update={"dataset": dataset}))
+        write.save_table(study.path / layout.TEXTS, texts)
+    return study.path
+
+
+def _attach_diagnostic(study: Study) -> None:
+    table = study.diagnostic
+    if table is None or "text" in table.column_names:
+        return
+    pairs = load_corpus("diagnostic").examples
+    if [pair.label for pair in pairs] != [NLI_LABELS[gold] for gold in table["gold"].to_pylist()]:
+        raise DataError(
+            "The GLUE diagnostic set here is not the study's. Use the file that the catalogue names."
+        )
+    for name, column in zip(
+        ("text", "text_b"), zip(*(pair.texts for pair in pairs), strict=True), strict=True
+    ):
+        table = table.append_column(name, [column])
+    write.save_table(study.additions / layout.DIAGNOSTIC, table)
 
 
 def _in_stored_order(study: Study, corpus: Corpus) -> list[Example]:
@@ -72,12 +99,3 @@ def _encoded(study: Study, example: Example) -> tuple[float, ...] | None:
         return tuple(study.task.encode(example))
     except (KeyError, ValueError):  # a label that the study does not know; the stored ones stand
         return None
-
-
-def _own_copy(bundled: Path) -> Path:
-    copy = studies_dir() / f"{bundled.name}-with-text"
-    with job_board.board() as jobs:
-        require_free(copy, jobs)
-    with staged(copy) as folder:
-        shutil.copytree(bundled, folder, copy_function=shutil.copyfile)
-    return copy

@@ -15,7 +15,7 @@ import psutil
 from ..corpus import Example
 from ..interpreter import ask, python_command, reply_with
 from ..machine import machine_name
-from ..store import write
+from ..store import layout, write
 from ..store.read import Study
 from ..study import FULL, Cost, Costs
 from .budget import Budget
@@ -59,7 +59,7 @@ def measure_costs(study: Study, device: str, tell: Callable[[str], None] = lambd
         busy=statistics.median(others_load) > _BUSY_PERCENT,
         fine_tuning_seconds=_fine_tuning_seconds(study, models),
     )
-    write.save_record(study.costs_file, costs)
+    write.save_record(study.additions / layout.COSTS, costs)
     return costs
 
 
@@ -138,9 +138,12 @@ def _fine_tuning_seconds(study: Study, models: Sequence[Cost]) -> float | None:
     frozen = next((cost for cost in models if cost.embedding == "bert"), None)
     if frozen is None or any(contender.key == "finetuned" for contender in manifest.contenders):
         return None
+    from ..embeddings.products import BF16_GAIN, cpu_has_bf16  # a baseline's process loads no torch
+
     recipe = manifest.fine_tuning or preset_named(manifest.preset).fine_tuning
     work = sum(
         Budget(recipe, study.n_train(f), f).encoder_rows(rows["dev"], rows["test"])
         for f in manifest.fractions
     )
-    return len(manifest.seeds) * work / frozen.rows_per_second
+    slower = BF16_GAIN if frozen.device == "cpu" and cpu_has_bf16() else 1
+    return len(manifest.seeds) * work * slower / frozen.rows_per_second

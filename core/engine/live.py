@@ -10,6 +10,7 @@ import numpy as np
 
 from ..corpus import Example, spans
 from ..errors import StudyError
+from ..paths import is_bundled
 from ..scoring import Array
 from ..store.layout import Predictions
 from ..store.read import Study
@@ -64,6 +65,10 @@ class LiveModel:
     """The first seed's full-size model of one contender. Threads may share it."""
 
     def __init__(self, study: Study, key: str, device: str) -> None:
+        if is_bundled(study.path) and not available(study):
+            raise StudyError(
+                f"{study.path.name} is bundled without its models. Train them with: {study.manifest.commands[0]}"
+            )
         study.require_text()
         if key not in available(study):
             raise StudyError(

@@ -19,10 +19,10 @@ from pydantic_core import to_jsonable_python
 from ..engine.request import Extension, RunArguments
 from ..errors import StudyError
 from ..interpreter import python_command
-from ..paths import read_only, require_writable, studies_dir
+from ..paths import is_bundled, read_only, require_writable, studies_dir
 from ..store import job_board, write
 from ..store.job_board import Job, Note, Ticket, board, board_dir
-from ..store.library import checked_name, is_bundled, is_study
+from ..store.library import checked_name, is_study
 from ..store.read import Study
 from .outcome import JobStatus, status_of
 

@@ -28,7 +28,7 @@ def attach(
     config: str | None = None,
     splits: Mapping[str, str] | None = None,
 ) -> Path:
-    """Puts the text back into a study. Returns its folder, which for a bundled study is a new copy."""
+    """Puts the text back into a study, and returns its folder."""
     require_writable("attach text")
     return Path(str(_ask("attach", (study_path, Source(data, dev, test, options, config, splits)))))
 

@@ -12,7 +12,6 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from ..errors import StudyError
 from ..paths import require_writable, studies_dir
-from ..study import Manifest
 from . import job_board, layout
 from .atomic import staged
 from .library import checked_name, safe_name
@@ -39,12 +38,18 @@ def export_study(path: Path, file: Path, with_text: bool = True) -> None:
     study = Study(path)
     if file.resolve().is_relative_to(path.resolve()):
         raise StudyError(f"{file} is inside the study's own folder. Export it to another place.")
-    members = list(_files(study, with_text))
-    manifest = study.manifest if with_text else _without_text(study.manifest)
+    members = {member.relative_to(path).as_posix(): member for member in _results(study)}
+    added = (layout.TEXTS, layout.DIAGNOSTIC) if with_text else ()
+    members |= {name: study.file(name) for name in added if study.file(name).exists()}
+    count = len(study.dataset.warnings)
+    notice = (
+        f"Data warnings left out with the text, which they may quote: {count}. Attach the text to see them."
+    )
+    manifest = study.manifest if with_text else study.manifest.without_text(notice)
     with staged(file) as scratch, ZipFile(scratch, "w", ZIP_STORED, strict_timestamps=False) as archive:
         archive.writestr(layout.MANIFEST, manifest.model_dump_json(indent=1) + "\n", ZIP_DEFLATED)
-        for member in members:
-            archive.write(member, member.relative_to(path).as_posix())
+        for name, member in members.items():
+            archive.write(member, name)
         archive.comment = safe_name(path.resolve().name).encode()
 
 
@@ -73,9 +78,9 @@ def import_study(file: Path, name: str | None = None) -> Path:
     return target
 
 
-def _files(study: Study, with_text: bool) -> Iterator[Path]:
+def _results(study: Study) -> Iterator[Path]:
     yield study.path / layout.EXAMPLES
-    optional = [study.path / layout.TEXTS, study.path / layout.DIAGNOSTIC] if with_text else []
+    optional = []
     for run in study.runs:
         folder = layout.run_folder(study.path, run.contender, run.fraction, run.seed)
         yield from (folder / layout.RUN, folder / layout.PREDICTIONS)
@@ -83,20 +88,6 @@ def _files(study: Study, with_text: bool) -> Iterator[Path]:
     optional += [layout.metrics_file(study.path, fraction) for fraction in study.manifest.fractions]
     optional += [layout.given_file(study.path, contender.key) for contender in study.manifest.contenders]
     yield from filter(Path.exists, [*optional, study.path / layout.COSTS])
-
-
-def _without_text(manifest: Manifest) -> Manifest:
-    """Any warning may quote a row, and the reading may name a first row that was taken for a header."""
-    if manifest.dataset.redacted:
-        return manifest
-    count = len(manifest.dataset.warnings)
-    notice = (
-        f"Data warnings left out with the text, which they may quote: {count}. Attach the text to see them."
-    )
-    dataset = manifest.dataset.model_copy(
-        update={"redacted": True, "reading": "", "warnings": (notice,) if count else ()}
-    )
-    return manifest.model_copy(update={"dataset": dataset})
 
 
 def _checked_members(archive: ZipFile, file: Path) -> list[ZipInfo]:

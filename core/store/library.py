@@ -3,10 +3,11 @@
 import os
 import re
 from dataclasses import dataclass
+from itertools import chain, count
 from pathlib import Path
 
 from ..errors import StudyError
-from ..paths import BUNDLED, studies_dir
+from ..paths import BUNDLED, additions_dir, is_bundled, studies_dir
 from . import layout
 from .read import Study
 
@@ -23,27 +24,36 @@ class StudyEntry:
 
 
 def list_studies(extra: tuple[Path, ...] = ()) -> list[StudyEntry]:
-    """Bundled studies, the user's own, then those in or at each `extra` folder. Names are unique."""
-    entries: dict[str, StudyEntry] = {}
-    for root in (BUNDLED / "studies", studies_dir(), *extra):
-        root = root.resolve()
-        for folder in [root] if is_study(root) else sorted(filter(is_study, root.glob("[!.]*"))):
-            if any(entry.path == folder for entry in entries.values()):
-                continue
-            name, copy = folder.name, 1
-            while name in entries:
-                copy += 1
-                name = f"{folder.name}~{copy}"
-            entries[name] = StudyEntry(name, folder, is_bundled(folder))
-    return list(entries.values())
+    """Bundled studies, the user's own, then those in or at each `extra` folder. Names are unique.
+
+    A bundled study gives way, so that one added by a later release never takes the name of a user's.
+    """
+    found = (folder for root in (BUNDLED / "studies", studies_dir(), *extra) for folder in _studies_in(root))
+    bundled = {folder: is_bundled(folder) for folder in found}
+    names: dict[Path, str] = {}
+    for folder in sorted(bundled, key=bundled.__getitem__):
+        others = (f"{folder.name}~{copy}" for copy in count(2))
+        wanted = chain([folder.name], [f"{folder.name}~bundled"] * bundled[folder], others)
+        names[folder] = next(name for name in wanted if name not in names.values())
+    return [StudyEntry(names[folder], folder, bundled[folder]) for folder in bundled]
+
+
+def bundled_name(folder_name: str) -> str:
+    """What a bundled study is called on this machine."""
+    return f"{folder_name}~bundled" if is_study(studies_dir() / folder_name) else folder_name
+
+
+def _studies_in(root: Path) -> list[Path]:
+    root = root.resolve()
+    if is_study(root):
+        return [root]
+    found = sorted(filter(is_study, root.glob("[!.]*")))
+    # The samples lead, as only they come with their text and models.
+    return sorted(found, key=lambda folder: is_bundled(folder) and not (folder / layout.TEXTS).exists())
 
 
 def is_study(folder: Path) -> bool:
     return (folder / layout.MANIFEST).is_file()
-
-
-def is_bundled(folder: Path) -> bool:
-    return folder.resolve().is_relative_to(BUNDLED.resolve())
 
 
 def require_own(study: Study, change: str) -> None:
@@ -84,5 +94,7 @@ def open_study(name_or_path: str | Path) -> Study:
 
 
 def last_change(study: Path) -> int:
-    """Moves whenever a run, the manifest or the diagnostic results land, since each is renamed into a folder."""
-    return max(path.stat().st_mtime_ns for path in (study, study / layout.MANIFEST, *study.glob("runs/*")))
+    """Changes whenever a run, the manifest, the text or the diagnostic lands, since each is renamed into a folder."""
+    added = additions_dir(study).glob("*") if is_bundled(study) else ()
+    places = (study, study / layout.MANIFEST, *study.glob("runs/*"), *added)
+    return hash(tuple(path.stat().st_mtime_ns for path in places))

@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import StudyError
-from ..paths import require_writable
+from ..paths import is_bundled, require_writable
 from . import job_board, layout, write
 from .atomic import PARTIAL
-from .library import checked_name, is_bundled, is_study
+from .library import checked_name, is_study
 
 
 def rename_study(path: Path, new_name: str) -> Path:

@@ -19,7 +19,7 @@ from safetensors.numpy import load_file
 
 from ..corpus import digest
 from ..errors import StudyError
-from ..paths import BUNDLED, cache_dir
+from ..paths import additions_dir, is_bundled
 from ..scoring import SCORES, Array, Gold
 from ..study import FORMAT_VERSION, FULL, Contender, Costs, Manifest, Run, Split, subset_size
 from ..tasks import task_of
@@ -140,9 +140,14 @@ class Study:
     @property
     def has_text(self) -> bool:
         """False for a study that was exported without its text."""
-        return (self.path / layout.TEXTS).exists()
+        return self.file(layout.TEXTS).exists()
 
     def require_text(self) -> None:
+        if not self.has_text and is_bundled(self.path):
+            raise StudyError(
+                f"{self.path.name} is bundled without its dataset's text. "
+                f"Fetch that with: worthit attach {shlex.quote(str(self.path))}"
+            )
         if not self.has_text:
             raise StudyError(
                 f"The study {self.path.name} holds none of its dataset's text. Attach the dataset on the "
@@ -152,7 +157,7 @@ class Study:
     @cached_property
     def all_texts(self) -> pa.Table:
         self.require_text()
-        return _read_table(self.path / layout.TEXTS)
+        return _read_table(self.file(layout.TEXTS))
 
     def predicted(self, run: Run) -> Array:
         """The run's answers on test."""
@@ -186,12 +191,12 @@ class Study:
 
     @cached_property
     def diagnostic(self) -> pa.Table | None:
-        file = self.path / layout.DIAGNOSTIC
+        file = self.file(layout.DIAGNOSTIC)
         return _read_table(file) if file.exists() else None
 
     def costs(self) -> Costs | None:
         """Read afresh each time. For a bundled study, this machine's own measurement comes first."""
-        for file in filter(Path.exists, (self.costs_file, self.path / layout.COSTS)):
+        for file in filter(Path.exists, (self.additions / layout.COSTS, self.path / layout.COSTS)):
             with _reading(file, fix="Measure the costs again with `worthit measure`."):
                 costs = Costs.model_validate_json(file.read_bytes())
             if {cost.embedding for cost in costs.models} <= {each.key for each in self.manifest.trained}:
@@ -199,10 +204,15 @@ class Study:
         return None
 
     @property
-    def costs_file(self) -> Path:
-        if not self.path.resolve().is_relative_to(BUNDLED.resolve()):
-            return self.path / layout.COSTS
-        return cache_dir() / "costs" / f"{digest([self.path.name, self.manifest.created])}.json"
+    def additions(self) -> Path:
+        """The folder for costs, text and diagnostic answers that come after the runs."""
+        if not is_bundled(self.path):
+            return self.path
+        return additions_dir(self.path) / digest([self.dataset.fingerprint, self.manifest.created])
+
+    def file(self, name: str) -> Path:
+        added = self.additions / name
+        return added if added.exists() else self.path / name
 
     def content_ids(self) -> list[str]:
         """Each stored row's content hash."""

@@ -1,12 +1,10 @@
 """Controls and cached results that several pages share."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlencode
 
-import altair as alt
 import streamlit as st
 
 from ..analysis import browse, curves, diagnostic, slices
@@ -14,9 +12,8 @@ from ..analysis.groups import Group
 from ..analysis.linguistic import Metric, metrics_of
 from ..analysis.verdict import decide
 from ..corpus import ScoreName
-from ..display.charts import PICK
-from ..display.palette import DARK_INK, INK
 from ..display.wording import fraction_text, score_title
+from ..paths import is_bundled
 from ..store.read import Study
 from ..study import Contender
 from ..tasks.base import UnitName
@@ -79,7 +76,7 @@ def group_link(study: Study, fraction: Fraction) -> Callable[[Group], str] | Non
             where = {"metric": group.by, "half": group.name}
         return f"examples?{urlencode({'study': st.query_params['study'], 'fraction': fraction, **where})}"
 
-    return link if study.has_text else None
+    return link if study.has_text or is_bundled(study.path) else None
 
 
 def pick_fraction(study: Study) -> Fraction:
@@ -100,22 +97,3 @@ def pick_unit(*metrics: Metric) -> UnitName | None:
 def pick_outcomes(study: Study) -> tuple[list[str], list[str]]:
     names = contender_names(study)
     return url.several("right", "Right", names), url.several("wrong", "Wrong", names)
-
-
-def clickable(
-    chart: alt.LayerChart, name: str, description: str, on_click: Callable[[Mapping[str, Any]], None]
-) -> None:
-    """Each click is handled once. The chart then gets a new key, so that it holds no selection of its own."""
-    key = f"{name}:{st.session_state.get('clicks', 0)}"
-
-    def handle() -> None:
-        for picked in st.session_state[key].selection.get(PICK, [])[:1]:
-            st.session_state["clicks"] = st.session_state.get("clicks", 0) + 1
-            on_click(picked)
-
-    st.altair_chart(chart, key=key, on_select=handle, alt=description)
-
-
-def ink() -> str:
-    """A colour for chart text that stands on tinted cells."""
-    return DARK_INK if st.context.theme.type == "dark" else INK

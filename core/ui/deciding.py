@@ -11,8 +11,8 @@ from ..display import decision_words, markup
 from ..display.wording import plain, suspects_finding
 from ..engine.saved import has_models
 from ..machine import machine_name
-from ..paths import read_only
-from ..store.library import is_bundled, safe_name
+from ..paths import is_bundled, read_only
+from ..store.library import safe_name
 from . import controls, url
 from .setup import notices
 

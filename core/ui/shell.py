@@ -13,7 +13,7 @@ from ..errors import StudyError, WorthitError
 from ..paths import extra_studies, read_only
 from ..store.library import StudyEntry, last_change, list_studies
 from ..store.read import Study
-from . import url
+from . import drawing, url  # noqa: F401, as the server should load the chart libraries before its first visitor
 
 
 class Page(Protocol):

@@ -1,6 +1,6 @@
 """Widgets whose value lives in the URL, as a stable key and never as its label, so that links keep working."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
@@ -73,6 +73,13 @@ def segments(
             **_bind(param, chosen, clears),
             **style,
         )
+    return chosen
+
+
+def slider(param: str, label: str, stops: Iterable[str], default: str) -> str:
+    options = dict.fromkeys(stops)
+    chosen = value(param, options, default)
+    st.select_slider(label, list(options), **_bind(param, chosen))
     return chosen
 
 

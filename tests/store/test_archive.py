@@ -14,6 +14,7 @@ from core import jobs, paths
 from core.errors import DataError, StudyError
 from core.store import archive
 from core.store.archive import export_study, import_study
+from core.store.library import last_change
 from core.store.read import Study
 
 PREDICTIONS = "runs/bert/1of1-seed0/predictions.parquet"
@@ -100,13 +101,21 @@ def test_another_dataset_does_not_attach(bare, reviews_file):
     assert not Study(bare).has_text
 
 
-def test_a_bundled_study_gets_its_text_in_a_copy(bare, private_file, tmp_path, monkeypatch):
-    monkeypatch.setattr("core.store.library.BUNDLED", tmp_path / "bundled")
+def test_a_bundled_study_gets_its_text_in_the_cache(bare, private_file, tmp_path, monkeypatch):
+    monkeypatch.setattr("core.paths.BUNDLED", tmp_path / "bundled")
     (tmp_path / "bundled").mkdir()
     bundled = bare.rename(tmp_path / "bundled" / "shipped")
-    copy = core.attach(bundled, private_file)
-    assert copy == paths.studies_dir() / "shipped-with-text"
-    assert (Study(bundled).has_text, Study(copy).has_text) == (False, True)
+    files, changed = sorted(bundled.rglob("*")), last_change(bundled)
+    assert core.attach(bundled, private_file) == bundled
+    assert Study(bundled).has_text and sorted(bundled.rglob("*")) == files
+    assert last_change(bundled) != changed
+    core.export_study(bundled, tmp_path / "copy.zip")
+    assert Study(core.import_study(tmp_path / "copy.zip")).all_texts == Study(bundled).all_texts
+
+
+def test_only_a_catalogue_study_knows_its_own_dataset(bare):
+    with pytest.raises(DataError, match="not in the catalogue"):
+        core.attach(bare)
 
 
 def link(name):

@@ -56,7 +56,7 @@ def test_deleting_keeps_the_users_own_files(study):
 def test_busy_and_bundled_studies_are_left_alone(study, change, monkeypatch):
     with write.locked(study), pytest.raises(StudyError, match="Another process is writing"):
         change(study)
-    monkeypatch.setattr("core.store.library.BUNDLED", study.parents[1])
+    monkeypatch.setattr("core.paths.BUNDLED", study.parents[1])
     with pytest.raises(StudyError, match="bundled"):
         change(study)
     assert core.report(study).runs_finished == 4

@@ -157,10 +157,7 @@ def import_() -> None:
 
 @st.dialog("Attach the text", width="large")
 def attach(entry: StudyEntry, study: Study) -> None:
-    copy = " It is bundled, so a copy gets the text." * entry.bundled
-    st.markdown(
-        plain(f"Give the dataset that {entry.name} was trained on. Rows are matched by content.{copy}")
-    )
+    st.markdown(plain(f"Give the dataset that {entry.name} was trained on. Rows are matched by content."))
     st.code(study.manifest.commands[0], language="bash", wrap_lines=True)
     with notices.shown_errors():
         if (source := sources.pick_source("attach")) is None:

@@ -10,7 +10,7 @@ from ...display import quantities
 from ...jobs import JobStatus
 from ...store import feature_cache
 from ...store.read import Study
-from .. import controls
+from .. import controls, texts
 from . import dialogs, notices, pictures
 from .progress import is_active
 from .shelf import Shelved
@@ -54,7 +54,9 @@ def _actions(shelved: Shelved, job: JobStatus | None) -> None:
     if study:
         if study.runs and pressed("Open", "balance"):
             st.switch_page(controls.page_file("verdict"), query_params={"study": entry.name})
-        if not study.has_text and pressed("Attach text", "attach_file"):
+        if entry.bundled and not study.has_text and pressed("Fetch text", "cloud_download"):
+            texts.fetch(study)
+        if not entry.bundled and not study.has_text and pressed("Attach text", "attach_file"):
             dialogs.attach(entry, study)
         if may_change and study.has_text:
             if shelved.is_unfinished and job is None and pressed("Resume", "play_arrow"):

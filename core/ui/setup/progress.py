@@ -11,7 +11,7 @@ from ...display import charts, markup, quantities
 from ...display.wording import plain
 from ...jobs import JobStatus
 from ...scoring import SCORES
-from .. import controls
+from .. import controls, drawing
 from . import notices, pictures, words
 from .shelf import Shelved, study_at, study_named
 
@@ -81,7 +81,7 @@ def _show(job: JobStatus, shelved: Shelved | None) -> None:
         _buttons(job)
     if study and points:
         chart = charts.learning_curves(study, points, SCORES[study.dataset.score].title, by_rows=True)
-        st.altair_chart(chart, alt="The learning curves so far")
+        drawing.draw(chart, "The learning curves so far")
         st.caption(
             "Bands are 95% intervals over test examples. ▲ marks a flagged run: point at it to see why."
         )

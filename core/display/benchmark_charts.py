@@ -1,0 +1,203 @@
+"""The charts of the Benchmarks page. All of them show our own measurements."""
+
+from collections.abc import Sequence
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from ..analysis.gaussian_process import OBSERVATIONS, Experiment
+from ..analysis.profiles import EmbeddingCosts, Outline, Profile
+from ..scoring import SCORES
+from .charts import RANGE, legible
+from .palette import BY_KEY, HIGH_HALF, NEUTRAL, by_name_of
+from .quantities import rounded
+
+DRAWN = ("bert", "glove", "random", "tfidf")
+PRIORS = {"Pretrained prior": BY_KEY["glove"], "Random prior": BY_KEY["random"]}
+LANGUAGE_AXES = {
+    "sentence": {
+        "complexity": "Mean dependency length",
+        "ambiguity": "Mean entropy, as a share of the most",
+        "unseen": "Mean share of unseen words",
+    },
+    "tagging": {
+        "complexity": "Mean tokens in an entity",
+        "ambiguity": "Mean types of an entity token",
+        "unseen": "Share of entity tokens unseen",
+    },
+}
+
+
+def small_curves(profile: Profile, height: int) -> alt.LayerChart:
+    points = [point for point in profile.points if point.embedding in DRAWN]
+    frame = pd.DataFrame(
+        {
+            "Contender": profile.names[p.embedding],
+            "x": p.fraction,
+            "Rows": p.n_train,
+            "value": p.score,
+            "low": p.low,
+            "high": p.high,
+        }
+        for p in points
+    )
+    ticks, title = sorted({point.fraction for point in points}), SCORES[profile.score].title
+    x = alt.X(
+        "x:Q",
+        title=f"Fraction of {profile.n_train:,} rows",
+        scale=alt.Scale(type="log", domain=[ticks[0] / 1.3, 1.3], nice=False),
+        axis=alt.Axis(
+            values=ticks, labelExpr="datum.value == 1 ? 'all' : '1/' + 1 / datum.value", grid=False
+        ),
+    )
+    y = alt.Y("value:Q", title=title, scale=alt.Scale(zero=False, nice=False), axis=alt.Axis(tickCount=4))
+    colour = by_name_of({profile.names[p.embedding]: BY_KEY[p.embedding] for p in points}, legend=False)
+    base = alt.Chart(frame).encode(x=x, color=colour)
+    tooltip = ["Contender", "Rows", alt.Tooltip("value:Q", title=title, format=".1f"), *RANGE]
+    layers = alt.layer(
+        base.mark_area(opacity=0.12).encode(
+            y=alt.Y("low:Q", title=title), y2="high:Q", tooltip=alt.value(None)
+        ),
+        base.mark_line(strokeWidth=2.5, point={"size": 55}).encode(y=y, tooltip=tooltip),
+    )
+    return legible(layers.properties(title=alt.Title(profile.title, fontSize=16)), height)
+
+
+def placing(own: Outline, others: Sequence[Profile], metric: str, rival: str, ink: str) -> alt.LayerChart:
+    frame = pd.DataFrame(
+        {
+            "Study": each.title,
+            "Score": SCORES[each.score].title,
+            "x": each.language[metric],
+            "own": each is own,
+            **vars(each.standings[rival].gap),
+        }
+        for each in (*others, own)
+        if rival in each.standings
+    )
+    frame["label"] = frame["Study"].where(np.array(_labels_that_fit(frame)), "")
+    title, across = f"Lead over {own.names[rival]} (points)", LANGUAGE_AXES[own.family][metric]
+    base = alt.Chart(frame).encode(
+        x=alt.X(
+            "x:Q",
+            title=across,
+            scale=alt.Scale(zero=False, nice=False, padding=40),
+            axis=alt.Axis(tickCount=4, grid=False),
+        ),
+        y=alt.Y("value:Q", title=title, scale=alt.Scale(nice=False, padding=22), axis=alt.Axis(tickCount=5)),
+        tooltip=[
+            "Study",
+            "Score",
+            alt.Tooltip("x:Q", title=across, format=".3~f"),
+            alt.Tooltip("value:Q", title=title, format=".1f"),
+            *RANGE,
+        ],
+    )
+    mine, theirs = base.transform_filter(alt.datum.own), base.transform_filter(~alt.datum.own)
+    layers = alt.layer(
+        theirs.mark_circle(size=80, color=NEUTRAL, opacity=0.9),
+        theirs.mark_text(dy=-11, fontSize=12, color=ink, opacity=0.75).encode(text="label:N"),
+        mine.mark_rule(color=HIGH_HALF, strokeWidth=2).encode(y="low:Q", y2="high:Q"),
+        mine.mark_point(shape="diamond", filled=True, size=300, color=HIGH_HALF, opacity=1),
+    )
+    return legible(layers, 400)
+
+
+def _labels_that_fit(frame: pd.DataFrame) -> list[bool]:
+    """A name is left to the tooltip where it would cover an earlier one."""
+    across, up = ((frame[name] - frame[name].min()) / (np.ptp(frame[name]) or 1) for name in ("x", "value"))
+    half_widths = frame["Study"].str.len() * 0.016
+    shown = list(frame.index[frame["own"]])
+    for row in frame.index[~frame["own"]]:
+        if all(
+            abs(across[row] - across[other])
+            > half_widths[row] + half_widths[other] * (not frame["own"][other])
+            or abs(up[row] - up[other]) > 0.045
+            for other in shown
+        ):
+            shown.append(row)
+    return [row in shown for row in frame.index]
+
+
+def cost_bars(costs: EmbeddingCosts, of_memory: bool, ink: str) -> alt.LayerChart:
+    frame = pd.DataFrame(
+        {
+            "Embedding": row.title,
+            "value": row.memory_bytes / 1e6 if of_memory else row.milliseconds,
+            "colour": BY_KEY.get(row.key, BY_KEY["finetuned"]),
+        }
+        for row in costs.rows
+    ).dropna()
+    frame["text"] = [f"{rounded(value)} {'MB' if of_memory else 'ms'}" for value in frame["value"]]
+    base = alt.Chart(frame).encode(
+        x=alt.X(
+            "value:Q",
+            title="Memory (MB), log scale" if of_memory else "Time to embed a sentence (ms), log scale",
+            scale=alt.Scale(
+                type="log", domain=[frame["value"].min() / 2, frame["value"].max() * 8], nice=False
+            ),
+            axis=alt.Axis(values=[10.0**power for power in range(-3, 5)], format=",~g"),
+        ),
+        y=alt.Y("Embedding:N", title=None, sort=None, axis=alt.Axis(labelLimit=220, labelFontSize=14)),
+        tooltip=alt.value(None),
+    )
+    layers = alt.layer(
+        base.mark_circle(size=300, opacity=1).encode(color=alt.Color("colour:N", scale=None)),
+        base.mark_text(align="left", dx=14, fontSize=14, fontWeight=600, color=ink).encode(text="text:N"),
+    )
+    return legible(layers, 230)
+
+
+def posteriors(experiment: Experiment, words: Sequence[str], observations: int, ink: str) -> alt.LayerChart:
+    found = (
+        experiment.posterior(prior, observations) for prior in (experiment.pretrained, experiment.random)
+    )
+    frame = pd.DataFrame(
+        {"Contender": name, "Word": word, "value": mean, "low": mean - 1.96 * sd, "high": mean + 1.96 * sd}
+        for name, posterior in zip(PRIORS, found, strict=True)
+        for word, mean, sd in zip(words, posterior.mean, posterior.deviation, strict=True)
+    )
+    x = alt.X("Word:N", title=None, sort=None, axis=alt.Axis(labelAngle=-50, labelOverlap=False))
+    reach = float(np.abs(experiment.truth).max()) + 1.5
+    scale = alt.Scale(domain=[-reach, reach], nice=False, clamp=True)
+    y = alt.Y("value:Q", title="A word's value", scale=scale, axis=alt.Axis(tickCount=5))
+    colour = by_name_of({**PRIORS, "True value": ink})
+    base = alt.Chart(frame).encode(x=x, xOffset=alt.XOffset("Contender:N"), color=colour)
+    truth = alt.Chart(pd.DataFrame({"Contender": "True value", "Word": words, "value": experiment.truth}))
+    tooltip = ["Word", alt.Tooltip("Contender:N", title="Under"), alt.Tooltip("value:Q", format=".2f")]
+    layers = alt.layer(
+        base.mark_rule(strokeWidth=2, opacity=0.45).encode(y="low:Q", y2="high:Q"),
+        base.mark_circle(size=60, opacity=1).encode(y=y, tooltip=tooltip),
+        truth.mark_tick(thickness=2.5, size=18, opacity=1).encode(x=x, y=y, color=colour, tooltip=tooltip),
+    )
+    return legible(layers, 420)
+
+
+def convergence(experiment: Experiment, observations: int) -> alt.LayerChart:
+    colours = {**PRIORS, "Between the two": HIGH_HALF}
+    frame = pd.DataFrame(
+        {"Contender": name, "Observations": each.observations, "Distance": distance}
+        for each in map(experiment.expected, OBSERVATIONS)
+        for name, distance in zip(
+            colours, (each.pretrained_error, each.random_error, each.apart), strict=True
+        )
+    )
+    x = alt.X(
+        "Observations:Q",
+        title="Observations of each word (log scale)",
+        scale=alt.Scale(type="log", nice=False),
+        axis=alt.Axis(values=list(OBSERVATIONS[::2]), grid=False),
+    )
+    lines = (
+        alt.Chart(frame)
+        .mark_line(strokeWidth=3)
+        .encode(
+            x=x,
+            y=alt.Y("Distance:Q", title="Expected distance from the truth", axis=alt.Axis(tickCount=5)),
+            color=by_name_of(colours, columns=2),
+            tooltip=["Observations", alt.Tooltip("Distance:Q", format=".3f")],
+        )
+    )
+    here = alt.Chart(pd.DataFrame({"Observations": [observations]})).encode(x=x)
+    return legible(lines + here.mark_rule(color=NEUTRAL, strokeDash=[5, 4], strokeWidth=2), 420)

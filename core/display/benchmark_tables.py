@@ -1,0 +1,160 @@
+"""Our measurements beside the paper's. Its figures stand only in shaded columns, under its name."""
+
+from collections.abc import Mapping, Sequence
+from urllib.parse import urlencode
+
+from ..analysis import published
+from ..analysis.profiles import EmbeddingCosts, Outline, Profile
+from ..analysis.published import METRIC_ORDER, RIVALS, Rival
+from ..analysis.reproduction import Tally, shortfalls
+from ..scoring import SCORES
+from ..store.library import bundled_name
+from . import quantities
+from .benchmark_charts import LANGUAGE_AXES
+from .benchmark_words import RIVAL_NAMES, claim
+from .markup import Band, Cell, Table
+from .tables import change_cell
+from .wording import ratio_text, rel_text, signed
+
+_OURS, _THEIRS = "Measured by worthit", "Published by Arora et al."
+Row = list[str | Cell]
+
+
+def _task(profile: Outline, page: str, aside: str = "", **params: str) -> Cell:
+    address = urlencode({"study": bundled_name(profile.name), **params})
+    return Cell(profile.title, aside, link=f"{page}?{address}")
+
+
+def table_1(profiles: Mapping[str, Profile]) -> Table:
+    rows, missed = list[Row](), shortfalls(profiles)
+    for name, profile in profiles.items():
+        bert, theirs = profile.final("bert"), published.TABLE_1.get(name)
+        cap = f" of {profile.capped_from:,}" if profile.capped_from else ""
+        row: Row = [
+            _task(profile, "verdict", f"{SCORES[profile.score].title} · {profile.n_train:,}{cap} rows"),
+            Cell(f"{'▾ ' * (name in missed)}{bert.score:.1f}", f"dev {bert.dev_score:.1f}"),
+            *(change_cell(-profile.standings[rival].gap) for rival in RIVALS),
+            *(ratio_text(profile.standings[rival].sample_complexity_ratio) for rival in RIVALS),
+        ]
+        if theirs is None:
+            rows.append([*row, *"–" * 5])
+        else:
+            rows.append(
+                [*row, f"{theirs.bert:.1f}", *map(signed, theirs.gaps), *map(ratio_text, theirs.ratios)]
+            )
+    columns = ["BERT", "Random", "GloVe", "R/B", "G/B"]
+    ratio = "The largest n for which BERT on 1/n of the rows beats {} on all of them: the sample-complexity ratio."
+    tips = {name: f"{name}'s score less BERT's." for name in ("Random", "GloVe")}
+    return Table(
+        ["Task", *columns, *columns],
+        rows,
+        tips=tips | {"R/B": ratio.format("random vectors"), "G/B": ratio.format("GloVe")},
+        bands=[Band("", 1), Band(f"{_OURS}, on test", 5), Band(f"{_THEIRS}, on dev", 5, shaded=True)],
+    )
+
+
+def claims_table(tallies: Sequence[Tally]) -> Table:
+    rows: list[Row] = [
+        [
+            claim(each),
+            Cell(f"{each.holds} of {each.cases}", strong=True),
+            Cell(f"{each.share.value:.0f}%", f"({each.share.low:.0f} to {each.share.high:.0f})"),
+            str(each.clearly_holds),
+            str(each.clearly_fails),
+            f"{each.same_sign} of {each.cases}",
+            f"{each.paper_holds} of {each.paper_cases}",
+        ]
+        for each in tallies
+    ]
+    tips = {
+        "Share": "With an exact 95% interval, which takes the cases as independent.",
+        "Clearly holds": "Cases whose own 95% interval lies above zero.",
+        "Clearly fails": "Cases whose own 95% interval lies below zero.",
+        "Same sign": "Cases where our change has the sign of the paper's.",
+    }
+    return Table(
+        ["BERT's lead grows", "Holds in", "Share", "Clearly holds", "Clearly fails", "Same sign", "Holds in"],
+        rows,
+        tips=tips,
+        bands=[Band("", 1), Band(_OURS, 5), Band("Published", 1, shaded=True)],
+    )
+
+
+def slices_table(profiles: Mapping[str, Profile], rival: Rival) -> Table:
+    rows: list[Row] = []
+    for name, theirs in published.SLICES[rival].items():
+        if (profile := profiles.get(name)) is None:
+            continue
+        row: Row = [_task(profile, "slices", against=rival)]
+        for metric in METRIC_ORDER:
+            found = profile.contrasts[metric].get(rival)
+            if found is None:
+                row += ["cannot be split", ""]
+            else:
+                row += [
+                    change_cell(found.abs),
+                    Cell(rel_text(found.rel, False), "unstable" * found.rel_unstable),
+                ]
+        rows.append([*row, *(Cell(signed(change), rel_text(rel, False)) for change, rel in theirs)])
+    metrics = [metric.capitalize() for metric in METRIC_ORDER]
+    tips = dict.fromkeys(
+        metrics, f"Abs: BERT's lead over {RIVAL_NAMES[rival]} on the high half, less that on the low half."
+    )
+    return Table(
+        ["Task", *(title for metric in metrics for title in (metric, "Rel")), *metrics],
+        rows,
+        tips=tips
+        | {"Rel": "The one lead over the other. Unstable when the low half's interval includes zero."},
+        bands=[Band("", 1), Band(f"{_OURS}, on test", 6), Band(f"{_THEIRS}: Abs, then Rel", 3, shaded=True)],
+    )
+
+
+def table_3(profile: Profile) -> Table:
+    keys, ours = ("bert", *RIVALS), {(s.category, s.embedding): s for s in profile.diagnostic}
+
+    def cell(category: str, key: str) -> Cell:
+        found = ours[category, key]
+        aside = f"({found.mcc_low:z.0f} to {found.mcc_high:z.0f}) · {found.accuracy:.0f}% right"
+        return Cell(f"{found.mcc:z.1f}".replace("-", "−"), aside.replace("-", "−"))
+
+    rows: list[Row] = [
+        [category, *(cell(category, key) for key in keys), *(f"{theirs[key]:g}" for key in keys)]
+        for category, theirs in published.DIAGNOSTIC.items()
+    ]
+    return Table(
+        ["MCC × 100", *["BERT", "Random", "GloVe"] * 2],
+        rows,
+        bands=[Band("", 1), Band(_OURS, 3), Band(_THEIRS, 3, shaded=True)],
+    )
+
+
+def peers_table(own: Outline, others: Sequence[Profile], rival: str) -> Table:
+    rows: list[Row] = [
+        [
+            Cell(each.title, strong=True) if each is own else _task(each, "verdict"),
+            SCORES[each.score].title,
+            f"{each.n_train:,}",
+            *(f"{each.language[metric]:.3f}" for metric in METRIC_ORDER),
+            change_cell(each.standings[rival].gap) if rival in each.standings else "",
+        ]
+        for each in (own, *others)
+    ]
+    headers = ["Nearest in language first", "Score", "Training rows", *LANGUAGE_AXES[own.family].values()]
+    return Table([*headers, f"Lead over {own.names[rival]}"], rows, left=2)
+
+
+def costs_table(costs: EmbeddingCosts) -> Table:
+    rows: list[Row] = [
+        [
+            row.title,
+            "" if row.milliseconds is None else quantities.milliseconds(row.milliseconds),
+            Cell(quantities.size(row.memory_bytes), row.memory_holds),
+            *published.COSTS[row.key],
+        ]
+        for row in costs.rows
+    ]
+    return Table(
+        ["Embedding", *["Time for a sentence", "Memory"] * 2],
+        rows,
+        bands=[Band("", 1), Band(_OURS, 2), Band(_THEIRS, 2, shaded=True)],
+    )

@@ -1,0 +1,101 @@
+"""The findings of the Benchmarks page, in sentences."""
+
+from collections.abc import Mapping, Sequence
+from statistics import median
+
+from ..analysis import reproduction
+from ..analysis.gaussian_process import Experiment
+from ..analysis.profiles import EmbeddingCosts, Outline, Profile
+from ..analysis.published import TABLE_1
+from ..analysis.reproduction import NEAR, Tally
+from ..data.wording import counted
+from .quantities import rounded
+from .wording import joined
+
+RIVAL_NAMES = {"random": "random vectors", "glove": "GloVe"}
+# For a BERT score that falls short of the paper's. docs/reproduction.md has the evidence.
+LIKELY_CAUSES: dict[str, str] = {}
+METHOD = (
+    "Ours use frozen BERT-base, the quick preset and one seed, with paired 95% intervals in brackets, bold where they "
+    "exclude zero. The paper's are dev scores from its full sweep, with all of each GLUE task's rows."
+)
+
+
+def results_finding(profiles: Mapping[str, Profile]) -> str:
+    tasks = [each for name, each in profiles.items() if name in TABLE_1]
+    clear = sum(each.standings["glove"].gap.low > 0 for each in tasks)
+    usual = median(each.standings["glove"].gap.value for each in tasks)
+    return (
+        f"On {len(tasks)} of the paper's tasks, BERT leads GloVe by a median of {usual:.1f} points, "
+        f"and clearly in {clear}."
+    )
+
+
+def closeness(profiles: Mapping[str, Profile]) -> str:
+    tasks = len(profiles.keys() & TABLE_1.keys())
+    near = tasks - len(reproduction.shortfalls(profiles))
+    return f"Our BERT is above the published score, or within {NEAR:g} points of it, in {near} of {tasks}."
+
+
+def misses(profiles: Mapping[str, Profile]) -> list[str]:
+    return [
+        f"{profiles[name].title}: {points:.1f} points under. {LIKELY_CAUSES.get(name, 'The cause is not known.')}"
+        for name, points in reproduction.shortfalls(profiles).items()
+    ]
+
+
+def editions(profiles: Mapping[str, Profile]) -> list[str]:
+    return [f"{each.title}: {each.note}" for each in profiles.values() if each.note]
+
+
+def curves_finding(profiles: Mapping[str, Profile]) -> str:
+    parts = []
+    for is_glue, kind in ((False, "sentence and entity"), (True, "GLUE")):
+        narrower, tasks = reproduction.narrowing(
+            (p for p in profiles.values() if p.is_glue == is_glue), "random"
+        )
+        parts.append(f"{narrower} of {tasks} {kind} tasks")
+    return f"From 1/16 of the rows to all, BERT's lead over random vectors shrinks in {joined(parts)}."
+
+
+def claim(tally: Tally) -> str:
+    kinds = {"complexity": "complex", "ambiguity": "ambiguous", "unseen": "unseen"}
+    return f"Over {RIVAL_NAMES[tally.rival]}, on {joined([kinds[each] for each in tally.metrics])} language"
+
+
+def claims_finding(tallies: Sequence[Tally]) -> str:
+    first = tallies[0]
+    return (
+        f"BERT's lead over {RIVAL_NAMES[first.rival]} grows on the harder half in {first.holds} of our "
+        f"{first.cases} cases, and clearly in {first.clearly_holds}. The paper found {first.paper_holds} of "
+        f"{first.paper_cases}."
+    )
+
+
+def placing_finding(own: Outline, others: Sequence[Profile], rival: str) -> str:
+    below, among = reproduction.leads_below(own, others, rival)
+    lead = own.standings[rival].gap.value
+    return (
+        f"{own.title} reads most like {others[0].title}. {own.names[own.leader]} "
+        f"{'leads' if lead >= 0 else 'trails'} {own.names[rival]} by {abs(lead):.1f} points here"
+        f"{f', which is more than on {below} of {among} benchmarks' * (among > 1)}."
+    )
+
+
+def costs_finding(costs: EmbeddingCosts) -> str:
+    bert, glove, random = (
+        next(row for row in costs.rows if row.key == key) for key in ("bert", "glove", "random")
+    )
+    assert bert.milliseconds and glove.milliseconds
+    return (
+        f"BERT takes {rounded(bert.milliseconds / glove.milliseconds)} times as long as GloVe to embed a sentence. "
+        f"Random vectors need 1/{rounded(bert.memory_bytes / random.memory_bytes)} of its memory."
+    )
+
+
+def theory_finding(experiment: Experiment, observations: int) -> str:
+    found = experiment.expected(observations)
+    return (
+        f"With {counted(observations, 'observation')} of each word, the random prior's error is "
+        f"{found.random_error / found.pretrained_error - 1:.1%} larger than the pretrained prior's."
+    )

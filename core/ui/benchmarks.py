@@ -1,0 +1,137 @@
+"""The sections of the Benchmarks page. Each draws itself, and returns its headline and lede."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import streamlit as st
+
+from ..analysis import reproduction
+from ..analysis.gaussian_process import OBSERVATIONS, Experiment
+from ..analysis.profiles import Profile, References, outline_of
+from ..analysis.published import METRIC_ORDER, RIVALS
+from ..display import benchmark_charts as charts
+from ..display import benchmark_tables as tables
+from ..display import benchmark_words as words
+from ..display import markup
+from ..display.cards import dots
+from ..display.palette import BY_KEY, HIGH_HALF, NEUTRAL
+from . import url
+from .drawing import draw, ink
+from .shell import current_study
+
+
+def _small_multiples(profiles: Sequence[Profile], across: int, height: int) -> None:
+    names = {key: each.names[key] for each in profiles for key in charts.DRAWN if key in each.names}
+    st.html(dots({name.removesuffix(" cased"): BY_KEY[key] for key, name in names.items()}))
+    for start in range(0, len(profiles), across):
+        for column, profile in zip(st.columns(across), profiles[start:], strict=False):
+            draw(charts.small_curves(profile, height), f"Our learning curves on {profile.title}", column)
+
+
+def results(found: References) -> tuple[str, str]:
+    profiles = found.profiles
+    _small_multiples([each for name, each in profiles.items() if name in ("conll2003", "sst")], 2, 300)
+    st.html(markup.note("Our run of the paper's Figure 1. Scores are on test, and bands are 95% intervals."))
+    st.html(markup.section("Table 1: score, gaps and sample complexity", "Choose a task to open its study."))
+    st.html(tables.table_1(profiles).html())
+    st.html(markup.note(words.METHOD))
+    if misses := words.misses(profiles):
+        st.html(markup.section("▾ Where our BERT falls short, and the likely cause"))
+        st.html(markup.caveats(misses))
+    with st.expander("The editions of the datasets"):
+        st.html(markup.caveats(words.editions(profiles)))
+    return words.results_finding(profiles), words.closeness(profiles)
+
+
+def curves(found: References) -> tuple[str, str]:
+    for is_glue, title in ((False, "Figure 2: entities and sentences"), (True, "Figure 3: GLUE")):
+        st.html(markup.section(title))
+        _small_multiples([each for each in found.profiles.values() if each.is_glue == is_glue], 4, 250)
+    lede = "These are our own curves, on test, with 95% bands. SNIPS and TF-IDF are not in the paper."
+    return words.curves_finding(found.profiles), lede
+
+
+def language(found: References) -> tuple[str, str]:
+    tallies = reproduction.tallies(found.profiles)
+    st.html(tables.claims_table(tallies).html())
+    for number, rival in zip((2, 4), RIVALS, strict=True):
+        st.html(markup.section(f"Table {number}: the change in BERT's lead over {words.RIVAL_NAMES[rival]}"))
+        st.html(tables.slices_table(found.profiles, rival).html())
+    st.html(markup.note("Points of error. In brackets: paired 95% intervals, bold where one excludes zero."))
+    for profile in (each for each in found.profiles.values() if each.diagnostic):
+        trained = f"Ours were trained on {profile.n_train:,} MNLI pairs, and the paper's on all of MNLI."
+        st.html(markup.section("Table 3: the GLUE diagnostic set", trained))
+        st.html(tables.table_3(profile).html())
+        st.html(
+            markup.note("The published Overall row exceeds all its categories, so it is probably not an MCC.")
+        )
+    return words.claims_finding(tallies), "A case is one task, cut in two at the median of one metric."
+
+
+def yours(found: References) -> tuple[str, str]:
+    study = current_study()
+    own = outline_of(study)
+    others = reproduction.peers(own, found.profiles.values())
+    rivals = {key: own.names[key] for key in charts.DRAWN[1:] if key in own.standings}
+    if not (rivals and study.contender(own.leader).is_contextual):
+        return (
+            "This study has no gap to place.",
+            "Extend it with BERT, and with GloVe, random vectors or TF-IDF.",
+        )
+    if not others:
+        return f"{own.title} is the only benchmark of its kind.", "Choose another study in the sidebar."
+    rival = url.segments("against", "Against", rivals)
+    st.html(dots({own.title: HIGH_HALF, "Benchmarks, as we measured them": NEUTRAL}))
+    for column, metric in zip(st.columns(3), METRIC_ORDER, strict=True):
+        draw(charts.placing(own, others, metric, rival, ink()), f"BERT's lead against {metric}", column)
+    st.html(tables.peers_table(own, others, rival).html())
+    lede = (
+        "Choose the study in the sidebar. Tasks differ in score and size too, so a neighbour is only a hint."
+    )
+    return words.placing_finding(own, others, rival), lede
+
+
+def costs(found: References) -> tuple[str, str]:
+    for column, of_memory in zip(st.columns(2, gap="large"), (False, True), strict=True):
+        draw(charts.cost_bars(found.costs, of_memory, ink()), "Memory" if of_memory else "Time", column)
+    st.html(tables.costs_table(found.costs).html())
+    st.html(markup.note(f"Measured on {found.costs.machine}. {found.costs.method}"))
+    lede = (
+        "The paper's Section 2.1: the embeddings alone. A study's Verdict has the costs of its whole models."
+    )
+    return words.costs_finding(found.costs), lede
+
+
+def theory(found: References) -> tuple[str, str]:
+    similar, number = found.similarities, url.number("draw") or 0
+    with st.container(horizontal=True, gap="large", vertical_alignment="bottom"):
+        observations = int(
+            url.slider("observations", "Observations of each word", map(str, OBSERVATIONS), "4")
+        )
+        noise = float(url.slider("noise", "Noise in an observation", ("0.5", "1", "2", "4", "8"), "2"))
+        st.button(
+            "Draw again", icon=":material/shuffle:", on_click=url.update, kwargs={"draw": str(number + 1)}
+        )
+    experiment = Experiment(np.array(similar.cosines), noise, number)
+    left, right = st.columns([3, 2], gap="large")
+    draw(charts.posteriors(experiment, similar.words, observations, ink()), "The two posteriors", left)
+    draw(charts.convergence(experiment, observations), "Their errors as the observations grow", right)
+    st.html(
+        markup.note(
+            f"Each word's true value is drawn so that words with similar {similar.source} vectors get similar "
+            "values. One Gaussian process knows those similarities, and the other has random circulant vectors. "
+            "Left: both posteriors for one draw, with 95% intervals. Right: their exact root-mean-square errors."
+        )
+    )
+    lede = "The paper's Appendix B.3: a good prior helps while data is scarce. Add observations, and the two agree."
+    return words.theory_finding(experiment, observations), lede
+
+
+SECTIONS: dict[str, tuple[str, Callable[[References], tuple[str, str]]]] = {
+    "results": ("Results", results),
+    "curves": ("All curves", curves),
+    "language": ("Language", language),
+    "yours": ("Your study", yours),
+    "costs": ("Costs", costs),
+    "theory": ("Why random works", theory),
+}
