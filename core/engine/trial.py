@@ -16,6 +16,7 @@ from ..scoring import SCORES, Array, Gold
 from ..study import RateTrial, Recipe
 from ..tasks.base import Task
 from .budget import Budget
+from .denormals import denormals_flushed
 from .features import Features
 from .heads import build_head
 from .heads.base import Head
@@ -133,6 +134,7 @@ class Trial:
                 self._told = time.monotonic()
         self.check()
 
+    @denormals_flushed()
     def check(self) -> None:
         problem = self.problem
         candidate = self.head if self.average is None else self.average
@@ -153,6 +155,7 @@ class Trial:
             self.optimiser.zero_grad()
             self.optimiser.state.clear()
 
+    @denormals_flushed()
     def train(self, steps: int) -> None:
         if not self.head.training:
             self.head.train()
