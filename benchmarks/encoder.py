@@ -70,10 +70,11 @@ def run(bench: Bench) -> Result:
 
 
 def _products(bench: Bench) -> tuple[dict[str, Callable[[], object]], float]:
-    """Large matrix products by each library at hand, and the operations in one round of them."""
+    """Large products in the encoder's precision by each library at hand, and the operations in a round of them."""
     on_gpu = bench.device.type == "cuda"
     size, repeats = (8192, 20) if on_gpu else (2048, 8)
-    matrix = torch.randn(size, size, device=bench.device, dtype=torch.bfloat16 if on_gpu else torch.float32)
+    precision = torch.bfloat16 if on_gpu or bench.encoder.cpu_bf16 else torch.float32
+    matrix = torch.randn(size, size, device=bench.device, dtype=precision)
     operands = {"default": matrix}
     if bench.device.type == "cpu" and torch.backends.mkldnn.is_available():
         operands["oneDNN"] = matrix.to_mkldnn()

@@ -3,47 +3,33 @@
 import argparse
 import os
 import shutil
-import socket
-import subprocess
-import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from .spliced import spliced_splits
-from .watched import ROOT, empty_home, worthit
+from core import api
+from core.paths import BUNDLED
+from core.store.read import Study
 
-_SETTINGS = ("--encoder=bert-tiny", "--embeddings=bert,glove,tfidf", "--fractions=1/16,1/4,1")
+from .dashboard import dashboard
+from .enlarged import enlarge
+from .watched import empty_home
+
+_TEST_ROWS = 100_000
 _FINISHED = "document.querySelector('[data-test-script-state=notRunning]')"
 _SHOWN = "[...document.querySelectorAll('.wi h1, .wi-meta')].map(each => each.innerText).join()"
 _PAGES = {"verdict": ".vega-embed", "curves": ".vega-embed", "slices": ".vega-embed", "examples": ".wi-card"}
 
 
-def make_study() -> Path:
-    home = empty_home("pages")
-    worthit(home, "run", *spliced_splits(home, 2_000, 500, 100_000), *_SETTINGS)
-    return home / "studies" / "rows"
-
-
-@contextmanager
-def dashboard(study: Path) -> Iterator[str]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [sys.executable, "-m", "core", "app", str(study), "--no-browser", f"--port={port}"]
-    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL) as server:
-        try:
-            while server.poll() is None:
-                with socket.socket() as probe:
-                    if not probe.connect_ex(("127.0.0.1", port)):
-                        break
-                time.sleep(0.1)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            server.terminate()
+def make_study(home: Path) -> Path:
+    """The reference study of MR, with its test rows drawn again and again."""
+    bundled = BUNDLED / "studies" / "mr"
+    if not Study(bundled).has_text:
+        api.attach(bundled)
+    return enlarge(Study(bundled), _TEST_ROWS, home / "studies" / "enlarged")
 
 
 def seconds_to_open(page: Page, url: str, shows: str) -> float:
@@ -74,12 +60,13 @@ def time_filters(page: Page) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.pages", description=__doc__)
     parser.add_argument("study", nargs="?", type=Path, help="a study's folder, in place of making one")
-    study: Path = (parser.parse_args().study or make_study()).resolve()
+    given, home = parser.parse_args().study, empty_home("pages")
+    study: Path = (given or make_study(home)).resolve()
     chromium = shutil.which(os.environ.get("WORTHIT_BROWSER", "chromium"))
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
         for name, shows in _PAGES.items():
-            with dashboard(study) as address, browser.new_page() as page:
+            with dashboard(study, home=home) as address, browser.new_page() as page:
                 # The sample loads the code, so that what follows is the cost of a study never seen before.
                 first = seconds_to_open(page, f"{address}/{name}?study=sample", shows)
                 page.wait_for_timeout(1000)

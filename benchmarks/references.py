@@ -31,9 +31,9 @@ _WORDS = (
 )
 
 
-def train(name: str) -> Study:
+def train(name: str, ray: str | None) -> Study:
     folder = ROOT / "build" / "references" / name
-    api.run(name, folder, preset="quick", max_train=_CAPS.get(name), device="cpu")
+    api.run(name, folder, preset="quick", max_train=_CAPS.get(name), device="cpu", ray=ray)
     if name == "mnli-subset" and Study(folder).diagnostic is None:
         api.diagnose(folder, device="cpu")
     return Study(folder)
@@ -92,12 +92,14 @@ def summarise(measure: bool) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.references", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"some of: {', '.join(NAMES)}")
-    names = parser.parse_args().names
+    parser.add_argument("--ray", metavar="ADDRESS", help="as for `worthit run`")
+    arguments = parser.parse_args()
+    names = arguments.names
     if unknown := set(names) - set(NAMES):
         parser.error(f"{', '.join(sorted(unknown))} is not among: {', '.join(NAMES)}")
     for name in names or NAMES:
         print(name, flush=True)
-        bundle(train(name), BUNDLED / "studies" / name)
+        bundle(train(name, arguments.ray), BUNDLED / "studies" / name)
     summarise(measure=not names or not REFERENCES_FILE.exists())
 
 

@@ -171,7 +171,7 @@ def test_a_vector_file_goes_by_its_own_name_and_exports_hold_no_formulas(tmp_pat
 
 def test_studies_lists_the_bundled_ones(cli):
     names = [entry["name"] for entry in json.loads(cli("studies", "--json").stdout)]
-    assert names == ["sample", "sample-entities"]
+    assert names[:2] == ["sample", "sample-entities"] and "trec" in names
 
 
 def test_reading_results_imports_neither_torch_nor_spacy(request):

@@ -98,12 +98,17 @@ def narrowing(profiles: Iterable[Profile], rival: str) -> tuple[int, int]:
 
 def peers(own: Outline, profiles: Iterable[Profile]) -> list[Profile]:
     """The benchmarks whose metrics mean the same as the study's, nearest in language first."""
-    alike = [each for each in profiles if each.family == own.family and each.points != own.points]
+    alike = [each for each in profiles if each.family == own.family and _identity(each) != _identity(own)]
     if not alike:
         return []
     language = np.array([[each.language[key] for key in METRIC_ORDER] for each in (own, *alike)])
     distance = np.linalg.norm((language[1:] - language[0]) / language.std(0).clip(min=1e-9), axis=1)
     return [alike[place] for place in np.argsort(distance, kind="stable")]
+
+
+def _identity(study: Outline) -> list[float]:
+    """Stored scores, since the last bits of an interval depend on the machine that computes it."""
+    return [point.dev_score for point in study.points]
 
 
 def leads_below(own: Outline, others: Sequence[Profile], rival: str) -> tuple[int, int]:

@@ -175,7 +175,8 @@ def posteriors(experiment: Experiment, words: Sequence[str], observations: int, 
 
 
 def convergence(experiment: Experiment, observations: int) -> alt.LayerChart:
-    colours = {**PRIORS, "Between the two": HIGH_HALF}
+    colours = {f"{name}'s error": colour for name, colour in PRIORS.items()}
+    colours["Between the two"] = HIGH_HALF
     frame = pd.DataFrame(
         {"Contender": name, "Observations": each.observations, "Distance": distance}
         for each in map(experiment.expected, OBSERVATIONS)
@@ -194,8 +195,8 @@ def convergence(experiment: Experiment, observations: int) -> alt.LayerChart:
         .mark_line(strokeWidth=3)
         .encode(
             x=x,
-            y=alt.Y("Distance:Q", title="Expected distance from the truth", axis=alt.Axis(tickCount=5)),
-            color=by_name_of(colours, columns=2),
+            y=alt.Y("Distance:Q", title="Expected distance", axis=alt.Axis(tickCount=5)),
+            color=by_name_of(colours, columns=1),
             tooltip=["Observations", alt.Tooltip("Distance:Q", format=".3f")],
         )
     )

@@ -5,6 +5,7 @@ from html import escape
 
 from ..analysis.cards import Card, Word
 from ..analysis.curves import text_readers
+from ..engine.live import available
 from ..store.read import Study
 from .palette import CLASS_TINTS, colours
 
@@ -36,15 +37,16 @@ def dots(colour_of: Mapping[str, str]) -> str:
 
 def cards_html(study: Study, cards: Sequence[Card], link: Callable[[str, int], str] | None = None) -> str:
     """`link` gives the address of an example on a page, by its number from 1."""
-    return f'<div class="wi">{"".join(_card(study, card, link) for card in cards)}</div>'
+    editable = bool(available(study))
+    return f'<div class="wi">{"".join(_card(study, card, link, editable) for card in cards)}</div>'
 
 
-def _card(study: Study, card: Card, link: Callable[[str, int], str] | None) -> str:
+def _card(study: Study, card: Card, link: Callable[[str, int], str] | None, editable: bool) -> str:
     number, edit = f"#{card.example + 1}", ""
     if link is not None:
         own, playground = (escape(link(page, card.example + 1)) for page in ("examples", "playground"))
         number = f'<a href="{own}" title="A link to this example">{number}</a>'
-        edit = f' · <a href="{playground}">Edit it in the Playground</a>'
+        edit = f' · <a href="{playground}">Edit it in the Playground</a>' * editable
     texts = [range(card.first_text_words), range(card.first_text_words, len(card.words))]
     body = "".join(f'<div class="wi-text">{_text(card, words)}</div>' for words in texts if words)
     colour = colours(study)
@@ -77,13 +79,18 @@ def _text(card: Card, words: range) -> str:
     cut = f'<small class="soft">{len(shown)} of {len(words):,} words shown</small>' if shown != words else ""
     if any(left in shown for left, _ in card.arcs):
         return "".join(_tree_line(card, line) for line in _lines(card.words, shown)) + cut
-    parts = []
+    parts, unspaced = [], []
     for position in shown:
         if position not in card.box:
-            parts.append(_word(card.words[position], position in card.focus))
+            unspaced.append(_word(card.words[position], position in card.focus))
         elif position == card.box.start:
             boxed = "".join(_word(card.words[inner], inner in card.focus) for inner in card.box)
-            parts.append(f'<span class="wi-box"><b>{escape(card.box_title)}</b>{boxed}</span>')
+            unspaced.append(f'<span class="wi-box"><b>{escape(card.box_title)}</b>{boxed}</span>')
+        # A line may break only at a space, so that "does" stays with "n't".
+        if card.words[position].space_after or position == shown[-1]:
+            joined = "".join(unspaced)
+            parts.append(f'<span class="wi-flow">{joined}</span>' if len(unspaced) > 1 else joined)
+            unspaced = []
     return f'<div class="wi-flow">{"".join(parts)}</div>{cut}'
 
 

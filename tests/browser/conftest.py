@@ -1,16 +1,12 @@
 import os
 import shutil
-import socket
-import subprocess
-import sys
-import time
-from pathlib import Path
+from contextlib import ExitStack
 
 import pytest
-import requests
 from playwright.sync_api import expect, sync_playwright
 
-ROOT = Path(__file__).parents[2]
+from benchmarks.dashboard import dashboard
+
 TIMEOUT_MS = 60_000
 QUIET = [
     "--disable-gpu",
@@ -44,26 +40,5 @@ def page(browser):
 @pytest.fixture(scope="module")
 def serve(browser):
     """Starts the dashboard, and returns its address."""
-    servers = []
-
-    def start(*arguments, home, program=("-m", "core"), cwd=ROOT):
-        with socket.socket() as free:
-            free.bind(("127.0.0.1", 0))
-            port = free.getsockname()[1]
-        command = [sys.executable, *program, "app", "--no-browser", "--port", port, *arguments]
-        environment = {**os.environ, "WORTHIT_HOME": str(home)}
-        servers.append(subprocess.Popen(list(map(str, command)), cwd=cwd, env=environment))
-        address = f"http://127.0.0.1:{port}"
-        for _ in range(600):
-            assert servers[-1].poll() is None, "the dashboard exited"
-            try:
-                requests.get(f"{address}/_stcore/health", timeout=5).raise_for_status()
-                return address
-            except requests.RequestException:
-                time.sleep(0.2)
-        pytest.fail("the dashboard did not start")
-
-    yield start
-    for server in servers:
-        server.kill()
-        server.wait()
+    with ExitStack() as servers:
+        yield lambda *arguments, **where: servers.enter_context(dashboard(*arguments, **where))

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import core
+from tests.browser.steps import headline, settled, visit
 
 STUDIES = ["sample", "sample-entities", "nli", "similarity", "markup"]
 
@@ -14,21 +15,6 @@ STUDIES = ["sample", "sample-entities", "nli", "similarity", "markup"]
 @pytest.fixture(scope="module")
 def address(serve, task_studies):
     return serve(home=task_studies)
-
-
-def settled(page):
-    expect(page.locator("[data-test-script-state=notRunning]")).to_be_attached()
-    expect(page.get_by_test_id("stException")).to_have_count(0)
-
-
-def visit(page, url, shows):
-    page.goto(url)
-    expect(page.locator(shows).first).to_be_visible()
-    settled(page)
-
-
-def headline(page):
-    return page.locator(".wi h1")
 
 
 def test_a_deep_link_is_the_first_visit(page, address):
@@ -158,3 +144,13 @@ def test_the_context_page_runs_bert_when_asked(page, address):
     expect(page.locator(".wi-word > span").first).to_have_text("[CLS]")
     expect(page.get_by_role("columnheader", name="Best guess")).to_be_visible()
     settled(page)
+
+
+def test_a_line_of_a_card_breaks_only_at_a_space(page, address):
+    page.set_viewport_size({"width": 600, "height": 900})
+    visit(page, f"{address}/examples?study=sample&metric=unseen&q=n't", ".wi-card")
+    drops = page.locator(".wi-word").evaluate_all(
+        """words => words.flatMap((word, n) => word.innerText == "n't"
+            ? [word.getBoundingClientRect().top - words[n - 1].getBoundingClientRect().top] : [])"""
+    )
+    assert drops and max(map(abs, drops)) < 5

@@ -10,7 +10,7 @@ from core.cli.serve import server_command
 from core.errors import StudyError, WorthitError
 from core.store import feature_cache, write
 from core.store.archive import import_study
-from core.store.library import checked_name, safe_name
+from core.store.library import bundled_name, checked_name, open_study, safe_name
 from core.store.manage import delete_study, rename_study
 
 
@@ -113,3 +113,10 @@ def test_splits_are_named_in_pairs():
     for wrong in ("train", "train=a,train=b"):
         with pytest.raises(WorthitError, match="each split once"):
             split_names(wrong)
+
+
+def test_a_users_study_keeps_its_name_beside_a_bundled_one():
+    own = shutil.copytree(paths.BUNDLED / "studies" / "cr", paths.studies_dir() / "trec")
+    assert (open_study("trec").path, bundled_name("trec")) == (own, "trec~bundled")
+    assert open_study("trec~bundled").dataset.title == "TREC"
+    assert bundled_name("cr") == "cr"

@@ -1,0 +1,63 @@
+"""The pages skip Altair's schema checks, so they are made here."""
+
+import altair as alt
+import numpy as np
+import pytest
+
+from core.analysis import browse, reproduction
+from core.analysis.curves import curve_points
+from core.analysis.decision import Decision, Terms
+from core.analysis.diagnostic import DiagnosticScore
+from core.analysis.gaussian_process import Experiment
+from core.analysis.profiles import outline_of, references
+from core.analysis.slices import slicings
+from core.display import benchmark_charts, charts, decision_charts
+from core.store.library import open_study
+from core.study import FULL
+
+INK = "#000000"
+
+
+def assert_valid(*drawn):
+    for chart in drawn:
+        assert alt.LayerChart.validate(chart.to_dict(validate=False)) is None
+
+
+def test_the_charts_of_a_study():
+    study = open_study("sample")
+    points, found, view = curve_points(study, "accuracy"), slicings(study, FULL), browse.default_view(study)
+    decision = Decision(study, Terms(2.0, "accuracy"))
+    assert_valid(
+        charts.learning_curves(study, points, "Accuracy", True),
+        charts.gap_curves(study, points, False),
+        charts.distribution(found[0]),
+        charts.half_errors(study, found[0], found),
+        charts.confusion_matrix(browse.confusion(view, view.everything, "bert"), view.units.classes, INK),
+        charts.diagnostic_bars(study, [DiagnosticScore("bert", "Logic", None, 9, 10.0, 0.0, 20.0, 50.0)]),
+        decision_charts.gap_gauge(decision.verdict, "BERT-base", INK),
+        decision_charts.leaderboard(decision),
+        decision_charts.score_against_cost(decision, "memory"),
+        decision_charts.forecast_curves(decision),
+        decision_charts.cascade_curve(decision, decision.cascade),
+    )
+
+
+def test_the_charts_of_the_benchmarks():
+    found, own = references(), outline_of(open_study("sample"))
+    experiment = Experiment(np.array(found.similarities.cosines), 2.0, 0)
+    assert_valid(
+        benchmark_charts.small_curves(found.profiles["trec"], 250),
+        benchmark_charts.placing(
+            own, reproduction.peers(own, found.profiles.values()), "unseen", "glove", INK
+        ),
+        benchmark_charts.cost_bars(found.costs, True, INK),
+        benchmark_charts.posteriors(experiment, found.similarities.words, 4, INK),
+        benchmark_charts.convergence(experiment, 4),
+    )
+
+
+def test_a_wrong_chart_is_caught():
+    chart = benchmark_charts.cost_bars(references().costs, True, INK)
+    chart.height = "tall"
+    with pytest.raises(Exception, match="tall"):
+        assert_valid(chart)
