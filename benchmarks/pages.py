@@ -25,8 +25,8 @@ _PAGES = {"verdict": ".vega-embed", "curves": ".vega-embed", "slices": ".vega-em
 
 
 def make_study(home: Path) -> Path:
-    """The reference study of MR, with its test rows drawn again and again."""
-    bundled = BUNDLED / "studies" / "mr"
+    """The reference study of SST, with its test rows drawn again and again."""
+    bundled = BUNDLED / "studies" / "sst"
     if not Study(bundled).has_text:
         api.attach(bundled)
     return enlarge(Study(bundled), _TEST_ROWS, home / "studies" / "enlarged")

@@ -8,6 +8,7 @@ from ..analysis.gaussian_process import Experiment
 from ..analysis.profiles import EmbeddingCosts, Outline, Profile
 from ..analysis.published import TABLE_1
 from ..analysis.reproduction import NEAR, Tally
+from ..data.catalogue import CATALOGUE
 from ..data.wording import counted
 from .quantities import rounded
 from .wording import joined
@@ -44,6 +45,11 @@ def misses(profiles: Mapping[str, Profile]) -> list[str]:
     ]
 
 
+def not_run(profiles: Mapping[str, Profile]) -> str:
+    missing = [CATALOGUE[name].about.title for name in TABLE_1 if name not in profiles]
+    return f"We have no run of these tasks of the paper: {'; '.join(missing)}." if missing else ""
+
+
 def editions(profiles: Mapping[str, Profile]) -> list[str]:
     return [f"{each.title}: {each.note}" for each in profiles.values() if each.note]
 
@@ -54,7 +60,7 @@ def curves_finding(profiles: Mapping[str, Profile]) -> str:
         narrower, tasks = reproduction.narrowing(
             (p for p in profiles.values() if p.is_glue == is_glue), "random"
         )
-        parts.append(f"{narrower} of {tasks} {kind} tasks")
+        parts += [f"{narrower} of {tasks} {kind} tasks"] * bool(tasks)
     return f"From 1/16 of the rows to all, BERT's lead over random vectors shrinks in {joined(parts)}."
 
 

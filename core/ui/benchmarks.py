@@ -34,7 +34,7 @@ def results(found: References) -> tuple[str, str]:
     st.html(markup.note("Our run of the paper's Figure 1. Scores are on test, and bands are 95% intervals."))
     st.html(markup.section("Table 1: score, gaps and sample complexity", "Choose a task to open its study."))
     st.html(tables.table_1(profiles).html())
-    st.html(markup.note(words.METHOD))
+    st.html(markup.note(f"{words.METHOD} {words.not_run(profiles)}"))
     if misses := words.misses(profiles):
         st.html(markup.section("▾ Where our BERT falls short, and the likely cause"))
         st.html(markup.caveats(misses))
@@ -45,9 +45,11 @@ def results(found: References) -> tuple[str, str]:
 
 def curves(found: References) -> tuple[str, str]:
     for is_glue, title in ((False, "Figure 2: entities and sentences"), (True, "Figure 3: GLUE")):
-        st.html(markup.section(title))
-        _small_multiples([each for each in found.profiles.values() if each.is_glue == is_glue], 4, 250)
+        if profiles := [each for each in found.profiles.values() if each.is_glue == is_glue]:
+            st.html(markup.section(title))
+            _small_multiples(profiles, 4, 250)
     lede = "These are our own curves, on test, with 95% bands. SNIPS and TF-IDF are not in the paper."
+    st.html(markup.note(words.not_run(found.profiles)))
     return words.curves_finding(found.profiles), lede
 
 

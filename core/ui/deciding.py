@@ -66,7 +66,9 @@ def offer_report(decision: Decision) -> None:
 def offer_measuring(decision: Decision) -> None:
     study, costs = decision.study, decision.costs
     possible = study.has_text and has_models(study) and not study.pending
-    if costs is None:
+    if costs is None and is_bundled(study.path):
+        st.html(markup.note("A reference study has no models to time. Benchmarks has the embeddings' costs."))
+    elif costs is None:
         why = "Measuring takes a few seconds for each contender."
         st.html(
             markup.note(
