@@ -71,8 +71,11 @@ def _count(groups: Array, classes: int, *parts: tuple[Array, Array]) -> Array:
 
 
 def tally_classes(gold: Gold, predicted: Array, groups: Array) -> Array:
-    rows, hit = np.arange(len(gold)), gold.values == predicted
-    return _count(groups, gold.classes, (rows[hit], predicted[hit]), (rows, predicted), (rows, gold.values))
+    first, cells = groups * gold.classes, (int(groups.max()) + 1) * gold.classes
+    wanted = first + gold.values
+    parts = ((wanted, gold.values == predicted), (first + predicted, None), (wanted, None))
+    counts = [np.bincount(cell, weights, cells).reshape(-1, gold.classes) for cell, weights in parts]
+    return np.stack(counts, axis=1, dtype=np.float64)
 
 
 def tally_entities(gold: Gold, predicted: Array, groups: Array) -> Array:

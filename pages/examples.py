@@ -101,7 +101,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="small"):
 if len(chosen):
     st.html(cards.legend(study, study.task.wrong_means(view.gold), marking_of(view).legend))
     shown = build_cards(view, chosen[url.page_of(len(chosen))])
-    st.html(cards.cards_html(study, shown, lambda page, number: url.link(page, example=number)))
+    st.html(cards.cards_html(study, shown, url.example_links()))
     url.pager(len(chosen), "bottom")
 else:
     st.info("Nothing matches all of these filters. Loosen one, or choose Clear filters.")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 
@@ -42,7 +43,7 @@ class Answers:
     cheap: Predictions
     contextual: Array
 
-    @property
+    @cached_property
     def confidence(self) -> Array:
         """Per example: that of its least certain item."""
         assert self.cheap.confidence is not None

@@ -81,7 +81,7 @@ def _of_the_data(study: Study, match: Match) -> Iterator[str]:
 def _leaked_rows(study: Study, fraction: Fraction) -> int:
     ids = study.content_ids()
     seen = {*ids[: study.n_train(fraction)], *ids[study.rows("dev").start : study.rows("test").start]}
-    return sum(content_id in seen for content_id in ids[study.rows("test").start :])
+    return sum(map(seen.__contains__, ids[study.rows("test").start :]))
 
 
 def _of_a_contender(study: Study, point: CurvePoint) -> Iterator[str]:

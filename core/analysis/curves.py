@@ -82,6 +82,7 @@ def curve_points(study: Study, score: ScoreName) -> list[CurvePoint]:
         drawn = {key: draws(study, key, fraction, score, key == reference) for key in ran}
         for key, runs in ran.items():
             estimate = drawn[key].estimate()
+            each = (scorer(study.gold("test"), study.predicted(run)) for run in runs)
             has_gap = key != reference and reference in drawn
             points.append(
                 CurvePoint(
@@ -92,7 +93,7 @@ def curve_points(study: Study, score: ScoreName) -> list[CurvePoint]:
                     low=estimate.low,
                     high=estimate.high,
                     dev_score=_dev_score(study, runs, score),
-                    seed_scores=tuple(scorer(study.gold("test"), study.predicted(run)) for run in runs),
+                    seed_scores=tuple(each if len(runs) > 1 else [estimate.value]),
                     rates=tuple(run.rate for run in runs if run.rate is not None),
                     flags=tuple(dict.fromkeys(flag for run in runs for flag in run.flags)),
                     gap=(drawn[reference] - drawn[key]).estimate() if has_gap else None,

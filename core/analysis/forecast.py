@@ -8,7 +8,7 @@ import numpy as np
 from ..corpus import ScoreName
 from ..scoring import Array
 from ..store.read import Study
-from .curves import draws
+from .curves import draws, reference_of
 from .intervals import Draws
 from .memo import remembered
 
@@ -40,10 +40,11 @@ class Forecast:
 
 @remembered
 def forecasts(study: Study, score: ScoreName) -> list[Forecast]:
-    found = []
+    found, reference = [], reference_of(study).key
     for key in (each.key for each in study.manifest.trained if each.family != "majority"):
         ran = {study.n_train(f): f for f in study.manifest.fractions if study.runs_at(key, f)}
-        found.append(forecast(key, list(ran), [draws(study, key, f, score, True) for f in ran.values()]))
+        curve = [draws(study, key, fraction, score, key == reference) for fraction in ran.values()]
+        found.append(forecast(key, list(ran), curve))
     return found
 
 

@@ -106,7 +106,7 @@ def peers(own: Outline, profiles: Iterable[Profile]) -> list[Profile]:
     return [alike[place] for place in np.argsort(distance, kind="stable")]
 
 
-def _identity(study: Outline) -> list[float]:
+def _identity(study: Outline) -> list[float | None]:
     """Stored scores, since the last bits of an interval depend on the machine that computes it."""
     return [point.dev_score for point in study.points]
 

@@ -54,10 +54,15 @@ def small_curves(profile: Profile, height: int) -> alt.LayerChart:
     y = alt.Y("value:Q", title=title, scale=alt.Scale(zero=False, nice=False), axis=alt.Axis(tickCount=4))
     colour = by_name_of({profile.names[p.embedding]: BY_KEY[p.embedding] for p in points}, legend=False)
     base = alt.Chart(frame).encode(x=x, color=colour)
-    tooltip = ["Contender", "Rows", alt.Tooltip("value:Q", title=title, format=".1f"), *RANGE]
+    tooltip = [
+        alt.Tooltip("Contender"),
+        alt.Tooltip("Rows"),
+        alt.Tooltip("value:Q", title=title, format=".1f"),
+        *RANGE,
+    ]
     layers = alt.layer(
         base.mark_area(opacity=0.12).encode(
-            y=alt.Y("low:Q", title=title), y2="high:Q", tooltip=alt.value(None)
+            y=alt.Y("low:Q", title=title), y2=alt.Y2("high:Q"), tooltip=alt.TooltipValue(None)
         ),
         base.mark_line(strokeWidth=2.5, point={"size": 55}).encode(y=y, tooltip=tooltip),
     )
@@ -87,8 +92,8 @@ def placing(own: Outline, others: Sequence[Profile], metric: str, rival: str, in
         ),
         y=alt.Y("value:Q", title=title, scale=alt.Scale(nice=False, padding=22), axis=alt.Axis(tickCount=5)),
         tooltip=[
-            "Study",
-            "Score",
+            alt.Tooltip("Study"),
+            alt.Tooltip("Score"),
             alt.Tooltip("x:Q", title=across, format=".3~f"),
             alt.Tooltip("value:Q", title=title, format=".1f"),
             *RANGE,
@@ -97,8 +102,8 @@ def placing(own: Outline, others: Sequence[Profile], metric: str, rival: str, in
     mine, theirs = base.transform_filter(alt.datum.own), base.transform_filter(~alt.datum.own)
     layers = alt.layer(
         theirs.mark_circle(size=80, color=NEUTRAL, opacity=0.9),
-        theirs.mark_text(dy=-11, fontSize=12, color=ink, opacity=0.75).encode(text="label:N"),
-        mine.mark_rule(color=HIGH_HALF, strokeWidth=2).encode(y="low:Q", y2="high:Q"),
+        theirs.mark_text(dy=-11, fontSize=12, color=ink, opacity=0.75).encode(text=alt.Text("label:N")),
+        mine.mark_rule(color=HIGH_HALF, strokeWidth=2).encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q")),
         mine.mark_point(shape="diamond", filled=True, size=300, color=HIGH_HALF, opacity=1),
     )
     return legible(layers, 400)
@@ -140,11 +145,13 @@ def cost_bars(costs: EmbeddingCosts, of_memory: bool, ink: str) -> alt.LayerChar
             axis=alt.Axis(values=[10.0**power for power in range(-3, 5)], format=",~g"),
         ),
         y=alt.Y("Embedding:N", title=None, sort=None, axis=alt.Axis(labelLimit=220, labelFontSize=14)),
-        tooltip=alt.value(None),
+        tooltip=alt.TooltipValue(None),
     )
     layers = alt.layer(
         base.mark_circle(size=300, opacity=1).encode(color=alt.Color("colour:N", scale=None)),
-        base.mark_text(align="left", dx=14, fontSize=14, fontWeight=600, color=ink).encode(text="text:N"),
+        base.mark_text(align="left", dx=14, fontSize=14, fontWeight=600, color=ink).encode(
+            text=alt.Text("text:N")
+        ),
     )
     return legible(layers, 230)
 
@@ -165,9 +172,13 @@ def posteriors(experiment: Experiment, words: Sequence[str], observations: int, 
     colour = by_name_of({**PRIORS, "True value": ink})
     base = alt.Chart(frame).encode(x=x, xOffset=alt.XOffset("Contender:N"), color=colour)
     truth = alt.Chart(pd.DataFrame({"Contender": "True value", "Word": words, "value": experiment.truth}))
-    tooltip = ["Word", alt.Tooltip("Contender:N", title="Under"), alt.Tooltip("value:Q", format=".2f")]
+    tooltip = [
+        alt.Tooltip("Word"),
+        alt.Tooltip("Contender:N", title="Under"),
+        alt.Tooltip("value:Q", format=".2f"),
+    ]
     layers = alt.layer(
-        base.mark_rule(strokeWidth=2, opacity=0.45).encode(y="low:Q", y2="high:Q"),
+        base.mark_rule(strokeWidth=2, opacity=0.45).encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q")),
         base.mark_circle(size=60, opacity=1).encode(y=y, tooltip=tooltip),
         truth.mark_tick(thickness=2.5, size=18, opacity=1).encode(x=x, y=y, color=colour, tooltip=tooltip),
     )
@@ -197,7 +208,7 @@ def convergence(experiment: Experiment, observations: int) -> alt.LayerChart:
             x=x,
             y=alt.Y("Distance:Q", title="Expected distance", axis=alt.Axis(tickCount=5)),
             color=by_name_of(colours, columns=1),
-            tooltip=["Observations", alt.Tooltip("Distance:Q", format=".3f")],
+            tooltip=[alt.Tooltip("Observations"), alt.Tooltip("Distance:Q", format=".3f")],
         )
     )
     here = alt.Chart(pd.DataFrame({"Observations": [observations]})).encode(x=x)

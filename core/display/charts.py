@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-import altair as alt
+import altair as alt  # channels are given as its classes, since a bare string takes it 10 ms to look up
 import pandas as pd
 
 from ..analysis.browse import Confusion
@@ -24,13 +24,16 @@ RANGE = [
 ]
 
 
-def legible(chart: Any, height: int) -> alt.LayerChart:
+def legible(chart: Any, height: int, **config: object) -> alt.LayerChart:
     """Type sizes for a projector."""
-    styled: alt.LayerChart = (
-        chart.properties(height=height)
-        .configure_axis(labelFontSize=13, titleFontSize=14)
-        .configure_legend(labelFontSize=15, labelLimit=260)
-    )
+    # In place, since each of Altair's methods copies every layer.
+    styled: alt.LayerChart = chart
+    styled.height = height
+    styled.config = {
+        "axis": {"labelFontSize": 13, "titleFontSize": 14},
+        "legend": {"labelFontSize": 15, "labelLimit": 260},
+        **config,
+    }
     return styled
 
 
@@ -47,6 +50,7 @@ def _curve(
             "low": estimate.low,
             "high": estimate.high,
             "flat": study.contender(point.embedding).family in _FLAT,
+            "flagged": bool(point.flags),
             "Flags": "; ".join(FLAGS[flag] for flag in point.flags) or "none",
         }
         for point, estimate in points
@@ -71,25 +75,27 @@ def _curve(
         x=x, color=by_contender(study, only=set(frame["Contender"]), columns=columns)
     )
     tooltip = [
-        "Contender",
-        "Fraction",
-        "Rows",
+        alt.Tooltip("Contender"),
+        alt.Tooltip("Fraction"),
+        alt.Tooltip("Rows"),
         alt.Tooltip("value:Q", title=title, format=".1f"),
         *RANGE,
-        "Flags",
+        alt.Tooltip("Flags"),
     ]
     dash = alt.StrokeDash(
         "flat:N", scale=alt.Scale(domain=[False, True], range=[[1, 0], [6, 4]]), legend=None
     )
-    shape = alt.when(alt.datum.Flags == "none").then(alt.value("circle")).otherwise(alt.value("triangle-up"))
+    shape = alt.Shape(
+        "flagged:N", scale=alt.Scale(domain=[False, True], range=["circle", "triangle-up"]), legend=None
+    )
     return alt.layer(
         base.mark_area(opacity=0.1).encode(
-            y=alt.Y("low:Q", title=title), y2="high:Q", tooltip=alt.value(None)
+            y=alt.Y("low:Q", title=title), y2=alt.Y2("high:Q"), tooltip=alt.TooltipValue(None)
         ),
         base.mark_rule(opacity=0.35, strokeWidth=1.5).encode(
-            y=alt.Y("low:Q", title=title), y2="high:Q", tooltip=tooltip
+            y=alt.Y("low:Q", title=title), y2=alt.Y2("high:Q"), tooltip=tooltip
         ),
-        base.mark_line(strokeWidth=3).encode(y=y, strokeDash=dash, tooltip=alt.value(None)),
+        base.mark_line(strokeWidth=3).encode(y=y, strokeDash=dash, tooltip=alt.TooltipValue(None)),
         base.mark_point(filled=True, size=130, opacity=1).encode(y=y, shape=shape, tooltip=tooltip),
     )
 
@@ -129,17 +135,21 @@ def distribution(slicing: Slicing) -> alt.LayerChart:
     )
     x = alt.X("start:Q", title=slicing.metric.measure, scale=alt.Scale(zero=False, nice=False), axis=axis)
     y = alt.Y("Count:Q", title=slicing.units.noun.capitalize(), axis=alt.Axis(tickCount=3))
-    base = alt.Chart(frame).encode(y=y, tooltip=["Count", "Half"])
+    base = alt.Chart(frame).encode(y=y, tooltip=[alt.Tooltip("Count"), alt.Tooltip("Half")])
     line = alt.Chart(
         pd.DataFrame({"start": [cut], "text": [f"median {number(slicing.split.median)}"]})
     ).encode(x=x)
     on_right = 2 * cut > frame["start"].min() + frame["end"].max()
     layers = alt.layer(
-        base.mark_rect().encode(x=x, x2="end:Q", y2=alt.datum(0), color=alt.Color("colour:N", scale=None)),
-        base.mark_text(dy=22, fontSize=18, color=NEUTRAL).encode(x="middle:Q", y=alt.datum(0), text="mark:N"),
+        base.mark_rect().encode(
+            x=x, x2=alt.X2("end:Q"), y2=alt.datum(0), color=alt.Color("colour:N", scale=None)
+        ),
+        base.mark_text(dy=22, fontSize=18, color=NEUTRAL).encode(
+            x=alt.X("middle:Q"), y=alt.datum(0), text=alt.Text("mark:N")
+        ),
         line.mark_rule(color=NEUTRAL, strokeDash=[4, 3], strokeWidth=2),
         line.mark_text(align="right" if on_right else "left", dy=-8, fontSize=13, color=NEUTRAL).encode(
-            y=alt.value(0), text="text:N"
+            y=alt.YValue(0), text=alt.Text("text:N")
         ),
     )
     return legible(layers, 190)
@@ -153,7 +163,12 @@ def _grouped_bars(
     base = alt.Chart(frame).encode(
         x=alt.X("Group:N", title=None, sort=None, axis=alt.Axis(labelAngle=0, labelLimit=220)),
         xOffset=alt.XOffset("Contender:N", sort=names, scale=alt.Scale(type="band", paddingInner=0.1)),
-        tooltip=["Contender", "Group", alt.Tooltip("value:Q", title=title, format=f".{digits}f"), *RANGE],
+        tooltip=[
+            alt.Tooltip("Contender"),
+            alt.Tooltip("Group"),
+            alt.Tooltip("value:Q", title=title, format=f".{digits}f"),
+            *RANGE,
+        ],
     )
     scale = alt.Scale(domain=[0, top], nice=False) if top else alt.Scale()
     y = alt.Y("value:Q", title=title, scale=scale, axis=alt.Axis(tickCount=4))
@@ -161,11 +176,11 @@ def _grouped_bars(
     bars = base.mark_bar(cornerRadiusEnd=3, width=alt.RelativeBandSize(1)).encode(
         y=y, color=by_contender(study, legend=top is None)
     )
-    whiskers = base.mark_rule(color=NEUTRAL, strokeWidth=2).encode(y="low:Q", y2="high:Q")
+    whiskers = base.mark_rule(color=NEUTRAL, strokeWidth=2).encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q"))
     figures = base.mark_text(
         dy=-9, fontSize=13 if len(names) < 4 or top is None else 11, fontWeight=600
     ).encode(
-        y="high:Q",
+        y=alt.Y("high:Q"),
         text=alt.Text("value:Q", format=f".{0 if len(names) > 4 and (top or 0) > 10 else digits}f"),
         color=by_contender(study, legend=top is None),
     )
@@ -227,7 +242,7 @@ def confusion_matrix(matrix: Confusion, classes: Sequence[str], ink: str) -> alt
             axis=alt.Axis(orient="top", labelAngle=-35 if slanted else 0, labelLimit=150, labelOverlap=False),
         ),
         y=alt.Y("Gold:N", sort=None, axis=alt.Axis(labelLimit=200, labelOverlap=False)),
-        tooltip=["Gold", "Predicted", "Count"],
+        tooltip=[alt.Tooltip("Gold"), alt.Tooltip("Predicted"), alt.Tooltip("Count")],
     )
     cells = base.mark_rect(cornerRadius=4, cursor="pointer").encode(
         color=alt.Color("colour:N", scale=None), opacity=alt.Opacity("depth:Q", scale=None)
@@ -236,7 +251,6 @@ def confusion_matrix(matrix: Confusion, classes: Sequence[str], ink: str) -> alt
         text=alt.Text("Count:Q", format=",")
     )
     pick = alt.selection_point(PICK, fields=["gold", "predicted"])
-    layers = (cells.add_params(pick) + figures.transform_filter(alt.datum.Count > 0)).configure_scale(
-        bandPaddingInner=0.06
-    )
-    return legible(layers, max(120, 32 * len(matrix.gold)) + (150 if slanted else 65))
+    layers = cells.add_params(pick) + figures.transform_filter(alt.datum.Count > 0)
+    height = max(120, 32 * len(matrix.gold)) + (150 if slanted else 65)
+    return legible(layers, height, scale={"bandPaddingInner": 0.06})

@@ -34,7 +34,7 @@ def _cost_on(axis: str, cost: Cost) -> float:
 
 
 def _one(**values: object) -> Any:
-    return alt.Chart(pd.DataFrame([values]))
+    return alt.Chart(alt.InlineData([values]))
 
 
 def gap_gauge(verdict: Verdict, name: str, ink: str) -> alt.LayerChart:
@@ -55,7 +55,7 @@ def gap_gauge(verdict: Verdict, name: str, ink: str) -> alt.LayerChart:
     )
 
     def down(share: float) -> Any:
-        return alt.value(alt.expr(f"{share} * height"))
+        return alt.YValue(alt.expr(f"{share} * height"))
 
     layers = []
     for edge, outcome, text, side in (
@@ -67,8 +67,8 @@ def gap_gauge(verdict: Verdict, name: str, ink: str) -> alt.LayerChart:
             align="left" if side > 0 else "right", dx=10 * side, fontSize=15, fontWeight=600, color=tint
         )
         layers += [
-            zone.mark_rect(color=tint, opacity=0.12).encode(x2="to:Q"),
-            words.encode(y=down(0.1), text="text:N"),
+            zone.mark_rect(color=tint, opacity=0.12).encode(x2=alt.X2("to:Q")),
+            words.encode(y=down(0.1), text=alt.Text("text:N")),
         ]
     line = _one(x=margin, text=f"your margin: {margin:g}").encode(x=x)
     tooltip = [alt.Tooltip("x:Q", title="Gain", format=".1f"), *RANGE]
@@ -78,11 +78,13 @@ def gap_gauge(verdict: Verdict, name: str, ink: str) -> alt.LayerChart:
     layers += [
         line.mark_rule(color=NEUTRAL, strokeWidth=2, strokeDash=[5, 4]),
         line.mark_text(color=ink, fontSize=13, align="left", dx=7, opacity=0.8).encode(
-            y=down(0.93), text="text:N"
+            y=down(0.93), text=alt.Text("text:N")
         ),
-        point.mark_rule(color=ink, strokeWidth=5, strokeCap="round").encode(x="low:Q", x2="high:Q"),
+        point.mark_rule(color=ink, strokeWidth=5, strokeCap="round").encode(
+            x=alt.X("low:Q"), x2=alt.X2("high:Q")
+        ),
         point.mark_circle(color=ink, size=330, opacity=1),
-        point.mark_text(color=ink, dy=-26, fontSize=22, fontWeight=700).encode(text="text:N"),
+        point.mark_text(color=ink, dy=-26, fontSize=22, fontWeight=700).encode(text=alt.Text("text:N")),
     ]
     if len(verdict.seed_gaps) > 1:
         seeds = alt.Chart(pd.DataFrame({"x": verdict.seed_gaps, "text": "each seed"})).encode(
@@ -92,7 +94,7 @@ def gap_gauge(verdict: Verdict, name: str, ink: str) -> alt.LayerChart:
             seeds.mark_point(color=ink, size=45, opacity=0.7).encode(tooltip=tooltip[:1]),
             _one(x=max(verdict.seed_gaps), text="each seed")
             .mark_text(color=ink, align="left", dx=9, opacity=0.8)
-            .encode(x=x, y=down(0.76), text="text:N"),
+            .encode(x=x, y=down(0.76), text=alt.Text("text:N")),
         ]
     return legible(alt.layer(*layers), _first_screen_height(5))
 
@@ -117,16 +119,16 @@ def leaderboard(decision: Decision) -> alt.LayerChart:
             title=None,
             axis=alt.Axis(labelLimit=200, labelFontSize=14),
         ),
-        tooltip=["Contender", alt.Tooltip("value:Q", title=title, format=".1f"), *RANGE],
+        tooltip=[alt.Tooltip("Contender"), alt.Tooltip("value:Q", title=title, format=".1f"), *RANGE],
     )
     colour = by_contender(study, legend=False)
     layers = alt.layer(
         base.mark_bar(cornerRadiusEnd=3, size=20).encode(
             x=alt.X("value:Q", title=axis, scale=scale, axis=ticks), color=colour
         ),
-        base.mark_rule(color=NEUTRAL, strokeWidth=2).encode(x="low:Q", x2="high:Q"),
+        base.mark_rule(color=NEUTRAL, strokeWidth=2).encode(x=alt.X("low:Q"), x2=alt.X2("high:Q")),
         base.mark_text(align="left", dx=6, fontSize=14, fontWeight=600).encode(
-            x="high:Q", text=alt.Text("value:Q", format=".1f"), color=colour
+            x=alt.X("high:Q"), text=alt.Text("value:Q", format=".1f"), color=colour
         ),
     )
     return legible(layers, _first_screen_height(len(frame)))
@@ -165,7 +167,7 @@ def score_against_cost(decision: Decision, axis: str) -> alt.LayerChart:
     )
     colour = by_contender(study, only=set(frame["Contender"]), columns=5)
     tooltip = [
-        "Contender",
+        alt.Tooltip("Contender"),
         alt.Tooltip("cost:Q", title=COST_AXES[axis], format=".3~r"),
         alt.Tooltip("value:Q", title=title, format=".1f"),
         *RANGE,
@@ -175,7 +177,9 @@ def score_against_cost(decision: Decision, axis: str) -> alt.LayerChart:
         base.transform_filter(alt.datum.front)
         .mark_line(color=NEUTRAL, interpolate="step-after", strokeDash=[5, 4])
         .encode(y=y),
-        base.mark_rule(opacity=0.45, strokeWidth=2).encode(y="low:Q", y2="high:Q", color=colour),
+        base.mark_rule(opacity=0.45, strokeWidth=2).encode(
+            y=alt.Y("low:Q"), y2=alt.Y2("high:Q"), color=colour
+        ),
         base.mark_circle(size=240, opacity=1).encode(y=y, color=colour, tooltip=tooltip),
         base.transform_filter(alt.datum.front)
         .mark_point(size=520, color=NEUTRAL, strokeWidth=1.5)
@@ -216,7 +220,12 @@ def forecast_curves(decision: Decision) -> alt.LayerChart:
         axis=alt.Axis(tickCount=6),
     )
     colour = by_contender(study, only=set(names.values()), columns=5)
-    tooltip = ["Contender", "Rows", alt.Tooltip("value:Q", title=title, format=".1f"), *RANGE]
+    tooltip = [
+        alt.Tooltip("Contender"),
+        alt.Tooltip("Rows"),
+        alt.Tooltip("value:Q", title=title, format=".1f"),
+        *RANGE,
+    ]
     past, future = (alt.Chart(frame).encode(x=x, color=colour) for frame in (measured, ahead))
     target = _one(value=decision.target_score, text=f"target {decision.target_score:g}").encode(y=y)
     layers = [
@@ -224,11 +233,11 @@ def forecast_curves(decision: Decision) -> alt.LayerChart:
         past.mark_circle(size=120, opacity=1).encode(y=y, tooltip=tooltip),
         target.mark_rule(color=NEUTRAL, strokeWidth=2),
         target.mark_text(color=NEUTRAL, align="left", dx=4, dy=-9, fontSize=13).encode(
-            x=alt.value(0), text="text:N"
+            x=alt.XValue(0), text=alt.Text("text:N")
         ),
     ]
     if len(ahead):
-        band = future.mark_area(opacity=0.12).encode(y="low:Q", y2="high:Q")
+        band = future.mark_area(opacity=0.12).encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q"))
         layers += [band, future.mark_line(strokeWidth=2.5, strokeDash=[6, 4]).encode(y=y, tooltip=tooltip)]
     return legible(alt.layer(*layers), 380)
 
@@ -264,6 +273,6 @@ def cascade_curve(decision: Decision, found: Cascade) -> alt.LayerChart:
             point.mark_circle(color=tint, size=200, opacity=1),
             point.mark_text(
                 color=tint, align=align, dy=dy, dx=6 if align == "left" else -6, fontSize=14, fontWeight=600
-            ).encode(text="text:N"),
+            ).encode(text=alt.Text("text:N")),
         ]
     return legible(alt.layer(*layers), 300)

@@ -28,8 +28,8 @@ def list_studies(extra: tuple[Path, ...] = ()) -> list[StudyEntry]:
 
     A bundled study gives way, so that one added by a later release never takes the name of a user's.
     """
-    found = (folder for root in (BUNDLED / "studies", studies_dir(), *extra) for folder in _studies_in(root))
-    bundled = {folder: is_bundled(folder) for folder in found}
+    roots = {root: is_bundled(root) for root in (BUNDLED / "studies", studies_dir(), *extra)}
+    bundled = {folder: shipped for root, shipped in roots.items() for folder in _studies_in(root, shipped)}
     names: dict[Path, str] = {}
     for folder in sorted(bundled, key=bundled.__getitem__):
         others = (f"{folder.name}~{copy}" for copy in count(2))
@@ -43,13 +43,13 @@ def bundled_name(folder_name: str) -> str:
     return f"{folder_name}~bundled" if is_study(studies_dir() / folder_name) else folder_name
 
 
-def _studies_in(root: Path) -> list[Path]:
+def _studies_in(root: Path, bundled: bool) -> list[Path]:
     root = root.resolve()
     if is_study(root):
         return [root]
     found = sorted(filter(is_study, root.glob("[!.]*")))
     # The samples lead, as only they come with their text and models.
-    return sorted(found, key=lambda folder: is_bundled(folder) and not (folder / layout.TEXTS).exists())
+    return sorted(found, key=lambda folder: bundled and not (folder / layout.TEXTS).exists())
 
 
 def is_study(folder: Path) -> bool:

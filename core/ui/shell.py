@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Protocol
 
 import streamlit as st
+from threadpoolctl import threadpool_limits
 
 from ..analysis.curves import finished_fractions
 from ..display import markup
@@ -14,6 +15,9 @@ from ..paths import extra_studies, read_only
 from ..store.library import StudyEntry, last_change, list_studies
 from ..store.read import Study
 from . import drawing, url  # noqa: F401, as the server should load the chart libraries before its first visitor
+
+# A page's products are small, and a second thread would only spin on a core that the browser needs.
+threadpool_limits(1, "blas")
 
 
 class Page(Protocol):

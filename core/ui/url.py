@@ -20,13 +20,11 @@ def update(**params: str | Sequence[str] | None) -> None:
             del st.query_params[name]
 
 
-def link(page: str, **params: object) -> str:
-    kept = {
-        name: st.query_params[name]
-        for name in ("study", "fraction", "seed", "metric", "unit")
-        if name in st.query_params
-    }
-    return f"{page}?{urlencode(kept | params)}"
+def example_links() -> Callable[[str, int], str]:
+    """Gives the address of an example on a page, in the present view."""
+    given = st.query_params.to_dict()
+    kept = [(name, given[name]) for name in ("study", "fraction", "seed", "metric", "unit") if name in given]
+    return lambda page, number: f"{page}?{urlencode([*kept, ('example', number)])}"
 
 
 def _bind(param: str, value: object, clears: Sequence[str] = ()) -> dict[str, Any]:
