@@ -31,6 +31,7 @@ def legible(chart: Any, height: int, **config: object) -> alt.LayerChart:
     styled.height = height
     styled.config = {
         "axis": {"labelFontSize": 13, "titleFontSize": 14},
+        "axisBand": {"labelFlush": False},  # or the first label sits off its row
         "legend": {"labelFontSize": 15, "labelLimit": 260},
         **config,
     }

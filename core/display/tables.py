@@ -134,7 +134,7 @@ def study_facts(study: Study) -> dict[str, list[str]]:
         "Data": [
             " · ".join(f"{count:,} {split}" for split, count in dataset.rows.items()),
             f"Training rows capped from {dataset.capped_from:,}." if dataset.capped_from else "",
-            f"Taken from the training file: {' and '.join(dataset.carved)}." if dataset.carved else "",
+            f"Split off the training file: {' and '.join(dataset.carved)}." if dataset.carved else "",
             dataset.note,
         ],
         "Training": [
