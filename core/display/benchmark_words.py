@@ -15,7 +15,10 @@ from .wording import joined
 
 RIVAL_NAMES = {"random": "random vectors", "glove": "GloVe"}
 # For a BERT score that falls short of the paper's. docs/reproduction.md has the evidence.
-LIKELY_CAUSES: dict[str, str] = {}
+LIKELY_CAUSES = {
+    "conll2003": "Ours is on the harder testb, and the paper's on testa, where we come within a point of it.",
+    "mnli-subset": "We train on 5,000 of MNLI's 393,000 pairs, and our curve still rises steeply.",
+}
 METHOD = (
     "Ours use frozen BERT-base, the quick preset and one seed, with paired 95% intervals in brackets, bold where they "
     "exclude zero. The paper's are dev scores from its full sweep, with all of each GLUE task's rows."
