@@ -132,6 +132,19 @@ def test_each_miss_and_no_other_study_has_a_likely_cause():
     assert set(reproduction.shortfalls(PROFILES)) == set(benchmark_words.LIKELY_CAUSES) == missed
 
 
+def test_conll_is_within_a_point_of_the_paper_on_testa_as_its_likely_cause_says():
+    assert PROFILES["conll2003"].final("bert").dev_score == pytest.approx(TABLE_1["conll2003"].bert, abs=1)
+
+
+def test_the_bundled_diagnostic_gets_its_text_with_the_studys():
+    require_data("mnli-subset")
+    assert "text" not in open_study("mnli-subset").diagnostic.column_names
+    scores = core.report("mnli-subset").diagnostic
+    core.attach("mnli-subset")
+    assert open_study("mnli-subset").diagnostic["text"][0].as_py() == "The cat sat on the mat."
+    assert core.report("mnli-subset").diagnostic == scores != []
+
+
 def test_a_study_is_placed_among_its_own_kind_and_never_beside_itself():
     near_trec = PROFILES["trec"].model_copy(update={"points": []})
     assert reproduction.peers(near_trec, PROFILES.values())[0].name == "trec"
