@@ -11,7 +11,7 @@ from core.analysis.diagnostic import DiagnosticScore
 from core.analysis.gaussian_process import Experiment
 from core.analysis.profiles import outline_of, references
 from core.analysis.slices import slicings
-from core.display import benchmark_charts, charts, decision_charts
+from core.display import benchmark_charts, charts, decision_charts, wording
 from core.store.library import open_study
 from core.study import FULL
 
@@ -61,3 +61,7 @@ def test_a_wrong_chart_is_caught():
     chart.height = "tall"
     with pytest.raises(Exception, match="tall"):
         assert_valid(chart)
+
+
+def test_a_message_keeps_its_lines_and_its_marks():
+    assert wording.plain_lines("Get these:\n  a_b\n  *c") == "Get these\\:  \na\\_b  \n\\*c"

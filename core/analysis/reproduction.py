@@ -111,7 +111,7 @@ def _identity(study: Outline) -> list[float | None]:
     return [point.dev_score for point in study.points]
 
 
-def leads_below(own: Outline, others: Sequence[Profile], rival: str) -> tuple[int, int]:
-    """How many of the benchmarks have a smaller lead over the rival, and how many have that rival."""
+def leads_above(own: Outline, others: Sequence[Profile], rival: str) -> tuple[int, int]:
+    """How many of the benchmarks have a larger lead over the rival, and how many have that rival."""
     leads = [each.standings[rival].gap.value for each in others if rival in each.standings]
-    return sum(lead < own.standings[rival].gap.value for lead in leads), len(leads)
+    return sum(lead > own.standings[rival].gap.value for lead in leads), len(leads)

@@ -111,14 +111,15 @@ def placing(own: Outline, others: Sequence[Profile], metric: str, rival: str, in
 
 def _labels_that_fit(frame: pd.DataFrame) -> list[bool]:
     """A name is left to the tooltip where it would cover an earlier one."""
-    across, up = ((frame[name] - frame[name].min()) / (np.ptp(frame[name]) or 1) for name in ("x", "value"))
-    half_widths = frame["Study"].str.len() * 0.016
+    heights = [*frame["value"], *frame["low"][frame["own"]], *frame["high"][frame["own"]], 0]
+    across, up = frame["x"] / (np.ptp(frame["x"]) or 1), frame["value"] / (np.ptp(heights) or 1)
+    half_widths = frame["Study"].str.len() * 0.02
     shown = list(frame.index[frame["own"]])
     for row in frame.index[~frame["own"]]:
         if all(
             abs(across[row] - across[other])
             > half_widths[row] + half_widths[other] * (not frame["own"][other])
-            or abs(up[row] - up[other]) > 0.045
+            or abs(up[row] - up[other]) > 0.055
             for other in shown
         ):
             shown.append(row)

@@ -82,12 +82,12 @@ def claims_finding(tallies: Sequence[Tally]) -> str:
 
 
 def placing_finding(own: Outline, others: Sequence[Profile], rival: str) -> str:
-    below, among = reproduction.leads_below(own, others, rival)
+    above, among = reproduction.leads_above(own, others, rival)
     lead = own.standings[rival].gap.value
     return (
         f"{own.title} reads most like {others[0].title}. {own.names[own.leader]} "
         f"{'leads' if lead >= 0 else 'trails'} {own.names[rival]} by {abs(lead):.1f} points here"
-        f"{f', which is more than on {below} of {among} benchmarks' * (among > 1)}."
+        f"{f', and gains more than that on {above} of {among} benchmarks' * (among > 1)}."
     )
 
 

@@ -213,7 +213,7 @@ def diagnostic_bars(study: Study, scores: Sequence[DiagnosticScore]) -> alt.Laye
             "high": s.mcc_high,
         }
         for s in scores
-        if s.phenomenon is None
+        if s.phenomenon is None and study.contender(s.embedding) in text_readers(study)
     )
     return legible(alt.layer(*_grouped_bars(study, frame, "MCC × 100", 1, None)), 340)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from ..analysis.browse import View
-from ..analysis.curves import Standing, reference_of
+from ..analysis.curves import Standing, reference_of, text_readers
 from ..analysis.diagnostic import OVERALL, DiagnosticScore
 from ..analysis.groups import Group
 from ..analysis.intervals import Estimate
@@ -28,6 +28,10 @@ _MOST_MISLABELLED = 0.05  # a larger share says more about the models than about
 def plain(text: str) -> str:
     """For labels that Streamlit reads as Markdown: every mark stays the character it is."""
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(text.split()))
+
+
+def plain_lines(text: str) -> str:
+    return "  \n".join(map(plain, text.splitlines()))
 
 
 def signed(value: float, digits: int = 1) -> str:
@@ -118,8 +122,11 @@ def slices_guide(found: Sequence[Slicing], against: str | None, groups: Sequence
 
 
 def diagnostic_finding(study: Study, scores: Sequence[DiagnosticScore]) -> str:
+    names = {each.key: each.name for each in text_readers(study)}
     overall = [
-        f"{s.mcc:z.1f} for {study.contender(s.embedding).name}" for s in scores if s.category == OVERALL
+        f"{s.mcc:z.1f} for {names[s.embedding]}"
+        for s in scores
+        if s.category == OVERALL and s.embedding in names
     ]
     return f"On the GLUE diagnostic set, overall MCC is {joined(overall)}."
 

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from ..analysis.curves import finished_fractions
 from ..display import markup
 from ..display.tables import study_facts
-from ..display.wording import joined, plain
+from ..display.wording import joined, plain, plain_lines
 from ..errors import StudyError, WorthitError
 from ..paths import extra_studies, read_only
 from ..store.library import StudyEntry, last_change, list_studies
@@ -30,7 +30,7 @@ def run(page: Page) -> None:
     try:
         page.run()
     except WorthitError as error:
-        st.error(plain(str(error)), icon=":material/error:")
+        st.error(plain_lines(str(error)), icon=":material/error:")
 
 
 def current_study() -> Study:

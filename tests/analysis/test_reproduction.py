@@ -152,6 +152,13 @@ def test_a_study_is_placed_among_its_own_kind_and_never_beside_itself():
     assert {each.name for each in others} == PROFILES.keys() - {"trec", "conll2003"}
 
 
+def test_the_placing_counts_the_benchmarks_where_bert_gains_more():
+    others = [PROFILES[name] for name in ("cr", "mpqa", "snips")]
+    assert benchmark_words.placing_finding(PROFILES["trec"], others, "glove").endswith(
+        "on 1 of 3 benchmarks."
+    )
+
+
 def test_an_enlarged_study_keeps_each_row_with_its_answers(tmp_path):
     sample = open_study("sample")
     large = Study(enlarge(sample, 1000, tmp_path / "large"))

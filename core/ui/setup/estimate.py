@@ -9,7 +9,7 @@ import streamlit as st
 from ... import jobs
 from ...display import quantities
 from ...display.markup import Table
-from ...display.wording import plain
+from ...display.wording import plain, plain_lines
 from ...engine.request import RunArguments
 from ...errors import WorthitError
 from ...jobs import Preflight
@@ -33,7 +33,7 @@ def show(arguments: RunArguments, stamp: str) -> None:
         _describe(estimates[key].result())
     except WorthitError as error:
         st.warning(
-            plain(f"No estimate could be made. {words.for_page(str(error))}"), icon=":material/warning:"
+            plain_lines(f"No estimate could be made. {words.for_page(str(error))}"), icon=":material/warning:"
         )
         if st.button("Estimate again"):
             del estimates[key]

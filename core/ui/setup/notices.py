@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import streamlit as st
 
-from ...display.wording import plain
+from ...display.wording import plain, plain_lines
 from ...errors import WorthitError
 from ...paths import read_only
 from .words import for_page
@@ -25,7 +25,7 @@ def open_page() -> None:
 
 
 def error(message: str) -> None:
-    st.error(plain(for_page(message)), icon=":material/error:")
+    st.error(plain_lines(for_page(message)), icon=":material/error:")
 
 
 @contextmanager
