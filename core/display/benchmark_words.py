@@ -18,6 +18,7 @@ RIVAL_NAMES = {"random": "random vectors", "glove": "GloVe"}
 LIKELY_CAUSES = {
     "conll2003": "Ours is on the harder testb, and the paper's on testa, where we come within a point of it.",
     "mnli-subset": "We train on 5,000 of MNLI's 393,000 pairs, and our curve still rises steeply.",
+    "qqp-subset": "We train on 5,000 of QQP's 364,000 pairs, and score on rows carved from one file.",
 }
 METHOD = (
     "Ours use frozen BERT-base, the quick preset and one seed, with paired 95% intervals in brackets, bold where they "

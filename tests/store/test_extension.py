@@ -68,11 +68,15 @@ def test_a_damaged_run_is_named_and_can_be_made_again(study):
     assert core.extend(study) == before
 
 
+def features_file(study):
+    return cache_file(Encoder(Study(study).contender("bert").source, torch.device("cpu")).cache_name)
+
+
 def test_only_a_damaged_cache_entry_is_encoded_again(study, encoded):
     without_bert_runs(study)
     curves = core.extend(study).curves
     assert sum(encoded) == 151
-    with closing(sqlite3.connect(cache_file(Study(study).contender("bert").revision))) as db, db:
+    with closing(sqlite3.connect(features_file(study))) as db, db:
         db.execute("UPDATE features SET vectors = zeroblob(length(vectors)) WHERE rowid = 7")
     without_bert_runs(study)
     encoded.clear()
@@ -91,10 +95,11 @@ def test_a_second_study_of_the_same_texts_encodes_nothing(reviews_file, tiny_ber
 
 
 def test_a_damaged_cache_file_is_replaced(study):
-    weights, file = without_bert_runs(study), cache_file(Study(study).contender("bert").revision)
+    weights, file = without_bert_runs(study), features_file(study)
     file.parent.mkdir()
     file.write_bytes(b"junk" * 10_000)
     core.extend(study)
+    assert file.read_bytes().startswith(b"SQLite")
     np.testing.assert_equal(without_bert_runs(study), weights)
 
 
