@@ -20,7 +20,7 @@ _ROW_STEP = 16  # oneDNN compiles a kernel for each shape, so rows are rounded u
 _FEWEST_WEIGHTS = 300 * 300  # below this, compiling outweighs the gain
 
 
-def _linear(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     suits = weight.is_cpu and weight.dtype == torch.float32 and weight.numel() >= _FEWEST_WEIGHTS
     if not (_AVAILABLE and suits) or torch.is_grad_enabled():
         return functional.linear(rows, weight, bias)
@@ -28,14 +28,14 @@ def _linear(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     return product
 
 
-def product_with_spare_rows(rows: Tensor, weight: Tensor, spare: int) -> Tensor:
-    """rows @ weight.T, followed by at least `spare` rows of zeros."""
-    return _linear(functional.pad(rows, (0, 0, 0, spare + -(len(rows) + spare) % _ROW_STEP)), weight, None)
+def with_spare_rows(rows: Tensor, spare: int) -> Tensor:
+    """Followed by at least `spare` rows of zeros, up to a count that suits `linear`."""
+    return torch.cat([rows, rows.new_zeros(spare + -(len(rows) + spare) % _ROW_STEP, rows.shape[1])])
 
 
 class _QuickLinear(nn.Linear):
     def forward(self, inputs: Tensor) -> Tensor:
-        return _linear(inputs, self.weight, self.bias)
+        return linear(inputs, self.weight, self.bias)
 
 
 def quicken_inference(model: nn.Module) -> None:

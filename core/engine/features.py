@@ -29,13 +29,6 @@ class Batch:
     lengths: Array
     pieces: Sequence[Pieces] = ()  # in place of the vectors, for an encoder that is being trained
 
-    def padded_tokens(self, filler: int, before: int = 0, after: int = 0) -> Array:
-        """[sequences, before + longest + after] rows of `vectors`, with `filler` outside each sequence."""
-        position = np.arange(-before, self.lengths.max() + after)
-        padded = np.full((len(self.lengths), len(position)), filler, np.int64)
-        padded[(position >= 0) & (position < self.lengths[:, None])] = self.tokens
-        return padded
-
 
 class Features(ABC):
     dimension: int

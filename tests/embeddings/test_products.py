@@ -6,9 +6,10 @@ from torch import nn
 
 from core.embeddings.products import (
     cpu_has_bf16,
+    linear,
     multiply_in_bf16,
-    product_with_spare_rows,
     quicken_inference,
+    with_spare_rows,
 )
 
 
@@ -18,7 +19,7 @@ def test_the_product_is_torchs_followed_by_zeros(rows, dimension):
     torch.manual_seed(0)
     vectors, weight = torch.randn(rows, dimension), torch.randn(300, dimension)
     with torch.no_grad():
-        product = product_with_spare_rows(vectors, weight, 2)
+        product = linear(with_spare_rows(vectors, 2), weight)
     torch.testing.assert_close(product[:rows], vectors @ weight.T, atol=1e-4, rtol=1e-4)
     assert len(product) >= rows + 2 and not product[rows:].any()
 

@@ -4,6 +4,7 @@ Each distinct token row meets every filter tap in one matrix product, and a wind
 Pooling keeps one window per filter, so a tap's gradient is a weighted sum of the few rows it saw there.
 """
 
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -12,66 +13,79 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...embeddings.products import product_with_spare_rows
+from ...embeddings.products import linear, with_spare_rows
+from ...scoring import Array
 from ..features import Batch
 
 WIDTHS = (3, 4, 5)
 TAPS = sum(WIDTHS)
-_FIRST_TAP = (0, *accumulate(WIDTHS[:-1]))
+_FIRST_TAPS = [0, *accumulate(WIDTHS[:-1])]
+_LAST_TAPS = [end - 1 for end in accumulate(WIDTHS)]
+_SHIFTS = np.concatenate([np.arange(width) for width in WIDTHS])  # each tap's place in its window
 _MARGIN = max(WIDTHS) - 1
+_BLOCK = 8  # windows are pooled in blocks, so that a short text is not padded to the batch's longest
 
 
 class _ConvolveAndPool(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, weight: Tensor, batch: Batch) -> Tensor:
         """weight is [taps, filters, dimension]; the result is [sequences, widths × filters]."""
-        vectors, device = batch.vectors, weight.device
-        rows, filters = len(vectors), weight.shape[1]
-        # Two more rows: zeros for positions beside the text, and -inf for windows that miss it altogether.
-        products = product_with_spare_rows(vectors, weight.flatten(0, 1), 2)
-        products[rows + 1] = -torch.inf
-        padded = batch.padded_tokens(rows, _MARGIN, _MARGIN)
-        # A window misses the text when it opens past the end, so its first tap alone need read -inf.
-        past_end = np.arange(padded.shape[1]) >= batch.lengths[:, None] + _MARGIN
-        opening, later = np.where(past_end, rows + 1, padded) * TAPS, padded * TAPS
-        pooled, winners = [], []
-        for width, first_tap in zip(WIDTHS, _FIRST_TAP, strict=True):
-            begin, end = _MARGIN - width + 1, padded.shape[1] - _MARGIN
-            sequences, count = len(padded), end - begin
-            taps = np.empty((sequences, count, width), np.int64)
-            for tap in range(width):
-                taps[..., tap] = (later if tap else opening)[:, begin + tap : end + tap] + (first_tap + tap)
-            bags = torch.from_numpy(taps.reshape(-1, width)).to(device)
-            sums = functional.embedding_bag(bags, products.view(-1, filters), mode="sum")
-            # As a channels-last image, because that kernel is vectorised and Tensor.max is not.
-            image = sums.view(sequences, 1, count, filters).permute(0, 3, 1, 2)
-            best, start = functional.max_pool2d(image, (1, count), return_indices=True)
-            pooled.append(best.flatten(1))
-            winners.append(start.flatten(1) + begin)
-        ctx.vectors, ctx.padded, ctx.winners = vectors, padded, winners
-        return torch.cat(pooled, dim=1)
+        on_device, filters = partial(torch.as_tensor, device=weight.device), weight.shape[1]
+        # Two rows of zeros stand before and after a text. They give -inf to a window that misses it altogether.
+        before, after = len(batch.vectors), len(batch.vectors) + 1
+        vectors = with_spare_rows(batch.vectors, 2)
+        products = linear(vectors, weight.flatten(0, 1)).view(-1, TAPS, filters)
+        products[before, _LAST_TAPS] = products[after, _FIRST_TAPS] = -torch.inf
+        line, starts, blocks = _end_to_end(batch, before, after)
+        taps = (line * TAPS)[starts[:, None] + _SHIFTS] + np.arange(TAPS)
+        bags = np.arange(0, taps.size, TAPS)[:, None] + _FIRST_TAPS
+        sums = functional.embedding_bag(
+            on_device(taps.ravel()), products.view(-1, filters), on_device(bags.ravel()), mode="sum"
+        )
+        by_block, window = _pool(sums.view(-1, _BLOCK, len(WIDTHS) * filters))
+        pooled, place = _pool(functional.embedding(on_device(blocks), by_block))
+        block = on_device(blocks).gather(1, place)
+        ctx.vectors, ctx.line = vectors, on_device(line)
+        ctx.starts, ctx.winners = on_device(starts), block * _BLOCK + window.gather(0, block)
+        return pooled
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, None]:
-        vectors: Tensor = ctx.vectors
-        padded = torch.from_numpy(ctx.padded).to(vectors.device)
-        seen, weights = [], []
-        for width, start, grad in zip(WIDTHS, ctx.winners, grads[0].chunk(len(WIDTHS), dim=1), strict=True):
-            seen += [padded.gather(1, start + tap).T for tap in range(width)]
-            weights += [grad.T] * width
-        rows, weight = torch.cat(seen), torch.cat(weights)  # both [taps × filters, sequences]
-        # ReLU and dropout zero most gradients, and positions beside the text add nothing.
-        live = (weight != 0) & (rows < len(vectors))
-        per_bag = live.sum(1)
-        chosen = live.flatten().nonzero()[:, 0]
+        grad, winners = grads[0].T.contiguous(), ctx.winners.T.flatten()
+        live = grad != 0  # ReLU and dropout zero most gradients
+        chosen, per_filter = live.flatten().nonzero()[:, 0], live.sum(1).view(len(WIDTHS), -1)
+        sizes = per_filter.sum(1).tolist()
+        starts = ctx.starts.index_select(0, winners.index_select(0, chosen)).split(sizes)
+        factors = grad.flatten().index_select(0, chosen).split(sizes)
+        taps = [(which, shift) for which, width in enumerate(WIDTHS) for shift in range(width)]
+        per_bag = torch.cat([per_filter[which] for which, _ in taps])
         summed = functional.embedding_bag(
-            rows.take(chosen),
-            vectors,
+            ctx.line.index_select(0, torch.cat([starts[which] + shift for which, shift in taps])),
+            ctx.vectors,
             per_bag.cumsum(0) - per_bag,
             mode="sum",
-            per_sample_weights=weight.take(chosen),
+            per_sample_weights=torch.cat([factors[which] for which, _ in taps]),
         )
-        return summed.view(TAPS, -1, vectors.shape[1]), None
+        return summed.view(TAPS, -1, summed.shape[1]), None
+
+
+def _end_to_end(batch: Batch, before: int, after: int) -> tuple[Array, Array, Array]:
+    """The texts in one line, each between its margins; where each window opens; and each text's blocks."""
+    counts = -(-(batch.lengths + _MARGIN) // _BLOCK)
+    runs = np.stack([np.full_like(counts, _MARGIN), batch.lengths, counts * _BLOCK - batch.lengths], axis=1)
+    line = np.repeat(np.tile([before, -1, after], len(counts)), runs.ravel())
+    line[line < 0] = batch.tokens
+    text = np.repeat(np.arange(len(counts)), counts * _BLOCK)
+    # A shorter text repeats its last block, which leaves its maximum as it is.
+    blocks = (counts.cumsum() - counts)[:, None] + np.minimum(np.arange(counts.max()), counts[:, None] - 1)
+    return line, np.arange(len(text)) + _MARGIN * text, blocks
+
+
+def _pool(values: Tensor) -> tuple[Tensor, Tensor]:
+    """Tensor.max over the middle axis, as a channels-last image, because that kernel is vectorised."""
+    image = values[:, None].permute(0, 3, 1, 2)
+    best, place = functional.max_pool2d(image, (1, values.shape[1]), return_indices=True)
+    return best.flatten(1), place.flatten(1)
 
 
 class KimCnn(nn.Module):
