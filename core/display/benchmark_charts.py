@@ -1,6 +1,7 @@
 """The charts of the Benchmarks page. All of them show our own measurements."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import altair as alt
 import numpy as np
@@ -10,6 +11,7 @@ from ..analysis.gaussian_process import OBSERVATIONS, Experiment
 from ..analysis.profiles import EmbeddingCosts, Outline, Profile
 from ..scoring import SCORES
 from .charts import RANGE, legible
+from .labels import GAP, Box, Side, free_sides
 from .palette import BY_KEY, HIGH_HALF, NEUTRAL, by_name_of
 from .quantities import rounded
 
@@ -26,6 +28,14 @@ LANGUAGE_AXES = {
         "ambiguity": "Mean types of an entity token",
         "unseen": "Share of entity tokens unseen",
     },
+}
+_EVEN_UP_TO = 5  # larger leads are squeezed, so that one outlier does not crowd the rest
+_PLOT_WIDTH, _PLOT_HEIGHT = 720, 350  # pixels that the placing's points span on a laptop
+_LABEL_PLACES: dict[Side, dict[str, Any]] = {
+    "above": {"dy": -GAP, "baseline": "bottom"},
+    "right": {"dx": GAP, "align": "left"},
+    "left": {"dx": -GAP, "align": "right"},
+    "below": {"dy": GAP, "baseline": "top"},
 }
 
 
@@ -81,16 +91,21 @@ def placing(own: Outline, others: Sequence[Profile], metric: str, rival: str, in
         for each in (*others, own)
         if rival in each.standings
     )
-    frame["label"] = frame["Study"].where(np.array(_labels_that_fit(frame)), "")
+    frame["side"] = _label_sides(frame)
     title, across = f"Lead over {own.names[rival]} (points)", LANGUAGE_AXES[own.family][metric]
     base = alt.Chart(frame).encode(
         x=alt.X(
             "x:Q",
             title=across,
-            scale=alt.Scale(zero=False, nice=False, padding=40),
-            axis=alt.Axis(tickCount=4, grid=False),
+            scale=alt.Scale(zero=False, nice=False, padding=70),
+            axis=alt.Axis(tickCount=6, grid=False),
         ),
-        y=alt.Y("value:Q", title=title, scale=alt.Scale(nice=False, padding=22), axis=alt.Axis(tickCount=5)),
+        y=alt.Y(
+            "value:Q",
+            title=f"{title}, log-like scale",
+            scale=alt.Scale(type="symlog", constant=_EVEN_UP_TO, nice=False, padding=28),
+            axis=alt.Axis(values=[-40, -20, -10, -5, 0, 5, 10, 20, 40, 80], format="d"),
+        ),
         tooltip=[
             alt.Tooltip("Study"),
             alt.Tooltip("Score"),
@@ -102,28 +117,26 @@ def placing(own: Outline, others: Sequence[Profile], metric: str, rival: str, in
     mine, theirs = base.transform_filter(alt.datum.own), base.transform_filter(~alt.datum.own)
     layers = alt.layer(
         theirs.mark_circle(size=80, color=NEUTRAL, opacity=0.9),
-        theirs.mark_text(dy=-11, fontSize=12, color=ink, opacity=0.75).encode(text=alt.Text("label:N")),
+        *(
+            theirs.transform_filter(alt.datum.side == side)
+            .mark_text(fontSize=14, color=ink, opacity=0.8, **place)
+            .encode(text=alt.Text("Study:N"))
+            for side, place in _LABEL_PLACES.items()
+        ),
         mine.mark_rule(color=HIGH_HALF, strokeWidth=2).encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q")),
         mine.mark_point(shape="diamond", filled=True, size=300, color=HIGH_HALF, opacity=1),
     )
-    return legible(layers, 400)
+    return legible(layers, 480)
 
 
-def _labels_that_fit(frame: pd.DataFrame) -> list[bool]:
-    """A name is left to the tooltip where it would cover an earlier one."""
-    heights = [*frame["value"], *frame["low"][frame["own"]], *frame["high"][frame["own"]], 0]
-    across, up = frame["x"] / (np.ptp(frame["x"]) or 1), frame["value"] / (np.ptp(heights) or 1)
-    half_widths = frame["Study"].str.len() * 0.02
-    shown = list(frame.index[frame["own"]])
-    for row in frame.index[~frame["own"]]:
-        if all(
-            abs(across[row] - across[other])
-            > half_widths[row] + half_widths[other] * (not frame["own"][other])
-            or abs(up[row] - up[other]) > 0.055
-            for other in shown
-        ):
-            shown.append(row)
-    return [row in shown for row in frame.index]
+def _label_sides(frame: pd.DataFrame) -> list[Side | None]:
+    """The user's study is the last row. A name with no room is left to the tooltip."""
+    leads = np.array([*frame["value"], frame["low"].iloc[-1], frame["high"].iloc[-1], 0])
+    heights = np.sign(leads) * np.log1p(np.abs(leads) / _EVEN_UP_TO)
+    *across, own_x = frame["x"] * _PLOT_WIDTH / (np.ptp(frame["x"]) or 1)
+    *up, own_y, low, high, _ = heights * _PLOT_HEIGHT / (np.ptp(heights) or 1)
+    own = [Box(own_x, own_y, 9, 9), Box(own_x, (low + high) / 2, 2, (high - low) / 2)]
+    return [*free_sides(list(zip(frame["Study"][:-1], across, up, strict=True)), own), None]
 
 
 def cost_bars(costs: EmbeddingCosts, of_memory: bool, ink: str) -> alt.LayerChart:

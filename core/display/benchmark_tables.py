@@ -140,7 +140,8 @@ def peers_table(own: Outline, others: Sequence[Profile], rival: str) -> Table:
         for each in (own, *others)
     ]
     headers = ["Nearest in language first", "Score", "Training rows", *LANGUAGE_AXES[own.family].values()]
-    return Table([*headers, f"Lead over {own.names[rival]}"], rows, left=2)
+    bands = [Band("", 3), Band("Language of the test rows", 3), Band("Lead over", 1)]
+    return Table([*headers, own.names[rival]], rows, left=2, bands=bands)
 
 
 def costs_table(costs: EmbeddingCosts) -> Table:

@@ -17,12 +17,19 @@ RIVAL_NAMES = {"random": "random vectors", "glove": "GloVe"}
 # For a BERT score that falls short of the paper's. docs/reproduction.md has the evidence.
 LIKELY_CAUSES = {
     "conll2003": "Ours is on the harder testb, and the paper's on testa, where we come within a point of it.",
+    "cola": "The test set is small, and the paper's score lies within our interval. All the rows do no better.",
+    "qnli-subset": "We train on 3,824 pairs where QNLI has 105,000, and our curve still rises steeply.",
+    "sst2": "We train on 5,000 of SST-2's 67,000 rows, most of them fragments, and test on whole sentences.",
     "mnli-subset": "We train on 5,000 of MNLI's 393,000 pairs, and our curve still rises steeply.",
     "qqp-subset": "We train on 5,000 of QQP's 364,000 pairs, and score on rows carved from one file.",
 }
 METHOD = (
     "Ours use frozen BERT-base, the quick preset and one seed, with paired 95% intervals in brackets, bold where they "
     "exclude zero. The paper's are dev scores from its full sweep, with all of each GLUE task's rows."
+)
+SLICES_NOTE = (
+    "Points of error. In brackets: paired 95% intervals, bold where one excludes zero. In CoNLL-2003, the less "
+    "ambiguous half is the tokens that training never saw, since they have no types. That is where cheap vectors fail."
 )
 
 

@@ -59,7 +59,7 @@ def language(found: References) -> tuple[str, str]:
     for number, rival in zip((2, 4), RIVALS, strict=True):
         st.html(markup.section(f"Table {number}: the change in BERT's lead over {words.RIVAL_NAMES[rival]}"))
         st.html(tables.slices_table(found.profiles, rival).html())
-    st.html(markup.note("Points of error. In brackets: paired 95% intervals, bold where one excludes zero."))
+    st.html(markup.note(words.SLICES_NOTE))
     for profile in (each for each in found.profiles.values() if each.diagnostic):
         trained = f"Ours were trained on {profile.n_train:,} MNLI pairs, and the paper's on all of MNLI."
         st.html(markup.section("Table 3: the GLUE diagnostic set", trained))
@@ -82,10 +82,11 @@ def yours(found: References) -> tuple[str, str]:
         )
     if not others:
         return f"{own.title} is the only benchmark of its kind.", "Choose another study in the sidebar."
-    rival = url.segments("against", "Against", rivals)
+    with st.container(horizontal=True, gap="large"):
+        rival = url.segments("against", "Against", rivals)
+        metric = url.segments("metric", "By", {key: key.capitalize() for key in METRIC_ORDER})
     st.html(dots({own.title: HIGH_HALF, "Benchmarks, as we measured them": NEUTRAL}))
-    for column, metric in zip(st.columns(3), METRIC_ORDER, strict=True):
-        draw(charts.placing(own, others, metric, rival, ink()), f"BERT's lead against {metric}", column)
+    draw(charts.placing(own, others, metric, rival, ink()), f"BERT's lead against {metric}")
     st.html(tables.peers_table(own, others, rival).html())
     lede = (
         "Choose the study in the sidebar. Tasks differ in score and size too, so a neighbour is only a hint."

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from scipy.stats import binomtest
@@ -13,16 +14,19 @@ from core.analysis import reproduction
 from core.analysis.intervals import Estimate
 from core.analysis.profiles import outline_of, profile_of, references
 from core.analysis.published import TABLE_1
+from core.analysis.slices import slicings
 from core.data.catalogue import CATALOGUE
 from core.data.fetch import find_local
 from core.data.load import load_corpus
 from core.data.splits import make_splits
 from core.display import benchmark_words
+from core.display.labels import Box, free_sides
 from core.errors import StudyError
 from core.paths import BUNDLED
 from core.scoring import SCORES
 from core.store.library import open_study
 from core.store.read import Study
+from core.study import FULL
 
 PROFILES = references().profiles
 each_reference = pytest.mark.parametrize("name", PROFILES)
@@ -134,6 +138,23 @@ def test_each_miss_and_no_other_study_has_a_likely_cause():
 
 def test_conll_is_within_a_point_of_the_paper_on_testa_as_its_likely_cause_says():
     assert PROFILES["conll2003"].final("bert").dev_score == pytest.approx(TABLE_1["conll2003"].bert, abs=1)
+
+
+def test_colas_interval_holds_the_papers_score_as_its_likely_cause_says():
+    ours = PROFILES["cola"].final("bert")
+    assert ours.low < TABLE_1["cola"].bert < ours.high
+
+
+def test_conlls_less_ambiguous_half_is_its_unseen_tokens_as_the_note_says():
+    found = {each.metric.key: each for each in slicings(open_study("conll2003"), FULL)}
+    assert np.array_equal(~found["ambiguity"].split.is_high, np.isinf(found["unseen"].values))
+
+
+def test_a_name_avoids_points_obstacles_and_earlier_names():
+    assert free_sides([("first", 0, 0), ("second", 30, 0)], []) == ["left", "right"]
+    assert free_sides([("first", 0, 0), ("second", 0, 12)], []) == ["right", "left"]
+    assert free_sides([("first", 0, 0)], [Box(0, 0, 100, 2)]) == ["above"]
+    assert free_sides([("first", 0, 0)], [Box(0, 0, 100, 100)]) == [None]
 
 
 def test_the_bundled_diagnostic_gets_its_text_with_the_studys():
