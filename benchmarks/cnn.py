@@ -14,7 +14,7 @@ from core.engine.trial import Problem, Trial
 from .problems import Rows
 from .timing import Bench, Result
 
-_STEPS, _ROUNDS = 16, 7
+_STEPS, _ROUNDS = 16, 25
 
 
 class PlainCnn(nn.Module):

@@ -51,15 +51,24 @@ def cpu_has_bf16() -> bool:
     return _AVAILABLE and os.environ.get(BF16_SWITCH, "").strip() != "0" and bool(native())
 
 
+def rough_linear(rows: Tensor, weight: Tensor) -> Tensor:
+    """In bf16 where that is quicker. For a training step, whose dropout dwarfs the rounding."""
+    if not (weight.is_cpu and weight.numel() >= _FEWEST_WEIGHTS and cpu_has_bf16()):
+        return linear(rows, weight)
+    return _in_bf16(rows, weight.bfloat16(), None)
+
+
+def _in_bf16(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    product: Tensor = torch.ops.mkldnn._linear_pointwise(rows.bfloat16(), weight, bias, "none", [], "")
+    return product.float()
+
+
 class _Bf16Linear(nn.Linear):
     packed: Tensor
     coarse_bias: Tensor | None
 
     def forward(self, inputs: Tensor) -> Tensor:
-        product: Tensor = torch.ops.mkldnn._linear_pointwise(
-            inputs.bfloat16(), self.packed, self.coarse_bias, "none", [], ""
-        )
-        return product.float()
+        return _in_bf16(inputs, self.packed, self.coarse_bias)
 
 
 def multiply_in_bf16(model: nn.Module) -> None:

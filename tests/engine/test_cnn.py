@@ -6,6 +6,7 @@ import torch
 from torch import nn
 from torch.testing import assert_close
 
+from core.embeddings.products import cpu_has_bf16
 from core.engine.heads.cnn import WIDTHS, KimCnn
 
 SEQUENCES = {
@@ -44,6 +45,21 @@ def test_output_and_gradients_equal_conv1d(batch_of, sequences, filters):
     expected.backward(upstream)
     assert_close(cnn.weight.grad, torch.cat([conv.weight.grad.permute(2, 0, 1) for conv in convolutions]))
     assert_close(cnn.bias.grad, torch.cat([conv.bias.grad for conv in convolutions]))
+
+
+@pytest.mark.skipif(not cpu_has_bf16(), reason="this CPU has no bf16")
+def test_only_training_rounds_to_bf16_and_the_switch_stops_that(batch_of, monkeypatch):
+    cnn, batch = KimCnn(300, 100, dropout=0), batch_of(torch.randn(10, 300), SEQUENCES["a full batch"])
+
+    def step(training):
+        output = cnn.train(training)(batch)
+        return output, torch.autograd.grad(output.sum(), cnn.weight)[0].flatten()
+
+    (rough, rough_grad), (exact, exact_grad) = step(True), step(False)
+    assert 0 < (rough - exact).abs().max() < 0.02
+    assert torch.cosine_similarity(rough_grad, exact_grad, dim=0) > 0.99
+    monkeypatch.setenv("WORTHIT_BF16", "0")
+    assert torch.equal(step(True)[0], exact)
 
 
 def test_the_gradient_is_zero_when_no_filter_fires(batch_of):

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...embeddings.products import linear, with_spare_rows
+from ...embeddings.products import linear, rough_linear, with_spare_rows
 from ...scoring import Array
 from ..features import Batch
 
@@ -28,13 +28,14 @@ _BLOCK = 8  # windows are pooled in blocks, so that a short text is not padded t
 
 class _ConvolveAndPool(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, weight: Tensor, batch: Batch) -> Tensor:
+    def forward(ctx: Any, weight: Tensor, batch: Batch, training: bool) -> Tensor:
         """weight is [taps, filters, dimension]; the result is [sequences, widths × filters]."""
         on_device, filters = partial(torch.as_tensor, device=weight.device), weight.shape[1]
         # Two rows of zeros stand before and after a text. They give -inf to a window that misses it altogether.
         before, after = len(batch.vectors), len(batch.vectors) + 1
         vectors = with_spare_rows(batch.vectors, 2)
-        products = linear(vectors, weight.flatten(0, 1)).view(-1, TAPS, filters)
+        multiply = rough_linear if training else linear
+        products = multiply(vectors, weight.flatten(0, 1)).view(-1, TAPS, filters)
         products[before, _LAST_TAPS] = products[after, _FIRST_TAPS] = -torch.inf
         line, starts, blocks = _end_to_end(batch, before, after)
         taps = (line * TAPS)[starts[:, None] + _SHIFTS] + np.arange(TAPS)
@@ -50,7 +51,7 @@ class _ConvolveAndPool(torch.autograd.Function):
         return pooled
 
     @staticmethod
-    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, None]:
+    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, None, None]:
         grad, winners = grads[0].T.contiguous(), ctx.winners.T.flatten()
         live = grad != 0  # ReLU and dropout zero most gradients
         chosen, per_filter = live.flatten().nonzero()[:, 0], live.sum(1).view(len(WIDTHS), -1)
@@ -66,7 +67,7 @@ class _ConvolveAndPool(torch.autograd.Function):
             mode="sum",
             per_sample_weights=torch.cat([factors[which] for which, _ in taps]),
         )
-        return summed.view(TAPS, -1, summed.shape[1]), None
+        return summed.view(TAPS, -1, summed.shape[1]), None, None
 
 
 def _end_to_end(batch: Batch, before: int, after: int) -> tuple[Array, Array, Array]:
@@ -103,6 +104,6 @@ class KimCnn(nn.Module):
         self.width = len(WIDTHS) * filters
 
     def forward(self, batch: Batch) -> Tensor:
-        pooled = _ConvolveAndPool.apply(self.weight, batch)  # type: ignore[no-untyped-call]
+        pooled = _ConvolveAndPool.apply(self.weight, batch, self.training)  # type: ignore[no-untyped-call]
         summary: Tensor = self.dropout(torch.relu(pooled + self.bias))
         return summary
