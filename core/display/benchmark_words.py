@@ -19,7 +19,7 @@ LIKELY_CAUSES = {
     "conll2003": "Ours is on the harder testb, and the paper's on testa, where we come within a point of it.",
     "cola": "The test set is small, and the paper's score lies within our interval. Lifting the cap is no help.",
     "qnli-subset": "We train on 3,824 pairs where QNLI has 105,000, and our curve still rises steeply.",
-    "sst2": "We train on 5,000 of SST-2's 67,000 rows, most of them fragments, and test on whole sentences.",
+    "sst2": "We train on 5,000 of SST-2's 67,000 rows, most of them fragments. Lifting the cap closes the gap.",
     "mnli-subset": "We train on 5,000 of MNLI's 393,000 pairs, and our curve still rises steeply.",
     "qqp-subset": "We train on 5,000 of QQP's 364,000 pairs, and score on rows carved from one file.",
 }
