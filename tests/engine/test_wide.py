@@ -159,6 +159,7 @@ def test_a_study_that_trains_wide_stores_the_same_runs(reviews_file, tiny_bert, 
         return Study(core.run(reviews_file, tmp_path / name, **settings, device="cpu").path)
 
     with brief_training() as patch:
+        patch.setenv("WORTHIT_BF16", "0")  # on a CPU, the wide model is in fp32 alone
         apart, sizes = study("apart"), []
         patch.setattr(filling, "trains_wide", lambda device: True)
         patch.setattr(fitting, "room_for_features", lambda device: 1 << 30)
