@@ -21,7 +21,9 @@ WIDTHS = (3, 4, 5)
 TAPS = sum(WIDTHS)
 _FIRST_TAPS = [0, *accumulate(WIDTHS[:-1])]
 _LAST_TAPS = [end - 1 for end in accumulate(WIDTHS)]
-_SHIFTS = np.concatenate([np.arange(width) for width in WIDTHS])  # each tap's place in its window
+# For each tap, which of the widths it belongs to and its place in that window.
+_PLACES = [(which, shift) for which, width in enumerate(WIDTHS) for shift in range(width)]
+_SHIFTS = np.array([shift for _, shift in _PLACES])
 _MARGIN = max(WIDTHS) - 1
 _BLOCK = 8  # windows are pooled in blocks, so that a short text is not padded to the batch's longest
 
@@ -44,8 +46,9 @@ class _ConvolveAndPool(torch.autograd.Function):
             on_device(taps.ravel()), products.view(-1, filters), on_device(bags.ravel()), mode="sum"
         )
         by_block, window = _pool(sums.view(-1, _BLOCK, len(WIDTHS) * filters))
-        pooled, place = _pool(functional.embedding(on_device(blocks), by_block))
-        block = on_device(blocks).gather(1, place)
+        own_blocks = on_device(blocks)
+        pooled, place = _pool(functional.embedding(own_blocks, by_block))
+        block = own_blocks.gather(1, place)
         ctx.vectors, ctx.line = vectors, on_device(line)
         ctx.starts, ctx.winners = on_device(starts), block * _BLOCK + window.gather(0, block)
         return pooled
@@ -58,14 +61,13 @@ class _ConvolveAndPool(torch.autograd.Function):
         sizes = per_filter.sum(1).tolist()
         starts = ctx.starts.index_select(0, winners.index_select(0, chosen)).split(sizes)
         factors = grad.flatten().index_select(0, chosen).split(sizes)
-        taps = [(which, shift) for which, width in enumerate(WIDTHS) for shift in range(width)]
-        per_bag = torch.cat([per_filter[which] for which, _ in taps])
+        per_bag = torch.cat([per_filter[which] for which, _ in _PLACES])
         summed = functional.embedding_bag(
-            ctx.line.index_select(0, torch.cat([starts[which] + shift for which, shift in taps])),
+            ctx.line.index_select(0, torch.cat([starts[which] + shift for which, shift in _PLACES])),
             ctx.vectors,
             per_bag.cumsum(0) - per_bag,
             mode="sum",
-            per_sample_weights=torch.cat([factors[which] for which, _ in taps]),
+            per_sample_weights=torch.cat([factors[which] for which, _ in _PLACES]),
         )
         return summed.view(TAPS, -1, summed.shape[1]), None, None
 
