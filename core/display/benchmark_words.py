@@ -29,7 +29,7 @@ METHOD = (
 )
 SLICES_NOTE = (
     "Points of error. In brackets: paired 95% intervals, bold where one excludes zero. In CoNLL-2003, the less "
-    "ambiguous half is the tokens that training never saw, since they have no types. That is where cheap vectors fail."
+    "ambiguous half is the tokens that training never saw, since they have no types. Random vectors do worst there."
 )
 
 
