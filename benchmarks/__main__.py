@@ -10,9 +10,9 @@ from pathlib import Path
 
 import torch
 
-from core.engine.device import pick_device
 from core.errors import WorthitError
 from core.machine import machine_name
+from core.nn.device import pick_device
 
 from . import cnn, encoder, study, tagger, wide
 from .stand_in import write_stand_in

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from core.engine.presets import PRESETS
-from core.engine.trial import Problem, Trial
+from core.fitting.presets import PRESETS
+from core.fitting.trial import Problem, Trial
 
 from .problems import Rows
 from .timing import Bench, Result

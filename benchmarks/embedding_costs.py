@@ -8,13 +8,13 @@ from statistics import mean, median
 import numpy as np
 import torch
 
-from core.analysis.profiles import EmbeddingCost, EmbeddingCosts
 from core.data.load import load_corpus
 from core.embeddings import circulant
 from core.embeddings.contextual import Encoder, Pieces
 from core.embeddings.known import BERT_UNCASED
 from core.embeddings.static import glove_840b
 from core.machine import machine_name
+from core.paper.profiles import EmbeddingCost, EmbeddingCosts
 
 _SENTENCES = 200
 _VOCABULARY = 400_000  # the paper's

@@ -9,8 +9,8 @@ from statistics import median
 
 import torch
 
-from core.engine.cache import FeatureCache
-from core.engine.features import EncoderFeatures
+from core.embeddings.cache import FeatureCache
+from core.embeddings.features import EncoderFeatures
 
 from .timing import Bench, Result
 

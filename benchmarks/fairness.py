@@ -19,20 +19,20 @@ import numpy as np
 import pyarrow as pa
 import torch
 
-from core.data.splits import Splits
+from core.contenders.loading import Loader
+from core.embeddings.inputs import Inputs
 from core.embeddings.parser import Parser
-from core.engine.contenders import Loader
-from core.engine.inference import infer
-from core.engine.inputs import Inputs
-from core.engine.presets import PRESETS
-from core.engine.request import RunArguments, build_request
-from core.engine.sweep import sweep
-from core.engine.tables import text_table
-from core.engine.trial import Problem
+from core.embeddings.texts import text_table
+from core.fitting.inference import infer
+from core.fitting.presets import PRESETS
+from core.fitting.sweep import sweep
+from core.fitting.trial import Problem
 from core.scoring import Array, Gold
+from core.splits.making import Splits
 from core.store.atomic import staged
 from core.study import FULL, subset_size
 from core.tasks import task_of
+from core.training.request import RunArguments, build_request
 
 FOLDS = 5
 FRACTIONS = (Fraction(1, 16), FULL)

@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from core import api
-from core.analysis.gaussian_process import cosines
-from core.analysis.profiles import REFERENCES_FILE, References, WordSimilarities, profile_of, references
-from core.analysis.published import TABLE_1
 from core.embeddings.static import glove_840b
+from core.paper.gaussian_process import cosines
+from core.paper.profiles import REFERENCES_FILE, References, WordSimilarities, profile_of, references
+from core.paper.published import TABLE_1
 from core.paths import BUNDLED
 from core.store import layout, write
 from core.store.library import is_study

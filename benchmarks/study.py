@@ -7,8 +7,8 @@ It is charged for its training steps and for encoding each text once, and for no
 from functools import partial
 from statistics import mean
 
-from core.engine.budget import Budget
-from core.engine.presets import PRESETS
+from core.fitting.budget import Budget
+from core.fitting.presets import PRESETS
 from core.store import layout
 from core.store.read import Study
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import torch
 
 from core.data.load import load_corpus
-from core.engine.presets import PRESETS
-from core.engine.trial import Trial
+from core.fitting.presets import PRESETS
+from core.fitting.trial import Trial
 from core.paths import cache_dir
 
 from .problems import BERT_DIMENSION, Rows, contextual_noise

@@ -6,11 +6,11 @@ from statistics import median
 
 import numpy as np
 
-from core.engine.features import FrozenFeatures
-from core.engine.presets import PRESETS
-from core.engine.trial import Trial
-from core.engine.wide.resident import make_resident
-from core.engine.wide.training import train_together
+from core.embeddings.features import FrozenFeatures
+from core.fitting.presets import PRESETS
+from core.fitting.resident import make_resident
+from core.fitting.together import train_together
+from core.fitting.trial import Trial
 
 from .cnn import problems
 from .timing import Bench, Result

@@ -1,5 +1,6 @@
 """Does this dataset need BERT? The names below are the whole public API; every module is internal."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -26,9 +27,14 @@ if TYPE_CHECKING:
         studies,
     )
     from .data.options import ReadOptions
-    from .engine.live import Prediction
-    from .engine.progress import Progress
     from .errors import WorthitError
+    from .serving.live import Prediction
+    from .training.progress import Progress
+
+# By default torch's threads spin for long while they wait, and training all but stops when the dashboard or
+# another study wants a core. This has to be set before torch is imported.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ.setdefault("GOMP_SPINCOUNT", "5000")
 
 __all__ = [
     "Cache",
@@ -58,7 +64,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    # On first use, so that importing one module of the engine does not import all the others.
+    # On first use, so that importing one module does not import all the others.
     if name in __all__:
         return getattr(import_module(".errors" if name == "WorthitError" else ".api", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

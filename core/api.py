@@ -16,17 +16,17 @@ from .corpus import HeadName, Kind, ScoreName
 from .data.catalogue import CATALOGUE
 from .data.options import ReadOptions
 from .data.unlabelled import as_example, read_inputs
-from .engine.attach import attach_text, text_is_at_hand
-from .engine.given import add_predictions
-from .engine.live import Prediction, available, predict_all
-from .engine.progress import Progress
-from .engine.request import Extension, RunArguments, Source, build_request
 from .errors import DataError
 from .paths import studies_dir
+from .serving.live import Prediction, available, predict_all
 from .store import archive, feature_cache
 from .store.atomic import staged
 from .store.library import StudyEntry, list_studies, open_study, safe_name
 from .study import DEFAULT_FRACTIONS
+from .training.attach import attach_text, text_is_at_hand
+from .training.given import add_predictions
+from .training.progress import Progress
+from .training.request import Extension, RunArguments, Source, build_request
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ def run(
     )
     request = build_request(arguments)
 
-    from .engine.runner import run_study
+    from .training.runner import run_study
 
     folder = Path(out).expanduser() if out else studies_dir() / safe_name(request.splits.dataset.name)
     run_study(request, folder, device, on_progress or _ignore, ray)
@@ -150,7 +150,7 @@ def extend(
     """Finishes a stored study, with any additions, and redoes no run. `seeds` is the number in all."""
     opened, extension = open_study(study), Extension(seeds, embeddings, fractions, encoder).checked()
 
-    from .engine.runner import extend_study
+    from .training.runner import extend_study
 
     extend_study(opened, extension, device, on_progress or _ignore, ray)
     return report(opened.path)
@@ -196,8 +196,8 @@ def measure(study: str | Path, *, device: str = "auto") -> Report:
     """Times each full-size model on this machine, from raw text, in place of any earlier costs."""
     opened = open_study(study)
 
-    from .engine.costs import measure_costs
-    from .engine.device import pick_device
+    from .nn.device import pick_device
+    from .serving.costs import measure_costs
 
     measure_costs(opened, str(pick_device(device)), logging.getLogger("worthit").info)
     return report(opened.path)
@@ -219,7 +219,7 @@ def predict(
     inputs = [texts] if isinstance(texts, str) else texts
     examples = [as_example(given, kind, f"Input {number}") for number, given in enumerate(inputs, 1)]
 
-    from .engine.device import pick_device
+    from .nn.device import pick_device
 
     everyone = available(opened) or [opened.manifest.trained[0].key]  # with none, the first one says why
     return predict_all(opened, examples, keys or everyone, str(pick_device(device)))
@@ -239,8 +239,8 @@ def diagnose(study: str | Path, data: str | Path = "diagnostic", *, device: str 
     """Scores the GLUE diagnostic set with an MNLI study's saved models, and stores the result in the study."""
     opened = open_study(study)
 
-    from .engine.device import pick_device
-    from .engine.diagnose import run_diagnostic
+    from .nn.device import pick_device
+    from .serving.diagnose import run_diagnostic
 
     run_diagnostic(opened, data, pick_device(device))
     return report(opened.path)

@@ -34,6 +34,15 @@ class Gold:
         return np.repeat(np.arange(len(self)), np.diff(self.offsets))
 
 
+@dataclass(frozen=True)
+class Predictions:
+    """One model's answers, an entry per item. Regression has neither confidence nor probabilities."""
+
+    values: Array
+    confidence: Array | None = None  # the probability of the predicted class or tag
+    probabilities: Array | None = None  # [examples, classes], for classification
+
+
 class Entities(NamedTuple):
     """Spans over items, in order. `end` is exclusive."""
 

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from core.analysis.profiles import references
 from core.display import markup
+from core.paper.profiles import references
 from core.ui import url
 from core.ui.benchmarks import SECTIONS
 

@@ -11,14 +11,14 @@ from core.ui.setup.notices import shown_errors
 
 if TYPE_CHECKING:
     from core.embeddings.static import StaticVectors
-    from core.engine.primer import Reader
+    from core.paper.primer import Reader
 
 MODELS = {"bert": BERT_UNCASED, "bert-tiny": SHORT_NAMES["bert-tiny"]}
 
 
 @st.cache_resource(show_spinner="Loading a model. The first time, it is downloaded.")
 def reader(source: str) -> "Reader":
-    from core.engine.primer import Reader
+    from core.paper.primer import Reader
 
     return Reader(source)
 
@@ -61,7 +61,7 @@ with st.container(horizontal=True):
     other = typed("other", "And in", "The bank of the river was steep and muddy.")
 if asked("likeness", "Compare the vectors"):
     with shown_errors():
-        from core.engine.primer import static_likeness
+        from core.paper.primer import static_likeness
 
         found = {(glove().name, "the word alone"): static_likeness(glove(), word, one, other)}
         for model, sees in (

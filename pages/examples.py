@@ -5,9 +5,9 @@ import streamlit as st
 from core.analysis import browse
 from core.analysis.cards import build_cards, marking_of
 from core.analysis.export import examples_csv
-from core.analysis.groupings import groupings
-from core.analysis.linguistic import metrics_of
 from core.display import cards, charts, markup, wording
+from core.slices.groupings import groupings
+from core.slices.linguistic import metrics_of
 from core.ui import controls, drawing, texts, url
 from core.ui.shell import current_study
 

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from core.display import live_cards, markup, wording
-from core.engine import live
 from core.paths import is_bundled
+from core.serving import live
 from core.store.library import bundled_name
-from core.ui import controls, trying, url
+from core.ui import controls, playground_controls, url
 from core.ui.shell import current_study
 
 study = current_study()
@@ -39,14 +39,14 @@ top.html(
     )
 )
 number = min(url.number("example") or 1, study.dataset.rows["test"])
-original = trying.stored_example(study, number)
-example = trying.pick_example(study, original)
+original = playground_controls.stored_example(study, number)
+example = playground_controls.pick_example(study, original)
 
 if example is not None:
     found = {}
     for key in keys:
         with st.spinner(wording.plain(f"Asking {study.contender(key).name}. Its first answer loads it.")):
-            found[key] = trying.explain(study, key, example)
+            found[key] = playground_controls.explain(study, key, example)
     heading, wrong = "Your text", dict[str, bool]()
     if example is original:
         gold, wrong = live.judge(study, number - 1, example, found)

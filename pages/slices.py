@@ -6,9 +6,9 @@ from functools import partial
 import streamlit as st
 
 from core.analysis.groups import compare_groups, groups_by
-from core.analysis.linguistic import metrics_of
 from core.analysis.slices import number
 from core.display import cards, charts, decision_tables, decision_words, markup, tables, wording
+from core.slices.linguistic import metrics_of
 from core.ui import controls, drawing, url
 from core.ui.shell import current_study
 

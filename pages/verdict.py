@@ -12,7 +12,7 @@ from core.display import decision_tables as tables
 from core.display import decision_words as words
 from core.display import markup
 from core.display.palette import OUTCOME_TINTS
-from core.ui import controls, deciding, drawing, url
+from core.ui import controls, drawing, url, verdict_controls
 from core.ui.shell import current_study
 
 study = current_study()
@@ -49,14 +49,14 @@ if doubts := words.doubts(decision):
     st.html(markup.caveats(doubts))
 
 if decision.pair is not None:
-    deciding.offer_fine_tuning(decision)
+    verdict_controls.offer_fine_tuning(decision)
 
     st.html(markup.section("Where the gain comes from", words.sources_finding(decision)))
     if sources := main_sources(decision.groups):
         link = controls.group_link(study, decision.fraction)
         st.html(tables.groups_table(study, sources, *decision.pair, link).html())
         st.html(markup.note(words.correction_note(study, decision.groups)))
-    deciding.link_suspects(decision)
+    verdict_controls.link_suspects(decision)
 
 st.html(markup.section("What it costs", words.cost_finding(decision)))
 if decision.cost_of:
@@ -66,13 +66,13 @@ if decision.cost_of:
     drawing.draw(charts.score_against_cost(decision, axis), "Score against cost, with the Pareto front")
     st.html(tables.costs_table(decision).html())
     st.html(markup.note(f"{words.FRONT} {words.cost_note(decision)}"))
-deciding.offer_measuring(decision)
+verdict_controls.offer_measuring(decision)
 
 if decision.pair is not None:
     heading = st.empty()
     with st.container(horizontal=True, gap="medium"):
         target = url.amount("target", "Target score", decision.target_score, most=100, step=0.5, width=170)
-        prices = deciding.pick_prices()
+        prices = verdict_controls.pick_prices()
     decision = Decision(study, replace(decision.terms, target_score=target, prices=prices))
     finding = f"{words.needs_finding(decision)} {words.break_even_finding(decision)}"
     heading.html(markup.section("Would more labels do instead?", finding))
@@ -91,4 +91,4 @@ if decision.pair is not None:
         st.html(markup.note(words.cascade_note(decision, cascade)))
 
 with download:
-    deciding.offer_report(decision)
+    verdict_controls.offer_report(decision)

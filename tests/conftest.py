@@ -9,7 +9,7 @@ import pytest
 
 import core
 from core import paths
-from core.engine import presets
+from core.fitting import presets
 
 # Threads that spin while they wait make two torch processes on few cores many times slower.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")

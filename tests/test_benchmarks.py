@@ -38,7 +38,7 @@ def test_the_engine_benchmarks_run_without_streamlit_spacy_or_datasets(request, 
     script = f"""
 import sys
 sys.modules.update(dict.fromkeys(["streamlit", "spacy", "datasets", "altair"]))
-import core.engine.runner
+import core.training.runner
 from benchmarks import __main__, cnn, encoder, timing
 from core.data.load import load_corpus
 timing.load_corpus = lambda name: load_corpus("sample")

@@ -4,14 +4,15 @@ import altair as alt
 import numpy as np
 import pytest
 
-from core.analysis import browse, reproduction
+from core.analysis import browse
 from core.analysis.curves import curve_points
 from core.analysis.decision import Decision, Terms
 from core.analysis.diagnostic import DiagnosticScore
-from core.analysis.gaussian_process import Experiment
-from core.analysis.profiles import outline_of, references
 from core.analysis.slices import slicings
 from core.display import benchmark_charts, charts, decision_charts, wording
+from core.paper import reproduction
+from core.paper.gaussian_process import Experiment
+from core.paper.profiles import outline_of, references
 from core.store.library import open_study
 from core.study import FULL
 

@@ -10,8 +10,8 @@ import pytest
 
 import core
 from core.data.load import load_corpus
-from core.data.splits import make_splits
-from core.engine.saved import predict_with_saved_models
+from core.serving.saved import predict_with_saved_models
+from core.splits.making import make_splits
 from core.store.library import open_study
 from core.study import FULL
 
@@ -176,7 +176,8 @@ def test_studies_lists_the_bundled_ones(cli):
 
 def test_reading_results_imports_neither_torch_nor_spacy(request):
     script = (
-        "import sys, app, core, core.ui.controls, core.ui.deciding, core.ui.trying, core.display.document;"
+        "import sys, app, core, core.ui.controls, core.ui.verdict_controls, core.ui.playground_controls;"
+        "import core.display.document;"
         "core.report('sample');"
         "print({'torch', 'spacy', 'transformers'} & set(sys.modules))"
     )

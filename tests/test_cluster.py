@@ -141,6 +141,6 @@ def test_a_wrong_address_fails_at_once_and_writes_nothing(reviews_file, tmp_path
 
 def test_without_ray_the_message_names_the_extra(reviews_file, monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
-    monkeypatch.delitem(sys.modules, "core.engine.cluster", raising=False)
+    monkeypatch.delitem(sys.modules, "core.training.cluster", raising=False)
     with pytest.raises(core.WorthitError, match=r"extra: \[ray\]"):
         core.run(reviews_file, ray="auto")

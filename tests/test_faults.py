@@ -13,7 +13,7 @@ import pytest
 
 import core
 from core import jobs, paths
-from core.engine.presets import PRESETS
+from core.fitting.presets import PRESETS
 from core.store.feature_cache import cache_size
 from core.store.job_board import board
 
@@ -27,7 +27,7 @@ def brief_recipe(tmp_path_factory):
     """A sixth of the quick preset's steps, here and, through sitecustomize, in every worker."""
     folder, recipes = tmp_path_factory.mktemp("site"), PRESETS["quick"].recipes
     (folder / "sitecustomize.py").write_text(
-        "from core.engine.presets import PRESETS\n"
+        "from core.fitting.presets import PRESETS\n"
         "recipes = PRESETS['quick'].recipes\n"
         f"recipes['cnn'] = recipes['cnn'].model_copy(update={BRIEF})\n"
     )

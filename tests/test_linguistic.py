@@ -7,17 +7,18 @@ import pyarrow as pa
 import pytest
 from scipy.stats import entropy
 
-from core.analysis.linguistic import Evidence, mean_arc_length, measure
-from core.analysis.word_counts import training_counts
 from core.corpus import Example
-from core.data.splits import Splits
 from core.embeddings.parser import Parser
-from core.engine.presets import PRESETS
-from core.engine.tables import example_table, text_table
+from core.embeddings.texts import text_table
+from core.fitting.presets import PRESETS
+from core.slices.linguistic import Evidence, mean_arc_length, measure
+from core.slices.word_counts import training_counts
+from core.splits.making import Splits
 from core.store.read import Study
 from core.store.write import create_study
 from core.study import FULL, Dataset, Manifest
 from core.tasks import TASKS
+from core.training.tables import example_table
 
 REVIEWS = [
     Example("good phone", "+"),

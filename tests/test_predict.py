@@ -6,7 +6,7 @@ import pytest
 
 import core
 from core.corpus import Example
-from core.engine import live
+from core.serving import live
 from core.store.library import open_study
 
 

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.corpus import Corpus, Example
-from core.data.splits import make_splits, stratified_order
 from core.errors import DataError
+from core.splits.making import make_splits, stratified_order
 from core.study import DEFAULT_FRACTIONS, parse_fractions, subset_size
 
 

@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 
 from ..errors import StudyError
 from ..scoring import Array
+from ..slices.groupings import groupings
+from ..slices.linguistic import metrics_of
 from ..store.read import Study
 from ..study import Run
 from ..tasks.base import Outcomes, UnitName
 from .curves import finished_fractions, text_readers
-from .groupings import groupings
-from .linguistic import metrics_of
 from .slices import median_split, units_for
 
 MAX_MATRIX_CLASSES = 12

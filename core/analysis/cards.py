@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..scoring import Array, entities
+from ..slices.linguistic import counted_arcs
+from ..slices.word_counts import training_counts
 from ..tasks.base import MetricFamily
 from .browse import View
 from .diagnostic import CATEGORIES, NLI_LABELS, Diagnostic
-from .linguistic import counted_arcs
 from .slices import number
-from .word_counts import training_counts
 
 _TYPES_PER_TOKEN = 3
 

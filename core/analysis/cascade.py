@@ -7,11 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from ..corpus import ScoreName
-from ..scoring import SCORES, Array, Gold, Score
-from ..store.layout import Predictions
+from ..scoring import SCORES, Array, Gold, Predictions, Score
+from ..store.memo import remembered
 from ..store.read import Study
 from .intervals import Estimate, score_draws
-from .memo import remembered
 
 KEPT_GAIN = 0.9  # the chosen threshold is the lowest that keeps this much of the gain on dev
 _STEPS = 40

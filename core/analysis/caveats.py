@@ -6,11 +6,11 @@ from fractions import Fraction
 
 from ..corpus import ScoreName
 from ..scoring import SCORES
+from ..store.memo import remembered
 from ..store.read import Study
 from ..study import FULL
 from .curves import CurvePoint
 from .intervals import Estimate
-from .memo import remembered
 
 _LOW_COVERAGE = 0.9
 _SMALL_TEST_ROWS = 200

@@ -8,10 +8,10 @@ import numpy as np
 
 from ..corpus import ScoreName
 from ..scoring import SCORES, class_f1
+from ..store.memo import remembered
 from ..store.read import Study
 from ..study import FULL, Contender, Flag, Run
 from .intervals import Draws, Estimate, score_draws
-from .memo import remembered
 
 RATIOS = (1, 4, 16, 64, 256)
 

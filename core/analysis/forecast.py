@@ -7,10 +7,10 @@ import numpy as np
 
 from ..corpus import ScoreName
 from ..scoring import Array
+from ..store.memo import remembered
 from ..store.read import Study
 from .curves import draws, reference_of
 from .intervals import Draws
-from .memo import remembered
 
 REACH = 4  # times the largest training set
 _FEWEST_POINTS = 4  # three parameters, and one point to hide

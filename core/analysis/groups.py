@@ -13,12 +13,12 @@ from typing import Literal
 import numpy as np
 
 from ..scoring import Array
+from ..slices.groupings import Grouping, groupings
+from ..slices.linguistic import metrics_of
+from ..store.memo import remembered
 from ..store.read import Study
 from ..tasks.base import Units
-from .groupings import Grouping, groupings
 from .intervals import Estimate, buckets
-from .linguistic import metrics_of
-from .memo import remembered
 from .slices import largest_miss, mean_errors, median_split, units_for
 
 HALVES = ("low", "high")

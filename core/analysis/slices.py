@@ -8,11 +8,11 @@ from itertools import combinations
 import numpy as np
 
 from ..scoring import Array, ratio
+from ..slices.linguistic import Metric, metrics_of
 from ..store.read import Study
 from ..tasks.base import UnitName, Units
 from .curves import reference_of
 from .intervals import Draws, Estimate, buckets, resample
-from .linguistic import Metric, metrics_of
 
 _HISTOGRAM_BINS = 24
 

@@ -7,8 +7,8 @@ import typer
 from typer import Option
 
 from .. import api
+from ..contenders.names import NAMES
 from ..corpus import HeadName, ScoreName
-from ..engine.names import NAMES
 from ..study import DEFAULT_FRACTIONS
 from ..ui import terminal, terminal_report
 from .flags import (

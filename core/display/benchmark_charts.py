@@ -7,8 +7,8 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from ..analysis.gaussian_process import OBSERVATIONS, Experiment
-from ..analysis.profiles import EmbeddingCosts, Outline, Profile
+from ..paper.gaussian_process import OBSERVATIONS, Experiment
+from ..paper.profiles import EmbeddingCosts, Outline, Profile
 from ..scoring import SCORES
 from .charts import RANGE, legible
 from .labels import GAP, Box, Side, free_sides

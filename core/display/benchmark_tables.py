@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from urllib.parse import urlencode
 
-from ..analysis import published
-from ..analysis.profiles import EmbeddingCosts, Outline, Profile
-from ..analysis.published import METRIC_ORDER, RIVALS, Rival
-from ..analysis.reproduction import Tally, shortfalls
+from ..paper import published
+from ..paper.profiles import EmbeddingCosts, Outline, Profile
+from ..paper.published import METRIC_ORDER, RIVALS, Rival
+from ..paper.reproduction import Tally, shortfalls
 from ..scoring import SCORES
 from ..store.library import bundled_name
 from . import quantities

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from statistics import median
 
-from ..analysis import reproduction
-from ..analysis.gaussian_process import Experiment
-from ..analysis.profiles import EmbeddingCosts, Outline, Profile
-from ..analysis.published import TABLE_1
-from ..analysis.reproduction import NEAR, Tally
 from ..data.catalogue import CATALOGUE
 from ..data.wording import counted
+from ..paper import reproduction
+from ..paper.gaussian_process import Experiment
+from ..paper.profiles import EmbeddingCosts, Outline, Profile
+from ..paper.published import TABLE_1
+from ..paper.reproduction import NEAR, Tally
 from .quantities import rounded
 from .wording import joined
 

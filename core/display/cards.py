@@ -5,7 +5,7 @@ from html import escape
 
 from ..analysis.cards import Card, Word
 from ..analysis.curves import text_readers
-from ..engine.live import available
+from ..serving.live import available
 from ..store.read import Study
 from .palette import CLASS_TINTS, colours
 

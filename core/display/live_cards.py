@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from html import escape
 
 from ..corpus import Example
-from ..engine.live import MOST_OCCLUDED_WORDS, Answer, Explained
+from ..serving.live import MOST_OCCLUDED_WORDS, Answer, Explained
 from ..store.read import Study
 from .cards import square
 from .palette import colours

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from .markup import Cell, Table
 
 if TYPE_CHECKING:
-    from ..engine.primer import Likeness, Token
+    from ..paper.primer import Likeness, Token
 
 _SEGMENT_TINTS = ("#3FB6C9", "#9B6BDF")
 

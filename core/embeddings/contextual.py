@@ -12,9 +12,9 @@ import numpy as np
 import torch
 
 from ..errors import ModelError
+from ..nn.products import cpu_has_bf16, multiply_in_bf16, quicken_inference
 from ..scoring import Array
 from .known import KNOWN_ENCODERS
-from .products import cpu_has_bf16, multiply_in_bf16, quicken_inference
 from .sources import file_digest, first_line, hub_snapshot
 
 MAX_PIECES = 512

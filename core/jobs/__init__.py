@@ -1,7 +1,7 @@
 """Work done in other processes, so that browsing never loads torch and no page's life bounds a study's."""
 
-from ..engine.progress import ContenderCheck, Preflight
-from ..engine.request import RunArguments
+from ..training.progress import ContenderCheck, Preflight
+from ..training.request import RunArguments
 from .control import all_jobs, cancel, dismiss, extend, resume, start, status
 from .errands import attach, measure, preflight
 from .outcome import JobStatus

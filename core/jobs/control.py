@@ -16,7 +16,6 @@ import psutil
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
-from ..engine.request import Extension, RunArguments
 from ..errors import StudyError
 from ..interpreter import python_command
 from ..paths import is_bundled, read_only, require_writable, studies_dir
@@ -24,6 +23,7 @@ from ..store import job_board, write
 from ..store.job_board import Job, Note, Ticket, board, board_dir
 from ..store.library import checked_name, is_study
 from ..store.read import Study
+from ..training.request import Extension, RunArguments
 from .outcome import JobStatus, status_of
 
 _RESERVE_BYTES = 16 << 10

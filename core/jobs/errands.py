@@ -6,10 +6,10 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from ..data.options import ReadOptions
-from ..engine.progress import Preflight
-from ..engine.request import RunArguments, Source
 from ..interpreter import ask, python_command
 from ..paths import require_writable
+from ..training.progress import Preflight
+from ..training.request import RunArguments, Source
 
 
 def preflight(arguments: RunArguments) -> Preflight:

@@ -11,13 +11,13 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from ..engine.progress import Progress
-from ..engine.request import Extension, RunArguments, Source, build_request
 from ..errors import StudyError, WorthitError
 from ..interpreter import reply_with
 from ..store import job_board
 from ..store.job_board import Job, board
 from ..store.read import Study
+from ..training.progress import Progress
+from ..training.request import Extension, RunArguments, Source, build_request
 
 _NOTE_EVERY_SECONDS = 0.5
 _LOOK_EVERY_SECONDS = 0.5
@@ -80,8 +80,8 @@ def _train(job: Job, notes: _Notes) -> None:
     # Only torch can tell what "auto" is. Most of a wait is done before loading it, to hold little memory.
     _wait(job, notes, lambda earlier, devices: earlier.ticket.device == ticket.device)
 
-    from ..engine.device import pick_device
-    from ..engine.runner import extend_study, run_study
+    from ..nn.device import pick_device
+    from ..training.runner import extend_study, run_study
 
     device = pick_device(ticket.device)
     notes.write(device=str(device))
@@ -120,21 +120,21 @@ def answer(errand: str) -> None:
 def _preflight(question: bytes) -> object:
     request = build_request(TypeAdapter(RunArguments).validate_json(question))
 
-    from ..engine.device import pick_device
-    from ..engine.estimate import estimate
+    from ..nn.device import pick_device
+    from ..training.estimate import estimate
 
     return estimate(request, pick_device(request.arguments.device))
 
 
 def _attach(question: bytes) -> object:
-    from ..engine.attach import attach_text
+    from ..training.attach import attach_text
 
     path, source = TypeAdapter(tuple[Path, Source]).validate_json(question)
     return attach_text(Study(path), source)
 
 
 def _measure(question: bytes) -> object:
-    from ..engine.costs import measure_costs
-    from ..engine.device import pick_device
+    from ..nn.device import pick_device
+    from ..serving.costs import measure_costs
 
     return measure_costs(Study(TypeAdapter(Path).validate_json(question)), str(pick_device()))

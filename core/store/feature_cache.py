@@ -1,4 +1,4 @@
-"""The size of the feature cache, and keeping it under its cap. engine/cache.py reads and writes the entries.
+"""The size of the feature cache, and keeping it under its cap. embeddings/cache.py reads and writes the entries.
 
 A study takes a lease when it starts, then stamps its keys with that time. Whatever was stamped since the
 oldest live lease is never dropped.

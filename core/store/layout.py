@@ -1,12 +1,9 @@
 """The file names and table columns of a stored study."""
 
-from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
 import pyarrow as pa
-
-from ..scoring import Array
 
 MANIFEST = "study.json"
 EXAMPLES = "examples.parquet"
@@ -39,15 +36,6 @@ TEXT_SCHEMA = pa.schema(
         "first_text_words": pa.int32(),
     }
 )
-
-
-@dataclass(frozen=True)
-class Predictions:
-    """One model's answers, an entry per item. Regression has neither confidence nor probabilities."""
-
-    values: Array
-    confidence: Array | None = None  # the probability of the predicted class or tag
-    probabilities: Array | None = None  # [examples, classes], for classification
 
 
 def run_folder(study: Path, contender: str, fraction: Fraction, seed: int) -> Path:

@@ -20,11 +20,10 @@ from safetensors.numpy import load_file
 from ..corpus import digest
 from ..errors import StudyError
 from ..paths import additions_dir, is_bundled
-from ..scoring import SCORES, Array, Gold
+from ..scoring import SCORES, Array, Gold, Predictions
 from ..study import FORMAT_VERSION, FULL, Contender, Costs, Manifest, Run, Split, subset_size
 from ..tasks import task_of
 from . import layout
-from .layout import Predictions
 
 SPLIT_ORDER: tuple[Split, ...] = ("train", "dev", "test")
 DAMAGE = (

@@ -12,11 +12,10 @@ from filelock import FileLock, Timeout
 from safetensors.numpy import save
 
 from ..errors import StudyError
-from ..scoring import Array
+from ..scoring import Array, Predictions
 from ..study import Manifest, Record, Run
 from . import layout
 from .atomic import remove_partial_writes, staged
-from .layout import Predictions
 
 
 def create_study(path: Path, manifest: Manifest, examples: pa.Table, texts: pa.Table) -> None:

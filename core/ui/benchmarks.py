@@ -5,16 +5,16 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import streamlit as st
 
-from ..analysis import reproduction
-from ..analysis.gaussian_process import OBSERVATIONS, Experiment
-from ..analysis.profiles import Profile, References, outline_of
-from ..analysis.published import METRIC_ORDER, RIVALS
 from ..display import benchmark_charts as charts
 from ..display import benchmark_tables as tables
 from ..display import benchmark_words as words
 from ..display import markup
 from ..display.cards import dots
 from ..display.palette import BY_KEY, HIGH_HALF, NEUTRAL
+from ..paper import reproduction
+from ..paper.gaussian_process import OBSERVATIONS, Experiment
+from ..paper.profiles import Profile, References, outline_of
+from ..paper.published import METRIC_ORDER, RIVALS
 from . import url
 from .drawing import draw, ink
 from .shell import current_study

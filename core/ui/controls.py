@@ -9,11 +9,11 @@ import streamlit as st
 
 from ..analysis import browse, curves, diagnostic, slices
 from ..analysis.groups import Group
-from ..analysis.linguistic import Metric, metrics_of
 from ..analysis.verdict import decide
 from ..corpus import ScoreName
 from ..display.wording import fraction_text, score_title
 from ..paths import is_bundled
+from ..slices.linguistic import Metric, metrics_of
 from ..store.read import Study
 from ..study import Contender
 from ..tasks.base import UnitName

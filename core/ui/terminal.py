@@ -17,10 +17,10 @@ from rich.table import Table
 
 from ..api import Cache, Check
 from ..display.live_cards import answer_text
-from ..engine.live import Prediction
-from ..engine.progress import Progress
+from ..serving.live import Prediction
 from ..store.library import StudyEntry
 from ..store.read import Study
+from ..training.progress import Progress
 
 _MOST_LABELS = 30
 _LOG_EVERY_SECONDS = 30

@@ -5,9 +5,9 @@ import streamlit as st
 from .. import jobs
 from ..display import markup
 from ..display.wording import plain
-from ..engine.attach import text_is_at_hand
 from ..paths import is_bundled, read_only
 from ..store.read import Study
+from ..training.attach import text_is_at_hand
 from .setup.notices import shown_errors
 
 

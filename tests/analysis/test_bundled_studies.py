@@ -13,7 +13,7 @@ from core.analysis.cards import build_cards
 from core.analysis.export import examples_csv
 from core.analysis.slices import same_cuts, slicings
 from core.data.load import load_corpus
-from core.data.splits import make_splits
+from core.splits.making import make_splits
 from core.store.library import open_study
 from core.study import FULL
 

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from core.analysis.cascade import Answers, trade_off
-from core.scoring import SCORES, Gold
-from core.store.layout import Predictions
+from core.scoring import SCORES, Gold, Predictions
 
 ROWS = 400
 

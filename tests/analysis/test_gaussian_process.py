@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from core.analysis.gaussian_process import OBSERVATIONS, Experiment
-from core.analysis.profiles import references
+from core.paper.gaussian_process import OBSERVATIONS, Experiment
+from core.paper.profiles import references
 
 PRIOR = np.array(references().similarities.cosines)
 

@@ -6,9 +6,9 @@ import pytest
 
 import core
 from core.analysis import browse
-from core.analysis.groupings import by_value
 from core.analysis.groups import group_leads
 from core.paths import BUNDLED
+from core.slices.groupings import by_value
 from core.store.library import open_study
 
 

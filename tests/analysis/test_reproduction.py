@@ -10,20 +10,20 @@ from scipy.stats import binomtest
 import core
 from benchmarks.enlarged import enlarge
 from benchmarks.references import NAMES
-from core.analysis import reproduction
 from core.analysis.intervals import Estimate
-from core.analysis.profiles import outline_of, profile_of, references
-from core.analysis.published import TABLE_1
 from core.analysis.slices import slicings
 from core.data.catalogue import CATALOGUE
 from core.data.fetch import find_local
 from core.data.load import load_corpus
-from core.data.splits import make_splits
 from core.display import benchmark_words
 from core.display.labels import Box, free_sides
 from core.errors import StudyError
+from core.paper import reproduction
+from core.paper.profiles import outline_of, profile_of, references
+from core.paper.published import TABLE_1
 from core.paths import BUNDLED
 from core.scoring import SCORES
+from core.splits.making import make_splits
 from core.store.library import open_study
 from core.store.read import Study
 from core.study import FULL

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import core
-from core.analysis.profiles import references
+from core.paper.profiles import references
 from tests.browser.steps import headline, settled, visit
 
 PROFILES = references().profiles

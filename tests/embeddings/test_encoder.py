@@ -11,10 +11,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from safetensors.numpy import load_file, save_file
 from transformers import AutoModel, AutoTokenizer
 
+from core.embeddings import features as features_module
+from core.embeddings.cache import FeatureCache, cache_file
 from core.embeddings.contextual import Encoder
-from core.engine import features as features_module
-from core.engine.cache import FeatureCache, cache_file
-from core.engine.features import EncoderFeatures, by_token_budget
+from core.embeddings.features import EncoderFeatures, by_token_budget
 from core.errors import ModelError, WorthitError
 
 CPU = torch.device("cpu")

@@ -5,7 +5,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import core
-from core.engine import ngrams
+from core.contenders import ngrams
 from core.store.library import open_study
 
 

@@ -6,8 +6,8 @@ import torch
 from torch import nn
 from torch.testing import assert_close
 
-from core.embeddings.products import cpu_has_bf16
-from core.engine.heads.cnn import WIDTHS, KimCnn
+from core.nn.cnn import WIDTHS, KimCnn
+from core.nn.products import cpu_has_bf16
 
 SEQUENCES = {
     "one word": [[3]],

@@ -6,7 +6,7 @@ import pytest
 import core
 from core import paths
 from core.embeddings.contextual import Encoder
-from core.engine import costs
+from core.serving import costs
 from core.store.library import open_study
 
 

@@ -4,8 +4,8 @@ import sys
 import pytest
 import torch
 
-from core.engine.denormals import denormals_flushed
-from core.engine.trial import Trial
+from core.fitting.trial import Trial
+from core.nn.denormals import denormals_flushed
 from tests.engine.toy import problem_of
 
 pytestmark = pytest.mark.skipif(

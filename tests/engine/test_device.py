@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from core.engine.device import pick_device
 from core.errors import WorthitError
+from core.nn.device import pick_device
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from transformers import AutoTokenizer, XLNetConfig, XLNetModel
 import core
 from core.corpus import Example
 from core.embeddings.contextual import Encoder
-from core.engine.saved import predict_with_saved_models
+from core.serving.saved import predict_with_saved_models
 from core.store.library import open_study
 
 

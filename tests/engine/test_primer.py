@@ -4,8 +4,8 @@ import pytest
 from transformers import AutoTokenizer, GPT2Config, GPT2Model, pipeline
 
 from core.embeddings.static import glove_840b
-from core.engine.primer import Reader, static_likeness
 from core.errors import WorthitError
+from core.paper.primer import Reader, static_likeness
 
 LOAN, RIVER = "The bank approved our loan.", "The bank of the river was muddy."
 

@@ -10,13 +10,14 @@ from torch.nn.utils import parameters_to_vector
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import core
-from core.engine import filling, fitting
-from core.engine.sweep import sweep, sweep_together
-from core.engine.trial import DIVERGED, Trial
-from core.engine.wide import training
-from core.engine.wide.resident import make_resident
-from core.engine.wide.training import advance_together, train_together
+from core.fitting import together as training
+from core.fitting.resident import make_resident
+from core.fitting.sweep import sweep, sweep_together
+from core.fitting.together import advance_together, train_together
+from core.fitting.trial import DIVERGED, Trial
 from core.store.read import Study
+from core.training import runs as fitting
+from core.training import schedule as filling
 from tests.engine.toy import CPU, DEV, TRAIN, problem_of
 
 MEMBERS = [(0, 0.003), (0, 0.01), (1, 0.003), (2, 0.02)]

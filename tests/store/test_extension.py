@@ -10,13 +10,13 @@ import torch
 
 import core
 from core.corpus import Example
+from core.embeddings.cache import cache_file
 from core.embeddings.contextual import Encoder
-from core.engine import pace
-from core.engine.cache import cache_file
-from core.engine.saved import predict_with_saved_models
 from core.errors import ModelError, StudyError
+from core.serving.saved import predict_with_saved_models
 from core.store.read import Study
 from core.study import FULL
+from core.training import pace
 
 
 def vector_file(folder, words, value=0.5):

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import numpy as np
 
-from core.engine.cache import cache_file, cached_keys, open_cache
+from core.embeddings.cache import cache_file, cached_keys, open_cache
 from core.store.feature_cache import (
     DEFAULT_CAP,
     cache_cap,

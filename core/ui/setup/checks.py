@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import streamlit as st
 
 from ...corpus import Corpus
-from ...data.carving import other_columns
 from ...data.preview import balance
-from ...data.splits import make_splits
 from ...display.wording import plain
-from ...engine.request import RunArguments
+from ...splits.carving import other_columns
+from ...splits.making import make_splits
 from ...study import Dataset
+from ...training.request import RunArguments
 from . import pictures, words
 
 _METHODS = {

@@ -10,17 +10,17 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from ... import jobs
+from ...contenders.names import applies
 from ...data.options import ReadOptions
 from ...data.wording import counted
 from ...display import quantities
 from ...display.wording import joined, plain
-from ...engine.given import add_predictions
-from ...engine.names import applies
 from ...errors import StudyError, WorthitError
 from ...store import archive, manage
 from ...store.library import StudyEntry, safe_name
 from ...store.read import Study
 from ...study import DEFAULT_FRACTIONS, parse_fraction
+from ...training.given import add_predictions
 from . import notices, reading, settings, sources
 
 

@@ -10,9 +10,9 @@ from ... import jobs
 from ...display import quantities
 from ...display.markup import Table
 from ...display.wording import plain, plain_lines
-from ...engine.request import RunArguments
 from ...errors import WorthitError
 from ...jobs import Preflight
+from ...training.request import RunArguments
 from . import words
 
 _SETTLE_SECONDS = 1.5  # settings often change several times in a row

@@ -14,8 +14,8 @@ from ...data.load import training_file
 from ...data.options import FORMATS, SEPARATOR_NAMES, ReadOptions
 from ...data.preview import Preview, preview_corpus, preview_file
 from ...display.wording import plain
-from ...engine.request import Source
 from ...errors import DataError
+from ...training.request import Source
 from . import notices, pictures
 
 _TASKS = {"sentence": "One text", "pair": "Pair of texts", "tagging": "Tagged tokens"}

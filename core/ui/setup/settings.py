@@ -6,13 +6,13 @@ from itertools import count
 import streamlit as st
 
 from ... import jobs
-from ...engine.names import PAPER_EMBEDDINGS, applies
-from ...engine.request import RunArguments, Source
+from ...contenders.names import PAPER_EMBEDDINGS, applies
 from ...machine import seems_to_have_cuda
 from ...paths import studies_dir
 from ...store.library import list_studies, safe_name
 from ...study import DEFAULT_FRACTIONS, Dataset, parse_fraction, subset_size
 from ...tasks import task_of
+from ...training.request import RunArguments, Source
 from . import estimate, notices
 
 EMBEDDINGS = {

@@ -9,8 +9,8 @@ from ... import jobs
 from ...data.catalogue import CATALOGUE
 from ...data.hub import SPLITS, ConfigError, HubCopy, hub_copy, hub_id
 from ...display.wording import plain
-from ...engine.request import Source
 from ...errors import DataError
+from ...training.request import Source
 
 _ORIGINS = ("Upload", "Path", "Hub dataset", "Catalogue")
 _FORMATS = "CSV, TSV, Excel, JSON, JSONL, Parquet, fastText or CoNLL"

@@ -1,0 +1,29 @@
+"""The networks that are trained: small ones on frozen features, or a whole encoder."""
+
+from ..embeddings.features import Features, PieceFeatures
+from ..nn.cnn import KimCnn
+from ..nn.crf import Tagger
+from ..nn.heads import Classifier, Head, Regressor
+from ..nn.lstm import PooledBiLstm
+from ..scoring import Array
+from ..study import Architecture
+from ..tasks.base import Task
+from .tuned import TunedEncoder, TunedTagger
+
+
+def build_head(architecture: Architecture, task: Task, features: Features, train_values: Array) -> Head:
+    body: TunedEncoder | PooledBiLstm | KimCnn
+    if isinstance(features, PieceFeatures):
+        body = TunedEncoder(features.encoder, architecture.dropout)
+        if task.per_word:
+            return TunedTagger(body, task.outputs)
+    elif architecture.head == "bilstm-crf":
+        return Tagger(features.dimension, architecture, task.outputs)
+    elif architecture.head == "bilstm":
+        body = PooledBiLstm(features.dimension, architecture, pair=task.dataset.kind == "pair")
+    else:
+        body = KimCnn(features.dimension, architecture.width, architecture.dropout)
+    padded = not isinstance(body, KimCnn)
+    if task.target == "number":
+        return Regressor(body, body.width, padded, float(train_values.mean()), float(train_values.std()))
+    return Classifier(body, body.width, task.outputs, padded)

@@ -1,0 +1,75 @@
+"""Running a head over many examples, and turning its weights into stored arrays and back."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import torch
+
+from ..embeddings.features import Features, by_token_budget
+from ..nn.heads import Head
+from ..nn.memory import InParts
+from ..scoring import Array, Gold, Predictions
+
+_TOKENS_PER_BATCH = 3072
+
+
+def items_of(offsets: Array, examples: Array) -> Array:
+    """The positions of these examples' items, end to end."""
+    counts = offsets[examples + 1] - offsets[examples]
+    return np.asarray(
+        np.repeat(offsets[examples] - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+    )
+
+
+def targets_of(gold: Gold, examples: Array, device: torch.device) -> torch.Tensor:
+    values = gold.values[items_of(gold.offsets, examples)]
+    return torch.from_numpy(values.astype(np.float32) if values.dtype.kind == "f" else values).to(device)
+
+
+def infer(
+    head: Head, features: Features, rows: range, offsets: Array, loss_against: Gold | None = None
+) -> tuple[Predictions, float]:
+    """Predictions for `rows` in order. With `loss_against`, also the mean loss, but no confidence."""
+    device = next(head.parameters()).device
+    head.eval()
+    parts, places, loss, in_parts = [], [], 0.0, InParts()
+
+    def answer(examples: Array) -> tuple[Predictions, float]:
+        batch = features.batch(rows.start + examples, device)
+        outputs, summed_loss = head(batch), 0.0
+        if loss_against is not None:
+            targets = targets_of(loss_against, examples, device)
+            summed_loss = len(examples) * float(head.loss(outputs, batch, targets))
+        return head.decide(outputs, batch, with_confidence=loss_against is None), summed_loss
+
+    with torch.no_grad():
+        for examples in by_token_budget(features.lengths[rows.start : rows.stop].sum(1), _TOKENS_PER_BATCH):
+            for part, part_loss in in_parts(examples, lambda pieces: list(map(answer, pieces))):
+                parts.append(part)
+                loss += part_loss
+            places.append(items_of(offsets, examples))
+    order = np.argsort(np.concatenate(places))
+
+    def joined(arrays: Sequence[Array | None]) -> Array | None:
+        present = [array for array in arrays if array is not None]
+        return np.concatenate(present)[order] if present else None
+
+    predictions = Predictions(
+        np.concatenate([part.values for part in parts])[order],
+        joined([part.confidence for part in parts]),
+        joined([part.probabilities for part in parts]),
+    )
+    return predictions, loss / len(rows)
+
+
+def stored_weights(head: Head) -> dict[str, Array]:
+    """Parameters as fp16, which halves a study's size. Buffers keep their precision."""
+    parameters = dict(head.named_parameters())
+    return {
+        name: (tensor.half() if name in parameters else tensor).cpu().numpy().copy()
+        for name, tensor in head.state_dict().items()
+    }
+
+
+def load_weights(head: Head, weights: Mapping[str, Array]) -> None:
+    head.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})

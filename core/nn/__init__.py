@@ -1,0 +1,1 @@
+"""Plain torch modules and kernels, and the device that they run on."""

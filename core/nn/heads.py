@@ -1,0 +1,60 @@
+"""What the training loop needs of a head, and the outputs that classification and regression share."""
+
+from abc import ABC, abstractmethod
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ..scoring import Predictions
+from .batch import Batch
+
+
+class Head(nn.Module, ABC):
+    padded = False  # its cost follows a batch's longest sequence, and its gradients need clipping
+
+    @abstractmethod
+    def loss(self, outputs: Tensor, batch: Batch, targets: Tensor) -> Tensor:
+        """The mean loss per example. `targets` has one entry per item."""
+
+    @abstractmethod
+    def decide(self, outputs: Tensor, batch: Batch, with_confidence: bool) -> Predictions: ...
+
+
+class Classifier(Head):
+    """Class logits from an example's summary vector."""
+
+    def __init__(self, body: nn.Module, width: int, classes: int, padded: bool) -> None:
+        super().__init__()
+        self.body = body
+        self.output = nn.Linear(width, classes)
+        self.padded = padded
+
+    def forward(self, batch: Batch) -> Tensor:
+        logits: Tensor = self.output(self.body(batch))
+        return logits
+
+    def loss(self, outputs: Tensor, batch: Batch, targets: Tensor) -> Tensor:
+        return functional.cross_entropy(outputs, targets)
+
+    def decide(self, outputs: Tensor, batch: Batch, with_confidence: bool) -> Predictions:
+        probabilities = outputs.softmax(1).cpu().numpy()
+        return Predictions(probabilities.argmax(1), probabilities.max(1), probabilities)
+
+
+class Regressor(Classifier):
+    """Learns standardised values, so that one rate grid suits labels of any scale."""
+
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, body: nn.Module, width: int, padded: bool, mean: float, spread: float) -> None:
+        super().__init__(body, width, 1, padded)
+        self.register_buffer("mean", torch.tensor(mean))
+        self.register_buffer("spread", torch.tensor(spread or 1.0))
+
+    def loss(self, outputs: Tensor, batch: Batch, targets: Tensor) -> Tensor:
+        return functional.mse_loss(outputs[:, 0], (targets - self.mean) / self.spread)
+
+    def decide(self, outputs: Tensor, batch: Batch, with_confidence: bool) -> Predictions:
+        return Predictions((outputs[:, 0] * self.spread + self.mean).cpu().numpy())

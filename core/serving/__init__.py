@@ -1,0 +1,1 @@
+"""Using a stored model: loading it, asking it and timing it."""

@@ -1,0 +1,149 @@
+"""What each model costs to serve, measured from raw text. Each gets a fresh process, so memory is its own."""
+
+import os
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime
+from itertools import cycle, islice
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from ..corpus import Example
+from ..fitting.budget import Budget
+from ..fitting.presets import preset_named
+from ..interpreter import ask, python_command, reply_with
+from ..machine import machine_name
+from ..store import layout, write
+from ..store.read import Study
+from ..study import FULL, Cost, Costs
+from .saved import has_models, load_saved, model_bytes, require_models
+
+SWITCH = "WORTHIT_COSTS"
+_SAMPLE_ROWS = 1024
+_SECONDS = 4.0  # for latency, and again for throughput
+_FEWEST_TIMED, _MOST_TIMED = 20, 400
+_BATCH_ROWS, _BATCH_CHARACTERS = 256, 12_000
+_WARM_UP_ROWS = 3
+_LOAD_SECONDS, _BUSY_PERCENT = 0.3, 35
+
+
+def costs_are_wanted() -> bool:
+    return os.environ.get(SWITCH, "").strip() != "0"
+
+
+def costs_are_due(study: Study) -> bool:
+    if not costs_are_wanted() or not has_models(study):
+        return False
+    costs = study.costs()
+    return costs is None or len(costs.models) < len(study.manifest.trained)
+
+
+def measure_costs(study: Study, device: str, tell: Callable[[str], None] = lambda what: None) -> Costs:
+    """Measures every contender, so that the figures come from one machine at one time, and stores them."""
+    study.require_text()
+    require_models(study)
+    models, others_load = [], []
+    for contender in study.manifest.trained:
+        tell(f"{contender.name}: measuring speed and memory")
+        others_load.append(psutil.cpu_percent(interval=_LOAD_SECONDS))
+        command = python_command("serving.costs", "answer", str(study.path), contender.key, device)
+        models.append(Cost.model_validate(ask(command)))
+    costs = Costs(
+        machine=machine_name(),
+        measured=datetime.now(UTC).isoformat(timespec="seconds"),
+        models=tuple(models),
+        busy=statistics.median(others_load) > _BUSY_PERCENT,
+        fine_tuning_seconds=_fine_tuning_seconds(study, models),
+    )
+    write.save_record(study.additions / layout.COSTS, costs)
+    return costs
+
+
+def answer(path: str, key: str, device: str) -> None:
+    """Runs in the fresh process."""
+    reply_with(lambda: _measure(Study(Path(path)), key, device))
+
+
+def _measure(study: Study, key: str, device: str) -> Cost:
+    contender, runs, examples = study.contender(key), study.runs_at(key, FULL), _sample(study)
+    model, process = load_saved(study, contender, device), psutil.Process()
+
+    def seconds_for(batch: Sequence[Example]) -> float:
+        started = time.perf_counter()
+        model.predict(batch, runs[0])
+        return time.perf_counter() - started
+
+    # A vector file is read when its words are first wanted, which a server would do at its start.
+    seconds_for(examples if contender.family == "static" else examples[:_WARM_UP_ROWS])
+    alone: list[float] = []
+    for example in islice(cycle(examples), _MOST_TIMED):
+        alone.append(seconds_for([example]))
+        if len(alone) >= _FEWEST_TIMED and sum(alone) > _SECONDS:
+            break
+    rows, spent, memory = 0, 0.0, process.memory_info().rss
+    for batch in _batches(examples):
+        rows, spent = rows + len(batch), spent + seconds_for(batch)
+        memory = max(memory, process.memory_info().rss)
+        if spent > _SECONDS:
+            break
+    training = statistics.mean(run.seconds for run in runs)
+    if contender.family == "contextual":  # its runs read cached features
+        training += (study.dataset.rows["train"] + study.dataset.rows["dev"]) * spent / rows
+    device_name, device_bytes = _accelerator(device)
+    return Cost(
+        embedding=key,
+        median_ms=1000 * statistics.median(alone),
+        p95_ms=1000 * float(np.quantile(alone, 0.95)),
+        rows_per_second=rows / spent,
+        memory_bytes=memory,
+        device_bytes=device_bytes,
+        disk_bytes=model.disk_bytes + model_bytes(study, runs[0]),
+        training_seconds=training,
+        timed_rows=len(alone),
+        device=device_name,
+    )
+
+
+def _sample(study: Study) -> list[Example]:
+    """Test rows as a user would send them: text alone, or for tagging its tokens."""
+    texts = study.texts("test")
+    rows = texts.take(np.random.default_rng(0).permutation(len(texts))[:_SAMPLE_ROWS]).to_pylist()
+    return [
+        Example(row["text"], text_b=row["text_b"], tokens=tuple(row["words"]) * study.task.per_word)
+        for row in rows
+    ]
+
+
+def _batches(examples: Sequence[Example]) -> Iterator[Sequence[Example]]:
+    characters = statistics.mean(sum(map(len, example.texts)) for example in examples)
+    size = max(8, min(_BATCH_ROWS, round(_BATCH_CHARACTERS / characters)))
+    return (examples[start : start + size] for start in range(0, len(examples), size))
+
+
+def _accelerator(device: str) -> tuple[str, int]:
+    torch = sys.modules.get("torch")  # a baseline never loads it
+    if torch is None or device == "cpu":
+        return "cpu", 0
+    if device == "mps":
+        return device, torch.mps.driver_allocated_memory()
+    return torch.cuda.get_device_name(device), torch.cuda.max_memory_allocated(device)
+
+
+def _fine_tuning_seconds(study: Study, models: Sequence[Cost]) -> float | None:
+    manifest, rows = study.manifest, study.dataset.rows
+    frozen = next((cost for cost in models if cost.embedding == "bert"), None)
+    if frozen is None or any(contender.key == "finetuned" for contender in manifest.contenders):
+        return None
+    from ..nn.products import BF16_GAIN, cpu_has_bf16  # a baseline's process loads no torch
+
+    recipe = manifest.fine_tuning or preset_named(manifest.preset).fine_tuning
+    work = sum(
+        Budget(recipe, study.n_train(f), f).encoder_rows(rows["dev"], rows["test"])
+        for f in manifest.fractions
+    )
+    slower = BF16_GAIN if frozen.device == "cpu" and cpu_has_bf16() else 1
+    return len(manifest.seeds) * work * slower / frozen.rows_per_second

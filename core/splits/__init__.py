@@ -1,0 +1,1 @@
+"""Which rows train a model, and which test it."""

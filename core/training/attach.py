@@ -1,0 +1,101 @@
+"""Putting a dataset's text back into a study that was exported without it."""
+
+import logging
+from collections import defaultdict
+from itertools import pairwise
+from pathlib import Path
+
+from ..analysis.diagnostic import NLI_LABELS
+from ..corpus import Corpus, Example
+from ..data.catalogue import CATALOGUE
+from ..data.fetch import find_local
+from ..data.load import load_corpus
+from ..embeddings.parser import Parser
+from ..embeddings.texts import text_table
+from ..errors import DataError, StudyError
+from ..paths import is_bundled
+from ..store import layout, write
+from ..store.read import SPLIT_ORDER, Study
+from .request import Source
+
+log = logging.getLogger("worthit")
+
+
+def text_is_at_hand(study: Study) -> bool:
+    """Whether a bundled study's missing text can be read from WORTHIT_DATA_DIR, with no download."""
+    entry = CATALOGUE.get(study.dataset.name)
+    if entry is None or study.has_text or not is_bundled(study.path):
+        return False
+    return any(find_local(edition.paths) for edition in entry.editions)
+
+
+def attach_text(study: Study, source: Source) -> Path:
+    """Returns the study's folder. A bundled study is left as it is, and its text goes to the cache."""
+    if study.has_text:
+        raise StudyError(f"The study {study.path} already has its text, so there is nothing to attach.")
+    corpus = source.load()
+    examples = _in_stored_order(study, corpus)
+    parser = None if study.task.per_word else Parser()
+    if parser and parser.name != study.manifest.parser:
+        log.warning(
+            "The study's metrics come from %s, and its arcs now from %s.", study.manifest.parser, parser.name
+        )
+    first_test = study.rows("test").start
+    texts = text_table([(examples[:first_test], False), (examples[first_test:], True)], parser)
+    if is_bundled(study.path):
+        _attach_diagnostic(study)
+        write.save_table(study.additions / layout.TEXTS, texts)
+        return study.path
+    with write.locked(study.path):
+        if study.dataset.redacted:
+            restored = {"redacted": False, "reading": corpus.reading, "warnings": corpus.warnings}
+            dataset = study.dataset.model_copy(update=restored)
+            write.save_manifest(study.path, study.manifest.model_copy(update={"dataset": dataset}))
+        write.save_table(study.path / layout.TEXTS, texts)
+    return study.path
+
+
+def _attach_diagnostic(study: Study) -> None:
+    table = study.diagnostic
+    if table is None or "text" in table.column_names:
+        return
+    pairs = load_corpus("diagnostic").examples
+    if [pair.label for pair in pairs] != [NLI_LABELS[gold] for gold in table["gold"].to_pylist()]:
+        raise DataError(
+            "The GLUE diagnostic set here is not the study's. Use the file that the catalogue names."
+        )
+    for name, column in zip(
+        ("text", "text_b"), zip(*(pair.texts for pair in pairs), strict=True), strict=True
+    ):
+        table = table.append_column(name, [column])
+    write.save_table(study.additions / layout.DIAGNOSTIC, table)
+
+
+def _in_stored_order(study: Study, corpus: Corpus) -> list[Example]:
+    twins: dict[str, list[Example]] = defaultdict(list)
+    for example in corpus.examples:
+        twins[example.content_id].append(example)
+    ids = study.content_ids()
+    if missing := sum(content_id not in twins for content_id in ids):
+        raise DataError(
+            f"{corpus.name} lacks {missing:,} of the study's {len(ids):,} texts. Give the same files, with any "
+            f"dev and test files, read in the same way. The study was made with: {study.manifest.commands[0]}"
+        )
+    golds = [study.gold(split) for split in SPLIT_ORDER]
+    labels = [gold.values[start:end].tolist() for gold in golds for start, end in pairwise(gold.offsets)]
+    # Rows with one text may differ in their other columns, so each goes to a stored row of its own label.
+    unused: dict[object, list[Example]] = defaultdict(list)
+    for content_id in set(ids):
+        for example in reversed(twins[content_id]):
+            unused[content_id, _encoded(study, example)].append(example)
+    return [
+        rows.pop() if (rows := unused[content_id, tuple(label)]) else twins[content_id][0]
+        for content_id, label in zip(ids, labels, strict=True)
+    ]
+
+
+def _encoded(study: Study, example: Example) -> tuple[float, ...] | None:
+    try:
+        return tuple(study.task.encode(example))
+    except (KeyError, ValueError):  # a label that the study does not know; the stored ones stand
+        return None

@@ -1,0 +1,42 @@
+"""What training tells its callers. Importing this does not load torch."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..study import Split
+
+
+@dataclass(frozen=True)
+class Progress:
+    message: str
+    done: float = 0  # runs, with a share for the one under way
+    total: int = 0  # 0 until the plan is known
+    seconds_left: float | None = None
+
+
+Tell = Callable[[Progress], None]
+
+
+@dataclass(frozen=True)
+class ContenderCheck:
+    key: str
+    name: str
+    coverage: float | None  # share of running words that have a vector; None where all do
+    truncated_rows: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Preflight:
+    """What a study would cost here. Past `sampled_rows`, coverage and truncation are scaled from a sample."""
+
+    rows: dict[Split, int]
+    warnings: tuple[str, ...]
+    contenders: tuple[ContenderCheck, ...]
+    seconds: float
+    disk_bytes: int  # the study, and the features that are not cached yet
+    runs: int
+    device: str
+    preset: str
+    sampled_rows: int
+    fine_tuning_seconds: float | None = None  # what fine-tuning would add, where it was not asked for

@@ -1,0 +1,162 @@
+"""What a user asks for, checked and turned into what the runner needs. Importing this does not load torch."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from fractions import Fraction
+from pathlib import Path
+
+from ..contenders.names import default_names
+from ..corpus import Corpus, HeadName, ScoreName
+from ..data.checks import check_corpus
+from ..data.hub import HubOptions
+from ..data.load import load_corpus
+from ..data.options import ReadOptions
+from ..errors import WorthitError
+from ..fitting.presets import preset_named
+from ..splits.making import Splits, make_splits
+from ..study import DEFAULT_FRACTIONS, parse_fractions
+from ..tasks import task_of, task_type
+
+_MOST_SEEDS = 1000
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a dataset is, and how to read it."""
+
+    data: str | Path
+    dev: str | Path | None = None
+    test: str | Path | None = None
+    options: ReadOptions | None = None
+    config: str | None = None
+    splits: Mapping[str, str] | None = None
+
+    def load(self) -> Corpus:
+        """With the findings of the data checks among its warnings."""
+        corpus = load_corpus(
+            self.data, self.dev, self.test, self.options, HubOptions(self.config, self.splits)
+        )
+        return replace(corpus, warnings=(*corpus.warnings, *check_corpus(corpus)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunArguments(Source):
+    """The arguments of `api.run`, less `out` and `on_progress`."""
+
+    embeddings: Sequence[str] | None = None
+    encoder: str | None = None
+    preset: str | None = None
+    fractions: Sequence[str | float | Fraction] = DEFAULT_FRACTIONS
+    seeds: int | None = None
+    seed: int = 0
+    max_train: int | None = None
+    score: ScoreName | None = None
+    head: HeadName | None = None
+    group_by: str | None = None
+    time_by: str | None = None
+    device: str = "auto"
+
+    def checked(self) -> "RunArguments":
+        """In one spelling, so that equal requests compare equal. Reads no file."""
+        names = None if self.embeddings is None else _names(self.embeddings, self.encoder)
+        if names == ():
+            raise WorthitError("No embedding was named. Give at least one, such as bert,glove,random.")
+        _require_range("seeds", self.seeds, 1, _MOST_SEEDS)
+        _require_range("seed", self.seed, 0)
+        _require_range("max-train", self.max_train, 2)
+        if self.preset:
+            preset_named(self.preset)
+        return replace(self, embeddings=names, fractions=_shares(self.fractions))
+
+
+@dataclass(frozen=True)
+class Extension:
+    """What to add to a stored study. With nothing, it is a resume."""
+
+    seeds: int | None = None  # in all
+    embeddings: Sequence[str] = ()
+    fractions: Sequence[str | float | Fraction] = ()
+    encoder: str | None = None
+    device: str = "auto"
+
+    def checked(self) -> "Extension":
+        _require_range("seeds", self.seeds, 1, _MOST_SEEDS)
+        shares = _shares(self.fractions) if self.fractions else ()
+        return replace(self, embeddings=_names(self.embeddings, self.encoder), fractions=shares)
+
+    def command(self, study: Path) -> str:
+        return command_line("extend", [study.resolve().name], asdict(self))
+
+
+@dataclass(frozen=True)
+class Request:
+    """Checked arguments, with their data read and split."""
+
+    arguments: RunArguments
+    splits: Splits
+    head: HeadName
+
+    def preset(self, device_type: str) -> str:
+        return self.arguments.preset or ("quick" if device_type == "cpu" else "standard")
+
+    def embeddings(self, device_type: str) -> Sequence[str]:
+        return self.arguments.embeddings or default_names(task_of(self.splits.dataset), device_type)
+
+    def command(self, device_type: str) -> str:
+        """The command that gives the same study, less --out and --device."""
+        settled = replace(
+            self.arguments, preset=self.preset(device_type), embeddings=self.embeddings(device_type)
+        )
+        flags = asdict(replace(settled, splits=None))
+        splits = [f"{split}={name}" for split, name in (self.arguments.splits or {}).items()]
+        data, options = flags.pop("data"), flags.pop("options") or {}
+        files = {"dev": flags.pop("dev"), "test": flags.pop("test")}
+        return command_line("run", [str(data)], {**files, **options, **flags, "splits": splits})
+
+
+def build_request(arguments: RunArguments) -> Request:
+    arguments = arguments.checked()
+    corpus, head = arguments.load(), arguments.head
+    splits = make_splits(
+        corpus, arguments.seed, arguments.max_train, arguments.score, arguments.group_by, arguments.time_by
+    )
+    heads = task_type(corpus).heads_for(corpus.kind)
+    if head is not None and head not in heads:
+        raise WorthitError(f"--head {head} does not suit {corpus.name}. Use one of: {', '.join(heads)}.")
+    return Request(arguments, splits, head or corpus.about.head or heads[0])
+
+
+def _names(embeddings: Sequence[str], encoder: str | None) -> tuple[str, ...]:
+    names = tuple(dict.fromkeys(filter(None, map(str.strip, _listed(embeddings)))))
+    if encoder and not {"bert", "finetuned"} & {*names}:
+        raise WorthitError(
+            f"--encoder {encoder} takes the place of bert. Add bert to --embeddings, or drop it."
+        )
+    return names
+
+
+def _shares(fractions: Sequence[str | float | Fraction]) -> tuple[str, ...]:
+    return tuple(map(str, parse_fractions(_listed(fractions))))
+
+
+def _listed(values: Sequence[object]) -> list[str]:
+    return values.split(",") if isinstance(values, str) else [str(value) for value in values]
+
+
+def _require_range(flag: str, value: int | None, least: int, most: int = 2**31 - 1) -> None:
+    if value is not None and not least <= value <= most:
+        raise WorthitError(f"--{flag} {value} is out of range. Give a whole number from {least} to {most:,}.")
+
+
+def command_line(verb: str, subjects: Sequence[str], flags: Mapping[str, object]) -> str:
+    words = ["worthit", verb, *subjects]
+    for name, value in flags.items():
+        flag = name.replace("_", "-")
+        if isinstance(value, list | tuple):
+            value = ",".join(value) or None
+        if isinstance(value, bool):
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        elif value is not None and name != "device":
+            words += [f"--{flag}", str(value)]
+    return shlex.join(words)

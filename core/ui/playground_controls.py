@@ -1,0 +1,58 @@
+"""The Playground's models and inputs. A model loads into the server when first asked, and then stays."""
+
+from pathlib import Path
+
+import numpy as np
+import streamlit as st
+
+from ..corpus import Example
+from ..data.unlabelled import as_example
+from ..serving.live import Explained, LiveModel
+from ..store.read import Study
+from . import url
+
+_MOST_CHARACTERS = 2000
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _model(path: Path, created: str, key: str, _study: Study) -> LiveModel:
+    from ..nn.device import pick_device
+
+    return LiveModel(_study, key, str(pick_device("auto")))
+
+
+def explain(study: Study, key: str, example: Example) -> Explained:
+    return _model(study.path, study.manifest.created, key, study).explain(example)
+
+
+def stored_example(study: Study, number: int) -> Example:
+    (row,) = study.texts("test").slice(number - 1, 1).to_pylist()
+    return Example(row["text"], text_b=row["text_b"], tokens=tuple(row["words"]) * study.task.per_word)
+
+
+def pick_example(study: Study, original: Example) -> Example | None:
+    """The typed text lives in the URL. Returns None until the models have been asked."""
+    fields = dict(zip(("text", "text_b"), original.texts, strict=False))
+    typed = {name: st.query_params.get(name, text)[:_MOST_CHARACTERS] for name, text in fields.items()}
+    for name, text in typed.items():
+        st.session_state[f"try:{name}"] = text
+
+    def ask() -> None:
+        st.session_state["asked"] = study.path
+        url.update(**{name: st.session_state[f"try:{name}"] or " " for name in fields})
+
+    def another() -> None:
+        number = np.random.default_rng().integers(study.dataset.rows["test"]) + 1
+        url.update(example=str(number), text=None, text_b=None)
+
+    with st.form("try", border=False):
+        for name, label in zip(fields, ("Text", "Second text"), strict=False):
+            st.text_area(label, key=f"try:{name}", max_chars=_MOST_CHARACTERS, height=80)
+        with st.container(horizontal=True):
+            st.form_submit_button(
+                "Ask the models", type="primary", icon=":material/play_arrow:", on_click=ask
+            )
+            st.form_submit_button("Another test example", icon=":material/shuffle:", on_click=another)
+    if st.session_state.get("asked") != study.path:
+        return None
+    return original if typed == fields else as_example(list(typed.values()), study.dataset.kind, "The form")
