@@ -1,4 +1,4 @@
-"""A transformer encoder: from texts to wordpieces, and from wordpieces to last-layer vectors."""
+"""A transformer encoder: from texts to wordpieces, and from wordpieces to the vectors of its layers."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -12,12 +12,16 @@ import numpy as np
 import torch
 
 from ..errors import ModelError
+from ..nn.batch import by_token_budget
 from ..nn.products import cpu_has_bf16, multiply_in_bf16, quicken_inference
 from ..scoring import Array
 from .known import KNOWN_ENCODERS
 from .sources import file_digest, first_line, hub_snapshot
 
 MAX_PIECES = 512
+_BATCH_TOKENS = {"cpu": 1024, "mps": 8192, "cuda": 16384}  # padding included
+# These end in a plain layer, with no final norm, so their first layers are a model of the same kind.
+_CUTTABLE = ("bert", "camembert", "distilbert", "electra", "mpnet", "roberta", "xlm-roberta")
 _SMALL_FILES = ("config.json", "tokenizer*", "special_tokens_map.json", "vocab.*", "merges.txt", "*.model")
 _WEIGHTS = ("model*.safetensors", "model.safetensors.index.json")
 
@@ -44,7 +48,10 @@ class Pieces:
 
 
 class Encoder:
-    def __init__(self, source: str, device: torch.device, revision: str | None = None) -> None:
+    def __init__(
+        self, source: str, device: torch.device, revision: str | None = None, depth: int | None = None
+    ) -> None:
+        """With `depth`, only that many layers are loaded."""
         from transformers import AutoConfig, AutoTokenizer
         from transformers.utils import logging
 
@@ -58,6 +65,8 @@ class Encoder:
             config = AutoConfig.from_pretrained(self.folder, trust_remote_code=False)
             self.tokenizer: Any = AutoTokenizer.from_pretrained(self.folder, trust_remote_code=False)
             self.dimension: int = config.hidden_size
+            self.layers: int = config.num_hidden_layers
+            self.depth, self.cuttable = depth or self.layers, config.model_type in _CUTTABLE
             if config.is_encoder_decoder:
                 raise ModelError("it is an encoder-decoder model")
             # transformers makes a tokenizer even with no vocabulary file, and it reads every word as unknown.
@@ -121,8 +130,9 @@ class Encoder:
         from transformers import AutoModel
 
         try:
+            cut = {"num_hidden_layers": self.depth} if self.depth < self.layers else {}
             model, loading = AutoModel.from_pretrained(
-                self.folder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
+                self.folder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True, **cut
             )
             model.config.use_cache = False  # a decoder would keep every layer's keys for a next token
             # transformers fills in missing weights at random. Only the pooler's are never used.
@@ -166,15 +176,41 @@ class Encoder:
 
     def encode(self, batch: Sequence[Pieces]) -> list[Array]:
         """fp16 [vectors, dimension] per example: one per wordpiece, or for tagging one per word."""
+        return [layers[0] for layers in self.encode_layers(batch, [self.depth])]
+
+    def encode_layers(self, batch: Sequence[Pieces], depths: Sequence[int]) -> list[Array]:
+        """fp16 [depths, vectors, dimension] per example, from one pass."""
         windows = [list(self.windows(pieces)) for pieces in batch]
-        states = iter(self._last_layer([window for example in windows for window, _ in example]))
+        states = iter(self._layers([window for example in windows for window, _ in example], depths))
         encoded = []
         for pieces, example in zip(batch, windows, strict=True):
-            vectors = np.concatenate([next(states)[kept] for _, kept in example])
+            vectors = np.concatenate([next(states)[:, kept] for _, kept in example], axis=1)
             if (starts := pieces.word_starts) is not None:
-                vectors = np.add.reduceat(vectors, starts) / np.diff(starts, append=len(vectors))[:, None]
-            encoded.append(vectors.astype(np.float16))
+                sizes = np.diff(starts, append=vectors.shape[1])
+                vectors = np.add.reduceat(vectors, starts, axis=1) / sizes[:, None]
+            encoded.append(torch.from_numpy(vectors).half().numpy())  # NumPy's own cast is much slower
         return encoded
+
+    def batches(self, examples: Sequence[Pieces]) -> list[Array]:
+        """Their positions, in batches that need little padding, longest first."""
+        widths = np.array([self._width(len(next(self.windows(each))[0].ids)) for each in examples], np.int64)
+        sizes, budget = np.maximum(widths, [len(each.ids) for each in examples]), self.batch_tokens
+        alike = (np.flatnonzero(widths == width) for width in np.unique(widths)[::-1])
+        return [rows[part] for rows in alike for part in by_token_budget(sizes[rows], budget)]
+
+    @property
+    def batch_tokens(self) -> int:
+        return _BATCH_TOKENS[self.device.type]
+
+    def _width(self, length: int) -> int:
+        """What a row is padded to. On a CPU it follows from the row alone, so its batch cannot move its last bits.
+
+        A GPU's kernels vary with the batch anyway, and want large ones, so there it is 0: pad to the longest.
+        """
+        if self.device.type != "cpu":
+            return 0
+        step = 1 << max(0, (length - 1).bit_length() - 4)
+        return min(self.limit, -(-length // step) * step)
 
     def windows(self, pieces: Pieces) -> Iterator[tuple[Pieces, slice]]:
         """What to feed, and which outputs to keep. Windows overlap, so no kept piece lacks context."""
@@ -191,17 +227,31 @@ class Encoder:
             yield Pieces(ids), slice(len(before) + done - start, len(before) + end - start)
             done = end
 
-    def _last_layer(self, inputs: Sequence[Pieces]) -> Array:
-        model = self.model
+    def _layers(self, inputs: Sequence[Pieces], depths: Sequence[int]) -> list[Array]:
+        """[depths, padded length, dimension] per input."""
+        model, widths, found = self.model, np.array([self._width(len(each.ids)) for each in inputs]), {}
         precision = (
             torch.autocast(self.device.type, torch.bfloat16) if _has_bf16(self.device) else nullcontext()
         )
         with torch.inference_mode(), precision:
-            return np.asarray(self.states(model, inputs).float().cpu().numpy())
+            for width in np.unique(widths).tolist():
+                rows = np.flatnonzero(widths == width).tolist()
+                feed = self._feed([inputs[row] for row in rows], width)
+                output = model(**feed, output_hidden_states=min(depths) < self.depth)
+                layers = [
+                    output.last_hidden_state if depth == self.depth else output.hidden_states[depth]
+                    for depth in depths
+                ]
+                found.update(zip(rows, torch.stack(layers, dim=1).float().cpu().numpy(), strict=True))
+        return [found[row] for row in range(len(inputs))]
 
     def states(self, model: Any, inputs: Sequence[Pieces]) -> torch.Tensor:
         """The model's last layer, [inputs, longest, dimension]."""
-        shape = (len(inputs), max(len(pieces.ids) for pieces in inputs))
+        states: torch.Tensor = model(**self._feed(inputs, 0)).last_hidden_state
+        return states
+
+    def _feed(self, inputs: Sequence[Pieces], width: int) -> dict[str, torch.Tensor]:
+        shape = (len(inputs), width or max(len(pieces.ids) for pieces in inputs))
         ids = np.full(shape, self.tokenizer.pad_token_id or 0, np.int64)
         mask, segments = np.zeros(shape, np.int64), np.zeros(shape, np.int64)
         for row, pieces in enumerate(inputs):
@@ -211,9 +261,7 @@ class Encoder:
         feed = {"input_ids": ids, "attention_mask": mask}
         if self._second_segment is not None:
             feed["token_type_ids"] = segments
-        output = model(**{name: torch.from_numpy(array).to(self.device) for name, array in feed.items()})
-        states: torch.Tensor = output.last_hidden_state
-        return states
+        return {name: torch.from_numpy(array).to(self.device) for name, array in feed.items()}
 
     @property
     def _unknown(self) -> int:

@@ -7,14 +7,13 @@ from functools import partial
 import numpy as np
 import torch
 
-from ..nn.batch import Batch
+from ..nn.batch import Batch, by_token_budget
 from ..nn.memory import InParts
 from ..scoring import Array
 from .cache import FeatureCache
 from .circulant import CirculantRows
 from .contextual import Encoder, Pieces
 
-ENCODER_TOKENS = {"cpu": 512, "mps": 8192, "cuda": 16384}  # per batch, padding included
 RESIDENT_BYTES = 768 << 20  # encoder features past this are read from the cache for every batch
 
 EncodeBatches = Callable[[Iterable[list[Pieces]]], Iterator[list[Array]]]
@@ -102,18 +101,13 @@ class EncoderFeatures(FrozenFeatures):
 
     def prepare(self, rows: Sequence[int], advance: Callable[[float], None]) -> None:
         new = {self._keys[row]: row for row in rows if self._keys[row] not in self._prepared}
-        missing = sorted(
-            (row for row in new.values() if self._stored(row) is None), key=self._keys.__getitem__
-        )
-        sizes = np.array([len(self.pieces[row].ids) for row in missing], np.int64)
-        # Batches land in the cache whole and in order, so a resumed study forms the same remaining ones.
-        # That matters because the last bits of a vector depend on its batch's shape.
+        missing = [row for row in new.values() if self._stored(row) is None]
         batches = [
             [missing[member] for member in members]
-            for members in by_token_budget(sizes, ENCODER_TOKENS[self.encoder.device.type])
+            for members in self.encoder.batches([self.pieces[row] for row in missing])
         ]
         encode = self.encode_batches or partial(map, self.encode_in_parts)
-        done, total = 0, int(sizes.sum())
+        done, total = 0, sum(len(self.pieces[row].ids) for row in missing)
         for batch, encoded in zip(
             batches, encode([self.pieces[row] for row in each] for each in batches), strict=True
         ):
@@ -177,14 +171,4 @@ class PieceFeatures(Features):
 
     def portions(self, rows: Array) -> list[Array]:
         sizes = np.array([len(self.pieces[row].ids) for row in rows])
-        return [rows[part] for part in by_token_budget(sizes, ENCODER_TOKENS[self.encoder.device.type])]
-
-
-def by_token_budget(lengths: Array, budget: int) -> Iterator[Array]:
-    """Positions in batches of like length, longest first, each within the budget once padded."""
-    order = np.argsort(-lengths, kind="stable")
-    start = 0
-    while start < len(order):
-        size = max(1, budget // int(lengths[order[start]]))
-        yield order[start : start + size]
-        start += size
+        return [rows[part] for part in by_token_budget(sizes, self.encoder.batch_tokens)]

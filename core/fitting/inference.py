@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import torch
 
-from ..embeddings.features import Features, by_token_budget
+from ..embeddings.features import Features
+from ..nn.batch import by_token_budget
 from ..nn.heads import Head
 from ..nn.memory import InParts
 from ..scoring import Array, Gold, Predictions

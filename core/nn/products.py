@@ -35,7 +35,12 @@ def with_spare_rows(rows: Tensor, spare: int) -> Tensor:
 
 class _QuickLinear(nn.Linear):
     def forward(self, inputs: Tensor) -> Tensor:
-        return linear(inputs, self.weight, self.bias)
+        rows = inputs.flatten(0, -2)
+        if torch.is_grad_enabled() or not rows.is_cpu or len(rows) >= _ROW_STEP:
+            return linear(inputs, self.weight, self.bias)
+        # A few rows would get another kernel, which rounds otherwise, and so depend on their batch.
+        product = linear(with_spare_rows(rows, 0), self.weight, self.bias)
+        return product[: len(rows)].unflatten(0, inputs.shape[:-1])
 
 
 def quicken_inference(model: nn.Module) -> None:

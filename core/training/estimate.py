@@ -19,7 +19,7 @@ from ..contenders.baselines import BASELINES, Baseline, Lesson, texts_of
 from ..contenders.loading import Loaded, Loader
 from ..corpus import Example
 from ..embeddings.cache import cached_keys
-from ..embeddings.features import ENCODER_TOKENS, EncoderFeatures, Features, PieceFeatures, by_token_budget
+from ..embeddings.features import EncoderFeatures, Features, PieceFeatures
 from ..embeddings.inputs import Inputs
 from ..embeddings.parser import Parser
 from ..embeddings.texts import text_table
@@ -157,7 +157,7 @@ def _encoder_speed(plan: _Plan, features: EncoderFeatures | PieceFeatures) -> tu
     if encoder.revision not in plan.encoder_speeds:
         sizes = np.array([len(example.ids) for example in pieces])
         loading = _timed(lambda: encoder.encode([pieces[int(sizes.argmin())]]), 0)
-        batches = list(by_token_budget(sizes, ENCODER_TOKENS[plan.device.type]))
+        batches = encoder.batches(pieces)
         frozen, tokens, started = EncoderFeatures(encoder, pieces, None), 0, time.perf_counter()
         for index in np.random.default_rng(0).permutation(len(batches)):
             frozen.encode_in_parts([pieces[member] for member in batches[index]])

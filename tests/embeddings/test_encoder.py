@@ -14,8 +14,10 @@ from transformers import AutoModel, AutoTokenizer
 from core.embeddings import features as features_module
 from core.embeddings.cache import FeatureCache, cache_file
 from core.embeddings.contextual import Encoder
-from core.embeddings.features import EncoderFeatures, by_token_budget
+from core.embeddings.features import EncoderFeatures
+from core.embeddings.layers import read_layers
 from core.errors import ModelError, WorthitError
+from core.nn.batch import by_token_budget
 
 CPU = torch.device("cpu")
 TEXTS = ["Good.", "An unbelievably naïve plot, 日本語 and all 👍", "\u200b", "It says [SEP] on the box", "no"]
@@ -64,6 +66,46 @@ def test_vectors_equal_those_of_transformers_in_any_batch(encoder, reference, co
         assert_equal_in_fp16(encoder.encode([example])[0], expected)
 
 
+@pytest.mark.parametrize("rounded", [False, True], ids=["fp32", "products rounded to bf16"])
+def test_a_rows_vectors_do_not_depend_on_its_batch(encoder, rounded):
+    encoder = Encoder(encoder.source, CPU)
+    for layer in encoder.model.modules():
+        if rounded and isinstance(layer, torch.nn.Linear):
+            layer.register_forward_hook(lambda layer, inputs, output: output.bfloat16().float())
+    words = [
+        "the",
+        "plot",
+        "is",
+        "thin",
+        "but",
+        "the",
+        "acting",
+        "saves",
+        "it",
+        "from",
+        "being",
+        "a",
+        "total",
+        "waste",
+        "of",
+        "a",
+        "long",
+        "evening",
+    ] * 3
+    pieces = encoder.split_texts([" ".join(words[n % 5 : n]) for n in range(5, len(words))])
+    for example, together in zip(pieces, encoder.encode(pieces), strict=True):
+        assert_array_equal(encoder.encode([example])[0], together)
+
+
+def test_one_pass_gives_what_each_cut_encoder_gives(encoder, reference):
+    pieces, cut = encoder.split_texts(TEXTS), Encoder(encoder.source, CPU, depth=1)
+    shallow, full = read_layers(encoder, pieces, [1, 2])
+    assert len(cut.model.encoder.layer) == 1
+    assert_array_equal(shallow, read_layers(cut, pieces, [1])[0])
+    states = reference(TEXTS[1])[0]
+    assert_allclose(full[1], np.concatenate([states[0], states.mean(0), states.max(0)]), atol=5e-3)
+
+
 def test_a_pair_is_two_sequences_cut_after_the_first_separator(encoder):
     features = EncoderFeatures(encoder, encoder.split_texts(["a b c", "a"], ["d", "b c"]), None)
     assert features.batch(np.array([1, 0]), CPU).lengths.tolist() == [3, 3, 5, 2]
@@ -95,11 +137,11 @@ def test_a_word_with_no_wordpiece_keeps_its_place(encoder, reference):
 
 @pytest.mark.parametrize("length", [510, 511, 894, 895, 1400])
 def test_windows_give_every_word_its_own_pieces(encoder, tokenizer, monkeypatch, length):
-    def echo_ids(inputs):
+    def echo_ids(inputs, depths):
         assert all(len(pieces.ids) <= 512 and pieces.ids[[0, -1]].tolist() == [101, 102] for pieces in inputs)
-        return np.stack([np.resize(pieces.ids, 512) for pieces in inputs])[..., None] / 16
+        return np.stack([np.resize(pieces.ids, 512) for pieces in inputs])[:, None, :, None] / 16
 
-    monkeypatch.setattr(encoder, "_last_layer", echo_ids)
+    monkeypatch.setattr(encoder, "_layers", echo_ids)
     words = [str(number) for number in np.random.default_rng(0).integers(0, 100, length - 5)] + ["U.S.A"]
     (pieces,) = encoder.split_words([words])
     assert (len(pieces.ids), pieces.truncated) == (length, False)
