@@ -13,7 +13,7 @@ from .analysis.labels_or_compute import Prices
 from .analysis.report import Report, build_report
 from .analysis.verdict import DEFAULT_MARGIN
 from .corpus import HeadName, Kind, ScoreName
-from .data.catalogue import CATALOGUE
+from .data.catalogue.entries import CATALOGUE
 from .data.options import ReadOptions
 from .data.unlabelled import as_example, read_inputs
 from .errors import DataError

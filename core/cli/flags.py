@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from ..corpus import Kind
-from ..data.catalogue import CATALOGUE
+from ..data.catalogue.entries import CATALOGUE
 from ..data.options import FORMATS, ReadOptions
 from ..errors import WorthitError
 

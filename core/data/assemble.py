@@ -7,7 +7,9 @@ from pathlib import Path
 
 from ..corpus import Corpus, Example
 from ..errors import DataError
-from .labels import (
+from .options import ReadOptions
+from .split_file import ListNames, SplitFile, blaming, read_like, read_train
+from .tables.labels import (
     are_numbers,
     class_spellings,
     doubts_about_target,
@@ -15,9 +17,7 @@ from .labels import (
     number_spellings,
     refuse_label_lists,
 )
-from .options import ReadOptions
-from .split_file import ListNames, SplitFile, blaming, read_like, read_train
-from .table import UnlabelledError
+from .tables.table import UnlabelledError
 from .wording import listed, quoted
 
 Splits = dict[str, list[Example]]

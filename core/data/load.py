@@ -11,11 +11,11 @@ from typing import Literal
 from ..corpus import Corpus
 from ..errors import DataError
 from .assemble import read_corpus
-from .catalogue import CATALOGUE
-from .files import clean_stem
-from .folders import data_files, find_splits, one_file
+from .catalogue.entries import CATALOGUE
+from .catalogue.hub import HubOptions, hub_copy, hub_id, load_hub
+from .files.content import clean_stem
+from .files.folders import data_files, find_splits, one_file
 from .formats.aligned import is_aligned_file, is_aligned_folder
-from .hub import HubOptions, hub_copy, hub_id, load_hub
 from .options import ReadOptions
 from .wording import listed
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from ..corpus import Corpus, Kind
 from ..errors import DataError
-from .columns import choose_columns
-from .detect import read_table
+from .formats.detect import read_table
 from .options import ReadOptions
-from .table import Table
-from .tagged_columns import find_tagged_columns
+from .tables.columns import choose_columns
+from .tables.table import Table
+from .tagging.tagged_columns import find_tagged_columns
 
 PREVIEW_ROWS = 5
 _SHOWN_CHARACTERS = 200

@@ -10,14 +10,14 @@ from pathlib import Path
 from ..corpus import Example, Kind
 from ..errors import DataError
 from . import limits
-from .columns import Columns, choose_columns
-from .detect import read_table
-from .labelled import labelled_examples
-from .labels import is_number, label_key
+from .formats.detect import read_table
 from .options import FORMATS, ReadOptions
-from .table import Table, UnlabelledError
-from .tagged import tagged_examples
-from .tagged_columns import TaggedColumns, find_tagged_columns
+from .tables.columns import Columns, choose_columns
+from .tables.labelled import labelled_examples
+from .tables.labels import is_number, label_key
+from .tables.table import Table, UnlabelledError
+from .tagging.tagged import tagged_examples
+from .tagging.tagged_columns import TaggedColumns, find_tagged_columns
 
 ListNames = Mapping[str, Sequence[str]]
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from ..corpus import Example, Kind
 from ..errors import DataError
 from . import limits, names
-from .character_spans import tokenise
-from .decoding import decode
-from .detect import read_table
-from .files import extension, read_bytes
+from .files.content import extension, read_bytes
+from .files.decoding import decode
+from .formats.detect import read_table
 from .options import ReadOptions
 from .split_file import blaming
-from .table import Table, UnlabelledError
+from .tables.table import Table, UnlabelledError
+from .tagging.character_spans import tokenise
 from .wording import counted, places
 
 Input = str | Sequence[str]  # a text, or the two of a pair

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from statistics import median
 
-from ..data.catalogue import CATALOGUE
+from ..data.catalogue.entries import CATALOGUE
 from ..data.wording import counted
 from ..paper import reproduction
 from ..paper.gaussian_process import Experiment

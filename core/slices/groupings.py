@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..data.labels import is_number
 from ..data.names import name_key
+from ..data.tables.labels import is_number
 from ..scoring import Array
 from ..store.memo import remembered
 from ..store.read import Study

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ..analysis.diagnostic import NLI_LABELS
 from ..corpus import Corpus, Example
-from ..data.catalogue import CATALOGUE
-from ..data.fetch import find_local
+from ..data.catalogue.entries import CATALOGUE
+from ..data.catalogue.fetch import find_local
 from ..data.load import load_corpus
 from ..embeddings.parser import Parser
 from ..embeddings.texts import text_table

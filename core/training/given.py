@@ -11,11 +11,11 @@ import pyarrow as pa
 from ..contenders.names import key_for
 from ..corpus import Example, digest
 from ..data import names
-from ..data.detect import read_table
-from ..data.labels import label_key, number_spellings
+from ..data.formats.detect import read_table
 from ..data.options import ReadOptions
 from ..data.split_file import blaming, read_train
-from ..data.tagged_columns import TaggedColumns
+from ..data.tables.labels import label_key, number_spellings
+from ..data.tagging.tagged_columns import TaggedColumns
 from ..data.wording import counted, listed, quoted
 from ..errors import DataError, StudyError
 from ..store import layout, write

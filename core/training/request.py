@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ..contenders.names import default_names
 from ..corpus import Corpus, HeadName, ScoreName
+from ..data.catalogue.hub import HubOptions
 from ..data.checks import check_corpus
-from ..data.hub import HubOptions
 from ..data.load import load_corpus
 from ..data.options import ReadOptions
 from ..errors import WorthitError

@@ -12,8 +12,8 @@ from benchmarks.enlarged import enlarge
 from benchmarks.references import NAMES
 from core.analysis.intervals import Estimate
 from core.analysis.slices import slicings
-from core.data.catalogue import CATALOGUE
-from core.data.fetch import find_local
+from core.data.catalogue.entries import CATALOGUE
+from core.data.catalogue.fetch import find_local
 from core.data.load import load_corpus
 from core.display import benchmark_words
 from core.display.labels import Box, free_sides

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from core.corpus import Corpus
-from core.data import fetch
+from core.data.catalogue import fetch
 from core.data.load import load_corpus
 from core.data.options import ReadOptions
 

@@ -14,8 +14,8 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from core.data import fetch
-from core.data.catalogue import CATALOGUE
+from core.data.catalogue import fetch
+from core.data.catalogue.entries import CATALOGUE
 from core.data.load import load_corpus
 from core.data.options import ReadOptions
 from core.errors import DataError

@@ -14,8 +14,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from core.data import fetch, limits
-from core.data.hub import ConfigError, HubOptions, hub_copy, hub_id
+from core.data import limits
+from core.data.catalogue import fetch
+from core.data.catalogue.hub import ConfigError, HubOptions, hub_copy, hub_id
 from core.data.load import load_corpus, training_file
 from core.errors import DataError
 

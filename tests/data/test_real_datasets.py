@@ -2,8 +2,8 @@
 
 import pytest
 
-from core.data.catalogue import CATALOGUE
-from core.data.fetch import find_local
+from core.data.catalogue.entries import CATALOGUE
+from core.data.catalogue.fetch import find_local
 from core.data.load import load_corpus
 
 ROWS = {

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from core.data.tags import to_iob2
+from core.data.tagging.tags import to_iob2
 from core.errors import DataError
 
 SENTENCES = [

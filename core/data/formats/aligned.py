@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from ...errors import DataError
-from ..decoding import decode
-from ..files import plain_or_packed, read_bytes
+from ..files.content import plain_or_packed, read_bytes
+from ..files.decoding import decode
 from ..options import ReadOptions
-from ..table import Table
+from ..tables.table import Table
 from .records import cell_text
 
 

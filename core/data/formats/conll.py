@@ -5,10 +5,10 @@ from collections import Counter
 
 from ...errors import DataError
 from .. import limits
-from ..header import names_both_sides
 from ..options import ReadOptions
-from ..table import Table, opening_lines
-from ..tags import is_tag, looks_like_tags
+from ..tables.header import names_both_sides
+from ..tables.table import Table, opening_lines
+from ..tagging.tags import is_tag, looks_like_tags
 from ..wording import counted, quoted
 
 _SPACES = re.compile(r"[ \t]+")  # not str.split(): a no-break space can be a token

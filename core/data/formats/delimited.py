@@ -5,10 +5,10 @@ from collections import Counter
 from itertools import takewhile
 
 from .. import limits
-from ..header import names_both_sides, table_from_grid
 from ..options import SEPARATOR_NAMES, ReadOptions
-from ..table import Table, opening_lines
-from ..tags import looks_like_tags
+from ..tables.header import names_both_sides, table_from_grid
+from ..tables.table import Table, opening_lines
+from ..tagging.tags import looks_like_tags
 from .quoting import parse_lines
 
 _USUAL_SEPARATORS = ("\t", ",", ";", "|")

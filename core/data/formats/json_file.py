@@ -6,9 +6,9 @@ from typing import Any
 
 from ...errors import DataError
 from .. import limits, names
-from ..header import table_from_grid
 from ..options import ReadOptions
-from ..table import Table
+from ..tables.header import table_from_grid
+from ..tables.table import Table
 from ..wording import listed, quoted
 from .annotation_tools import plain_records
 from .records import cell_text, refuse_deep, table_from_records, too_deep

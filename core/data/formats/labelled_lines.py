@@ -5,8 +5,8 @@ import re
 from collections import Counter
 
 from .. import limits
-from ..header import names_both_sides
-from ..table import SAMPLE_ROWS, Table
+from ..tables.header import names_both_sides
+from ..tables.table import SAMPLE_ROWS, Table
 
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 _LEADING_NUMBER = re.compile(r"\s*[-+]?\d+(\.\d+)?( |$)")

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...errors import DataError
 from .. import limits
-from ..table import Table
+from ..tables.table import Table
 from .records import table_from_records
 
 PARQUET_MAGIC = b"PAR1"

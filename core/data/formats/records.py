@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 
 from ...errors import DataError
 from .. import limits
-from ..table import Table
+from ..tables.table import Table
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from ...errors import DataError
 from .. import limits
-from ..header import names_both_sides, table_from_grid
 from ..options import ReadOptions
-from ..table import Table
+from ..tables.header import names_both_sides, table_from_grid
+from ..tables.table import Table
 from ..wording import listed, quoted
 from .records import cell_text
 

@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from ...corpus import Corpus
-from ...data.hub import HubOptions
+from ...data.catalogue.hub import HubOptions
 from ...data.load import training_file
 from ...data.options import FORMATS, SEPARATOR_NAMES, ReadOptions
 from ...data.preview import Preview, preview_corpus, preview_file

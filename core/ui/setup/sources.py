@@ -6,8 +6,8 @@ from pathlib import Path
 import streamlit as st
 
 from ... import jobs
-from ...data.catalogue import CATALOGUE
-from ...data.hub import SPLITS, ConfigError, HubCopy, hub_copy, hub_id
+from ...data.catalogue.entries import CATALOGUE
+from ...data.catalogue.hub import SPLITS, ConfigError, HubCopy, hub_copy, hub_id
 from ...display.wording import plain
 from ...errors import DataError
 from ...training.request import Source

@@ -13,15 +13,16 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ..corpus import About, Corpus, digest
-from ..errors import DataError
-from ..paths import cache_dir
-from . import fetch, limits
-from .assemble import read_corpus
-from .files import clean_stem
-from .folders import split_named
-from .options import ReadOptions
-from .wording import listed, quoted
+from ...corpus import About, Corpus, digest
+from ...errors import DataError
+from ...paths import cache_dir
+from .. import limits
+from ..assemble import read_corpus
+from ..files.content import clean_stem
+from ..files.folders import split_named
+from ..options import ReadOptions
+from ..wording import listed, quoted
+from . import fetch
 
 SPLITS = ("train", "dev", "test")
 _PREFIX = r"(?:hf://datasets/|https://huggingface\.co/datasets/)"

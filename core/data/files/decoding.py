@@ -5,9 +5,9 @@ import io
 import re
 from typing import NamedTuple
 
-from ..errors import DataError
-from . import limits
-from .wording import counted, quoted
+from ...errors import DataError
+from .. import limits
+from ..wording import counted, quoted
 
 _MARKS = (  # UTF-32's mark begins with UTF-16's, so it comes first
     (codecs.BOM_UTF32_LE, "utf-32"),

@@ -6,7 +6,7 @@ import re
 import warnings
 from typing import Any
 
-from . import limits
+from .. import limits
 
 _STRING = re.compile(r"'(?:[^'\\]|\\.)*+'" r'|"(?:[^"\\]|\\.)*+"')
 _NUMPY_LIST = re.compile(rf"\[(?:\s*+(?:{_STRING.pattern}))++\s*\]")

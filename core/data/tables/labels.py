@@ -6,9 +6,9 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
-from ..errors import DataError
-from . import limits
-from .wording import counted, listed, quoted
+from ...errors import DataError
+from .. import limits
+from ..wording import counted, listed, quoted
 
 _NUMBER = re.compile(r"[-+]?(\d++\.?\d*+|\.\d++)([eE][-+]?\d+)?", re.ASCII)
 _COMMA_NUMBER = re.compile(r"[-+]?\d+,\d+", re.ASCII)

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ..corpus import About, Kind
+from ...corpus import About, Kind
+from ..options import ReadOptions
 from .checksums import SHA256
 from .entry import Edition, Entry
 from .fetch import RemoteFile
-from .options import ReadOptions
 
 
 class Repository(NamedTuple):

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ..corpus import About, Kind, ScoreName
+from ...corpus import About, Kind, ScoreName
+from ..options import ReadOptions
 from . import sources
 from .entry import Edition, Entry
 from .fetch import RemoteFile
-from .options import ReadOptions
 
 _GUESS = ReadOptions()
 _LINES = ReadOptions(format="label-text")

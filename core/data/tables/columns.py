@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from ..errors import DataError
-from . import names
+from ...errors import DataError
+from .. import names
+from ..names import name_key, name_words
+from ..options import ReadOptions
+from ..wording import listed
 from .labels import is_number
-from .names import name_key, name_words
-from .options import ReadOptions
 from .table import Table, UnlabelledError
-from .wording import listed
 
 _PROSE_WORDS = 3  # the mean number of words from which a column is running text
 _LONGEST_LABEL = 80

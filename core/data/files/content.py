@@ -5,8 +5,8 @@ import io
 import zlib
 from pathlib import Path
 
-from ..errors import DataError
-from . import limits
+from ...errors import DataError
+from .. import limits
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _CHUNK_BYTES = 1 << 22

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from ..errors import DataError
-from .names import name_key
-from .wording import counted, listed, places, quoted
+from ...errors import DataError
+from ..names import name_key
+from ..wording import counted, listed, places, quoted
 
 SAMPLE_ROWS = 2_000  # guesses look at this many rows, so they cost the same for any file
 _SAMPLE_CHARACTERS = 1_000_000

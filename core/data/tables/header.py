@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 
-from ..errors import DataError
-from . import limits, names
-from .names import name_key
-from .options import ReadOptions
+from ...errors import DataError
+from .. import limits, names
+from ..names import name_key
+from ..options import ReadOptions
+from ..wording import counted, listed, quoted
 from .table import SAMPLE_ROWS, Table
-from .wording import counted, listed, quoted
 
 _MOST_TITLE_ROWS = 30
 _LONGEST_NAME = 60

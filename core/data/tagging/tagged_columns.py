@@ -4,14 +4,14 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from ..errors import DataError
-from . import names
-from .cells import cell_items, cell_list
+from ...errors import DataError
+from .. import names
+from ..options import ReadOptions
+from ..tables.cells import cell_items, cell_list
+from ..tables.table import Table, UnlabelledError
+from ..wording import listed
 from .character_spans import is_span
-from .options import ReadOptions
-from .table import Table, UnlabelledError
 from .tags import looks_like_tags, parse_tag
-from .wording import listed
 
 _CHUNK_TYPES = {"NP", "VP", "PP"}
 _COUNTER = re.compile(r"(sentence\W*)?\d+(\.0)?", re.IGNORECASE)

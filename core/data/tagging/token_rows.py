@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from ..errors import DataError
-from . import names
-from .table import Table
+from ...errors import DataError
+from .. import names
+from ..tables.table import Table
+from ..wording import quoted
 from .tagged_columns import TaggedColumns
-from .wording import quoted
 
 _LONGEST_UNBROKEN = 500  # tokens; a whole file longer than this is not one sentence
 

@@ -2,14 +2,14 @@
 
 from collections import Counter
 
-from ..corpus import Example
-from ..errors import DataError
-from . import limits
+from ...corpus import Example
+from ...errors import DataError
+from .. import limits
+from ..wording import counted, quoted
 from .cells import cell_list
 from .columns import Columns
 from .labels import is_number, label_key
 from .table import Table, UnlabelledError
-from .wording import counted, quoted
 
 # What databases, spreadsheets and pandas write for "no value". NA and none are often real classes.
 _NO_LABEL = {

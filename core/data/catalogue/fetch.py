@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from ..errors import DataError
-from ..paths import cache_dir
-from . import limits
-from .files import plain_or_packed
+from ...errors import DataError
+from ...paths import cache_dir
+from .. import limits
+from ..files.content import plain_or_packed
 
 if TYPE_CHECKING:
     import requests

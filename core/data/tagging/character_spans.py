@@ -5,9 +5,9 @@ from bisect import bisect_left
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from ..corpus import Span
-from ..errors import DataError
-from .wording import quoted
+from ...corpus import Span
+from ...errors import DataError
+from ..wording import quoted
 
 _WORD = r"[\w\u0300-\u036f]+"
 _TOKEN = re.compile(rf"[#@]?{_WORD}|\S")

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from ..errors import DataError
-from .files import extension
-from .formats.aligned import is_aligned_folder
-from .names import name_words
-from .wording import listed
+from ...errors import DataError
+from ..formats.aligned import is_aligned_folder
+from ..names import name_words
+from ..wording import listed
+from .content import extension
 
 _SPLIT_WORDS = {
     **dict.fromkeys(("train", "training"), "train"),

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
-from ..corpus import About, Corpus, Kind
-from ..errors import DataError
-from ..paths import BUNDLED
-from .assemble import read_corpus
+from ...corpus import About, Corpus, Kind
+from ...errors import DataError
+from ...paths import BUNDLED
+from ..assemble import read_corpus
+from ..options import ReadOptions
 from .fetch import RemoteFile, fetch, find_local
-from .options import ReadOptions
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from ..corpus import Example
-from ..errors import DataError
-from . import limits
-from .cells import cell_items, cell_list
+from ...corpus import Example
+from ...errors import DataError
+from .. import limits
+from ..tables.cells import cell_items, cell_list
+from ..tables.table import Table
+from ..wording import listed, quoted
 from .character_spans import tokenise
-from .table import Table
 from .tagged_columns import TaggedColumns
 from .tags import parse_tag, to_iob2
 from .token_rows import Sentence, sentences_from_token_rows
-from .wording import listed, quoted
 
 
 def tagged_examples(table: Table, columns: TaggedColumns) -> list[Example]:

@@ -4,20 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..errors import DataError
-from .decoding import decode
-from .files import extension, read_bytes
-from .formats import labelled_lines
-from .formats.aligned import is_aligned_file, is_aligned_folder, read_aligned
-from .formats.conll import looks_like_conll, read_conll
-from .formats.delimited import read_delimited, sniff_separator, unwrapped_rows
-from .formats.json_file import looks_like_json, read_json
-from .formats.parquet import PARQUET_MAGIC, read_parquet
-from .formats.workbook import ZIP_MAGIC, read_workbook
-from .header import names_both_sides
-from .options import ReadOptions
-from .table import Table, UnlabelledError, opening_lines
-from .wording import quoted
+from ...errors import DataError
+from ..files.content import extension, read_bytes
+from ..files.decoding import decode
+from ..options import ReadOptions
+from ..tables.header import names_both_sides
+from ..tables.table import Table, UnlabelledError, opening_lines
+from ..wording import quoted
+from . import labelled_lines
+from .aligned import is_aligned_file, is_aligned_folder, read_aligned
+from .conll import looks_like_conll, read_conll
+from .delimited import read_delimited, sniff_separator, unwrapped_rows
+from .json_file import looks_like_json, read_json
+from .parquet import PARQUET_MAGIC, read_parquet
+from .workbook import ZIP_MAGIC, read_workbook
 
 _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as plain xlsx or CSV",

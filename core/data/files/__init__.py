@@ -1,0 +1,1 @@
+"""From a path to text: archives, encodings, and the splits in a folder."""

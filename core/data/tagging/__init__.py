@@ -1,0 +1,1 @@
+"""From a table of strings to tagged sentences."""
