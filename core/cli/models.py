@@ -19,6 +19,7 @@ from .flags import (
     Json,
     Quoting,
     Separator,
+    Sheet,
     StudyName,
     Text,
     TextB,
@@ -44,6 +45,7 @@ def predict(
     encoding: Encoding = None,
     header: Header = None,
     quoting: Quoting = None,
+    sheet: Sheet = None,
 ) -> None:
     """Label new text with a study's full-size models."""
     opened = open_study(study)

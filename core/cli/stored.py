@@ -25,6 +25,7 @@ from .flags import (
     Label,
     Quoting,
     Separator,
+    Sheet,
     Splits,
     StudyName,
     Target,
@@ -79,6 +80,7 @@ def compare(
     encoding: Encoding = None,
     header: Header = None,
     quoting: Quoting = None,
+    sheet: Sheet = None,
 ) -> None:
     """Add your own model's predictions to a study, as a contender."""
     options = read_options(context)
@@ -133,6 +135,7 @@ def attach(
     encoding: Encoding = None,
     header: Header = None,
     quoting: Quoting = None,
+    sheet: Sheet = None,
 ) -> None:
     """Put the dataset's text back into a study that was exported or bundled without it."""
     path = api.attach(

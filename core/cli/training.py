@@ -25,6 +25,7 @@ from .flags import (
     Quoting,
     Ray,
     Separator,
+    Sheet,
     Splits,
     StudyName,
     Target,
@@ -55,6 +56,7 @@ def check(
     encoding: Encoding = None,
     header: Header = None,
     quoting: Quoting = None,
+    sheet: Sheet = None,
 ) -> None:
     """Show how a dataset is read. Trains nothing."""
     result = api.check(
@@ -106,6 +108,7 @@ def run(
     encoding: Encoding = None,
     header: Header = None,
     quoting: Quoting = None,
+    sheet: Sheet = None,
 ) -> None:
     """Run a study. The same command resumes it; more fractions, seeds or embeddings extend it."""
     with terminal.progress_bar() as show:

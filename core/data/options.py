@@ -23,6 +23,7 @@ class ReadOptions:
     encoding: str | None = None
     header: bool | None = None
     quoting: bool | None = None
+    sheet: str | None = None
 
     def __post_init__(self) -> None:
         for flag, value, allowed in (
