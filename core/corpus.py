@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from .errors import Finding
+
 Kind = Literal["sentence", "pair", "tagging"]
 HeadName = Literal["cnn", "bilstm", "bilstm-crf"]
 ScoreName = Literal["accuracy", "macro_f1", "f1", "mcc", "pearson", "spearman", "entity_f1"]
@@ -58,8 +60,12 @@ class Corpus:
     test: Sequence[Example] = ()
     regression: bool = False
     about: About = field(default_factory=About)
-    warnings: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
     reading: str = ""  # one line on how the files were understood: format, encoding, columns
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(map(str, self.findings))
 
     @property
     def examples(self) -> list[Example]:

@@ -6,9 +6,10 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from pydantic import TypeAdapter
 from pydantic_core import to_json
 
-from .errors import DataError, ModelError, StudyError, WorthitError
+from .errors import DataError, Finding, ModelError, StudyError, WorthitError
 
 _ERRORS = {error.__name__: error for error in (DataError, ModelError, StudyError)}
 
@@ -36,7 +37,7 @@ def reply_with(work: Callable[[], object]) -> None:
     try:
         reply = {"answer": work()}
     except WorthitError as error:
-        reply = {"error": type(error).__name__, "message": str(error)}
+        reply = {"error": type(error).__name__, "finding": error.finding}
     print("\n" + to_json(reply, ensure_ascii=True).decode(), flush=True)
 
 
@@ -48,7 +49,9 @@ def ask(command: list[str], question: object = None) -> object:
     except (IndexError, ValueError):
         raise WorthitError(f"{cause_of_death(ended.stderr.decode(errors='replace'))} Try again.") from None
     if "error" in reply:
-        raise _ERRORS.get(reply["error"], WorthitError)(reply["message"])
+        raise _ERRORS.get(reply["error"], WorthitError)(
+            TypeAdapter(Finding).validate_python(reply["finding"])
+        )
     return reply["answer"]
 
 

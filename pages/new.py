@@ -29,7 +29,7 @@ def form(chosen: settings.Settings) -> tuple[str, str]:
     checks.show_splits(plan.dataset)
 
     st.header("Data checks", anchor=False)
-    checks.show_warnings(plan.dataset.warnings)
+    checks.show_warnings(plan.findings)
     checks.show_balance(plan)
 
     arguments = settings.fitted(arguments, plan.dataset)
@@ -53,6 +53,6 @@ with st.sidebar:
 try:
     answer, more = form(training)
 except WorthitError as error:
-    notices.error(str(error))
+    notices.error(error.finding)
     answer, more = "This study cannot start yet.", "The message at the end of the page says why."
 top.html(markup.headline("New study · Does your dataset need BERT?", answer, more))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..corpus import Corpus, Example
-from ..errors import DataError
+from ..errors import DataError, Finding
 from .options import ReadOptions
 from .split_file import ListNames, SplitFile, blaming, read_like, read_train
 from .tables.labels import (
@@ -76,7 +76,7 @@ def read_corpus(
         splits.get("dev", ()),
         splits.get("test", ()),
         regression=regression,
-        warnings=(*warnings, *label_warnings),
+        findings=tuple(map(Finding, (*warnings, *label_warnings))),
         reading="; ".join([", ".join(train.table.notes), *notes]),
     )
 

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from ..corpus import Corpus, Example, spans
+from ..errors import Finding
 from .wording import counted, listed, quoted
 
 FEW_TRAINING_ROWS = 100
@@ -31,15 +32,15 @@ _LAST_LATIN_LETTER = "\u024f"
 Input = tuple[str, ...]
 
 
-def check_corpus(corpus: Corpus) -> list[str]:
+def check_corpus(corpus: Corpus) -> list[Finding]:
     """Plain sentences, the gravest first. The readers' own warnings are in `corpus.warnings`."""
     checks = (_size, _unseen_labels, _overlap, _language, _balance, _repeats, _length)
-    return [finding for check in checks for finding in check(corpus)]
+    return [Finding(finding) for check in checks for finding in check(corpus)]
 
 
-def check_carved(corpus: Corpus) -> list[str]:
+def check_carved(corpus: Corpus) -> list[Finding]:
     """What splits by group or time can get wrong, unlike stratified ones."""
-    return [finding for check in (_unseen_labels, _overlap) for finding in check(corpus)]
+    return [Finding(finding) for check in (_unseen_labels, _overlap) for finding in check(corpus)]
 
 
 def _size(corpus: Corpus) -> Iterator[str]:

@@ -50,7 +50,7 @@ def blaming(path: Path | str) -> Iterator[None]:
     try:
         yield
     except DataError as error:
-        raise type(error)(f"{path}: {error}") from error
+        raise error.within(path) from error
 
 
 def read_train(path: Path, options: ReadOptions, list_names: ListNames) -> SplitFile:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import psutil
 
+from ..errors import Finding
 from ..interpreter import cause_of_death
 from ..store.job_board import CANCELLED, LOG, Job, State
 
@@ -19,13 +20,22 @@ class JobStatus:
     total: int  # 0 until the plan is known
     seconds_left: float | None
     cause: str | None  # why it failed
+    problem: Finding | None = None  # the same as a record, if the worker lived to write it
 
 
 def status_of(job: Job) -> JobStatus:
     name, path, note = job.folder.name, job.ticket.study, job.note
     if job.active or note.state in ("done", "failed"):
         return JobStatus(
-            name, path, note.state, note.message, note.done, note.total, note.seconds_left, note.cause
+            name,
+            path,
+            note.state,
+            note.message,
+            note.done,
+            note.total,
+            note.seconds_left,
+            note.cause,
+            note.problem,
         )
     if (job.folder / CANCELLED).exists():
         return JobStatus(name, path, "cancelled", "Cancelled", int(note.done), note.total, None, None)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from ..errors import StudyError, WorthitError
+from ..errors import Finding, StudyError, WorthitError
 from ..interpreter import reply_with
 from ..store import job_board
 from ..store.job_board import Job, board
@@ -43,11 +43,16 @@ class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         self.write(message=record.getMessage())
 
-    def end(self, cause: str | None) -> None:
+    def end(self, problem: Finding | None) -> None:
         (self._folder / job_board.RESERVE).unlink(missing_ok=True)
-        state = "failed" if cause else "done"
+        state = "failed" if problem else "done"
         self.write(
-            state=state, message=state.title(), done=int(self._note.done), seconds_left=None, cause=cause
+            state=state,
+            message=state.title(),
+            done=int(self._note.done),
+            seconds_left=None,
+            cause=str(problem) if problem else None,
+            problem=problem,
         )
 
 
@@ -62,14 +67,17 @@ def train(name: str, token: str) -> None:
     try:
         _train(job, notes)
     except WorthitError as error:
-        notes.end(str(error))
+        notes.end(error.finding)
     except MemoryError:
-        notes.end("The worker ran out of memory. Close other programs and resume, or cap the training rows.")
-    except Exception as error:
         notes.end(
-            f"The worker crashed: {type(error).__name__}: {str(error)[:300].rstrip('.')}. "
-            f"Finished runs are kept: resume to go on. The details are in {job.folder / job_board.LOG}."
+            Finding.of(
+                "The worker ran out of memory.", "Close other programs and resume, or cap the training rows."
+            )
         )
+    except Exception as error:
+        cause = f"The worker crashed: {type(error).__name__}: {str(error)[:300].rstrip('.')}."
+        fix = f"Finished runs are kept: resume to go on. The details are in {job.folder / job_board.LOG}."
+        notes.end(Finding.of(cause, fix))
         traceback.print_exc()
     else:
         notes.end(None)

@@ -8,7 +8,7 @@ import numpy as np
 from ..corpus import Corpus, Example, ScoreName, digest
 from ..data.checks import check_carved
 from ..data.wording import counted
-from ..errors import DataError
+from ..errors import DataError, Finding
 from ..scoring import Array
 from ..study import Dataset, Split
 from ..tasks import task_type
@@ -25,6 +25,7 @@ CARVED_SIZES: dict[Split, tuple[float, int]] = {"test": (0.2, 10_000), "dev": (0
 class Splits:
     dataset: Dataset
     examples: dict[Split, Sequence[Example]]  # in the stored order: train, dev, test
+    findings: tuple[Finding, ...] = ()  # the dataset's warnings, as records
 
 
 def make_splits(
@@ -74,12 +75,12 @@ def make_splits(
         "dev": held_out["dev"],
         "test": held_out["test"],
     }
-    note, warnings = corpus.about.note, corpus.warnings
+    note, findings = corpus.about.note, corpus.findings
     if rule:
         made: dict[str, Sequence[Example]] = {split: held_out[split] for split in reversed(carved)}
         note = f"{note} {rule.note(train, made)}".strip()
         result = replace(corpus, train=train, dev=made.get("dev", ()), test=made.get("test", ()))
-        warnings += tuple(check_carved(result))
+        findings += tuple(check_carved(result))
     labels, about = task.labels_of(corpus.examples), corpus.about
     scores = task.scores_for(labels)
     if score is not None and score not in scores:
@@ -103,9 +104,9 @@ def make_splits(
         licence=about.licence,
         note=note,
         reading=corpus.reading,
-        warnings=warnings,
+        warnings=tuple(map(str, findings)),
     )
-    return Splits(dataset, examples)
+    return Splits(dataset, examples, findings)
 
 
 def _rule(corpus: Corpus, group_by: str | None, time_by: str | None) -> ByGroup | ByTime | None:

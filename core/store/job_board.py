@@ -14,7 +14,7 @@ import psutil
 from filelock import FileLock
 from pydantic import JsonValue
 
-from ..errors import StudyError
+from ..errors import Finding, StudyError
 from ..paths import data_dir
 from ..study import Record
 from .atomic import staged
@@ -45,6 +45,7 @@ class Note(Record):
     total: int = 0
     seconds_left: float | None = None
     cause: str | None = None
+    problem: Finding | None = None  # the cause as a record, which the first release did not write
     device: str | None = None  # what the ticket's device turned out to be
 
 

@@ -37,7 +37,7 @@ class Source:
         corpus = load_corpus(
             self.data, self.dev, self.test, self.options, HubOptions(self.config, self.splits)
         )
-        return replace(corpus, warnings=(*corpus.warnings, *check_corpus(corpus)))
+        return replace(corpus, findings=(*corpus.findings, *check_corpus(corpus)))
 
 
 @dataclass(frozen=True, kw_only=True)

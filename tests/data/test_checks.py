@@ -30,7 +30,7 @@ def test_a_sound_corpus_has_no_findings():
     ],
 )
 def test_findings(train, test, finding):
-    assert any(finding in found for found in check_corpus(Corpus("x", "sentence", train, test=test)))
+    assert any(finding in str(found) for found in check_corpus(Corpus("x", "sentence", train, test=test)))
 
 
 def test_scores_are_not_classes():
@@ -42,5 +42,5 @@ def test_tagging_counts_entities():
     train = [
         Example(f"the {n}", tokens=("the", str(n)), tags=("O", "B-A" if n else "B-B")) for n in range(200)
     ]
-    (finding,) = check_corpus(Corpus("x", "tagging", train))
+    (finding,) = map(str, check_corpus(Corpus("x", "tagging", train)))
     assert "training entities: 'B' (1)" in finding

@@ -14,7 +14,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from ...corpus import About, Corpus, digest
-from ...errors import DataError
+from ...errors import DataError, Finding, Option, use
 from ...paths import cache_dir
 from .. import limits
 from ..assemble import read_corpus
@@ -55,8 +55,8 @@ class HubOptions:
 class ConfigError(DataError):
     """A dataset has several configs, and none of them was named."""
 
-    def __init__(self, message: str, configs: tuple[str, ...] = ()) -> None:
-        super().__init__(message)
+    def __init__(self, cause: str | Finding, *fix: str | Option, configs: tuple[str, ...] = ()) -> None:
+        super().__init__(cause, *fix)
         self.configs = configs
 
 
@@ -204,4 +204,6 @@ def _refuse_failure(name: str, config: str | None, index: dict[str, object]) -> 
         raise DataError(f"{name}: {index['problem']}. Save the rows you need as a file, and give its path.")
     if "splits" not in index and isinstance(configs := index["configs"], list):
         cause = f"has no config {quoted(config)}" if config else "has several configs"
-        raise ConfigError(f"{name} {cause}. Pass --config with one of: {listed(configs, 20)}.", (*configs,))
+        raise ConfigError(
+            f"{name} {cause}.", use("config"), f" with one of: {listed(configs, 20)}.", configs=(*configs,)
+        )

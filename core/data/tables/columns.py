@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from ...errors import DataError
+from ...errors import DataError, use
 from .. import names
 from ..names import name_key, name_words
 from ..options import ReadOptions
@@ -150,7 +150,7 @@ def _only(table: Table, candidates: list[int]) -> int:
         shown = listed(
             f"{table.shown(at)} (such as {max(table.sample(at))[:20]!r})" for at in sorted(candidates)
         )
-        raise DataError(f"Several columns could be the label: {shown}. Pass --label with a name or a number.")
+        raise DataError(f"Several columns could be the label: {shown}.", use("label"), ".")
     return candidates[0]
 
 

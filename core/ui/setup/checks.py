@@ -8,6 +8,7 @@ import streamlit as st
 from ...corpus import Corpus
 from ...data.preview import balance
 from ...display.wording import plain
+from ...errors import Finding
 from ...splits.carving import other_columns
 from ...splits.making import make_splits
 from ...study import Dataset
@@ -25,6 +26,7 @@ _METHODS = {
 class Plan:
     dataset: Dataset
     balance: Sequence[tuple[str, int]]
+    findings: Sequence[Finding]
 
 
 def pick_splits(corpus: Corpus, arguments: RunArguments) -> RunArguments | None:
@@ -67,14 +69,14 @@ def _plan(
     _corpus: Corpus, stamp: str, seed: int, max_train: int | None, group_by: str | None, time_by: str | None
 ) -> Plan:
     splits = make_splits(_corpus, seed, max_train, None, group_by, time_by)
-    return Plan(splits.dataset, balance(replace(_corpus, train=splits.examples["train"])))
+    return Plan(splits.dataset, balance(replace(_corpus, train=splits.examples["train"])), splits.findings)
 
 
 def show_splits(dataset: Dataset) -> None:
     st.markdown(plain(f"{words.split_sizes(dataset)} {dataset.note}"))
 
 
-def show_warnings(warnings: Sequence[str]) -> None:
+def show_warnings(warnings: Sequence[Finding]) -> None:
     if warnings:
         st.warning("\n".join(f"- {plain(words.for_page(warning))}" for warning in warnings))
     else:

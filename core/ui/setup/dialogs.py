@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import streamlit as st
@@ -86,7 +87,9 @@ def _on_disk(upload: UploadedFile) -> Iterator[Path]:
         try:
             yield file
         except WorthitError as error:
-            raise type(error)(str(error).replace(str(file), upload.name)) from error
+            raise type(error)(
+                replace(error.finding, where=error.finding.where.replace(str(file), upload.name))
+            ) from error
 
 
 @st.dialog("Rename a study")

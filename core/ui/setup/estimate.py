@@ -33,7 +33,8 @@ def show(arguments: RunArguments, stamp: str) -> None:
         _describe(estimates[key].result())
     except WorthitError as error:
         st.warning(
-            plain_lines(f"No estimate could be made. {words.for_page(str(error))}"), icon=":material/warning:"
+            plain_lines(f"No estimate could be made. {words.for_page(error.finding)}"),
+            icon=":material/warning:",
         )
         if st.button("Estimate again"):
             del estimates[key]

@@ -8,7 +8,7 @@ from typing import NoReturn
 import streamlit as st
 
 from ...display.wording import plain, plain_lines
-from ...errors import WorthitError
+from ...errors import Finding, WorthitError
 from ...paths import read_only
 from .words import for_page
 
@@ -24,8 +24,10 @@ def open_page() -> None:
         st.toast(plain(news), icon=":material/check_circle:")
 
 
-def error(message: str) -> None:
-    st.error(plain_lines(for_page(message)), icon=":material/error:")
+def error(problem: Finding | str) -> None:
+    st.error(
+        plain_lines(for_page(problem) if isinstance(problem, Finding) else problem), icon=":material/error:"
+    )
 
 
 @contextmanager
@@ -34,7 +36,7 @@ def shown_errors() -> Iterator[None]:
     try:
         yield
     except WorthitError as raised:
-        error(str(raised))
+        error(raised.finding)
 
 
 def done(news: str) -> NoReturn:

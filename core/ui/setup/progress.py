@@ -93,7 +93,7 @@ def _state(job: JobStatus) -> None:
     if job.state != "done" and (job.total or is_active(job)):
         st.progress(min(1.0, job.done / (job.total or 1)), plain(words.job_step(job)))
     if job.cause:
-        notices.error(job.cause)
+        notices.error(job.problem or job.cause)
 
 
 def _buttons(job: JobStatus) -> None:

@@ -14,7 +14,7 @@ from ...data.load import training_file
 from ...data.options import FORMATS, SEPARATOR_NAMES, ReadOptions
 from ...data.preview import Preview, preview_corpus, preview_file
 from ...display.wording import plain
-from ...errors import DataError
+from ...errors import DataError, Finding
 from ...training.request import Source
 from . import notices, pictures
 
@@ -36,7 +36,7 @@ class Reading:
     stamp: str  # changes with the source or its files
     preview: Preview | None
     corpus: Corpus | None
-    problem: str = ""
+    problem: Finding | None = None
 
 
 def read(source: Source) -> Reading:
@@ -63,7 +63,7 @@ def _read(_source: Source, stamp: str) -> Reading:
     try:
         return Reading(_source, stamp, preview, _source.load())
     except DataError as error:
-        return Reading(_source, stamp, preview, None, str(error))
+        return Reading(_source, stamp, preview, None, error.finding)
 
 
 def show(reading: Reading) -> None:

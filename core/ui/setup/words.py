@@ -1,52 +1,66 @@
 """Sentences about data, jobs and studies."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ...corpus import Corpus
 from ...data.wording import counted
 from ...display.quantities import duration, size
 from ...display.wording import joined
+from ...errors import Finding, Option, as_flag
 from ...jobs import JobStatus, Preflight
+from ...paths import data_dir
 from ...study import Dataset
 
-# Messages name the command's options. Here each is a control, longer spellings first.
-_CONTROLS = {
-    "--target class": "“Labels are” to Classes",
-    "--target number": "“Labels are” to Numbers",
-    "--task sentence": "“Task” to One text",
-    "--task tagging": "“Task” to Tagged tokens",
-    "--format label-text": "“Format” to label-text",
-    "--label with a name or a number": "“Label”",
-    "--text-b for pairs": "“Task” to Pair of texts",
-    "--splits train=NAME": "“Train”",
-    "--text-b": "“Second text”",
-    "--no-header": "“First row”",
-    "--header": "“First row”",
-    "--no-quoting": "“Quotes”",
-    "--quoting": "“Quotes”",
-    "--group-by": "“By group”",
-    "--time-by": "“By time”",
-    "--max-train": "“Most training rows”",
-    "--allow-missing": "“Allow missing rows”",
-    "--name": "“Name”",
-    "--dev": "“Dev file”",
-    "--test": "“Test file”",
-    **{
-        f"--{name}": f"“{name.title()}”"
-        for name in ("text", "label", "task", "format", "separator", "encoding", "encoder", "config")
-    },
+CONTROLS = {
+    "task": "Task",
+    "target": "Labels are",
+    "text": "Text",
+    "text_b": "Second text",
+    "label": "Label",
+    "format": "Format",
+    "sheet": "Sheet",
+    "separator": "Separator",
+    "encoding": "Encoding",
+    "header": "First row",
+    "quoting": "Quotes",
+    "dev": "Dev file",
+    "test": "Test file",
+    "config": "Config",
+    "splits": "Train",
+    "group_by": "By group",
+    "time_by": "By time",
+    "max_train": "Most training rows",
+    "encoder": "Encoder",
+    "name": "Name",
+    "allow_missing": "Allow missing rows",
 }
-_OPTION = re.compile(rf"(?:\b([Pp])ass |(?<![\w'-]))({'|'.join(_CONTROLS)})(?![\w-])")
-_UPLOADS = re.compile(r"(?:^|(?<=\s))(?:[A-Z]:)?[/\\](?:(?!: ).)*?[/\\]uploads[/\\][0-9a-f]{24}[/\\]")
+CHOICES: dict[str, dict[Any, str]] = {
+    "task": {"sentence": "One text", "pair": "Pair of texts", "tagging": "Tagged tokens"},
+    "target": {"class": "Classes", "number": "Numbers"},
+    "header": {True: "Column names", False: "Data"},
+    "quoting": {True: "Wrap a cell", False: "Are plain characters"},
+}
 
 
-def for_page(message: str) -> str:
-    """Names controls where a message names options, and an upload by its file name alone."""
-    verbs = {"P": "Set ", "p": "set ", None: ""}
-    return _OPTION.sub(lambda found: verbs[found[1]] + _CONTROLS[found[2]], _UPLOADS.sub("", message))
+def for_page(finding: Finding) -> str:
+    """Options go by the names of their controls, and an upload by its file name alone."""
+    if (file := Path(finding.where)).is_relative_to(uploads := data_dir() / "uploads"):
+        finding = replace(finding, where="/".join(file.relative_to(uploads).parts[1:]))
+    return finding.worded(_as_control)
+
+
+def _as_control(option: Option) -> str:
+    if option.name not in CONTROLS:
+        return as_flag(option)
+    control = f"“{CONTROLS[option.name]}”"
+    value = CHOICES.get(option.name, {}).get(option.value, option.value)
+    if not isinstance(value, str):
+        return f"set {control}" if option.with_verb else control
+    return f"set {control} to {value}" if option.with_verb else f"{control} ({value})"
 
 
 def contents(corpus: Corpus, dataset: Dataset) -> str:
