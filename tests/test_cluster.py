@@ -22,7 +22,7 @@ START_TWO_NODES = """
 import signal
 from ray.cluster_utils import Cluster
 cluster, node = Cluster(), {"node_ip_address": "127.0.0.1", "num_cpus": 1}
-cluster.add_node(include_dashboard=False, **node)
+cluster.add_node(include_dashboard=False, num_gpus=1, **node)
 other = cluster.add_node(**node)
 print("ready", cluster.address, other.all_processes["raylet"][0].process.pid, flush=True)
 signal.pause()
@@ -85,7 +85,10 @@ def stored(study):
 def test_a_cluster_that_loses_a_node_stores_what_one_machine_does(
     cluster, reviews_file, tiny_bert, brief_training, new_home, tmp_path
 ):
+    import ray
     import torch
+
+    from core.training.cluster import connect
 
     address, both, other = cluster
     settings = {
@@ -126,8 +129,13 @@ def test_a_cluster_that_loses_a_node_stores_what_one_machine_does(
     assert len(Study(tmp_path / "spread").runs) == 16
     assert stored(tmp_path / "spread") == stored(tmp_path / "local")
 
-    with pytest.raises(core.WorthitError, match="cluster has no 'cuda'"):
-        core.extend(tmp_path / "spread", seeds=3, device="cuda", ray=address)
+    with pytest.raises(core.WorthitError, match="cluster has no 'mps'"):
+        core.extend(tmp_path / "spread", seeds=3, device="mps", ray=address)
+
+    # The head only claims to have a GPU, which is enough for Ray to treat its tasks as a GPU's.
+    with connect(address, "cuda") as gpus:
+        workers = {ray.get(gpus._submit(lambda device: os.getpid())) for _ in range(3)}
+    assert len(workers) == 1, "a GPU's worker must outlive a task, to keep its encoder"
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,9 @@ class Cluster:
         self._threads = min(torch.get_num_threads(), *cores) if self.device.type == "cpu" else 1
         needs = {"num_cpus": self._threads} if self.device.type == "cpu" else {"num_cpus": 0, "num_gpus": 1}
         self._workers = sum(count // self._threads for count in cores) if self.device.type == "cpu" else gpus
-        self._remote: Any = ray.remote(max_retries=_RETRIES, **needs)(_work)  # type: ignore[call-overload]
+        # By default Ray ends a GPU's worker after each task, and the encoder would be loaded for every batch.
+        remote = ray.remote(max_retries=_RETRIES, max_calls=0, **needs)  # type: ignore[call-overload]
+        self._remote: Any = remote(_work)
 
     def fill(self, study: Study, loaded: Mapping[str, Loaded], tell: Tell) -> None:
         ledger, training = Ledger(study, tell), list[Any]()
