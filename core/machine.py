@@ -3,9 +3,11 @@
 import os
 import platform
 import re
+import runpy
 import shutil
 from contextlib import suppress
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 
@@ -21,4 +23,8 @@ def machine_name() -> str:
 
 
 def seems_to_have_cuda() -> bool:
-    return shutil.which("nvidia-smi") is not None
+    """An NVIDIA driver, and a torch that was built for it. The one that pip installs on Windows is not."""
+    torch = find_spec("torch")
+    assert torch is not None and torch.origin is not None
+    build = runpy.run_path(str(Path(torch.origin).with_name("version.py")))
+    return build["cuda"] is not None and shutil.which("nvidia-smi") is not None
