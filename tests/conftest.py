@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -68,15 +69,16 @@ def cli():
 
 @pytest.fixture(scope="session")
 def brief_training():
-    """Inside it, the quick preset trains for 60 steps at one rate."""
+    """Inside it, the quick preset trains for a few steps at one rate."""
 
     @contextmanager
-    def patched():
-        brief = {"passes": 1, "min_steps": 60, "checks": 3, "rates": (3e-3,), "first_rates": (3e-3,)}
-        recipes = presets.PRESETS["quick"].recipes
+    def patched(steps=60, checks=3):
+        quick, brief = presets.PRESETS["quick"], {"passes": 1, "min_steps": steps, "checks": checks}
+        one_rate = {"rates": (3e-3,), "first_rates": (3e-3,)}
+        recipes = {head: each.model_copy(update=brief | one_rate) for head, each in quick.recipes.items()}
+        fine_tuning = quick.fine_tuning.model_copy(update=brief)
         with pytest.MonkeyPatch.context() as patch:
-            for head, recipe in list(recipes.items()):
-                patch.setitem(recipes, head, recipe.model_copy(update=brief))
+            patch.setitem(presets.PRESETS, "quick", replace(quick, recipes=recipes, fine_tuning=fine_tuning))
             yield patch
 
     return patched

@@ -13,12 +13,15 @@ import torch
 
 from ..errors import ModelError
 from ..nn.batch import by_token_budget
+from ..nn.memory import before_batch
 from ..nn.products import cpu_has_bf16, multiply_in_bf16, quicken_inference
 from ..scoring import Array
 from .known import KNOWN_ENCODERS
 from .sources import file_digest, first_line, hub_snapshot
 
 MAX_PIECES = 512
+# Unless told not to, transformers fetches a GPU's kernels from the Hub, at no pinned revision.
+NO_REMOTE_CODE = {"trust_remote_code": False, "use_kernels": False}
 _BATCH_TOKENS = {"cpu": 1024, "mps": 8192, "cuda": 16384}  # padding included
 # These end in a plain layer, with no final norm, so their first layers are a model of the same kind.
 _CUTTABLE = ("bert", "camembert", "distilbert", "electra", "mpnet", "roberta", "xlm-roberta")
@@ -132,7 +135,7 @@ class Encoder:
         try:
             cut = {"num_hidden_layers": self.depth} if self.depth < self.layers else {}
             model, loading = AutoModel.from_pretrained(
-                self.folder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True, **cut
+                self.folder, dtype=torch.float32, output_loading_info=True, **NO_REMOTE_CODE, **cut
             )
             model.config.use_cache = False  # a decoder would keep every layer's keys for a next token
             # transformers fills in missing weights at random. Only the pooler's are never used.
@@ -251,6 +254,7 @@ class Encoder:
         return states
 
     def _feed(self, inputs: Sequence[Pieces], width: int) -> dict[str, torch.Tensor]:
+        before_batch(self.device)
         shape = (len(inputs), width or max(len(pieces.ids) for pieces in inputs))
         ids = np.full(shape, self.tokenizer.pad_token_id or 0, np.int64)
         mask, segments = np.zeros(shape, np.int64), np.zeros(shape, np.int64)

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from ..nn.batch import Batch, by_token_budget
-from ..nn.memory import InParts
+from ..nn.memory import InParts, before_batch
 from ..scoring import Array
 from .cache import FeatureCache
 from .circulant import CirculantRows
@@ -44,6 +44,7 @@ class FrozenFeatures(Features):
         """Vectors at their stored precision, and each token's row among them."""
 
     def batch(self, rows: Array, device: torch.device) -> Batch:
+        before_batch(device)
         vectors, tokens = self.vectors_of(rows)
         return Batch(torch.from_numpy(vectors).to(device).float(), tokens, self.lengths[rows].ravel())
 

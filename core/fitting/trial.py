@@ -176,7 +176,7 @@ class Trial:
         head = self.head
         self._in_parts(rows, self._take_gradient)
         if head.padded:
-            torch.nn.utils.clip_grad_norm_(head.parameters(), self.problem.recipe.clip_norm, foreach=True)
+            torch.nn.utils.clip_grad_norm_(head.parameters(), self.problem.recipe.clip_norm)
         self.optimiser.step()
         if self._schedule is not None:
             self._schedule.step()

@@ -1,8 +1,9 @@
-"""Going on with smaller batches when the GPU's memory runs out."""
+"""Keeping within a GPU's memory, and going on with smaller batches when it runs out."""
 
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from typing import TypeVar
 
 import numpy as np
@@ -13,6 +14,14 @@ from ..scoring import Array
 
 T = TypeVar("T")
 log = logging.getLogger("worthit")
+_BATCHES_PER_MPS_CLEARING = 32
+_mps_batches = count(1)
+
+
+def before_batch(device: torch.device) -> None:
+    """MPS keeps a compiled graph for every shape that it has seen, and nearly every batch has new ones."""
+    if device.type == "mps" and next(_mps_batches) % _BATCHES_PER_MPS_CLEARING == 0:
+        torch.mps.empty_cache()
 
 
 class InParts:
@@ -51,5 +60,5 @@ def memory_explained(device: torch.device) -> Iterator[None]:
 
 def is_out_of_memory(error: RuntimeError) -> bool:
     # MPS and the CPU's allocator raise a plain RuntimeError.
-    signs = ("out of memory", "can't allocate memory")
+    signs = ("out of memory", "Invalid buffer size", "can't allocate memory")
     return isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import torch
 
-from ..embeddings.contextual import Encoder
+from ..embeddings.contextual import NO_REMOTE_CODE, Encoder
 from ..embeddings.static import StaticVectors
 from ..errors import DataError, ModelError
 from ..scoring import Array
@@ -117,7 +117,9 @@ class Reader:
         from transformers import BertForPreTraining
 
         load: Any = BertForPreTraining.from_pretrained  # its annotation omits the loading report
-        model, loading = load(self._encoder.folder, dtype=torch.float32, output_loading_info=True)
+        model, loading = load(
+            self._encoder.folder, dtype=torch.float32, output_loading_info=True, **NO_REMOTE_CODE
+        )
         if loading["missing_keys"]:
             raise ModelError(
                 f"{self.name} was published without its pretraining heads. Choose another model."
