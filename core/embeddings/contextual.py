@@ -26,7 +26,8 @@ _BATCH_TOKENS = {"cpu": 1024, "mps": 8192, "cuda": 16384}  # padding included
 # These end in a plain layer, with no final norm, so their first layers are a model of the same kind.
 _CUTTABLE = ("bert", "camembert", "distilbert", "electra", "mpnet", "roberta", "xlm-roberta")
 _SMALL_FILES = ("config.json", "tokenizer*", "special_tokens_map.json", "vocab.*", "merges.txt", "*.model")
-_WEIGHTS = ("model*.safetensors", "model.safetensors.index.json")
+_SAFETENSORS = ("model*.safetensors", "model.safetensors.index.json")
+_OLDER_WEIGHTS = ("pytorch_model*.bin", "pytorch_model.bin.index.json")  # torch reads only tensors from them
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,12 +78,9 @@ class Encoder:
                 raise ModelError("its tokenizer files are missing")
             if not self.tokenizer.is_fast:
                 raise ModelError("it has no fast tokenizer")
+            self.limit: int = min(MAX_PIECES, self.tokenizer.model_max_length, _usable_positions(config))
         except Exception as error:
             raise self._unusable(error) from error
-        positions = getattr(config, "max_position_embeddings", -1)
-        self.limit: int = min(
-            MAX_PIECES, self.tokenizer.model_max_length, positions if positions > 0 else 10**9
-        )
         probe = self.tokenizer("a", "a")
         self._second_segment: int | None = None
         if "token_type_ids" in probe:
@@ -93,7 +91,7 @@ class Encoder:
         if path.is_dir():
             self.folder = path.resolve()
             self.name, self.source = self.folder.name, str(self.folder)
-            patterns = (*_SMALL_FILES, *_WEIGHTS, "pytorch_model*.bin")
+            patterns = (*_SMALL_FILES, *_SAFETENSORS, _OLDER_WEIGHTS[0])
             self.revision = file_digest(sorted({file for pattern in patterns for file in path.glob(pattern)}))
         elif path.is_absolute() or self.source.startswith("."):
             raise ModelError("there is no such folder")
@@ -102,7 +100,9 @@ class Encoder:
             self.name, pinned = (
                 (known.name, known.commit) if known else (self.source.rpartition("/")[2], None)
             )
-            self.folder = hub_snapshot(self.source, revision or pinned, _SMALL_FILES, _WEIGHTS)
+            self.folder = hub_snapshot(
+                self.source, revision or pinned, _SMALL_FILES, _SAFETENSORS, _OLDER_WEIGHTS
+            )
             self.revision = self.folder.name
 
     def _unusable(self, error: Exception) -> ModelError:
@@ -118,8 +118,8 @@ class Encoder:
 
     @property
     def disk_bytes(self) -> int:
-        files = [file for pattern in _WEIGHTS for file in self.folder.glob(pattern)]
-        return sum(file.stat().st_size for file in files or self.folder.glob("pytorch_model*.bin"))
+        files = [file for pattern in _SAFETENSORS for file in self.folder.glob(pattern)]
+        return sum(file.stat().st_size for file in files or self.folder.glob(_OLDER_WEIGHTS[0]))
 
     @cached_property
     def model(self) -> Any:
@@ -276,6 +276,20 @@ class Encoder:
         probe = self.tokenizer("a")
         text = [position for position, segment in enumerate(probe.sequence_ids()) if segment is not None]
         return probe["input_ids"][: text[0]], probe["input_ids"][text[-1] + 1 :]
+
+
+def _usable_positions(config: Any) -> int:
+    """RoBERTa and its kin count positions from past the padding id. Only the model's own table says so."""
+    from transformers import AutoModel
+
+    positions: int = getattr(config, "max_position_embeddings", -1)
+    if positions <= 0:
+        return MAX_PIECES
+    with torch.device("meta"):
+        modules = AutoModel.from_config(config, trust_remote_code=False).named_modules()
+    table = next((module for name, module in modules if name.endswith("position_embeddings")), None)
+    padding = getattr(table, "padding_idx", None)
+    return positions if padding is None else positions - int(padding) - 1
 
 
 def _has_bf16(device: torch.device) -> bool:

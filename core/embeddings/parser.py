@@ -47,7 +47,7 @@ class Parser:
                 ) from error
         else:
             instead = "set WORTHIT_PARSER to its folder"
-            self._nlp = _load(spacy_model("en_core_web_sm", ["*"], _check, instead))
+            self._nlp = _load(spacy_model("en_core_web_sm", _check, instead))
         self.name = "{lang}_{name}-{version}".format_map(self._nlp.meta)
 
     def annotate(self, examples: Sequence[Example], parse: bool) -> list[Annotation]:

@@ -25,41 +25,43 @@ SPACY_PACKAGES = {
 }
 
 
-def hub_snapshot(repo: str, revision: str | None, patterns: Sequence[str], needs: Sequence[str]) -> Path:
-    """The repository's folder in the Hub cache, holding a file for at least one pattern of `needs`.
+def hub_snapshot(repo: str, revision: str | None, patterns: Sequence[str], *formats: Sequence[str]) -> Path:
+    """The repository's folder in the Hub cache, with `patterns` and the first of the `formats` that it has.
 
     The folder's name is the commit. A pinned revision that is already cached is used without the network.
     """
     from huggingface_hub import constants, snapshot_download
 
-    def complete(folder: Path) -> bool:
-        return any(any(folder.glob(pattern)) for pattern in needs)
+    def holds(folder: Path, weights: Sequence[str]) -> bool:
+        return any(any(folder.glob(pattern)) for pattern in weights)
 
     marker = cache_dir() / "models" / "fetched" / f"{repo.replace('/', '--')}-{revision}"
     cached = Path(constants.HF_HUB_CACHE, f"models--{repo.replace('/', '--')}", "snapshots", str(revision))
-    if marker.exists() and complete(cached):
+    if marker.exists() and any(holds(cached, weights) for weights in formats):
         return cached
-    try:
-        folder = Path(snapshot_download(repo, revision=revision, allow_patterns=[*patterns, *needs]))
-    except Exception as error:  # the Hub client raises its own, its HTTP library's and the system's errors
-        raise ModelError(f"huggingface.co did not give it ({first_line(error)})") from error
-    if not complete(folder):
-        raise ModelError(f"its repository has no {needs[0]}")
-    if folder == cached:
-        # A snapshot folder exists as soon as its first file lands, so only this says that all of them did.
-        marker.parent.mkdir(parents=True, exist_ok=True)
-        marker.touch()
-    return folder
+    for weights in formats:
+        try:
+            folder = Path(snapshot_download(repo, revision=revision, allow_patterns=[*patterns, *weights]))
+        except (
+            Exception
+        ) as error:  # the Hub client raises its own, its HTTP library's and the system's errors
+            raise ModelError(f"huggingface.co did not give it ({first_line(error)})") from error
+        if holds(folder, weights):
+            if folder == cached:
+                # A snapshot folder exists as soon as its first file lands, so only this says that all did.
+                marker.parent.mkdir(parents=True, exist_ok=True)
+                marker.touch()
+            return folder
+    raise ModelError(f"its repository has no {' or '.join(weights[0] for weights in formats)}")
 
 
-def spacy_model(name: str, patterns: Sequence[str], check: Callable[[Path], None], instead: str) -> Path:
-    """The first copy of a spaCy model that passes `check`: installed, downloaded before, Hub, conda-forge."""
+def spacy_model(name: str, check: Callable[[Path], None], instead: str) -> Path:
+    """The first copy of a spaCy model that passes `check`: installed, downloaded before, or conda-forge's."""
     unpacked = cache_dir() / "models" / f"{name}-{SPACY_VERSION}"
     had_copy = unpacked.is_dir()
     sources: dict[str, Callable[[], Path | None]] = {
         "the installed package": lambda: _installed(name),
         str(unpacked): lambda: unpacked if had_copy else None,
-        "the Hub": lambda: hub_snapshot(f"spacy/{name}", None, patterns, ["meta.json"]),
         "conda-forge": lambda: _from_conda_forge(name, unpacked, replace=had_copy),
     }
     causes = []

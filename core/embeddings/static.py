@@ -48,10 +48,7 @@ class StaticVectors:
 
 def glove_840b() -> StaticVectors:
     folder = spacy_model(
-        "en_core_web_lg",
-        ["vocab/*"],
-        _check_glove_840b,
-        "name a vector file in --embeddings in place of glove",
+        "en_core_web_lg", _check_glove_840b, "name a vector file in --embeddings in place of glove"
     )
     size = sum((folder / "vocab" / name).stat().st_size for name in ("vectors", "key2row"))
     return StaticVectors("GloVe 840B", "glove", f"en_core_web_lg-{SPACY_VERSION}", _spacy_table(folder), size)

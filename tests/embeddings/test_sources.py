@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+from huggingface_hub.utils import filter_repo_objects
 from numpy.testing import assert_array_equal
 from safetensors.numpy import save_file
 from spacy.vocab import Vocab
@@ -58,16 +59,15 @@ def fetch():
         if not (folder / "meta.json").read_text().startswith("sound"):
             raise ValueError("it is broken")
 
-    return sources.spacy_model(NAME, ["*"], check, "do without")
+    return sources.spacy_model(NAME, check, "do without")
 
 
 @pytest.mark.parametrize(
     ("states", "winner", "asked"),
     [
         ({"installed": "sound", "hub": "sound", "conda": "sound"}, "installed", []),
-        ({"installed": "broken", "hub": "sound", "conda": "sound"}, "hub", ["hub"]),
-        ({"hub": "broken", "conda": "sound"}, "conda", ["hub", "conda"]),
-        ({"conda": "sound"}, "conda", ["hub", "conda"]),
+        ({"installed": "broken", "conda": "sound"}, "conda", ["conda"]),
+        ({"hub": "sound", "conda": "sound"}, "conda", ["conda"]),  # the Hub's copy has no pinned version
     ],
 )
 def test_the_first_sound_source_serves(tmp_path, offered, states, winner, asked):
@@ -88,9 +88,7 @@ def test_a_download_is_reused_and_replaced_only_when_damaged(tmp_path, offered):
 
 def test_when_no_source_serves_the_message_gives_every_cause(tmp_path, offered):
     offered["installed"] = model_folder(tmp_path / "installed", "broken")
-    with pytest.raises(
-        ModelError, match=r"package: it is broken.*hub is down.*conda is down.*or do without\.$"
-    ):
+    with pytest.raises(ModelError, match=r"package: it is broken.*conda is down.*or do without\.$"):
         fetch()
 
 
@@ -107,6 +105,20 @@ def test_a_pinned_snapshot_is_reused_only_after_a_whole_download(tmp_path, offer
     (cached / "meta.json").unlink()
     with pytest.raises(ModelError, match=r"has no meta\.json"):
         snapshot()
+
+
+@pytest.mark.parametrize(
+    ("published", "fetched"), [(["new.safetensors", "old.bin"], "new.safetensors"), (["old.bin"], "old.bin")]
+)
+def test_only_the_first_format_that_a_repository_has_is_fetched(tmp_path, monkeypatch, published, fetched):
+    def download(repo, revision, allow_patterns):
+        for name in filter_repo_objects(published, allow_patterns=allow_patterns):
+            (tmp_path / name).touch()
+        return tmp_path
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    folder = sources.hub_snapshot("owner/model", None, [], ["*.safetensors"], ["*.bin"])
+    assert [name for name in published if (folder / name).exists()] == [fetched]
 
 
 def test_a_parser_folder_that_holds_no_model_is_refused(tmp_path, monkeypatch):
