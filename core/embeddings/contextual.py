@@ -21,7 +21,7 @@ from .sources import file_digest, first_line, hub_snapshot
 
 MAX_PIECES = 512
 # Unless told not to, transformers fetches a GPU's kernels from the Hub, at no pinned revision.
-NO_REMOTE_CODE = {"trust_remote_code": False, "use_kernels": False}
+NO_REMOTE_CODE: dict[str, Any] = {"trust_remote_code": False, "use_kernels": False}
 _BATCH_TOKENS = {"cpu": 1024, "mps": 8192, "cuda": 16384}  # padding included
 # These end in a plain layer, with no final norm, so their first layers are a model of the same kind.
 _CUTTABLE = ("bert", "camembert", "distilbert", "electra", "mpnet", "roberta", "xlm-roberta")
@@ -133,7 +133,7 @@ class Encoder:
         from transformers import AutoModel
 
         try:
-            cut = {"num_hidden_layers": self.depth} if self.depth < self.layers else {}
+            cut: dict[str, Any] = {"num_hidden_layers": self.depth} if self.depth < self.layers else {}
             model, loading = AutoModel.from_pretrained(
                 self.folder, dtype=torch.float32, output_loading_info=True, **NO_REMOTE_CODE, **cut
             )
@@ -232,7 +232,8 @@ class Encoder:
 
     def _layers(self, inputs: Sequence[Pieces], depths: Sequence[int]) -> list[Array]:
         """[depths, padded length, dimension] per input."""
-        model, widths, found = self.model, np.array([self._width(len(each.ids)) for each in inputs]), {}
+        model, widths = self.model, np.array([self._width(len(each.ids)) for each in inputs])
+        found: dict[int, Array] = {}
         precision = (
             torch.autocast(self.device.type, torch.bfloat16) if _has_bf16(self.device) else nullcontext()
         )

@@ -40,7 +40,7 @@ class _QuickLinear(nn.Linear):
             return linear(inputs, self.weight, self.bias)
         # A few rows would get another kernel, which rounds otherwise, and so depend on their batch.
         product = linear(with_spare_rows(rows, 0), self.weight, self.bias)
-        return product[: len(rows)].unflatten(0, inputs.shape[:-1])
+        return product[: len(rows)].view(*inputs.shape[:-1], -1)
 
 
 def quicken_inference(model: nn.Module) -> None:
