@@ -1,58 +1,60 @@
-"""Starting a fresh Python on this very copy of the package."""
+"""Calling a function of this package in a fresh Python.
+
+Arguments and answers travel as JSON, and the function's own annotations give them their types back.
+"""
 
 import json
 import subprocess
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
+from typing import TypeVar, TypeVarTuple, get_type_hints
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, validate_call
 from pydantic_core import to_json
 
 from .errors import DataError, Finding, ModelError, StudyError, WorthitError
 
+Answer = TypeVar("Answer")
+Arguments = TypeVarTuple("Arguments")
 _ERRORS = {error.__name__: error for error in (DataError, ModelError, StudyError)}
+# Inner imports are relative, so this very copy works as `core` even where it is installed under another name.
+_START = (
+    "import sys; sys.path.insert(0, sys.argv[1]); from core.interpreter import answer; answer(*sys.argv[2:])"
+)
 
 
-def python_command(module: str, function: str, *arguments: str) -> list[str]:
-    """-P keeps the user's folder off the path. Inner imports are relative, so `core` works installed too."""
-    code = (
-        "import sys; sys.path.insert(0, sys.argv[1]); "
-        f"from core.{module} import {function}; {function}(*sys.argv[2:])"
-    )
-    return [
-        sys.executable,
-        "-P",
-        "-X",
-        "faulthandler",
-        "-c",
-        code,
-        str(Path(__file__).parents[1]),
-        *arguments,
-    ]
-
-
-def reply_with(work: Callable[[], object]) -> None:
-    """In the fresh process: prints the result, or the error, as the last line."""
-    try:
-        reply = {"answer": work()}
-    except WorthitError as error:
-        reply = {"error": type(error).__name__, "finding": error.finding}
-    print("\n" + to_json(reply, ensure_ascii=True).decode(), flush=True)
-
-
-def ask(command: list[str], question: object = None) -> object:
-    """Runs a command that ends in `reply_with`. The question goes to its standard input."""
-    ended = subprocess.run(command, input=to_json(question), capture_output=True, check=False)
+def in_fresh_process(function: Callable[[*Arguments], Answer], *arguments: *Arguments) -> Answer:
+    """What the function returns, or the WorthitError that it raises. It must be at the top of its module."""
+    command = python_command(function, *arguments)
+    ended = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     try:
         reply = json.loads(ended.stdout.splitlines()[-1])
     except (IndexError, ValueError):
-        raise WorthitError(f"{cause_of_death(ended.stderr.decode(errors='replace'))} Try again.") from None
+        raise WorthitError(cause_of_death(ended.stderr.decode(errors="replace")), "Try again.") from None
     if "error" in reply:
-        raise _ERRORS.get(reply["error"], WorthitError)(
-            TypeAdapter(Finding).validate_python(reply["finding"])
-        )
-    return reply["answer"]
+        finding = TypeAdapter(Finding).validate_python(reply["finding"])
+        raise _ERRORS.get(reply["error"], WorthitError)(finding)
+    returned: Answer = TypeAdapter(get_type_hints(function)["return"]).validate_python(reply["answer"])
+    return returned
+
+
+def python_command(function: Callable[[*Arguments], object], *arguments: *Arguments) -> list[str]:
+    """The arguments are on the command line, so they must be small. -P keeps the user's folder off the path."""
+    python = [sys.executable, "-P", "-X", "faulthandler", "-c", _START, str(Path(__file__).parents[1])]
+    module = function.__module__.removeprefix(__name__.rpartition(".")[0])
+    return [*python, module, function.__name__, to_json(arguments, ensure_ascii=True).decode()]
+
+
+def answer(module: str, name: str, arguments: str) -> None:
+    """In the fresh process: makes the call, and prints its result or its error as the last line."""
+    function = validate_call(getattr(import_module(module, __package__), name))
+    try:
+        reply = {"answer": function(*json.loads(arguments))}
+    except WorthitError as error:
+        reply = {"error": type(error).__name__, "finding": error.finding}
+    print("\n" + to_json(reply, ensure_ascii=True).decode(), flush=True)
 
 
 def cause_of_death(output: str) -> str:

@@ -25,6 +25,7 @@ from ..store.library import checked_name, is_study
 from ..store.read import Study
 from ..training.request import Extension, RunArguments
 from .outcome import JobStatus, status_of
+from .worker import train
 
 _RESERVE_BYTES = 16 << 10
 _EXIT_SECONDS = 30
@@ -199,7 +200,7 @@ def _launch(folder: Path, token: str, directory: Path) -> int:
     """In a session of its own, so that Ctrl-C on the server does not reach it."""
     with (folder / job_board.LOG).open("wb") as log:
         worker = subprocess.Popen(
-            python_command("jobs.worker", "train", folder.name, token),
+            python_command(train, folder.name, token),
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

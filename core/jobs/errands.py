@@ -3,19 +3,18 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
 from ..data.options import ReadOptions
-from ..interpreter import ask, python_command
+from ..interpreter import in_fresh_process
 from ..paths import require_writable
+from ..store.read import Study
 from ..training.progress import Preflight
-from ..training.request import RunArguments, Source
+from ..training.request import RunArguments, Source, build_request
 
 
 def preflight(arguments: RunArguments) -> Preflight:
     """Checks the data and times a little of the work. Models that are not here yet are downloaded first."""
     require_writable("estimate a study")
-    return TypeAdapter(Preflight).validate_python(_ask("preflight", arguments.checked()))
+    return in_fresh_process(_preflight, arguments.checked())
 
 
 def attach(
@@ -30,14 +29,32 @@ def attach(
 ) -> Path:
     """Puts the text back into a study, and returns its folder."""
     require_writable("attach text")
-    return Path(str(_ask("attach", (study_path, Source(data, dev, test, options, config, splits)))))
+    return in_fresh_process(_attach, study_path, Source(data, dev, test, options, config, splits))
 
 
 def measure(study_path: Path) -> None:
     """Times the study's saved models on this machine."""
     require_writable("measure costs")
-    _ask("measure", study_path)
+    in_fresh_process(_measure, study_path)
 
 
-def _ask(errand: str, question: object) -> object:
-    return ask(python_command("jobs.worker", "answer", errand), question)
+def _preflight(arguments: RunArguments) -> Preflight:
+    request = build_request(arguments)  # first, so that bad data need not wait for torch
+
+    from ..nn.device import pick_device
+    from ..training.estimate import estimate
+
+    return estimate(request, pick_device(request.arguments.device))
+
+
+def _attach(study_path: Path, source: Source) -> Path:
+    from ..training.attach import attach_text
+
+    return attach_text(Study(study_path), source)
+
+
+def _measure(study_path: Path) -> None:
+    from ..nn.device import pick_device
+    from ..serving.costs import measure_costs
+
+    measure_costs(Study(study_path), str(pick_device()))

@@ -1,23 +1,20 @@
-"""What runs inside a worker process."""
+"""What runs inside a training job's process."""
 
 import logging
-import sys
 import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
-from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from ..errors import Finding, StudyError, WorthitError
-from ..interpreter import reply_with
 from ..store import job_board
 from ..store.job_board import Job, board
 from ..store.read import Study
 from ..training.progress import Progress
-from ..training.request import Extension, RunArguments, Source, build_request
+from ..training.request import Extension, RunArguments, build_request
 
 _NOTE_EVERY_SECONDS = 0.5
 _LOOK_EVERY_SECONDS = 0.5
@@ -117,32 +114,3 @@ def _wait(job: Job, notes: _Notes, in_the_way: Callable[[Job, dict[str, str]], b
             shown = ahead[-1].folder.name
             notes.write(state="queued", message=f"Waiting for {shown}")
         time.sleep(_LOOK_EVERY_SECONDS)
-
-
-def answer(errand: str) -> None:
-    """Reads a question on standard input, and prints the reply as the last line."""
-    question = sys.stdin.buffer.read()
-    reply_with(lambda: {"preflight": _preflight, "attach": _attach, "measure": _measure}[errand](question))
-
-
-def _preflight(question: bytes) -> object:
-    request = build_request(TypeAdapter(RunArguments).validate_json(question))
-
-    from ..nn.device import pick_device
-    from ..training.estimate import estimate
-
-    return estimate(request, pick_device(request.arguments.device))
-
-
-def _attach(question: bytes) -> object:
-    from ..training.attach import attach_text
-
-    path, source = TypeAdapter(tuple[Path, Source]).validate_json(question)
-    return attach_text(Study(path), source)
-
-
-def _measure(question: bytes) -> object:
-    from ..nn.device import pick_device
-    from ..serving.costs import measure_costs
-
-    return measure_costs(Study(TypeAdapter(Path).validate_json(question)), str(pick_device()))

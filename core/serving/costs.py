@@ -15,7 +15,7 @@ import psutil
 from ..corpus import Example
 from ..fitting.budget import Budget
 from ..fitting.presets import preset_named
-from ..interpreter import ask, python_command, reply_with
+from ..interpreter import in_fresh_process
 from ..machine import machine_name
 from ..store import layout, write
 from ..store.read import Study
@@ -50,8 +50,7 @@ def measure_costs(study: Study, device: str, tell: Callable[[str], None] = lambd
     for contender in study.manifest.trained:
         tell(f"{contender.name}: measuring speed and memory")
         others_load.append(psutil.cpu_percent(interval=_LOAD_SECONDS))
-        command = python_command("serving.costs", "answer", str(study.path), contender.key, device)
-        models.append(Cost.model_validate(ask(command)))
+        models.append(in_fresh_process(_measure, study.path, contender.key, device))
     costs = Costs(
         machine=machine_name(),
         measured=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -63,12 +62,8 @@ def measure_costs(study: Study, device: str, tell: Callable[[str], None] = lambd
     return costs
 
 
-def answer(path: str, key: str, device: str) -> None:
-    """Runs in the fresh process."""
-    reply_with(lambda: _measure(Study(Path(path)), key, device))
-
-
-def _measure(study: Study, key: str, device: str) -> Cost:
+def _measure(path: Path, key: str, device: str) -> Cost:
+    study = Study(path)
     contender, runs, examples = study.contender(key), study.runs_at(key, FULL), _sample(study)
     model, process = load_saved(study, contender, device), psutil.Process()
 

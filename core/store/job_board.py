@@ -86,7 +86,7 @@ def board() -> Iterator[dict[str, Job]]:
 def find_worker(pid: int, token: str) -> psutil.Process | None:
     try:
         process = psutil.Process(pid)
-        return process if token in process.cmdline() else None
+        return process if token in " ".join(process.cmdline()) else None
     except psutil.Error:
         return None
 
