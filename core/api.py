@@ -16,10 +16,11 @@ from .corpus import HeadName, Kind, ScoreName
 from .data.catalogue.entries import CATALOGUE
 from .data.options import ReadOptions
 from .data.unlabelled import as_example, read_inputs
+from .embeddings import cache as feature_cache
 from .errors import DataError
 from .paths import studies_dir
 from .serving.live import Prediction, available, predict_all
-from .store import archive, feature_cache
+from .store import archive
 from .store.atomic import staged
 from .store.library import StudyEntry, list_studies, open_study, safe_name
 from .study import DEFAULT_FRACTIONS

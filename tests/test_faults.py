@@ -13,8 +13,8 @@ import pytest
 
 import core
 from core import jobs, paths
+from core.embeddings.cache import cache_size
 from core.fitting.presets import PRESETS
-from core.store.feature_cache import cache_size
 from core.store.job_board import board
 
 resource = pytest.importorskip("resource", reason="needs POSIX signals and limits")

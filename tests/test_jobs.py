@@ -12,8 +12,8 @@ import pytest
 
 import core
 from core import jobs, paths
+from core.embeddings.cache import cache_size
 from core.errors import DataError, StudyError, WorthitError
-from core.store.feature_cache import cache_size
 from core.store.job_board import board
 from core.store.manage import delete_study, rename_study
 
@@ -46,7 +46,7 @@ def test_two_starts_of_one_study_share_a_worker(small):
         first, second = browsers.map(jobs.start, ["one", "one"], [small, respelt])
     assert first.path == second.path == paths.studies_dir() / "one"
     with board() as found:
-        workers = [child.pid for child in psutil.Process().children() if "one" in child.cmdline()]
+        workers = [child.pid for child in psutil.Process().children() if '"one"' in " ".join(child.cmdline())]
         assert workers == [found["one"].ticket.pid]
     with pytest.raises(StudyError, match="already running with other settings"):
         jobs.start("one", replace(small, seeds=2))

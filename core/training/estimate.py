@@ -18,7 +18,7 @@ import torch
 from ..contenders.baselines import BASELINES, Baseline, Lesson, texts_of
 from ..contenders.loading import Loaded, Loader
 from ..corpus import Example
-from ..embeddings.cache import cached_keys
+from ..embeddings.cache import cache_cap, cached_keys
 from ..embeddings.features import EncoderFeatures, Features, PieceFeatures
 from ..embeddings.inputs import Inputs
 from ..embeddings.parser import Parser
@@ -33,7 +33,6 @@ from ..nn.products import BF16_GAIN
 from ..paths import cache_dir
 from ..scoring import Array, Gold
 from ..serving.costs import costs_are_wanted
-from ..store.feature_cache import cache_cap
 from ..study import FULL, Dataset, Recipe, parse_fractions, subset_size
 from ..tasks import task_of
 from .progress import ContenderCheck, Preflight

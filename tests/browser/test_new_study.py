@@ -12,7 +12,7 @@ from playwright.sync_api import TimeoutError as WaitedTooLong
 from playwright.sync_api import expect
 
 from core import jobs
-from core.store import feature_cache
+from core.embeddings import cache as feature_cache
 from core.store.read import Study
 
 TRAINING_MS = 600_000

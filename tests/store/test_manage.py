@@ -7,8 +7,9 @@ import core
 from core import jobs, paths
 from core.cli.flags import split_names
 from core.cli.serve import server_command
+from core.embeddings import cache as feature_cache
 from core.errors import StudyError, WorthitError
-from core.store import feature_cache, write
+from core.store import write
 from core.store.archive import import_study
 from core.store.library import bundled_name, checked_name, open_study, safe_name
 from core.store.manage import delete_study, rename_study

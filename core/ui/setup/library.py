@@ -7,8 +7,8 @@ import streamlit as st
 from ... import jobs
 from ...data.wording import counted
 from ...display import quantities
+from ...embeddings import cache as feature_cache
 from ...jobs import JobStatus
-from ...store import feature_cache
 from ...store.read import Study
 from .. import controls, texts
 from . import dialogs, notices, pictures

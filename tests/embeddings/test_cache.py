@@ -1,16 +1,16 @@
 import json
-import sqlite3
-from contextlib import closing
 
 import numpy as np
 
-from core.embeddings.cache import cache_file, cached_keys, open_cache
-from core.store.feature_cache import (
+from core.embeddings.cache import (
     DEFAULT_CAP,
     cache_cap,
+    cache_file,
     cache_size,
+    cached_keys,
     clear_cache,
     features_dir,
+    open_cache,
     set_cache_cap,
 )
 
@@ -62,17 +62,14 @@ def test_a_running_study_keeps_its_features_whatever_the_cap():
     assert cache_size() <= MB // 2
 
 
-def test_a_file_without_stamps_shrinks_too():
-    features_dir().mkdir()
-    with closing(sqlite3.connect(cache_file("r"))) as db, db:
-        db.execute("CREATE TABLE features (key BLOB PRIMARY KEY, crc INTEGER, vectors BLOB)")
-        db.executemany(
-            "INSERT INTO features VALUES (?, 0, ?)", [(key, ENTRY.tobytes()) for key in keys("old")]
-        )
-    use("new")
-    set_cache_cap(int(1.5 * MB))
-    assert cache_size() <= 1.5 * MB
-    assert (kept("new"), kept("old")) == (10, 4)
+def test_all_that_a_study_holds_stays_held_after_its_file_is_damaged():
+    with open_cache("r", 100) as running:
+        fill(running, "first")
+        fill(running, "second")
+        cache_file("r").write_bytes(b"junk" * MB)
+        running.put((key, ENTRY) for key in keys("first") | keys("second"))
+        clear_cache()
+        assert (kept("first"), kept("second")) == (10, 10)
 
 
 def test_a_damaged_file_is_dropped_before_sound_entries():
