@@ -3,8 +3,8 @@ import pickle
 import pytest
 from pydantic import TypeAdapter
 
+from core import jobs
 from core.errors import DataError, Finding, Option, WorthitError, use
-from core.interpreter import ask, python_command
 from core.paths import data_dir
 from core.ui.setup.words import for_page
 
@@ -52,5 +52,5 @@ def test_an_error_keeps_its_record_from_a_worker(tmp_path):
     file = tmp_path / "two.csv"
     file.write_text("text,topic,emotion\n" + "it boils fast,tea,joy\nthe lid broke,lid,anger\n" * 3)
     with pytest.raises(DataError) as raised:
-        ask(python_command("jobs.worker", "answer", "preflight"), {"data": str(file)})
+        jobs.preflight(jobs.RunArguments(file))
     assert use("label") in raised.value.finding.fix
