@@ -19,8 +19,10 @@ import numpy as np
 import pyarrow as pa
 import torch
 
-from core.contenders.loading import Loader
+from core.contenders import held_out_kind, resolve
+from core.contenders.workspace import Workspace
 from core.embeddings.inputs import Inputs
+from core.embeddings.known import BERT_UNCASED
 from core.embeddings.parser import Parser
 from core.embeddings.texts import text_table
 from core.fitting.inference import infer
@@ -77,8 +79,9 @@ def _train(folder: Path, fold: int, key: str) -> None:
     with ExitStack() as caches:
         inputs = Inputs(texts.take(np.concatenate([train, dev, held_out])), per_word=False)
         names = ["glove", "random"] if key == "random" else [key]  # random is scaled to GloVe
-        features = Loader(inputs, task, 0, _CPU, caches).by_names(names, None, ())[-1].features
-        assert features is not None
+        workspace = Workspace(task, inputs, 0, "cpu", caches)
+        for choice in (resolve(name, task, BERT_UNCASED) for name in names):
+            features = held_out_kind(choice).load(choice, workspace, None).features
         features.prepare(range(len(texts)), lambda share: None)
         dev_rows, answers = range(len(train), len(train) + len(dev)), gold(held_out)
         right: dict[str, list[list[int]]] = {name: [] for name in RECIPES}

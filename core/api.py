@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from .analysis.browse import default_view
 from .analysis.decision import Decision, Terms
 from .analysis.export import examples_csv
 from .analysis.labels_or_compute import Prices
-from .analysis.report import Report, build_report
+from .analysis.report import Report, build_report, decision_of
 from .analysis.verdict import DEFAULT_MARGIN
 from .corpus import HeadName, Kind, ScoreName
 from .data.catalogue.entries import CATALOGUE
@@ -19,11 +19,11 @@ from .data.unlabelled import as_example, read_inputs
 from .embeddings import cache as feature_cache
 from .errors import DataError
 from .paths import studies_dir
-from .serving.live import Prediction, available, predict_all
-from .store import archive
+from .serving.live import Prediction, predict_all, usual_models
+from .store import archive, parts
 from .store.atomic import staged
 from .store.library import StudyEntry, list_studies, open_study, safe_name
-from .study import DEFAULT_FRACTIONS
+from .study import DEFAULT_FRACTIONS, Limits
 from .training.attach import attach_text, text_is_at_hand
 from .training.given import add_predictions
 from .training.progress import Progress
@@ -105,6 +105,8 @@ def run(
     head: HeadName | None = None,
     device: str = "auto",
     ray: str | None = None,
+    max_ms: float | None = None,
+    max_mb: float | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Report:
     """Runs a study into `out`, or resumes or extends the one that is there. docs/cli.md explains the arguments."""
@@ -126,6 +128,8 @@ def run(
         head=head,
         group_by=group_by,
         time_by=time_by,
+        max_ms=max_ms,
+        max_mb=max_mb,
         device=device,
     )
     request = build_request(arguments)
@@ -133,7 +137,7 @@ def run(
     from .training.runner import run_study
 
     folder = Path(out).expanduser() if out else studies_dir() / safe_name(request.splits.dataset.name)
-    run_study(request, folder, device, on_progress or _ignore, ray)
+    run_study(request, folder, device, _recommending(folder, on_progress), ray)
     return report(folder)
 
 
@@ -153,7 +157,7 @@ def extend(
 
     from .training.runner import extend_study
 
-    extend_study(opened, extension, device, on_progress or _ignore, ray)
+    extend_study(opened, extension, device, _recommending(opened.path, on_progress), ray)
     return report(opened.path)
 
 
@@ -164,17 +168,21 @@ def report(
     score: ScoreName | None = None,
     target_score: float | None = None,
     prices: Prices | None = None,
+    max_ms: float | None = None,
+    max_mb: float | None = None,
 ) -> Report:
     """The results so far of a study, given by folder or by name. `margin` is the gain that would justify BERT."""
-    return build_report(open_study(study), Terms(margin, score, target_score, prices or Prices()))
+    return build_report(
+        open_study(study),
+        Terms(margin, score, target_score, prices or Prices(), Limits.checked(max_ms, max_mb)),
+    )
 
 
 def export_report(result: Report, file: str | Path) -> None:
     """Writes one HTML page that opens offline, on the terms that `result` was made with."""
     from .display.document import report_html
 
-    terms = Terms(result.verdict.margin, result.verdict.score, result.target_score, result.prices)
-    content = report_html(Decision(open_study(result.path), terms))
+    content = report_html(decision_of(result))
     with staged(Path(file).expanduser()) as scratch:
         scratch.write_text(content, encoding="utf-8")
 
@@ -198,9 +206,9 @@ def measure(study: str | Path, *, device: str = "auto") -> Report:
     opened = open_study(study)
 
     from .nn.device import pick_device
-    from .serving.costs import measure_costs
+    from .serving.costs import measure_again
 
-    measure_costs(opened, str(pick_device(device)), logging.getLogger("worthit").info)
+    measure_again(opened, str(pick_device(device)), logging.getLogger("worthit").info)
     return report(opened.path)
 
 
@@ -212,25 +220,27 @@ def predict(
     options: ReadOptions | None = None,
     device: str = "auto",
 ) -> list[Prediction]:
-    """Labels texts, pairs or the rows of a file with the full-size models: by default, with all of them."""
+    """Labels texts, pairs or the rows of a file with the full-size models: by default, all but the lesser rungs."""
     opened = open_study(study)
     kind, keys = opened.dataset.kind, [embeddings] if isinstance(embeddings, str) else embeddings
     if isinstance(texts, Path):
         texts = read_inputs(texts.expanduser(), kind, options or ReadOptions())
     inputs = [texts] if isinstance(texts, str) else texts
-    examples = [as_example(given, kind, f"Input {number}") for number, given in enumerate(inputs, 1)]
+    examples = [
+        as_example(given, "pair" if kind == "pair" else "sentence", f"Input {number}")
+        for number, given in enumerate(inputs, 1)
+    ]
 
     from .nn.device import pick_device
 
-    everyone = available(opened) or [opened.manifest.trained[0].key]  # with none, the first one says why
-    return predict_all(opened, examples, keys or everyone, str(pick_device(device)))
+    return predict_all(opened, examples, keys or usual_models(opened), str(pick_device(device)))
 
 
 def export_examples(study: str | Path, file: str | Path) -> None:
     """Writes the test examples as CSV, with their metrics and each contender's answer at the largest fraction."""
     if text_is_at_hand(open_study(study)):
         attach(study)
-    view = default_view(open_study(study))
+    view = default_view(parts.main(open_study(study)))
     content = examples_csv(view, view.everything)
     with staged(Path(file).expanduser()) as scratch:
         scratch.write_bytes(content)
@@ -291,5 +301,13 @@ def cache(*, cap: int | None = None, clear: bool = False) -> Cache:
     return Cache(feature_cache.features_dir(), feature_cache.cache_size(), feature_cache.cache_cap())
 
 
-def _ignore(progress: Progress) -> None:
-    return
+def _recommending(study: Path, on_progress: Callable[[Progress], None] | None) -> Callable[[Progress], None]:
+    """Training only says that there is news, and this adds what it is."""
+
+    def tell(progress: Progress) -> None:
+        if on_progress and progress.answered:
+            progress = replace(progress, message=Decision(open_study(study), Terms()).recommendation.reason)
+        if on_progress:
+            on_progress(progress)
+
+    return tell

@@ -5,7 +5,7 @@ Tag ids are 0 for O, 2t + 1 for B- of type t, and 2t + 2 for its I-.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -25,6 +25,7 @@ class Gold:
     offsets: Array
     classes: int  # classes or entity types; 0 for regression
     positive: int = 1  # the class that binary F1 scores
+    groups: Array | None = None  # per example; those of one group are no independent draws
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -32,6 +33,22 @@ class Gold:
     @cached_property
     def example_of_item(self) -> Array:
         return np.repeat(np.arange(len(self)), np.diff(self.offsets))
+
+    def items_of(self, examples: Array) -> Array:
+        return items_of(self.offsets, examples)
+
+    def take(self, examples: Array) -> "Gold":
+        offsets = np.concatenate([[0], np.cumsum(np.diff(self.offsets)[examples])])
+        groups = None if self.groups is None else self.groups[examples]
+        return replace(self, values=self.values[self.items_of(examples)], offsets=offsets, groups=groups)
+
+
+def items_of(offsets: Array, examples: Array) -> Array:
+    """The positions of these examples' items, end to end."""
+    counts = offsets[examples + 1] - offsets[examples]
+    return np.asarray(
+        np.repeat(offsets[examples] - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+    )
 
 
 @dataclass(frozen=True)

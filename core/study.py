@@ -3,6 +3,7 @@
 These models are the JSON of the stored format. A new field needs a default, so that older studies still open.
 """
 
+import math
 from collections.abc import Iterable
 from fractions import Fraction
 from typing import Literal
@@ -10,16 +11,19 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from .corpus import HeadName, Kind, ScoreName
-from .errors import WorthitError
+from .errors import Option, WorthitError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+FOLDS = 5
+NO_FOLD = FOLDS  # of a test row that was given, and that no model learns from
 DEFAULT_FRACTIONS = ("1/256", "1/64", "1/16", "1/4", "1")
 FULL = Fraction(1)
 KEY_PATTERN = r"^[a-z0-9][a-z0-9_-]*$"  # contender keys become folder names
 
 Split = Literal["train", "dev", "test"]
 Target = Literal["class", "number", "tags"]
-Family = Literal["contextual", "finetuned", "static", "random", "tfidf", "majority", "given"]
+# What a contender stands for in a decision. "given" is the user's own predictions.
+Role = Literal["floor", "cheap", "contextual", "fine_tuned", "given"]
 Flag = Literal["missing_classes", "still_improving", "edge_rate"]
 
 
@@ -45,16 +49,23 @@ class Dataset(Record):
     note: str = ""
     reading: str = ""
     warnings: tuple[str, ...] = ()
-    redacted: bool = False  # `reading` and `warnings` were left out of an export, as they may quote rows
+    language: str | None = None  # ISO 639-1, where the texts agree on one
+    giveaways: tuple[str, ...] = ()  # phrases that between them all but decide the label
+    redacted: bool = False  # what may quote rows was left out of an export
 
 
 class Contender(Record):
     key: str = Field(pattern=KEY_PATTERN)
     name: str  # of what was really loaded
-    family: Family  # "contextual" is a frozen encoder, and "given" the user's own predictions
+    family: str  # its kind, which only `contenders` reads
+    role: Role
     source: str
     revision: str
-    dimension: int  # 0 without an embedding
+    dimension: int = 0  # 0 without an embedding
+    depth: int | None = None  # the encoder's layers that it runs
+    base_name: str = ""  # of the pretrained model that a rung was cut from
+    cross_validated: bool = False  # a rung of the first look
+    english_only: bool = False  # as far as is known
     coverage: float | None = None  # share of the dataset's running words that have a vector
     rms_norm: float | None = None  # over the dataset's distinct words that have a vector
     truncated_rows: int = 0
@@ -62,12 +73,7 @@ class Contender(Record):
 
     @property
     def is_contextual(self) -> bool:
-        return self.family in ("contextual", "finetuned")
-
-    @property
-    def is_cheap(self) -> bool:
-        """A real alternative, which the majority class is not."""
-        return self.family in ("static", "random", "tfidf")
+        return self.role in ("contextual", "fine_tuned")
 
 
 class Architecture(Record):
@@ -118,13 +124,47 @@ class Recipe(Record):
         return self.model_copy(update=scaled | {"rates_for_dimension": dimension})
 
 
+class Limits(Record):
+    """What a model may cost: its median time for one row on one core, and its size on disk."""
+
+    max_ms: float | None = None
+    max_mb: float | None = None
+
+    @classmethod
+    def checked(cls, max_ms: float | None, max_mb: float | None) -> "Limits":
+        for name, value in (("max_ms", max_ms), ("max_mb", max_mb)):
+            if value is not None and not value > 0:
+                raise WorthitError(
+                    "is out of range.", "Give a number above 0.", what=Option(name, f"{value:g}")
+                )
+        return cls(max_ms=max_ms, max_mb=max_mb)
+
+    def updated(self, other: "Limits") -> "Limits":
+        """An infinite limit lifts this one."""
+        limits = self.model_dump() | other.model_dump(exclude_none=True)
+        return Limits(**{name: None if value == math.inf else value for name, value in limits.items()})
+
+
+class Look(Record):
+    """A first look: linear models, each scored on every row by cross-validation."""
+
+    rungs: tuple[Contender, ...] = ()
+    waiting: tuple[str, ...] = ()  # names still to load, so that no answer waits for a later download
+    fractions: tuple[Fraction, ...]
+    sample: int | None = None  # the rows that it is limited to
+
+
 class Manifest(Record):
     format_version: int = FORMAT_VERSION
     dataset: Dataset
     preset: str
     recipe: Recipe  # for heads on frozen embeddings
     fine_tuning: Recipe | None = None
-    contenders: tuple[Contender, ...]
+    contenders: tuple[Contender, ...]  # scored on the test split
+    waiting: tuple[str, ...] = ()  # names of those that follow the first look
+    look: Look | None = None
+    encoder: str | None = None  # what stands for `bert`
+    budget: Limits = Limits()
     fractions: tuple[Fraction, ...]
     seed: int  # draws the splits, the subsets and the random embedding
     seeds: tuple[int, ...]  # one per repeat: initial weights, batch order and dropout
@@ -136,17 +176,26 @@ class Manifest(Record):
     @property
     def trained(self) -> tuple[Contender, ...]:
         """The contenders that have runs of their own."""
-        return tuple(contender for contender in self.contenders if contender.family != "given")
+        return tuple(contender for contender in self.contenders if contender.role != "given")
+
+    @property
+    def rungs(self) -> tuple[Contender, ...]:
+        return self.look.rungs if self.look else ()
 
     def without_text(self, notice: str) -> "Manifest":
         """Any warning may quote a row, and the reading may name a first row that was taken for a header."""
         if self.dataset.redacted:
             return self
-        left = {"redacted": True, "reading": "", "warnings": (notice,) if self.dataset.warnings else ()}
+        left = {
+            "redacted": True,
+            "reading": "",
+            "warnings": (notice,) if self.dataset.warnings else (),
+            "giveaways": ("…",) if self.dataset.giveaways else (),
+        }
         return self.model_copy(update={"dataset": self.dataset.model_copy(update=left)})
 
     def recipe_for(self, contender: Contender) -> Recipe:
-        if contender.family == "finetuned" and self.fine_tuning is not None:
+        if contender.role == "fine_tuned" and self.fine_tuning is not None:
             return self.fine_tuning.for_dimension(contender.dimension)
         return self.recipe
 
@@ -167,12 +216,31 @@ class Run(Record):
     n_train: int
     rate: float | None = None  # None for a model that has no learning rate
     penalty: float | None = None  # a linear model's C
-    dev_score: float | None  # None for given predictions
+    dev_score: float | None  # None for given predictions, and for a rung
     score: float
     trials: tuple[RateTrial, ...] = ()
     flags: tuple[Flag, ...] = ()
     seconds: float
     device: str
+
+
+class Footprint(Record):
+    """What a budget is held against."""
+
+    median_ms: float  # from raw text to an answer, for one row on one core
+    disk_bytes: int
+
+    @property
+    def rows_per_second(self) -> float:
+        return 1000 / self.median_ms
+
+
+class LookCosts(Record):
+    machine: str
+    rungs: dict[str, Footprint] = {}
+    held_out: dict[str, Footprint] = {}
+    heads_seconds: float | None = None  # estimates of what going deeper would take
+    fine_tuning_seconds: float | None = None
 
 
 class Cost(Record):

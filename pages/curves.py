@@ -2,18 +2,20 @@
 
 import streamlit as st
 
-from core.analysis.curves import class_scores, curve_points, finished_fractions, reference_of, standings
+from core.analysis.curves import class_scores, curve_points, reference_of, standings
 from core.display import charts, markup, tables, wording
-from core.ui import controls, drawing, url
+from core.store.parts import finished_fractions
+from core.ui import controls, drawing, url, views
 from core.ui.shell import current_study
 
 study = current_study()
-reference = reference_of(study)
 top = st.empty()
 
-with st.container(horizontal=True, gap="medium"):
+with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
+    study = views.pick(study)
     score = controls.pick_score(study)
     by_rows = url.segments("axis", "Axis", {"rows": "Rows", "fraction": "Fraction"}) == "rows"
+reference = reference_of(study)
 title = wording.score_title(study, score)
 
 points = curve_points(study, score)
@@ -28,7 +30,7 @@ if rows:
     drawing.draw(charts.gap_curves(study, points, by_rows), "The lead over each other contender", right)
 flags = dict.fromkeys(wording.FLAGS[flag] for point in points for flag in point.flags)
 flagged = f" ▲ marks a flagged run: {'; '.join(flags)}." if flags else ""
-st.caption(wording.plain(f"Bands are 95% intervals over test examples.{flagged}"))
+st.caption(wording.plain(f"Bands are 95% intervals over the tested examples.{flagged}"))
 
 st.header(
     f"With {study.n_train(largest):,} training rows",

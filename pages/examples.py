@@ -3,22 +3,22 @@
 import streamlit as st
 
 from core.analysis import browse
-from core.analysis.cards import build_cards, marking_of
+from core.analysis.cards import build_cards
 from core.analysis.export import examples_csv
 from core.display import cards, charts, markup, wording
-from core.slices.groupings import groupings
-from core.slices.linguistic import metrics_of
-from core.ui import controls, drawing, texts, url
+from core.slices import groupings, metrics_of
+from core.ui import controls, drawing, texts, url, views
 from core.ui.shell import current_study
 
 FILTERS = ("half", "label", "predicted", "q", "right", "wrong", "example", "by", "group", "suspect")
 
 study = current_study()
 texts.require(study)
-metrics, names = metrics_of(study.task), controls.contender_names(study)
 top = st.empty()
 
 with st.container(horizontal=True, gap="small", vertical_alignment="bottom"):
+    study = views.pick(study)
+    metrics, names = metrics_of(study), controls.contender_names(study)
     metric = metrics[url.segments("metric", "Show", {key: each.title for key, each in metrics.items()})]
     half = url.segments(
         "half", "Slice", {"": "All", "low": metric.low.capitalize(), "high": metric.high.capitalize()}
@@ -99,9 +99,9 @@ with st.container(horizontal=True, vertical_alignment="center", gap="small"):
     url.pager(len(chosen), "top")
 
 if len(chosen):
-    st.html(cards.legend(study, study.task.wrong_means(view.gold), marking_of(view).legend))
+    st.html(cards.legend(study, study.task.wrong_means(view.gold), view.metric.legend))
     shown = build_cards(view, chosen[url.page_of(len(chosen))])
-    st.html(cards.cards_html(study, shown, url.example_links()))
+    st.html(cards.cards_html(study, shown, url.example_links(views.address_of(study))))
     url.pager(len(chosen), "bottom")
 else:
     st.info("Nothing matches all of these filters. Loosen one, or choose Clear filters.")

@@ -5,13 +5,15 @@ import streamlit as st
 from core.display import live_cards, markup, wording
 from core.paths import is_bundled
 from core.serving import live
+from core.serving.saved import with_models
 from core.store.library import bundled_name
-from core.ui import controls, playground_controls, url
+from core.ui import controls, playground_controls, url, views
 from core.ui.shell import current_study
 
 study = current_study()
 question = f"{study.dataset.title} · What do the models make of your text?"
-keys = [key for key in live.available(study) if study.contender(key).family != "majority"]
+available, tested = with_models(study), views.in_url(study)
+keys = [key for key in live.usual_models(study) if key in available and available[key].role != "floor"]
 if not keys and is_bundled(study.path):
     lede = "Try the sample, or train this study here with the command below."
     st.html(markup.headline(question, "The reference studies are bundled without their models.", lede))
@@ -38,9 +40,10 @@ top.html(
         question, "Type a text, or change this test example.", "The models load when you first ask."
     )
 )
-number = min(url.number("example") or 1, study.dataset.rows["test"])
-original = playground_controls.stored_example(study, number)
-example = playground_controls.pick_example(study, original)
+number = min(url.number("example") or 1, len(tested.rows("test")))
+(original,) = tested.examples(tested.rows("test")[number - 1 : number])
+example = playground_controls.pick_example(tested, original)
+study = study.view(available[key] for key in keys)
 
 if example is not None:
     found = {}
@@ -49,10 +52,18 @@ if example is not None:
             found[key] = playground_controls.explain(study, key, example)
     heading, wrong = "Your text", dict[str, bool]()
     if example is original:
-        gold, wrong = live.judge(study, number - 1, example, found)
+        gold, wrong = live.judge(tested, number - 1, example, found)
         heading = (
             f"Test example #{number} · Gold: {live_cards.answer_text(study, gold)} · A filled square is wrong"
         )
     top.html(markup.headline(question, live_cards.live_finding(study, found)))
-    st.html(live_cards.live_card(study, example, found, wrong, heading))
-    st.html(markup.note(live_cards.live_note(study, found)))
+    st.html(live_cards.live_card(study, found, wrong, heading))
+    learned = any(available[key].cross_validated for key in keys) and tested.folds.in_folds(
+        tested.rows("test")[number - 1]
+    )
+    seen = (
+        " The linear models were refitted on every fold, so they have seen this row."
+        if learned and example is original
+        else ""
+    )
+    st.html(markup.note(live_cards.live_note(study, found) + seen))

@@ -8,17 +8,18 @@ import streamlit as st
 from core.analysis.groups import compare_groups, groups_by
 from core.analysis.slices import number
 from core.display import cards, charts, decision_tables, decision_words, markup, tables, wording
-from core.slices.linguistic import metrics_of
-from core.ui import controls, drawing, url
+from core.slices import metrics_of
+from core.ui import controls, drawing, url, views
 from core.ui.shell import current_study
 
 study = current_study()
 top = st.empty()
 
-with st.container(horizontal=True, gap="medium"):
+with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
+    study = views.pick(study)
     leader, against = controls.pick_pair(study)
     fraction = controls.pick_fraction(study)
-    unit = controls.pick_unit(*metrics_of(study.task).values())
+    unit = controls.pick_unit(*metrics_of(study).values())
 
 slicings = controls.slicings(study, fraction, unit, leader.key)
 groups = compare_groups(study, leader.key, against, fraction) if against else []
@@ -31,8 +32,8 @@ top.html(
 )
 
 
-def slice_address(metric: str, half: str) -> dict[str, str]:
-    address = {"study": st.query_params["study"], "fraction": str(fraction), "metric": metric, "half": half}
+def slice_address(metric: str, half: str) -> dict[str, str | list[str]]:
+    address = controls.address(study) | {"fraction": str(fraction), "metric": metric, "half": half}
     return address | {"unit": unit} if unit else address
 
 
@@ -75,7 +76,7 @@ if against:
     st.html(tables.contrast_table(study, slicings, against).html())
     st.caption("In brackets: paired 95% intervals, each on its own. Bold where one excludes zero.")
 
-    ways = {group.by: group.by_title for group in groups if group.by not in metrics_of(study.task)}
+    ways = {group.by: group.by_title for group in groups if group.by not in metrics_of(study)}
     if ways:
         st.html(markup.section("More slices", "By length, by label, and by the other columns of the file."))
         by = url.segments("by", "Slice by", ways)

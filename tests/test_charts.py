@@ -9,7 +9,7 @@ from core.analysis.curves import curve_points
 from core.analysis.decision import Decision, Terms
 from core.analysis.diagnostic import DiagnosticScore
 from core.analysis.slices import slicings
-from core.display import benchmark_charts, charts, decision_charts, wording
+from core.display import benchmark_charts, charts, decision_charts, ladder_charts, wording
 from core.paper import reproduction
 from core.paper.gaussian_process import Experiment
 from core.paper.profiles import outline_of, references
@@ -35,9 +35,9 @@ def test_the_charts_of_a_study():
         charts.half_errors(study, found[0], found),
         charts.confusion_matrix(browse.confusion(view, view.everything, "bert"), view.units.classes, INK),
         charts.diagnostic_bars(study, [DiagnosticScore("bert", "Logic", None, 9, 10.0, 0.0, 20.0, 50.0)]),
-        decision_charts.gap_gauge(decision.verdict, "BERT-base", INK),
+        decision_charts.gap_gauge(decision.verdict, INK),
         decision_charts.leaderboard(decision),
-        decision_charts.score_against_cost(decision, "memory"),
+        ladder_charts.score_against_cost(decision, "memory", INK),
         decision_charts.forecast_curves(decision),
         decision_charts.cascade_curve(decision, decision.cascade),
     )

@@ -5,13 +5,13 @@ from fractions import Fraction
 import numpy as np
 import pyarrow as pa
 import pytest
+from core.slices.linguistic import Evidence, mean_arc_length, measure
 from scipy.stats import entropy
 
 from core.corpus import Example
 from core.embeddings.parser import Parser
 from core.embeddings.texts import text_table
 from core.fitting.presets import PRESETS
-from core.slices.linguistic import Evidence, mean_arc_length, measure
 from core.slices.word_counts import training_counts
 from core.splits.making import Splits
 from core.store.read import Study

@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 
 from ..errors import StudyError
 from ..scoring import Array
-from ..slices.groupings import groupings
-from ..slices.linguistic import metrics_of
+from ..slices import groupings, metric_values, metrics_of
+from ..store.parts import finished_fractions
 from ..store.read import Study
 from ..study import Run
 from ..tasks.base import Outcomes, UnitName
-from .curves import finished_fractions, text_readers
+from .curves import text_readers
 from .slices import median_split, units_for
 
 MAX_MATRIX_CLASSES = 12
@@ -29,15 +29,15 @@ class View:
         self, study: Study, fraction: Fraction, seed: int, metric: str, unit: UnitName | None
     ) -> None:
         self.study, self.fraction, self.gold = study, fraction, study.gold("test")
-        self.metric = metrics_of(study.task)[metric]
+        self.metric = metrics_of(study)[metric]
         self.units = units_for(study, self.metric, unit)
-        self.values = study.metric_values(fraction)[metric][self.units.start]
+        self.values = metric_values(study, fraction)[metric][self.units.start]
         self.split = median_split(self.values)
         self.runs: dict[str, Run] = {
             each.key: run
             for each in study.manifest.contenders
             for run in study.runs_at(each.key, fraction)
-            if run.seed == seed or each.family == "given"
+            if run.seed == seed or each.role == "given"
         }
         self.outcomes: dict[str, Outcomes] = {
             key: study.task.outcomes(self.units, self.gold, study.predicted(run))
@@ -66,7 +66,7 @@ class View:
         """Likely label errors: every judge is wrong, and every trained one is sure of itself."""
         found = self.misses == len(self.judges)
         for key in self.judges:
-            if self.study.contender(key).family != "given":
+            if self.study.contender(key).role != "given":
                 confidence = self.study.predictions(self.runs[key]).confidence
                 found &= self.study.task.sure(self.units, self.gold, self.outcomes[key], confidence)
         return np.asarray(found)
@@ -78,13 +78,12 @@ def finished_seeds(study: Study, fraction: Fraction) -> list[int]:
 
 
 def default_view(study: Study) -> View:
-    study = study.settled
     fractions = finished_fractions(study)
     if not fractions:
         raise StudyError(
             f"{study.path} has no finished runs to show. Resume it with: worthit extend {shlex.quote(str(study.path))}"
         )
-    metric = next(iter(metrics_of(study.task)))
+    metric = next(iter(metrics_of(study)))
     return View(study, fractions[-1], finished_seeds(study, fractions[-1])[0], metric, None)
 
 

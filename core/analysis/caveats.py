@@ -2,95 +2,118 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fractions import Fraction
 
-from ..corpus import ScoreName
+from ..corpus import Kind
 from ..scoring import SCORES
-from ..store.memo import remembered
-from ..store.read import Study
+from ..store import parts
 from ..study import FULL
-from .curves import CurvePoint
 from .intervals import Estimate
+from .ladder import Ladder
 
 _LOW_COVERAGE = 0.9
 _SMALL_TEST_ROWS = 200
 _LARGE_TEST_ROWS = 1000
 _NOTABLE_SHARE = 0.01  # of rows that leak, or that are cut short
+# How far a linear model stays under the paper's heads. docs/performance.md has the measurements.
+_LEFT_TO_GAIN: dict[Kind, str] = {
+    "sentence": "The paper's CNN on BERT seldom adds over 2 points to them, and fine-tuning may add more",
+    "pair": "On pairs they are far from what BERT can do, above all when it is fine-tuned",
+    "tagging": "In tagging the paper's BiLSTM-CRF adds several points to them",
+}
 
 
 @dataclass(frozen=True)
 class Match:
-    """The two contenders of a verdict, at the fraction where they meet."""
+    """The two contenders of a verdict."""
 
-    contextual: CurvePoint
-    cheap: CurvePoint
-    fraction: Fraction
-    score: ScoreName
+    ladder: Ladder
+    contextual: str
+    cheap: str
     gap: Estimate
     margin: float
-    upsets: dict[
-        CurvePoint, bool
-    ]  # those that lost on dev and won on test, and whether the outcome would change
 
     @property
     def seed_gaps(self) -> tuple[float, ...]:
-        return tuple(a - b for a, b in zip(self.contextual.seed_scores, self.cheap.seed_scores, strict=False))
-
-
-def caveats(study: Study, match: Match) -> Iterator[str]:
-    for own in (each for each in study.manifest.contenders if each.family == "given"):
-        score = SCORES[match.score](study.gold("test"), study.predicted(study.runs_at(own.key, FULL)[0]))
-        if score >= max(match.contextual.score, match.cheap.score):
-            yield f"Your own model: {own.name} scores {score:.1f}, so neither of these would improve on it."
-    if study.pending:
-        yield f"Unfinished: this leaves out {', '.join(each.name for each in study.pending)}, with runs still to do."
-    yield from _of_the_data(study, match)
-    gaps = match.seed_gaps
-    if len(gaps) == 1:
-        yield "One seed: the interval covers the choice of test rows, not the luck of training."
-    elif min(gaps) <= match.margin <= max(gaps):
-        yield f"The seeds disagree: their gaps run from {min(gaps):z.1f} to {max(gaps):z.1f} points."
-    for point in (match.contextual, match.cheap):
-        yield from _of_a_contender(study, point)
-    for point, matters in match.upsets.items():
-        yield (
-            f"{'A close choice' if matters else 'Chosen on dev'}: {study.contender(point.embedding).name} lost on dev "
-            f"but scores {point.score:.1f} on test, and would give {'another' if matters else 'the same'} verdict."
+        """Around the gap. A model that draws nothing at random has one run, which meets every seed."""
+        ladder, scorer = self.ladder, SCORES[self.ladder.score]
+        ahead, behind = (
+            [
+                scorer(ladder.home[key].gold("test"), each) - ladder.rungs[key].score
+                for each in ladder.answers(key)
+            ]
+            for key in (self.contextual, self.cheap)
         )
-    families = {contender.family for contender in study.manifest.contenders}
-    if "finetuned" not in families and match.gap.low <= match.margin:
-        yield f"Frozen only: this says nothing about fine-tuning {study.contender(match.contextual.embedding).name}."
-    if not any(each.is_cheap for each in study.manifest.contenders):
+        count = (
+            max(len(ahead), len(behind)) if 1 in (len(ahead), len(behind)) else min(len(ahead), len(behind))
+        )
+        return tuple(self.gap.value + ahead[n % len(ahead)] - behind[n % len(behind)] for n in range(count))
+
+    @property
+    def is_provisional(self) -> bool:
+        """A linear model is a lower bound on what an encoder can do."""
+        return all(each.cross_validated for each in self.ladder.contenders.values() if each.is_contextual)
+
+
+def caveats(match: Match) -> Iterator[str]:
+    ladder, pair = match.ladder, (match.contextual, match.cheap)
+    study, scorer = ladder.on_test, SCORES[ladder.score]
+
+    def on_test(key: str) -> float:
+        scores = [
+            scorer(study.gold("test"), study.predicted(run)) for run in study.runs_at(key, ladder.fraction)
+        ]
+        return sum(scores) / len(scores)
+
+    for own in parts.given(study):
+        if (score := on_test(own.key)) >= max(map(on_test, pair)):
+            yield f"Your own model: {own.name} scores {score:.1f}, so neither of these would improve on it."
+    if ladder.pending:
+        yield f"Unfinished: this leaves out {', '.join(each.name for each in ladder.pending)}, with runs still to do."
+    yield from _of_the_data(match)
+    gaps, runs = (
+        match.seed_gaps,
+        [run for key in pair for run in ladder.home[key].runs_at(key, ladder.fraction)],
+    )
+    if len(gaps) == 1 and any(run.rate is not None for run in runs):
+        yield "One seed: the interval allows for the usual luck of training, which more seeds would measure."
+    elif len(gaps) > 1 and min(gaps) <= match.margin <= max(gaps):
+        yield f"The seeds disagree: their gaps run from {min(gaps):z.1f} to {max(gaps):z.1f} points."
+    for key in pair:
+        yield from _of_a_contender(ladder, key)
+    if match.gap.low <= match.margin and match.is_provisional:
+        yield f"Linear models only: they are a lower bound. {_LEFT_TO_GAIN[study.dataset.kind]}."
+    elif match.gap.low <= match.margin and not ladder.keys("fine_tuned"):
+        yield "Frozen only: this says nothing about fine-tuning."
+    if not ladder.keys("cheap"):
         yield "No real rival: the only cheap contender is the majority class."
 
 
-def _of_the_data(study: Study, match: Match) -> Iterator[str]:
-    dataset, reach = study.dataset, (match.gap.high - match.gap.low) / 2
-    rows = dataset.rows["test"]
-    if match.fraction != FULL:
-        yield f"Not at full size: {match.fraction} of the training rows is the largest fraction that has run."
+def _of_the_data(match: Match) -> Iterator[str]:
+    ladder, reach = match.ladder, (match.gap.high - match.gap.low) / 2
+    study, dataset, look = ladder.on_test, ladder.view.dataset, ladder.view.whole.manifest.look
+    rows = min(ladder.rungs[key].rows_tested for key in (match.contextual, match.cheap))
+    if ladder.fraction != FULL:
+        yield f"Not at full size: {ladder.fraction} of the training rows is the largest fraction that has run."
     if dataset.capped_from:
         yield f"Capped: the study has {dataset.rows['train']:,} of {dataset.capped_from:,} training rows."
+    if look and look.sample:
+        yield f"A sample: the first look learned from {look.sample:,} of the {sum(dataset.rows.values()):,} rows."
     if rows < _SMALL_TEST_ROWS or (rows < _LARGE_TEST_ROWS and reach > match.margin):
         yield f"Small test set: {rows:,} rows pin the gap down only to about ±{reach:.1f} points."
-    if (leaked := _leaked_rows(study, match.fraction)) >= _NOTABLE_SHARE * rows:
-        yield f"Leakage: {leaked:,} of the {rows:,} test texts are also in train or dev, which flatters every score."
+    ids, test = study.content_ids(), study.span("test")
+    seen = {*ids[: study.whole.n_train(ladder.fraction)], *ids[study.span("dev").start : test.start]}
+    if (leaked := sum(map(seen.__contains__, ids[test.start :]))) >= _NOTABLE_SHARE * len(test):
+        yield f"Leakage: {leaked:,} of the {len(test):,} test texts are also in train or dev, which flatters scores."
 
 
-@remembered
-def _leaked_rows(study: Study, fraction: Fraction) -> int:
-    ids = study.content_ids()
-    seen = {*ids[: study.n_train(fraction)], *ids[study.rows("dev").start : study.rows("test").start]}
-    return sum(map(seen.__contains__, ids[study.rows("test").start :]))
-
-
-def _of_a_contender(study: Study, point: CurvePoint) -> Iterator[str]:
-    contender = study.contender(point.embedding)
-    if "still_improving" in point.flags:
+def _of_a_contender(ladder: Ladder, key: str) -> Iterator[str]:
+    contender, home = ladder.contenders[key], ladder.home[key]
+    flags = {flag for run in home.runs_at(key, ladder.fraction) for flag in run.flags}
+    if "still_improving" in flags:
         yield f"Unconverged: {contender.name} was still improving when its budget ended."
-    if "edge_rate" in point.flags:
+    if "edge_rate" in flags:
         yield f"Learning rate: {contender.name}'s best lies at the edge of those tried."
     if contender.coverage is not None and contender.coverage < _LOW_COVERAGE:
         yield f"Poor coverage: {contender.name} has a vector for only {contender.coverage:.0%} of the words."
-    if contender.truncated_rows >= _NOTABLE_SHARE * sum(study.dataset.rows.values()):
+    if contender.truncated_rows >= _NOTABLE_SHARE * sum(home.dataset.rows.values()):
         yield f"Long texts: {contender.name} reads only the start of {contender.truncated_rows:,} rows."

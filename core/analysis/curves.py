@@ -24,11 +24,14 @@ class CurvePoint:
     score: float  # on test, averaged over seeds
     low: float
     high: float
-    dev_score: float | None  # None for given predictions, which have the same score at every fraction
+    dev_score: (
+        float | None
+    )  # None for a rung, and for given predictions, whose score is the same at every fraction
     seed_scores: tuple[float, ...]
     rates: tuple[float, ...]
     flags: tuple[Flag, ...]
     gap: Estimate | None  # the reference's score less this one; None for the reference itself
+    beats_floor: bool  # its interval lies above what the usual answer scores
 
 
 @dataclass(frozen=True)
@@ -50,20 +53,20 @@ class ClassScore:
 
 
 def reference_of(study: Study) -> Contender:
-    """The contender that the others are measured against: the first frozen encoder, where there is one."""
-    return min(study.manifest.trained, key=lambda each: (each.family != "contextual", not each.is_contextual))
+    """What the others are measured against: the first frozen encoder, or the best rung of the widest one."""
+
+    def rank(each: Contender) -> tuple[float, ...]:
+        runs = study.runs_of(each, FULL) if each.cross_validated else []
+        as_rung = (1, -each.dimension, -runs[0].score) if runs else (0,)
+        return (each.role != "contextual", not each.is_contextual, *as_rung)
+
+    return min(study.manifest.trained, key=rank)
 
 
 def text_readers(study: Study) -> list[Contender]:
     """All but the majority class, which is only a floor."""
     contenders = study.manifest.contenders
-    return [each for each in contenders if each.family != "majority"] or list(contenders)
-
-
-def finished_fractions(study: Study) -> list[Fraction]:
-    """Those at which every contender has a run, ascending."""
-    contenders = study.manifest.contenders
-    return [f for f in study.manifest.fractions if all(study.runs_at(each.key, f) for each in contenders)]
+    return [each for each in contenders if each.role != "floor"] or list(contenders)
 
 
 @remembered
@@ -75,9 +78,11 @@ def draws(study: Study, key: str, fraction: Fraction, score: ScoreName, as_refer
 @remembered
 def curve_points(study: Study, score: ScoreName) -> list[CurvePoint]:
     reference, scorer, points = reference_of(study).key, SCORES[score], []
+    gold = study.gold("test")
+    floor = scorer(gold, np.full(len(gold.values), study.task.usual_answer(study.gold("train").values)))
     for fraction in study.manifest.fractions:
         ran = {c.key: runs for c in study.manifest.contenders if (runs := study.runs_at(c.key, fraction))}
-        if all(study.contender(key).family == "given" for key in ran):
+        if all(study.contender(key).role == "given" for key in ran):
             continue
         drawn = {key: draws(study, key, fraction, score, key == reference) for key in ran}
         for key, runs in ran.items():
@@ -96,6 +101,7 @@ def curve_points(study: Study, score: ScoreName) -> list[CurvePoint]:
                     seed_scores=tuple(each if len(runs) > 1 else [estimate.value]),
                     rates=tuple(run.rate for run in runs if run.rate is not None),
                     flags=tuple(dict.fromkeys(flag for run in runs for flag in run.flags)),
+                    beats_floor=estimate.low > floor,
                     gap=(drawn[reference] - drawn[key]).estimate() if has_gap else None,
                 )
             )
@@ -110,7 +116,10 @@ def _dev_score(study: Study, runs: list[Run], score: ScoreName) -> float | None:
 
 
 def standings(points: list[CurvePoint], reference: str, fraction: Fraction) -> list[Standing]:
-    curve = {point.fraction: point.score for point in points if point.embedding == reference}
+    # A model that only gives the usual answer has won nothing, however the rival does.
+    curve = {
+        point.fraction: point.score for point in points if point.embedding == reference and point.beats_floor
+    }
     return [
         Standing(
             point.embedding,

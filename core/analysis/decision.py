@@ -1,18 +1,21 @@
 """All that the Verdict page and the top of a report say, for one set of the user's terms."""
 
+import copy
 from dataclasses import dataclass, field
-from fractions import Fraction
 from functools import cached_property
 
 from ..corpus import ScoreName
 from ..errors import WorthitError
 from ..store.read import Study
-from ..study import FULL, Cost
+from ..study import Limits
 from .cascade import Cascade, cascade
-from .curves import CurvePoint, curve_points, finished_fractions
+from .curves import CurvePoint, curve_points, reference_of
+from .findings import findings
 from .forecast import Forecast, forecasts
 from .groups import Group, compare_groups
 from .labels_or_compute import BreakEven, Need, Prices, break_even, rows_needed
+from .ladder import Ladder
+from .recommendation import recommend
 from .verdict import DEFAULT_MARGIN, decide
 
 
@@ -22,62 +25,95 @@ class Terms:
     score: ScoreName | None = None  # by default, the study's own
     target_score: float | None = None  # by default, what the contextual contender reaches
     prices: Prices = field(default_factory=Prices)
+    budget: Limits = field(default_factory=Limits)  # over the study's own
 
 
 class Decision:
-    """Each part is worked out when first asked for. Those that need a verdict are empty without one."""
+    """The longer parts are worked out when first asked for. Those that need a verdict are empty without one."""
 
     def __init__(self, study: Study, terms: Terms) -> None:
-        if terms.target_score is not None and not 0 <= terms.target_score <= 100:
-            raise WorthitError(
-                f"The target {terms.target_score} is out of range. Give it in points, from 0 to 100."
-            )
-        study = study.settled
-        self.study, self.terms, self.score = study, terms, terms.score or study.dataset.score
-        self.verdict = decide(study, self.score, terms.margin)
-        self.points = curve_points(study, self.score)
-        self.fraction: Fraction = max(finished_fractions(study), default=FULL)
-        self.costs = study.costs()
+        self.terms, self.score = terms, terms.score or study.dataset.score
+        _check(study, terms, self.score)
+        self.ladder = ladder = Ladder(study.whole, self.score)
+        self.study, self.fraction = ladder.on_test, ladder.fraction
+        found = findings(ladder, terms.margin)
+        self.recommendation = recommend(
+            ladder, terms.margin, study.whole.manifest.budget.updated(terms.budget), found
+        )
+        self.verdict = decide(ladder, terms.margin, found, self.recommendation)
         contextual, cheap = self.verdict.contextual, self.verdict.cheap
         self.pair = (contextual, cheap) if contextual and cheap else None
 
-    @cached_property
-    def final(self) -> dict[str, CurvePoint]:
-        return {point.embedding: point for point in self.points if point.fraction == float(self.fraction)}
+    def with_prices(self, terms: Terms) -> "Decision":
+        """`terms` differ in the target and the prices alone, which leave the verdict as it is."""
+        priced = copy.copy(self)
+        priced.terms = terms
+        vars(priced).pop("needs", None)
+        return priced
 
-    @cached_property
-    def cost_of(self) -> dict[str, Cost]:
-        return {
-            cost.embedding: cost
-            for cost in (self.costs.models if self.costs else ())
-            if cost.embedding in self.final
-        }
+    def few_that_matter(self, study: Study) -> list[str]:
+        """Of a view's contenders: the recommended, the best, the best cheap one and BERT, in the view's order."""
+        ladder, keys = self.ladder, [each.key for each in study.manifest.contenders]
+        if not study.cross_validated:
+            return keys
+        real, cheap = ([key for key in group if key in keys] for group in (ladder.real, ladder.keys("cheap")))
+        chosen = {self.recommendation.embedding, reference_of(study).key}
+        chosen |= {ladder.comparison.best(group) for group in (real, cheap) if group}
+        return [key for key in keys if key in chosen or study.contender(key).role == "given"]
 
     @property
-    def pair_costs(self) -> tuple[Cost, Cost] | None:
-        if self.pair is None or not set(self.pair) <= self.cost_of.keys():
-            return None
-        return self.cost_of[self.pair[0]], self.cost_of[self.pair[1]]
+    def pair_view(self) -> Study:
+        """The most rows that the verdict's two have both answered."""
+        homes = [self.ladder.home[key] for key in self.pair or ()]
+        return homes[0] if homes and homes[0] is homes[1] else self.study
+
+    @cached_property
+    def points(self) -> list[CurvePoint]:
+        """Each model's curve, on its own rows."""
+        homes = self.ladder.home
+        every = (
+            point
+            for home in dict.fromkeys(homes.values())
+            for point in curve_points(home, self.score)
+            if homes.get(point.embedding) is home
+        )
+        return list(every)
 
     @property
     def groups(self) -> list[Group]:
-        return compare_groups(self.study, *self.pair, self.fraction) if self.pair else []
+        return compare_groups(self.pair_view, *self.pair, self.fraction) if self.pair else []
 
     @property
     def cascade(self) -> Cascade | None:
-        return (
-            cascade(self.study, self.pair[1], self.pair[0], self.fraction, self.score) if self.pair else None
-        )
+        """On the test split, as its threshold is chosen on other rows."""
+        if self.pair is None:
+            return None
+        both = self.study.view(map(self.study.contender, self.pair), "test")
+        return cascade(both, self.pair[1], self.pair[0], self.fraction, self.score)
+
+    @cached_property
+    def forecasts(self) -> list[Forecast]:
+        homes = self.ladder.home
+        return [
+            each
+            for home in dict.fromkeys(homes.values())
+            for each in forecasts(home, self.score)
+            if homes.get(each.embedding) is home
+        ]
 
     @property
-    def forecasts(self) -> list[Forecast]:
-        return [each for each in forecasts(self.study, self.score) if each.embedding in self.final]
+    def forecast_keys(self) -> list[str]:
+        """Those worth drawing: the verdict's two first, and of many rungs only the few that matter."""
+        keys = [*(self.pair or ()), *self.few_that_matter(self.ladder.view)]
+        return [key for key in dict.fromkeys(keys) if key in self.needs]
 
     @property
     def target_score(self) -> float:
         if self.terms.target_score is not None:
             return self.terms.target_score
-        scores = [point.score for key, point in self.final.items() if not self.pair or key == self.pair[0]]
+        scores = [
+            rung.score for key, rung in self.ladder.rungs.items() if not self.pair or key == self.pair[0]
+        ]
         return max(0.0, round(max(scores, default=0.0), 1))
 
     @cached_property
@@ -90,8 +126,27 @@ class Decision:
         }
 
     @property
+    def is_void(self) -> bool:
+        return any(each.voids for each in self.verdict.findings)
+
+    @property
+    def is_priced(self) -> bool:
+        return self.pair is not None and set(self.pair) <= self.ladder.costs.keys()
+
+    @property
     def break_even(self) -> BreakEven | None:
-        if self.pair_costs is None or any(cost.embedding not in self.needs for cost in self.pair_costs):
+        if self.pair is None or self.is_void or not self.is_priced or not set(self.pair) <= self.needs.keys():
             return None
-        contextual, cheap = ((self.needs[cost.embedding], cost) for cost in self.pair_costs)
-        return break_even(contextual, cheap, self.study.dataset.rows["train"], self.terms.prices)
+        contextual, cheap = ((self.needs[key], self.ladder.costs[key]) for key in self.pair)
+        labelled = self.ladder.home[self.pair[1]].n_train(self.fraction)
+        return break_even(contextual, cheap, labelled, self.terms.prices)
+
+
+def _check(study: Study, terms: Terms, score: ScoreName) -> None:
+    for name, value in (("target", terms.target_score), ("margin", terms.margin)):
+        if value is not None and not 0 <= value <= 100:
+            raise WorthitError(f"The {name} {value} is out of range. Give it in points, from 0 to 100.")
+    if score not in study.task.scores:
+        raise WorthitError(
+            f"The score {score} does not apply here. Use one of: {', '.join(study.task.scores)}."
+        )

@@ -7,6 +7,7 @@ import re
 import numpy as np
 
 from ..scoring import Array
+from ..slices import metric_values
 from .browse import View
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -27,7 +28,7 @@ def examples_csv(view: View, chosen: Array) -> bytes:
         )
         columns["span"] = [" ".join(words[start:end]) for words, start, end in places]
     columns["label"] = task.written(units, gold, gold.values)[chosen].tolist()
-    for key, values in study.metric_values(view.fraction).items():
+    for key, values in metric_values(study, view.fraction).items():
         # A unit of several tokens takes the value of its highest.
         bounds = np.column_stack([units.start, units.end]).ravel()
         columns[key] = np.maximum.reduceat(np.append(values, 0), bounds)[::2][chosen].round(6).tolist()

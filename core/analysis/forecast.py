@@ -41,7 +41,7 @@ class Forecast:
 @remembered
 def forecasts(study: Study, score: ScoreName) -> list[Forecast]:
     found, reference = [], reference_of(study).key
-    for key in (each.key for each in study.manifest.trained if each.family != "majority"):
+    for key in (each.key for each in study.manifest.trained if each.role != "floor"):
         ran = {study.n_train(f): f for f in study.manifest.fractions if study.runs_at(key, f)}
         curve = [draws(study, key, fraction, score, key == reference) for fraction in ran.values()]
         found.append(forecast(key, list(ran), curve))

@@ -13,8 +13,8 @@ from typing import Literal
 import numpy as np
 
 from ..scoring import Array
-from ..slices.groupings import Grouping, groupings
-from ..slices.linguistic import metrics_of
+from ..slices import groupings, metric_values, metrics_of
+from ..slices.base import Grouping
 from ..store.memo import remembered
 from ..store.read import Study
 from ..tasks.base import Units
@@ -45,10 +45,10 @@ class Group:
 def compare_groups(study: Study, leader: str, rival: str, fraction: Fraction) -> list[Group]:
     every = list(_groupings(study, fraction))
     looks = sum(len(np.unique(grouping.member)) for grouping, _ in every)
-    z, metrics, found = NormalDist().inv_cdf(1 - _ALPHA / 2 / max(looks, 1)), metrics_of(study.task), []
+    z, metrics, found = NormalDist().inv_cdf(1 - _ALPHA / 2 / max(looks, 1)), metrics_of(study), []
     for grouping, units in every:
         own, other = (mean_errors(study, key, fraction, units) for key in (leader, rival))
-        bucket = buckets(len(study.gold("test")))[units.example]
+        bucket = buckets(study.gold("test"))[units.example]
         leads, surplus = group_leads(other - own, grouping.member, bucket, largest_miss([own, other]), z)
         sizes, own_sums, other_sums = (
             np.bincount(grouping.member, weights) for weights in (None, own, other)
@@ -75,10 +75,10 @@ def compare_groups(study: Study, leader: str, rival: str, fraction: Fraction) ->
 
 
 def _groupings(study: Study, fraction: Fraction) -> Iterator[tuple[Grouping, Units]]:
-    metrics = list(metrics_of(study.task).values())
+    metrics = list(metrics_of(study).values())
     for metric in metrics:
         units = units_for(study, metric, None)
-        split = median_split(study.metric_values(fraction)[metric.key][units.start])
+        split = median_split(metric_values(study, fraction)[metric.key][units.start])
         if split.possible:
             yield (
                 Grouping(metric.key, metric.title, (metric.low, metric.high), split.is_high.astype(np.int64)),

@@ -44,9 +44,17 @@ class Draws:
         return Estimate(self.value, min(float(low), self.value), max(float(high), self.value))
 
 
+def buckets(gold: Gold) -> Array:
+    """Each example's bucket. The examples of a group share one."""
+    if gold.groups is None:
+        return _shuffled(len(gold))
+    distinct, group = np.unique(gold.groups, return_inverse=True)
+    return np.asarray(_shuffled(len(distinct))[group])
+
+
 @lru_cache(maxsize=8)
-def buckets(examples: int) -> Array:
-    return np.random.default_rng(0).permutation(examples) % MAX_BUCKETS
+def _shuffled(count: int) -> Array:
+    return np.random.default_rng(0).permutation(count) % MAX_BUCKETS
 
 
 def resample(counts: Array, imagined: Array) -> Array:
@@ -63,11 +71,22 @@ def _weights(size: int) -> Array:
     return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(np.float64)
 
 
-def score_draws(score: Score, gold: Gold, seeds: list[Array], as_reference: bool) -> Draws:
-    """The score averaged over the seeds' predictions. A reference and any other disagree on the imagined examples."""
-    values, resampled = [], []
+def score_draws(
+    score: Score,
+    gold: Gold,
+    seeds: list[Array],
+    as_reference: bool,
+    bucket: Array | None = None,
+    count: int = 0,
+) -> Draws:
+    """The score averaged over the seeds' predictions. A reference and any other disagree on the imagined examples.
+
+    To pair it with a score on more examples, give each example's `bucket` there, and the `count` of those buckets.
+    """
+    values, resampled, bucket = [], [], buckets(gold) if bucket is None else bucket
     for predicted in seeds:
-        counts = score.tally(gold, predicted, buckets(len(gold)))
+        counts = score.tally(gold, predicted, bucket)
+        counts = np.concatenate([counts, np.zeros((max(0, count - len(counts)), *counts.shape[1:]))])
         totals = counts.sum(0)
         imagined = (_imagined_hits if score.counts_hits else _imagined_moments)(totals, as_reference)
         values.append(score.of_totals(totals, gold))

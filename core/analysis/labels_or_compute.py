@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..errors import WorthitError
-from ..study import Cost
+from ..study import Cost, Footprint
 from .curves import CurvePoint
 from .forecast import Forecast
 
@@ -29,7 +29,7 @@ class Prices:
                     f"{value} is out of range for {_TITLES[name]}. Give 0 to {HIGHEST_PRICE:g}."
                 )
 
-    def monthly(self, cost: Cost) -> float:
+    def monthly(self, cost: Cost | Footprint) -> float:
         return self.monthly_rows / cost.rows_per_second / 3600 * self.machine_hour
 
 
@@ -84,7 +84,10 @@ class BreakEven:
 
 
 def break_even(
-    contextual: tuple[Need, Cost], cheap: tuple[Need, Cost], labelled: int, prices: Prices
+    contextual: tuple[Need, Cost | Footprint],
+    cheap: tuple[Need, Cost | Footprint],
+    labelled: int,
+    prices: Prices,
 ) -> BreakEven | None:
     """None when the contextual model itself is not known to reach the target."""
     if contextual[0].basis == "more_than":
@@ -95,12 +98,3 @@ def break_even(
     return BreakEven(
         monthly, labels, cost, cheap[0].basis == "more_than", cost / monthly if monthly > 0 else None
     )
-
-
-def pareto_front(costs: dict[str, float], scores: dict[str, float]) -> list[str]:
-    """Cheapest first: each beats everything that costs no more."""
-    front: list[str] = []
-    for key in sorted(costs, key=lambda key: (costs[key], -scores[key])):
-        if not front or scores[key] > scores[front[-1]]:
-            front.append(key)
-    return front

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..corpus import Kind, ScoreName
+from ..store import parts
 from ..store.read import Study
-from ..study import Costs, Split
+from ..study import Costs, Limits, Split
 from .browse import default_view
 from .cascade import Cascade
 from .curves import (
@@ -15,7 +16,6 @@ from .curves import (
     Standing,
     class_scores,
     curve_points,
-    finished_fractions,
     reference_of,
     standings,
 )
@@ -25,6 +25,8 @@ from .forecast import Forecast
 from .groups import Group
 from .intervals import Estimate
 from .labels_or_compute import BreakEven, Need, Prices
+from .ladder import Rung
+from .recommendation import Recommendation
 from .slices import Slicing, slicings
 from .verdict import Verdict
 
@@ -87,15 +89,25 @@ class Report:
     notes: dict[str, tuple[str, ...]]  # on given predictions, by key
     diagnostic: list[DiagnosticScore]
     commands: tuple[str, ...]
+    ladder: list[Rung]  # cheapest first
+    recommendation: Recommendation
 
 
 def build_report(whole: Study, terms: Terms) -> Report:
-    """The curves have every finished run. The rest leaves out contenders that lag."""
-    study = whole.settled
-    dataset, reference = study.dataset, reference_of(study).key
-    decision = Decision(study, terms)
-    points = decision.points
-    largest = finished_fractions(study)[-1:]
+    """The curves have every finished run. Standings, classes and slices are of `parts.main`."""
+    study, first, decision = parts.main(whole), parts.look(whole), Decision(whole, terms)
+    dataset, largest = study.dataset, parts.finished_fractions(study)[-1:]
+    reference = reference_of(study).key if study.manifest.trained else ""
+    points, curves = (
+        curve_points(each, decision.score) if each.manifest.trained else [] for each in (study, whole)
+    )
+    if first:
+        known = {point.embedding for point in curves}
+        curves = [
+            *curves,
+            *(each for each in curve_points(first, decision.score) if each.embedding not in known),
+        ]
+    finished, planned = parts.run_counts(whole)
     others = [contender.key for contender in study.manifest.contenders if contender.key != reference]
     return Report(
         path=study.path.resolve(),
@@ -112,12 +124,12 @@ def build_report(whole: Study, terms: Terms) -> Report:
             dataset.note,
             dataset.warnings,
         ),
-        contenders={contender.key: contender.name for contender in whole.manifest.contenders},
+        contenders={each.key: each.name for each in (*whole.manifest.contenders, *whole.manifest.rungs)},
         reference=reference,
-        runs_finished=len(whole.runs),
-        runs_planned=len(whole.planned),
+        runs_finished=finished,
+        runs_planned=planned,
         verdict=decision.verdict,
-        curves=curve_points(whole, decision.score),
+        curves=curves,
         standings=[row for fraction in largest for row in standings(points, reference, fraction)],
         classes=[row for fraction in largest for row in class_scores(study, fraction)],
         slices=[
@@ -127,7 +139,7 @@ def build_report(whole: Study, terms: Terms) -> Report:
             for key in others
         ],
         groups=decision.groups,
-        costs=decision.costs,
+        costs=whole.costs(),
         target_score=decision.target_score,
         prices=terms.prices,
         forecasts=decision.forecasts,
@@ -135,9 +147,11 @@ def build_report(whole: Study, terms: Terms) -> Report:
         break_even=decision.break_even,
         cascade=decision.cascade,
         likely_label_errors=_suspects(study) if largest else [],
-        notes={each.key: each.notes for each in study.manifest.contenders if each.notes},
-        diagnostic=[] if study.diagnostic is None else Diagnostic(study).scores(),
+        notes={each.key: each.notes for each in parts.given(whole) if each.notes},
+        diagnostic=[] if whole.diagnostic is None else Diagnostic(whole).scores(),
         commands=study.manifest.commands,
+        ladder=list(decision.ladder.rungs.values()),
+        recommendation=decision.recommendation,
     )
 
 
@@ -153,3 +167,12 @@ def _slice_row(slicing: Slicing, key: str, fraction: float) -> SliceRow:
     if (found := slicing.contrasts.get(key)) is None:
         return SliceRow(*common)
     return SliceRow(*common, found.gap_low, found.gap_high, found.abs, found.rel, found.rel_unstable)
+
+
+def decision_of(report: Report) -> Decision:
+    """On the terms that the report was made with."""
+    limits = {name: value or math.inf for name, value in report.recommendation.budget}
+    terms = Terms(
+        report.verdict.margin, report.verdict.score, report.target_score, report.prices, Limits(**limits)
+    )
+    return Decision(Study(report.path), terms)

@@ -8,7 +8,8 @@ from itertools import combinations
 import numpy as np
 
 from ..scoring import Array, ratio
-from ..slices.linguistic import Metric, metrics_of
+from ..slices import metric_values, metrics_of
+from ..slices.base import Metric
 from ..store.read import Study
 from ..tasks.base import UnitName, Units
 from .curves import reference_of
@@ -99,13 +100,13 @@ def slicings(
 ) -> list[Slicing]:
     """`unit` applies to the metrics that offer it. The leader is by default the study's reference."""
     gold, reference, found = study.gold("test"), leader or reference_of(study).key, []
-    for metric in metrics_of(study.task).values():
+    for metric in metrics_of(study).values():
         units = units_for(study, metric, unit)
-        values = study.metric_values(fraction)[metric.key][units.start]
+        values = metric_values(study, fraction)[metric.key][units.start]
         split = median_split(values)
         contenders = study.manifest.contenders if split.possible else ()
         errors = {each.key: mean_errors(study, each.key, fraction, units) for each in contenders}
-        compared = compare_halves(errors, reference, split.is_high, buckets(len(gold))[units.example])
+        compared = compare_halves(errors, reference, split.is_high, buckets(gold)[units.example])
         found.append(Slicing(metric, reference, units, values, split, *compared))
     return found
 

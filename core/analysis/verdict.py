@@ -1,15 +1,15 @@
-"""Worth it or not: the best contextual contender against the best cheap one, both chosen on dev."""
+"""Worth it or not: the best contextual contender against the best cheap one."""
 
 import math
 from dataclasses import dataclass
 from typing import Literal
 
 from ..corpus import ScoreName
-from ..errors import WorthitError
-from ..store.read import Study
 from .caveats import Match, caveats
-from .curves import curve_points, draws, finished_fractions
+from .findings import NOTHING_LEARNED, DataFinding
 from .intervals import Estimate
+from .ladder import Ladder
+from .recommendation import Recommendation
 
 DEFAULT_MARGIN = 2.0
 _HOPELESS_GROWTH = 50  # a test set this many times larger is no practical advice
@@ -31,6 +31,8 @@ class Verdict:
     seed_gaps: tuple[float, ...] = ()
     more_test_rows: int | None = None  # roughly how many would settle an inconclusive gap
     caveats: tuple[str, ...] = ()
+    findings: tuple[DataFinding, ...] = ()
+    provisional: bool = False  # its contextual models are all linear, and the paper's heads may gain more
 
 
 def outcome_of(gap: Estimate, margin: float) -> Outcome:
@@ -50,72 +52,82 @@ def rows_to_settle(gap: Estimate, margin: float, test_rows: int) -> int | None:
     return int(math.ceil(more / step) * step)
 
 
-def decide(study: Study, score: ScoreName, margin: float = DEFAULT_MARGIN) -> Verdict:
-    if not 0 <= margin <= 100:
-        raise WorthitError(f"The margin {margin} is out of range. Give it in points, from 0 to 100.")
-    if score not in study.task.scores:
-        raise WorthitError(
-            f"The score {score} does not apply here. Use one of: {', '.join(study.task.scores)}."
-        )
-    fractions = finished_fractions(study)
-    if not fractions:
-        summary = "No verdict yet: no fraction has a run of every contender."
+def decide(
+    ladder: Ladder, margin: float, found: tuple[DataFinding, ...], recommendation: Recommendation
+) -> Verdict:
+    score, strong = ladder.score, ladder.keys("contextual", "fine_tuned")
+    weak = ladder.keys("cheap") or ladder.keys("floor")
+    if not ladder.rungs or (ladder.is_climbing and not strong):
+        summary = "No verdict yet: its contenders have not finished."
         return Verdict("inconclusive", summary, "Let the study run on, or resume it.", margin, score)
-    fraction = fractions[-1]
-    last = [
-        p for p in curve_points(study, score) if p.fraction == float(fraction) and p.dev_score is not None
-    ]
-    last.sort(key=lambda point: -(point.dev_score or 0))
-    strong = [point for point in last if study.contender(point.embedding).is_contextual]
-    weak = [point for point in last if point not in strong]
     if not strong or not weak:
         summary = "No verdict: it takes a contextual contender and a cheap one."
         advice = f"Extend the study with {'GloVe' if strong else 'BERT'}."
-        return Verdict("inconclusive", summary, advice, margin, score)
+        return Verdict("inconclusive", summary, advice, margin, score, findings=found)
 
-    def gap_between(contextual: str, cheap: str) -> Estimate:
-        return (
-            draws(study, contextual, fraction, score, True) - draws(study, cheap, fraction, score, False)
-        ).estimate()
-
-    contextual, cheap = strong[0].embedding, weak[0].embedding
-    gap = gap_between(contextual, cheap)
-    outcome = outcome_of(gap, margin)
-    more = rows_to_settle(gap, margin, study.dataset.rows["test"]) if outcome == "inconclusive" else None
-    runners_up = [(p, gap_between(p.embedding, cheap)) for p in strong[1:] if p.score > strong[0].score]
-    runners_up += [(p, gap_between(contextual, p.embedding)) for p in weak[1:] if p.score > weak[0].score]
-    upsets = {point: outcome_of(other, margin) != outcome for point, other in runners_up}
-    match = Match(strong[0], weak[0], fraction, score, gap, margin, upsets)
-    names = study.contender(contextual).name, study.contender(cheap).name
-    summary, advice = _sentences(outcome, gap, margin, more, *names)
-    found = tuple(caveats(study, match))
+    gap, voids = ladder.comparison.lead(strong, weak), [each for each in found if each.voids]
+    match = Match(ladder, ladder.comparison.best(strong), ladder.comparison.best(weak), gap, margin)
+    outcome, more = outcome_of(gap, margin), None
+    if voids or (outcome == "not_worth_it" and ladder.is_climbing):
+        outcome = "inconclusive"
+    elif outcome == "inconclusive" and not ladder.is_climbing:
+        more = rows_to_settle(gap, margin, len(ladder.view.rows("test")))
+    provisional = match.is_provisional and outcome != "worth_it"
+    advice = voids[0].message if voids else _advice(match, outcome, more, recommendation)
     return Verdict(
-        outcome, summary, advice, margin, score, contextual, cheap, gap, match.seed_gaps, more, found
+        outcome,
+        _summary(match, outcome, voids),
+        advice,
+        margin,
+        score,
+        match.contextual,
+        match.cheap,
+        gap,
+        match.seed_gaps,
+        more,
+        tuple(caveats(match)),
+        found,
+        provisional,
     )
 
 
-def _sentences(
-    outcome: Outcome, gap: Estimate, margin: float, more_rows: int | None, name: str, rival: str
-) -> tuple[str, str]:
-    size, best = f"{abs(gap.value):.1f}", f"{rival}, the best cheap option"
-    digits = 1 + any(abs(end - margin) < 0.05 for end in (gap.low, gap.high))
-    low, high = (f"{end:z.{digits}f}".replace("-", "−") for end in (gap.low, gap.high))
-    only = "only " * (outcome == "not_worth_it" and gap.value > 0)
-    found = f"{name} {'beats' if gap.value > 0 else 'trails'} {best}, by {only}{size} points"
+def _summary(match: Match, outcome: Outcome, voids: list[DataFinding]) -> str:
+    ladder, gap = match.ladder, match.gap.value
+    if any(each.kind == NOTHING_LEARNED for each in voids):
+        return f"No verdict: no model is shown to beat {ladder.view.task.floor_name}."
+    name, size = ladder.rungs[match.contextual].name, f"{abs(gap):.1f}"
+    best, only = (
+        f"{ladder.rungs[match.cheap].name}, the best cheap option",
+        outcome == "not_worth_it" and gap > 0,
+    )
+    found = f"{name} {'beats' if gap > 0 else 'trails'} {best}, by {'only ' if only else ''}{size} points"
     if size == "0.0":
         found = f"{name} ties with {best}"
-    likely = f"On new data, expect {name}'s gain to be {low} to {high} points (95% interval)"
-    bar = f"the {margin:g}-point margin that would justify it"
     if outcome == "worth_it":
-        return f"Worth it: {found}.", f"Use {name}. {likely}, all of it above {bar}."
+        return f"Worth it: {found}."
     if outcome == "not_worth_it":
-        return f"Not worth it: {found}.", f"Use {rival}. {likely}, all of it under {bar}."
-    step = (
-        f"Label about {more_rows:,} more test rows and run a new study, which may settle it"
-        if more_rows
-        else "Decide by cost: the gain is too near the margin for more test rows to help"
+        return f"Not worth it{' so far' if match.is_provisional else ''}: {found}."
+    why = "the data puts that in doubt" if voids else "the tested rows leave it open"
+    return f"Inconclusive: {found}, but {'larger models are to come' if ladder.is_climbing and not voids else why}."
+
+
+def _advice(match: Match, outcome: Outcome, more_rows: int | None, recommendation: Recommendation) -> str:
+    gap, margin = match.gap, match.margin
+    digits = 1 + any(abs(end - margin) < 0.05 for end in (gap.low, gap.high))
+    low, high = (f"{end:z.{digits}f}".replace("-", "−") for end in (gap.low, gap.high))
+    side = (
+        "all of it above"
+        if gap.low > margin
+        else "all of it under"
+        if gap.high < margin
+        else "on both sides of"
     )
-    return (
-        f"Inconclusive: {found}, but the test set leaves it open.",
-        f"{step}. {likely}, on both sides of {bar}.",
-    )
+    likely = f"On new data, expect context to gain {low} to {high} points (95% interval), "
+    likely += f"{side} your {margin:g}-point margin."
+    step = ""
+    if more_rows:
+        rows = "rows" if match.ladder.view.scope == "folds" else "test rows"
+        step = f" About {more_rows:,} more labelled {rows} may settle it."
+    elif outcome == "inconclusive" and not match.ladder.is_climbing:
+        step = " The gain is too near the margin for more rows to help, so decide by cost."
+    return f"{recommendation.action}. {likely}{step}"

@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from .. import api
+from ..serving.saved import with_models
 from ..store.library import open_study
 from ..ui import terminal, terminal_report
 from .flags import (
@@ -34,7 +35,7 @@ def predict(
     study: StudyName,
     texts: Annotated[list[str], Argument(help="Texts, two by two for pairs, or one file of them.")],
     embeddings: Annotated[
-        str, Option(help="The contenders to ask. By default, all.", show_default=False)
+        str, Option(help="The contenders to ask. By default, all but the lesser rungs.", show_default=False)
     ] = "",
     json: Json = False,
     device: Device = "auto",
@@ -55,12 +56,14 @@ def predict(
     inputs = Path(texts[0]) if is_file else [texts[at : at + step] for at in range(0, len(texts), step)]
     keys = [key.strip() for key in embeddings.split(",") if key.strip()]
     found = api.predict(study, inputs, embeddings=keys, options=read_options(context), device=device)
-    terminal.print_json(found) if json else terminal.print_predictions(opened, found)
+    terminal.print_json(found) if json else terminal.print_predictions(
+        opened.view(with_models(opened).values()), found
+    )
 
 
 def measure(study: StudyName, device: Device = "auto") -> None:
     """Time a study's models on this machine. `run` does so too, when it ends."""
-    terminal_report.print_costs(api.measure(study, device=device))
+    terminal_report.print_measured(api.measure(study, device=device))
 
 
 def diagnose(

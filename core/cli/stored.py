@@ -15,6 +15,7 @@ from ..analysis.verdict import DEFAULT_MARGIN
 from ..corpus import ScoreName
 from ..errors import WorthitError
 from ..ui import terminal, terminal_report
+from .budget import MaxMb, MaxMs
 from .flags import (
     Config,
     Dev,
@@ -43,7 +44,11 @@ def report(
     json: Json = False,
     html: Annotated[Path | None, Option(help="Also write the report as one page that opens offline.")] = None,
     examples: Annotated[Path | None, Option(help="Also write the test examples to this CSV file.")] = None,
-    margin: Annotated[float, Option(help="The gain in points that would justify BERT.")] = DEFAULT_MARGIN,
+    margin: Annotated[
+        float, Option(help="The gain in points that would pay for a slower model.")
+    ] = DEFAULT_MARGIN,
+    max_ms: MaxMs = None,
+    max_mb: MaxMb = None,
     score: Annotated[
         ScoreName | None, Option(help="The score to decide by. By default, the study's.")
     ] = None,
@@ -54,9 +59,17 @@ def report(
     hour_price: Annotated[float, Option(help="The price of this machine for an hour.")] = Prices.machine_hour,
     monthly_rows: Annotated[float, Option(help="Rows to answer each month.")] = Prices.monthly_rows,
 ) -> None:
-    """Print a study's verdict and results."""
+    """Print what to use, and a study's results."""
     prices = Prices(label_price, hour_price, monthly_rows)
-    result = api.report(study, margin=margin, score=score, target_score=target_score, prices=prices)
+    result = api.report(
+        study,
+        margin=margin,
+        score=score,
+        target_score=target_score,
+        prices=prices,
+        max_ms=max_ms,
+        max_mb=max_mb,
+    )
     if examples:
         api.export_examples(study, examples)
     if html:

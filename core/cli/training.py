@@ -7,10 +7,11 @@ import typer
 from typer import Option
 
 from .. import api
-from ..contenders.names import NAMES
 from ..corpus import HeadName, ScoreName
+from ..embeddings.known import SHORT_NAMES
 from ..study import DEFAULT_FRACTIONS
 from ..ui import terminal, terminal_report
+from .budget import MaxMb, MaxMs
 from .flags import (
     Config,
     Data,
@@ -82,13 +83,18 @@ def run(
     embeddings: Annotated[
         str | None,
         Option(
-            help=f"Any of {', '.join(NAMES)}; an encoder's Hub id or folder; finetuned:ENCODER; a word-vector file. "
-            "By default bert, glove and random, tfidf and majority where they apply, and finetuned on CUDA."
+            help="Train only these, and take no first look. Any of bert, finetuned, glove, glove-6b, random, tfidf, "
+            f"majority, {', '.join(SHORT_NAMES)}; an encoder's Hub id or folder; finetuned:ENCODER; a word-vector file."
         ),
     ] = None,
+    max_ms: MaxMs = None,
+    max_mb: MaxMb = None,
     encoder: Encoder = None,
     preset: Annotated[
-        str | None, Option(help="quick (the default on a CPU), standard (on a GPU) or paper.")
+        str | None,
+        Option(
+            help="look stops after the first look. quick (on a CPU), standard (on a GPU) and paper go on."
+        ),
     ] = None,
     fractions: Annotated[str, Option(help="Shares of the training rows.")] = ",".join(DEFAULT_FRACTIONS),
     seeds: Annotated[int | None, Option(help="Repeats of each run. By default, the preset's.")] = None,
@@ -110,8 +116,8 @@ def run(
     quoting: Quoting = None,
     sheet: Sheet = None,
 ) -> None:
-    """Run a study. The same command resumes it; more fractions, seeds or embeddings extend it."""
-    with terminal.progress_bar() as show:
+    """Take a first look, then run the paper's study. The same command resumes it."""
+    with terminal_report.progress() as show:
         result = api.run(
             data,
             out,
@@ -131,6 +137,8 @@ def run(
             max_train=max_train,
             score=score,
             head=head,
+            max_ms=max_ms,
+            max_mb=max_mb,
             device=device,
             ray=ray,
             on_progress=show,
@@ -148,8 +156,8 @@ def extend(
     device: Device = "auto",
     ray: Ray = None,
 ) -> None:
-    """Resume a study, or add to it. It needs no data file, and redoes no run."""
-    with terminal.progress_bar() as show:
+    """Resume a study, add to it, or go on from its first look. It needs no data file, and redoes no run."""
+    with terminal_report.progress() as show:
         result = api.extend(
             study,
             seeds=seeds,

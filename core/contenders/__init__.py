@@ -1,1 +1,102 @@
-"""One file for each kind of contender."""
+"""One file for each kind of contender, and the list of them. Importing this does not load torch."""
+
+from ..errors import ModelError, Option
+from ..store.models import SavedModel
+from ..study import Contender
+from ..tasks.base import Task
+from .base import RUNG_PREFIX, Choice, ContenderKind, HeldOutKind, Model, RungKind
+from .encoders import FineTuned, FrozenEncoder
+from .majority import Majority
+from .probes import EncoderProbe
+from .random import RandomVectors
+from .static import PooledVectors, WordVectors
+from .tfidf import Tfidf
+from .token_tables import Model2Vec, TokenTable
+
+# The first kind that knows a name has it, so those that take any path or Hub id come last.
+KINDS: list[ContenderKind] = [
+    Majority(),
+    Tfidf(),
+    RandomVectors(),
+    FineTuned(),
+    TokenTable(),
+    Model2Vec(),
+    PooledVectors(),
+    EncoderProbe(),
+    WordVectors(),
+    FrozenEncoder(),
+]
+PAPER_NAMES = ("bert", "glove", "random", "tfidf", "majority")
+LOOK_NAMES = ("probe:majority", "probe:tfidf", "probe:glove", "tokens:minilm", "probe:minilm", "probe:bert")
+
+
+def kind_of(contender: Contender | Choice) -> ContenderKind:
+    for kind in KINDS:
+        if kind.family == contender.family:
+            return kind
+    raise ModelError(
+        f"'{contender.key}' is of the kind '{contender.family}', which this worthit cannot run. Upgrade worthit."
+    )
+
+
+def held_out_kind(contender: Contender | Choice) -> HeldOutKind:
+    if not isinstance(kind := kind_of(contender), HeldOutKind):
+        raise ModelError(f"'{contender.key}' can only be a rung of the first look.")
+    return kind
+
+
+def rung_kind(contender: Contender | Choice) -> RungKind:
+    if not isinstance(kind := kind_of(contender), RungKind):
+        raise ModelError(f"'{contender.key}' cannot be a rung of the first look.")
+    return kind
+
+
+def resolve(name: str, task: Task, bert: str) -> Choice:
+    if (choice := _parsed(name, bert)) is None:
+        raise ModelError(
+            f"'{name}' is neither a known embedding nor a vector file.",
+            "In ",
+            Option("embeddings"),
+            ", use bert, finetuned, glove, random, tfidf, majority, an encoder's short name, folder or Hub id "
+            "(owner/name), or the path of a GloVe, word2vec or fastText file. finetuned:, probe: and tokens: take "
+            "an encoder, and probe: also word vectors.",
+        )
+    if not kind_of(choice).applies(task):
+        raise ModelError(
+            f"{choice.key} does not apply to {task.title}.", "Leave it out of ", Option("embeddings"), "."
+        )
+    return choice
+
+
+def applies(name: str, task: Task) -> bool:
+    """An unknown name is left for `resolve` to refuse."""
+    choice = _parsed(name, "bert")
+    return choice is None or kind_of(choice).applies(task)
+
+
+def as_rung(name: str) -> str:
+    choice = _parsed(name, "bert")
+    if choice is None or choice.cross_validated:
+        return name
+    if _parsed(RUNG_PREFIX + name, "bert") is None:
+        raise ModelError(
+            f"{name} is not part of a first look.", "Leave it out, or choose another ", Option("preset"), "."
+        )
+    return RUNG_PREFIX + name
+
+
+def paper_names(task: Task, device_type: str) -> tuple[str, ...]:
+    tuned = ("finetuned",) if device_type == "cuda" else ()
+    return tuple(name for name in (*PAPER_NAMES, *tuned) if applies(name, task))
+
+
+def look_names(task: Task) -> tuple[str, ...]:
+    return tuple(name for name in LOOK_NAMES if applies(name, task))
+
+
+def load_model(saved: SavedModel, device: str) -> Model:
+    return kind_of(saved.card.contender).model(saved, device)
+
+
+def _parsed(name: str, bert: str) -> Choice | None:
+    return next(filter(None, (kind.parse(name, bert) for kind in KINDS)), None)

@@ -7,13 +7,13 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from ..analysis.quantities import rounded
 from ..paper.gaussian_process import OBSERVATIONS, Experiment
 from ..paper.profiles import EmbeddingCosts, Outline, Profile
 from ..scoring import SCORES
 from .charts import RANGE, legible
 from .labels import GAP, Box, Side, free_sides
 from .palette import BY_KEY, HIGH_HALF, NEUTRAL, by_name_of
-from .quantities import rounded
 
 DRAWN = ("bert", "glove", "random", "tfidf")
 PRIORS = {"Pretrained prior": BY_KEY["glove"], "Random prior": BY_KEY["random"]}

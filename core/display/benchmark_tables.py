@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from urllib.parse import urlencode
 
+from ..analysis import quantities
 from ..paper import published
 from ..paper.profiles import EmbeddingCosts, Outline, Profile
 from ..paper.published import METRIC_ORDER, RIVALS, Rival
 from ..paper.reproduction import Tally, shortfalls
 from ..scoring import SCORES
 from ..store.library import bundled_name
-from . import quantities
 from .benchmark_charts import LANGUAGE_AXES
 from .benchmark_words import RIVAL_NAMES, claim
 from .markup import Band, Cell, Table

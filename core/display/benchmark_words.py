@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from statistics import median
 
+from ..analysis.quantities import rounded
 from ..data.catalogue.entries import CATALOGUE
 from ..data.wording import counted
 from ..paper import reproduction
@@ -10,7 +11,6 @@ from ..paper.gaussian_process import Experiment
 from ..paper.profiles import EmbeddingCosts, Outline, Profile
 from ..paper.published import TABLE_1
 from ..paper.reproduction import NEAR, Tally
-from .quantities import rounded
 from .wording import joined
 
 RIVAL_NAMES = {"random": "random vectors", "glove": "GloVe"}

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from html import escape
 
-from ..analysis.cards import Card, Word
 from ..analysis.curves import text_readers
-from ..serving.live import available
+from ..serving.saved import with_models
+from ..slices.marks import Card, Word
 from ..store.read import Study
 from .palette import CLASS_TINTS, colours
 
@@ -37,7 +37,7 @@ def dots(colour_of: Mapping[str, str]) -> str:
 
 def cards_html(study: Study, cards: Sequence[Card], link: Callable[[str, int], str] | None = None) -> str:
     """`link` gives the address of an example on a page, by its number from 1."""
-    editable = bool(available(study))
+    editable = bool(with_models(study))
     return f'<div class="wi">{"".join(_card(study, card, link, editable) for card in cards)}</div>'
 
 

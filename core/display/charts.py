@@ -14,10 +14,10 @@ from ..analysis.intervals import Estimate
 from ..analysis.slices import Slicing, histogram, number
 from ..store.read import Study
 from .palette import HIGH_HALF, LOW_HALF, NEUTRAL, by_contender
-from .wording import FLAGS
+from .wording import FLAGS, tested_on
 
 PICK = "pick"  # the name of a chart's click selection
-_FLAT = ("given", "majority")  # they do not learn from the text
+_FLAT = ("given", "floor")  # they do not learn from the text
 RANGE = [
     alt.Tooltip("low:Q", title="95% from", format=".1f"),
     alt.Tooltip("high:Q", title="95% to", format=".1f"),
@@ -50,7 +50,7 @@ def _curve(
             "value": estimate.value,
             "low": estimate.low,
             "high": estimate.high,
-            "flat": study.contender(point.embedding).family in _FLAT,
+            "flat": study.contender(point.embedding).role in _FLAT,
             "flagged": bool(point.flags),
             "Flags": "; ".join(FLAGS[flag] for flag in point.flags) or "none",
         }
@@ -71,7 +71,10 @@ def _curve(
         scale=alt.Scale(zero=is_gap, nice=False, padding=8),
         axis=alt.Axis(tickCount=6),
     )
-    columns = 2 if is_gap else 3 * (frame["Contender"].nunique() > 4)
+    long_names = frame["Contender"].str.len().max() > 16
+    columns = (
+        (1 if long_names else 2) if is_gap else 2 if long_names else 3 * (frame["Contender"].nunique() > 4)
+    )
     base = alt.Chart(frame).encode(
         x=x, color=by_contender(study, only=set(frame["Contender"]), columns=columns)
     )
@@ -103,12 +106,12 @@ def _curve(
 
 def learning_curves(study: Study, points: Sequence[CurvePoint], score: str, by_rows: bool) -> alt.LayerChart:
     scores = [(point, Estimate(point.score, point.low, point.high)) for point in points]
-    return legible(_curve(study, scores, by_rows, f"{score} on test", is_gap=False), 400)
+    return legible(_curve(study, scores, by_rows, f"{score} {tested_on(study)}", is_gap=False), 400)
 
 
 def gap_curves(study: Study, points: Sequence[CurvePoint], by_rows: bool) -> alt.LayerChart:
     gaps = [(point, point.gap) for point in points if point.gap is not None]
-    gaps = [gap for gap in gaps if study.contender(gap[0].embedding).family != "majority"] or gaps
+    gaps = [gap for gap in gaps if study.contender(gap[0].embedding).role != "floor"] or gaps
     curves = _curve(study, gaps, by_rows, f"{reference_of(study).name}'s lead (points)", is_gap=True)
     return legible(
         curves + alt.Chart().mark_rule(color=NEUTRAL, strokeDash=[5, 4]).encode(y=alt.datum(0)), 400

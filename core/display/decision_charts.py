@@ -7,37 +7,17 @@ import pandas as pd
 
 from ..analysis.cascade import Cascade
 from ..analysis.decision import Decision
-from ..analysis.labels_or_compute import pareto_front
 from ..analysis.verdict import Verdict
-from ..study import Cost
 from .charts import RANGE, legible
 from .palette import HIGH_HALF, NEUTRAL, OUTCOME_TINTS, by_contender, colours
-from .wording import score_title, signed
-
-COST_AXES = {
-    "time": "Machine seconds for 1,000 rows",
-    "latency": "Median latency (ms)",
-    "memory": "Memory (MB)",
-    "disk": "Disk (MB)",
-    "training": "Training (seconds)",
-}
-
-
-def _cost_on(axis: str, cost: Cost) -> float:
-    return {
-        "time": 1000 / cost.rows_per_second,
-        "latency": cost.median_ms,
-        "memory": (cost.memory_bytes + cost.device_bytes) / 1e6,
-        "disk": cost.disk_bytes / 1e6,
-        "training": max(0.01, cost.training_seconds),  # a log axis has no 0
-    }[axis]
+from .wording import score_title, signed, tested_on
 
 
 def _one(**values: object) -> Any:
     return alt.Chart(alt.InlineData([values]))
 
 
-def gap_gauge(verdict: Verdict, name: str, ink: str) -> alt.LayerChart:
+def gap_gauge(verdict: Verdict, ink: str) -> alt.LayerChart:
     """The gap's interval, over the two sides of the margin."""
     gap, margin = verdict.gap, verdict.margin
     assert gap is not None
@@ -49,7 +29,7 @@ def gap_gauge(verdict: Verdict, name: str, ink: str) -> alt.LayerChart:
     )
     x = alt.X(
         "x:Q",
-        title=f"{name}'s gain in points, with its 95% interval",
+        title="The gain from context in points, with its 95% interval",
         scale=alt.Scale(domain=[left, right], nice=False),
         axis=alt.Axis(grid=False, tickCount=7),
     )
@@ -106,10 +86,11 @@ def _first_screen_height(rows: int) -> int:
 def leaderboard(decision: Decision) -> alt.LayerChart:
     study, title = decision.study, score_title(decision.study, decision.score)
     frame = pd.DataFrame(
-        {"Contender": study.contender(key).name, "value": point.score, "low": point.low, "high": point.high}
-        for key, point in sorted(decision.final.items(), key=lambda item: -item[1].score)
+        {"Contender": rung.name, "value": rung.score, "low": rung.low, "high": rung.high}
+        for rung in sorted(decision.ladder.rungs.values(), key=lambda rung: -rung.levelled_score)
     )
-    axis = f"{title} on test, with {study.n_train(decision.fraction):,} training rows"
+    view = decision.ladder.view
+    axis = f"{title} {tested_on(view)}, with {view.n_train(decision.fraction):,} training rows"
     scale = alt.Scale(domain=[min(0, frame["low"].min()), 1.13 * max(1, frame["high"].max())], nice=False)
     ticks = alt.Axis(tickCount=5, labelExpr="datum.value > 100 ? '' : datum.label", grid=False)
     base = alt.Chart(frame).encode(
@@ -134,75 +115,24 @@ def leaderboard(decision: Decision) -> alt.LayerChart:
     return legible(layers, _first_screen_height(len(frame)))
 
 
-def score_against_cost(decision: Decision, axis: str) -> alt.LayerChart:
-    study, title = decision.study, score_title(decision.study, decision.score)
-    costs = {key: _cost_on(axis, cost) for key, cost in decision.cost_of.items()}
-    if len(costs) > 2:  # the floor would squeeze the real choices into a corner
-        costs.pop("majority", None)
-    points = {key: decision.final[key] for key in costs}
-    front = pareto_front(costs, {key: point.score for key, point in points.items()})
-    frame = pd.DataFrame(
-        {
-            "Contender": study.contender(key).name,
-            "cost": costs[key],
-            "value": p.score,
-            "low": p.low,
-            "high": p.high,
-            "front": key in front,
-        }
-        for key, p in points.items()
-    )
-    scale = alt.Scale(type="log", domain=[min(costs.values()) / 1.6, max(costs.values()) * 1.6], nice=False)
-    x = alt.X(
-        "cost:Q",
-        title=f"{COST_AXES[axis]}, log scale",
-        scale=scale,
-        axis=alt.Axis(grid=False, format="~r", tickCount=6),
-    )
-    y = alt.Y(
-        "value:Q",
-        title=f"{title} on test",
-        scale=alt.Scale(zero=False, padding=10),
-        axis=alt.Axis(tickCount=5),
-    )
-    colour = by_contender(study, only=set(frame["Contender"]), columns=5)
-    tooltip = [
-        alt.Tooltip("Contender"),
-        alt.Tooltip("cost:Q", title=COST_AXES[axis], format=".3~r"),
-        alt.Tooltip("value:Q", title=title, format=".1f"),
-        *RANGE,
-    ]
-    base = alt.Chart(frame).encode(x=x)
-    layers = alt.layer(
-        base.transform_filter(alt.datum.front)
-        .mark_line(color=NEUTRAL, interpolate="step-after", strokeDash=[5, 4])
-        .encode(y=y),
-        base.mark_rule(opacity=0.45, strokeWidth=2).encode(
-            y=alt.Y("low:Q"), y2=alt.Y2("high:Q"), color=colour
-        ),
-        base.mark_circle(size=240, opacity=1).encode(y=y, color=colour, tooltip=tooltip),
-        base.transform_filter(alt.datum.front)
-        .mark_point(size=520, color=NEUTRAL, strokeWidth=1.5)
-        .encode(y=y, tooltip=tooltip),
-    )
-    return legible(layers, 330)
-
-
 def forecast_curves(decision: Decision) -> alt.LayerChart:
-    """The three largest sizes, solid, and each forecast, dashed."""
+    """The largest sizes, solid, and each forecast, dashed."""
     study, title = decision.study, score_title(decision.study, decision.score)
-    names = {each.embedding: study.contender(each.embedding).name for each in decision.forecasts}
-    sizes = sorted({point.n_train for point in decision.points})[-3:]
+    names = {key: study.contender(key).name for key in decision.forecast_keys}
+    sizes = sorted(
+        {point.n_train for point in decision.points if point.embedding in decision.forecast_keys[:1]}
+    )[-4:]
     measured = pd.DataFrame(
         {"Contender": names[p.embedding], "Rows": p.n_train, "value": p.score, "low": p.low, "high": p.high}
         for p in decision.points
-        if p.embedding in names and p.n_train in sizes
+        if p.embedding in names and p.n_train >= 0.8 * sizes[0]
     )
     ahead = pd.DataFrame(
         [
             (names[f.embedding], s.n_train, s.score, s.low, s.high)
             for f in decision.forecasts
             for s in f.ahead
+            if f.embedding in names
         ],
         columns=measured.columns,
     )
@@ -210,16 +140,16 @@ def forecast_curves(decision: Decision) -> alt.LayerChart:
     x = alt.X(
         "Rows:Q",
         title="Labelled training rows (log scale)",
-        scale=alt.Scale(type="log", domain=[ticks[0] / 1.1, ticks[-1] * 1.05], nice=False),
+        scale=alt.Scale(type="log", domain=[ticks[0] / 1.3, ticks[-1] * 1.2], nice=False),
         axis=alt.Axis(values=ticks, format=",", grid=False),
     )
     y = alt.Y(
         "value:Q",
-        title=f"{title} on test",
+        title=title,
         scale=alt.Scale(zero=False, nice=False, padding=8),
         axis=alt.Axis(tickCount=6),
     )
-    colour = by_contender(study, only=set(names.values()), columns=5)
+    colour = by_contender(study, only=set(names.values()), columns=3)
     tooltip = [
         alt.Tooltip("Contender"),
         alt.Tooltip("Rows"),
@@ -266,7 +196,13 @@ def cascade_curve(decision: Decision, found: Cascade) -> alt.LayerChart:
     for step, text, tint, align, dy in (
         (found.steps[0], f"{rival} alone", colour[found.cheap], "left", 18),
         (found.steps[-1], f"{name} alone", colour[found.contextual], "right", 18),
-        (found.chosen, "chosen on dev", HIGH_HALF, "left" if found.chosen.share < 0.15 else "right", -18),
+        (
+            found.chosen,
+            "chosen on other rows",
+            HIGH_HALF,
+            "left" if found.chosen.share < 0.15 else "right",
+            -18,
+        ),
     ):
         point = _one(share=step.share, score=step.score, text=text).encode(x=x, y=y, tooltip=tooltip)
         layers += [

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from ..analysis.decision import Decision
 from ..analysis.groups import Group
 from ..analysis.labels_or_compute import Need
+from ..analysis.quantities import milliseconds, money, rounded, seconds, size
 from ..store.read import Study
+from ..study import Costs
 from .decision_words import group_name, need_text
 from .markup import Cell, Table
-from .quantities import milliseconds, money, rounded, seconds, size
 from .tables import change_cell
 from .wording import score_title, signed
 
@@ -35,15 +36,50 @@ def groups_table(
         "Share of the gain": f"How much of {names[0]}'s whole lead in errors falls in this slice. Slices overlap."
     }
     first = "Slice" if mixed or not groups else groups[0].by_title
-    return Table([first, "In test", *errors, "Lead", *tips, "Stands out"], rows, tips=tips)
+    return Table([first, "Tested", *errors, "Lead", *tips, "Stands out"], rows, tips=tips)
 
 
-def costs_table(decision: Decision) -> Table:
-    study, on_gpu = decision.study, any(cost.device_bytes for cost in decision.cost_of.values())
+def ladder_table(decision: Decision) -> Table:
+    ladder, advice = decision.ladder, decision.recommendation
+    beside = any(rung.cross_validated for rung in ladder.rungs.values())
+    rows: list[list[str | Cell]] = []
+    for key, rung in ladder.rungs.items():
+        folds, moved = rung.cross_validated, abs(rung.levelled_score - rung.score) > 0.05
+        rows.append(
+            [
+                Cell(
+                    rung.name,
+                    "" if rung.fits(advice.budget) else "over budget",
+                    strong=key == advice.embedding,
+                ),
+                Cell(
+                    f"{rung.levelled_score:z.1f}",
+                    f"({rung.score:z.1f} on its rows)" if moved else f"({rung.low:z.1f} to {rung.high:z.1f})",
+                ),
+                *([f"{folds.value:z.1f}" if folds else ""] if beside else []),
+                f"{rung.rows_tested:,}",
+                *(
+                    [milliseconds(rung.median_ms), size(rung.disk_bytes or 0)]
+                    if rung.median_ms
+                    else ["", ""]
+                    if ladder.costs
+                    else []
+                ),
+            ]
+        )
+    headers = [
+        "Model",
+        score_title(decision.study, decision.score),
+        *(["On the training rows"] if beside else []),
+    ]
+    return Table([*headers, "Rows tested", *(["Time", "Size"] if ladder.costs else [])], rows)
+
+
+def costs_table(study: Study, costs: Costs) -> Table:
+    on_gpu = any(cost.device_bytes for cost in costs.models)
     rows: list[list[str | Cell]] = [
         [
-            Cell(study.contender(key).name, strong=key in (decision.pair or ())),
-            f"{decision.final[key].score:z.1f}",
+            study.contender(cost.embedding).name,
             milliseconds(cost.median_ms),
             milliseconds(cost.p95_ms),
             rounded(cost.rows_per_second),
@@ -52,7 +88,7 @@ def costs_table(decision: Decision) -> Table:
             size(cost.disk_bytes),
             seconds(cost.training_seconds),
         ]
-        for key, cost in sorted(decision.cost_of.items(), key=lambda item: -decision.final[item[0]].score)
+        for cost in costs.models
     ]
     tips = {
         "Median": "The time to answer one row on its own.",
@@ -62,32 +98,35 @@ def costs_table(decision: Decision) -> Table:
         "Training": "At full size, with the search for a learning rate and any encoding.",
     }
     headers = ["Median", "p95", "Rows a second", "Memory", *["GPU memory"] * on_gpu, "Disk", "Training"]
-    return Table(["Contender", score_title(study, decision.score), *headers], rows, tips=tips)
+    return Table(["In a process of its own", *headers], rows, tips=tips)
 
 
 def needs_table(decision: Decision) -> Table:
     rows: list[list[str | Cell]] = []
-    for forecast in sorted(decision.forecasts, key=lambda each: -decision.final[each.embedding].score):
+    shown = (each for each in decision.forecasts if each.embedding in decision.forecast_keys)
+    for forecast in sorted(shown, key=lambda each: -decision.ladder.rungs[each.embedding].score):
         key, error = forecast.embedding, forecast.backtest_error
         ahead = Cell("none", f"as {forecast.refusal}")
         if forecast.ahead:
             last = forecast.ahead[-1]
             ahead = Cell(f"{last.score:.1f}", f"({last.low:.1f} to {last.high:.1f})")
-        cost = decision.cost_of.get(key)
+        cost = decision.ladder.costs.get(key)
         rows.append(
             [
                 Cell(decision.study.contender(key).name, strong=key in (decision.pair or ())),
                 _need_cell(decision.needs[key]),
                 ahead,
                 "" if error is None else signed(error),
-                *[money(decision.terms.prices.monthly(cost)) if cost else ""] * bool(decision.cost_of),
+                *[money(decision.terms.prices.monthly(cost)) if cost else ""] * bool(decision.ladder.costs),
             ]
         )
     tips = {
         "Backtest error": "With the largest training size hidden, its forecast less its real score, in points."
     }
     headers = [f"Rows to reach {decision.target_score:g}", "Forecast at 4× the rows", *tips]
-    return Table(["Contender", *headers, *["Machine cost a month"] * bool(decision.cost_of)], rows, tips=tips)
+    return Table(
+        ["Contender", *headers, *["Machine cost a month"] * bool(decision.ladder.costs)], rows, tips=tips
+    )
 
 
 def _need_cell(need: Need) -> Cell:

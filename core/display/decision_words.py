@@ -6,10 +6,14 @@ from ..analysis.cascade import KEPT_GAIN, Cascade
 from ..analysis.decision import Decision
 from ..analysis.groups import Group, main_sources
 from ..analysis.labels_or_compute import Need
+from ..analysis.quantities import duration, milliseconds, money, months, rounded
 from ..data.wording import counted
+from ..store import parts
 from ..store.read import Study
-from .quantities import duration, milliseconds, money, months, rounded
-from .wording import interval, joined, signed
+from ..study import Costs
+from . import markup
+from .palette import FIRM, GUESS, VOID
+from .wording import interval, joined, score_title, signed
 
 _POOR_KEEP = 0.7
 
@@ -17,6 +21,51 @@ _POOR_KEEP = 0.7
 def _names(decision: Decision) -> tuple[str, str]:
     assert decision.pair is not None
     return decision.study.contender(decision.pair[0]).name, decision.study.contender(decision.pair[1]).name
+
+
+def banner(decision: Decision) -> str:
+    advice, title = decision.recommendation, decision.study.dataset.title
+    tint = VOID if decision.is_void or advice.embedding is None else FIRM if advice.firm else GUESS
+    lines, warnings = (
+        (advice.certainty, advice.budget_note),
+        [each.message for each in decision.verdict.findings],
+    )
+    return markup.banner(f"{title} · {basis(decision)}", advice.action, advice.trade, lines, warnings, tint)
+
+
+def basis(decision: Decision) -> str:
+    view, look = decision.ladder.view, decision.study.whole.manifest.look
+    rows, title = len(view.rows("test")), score_title(view, decision.score)
+    if look and look.sample:
+        return f"{title} on {rows:,} rows, after learning from a sample of {look.sample:,}"
+    return f"{title} on {rows:,} test rows" if view.scope == "test" else f"{title} on all {rows:,} rows"
+
+
+def ladder_note(decision: Decision) -> str:
+    ladder = decision.ladder
+    mixed = len({rung.rows_tested for rung in ladder.rungs.values()}) > 1
+    notes = {
+        "Times are for one row of median length, from raw text, on one core.": bool(ladder.costs),
+        "A model that was tested on one fold is levelled: its score moves by as much as the best rungs differ "
+        "between that fold and all rows.": mixed,
+        "Intervals are 95%, each on its own.": True,
+    }
+    return " ".join(note for note, applies in notes.items() if applies)
+
+
+def next_step(decision: Decision) -> tuple[str, str]:
+    """What could still change the answer, and the sentence that offers it. Empty where nothing is on offer."""
+    study = decision.study.whole
+    quick, full = study.look_costs(), study.costs()
+    if decision.is_void or not parts.is_finished(study):
+        return "", ""
+    if not study.manifest.trained and quick and quick.heads_seconds:
+        lower_bound = "These models are linear, so they are a lower bound."
+        return "heads", f"{lower_bound} The paper's trained heads would take {duration(quick.heads_seconds)}."
+    seconds = (quick and quick.fine_tuning_seconds) or (full and full.fine_tuning_seconds)
+    if seconds and not decision.ladder.keys("fine_tuned"):
+        return "finetuned", f"Fine-tuning BERT at every training size would take {duration(seconds)}."
+    return "", ""
 
 
 def doubts(decision: Decision) -> list[str]:
@@ -55,34 +104,18 @@ def correction_note(study: Study, groups: Sequence[Group]) -> str:
 
 
 def cost_finding(decision: Decision) -> str:
-    if decision.pair_costs is None:
+    if decision.pair is None or not decision.is_priced:
         return ""
-    (name, rival), (strong, weak) = _names(decision), decision.pair_costs
-    times = weak.rows_per_second / strong.rows_per_second
-    batches = f"{rounded(times)}× the machine time" if times >= 1.05 else "no more machine time"
+    (name, rival), (strong, weak) = _names(decision), (decision.ladder.costs[key] for key in decision.pair)
+    return f"{name} answers in {milliseconds(strong.median_ms)}, against {milliseconds(weak.median_ms)} for {rival}."
+
+
+def cost_note(costs: Costs) -> str:
+    devices = joined(list(dict.fromkeys(cost.device.replace("cpu", "the CPU") for cost in costs.models)))
+    busy = " The machine was busy with other work, so the times are too long." if costs.busy else ""
     return (
-        f"{name} answers in {milliseconds(strong.median_ms)} against {milliseconds(weak.median_ms)} for {rival}, "
-        f"and in batches takes {batches}."
-    )
-
-
-def cost_note(decision: Decision) -> str:
-    assert decision.costs is not None
-    devices = joined(
-        list(dict.fromkeys(cost.device.replace("cpu", "the CPU") for cost in decision.costs.models))
-    )
-    return (
-        f"Measured from raw text on {devices} of {decision.costs.machine}, on {decision.costs.measured[:10]}. "
-        "Memory is that of a whole process that serves the one model."
-        + " The machine was busy with other work, so the times are too long."
-        * decision.costs.busy
-    )
-
-
-def fine_tuning_offer(decision: Decision) -> str:
-    seconds = decision.costs.fine_tuning_seconds if decision.costs else None
-    return (
-        "" if seconds is None else f"Fine-tuning BERT at every training size would take {duration(seconds)}."
+        f"Measured from raw text on {devices} of {costs.machine}, on {costs.measured[:10]}. "
+        f"Memory is that of a whole process that serves the one model.{busy}"
     )
 
 
@@ -95,19 +128,19 @@ def need_text(need: Need) -> str:
 
 
 def needs_finding(decision: Decision) -> str:
-    parts: list[str] = []
+    clauses: list[str] = []
     for key in filter(decision.needs.__contains__, decision.pair or ()):
         need = decision.needs[key]
-        rows = need_text(need) if parts else f"needs {need_text(need)} labelled rows"
-        parts.append(f"{decision.study.contender(key).name} {rows}{' (a forecast)' * need.forecast}")
-    return f"To reach {decision.target_score:g}, {', and '.join(parts)}." if parts else ""
+        rows = need_text(need) if clauses else f"needs {need_text(need)} labelled rows"
+        clauses.append(f"{decision.study.contender(key).name} {rows}{' (a forecast)' * need.forecast}")
+    return f"To reach {decision.target_score:g}, {', and '.join(clauses)}." if clauses else ""
 
 
 def break_even_finding(decision: Decision) -> str:
     (name, rival), found, prices = _names(decision), decision.break_even, decision.terms.prices
     if any(key not in decision.needs for key in decision.pair or ()):
         return f"More labels do nothing for {rival}."
-    if decision.pair_costs is None:
+    if not decision.is_priced:
         return "The break-even needs measured costs."
     if found is None:
         return f"There is no break-even: nothing shows that {name} reaches {decision.target_score:g}."
@@ -132,6 +165,8 @@ def break_even_finding(decision: Decision) -> str:
 
 def prices_note(decision: Decision) -> str:
     prices = decision.terms.prices
+    if not decision.is_priced:
+        return ""
     return (
         f"At {money(prices.label)} a label, {money(prices.machine_hour)} a machine hour, and "
         f"{prices.monthly_rows:,.0f} rows a month on a machine that is kept busy."
@@ -142,11 +177,13 @@ def cascade_finding(study: Study, found: Cascade) -> str:
     name, rival = study.contender(found.contextual).name, study.contender(found.cheap).name
     first, chosen, last = found.steps[0], found.chosen, found.steps[-1]
     if chosen is first:
-        return f"On dev, {name} does not beat {rival}, so nothing is worth sending on."
+        return f"On the tuning rows, {name} does not beat {rival}, so nothing is worth sending on."
     if chosen is last:
-        return f"On dev, only sending everything keeps {name}'s gain: {rival} does not know when it is wrong."
+        return (
+            f"In tuning, only sending everything keeps {name}'s gain: {rival} does not know when it is wrong."
+        )
     kept = (chosen.score - first.score) / (last.score - first.score) if last.score > first.score else 0
-    warning = " That keeps less of the gain on test than it did on dev." if kept < _POOR_KEEP else ""
+    warning = " That keeps less of the gain on test than it did in tuning." if kept < _POOR_KEEP else ""
     return (
         f"Sending {name} the {chosen.share:.0%} of inputs where {rival} is under {confidence_text(chosen.threshold)} "
         f"sure scores {chosen.score:.1f}, against {first.score:.1f} for {rival} alone "
@@ -163,16 +200,15 @@ def cascade_note(decision: Decision, found: Cascade) -> str:
         return ""
     change = interval(-found.loss)
     note = (
-        f"The threshold is the lowest that keeps {KEPT_GAIN:.0%} of the gain on dev. Against sending everything, "
-        f"it changes the test score by {change} points."
+        f"The threshold is the lowest that keeps {KEPT_GAIN:.0%} of the gain on rows outside test. "
+        f"Against sending everything, it changes the test score by {change} points."
     )
-    if decision.pair_costs is not None and 0 < found.chosen.share < 1:
-        strong, weak = decision.pair_costs
+    if decision.is_priced and 0 < found.chosen.share < 1:
+        strong, weak = (decision.ladder.costs[key] for key in (found.contextual, found.cheap))
         share = found.chosen.share + strong.rows_per_second / weak.rows_per_second
         note += f" It takes about {share:.0%} of the machine time of sending everything."
     return note + f" These are the models of seed {found.seed}." * (len(decision.study.manifest.seeds) > 1)
 
 
 NO_CASCADE = "The cheap model gives no confidence that could pick out the hard inputs."
-FRONT = "Ringed points are the Pareto front: nothing else is both cheaper and better."
 FORECAST = "Dashed lines are power-law forecasts. Their bands cover the choice of test rows and the backtest's error."

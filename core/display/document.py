@@ -8,15 +8,17 @@ import altair as alt
 import vl_convert
 
 from ..analysis import browse
-from ..analysis.cards import build_cards, marking_of
-from ..analysis.curves import reference_of, standings
+from ..analysis.cards import build_cards
+from ..analysis.curves import curve_points, reference_of, standings
 from ..analysis.decision import Decision
 from ..analysis.groups import main_sources
 from ..analysis.slices import slicings
 from ..errors import StudyError
-from . import cards, charts, decision_charts, decision_tables, markup, tables, wording
+from ..store import parts
+from ..store.read import Study
+from . import cards, charts, decision_charts, decision_tables, ladder_charts, markup, tables, wording
 from . import decision_words as words
-from .palette import INK, OUTCOME_TINTS
+from .palette import INK
 
 _WIDTH = 1040
 _CARDS = 3  # of each kind
@@ -34,12 +36,14 @@ _AXES = {
 
 def report_html(decision: Decision, with_commands: bool = True) -> str:
     """The commands name files on the machine that ran them."""
-    if not decision.final:
+    if not decision.ladder.rungs:
         raise StudyError(
             f"{decision.study.path.name} has no finished training size to report. Resume it first."
         )
-    parts = (_verdict, _costs, _curves, _labels, _slices, _examples)
-    body = "".join(piece for part in parts for piece in part(decision)) + _provenance(decision, with_commands)
+    sections = (_verdict, _costs, _curves, _labels, _slices, _examples)
+    body = "".join(piece for section in sections for piece in section(decision)) + _provenance(
+        decision, with_commands
+    )
     style = "".join(
         file.read_text(encoding="utf-8") for file in (markup.STYLE, Path(__file__).with_name("document.css"))
     )
@@ -65,36 +69,51 @@ def _drawn(*row: alt.LayerChart) -> str:
 
 
 def _verdict(decision: Decision) -> Iterator[str]:
-    study, verdict = decision.study, decision.verdict
-    question = f"{study.dataset.title} · Does this dataset need BERT?"
-    yield markup.banner(question, verdict.summary, verdict.advice, OUTCOME_TINTS[verdict.outcome])
-    if decision.pair is None:
-        yield _drawn(decision_charts.leaderboard(decision))
-        yield markup.caveats(words.doubts(decision))
-        return
-    gauge = decision_charts.gap_gauge(verdict, study.contender(decision.pair[0]).name, INK)
-    yield _drawn(gauge, decision_charts.leaderboard(decision))
+    ladder, verdict = decision.ladder, decision.verdict
+    yield words.banner(decision)
+    priced = ladder_charts.has_costs(ladder)
+    first = (
+        ladder_charts.score_against_cost(decision, "latency", INK)
+        if priced
+        else decision_charts.leaderboard(decision)
+    )
+    yield _drawn(
+        first, *([ladder_charts.score_against_depth(decision, INK)] if ladder_charts.by_depth(ladder) else [])
+    )
+    yield markup.section("Does it need BERT?", f"{verdict.summary} {verdict.advice}")
+    if decision.pair:
+        yield _drawn(decision_charts.gap_gauge(verdict, INK))
     yield markup.caveats(words.doubts(decision))
-    yield markup.section("Where the gain comes from", words.sources_finding(decision))
-    if sources := main_sources(decision.groups):
-        yield decision_tables.groups_table(study, sources, *decision.pair).html()
-        yield markup.note(words.correction_note(study, decision.groups))
+    if decision.pair and not decision.is_void:
+        yield markup.section("Where the gain comes from", words.sources_finding(decision))
+        if sources := main_sources(decision.groups):
+            yield decision_tables.groups_table(decision.pair_view, sources, *decision.pair).html()
+            yield markup.note(words.correction_note(decision.study, decision.groups))
 
 
 def _costs(decision: Decision) -> Iterator[str]:
-    if not decision.cost_of:
-        yield markup.section(
-            "What it costs", "Costs were not measured for this study. `worthit measure` does that."
-        )
-        return
-    yield markup.section("What it costs", words.cost_finding(decision))
-    yield _drawn(decision_charts.score_against_cost(decision, "time"))
-    yield decision_tables.costs_table(decision).html()
-    yield markup.note(f"{words.FRONT} {words.cost_note(decision)}")
+    yield markup.section("Every model, and what it costs", words.cost_finding(decision))
+    yield decision_tables.ladder_table(decision).html()
+    yield markup.note(words.ladder_note(decision))
+    if costs := decision.study.costs():
+        yield decision_tables.costs_table(decision.study.whole, costs).html()
+        yield markup.note(words.cost_note(costs))
+
+
+def _few(decision: Decision, study: Study) -> Study:
+    return study.view(map(study.contender, decision.few_that_matter(study)))
 
 
 def _curves(decision: Decision) -> Iterator[str]:
-    study, points, fraction = decision.study, decision.points, decision.fraction
+    """The first look's, then the paper's."""
+    for home in dict.fromkeys(
+        filter(None, (parts.look(decision.study.whole), parts.main(decision.study.whole)))
+    ):
+        yield from _curves_of(_few(decision, home), decision)
+
+
+def _curves_of(study: Study, decision: Decision) -> Iterator[str]:
+    points, fraction = curve_points(study, decision.score), parts.finished_fractions(study)[-1]
     rows, title = (
         standings(points, reference_of(study).key, fraction),
         wording.score_title(study, decision.score),
@@ -106,7 +125,7 @@ def _curves(decision: Decision) -> Iterator[str]:
 
 
 def _labels(decision: Decision) -> Iterator[str]:
-    if decision.pair is None:
+    if decision.pair is None or decision.is_void:
         return
     yield markup.section(
         "Would more labels do instead?",
@@ -121,11 +140,23 @@ def _labels(decision: Decision) -> Iterator[str]:
         yield markup.note(words.cascade_note(decision, found))
 
 
+def _pair_among_few(decision: Decision) -> Study:
+    study = decision.pair_view
+    keys = {
+        *(decision.pair or ()),
+        *(
+            decision.few_that_matter(study)
+            if study is not decision.study or not study.whole.manifest.look
+            else ()
+        ),
+    }
+    return study.view(each for each in study.manifest.contenders if each.key in keys)
+
+
 def _slices(decision: Decision) -> Iterator[str]:
-    study = decision.study
     if decision.pair is None:
         return
-    leader, against = decision.pair
+    study, (leader, against) = _pair_among_few(decision), decision.pair
     found, groups = slicings(study, decision.fraction, None, leader), decision.groups
     if any(slicing.split.possible for slicing in found):
         finding = (
@@ -138,12 +169,12 @@ def _slices(decision: Decision) -> Iterator[str]:
 
 
 def _examples(decision: Decision) -> Iterator[str]:
-    study = decision.study
-    if decision.pair is None or not study.has_text:
+    if decision.pair is None or not decision.study.has_text:
         return
+    study = _pair_among_few(decision)
     view = browse.default_view(study)
     yield markup.section("Examples")
-    yield cards.legend(study, study.task.wrong_means(view.gold), marking_of(view).legend)
+    yield cards.legend(study, study.task.wrong_means(view.gold), view.metric.legend)
     for winner, loser in (decision.pair, decision.pair[::-1]):
         chosen = browse.select(view, browse.Filter(right=[winner], wrong=[loser]))
         title = f"{study.contender(winner).name} is right and {study.contender(loser).name} is wrong"

@@ -21,17 +21,19 @@ class Box(NamedTuple):
         )
 
 
-def free_sides(points: Sequence[tuple[str, float, float]], obstacles: Sequence[Box]) -> list[Side | None]:
+def free_sides(
+    points: Sequence[tuple[str, float, float]], obstacles: Sequence[Box], gap: int = GAP
+) -> list[Side | None]:
     """Earlier points choose first. None where there is no room."""
     taken = [*obstacles, *(Box(x, y, _RADIUS, _RADIUS) for _, x, y in points)]
     sides: list[Side | None] = []
     for name, x, y in points:
         wide, high = len(name) * _LETTER / 2, _LINE / 2
         places: dict[Side, Box] = {
-            "right": Box(x + GAP + wide, y, wide, high),
-            "left": Box(x - GAP - wide, y, wide, high),
-            "above": Box(x, y + GAP + high, wide, high),
-            "below": Box(x, y - GAP - high, wide, high),
+            "right": Box(x + gap + wide, y, wide, high),
+            "left": Box(x - gap - wide, y, wide, high),
+            "above": Box(x, y + gap + high, wide, high),
+            "below": Box(x, y - gap - high, wide, high),
         }
         side = next((side for side, box in places.items() if not any(map(box.meets, taken))), None)
         if side is not None:

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from html import escape
 
+from ..analysis.quantities import milliseconds
 from ..corpus import Example
-from ..serving.live import MOST_OCCLUDED_WORDS, Answer, Explained
+from ..serving.live import MOST_OCCLUDED_WORDS, Explained
 from ..store.read import Study
+from ..tasks.base import Answer
 from .cards import square
 from .palette import colours
-from .quantities import milliseconds
 from .wording import joined
 
 _LEAST_SCALE = 0.1  # of probability, or of the labels' deviation, so that tiny pulls stay pale
@@ -47,20 +48,16 @@ def live_note(study: Study, found: Mapping[str, Explained]) -> str:
     if not any(explained.pulls for explained in found.values()):
         return f"Words are weighed only in texts of up to {MOST_OCCLUDED_WORDS}. {timing}"
     up, down = (
-        ("raise the value", "lower it")
-        if study.task.target == "number"
-        else ("support the answer", "oppose it")
+        ("raise the value", "lower it") if not study.task.classifies else ("support the answer", "oppose it")
     )
     return f"Each word was left out in turn. Tinted words {up}, and underlined ones {down}. {timing}"
 
 
-def live_card(
-    study: Study, example: Example, found: Mapping[str, Explained], wrong: Mapping[str, bool], heading: str
-) -> str:
+def live_card(study: Study, found: Mapping[str, Explained], wrong: Mapping[str, bool], heading: str) -> str:
     """`wrong` is empty where the right answer is unknown."""
     colour, rows = colours(study), []
     for key, explained in found.items():
-        answer = explained.answer
+        answer, example = explained.answer, explained.example
         mark = (
             square(wrong[key], colour[key]) if key in wrong else f'<span style="color:{colour[key]}">●</span>'
         )

@@ -71,24 +71,26 @@ def _cell(cell: str | Cell) -> str:
 
 
 def headline(question: str, answer: str, more: str = "") -> str:
-    lede = f'<div class="wi-lede">{escape(more)}</div>' if more else ""
-    return f'<div class="wi"><div class="wi-kicker soft">{escape(question)}</div><h1>{escape(answer)}</h1>{lede}</div>'
+    kicker = f'<div class="wi-kicker soft">{escape(question)}</div>'
+    return f'<div class="wi">{kicker}<h1>{escape(answer)}</h1>{lede(more)}</div>'
 
 
-def banner(question: str, summary: str, advice: str, tint: str) -> str:
-    """What stands before the summary's colon is the outcome, and the advice's first sentence is the thing to do."""
-    outcome, colon, reason = summary.partition(":")
-    action, stop, why = advice.partition(". On ")
+def banner(
+    question: str, action: str, trade: str, lines: Sequence[str], warnings: Sequence[str], tint: str
+) -> str:
+    more = "".join(f'<div class="wi-warning">{escape(warning)}</div>' for warning in warnings)
     return (
         f'<div class="wi wi-banner" style="--tint:{tint}"><div class="wi-kicker soft">{escape(question)}</div>'
-        f"<h1><em>{escape(outcome)}{colon}</em>{escape(reason)}</h1>"
-        f'<div class="wi-lede"><b>{escape(action + stop[:1])}</b>{escape(stop[1:] + why)}</div></div>'
+        f"<h1><em>{escape(action)}:</em> {escape(trade)}</h1>{lede(' '.join(filter(None, lines)))}{more}</div>"
     )
 
 
+def lede(text: str) -> str:
+    return f'<div class="wi wi-lede">{escape(text)}</div>' if text else ""
+
+
 def section(title: str, finding: str = "") -> str:
-    lede = f'<div class="wi-lede">{escape(finding)}</div>' if finding else ""
-    return f'<div class="wi wi-section"><h2>{escape(title)}</h2>{lede}</div>'
+    return f'<div class="wi wi-section"><h2>{escape(title)}</h2>{lede(finding)}</div>'
 
 
 def note(text: str) -> str:

@@ -14,6 +14,15 @@ BY_KEY = {
     "tfidf": "#CC79A7",
     "majority": "#9A9DA6",
     "finetuned": "#D55E00",
+    # An encoder's rungs are shades of one colour, the deepest the darkest.
+    "glove-pooled": "#C98A00",
+    "minilm-0": "#A99BC9",
+    "minilm-2": "#B07FE0",
+    "minilm-4": "#9257D6",
+    "minilm-6": "#7446B8",
+    "bert-4": "#56B4E9",
+    "bert-8": "#2E9BC0",
+    "bert-12": "#3A66C4",
 }
 _SPARE = ("#56B4E9", "#8B5FD6", "#A6761D", "#A9B428", "#C2457A", "#3A9AA3", "#667AA8")
 # Tints for classes. The class is also written under the word, so colour never has to carry it alone.
@@ -21,12 +30,16 @@ CLASS_TINTS = ("#E0567A", "#3FB6C9", "#9B6BDF", "#B5A42B", "#E0803C", "#6FAE4B",
 INK, DARK_INK = "#1D2230", "#F2F3F7"  # chart text in the light theme, and in the dark one
 NEUTRAL = "#8A90A0"
 OUTCOME_TINTS = {"worth_it": "#2F7FD1", "not_worth_it": "#009E73", "inconclusive": "#C98A00"}
+FIRM, GUESS, VOID = "#009E73", "#2F7FD1", "#C98A00"  # tints of a recommendation
 LOW_HALF, HIGH_HALF = "#B4B9C9", "#7168D6"
 
 
 def colours(study: Study) -> dict[str, str]:
-    spare = cycle(_SPARE)
-    return {each.key: BY_KEY.get(each.key) or next(spare) for each in study.manifest.contenders}
+    """The same in every view of a study."""
+    spare, manifest = cycle(_SPARE), study.whole.manifest
+    keys = dict.fromkeys(each.key for each in (*manifest.rungs, *manifest.contenders))
+    colour = {key: BY_KEY.get(key) or next(spare) for key in keys}
+    return {each.key: colour[each.key] for each in study.manifest.contenders}
 
 
 def by_contender(

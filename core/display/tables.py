@@ -7,6 +7,7 @@ from ..analysis.curves import ClassScore, CurvePoint, Standing, reference_of
 from ..analysis.diagnostic import DiagnosticScore
 from ..analysis.intervals import Estimate
 from ..analysis.slices import Slicing
+from ..data.wording import counted
 from ..store.read import Study
 from .markup import Cell, Table
 from .wording import FLAGS, HEADS, fraction_text, ratio_text, rel_text, signed
@@ -58,7 +59,7 @@ def points_table(study: Study, points: Sequence[CurvePoint]) -> Table:
         for point in points
     ]
     return Table(
-        ["Fraction", "Contender", "Test", "Each seed", "Dev", "Learning rate", "Flags"], rows, left=2
+        ["Fraction", "Contender", "Score", "Each seed", "Dev", "Learning rate", "Flags"], rows, left=2
     )
 
 
@@ -71,7 +72,7 @@ def classes_table(study: Study, scores: Sequence[ClassScore]) -> Table:
         for label, row in by_label.items()
     ]
     names = [contender.name for contender in study.manifest.contenders]
-    return Table([str(study.task.class_noun).capitalize(), "In test", *names], rows)
+    return Table([str(study.task.class_noun).capitalize(), "Tested", *names], rows)
 
 
 def _best_in_bold(values: Sequence[float], asides: Sequence[str] = ()) -> list[Cell]:
@@ -128,7 +129,7 @@ def diagnostic_table(study: Study, scores: Sequence[DiagnosticScore], category: 
 
 
 def study_facts(study: Study) -> dict[str, list[str]]:
-    dataset, manifest = study.dataset, study.manifest
+    dataset, manifest = study.dataset, study.whole.manifest
     seeds = len(manifest.seeds)
     return {
         "Data": [
@@ -137,13 +138,20 @@ def study_facts(study: Study) -> dict[str, list[str]]:
             f"Split off the training file: {' and '.join(dataset.carved)}." if dataset.carved else "",
             dataset.note,
         ],
+        "First look": [
+            f"{counted(len(manifest.rungs), 'linear model')}, by 5 folds on {len(study.folds.order):,} rows"
+            if manifest.rungs
+            else ""
+        ],
         "Training": [
-            f"{HEADS[manifest.recipe.architecture.head]}, {manifest.preset} preset, {seeds} seed{'s' * (seeds > 1)}"
+            f"{HEADS[manifest.recipe.architecture.head]}, {manifest.preset} preset, {counted(seeds, 'seed')}"
+            if manifest.trained
+            else ""
         ],
         "Contenders": [
             each.name
-            + (f", {each.dimension}-d, frozen" if each.family in ("contextual", "static", "random") else "")
-            + (f", from {each.source}" if each.family == "given" else "")
+            + (f", {each.dimension}-d, frozen" if each.dimension and each.role != "fine_tuned" else "")
+            + (f", from {each.source}" if each.role == "given" else "")
             + (f", covers {each.coverage:.1%} of words" if each.coverage is not None else "")
             + (f", truncates {each.truncated_rows:,} of the rows" if each.truncated_rows else "")
             for each in manifest.contenders

@@ -61,13 +61,17 @@ def score_title(study: Study, score: ScoreName) -> str:
     return f"{title} of {study.task.label_names[study.gold('test').positive]}" if score == "f1" else title
 
 
+def tested_on(study: Study) -> str:
+    return "on test" if study.scope == "test" else "out of fold"
+
+
 def joined(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def curves_finding(study: Study, rows: Sequence[Standing], fraction: Fraction) -> str:
     name = reference_of(study).name
-    rows = [row for row in rows if study.contender(row.embedding).family != "majority"] or rows
+    rows = [row for row in rows if study.contender(row.embedding).role != "floor"] or rows
     if not rows:
         return f"{name} is the only contender, so there is no gap to show."
     clauses, unit = [], " points"
@@ -118,7 +122,7 @@ def slices_guide(found: Sequence[Slicing], against: str | None, groups: Sequence
             0,
             f"Among all {len(groups):,} slices on this page, the finding on {joined(weak)} could be chance.",
         )
-    return " ".join([*notes, "Each metric cuts the test set in two at its median."])
+    return " ".join([*notes, "Each metric cuts the tested rows in two at its median."])
 
 
 def diagnostic_finding(study: Study, scores: Sequence[DiagnosticScore]) -> str:
@@ -133,16 +137,15 @@ def diagnostic_finding(study: Study, scores: Sequence[DiagnosticScore]) -> str:
 
 def examples_finding(view: View, chosen: Array) -> str:
     total, noun = len(view.units), view.units.noun
+    tested = f"test {noun}" if view.study.scope == "test" else noun
     if not len(chosen):
-        return f"None of the {total:,} test {noun} match."
+        return f"None of the {total:,} {tested} match."
     counts = [
         (view.study.contender(key).name, int(view.outcomes[key].wrong[chosen].sum())) for key in view.judges
     ]
     misses = [f"{name} gets {count:,}{' wrong' * (n == 0)}" for n, (name, count) in enumerate(counts)]
-    scope = f"{total:,} test {noun}" if len(chosen) == total else f"these {len(chosen):,} {noun}"
-    return (
-        f"Of {scope}, {joined(misses)}." if len(chosen) > 1 else f"One of the {total:,} test {noun} matches."
-    )
+    scope = f"{total:,} {tested}" if len(chosen) == total else f"these {len(chosen):,} {noun}"
+    return f"Of {scope}, {joined(misses)}." if len(chosen) > 1 else f"One of the {total:,} {tested} matches."
 
 
 def suspects_finding(view: View) -> str:

@@ -8,7 +8,7 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -41,14 +41,6 @@ def open_cache(revision: str, dimension: int) -> Iterator["FeatureCache"]:
     with _lease() as stamp, closing(FeatureCache(cache_file(revision), dimension, stamp)) as cache:
         yield cache
     _trim(cache_cap())  # not after a failure, since the study is then likely to be resumed
-
-
-def cached_keys(revision: str, keys: Iterable[bytes]) -> set[bytes]:
-    """Looks without making or changing anything."""
-    address = f"{cache_file(revision).absolute().as_uri()}?mode=ro"
-    with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as db:
-        return {key for key in keys if db.execute("SELECT 1 FROM features WHERE key = ?", (key,)).fetchone()}
-    return set()
 
 
 class FeatureCache:

@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
 from ..scoring import Array
-from .contextual import Encoder, Pieces
+
+if TYPE_CHECKING:
+    from .contextual import Encoder, Pieces
 
 MAX_WORDS = 2048  # per text, for word tables outside tagging; it bounds a batch's memory
 
@@ -25,15 +28,20 @@ class Inputs:
     def __init__(self, texts: pa.Table, per_word: bool) -> None:
         self._texts = texts
         self.per_word = per_word
-        self._is_pair = texts["text_b"].null_count == 0
+        self.is_pair = texts["text_b"].null_count == 0
 
-    def pieces(self, encoder: Encoder) -> list[Pieces]:
+    @cached_property
+    def columns(self) -> list[list[str]]:
+        """The raw texts: one list, or a pair's two."""
+        return [self._texts[name].to_pylist() for name in ("text", "text_b")[: 1 + self.is_pair]]
+
+    def pieces(self, encoder: "Encoder") -> list["Pieces"]:
         split: list[Pieces] = []
         for chunk in self._texts.to_batches(4096):
             if self.per_word:
                 split += encoder.split_words(chunk["words"].to_pylist())
             else:
-                second = chunk["text_b"].to_pylist() if self._is_pair else None
+                second = chunk["text_b"].to_pylist() if self.is_pair else None
                 split += encoder.split_texts(chunk["text"].to_pylist(), second)
         return split
 
@@ -47,7 +55,7 @@ class Inputs:
             for words, first in zip(
                 chunk["words"].to_pylist(), chunk["first_text_words"].to_pylist(), strict=True
             ):
-                texts = [words[:first][:limit], words[first:][:limit]] if self._is_pair else [words[:limit]]
+                texts = [words[:first][:limit], words[first:][:limit]] if self.is_pair else [words[:limit]]
                 ids.append(np.array([numbers.setdefault(w, len(numbers)) for w in chain(*texts)], np.int32))
                 lengths.append([len(text) for text in texts])
                 truncated += len(ids[-1]) < len(words)

@@ -1,10 +1,13 @@
 """Examples as the table of texts and words that a study stores."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..corpus import Example
+from ..scoring import Array
 from ..store.layout import TEXT_SCHEMA
 from .parser import Parser, as_written
 
@@ -29,3 +32,17 @@ def text_table(parts: Iterable[tuple[Sequence[Example], bool]], parser: Parser |
             ]
             batches.append(pa.RecordBatch.from_pylist(rows, TEXT_SCHEMA))
     return pa.Table.from_batches(batches, TEXT_SCHEMA)
+
+
+def with_arcs(texts: pa.Table, rows: Array, make_parser: Callable[[], Parser]) -> pa.Table | None:
+    """With dependency arcs for these rows too. None where they all have them."""
+    missing = rows[pc.list_value_length(texts["heads"]).to_numpy()[rows] == 0]
+    if not len(missing):
+        return None
+    heads, parser = texts["heads"].to_pylist(), make_parser()
+    for chunk in np.array_split(missing, -(-len(missing) // _CHUNK)):
+        examples = [Example(**row) for row in texts.select(["text", "text_b"]).take(chunk).to_pylist()]
+        for row, annotation in zip(chunk, parser.annotate(examples, parse=True), strict=True):
+            heads[row] = annotation["heads"]
+    field = TEXT_SCHEMA.field("heads")
+    return texts.set_column(TEXT_SCHEMA.get_field_index("heads"), field, pa.array(heads, field.type))

@@ -24,6 +24,6 @@ def build_head(architecture: Architecture, task: Task, features: Features, train
     else:
         body = KimCnn(features.dimension, architecture.width, architecture.dropout)
     padded = not isinstance(body, KimCnn)
-    if task.target == "number":
+    if not task.classifies:
         return Regressor(body, body.width, padded, float(train_values.mean()), float(train_values.std()))
     return Classifier(body, body.width, task.outputs, padded)

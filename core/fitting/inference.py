@@ -9,17 +9,9 @@ from ..embeddings.features import Features
 from ..nn.batch import by_token_budget
 from ..nn.heads import Head
 from ..nn.memory import InParts
-from ..scoring import Array, Gold, Predictions
+from ..scoring import Array, Gold, Predictions, items_of
 
 _TOKENS_PER_BATCH = 3072
-
-
-def items_of(offsets: Array, examples: Array) -> Array:
-    """The positions of these examples' items, end to end."""
-    counts = offsets[examples + 1] - offsets[examples]
-    return np.asarray(
-        np.repeat(offsets[examples] - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
-    )
 
 
 def targets_of(gold: Gold, examples: Array, device: torch.device) -> torch.Tensor:

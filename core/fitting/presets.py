@@ -6,6 +6,7 @@ from ..corpus import HeadName
 from ..errors import WorthitError
 from ..study import Architecture, Plateau, Recipe
 
+LOOK = "look"  # the preset that stops after the first look
 _CNN = Architecture(head="cnn", width=100, dropout=0.5)
 _CNN_RATES = (1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2)
 _SGD_RATES = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
@@ -108,6 +109,7 @@ class Preset:
 
 # standard is quick with more seeds, so a quick study can grow into one without redoing a run.
 PRESETS = {
+    LOOK: Preset(_QUICK, _FINE_TUNING, 1),
     "quick": Preset(_QUICK, _FINE_TUNING, 1),
     "standard": Preset(_QUICK, _FINE_TUNING, 3),
     "paper": Preset(_PAPER, _SWEPT_FINE_TUNING, 1),

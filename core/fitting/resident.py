@@ -8,8 +8,7 @@ from torch import Tensor
 
 from ..embeddings.features import Features, FrozenFeatures
 from ..nn.batch import Batch
-from ..scoring import Array
-from .inference import items_of
+from ..scoring import Array, items_of
 
 _ROWS_PER_UPLOAD = 4096
 

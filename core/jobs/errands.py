@@ -55,6 +55,6 @@ def _attach(study_path: Path, source: Source) -> Path:
 
 def _measure(study_path: Path) -> None:
     from ..nn.device import pick_device
-    from ..serving.costs import measure_costs
+    from ..serving.costs import measure_again
 
-    measure_costs(Study(study_path), str(pick_device()))
+    measure_again(Study(study_path), str(pick_device()))

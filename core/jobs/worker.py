@@ -35,7 +35,7 @@ class _Notes(logging.Handler):
     def progress(self, progress: Progress) -> None:
         milestone = (int(progress.done), progress.total) != (int(self._note.done), self._note.total)
         if milestone or not progress.total or time.monotonic() - self._written > _NOTE_EVERY_SECONDS:
-            self.write(**asdict(progress))
+            self.write(**{name: value for name, value in asdict(progress).items() if name != "answered"})
 
     def emit(self, record: logging.LogRecord) -> None:
         self.write(message=record.getMessage())

@@ -2,16 +2,14 @@
 
 from functools import cache
 
-import numpy as np
-
-from ..analysis.curves import CurvePoint, Standing, curve_points, finished_fractions, reference_of, standings
+from ..analysis.curves import CurvePoint, Standing, curve_points, reference_of, standings
 from ..analysis.diagnostic import Diagnostic, DiagnosticScore
 from ..analysis.slices import Contrast, slicings, units_for
 from ..corpus import ScoreName
 from ..paths import BUNDLED
-from ..scoring import Array
-from ..slices.linguistic import metrics_of
+from ..slices import metric_values, metrics_of
 from ..store.memo import remembered
+from ..store.parts import finished_fractions
 from ..store.read import Study
 from ..study import Record
 from ..tasks.base import MetricFamily
@@ -34,7 +32,7 @@ class Outline(Record):
     names: dict[str, str]  # by contender
     points: list[CurvePoint]
     standings: dict[str, Standing]
-    language: dict[str, float]  # by metric: see `typical_value`
+    language: dict[str, float]  # by metric, as its `typical` gives it
 
     def final(self, key: str) -> CurvePoint:
         return [point for point in self.points if point.embedding == key][-1]
@@ -80,7 +78,8 @@ def references() -> References:
 def outline_of(study: Study) -> Outline:
     dataset, fraction, leader = study.dataset, finished_fractions(study)[-1], reference_of(study).key
     points = [point for point in curve_points(study, dataset.score) if point.fraction <= float(fraction)]
-    values = study.metric_values(fraction)
+    values = metric_values(study, fraction)
+    classes = len(study.task.word_classes(study.gold("train"), study.dataset.rows["train"])[1])
     return Outline(
         name=dataset.name,
         title=dataset.title,
@@ -95,20 +94,10 @@ def outline_of(study: Study) -> Outline:
         points=points,
         standings={row.embedding: row for row in standings(points, leader, fraction)},
         language={
-            key: typical_value(study, key, values[key][units_for(study, metric, None).start])
-            for key, metric in metrics_of(study.task).items()
+            key: metric.typical(values[key][units_for(study, metric, None).start], classes)
+            for key, metric in metrics_of(study).items()
         },
     )
-
-
-def typical_value(study: Study, metric: str, values: Array) -> float:
-    """The mean on test, made comparable between datasets."""
-    if study.task.per_word and metric == "unseen":
-        return float(np.isinf(values).mean())
-    if not study.task.per_word and metric == "ambiguity":
-        classes = study.task.word_classes(study.gold("train"), study.dataset.rows["train"])[1]
-        return float(values.mean() / np.log2(len(classes)))
-    return float(values.mean())
 
 
 def profile_of(study: Study) -> Profile:

@@ -13,21 +13,19 @@ import numpy as np
 import psutil
 
 from ..corpus import Example
-from ..fitting.budget import Budget
-from ..fitting.presets import preset_named
 from ..interpreter import in_fresh_process
 from ..machine import machine_name
 from ..store import layout, write
 from ..store.read import Study
 from ..study import FULL, Cost, Costs
-from .saved import has_models, load_saved, model_bytes, require_models
+from .footprints import one_core, record_missing_footprints
+from .saved import has_models, model_file, open_model, require_models
 
 SWITCH = "WORTHIT_COSTS"
 _SAMPLE_ROWS = 1024
 _SECONDS = 4.0  # for latency, and again for throughput
 _FEWEST_TIMED, _MOST_TIMED = 20, 400
 _BATCH_ROWS, _BATCH_CHARACTERS = 256, 12_000
-_WARM_UP_ROWS = 3
 _LOAD_SECONDS, _BUSY_PERCENT = 0.3, 35
 
 
@@ -36,16 +34,28 @@ def costs_are_wanted() -> bool:
 
 
 def costs_are_due(study: Study) -> bool:
-    if not costs_are_wanted() or not has_models(study):
+    if not costs_are_wanted() or not study.manifest.trained or not has_models(study):
         return False
     costs = study.costs()
     return costs is None or len(costs.models) < len(study.manifest.trained)
 
 
-def measure_costs(study: Study, device: str, tell: Callable[[str], None] = lambda what: None) -> Costs:
-    """Measures every contender, so that the figures come from one machine at one time, and stores them."""
+def measure_again(study: Study, device: str, tell: Callable[[str], None] = lambda what: None) -> None:
     study.require_text()
     require_models(study)
+    if study.manifest.look:
+        tell("Timing the ladder")
+        record_missing_footprints(study, again=True)
+    if study.manifest.trained:
+        earlier = study.costs()
+        still_holds = earlier and earlier.machine == machine_name()
+        measure_costs(study, device, tell, earlier.fine_tuning_seconds if earlier and still_holds else None)
+
+
+def measure_costs(
+    study: Study, device: str, tell: Callable[[str], None], fine_tuning_seconds: float | None
+) -> None:
+    """Measures every held-out contender, so that the figures come from one machine at one time, and stores them."""
     models, others_load = [], []
     for contender in study.manifest.trained:
         tell(f"{contender.name}: measuring speed and memory")
@@ -56,29 +66,29 @@ def measure_costs(study: Study, device: str, tell: Callable[[str], None] = lambd
         measured=datetime.now(UTC).isoformat(timespec="seconds"),
         models=tuple(models),
         busy=statistics.median(others_load) > _BUSY_PERCENT,
-        fine_tuning_seconds=_fine_tuning_seconds(study, models),
+        fine_tuning_seconds=fine_tuning_seconds,
     )
     write.save_record(study.additions / layout.COSTS, costs)
-    return costs
 
 
 def _measure(path: Path, key: str, device: str) -> Cost:
     study = Study(path)
-    contender, runs, examples = study.contender(key), study.runs_at(key, FULL), _sample(study)
-    model, process = load_saved(study, contender, device), psutil.Process()
+    contender, runs = study.contender(key), study.runs_at(key, FULL)
+    examples = study.examples(np.random.default_rng(0).permutation(study.rows("test"))[:_SAMPLE_ROWS])
+    model, process = open_model(study, contender, device), psutil.Process()
 
     def seconds_for(batch: Sequence[Example]) -> float:
         started = time.perf_counter()
-        model.predict(batch, runs[0])
+        model.predict(batch)
         return time.perf_counter() - started
 
-    # A vector file is read when its words are first wanted, which a server would do at its start.
-    seconds_for(examples if contender.family == "static" else examples[:_WARM_UP_ROWS])
+    seconds_for(examples[: model.warm_up_rows])
     alone: list[float] = []
-    for example in islice(cycle(examples), _MOST_TIMED):
-        alone.append(seconds_for([example]))
-        if len(alone) >= _FEWEST_TIMED and sum(alone) > _SECONDS:
-            break
+    with one_core():
+        for example in islice(cycle(examples), _MOST_TIMED):
+            alone.append(seconds_for([example]))
+            if len(alone) >= _FEWEST_TIMED and sum(alone) > _SECONDS:
+                break
     rows, spent, memory = 0, 0.0, process.memory_info().rss
     for batch in _batches(examples):
         rows, spent = rows + len(batch), spent + seconds_for(batch)
@@ -86,7 +96,7 @@ def _measure(path: Path, key: str, device: str) -> Cost:
         if spent > _SECONDS:
             break
     training = statistics.mean(run.seconds for run in runs)
-    if contender.family == "contextual":  # its runs read cached features
+    if contender.role == "contextual":  # its runs read cached features
         training += (study.dataset.rows["train"] + study.dataset.rows["dev"]) * spent / rows
     device_name, device_bytes = _accelerator(device)
     return Cost(
@@ -96,21 +106,11 @@ def _measure(path: Path, key: str, device: str) -> Cost:
         rows_per_second=rows / spent,
         memory_bytes=memory,
         device_bytes=device_bytes,
-        disk_bytes=model.disk_bytes + model_bytes(study, runs[0]),
+        disk_bytes=model.pretrained_bytes + model_file(study, contender).stat().st_size,
         training_seconds=training,
         timed_rows=len(alone),
         device=device_name,
     )
-
-
-def _sample(study: Study) -> list[Example]:
-    """Test rows as a user would send them: text alone, or for tagging its tokens."""
-    texts = study.texts("test")
-    rows = texts.take(np.random.default_rng(0).permutation(len(texts))[:_SAMPLE_ROWS]).to_pylist()
-    return [
-        Example(row["text"], text_b=row["text_b"], tokens=tuple(row["words"]) * study.task.per_word)
-        for row in rows
-    ]
 
 
 def _batches(examples: Sequence[Example]) -> Iterator[Sequence[Example]]:
@@ -126,19 +126,3 @@ def _accelerator(device: str) -> tuple[str, int]:
     if device == "mps":
         return device, torch.mps.driver_allocated_memory()
     return torch.cuda.get_device_name(device), torch.cuda.max_memory_allocated(device)
-
-
-def _fine_tuning_seconds(study: Study, models: Sequence[Cost]) -> float | None:
-    manifest, rows = study.manifest, study.dataset.rows
-    frozen = next((cost for cost in models if cost.embedding == "bert"), None)
-    if frozen is None or any(contender.key == "finetuned" for contender in manifest.contenders):
-        return None
-    from ..nn.products import BF16_GAIN, cpu_has_bf16  # a baseline's process loads no torch
-
-    recipe = manifest.fine_tuning or preset_named(manifest.preset).fine_tuning
-    work = sum(
-        Budget(recipe, study.n_train(f), f).encoder_rows(rows["dev"], rows["test"])
-        for f in manifest.fractions
-    )
-    slower = BF16_GAIN if frozen.device == "cpu" and cpu_has_bf16() else 1
-    return len(manifest.seeds) * work * slower / frozen.rows_per_second

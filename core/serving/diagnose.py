@@ -1,5 +1,6 @@
 """Scoring the GLUE diagnostic set with an MNLI study's models."""
 
+import logging
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,13 +11,16 @@ from ..data.load import load_corpus
 from ..errors import DataError, StudyError
 from ..store import layout, write
 from ..store.read import Study
-from .saved import predict_with_saved_models
+from ..study import FULL
+from .saved import open_model, require_models
+
+log = logging.getLogger("worthit")
 
 
 def run_diagnostic(study: Study, data: str | Path, device: torch.device) -> None:
-    if not diagnosable(study):
+    if not (diagnosable(study) and study.manifest.trained):
         raise StudyError(
-            f"{study.path} is not a study of pairs labelled {', '.join(NLI_LABELS)}. "
+            f"{study.path} has none of the paper's heads on pairs labelled {', '.join(NLI_LABELS)}. "
             "Make one with `worthit run mnli --max-train 5000`."
         )
     examples = load_corpus(data).examples
@@ -33,7 +37,11 @@ def run_diagnostic(study: Study, data: str | Path, device: torch.device) -> None
         "gold": [NLI_LABELS.index(example.label) for example in examples],
         **{category: [example.extra.get(category, "") for example in examples] for category in CATEGORIES},
     }
-    for run, predictions in predict_with_saved_models(study, examples, str(device)).items():
-        columns[prediction_column(run.contender, run.seed)] = predictions.values
+    require_models(study)
+    for contender in study.manifest.trained:
+        log.info("%s: labelling %s examples", contender.name, f"{len(examples):,}")
+        for run in study.runs_at(contender.key, FULL):
+            answers = open_model(study, contender, str(device), run.seed).predict(examples)
+            columns[prediction_column(run.contender, run.seed)] = answers.values
     with write.locked(study.path):
         write.save_table(study.path / layout.DIAGNOSTIC, pa.table(columns))

@@ -6,37 +6,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-import numpy as np
-
-from ..corpus import Example, spans
+from ..analysis.decision import Decision, Terms
+from ..contenders.base import offsets_of
+from ..corpus import Example
 from ..errors import StudyError
 from ..paths import is_bundled
 from ..scoring import Array, Predictions
+from ..store import parts
 from ..store.read import Study
-from ..study import FULL
-from ..tasks.tagging import Tagging
-from .saved import SavedModel, load_saved, model_bytes
+from ..tasks.base import Answer, Task
+from .saved import open_model, with_models
 
 MOST_OCCLUDED_WORDS = 80
 _CHUNK_ROWS = 1024
-
-
-@dataclass(frozen=True)
-class Entity:
-    start: int  # tokens, from 0
-    end: int  # exclusive
-    type: str
-    text: str
-
-
-@dataclass(frozen=True)
-class Answer:
-    """A class, a number or entities, by the task."""
-
-    label: str | None = None
-    value: float | None = None
-    entities: tuple[Entity, ...] | None = None
-    confidence: float | None = None  # in tagging, that of the least certain token
 
 
 @dataclass(frozen=True)
@@ -48,95 +30,81 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Explained:
+    example: Example  # with its words as the model read them
     answer: Answer
     milliseconds: float
     items: Array  # the answer as the study stores it
     pulls: tuple[float, ...]  # per word, how far the answer's probability or value falls without it
 
 
-def available(study: Study) -> list[str]:
-    """The contenders whose full-size model is stored."""
-    runs = (run for each in study.manifest.trained for run in study.runs_at(each.key, FULL)[:1])
-    return [run.contender for run in runs if model_bytes(study, run)]
-
-
 class LiveModel:
     """The first seed's full-size model of one contender. Threads may share it."""
 
     def __init__(self, study: Study, key: str, device: str) -> None:
-        if is_bundled(study.path) and not available(study):
+        available = with_models(study)
+        if is_bundled(study.path) and not available:
             raise StudyError(
                 f"{study.path.name} is bundled without its models. Train them with: {study.manifest.commands[0]}"
             )
-        study.require_text()
-        if key not in available(study):
+        if key not in available:
             raise StudyError(
                 f"{study.path.name} has no full-size model of '{key}'. "
-                f"It has: {', '.join(available(study)) or 'none, until it is finished with 1 among its --fractions'}."
+                f"It has: {', '.join(available) or 'none, until it is finished with all of its training rows'}."
             )
-        self._study, self._run = study, study.runs_at(key, FULL)[0]
-        self._model: SavedModel = load_saved(study, study.contender(key), device)
-        self._lock = threading.Lock()
+        self._model, self._lock = open_model(study, available[key], device), threading.Lock()
 
     def answers(self, examples: Sequence[Example]) -> list[Answer]:
-        chunks = (examples[start : start + _CHUNK_ROWS] for start in range(0, len(examples), _CHUNK_ROWS))
+        read = [self._model.read(example) for example in examples]
+        chunks = (read[start : start + _CHUNK_ROWS] for start in range(0, len(read), _CHUNK_ROWS))
         return [
-            answer for chunk in chunks for answer in read_answers(self._study, chunk, self._predict(chunk))
+            answer
+            for chunk in chunks
+            for answer in read_answers(self._model.task, chunk, self._predict(chunk))
         ]
 
     def explain(self, example: Example) -> Explained:
         """Tagging has no one answer to trace, so it gets no pulls. Nor does a very long text."""
-        variants = [] if self._study.task.per_word else _each_word_left_out(example)
+        example = self._model.read(example)
+        variants = [] if example.tokens else _each_word_left_out(example)
         found = self._predict([example, *variants])  # first, so that the timed call is a warm one
         with self._lock:
             started = time.perf_counter()
-            alone = self._model.predict([example], self._run)
+            alone = self._model.predict([example])
             milliseconds = 1000 * (time.perf_counter() - started)
         strength: Array = (
             found.values if found.probabilities is None else found.probabilities[:, alone.values[0]]
         )
         pulls = tuple((strength[0] - strength[1:]).tolist()) if variants else ()
-        return Explained(read_answers(self._study, [example], alone)[0], milliseconds, alone.values, pulls)
+        answer = read_answers(self._model.task, [example], alone)[0]
+        return Explained(example, answer, milliseconds, alone.values, pulls)
 
     def _predict(self, examples: Sequence[Example]) -> Predictions:
         with self._lock:
-            return self._model.predict(examples, self._run)
+            return self._model.predict(examples)
 
 
-def read_answers(study: Study, examples: Sequence[Example], found: Predictions) -> list[Answer]:
-    task, values = study.task, found.values.tolist()
-    offsets = np.cumsum([0, *(len(example.tokens) or 1 for example in examples)]).tolist()
-    answers = []
-    for example, (first, end) in zip(examples, pairwise(offsets), strict=True):
-        sure = None if found.confidence is None else float(found.confidence[first:end].min())
-        if isinstance(task, Tagging):
-            tagged = spans(task.tags[tag] for tag in values[first:end])
-            entities = tuple(
-                Entity(*span, " ".join(example.tokens[span.start : span.end])) for span in tagged
-            )
-            answers.append(Answer(entities=entities, confidence=sure))
-        elif task.target == "number":
-            answers.append(Answer(value=values[first]))
-        else:
-            answers.append(Answer(task.dataset.labels[values[first]], confidence=sure))
-    return answers
+def read_answers(task: Task, examples: Sequence[Example], found: Predictions) -> list[Answer]:
+    return [
+        task.answer(
+            example,
+            found.values[first:end],
+            None if found.confidence is None else float(found.confidence[first:end].min()),
+        )
+        for example, (first, end) in zip(examples, pairwise(offsets_of(examples)), strict=True)
+    ]
 
 
 def judge(
     study: Study, row: int, example: Example, found: Mapping[str, Explained]
 ) -> tuple[Answer, dict[str, bool]]:
     """For an unchanged test row: its right answer, and which models missed it."""
-    gold = study.gold("test")
+    gold, wrong = study.gold("test"), {}
     items = slice(*gold.offsets[row : row + 2])
-    units, wrong = study.task.units("token" if study.task.per_word else "example", gold), {}
     for key, explained in found.items():
         answers = gold.values.copy()
         answers[items] = explained.items
-        missed = (
-            answers != gold.values if study.task.per_word else study.task.outcomes(units, gold, answers).wrong
-        )
-        wrong[key] = bool(missed.any())
-    return read_answers(study, [example], Predictions(gold.values[items]))[0], wrong
+        wrong[key] = bool(study.task.misses(gold, answers).any())
+    return study.task.answer(example, gold.values[items], None), wrong
 
 
 def _each_word_left_out(example: Example) -> list[Example]:
@@ -160,3 +128,11 @@ def predict_all(
         Prediction(example.text, example.text_b, {key: found[row] for key, found in answers.items()})
         for row, example in enumerate(examples)
     ]
+
+
+def usual_models(study: Study) -> list[str]:
+    """The held-out contenders, and the rungs that matter. With no model at all, one that will say why."""
+    first, available = parts.look(study), with_models(study)
+    rungs = Decision(study, Terms()).few_that_matter(first) if first else []
+    wanted = dict.fromkeys([*(each.key for each in study.whole.manifest.trained), *rungs])
+    return [key for key in wanted if key in available] or [next(iter(wanted), "bert")]

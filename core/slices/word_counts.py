@@ -48,9 +48,16 @@ def count_words(
     return WordCounts(encoded.indices.to_numpy(), counts.reshape(size, len(names)), names)
 
 
-def training_counts(study: Study, fraction: Fraction, wanted: pa.ChunkedArray) -> WordCounts:
-    rows = study.n_train(fraction)
-    classes, names = study.task.word_classes(study.gold("train"), rows)
-    return count_words(
-        wanted, study.texts("train")["words"].slice(0, rows), classes, names, study.task.per_word
-    )
+def training_counts(study: Study, fraction: Fraction, examples: Array | None = None) -> WordCounts:
+    """For the words of these test examples, or of all. Each is counted in the rows that its own model learned from."""
+    wanted = study.texts("test")["words"]
+    wanted = wanted if examples is None else wanted.take(examples)
+    lengths, words = pc.list_value_length(wanted).to_numpy(), study.all_texts["words"]
+    found, model_of_token = [], np.zeros(lengths.sum(), np.int64)
+    for model, (answered, rows) in enumerate(study.training_rows(fraction)):
+        classes, names = study.task.word_classes(study.gold_of(rows), len(rows))
+        found.append(count_words(wanted, words.take(rows), classes, names, study.task.per_word))
+        model_of_token[np.repeat(answered if examples is None else answered[examples], lengths)] = model
+    first = found[0]
+    word_of_token = first.word_of_token + len(first.counts) * model_of_token
+    return WordCounts(word_of_token, np.concatenate([each.counts for each in found]), first.classes)

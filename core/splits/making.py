@@ -1,4 +1,4 @@
-"""From a corpus as given to the three splits of a study, with the training rows in subset order."""
+"""From a corpus as given to the rows of a study: their splits, their folds, and the order of the training subsets."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,23 +8,25 @@ import numpy as np
 from ..corpus import Corpus, Example, ScoreName, digest
 from ..data.checks import check_carved
 from ..data.wording import counted
-from ..errors import DataError, Finding
+from ..errors import DataError, Finding, Option
 from ..scoring import Array
-from ..study import Dataset, Split
+from ..study import FOLDS, NO_FOLD, Dataset, Split
 from ..tasks import task_type
-from ..tasks.base import Task
-from .carving import ByGroup, ByTime
+from .copies import near_copies
+from .splitters import ByGroup, ByTime, Splitter, draw_lots
 
 MIN_ROWS = 20
-# Share of the rows, and the most rows, of a split that has to be carved. Test is large because its size
-# sets the width of every interval.
-CARVED_SIZES: dict[Split, tuple[float, int]] = {"test": (0.2, 10_000), "dev": (0.1, 2_000)}
 
 
 @dataclass(frozen=True)
 class Splits:
+    """The arrays have an entry per row, in the stored order: train, dev, test."""
+
     dataset: Dataset
-    examples: dict[Split, Sequence[Example]]  # in the stored order: train, dev, test
+    examples: dict[Split, Sequence[Example]]
+    folds: Array
+    groups: Array  # rows that are held out together, and resampled together
+    copies: Array  # rows whose texts are nearly the same
     findings: tuple[Finding, ...] = ()  # the dataset's warnings, as records
 
 
@@ -36,53 +38,47 @@ def make_splits(
     group_by: str | None = None,
     time_by: str | None = None,
 ) -> Splits:
-    """A split that was not given is carved from train: stratified, or by the column that is named."""
+    """A split that was not given is carved from train."""
     if len(corpus.train) < MIN_ROWS:
         raise DataError(
             f"{corpus.name} has {counted(len(corpus.train), 'training row')}, too few to train on. "
             f"Give at least {MIN_ROWS}; a few hundred make a useful study."
         )
-    if max_train is not None and max_train < 2:
-        raise DataError(f"--max-train {max_train} leaves too few rows to train on. Give a larger number.")
-    task, rng = task_type(corpus), np.random.default_rng(seed)
-    train = list(corpus.train)
-    held_out: dict[Split, Sequence[Example]] = {"test": corpus.test, "dev": corpus.dev}
-    carved = tuple(split for split, examples in held_out.items() if not examples)
-    rule = _rule(corpus, group_by, time_by)
-    for split in carved:
-        share, most = CARVED_SIZES[split]
-        size = min(round(share * len(corpus.train)), most)
-        if rule is None:
-            taken = _stratified_rows(train, size, task, rng)
-        else:
-            strata = np.zeros(len(train)) if corpus.regression else task.strata(train)
-            taken = rule.take(train, size, strata, rng)
-        leaving = set(taken)
-        held_out[split] = [train[row] for row in taken]
-        train = [example for row, example in enumerate(train) if row not in leaving]
-        if rule and (not taken or len(train) < MIN_ROWS // 2):
-            raise DataError(f"No {split} split can be taken from {corpus.name}: {rule.refusal(corpus.train)}")
-        if not held_out[split]:
-            raise DataError(
-                f"No {split} split can be taken from {corpus.name}: it has too few distinct texts per label. "
-                f"Check the text and label columns with `worthit check`, or give a file with --{split}."
-            )
-    ordered = [train[row] for row in stratified_order(task.strata(train), rng)][:max_train]
-    task.validate(ordered, held_out["test"])
-
-    examples: dict[Split, Sequence[Example]] = {
-        "train": ordered,
-        "dev": held_out["dev"],
-        "test": held_out["test"],
+    task, splitter, everyone = task_type(corpus), _splitter(corpus, group_by, time_by), corpus.examples
+    copies, pooled = near_copies(everyone), len(corpus.train) + len(corpus.dev)
+    names = splitter.names(everyone, copies)
+    lots = draw_lots(names[:pooled], seed)
+    folds = np.concatenate([(lots * FOLDS).astype(np.int8), np.full(len(corpus.test), NO_FOLD, np.int8)])
+    rows: dict[Split, Array] = {
+        "test": np.arange(pooled, len(everyone)),
+        "dev": np.arange(len(corpus.train), pooled),
     }
-    note, findings = corpus.about.note, corpus.findings
-    if rule:
-        made: dict[str, Sequence[Example]] = {split: held_out[split] for split in reversed(carved)}
-        note = f"{note} {rule.note(train, made)}".strip()
-        result = replace(corpus, train=train, dev=made.get("dev", ()), test=made.get("test", ()))
-        findings += tuple(check_carved(result))
-    labels, about = task.labels_of(corpus.examples), corpus.about
-    scores = task.scores_for(labels)
+    carved, free = tuple(split for split in rows if not len(rows[split])), np.ones(len(corpus.train), bool)
+    for split in carved:
+        rows[split] = np.flatnonzero(splitter.take(split, corpus.train, lots[: len(free)], free))
+        free[rows[split]] = False
+        if not len(rows[split]) or free.sum() < MIN_ROWS // 4:
+            raise splitter.refusal(corpus.train).within(f"No {split} split can be taken from {corpus.name}")
+    if not splitter.tests_on_a_fold:
+        folds[rows["test"]] = NO_FOLD
+
+    # Sorted first, so that the order of the file's rows cannot matter.
+    train = sorted(np.flatnonzero(free).tolist(), key=lambda row: (everyone[row].texts, everyone[row].label))
+    order = stratified_order(task.strata([everyone[row] for row in train]), np.random.default_rng(seed))
+    rows = {"train": np.array(train)[order][:max_train], "dev": rows["dev"], "test": rows["test"]}
+    examples: dict[Split, Sequence[Example]] = {
+        split: [everyone[row] for row in own] for split, own in rows.items()
+    }
+    task.validate(examples["train"], examples["test"])
+    labels = task.labels_of(everyone)
+    tested, known = (set(task.labels_of(examples[split])) for split in ("test", "train"))
+    if "test" in carved and labels and not tested & known:
+        raise splitter.refusal(corpus.train).within(f"No test split can be taken from {corpus.name}")
+
+    about, scores, findings = corpus.about, task.scores_for(labels), corpus.findings
+    if note := splitter.note(examples["train"], {split: examples[split] for split in sorted(carved)}):
+        dev, test = (examples[split] if split in carved else () for split in ("dev", "test"))
+        findings += tuple(check_carved(replace(corpus, train=examples["train"], dev=dev, test=test)))
     if score is not None and score not in scores:
         raise DataError(
             f"The score '{score}' does not apply to {corpus.name}. Use one of: {', '.join(scores)}."
@@ -95,29 +91,34 @@ def make_splits(
         labels=labels,
         label_names=dict(about.label_names),
         positive_label=about.positive_label,
-        score=score or about.score or scores[0],
-        rows={split: len(rows) for split, rows in examples.items()},
+        # A benchmark keeps the score that it is known by.
+        score=score or about.score or (scores[0] if about.title else task.default_score(corpus.train)),
+        rows={split: len(own) for split, own in rows.items()},
         carved=carved,
-        capped_from=len(train) if len(ordered) < len(train) else None,
-        fingerprint=digest([[(e.content_id, e.label, e.tags) for e in rows] for rows in examples.values()]),
+        capped_from=len(train) if len(rows["train"]) < len(train) else None,
+        fingerprint=digest([[(e.content_id, e.label, e.tags) for e in own] for own in examples.values()]),
         credit=about.credit,
         licence=about.licence,
-        note=note,
+        note=" ".join(filter(None, (about.note, note))),
         reading=corpus.reading,
         warnings=tuple(map(str, findings)),
     )
-    return Splits(dataset, examples, findings)
+    number = {name: at for at, name in enumerate(sorted(set(names)))}
+    stored, groups = np.concatenate(list(rows.values())), np.array([number[name] for name in names])
+    return Splits(dataset, examples, folds[stored], groups[stored], copies[stored], findings)
 
 
-def _rule(corpus: Corpus, group_by: str | None, time_by: str | None) -> ByGroup | ByTime | None:
+def _splitter(corpus: Corpus, group_by: str | None, time_by: str | None) -> Splitter:
     if group_by and time_by:
-        raise DataError("--group-by and --time-by are two ways to make the splits. Drop either.")
-    if (group_by or time_by) and corpus.dev and corpus.test:
-        flag = "--group-by" if group_by else "--time-by"
-        raise DataError(f"{flag} has nothing to split, as {corpus.name} has its own dev and test. Drop it.")
+        raise DataError(
+            "There are two ways to split here.", "Drop ", Option("group_by"), " or ", Option("time_by"), "."
+        )
+    if time_by and corpus.dev and corpus.test:
+        cause = f"has nothing to split, as {corpus.name} has its own dev and test."
+        raise DataError(cause, "Drop it.", what=Option("time_by"))
     if group_by:
-        return ByGroup.of(corpus.train, group_by)
-    return ByTime.of(corpus.train, time_by) if time_by else None
+        return ByGroup(corpus.train, group_by)
+    return ByTime(corpus.train, time_by) if time_by else Splitter()
 
 
 def stratified_order(strata: Array, rng: np.random.Generator) -> Array:
@@ -128,20 +129,3 @@ def stratified_order(strata: Array, rng: np.random.Generator) -> Array:
         position[members] = (np.arange(len(members)) + rng.random(len(members))) / len(members)
         position[members[0]] -= 1
     return np.argsort(position, kind="stable")
-
-
-def _stratified_rows(
-    examples: list[Example], size: int, task: type[Task], rng: np.random.Generator
-) -> list[int]:
-    """About `size` rows to hold out, keeping identical texts together and one text of each stratum behind."""
-    twins: dict[tuple[str, ...], list[int]] = {}
-    for row, example in enumerate(examples):
-        # Uncased BERT cannot tell apart texts that differ only in case or spacing.
-        twins.setdefault(tuple(" ".join(text.casefold().split()) for text in example.texts), []).append(row)
-    groups = list(twins.values())
-    strata = task.strata(examples)[[group[0] for group in groups]]
-    taken: list[int] = []
-    for index in stratified_order(strata, rng)[len(np.unique(strata)) :][::-1]:
-        if len(taken) + len(groups[index]) <= size:
-            taken += groups[index]
-    return taken

@@ -8,15 +8,17 @@ import stat
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from ..errors import StudyError
 from ..paths import require_writable, studies_dir
 from . import job_board, layout
 from .atomic import staged
+from .files import DAMAGE
 from .library import checked_name, safe_name
 from .manage import require_free
-from .read import DAMAGE, Study
+from .read import Study
 from .verify import verify_study
 
 MOST_BYTES = 8 << 30
@@ -25,8 +27,8 @@ MOST_FILES = 50_000
 _SHARE = r"\d{1,20}of\d{1,20}"
 _KEY = r"[a-z0-9][a-z0-9_-]{0,200}"
 _MEMBER = re.compile(
-    rf"(study|costs)\.json|(examples|texts|diagnostic|metrics/{_SHARE}|given/{_KEY})\.parquet"
-    rf"|runs/{_KEY}/{_SHARE}-seed\d{{1,10}}/(run\.json|predictions\.parquet|model\.safetensors)",
+    rf"(study|(look/)?costs)\.json|(examples|texts|diagnostic|(look/)?metrics/{_SHARE}|given/{_KEY})\.parquet"
+    rf"|(look/)?runs/{_KEY}/{_SHARE}-seed\d{{1,10}}/(run\.json|predictions\.parquet|model\.safetensors)",
     re.ASCII,
 )
 _UNREADABLE = (BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, UnicodeError)
@@ -80,14 +82,17 @@ def import_study(file: Path, name: str | None = None) -> Path:
 
 def _results(study: Study) -> Iterator[Path]:
     yield study.path / layout.EXAMPLES
-    optional = []
-    for run in study.runs:
-        folder = layout.run_folder(study.path, run.contender, run.fraction, run.seed)
-        yield from (folder / layout.RUN, folder / layout.PREDICTIONS)
-        optional.append(folder / layout.MODEL)
-    optional += [layout.metrics_file(study.path, fraction) for fraction in study.manifest.fractions]
+    optional = [study.path / layout.COSTS, study.path / layout.LOOK_COSTS]
     optional += [layout.given_file(study.path, contender.key) for contender in study.manifest.contenders]
-    yield from filter(Path.exists, [*optional, study.path / layout.COSTS])
+    for part in (study, study.view(study.manifest.rungs)):
+        for run in part.runs:
+            folder = part.run_folder(part.contender(run.contender), run.fraction, run.seed)
+            yield from (folder / layout.RUN, folder / layout.PREDICTIONS)
+            optional.append(folder / layout.MODEL)
+        optional += [
+            layout.metrics_file(part.root(part.cross_validated), each) for each in part.manifest.fractions
+        ]
+    yield from filter(Path.exists, dict.fromkeys(optional))
 
 
 def _checked_members(archive: ZipFile, file: Path) -> list[ZipInfo]:
@@ -138,8 +143,9 @@ def _verify(folder: Path, file: Path) -> None:
         raise StudyError(f"The study in {file} is damaged. {_AGAIN}") from error
 
 
-def _require_plain_fractions(record: dict[str, list[object]]) -> None:
+def _require_plain_fractions(record: dict[str, Any]) -> None:
     """Parsing a fraction such as 1e999999999 would take hours."""
-    for fraction in [*record.get("fractions", ()), record.get("fraction", 1)]:
+    look = record.get("look") or {}
+    for fraction in [*record.get("fractions", ()), *look.get("fractions", ()), record.get("fraction", 1)]:
         if not re.fullmatch(r"\d{1,20}(/\d{1,20})?", str(fraction)):
             raise ValueError(fraction)

@@ -13,17 +13,29 @@ PREDICTIONS = "predictions.parquet"
 MODEL = "model.safetensors"
 DIAGNOSTIC = "diagnostic.parquet"
 COSTS = "costs.json"
+LOOK = "look"  # a folder with `runs` and `metrics` of its own
+LOOK_COSTS = f"{LOOK}/{COSTS}"
 PARTS = (
     EXAMPLES,
     TEXTS,
     DIAGNOSTIC,
     COSTS,
+    LOOK,
     "metrics",
     "runs",
     "given",
 )  # all that stands beside the manifest
 
-EXAMPLE_SCHEMA = pa.schema({"id": pa.string(), "split": pa.string(), "gold": pa.list_(pa.float64())})
+EXAMPLE_SCHEMA = pa.schema(
+    {
+        "id": pa.string(),
+        "split": pa.string(),
+        "gold": pa.list_(pa.float64()),
+        "fold": pa.int8(),
+        "group": pa.int32(),
+        "copy": pa.int32(),
+    }
+)
 TEXT_SCHEMA = pa.schema(
     {
         "text": pa.string(),

@@ -96,5 +96,12 @@ def open_study(name_or_path: str | Path) -> Study:
 def last_change(study: Path) -> int:
     """Changes whenever a run, the manifest, the text or the diagnostic lands, since each is renamed into a folder."""
     added = additions_dir(study).glob("*") if is_bundled(study) else ()
-    places = (study, study / layout.MANIFEST, *study.glob("runs/*"), *added)
+    places = (
+        study,
+        study / layout.MANIFEST,
+        *study.glob("runs/*"),
+        *study.glob("look"),
+        *study.glob("look/runs/*"),
+        *added,
+    )
     return hash(tuple(path.stat().st_mtime_ns for path in places))

@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
-from safetensors.numpy import save
 
 from ..errors import StudyError
 from ..scoring import Array, Predictions
 from ..study import Manifest, Record, Run
 from . import layout
 from .atomic import remove_partial_writes, staged
+from .models import SavedModel, write_model
 
 
 def create_study(path: Path, manifest: Manifest, examples: pa.Table, texts: pa.Table) -> None:
@@ -52,16 +52,15 @@ def save_metrics(study: Path, fraction: Fraction, values: Mapping[str, Array]) -
     save_table(layout.metrics_file(study, fraction), pa.table(dict(values)))
 
 
-def save_run(
-    study: Path, run: Run, dev: Predictions, test: Predictions, weights: dict[str, Array] | None
-) -> None:
-    table = pa.concat_tables([_prediction_table("dev", dev), _prediction_table("test", test)])
-    with staged(layout.run_folder(study, run.contender, run.fraction, run.seed)) as folder:
-        folder.mkdir()
-        _write_json(folder / layout.RUN, run)
-        _write_parquet(folder / layout.PREDICTIONS, table)
-        if weights is not None:
-            (folder / layout.MODEL).write_bytes(save(weights))
+def save_run(folder: Path, run: Run, answers: Mapping[str, Predictions], model: SavedModel | None) -> None:
+    """`answers` are by the name of their rows, in the stored order."""
+    table = pa.concat_tables([_prediction_table(name, each) for name, each in answers.items()])
+    with staged(folder) as scratch:
+        scratch.mkdir()
+        _write_json(scratch / layout.RUN, run)
+        _write_parquet(scratch / layout.PREDICTIONS, table)
+        if model is not None:
+            write_model(scratch / layout.MODEL, model)
 
 
 LOCK = ".lock"

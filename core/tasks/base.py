@@ -1,19 +1,20 @@
 """What every task kind tells the rest of the code, so that nothing else switches on it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
 import numpy as np
 
 from ..corpus import Example, HeadName, Kind, ScoreName
-from ..scoring import Array, Gold
+from ..scoring import Array, Gold, Predictions
 from ..study import Dataset, Target
 
 UnitName = Literal["example", "entity", "entity-token", "token"]
 MetricFamily = Literal["sentence", "tagging"]
 SURE = 0.7
+_WORST_LOSS = 30.0  # of one item, so that a class that training lacks cannot decide a choice
 
 
 @dataclass(frozen=True)
@@ -41,15 +42,36 @@ class Outcomes:
     error: Array  # in the task's `error_title`; its mean is the slice's error
 
 
+@dataclass(frozen=True)
+class Entity:
+    start: int  # tokens, from 0
+    end: int  # exclusive
+    type: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A class, a number or entities, by the task."""
+
+    label: str | None = None
+    value: float | None = None
+    entities: tuple[Entity, ...] | None = None
+    confidence: float | None = None  # in tagging, that of the least certain token
+
+
 class Task(ABC):
     target: ClassVar[Target]
+    title: ClassVar[str]
+    classifies: ClassVar[bool] = True  # its outputs are logits, and not a value
     metric_family: ClassVar[MetricFamily] = "sentence"
     per_word: ClassVar[bool] = False  # one prediction per word of the file, read with its case
     error_title: ClassVar[str] = "Error rate (%)"
     error_unit: ClassVar[str] = "points"
     error_note: ClassVar[str] = ""  # what a slice's errors leave out
     class_noun: ClassVar[str | None] = None  # set where scores per class apply
-    baselines: ClassVar[tuple[str, ...]] = ()  # the contenders without an embedding that apply
+    chance_score: ClassVar[ScoreName]  # one that is 0 for a model that learned nothing
+    floor_name: ClassVar[str]  # of the model that gives every item the usual answer
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
@@ -68,6 +90,10 @@ class Task(ABC):
     @abstractmethod
     def scores_for(cls, labels: Sequence[str]) -> tuple[ScoreName, ...]:
         """The scores that apply, the default first."""
+
+    @classmethod
+    def default_score(cls, examples: Sequence[Example]) -> ScoreName:
+        return cls.scores_for(cls.labels_of(examples))[0]
 
     @classmethod
     @abstractmethod
@@ -92,6 +118,48 @@ class Task(ABC):
     def encode(self, example: Example) -> list[float]:
         """The gold value of each of its items."""
 
+    def respelt(self, example: Example, spelling: Callable[[str], str]) -> Example:
+        """With each class or type that it names as `spelling` gives it."""
+        return replace(example, label=spelling(example.label))
+
+    def holds(self, values: Array) -> bool:
+        """Whether these could be its gold or predicted values."""
+        return bool(np.all((values >= 0) & (values < self.outputs)))
+
+    def usual_answer(self, values: Array) -> float:
+        return int(np.bincount(values).argmax())
+
+    def item_weights(self, values: Array) -> Array:
+        """How much each training item counts for a linear model."""
+        return np.ones(len(values), np.float32)
+
+    def calibrate(self, outputs: Array, values: Array) -> tuple[float, float]:
+        """The held-out loss of a linear model's outputs, and the factor on them that makes it least."""
+        from scipy.optimize import minimize_scalar
+
+        margins, weights = outputs - outputs.max(1, keepdims=True), self.item_weights(values)
+        own = margins[np.arange(len(values)), values]
+
+        def loss(log_factor: float) -> float:
+            factor = np.float32(np.exp(log_factor))
+            losses = np.log(np.exp(np.maximum(factor * margins, -_WORST_LOSS)).sum(1)) - factor * own
+            return float(np.average(np.minimum(losses, _WORST_LOSS), weights=weights))
+
+        best = minimize_scalar(loss, bounds=np.log([0.2, 30]), method="bounded", options={"xatol": 0.02})
+        return float(best.fun), float(np.exp(best.x))
+
+    @abstractmethod
+    def decide(self, outputs: Array, offsets: Array) -> Predictions:
+        """From a linear model's outputs, [items, outputs]."""
+
+    @abstractmethod
+    def answer(self, example: Example, values: Array, confidence: float | None) -> Answer:
+        """One example's predicted items, as a caller gets them."""
+
+    def misses(self, gold: Gold, predicted: Array) -> Array:
+        """Per item, whether it counts as wrong."""
+        return np.asarray(predicted != gold.values)
+
     @abstractmethod
     def written(self, units: Units, gold: Gold, values: Array) -> Array:
         """Gold or predicted `values` as a string per unit, spelt as in the file."""
@@ -100,10 +168,10 @@ class Task(ABC):
         """What gold or predicted `values` say of one unit, for a reader. `words` are its example's."""
         return self.label_names[int(values[unit])]
 
-    def gold(self, values: Array, offsets: Array) -> Gold:
+    def gold(self, values: Array, offsets: Array, groups: Array | None = None) -> Gold:
         labels, positive = self.dataset.labels, self.dataset.positive_label
         position = labels.index(positive) if positive in labels else 1
-        return Gold(values.astype(np.int64), offsets, len(labels), position)
+        return Gold(values.astype(np.int64), offsets, len(labels), position, groups)
 
     @abstractmethod
     def units(self, name: UnitName, gold: Gold) -> Units: ...
@@ -143,3 +211,8 @@ def example_units(gold: Array, classes: tuple[str, ...]) -> Units:
 def hit_or_miss(units: Units, predicted: Array) -> Outcomes:
     wrong = predicted != units.gold
     return Outcomes(predicted, wrong, 100.0 * wrong)
+
+
+def softmax(logits: Array) -> Array:
+    odds = np.exp(logits - logits.max(1, keepdims=True))
+    return np.asarray(odds / odds.sum(1, keepdims=True))

@@ -7,14 +7,18 @@ import numpy as np
 
 from ..corpus import Example, ScoreName
 from ..errors import DataError
-from ..scoring import Array, Gold
-from .base import Outcomes, Task, UnitName, Units, example_units, hit_or_miss
+from ..scoring import Array, Gold, Predictions
+from .base import Answer, Outcomes, Task, UnitName, Units, example_units, hit_or_miss, softmax
+
+_EVEN = 0.83  # the effective classes over the real ones; two classes at 80 to 20 are just under it
 
 
 class Classification(Task):
     target = "class"
     class_noun = "class"
-    baselines = ("tfidf", "majority")
+    title = "classification"
+    chance_score = "mcc"
+    floor_name = "the majority class"
 
     @classmethod
     def labels_of(cls, examples: Sequence[Example]) -> tuple[str, ...]:
@@ -26,6 +30,12 @@ class Classification(Task):
     @classmethod
     def scores_for(cls, labels: Sequence[str]) -> tuple[ScoreName, ...]:
         return ("accuracy", "macro_f1", "mcc", "f1") if len(labels) == 2 else ("accuracy", "macro_f1", "mcc")
+
+    @classmethod
+    def default_score(cls, examples: Sequence[Example]) -> ScoreName:
+        """With skewed classes, accuracy would reward a model that ignores the rare ones."""
+        shares = np.bincount(cls.strata(examples)) / len(examples)
+        return "macro_f1" if np.exp(-shares @ np.log(shares)) < _EVEN * len(shares) else "accuracy"
 
     @classmethod
     def strata(cls, examples: Sequence[Example]) -> Array:
@@ -51,6 +61,19 @@ class Classification(Task):
 
     def encode(self, example: Example) -> list[float]:
         return [self._ids[example.label]]
+
+    def item_weights(self, values: Array) -> Array:
+        if self.dataset.score not in ("macro_f1", "mcc"):
+            return super().item_weights(values)
+        counts = np.bincount(values)
+        return np.asarray(len(values) / np.count_nonzero(counts) / counts[values], np.float32)
+
+    def decide(self, outputs: Array, offsets: Array) -> Predictions:
+        probabilities = softmax(outputs)
+        return Predictions(probabilities.argmax(1), probabilities.max(1), probabilities)
+
+    def answer(self, example: Example, values: Array, confidence: float | None) -> Answer:
+        return Answer(self.dataset.labels[values[0]], confidence=confidence)
 
     def written(self, units: Units, gold: Gold, values: Array) -> Array:
         return np.array(self.dataset.labels, object)[values]

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..corpus import Example, ScoreName
 from ..errors import DataError
-from ..scoring import Array, Gold
-from .base import Outcomes, Task, UnitName, Units, example_units
+from ..scoring import Array, Gold, Predictions
+from .base import Answer, Outcomes, Task, UnitName, Units, example_units
 
 BANDS = 5  # for stratifying, and for the confusion matrix
 TOLERANCE_IN_SD = 0.5  # cards need a right and a wrong; slices use the absolute error itself
@@ -20,7 +20,10 @@ class Regression(Task):
     target = "number"
     error_title = "Mean absolute error"
     error_unit = "label units"
-    baselines = ("tfidf",)  # a constant has no correlation
+    title = "regression"
+    classifies = False
+    chance_score = "pearson"
+    floor_name = "a constant"
 
     @classmethod
     def labels_of(cls, examples: Sequence[Example]) -> tuple[str, ...]:
@@ -51,14 +54,32 @@ class Regression(Task):
     def encode(self, example: Example) -> list[float]:
         return [float(example.label)]
 
+    def holds(self, values: Array) -> bool:
+        return bool(np.isfinite(values).all())
+
+    def usual_answer(self, values: Array) -> float:
+        return float(values.mean())
+
+    def calibrate(self, outputs: Array, values: Array) -> tuple[float, float]:
+        return float(np.square(outputs[:, 0] - values).mean()), 1.0
+
+    def decide(self, outputs: Array, offsets: Array) -> Predictions:
+        return Predictions(outputs[:, 0])
+
+    def answer(self, example: Example, values: Array, confidence: float | None) -> Answer:
+        return Answer(value=float(values[0]))
+
+    def misses(self, gold: Gold, predicted: Array) -> Array:
+        return np.asarray(np.abs(predicted - gold.values) > _tolerance(gold))
+
     def written(self, units: Units, gold: Gold, values: Array) -> Array:
         return values.astype(str)
 
     def describe(self, units: Units, unit: int, gold: Gold, values: Array, words: Sequence[str]) -> str:
         return f"{values[unit]:,.{self.error_digits(gold)}f}"
 
-    def gold(self, values: Array, offsets: Array) -> Gold:
-        return Gold(values.astype(np.float64), offsets, classes=0)
+    def gold(self, values: Array, offsets: Array, groups: Array | None = None) -> Gold:
+        return Gold(values.astype(np.float64), offsets, classes=0, groups=groups)
 
     def units(self, name: UnitName, gold: Gold) -> Units:
         bands = tuple(f"{low:.4g} to {high:.4g}" for low, high in pairwise(_band_edges(gold)))

@@ -1,15 +1,16 @@
 """Entities or slots: one IOB2 tag per word."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from ..corpus import Example, HeadName, Kind, ScoreName, spans
 from ..errors import DataError
-from ..scoring import Array, Gold, entities, same_span_type, tag_types
-from .base import Outcomes, Task, UnitName, Units, hit_or_miss
+from ..scoring import Array, Gold, Predictions, entities, same_span_type, tag_types
+from .base import Answer, Entity, Outcomes, Task, UnitName, Units, hit_or_miss, softmax
 
 OUTSIDE = "no entity"
 MISSED = "missed"
@@ -20,6 +21,9 @@ class Tagging(Task):
     target = "tags"
     metric_family = "tagging"
     per_word = True
+    title = "tagging"
+    chance_score = "entity_f1"
+    floor_name = "tagging nothing"
     class_noun = "entity type"
     error_note = "Errors here are on gold entities, so entities that a model made up do not count."
 
@@ -65,6 +69,37 @@ class Tagging(Task):
 
     def encode(self, example: Example) -> list[float]:
         return [self._ids[tag] for tag in example.tags]
+
+    def respelt(self, example: Example, spelling: Callable[[str], str]) -> Example:
+        return replace(
+            example, tags=tuple(tag if tag == "O" else tag[:2] + spelling(tag[2:]) for tag in example.tags)
+        )
+
+    def usual_answer(self, values: Array) -> float:
+        return 0
+
+    def decide(self, outputs: Array, offsets: Array) -> Predictions:
+        """The likeliest valid IOB2 path. An I- tag follows its own type's tags, and any other the best of all."""
+        best, lengths = outputs.copy(), np.diff(offsets)
+        best[offsets[:-1], 2::2] = -np.inf
+        steps = [offsets[:-1][lengths > time] + time for time in range(1, lengths.max())]
+        for items in steps:
+            before = best[items - 1]
+            gained = np.repeat(before.max(1, keepdims=True), self.outputs, axis=1)
+            gained[:, 2::2] = np.maximum(before[:, 1::2], before[:, 2::2])
+            best[items] += gained
+        tags = best.argmax(1)
+        for items in reversed(steps):
+            inside = items[(tags[items] > 0) & (tags[items] % 2 == 0)]
+            tags[inside - 1] = tags[inside] - (
+                best[inside - 1, tags[inside] - 1] > best[inside - 1, tags[inside]]
+            )
+        return Predictions(tags, softmax(outputs)[np.arange(len(tags)), tags])
+
+    def answer(self, example: Example, values: Array, confidence: float | None) -> Answer:
+        found = spans(self.tags[tag] for tag in values)
+        named = (Entity(*span, " ".join(example.tokens[span.start : span.end])) for span in found)
+        return Answer(entities=tuple(named), confidence=confidence)
 
     def written(self, units: Units, gold: Gold, values: Array) -> Array:
         others = units.classes[gold.classes :]

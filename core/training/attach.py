@@ -9,9 +9,10 @@ from ..analysis.diagnostic import NLI_LABELS
 from ..corpus import Corpus, Example
 from ..data.catalogue.entries import CATALOGUE
 from ..data.catalogue.fetch import find_local
+from ..data.giveaways import giveaways
 from ..data.load import load_corpus
 from ..embeddings.parser import Parser
-from ..embeddings.texts import text_table
+from ..embeddings.texts import text_table, with_arcs
 from ..errors import DataError, StudyError
 from ..paths import is_bundled
 from ..store import layout, write
@@ -40,8 +41,12 @@ def attach_text(study: Study, source: Source) -> Path:
         log.warning(
             "The study's metrics come from %s, and its arcs now from %s.", study.manifest.parser, parser.name
         )
-    first_test = study.rows("test").start
-    texts = text_table([(examples[:first_test], False), (examples[first_test:], True)], parser)
+    texts, scored = (
+        text_table([(examples, False)], parser),
+        study.folds.rows if study.manifest.look else study.rows("test"),
+    )
+    if parser:
+        texts = with_arcs(texts, scored, Parser) or texts
     if is_bundled(study.path):
         _attach_diagnostic(study)
         write.save_table(study.additions / layout.TEXTS, texts)
@@ -49,6 +54,8 @@ def attach_text(study: Study, source: Source) -> Path:
     with write.locked(study.path):
         if study.dataset.redacted:
             restored = {"redacted": False, "reading": corpus.reading, "warnings": corpus.warnings}
+            if study.dataset.giveaways:
+                restored["giveaways"] = giveaways(examples)
             dataset = study.dataset.model_copy(update=restored)
             write.save_manifest(study.path, study.manifest.model_copy(update={"dataset": dataset}))
         write.save_table(study.path / layout.TEXTS, texts)

@@ -11,21 +11,21 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..contenders.loading import Loaded
+from ..contenders.base import Assignment, Loaded
+from ..contenders.workspace import Workspace
 from ..embeddings.contextual import Encoder, Pieces
 from ..embeddings.features import EncoderFeatures, Features, PieceFeatures, ReadyFeatures
-from ..errors import WorthitError
+from ..errors import Option, WorthitError
 from ..scoring import Array
 from ..store.read import Study
-from .progress import Tell
-from .runs import Assignment, Fitted, fit
-from .schedule import Ledger
+from .pace import Pace
+from .schedule import Finished, assignments, save, train
 
 try:
     import ray
 except ImportError as error:
     raise WorthitError(
-        "--ray needs Ray, here and on every node. Install worthit with its extra: [ray]."
+        "needs Ray, here and on every node.", "Install worthit with its extra: [ray].", what=Option("ray")
     ) from error
 
 _CONNECT_SECONDS = 5
@@ -33,7 +33,7 @@ _RETRIES = 5  # of a task whose node or process was lost
 _BATCHES_PER_WORKER = 3  # in flight, so that no worker waits for its next one
 _ROWS_PER_PARCEL = 4096
 
-Unpack = Callable[[torch.device], Features | None]  # makes a run's features on the node that trains it
+Unpack = Callable[[torch.device], object]  # makes a run's features on the node that trains it
 
 
 @contextmanager
@@ -60,7 +60,9 @@ def connect(address: str, device: str) -> Iterator["Cluster"]:
 def _join(address: str) -> None:
     host, _, port = address.rpartition(":")
     if address != "auto" and (not host or "/" in host or not port.isdecimal() or int(port) > 65535):
-        raise WorthitError(f"--ray {address} is not an address. Give the head node's HOST:PORT, or auto.")
+        raise WorthitError(
+            "is not an address.", "Give the head node's HOST:PORT, or auto.", what=Option("ray", address)
+        )
     try:
         if address != "auto":  # Ray itself would keep trying for many minutes
             socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
@@ -95,27 +97,27 @@ class Cluster:
         remote = ray.remote(max_retries=_RETRIES, max_calls=0, **needs)  # type: ignore[call-overload]
         self._remote: Any = remote(_work)
 
-    def fill(self, study: Study, loaded: Mapping[str, Loaded], tell: Tell) -> None:
-        ledger, training = Ledger(study, tell), list[Any]()
+    def fill(self, study: Study, loaded: Mapping[str, Loaded], workspace: Workspace, pace: Pace) -> None:
+        training: list[Any] = []
         shipments = {key: _Shipment(each.features) for key, each in loaded.items()}
 
         def collect(what: str, patience: float = 0) -> None:
+            saved = 0
             while training and (ended := ray.wait(training, timeout=patience)[0]):
                 training.remove(ended[0])
-                for fitted in ray.get(ended[0]):
-                    ledger.save(fitted)
-                patience = 0
-            ledger.tell(what)
+                finished = ray.get(ended[0])
+                save(study, workspace, finished)
+                saved, patience = saved + len(finished), 0
+            pace.say(what, saved)
 
         def encoding(name: str, share: float) -> None:
             collect(f"{name}: encoding new rows on the cluster, {share:.0%}")
 
-        for job in ledger.assignments(self.device):
+        for job in assignments(study, self.device.type):
             features = loaded[job.contender.key].features
             if isinstance(features, EncoderFeatures):
                 features.encode_batches = partial(self._encode, features.encoder)
-                for rows in job.needed_rows:
-                    features.prepare(rows, partial(encoding, job.contender.name))
+                features.prepare(job.needed_rows, partial(encoding, job.contender.name))
             training.append(self._submit(_train, job, shipments[job.contender.key].for_rows(job.needed_rows)))
             collect("Sending runs to the cluster")
         while training:
@@ -142,15 +144,15 @@ class Cluster:
 class _Shipment:
     """One contender's features, put into Ray's object store once. They outlive any node but this one."""
 
-    def __init__(self, features: Features | None) -> None:
+    def __init__(self, features: object) -> None:
         self._features = features
         self._parcels: list[Any] = []
         self._sent: set[int] = set()
 
-    def for_rows(self, needed: Iterable[range]) -> Unpack:
+    def for_rows(self, needed: Iterable[int]) -> Unpack:
         features = self._features
         if isinstance(features, EncoderFeatures):
-            new = [row for rows in needed for row in rows if row not in self._sent]
+            new = [row for row in needed if row not in self._sent]
             self._sent.update(new)
             for start in range(0, len(new), _ROWS_PER_PARCEL):
                 part = np.array(new[start : start + _ROWS_PER_PARCEL])
@@ -187,8 +189,8 @@ def _encode(device: torch.device, source: str, revision: str, batch: list[Pieces
     return EncoderFeatures(_encoder(source, revision, device), batch, None).encode_in_parts(batch)
 
 
-def _train(device: torch.device, job: Assignment, unpack: Unpack) -> list[Fitted]:
-    return fit(job, unpack(device), device, lambda share: None)
+def _train(device: torch.device, job: Assignment, unpack: Unpack) -> Finished:
+    return train(job, unpack(device), device, lambda share: None)
 
 
 def _ready_features(parcels: list[Any], lengths: Array, device: torch.device) -> Features:
@@ -204,6 +206,5 @@ def _piece_features(parcel: Any, source: str, revision: str, device: torch.devic
     return PieceFeatures(_encoder(source, revision, device), ray.get(parcel))
 
 
-def _as_sent(parcel: Any, device: torch.device) -> Features | None:
-    features: Features | None = ray.get(parcel)
-    return features
+def _as_sent(parcel: Any, device: torch.device) -> object:
+    return ray.get(parcel)

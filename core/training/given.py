@@ -1,14 +1,14 @@
 """A user's own predictions, matched to a study's test rows by text, and stored as one more contender."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from ..contenders.names import key_for
+from ..contenders.base import key_for
 from ..corpus import Example, digest
 from ..data import names
 from ..data.formats.detect import read_table
@@ -17,7 +17,7 @@ from ..data.split_file import blaming, read_train
 from ..data.tables.labels import label_key, number_spellings
 from ..data.tagging.tagged_columns import TaggedColumns
 from ..data.wording import counted, listed, quoted
-from ..errors import DataError, StudyError
+from ..errors import DataError, Option, StudyError, use
 from ..store import layout, write
 from ..store.library import require_own
 from ..store.read import Study
@@ -34,26 +34,32 @@ def add_predictions(
     """Predictions of the same name are replaced."""
     require_own(study, "add predictions to")
     name = " ".join((name or "").split()) or "Your model"
-    if len(name) > _MOST_NAME_CHARACTERS or any(each.name == name for each in study.manifest.trained):
+    if len(name) > _MOST_NAME_CHARACTERS or any(
+        each.name == name for each in (*study.manifest.trained, *study.manifest.rungs)
+    ):
         raise StudyError(
-            f"{quoted(name)} cannot name these predictions. Give --name up to {_MOST_NAME_CHARACTERS} characters "
-            "that no trained contender has."
+            f"{quoted(name)} cannot name these predictions.",
+            "Give ",
+            Option("name"),
+            f" up to {_MOST_NAME_CHARACTERS} characters that no trained contender has.",
         )
     rows, notes = _read(study, file, options)
     with blaming(file):
         answers, more_notes = _matched(study, rows, allow_missing)
     values = np.concatenate(answers).astype(study.gold("test").values.dtype)
     if np.array_equal(values, study.gold("test").values):
-        more_notes.append("Every prediction equals its gold label. Check that --label names the predictions.")
+        more_notes.append(
+            "Every prediction equals its gold label. Check that the column of predictions was read."
+        )
     with write.locked(study.path):
         manifest = Study(study.path).manifest
         contender = Contender(
             key=_key(name, manifest.contenders),
             name=name,
             family="given",
+            role="given",
             source=file.name,
             revision=digest(values.tolist()),
-            dimension=0,
             notes=(*notes, *more_notes),
         )
         contenders = {each.key: each for each in (*manifest.contenders, contender)}
@@ -103,11 +109,15 @@ def _matched(study: Study, rows: Sequence[Example], allow_missing: bool) -> tupl
     if not used or (missing and not allow_missing):
         raise DataError(
             f"It has no prediction for {len(missing):,} of the {len(places):,} test rows ({numbers} on the Examples "
-            "page). Rows are matched by their text, so the file may cover the whole dataset. "
-            + ("Add them, or pass --allow-missing." if used else "Pass --text if the wrong column was read.")
+            "page). Rows are matched by their text, so the file may cover the whole dataset.",
+            *(
+                ("Add them, or ", use("allow_missing"), ".")
+                if used
+                else (use("text"), " if the wrong column was read.")
+            ),
         )
     encoded = dict(zip(used, _encoded(study, [rows[row] for row in used]), strict=True))
-    filler, sizes = _filler(study), np.diff(study.gold("test").offsets)
+    filler, sizes = study.task.usual_answer(study.gold("train").values), np.diff(study.gold("test").offsets)
     answers = [
         encoded[found[0]] if found else (filler,) * size for found, size in zip(places, sizes, strict=True)
     ]
@@ -127,18 +137,13 @@ def _places(study: Study, rows: Sequence[Example]) -> list[list[int]]:
     for position, row in enumerate(rows):
         exact.setdefault(row.content_id, []).append(position)
         loose.setdefault(_loosely(row.tokens or row.texts), []).append(position)
-    places = [exact.get(content_id, []) for content_id in study.content_ids()[study.rows("test").start :]]
+    places = [exact.get(content_id, []) for content_id in study.content_ids()[study.span("test").start :]]
     if study.has_text and not all(places):
         places = [
-            found or loose.get(_loosely(texts), [])
-            for found, texts in zip(places, _test_texts(study), strict=True)
+            found or loose.get(_loosely(row.tokens or row.texts), [])
+            for found, row in zip(places, study.examples(study.rows("test")), strict=True)
         ]
     return places
-
-
-def _test_texts(study: Study) -> Iterator[Sequence[str]]:
-    for row in study.texts("test").select(["text", "text_b", "words"]).to_pylist():
-        yield row["words"] if study.task.per_word else Example(row["text"], text_b=row["text_b"]).texts
 
 
 def _loosely(texts: Sequence[str]) -> tuple[str, ...]:
@@ -150,7 +155,7 @@ def _loosely(texts: Sequence[str]) -> tuple[str, ...]:
 
 def _encoded(study: Study, rows: Sequence[Example]) -> list[Answer]:
     task, labels = study.task, study.dataset.labels
-    if task.target == "number":
+    if not task.classifies:
         spelt = number_spellings({row.label for row in rows})
         return [(float(spelt[row.label]),) for row in rows]
     known = {
@@ -158,30 +163,13 @@ def _encoded(study: Study, rows: Sequence[Example]) -> list[Answer]:
         for names in (task.label_names, labels)
         for name, label in zip(names, labels, strict=True)
     }
-    given = (
-        {tag[2:] for row in rows for tag in row.tags if tag != "O"}
-        if task.per_word
-        else {row.label for row in rows}
-    )
+    given = task.labels_of(rows)
     if unknown := sorted(name for name in given if label_key(name) not in known):
         raise DataError(
             f"It predicts {listed(map(quoted, unknown), most=5)}, which the study does not have. Its labels are "
-            f"{listed(map(quoted, labels), most=8)}. Spell them so, or pass --label if the wrong column was read."
+            f"{listed(map(quoted, labels), most=8)}.",
+            "Spell them so, or ",
+            use("label"),
+            " if the wrong column was read.",
         )
-    spelt = {name: known[label_key(name)] for name in given}
-    renamed = (
-        replace(
-            row,
-            label=spelt.get(row.label, ""),
-            tags=tuple(tag[:2] + spelt.get(tag[2:], "") for tag in row.tags),
-        )
-        for row in rows
-    )
-    return [tuple(task.encode(row)) for row in renamed]
-
-
-def _filler(study: Study) -> float:
-    values = study.gold("train").values
-    if study.task.target == "number":
-        return float(values.mean())
-    return 0 if study.task.per_word else int(np.bincount(values).argmax())
+    return [tuple(task.encode(task.respelt(row, lambda name: known[label_key(name)]))) for row in rows]

@@ -1,95 +1,166 @@
-"""Time left. Runs are weighed by their expected cost, since the small ones come first."""
+"""Progress and time left: the estimated work of each step, corrected by how long like steps really took."""
 
 import time
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from fractions import Fraction
+from typing import NamedTuple
 
-from ..fitting.budget import Budget
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..contenders import kind_of
+from ..fitting.presets import preset_named
+from ..fitting.work import Plan
+from ..store.parts import run_counts
 from ..store.read import Study
-from ..study import Run
+from ..study import FOLDS, FULL, Contender, Manifest
+from ..tasks import task_of
+from .loading import choices_of
+from .progress import Progress, Tell
 
-_DEV_ROWS_PER_STEP = 120  # scoring this many rows takes about as long as one training step
-_FIXED_DIMENSIONS = 300  # the part of a step that does not grow with the embedding, as dimensions
-_TRUSTED_SHARE = 0.1  # of a first run; before that it is mostly warming up
+# The width and depth of what is not loaded yet.
+_EXPECTED_SHAPES = {"bert": (768, 12), "finetuned": (768, 12), "minilm": (384, 6), "random": (800, None)}
+_USUAL_SHAPE = (300, None)
+_TRUST_SECONDS = 5.0  # so that one short step does not rescale all the others
+
+
+class Step(NamedTuple):
+    """Making the features for a fraction, or fitting on them."""
+
+    contender: Contender
+    fraction: Fraction
+    fits: bool = True
+
+
+def plan_of(manifest: Manifest, texts: pa.Table) -> Plan:
+    task, words = task_of(manifest.dataset), pc.mean(pc.list_value_length(texts["words"])).as_py()
+    tuning = manifest.fine_tuning or preset_named(manifest.preset).fine_tuning
+    return Plan(
+        manifest.dataset.rows, words, words if task.per_word else 1, task.outputs, manifest.recipe, tuning
+    )
+
+
+def expected(names: Sequence[str], manifest: Manifest) -> list[Contender]:
+    """Stand-ins for estimating, which load nothing."""
+    shapes = _EXPECTED_SHAPES | {
+        key: (rung.dimension, rung.depth)
+        for rung in manifest.rungs
+        for key in ("bert", "finetuned")
+        if _is_bert(rung)
+    }
+    found = []
+    for name, choice in zip(names, choices_of(names, manifest), strict=True):
+        dimension, depth = shapes.get(choice.key, _USUAL_SHAPE)
+        found.append(kind_of(choice).contender(choice, name, dimension=dimension, depth=depth))
+    return found
+
+
+def look_seconds(
+    rungs: Sequence[Contender], manifest: Manifest, plan: Plan, device: str
+) -> dict[Step, float]:
+    assert manifest.look is not None
+    rows = min(sum(plan.rows.values()), manifest.look.sample or 10**12)
+    plan, steps = replace(plan, rows={"train": rows * (FOLDS - 1) // FOLDS}), {}
+    for rung in {(each.family, each.source): each for each in rungs}.values():  # the deepest makes them all
+        steps[Step(rung, FULL, False)] = kind_of(rung).feature_work(rung, plan, rows).seconds(device)
+    for rung in rungs:
+        steps |= {
+            Step(rung, f): kind_of(rung).work(rung, plan, f).seconds(device) for f in manifest.look.fractions
+        }
+    return steps
+
+
+def held_out_seconds(
+    contenders: Sequence[Contender], manifest: Manifest, plan: Plan, device: str
+) -> dict[Step, float]:
+    steps = {}
+    for contender in contenders:
+        kind, ready = kind_of(contender), -plan.rows["dev"] - plan.rows["test"]
+        encoded = contender.key == "bert" and manifest.look is not None and manifest.look.sample is None
+        for fraction in manifest.fractions:
+            new, ready = 0 if encoded else plan.n_train(fraction) - ready, plan.n_train(fraction)
+            steps[Step(contender, fraction, False)] = kind.feature_work(contender, plan, new).seconds(device)
+            steps[Step(contender, fraction)] = len(manifest.seeds) * kind.work(
+                contender, plan, fraction
+            ).seconds(device)
+    return steps
+
+
+def _is_bert(rung: Contender) -> bool:
+    return rung.key == f"bert-{rung.depth}"
 
 
 class Pace:
-    """Learns each contender's speed from its finished runs and from the one under way."""
+    def __init__(self, tell: Tell, device: str) -> None:
+        self._tell, self._device = tell, device
+        self._left: dict[Step, float] = {}
+        self._taken: set[Step] = set()
+        self._spent, self._foreseen = defaultdict[object, float](float), defaultdict[object, float](float)
+        self._done, self._total, self._seeds = 0, 0, 1
 
-    def __init__(self, study: Study) -> None:
-        self._study = study
-        self._left = set(study.planned)
-        self._seconds: dict[str, float] = dict.fromkeys((c.key for c in study.manifest.trained), 0.0)
-        self._work = dict(self._seconds)
-        self._encoding_seconds = dict(self._seconds)
-        self._rows_prepared = dict(self._seconds)
-        self._since = time.perf_counter()
-        for run in study.runs:
-            self.finish(run)
-
-    def start(self) -> None:
-        """A stretch of encoding or of training begins."""
-        self._since = time.perf_counter()
-
-    def prepared(self, key: str, rows: int) -> None:
-        """The contender now has features for this many rows in all."""
-        self._encoding_seconds[key] += time.perf_counter() - self._since
-        self._rows_prepared[key] = max(rows, self._rows_prepared[key])
-
-    def finish(self, run: Run) -> None:
-        self._left.discard((run.fraction, run.contender, run.seed))
-        self._seconds[run.contender] += run.seconds
-        self._work[run.contender] += self._work_of(run.contender, run.fraction)
-
-    def while_encoding(self, key: str, rows: int, share: float) -> float | None:
-        """`share` of the way from the rows that are prepared to `rows`."""
-        prepared, seconds = dict(self._rows_prepared), dict(self._encoding_seconds)
-        prepared[key] += share * max(0, rows - prepared[key])
-        seconds[key] += time.perf_counter() - self._since
-        training = self._training_left(self._seconds, self._work, {})
-        return None if training is None else training + self._encoding_left(seconds, prepared)
-
-    def while_training(self, key: str, fraction: Fraction, share: float) -> float | None:
-        seconds, work, done = dict(self._seconds), dict(self._work), share * self._work_of(key, fraction)
-        if share >= _TRUSTED_SHARE:
-            seconds[key] += time.perf_counter() - self._since
-            work[key] += done
-        training = self._training_left(seconds, work, {key: done})
-        if training is None:
-            return None
-        return training + self._encoding_left(self._encoding_seconds, self._rows_prepared)
-
-    def _work_of(self, key: str, fraction: Fraction) -> float:
-        study = self._study
-        contender, n_train = study.contender(key), study.n_train(fraction)
-        if not contender.dimension:
-            return n_train + study.dataset.rows["dev"] + study.dataset.rows["test"]
-        budget = Budget(study.manifest.recipe_for(contender), n_train, fraction)
-        return budget.expected_steps + budget.expected_checks * study.dataset.rows["dev"] / _DEV_ROWS_PER_STEP
-
-    def _training_left(
-        self, seconds: dict[str, float], work: dict[str, float], under_way: dict[str, float]
-    ) -> float | None:
-        heads = [c for c in self._study.manifest.trained if c.dimension and c.family != "finetuned"]
-        width = {c.key: c.dimension + _FIXED_DIMENSIONS for c in heads}
-        if not any(work.values()):
-            return None
-        # A head that has not run yet is guessed from the others, by the width of its vectors.
-        per_width = sum(seconds[key] for key in width) / (sum(work[key] * width[key] for key in width) or 1)
-        speed = {
-            key: seconds[key] / work[key] if work[key] else per_width * width.get(key, 0) for key in work
-        }
-        runs = Counter((fraction, key) for fraction, key, _ in self._left)
-        whole = sum(
-            count * self._work_of(key, fraction) * speed[key] for (fraction, key), count in runs.items()
+    def plan(self, study: Study) -> None:
+        """Again whenever the study has gained contenders."""
+        manifest, plan = study.manifest, plan_of(study.manifest, study.all_texts)
+        self._done, self._total = run_counts(study)
+        self._seeds = len(manifest.seeds)
+        steps = held_out_seconds(
+            [*manifest.trained, *expected(manifest.waiting, manifest)], manifest, plan, self._device
         )
-        return max(0.0, whole - sum(done * speed[key] for key, done in under_way.items()))
+        if manifest.look:
+            rungs = [*manifest.rungs, *expected(manifest.look.waiting, manifest)]
+            steps |= look_seconds(rungs, manifest, plan, self._device)
+        self._left = {}
+        for step, seconds in steps.items():
+            share_left = 1 - len(study.runs_of(step.contender, step.fraction)) / self._runs_in(step)
+            if share_left and step not in self._taken:
+                self._left[step] = seconds * share_left
 
-    def _encoding_left(self, seconds: dict[str, float], prepared: dict[str, float]) -> float:
-        study, left = self._study, 0.0
-        held_out = study.dataset.rows["dev"] + study.dataset.rows["test"]
-        for key, rows in prepared.items():
-            fractions = [fraction for fraction, contender, _ in self._left if contender == key]
-            if rows and fractions:
-                left += max(0, held_out + study.n_train(max(fractions)) - rows) * seconds[key] / rows
-        return left
+    @contextmanager
+    def step(self, step: Step, message: str, runs: int = 0) -> Iterator[Callable[[float], None]]:
+        """Yields what to tell the share that is done. The step ends in that many saved `runs`."""
+        whole, started = self._left.pop(step, 0.0), time.perf_counter()
+        foreseen, kind = whole * runs / self._runs_in(step) if runs else whole, _kind_of(step)
+        self._left[step] = whole - foreseen
+
+        def advance(share: float) -> None:
+            own = self._slowness(kind, time.perf_counter() - started, foreseen * share)
+            rest = sum(
+                seconds * (own if _kind_of(each) == kind else self._slowness(_kind_of(each)))
+                for each, seconds in self._left.items()
+            )
+            text = message if step.fits else f"{message}, {share:.0%}"
+            self._tell(
+                Progress(
+                    text, self._done + 0.99 * runs * share, self._total, rest + own * foreseen * (1 - share)
+                )
+            )
+
+        if step.fits:
+            advance(0)
+        yield advance
+        self._spent[kind] += time.perf_counter() - started
+        self._foreseen[kind] += foreseen
+        self._taken.add(step)
+        self._done += runs
+        if runs:
+            self.say(f"{step.contender.name}: run saved", timed=True)
+
+    def say(self, message: str, saved: int = 0, timed: bool = False, answered: bool = False) -> None:
+        self._done += saved
+        left = sum(seconds * self._slowness(_kind_of(step)) for step, seconds in self._left.items())
+        self._tell(Progress(message, self._done, self._total, left if timed else None, answered))
+
+    def _runs_in(self, step: Step) -> int:
+        return 1 if step.contender.cross_validated else self._seeds
+
+    def _slowness(self, kind: object, spent: float = 0, foreseen: float = 0) -> float:
+        return (self._spent[kind] + spent + _TRUST_SECONDS) / (
+            self._foreseen[kind] + foreseen + _TRUST_SECONDS
+        )
+
+
+def _kind_of(step: Step) -> object:
+    return step.contender.family, step.fits

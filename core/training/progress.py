@@ -12,6 +12,7 @@ class Progress:
     done: float = 0  # runs, with a share for the one under way
     total: int = 0  # 0 until the plan is known
     seconds_left: float | None = None
+    answered: bool = False  # the study's report has a new recommendation
 
 
 Tell = Callable[[Progress], None]
@@ -34,9 +35,10 @@ class Preflight:
     warnings: tuple[str, ...]
     contenders: tuple[ContenderCheck, ...]
     seconds: float
-    disk_bytes: int  # the study, and the features that are not cached yet
+    disk_bytes: int  # the study, and its features
     runs: int
     device: str
     preset: str
     sampled_rows: int
+    first_answer_seconds: float | None = None
     fine_tuning_seconds: float | None = None  # what fine-tuning would add, where it was not asked for

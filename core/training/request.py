@@ -6,17 +6,17 @@ from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
-from ..contenders.names import default_names
+from ..contenders import as_rung
 from ..corpus import Corpus, HeadName, ScoreName
 from ..data.catalogue.hub import HubOptions
 from ..data.checks import check_corpus
 from ..data.load import load_corpus
 from ..data.options import ReadOptions
-from ..errors import WorthitError
-from ..fitting.presets import preset_named
+from ..errors import Option, WorthitError
+from ..fitting.presets import LOOK, preset_named
 from ..splits.making import Splits, make_splits
-from ..study import DEFAULT_FRACTIONS, parse_fractions
-from ..tasks import task_of, task_type
+from ..study import DEFAULT_FRACTIONS, Limits, parse_fractions
+from ..tasks import task_type
 
 _MOST_SEEDS = 1000
 
@@ -55,6 +55,8 @@ class RunArguments(Source):
     head: HeadName | None = None
     group_by: str | None = None
     time_by: str | None = None
+    max_ms: float | None = None
+    max_mb: float | None = None
     device: str = "auto"
 
     def checked(self) -> "RunArguments":
@@ -64,7 +66,8 @@ class RunArguments(Source):
             raise WorthitError("No embedding was named. Give at least one, such as bert,glove,random.")
         _require_range("seeds", self.seeds, 1, _MOST_SEEDS)
         _require_range("seed", self.seed, 0)
-        _require_range("max-train", self.max_train, 2)
+        _require_range("max_train", self.max_train, 2)
+        Limits.checked(self.max_ms, self.max_mb)
         if self.preset:
             preset_named(self.preset)
         return replace(self, embeddings=names, fractions=_shares(self.fractions))
@@ -94,25 +97,31 @@ class Request:
     """Checked arguments, with their data read and split."""
 
     arguments: RunArguments
+    corpus: Corpus
     splits: Splits
     head: HeadName
 
     def preset(self, device_type: str) -> str:
-        return self.arguments.preset or ("quick" if device_type == "cpu" else "standard")
+        return self.arguments.preset or default_preset(device_type)
 
-    def embeddings(self, device_type: str) -> Sequence[str]:
-        return self.arguments.embeddings or default_names(task_of(self.splits.dataset), device_type)
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The contenders that were asked for by name."""
+        names = self.arguments.embeddings or ()
+        return tuple(map(as_rung, names) if self.arguments.preset == LOOK else names)
 
     def command(self, device_type: str) -> str:
         """The command that gives the same study, less --out and --device."""
-        settled = replace(
-            self.arguments, preset=self.preset(device_type), embeddings=self.embeddings(device_type)
-        )
+        settled = replace(self.arguments, preset=self.preset(device_type))
         flags = asdict(replace(settled, splits=None))
         splits = [f"{split}={name}" for split, name in (self.arguments.splits or {}).items()]
         data, options = flags.pop("data"), flags.pop("options") or {}
         files = {"dev": flags.pop("dev"), "test": flags.pop("test")}
         return command_line("run", [str(data)], {**files, **options, **flags, "splits": splits})
+
+
+def default_preset(device_type: str) -> str:
+    return "quick" if device_type == "cpu" else "standard"
 
 
 def build_request(arguments: RunArguments) -> Request:
@@ -123,16 +132,17 @@ def build_request(arguments: RunArguments) -> Request:
     )
     heads = task_type(corpus).heads_for(corpus.kind)
     if head is not None and head not in heads:
-        raise WorthitError(f"--head {head} does not suit {corpus.name}. Use one of: {', '.join(heads)}.")
-    return Request(arguments, splits, head or corpus.about.head or heads[0])
+        raise WorthitError(
+            f"does not suit {corpus.name}.", f"Use one of: {', '.join(heads)}.", what=Option("head", head)
+        )
+    return Request(arguments, corpus, splits, head or corpus.about.head or heads[0])
 
 
 def _names(embeddings: Sequence[str], encoder: str | None) -> tuple[str, ...]:
     names = tuple(dict.fromkeys(filter(None, map(str.strip, _listed(embeddings)))))
-    if encoder and not {"bert", "finetuned"} & {*names}:
-        raise WorthitError(
-            f"--encoder {encoder} takes the place of bert. Add bert to --embeddings, or drop it."
-        )
+    if encoder and not any(name.rpartition(":")[2] in ("bert", "finetuned") for name in names):
+        fix = ("Add bert to ", Option("embeddings"), ", or drop it.")
+        raise WorthitError("takes the place of bert.", *fix, what=Option("encoder", encoder))
     return names
 
 
@@ -146,7 +156,11 @@ def _listed(values: Sequence[object]) -> list[str]:
 
 def _require_range(flag: str, value: int | None, least: int, most: int = 2**31 - 1) -> None:
     if value is not None and not least <= value <= most:
-        raise WorthitError(f"--{flag} {value} is out of range. Give a whole number from {least} to {most:,}.")
+        raise WorthitError(
+            "is out of range.",
+            f"Give a whole number from {least} to {most:,}.",
+            what=Option(flag, str(value)),
+        )
 
 
 def command_line(verb: str, subjects: Sequence[str], flags: Mapping[str, object]) -> str:

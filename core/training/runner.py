@@ -1,62 +1,74 @@
 """Starting, resuming or extending a study: whatever run is planned and not stored gets trained."""
 
 import logging
-import platform
-import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from datetime import UTC, datetime
-from importlib import metadata
 from pathlib import Path
 from typing import Protocol
 
+import pyarrow as pa
 import torch
 
-from ..contenders.loading import Loaded, Loader
+from ..contenders import paper_names
+from ..contenders.base import Loaded
+from ..contenders.workspace import Workspace
 from ..embeddings.inputs import Inputs
 from ..embeddings.parser import Parser
 from ..embeddings.texts import text_table
 from ..errors import StudyError, WorthitError
-from ..fitting.presets import preset_named
 from ..nn.device import pick_device
-from ..nn.products import cpu_has_bf16
 from ..serving.costs import costs_are_due, measure_costs
+from ..serving.footprints import record_estimates, record_missing_footprints
 from ..store import write
 from ..store.library import is_study, require_own
 from ..store.read import Study
-from ..study import Manifest, Recipe, parse_fraction, parse_fractions
+from ..study import Contender, Limits, Manifest
 from ..tasks import task_of
+from .loading import choices_of, load_held_out, with_rungs
+from .look import Climb
+from .pace import Pace, expected, held_out_seconds, plan_of
+from .planning import earlier_study, extended, grown, new_look, new_manifest
 from .progress import Progress, Tell
 from .request import Extension, Request
 from .schedule import ThisMachine
-from .tables import example_table
+from .tables import add_arcs, example_table
 
 
 class Workers(Protocol):
-    """Who encodes and trains."""
+    """Who encodes and trains the held-out contenders."""
 
     @property
     def device(self) -> torch.device: ...
 
-    def fill(self, study: Study, loaded: Mapping[str, Loaded], tell: Tell) -> None: ...
+    def fill(self, study: Study, loaded: Mapping[str, Loaded], workspace: Workspace, pace: Pace) -> None: ...
 
 
-_LIBRARIES = ("worthit", "torch", "transformers", "spacy", "scikit-learn", "numpy")
 log = logging.getLogger("worthit")
 
 
 def run_study(request: Request, out: Path, device: str, tell: Tell, ray: str | None = None) -> None:
-    """Nothing is written to `out` until the data is read and every model is at hand."""
-    with _workers(device, ray) as workers:
-        _run(request, out, workers, tell)
+    """Nothing is written to `out` until the data is read and every model that was named is at hand."""
+    with _workers(device, ray) as workers, ExitStack() as resources:
+        earlier, task = earlier_study(out, request, workers.device.type), task_of(request.splits.dataset)
+        tell(Progress("Reading the words"))
+        parser = None if earlier or task.per_word else Parser()
+        parts = [(examples, False) for examples in request.splits.examples.values()]
+        texts = earlier.all_texts if earlier else text_table(parts, parser)
+        wanted = new_manifest(request, workers.device.type, parser.name if parser else None)
+        examples = None if earlier else example_table(request.splits)
+        _fill(out, earlier, wanted, request.names, texts, examples, workers, resources, tell)
     _finish(Study(out), workers.device, tell)
 
 
 def extend_study(study: Study, extension: Extension, device: str, tell: Tell, ray: str | None = None) -> None:
     """Needs only the stored study."""
     require_own(study, "extend")
-    with _workers(device, ray) as workers:
-        _extend(study, extension.checked(), workers, tell)
+    extension = extension.checked()
+    with _workers(device, ray) as workers, ExitStack() as resources:
+        wanted = extended(study, extension, workers.device.type)
+        _fill(
+            study.path, study, wanted, extension.embeddings, study.all_texts, None, workers, resources, tell
+        )
     _finish(Study(study.path), workers.device, tell)
 
 
@@ -68,64 +80,71 @@ def _workers(device: str, ray: str | None) -> AbstractContextManager[Workers]:
     return connect(ray, device)
 
 
-def _run(request: Request, out: Path, workers: Workers, tell: Tell) -> None:
-    device = workers.device
-    arguments, dataset, preset_name = request.arguments, request.splits.dataset, request.preset(device.type)
-    preset = preset_named(preset_name)
-    recipe = preset.recipes[request.head]
-    earlier = _earlier_study(out, request, recipe)
-    stored = earlier.manifest if earlier else None
-    task = task_of(dataset)
-    per_word = task.per_word
-    with ExitStack() as open_resources:
-        tell(Progress("Reading the words"))
-        parser = None if earlier or per_word else Parser()
-        parts = [(examples, split == "test") for split, examples in request.splits.examples.items()]
-        texts = earlier.all_texts if earlier else text_table(parts, parser)
-        tell(Progress("Loading the embeddings"))
-        loader = Loader(Inputs(texts, per_word), task, arguments.seed, device, open_resources)
-        loaded = loader.by_names(
-            request.embeddings(device.type), arguments.encoder, stored.contenders if stored else ()
+def _fill(
+    path: Path,
+    earlier: Study | None,
+    wanted: Manifest,
+    names: Sequence[str],
+    texts: pa.Table,
+    examples: pa.Table | None,
+    workers: Workers,
+    resources: ExitStack,
+    tell: Tell,
+) -> None:
+    """`examples` are those of a new study."""
+    tell(Progress("Loading the embeddings"))
+    task, stored, here = (
+        task_of(wanted.dataset),
+        earlier.manifest if earlier else None,
+        _local(workers.device),
+    )
+    workspace = Workspace(task, Inputs(texts, task.per_word), wanted.seed, str(workers.device), resources)
+    has_folds = earlier is None or earlier.has_folds
+    manifest = (
+        grown(stored, wanted, has_folds)
+        if stored
+        else wanted.model_copy(update={"budget": Limits().updated(wanted.budget)})
+    )
+    if wanted.encoder:
+        workspace.encoder(choices_of(["bert"], manifest)[0].source)
+    manifest, loaded = _with_named(manifest, names, workspace, texts, has_folds)
+
+    resources.enter_context(_unchanged(path, stored))
+    if examples is not None:
+        write.create_study(path, manifest, examples, texts)
+    elif stored and manifest != stored:
+        write.save_manifest(
+            path, manifest.model_copy(update={"commands": (*stored.commands, *wanted.commands)})
         )
-        manifest = Manifest(
-            dataset=dataset,
-            preset=preset_name,
-            recipe=recipe,
-            fine_tuning=preset.fine_tuning,
-            contenders=tuple(each.contender for each in loaded),
-            fractions=parse_fractions(arguments.fractions),
-            seed=arguments.seed,
-            seeds=tuple(range(arguments.seed, arguments.seed + (arguments.seeds or preset.seeds))),
-            parser=parser.name if parser else None,
-            commands=(request.command(device.type),),
-            created=datetime.now(UTC).isoformat(timespec="seconds"),
-            versions=_versions(),
-        )
-        open_resources.enter_context(_unchanged(out, stored))
-        if stored is None:
-            write.create_study(out, manifest, example_table(request.splits), texts)
-        else:
-            _grow(out, stored, manifest)
-        workers.fill(Study(out), {each.contender.key: each for each in loaded}, tell)
+
+    pace = Pace(tell, here)
+    pace.plan(Study(path))
+    pace.say("Starting the runs")
+    if manifest.look:
+        Climb(path, here, pace).run()
+    study = Study(path)
+    if study.manifest.waiting:
+        pace.say("Loading the embeddings of the paper's study", timed=True)
+        manifest, loaded = _with_named(study.manifest, study.manifest.waiting, workspace, texts, has_folds)
+        write.save_manifest(path, manifest.model_copy(update={"waiting": ()}))
+    if loaded:
+        study = add_arcs(Study(path), study.rows("test"))
+        pace.plan(study)
+        workers.fill(study, loaded, workspace, pace)
 
 
-def _extend(study: Study, extension: Extension, workers: Workers, tell: Tell) -> None:
-    stored = study.manifest
-    with ExitStack() as open_resources:
-        tell(Progress("Loading the embeddings"))
-        inputs = Inputs(study.all_texts, study.task.per_word)
-        loader = Loader(inputs, study.task, stored.seed, workers.device, open_resources)
-        loaded = loader.by_names(extension.embeddings, extension.encoder, stored.contenders)
-        wanted = {
-            "contenders": tuple(each.contender for each in loaded),
-            "fine_tuning": preset_named(stored.preset).fine_tuning,
-            "fractions": tuple(map(parse_fraction, extension.fractions)),
-            "seeds": tuple(range(stored.seed, stored.seed + (extension.seeds or 0))),
-            "commands": (extension.command(study.path),),
-        }
-        open_resources.enter_context(_unchanged(study.path, stored))
-        _grow(study.path, stored, stored.model_copy(update=wanted))
-        workers.fill(Study(study.path), {each.contender.key: each for each in loaded}, tell)
+def _with_named(
+    manifest: Manifest, names: Sequence[str], workspace: Workspace, texts: pa.Table, has_folds: bool
+) -> tuple[Manifest, dict[str, Loaded]]:
+    choices, look = choices_of(names, manifest), manifest.look
+    for choice in (each for each in choices if each.cross_validated):
+        if not has_folds:
+            raise StudyError(f"This study was made without folds, which {choice.key} needs. Run a new study.")
+        look = look or new_look(manifest.dataset, manifest.fractions, plan_of(manifest, texts).items)
+        look = look.model_copy(update={"rungs": with_rungs(look.rungs, choice, workspace)})
+    loaded = load_held_out([each for each in choices if not each.cross_validated], manifest, workspace)
+    contenders = tuple(dict.fromkeys((*manifest.contenders, *(each.contender for each in loaded.values()))))
+    return manifest.model_copy(update={"contenders": contenders, "look": look}), loaded
 
 
 @contextmanager
@@ -137,59 +156,27 @@ def _unchanged(study: Path, stored: Manifest | None) -> Iterator[None]:
         yield
 
 
-def _earlier_study(out: Path, request: Request, recipe: Recipe) -> Study | None:
-    if not is_study(out):
-        if write.holds_other_files(out):
-            raise StudyError(f"{out} exists and is not a study. Give --out a new or empty folder.")
-        return None
-    study, dataset = Study(out), request.splits.dataset
-    differences = {
-        f"--seed {study.manifest.seed}": study.manifest.seed != request.arguments.seed,
-        "other data, splits or --max-train": study.dataset.fingerprint != dataset.fingerprint,
-        f"--score {study.dataset.score}": study.dataset.score != dataset.score,
-        f"another recipe (preset {study.manifest.preset})": study.manifest.recipe != recipe,
-    }
-    for what, differs in differences.items():
-        if differs:
-            raise StudyError(
-                f"{out} holds a study made with {what}. Give another --out, "
-                f"or resume that one with: worthit extend {shlex.quote(str(out))}"
-            )
-    return study
-
-
-def _grow(study: Path, stored: Manifest, wanted: Manifest) -> None:
-    """A study only grows: asking for less than it has drops nothing."""
-    grown = {
-        "contenders": tuple(dict.fromkeys((*stored.contenders, *wanted.contenders))),
-        "fractions": tuple(sorted({*stored.fractions, *wanted.fractions})),
-        "seeds": max(stored.seeds, wanted.seeds, key=len),
-    }
-    if any(getattr(stored, field) != value for field, value in grown.items()):
-        history = {
-            "preset": wanted.preset,
-            "fine_tuning": stored.fine_tuning or wanted.fine_tuning,
-            "commands": (*stored.commands, *wanted.commands),
-        }
-        write.save_manifest(study, stored.model_copy(update=grown | history))
+def _local(device: torch.device) -> str:
+    """A cluster's GPU may not be here."""
+    return str(pick_device() if device.type == "cuda" and not torch.cuda.is_available() else device)
 
 
 def _finish(study: Study, device: torch.device, tell: Tell) -> None:
-    runs = len(study.planned)
-    if device.type == "cuda" and not torch.cuda.is_available():  # it was a cluster's
-        device = pick_device()
-    if costs_are_due(study):
-        try:
-            measure_costs(study, str(device), lambda what: tell(Progress(what, runs, runs)))
-        except WorthitError as error:
-            log.warning("The study is finished, but its costs were not measured. %s", error)
-    tell(Progress("Done", runs, runs, 0))
+    pace, here, manifest = Pace(tell, _local(device)), _local(device), study.manifest
+    pace.plan(study)
 
+    def seconds_for(names: Sequence[str]) -> float | None:
+        new: list[Contender] = expected(
+            [n for n in names if all(n != c.key for c in manifest.trained)], manifest
+        )
+        return sum(held_out_seconds(new, manifest, plan_of(manifest, study.all_texts), here).values()) or None
 
-def _versions() -> dict[str, str]:
-    versions = {"python": platform.python_version(), "machine": platform.machine()}
-    for library in _LIBRARIES:
-        # A clone runs without worthit being installed.
-        for found in metadata.distributions(name=library):
-            versions[library] = found.version
-    return versions | {"threads": str(torch.get_num_threads()), "cpu_bf16": str(cpu_has_bf16()).lower()}
+    try:
+        if manifest.look:
+            record_missing_footprints(study)
+            record_estimates(study, seconds_for(paper_names(study.task, "cpu")), seconds_for(["finetuned"]))
+        if costs_are_due(study):
+            measure_costs(study, here, pace.say, seconds_for(["finetuned"]))
+    except WorthitError as error:
+        log.warning("The study is finished, but its costs were not measured. %s", error)
+    pace.say("Done", timed=True)

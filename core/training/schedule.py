@@ -1,88 +1,97 @@
-"""Training the runs that a study plans and lacks, on this machine."""
+"""The held-out runs that a study plans and lacks, and training them on this machine."""
 
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import torch
 
-from ..contenders.loading import Loaded
-from ..nn.device import trains_wide
+from ..contenders import held_out_kind
+from ..contenders.base import Advance, Assignment, Fit, Loaded
+from ..contenders.workspace import Workspace
+from ..errors import WorthitError
 from ..nn.memory import memory_explained
-from ..slices.linguistic import measure
+from ..scoring import SCORES
+from ..serving.saved import standing_alone
+from ..slices import measure
 from ..store import layout, write
-from ..store.read import Study
-from .pace import Pace
-from .progress import Progress, Tell
-from .runs import Assignment, Fitted, assign, fit
+from ..store.read import SPLIT_ORDER, Study
+from ..study import FULL, Run
+from .pace import Pace, Step
+
+Finished = list[tuple[Run, Fit]]
 
 
-class Ledger:
-    """Hands out the work that is left, and stores what comes back."""
+def assignments(study: Study, device_type: str) -> Iterator[Assignment]:
+    """Small fractions first. Seeds that do not train as one go out singly, so that each is saved as it ends."""
+    manifest = study.manifest
+    gold = {split: study.gold(split) for split in SPLIT_ORDER}
+    rows = {split: study.span(split) for split in SPLIT_ORDER}
+    for fraction, contender in product(manifest.fractions, manifest.trained):
+        if not layout.metrics_file(study.path, fraction).exists():
+            write.save_metrics(study.path, fraction, measure(study, fraction))
+        finished = {run.seed for run in study.runs_of(contender, fraction)}
+        left = tuple(seed for seed in manifest.seeds if seed not in finished)
+        together = held_out_kind(contender).fits_seeds_together(device_type)
+        for seeds in [left] if together and left else zip(left):
+            recipe, n_train = manifest.recipe_for(contender), study.n_train(fraction)
+            yield Assignment(contender, fraction, seeds, n_train, study.task, recipe, gold, rows)
 
-    def __init__(self, study: Study, tell: Tell) -> None:
-        self._study, self._tell, self._planned = study, tell, len(study.planned)
-        self._finished = {(run.fraction, run.contender, run.seed) for run in study.runs}
 
-    def assignments(self, device: torch.device) -> Iterator[Assignment]:
-        """Small fractions first. Seeds that do not train as one go out singly, so that each is saved as it ends."""
-        study, manifest = self._study, self._study.manifest
-        for fraction, contender in product(manifest.fractions, manifest.trained):
-            if not layout.metrics_file(study.path, fraction).exists():
-                write.save_metrics(study.path, fraction, measure(study, fraction))
-            left = tuple(
-                seed for seed in manifest.seeds if (fraction, contender.key, seed) not in self._finished
-            )
-            as_one = not contender.dimension or (trains_wide(device) and contender.family != "finetuned")
-            for seeds in [left] if as_one and left else zip(left):
-                yield assign(study, contender, fraction, seeds)
+def train(job: Assignment, features: Any, device: torch.device, advance: Advance) -> Finished:
+    started, score = time.perf_counter(), SCORES[job.task.dataset.score]
+    try:
+        with memory_explained(device):
+            fits = list(held_out_kind(job.contender).fit(job, features, str(device), advance))
+    except WorthitError as error:
+        raise error.within(f"{job.contender.name} on {job.n_train:,} rows") from error
+    seconds = round((time.perf_counter() - started) / len(fits), 2)
+    return [
+        (
+            Run(
+                contender=job.contender.key,
+                fraction=job.fraction,
+                seed=seed,
+                n_train=job.n_train,
+                dev_score=score(job.gold["dev"], fit.on_dev.values),
+                score=score(job.gold["test"], fit.on_test.values),
+                seconds=seconds,
+                **{"device": "cpu", **fit.facts},
+            ),
+            fit,
+        )
+        for seed, fit in zip(job.seeds, fits, strict=True)
+    ]
 
-    def save(self, fitted: Fitted) -> None:
-        write.save_run(self._study.path, fitted.run, fitted.on_dev, fitted.on_test, fitted.weights)
-        self._finished.add((fitted.run.fraction, fitted.run.contender, fitted.run.seed))
 
-    def tell(self, what: str, under_way: float = 0, seconds_left: float | None = None) -> None:
-        self._tell(Progress(what, len(self._finished) + 0.99 * under_way, self._planned, seconds_left))
+def save(study: Study, workspace: Workspace, finished: Finished) -> None:
+    """Weights are kept at full size only."""
+    for run, fit in finished:
+        contender = study.contender(run.contender)
+        model = (
+            standing_alone(study.manifest, contender, fit.weights, workspace)
+            if run.fraction == FULL
+            else None
+        )
+        folder = study.run_folder(contender, run.fraction, run.seed)
+        write.save_run(folder, run, {"dev": fit.on_dev, "test": fit.on_test}, model)
 
 
 @dataclass(frozen=True)
 class ThisMachine:
     device: torch.device
 
-    def fill(self, study: Study, loaded: Mapping[str, Loaded], tell: Tell) -> None:
-        ledger, pace = Ledger(study, tell), Pace(study)
-        ledger.tell("Starting the runs")
-        for job in ledger.assignments(self.device):
-            with memory_explained(self.device):
-                _prepare(job, loaded[job.contender.key], pace, ledger)
-            _train(job, loaded[job.contender.key], self.device, pace, ledger)
-
-
-def _prepare(job: Assignment, loaded: Loaded, pace: Pace, ledger: Ledger) -> None:
-    key, rows_so_far = job.contender.key, 0
-    if loaded.features is None:
-        return
-
-    def advance(share: float) -> None:
-        what = f"{job.contender.name}: encoding new rows, {share:.0%}"
-        ledger.tell(what, 0, pace.while_encoding(key, rows_so_far, share))
-
-    for rows in job.needed_rows:
-        rows_so_far += len(rows)
-        pace.start()
-        loaded.features.prepare(rows, advance)
-        pace.prepared(key, rows_so_far)
-
-
-def _train(job: Assignment, loaded: Loaded, device: torch.device, pace: Pace, ledger: Ledger) -> None:
-    contender = job.contender
-
-    def advance(share: float) -> None:
-        what, runs = f"{contender.name}: training on {job.n_train:,} rows", share * len(job.seeds)
-        ledger.tell(what, runs, pace.while_training(contender.key, job.fraction, runs))
-
-    pace.start()
-    for fitted in fit(job, loaded.features, device, advance):
-        ledger.save(fitted)
-        pace.finish(fitted.run)
-        ledger.tell(f"{contender.name}: run saved", 0, pace.while_training(contender.key, job.fraction, 0))
+    def fill(self, study: Study, loaded: Mapping[str, Loaded], workspace: Workspace, pace: Pace) -> None:
+        for job in assignments(study, self.device.type):
+            contender, features = job.contender, loaded[job.contender.key].features
+            encoding = Step(contender, job.fraction, fits=False)
+            with (
+                pace.step(encoding, f"{contender.name}: encoding new rows") as advance,
+                memory_explained(self.device),
+            ):
+                held_out_kind(contender).prepare(features, job.needed_rows, advance)
+            message = f"{contender.name}: training on {job.n_train:,} rows"
+            with pace.step(Step(contender, job.fraction), message, len(job.seeds)) as advance:
+                save(study, workspace, train(job, features, self.device, advance))

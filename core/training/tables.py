@@ -1,17 +1,34 @@
-"""Examples as the tables that a study stores."""
+"""The tables of examples that a study stores."""
 
+import numpy as np
 import pyarrow as pa
 
+from ..embeddings.parser import Parser
+from ..embeddings.texts import with_arcs
+from ..scoring import Array
 from ..splits.making import Splits
-from ..store.layout import EXAMPLE_SCHEMA
+from ..store import layout, write
+from ..store.read import Study
 from ..tasks import task_of
 
 
 def example_table(splits: Splits) -> pa.Table:
-    task = task_of(splits.dataset)
-    rows = [
-        {"id": example.content_id, "split": split, "gold": task.encode(example)}
-        for split, examples in splits.examples.items()
-        for example in examples
-    ]
-    return pa.Table.from_pylist(rows, EXAMPLE_SCHEMA)
+    task, examples = task_of(splits.dataset), [row for rows in splits.examples.values() for row in rows]
+    columns = {
+        "id": [example.content_id for example in examples],
+        "split": np.repeat(list(splits.examples), list(map(len, splits.examples.values()))),
+        "gold": [task.encode(example) for example in examples],
+        "fold": splits.folds,
+        "group": splits.groups,
+        "copy": splits.copies,
+    }
+    return pa.table(columns, layout.EXAMPLE_SCHEMA)
+
+
+def add_arcs(study: Study, rows: Array) -> Study:
+    """Parsing is slow, so only scored rows have arcs, and only from when their slices are wanted."""
+    texts = with_arcs(study.all_texts, rows, Parser) if study.manifest.parser else None
+    if texts is None:
+        return study
+    write.save_table(study.path / layout.TEXTS, texts)
+    return Study(study.path)

@@ -15,6 +15,7 @@ from ..paper import reproduction
 from ..paper.gaussian_process import OBSERVATIONS, Experiment
 from ..paper.profiles import Profile, References, outline_of
 from ..paper.published import METRIC_ORDER, RIVALS
+from ..store import parts
 from . import url
 from .drawing import draw, ink
 from .shell import current_study
@@ -71,7 +72,7 @@ def language(found: References) -> tuple[str, str]:
 
 
 def yours(found: References) -> tuple[str, str]:
-    study = current_study()
+    study = parts.main(current_study())
     own = outline_of(study)
     others = reproduction.peers(own, found.profiles.values())
     rivals = {key: own.names[key] for key in charts.DRAWN[1:] if key in own.standings}

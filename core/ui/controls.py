@@ -8,16 +8,18 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from ..analysis import browse, curves, diagnostic, slices
+from ..analysis.decision import Decision, Terms
 from ..analysis.groups import Group
-from ..analysis.verdict import decide
 from ..corpus import ScoreName
 from ..display.wording import fraction_text, score_title
 from ..paths import is_bundled
-from ..slices.linguistic import Metric, metrics_of
+from ..slices import metrics_of
+from ..slices.base import Metric
+from ..store.parts import finished_fractions
 from ..store.read import Study
 from ..study import Contender
 from ..tasks.base import UnitName
-from . import url
+from . import url, views
 
 _UNITS: dict[UnitName, str] = {"entity-token": "Inside entities", "token": "All tokens"}
 _PAGES = Path(__file__).parents[2] / "pages"
@@ -52,11 +54,17 @@ def contender_names(study: Study) -> dict[str, str]:
 
 def pick_pair(study: Study) -> tuple[Contender, str | None]:
     """Whose lead, and over whom. At first, the verdict's two."""
-    verdict, names = decide(study, study.dataset.score), contender_names(study)
-    first = verdict.contextual or curves.reference_of(study).key
+    verdict, names = Decision(study, Terms()).verdict, contender_names(study)
+    last = {point.embedding: point.score for point in curves.curve_points(study, study.dataset.score)}
+
+    def best(key: str | None, *roles: str) -> str | None:
+        alike = (each.key for each in study.manifest.contenders if each.role in roles)
+        return key if key in names else max(alike, key=last.__getitem__, default=None)
+
+    first = best(verdict.contextual, "contextual", "fine_tuned") or curves.reference_of(study).key
     leaders = [first, *(each.key for each in study.manifest.contenders if each.is_contextual)]
     leader = url.segments("leader", "Lead of", {key: names[key] for key in leaders}, clears=["against"])
-    rivals = {key: names[key] for key in (verdict.cheap, *names) if key and key != leader}
+    rivals = {key: names[key] for key in (best(verdict.cheap, "cheap"), *names) if key and key != leader}
     return study.contender(leader), url.segments("against", "Against", rivals) if rivals else None
 
 
@@ -67,20 +75,30 @@ def pick_score(study: Study, clears: Sequence[str] = ()) -> ScoreName:
     return next(name for name in study.task.scores if name == chosen)
 
 
+def address(study: Study) -> dict[str, str | list[str]]:
+    """What leads another page to the same rows and models."""
+    models = st.query_params.get_all("models")
+    return {
+        "study": st.query_params["study"],
+        **views.address_of(study),
+        **({"models": models} if models else {}),
+    }
+
+
 def group_link(study: Study, fraction: Fraction) -> Callable[[Group], str] | None:
     """Gives the address of a group's examples."""
 
     def link(group: Group) -> str:
         where = {"by": group.by, "group": group.name}
-        if group.by in metrics_of(study.task):
+        if group.by in metrics_of(study):
             where = {"metric": group.by, "half": group.name}
-        return f"examples?{urlencode({'study': st.query_params['study'], 'fraction': fraction, **where})}"
+        return f"examples?{urlencode(address(study) | {'fraction': str(fraction), **where}, doseq=True)}"
 
     return link if study.has_text or is_bundled(study.path) else None
 
 
 def pick_fraction(study: Study) -> Fraction:
-    options = {str(f): fraction_text(study, f) for f in reversed(curves.finished_fractions(study))}
+    options = {str(f): fraction_text(study, f) for f in reversed(finished_fractions(study))}
     return Fraction(url.select("fraction", "Trained on", options, width=190))
 
 

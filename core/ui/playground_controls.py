@@ -25,11 +25,6 @@ def explain(study: Study, key: str, example: Example) -> Explained:
     return _model(study.path, study.manifest.created, key, study).explain(example)
 
 
-def stored_example(study: Study, number: int) -> Example:
-    (row,) = study.texts("test").slice(number - 1, 1).to_pylist()
-    return Example(row["text"], text_b=row["text_b"], tokens=tuple(row["words"]) * study.task.per_word)
-
-
 def pick_example(study: Study, original: Example) -> Example | None:
     """The typed text lives in the URL. Returns None until the models have been asked."""
     fields = dict(zip(("text", "text_b"), original.texts, strict=False))
@@ -42,7 +37,7 @@ def pick_example(study: Study, original: Example) -> Example | None:
         url.update(**{name: st.session_state[f"try:{name}"] or " " for name in fields})
 
     def another() -> None:
-        number = np.random.default_rng().integers(study.dataset.rows["test"]) + 1
+        number = np.random.default_rng().integers(len(study.rows("test"))) + 1
         url.update(example=str(number), text=None, text_b=None)
 
     with st.form("try", border=False):
@@ -55,4 +50,8 @@ def pick_example(study: Study, original: Example) -> Example | None:
             st.form_submit_button("Another test example", icon=":material/shuffle:", on_click=another)
     if st.session_state.get("asked") != study.path:
         return None
-    return original if typed == fields else as_example(list(typed.values()), study.dataset.kind, "The form")
+    return (
+        original
+        if typed == fields
+        else as_example(list(typed.values()), "pair" if len(typed) > 1 else "sentence", "The form")
+    )

@@ -6,12 +6,12 @@ from typing import Protocol
 import streamlit as st
 from threadpoolctl import threadpool_limits
 
-from ..analysis.curves import finished_fractions
 from ..display import markup
 from ..display.tables import study_facts
 from ..display.wording import joined, plain, plain_lines
 from ..errors import StudyError, WorthitError
 from ..paths import extra_studies, read_only
+from ..store import parts
 from ..store.library import StudyEntry, last_change, list_studies
 from ..store.read import Study
 from . import drawing, url  # noqa: F401, as the server should load the chart libraries before its first visitor
@@ -38,17 +38,18 @@ def current_study() -> Study:
     with st.sidebar:
         study = _pick_study()
         _describe(study)
-    if len(study.runs) < len(study.planned):
-        waiting = plain(joined([each.name for each in study.settled.pending]))
+    done, planned = parts.run_counts(study)
+    if done < planned:
+        waiting = plain(joined([each.name for each in parts.held_out(study).pending]))
         st.info(
-            f"{len(study.runs)} of {len(study.planned)} runs are finished"
+            f"{done} of {planned} runs are finished"
             f"{waiting and f', and {waiting} will join on catching up'}. If training is under way, reload "
             "to see more. If it has stopped, resume it on the Studies page or with `worthit extend`.",
             icon=":material/hourglass_top:",
         )
-    if not finished_fractions(study.settled):
+    if not parts.finished_fractions(parts.main(study)):
         st.stop()
-    return study.settled
+    return study
 
 
 @st.cache_resource(max_entries=6, show_spinner=False)

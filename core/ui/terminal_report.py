@@ -1,28 +1,67 @@
 """A study's results, as the commands print them."""
 
-from ..analysis.decision import Decision, Terms
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from ..analysis import quantities
+from ..analysis.decision import Decision
 from ..analysis.groups import main_sources
-from ..analysis.report import Report
-from ..display import decision_tables, decision_words, quantities
+from ..analysis.report import Report, decision_of
+from ..display import decision_tables, decision_words
+from ..display.markup import Table
 from ..display.wording import FLAGS, interval, ratio_text, rel_text
 from ..scoring import SCORES
-from ..store.read import Study
-from .terminal import console, print_line, print_table
+from ..training.progress import Progress
+from .terminal import console, print_line, print_table, progress_bar
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[Progress], None]]:
+    """A progress bar, with each new recommendation printed as it comes."""
+    with progress_bar() as bar:
+
+        def show(news: Progress) -> None:
+            if news.answered:
+                print_line(f"So far: {news.message}\n")
+            else:
+                bar(news)
+
+        yield show
 
 
 def print_report(report: Report) -> None:
-    out, dataset, names = console(), report.dataset, report.contenders
-    rows = ", ".join(f"{count:,} {split}" for split, count in dataset.rows.items())
-    cap = f" (training rows capped from {dataset.capped_from:,})" if dataset.capped_from else ""
-    out.print(report.verdict.summary, style="bold")
-    out.print(report.verdict.advice)
-    given = (f"{names[key]}: {' '.join(notes)}" for key, notes in report.notes.items())
-    for note in (*report.verdict.caveats, *given, *dataset.warnings):
+    out, dataset, decision, advice = console(), report.dataset, decision_of(report), report.recommendation
+    out.print(f"{advice.action}: {advice.trade}", style="bold")
+    out.print(" ".join(filter(None, (advice.certainty, advice.budget_note))))
+    for finding in report.verdict.findings:
+        out.print(f"Warning: {finding.message}", style="yellow")
+    if report.ladder:
+        _print(f"{dataset.title}: {decision_words.basis(decision)}", decision_tables.ladder_table(decision))
+    _paragraph(report.verdict.summary, report.verdict.advice)
+    for note in (*decision_words.doubts(decision), *dataset.warnings):
         out.print(f"- {note}")
-    out.print(f"\n{dataset.title}: {rows}{cap}", style="bold")
     if report.runs_finished < report.runs_planned:
         out.print(f"Unfinished: {report.runs_finished} of {report.runs_planned} runs.", style="yellow")
+    _print_choices(decision)
+    if decision.study.whole.runs:
+        _print_paper_study(report, [each.key for each in decision.study.whole.manifest.contenders])
+    step, offer = decision_words.next_step(decision)
+    if step:
+        print_line(f"\n{offer} For that: extend{'' if step == 'heads' else f' --embeddings {step}'}")
 
+
+def _print(title: str | None, table: Table) -> None:
+    rows = ([c if isinstance(c, str) else f"{c.text} {c.aside}".strip() for c in row] for row in table.rows)
+    print_table(title, table.headers, rows)
+
+
+def _print_paper_study(report: Report, keys: list[str]) -> None:
+    out, dataset, names = console(), report.dataset, {key: report.contenders[key] for key in keys}
+    rows = ", ".join(f"{count:,} {split}" for split, count in dataset.rows.items())
+    cap = f" (training rows capped from {dataset.capped_from:,})" if dataset.capped_from else ""
+    out.print(f"\nThe paper's study: {rows}{cap}", style="bold")
+    report = replace(report, curves=[p for p in report.curves if p.embedding in keys])
     cells = {(p.fraction, p.embedding): f"{p.score:.1f}{'*' if p.flags else ' '}" for p in report.curves}
     sizes = {point.fraction: point.n_train for point in report.curves}
     print_table(
@@ -33,7 +72,8 @@ def print_report(report: Report) -> None:
     if flags := dict.fromkeys(FLAGS[flag] for point in report.curves for flag in point.flags):
         out.print(f"* flagged: {'; '.join(flags)}")
     print_costs(report)
-    _print_choices(report)
+    if report.reference not in names:
+        return
     lead = f"{names[report.reference]}'s lead"
     print_table(
         "At the largest fraction",
@@ -69,6 +109,11 @@ def print_report(report: Report) -> None:
     )
 
 
+def print_measured(report: Report) -> None:
+    _print("The ladder", decision_tables.ladder_table(decision_of(report)))
+    print_costs(report)
+
+
 def print_costs(report: Report) -> None:
     if report.costs is None:
         return
@@ -86,42 +131,27 @@ def print_costs(report: Report) -> None:
             for cost in report.costs.models
         ),
     )
-    if (seconds := report.costs.fine_tuning_seconds) is not None:
-        print_line(f"`extend --embeddings finetuned` would fine-tune BERT in {quantities.duration(seconds)}.")
 
 
-def _print_choices(report: Report) -> None:
-    verdict = report.verdict
-    decision = Decision(
-        Study(report.path), Terms(verdict.margin, verdict.score, report.target_score, report.prices)
-    )
-    if decision.pair is None:
+def _print_choices(decision: Decision) -> None:
+    if decision.pair is None or decision.is_void:
         return
     study = decision.study
     _paragraph("Where the gain comes from", decision_words.sources_finding(decision))
-    sources = main_sources(report.groups)
+    sources = main_sources(decision.groups)
     print_table(
         None,
-        ["Slice", "In test", "Lead (corrected 95%)"],
+        ["Slice", "Tested", "Lead (corrected 95%)"],
         (
             [decision_words.group_name(g), f"{g.size:,}", interval(g.lead, study.error_digits)]
             for g in sources
         ),
     )
     labels = [decision_words.needs_finding(decision), decision_words.break_even_finding(decision)]
-    _paragraph(
-        "Would more labels do instead?",
-        *labels,
-        decision_words.prices_note(decision) * bool(report.break_even),
-    )
-    needs = decision_tables.needs_table(decision)
-    print_table(
-        None,
-        needs.headers,
-        ([c if isinstance(c, str) else f"{c.text} {c.aside}".strip() for c in row] for row in needs.rows),
-    )
-    if report.cascade:
-        _paragraph("The middle way", decision_words.cascade_finding(study, report.cascade))
+    _paragraph("Would more labels do instead?", *labels, decision_words.prices_note(decision))
+    _print(None, decision_tables.needs_table(decision))
+    if cascade := decision.cascade:
+        _paragraph("The middle way", decision_words.cascade_finding(study, cascade))
 
 
 def _paragraph(title: str, *sentences: str) -> None:

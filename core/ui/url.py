@@ -1,5 +1,6 @@
 """Widgets whose value lives in the URL, as a stable key and never as its label, so that links keep working."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 from urllib.parse import urlencode
@@ -20,10 +21,13 @@ def update(**params: str | Sequence[str] | None) -> None:
             del st.query_params[name]
 
 
-def example_links() -> Callable[[str, int], str]:
-    """Gives the address of an example on a page, in the present view."""
+def example_links(place: Mapping[str, str]) -> Callable[[str, int], str]:
+    """Gives the address of an example on a page, in the present view. `place` leads to its rows."""
     given = st.query_params.to_dict()
-    kept = [(name, given[name]) for name in ("study", "fraction", "seed", "metric", "unit") if name in given]
+    kept: list[tuple[str, str]] = [
+        (name, given[name]) for name in ("study", "fraction", "seed", "metric", "unit") if name in given
+    ]
+    kept += [*place.items(), *(("models", key) for key in st.query_params.get_all("models"))]
     return lambda page, number: f"{page}?{urlencode([*kept, ('example', number)])}"
 
 
@@ -58,10 +62,15 @@ def select(
 
 
 def segments(
-    param: str, label: str, options: Mapping[str, str], clears: Sequence[str] = (), **style: Any
+    param: str,
+    label: str,
+    options: Mapping[str, str],
+    clears: Sequence[str] = (),
+    default: str | None = None,
+    **style: Any,
 ) -> str:
     """Shown only where there is a choice."""
-    chosen = value(param, options)
+    chosen = value(param, options, default)
     if len(options) > 1:
         st.segmented_control(
             label,
@@ -81,8 +90,10 @@ def slider(param: str, label: str, stops: Iterable[str], default: str) -> str:
     return chosen
 
 
-def several(param: str, label: str, options: Mapping[str, str], **style: Any) -> list[str]:
-    chosen = [key for key in options if key in st.query_params.get_all(param)]
+def several(
+    param: str, label: str, options: Mapping[str, str], chosen: list[str] | None = None, **style: Any
+) -> list[str]:
+    chosen = chosen or [key for key in options if key in st.query_params.get_all(param)]
     st.pills(
         label,
         list(options),
@@ -107,13 +118,30 @@ def text(param: str, label: str, default: str = "", **style: Any) -> str:
     return typed
 
 
-def amount(param: str, label: str, default: float, most: float, step: float, **style: Any) -> float:
-    """A number from 0 to `most`."""
+def given_amount(param: str, most: float) -> float | None:
     try:
         given = float(st.query_params.get(param, ""))
     except ValueError:
-        given = default
-    chosen, key = float(given if 0 <= given <= most else default), f"url:{param}"
+        return None
+    return given if 0 <= given <= most else None
+
+
+def limit(param: str, label: str, stored: float | None, **style: Any) -> float:
+    """A number above 0, or infinity for an empty box. 0 in the URL lifts the `stored` limit."""
+    given, key = given_amount(param, 1e9), f"url:{param}"
+    chosen = st.session_state[key] = (stored if given is None else given) or None
+
+    def changed() -> None:
+        update(**{param: f"{st.session_state[key] or 0:.12g}"})
+
+    st.number_input(label, 0.0, 1e9, None, 1.0, "%g", key, placeholder="No limit", on_change=changed, **style)
+    return chosen or math.inf
+
+
+def amount(param: str, label: str, default: float, most: float, step: float, **style: Any) -> float:
+    """A number from 0 to `most`."""
+    given = given_amount(param, most)
+    chosen, key = float(default if given is None else given), f"url:{param}"
     st.session_state[key] = chosen
     style.setdefault("format", "%g")
 

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from .. import jobs
-from ..analysis.browse import finished_seeds
+from ..analysis.browse import default_view
 from ..analysis.decision import Decision
 from ..analysis.labels_or_compute import HIGHEST_PRICE, Prices
 from ..display import decision_words, markup
@@ -11,43 +11,46 @@ from ..display.wording import plain, suspects_finding
 from ..machine import machine_name
 from ..paths import is_bundled, read_only
 from ..serving.saved import has_models
-from ..slices.linguistic import metrics_of
+from ..store import parts
 from ..store.library import safe_name
-from . import controls, url
+from ..store.read import Study
+from ..study import Limits
+from . import controls, url, views
 from .setup import notices
 
+_PRICES = {
+    "label": ("label_price", "Price of a label", 0.05, "In any currency, the same for both prices.", "%g"),
+    "machine_hour": (
+        "hour_price",
+        "Price of a machine hour",
+        0.05,
+        "For the machine that was measured.",
+        "%g",
+    ),
+    "monthly_rows": ("monthly_rows", "Rows a month", 1e6, "How many the model will answer.", "%.0f"),
+}
 
-def pick_prices() -> Prices:
-    def amount(
-        param: str, label: str, default: float, step: float, explanation: str, digits: str = "%g"
-    ) -> float:
-        return url.amount(
-            param, label, default, HIGHEST_PRICE, step, width=200, help=explanation, format=digits
-        )
 
-    return Prices(
-        amount(
-            "label_price",
-            "Price of a label",
-            Prices.label,
-            0.05,
-            "In any currency, the same for both prices.",
+def prices_in_url() -> Prices:
+    given = {field: url.given_amount(param, HIGHEST_PRICE) for field, (param, *_) in _PRICES.items()}
+    return Prices(**{field: value for field, value in given.items() if value is not None})
+
+
+def show_prices() -> None:
+    for field, (param, label, step, explanation, digits) in _PRICES.items():
+        default = getattr(Prices, field)
+        url.amount(param, label, default, HIGHEST_PRICE, step, width=200, help=explanation, format=digits)
+
+
+def pick_budget(study: Study) -> Limits:
+    if not (study.look_costs() or study.costs()):
+        return Limits()
+    stored = study.manifest.budget
+    return Limits(
+        max_ms=url.limit(
+            "max_ms", "Most ms a row", stored.max_ms, width=135, help="The median, on one core."
         ),
-        amount(
-            "hour_price",
-            "Price of a machine hour",
-            Prices.machine_hour,
-            0.05,
-            "For the machine that was measured.",
-        ),
-        amount(
-            "monthly_rows",
-            "Rows a month",
-            Prices.monthly_rows,
-            1e6,
-            "How many the model will answer.",
-            "%.0f",
-        ),
+        max_mb=url.limit("max_mb", "Most MB", stored.max_mb, width=135, help="The model's size on disk."),
     )
 
 
@@ -59,13 +62,20 @@ def offer_report(decision: Decision) -> None:
 
     name = f"{safe_name(decision.study.path.name)}-report.html"
     st.download_button(
-        "Download the report", page, name, "text/html", icon=":material/download:", on_click="ignore"
+        "Report",
+        page,
+        name,
+        "text/html",
+        icon=":material/download:",
+        on_click="ignore",
+        help="Download it as one page that opens offline.",
     )
 
 
 def offer_measuring(decision: Decision) -> None:
-    study, costs = decision.study, decision.costs
-    possible = study.has_text and has_models(study) and not study.pending
+    study = decision.study.whole
+    costs = study.look_costs() or study.costs()
+    possible = study.has_text and has_models(study) and parts.is_finished(study)
     if costs is None and is_bundled(study.path):
         st.html(markup.note("A reference study has no models to time. Benchmarks has the embeddings' costs."))
     elif costs is None:
@@ -86,23 +96,19 @@ def offer_measuring(decision: Decision) -> None:
             st.rerun()
 
 
-def offer_fine_tuning(decision: Decision) -> None:
-    study, offer = decision.study, decision_words.fine_tuning_offer(decision)
-    tuned = any(each.family == "finetuned" for each in study.manifest.contenders)
-    if not offer or tuned or study.pending or read_only() or is_bundled(study.path) or not study.has_text:
+def offer_next_step(decision: Decision) -> None:
+    study, (step, offer) = decision.study, decision_words.next_step(decision)
+    if not step or read_only() or is_bundled(study.path) or not study.has_text:
         return
     with st.container(horizontal=True, vertical_alignment="center"), notices.shown_errors():
-        if st.button("Add fine-tuning", icon=":material/tune:"):
-            job = jobs.extend(study.path, embeddings=["finetuned"])
+        if st.button("Go deeper" if step == "heads" else "Add fine-tuning", icon=":material/tune:"):
+            job = jobs.extend(study.path, embeddings=[] if step == "heads" else [step])
             st.switch_page(controls.page_file("new"), query_params={"job": job.name})
         st.caption(plain(offer))
 
 
-def link_suspects(decision: Decision) -> None:
-    study, fraction = decision.study, decision.fraction
-    view = controls.view(
-        study, fraction, finished_seeds(study, fraction)[0], next(iter(metrics_of(study.task))), None
-    )
+def link_suspects(study: Study) -> None:
+    view = default_view(views.first(study))
     if study.has_text and view.suspects.any():
         st.page_link(
             controls.page_file("examples"),

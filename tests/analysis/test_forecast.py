@@ -6,7 +6,7 @@ from scipy.optimize import curve_fit
 
 from core.analysis.forecast import Ahead, Forecast, forecast, power_law
 from core.analysis.intervals import Draws
-from core.analysis.labels_or_compute import Need, Prices, break_even, pareto_front, rows_needed
+from core.analysis.labels_or_compute import Need, Prices, break_even, rows_needed
 from core.errors import WorthitError
 
 SIZES = [20, 80, 320, 1280, 5120]
@@ -111,8 +111,3 @@ def test_break_even_counts_only_labels_that_are_still_to_buy():
 def test_a_price_must_be_a_sum_of_money(price):
     with pytest.raises(WorthitError, match="out of range for the label price"):
         Prices(label=price)
-
-
-def test_the_pareto_front_drops_what_is_dearer_and_no_better():
-    costs, scores = {"a": 1, "b": 2, "c": 3, "d": 3, "e": 9}, {"a": 70, "b": 70, "c": 75, "d": 80, "e": 79}
-    assert pareto_front(costs, scores) == ["a", "d"]

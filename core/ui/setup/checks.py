@@ -9,8 +9,8 @@ from ...corpus import Corpus
 from ...data.preview import balance
 from ...display.wording import plain
 from ...errors import Finding
-from ...splits.carving import other_columns
 from ...splits.making import make_splits
+from ...splits.splitters import other_columns
 from ...study import Dataset
 from ...training.request import RunArguments
 from . import pictures, words

@@ -11,10 +11,10 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from ... import jobs
-from ...contenders.names import applies
+from ...analysis import quantities
+from ...contenders import applies
 from ...data.options import ReadOptions
 from ...data.wording import counted
-from ...display import quantities
 from ...display.wording import joined, plain
 from ...errors import StudyError, WorthitError
 from ...store import archive, manage
@@ -28,7 +28,7 @@ from . import notices, reading, settings, sources
 @st.dialog("Extend a study")
 def extend(entry: StudyEntry, study: Study) -> None:
     manifest = study.manifest
-    names, have = joined([each.name for each in manifest.contenders]), len(manifest.seeds)
+    names, have = joined([each.name for each in manifest.contenders]) or "a first look", len(manifest.seeds)
     st.markdown(plain(f"{entry.name} has {names}, with {counted(have, 'seed')}. No finished run is redone."))
     seeds = st.number_input(
         "Seeds in all", min_value=have, value=have, help="More seeds show how much is the luck of training."
@@ -49,7 +49,7 @@ def extend(entry: StudyEntry, study: Study) -> None:
         fractions = st.pills("Add shares of the training rows", shares, selection_mode="multi")
     if st.button("Extend", type="primary"):
         with notices.shown_errors():
-            if not (seeds > have or added or fractions):
+            if manifest.trained and not (seeds > have or added or fractions):
                 raise StudyError("Nothing was added. Raise the seeds, or choose something to add.")
             jobs.extend(entry.path, seeds=seeds, embeddings=added, fractions=fractions, encoder=encoder)
             notices.done(f"Extending {entry.name}.")

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 import streamlit as st
 
 from ... import jobs
-from ...display import quantities
+from ...analysis import quantities
 from ...display.markup import Table
 from ...display.wording import plain, plain_lines
 from ...errors import WorthitError
@@ -66,7 +66,13 @@ def _wait(answer: Future[Preflight]) -> None:
 
 
 def _describe(plan: Preflight) -> None:
-    st.markdown(f"**{plain(words.cost(plan))}**")
+    if plan.first_answer_seconds:
+        st.markdown(
+            f"**The first recommendation will take {quantities.duration(plan.first_answer_seconds)}.**"
+        )
+    st.markdown(plain(words.cost(plan)))
+    if not plan.contenders:
+        return
     rows = [
         (
             each.name,
@@ -82,8 +88,6 @@ def _describe(plan: Preflight) -> None:
     }
     st.html(Table(["Contender", *tips, "Time"], rows, tips=tips).html())
     if plan.fine_tuning_seconds is not None:
-        st.caption(
-            f"Fine-tuned BERT, in the sidebar, would add {quantities.duration(plan.fine_tuning_seconds)}."
-        )
+        st.caption(f"Fine-tuning BERT afterwards would add {quantities.duration(plan.fine_tuning_seconds)}.")
     if plan.sampled_rows < sum(plan.rows.values()):
         st.caption(f"Scaled from a sample of {plan.sampled_rows:,} rows.")

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import streamlit as st
 
 from ... import jobs
+from ...analysis import quantities
 from ...data.wording import counted
-from ...display import quantities
 from ...embeddings import cache as feature_cache
 from ...jobs import JobStatus
+from ...store import parts
 from ...store.read import Study
 from .. import controls, texts
 from . import dialogs, notices, pictures
@@ -32,11 +33,13 @@ def show_studies(studies: Sequence[Shelved], open_jobs: Sequence[JobStatus]) -> 
 
 
 def _facts(study: Study) -> list[str]:
-    manifest, done, planned = study.manifest, len(study.runs), len(study.planned)
+    manifest, (done, planned) = study.manifest, parts.run_counts(study)
     return [
         "" if study.dataset.title == study.path.name else study.dataset.title,
         counted(study.dataset.rows["train"], "training row"),
-        ", ".join(each.name for each in manifest.contenders),
+        ", ".join(
+            [*(["a first look"] if manifest.look else []), *(each.name for each in manifest.contenders)]
+        ),
         counted(len(manifest.seeds), "seed"),
         manifest.created[:10],
         f"{done} of {planned} runs finished" if done < planned else "",
@@ -52,7 +55,7 @@ def _actions(shelved: Shelved, job: JobStatus | None) -> None:
         return st.button(label, icon=f":material/{icon}:", key=f"study:{label}:{entry.name}", type="tertiary")
 
     if study:
-        if study.runs and pressed("Open", "balance"):
+        if parts.run_counts(study)[0] and pressed("Open", "balance"):
             st.switch_page(controls.page_file("verdict"), query_params={"study": entry.name})
         if entry.bundled and not study.has_text and pressed("Fetch text", "cloud_download"):
             texts.fetch(study)

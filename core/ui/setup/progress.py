@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import streamlit as st
 
 from ... import jobs
-from ...analysis.curves import curve_points, finished_fractions
-from ...analysis.verdict import decide
-from ...display import charts, markup, quantities
+from ...analysis import quantities
+from ...analysis.curves import curve_points
+from ...analysis.decision import Decision, Terms
+from ...display import charts, decision_words, ladder_charts, markup
 from ...display.wording import plain
 from ...jobs import JobStatus
 from ...scoring import SCORES
+from ...store import parts
 from .. import controls, drawing
 from . import notices, pictures, words
 from .shelf import Shelved, study_at, study_named
@@ -48,25 +50,27 @@ def _as_job(name: str, shelved: Shelved | None) -> JobStatus | None:
     if shelved is None or shelved.study is None:
         return None
     study = shelved.study
-    done, total = len(study.runs), len(study.planned)
+    done, total = parts.run_counts(study)
     return JobStatus(name, study.path, "failed" if done < total else "done", "", done, total, None, None)
 
 
 def _show(job: JobStatus, shelved: Shelved | None) -> None:
     study = shelved.study if shelved else None
-    points = curve_points(study, study.dataset.score) if study and study.runs else []
+    tested = parts.main(study) if study else None
+    decision = Decision(study, Terms()) if study and tested and parts.finished_fractions(tested) else None
     lede = "You can close this tab or stop the server: training goes on." if is_active(job) else ""
-    if job.state == "done" and study and finished_fractions(study):
-        lede = decide(study, study.dataset.score).summary
-    elif not is_active(job):
+    if job.state not in ("done", "queued", "running"):
         lede = "Resume goes on where it stopped. To change its data or its settings, start another study."
     st.html(markup.headline("New study · How far is it?", words.job_finding(job), lede))
+    advised = decision is not None and (decision.pair is not None or job.state == "done")
+    if decision and advised:
+        st.html(decision_words.banner(decision))
     with st.container():
         _state(job)
         if shelved and shelved.problem:
             notices.error(shelved.problem)
     with st.container(horizontal=True, vertical_alignment="center"):
-        if shelved and study and finished_fractions(study):
+        if shelved and decision:
             for page, label, icon in (
                 ("verdict", "See the verdict", ":material/balance:"),
                 ("curves", "See the learning curves", ":material/show_chart:"),
@@ -79,14 +83,20 @@ def _show(job: JobStatus, shelved: Shelved | None) -> None:
                 ):
                     st.switch_page(controls.page_file(page), query_params={"study": shelved.entry.name})
         _buttons(job)
-    if study and points:
+    if decision and decision.ladder.view.cross_validated and not (study and study.runs):
+        if ladder_charts.has_costs(decision.ladder):
+            drawing.draw(
+                ladder_charts.score_against_cost(decision, "latency", drawing.ink()), "The ladder so far"
+            )
+    elif study and study.runs:
+        points = curve_points(study, study.dataset.score)
         chart = charts.learning_curves(study, points, SCORES[study.dataset.score].title, by_rows=True)
         drawing.draw(chart, "The learning curves so far")
         st.caption(
             "Bands are 95% intervals over test examples. ▲ marks a flagged run: point at it to see why."
         )
     elif is_active(job):
-        st.caption("The learning curves fill in here as runs finish, the smallest training sets first.")
+        st.caption("Results fill in here as they come, the cheapest first.")
 
 
 def _state(job: JobStatus) -> None:

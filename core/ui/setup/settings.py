@@ -6,8 +6,7 @@ from itertools import count
 import streamlit as st
 
 from ... import jobs
-from ...contenders.names import PAPER_EMBEDDINGS, applies
-from ...machine import seems_to_have_cuda
+from ...contenders import applies
 from ...paths import studies_dir
 from ...store.library import list_studies, safe_name
 from ...study import DEFAULT_FRACTIONS, Dataset, parse_fraction, subset_size
@@ -30,7 +29,8 @@ EMBEDDINGS = {
     "glove-6b": "GloVe 6B",
 }
 _PRESETS = {
-    "": "Automatic",
+    "": "The first look, then the paper's study",
+    "look": "Only the first look",
     "quick": "Quick: one seed",
     "standard": "Standard: three seeds",
     "paper": "The paper's recipe: very slow",
@@ -40,38 +40,68 @@ _FEWEST_ROWS = 4  # a smaller subset gives a point that is only noise
 
 @dataclass(frozen=True)
 class Settings:
-    embeddings: tuple[str, ...]
+    embeddings: tuple[str, ...] | None
     encoder: str | None
     preset: str | None
     fractions: tuple[str, ...]
     max_train: int | None
+    max_ms: float | None
+    max_mb: float | None
 
     def arguments(self, source: Source) -> RunArguments:
         return RunArguments(**vars(source), **vars(self))
 
 
 def pick_settings() -> Settings:
-    st.header("Training", anchor=False)
-    embeddings = st.pills(
-        "Contenders",
-        list(EMBEDDINGS),
-        default=[*PAPER_EMBEDDINGS, "tfidf", "majority", *["finetuned"] * seems_to_have_cuda()],
-        selection_mode="multi",
-        format_func=EMBEDDINGS.__getitem__,
-        key="embeddings",
-        persist_state="session",
-        help="Embeddings stay frozen under one small network. Fine-tuning trains all of BERT, which is slow on a CPU. "
-        "TF-IDF and the majority class are left out where they do not apply.",
+    st.header("Your budget", anchor=False)
+    max_ms, max_mb = (
+        st.number_input(
+            label,
+            0.001,
+            None,
+            None,
+            1.0,
+            "%g",
+            key,
+            explanation,
+            placeholder="No limit",
+            persist_state="session",
+        )
+        for label, key, explanation in (
+            (
+                "Most ms a row",
+                "max_ms",
+                "The median time of an answer, on one core. You can change it afterwards.",
+            ),
+            ("Most MB", "max_mb", "The model's size on disk."),
+        )
     )
-    encoder = pick_encoder("encoder") if {"bert", "finetuned"} & {*embeddings} else None
-    more = pick_more("more")
+    with st.expander("More settings"):
+        return Settings(*_pick_training(), max_ms, max_mb)
+
+
+def _pick_training() -> tuple[tuple[str, ...] | None, str | None, str | None, tuple[str, ...], int | None]:
     preset = st.selectbox(
         "Preset",
         list(_PRESETS),
         format_func=_PRESETS.__getitem__,
         key="preset",
         persist_state="session",
-        help="Automatic is quick on a CPU and standard on a GPU. Seeds can be added later.",
+        help="The paper's study has one seed on a CPU, and three on a GPU. Seeds can be added later.",
+    )
+    embeddings = st.pills(
+        "Only these contenders",
+        list(EMBEDDINGS),
+        selection_mode="multi",
+        format_func=EMBEDDINGS.__getitem__,
+        key="embeddings",
+        persist_state="session",
+        help="Choosing any takes the place of the first look. Embeddings stay frozen under one small network. "
+        "Fine-tuning trains all of BERT, which is slow on a CPU.",
+    )
+    more = pick_more("more")
+    encoder = (
+        pick_encoder("encoder") if {"bert", "finetuned"} & {*embeddings} or not (embeddings or more) else None
     )
     fractions = st.pills(
         "Shares of the training rows",
@@ -93,7 +123,7 @@ def pick_settings() -> Settings:
         persist_state="session",
         help="A cap makes a large dataset quicker.",
     )
-    return Settings((*embeddings, *more), encoder, preset or None, tuple(fractions), max_train)
+    return (*embeddings, *more) or None, encoder, preset or None, tuple(fractions), max_train
 
 
 def pick_encoder(key: str) -> str | None:
@@ -124,7 +154,9 @@ def fitted(arguments: RunArguments, dataset: Dataset) -> RunArguments:
     useful = [
         share for share in arguments.fractions if subset_size(rows, parse_fraction(share)) >= _FEWEST_ROWS
     ]
-    names = [name for name in arguments.embeddings or () if applies(name, task_of(dataset))]
+    names = arguments.embeddings and [
+        name for name in arguments.embeddings if applies(name, task_of(dataset))
+    ]
     return replace(arguments, embeddings=names, fractions=useful or arguments.fractions).checked()
 
 

@@ -8,6 +8,7 @@ import streamlit as st
 from ...errors import StudyError
 from ...paths import extra_studies
 from ...store.library import StudyEntry, last_change, list_studies
+from ...store.parts import is_finished
 from ...store.read import Study
 
 
@@ -19,7 +20,7 @@ class Shelved:
 
     @property
     def is_unfinished(self) -> bool:
-        return self.study is not None and len(self.study.runs) < len(self.study.planned)
+        return self.study is not None and not is_finished(self.study)
 
 
 def all_studies() -> list[Shelved]:

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ...analysis.quantities import duration, size
 from ...corpus import Corpus
 from ...data.wording import counted
-from ...display.quantities import duration, size
 from ...display.wording import joined
 from ...errors import Finding, Option, as_flag
 from ...jobs import JobStatus, Preflight

@@ -1,9 +1,8 @@
-"""Ways to divide the test set, beside the paper's three: by length, by class, and by the file's other columns."""
+"""The values of the file's other columns."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -12,9 +11,9 @@ import pyarrow.compute as pc
 from ..data.names import name_key
 from ..data.tables.labels import is_number
 from ..scoring import Array
-from ..store.memo import remembered
 from ..store.read import Study
-from ..tasks.base import UnitName
+from ..tasks.base import Units
+from .base import Grouping, quarters
 
 _MOST_VALUES = 12  # of a column; past this, numbers and dates are cut in quarters and other values pooled
 _MOST_COLUMNS = 30
@@ -24,31 +23,10 @@ _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _EMPTY, _POOLED = "(empty)", "(all others)"
 
 
-@dataclass(frozen=True)
-class Grouping:
-    key: str
-    title: str
-    names: tuple[str, ...]
-    member: Array  # each unit's position in `names`
-
-
-@remembered
-def groupings(study: Study, unit: UnitName) -> dict[str, Grouping]:
-    """Those that give at least two groups. Length and columns need the study's text."""
-    units, found = study.task.units(unit, study.gold("test")), []
-    if study.has_text:
-        words = pc.list_value_length(study.texts("test")["words"]).to_numpy()
-        names, member = _quarters(words, str)
-        found.append(
-            Grouping("length", "Length", tuple(f"{name} words" for name in names), member[units.example])
-        )
-    found.append(
-        Grouping("class", (study.task.class_noun or "label").capitalize(), units.classes, units.gold)
-    )
+def by_columns(study: Study, units: Units) -> Iterator[Grouping]:
     for column, cells in _columns(study).items():
         names, member = by_value(cells)
-        found.append(Grouping(f"column:{column}", column, tuple(names), member[units.example]))
-    return {each.key: each for each in found if len(np.unique(each.member)) > 1}
+        yield Grouping(f"column:{column}", column, tuple(names), member[units.example])
 
 
 def _columns(study: Study) -> dict[str, pa.Array]:
@@ -72,9 +50,9 @@ def by_value(cells: Sequence[str] | pa.Array) -> tuple[list[str], Array]:
     picks = (np.cumsum(is_filled) - 1)[value_of_cell[filled]]
     crowded = len(values) > _MOST_VALUES
     if crowded and (numbers := _numbers(values)) is not None:
-        names, member = _quarters(numbers[picks], "{:.10g}".format)
+        names, member = quarters(numbers[picks], "{:.10g}".format)
     elif crowded and all(map(_DATE.match, values)):
-        names, member = _quarters(np.array([value[:10] for value in values])[picks], str)
+        names, member = quarters(np.array([value[:10] for value in values])[picks], str)
     else:
         counts = Counter(dict(zip(values, np.bincount(picks).tolist(), strict=True)))
         names = sorted(value for value, count in counts.most_common(_MOST_VALUES) if count > crowded)
@@ -93,12 +71,3 @@ def _numbers(values: Sequence[str]) -> Array | None:
     return (
         np.array([float(plain[value]) for value in values]) if all(map(is_number, plain.values())) else None
     )
-
-
-def _quarters(values: Array, spell: Callable[[object], str]) -> tuple[list[str], Array]:
-    """Up to four ranges of about equal size. Equal values stay together."""
-    distinct, position, counts = np.unique(values, return_inverse=True, return_counts=True)
-    middles = (np.cumsum(counts) - counts / 2) / len(values)
-    quarter = np.unique((4 * middles).astype(np.int64), return_inverse=True)[1]
-    ranges = (distinct[quarter == each] for each in range(quarter.max() + 1))
-    return [" to ".join(dict.fromkeys(map(spell, (own[0], own[-1])))) for own in ranges], quarter[position]

@@ -1,0 +1,134 @@
+"""Signs that the scores do not mean what they seem to. Some of them void a firm answer."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..data.wording import counted, listed, quoted
+from ..scoring import SCORES, Array
+from .ladder import Ladder
+
+NOTHING_LEARNED = "nothing_learned"
+MULTILINGUAL = (
+    "google-bert/bert-base-multilingual-cased",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+)
+_FLOOR = "the usual answer"  # no contender's key has a space
+_SCORES_OF_EVERY_CLASS = ("macro_f1", "f1", "mcc")
+_NOTABLE_WEIGHT = 0.02  # of a class in the score
+_NOTABLE_LEAK, _NOTABLE_COPIES = 0.01, 0.1  # shares of the rows
+
+
+@dataclass(frozen=True)
+class DataFinding:
+    kind: str
+    message: str
+    voids: bool  # no answer can be firm, and more labels of the same kind would not help
+
+
+def findings(ladder: Ladder, margin: float) -> tuple[DataFinding, ...]:
+    if not ladder.real:
+        return ()
+    checks = (
+        _nothing_learned(ladder),
+        _language(ladder),
+        _copies(ladder, margin),
+        _rare(ladder),
+        _giveaways(ladder),
+    )
+    return tuple(finding for check in checks for finding in check)
+
+
+def _nothing_learned(ladder: Ladder) -> Iterator[DataFinding]:
+    """Guessing beats the majority class on macro-F1, so a model must also beat it on a score where chance gets 0."""
+    task = ladder.view.task
+    for score in dict.fromkeys((ladder.score, task.chance_score)):
+        if ladder.compared(score, _FLOOR).lead(ladder.real, [_FLOOR]).low <= 0:
+            advice = "Check the labels, and that the right column was read as the text."
+            yield DataFinding(NOTHING_LEARNED, f"No model is shown to beat {task.floor_name}. {advice}", True)
+            return
+
+
+def _language(ladder: Ladder) -> Iterator[DataFinding]:
+    language, contenders = ladder.view.dataset.language, ladder.contenders.values()
+    if language in (None, "en") or not any(each.english_only for each in contenders):
+        return
+    covered = any(each.is_contextual and not each.english_only for each in contenders)
+    which = "Some of the models know" if covered else "The pretrained models here know"
+    others = f"These encoders cover other languages: {' and '.join(MULTILINGUAL)}."
+    yield DataFinding(
+        "language", f"The text's language is '{language}'. {which} only English. {others}", not covered
+    )
+
+
+def _copies(ladder: Ladder, margin: float) -> Iterator[DataFinding]:
+    study, best = ladder.view, ladder.comparison.best(ladder.real)
+    home, copies = ladder.home[best], study.copies()
+    tested = copies[home.rows("test")]
+    leaked = np.zeros(len(tested), bool)
+    for answered, learned_from in home.training_rows(ladder.fraction):
+        leaked[answered] = np.isin(tested[answered], copies[learned_from])
+    if leaked.mean() >= _NOTABLE_LEAK:
+        gold, scorer, kept = home.gold("test"), SCORES[ladder.score], np.flatnonzero(~leaked)
+        found = f"{leaked.mean():.0%} of the tested rows have a near copy among the training rows."
+        if not len(kept):
+            yield DataFinding("near_duplicates", f"{found} The scores say nothing about new text.", True)
+            return
+        clean = float(
+            np.mean([scorer(gold.take(kept), each[gold.items_of(kept)]) for each in ladder.answers(best)])
+        )
+        rung = ladder.rungs[best]
+        without = f"Without them, {rung.name} scores {clean:.1f} and not {rung.score:.1f}."
+        yield DataFinding("near_duplicates", f"{found} {without}", rung.score - clean > margin)
+    elif study.has_folds and (distinct := len(np.unique(copies))) <= (1 - _NOTABLE_COPIES) * len(copies):
+        found = f"The {len(copies):,} rows hold only {distinct:,} distinct texts, and near copies of those."
+        yield DataFinding(
+            "near_duplicates", f"{found} Copies are tested together, so they flatter no score.", False
+        )
+
+
+def _rare(ladder: Ladder) -> Iterator[DataFinding]:
+    study, best = ladder.view, ladder.comparison.best(ladder.real)
+    gold, names = study.gold("test"), np.array(study.task.label_names, object)
+    if study.task.class_noun is None:
+        return
+
+    def class_counts(key: str) -> Array:
+        return SCORES[ladder.score].totals(ladder.home[key].gold("test"), ladder.answers(key)[0])
+
+    support = SCORES[ladder.score].totals(gold, gold.values)[2]
+    even = ladder.score in _SCORES_OF_EVERY_CLASS
+    weight = (support > 0) / np.count_nonzero(support) if even else support / support.sum()
+    # One row of such a class moves the score by over a point, which no other row does.
+    few = (support > 0) & (100 * weight > support) & (2 * support < support.max()) & even
+    ignored = (class_counts(best)[1] == 0) & (weight >= _NOTABLE_WEIGHT / 2)
+    if few.any():
+        sizes = listed(
+            f"{quoted(names[at])} ({counted(int(support[at]), 'row')})" for at in np.flatnonzero(few)
+        )
+        yield DataFinding("rare_class", f"The score depends on classes with few tested rows: {sizes}.", True)
+    elif ignored.any():
+        message = f"{ladder.rungs[best].name}, the best model, never predicts {listed(map(quoted, names[ignored]))}."
+        yield DataFinding("rare_class", message, bool(weight[ignored].sum() >= _NOTABLE_WEIGHT))
+
+
+def _giveaways(ladder: Ladder) -> Iterator[DataFinding]:
+    if phrases := ladder.view.dataset.giveaways:
+        yield DataFinding(
+            "label_in_text",
+            f"The label is all but decided by {listed(map(_placed, phrases))}. Unless new texts will have the same, "
+            "remove that from the data.",
+            False,
+        )
+
+
+def _placed(phrase: str) -> str:
+    words = quoted(phrase.strip("^$ "))
+    return (
+        f"{words} at the start"
+        if phrase.startswith("^")
+        else f"{words} at the end"
+        if phrase.endswith("$")
+        else words
+    )

@@ -1,0 +1,181 @@
+"""What every kind of contender tells the rest of the code, so that nothing else switches on it."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ..corpus import Example
+from ..fitting.folds import Solver
+from ..fitting.work import Plan, Work
+from ..scoring import Array, Gold, Predictions
+from ..store.models import SavedModel
+from ..study import Contender, Recipe, Role, Split
+from ..tasks import task_of
+from ..tasks.base import Task
+from .workspace import Workspace
+
+Advance = Callable[[float], None]  # is told the share that is done
+Weights = Mapping[str, Array]
+RUNG_PREFIX = "probe:"
+_MOST_KEY_CHARACTERS = 100
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What a name among the embeddings stands for."""
+
+    key: str
+    family: str
+    source: str
+    cross_validated: bool = False
+
+
+class Model(ABC):
+    """A trained model. It answers raw text, and needs no study."""
+
+    pretrained_bytes = 0  # of what it needs beside its own weights
+    warm_up_rows: ClassVar[int | None] = 3  # of those that it is timed on
+
+    def __init__(self, saved: SavedModel) -> None:
+        self.card, self.weights, self.task = saved.card, saved.weights, task_of(saved.card.dataset)
+
+    @abstractmethod
+    def predict(self, examples: Sequence[Example]) -> Predictions: ...
+
+    def read(self, example: Example) -> Example:
+        """Typed text, with its words as training would have had them."""
+        if self.card.word_rule is None or example.tokens:
+            return example
+        tokens = self.card.word_rule.split(example.text)
+        return Example(" ".join(tokens), tokens=tokens)
+
+    def decide(self, outputs: Array, examples: Sequence[Example]) -> Predictions:
+        return self.task.decide(outputs, offsets_of(examples))
+
+
+class ContenderKind(ABC):
+    """Importing a kind loads no torch."""
+
+    family: ClassVar[str]  # as a study stores it
+    role: ClassVar[Role]
+
+    @abstractmethod
+    def parse(self, name: str, bert: str) -> Choice | None:
+        """None for a name of another kind. `bert` is the encoder that the name bert stands for."""
+
+    def applies(self, task: Task) -> bool:
+        return True
+
+    @abstractmethod
+    def model(self, saved: SavedModel, device: str) -> Model: ...
+
+    def work(self, contender: Contender, plan: Plan, fraction: Fraction) -> Work:
+        """Of one run, with its features at hand."""
+        return Work()
+
+    def feature_work(self, contender: Contender, plan: Plan, rows: int) -> Work:
+        return Work()
+
+    def contender(self, choice: Choice, name: str, **facts: Any) -> Contender:
+        usual = {"key": choice.key, "role": self.role, "source": choice.source, "revision": "1"}
+        return Contender(
+            name=name, family=self.family, cross_validated=choice.cross_validated, **usual | facts
+        )
+
+
+@dataclass(frozen=True)
+class Loaded:
+    contender: Contender
+    features: Any  # whatever its kind fits on, for every stored row
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """All that a contender's runs at one fraction need, but its features. It can go to another machine."""
+
+    contender: Contender
+    fraction: Fraction
+    seeds: tuple[int, ...]
+    n_train: int
+    task: Task
+    recipe: Recipe
+    gold: dict[Split, Gold]
+    rows: dict[Split, range]
+
+    @property
+    def needed_rows(self) -> list[int]:
+        return [*self.rows["dev"], *self.rows["test"], *range(self.n_train)]
+
+
+@dataclass(frozen=True)
+class Fit:
+    on_dev: Predictions
+    on_test: Predictions
+    weights: Weights
+    facts: Mapping[str, Any] = field(default_factory=dict)  # further fields of its `Run`
+
+
+class HeldOutKind(ContenderKind):
+    """Trained on the training split, tuned on dev, and scored on test."""
+
+    loads_last: ClassVar[bool] = False  # it is matched to the other contenders
+
+    @abstractmethod
+    def load(self, choice: Choice, workspace: Workspace, stored: Contender | None) -> Loaded:
+        """`stored` is the record from an earlier time, whose revision is to be kept."""
+
+    def prepare(self, features: Any, rows: Sequence[int], advance: Advance) -> None:
+        """Does the slow work on these rows' features ahead of `fit`."""
+        return
+
+    def fits_seeds_together(self, device_type: str) -> bool:
+        return True
+
+    @abstractmethod
+    def fit(self, job: Assignment, features: Any, device: str, advance: Advance) -> Iterator[Fit]:
+        """One for each seed."""
+
+    def constants(self, contender: Contender, workspace: Workspace) -> Weights:
+        """What its model must know of the study's texts, to be stored with the weights."""
+        return {}
+
+
+@dataclass(frozen=True)
+class Features:
+    """One rung's, behind the solver that suits them."""
+
+    solver: Solver
+    constants: Weights = field(default_factory=dict)  # stored with the model's matrix and bias
+
+
+class RungKind(ContenderKind):
+    """A linear model on fixed features, cross-validated in the first look."""
+
+    @abstractmethod
+    def rungs(self, choice: Choice, workspace: Workspace) -> list[Contender]:
+        """Cheapest first."""
+
+    @abstractmethod
+    def features(
+        self, rungs: Sequence[Contender], workspace: Workspace, gold: Gold, basis: Array, advance: Advance
+    ) -> Iterator[Features]:
+        """For the rungs of one choice, over the workspace's rows. `basis` are the rows that may be learned from."""
+
+
+def offsets_of(examples: Sequence[Example]) -> Array:
+    return np.cumsum([0, *(len(example.tokens) or 1 for example in examples)])
+
+
+def key_for(prefix: str, name: str) -> str:
+    return f"{prefix}-{re.sub(r'[^a-z0-9]+', '-', name.lower()).strip('-')}"[:_MOST_KEY_CHARACTERS]
+
+
+def plain_choice(family: str, name: str) -> Choice | None:
+    """For a kind that is both held out and a rung, under one name."""
+    wanted = name.removeprefix(RUNG_PREFIX)
+    return Choice(family, family, family, wanted != name) if wanted == family else None

@@ -1,0 +1,133 @@
+"""A transformer encoder: frozen under one of the paper's heads, or with all of its weights trained."""
+
+import re
+from collections.abc import Sequence
+from fractions import Fraction
+from os.path import expanduser, isdir
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..embeddings.inputs import Inputs
+from ..embeddings.known import KNOWN_ENCODERS, SHORT_NAMES, full_source
+from ..fitting.work import Plan, Work, encoding_work, fine_tuning_work
+from ..store.models import SavedModel
+from ..study import Contender
+from .base import Choice, Loaded, Model, key_for
+from .networks import Network, NetworkKind
+from .workspace import Workspace, load_encoder
+
+if TYPE_CHECKING:
+    from ..embeddings.contextual import Encoder, Pieces
+    from ..embeddings.features import Features
+
+# pathlib's own tests raise on names that are too long.
+# ruff: noqa: PTH111, PTH112
+
+_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+_VECTOR_ENDINGS = (".txt", ".vec", ".bin", ".gz", ".w2v", ".zip")
+
+
+def encoder_named(name: str, bert: str, prefix: str = "") -> tuple[str, str] | None:
+    """Its key and its source. The key's prefix keeps a folder called bert from passing for the real one."""
+    if not name.startswith(prefix):
+        return None
+    name = name.removeprefix(prefix).strip()
+    source, path = full_source(name), Path(expanduser(name))
+    if name == "bert" or (source == bert and name not in SHORT_NAMES):
+        return "bert", bert
+    if source in KNOWN_ENCODERS:
+        return KNOWN_ENCODERS[source].key or key_for("enc", source), source
+    if name and isdir(path):
+        return key_for("enc", path.resolve().name), name
+    if _HUB_ID.fullmatch(name) and not name.lower().endswith(_VECTOR_ENDINGS):
+        return key_for("enc", name), name
+    return None
+
+
+def encoder_facts(encoder: "Encoder", pieces: Sequence["Pieces"]) -> dict[str, Any]:
+    return {
+        "source": encoder.source,
+        "revision": encoder.revision,
+        "dimension": encoder.dimension,
+        "depth": encoder.layers,
+        "base_name": encoder.name,
+        "english_only": encoder.source in KNOWN_ENCODERS,
+        "truncated_rows": sum(example.truncated for example in pieces),
+    }
+
+
+class FrozenEncoder(NetworkKind):
+    family = "contextual"
+    role = "contextual"
+
+    def parse(self, name: str, bert: str) -> Choice | None:
+        found = encoder_named(name, bert)
+        return found and Choice(found[0], self.family, found[1])
+
+    def feature_work(self, contender: Contender, plan: Plan, rows: int) -> Work:
+        return encoding_work(contender, plan, rows)
+
+    def load(self, choice: Choice, workspace: Workspace, stored: Contender | None) -> Loaded:
+        from ..embeddings.features import EncoderFeatures
+
+        encoder = workspace.encoder(choice.source, stored)
+        pieces = workspace.inputs.pieces(encoder)
+        contender = self.contender(choice, encoder.name, **encoder_facts(encoder, pieces))
+        return Loaded(contender, EncoderFeatures(encoder, pieces, workspace.cache(encoder)))
+
+    def model(self, saved: SavedModel, device: str) -> Model:
+        return _Frozen(saved, device)
+
+
+class FineTuned(NetworkKind):
+    family = "finetuned"
+    role = "fine_tuned"
+
+    def parse(self, name: str, bert: str) -> Choice | None:
+        found = encoder_named(
+            "finetuned:bert" if name in ("finetuned", "finetuned:") else name, bert, "finetuned:"
+        )
+        return found and Choice(
+            "finetuned" if found[0] == "bert" else f"finetuned-{found[0]}", self.family, found[1]
+        )
+
+    def fits_seeds_together(self, device_type: str) -> bool:
+        return False
+
+    def work(self, contender: Contender, plan: Plan, fraction: Fraction) -> Work:
+        return fine_tuning_work(contender, plan, fraction)
+
+    def load(self, choice: Choice, workspace: Workspace, stored: Contender | None) -> Loaded:
+        from ..embeddings.features import PieceFeatures
+
+        encoder = workspace.encoder(choice.source, stored)
+        pieces = workspace.inputs.pieces(encoder)
+        contender = self.contender(choice, f"Fine-tuned {encoder.name}", **encoder_facts(encoder, pieces))
+        return Loaded(contender, PieceFeatures(encoder, pieces))
+
+    def model(self, saved: SavedModel, device: str) -> Model:
+        return _Tuned(saved, device)
+
+
+class _Tuned(Network):
+    needs_words = False
+
+    def __init__(self, saved: SavedModel, device: str) -> None:
+        super().__init__(saved, device)
+        self.encoder = load_encoder(saved.card.contender.source, device, saved.card.contender)
+
+    def features(self, inputs: Inputs) -> "Features":
+        from ..embeddings.features import PieceFeatures
+
+        return PieceFeatures(self.encoder, inputs.pieces(self.encoder))
+
+
+class _Frozen(_Tuned):
+    def __init__(self, saved: SavedModel, device: str) -> None:
+        super().__init__(saved, device)
+        self.pretrained_bytes = self.encoder.disk_bytes
+
+    def features(self, inputs: Inputs) -> "Features":
+        from ..embeddings.features import EncoderFeatures
+
+        return EncoderFeatures(self.encoder, inputs.pieces(self.encoder), None)

@@ -1,0 +1,88 @@
+"""The commonest training class: the floor that any model must beat."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..corpus import Example
+from ..fitting.folds import Solved, Solver
+from ..scoring import Array, Gold, Predictions
+from ..store.models import SavedModel
+from ..study import Contender
+from ..tasks.base import Task
+from .base import (
+    Advance,
+    Assignment,
+    Choice,
+    Features,
+    Fit,
+    HeldOutKind,
+    Loaded,
+    Model,
+    RungKind,
+    plain_choice,
+)
+from .workspace import Workspace
+
+_NAME = "Majority class"
+
+
+class Majority(HeldOutKind, RungKind):
+    family = "majority"
+    role = "floor"
+
+    def parse(self, name: str, bert: str) -> Choice | None:
+        return plain_choice(self.family, name)
+
+    def applies(self, task: Task) -> bool:
+        """A constant has no correlation, and finds no entity."""
+        return task.classifies and not task.per_word
+
+    def load(self, choice: Choice, workspace: Workspace, stored: Contender | None) -> Loaded:
+        return Loaded(self.contender(choice, _NAME), None)
+
+    def fit(self, job: Assignment, features: None, device: str, advance: Advance) -> Iterator[Fit]:
+        shares = _shares(job.gold["train"].values[: job.n_train], job.task)
+        on_dev, on_test = (_answers(shares, len(job.rows[split])) for split in ("dev", "test"))
+        return (Fit(on_dev, on_test, {"shares": shares}) for _ in job.seeds)
+
+    def rungs(self, choice: Choice, workspace: Workspace) -> list[Contender]:
+        return [self.contender(choice, _NAME)]
+
+    def features(
+        self, rungs: Sequence[Contender], workspace: Workspace, gold: Gold, basis: Array, advance: Advance
+    ) -> Iterator[Features]:
+        yield Features(_Counter(gold.values, workspace.task))
+
+    def model(self, saved: SavedModel, device: str) -> Model:
+        return _Constant(saved)
+
+
+class _Counter(Solver):
+    penalties = (1.0,)
+
+    def __init__(self, values: Array, task: Task) -> None:
+        self._values, self._task = values, task
+
+    def solve(self, weights: Array, penalties: Array, warm: bool = False) -> Solved:
+        logits = np.log(
+            np.array([_shares(self._values[own > 0], self._task) for own in weights]).clip(min=1e-9)
+        )
+        return Solved(np.repeat(logits[:, None], len(self._values), axis=1), {"bias": logits[-1]})
+
+
+class _Constant(Model):
+    def predict(self, examples: Sequence[Example]) -> Predictions:
+        if self.card.contender.cross_validated:
+            return self.decide(np.tile(self.weights["bias"], (len(examples), 1)), examples)
+        return _answers(self.weights["shares"], len(examples))
+
+
+def _shares(labels: Array, task: Task) -> Array:
+    return (np.bincount(labels, minlength=task.outputs) / len(labels)).astype(np.float32)
+
+
+def _answers(shares: Array, count: int) -> Predictions:
+    return Predictions(
+        np.full(count, shares.argmax()), np.full(count, shares.max()), np.tile(shares, (count, 1))
+    )

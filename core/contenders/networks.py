@@ -1,0 +1,101 @@
+"""What the kinds with a trained network share: the rate sweep, and the model that it leaves."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from ..corpus import Example
+from ..embeddings.inputs import Inputs
+from ..fitting.work import Plan, Work, head_work
+from ..scoring import Predictions
+from ..store.models import SavedModel
+from ..study import Contender
+from .base import Advance, Assignment, Fit, HeldOutKind, Model, offsets_of
+from .workspace import Reader
+
+if TYPE_CHECKING:
+    from ..embeddings.features import Features
+    from ..nn.heads import Head
+
+
+class NetworkKind(HeldOutKind):
+    def prepare(self, features: "Features", rows: Sequence[int], advance: Advance) -> None:
+        features.prepare(rows, advance)
+
+    def fits_seeds_together(self, device_type: str) -> bool:
+        return device_type == "cuda"
+
+    def work(self, contender: Contender, plan: Plan, fraction: Fraction) -> Work:
+        return head_work(contender, plan, fraction)
+
+    def fit(self, job: Assignment, features: "Features", device: str, advance: Advance) -> Iterator[Fit]:
+        import torch
+
+        from ..embeddings.features import FrozenFeatures
+        from ..fitting.inference import infer
+        from ..fitting.resident import make_resident
+        from ..fitting.sweep import sweep, sweep_together
+        from ..fitting.trial import Problem
+        from ..nn.device import room_for_features
+
+        where, resident = torch.device(device), None
+        if isinstance(features, FrozenFeatures) and (room := room_for_features(where)):
+            resident = make_resident(
+                features, np.concatenate([range(job.n_train), job.rows["dev"]]), where, room
+            )
+        subset = (job.gold["train"], job.n_train, job.fraction, job.gold["dev"], job.rows["dev"])
+        problems = [
+            Problem(job.task, job.recipe, resident or features, *subset, seed, where) for seed in job.seeds
+        ]
+
+        def advance_after(finished: int, share: float) -> None:
+            advance((finished + share) / len(problems))
+
+        if resident:
+            winners = sweep_together(problems, advance)
+        else:
+            winners = [
+                sweep(problem, partial(advance_after, place)) for place, problem in enumerate(problems)
+            ]
+        name = torch.cuda.get_device_name(where) if where.type == "cuda" else where.type
+        for winner in winners:
+            on_dev, on_test = (
+                infer(winner.head, features, job.rows[split], job.gold[split].offsets)[0]
+                for split in ("dev", "test")
+            )
+            facts = {"rate": winner.rate, "trials": winner.trials, "flags": winner.flags, "device": name}
+            yield Fit(on_dev, on_test, winner.weights, facts)
+
+
+class Network(Model):
+    needs_words: ClassVar[bool] = True
+
+    def __init__(self, saved: SavedModel, device: str) -> None:
+        super().__init__(saved)
+        self.device, self._reader = device, Reader(saved.card, self.needs_words)
+        self._head: Head | None = None
+
+    @abstractmethod
+    def features(self, inputs: Inputs) -> "Features": ...
+
+    def predict(self, examples: Sequence[Example]) -> Predictions:
+        import torch
+
+        from ..fitting.heads import build_head
+        from ..fitting.inference import infer, load_weights
+        from ..nn.memory import memory_explained
+
+        features, rows = self.features(self._reader(examples)), range(len(examples))
+        with memory_explained(torch.device(self.device)):
+            if self._head is None:
+                # The weights bring a regressor's mean and spread.
+                self._head = build_head(self.card.architecture, self.task, features, np.zeros(1)).to(
+                    self.device
+                )
+                load_weights(self._head, {name: self.weights[name] for name in self._head.state_dict()})
+            features.prepare(rows, lambda share: None)
+            return infer(self._head, features, rows, offsets_of(examples))[0]

@@ -1,0 +1,238 @@
+"""The first screen's charts: score against cost, and score against depth."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from ..analysis.decision import Decision
+from ..analysis.ladder import Ladder
+from .charts import RANGE, legible
+from .labels import Box, free_sides
+from .palette import NEUTRAL, colours
+from .wording import score_title
+
+COST_AXES = {
+    "latency": "Time for one row on one core (ms)",
+    "disk": "Size on disk (MB)",
+    "time": "Machine seconds for 1,000 rows in batches",
+    "memory": "Memory (MB)",
+    "training": "Training (seconds)",
+}
+_HEIGHT, _PLOT = 340, (520, 280)  # the plot's pixels on a laptop, for placing the names
+_RADIUS = 11
+_OFFSETS: dict[str, tuple[int, int, Any]] = {
+    "right": (15, 0, "left"),
+    "left": (-15, 0, "right"),
+    "above": (0, -21, "center"),
+    "below": (0, 21, "center"),
+}
+
+
+def cost_axes(decision: Decision) -> dict[str, str]:
+    """Only the held-out contenders are measured in a process of their own, which the last three need."""
+    return {key: key.capitalize() for key in list(COST_AXES)[: None if _full_costs(decision) else 2]}
+
+
+def _full_costs(decision: Decision) -> dict[str, dict[str, float]]:
+    costs = decision.study.costs()
+    return {
+        cost.embedding: {
+            "time": 1000 / cost.rows_per_second,
+            "memory": (cost.memory_bytes + cost.device_bytes) / 1e6,
+            "training": max(0.01, cost.training_seconds),  # a log axis has no 0
+        }
+        for cost in (costs.models if costs else ())
+        if cost.embedding in decision.ladder.real
+    }
+
+
+def _frame(decision: Decision, keys: Sequence[str]) -> pd.DataFrame:
+    ladder, colour, rows = decision.ladder, colours(decision.study), []
+    full = _full_costs(decision)
+    for key in keys:
+        rung, contender = ladder.rungs[key], ladder.contenders[key]
+        in_line, shift = (
+            contender.cross_validated and contender.depth is not None,
+            rung.levelled_score - rung.score,
+        )
+        rows.append(
+            {
+                "key": key,
+                "Model": rung.name,
+                "line": contender.base_name if in_line else rung.name,
+                "depth": rung.depth if in_line else None,
+                "numeral": str(rung.depth) if in_line else "",
+                "value": rung.levelled_score,
+                "low": rung.low + shift,
+                "high": rung.high + shift,
+                "Rows tested": rung.rows_tested,
+                "latency": rung.median_ms,
+                "disk": (rung.disk_bytes or 0) / 1e6,
+                **full.get(key, {}),
+                "colour": colour[key],
+                "strength": 1 if rung.fits(decision.recommendation.budget) else 0.4,
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _score_axis(decision: Decision) -> tuple[alt.Y, float, float]:
+    """The two charts share it."""
+    frame = _frame(decision, decision.ladder.real)
+    room = max(2.0, frame["high"].max() - frame["low"].min())
+    least, most = frame["low"].min() - 0.04 * room, frame["high"].max() + 0.08 * room
+    axis = alt.Axis(tickCount=5, labelExpr="datum.value > 100 ? '' : datum.label")
+    scale = alt.Scale(domain=[least, most], nice=False, zero=False)
+    return (
+        alt.Y("value:Q", title=score_title(decision.study, decision.score), scale=scale, axis=axis),
+        least,
+        most,
+    )
+
+
+def _points(frame: pd.DataFrame, x: alt.X, y: alt.Y, chosen: str | None, ink: str) -> list[Any]:
+    base, colour = alt.Chart(frame).encode(x=x), alt.Color("colour:N", scale=None)
+    tooltip = [
+        alt.Tooltip("Model"),
+        alt.Tooltip("value:Q", title="Score", format=".1f"),
+        *RANGE,
+        alt.Tooltip("latency:Q", title="ms", format=".2~r"),
+        alt.Tooltip("disk:Q", title="MB", format=".2~r"),
+        alt.Tooltip("Rows tested:Q", format=","),
+    ]
+    opacity = alt.Opacity("strength:Q", scale=None)
+    return [
+        base.mark_line(color=NEUTRAL, opacity=0.5, strokeWidth=2).encode(y=y, detail=alt.Detail("line:N")),
+        base.mark_rule(opacity=0.35, strokeWidth=2).encode(
+            y=alt.Y("low:Q"), y2=alt.Y2("high:Q"), color=colour
+        ),
+        base.mark_circle(size=4 * _RADIUS**2).encode(y=y, color=colour, opacity=opacity, tooltip=tooltip),
+        base.mark_text(color="white", fontSize=12, fontWeight=700).encode(
+            y=y, text=alt.Text("numeral:N"), tooltip=tooltip
+        ),
+        base.transform_filter(alt.datum.key == chosen)
+        .mark_point(size=950, color=ink, strokeWidth=2.5, opacity=1)
+        .encode(y=y, tooltip=tooltip),
+    ]
+
+
+def _names(
+    frame: pd.DataFrame, x: alt.X, y: alt.Y, across: Any, up: Any, chosen: str | None, ink: str
+) -> list[Any]:
+    """One for each line, and one for the recommended model. `across` and `up` run from 0 to 1."""
+    placed = frame.assign(px=across * _PLOT[0], py=up * _PLOT[1])
+    others = placed[placed["key"] != chosen].sort_values("depth").drop_duplicates("line", keep="last")
+    named = pd.concat(
+        [placed[placed["key"] == chosen].assign(line="Use this"), others.sort_values("value")[::-1]]
+    )
+    walls = [Box(edge, _PLOT[1] / 2, 100, _PLOT[1]) for edge in (-100, _PLOT[0] + 110)]
+    dots = [Box(px, py, _RADIUS - 4, _RADIUS - 4) for px, py in zip(placed["px"], placed["py"], strict=True)]
+    sides = free_sides(
+        list(zip(named["line"], named["px"], named["py"], strict=True)), [*walls, *dots], gap=15
+    )
+    layers = []
+    for (_, row), side in zip(named.iterrows(), sides, strict=True):
+        dx, dy, align = _OFFSETS[side or "above"]
+        strong = row["key"] == chosen
+        if side or strong:
+            style: dict[str, Any] = (
+                {"color": ink, "fontWeight": 700} if strong else {"color": row["colour"], "fontWeight": 600}
+            )
+            text = alt.Chart(
+                row.to_frame().T[["line", "value", x.shorthand.partition(":")[0]]].infer_objects()
+            )
+            mark = text.mark_text(
+                dx=dx * (1.4 if strong else 1),
+                dy=dy * (1.2 if strong else 1),
+                align=align,
+                fontSize=14,
+                **style,
+            )
+            layers.append(mark.encode(x=x, y=y, text=alt.Text("line:N")))
+    return layers
+
+
+def _level(y: alt.Y, value: float, text: str, colour: str) -> list[Any]:
+    line = alt.Chart(alt.InlineData([{"value": value, "text": text}])).encode(y=y)
+    words = line.mark_text(color=colour, align="left", dx=4, dy=-8, fontSize=13)
+    return [
+        line.mark_rule(color=colour, strokeDash=[5, 4]),
+        words.encode(x=alt.XValue(0), text=alt.Text("text:N")),
+    ]
+
+
+def has_costs(ladder: Ladder) -> bool:
+    return any(key in ladder.costs for key in ladder.real)
+
+
+def score_against_cost(decision: Decision, axis: str, ink: str) -> alt.LayerChart:
+    ladder, advice = decision.ladder, decision.recommendation
+    frame = _frame(decision, [key for key in ladder.real if key in ladder.costs]).dropna(subset=axis)
+    limit = {"latency": advice.budget.max_ms, "disk": advice.budget.max_mb}.get(axis)
+    reach = [*frame[axis], *([limit] if limit else [])]
+    (y, least, most), left, right = _score_axis(decision), min(reach) / 1.7, max(reach) * 1.9
+    ticks = [
+        step * 10.0**power for power in range(-3, 6) for step in (1, 3) if left <= step * 10.0**power <= right
+    ]
+    x = alt.X(
+        f"{axis}:Q",
+        title=f"{COST_AXES[axis]}, log scale",
+        scale=alt.Scale(type="log", domain=[left, right], nice=False),
+        axis=alt.Axis(grid=False, format="~r", values=ticks),
+    )
+    layers = []
+    if limit:
+        over = alt.Chart(alt.InlineData([{axis: limit, "to": right, "text": "over your budget"}])).encode(x=x)
+        layers += [
+            over.mark_rect(color=NEUTRAL, opacity=0.14).encode(x2=alt.X2("to:Q")),
+            over.mark_text(color=NEUTRAL, align="left", dx=6, dy=-10, fontSize=13).encode(
+                y=alt.YValue(alt.expr("height")), text=alt.Text("text:N")
+            ),
+        ]
+    if advice.best and (enough := ladder.rungs[advice.best].levelled_score - decision.terms.margin) > least:
+        layers += _level(y, enough, "within your margin of the best ↑", NEUTRAL)
+    across, up = np.log(frame[axis] / left) / np.log(right / left), (frame["value"] - least) / (most - least)
+    layers += [
+        *_points(frame, x, y, advice.embedding, ink),
+        *_names(frame, x, y, across, up, advice.embedding, ink),
+    ]
+    return legible(alt.layer(*layers), _HEIGHT)
+
+
+def by_depth(ladder: Ladder) -> list[str]:
+    """Empty where no encoder was tried at two depths."""
+    keys = [
+        key
+        for key in ladder.real
+        if ladder.contenders[key].cross_validated and ladder.rungs[key].depth is not None
+    ]
+    return keys if len({ladder.rungs[key].depth for key in keys}) > 1 else []
+
+
+def score_against_depth(decision: Decision, ink: str) -> alt.LayerChart:
+    ladder, (y, least, most) = decision.ladder, _score_axis(decision)
+    frame = _frame(decision, by_depth(ladder)).assign(strength=1)
+    deepest = int(frame["depth"].max())
+    x = alt.X(
+        "depth:Q",
+        title="Layers of context",
+        scale=alt.Scale(domain=[-0.08 * deepest, 1.08 * deepest], nice=False),
+        axis=alt.Axis(grid=False, values=sorted(set(frame["depth"].astype(int))), format="d"),
+    )
+    layers = []
+    if (cheap := decision.verdict.cheap) and cheap not in set(frame["key"]):
+        layers += _level(
+            y, ladder.rungs[cheap].levelled_score, ladder.rungs[cheap].name, colours(decision.study)[cheap]
+        )
+    across, up = (
+        (frame["depth"] / deepest + 0.08) / 1.16 * 0.65 + 0.35,
+        (frame["value"] - least) / (most - least),
+    )
+    layers += [
+        *_points(frame, x, y, decision.recommendation.embedding, ink),
+        *_names(frame, x, y, across, up, None, ink),
+    ]
+    return legible(alt.layer(*layers), _HEIGHT)

@@ -1,0 +1,78 @@
+"""The paper's complexity of text structure: how far dependent words stand apart, or how long an entity is."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..scoring import Array, entities, ratio
+from ..store.files import flatten
+from .base import Evidence, Metric, example_of_token
+from .marks import ENTITY_LEGEND, Card, Context, mark_entity
+
+
+def counted_arcs(heads: Array, content: Array) -> Array:
+    """The dependents whose arc counts. `heads` are positions in the same arrays."""
+    return np.flatnonzero((heads != np.arange(len(heads))) & content & content[heads])
+
+
+def mean_arc_length(evidence: Evidence) -> Array:
+    heads, offsets = flatten(evidence.texts["heads"])
+    example = example_of_token(offsets)
+    heads = heads + offsets[example]
+    arcs = counted_arcs(heads, flatten(evidence.texts["content"])[0])
+    size = len(evidence.texts)
+    total = np.bincount(example[arcs], np.abs(heads[arcs] - arcs), minlength=size)
+    return ratio(total, np.bincount(example[arcs], minlength=size))
+
+
+def entity_length(evidence: Evidence) -> Array:
+    gold = evidence.gold
+    start, end, _ = entities(gold.values, gold.offsets)
+    lengths = np.zeros(len(gold.values))
+    lengths[gold.values > 0] = np.repeat(end - start, end - start)
+    return lengths
+
+
+def _mark_arcs(card: Card, context: Context) -> None:
+    heads, content = np.array(context.heads), np.array(context.content)
+    card.arcs = [
+        (min(word, int(heads[word])), max(word, int(heads[word])))
+        for word in counted_arcs(heads, content).tolist()
+    ]
+    for word, counts in zip(card.words, content, strict=True):
+        word.ignored = not counts
+
+
+def _is_parsed(texts: pa.Table) -> bool:
+    return bool(pc.min(pc.list_value_length(texts["heads"])).as_py())
+
+
+METRICS = (
+    Metric(
+        "complexity",
+        "Complexity",
+        "Mean dependency length (words)",
+        "How far apart the words that depend on each other stand, leaving out stop words and "
+        "punctuation. The paper's complexity of text structure.",
+        "simpler",
+        "more complex",
+        mean_arc_length,
+        mark=_mark_arcs,
+        legend="Arcs join words that depend on each other, with their distance. Grey words do not count.",
+        ready=_is_parsed,
+    ),
+    Metric(
+        "complexity",
+        "Complexity",
+        "Tokens in the entity",
+        "How many tokens an entity spans. It is right only with its exact span and type. "
+        "The paper's complexity of text structure.",
+        "shorter",
+        "longer",
+        entity_length,
+        units=("entity",),
+        family="tagging",
+        mark=mark_entity,
+        legend=ENTITY_LEGEND,
+    ),
+)

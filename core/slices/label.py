@@ -1,0 +1,11 @@
+"""The gold class, entity type or band of values."""
+
+from collections.abc import Iterator
+
+from ..store.read import Study
+from ..tasks.base import Units
+from .base import Grouping
+
+
+def by_label(study: Study, units: Units) -> Iterator[Grouping]:
+    yield Grouping("class", (study.task.class_noun or "label").capitalize(), units.classes, units.gold)

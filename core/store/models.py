@@ -1,0 +1,60 @@
+"""A trained model as one safetensors file: its weights, what it needs to read raw text, and a checksum of both."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from safetensors import safe_open
+from safetensors.numpy import save
+
+from ..scoring import Array
+from ..study import Architecture, Contender, Dataset, Record
+from ..tasks.words import WordRule
+
+_ENTRY = "worthit"  # one entry, since safetensors writes several in no fixed order
+_CHECKSUM_CHARACTERS = 64
+
+
+class ModelCard(Record):
+    contender: Contender
+    dataset: Dataset  # for its task and labels, without anything that may quote a row
+    architecture: Architecture
+    seed: int  # of the random embedding
+    parser: str | None  # whose tokenizer split its training texts into words
+    word_rule: WordRule | None = None  # in tagging, how its training sentences were split
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    card: ModelCard
+    weights: Mapping[str, Array]
+
+
+def write_model(file: Path, model: SavedModel) -> None:
+    card = model.card.model_dump_json()
+    weights = {name: np.asarray(array, order="C") for name, array in model.weights.items()}
+    file.write_bytes(save(weights, {_ENTRY: _checksum(card, weights) + card}))
+
+
+def read_model(file: Path) -> tuple[ModelCard | None, dict[str, Array]]:
+    """Format 1 has neither a card nor a checksum. Raises ValueError for a damaged file."""
+    with safe_open(file, "np") as opened:
+        entries, weights = opened.metadata(), opened.get_tensors()
+    if not entries:
+        if not all(np.isfinite(array).all() for array in weights.values()):
+            raise ValueError("a weight is not a finite number")
+        return None, weights
+    checksum, card = entries[_ENTRY][:_CHECKSUM_CHARACTERS], entries[_ENTRY][_CHECKSUM_CHARACTERS:]
+    if checksum != _checksum(card, weights):
+        raise ValueError("its checksum does not match")
+    return ModelCard.model_validate_json(card), weights
+
+
+def _checksum(card: str, weights: Mapping[str, Array]) -> str:
+    total = hashlib.sha256(card.encode())
+    for name, array in sorted(weights.items()):
+        total.update(f"{name} {array.dtype} {array.shape}".encode())
+        total.update(array.tobytes())
+    return total.hexdigest()

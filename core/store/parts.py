@@ -1,0 +1,80 @@
+"""The parts of a study that results are read from: its first look, and its contenders on the test split."""
+
+from fractions import Fraction
+
+from ..study import FULL, Contender
+from .read import Study
+
+
+def finished_fractions(study: Study) -> list[Fraction]:
+    """Those at which every contender has a run, ascending."""
+    contenders = study.manifest.contenders
+    fractions = study.manifest.fractions if study.manifest.trained else ()
+    return [f for f in fractions if all(study.runs_at(each.key, f) for each in contenders)]
+
+
+def look(study: Study) -> Study | None:
+    """The finished rungs: on the user's own test rows where there are some, and else on every row."""
+    rungs = tuple(each for each in study.manifest.rungs if study.runs_of(each, FULL))
+    if not rungs:
+        return None
+    return (
+        study.view((*rungs, *given(study)), "test")
+        if study.folds.has_own_test
+        else study.view(rungs, "folds")
+    )
+
+
+def training_folds(study: Study) -> Study | None:
+    """What stands beside the user's own test rows: the rungs cross-validated on the other rows."""
+    first = look(study)
+    return study.view(first.manifest.trained, "folds") if first and study.folds.has_own_test else None
+
+
+def held_out(study: Study) -> Study:
+    """Without the contenders that lag behind the largest size at which a verdict is possible.
+
+    Adding a slow contender would otherwise pull every result back to the few rows that it has reached.
+    """
+    whole = study.whole
+    everyone = whole.manifest.contenders
+    for fraction in reversed(whole.manifest.fractions):
+        ready = tuple(each for each in everyone if whole.runs_at(each.key, fraction))
+        if any(each.is_contextual for each in ready) and any(each.role == "cheap" for each in ready):
+            lagging = tuple(each for each in everyone if each not in ready)
+            return whole.view(ready, "test", lagging) if lagging else whole
+    return whole
+
+
+def on_test(study: Study) -> Study:
+    """The held-out contenders, or until they have a result, the rungs on the same rows."""
+    first, heads = look(study), held_out(study)
+    if first is None or finished_fractions(heads):
+        return heads
+    return study.view((*first.manifest.trained, *given(study)), "test")
+
+
+def main(study: Study) -> Study:
+    """What a report's curves, standings and slices are about."""
+    tested = on_test(study)
+    return (look(study) or tested) if tested.cross_validated and not given(study) else tested
+
+
+def given(study: Study) -> tuple[Contender, ...]:
+    return tuple(each for each in study.whole.manifest.contenders if each.role == "given")
+
+
+def run_counts(study: Study) -> tuple[int, int]:
+    """Finished and planned. A name that is not loaded yet counts as one contender."""
+    whole, manifest = study.whole, study.whole.manifest
+    done = len(whole.runs)
+    planned = len(whole.planned) + len(manifest.waiting) * len(manifest.fractions) * len(manifest.seeds)
+    if manifest.look:
+        done += sum(len(whole.runs_of(each, f)) for each in manifest.rungs for f in manifest.look.fractions)
+        planned += (len(manifest.rungs) + len(manifest.look.waiting)) * len(manifest.look.fractions)
+    return done, planned
+
+
+def is_finished(study: Study) -> bool:
+    done, planned = run_counts(study)
+    return done == planned

@@ -1,0 +1,68 @@
+"""From the names among the embeddings to contenders that are ready to train."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..contenders import held_out_kind, resolve, rung_kind
+from ..contenders.base import Choice, Loaded
+from ..contenders.workspace import Workspace
+from ..embeddings.known import BERT_CASED, BERT_UNCASED, full_source
+from ..errors import ModelError, Option
+from ..study import Contender, Manifest
+from ..tasks import task_of
+
+
+def choices_of(names: Sequence[str], manifest: Manifest) -> list[Choice]:
+    task = task_of(manifest.dataset)
+    # Format 1 did not store the encoder beside its contenders.
+    stored = next((each.source for each in manifest.contenders if each.key in ("bert", "finetuned")), None)
+    bert = full_source(manifest.encoder) if manifest.encoder else stored
+    return [resolve(name, task, bert or (BERT_CASED if task.per_word else BERT_UNCASED)) for name in names]
+
+
+def load_held_out(choices: Sequence[Choice], manifest: Manifest, workspace: Workspace) -> dict[str, Loaded]:
+    """The study's own trained contenders, at their stored revision, and then the chosen ones."""
+    loaded = {}
+    for stored in manifest.trained:
+        own = Choice(stored.key, stored.family, stored.source)
+        loaded[stored.key] = replace(held_out_kind(own).load(own, workspace, stored), contender=stored)
+    order = dict.fromkeys([*loaded, *(choice.key for choice in choices)])
+    for choice in sorted(choices, key=lambda each: held_out_kind(each).loads_last):
+        if choice.key in loaded:
+            _require_same_source(loaded[choice.key].contender, choice.source)
+            continue
+        new = held_out_kind(choice).load(choice, workspace, None)
+        others = [*manifest.contenders, *(each.contender for each in loaded.values())]
+        loaded[choice.key] = replace(new, contender=_told_apart(new.contender, others))
+    return {key: loaded[key] for key in order}
+
+
+def with_rungs(rungs: Sequence[Contender], choice: Choice, workspace: Workspace) -> tuple[Contender, ...]:
+    """A model that is on the ladder under another key is not added again."""
+    grown = list(rungs)
+    for new in rung_kind(choice).rungs(choice, workspace):
+        for same in (each for each in grown if each.key == new.key):
+            _require_same_source(same, new.source)
+        if all(
+            (each.family, each.source, each.depth) != (new.family, new.source, new.depth) for each in grown
+        ):
+            grown.append(_told_apart(new, grown))
+    return tuple(grown)
+
+
+def _told_apart(new: Contender, others: Sequence[Contender]) -> Contender:
+    """Charts tell contenders apart by name."""
+    if all(each.name != new.name for each in others):
+        return new
+    return new.model_copy(update={"name": f"{new.name} ({new.key})"})
+
+
+def _require_same_source(contender: Contender, wanted: str) -> None:
+    if contender.source not in (wanted, str(Path(wanted).expanduser().resolve())):
+        raise ModelError(
+            f"The study's '{contender.key}' is {contender.source}, not {wanted}.",
+            "Name the same model, or start a new study with another ",
+            Option("out"),
+            ".",
+        )

@@ -1,0 +1,82 @@
+"""Choosing which of a study's models a page shows, and so on which rows."""
+
+import streamlit as st
+
+from ..analysis.decision import Decision, Terms
+from ..store import parts
+from ..store.memo import remembered
+from ..store.read import Study
+from . import url
+
+_NAMING_A_MODEL = ("right", "wrong", "model", "leader", "against")
+_OF_ONE_VIEW = (*_NAMING_A_MODEL, "models", "fraction", "seed", "example", "predicted", "by", "group")
+
+
+def offered(study: Study) -> dict[str, tuple[str, Study]]:
+    """By their value in the URL, the default first."""
+    first, folds, tested = parts.look(study), parts.training_folds(study), parts.on_test(study)
+    views = {}
+    if first:
+        views["look"] = ("First look, test rows" if folds else "First look, every row", first)
+    if folds:
+        views["folds"] = ("First look, training rows", folds)
+    if tested is not first and (parts.given(study) or not tested.cross_validated):
+        views["test"] = ("Test rows" if tested.cross_validated else "The paper's study", tested)
+    return views
+
+
+def address_of(study: Study) -> dict[str, str]:
+    """What leads a link to the rows of this view."""
+    views = offered(study.whole)
+    own = (
+        key
+        for key, (_, view) in views.items()
+        if (view.scope, view.cross_validated) == (study.scope, study.cross_validated)
+    )
+    return {"rows": next(own, "test")} if len(views) > 1 else {}
+
+
+def first(study: Study) -> Study:
+    """What a page shows before any choice."""
+    view = next(iter(offered(study).values()))[1]
+    return view.view(map(view.contender, _few(view)))
+
+
+def in_url(study: Study) -> Study:
+    views = offered(study)
+    return views[url.value("rows", views, _default(views))][1]
+
+
+def pick(study: Study) -> Study:
+    """Of many rungs, it starts with the few that matter."""
+    views = offered(study)
+    titles = {key: title for key, (title, _) in views.items()}
+    view = views[url.segments("rows", "Models", titles, _OF_ONE_VIEW, _default(views))][1]
+    if not view.cross_validated:
+        return view
+    names = {each.key: each.name for each in view.manifest.contenders}
+    trained = {each.key for each in view.manifest.trained}
+    chosen = [key for key in names if key in st.query_params.get_all("models")]
+    if not trained & set(chosen):
+        chosen = [key for key in names if key in {*_few(view), *_named()}]
+    with st.popover(f"{len(chosen)} of {len(names)} models", icon=":material/stairs:"):
+        url.several("models", "Show", names, chosen)
+    return view.view(map(view.contender, chosen))
+
+
+@remembered
+def _few(view: Study) -> list[str]:
+    return Decision(view.whole, Terms()).few_that_matter(view)
+
+
+def _named() -> set[str]:
+    return {key for param in _NAMING_A_MODEL for key in st.query_params.get_all(param)}
+
+
+def _default(views: dict[str, tuple[str, Study]]) -> str:
+    """A link that names a model leads to a view that has it."""
+    named = _named()
+    having = (
+        key for key, (_, view) in views.items() if named <= {each.key for each in view.manifest.contenders}
+    )
+    return next(having, next(iter(views)))
