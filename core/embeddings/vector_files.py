@@ -8,8 +8,9 @@ import struct
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from io import BufferedIOBase
-from itertools import chain
+from itertools import chain, islice, takewhile
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 
@@ -20,6 +21,7 @@ _FASTTEXT_MAGIC = struct.pack("<i", 793712314)
 _MAX_WORD_BYTES = 10_000
 _MAX_LINE_BYTES = 1_000_000
 _MAX_DIMENSION = 100_000
+_OPENING_ROWS = 8
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -49,11 +51,12 @@ def _entries(stream: BufferedIOBase, wanted: set[bytes]) -> Iterator[tuple[bytes
     first = stream.readline(_MAX_LINE_BYTES).removeprefix(_BOM)
     fields = first.split()
     if len(fields) != 2 or not all(field.isdigit() for field in fields):
-        if len(fields) < 3 or not _are_numbers(fields[1:]):
+        opening = [first, *islice(stream, _OPENING_ROWS)]
+        if len(fields) < 2 or not _are_numbers(fields[-2:]) or (dimension := _usual_dimension(opening)) < 2:
             raise ValueError(
                 "its first line is neither a word with its numbers nor a 'rows dimension' header"
             )
-        return _text(enumerate(chain([first], stream), 1), 0, len(fields) - 1, wanted)
+        return _text(enumerate(chain(opening, stream), 1), 0, dimension, wanted)
     rows, dimension = map(int, fields)
     if not 0 < dimension <= _MAX_DIMENSION:
         raise ValueError(f"its header gives {dimension} dimensions")
@@ -64,6 +67,12 @@ def _entries(stream: BufferedIOBase, wanted: set[bytes]) -> Iterator[tuple[bytes
     if len(ending) == min(dimension, 2) and _are_numbers(ending):
         return _text(enumerate(stream, 2), rows, dimension, wanted)
     return _word2vec_binary(stream, rows, dimension, wanted)
+
+
+def _usual_dimension(lines: Sequence[bytes]) -> int:
+    """Of several rows, because a word may hold spaces, and even end in a number."""
+    rows = (reversed(line.split()[1:]) for line in lines if line.strip())
+    return mode(len([*takewhile(lambda field: _are_numbers([field]), row)]) for row in rows)
 
 
 def _are_numbers(fields: Sequence[bytes]) -> bool:

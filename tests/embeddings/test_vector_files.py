@@ -109,6 +109,12 @@ def test_a_first_word_with_spaces_does_not_make_a_text_file_binary(file_of):
     assert as_lists(read_vectors(path, ["New", "the"])) == {"the": [0.375, 0.5]}
 
 
+@pytest.mark.parametrize("word", ["New York", ". . .", "route 66"])
+def test_a_first_word_with_spaces_needs_no_header(file_of, word):
+    path = file_of(f"{word} 1 2\nthe 3 4\nof 5 6\n")
+    assert as_lists(read_vectors(path, [word, "the"])) == {word: [1, 2], "the": [3, 4]}
+
+
 def test_a_row_for_a_white_space_token_is_passed_over(file_of):
     assert as_lists(read_vectors(file_of("3 2\nthe 1 2\n  3 4\n3 5 6\n"), ["3"])) == {"3": [5, 6]}
 
