@@ -7,6 +7,7 @@ import sys
 import typer
 
 from ..errors import WorthitError
+from ..ui.terminal import printable
 from . import models, serve, stored, training
 
 cli = typer.Typer(
@@ -37,7 +38,7 @@ for _command in (
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # sys.stderr is looked up each time, because the progress bar swaps it to print above itself.
-        print(record.getMessage(), file=sys.stderr)
+        print(printable(record.getMessage()), file=sys.stderr)
 
 
 def main() -> None:
@@ -49,5 +50,5 @@ def main() -> None:
     try:
         cli()
     except WorthitError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(printable(f"Error: {error}"), file=sys.stderr)
         sys.exit(2)

@@ -1,11 +1,13 @@
-"""What the commands print. The console has markup off, so names and labels stay text."""
+"""What the commands print. Markup is off and control characters are spelt out, so users' text stays text."""
 
 import math
+import re
 import shlex
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from pydantic_core import to_json
 from rich import box
@@ -14,6 +16,7 @@ from rich.filesize import decimal
 from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as ProgressBar
 from rich.table import Table
+from rich.text import Text
 
 from ..api import Cache, Check
 from ..display.live_cards import answer_text
@@ -24,10 +27,23 @@ from ..training.progress import Progress
 
 _MOST_LABELS = 30
 _LOG_EVERY_SECONDS = 30
+# All but tab and line feed, with those that reverse the direction of what follows.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """An escape character shows as \\x1b, and cannot colour or clear the screen."""
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+class _Console(Console):
+    def render_str(self, text: str, **options: Any) -> Text:
+        """Every string that is printed comes through here, the cells of tables too."""
+        return super().render_str(printable(text), **options)
 
 
 def console(stderr: bool = False) -> Console:
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=False)
+    return _Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=False)
 
 
 @contextmanager
@@ -50,7 +66,7 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
             runs += _time_left(progress.seconds_left)
             bar.update(
                 task,
-                description=progress.message,
+                description=printable(progress.message),
                 completed=progress.done,
                 total=progress.total or None,
                 runs=runs,

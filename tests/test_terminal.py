@@ -1,0 +1,44 @@
+"""Users' text stays text in a terminal."""
+
+import sys
+
+import pytest
+
+from core.cli import main
+from core.ui import terminal
+
+RED, CLEAR = "\x1b[31m", "\x1b[2J"
+
+
+@pytest.fixture
+def printed(monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["worthit", *map(str, arguments)])
+        monkeypatch.setattr("logging.Logger.addHandler", lambda *_: None)
+        with pytest.raises(SystemExit):
+            main()
+        return "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such file names")
+def test_labels_and_file_names(printed, tmp_path):
+    file = tmp_path / f"a{CLEAR}.csv"
+    file.write_text(f"text,label\nBoils fast,{RED}good\nLeaks a little,bad\x9b\u202e\n", encoding="utf-8")
+    output = printed("check", file)
+    assert not {"\x1b", "\x9b", "\u202e"} & set(output)
+    assert r"a\x1b[2J" in output
+    assert r"\x1b[31mgood" in output
+
+
+@pytest.mark.parametrize("arguments", [[f"gone{CLEAR}.csv"], ["a.csv", f"more{CLEAR}"], [f"--no{CLEAR}"]])
+def test_errors(printed, arguments):
+    output = printed("check", *arguments)
+    assert CLEAR not in output
+    assert "[2J" in output
+
+
+def test_other_scripts_and_markup_are_printed_as_they_are(capsys):
+    terminal.print_line(f"é 水 [red]{RED}\r")
+    assert capsys.readouterr().out == "é 水 [red]\\x1b[31m\\r\n"
