@@ -6,91 +6,103 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..corpus import Corpus, Example
-from ..errors import DataError, Finding
+from ..errors import DataError, Finding, use
 from .options import ReadOptions
-from .split_file import ListNames, SplitFile, blaming, read_like, read_train
+from .split_file import SplitFile, blaming, file_part, read_like, read_train
+from .tables.columns import Columns
 from .tables.labels import (
     are_numbers,
     class_spellings,
     doubts_about_target,
-    label_key,
     number_spellings,
     refuse_label_lists,
 )
-from .tables.table import UnlabelledError
+from .tables.table import ListNames, UnlabelledError
 from .wording import listed, quoted
 
 Splits = dict[str, list[Example]]
 
 
 def read_corpus(
-    name: str,
+    corpus_name: str,
     paths: Mapping[str, Path],
     options: ReadOptions,
     *,
     found: Collection[str] = (),
     own_options: Mapping[str, ReadOptions] | None = None,
     list_names: ListNames | None = None,
-    classes: Sequence[str] = (),
+    classes: Sequence[str] | None = None,
 ) -> Corpus:
-    """Reads `paths` by split.
+    """Reads `paths` by split, and the splits that train's own file holds.
 
     `found` are the splits that nobody chose by hand: an unlabelled test is passed over, and dev stands in.
     `own_options` replace `options` for a split. `classes` and `list_names` name integer labels and tags.
     """
-    train = read_train(paths["train"], options, list_names or {})
+    path = paths["train"]
+    train = read_train(path, options, list_names or {})
+    parts = {split: (name, f"{path}: {name}", part) for split, (name, part) in train.table.held_out.items()}
+    found = {*found, *parts.keys() - paths.keys()}
+    parts |= {
+        split: (file.name, str(file), file_part(file, list_names or {})) for split, file in paths.items()
+    }
+    names = {split: name for split, (name, _, _) in parts.items()}
     files, notes = {"train": train}, []
     for split in ("dev", "test"):
-        if split not in paths:
+        if split not in parts:
             continue
+        name, where, part = parts[split]
         try:
-            file = read_like(train, paths[split], (own_options or {}).get(split, options), list_names or {})
-            _refuse_withheld_labels(file, train)
+            with blaming(where):
+                file = read_like(train, part, (own_options or {}).get(split, options))
+                _refuse_withheld_labels(file, train)
             files[split] = file
         except UnlabelledError:
             if split == "dev" or split not in found:
                 raise
-            notes.append(f"{paths[split].name} has no labels and is not used")
+            notes.append(f"{name} has no labels and is not used")
     if "dev" in found and "test" not in files:
-        files["test"] = files.pop("dev")
-        notes.append(f"{files['test'].path.name} is the test set, as there is no labelled test file")
+        files["test"], names["test"] = files.pop("dev"), names["dev"]
+        notes.append(f"{names['test']} is the test set, as there is no labelled test file")
+    if classes is None and isinstance(train.columns, Columns):
+        classes = train.table.class_names.get(train.table.name(train.columns.label))
     splits = {split: _with_class_names(file.examples, classes) for split, file in files.items()}
-    with blaming(train.path):
+    with blaming(path):
         if train.kind == "tagging":
             regression, label_warnings = False, _unify_entity_types(splits)
         else:
             regression, label_warnings = _unify_labels(
                 splits, options, decimal_comma=train.table.separator == ";"
             )
+    # What holds for train, such as the choice of columns, is not said again of dev and test.
     warnings = [
-        f"{file.path.name}: {warning}" if len(files) > 1 else warning
-        for file in files.values()
+        warning.within(names[split]) if len(files) > 1 else warning
+        for split, file in files.items()
         for warning in file.table.warnings
+        if split == "train" or not (warning.fix and warning in train.table.warnings)
     ]
     if len(files) > 1:
-        notes.insert(0, ", ".join(f"{split} from {file.path.name}" for split, file in files.items()))
+        notes.insert(0, ", ".join(f"{split} from {names[split]}" for split in files))
     return Corpus(
-        name,
-        train.kind,
-        splits["train"],
-        splits.get("dev", ()),
-        splits.get("test", ()),
+        name=corpus_name,
+        kind=train.kind,
+        train=splits["train"],
+        dev=splits.get("dev", ()),
+        test=splits.get("test", ()),
         regression=regression,
-        findings=tuple(map(Finding, (*warnings, *label_warnings))),
+        findings=(*warnings, *label_warnings),
         reading="; ".join([", ".join(train.table.notes), *notes]),
     )
 
 
 def _refuse_withheld_labels(file: SplitFile, train: SplitFile) -> None:
     """The Hub writes −1 for a withheld label, but −1 is real where train has it too."""
-    labels = {example.label for example in file.examples}
-    if set(map(label_key, labels)) == {"-1"} and "-1" not in train.label_keys:
-        raise UnlabelledError(
-            f"{file.path}: Every label is -1, which marks it as withheld. Use a labelled file."
-        )
+    if file.label_keys == {"-1"} and "-1" not in train.label_keys:
+        raise UnlabelledError("Every label is -1, which marks it as withheld.", "Use a labelled file.")
 
 
-def _with_class_names(examples: list[Example], classes: Sequence[str]) -> list[Example]:
+def _with_class_names(examples: list[Example], classes: Sequence[str] | None) -> list[Example]:
+    if not classes:
+        return examples
     names = {str(code): name for code, name in enumerate(classes)}
     return [replace(row, label=names[row.label]) if row.label in names else row for row in examples]
 
@@ -99,11 +111,11 @@ def _held_out(splits: Splits) -> Iterable[Example]:
     return (example for split, examples in splits.items() if split != "train" for example in examples)
 
 
-def _unify_labels(splits: Splits, options: ReadOptions, decimal_comma: bool) -> tuple[bool, list[str]]:
+def _unify_labels(splits: Splits, options: ReadOptions, decimal_comma: bool) -> tuple[bool, list[Finding]]:
     train = Counter(example.label for example in splits["train"])
     others = Counter(example.label for example in _held_out(splits))
     regression = options.target == "number" or (options.target is None and are_numbers(train, decimal_comma))
-    warnings: list[str] = []
+    warnings: list[Finding] = []
     if regression:
         spellings = number_spellings(train + others)
         distinct = {str(float(spellings[label])) for label in train}
@@ -114,13 +126,16 @@ def _unify_labels(splits: Splits, options: ReadOptions, decimal_comma: bool) -> 
         distinct = {spellings[label] for label in train}
     if len(distinct) == 1:
         raise DataError(
-            f"It has only one label, {quoted(distinct.pop())}, so there is nothing to tell apart. "
-            "Add rows with another label, or pass --label if that is the wrong column."
+            f"It has only one label, {quoted(distinct.pop())}, so there is nothing to tell apart.",
+            "Add rows with another label, or ",
+            use("label"),
+            " if that is the wrong column.",
         )
     if others and not regression and not distinct & {spellings[label] for label in others}:
         raise DataError(
             f"Its labels ({listed(map(quoted, sorted(distinct)))}) share nothing with those of the dev or "
-            f"test file ({listed(map(quoted, sorted(others)))}). Spell the labels alike in every file."
+            f"test file ({listed(map(quoted, sorted(others)))}).",
+            "Spell the labels alike in every file.",
         )
     if options.target is None:
         warnings += doubts_about_target(distinct, regression)
@@ -131,13 +146,15 @@ def _unify_labels(splits: Splits, options: ReadOptions, decimal_comma: bool) -> 
     return regression, warnings
 
 
-def _unify_entity_types(splits: Splits) -> list[str]:
+def _unify_entity_types(splits: Splits) -> list[Finding]:
     train, others = (
         Counter(tag[2:] for example in examples for tag in example.tags if tag != "O")
         for examples in (splits["train"], _held_out(splits))
     )
     if not train:
-        raise DataError("It has only one label, 'O': no token is in an entity. Tag some, or pass --label.")
+        raise DataError(
+            "It has only one label, 'O': no token is in an entity.", "Tag some, or ", use("label"), "."
+        )
     spellings, warnings = class_spellings(train, others, "entity types")
     if any(old != new for old, new in spellings.items()):
         for examples in splits.values():

@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from ..corpus import Corpus, Example, spans
-from ..errors import Finding
+from ..errors import Finding, use
 from .wording import counted, listed, quoted
 
 FEW_TRAINING_ROWS = 100
@@ -33,14 +33,19 @@ Input = tuple[str, ...]
 
 
 def check_corpus(corpus: Corpus) -> list[Finding]:
-    """Plain sentences, the gravest first. The readers' own warnings are in `corpus.warnings`."""
+    """The gravest first. The readers' own findings are in `corpus.findings`."""
     checks = (_size, _unseen_labels, _overlap, _language, _balance, _repeats, _length)
-    return [Finding(finding) for check in checks for finding in check(corpus)]
+    return _run(corpus, *checks)
 
 
 def check_carved(corpus: Corpus) -> list[Finding]:
     """What splits by group or time can get wrong, unlike stratified ones."""
-    return [Finding(finding) for check in (_unseen_labels, _overlap) for finding in check(corpus)]
+    return _run(corpus, _unseen_labels, _overlap)
+
+
+def _run(corpus: Corpus, *checks: Callable[[Corpus], Iterator[Finding | str]]) -> list[Finding]:
+    found = (finding for check in checks for finding in check(corpus))
+    return [Finding(finding) if isinstance(finding, str) else finding for finding in found]
 
 
 def _size(corpus: Corpus) -> Iterator[str]:
@@ -125,7 +130,7 @@ def _overlap(corpus: Corpus) -> Iterator[str]:
             )
 
 
-def _language(corpus: Corpus) -> Iterator[str]:
+def _language(corpus: Corpus) -> Iterator[Finding | str]:
     sample = corpus.train[:: len(corpus.train) // LANGUAGE_SAMPLE_ROWS + 1]
     rows = [_WORD.findall(" ".join(example.texts)[:1000].lower()) for example in sample]
     foreign = sum(2 * sum(word[0] > _LAST_LATIN_LETTER for word in words) > len(words) for words in rows)
@@ -134,7 +139,9 @@ def _language(corpus: Corpus) -> Iterator[str]:
     if foreign and foreign >= FOREIGN_SCRIPT_SHARE * len(rows):
         yield f"About {foreign / len(rows):.0%} of the rows are not in the Latin alphabet. {advice}"
     elif 2 * sum(not row for row in rows) > len(rows):
-        yield "Most texts hold no words. Check that the right column was read, or pass --text."
+        yield Finding.of(
+            "Most texts hold no words.", "Check that the right column was read, or ", use("text"), "."
+        )
     elif len(words) >= FEWEST_WORDS_TO_JUDGE:
         share = sum(word in _ENGLISH_WORDS for word in words) / len(words)
         if share < ENGLISH_WORD_SHARE:
@@ -144,6 +151,7 @@ def _language(corpus: Corpus) -> Iterator[str]:
 def _length(corpus: Corpus) -> Iterator[str]:
     if corpus.kind == "tagging":  # long tagged sentences are windowed, not cut
         return
-    long = sum(sum(text.count(" ") + 1 for text in row.texts) > LONG_TEXT_WORDS for row in corpus.examples)
+    rows = (row.text if row.text_b is None else f"{row.text} {row.text_b}" for row in corpus.examples)
+    long = sum(len(row) >= LONG_TEXT_WORDS and row.count(" ") >= LONG_TEXT_WORDS for row in rows)
     if long:
         yield f"Long texts: {counted(long, 'row')} over {LONG_TEXT_WORDS} words. BERT reads only their start."

@@ -1,67 +1,51 @@
 """Finds the train, dev and test files in a folder."""
 
-import re
 from collections import defaultdict
 from pathlib import Path
 
-from ...errors import DataError
-from ..formats.aligned import is_aligned_folder
-from ..names import name_words
-from ..wording import listed
-from .content import extension
+from ..errors import DataError, Option
+from .files.content import folder_contents
+from .formats.aligned import aligned_files
+from .formats.brat import is_brat_folder
+from .names import split_named
+from .wording import listed
 
-_SPLIT_WORDS = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("dev", "devel", "development", "valid", "validation", "val", "testa"), "dev"),
-    **dict.fromkeys(("test", "testing", "testb"), "test"),
-}
-_GLUED = re.compile(r"(?:.*\d)?([a-z]+?)(?:set|data)?\d*")  # wnut17train, trainset, train2
-_NOT_DATA = {".py", ".pyc", ".md", ".sh", ".ipynb", ".log", ".yaml", ".yml", ".toml", ".pdf", ".png", ".lock"}
+
+def folder_splits(folder: Path, given: dict[str, Path]) -> dict[str, Path]:
+    found, files = find_splits(folder), _data_files(folder)
+    if "train" not in found and len(files) == 1:
+        return {"train": files[0], **given}
+    if "train" not in found:
+        holds = f" It holds {listed(file.name for file in files)}." if files else ""
+        cause = f"No file or sub-folder has 'train' in its name.{holds}"
+        raise DataError(cause, "Give one file, or name the splits train, dev and test.").within(folder)
+    for split, paths in found.items():
+        if len(paths) > 1 and split not in given:
+            raise DataError(
+                f"{folder} has several {split} files: {listed(str(p.relative_to(folder)) for p in paths)}.",
+                *("Give the training file itself, with ", Option("dev"), " and ", Option("test")),
+                " for the others.",
+            )
+    return {split: paths[0] for split, paths in found.items()} | given
 
 
 def find_splits(folder: Path) -> dict[str, list[Path]]:
     """Every candidate for each split."""
     found: dict[str, list[Path]] = defaultdict(list)
-    for path in _contents(folder):
-        split = split_named(path.name)
-        if split and path.is_dir() and not is_aligned_folder(path):
-            found[split] += [inner for inner in _contents(path) if inner.is_file()]
-        elif split:
-            found[split].append(path)
+    if is_brat_folder(folder):
+        return {}
+    for path in (*_data_files(folder), *filter(Path.is_dir, folder_contents(folder))):
+        if split := split_named(path.name):
+            found[split] += _data_files(path) if path.is_dir() else [path]
     return {split: paths for split, paths in found.items() if paths}
 
 
-def one_file(folder: Path, split: str, paths: list[Path]) -> Path:
-    if len(paths) > 1:
-        raise DataError(
-            f"{folder} has several {split} files: {listed(str(path.relative_to(folder)) for path in paths)}. "
-            "Pass the training file itself, with --dev and --test for the others."
-        )
-    return paths[0]
-
-
-def data_files(folder: Path) -> list[Path]:
-    return [path for path in _contents(folder) if path.is_file()]
-
-
-def _contents(folder: Path) -> list[Path]:
-    try:
-        paths = set(folder.iterdir())
-    except OSError as error:
-        raise DataError(f"{folder} cannot be listed: {error.strerror}. Check its permissions.") from error
-    return sorted(
-        path
-        for path in paths
-        if not path.name.lower().startswith((".", "~$", "readme", "licen"))
-        and extension(path) not in _NOT_DATA
-        and not (path.suffix == ".gz" and path.with_suffix("") in paths)  # unpacked beside its archive
-    )
-
-
-def split_named(name: str) -> str | None:
-    """The last split word wins: in test-run_train.csv the first is part of the dataset's name."""
-    for word in reversed(name_words(name)):
-        glued = _GLUED.fullmatch(word)
-        if glued and glued[1] in _SPLIT_WORDS:
-            return _SPLIT_WORDS[glued[1]]
-    return None
+def _data_files(folder: Path) -> list[Path]:
+    """Files that are read together count once: by their folder if they are all it holds, else by the texts."""
+    if is_brat_folder(folder):
+        return [folder]
+    groups = aligned_files(folder)
+    answers = {path for group in groups for path in (group.labels, group.tags)}
+    files = [path for path in folder_contents(folder) if path.is_file() and path not in answers]
+    is_whole = len(groups) == 1 and not any(split_named(path.name) for path in files)
+    return [folder] if is_whole and (len(files) == 1 or groups[0].is_seq_in) else files

@@ -15,7 +15,7 @@ MAX_CLASSES = 1_000
 
 def refuse_past(count: int, limit: int, unit: str, fix: str = "Use a sample of the rows.") -> None:
     if count > limit:
-        raise DataError(f"It holds more than the limit of {limit:,} {unit}. {fix}")
+        raise DataError(f"It holds more than the limit of {limit:,} {unit}.", fix)
 
 
 def refuse_large_table(rows: int, columns: int) -> None:
@@ -31,6 +31,6 @@ def refuse_many_cells(cells: int) -> None:
 def refuse_long_text(text: str, place: str) -> None:
     if len(text) > MAX_TEXT_CHARACTERS:
         raise DataError(
-            f"The text at {place} has {len(text):,} characters, above the limit of {MAX_TEXT_CHARACTERS:,}. "
-            "Shorten or split it, or look there for an unclosed quote or missing sentence breaks."
+            f"The text at {place} has {len(text):,} characters, above the limit of {MAX_TEXT_CHARACTERS:,}.",
+            "Shorten or split it, or look there for an unclosed quote or missing sentence breaks.",
         )

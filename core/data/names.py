@@ -1,4 +1,4 @@
-"""The column names that people and tools use, as `name_key` spells them. Earlier names win."""
+"""The names that people and tools give columns and splits, as `name_key` spells them. Earlier names win."""
 
 import re
 
@@ -21,6 +21,7 @@ PAIRS = (
     ("question", "passage"),
     ("query", "passage"),
 )
+FIRST_OF_PAIR = ("question", "query", "qtext", "premise", "claim")
 LABEL = ("label", "goldlabel", "labels", "class", "target", "gold", "y", "isduplicate", "accept", "cats")
 PREDICTION = (
     *(
@@ -42,6 +43,7 @@ ASPECT = (
     *("tag", "tags", "choice"),
 )
 SCORE = ("score", "similarity", "relatedness", "relatednessscore", "rating", "stars")
+JUDGEMENT = ("verdict", "annotation", "judgement", "judgment", "truth", "stance")
 IDENTIFIER = ("id", "idx", "index", "uid", "uuid", "no", "nr", "row", "unnamed0", "date", "timestamp", "url")
 BOOKKEEPING = (
     *("split", "set", "fold", "author", "user", "source"),
@@ -54,7 +56,16 @@ SENTENCE_ID = (
     *("sentenceid", "sentid", "sentenceidx", "sentenceno", "sentencenumber", "sentencenum", "sentenceindex"),
     *("sentence", "sent", "sid"),
 )
+DOCUMENT_ID = ("docid", "documentid", "doc", "document", "articleid", "file", "filename", "paragraphid")
+TOKEN_POSITION = ("tokenid", "wordid", "tokenidx", "wordidx", "tokenindex", "wordindex", "position")
 SPANS = ("spans", "entities", "label", "labels", "ents", "annotations")
+
+_SPLIT_WORDS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("dev", "devel", "development", "valid", "validation", "val", "testa"), "dev"),
+    **dict.fromkeys(("test", "testing", "testb"), "test"),
+}
+_GLUED = re.compile(r"(?:.*\d)?([a-z]+?)(?:set|data)?\d*")  # wnut17train, trainset, train2
 
 INPUTS = frozenset((*TEXT, *TOKEN, *(name for pair in PAIRS for name in pair)))
 TARGETS = frozenset((*LABEL, *ASPECT, *SCORE, *TAG))
@@ -68,3 +79,12 @@ def name_key(name: str) -> str:
 def name_words(name: str) -> list[str]:
     """'airlineSentiment_2' is airline, sentiment, 2."""
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def split_named(name: str) -> str | None:
+    """The last split word wins: in test-run_train.csv the first is part of the dataset's name."""
+    for word in reversed(name_words(name)):
+        glued = _GLUED.fullmatch(word)
+        if glued and glued[1] in _SPLIT_WORDS:
+            return _SPLIT_WORDS[glued[1]]
+    return None

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ..errors import DataError
+from ..errors import DataError, Option
 
-FORMATS = ("csv", "tsv", "xlsx", "json", "jsonl", "parquet", "fasttext", "label-text", "conll")
+FORMATS = ("csv", "tsv", "xlsx", "json", "jsonl", "parquet", "fasttext", "label-text", "conll", "rasa")
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 
 
@@ -26,23 +26,28 @@ class ReadOptions:
     sheet: str | None = None
 
     def __post_init__(self) -> None:
-        for flag, value, allowed in (
-            ("--task", self.task, ("sentence", "pair", "tagging")),
-            ("--target", self.target, ("class", "number")),
-            ("--format", self.format, FORMATS),
+        for name, value, allowed in (
+            ("task", self.task, ("sentence", "pair", "tagging")),
+            ("target", self.target, ("class", "number")),
+            ("format", self.format, FORMATS),
         ):
             if value is not None and value not in allowed:
-                raise DataError(f"{flag} {value!r} is not known. Use one of: {', '.join(allowed)}.")
+                raise DataError(
+                    "is not known.", f"Use one of: {', '.join(allowed)}.", what=Option(name, repr(value))
+                )
         if self.separator is not None and (not self.separator or set(self.separator) & set('"\r\n')):
             raise DataError(
-                f"--separator {self.separator!r} cannot separate columns. Give a character such as ';', "
-                "or one of: tab, comma, semicolon, pipe, space."
+                "cannot separate columns.",
+                "Give a character such as ';', or one of: tab, comma, semicolon, pipe, space.",
+                what=Option("separator", repr(self.separator)),
             )
         if self.text_b is not None and self.task in ("sentence", "tagging"):
-            raise DataError(f"--text-b names a second text, but --task {self.task} has one. Drop either.")
+            cause = "names a second text, but the task has one."
+            raise DataError(cause, "Drop it, or ", Option("task", self.task), ".", what=Option("text_b"))
         if self.target == "number" and self.task == "tagging":
+            cause = "does not fit tags, which are classes."
             raise DataError(
-                "--target number does not fit --task tagging, whose tags are classes. Drop either."
+                cause, "Drop it, or ", Option("task", "tagging"), ".", what=Option("target", "number")
             )
 
     @property

@@ -1,6 +1,7 @@
 """A file's first rows and the guess at its columns, for a person to confirm or correct."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -24,12 +25,13 @@ class Preview:
     """Columns are positions from 0. The guesses are None where the readers could make none."""
 
     names: list[str]
-    choices: list[str]  # for each column, the value of --text or --label that picks it; none if fixed
+    choices: list[str]  # for each column, the option's value that picks it; none if fixed
     rows: list[list[str]]
     kind: Kind | None = None
     text: int | None = None
     text_b: int | None = None
     label: int | None = None
+    sheets: Sequence[str] = ()
 
 
 def preview_file(path: Path, options: ReadOptions) -> Preview | None:
@@ -48,12 +50,17 @@ def preview_file(path: Path, options: ReadOptions) -> Preview | None:
         return None
     try:
         if tagged := find_tagged_columns(table, options):
-            return Preview(*shown, "tagging", tagged.text, None, tagged.tags)
+            return Preview(*shown, "tagging", tagged.text, None, tagged.tags, table.sheets)
         found = choose_columns(table, options)
     except DataError:
-        return Preview(*shown)
+        return Preview(*shown, sheets=table.sheets)
     return Preview(
-        *shown, "sentence" if found.text_b is None else "pair", found.text, found.text_b, found.label
+        *shown,
+        "sentence" if found.text_b is None else "pair",
+        found.text,
+        found.text_b,
+        found.label,
+        table.sheets,
     )
 
 

@@ -1,30 +1,27 @@
 """One file to one split. Dev and test files follow the reading of train."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from ..corpus import Example, Kind
-from ..errors import DataError
+from ..errors import DataError, Option, use
 from . import limits
 from .formats.detect import read_table
 from .options import FORMATS, ReadOptions
 from .tables.columns import Columns, choose_columns
 from .tables.labelled import labelled_examples
 from .tables.labels import is_number, label_key
-from .tables.table import Table, UnlabelledError
+from .tables.table import EMPTY, ListNames, Part, Table, UnlabelledError
 from .tagging.tagged import tagged_examples
 from .tagging.tagged_columns import TaggedColumns, find_tagged_columns
-
-ListNames = Mapping[str, Sequence[str]]
 
 
 @dataclass(frozen=True)
 class SplitFile:
-    path: Path
     examples: list[Example]
     table: Table  # without its rows, which are large and no longer needed
     columns: Columns | TaggedColumns
@@ -53,15 +50,19 @@ def blaming(path: Path | str) -> Iterator[None]:
         raise error.within(path) from error
 
 
+def file_part(path: Path, list_names: ListNames) -> Part:
+    return partial(read_table, path, list_names=list_names)
+
+
 def read_train(path: Path, options: ReadOptions, list_names: ListNames) -> SplitFile:
     with blaming(path):
-        table = _filled_table(path, options, list_names)
-        return _read(
-            path, table, find_tagged_columns(table, options) or choose_columns(table, options), options
-        )
+        table = _filled_table(file_part(path, list_names), options)
+        if options.sheet and table.format != "xlsx":
+            raise DataError("applies to workbooks only, and this is none.", "Drop it.", what=Option("sheet"))
+        return _read(table, find_tagged_columns(table, options) or choose_columns(table, options), options)
 
 
-def read_like(train: SplitFile, path: Path, options: ReadOptions, list_names: ListNames) -> SplitFile:
+def read_like(train: SplitFile, part: Part, options: ReadOptions) -> SplitFile:
     """A file may have its own dialect, or be too small to show one. Train's labels pick the reading."""
     options = replace(options, task=train.kind)
     attempts = [options]
@@ -70,19 +71,18 @@ def read_like(train: SplitFile, path: Path, options: ReadOptions, list_names: Li
     if options.header is None and train.kind != "tagging":
         attempts += [replace(attempt, header=False) for attempt in attempts]
     readings, errors = [], []
-    with blaming(path):
-        for attempt in attempts:
-            try:
-                reading = _read_following(train, path, attempt, list_names)
-            except DataError as error:
-                errors.append(error)
-                continue
-            if _fits(reading, train):
-                return reading
-            if not errors:  # a forced reading that does not fit must not hide the real complaint
-                readings.append(reading)
-        if not readings:
-            raise errors[0]
+    for attempt in attempts:
+        try:
+            reading = _read_following(train, part, attempt)
+        except DataError as error:
+            errors.append(error)
+            continue
+        if _fits(reading, train):
+            return reading
+        if not errors:  # a forced reading that does not fit must not hide the real complaint
+            readings.append(reading)
+    if not readings:
+        raise errors[0]
     return max(readings, key=lambda reading: _familiar_rows(reading, train))
 
 
@@ -103,21 +103,21 @@ def _fits(file: SplitFile, train: SplitFile) -> bool:
     return not header_is_a_row and _familiar_rows(file, train) == len(file.examples)
 
 
-def _read_following(train: SplitFile, path: Path, options: ReadOptions, list_names: ListNames) -> SplitFile:
+def _read_following(train: SplitFile, part: Part, options: ReadOptions) -> SplitFile:
     columns, model = train.columns, train.table
     if isinstance(columns, TaggedColumns):
-        table = _filled_table(path, options, list_names)
+        table = _filled_table(part, options)
         same_shape = (table.names, table.width) == (model.names, model.width) and table.format == model.format
         is_named_alike = same_shape and (table.names is not None or table.width > 2)
         tagged = columns if is_named_alike else find_tagged_columns(table, options)
-        assert tagged is not None  # --task tagging finds columns or raises
-        return _read(path, table, tagged, options)
+        assert tagged is not None  # the tagging task finds columns or raises
+        return _read(table, tagged, options)
     # Train's names find this file's header, however few rows stand under it.
     names = [
         None if at is None or not model.names else model.names[at] for at in (columns.text, columns.label)
     ]
-    table = _filled_table(path, replace(options, text=names[0], label=names[1]), list_names)
-    return _read(path, table, _matching_columns(table, model, columns, options), options)
+    table = _filled_table(part, replace(options, text=names[0], label=names[1]))
+    return _read(table, _matching_columns(table, model, columns, options), options)
 
 
 def _matching_columns(table: Table, model: Table, columns: Columns, options: ReadOptions) -> Columns:
@@ -126,12 +126,13 @@ def _matching_columns(table: Table, model: Table, columns: Columns, options: Rea
         text_b = None if columns.text_b is None else table.named(model.name(columns.text_b))
         if table.names == model.names:
             return columns
-        if text is not None and (text_b is None) == (columns.text_b is None):
+        if text is not None and not columns.one_hot and (text_b is None) == (columns.text_b is None):
             if label is not None:
                 return Columns(text, text_b, label)
             if {*table.names} - {"id", "idx", "index"} <= {*model.names}:
                 raise UnlabelledError(
-                    f"It has no column {model.shown(columns.label)}, which holds the training labels. Add it."
+                    f"It has no column {model.shown(columns.label)}, which holds the training labels.",
+                    "Add it.",
                 )
     elif table.names is None and table.width == model.width > 2:
         return columns
@@ -142,16 +143,14 @@ def _matching_columns(table: Table, model: Table, columns: Columns, options: Rea
     return choose_columns(table, options)
 
 
-def _filled_table(path: Path, options: ReadOptions, list_names: ListNames) -> Table:
-    table = read_table(path, options, list_names)
+def _filled_table(part: Part, options: ReadOptions) -> Table:
+    table = part(options)
     if not table.rows or not table.width:
-        raise DataError(
-            "It is empty: there are no rows of data. Give a file with a text and a label on each row."
-        )
+        raise DataError(EMPTY)
     return table
 
 
-def _read(path: Path, table: Table, columns: Columns | TaggedColumns, options: ReadOptions) -> SplitFile:
+def _read(table: Table, columns: Columns | TaggedColumns, options: ReadOptions) -> SplitFile:
     if isinstance(columns, TaggedColumns):
         examples = tagged_examples(table, columns)
         limits.refuse_past(len(examples), limits.MAX_ROWS, "sentences")
@@ -159,5 +158,11 @@ def _read(path: Path, table: Table, columns: Columns | TaggedColumns, options: R
         limits.refuse_past(len(table.rows), limits.MAX_ROWS, "rows")
         examples = labelled_examples(table, columns, literal_labels=options.target == "class")
     if not examples:
-        raise DataError(f"No row has both a text and a label ({table.notes[-1]}). Pass --text and --label.")
-    return SplitFile(path, examples, replace(table, rows=[], numbers=[]), columns)
+        raise DataError(
+            f"No row has both a text and a label ({table.notes[-1]}).",
+            use("text"),
+            " and ",
+            Option("label"),
+            ".",
+        )
+    return SplitFile(examples, replace(table, rows=[], numbers=[]), columns)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..corpus import Example, Kind
-from ..errors import DataError
+from ..errors import DataError, Option, use
 from . import limits, names
 from .files.content import extension, read_bytes
 from .files.decoding import decode
@@ -28,7 +28,7 @@ def as_example(given: Input, kind: Kind, place: str) -> Example:
     for text in texts:
         limits.refuse_long_text(text, place.lower())
         if not text.strip():
-            raise DataError(f"{place} has an empty text. Give at least one word.")
+            raise DataError(f"{place} has an empty text.", "Give at least one word.")
     if kind == "tagging":
         tokens = tokenise(texts[0], [], place).tokens
         return Example(" ".join(tokens), tokens=tokens)
@@ -50,12 +50,14 @@ def read_inputs(path: Path, kind: Kind, options: ReadOptions) -> list[Input]:
         if empty := [
             number for number, row in zip(table.numbers, rows, strict=True) if not all(map(str.strip, row))
         ]:
-            raise DataError(f"A text is empty ({places(table.unit, empty)}). Fill it in, or remove the row.")
+            raise DataError(
+                f"A text is empty ({places(table.unit, empty)}).", "Fill it in, or remove the row."
+            )
         return [*rows]
 
 
 def _text_columns(table: Table, kind: Kind, options: ReadOptions) -> list[int]:
-    chosen = [table.chosen(options.text, "--text"), table.chosen(options.text_b, "--text-b")]
+    chosen = [table.chosen(options.text, "text"), table.chosen(options.text_b, "text_b")]
     guesses = [[table.named(name) for name in pair] for pair in names.PAIRS]
     if kind != "pair":
         chosen, guesses = chosen[:1], [[table.named(*names.TEXT)]]
@@ -63,5 +65,5 @@ def _text_columns(table: Table, kind: Kind, options: ReadOptions) -> list[int]:
         columns = [guessed if own is None else own for own, guessed in zip(chosen, guess, strict=True)]
         if None not in columns:
             return [column for column in columns if column is not None]
-    flags = "--text and --text-b" if kind == "pair" else "--text"
-    raise DataError(f"It is not clear which of {table.shown_all()} to read. Pass {flags}.")
+    second = (" and ", Option("text_b")) if kind == "pair" else ()
+    raise DataError(f"It is not clear which of {table.shown_all()} to read.", use("text"), *second, ".")

@@ -46,7 +46,18 @@ def test_groups_that_are_the_labels_are_refused():
 
 
 @pytest.mark.parametrize(
-    "form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y 09:30", "%d.%m.%Y", "%b %d, %Y", "%Y%m%d"]
+    "form",
+    [
+        "%Y-%m-%d",
+        "%d/%m/%Y",
+        "%m/%d/%Y 09:30",
+        "%d.%m.%Y",
+        "%b %d, %Y",
+        "%B %dth, %Y",
+        "%a %b %d 22:19:45 PDT %Y",
+        "%d. %m. %Y",
+        "%Y%m%d",
+    ],
 )
 def test_the_latest_rows_are_test_and_those_before_them_dev(form):
     splits = make_splits(corpus_with(day.strftime(form) for day in DAYS), 0, time_by="Key")
@@ -72,9 +83,15 @@ def test_a_given_test_set_is_kept_and_a_late_label_is_reported():
 
 
 def test_zones_and_clocks_count():
-    cells = ["2024-03-01T12:00:00+09:00", "1 Mar 2024 4:30 AM", "2024/03/01 05:00", "2024-03-01 06:00:00 UTC"]
+    cells = [
+        "2024-03-01T12:00:00+09:00",
+        "1 Mar 2024 4:30 AM",
+        "2024/03/01 05:00",
+        "2024-03-01 06:00:00 UTC",
+        "Fri Mar 01 2024 08:00:00 GMT+0100",
+    ]
     found = moments(cells)
-    assert [(found[cell] - found[cells[0]]) / 3600 for cell in cells] == [0, 1.5, 2, 3]
+    assert [(found[cell] - found[cells[0]]) / 3600 for cell in cells] == [0, 1.5, 2, 3, 4]
 
 
 @pytest.mark.parametrize(
@@ -84,6 +101,7 @@ def test_zones_and_clocks_count():
         (["24/01/13", "13/01/24"], "could be day first or year first"),
         (["13/01/2024", "01/13/2024"], "is not a date, or is written unlike the others"),
         (["2024-01-01", "soon"], "--time-by 'Key': 'soon' is not a date"),
+        (["March 3rd", "April 1st"], "is not a date"),
         (["2024-01-01"], "has 1 distinct time"),
         ([""], "The column is empty"),
     ],

@@ -28,6 +28,9 @@ def test_spellings_of_one_label_merge_with_a_warning(labelled):
         (["none", "NA", "EU"], {"none": 1, "NA": 1, "EU": 1}),
         (["1", "NA", "0", "nan"], {"1": 1, "0": 1}),
         (["['a']", "[]", '["b"]'], {"a": 1, "b": 1}),
+        (["[0, 1, 0]", "[1 0 0]", "[0. 1. 0.]", "[0 0 0]"], {"1": 2, "0": 1}),
+        (["array([0, 1])", "[ True False]", "[np.int64(0), np.int64(1)]"], {"1": 2, "0": 1}),
+        (["[3]", "[0]"], {"3": 1, "0": 1}),
         (["Arts, crafts", "Tools"], {"Arts, crafts": 1, "Tools": 1}),
         (["E-bike", "S-Class"], {"E-bike": 1, "S-Class": 1}),
     ],
@@ -49,6 +52,12 @@ def test_the_target_can_be_stated(labelled):
     assert labelled("1.1", "1.10", "n/a", target="class").label_counts() == {"1.1": 1, "1.10": 1, "n/a": 1}
 
 
+def test_minus_one_among_classes_is_doubted(labelled):
+    assert "-1" in labelled("0", "1", "-1.0").warnings[0]
+    assert labelled("1", "-1").warnings == labelled(*range(-2, 3)).warnings == ()
+    assert labelled("0", "1", "-1", target="class").warnings == ()
+
+
 def test_doubtful_targets_name_the_option(labelled):
     assert "--target class" in labelled("1.1", "1.2").warnings[0]
     assert "--target number" in labelled(*range(30)).warnings[0]
@@ -62,6 +71,8 @@ def test_doubtful_targets_name_the_option(labelled):
         (["a", "b", "a|b"], "several labels per row"),
         (["3", "7", "3,7"], "several labels per row"),
         (["['a', 'b']", "['a']"], "several labels per row"),
+        (["[1 1 0]", "[0 0 1]"], "several labels per row"),
+        (["[1 2 0]", "[2 0]"], "several labels per row"),
         (["0.5", "1.5", "about 2"], "'about 2' is not a number"),
         (["0.5", "1.5", "1e999"], "not a number"),
         (["1,250", "2,500"], "thousands or decimals"),

@@ -64,7 +64,7 @@ def test_a_huge_label_cell_is_read_in_linear_time(read, label):
 
 
 def test_importing_the_readers_loads_no_heavy_library():
-    heavy = "torch spacy streamlit datasets pandas numpy pyarrow openpyxl requests charset_normalizer"
+    heavy = "torch spacy streamlit datasets pandas numpy pyarrow python_calamine requests chardet yaml"
     script = f"import sys, core.data.load, core.data.checks; print(set({heavy!r}.split()) & set(sys.modules))"
     result = subprocess.run(
         [sys.executable, "-c", script], cwd=Path(__file__).parents[2], capture_output=True, text=True

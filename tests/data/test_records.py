@@ -7,6 +7,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
+from core.data.load import load_corpus
 from core.errors import DataError
 
 ROWS = [("Boils fast", "good"), ("Leaks a little", "bad"), ("Pours well", "good")]
@@ -20,6 +21,10 @@ def lines(records):
 def parquet(columns, metadata=None):
     pyarrow.parquet.write_table(pyarrow.table(columns, metadata=metadata), data := io.BytesIO())
     return data.getvalue()
+
+
+def stored_names(features):
+    return {"huggingface": json.dumps({"info": {"features": features}})}
 
 
 def studio_task(text, *choices):
@@ -54,8 +59,14 @@ SAME_CORPUS = {
     "prodigy": lines(
         {"text": t, "_input_hash": 7, "options": [], "accept": [y], "answer": "accept"} for t, y in ROWS
     ),
-    "with entities beside the class": lines(
-        r | {"entities": [{"start": 0, "end": 5, "type": "X"}]} for r in RECORDS
+    "spacy cats": lines({"text": t, "cats": {"good": y == "good", "bad": y == "bad"}} for t, y in ROWS),
+    "spacy tuples": json.dumps([[t, {"cats": {y: 1.0}}] for t, y in ROWS]),
+    "cats in a cell": "text\tcats\n" + "".join(f"{t}\t{ {'good': 0, 'bad': 0} | {y: 1} }\n" for t, y in ROWS),
+    "dummy columns": "text,mood_good,mood_bad\n"
+    + "".join(f"{t},{y == 'good'},{y == 'bad'}\n" for t, y in ROWS),
+    "parquet class names": parquet(
+        {"text": [t for t, _ in ROWS], "label": [1, 0, 1]},
+        stored_names({"label": {"names": ["bad", "good"]}}),
     ),
 }
 
@@ -111,11 +122,21 @@ def test_parquet_single_precision_scores_read_as_written(read):
 def test_parquet_integer_tags_take_their_stored_names(read):
     columns = {"tokens": [["Ada", "ran"]], "ner_tags": [[1, 0]]}
     features = {"tokens": {"feature": {}}, "ner_tags": {"feature": {"names": ["O", "B-PER"]}}}
-    assert read(parquet(columns, {"huggingface": json.dumps({"info": {"features": features}})})).train[
-        0
-    ].tags == ("B-PER", "O")
-    with pytest.raises(DataError, match="tags are numbers"):
-        read(parquet(columns))
+    assert read(parquet(columns, stored_names(features))).train[0].tags == ("B-PER", "O")
+
+
+def test_parquet_classes_name_a_test_file_too_and_minus_one_is_withheld(write):
+    names = stored_names({"label": {"names": ["bad", "good"]}})
+    train = write("a.parquet", parquet({"text": ["a b", "c d", "e f"], "label": [1, -1, 0]}, names))
+    corpus = load_corpus(train, test=write("b.csv", "text,label\ng h,1\n"))
+    assert [example.label for example in corpus.examples] == ["good", "bad", "good"]
+    assert corpus.warnings == ("a.parquet: Left out 1 row without a label (row 2).",)
+
+
+def test_entities_beside_the_class_are_mentioned(read):
+    corpus = read(lines(r | {"entities": [{"start": 0, "end": 5, "type": "X"}]} for r in RECORDS))
+    assert corpus.label_counts() == {"good": 2, "bad": 1}
+    assert "--task tagging" in corpus.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -123,7 +144,8 @@ def test_parquet_integer_tags_take_their_stored_names(read):
     [
         (lines(RECORDS) + '{"text": "cut off', "Line 4.*not valid JSON"),
         (lines([*RECORDS, "loose"]), "Line 4.*not an object"),
-        (json.dumps({"train": RECORDS, "test": RECORDS}), "several lists"),
+        (json.dumps({"may": RECORDS, "june": RECORDS}), "several lists"),
+        (json.dumps({"data": [{"paragraphs": [{"context": "a b", "qas": []}]}]}), "questions"),
         (lines([{"text": "a", "label": ["x", "y"]}]), "several labels per row"),
         ("[]", "empty"),
         ("{}", "empty"),

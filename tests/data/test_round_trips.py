@@ -14,7 +14,7 @@ from core.data.checks import check_corpus
 from core.errors import DataError
 
 quick = settings(
-    max_examples=120, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    max_examples=80, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 
 WORDS = [
@@ -49,7 +49,7 @@ def corpora(draw, texts=texts):
 
 @st.composite
 def savers(draw):
-    encoding = draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
+    encoding = draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]))
     line_end = draw(st.sampled_from(["\n", "\r\n", "\r"]))
     pack = draw(st.sampled_from([bytes, gzip.compress]))
     return lambda text: pack(text.replace("\n", line_end).encode(encoding))

@@ -1,9 +1,9 @@
 """Delimited text, lines and workbooks: dialects, headers and the choice of columns."""
 
+import csv
 import gzip
 import io
 
-import openpyxl
 import pytest
 
 from core.errors import DataError
@@ -41,6 +41,10 @@ SAME_CORPUS = {
     "long separator": body("{text} ||| {label}"),
     "at sign": body("{text}@{label}"),
     "fasttext": body("__label__{label} {text}"),
+    "fasttext with a comma": body("__label__{label} , {text}"),
+    "fasttext from doccano": body("__label__{label} {text} __comment__seen twice"),
+    "label column named after a class": "comment,bad\n" + body("{text},{label}"),
+    "the same, with an id": "id,mail,good\n" + body("{n},{text},{label}"),
     "fasttext, label last": body("{text} __label__{label}"),
     "markdown": "| text | label |\n|---|:--:|\n" + body("| {text} | {label} |"),
     "whole rows in quotes": '"text,label"\n' + body('"{text},{label}"'),
@@ -73,10 +77,26 @@ def test_a_guessed_foreign_encoding_is_shown(read):
     assert "--encoding" in corpus.warnings[0]
 
 
-def test_mixed_encodings_keep_both_halves(read):
-    corpus = read("text,label\nnaïve café,a\n".encode() + "déjà,b\n".encode("cp1252"))
-    assert pairs(corpus) == [("naïve café", "a"), ("déjà", "b")]
-    assert "mixes encodings" in corpus.warnings[0]
+def test_central_european_letters(read):
+    rows = [
+        ("Az előző főző sokkal erősebb és gyűrődésmentes volt", "jó"),
+        ("Tűrhető, de zörög belül", "rossz"),
+    ]
+    corpus = read(("text;label\n" + "".join(f"{text};{label}\n" for text, label in rows)).encode("cp1250"))
+    assert pairs(corpus) == rows
+    assert "Az előző" in corpus.warnings[0]
+
+
+def test_mixed_encodings_are_shown_and_can_be_found(read):
+    content = "text,label\nnaïve café,a\n".encode() + "déjà,b\n".encode("cp1252")
+    assert "naÃ¯ve" in read(content).warnings[0]
+    with pytest.raises(DataError, match="Line 3 is not text in utf-8"):
+        read(content, encoding="utf-8")
+
+
+@pytest.mark.parametrize("text", ["red \x1b[31m and \x1b$B", "a +AGE- b ~{<:Ky~}", "bell\x07\x08\x01 é"])
+def test_escapes_in_plain_text_are_no_encoding(read, text):
+    assert pairs(read(f"text,label\n{text},a\nfine,b\n"))[0] == (text, "a")
 
 
 def test_unicode_line_separators_stay_inside_their_row(read):
@@ -111,6 +131,19 @@ def test_one_stray_quote_in_a_quoted_file_spoils_nothing(read):
         ("Dull", "bad"),
     ]
     assert "line 3" in corpus.warnings[0]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_valid_csv_is_never_repaired(read, order):
+    texts = [
+        "Bought on May 3, 2020\nBroke on June 1, 2020\nSent back, 2021",
+        "Hi, all\nOn May 4, 2020\nit came, late",
+    ]
+    rows = [*ROWS, *((text, "bad") for text in texts * 2), ('"Fine", he said, bad\nreally, good', "good")]
+    for kept in (rows, rows[:-1]):
+        csv.writer(sink := io.StringIO()).writerows(row[::order] for row in [("text", "label"), *kept])
+        corpus = read(sink.getvalue())
+        assert (pairs(corpus), corpus.warnings) == (kept, ())
 
 
 def test_backslash_escapes(read):
@@ -190,6 +223,44 @@ def test_pairs_are_known_by_their_names(read, names):
     assert (corpus.kind, corpus.train[0].texts) == ("pair", (ROWS[0][0], "It is number 1 here"))
 
 
+@pytest.mark.parametrize("header", ["question,answer,label\n", "qtext,atext,y\n", "asked,said,fits\n", ""])
+def test_a_first_text_that_repeats_is_kept(read, header):
+    rows = [(f"Where is shelf {n // 10}?", f"It is past door {n}", str(n % 2)) for n in range(30)]
+    corpus = read(header + "".join(",".join(row) + "\n" for row in rows))
+    assert [(*example.texts, example.label) for example in corpus.train] == rows
+
+
+def test_a_long_label_is_no_second_text(read):
+    labels = ["The parcel came late or not at all.", "The price was not as shown on the page."]
+    corpus = read("".join(f"{n}\tComplaint number {n} came in\t{labels[n % 2]}\n" for n in range(20)))
+    assert (corpus.kind, set(corpus.label_counts())) == ("sentence", set(labels))
+
+
+def test_text_without_spaces_is_found_by_content(read):
+    rows = [f"Shop number {n},这个水壶烧水很快而且几乎没有声音{n},{n % 2}\n" for n in range(8)]
+    assert read("商店,评价,类别\n" + "".join(rows)).train[0].text.startswith("这个")
+
+
+@pytest.mark.parametrize("rival", ["sentiment", "human_verdict", "second_opinion"])
+def test_a_second_plausible_label_is_mentioned(read, rival):
+    content = f"text,label,{rival}\n" + body("{text},{label},{label}")
+    assert read(content).warnings == (
+        f"Took 'label' as the label, not '{rival}'. Pass --label to change it.",
+    )
+    assert read(content, label="label").warnings == ()
+
+
+def test_the_same_label_in_words_is_no_rival(read):
+    rows = "".join(f"{text},{int(label == 'good')},{label}\n" for text, label in ROWS)
+    assert read(f"text,label,label_text\n{rows}").warnings == ()
+
+
+def test_a_coarse_label_comes_before_its_fine_ones(read):
+    corpus = read("".join(f"It is remark {n}\t{'ab'[n % 2]}\t{'wxyz'[n % 4]}\n" for n in range(12)))
+    assert corpus.label_counts() == {"a": 6, "b": 6}
+    assert "not column 3" in corpus.warnings[0]
+
+
 def test_an_unused_text_column_is_reported(read):
     content = "title,text,label\n" + body("About item number {n},{text},{label}")
     assert "--text-b" in read(content).warnings[0]
@@ -222,32 +293,6 @@ def test_word_labels_before_the_text(read):
     assert pairs(read(body("{label} {text}"), format="label-text")) == ROWS
 
 
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    book.save(data := io.BytesIO())
-    return data.getvalue()
-
-
-def test_a_workbook_is_read_from_its_data_sheet(read):
-    rows = [
-        ["Kettles"],
-        [],
-        [None, "Review", "Kept"],
-        [None, "Boils fast", 1.0],
-        [None, 404, 0],
-        [None, "Unsure"],
-    ]
-    corpus = read(workbook(Notes=[["Read me first"]], Data=rows), "book.xlsx")
-    assert pairs(corpus) == [("Boils fast", "1"), ("404", "0")]
-    assert "'Notes'" in corpus.warnings[0]
-    assert corpus.warnings[1] == "Left out 1 row without a label (row 6)."
-
-
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -256,7 +301,8 @@ def test_a_workbook_is_read_from_its_data_sheet(read):
         ("text,label\n", "empty"),
         (body("{text}"), "No label column"),
         (gzip.compress(b"text,label\n" * 99)[:-9], "damaged gzip"),
-        (b"PK\x03\x04broken", "xlsx"),
+        (b"PK\x03\x04broken", "damaged zip"),
+        (b"<?xml version='1.0'?>\n<a>1,2</a>", "XML"),
         (b"PAR1broken", "Parquet"),
         (b"\xd0\xcf\x11\xe0\xa1", "Excel"),
         (bytes(range(256)) * 4, "not text"),

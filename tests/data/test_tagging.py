@@ -44,6 +44,12 @@ SAME_CORPUS = {
     "unnamed ids": columns("{s}\t{word}\t{tag}", ""),
     "positions restart": columns("{n}\t{word}\t{tag}", ""),
     "empty rows": "word;label\n" + columns("{word};{tag}", ";\n"),
+    "ids restart in each document": "doc_id;sentence_id;word;tag\n" + columns("{s};1;{word};{tag}", ""),
+    "sorted by position": "word_id;sentence_id;word;tag\n"
+    + "".join(sorted(columns("{n};{s};{word};{tag}", "").splitlines(True))),
+    "nested entities last": columns("{n}\t{word}\t{tag}\tO").replace("I-PER\tO", "I-PER\tB-LOC"),
+    "blank tokens": columns("{word} -X- _ {tag}").replace("left", "  -X- _ O\n\xa0 -X- _ O\nleft"),
+    "unknown tag": columns("{word} {tag}").replace("left O", "left -"),
     "json lists": lines(*({"tokens": tokens, "ner_tags": tags} for tokens, tags in SENTENCES)),
     "python lists": "tokens\ttags\n" + "".join(f"{list(a)}\t{list(b)}\n" for a, b in SENTENCES),
     "numpy lists": "tokens\ttags\n"
@@ -76,6 +82,27 @@ def test_schemes_become_iob2(tags):
 def test_tags_without_prefixes(read):
     assert tagged(read("Ines PER\nRoa PER\nran O\n", task="tagging"))[0][1] == ("B-PER", "I-PER", "O")
     assert tagged(read("big ADJ\nred ADJ\n", "pos.conll"))[0][1] == ("B-ADJ", "B-ADJ")
+
+
+@pytest.mark.parametrize("pattern", ["{} -X- _ {}", "{} {}", "{}\t{}", "{},{}"])
+def test_a_type_may_hold_spaces(read, pattern):
+    rows = [("Buy", "O"), ("red", "B-Shop item"), ("tea", "I-Shop item"), ("pots", "I-Shop item")]
+    corpus = read("word,tag\n" * ("," in pattern) + "".join(pattern.format(*row) + "\n" for row in rows))
+    assert tagged(corpus) == [tuple(zip(*rows, strict=True))]
+
+
+def test_sentence_ids_that_start_again_are_not_joined(read):
+    corpus = read("sentence_id;word;tag\n" + columns("{s};{word};{tag}", "") * 2)
+    assert tagged(corpus) == SENTENCES * 2
+    assert "start again" in corpus.warnings[0]
+
+
+def test_numbered_tags_are_read_with_a_warning(read):
+    corpus = read(
+        "tokens,ner_tags\n\"['Ines' 'Roa' 'ran'\n 'far' 'off']\",[1 1 0 0 0]\n['to' 'Lima'],[0 5]\n"
+    )
+    assert [tags for _, tags in tagged(corpus)] == [("B-1", "I-1", "O", "O", "O"), ("O", "B-5")]
+    assert "numbers with no names" in corpus.warnings[0]
 
 
 def test_entity_types_merge_across_case(read):
@@ -135,8 +162,49 @@ def test_offsets_counted_by_a_browser(read):
 
 
 @pytest.mark.parametrize(
+    "count",
+    [
+        len,
+        lambda text: len(text.encode("utf-16-le")) // 2,
+        lambda text: len(text.replace("\r\n", "\n")),
+        lambda text: len(text.replace("\r\n", "\n").encode("utf-16-le")) // 2,
+        lambda text: len(text.encode()),
+    ],
+    ids=["characters", "utf-16", "crlf as one", "both", "bytes"],
+)
+@pytest.mark.parametrize("with_text", [False, True])
+def test_offsets_in_any_unit_find_their_words(read, count, with_text):
+    records = []
+    for before in ("🙂🙂 off to ", "Hi,\r\n\r\nsee ", "Olé, ", "At ", "🙂\r\nx y z "):
+        span = {"start": count(before), "end": count(before) + 4, "label": "LOC"}
+        records.append(
+            {"text": f"{before}Lima now", "spans": [span | ({"text": "Lima"} if with_text else {})]}
+        )
+    assert [(tokens[-2:], tags[-2:]) for tokens, tags in tagged(read(lines(*records)))] == [
+        (("Lima", "now"), ("B-LOC", "O"))
+    ] * 5
+
+
+def test_a_few_bad_spans_do_not_refuse_the_file(read):
+    good = [{"text": "in Lima", "label": [[3, 7, "LOC"]]}] * 20
+    corpus = read(
+        lines({"text": "a b", "label": [[1, 2, "LOC"]]}, {"text": "c", "label": [[4, 9, "LOC"]]}, *good)
+    )
+    assert (len(corpus.train), corpus.label_counts()) == (21, {"LOC": 20})
+    assert corpus.warnings == (
+        "Left out 1 row with an entity that is not at its offsets (line 2).",
+        "Left out entities of nothing but white space in 1 row (line 1).",
+    )
+
+
+@pytest.mark.parametrize(
     ("content", "cause"),
     [
+        (lines({"tokens": ["a", "b", "c"], "tags": [4, 7, 2]}) * 2, "tags are numbers"),
+        (
+            "# text = Go on\n1\tGo\tgo\tVERB\t_\t_\t0\troot\t_\t_\n2\ton\ton\tADP\t_\t_\t1\tprt\t_\t_\n",
+            "CoNLL-U",
+        ),
         (SAME_CORPUS["spaces"] + "lonely\n", "Line 11 .* 1 column"),
         (SAME_CORPUS["spaces"] * 2 + "Graz LOC\n", "'LOC'.*prefix"),
         ("just O\nwords O\n", "only one label"),

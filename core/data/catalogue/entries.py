@@ -155,13 +155,13 @@ CATALOGUE: Mapping[str, Entry] = {
     "mr": sources.SENTENCES.entry(
         About("MR", "Pang and Lee (2005)", _NO_LICENCE, _NO_SPLITS, _POLARITY),
         "sentence",
-        _LINES,
+        replace(_LINES, encoding="cp1252"),
         train="rt-polarity.all",
     ),
     "subj": sources.SENTENCES.entry(
         About("SUBJ", "Pang and Lee (2004)", _NO_LICENCE, _NO_SPLITS, {"0": "subjective", "1": "objective"}),
         "sentence",
-        _LINES,
+        replace(_LINES, encoding="cp1252"),
         train="subj.all",
     ),
     "sst": sources.SENTENCES.entry(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 from ...corpus import About, Corpus, Kind
-from ...errors import DataError
+from ...errors import DataError, Option
 from ...paths import BUNDLED
 from ..assemble import read_corpus
 from ..options import ReadOptions
@@ -57,13 +57,15 @@ class Entry:
             value = getattr(options, option.name)
             if value is not None and value != harmless.get(option.name):
                 raise DataError(
-                    f"--{option.name.replace('_', '-')} does not apply to the catalogue entry {name}, "
-                    "which is always read one way. Drop it, or pass the path of the files."
+                    f"does not apply to the catalogue entry {name}, which is always read one way.",
+                    "Drop it, or give the path of the files.",
+                    what=Option(option.name),
                 )
 
     def _locate(self, name: str) -> tuple[Edition, dict[str, Path]]:
         if self.bundled:
-            return Edition({}), {"train": BUNDLED / "data" / self.bundled}
+            options = ReadOptions(label=None if self.kind == "tagging" else "label")
+            return Edition({}, options), {"train": BUNDLED / "data" / self.bundled}
         for edition in self.editions:
             if found := find_local(edition.paths):
                 break

@@ -19,7 +19,7 @@ from ...paths import cache_dir
 from .. import limits
 from ..assemble import read_corpus
 from ..files.content import clean_stem
-from ..files.folders import split_named
+from ..names import split_named
 from ..options import ReadOptions
 from ..wording import listed, quoted
 from . import fetch
@@ -46,10 +46,14 @@ class HubOptions:
     def __post_init__(self) -> None:
         splits = self.splits or {}
         if unknown := sorted(splits.keys() - {*SPLITS}):
-            raise DataError(f"--splits sets {quoted(unknown[0])}, but only train, dev and test can be set.")
+            raise DataError(
+                f"sets {quoted(unknown[0])}, but only train, dev and test can be set.", what=Option("splits")
+            )
         used = [name for name in splits.values() if name]
         if len(set(used)) < len(used):
-            raise DataError("--splits names one split twice. Give train, dev and test each its own.")
+            raise DataError(
+                "names one split twice.", "Give train, dev and test each its own.", what=Option("splits")
+            )
 
 
 class ConfigError(DataError):
@@ -84,7 +88,9 @@ class HubCopy:
         for split, name in chosen.items():
             if name and name not in self.splits:
                 raise DataError(
-                    f"--splits {split}={name}: {self.name} has no such split. It has {listed(self.splits, 12)}."
+                    f"is wrong: {self.name} has no such split.",
+                    f"It has {listed(self.splits, 12)}.",
+                    what=Option("splits", f"{split}={name}"),
                 )
         for split in SPLITS:
             free = [name for name in self.splits if name not in chosen.values()]
@@ -97,7 +103,9 @@ class HubCopy:
         chosen = self._guess_splits(wanted or {})
         if not chosen["train"]:
             raise DataError(
-                f"{self.name} has no train split, only {listed(self.splits, 12)}. Pass --splits train=NAME."
+                f"{self.name} has no train split, only {listed(self.splits, 12)}.",
+                use("splits", "train=NAME"),
+                ".",
             )
         return {split: self.folder / f"{name}.parquet" for split, name in chosen.items() if name}
 
@@ -121,7 +129,8 @@ def load_hub(name: str, given: Mapping[str, Path], options: ReadOptions, hub: Hu
     try:
         corpus = read_corpus(short, {**paths, **given}, options, found=guessed)
     except DataError as error:
-        raise type(error)(str(error).replace(f"{copy.folder}{os.sep}", f"{name}, ")) from error
+        where = error.finding.where.replace(f"{copy.folder}{os.sep}", f"{name}, ")
+        raise type(error)(replace(error.finding, where=where)) from error
     credit = f"Hugging Face dataset {name}, config {copy.config}, revision {copy.revision[:7]}"
     return replace(corpus, about=About(credit=credit, licence=copy.licence))
 

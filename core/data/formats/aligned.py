@@ -1,48 +1,85 @@
-"""A folder of line-aligned files, as SNIPS and ATIS come: seq.in, seq.out and label."""
+"""Texts in one file and their labels in another, line by line: seq.in with label, or x_train with y_train."""
 
+from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
-from ...errors import DataError
-from ..files.content import plain_or_packed, read_bytes
+from ...errors import DataError, Finding, use
+from ..files.content import extension, folder_contents, read_bytes
 from ..files.decoding import decode
+from ..names import name_words
 from ..options import ReadOptions
 from ..tables.table import Table
 from .records import cell_text
 
+_ROLES = {
+    **dict.fromkeys(("text", "texts", "sentence", "sentences", "sents", "words", "tokens"), "texts"),
+    **dict.fromkeys(("in", "input", "inputs", "x", "src", "source", "data", "reviews", "tweets"), "texts"),
+    **dict.fromkeys(("label", "labels", "y", "target", "targets", "tgt", "classes", "intents"), "labels"),
+    **dict.fromkeys(("out", "tags", "slots"), "tags"),
+}
+_TABLES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx", ".xls", ".ods", ".zip", ".conll", ".npy")
 
-def is_aligned_folder(path: Path) -> bool:
-    return plain_or_packed(path / "seq.in") is not None
+
+class Aligned(NamedTuple):
+    texts: Path
+    labels: Path | None = None
+    tags: Path | None = None
+
+    @property
+    def is_seq_in(self) -> bool:
+        """As SNIPS and ATIS come, tokenised and with stray spaces."""
+        return self.texts.name.startswith("seq.in")
 
 
-def is_aligned_file(path: Path) -> bool:
-    return path.name.removesuffix(".gz") in ("seq.in", "seq.out", "label") and is_aligned_folder(path.parent)
+def aligned_files(folder: Path) -> list[Aligned]:
+    """The files whose names differ only in a word such as text or labels."""
+    groups: dict[tuple[str, ...], dict[str, Path]] = defaultdict(dict)
+    for path in folder_contents(folder):
+        if (named := _role(path)) and path.is_file():
+            groups[named[1]][named[0]] = path
+    return [Aligned(**group) for group in groups.values() if "texts" in group and len(group) > 1]
 
 
-def read_aligned(folder: Path, options: ReadOptions) -> Table:
-    """Intents by default; slots with --task tagging, or where there are no intents."""
-    wants_slots = options.task == "tagging" or not plain_or_packed(folder / "label")
-    target = "seq.out" if wants_slots else "label"
-    texts, answers = (_lines(folder, name, options) for name in ("seq.in", target))
+def _role(path: Path) -> tuple[str, tuple[str, ...]] | None:
+    words = [word for word in name_words(path.name) if word not in ("seq", "txt", "gz")]
+    places = [at for at, word in enumerate(words) if word in _ROLES]
+    if not places or extension(path) in _TABLES:
+        return None
+    return _ROLES[words.pop(places[-1])], tuple(words)
+
+
+def read_aligned(path: Path, options: ReadOptions) -> Table | None:
+    """`path` is one of the files, or their folder. None where it belongs to no such files."""
+    if path.is_dir():
+        files = next(iter(aligned_files(path)), None)
+    else:
+        beside = aligned_files(path.parent) if _role(path) else []
+        files = next((group for group in beside if path in group), None)
+    if files is None:
+        return None
+    wants_tags = options.task == "tagging" or (path == files.tags and options.task is None)
+    target = (files.tags or files.labels) if wants_tags else (files.labels or files.tags)
+    assert target is not None
+    decoded = [decode(read_bytes(file), options.encoding) for file in (files.texts, target)]
+    texts, answers = (each.text.rstrip("\n").split("\n") for each in decoded)
     if len(texts) != len(answers):
+        if path == files.texts and len(set(answers)) == len(answers) and not files.is_seq_in:
+            return None  # a list of the classes' names, beside a file that has its own labels
         raise DataError(
-            f"seq.in has {len(texts):,} lines and {target} has {len(answers):,}. "
-            "Give each one line per example."
+            f"{files.texts.name} has {len(texts):,} lines and {target.name} has {len(answers):,}.",
+            "Give each one line per example.",
         )
-    table = Table([], list(range(1, len(texts) + 1)), 2, format="aligned", notes=[f"seq.in with {target}"])
+    table = Table([], list(range(1, len(texts) + 1)), 2, ["text", "label"], "aligned")
+    table.notes.append(" with ".join(file.name.removesuffix(".gz") for file in (files.texts, target)))
+    table.warnings += [warning for each in decoded for warning in each.warnings]
     pairs = zip(texts, answers, strict=True)
-    if wants_slots:
+    if target == files.tags:
         table.names = ["tokens", "tags"]
         table.rows = [[cell_text(text.split()), cell_text(tags.split())] for text, tags in pairs]
     else:
-        table.names = ["text", "label"]
-        table.rows = [[" ".join(text.split()), label] for text, label in pairs]
-        if plain_or_packed(folder / "seq.out"):
-            table.notes.append("--task tagging reads the slots instead")
+        table.rows = [[" ".join(text.split()) if files.is_seq_in else text, label] for text, label in pairs]
+        if files.tags and options.task is None:
+            cause = f"The tags in {files.tags.name} are not used."
+            table.warnings.append(Finding.of(cause, "To read them instead, ", use("task", "tagging"), "."))
     return table
-
-
-def _lines(folder: Path, name: str, options: ReadOptions) -> list[str]:
-    path = plain_or_packed(folder / name)
-    if path is None:
-        raise DataError(f"It has no file {name}. Put one beside seq.in, with a line per example.")
-    return decode(read_bytes(path), options.encoding).text.rstrip("\n").split("\n")

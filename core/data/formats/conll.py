@@ -12,15 +12,37 @@ from ..tagging.tags import is_tag, looks_like_tags
 from ..wording import counted, quoted
 
 _SPACES = re.compile(r"[ \t]+")  # not str.split(): a no-break space can be a token
+_CONLLU_WORD = re.compile(r"[\d.-]+(\t[^\t]+){2}\t[A-Z_]+(\t[^\t]+){2}\t[\d_]+(\t[^\t]+){3}")
+_OUTSIDE_SHARE = 0.2
 
 
 def looks_like_conll(sample: list[str]) -> bool:
     lines = [line for line in sample if not line.startswith(("# ", "-DOCSTART-"))] or sample
     rows = [_SPACES.split(line.strip(" \t")) for line in lines]
-    width, count = Counter(map(len, rows)).most_common(1)[0]
-    if not 2 <= width <= limits.MAX_COLUMNS or count < 0.8 * len(rows):
+    width = _usual_width(rows)
+    rows = [row for row in (_with_spaced_type(row, width) for row in rows) if len(row) == width]
+    if not 2 <= width <= limits.MAX_COLUMNS or len(rows) < 0.8 * sum(line[0] not in " \t" for line in lines):
         return False
-    return any(looks_like_tags([row[at] for row in rows if len(row) == width]) for at in range(width))
+    return any(looks_like_tags([row[at] for row in rows]) for at in range(width))
+
+
+def looks_like_conllu(sample: list[str]) -> bool:
+    lines = [line for line in sample if not line.startswith("#")]
+    return bool(lines) and all(map(_CONLLU_WORD.fullmatch, lines))
+
+
+def _usual_width(rows: list[list[str]]) -> int:
+    """By the tokens outside entities, because a type may hold spaces."""
+    widths = Counter(len(row) for row in rows if row[1:] and row[-1] == "O")
+    if _OUTSIDE_SHARE * len(rows) > widths.total():
+        widths = Counter(map(len, rows))
+    return max(widths, key=lambda width: (widths[width], width), default=2)
+
+
+def _with_spaced_type(row: list[str], width: int) -> list[str]:
+    """`kettle B-Product name`, as Label Studio writes it."""
+    is_spaced = len(row) > width > 1 and row[width - 1][1:2] == "-" and is_tag(row[width - 1])
+    return [*row[: width - 1], " ".join(row[width - 1 :])] if is_spaced and not is_tag(row[-1]) else row
 
 
 def read_conll(lines: list[str], options: ReadOptions) -> Table:
@@ -32,8 +54,7 @@ def read_conll(lines: list[str], options: ReadOptions) -> Table:
     def split(line: str) -> list[str]:
         return _SPACES.split(line.strip(" \t")) if separator == " " else line.rstrip(" \t").split(separator)
 
-    widths = Counter(len(split(line)) for line in sample if not line.startswith("# "))
-    width = widths.most_common(1)[0][0] if widths else 2
+    width = _usual_width([split(line) for line in sample if not line.startswith(("# ", "-DOCSTART-"))])
     limits.refuse_large_table(len(lines), width)
     table = Table([], [], width, format="conll", notes=["CoNLL columns"])
     comments, titles = 0, []
@@ -72,12 +93,14 @@ def _is_header(row: list[str], width: int, header: bool | None) -> bool:
 
 
 def _mend(line: str, row: list[str], width: int, number: int) -> list[str]:
-    spaced = _SPACES.split(line.strip(" \t"))  # one line typed with spaces among tabs
+    spaced = _with_spaced_type(_SPACES.split(line.strip(" \t")), width)  # or typed with spaces among tabs
     if len(spaced) == width:
         return spaced
+    if len(spaced) == width - 1 and is_tag(spaced[-1]) and (line[0] == " " or width == 2):
+        return ["", *spaced]  # a token that is white space
     if len(row) < width and any(map(is_tag, row[1:])) and "\t" in line:
         return row + [""] * (width - len(row))
     raise DataError(
-        f"Line {number} ({quoted(line)}) has {counted(len(row), 'column')} where the others have {width}. "
-        "Give each token one line with all its columns; use tabs between columns if tokens hold spaces."
+        f"Line {number} ({quoted(line)}) has {counted(len(row), 'column')} where the others have {width}.",
+        "Give each token one line with all its columns; use tabs between columns if tokens hold spaces.",
     )

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from itertools import takewhile
+from itertools import repeat, takewhile
 
 from .. import limits
 from ..options import SEPARATOR_NAMES, ReadOptions
 from ..tables.header import names_both_sides, table_from_grid
 from ..tables.table import Table, opening_lines
 from ..tagging.tags import looks_like_tags
+from . import label_studio
 from .quoting import parse_lines
 
 _USUAL_SEPARATORS = ("\t", ",", ";", "|")
@@ -23,7 +24,7 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 def read_delimited(lines: list[str], separator: str, options: ReadOptions) -> Table:
     lines, skipped = _without_decoration(lines, separator, options.header)
-    limits.refuse_many_cells(sum(line.count(separator) for line in lines))
+    limits.refuse_many_cells(sum(map(str.count, lines, repeat(separator))))
     if len(lines) > limits.MAX_ROWS and _has_an_example_a_line(lines, separator, options):
         limits.refuse_past(sum(map(bool, lines)) - 1, limits.MAX_ROWS, "rows")
     parse, is_quoted = parse_lines(lines, separator, options.quoting)
@@ -33,6 +34,9 @@ def read_delimited(lines: list[str], separator: str, options: ReadOptions) -> Ta
     table.notes[:0] = [f"{name}-separated", *([] if is_quoted else ["quotes are ordinary characters"])]
     table.warn(parse.broken, "Kept the quotes as characters in {} where they do not pair up")
     table.warn(skipped, "Skipped {} starting with #", noun="comment line")
+    if label_studio.is_flat_export(table):
+        label_studio.reduce_flat_export(table)
+        table.notes[0] += " from Label Studio"
     return table
 
 

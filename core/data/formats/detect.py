@@ -1,59 +1,95 @@
 """Which format a file is in. Content decides, because extensions lie: a .csv may hold tabs."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path, PurePath
 
-from ...errors import DataError
-from ..files.content import extension, read_bytes
+from ...errors import DataError, Finding, Option, use
+from ..files.content import ZIP_MAGIC, extension, read_bytes, zip_members
 from ..files.decoding import decode
 from ..options import ReadOptions
 from ..tables.header import names_both_sides
-from ..tables.table import Table, UnlabelledError, opening_lines
-from ..wording import quoted
+from ..tables.table import EMPTY, ListNames, Table, UnlabelledError, opening_lines
+from ..wording import listed, quoted
 from . import labelled_lines
-from .aligned import is_aligned_file, is_aligned_folder, read_aligned
-from .conll import looks_like_conll, read_conll
+from .aligned import read_aligned
+from .brat import read_brat
+from .conll import looks_like_conll, looks_like_conllu, read_conll
 from .delimited import read_delimited, sniff_separator, unwrapped_rows
 from .json_file import looks_like_json, read_json
 from .parquet import PARQUET_MAGIC, read_parquet
-from .workbook import ZIP_MAGIC, read_workbook
+from .parts import read_split_parts
+from .rasa import looks_like_rasa, read_rasa
+from .workbook import XLS_MAGIC, read_workbook
 
+_UNPACK = "Unpack it, or pack it with gzip or zip."
 _UNREADABLE = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as plain xlsx or CSV",
-    b"%PDF-": "a PDF. Export the table as CSV or xlsx",
-    b"BZh91AY": "packed with bzip2. Unpack it, or pack it with gzip",
-    b"\xfd7zXZ": "packed with xz. Unpack it, or pack it with gzip",
-    b"\x28\xb5\x2f\xfd": "packed with zstd. Unpack it, or pack it with gzip",
-    b"version https://git-lfs": "a Git LFS pointer, not the data. Run `git lfs pull`",
-    b"<!DOCTYPE html": "a web page, not the data. Download the raw file",
+    b"%PDF-": ("a PDF", "Export the table as CSV or xlsx."),
+    b"\x28\xb5\x2f\xfd": ("packed with zstd", _UNPACK),
+    b"7z\xbc\xaf": ("packed with 7-Zip", _UNPACK),
+    b"Rar!\x1a": ("packed with RAR", _UNPACK),
+    b"version https://git-lfs": ("a Git LFS pointer, not the data", "Run `git lfs pull`."),
+    b"<!DOCTYPE html": ("a web page, not the data", "Download the raw file."),
+    b"<?xml": ("XML, which is not read", "Export the table as CSV, JSON or xlsx."),
 }
+_TAR_MAGIC = slice(257, 263), (b"ustar\x00", b"ustar ")
+_WORKBOOK_MEMBERS = {"[Content_Types].xml", "content.xml"}
 _CONLL_EXTENSIONS = (".conll", ".bio", ".iob", ".iob2")
 
 
-def read_table(path: Path, options: ReadOptions, list_names: Mapping[str, Sequence[str]]) -> Table:
+def read_table(path: Path, options: ReadOptions, list_names: ListNames) -> Table:
+    is_one_file = path.is_file() and (options.format or options.separator) and "seq." not in path.name
+    if not is_one_file and (table := read_brat(path, options) or read_aligned(path, options)):
+        return table
     if path.is_dir():
-        if not is_aligned_folder(path):
-            raise DataError("It is a folder without seq.in. Give a file.")
-        return read_aligned(path, options)
-    if is_aligned_file(path):  # it means nothing without its neighbours
-        wants_slots = path.name.startswith("seq.out") and options.task is None
-        return read_aligned(path.parent, replace(options, task="tagging") if wants_slots else options)
-    data = read_bytes(path)
-    for magic, what in _UNREADABLE.items():
+        raise DataError("It is a folder with neither line-aligned files nor brat's.", "Give a file.")
+    return _read_content(partial(read_bytes, path), path, list_names, options)
+
+
+def _read_content(
+    read: Callable[[], bytes],
+    name: PurePath,
+    list_names: ListNames,
+    options: ReadOptions,
+    in_zip: bool = False,
+) -> Table:
+    data = read()
+    for magic, (what, fix) in _UNREADABLE.items():
         if data.startswith(magic):
-            raise DataError(f"It is {what}.")
-    if options.format == "xlsx" or (not options.format and data.startswith(ZIP_MAGIC)):
+            raise DataError(f"It is {what}.", fix)
+    if data[_TAR_MAGIC[0]] in _TAR_MAGIC[1]:
+        raise DataError("It is a tar archive.", "Unpack it, and give the file or the folder.")
+    is_zip = data.startswith(ZIP_MAGIC)
+    if is_zip and not (members := zip_members(data)).keys() & _WORKBOOK_MEMBERS:
+        if in_zip:
+            raise DataError("It is a zip archive inside another.", "Unpack the outer one.")
+        return _read_archive(members, list_names, options)
+    if options.format == "xlsx" or is_zip or data.startswith(XLS_MAGIC):
         return read_workbook(data, options)
     if options.format == "parquet" or (not options.format and data.startswith(PARQUET_MAGIC)):
         return read_parquet(data, list_names)
     text, encoding, warnings = decode(data, options.encoding)
     del data
     if not text or text.isspace():
-        raise DataError("It is empty. Give a file with a text and a label on each row.")
-    table = _read_text(text, extension(path), options)
+        raise DataError(EMPTY)
+    table = _read_text(text, extension(name), options)
     table.notes.insert(1, encoding)
     table.warnings[:0] = warnings
+    return table
+
+
+def _read_archive(
+    members: dict[str, Callable[[], bytes]], list_names: ListNames, options: ReadOptions
+) -> Table:
+    parts = {
+        name: partial(_read_content, read, PurePath(name), list_names, in_zip=True)
+        for name, read in members.items()
+    }
+    table = next(iter(parts.values()))(options) if len(parts) == 1 else read_split_parts(parts, options)
+    if table is None:
+        holds = f"several files: {listed(map(quoted, parts))}" if parts else "no table"
+        raise DataError(f"It is a zip archive with {holds}.", "Unpack it, and give the file or the folder.")
+    table.notes.append("from a zip archive")
     return table
 
 
@@ -64,6 +100,8 @@ def _read_text(text: str, suffix: str, options: ReadOptions) -> Table:
         return read_json(text, options)
     lines = text.split("\n")
     sample = opening_lines(lines)
+    if stated == "rasa" or (not stated and (suffix in (".yml", ".yaml") or looks_like_rasa(sample))):
+        return read_rasa(text)
     if stated == "fasttext" or (not stated and labelled_lines.looks_like_fasttext(sample)):
         return labelled_lines.read_fasttext(lines)
     if stated == "label-text":
@@ -71,6 +109,8 @@ def _read_text(text: str, suffix: str, options: ReadOptions) -> Table:
     may_be_conll = not stated and options.task in (None, "tagging") and not _is_token_table(sample)
     if stated == "conll" or (may_be_conll and looks_like_conll(sample)):
         return read_conll(lines, options)
+    if not options.label and looks_like_conllu(sample):
+        raise DataError("It is CoNLL-U, whose parts of speech are not read.", "Give a file of entity tags.")
     separator, is_sure = (options.delimiter, True) if options.delimiter else sniff_separator(lines)
     if not is_sure and (unwrapped := unwrapped_rows(lines)):
         lines = unwrapped
@@ -87,14 +127,14 @@ def _read_text(text: str, suffix: str, options: ReadOptions) -> Table:
             return labelled_lines.read_text_label(lines)
         if not separator and labelled_lines.starts_with_few_words(lines):
             table = labelled_lines.read_label_text(lines, options.header)
-            table.warnings.append(
-                "Took the first word of each line as its label. Pass --format label-text to confirm that."
-            )
+            cause = "Took the first word of each line as its label."
+            table.warnings.append(Finding.of(cause, use("format", "label-text"), " to confirm that."))
             return table
     if separator is None:
         raise UnlabelledError(
-            f"No label column was found: lines such as {quoted(sample[0])} share no separator. "
-            "Add labels, or pass --separator, or --format label-text if each line starts with its label."
+            f"No label column was found: lines such as {quoted(sample[0])} share no separator.",
+            *("Add labels, or ", use("separator"), ", or ", Option("format", "label-text")),
+            " if each line starts with its label.",
         )
     return read_delimited(lines, separator, options)
 

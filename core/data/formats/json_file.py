@@ -2,16 +2,18 @@
 
 import json
 import re
+from functools import partial
 from typing import Any
 
-from ...errors import DataError
+from ...errors import DataError, use
 from .. import limits, names
 from ..options import ReadOptions
 from ..tables.header import table_from_grid
 from ..tables.table import Table
 from ..wording import listed, quoted
-from .annotation_tools import plain_records
-from .records import cell_text, refuse_deep, table_from_records, too_deep
+from . import label_studio, prodigy
+from .parts import read_split_parts
+from .records import Numbered, cell_text, objects, refuse_deep, table_from_records, too_deep
 
 # Numbers stay as written, so a label is the file's own value.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
@@ -28,30 +30,63 @@ def looks_like_json(text: str) -> bool:
 def read_json(text: str, options: ReadOptions) -> Table:
     values, numbers = _values(text)
     refuse_deep(values)
-    unit, note = "line", "JSON Lines"
-    if len(values) == 1:
-        values = _records(values[0])
-        numbers, unit, note = list(range(1, len(values) + 1)), "record", "JSON"
+    if len(values) > 1:
+        return _table(values, numbers, "line", options)
+    document = values[0] if values else []
+    while isinstance(document, dict):
+        splits = {name: value for name, value in document.items() if value and isinstance(value, list | dict)}
+        parts = {name: partial(_read_document, value) for name, value in splits.items()}
+        # Two at least: a lone `train` may be a class, among texts listed by class.
+        if sum(map(bool, map(names.split_named, parts))) > 1 and (table := read_split_parts(parts, options)):
+            return table
+        if len(document) > 1 or not isinstance(inner := next(iter(document.values()), None), dict):
+            break
+        document = inner
+    return _read_document(values[0] if values else [], options)
+
+
+def _read_document(document: Any, options: ReadOptions) -> Table:
+    values = _records(document)
+    return _table(values, list(range(1, len(values) + 1)), "record", options)
+
+
+def _table(values: list[Any], numbers: list[int], unit: str, options: ReadOptions) -> Table:
     limits.refuse_past(len(values), limits.MAX_ROWS, "rows")
-    values = [_spacy_record(value) for value in values]
+    values, tool = [_spacy_record(value) if isinstance(value, list) else value for value in values], ""
     if values and all(isinstance(value, list) for value in values):
         table = table_from_grid([list(map(cell_text, value)) for value in values], numbers, options)
-        table.unit = unit
     else:
         for number, value in zip(numbers, values, strict=True):
             if value is not None and not isinstance(value, dict):
                 raise DataError(
-                    f"{unit.capitalize()} {number} is {quoted(cell_text(value))}, not an object. "
-                    'Write each row as {"text": …, "label": …}.'
+                    f"{unit.capitalize()} {number} is {quoted(cell_text(value))}, not an object.",
+                    'Write each row as {"text": …, "label": …}.',
                 )
         records = [(number, value or {}) for number, value in zip(numbers, values, strict=True)]
-        records, tool, warnings = plain_records(records, unit)
-        table = table_from_records(records, unit)
-        table.warnings += warnings
-        note += f" from {tool}" if tool else ""
-    table.format = "json"
-    table.notes.insert(0, note)
+        table, tool = _from_tool(records, unit)
+    table.format, table.unit = "json", unit
+    table.notes.insert(0, ("JSON Lines" if unit == "line" else "JSON") + (tool and f" from {tool}"))
     return table
+
+
+def _from_tool(records: Numbered, unit: str) -> tuple[Table, str]:
+    """With the annotation tool that wrote the records, if it is known. doccano's need no change."""
+    first = records[0][1] if records else {}
+    if any("qas" in each for each in (first, *objects(first.get("paragraphs")))) or (
+        {"context", "question", "answers"} <= first.keys()
+    ):
+        raise DataError(
+            "It holds questions with their answers' spans, which are not read.", "Give texts with labels."
+        )
+    if label_studio.is_full_export(records):
+        return label_studio.read_full_export(records, unit), "Label Studio"
+    if prodigy.is_prodigy(records):
+        return prodigy.read_prodigy(records, unit), "Prodigy"
+    table = table_from_records(records, unit)
+    if not label_studio.is_flat_export(table):
+        return table, ""
+    label_studio.reduce_flat_export(table, label_studio.flat_answers(records))
+    return table, "Label Studio"
 
 
 def _values(text: str) -> tuple[list[Any], list[int]]:
@@ -68,8 +103,10 @@ def _values(text: str) -> tuple[list[Any], list[int]]:
         except json.JSONDecodeError as error:
             raise DataError(
                 f"Line {error.lineno}, column {error.colno} is not valid JSON ({error.msg}): "
-                f"{quoted(text[max(start, error.pos - 20) : error.pos + 20])}. "
-                "Mend it, or pass --format if the file is not JSON."
+                f"{quoted(text[max(start, error.pos - 20) : error.pos + 20])}.",
+                "Mend it, or ",
+                use("format"),
+                " if the file is not JSON.",
             ) from error
         values.append(value)
         numbers.append(line)
@@ -103,8 +140,8 @@ def _records(document: Any) -> list[Any]:
         return [{"text": text, "label": label} for label, texts in document.items() for text in texts]
     if len(nested) > 1:
         raise DataError(
-            f"It holds several lists of records: {listed(map(quoted, nested))}. "
-            "Save each as a file of its own, and pass --dev and --test for splits."
+            f"It holds several lists of records: {listed(map(quoted, nested))}.",
+            "Name them train, dev and test, or save each as a file of its own.",
         )
     if nested:
         return next(iter(nested.values()))
@@ -121,13 +158,7 @@ def _is_list_of_texts(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(item, str) and not item.isdecimal() for item in value)
 
 
-def _spacy_record(value: Any) -> Any:
+def _spacy_record(value: list[Any]) -> Any:
     """spaCy's training tuples: [text, {"entities": […]}]."""
-    if (
-        isinstance(value, list)
-        and len(value) == 2
-        and isinstance(value[0], str)
-        and isinstance(value[1], dict)
-    ):
-        return {"text": value[0], **value[1]}
-    return value
+    is_tuple = len(value) == 2 and isinstance(value[0], str) and isinstance(value[1], dict)
+    return {"text": value[0], **value[1]} if is_tuple else value

@@ -1,113 +1,145 @@
-"""Exports of Label Studio and Prodigy, reduced to a text with a `label` or `spans`. doccano's already are."""
+"""Label Studio's exports, reduced to a row a task, with the annotation told apart from what was uploaded."""
 
 from collections import defaultdict
+from itertools import dropwhile, takewhile
 from typing import Any
 
-from ..wording import counted, places
+from ..names import LABEL, name_key
+from ..tables.cells import cell_value
+from ..tables.table import Table
+from .records import Numbered, Record, cell_text, objects, table_from_records
 
-Record = dict[str, Any]
-Numbered = list[tuple[int, Record]]
-
-_LABEL_STUDIO_BOOKKEEPING = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time")
-
-
-def plain_records(records: Numbered, unit: str) -> tuple[Numbered, str, list[str]]:
-    """The records, the tool that wrote them if one is recognised, and warnings."""
-    remarks: dict[str, list[int]] = defaultdict(list)
-    tool = ""
-    if any(isinstance(record.get("data"), dict) and _annotations(record) for _, record in records):
-        tool = "Label Studio"
-        if skipped := [number for number, task in records if not _annotations(task)]:
-            remarks["Left out {} skipped or not yet annotated"] = skipped
-        records = [(n, _from_label_studio(task, n, remarks)) for n, task in records if _annotations(task)]
-    elif any("annotation_id" in record and "lead_time" in record for _, record in records):
-        tool = "Label Studio"
-        records = [(number, _from_label_studio_min(record)) for number, record in records]
-    elif _are_prodigy(records):
-        tool = "Prodigy"
-        records = _from_prodigy(records, remarks)
-    warnings = [
-        f"{remark.format(counted(len(numbers), 'row'))} ({places(unit, numbers)})."
-        for remark, numbers in remarks.items()
-    ]
-    return records, tool, warnings
+_ANSWER_KINDS = ("choices", "taxonomy", "rating", "number")
+_BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"}
+_OPEN = "Left out {} skipped or not yet annotated"
+_DISPUTED = "Used the ground-truth or else the last annotation of {} whose annotations differ"
 
 
-def _objects(value: object) -> list[Record]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+def is_full_export(records: Numbered) -> bool:
+    return any(isinstance(record.get("data"), dict) and _annotations(record) for _, record in records)
+
+
+def read_full_export(tasks: Numbered, unit: str) -> Table:
+    records, open_tasks, disputed = [], [], []
+    controls: set[str] = set()
+    for number, task in tasks:
+        annotations = _annotations(task)
+        if not annotations:
+            open_tasks.append(number)
+            continue
+        answers = [_answers(annotation) for annotation in annotations]
+        disputed += [number] * any(answer != answers[0] for answer in answers)
+        marked = [at for at, annotation in enumerate(annotations) if annotation.get("ground_truth")]
+        answer = answers[marked[-1] if marked else -1]
+        controls |= answer.keys()
+        records.append((number, task["data"] if isinstance(task.get("data"), dict) else {}, answer))
+    classes = controls - {"spans"}
+    renamed = dict.fromkeys(classes, "label") if len(classes) == 1 else {}
+    taken = {renamed.get(name, name) for name in controls} | {"label"}
+    table = table_from_records(
+        (
+            (
+                number,
+                {f"data.{name}" if name in taken else name: value for name, value in data.items()}
+                | ({"spans": []} if "spans" in controls else {})
+                | {renamed.get(name, name): value for name, value in answer.items()},
+            )
+            for number, data, answer in records
+        ),
+        unit,
+    )
+    table.annotated = [at for at in range(table.width) if table.name(at) in taken]
+    table.warn(open_tasks, _OPEN)
+    table.warn(disputed, _DISPUTED)
+    return table
 
 
 def _annotations(task: Record) -> list[Record]:
-    found = _objects(task.get("annotations") or task.get("completions"))
+    found = objects(task.get("annotations") or task.get("completions"))
     return [
-        annotation for annotation in found if "result" in annotation and not annotation.get("was_cancelled")
+        each for each in found if "result" in each and not (each.get("was_cancelled") or each.get("skipped"))
     ]
 
 
-def _from_label_studio(task: Record, number: int, remarks: dict[str, list[int]]) -> Record:
-    data = task["data"] if isinstance(task.get("data"), dict) else {}
-    # A label that came in with the upload must not pass for the annotation.
-    record = {f"data.{name}" if name in ("label", "spans") else name: value for name, value in data.items()}
-    annotations = _annotations(task)
-    answers = [_label_studio_answer(annotation) for annotation in annotations]
-    if any(answer != answers[0] for answer in answers):
-        remarks["Used the ground-truth or else the last annotation of {} whose annotations differ"].append(
-            number
-        )
-    marked = [at for at, annotation in enumerate(annotations) if annotation.get("ground_truth")]
-    return record | answers[marked[-1] if marked else -1]
-
-
-def _label_studio_answer(annotation: Record) -> Record:
-    choices: Record = {}
-    spans = []
-    for result in _objects(annotation["result"]):
+def _answers(annotation: Record) -> Record:
+    """By the name of their control, with all entities under `spans`."""
+    answers: Record = {}
+    for result in objects(annotation["result"]):
         value = result["value"] if isinstance(result.get("value"), dict) else {}
-        if "start" in value and "labels" in value:
-            spans.append(value)
-        elif kind := next((kind for kind in ("choices", "rating", "number") if kind in value), None):
-            choices[str(result.get("from_name", "label"))] = value[kind]
-    if len(choices) == 1:
-        choices = {"label": next(iter(choices.values()))}
-    return choices if choices and not spans else choices | {"spans": spans}
+        if "start" in value:  # other answers with offsets are about a region, and not the text
+            if "labels" in value:
+                answers.setdefault("spans", []).append(value)
+        elif (answer := _answer(value)) is not None and result.get("from_name") != "spans":
+            answers[str(result.get("from_name", "label"))] = answer
+    return answers
 
 
-def _from_label_studio_min(task: Record) -> Record:
+def _answer(value: Record) -> Any:
+    answer = next((value[kind] for kind in _ANSWER_KINDS if kind in value), None)
+    if "taxonomy" in value and isinstance(answer, list):
+        return [" > ".join(map(str, path)) if isinstance(path, list) else path for path in answer]
+    return answer
+
+
+def is_flat_export(table: Table) -> bool:
+    """JSON-MIN, CSV and TSV, which have a row for each annotation."""
+    names = set(table.names or ())
+    return "annotation_id" in names and bool(names & {"annotator", "lead_time"})
+
+
+def flat_answers(records: Numbered) -> set[str]:
+    """JSON-MIN writes a task's data, then its id, then the answers, then the annotator."""
     return {
-        name: value["choices"] if isinstance(value, dict) and "choices" in value else value
-        for name, value in task.items()
-        if name not in _LABEL_STUDIO_BOOKKEEPING
-    }
+        name
+        for _, record in records
+        if "id" in record and next(iter(record)) != "annotation_id"  # or else the keys were sorted
+        for name in takewhile("annotator".__ne__, dropwhile("id".__ne__, record))
+    } - {"id"}
 
 
-def _are_prodigy(records: Numbered) -> bool:
-    answered = all(record.get("answer") in ("accept", "reject", "ignore") for _, record in records)
-    return answered and any(
-        record.keys() & {"_input_hash", "label", "accept", "spans"} for _, record in records
-    )
+def reduce_flat_export(table: Table, answers: set[str] | None = None) -> None:
+    """CSV sorts its columns, so there an answer shows only by its form, or by being empty in open tasks."""
+    assert table.names is not None
+    stamp, task = table.names.index("annotation_id"), table.named("id")
+    is_done = [bool(row[stamp].strip()) for row in table.rows]
+    open_rows = [row for row, done in zip(table.rows, is_done, strict=True) if not done]
+    columns = [
+        at
+        for at, name in enumerate(table.names)
+        if name not in _BOOKKEEPING
+        and (not answers or name in answers)
+        and not name.startswith("_data_")
+        and not any(row[at] for row in open_rows)
+    ]
+    structured = [at for at in columns if _unwrap(table, at)]
+    uploaded = [
+        at for at in columns if structured and at not in structured and name_key(table.name(at)) in LABEL
+    ]
+    table.annotated = [at for at in columns if at not in uploaded]
+    table.warn([number for number, done in zip(table.numbers, is_done, strict=True) if not done], _OPEN)
+
+    tasks: dict[object, list[int]] = defaultdict(list)
+    for at, row in enumerate(table.rows):
+        if is_done[at]:
+            tasks[at if task is None else row[task] or at].append(at)
+    kept, disputed = [], []
+    for rows in tasks.values():
+        kept.append(max(rows, key=lambda at: table.rows[at][stamp].zfill(20)))
+        if len({tuple(table.rows[at][column] for column in table.annotated) for at in rows}) > 1:
+            disputed.append(table.numbers[kept[-1]])
+    table.rows, table.numbers = [table.rows[at] for at in kept], [table.numbers[at] for at in kept]
+    table.warn(disputed, _DISPUTED)
 
 
-def _from_prodigy(records: Numbered, remarks: dict[str, list[int]]) -> Numbered:
-    """With one label on offer, accept and reject are the two classes. Otherwise a reject says nothing."""
-    offered = {str(record.get("label")) for _, record in records}
-    has_spans = any(record.get("spans") for _, record in records)
-    is_binary = len(offered) == 1 and "label" in records[0][1] and not has_spans
-    kept = []
-    for number, record in records:
-        if record["answer"] == "ignore" or (record["answer"] == "reject" and not is_binary):
-            remarks["Left out {} rejected or ignored in Prodigy"].append(number)
-            continue
-        plain = {
-            name: value
-            for name, value in record.items()
-            if not name.startswith("_")
-            and name not in ("answer", "options", "tokens", "config", "accept", "spans")
-        }
-        if has_spans:
-            plain["spans"] = record.get("spans") or []
-        if "accept" in record:
-            plain["label"] = record["accept"]
-        elif record["answer"] == "reject":
-            plain["label"] = f"not {record.get('label')}"
-        kept.append((number, plain))
-    return kept
+def _unwrap(table: Table, column: int) -> bool:
+    """Turns cells such as [{"rating": 4}] into their answer. True if any has the form of an annotation."""
+    is_structured = False
+    for row in table.rows:
+        if row[column].startswith(("[{", '{"')):
+            parsed = cell_value(row[column])
+            values = objects(parsed if isinstance(parsed, list) else [parsed])
+            if values and "start" in values[0]:
+                is_structured = is_structured or "labels" in values[0]
+            elif len(values) == 1 and (answer := _answer(values[0])) is not None:
+                row[column], is_structured = cell_text(answer), True
+    return is_structured

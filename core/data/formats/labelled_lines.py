@@ -54,13 +54,16 @@ def _empty_table(lines: list[str], format: str, note: str) -> Table:
 
 
 def read_fasttext(lines: list[str]) -> Table:
-    table = _empty_table(lines, "fasttext", "fastText")
+    table = _empty_table(lines, "fasttext", "fastText")  # doccano adds its comments after the text
     for number, line in enumerate(lines, 1):
         if line.strip():
-            labels = _FASTTEXT_LABEL.findall(line)
+            labels = [label.removesuffix(",") for label in _FASTTEXT_LABEL.findall(line)]
             label = json.dumps(labels) if len(labels) > 1 else "".join(labels)
-            table.rows.append([label, _FASTTEXT_LABEL.sub("", line)])
+            table.rows.append([label, _FASTTEXT_LABEL.sub("", line).partition(" __comment__")[0].strip()])
             table.numbers.append(number)
+    # fastText's own example script leaves the comma of the CSV that it starts from.
+    if sum(text.startswith(",") for _, text in table.rows) >= _MOST_LINES * len(table.rows):
+        table.rows = [[label, text.removeprefix(",")] for label, text in table.rows]
     return table
 
 

@@ -1,4 +1,4 @@
-"""Parquet, with the tag names that Hugging Face `datasets` stores beside integer tags."""
+"""Parquet, with the names that Hugging Face `datasets` stores beside integer classes and tags."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,14 +6,14 @@ from typing import Any
 
 from ...errors import DataError
 from .. import limits
-from ..tables.table import Table
+from ..tables.table import ListNames, Table
 from .records import table_from_records
 
 PARQUET_MAGIC = b"PAR1"
 _BATCH_ROWS = 256
 
 
-def read_parquet(data: bytes, list_names: Mapping[str, Sequence[str]]) -> Table:
+def read_parquet(data: bytes, list_names: ListNames) -> Table:
     """`list_names` gives, by column, the names of the integers in its lists."""
     import pyarrow
     import pyarrow.parquet
@@ -29,14 +29,14 @@ def read_parquet(data: bytes, list_names: Mapping[str, Sequence[str]]) -> Table:
         table = table_from_records(enumerate(_records(file, known), 1), "row")
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise DataError(
-            f"It is not a readable Parquet file ({error}). Export or download it again."
+            f"It is not a readable Parquet file ({error}).", "Export or download it again."
         ) from error
-    table.format = "parquet"
+    table.format, table.class_names = "parquet", known
     table.notes.insert(0, "Parquet")
     return table
 
 
-def _records(file: Any, list_names: Mapping[str, Sequence[str]]) -> Iterator[dict[str, Any]]:
+def _records(file: Any, list_names: ListNames) -> Iterator[dict[str, Any]]:
     lookups = {column: dict(enumerate(names)) for column, names in list_names.items()}
     unpacked = 0
     for batch in file.iter_batches(batch_size=_BATCH_ROWS, use_threads=False):
@@ -49,6 +49,8 @@ def _records(file: Any, list_names: Mapping[str, Sequence[str]]) -> Iterator[dic
             for column, names in lookups.items():
                 if isinstance(record.get(column), list):
                     record[column] = [names.get(code, code) for code in record[column]]
+                elif record.get(column) == -1:  # how `datasets` withholds a class
+                    record[column] = None
             yield record
 
 
@@ -56,9 +58,9 @@ def _stored_names(metadata: Mapping[bytes, bytes]) -> dict[str, Sequence[str]]:
     try:
         features = json.loads(metadata[b"huggingface"])["info"]["features"]
         inner = {
-            name: kind[0] if isinstance(kind, list) else kind.get("feature", {})
+            name: kind[0] if isinstance(kind, list) else kind.get("feature", kind)
             for name, kind in features.items()
         }
-        return {name: list(kind["names"]) for name, kind in inner.items() if "names" in kind}
+        return {name: list(map(str, kind["names"])) for name, kind in inner.items() if "names" in kind}
     except (KeyError, IndexError, TypeError, AttributeError, ValueError, RecursionError):
-        return {}  # optional metadata; integer tags without it are refused later, by name
+        return {}  # optional metadata

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ...errors import DataError
+from ...errors import DataError, use
 from .. import limits
 
 
@@ -17,6 +17,7 @@ class Parse:
     broken: list[int] = field(default_factory=list)  # lines whose quotes cannot be markup
     bare: int = 0  # rows with a quote inside an unquoted cell, which no CSV writer leaves
     needed: int = 0  # rows whose quotes protect a separator, a line break or a quote
+    doubtful: int = 0  # those of them that two stray quotes on different lines would also give
 
     @property
     def regular_rows(self) -> int:
@@ -28,14 +29,22 @@ def parse_lines(lines: list[str], separator: str, quoting: bool | None) -> tuple
     """The rows, and whether quotes were taken as markup."""
     if quoting is False or len(separator) > 1:
         return _parse_plain(lines, separator), False
-    quoted = _parse_quoted(lines, separator, None, insist=bool(quoting))
+    if not any('"' in line for line in lines):
+        return _parse_plain(lines, separator), True
+    quoted = _parse_quoted(lines, separator, None)
+    is_clean = not quoted.broken and not quoted.bare and quoted.needed > quoted.doubtful
+    if quoted.doubtful and not quoting and not is_clean:
+        quoted = _parse_quoted(lines, separator, None, _RowEnds(quoted.rows, separator))
     if (quoted.broken or quoted.bare) and any('\\"' in line for line in lines):
-        escaped = _parse_quoted(lines, separator, "\\", insist=False)
+        escaped = _parse_quoted(lines, separator, "\\")
         if not escaped.broken and escaped.needed:
             return escaped, True
     if quoting and quoted.broken:
         raise DataError(
-            f"The quotes on line {quoted.broken[0]} do not pair up. Mend it, or pass --no-quoting."
+            f"The quotes on line {quoted.broken[0]} do not pair up.",
+            "Mend it, or ",
+            use("quoting", False),
+            ".",
         )
     if not quoting and len(quoted.broken) + quoted.bare > quoted.needed:
         plain = _parse_plain(lines, separator)
@@ -48,10 +57,11 @@ def _parse_plain(lines: list[str], separator: str) -> Parse:
     return Parse([line.split(separator) for line in lines], list(range(1, len(lines) + 1)))
 
 
-def _parse_quoted(lines: list[str], separator: str, escape: str | None, insist: bool) -> Parse:
+def _parse_quoted(
+    lines: list[str], separator: str, escape: str | None, ends: "_RowEnds | None" = None
+) -> Parse:
     """Strict CSV row by row, so that one stray quote spoils one line and never swallows the next."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_UNPACKED_BYTES))
-    ends = None
     parse = Parse()
     at = 0
     spare_lines = 4 * len(lines)  # bounds the re-reading after unclosed quotes, which keeps time linear
@@ -61,9 +71,9 @@ def _parse_quoted(lines: list[str], separator: str, escape: str | None, insist: 
         if '"' in line:
             stop = len(lines) if spare_lines > 0 else at + 1
             cells, used = _read_record(lines, at, stop, separator, escape)
-            if cells is not None and used > 1 and not insist:
-                ends = ends or _RowEnds(lines, separator)
-                cells = None if ends.are_separate_rows(lines[at : at + used]) else cells
+            if cells is not None and used > 1 and not any('"' in cell for cell in cells):
+                parse.doubtful += 1
+                cells = None if ends and ends.are_separate_rows(lines[at : at + used]) else cells
             if cells is None:
                 parse.broken.append(at + 1)
                 spare_lines, used = spare_lines - used, 1
@@ -112,11 +122,11 @@ def _is_spaced(cells: list[str]) -> bool:
 class _RowEnds:
     """The values that often open and close a row, which tell a line break in a text from the end of a row."""
 
-    def __init__(self, lines: list[str], separator: str) -> None:
+    def __init__(self, rows: list[list[str]], separator: str) -> None:
         self._separator = separator
-        rows = [line for line in lines if separator in line and '"' not in line]
-        self._openers = self._repeated(Counter(line.partition(separator)[0] for line in rows), len(rows))
-        self._closers = self._repeated(Counter(line.rpartition(separator)[2] for line in rows), len(rows))
+        rows = [row for row in rows if len(row) > 1]
+        self._openers = self._repeated(Counter(row[0] for row in rows), len(rows))
+        self._closers = self._repeated(Counter(row[-1] for row in rows), len(rows))
 
     @staticmethod
     def _repeated(values: Counter[str], rows: int) -> set[str]:

@@ -4,31 +4,41 @@ import json
 import math
 import re
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from ...errors import DataError
 from .. import limits
 from ..tables.table import Table
 
+_ROWS_BETWEEN_CHECKS = 1_000
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+Record = dict[str, Any]
+Numbered = list[tuple[int, Record]]
+
+
+def objects(value: object) -> list[Record]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def table_from_records(records: Iterable[tuple[int, Mapping[str, object]]], unit: str) -> Table:
     """Nested objects become dotted columns; lists stay whole, as JSON in one cell."""
-    columns: dict[str, int] = {}
+    columns: dict[str, None] = {}
     table = Table([], [], 0, unit=unit)
     halves = []
     for number, record in records:
         cells: dict[str, str] = {}
         _flatten(record, "", cells)
-        for name in cells:
-            columns.setdefault(name, len(columns))
-        limits.refuse_large_table(len(table.rows), len(columns))
+        if not cells.keys() <= columns.keys() or not number % _ROWS_BETWEEN_CHECKS:
+            columns |= dict.fromkeys(cells)
+            limits.refuse_large_table(len(table.rows), len(columns))
         row = [cells.get(name, "") for name in columns]
-        if any(not cell.isascii() and _SURROGATE.search(cell) for cell in row):
+        if not all(map(str.isascii, row)) and any(map(_SURROGATE.search, row)):
             halves.append(number)  # an emoji cut in two, which cannot be stored as UTF-8
             row = [_SURROGATE.sub("\ufffd", cell) for cell in row]
         table.rows.append(row)
         table.numbers.append(number)
+    limits.refuse_large_table(len(table.rows), len(columns))
     table.names, table.width = [_SURROGATE.sub("\ufffd", name) for name in columns], len(columns)
     for row in table.rows:
         row.extend([""] * (table.width - len(row)))
@@ -38,7 +48,7 @@ def table_from_records(records: Iterable[tuple[int, Mapping[str, object]]], unit
 
 def _flatten(record: Mapping[str, object], prefix: str, cells: dict[str, str]) -> None:
     for name, value in record.items():
-        if isinstance(value, dict):
+        if isinstance(value, dict) and "choices" not in value:  # which is one answer in Label Studio
             _flatten(value, f"{prefix}{name}.", cells)
         else:
             cells[f"{prefix}{name}"] = cell_text(value)
@@ -72,6 +82,6 @@ def refuse_deep(values: list[object]) -> None:
 
 def too_deep() -> DataError:
     return DataError(
-        f"Its JSON is nested deeper than the limit of {limits.MAX_JSON_DEPTH} levels. "
-        "Export flat records with a text and a label."
+        f"Its JSON is nested deeper than the limit of {limits.MAX_JSON_DEPTH} levels.",
+        "Export flat records with a text and a label.",
     )

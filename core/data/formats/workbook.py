@@ -1,81 +1,97 @@
-"""Excel workbooks."""
+"""Excel and OpenDocument workbooks."""
 
 import io
-import re
-import warnings
-import zipfile
-from typing import Any
+from datetime import date, datetime, time
+from functools import partial
 
-from ...errors import DataError
+from ...errors import DataError, Finding, Option, use
 from .. import limits
 from ..options import ReadOptions
 from ..tables.header import names_both_sides, table_from_grid
 from ..tables.table import Table
 from ..wording import listed, quoted
+from .parts import read_split_parts
 from .records import cell_text
 
-ZIP_MAGIC = b"PK\x03\x04"
-_EXCEL_ROWS = 1_048_576
-_ESCAPED_RETURN = re.compile(r"(_x000D_|\r)\n?")
+XLS_MAGIC = b"\xd0\xcf\x11\xe0"
+Grid = list[list[str]]
 
 
 def read_workbook(data: bytes, options: ReadOptions) -> Table:
-    """Reads the visible sheet with a recognised header, else the longest, and names the others."""
-    sheets = {title: grid for title, grid in _sheets(data).items() if any(map(any, grid))}
+    """The sheet asked for, else sheets named as splits, else the one with a known header, else the longest."""
+    titles, grids = _sheets(data, options.sheet)
+    sheets = {title: grid for title, grid in grids.items() if any(map(any, grid))}
     if not sheets:
-        raise DataError("It is empty. Give a workbook with a text and a label on each row.")
+        raise DataError("It is empty.", "Give a sheet with a text and a label on each row.")
+    parts = {title: partial(_table, title, titles, grid) for title, grid in sheets.items()}
+    if table := read_split_parts(parts, options):
+        return table
     named = [title for title, grid in sheets.items() if any(map(names_both_sides, grid[:30]))]
     title = max(named or sheets, key=lambda title: sum(map(any, sheets[title])))
-    table = table_from_grid(sheets[title], list(range(1, len(sheets[title]) + 1)), options)
-    table.format, table.unit = "xlsx", "row"
-    table.notes.insert(0, f"Excel sheet {quoted(title)}")
+    table = parts[title](options)
     if others := [quoted(other) for other in sheets if other != title]:
-        table.warnings.append(
-            f"Read the sheet {quoted(title)} and not {listed(others)}. "
-            "To use another, save it as a file of its own."
-        )
-    # A cell beyond the header is a column without a name here, never an overflow.
-    width = max(map(len, table.rows), default=0)
-    if width > table.width:
-        table.names = table.names and table.names + [""] * (width - table.width)
-        table.width = width
-        limits.refuse_large_table(len(table.rows), width)
-        for row in table.rows:
-            row.extend([""] * (width - len(row)))
+        cause = f"Read the sheet {quoted(title)} and not {listed(others)}."
+        table.warnings.insert(0, Finding.of(cause, "For another, ", use("sheet"), "."))
     return table
 
 
-def _sheets(data: bytes) -> dict[str, list[list[str]]]:
-    import openpyxl
+def _table(title: str, titles: list[str], grid: Grid, options: ReadOptions) -> Table:
+    table = table_from_grid(grid, list(range(1, len(grid) + 1)), options)
+    table.format, table.unit, table.sheets = "xlsx", "row", titles
+    table.notes.insert(0, f"sheet {quoted(title)}")
+    # A cell beyond the header is a column without a name here, never an overflow.
+    width = max(map(len, table.rows), default=0)
+    if width > table.width:
+        limits.refuse_large_table(len(table.rows), width)
+        table.names = table.names and table.names + [""] * (width - table.width)
+        table.width = width
+    return table
+
+
+def _sheets(data: bytes, wanted: str | None) -> tuple[list[str], dict[str, Grid]]:
+    """All titles, and the cells of the sheet that is wanted, or else of all that are visible."""
+    from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-            limits.refuse_past(unpacked, limits.MAX_UNPACKED_BYTES, "bytes when unpacked")
-            if not any(name.startswith("xl/") for name in archive.namelist()):
-                raise DataError(
-                    "It is a zip archive, not an xlsx workbook. Unpack it, or save it as xlsx or CSV."
-                )
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about styles and extensions, which carry no data
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            return {sheet.title: _grid(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"}
-    except DataError:
-        raise
-    except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise
-        raise DataError(f"It is not a readable xlsx workbook ({error}). Save it again, or as CSV.") from error
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        titles = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        grids, cells = {}, 0
+        for title in titles if wanted is None else [_title(wanted, book.sheet_names)]:
+            sheet = book.get_sheet_by_name(title)
+            last_row, last_column = sheet.end or (0, 0)
+            limits.refuse_large_table(last_row + 1, last_column + 1)
+            limits.refuse_many_cells(cells := cells + (last_row + 1) * (last_column + 1))
+            grids[title] = [list(map(_as_shown, row)) for row in sheet.to_python(skip_empty_area=False)]
+        return book.sheet_names, grids
+    except PasswordError as error:
+        raise DataError("It is a workbook with a password.", "Save a copy without one.") from error
+    except BaseException as error:
+        # A damaged file can make the Rust parser panic, and that exception's class cannot be imported.
+        if (
+            not isinstance(error, CalamineError | OSError | ValueError)
+            and "Panic" not in type(error).__name__
+        ):
+            raise
+        cause = f"It is not a readable Excel or OpenDocument workbook ({error})."
+        raise DataError(cause, "Save it again, or as CSV.") from error
 
 
-def _grid(sheet: Any) -> list[list[str]]:
-    sheet.reset_dimensions()  # some writers state a wrong size, which would cut rows off
-    grid: list[list[str]] = []
-    cells = 0
-    for values in sheet.iter_rows(values_only=True):
-        row = [_ESCAPED_RETURN.sub("\n", cell_text(value)) for value in values]
-        cells += len(row)
-        while row and not row[-1]:
-            row.pop()
-        grid.append(row)
-        limits.refuse_past(len(grid), _EXCEL_ROWS, "rows")
-        limits.refuse_many_cells(cells)
-    return grid
+def _title(wanted: str, titles: list[str]) -> str:
+    known = {str(number): title for number, title in enumerate(titles, 1)}
+    known |= {title.strip().casefold(): title for title in titles}
+    if (key := wanted.strip().casefold()) not in known:
+        raise DataError(
+            f"is not one of its sheets: {listed(map(quoted, titles), most=12)}.",
+            "Give one of these, or its number.",
+            what=Option("sheet", quoted(wanted)),
+        )
+    return known[key]
+
+
+def _as_shown(value: object) -> str:
+    """A sheet holds every number as a float, and midnight as a plain date."""
+    if isinstance(value, str):
+        return value.replace("\r\n", "\n").replace("\r", "\n")
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
+        return str(int(value))
+    return str(datetime.combine(value, time())) if type(value) is date else cell_text(value)

@@ -1,4 +1,4 @@
-"""Lists that stand in one cell, as JSON or as Python and NumPy print them."""
+"""Lists and objects that stand in one cell, as JSON or as Python and NumPy print them."""
 
 import ast
 import json
@@ -8,20 +8,28 @@ from typing import Any
 
 from .. import limits
 
-_STRING = re.compile(r"'(?:[^'\\]|\\.)*+'" r'|"(?:[^"\\]|\\.)*+"')
-_NUMPY_LIST = re.compile(rf"\[(?:\s*+(?:{_STRING.pattern}))++\s*\]")
+_ITEM = re.compile(r"'(?:[^'\\]|\\.)*+'" r'|"(?:[^"\\]|\\.)*+"' r"|-?\d++\.?\d*+|True|False")
+_NUMPY_LIST = re.compile(rf"\[(?:\s*+(?:{_ITEM.pattern})(?=[\s\]]))++\s*\]")
+_NUMPY_CALL = re.compile(r"array\((\[.*\])(?:,\s*dtype=[^()]*)?\)", re.DOTALL)
+_NUMPY_SCALAR = re.compile(rf"\bnp\.\w+\(({_ITEM.pattern})\)")
+_FLAGS = {**dict.fromkeys(("1", "1.0", "true"), True), **dict.fromkeys(("0", "0.0", "false", ""), False)}
+
+
+def cell_value(cell: str) -> object:
+    """None unless the cell holds a list or an object."""
+    cell = cell.strip()
+    if call := _NUMPY_CALL.fullmatch(cell):
+        cell = call[1]
+    if cell[:1] + cell[-1:] not in ("[]", "{}"):
+        return None
+    try:
+        return json.loads(cell)
+    except (ValueError, RecursionError):
+        return _python_value(cell) if len(cell) <= 2 * limits.MAX_TEXT_CHARACTERS else None
 
 
 def cell_list(cell: str) -> list[Any] | None:
-    cell = cell.strip()
-    if cell.startswith('{"choices":') and cell.endswith("}"):  # Label Studio's CSV
-        cell = cell.partition(":")[2][:-1].strip()
-    if not (cell.startswith("[") and cell.endswith("]")):
-        return None
-    try:
-        value = json.loads(cell)
-    except (ValueError, RecursionError):
-        value = _python_list(cell) if len(cell) <= 2 * limits.MAX_TEXT_CHARACTERS else None
+    value = cell_value(cell)
     return value if isinstance(value, list) else None
 
 
@@ -31,9 +39,15 @@ def cell_items(cell: str) -> list[str]:
     return cell.split() if items is None else ["" if item is None else str(item) for item in items]
 
 
-def _python_list(cell: str) -> object:
+def flag(value: object) -> bool | None:
+    """What a 0 or a 1 says, however it is spelt. None for any other value."""
+    return _FLAGS.get(str(value).strip().lower())
+
+
+def _python_value(cell: str) -> object:
+    cell = _NUMPY_SCALAR.sub(r"\1", cell)
     if _NUMPY_LIST.fullmatch(cell):  # no commas, so Python would join the strings into one
-        cell = f"[{','.join(_STRING.findall(cell))}]"
+        cell = f"[{','.join(_ITEM.findall(cell))}]"
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

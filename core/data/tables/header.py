@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 
-from ...errors import DataError
+from ...errors import DataError, Finding, use
 from .. import limits, names
-from ..names import name_key
+from ..names import name_key, name_words
 from ..options import ReadOptions
 from ..wording import counted, listed, quoted
-from .table import SAMPLE_ROWS, Table
+from .profiles import profile
+from .table import EMPTY, SAMPLE_ROWS, Table
 
 _MOST_TITLE_ROWS = 30
 _LONGEST_NAME = 60
@@ -19,10 +20,10 @@ _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 
 def table_from_grid(grid: list[list[str]], numbers: list[int], options: ReadOptions) -> Table:
     """Blank rows go. Titles go only above a header: without one they are rows that lack a label."""
-    filled = [position for position, row in enumerate(grid) if any(map(str.strip, row))]
+    filled = [at for at, row in enumerate(grid) if row and (row[0].strip() or any(map(str.strip, row)))]
     rows, numbers = [grid[at] for at in filled], [numbers[at] for at in filled]
     if not rows:
-        raise DataError("It is empty. Give a file with a text and a label on each row.")
+        raise DataError(EMPTY)
     limits.refuse_large_table(0, _filled_cells(rows[0]))
     table = Table(rows, numbers, width=0)
     at = None if options.header is False else _find_header(table, options)
@@ -69,12 +70,31 @@ def _find_header(table: Table, options: ReadOptions) -> int | None:
     is_named = any(name_key(cell) in names.KNOWN for cell in row)
     if _differs_from_body(row, below):
         if not is_named:
-            table.warnings.append(
-                f"Took the row {listed(quoted(cell) for cell in row if cell)} as column names. "
-                "If it is an example, pass --no-header."
-            )
+            _doubt(table, row)
         return at
-    return at if is_named and _stands_out(row, below[:SAMPLE_ROWS], at) and not _recurs(row, below) else None
+    if is_named and _stands_out(row, below[:SAMPLE_ROWS], at) and not _recurs(row, below):
+        return at
+    if _heads_running_text(row, below[:SAMPLE_ROWS]):  # the label column may be named after a class
+        _doubt(table, row)
+        return at
+    return None
+
+
+def _doubt(table: Table, row: list[str]) -> None:
+    cause = f"Took the row {listed(quoted(cell) for cell in row if cell)} as column names."
+    table.warnings.append(Finding.of(cause, "If it is an example, ", use("header", False), "."))
+
+
+def _heads_running_text(row: list[str], below: list[list[str]]) -> bool:
+    """A name such as comment or email_body above sentences, or id above numbers."""
+    for column, cell in enumerate(row[: limits.MAX_COLUMNS]):
+        words, found = name_words(cell), profile([other[column] for other in below if len(other) > column])
+        is_one_name = len(cell.split()) == 1 or {*words} <= {*names.TEXT}
+        if is_one_name and {*words} & {*names.TEXT} and (found.is_prose or words == ["text"]):
+            return True
+        if name_key(cell) in names.IDENTIFIER and found.is_numeric:
+            return True
+    return False
 
 
 def _stands_out(row: list[str], below: list[list[str]], at: int) -> bool:
@@ -121,13 +141,13 @@ def _take_header(table: Table, at: int) -> None:
     header = table.rows[at]
     if at:
         table.notes.append(f"{counted(at, 'title row')} skipped")
-    body = list(zip(table.rows[at + 1 :], table.numbers[at + 1 :], strict=True))
     marked = ["\ufeff" + header[0], *header[1:]]  # files joined end to end keep their byte-order marks
-    table.warn(
-        [number for row, number in body if row in (header, marked)], "Left out {} repeating the header"
-    )
-    table.rows = [row for row, _ in body if row not in (header, marked)]
-    table.numbers = [number for row, number in body if row not in (header, marked)]
+    del table.rows[: at + 1], table.numbers[: at + 1]
+    if header in table.rows or marked in table.rows:
+        body = list(zip(table.rows, table.numbers, strict=True))
+        table.warn([n for row, n in body if row in (header, marked)], "Left out {} repeating the header")
+        table.rows = [row for row, _ in body if row not in (header, marked)]
+        table.numbers = [number for row, number in body if row not in (header, marked)]
     sample = table.rows[:SAMPLE_ROWS]
     found = [cell.strip() for cell in header]
     if sample and all(len(row) == len(found) + 1 and row[0].isdecimal() for row in sample):

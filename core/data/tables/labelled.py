@@ -1,12 +1,13 @@
 """Rows of a table to examples with one label each."""
 
+import re
 from collections import Counter
 
 from ...corpus import Example
-from ...errors import DataError
+from ...errors import DataError, use
 from .. import limits
-from ..wording import counted, quoted
-from .cells import cell_list
+from ..wording import counted, listed, quoted
+from .cells import cell_value, flag
 from .columns import Columns
 from .labels import is_number, label_key
 from .table import Table, UnlabelledError
@@ -33,29 +34,31 @@ _NO_NUMBER = {"na", "none"}
 def labelled_examples(table: Table, columns: Columns, literal_labels: bool) -> list[Example]:
     """With `literal_labels`, only an empty cell is a missing label."""
     texts = [columns.text] if columns.text_b is None else [columns.text, columns.text_b]
-    table.notes.append(
-        f"text in {' and '.join(map(table.shown, texts))}, label in {table.shown(columns.label)}"
-    )
+    shown = listed(map(table.shown, columns.one_hot or [columns.label]))
+    table.notes.append(f"text in {' and '.join(map(table.shown, texts))}, label in {shown}")
     _rejoin_wide_rows(table, columns)
-    others = _other_columns(table, {*texts, columns.label})
-    labels = _labels(table, columns.label, literal_labels)
+    others = _other_columns(table, {*texts, columns.label, *columns.one_hot})
+    cells = (
+        _one_hot_cells(table, columns.one_hot) if columns.one_hot else [r[columns.label] for r in table.rows]
+    )
+    labels = _labels(table, cells, literal_labels or bool(columns.one_hot))
     examples, textless, unlabelled = [], [], []
-    for row, number in zip(table.rows, table.numbers, strict=True):
+    for row, cell, number in zip(table.rows, cells, table.numbers, strict=True):
         text = row[columns.text].strip()
         text_b = None if columns.text_b is None else row[columns.text_b].strip()
-        label = labels[row[columns.label]]
+        label = labels[cell]
         if not text or text_b == "":
             textless.append(number)
         elif not label:
             unlabelled.append(number)
         else:
-            limits.refuse_long_text(max(text, text_b or "", key=len), f"{table.unit} {number}")
-            examples.append(
-                Example(text, label, text_b, extra={name: row[at] for name, at in others.items()})
-            )
+            if len(text) + len(text_b or "") > limits.MAX_TEXT_CHARACTERS:
+                limits.refuse_long_text(max(text, text_b or "", key=len), f"{table.unit} {number}")
+            extra = {name: row[at] for name, at in others.items()} if others else {}
+            examples.append(Example(text, label, text_b, (), (), extra))
     if unlabelled and not examples:
         raise UnlabelledError(
-            f"No row has a label in {table.shown(columns.label)}. Fill it in, or pass --label."
+            f"No row has a label in {table.shown(columns.label)}.", "Fill it in, or ", use("label"), "."
         )
     table.warn(textless, "Left out {} without text")
     table.warn(unlabelled, "Left out {} without a label")
@@ -72,21 +75,47 @@ def _other_columns(table: Table, used: set[int]) -> dict[str, int]:
     return others
 
 
-def _labels(table: Table, column: int, literal: bool) -> dict[str, str]:
+def _one_hot_cells(table: Table, columns: tuple[int, ...]) -> list[str]:
+    """The name of the column that holds each row's 1, less what all names start with, such as `cats.`."""
+    first = table.name(columns[0])
+    openings = (first[: gap.end()] for gap in re.finditer(r"[\W_]+", first[:-1]))
+    shared = max((o for o in openings if all(table.name(at).startswith(o) for at in columns)), default="")
+    classes = {at: table.name(at).removeprefix(shared) for at in columns}
+    return [
+        _single(table, [name for at, name in classes.items() if flag(row[at]) is not False], number)
+        for row, number in zip(table.rows, table.numbers, strict=True)
+    ]
+
+
+def _single(table: Table, labels: list[str], number: int) -> str:
+    if len(set(labels)) > 1:
+        raise DataError(
+            f"It has several labels per row: {quoted(', '.join(labels))} at {table.unit} {number}.",
+            "Keep one label for each row, or make one yes-or-no dataset for each label.",
+        )
+    return "".join(labels[:1])
+
+
+def _listed_labels(value: object) -> list[str] | None:
+    """Of a list of labels, a vector of 0 and 1, or an object that gives each class a 0 or a 1."""
+    if isinstance(value, list) and (len(value) < 2 or None in map(flag, value)):
+        return [str(item) for item in value if item is not None]
+    if isinstance(value, list):
+        return [str(at) for at, item in enumerate(value) if flag(item)]
+    if isinstance(value, dict) and "choices" in value:  # Label Studio
+        return _listed_labels(value["choices"])
+    return (
+        [str(name) for name in value if flag(value[name]) is not False] if isinstance(value, dict) else None
+    )
+
+
+def _labels(table: Table, cells: list[str], literal: bool) -> dict[str, str]:
     """Each distinct cell's label, empty where it has none."""
     labels: dict[str, str] = {}
-    for row, number in zip(table.rows, table.numbers, strict=True):
-        cell = row[column]
-        if cell in labels:
-            continue
-        items = cell_list(cell)
-        if items is not None and len(set(map(str, items))) > 1:
-            raise DataError(
-                f"It has several labels per row: {quoted(', '.join(map(str, items)))} at "
-                f"{table.unit} {number}. Keep one label for each row, "
-                "or make one yes-or-no dataset for each label."
-            )
-        labels[cell] = cell if items is None else "".join(str(item) for item in items[:1] if item is not None)
+    for cell, number in zip(cells, table.numbers, strict=True):
+        if cell not in labels:
+            items = _listed_labels(cell_value(cell))
+            labels[cell] = cell if items is None else _single(table, items, number)
     missing = {""} if literal else _NO_LABEL
     present = {label.strip().casefold() for label in labels.values()} - missing
     if present == {"+"} or present == {"+", "0"}:
@@ -123,8 +152,10 @@ def _rejoin_wide_rows(table: Table, columns: Columns) -> None:
             if table.separator is None or columns.text_b is not None or is_stray_cell or not is_label:
                 raise DataError(
                     f"{table.unit.capitalize()} {table.numbers[at]} has {counted(len(row), 'cell')} "
-                    f"where the others have {table.width}: {quoted((table.separator or ', ').join(row))}. "
-                    "Put quotes around texts that hold the separator, or pass --separator."
+                    f"where the others have {table.width}: {quoted((table.separator or ', ').join(row))}.",
+                    "Put quotes around texts that hold the separator, or ",
+                    use("separator"),
+                    ".",
                 )
         table.rows[at] = joined[at]
         mended.append(table.numbers[at])

@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
-from ...errors import DataError
+from ...errors import DataError, Finding, Option, use
 from .. import limits
 from ..wording import counted, listed, quoted
 
@@ -55,18 +55,17 @@ def _plain_digits(label: str) -> str:
     return unicodedata.normalize("NFKC", label).strip().replace("−", "-")
 
 
-def doubts_about_target(labels: Collection[str], regression: bool) -> list[str]:
-    """Codes such as 2.1 look like quantities, and whole quantities look like classes."""
+def doubts_about_target(labels: Collection[str], regression: bool) -> list[Finding]:
+    """Codes such as 2.1 look like quantities, whole quantities like classes, and −1 may be no label at all."""
     if regression and len(labels) <= _FEW_VALUES:
-        return [
-            f"Took the labels as quantities to predict, though there are only {len(labels)} values. "
-            "If they are classes, pass --target class."
-        ]
+        cause = f"Took the labels as quantities to predict, though there are only {len(labels)} values."
+        return [Finding.of(cause, "If they are classes, ", use("target", "class"), ".")]
     if not regression and len(labels) > _MANY_NUMBERED_CLASSES and all(map(is_number, labels)):
-        return [
-            f"Took {len(labels)} different whole numbers as classes. "
-            "If they are quantities, pass --target number."
-        ]
+        cause = f"Took {len(labels)} different whole numbers as classes."
+        return [Finding.of(cause, "If they are quantities, ", use("target", "number"), ".")]
+    if not regression and "-1" in labels and len(labels) > 2 and sum(y.startswith("-") for y in labels) == 1:
+        cause = "Took -1 as a class, though it often marks a row without a label."
+        return [Finding.of(cause, "Remove those rows, or ", use("target", "class"), " to confirm it.")]
     return []
 
 
@@ -76,22 +75,24 @@ def number_spellings(labels: Collection[str]) -> dict[str, str]:
     with_comma = [value for value in spellings.values() if "," in value]
     if with_comma and all(map(_THOUSANDS.fullmatch, with_comma)):
         raise DataError(
-            f"The comma in the label {quoted(with_comma[0])} could mark thousands or decimals. "
-            "Write numbers with a decimal point and no thousands separator."
+            f"The comma in the label {quoted(with_comma[0])} could mark thousands or decimals.",
+            "Write numbers with a decimal point and no thousands separator.",
         )
     for label, value in spellings.items():
         spellings[label] = value.replace(",", ".")
         if not is_number(value) or not math.isfinite(float(spellings[label])):
             raise DataError(
-                f"The label {quoted(label)} is not a number, so it cannot be a regression target. "
-                "Mend it, or pass --target class."
+                f"The label {quoted(label)} is not a number, so it cannot be a regression target.",
+                "Mend it, or ",
+                use("target", "class"),
+                ".",
             )
     return spellings
 
 
 def class_spellings(
     train: Counter[str], others: Counter[str], noun: str = "labels"
-) -> tuple[dict[str, str], list[str]]:
+) -> tuple[dict[str, str], list[Finding]]:
     """Every label's class, spelt as train most often has it, and a warning about those that merged."""
     groups: dict[str, list[str]] = defaultdict(list)
     for label in train + others:
@@ -99,8 +100,9 @@ def class_spellings(
     if len(groups) > limits.MAX_CLASSES:
         raise DataError(
             f"It has {counted(len(groups), 'class', 'classes')}, above the limit of {limits.MAX_CLASSES:,} "
-            f"({listed(map(quoted, groups), most=3)}). Pass --label if that is the wrong column, "
-            "or --target number if the labels are quantities."
+            f"({listed(map(quoted, groups), most=3)}).",
+            *(use("label"), " if that is the wrong column, or ", Option("target", "number")),
+            " if the labels are quantities.",
         )
     spellings, merged = {}, []
     for group in groups.values():
@@ -111,10 +113,9 @@ def class_spellings(
         variants = [label for label in group if label != name and not _WHOLE_FLOAT.fullmatch(label)]
         if variants and len(group) > 1:
             merged.append(f"{listed(map(quoted, variants))} as {quoted(name)}")
-    warning = f"Merged {noun} that differ only in case, spaces or a full stop: {'; '.join(merged[:10])}"
-    return spellings, [
-        warning + (f"; and {len(merged) - 10} more." if len(merged) > 10 else ".")
-    ] if merged else []
+    more = f"; and {len(merged) - 10} more" if len(merged) > 10 else ""
+    cause = f"Merged {noun} that differ only in case, spaces or a full stop: {'; '.join(merged[:10])}{more}."
+    return spellings, [Finding(cause)] if merged else []
 
 
 def refuse_label_lists(labels: Collection[str]) -> None:
@@ -124,8 +125,9 @@ def refuse_label_lists(labels: Collection[str]) -> None:
     for label, found in parts.items():
         is_numeric = _COMMA_NUMBER.fullmatch(label)
         if len(found) > 1 and (is_numeric or all(uses[part] > 1 for part in found) or found & parts.keys()):
-            hint = ", or --target number if it is a decimal" if is_numeric else ""
+            hint = (", or ", Option("target", "number"), " if it is a decimal") if is_numeric else ()
             raise DataError(
-                f"It has several labels per row, such as {quoted(label)}. Keep one label for each row, "
-                f"or pass --target class to take each combination as a class{hint}."
+                f"It has several labels per row, such as {quoted(label)}.",
+                *("Keep one label for each row, or ", use("target", "class")),
+                *(" to take each combination as a class", *hint, "."),
             )

@@ -1,13 +1,21 @@
 """What every format becomes before any column has a meaning."""
 
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ...errors import DataError
+from ...errors import DataError, Finding, Option
 from ..names import name_key
+from ..options import ReadOptions
 from ..wording import counted, listed, places, quoted
 
 SAMPLE_ROWS = 2_000  # guesses look at this many rows, so they cost the same for any file
 _SAMPLE_CHARACTERS = 1_000_000
+EMPTY = Finding.of(
+    "It is empty: there are no rows of data.", "Give a file with a text and a label on each row."
+)
+
+ListNames = Mapping[str, Sequence[str]]  # by column, what its integers stand for
+Part = Callable[[ReadOptions], "Table"]  # a file, or one of the tables in a file, yet to be read
 
 
 def opening_lines(lines: list[str], most: int = SAMPLE_ROWS) -> list[str]:
@@ -34,7 +42,11 @@ class Table:
     unit: str = "line"  # what `numbers` count
     separator: str | None = None
     notes: list[str] = field(default_factory=list)  # how the file was understood
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Finding] = field(default_factory=list)
+    annotated: list[int] | None = None  # the only columns that can be the label, where the format tells
+    sheets: Sequence[str] = ()  # all of its workbook's
+    class_names: ListNames = field(default_factory=dict)
+    held_out: dict[str, tuple[str, Part]] = field(default_factory=dict)  # the file's dev and test, with names
 
     def sample(self, column: int) -> list[str]:
         """Trimmed cells from well-formed rows all over the file, which may be sorted by label."""
@@ -62,7 +74,12 @@ class Table:
                 return keys.index(name_key(name))
         return None
 
-    def chosen(self, choice: str | None, flag: str) -> int | None:
+    def with_name(self, columns: Iterable[int], wanted: Sequence[str]) -> list[int]:
+        """In the order of `wanted`. A nested field such as data.text goes by its last part."""
+        keys = {at: name_key(self.name(at).rpartition(".")[2]) for at in columns} if self.names else {}
+        return [column for name in wanted for column, key in keys.items() if key == name]
+
+    def chosen(self, choice: str | None, option: str) -> int | None:
         """The column that an option names. A header name wins over a position."""
         if choice is None:
             return None
@@ -72,15 +89,16 @@ class Table:
         if choice.isdecimal() and len(choice) < 9 and 1 <= int(choice) <= self.width:
             return int(choice) - 1
         raise DataError(
-            f"{flag} {quoted(choice)} is not one of its columns: {self.shown_all()}. "
-            f"Give one of these, or a number from 1 to {self.width}."
+            f"is not one of its columns: {self.shown_all()}.",
+            f"Give one of these, or a number from 1 to {self.width}.",
+            what=Option(option, quoted(choice)),
         )
 
     def warn(self, numbers: list[int], what: str, noun: str = "row") -> None:
         """Reports rows by count and place. `what` has {} where the count goes."""
         if numbers:
             sentence = what.replace("{}", counted(len(numbers), noun), 1)
-            self.warnings.append(f"{sentence} ({places(self.unit, numbers)}).")
+            self.warnings.append(Finding(f"{sentence} ({places(self.unit, numbers)})."))
 
 
 class UnlabelledError(DataError):

@@ -2,12 +2,13 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from ...corpus import Span
 from ...errors import DataError
 from ..wording import quoted
+from .offsets import Entity, covers_its_text, cuts_a_word
 
 _WORD = r"[\w\u0300-\u036f]+"
 _TOKEN = re.compile(rf"[#@]?{_WORD}|\S")
@@ -21,6 +22,7 @@ class Tokenised(NamedTuple):
     tags: tuple[str, ...]
     overlapped: bool  # an entity gave way to a longer one
     cut_a_word: bool
+    had_blank: bool  # an entity of nothing but white space was left out
 
 
 def is_span(item: object) -> bool:
@@ -29,27 +31,34 @@ def is_span(item: object) -> bool:
     return isinstance(item, list | tuple) and len(item) >= 3 and all(str(x).isdecimal() for x in item[:2])
 
 
-def tokenise(text: str, items: list[Any], place: str) -> Tokenised:
+def tokenise(text: str, entities: Sequence[Entity], place: str) -> Tokenised:
     """Tokens break at every entity's edge, so no entity gains or loses a character."""
-    given = {_span(item, text, place) for item in items}
-    kept: list[Span] = []
+    for entity in entities:
+        _refuse_misplaced(text, entity, place)
+    given = {entity[:3] for entity in entities if text[entity.start : entity.end].strip()}
+    kept = []
     taken = bytearray(len(text))
-    for span in sorted(given, key=lambda span: (span.start - span.end, span.start, span.type)):
-        if taken.find(1, span.start, span.end) < 0:
-            taken[span.start : span.end] = b"\x01" * (span.end - span.start)
-            kept.append(span)
+    for start, end, kind in sorted(given, key=lambda span: (span[0] - span[1], span)):
+        if taken.find(1, start, end) < 0:
+            taken[start:end] = b"\x01" * (end - start)
+            kept.append((start, end, kind))
     edges = sorted({0, len(text), *(edge for span in kept for edge in span[:2])})
     found = [match for start, end in pairwise(edges) for match in _TOKEN.finditer(text, start, end)]
     starts = [match.start() for match in found]
     tags = ["O"] * len(found)
-    for span in kept:
-        first, last = bisect_left(starts, span.start), bisect_left(starts, span.end)
-        tags[first:last] = [f"B-{span.type}", *[f"I-{span.type}"] * (last - first - 1)]
-    cut = any(text[edge - 1 : edge + 1].isalnum() for edge in edges[1:-1])
-    return Tokenised(tuple(match[0] for match in found), tuple(tags), len(kept) < len(given), cut)
+    for start, end, kind in kept:
+        first, last = bisect_left(starts, start), bisect_left(starts, end)
+        tags[first:last] = [f"B-{kind}", *[f"I-{kind}"] * (last - first - 1)]
+    return Tokenised(
+        tuple(match[0] for match in found),
+        tuple(tags),
+        overlapped=len(kept) < len(given),
+        cut_a_word=any(cuts_a_word(text, edge) for edge in edges),
+        had_blank=len(given) < len({entity[:3] for entity in entities}),
+    )
 
 
-def _span(item: Any, text: str, place: str) -> Span:
+def parse_entity(item: Any, place: str) -> Entity:
     covered = None
     if isinstance(item, dict):
         start, end, kind = (
@@ -59,26 +68,27 @@ def _span(item: Any, text: str, place: str) -> Span:
     else:
         start, end, kind = item[:3] if is_span(item) else (None, None, None)
     if isinstance(kind, list) and len(kind) > 1:
-        raise DataError(f"An entity at {place} has several labels, {quoted(str(kind))}. Keep one.")
+        raise DataError(f"An entity at {place} has several labels, {quoted(str(kind))}.", "Keep one.")
     kind = kind[0] if isinstance(kind, list) and kind else kind
     if not all(re.fullmatch(r"\d{1,9}", str(offset)) for offset in (start, end)) or kind in (None, "", []):
-        raise DataError(f"{quoted(str(item))} at {place} is not an entity. Write it as [start, end, label].")
-    start, end = int(str(start)), int(str(end))
-    if isinstance(covered, str) and text[start:end].strip() != covered.strip():
-        start, end = _from_utf16(text, start), _from_utf16(text, end)
-        if text[start:end].split() != covered.replace("\\n", "\n").split():
-            raise DataError(
-                f"The entity {quoted(covered)} at {place} is not at its offsets, which cover "
-                f"{quoted(text[start:end])}. Export again from the text as it was annotated."
-            )
-    if end > len(text) or not text[start:end].strip():
         raise DataError(
-            f"The entity at offsets {start} to {end} at {place} does not lie on its text of {len(text)} "
-            "characters. Count characters from 0, with the end excluded."
+            f"{quoted(str(item))} at {place} is not an entity.", "Write it as [start, end, label]."
         )
-    return Span(start, end, str(kind).strip())
+    return Entity(
+        int(str(start)), int(str(end)), str(kind).strip(), covered if isinstance(covered, str) else None
+    )
 
 
-def _from_utf16(text: str, offset: int) -> int:
-    """Browsers count an emoji as two characters."""
-    return len(text.encode("utf-16-le")[: 2 * offset].decode("utf-16-le", "ignore"))
+def _refuse_misplaced(text: str, entity: Entity, place: str) -> None:
+    if not covers_its_text(text, entity):
+        raise DataError(
+            f"The entity {quoted(entity.covered or '')} at {place} is not at its offsets, which cover "
+            f"{quoted(text[entity.start : entity.end])}.",
+            "Export again from the text as it was annotated.",
+        )
+    if not entity.start <= entity.end <= len(text):
+        raise DataError(
+            f"The entity at offsets {entity.start} to {entity.end} at {place} does not lie on its text of "
+            f"{len(text)} characters.",
+            "Count characters from 0, with the end excluded.",
+        )

@@ -1,17 +1,21 @@
 """Tables that hold tagged sentences: a token a row, lists of tokens and tags, or character spans."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from ...corpus import Example
-from ...errors import DataError
+from ...errors import DataError, Finding, use
 from .. import limits
 from ..tables.cells import cell_items, cell_list
 from ..tables.table import Table
 from ..wording import listed, quoted
-from .character_spans import tokenise
+from .character_spans import parse_entity, tokenise
+from .offsets import CHARACTERS, counting_unit, in_characters
 from .tagged_columns import TaggedColumns
-from .tags import parse_tag, to_iob2
+from .tags import UNKNOWN, parse_tag, to_iob2
 from .token_rows import Sentence, sentences_from_token_rows
+
+_MISPLACED_SHARE = 0.05  # of rows; more than that is a fault of the export, and not of a few rows
 
 
 def tagged_examples(table: Table, columns: TaggedColumns) -> list[Example]:
@@ -25,6 +29,8 @@ def tagged_examples(table: Table, columns: TaggedColumns) -> list[Example]:
     sentences = list(
         (_from_lists if columns.layout == "lists" else sentences_from_token_rows)(table, columns)
     )
+    _name_numbered_tags(table, sentences)
+    _settle_unknown_tags(table, sentences)
     has_outside = _check_tags(table, sentences)
     return [
         _example(table, s.number, tuple(s.tokens), to_iob2(s.tags, has_outside), s.extra) for s in sentences
@@ -44,16 +50,15 @@ def _other_cells(table: Table, row: list[str], columns: TaggedColumns) -> dict[s
 
 
 def _from_spans(table: Table, columns: TaggedColumns) -> Iterator[Example]:
-    textless, unlabelled, overlapped, cut = [], [], [], []
     # Label Studio leaves the cell empty where a finished task has no entities; others write [].
     empty_means_none = not any(row[columns.tags].strip() == "[]" for row in table.rows)
-    blank = []
+    rows, textless, unlabelled, listless = [], [], [], []
     for row, number in zip(table.rows, table.numbers, strict=True):
         text, cell, place = row[columns.text], row[columns.tags].strip(), f"{table.unit} {number}"
         items = cell_list(cell) if cell else []
         if items is None:
             raise DataError(
-                f"{quoted(cell)} at {place} is not a list of entities. Write [[start, end, label]]."
+                f"{quoted(cell)} at {place} is not a list of entities.", "Write [[start, end, label]]."
             )
         if not text.strip():
             textless.append(number)
@@ -61,14 +66,32 @@ def _from_spans(table: Table, columns: TaggedColumns) -> Iterator[Example]:
             unlabelled.append(number)
         else:
             limits.refuse_long_text(text, place)
-            result = tokenise(text, items, place)
-            blank += [number] * (not cell)
-            overlapped += [number] * result.overlapped
-            cut += [number] * result.cut_a_word
-            yield _example(table, number, result.tokens, result.tags, _other_cells(table, row, columns))
+            listless += [number] * (not cell)
+            rows.append((row, number, [parse_entity(item, place) for item in items]))
+    unit = counting_unit((row[columns.text], entities) for row, _, entities in rows)
+    if unit != CHARACTERS:
+        table.warnings.append(
+            Finding(f"Counted the offsets in {unit}, which puts the entities on their words.")
+        )
+    misplaced, overlapped, cut, blank = [], [], [], []
+    for row, number, entities in rows:
+        text = row[columns.text]
+        try:
+            result = tokenise(text, in_characters(text, entities, unit), f"{table.unit} {number}")
+        except DataError:
+            misplaced.append(number)
+            if len(misplaced) > _MISPLACED_SHARE * len(rows):
+                raise
+            continue
+        overlapped += [number] * result.overlapped
+        cut += [number] * result.cut_a_word
+        blank += [number] * result.had_blank
+        yield _example(table, number, result.tokens, result.tags, _other_cells(table, row, columns))
     table.warn(textless, "Left out {} without text")
     table.warn(unlabelled, "Left out {} without an annotation")
-    table.warn(blank, "Took {} without a list of spans to have no entities")
+    table.warn(misplaced, "Left out {} with an entity that is not at its offsets")
+    table.warn(listless, "Took {} without a list of spans to have no entities")
+    table.warn(blank, "Left out entities of nothing but white space in {}")
     table.warn(overlapped, "Kept the longest of overlapping entities in {}")
     table.warn(cut, "Split a word at the edge of an entity in {}; check the offsets")
 
@@ -84,11 +107,13 @@ def _from_lists(table: Table, columns: TaggedColumns) -> Iterator[Sentence]:
         elif len(tokens) != len(tags) or not all(tags):
             raise DataError(
                 f"{table.unit.capitalize()} {number} has {len(tokens)} tokens "
-                f"and {sum(map(bool, tags))} tags. Give one tag for each token, "
-                "or pass --task sentence if these are classes."
+                f"and {sum(map(bool, tags))} tags.",
+                "Give one tag for each token, or ",
+                use("task", "sentence"),
+                " if these are classes.",
             )
         else:
-            kept = [at for at, token in enumerate(tokens) if token.strip(" \t\n")]
+            kept = [at for at, token in enumerate(tokens) if token.strip()]
             blanks += [number] * (len(kept) < len(tokens))
             extra = _other_cells(table, row, columns)
             yield Sentence(number, [tokens[at] for at in kept], [tags[at] for at in kept], extra)
@@ -97,23 +122,43 @@ def _from_lists(table: Table, columns: TaggedColumns) -> Iterator[Sentence]:
     table.warn(blanks, "Left out blank tokens in {}")
 
 
+def _name_numbered_tags(table: Table, sentences: list[Sentence]) -> None:
+    """Numbers with no names do not say which is O, but most tokens lie outside entities."""
+    if not sentences or not all(tag.lstrip("-").isdecimal() for each in sentences for tag in each.tags):
+        return
+    counts = Counter(tag for sentence in sentences for tag in sentence.tags)
+    outside = max(counts, key=lambda tag: (counts[tag], tag == "0"))
+    fix = "Replace the numbers with tags such as O, B-PER and I-PER."
+    if outside != "0" and 2 * counts[outside] <= counts.total():
+        cause = f"Its tags are numbers ({listed(counts)}) with no names, so entities cannot be told from other tokens."
+        raise DataError(cause, fix)
+    for sentence in sentences:
+        sentence.tags = ["O" if tag == outside or tag[0] == "-" else tag for tag in sentence.tags]
+    cause = (
+        f"Its tags are numbers with no names. Took {outside} as outside any entity and each other number as a "
+        "type, so an entity whose B- and I- tags have different numbers is cut in two."
+    )
+    table.warnings.append(Finding.of(cause, fix))
+
+
+def _settle_unknown_tags(table: Table, sentences: list[Sentence]) -> None:
+    unsure = [sentence for sentence in sentences if UNKNOWN in sentence.tags]
+    if unsure and any("O" in sentence.tags for sentence in sentences):
+        for sentence in unsure:
+            sentence.tags = ["O" if tag == UNKNOWN else tag for tag in sentence.tags]
+        table.warn([each.number for each in unsure], "Took the unknown tag '-' as O in {}", "sentence")
+
+
 def _check_tags(table: Table, sentences: list[Sentence]) -> bool:
     """Refuses tags that cannot be read with certainty, and says whether any token lies outside entities."""
-    first_seen: dict[str, int] = {}
-    for sentence in sentences:
-        for tag in sentence.tags:
-            first_seen.setdefault(tag, sentence.number)
+    first_seen = {tag: sentence.number for sentence in reversed(sentences) for tag in sentence.tags}
     bare = [tag for tag in first_seen if not parse_tag(tag)[0]]
-    if bare and len(bare) == len(first_seen) and all(tag.lstrip("-").isdecimal() for tag in bare):
-        raise DataError(
-            f"Its tags are numbers ({listed(bare)}) with no names, so entities cannot be told from other "
-            "tokens. Replace them with tags such as O, B-PER and I-PER."
-        )
     has_outside = any(parse_tag(tag)[0] == "O" for tag in first_seen)
     if bare and any(parse_tag(tag)[0] in ("B", "I") and len(tag) > 2 for tag in first_seen):
         raise DataError(
             f"The tag {quoted(bare[0])} in the sentence at {table.unit} {first_seen[bare[0]]} has no "
-            "B- or I- prefix, unlike the others. Write O, or a prefix and a type such as B-PER."
+            "B- or I- prefix, unlike the others.",
+            "Write O, or a prefix and a type such as B-PER.",
         )
     if bare:
         table.notes.append(

@@ -4,15 +4,16 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from ...errors import DataError
+from ...errors import DataError, Finding, use
 from .. import names
 from ..options import ReadOptions
 from ..tables.cells import cell_items, cell_list
 from ..tables.table import Table, UnlabelledError
 from ..wording import listed
 from .character_spans import is_span
-from .tags import looks_like_tags, parse_tag
+from .tags import is_tag, looks_like_tags, parse_tag
 
+_LIST = ("[", "array([")
 _CHUNK_TYPES = {"NP", "VP", "PP"}
 _COUNTER = re.compile(r"(sentence\W*)?\d+(\.0)?", re.IGNORECASE)
 
@@ -28,7 +29,7 @@ def find_tagged_columns(table: Table, options: ReadOptions) -> TaggedColumns | N
     """None where the table holds no tags and the user has not said that it does."""
     if options.task in ("sentence", "pair") or options.text_b or options.target == "number":
         return None
-    text, label = table.chosen(options.text, "--text"), table.chosen(options.label, "--label")
+    text, label = table.chosen(options.text, "text"), table.chosen(options.label, "label")
     insists = options.task == "tagging" or table.format == "conll"
     found = _by_content(table, text, label) or _by_name(table, text, label, insists)
     if found is None or insists:
@@ -36,14 +37,24 @@ def find_tagged_columns(table: Table, options: ReadOptions) -> TaggedColumns | N
     if found.layout == "token rows":
         return found if _holds_single_words(table, found.text) else None
     classes = table.named(*names.LABEL, "intent", "sentiment")
-    if label is None and classes is not None and classes != found.tags and _holds_classes(table, classes):
-        table.notes.append(f"--task tagging reads {table.shown(found.tags)} instead")
+    if (
+        label is None
+        and classes is not None
+        and classes in _possible_labels(table) - {found.tags}
+        and _holds_classes(table, classes)
+    ):
+        cause = f"The entities in {table.shown(found.tags)} are not used."
+        table.warnings.append(Finding.of(cause, "To read them instead, ", use("task", "tagging"), "."))
         return None
     return found
 
 
+def _possible_labels(table: Table) -> set[int]:
+    return set(range(table.width) if table.annotated is None else table.annotated)
+
+
 def _by_content(table: Table, text: int | None, label: int | None) -> TaggedColumns | None:
-    candidates = [label] if label is not None else [at for at in range(table.width) if at != text]
+    candidates = [label] if label is not None else sorted(_possible_labels(table) - {text})
     for column in candidates:
         if any(is_span(item) for cell in _list_cells(table, column) for item in cell_list(cell) or ()):
             return TaggedColumns("spans", _text_column(table, text, column, names.TEXT), column)
@@ -60,27 +71,36 @@ def _by_content(table: Table, text: int | None, label: int | None) -> TaggedColu
 
 
 def _holds_sequences(table: Table, column: int) -> bool:
-    return any(cell.startswith("[") or " " in cell for cell in table.sample(column)[:50])
+    """One tag with a space in its type is no sequence."""
+    return any(
+        cell.startswith(_LIST) or any(map(is_tag, cell.split()[1:])) for cell in table.sample(column)[:50]
+    )
 
 
 def _by_name(table: Table, text: int | None, label: int | None, insists: bool) -> TaggedColumns | None:
     """Tags without B- and I-, such as PER and O or parts of speech, show only in their column's name."""
     named = label if label is not None else table.named(*names.TAG, *names.SPANS)
-    tokens = table.named("tokens", "words")
-    if named is not None and tokens is not None and _list_cells(table, tokens):
-        if any(len(cell_list(cell) or ()) > 1 for cell in table.sample(named)):
-            return TaggedColumns("lists", tokens if text is None else text, named)
-    elif named is not None and table.named("token", "word") is not None:
+    if named is not None:
+        lengths = _list_lengths(table, named)
+        for tokens in table.with_name(range(table.width), names.TOKEN) if text is None else [text]:
+            is_named = tokens == table.named("tokens", "words") and _list_cells(table, tokens)
+            if tokens != named and max(lengths) > 1 and (is_named or _list_lengths(table, tokens) == lengths):
+                return TaggedColumns("lists", tokens, named)
+    if named is not None and table.named("token", "word") is not None:
         insists = insists or "O" in table.sample(named)
     if not insists:
         return None
     if table.width < 2:
-        raise UnlabelledError("It has tokens but no tags. Add a column of tags such as B-PER and O.")
+        raise UnlabelledError("It has tokens but no tags.", "Add a column of tags such as B-PER and O.")
     tags = table.width - 1 if named is None else named
     text = _text_column(table, text, tags, names.TOKEN)
     if set(table.sample(tags)) <= {"[]", ""}:
         return TaggedColumns("spans", text, tags)
     return TaggedColumns("token rows" if _holds_single_words(table, text) else "lists", text, tags)
+
+
+def _list_lengths(table: Table, column: int) -> list[int]:
+    return [len(cell_list(cell) or ()) for cell in table.sample(column)[:50]]
 
 
 def _holds_classes(table: Table, column: int) -> bool:
@@ -91,9 +111,9 @@ def _holds_classes(table: Table, column: int) -> bool:
 def _list_cells(table: Table, column: int) -> list[str]:
     """Some non-empty lists, from anywhere: entities can be rare."""
     cells = (row[column] for row in table.rows)
-    if not any(cell.startswith("[") for cell in table.sample(column)):
+    if not any(cell.startswith(_LIST) for cell in table.sample(column)):
         return []
-    return [cell for cell in cells if len(cell) > 2 and cell.startswith("[")][:20]
+    return [cell for cell in cells if len(cell) > 2 and cell.startswith(_LIST)][:20]
 
 
 def _items(table: Table, column: int) -> list[str]:
@@ -106,7 +126,7 @@ def _holds_single_words(table: Table, column: int) -> bool:
 
 
 def _entity_column(table: Table, tagged: list[int]) -> int:
-    """CoNLL-2003's chunk tags look just like entity tags."""
+    """CoNLL-2003's chunk tags look just like entity tags, and GermEval's nested entities are a sparse column."""
     entities = [
         at
         for at in tagged
@@ -114,13 +134,21 @@ def _entity_column(table: Table, tagged: list[int]) -> int:
     ]
     entities = [at for at in entities if set(table.sample(at)) != {"O"}] or entities or tagged
     named = table.named(*names.TAG)
-    column = named if named is not None and named in entities else entities[-1]
+    column = (
+        named
+        if named is not None and named in entities
+        else max(entities[::-1], key=lambda at: _tagged_tokens(table, at))
+    )
     if len(entities) > 1:
-        table.warnings.append(
-            f"Several columns hold tags ({listed(map(table.shown, entities))}); "
-            f"used {table.shown(column)}. Pass --label to choose another."
+        cause = (
+            f"Several columns hold tags ({listed(map(table.shown, entities))}); used {table.shown(column)}."
         )
+        table.warnings.append(Finding.of(cause, use("label"), " to choose another."))
     return column
+
+
+def _tagged_tokens(table: Table, column: int) -> int:
+    return sum(tag != "O" for cell in table.sample(column) for tag in cell_items(cell))
 
 
 def _text_column(table: Table, chosen: int | None, tags: int, wanted: tuple[str, ...]) -> int:
@@ -131,7 +159,9 @@ def _text_column(table: Table, chosen: int | None, tags: int, wanted: tuple[str,
         return named
     others = [at for at in range(table.width) if at != tags and not _is_counter(table.sample(at))]
     if not others:
-        raise DataError("It has tags but no tokens. Add a column with the words, or pass --separator.")
+        raise DataError(
+            "It has tags but no tokens.", "Add a column with the words, or ", use("separator"), "."
+        )
     # Words vary more than parts of speech, and at least as much as their lemmas.
     return max(others, key=lambda at: len(set(table.sample(at))))
 

@@ -8,6 +8,7 @@ from functools import lru_cache
 _PREFIXED = re.compile(r"([BIESLUM])[-_](\S.*)", re.IGNORECASE)
 _SUFFIXED = re.compile(r"(\S+)-([BIESLU])")
 _OUTSIDE = ("O", "o")
+UNKNOWN = "-"  # spaCy's tag for a token that no entity could be aligned with
 _UNTYPED = "ENTITY"  # the type of bare B and I tags
 _TAG_SHARE = 0.9
 
@@ -30,7 +31,7 @@ def is_tag(value: str) -> bool:
 
 def looks_like_tags(values: Sequence[str]) -> bool:
     """Classes such as E-commerce and S-Class are not enough: real tags come with O, or with B- and I-."""
-    positions = Counter(parse_tag(value.strip())[0] for value in values if value.strip())
+    positions = Counter(parse_tag(value.strip())[0] for value in values if value.strip() not in ("", UNKNOWN))
     tagged = positions.total() - positions[""]
     return tagged >= _TAG_SHARE * positions.total() and bool(
         positions["O"] or (positions["B"] and positions["I"])

@@ -22,11 +22,12 @@ class Sentence:
 
 
 def sentences_from_token_rows(table: Table, columns: TaggedColumns) -> Iterator[Sentence]:
+    _gather_scattered_rows(table, columns)
     starts = _sentence_starts(table, columns)
     if len(table.rows) > _LONGEST_UNBROKEN and not any(starts[1:]):
         raise DataError(
-            f"Its {len(table.rows):,} tokens have no sentence breaks. "
-            "Put a blank line after each sentence, or add a column named sentence_id."
+            f"Its {len(table.rows):,} tokens have no sentence breaks.",
+            "Put a blank line after each sentence, or add a column named sentence_id.",
         )
     sentence = Sentence(0, [], [], {})
     blanks = []
@@ -38,13 +39,13 @@ def sentences_from_token_rows(table: Table, columns: TaggedColumns) -> Iterator[
         if (is_start or token == "-DOCSTART-") and sentence.tokens:
             yield sentence
             sentence = Sentence(0, [], [], {})
-        if not token:
+        if not token or token.isspace():
             blanks.append(number)
         elif token != "-DOCSTART-":
             if not tag:
                 raise DataError(
-                    f"The token {quoted(token)} at {table.unit} {number} has no tag. "
-                    "Write O for a token outside any entity."
+                    f"The token {quoted(token)} at {table.unit} {number} has no tag.",
+                    "Write O for a token outside any entity.",
                 )
             if not sentence.tokens:
                 sentence.number = number
@@ -63,6 +64,37 @@ def _with_separator_token(table: Table, row: list[str], column: int) -> list[str
     return [*row[:column], (table.separator or "").join(row[column:end]), *row[end:]]
 
 
+def _gather_scattered_rows(table: Table, columns: TaggedColumns) -> None:
+    """Brings the rows of a sentence together, as after a sort or a join. Ids may restart in each document."""
+    named, document = table.named(*names.SENTENCE_ID), table.named(*names.DOCUMENT_ID)
+    if (
+        named is None
+        or named in (columns.text, columns.tags)
+        or not all(row[named].strip() for row in table.rows)
+    ):
+        return
+    keys = [("" if document is None else row[document], row[named].strip()) for row in table.rows]
+    runs = [key for key, _ in groupby(keys)]
+    order = {key: at for at, key in enumerate(dict.fromkeys(runs))}
+    if len(order) == len(runs):
+        return
+    counts_up_and_restarts = all(order[later] in (0, order[earlier] + 1) for earlier, later in pairwise(runs))
+    if counts_up_and_restarts and order[runs[-1]] and 2 * len(runs) <= len(keys):
+        restarts = [table.numbers[at] for at in range(1, len(keys)) if keys[at] == keys[0] != keys[at - 1]]
+        table.warn(restarts, "Took the sentence ids to start again at {}", table.unit)
+        return
+    position = table.named(*names.TOKEN_POSITION)
+    places = ["" if position is None else row[position].strip().zfill(12) for row in table.rows]
+    gathered = sorted(range(len(keys)), key=lambda at: (order[keys[at]], places[at]))
+    apart = [
+        table.numbers[later]
+        for earlier, later in pairwise(gathered)
+        if keys[earlier] == keys[later] and later != earlier + 1
+    ]
+    table.rows, table.numbers = [table.rows[at] for at in gathered], [table.numbers[at] for at in gathered]
+    table.warn(apart, "Joined {} to a sentence that starts elsewhere")
+
+
 def _sentence_starts(table: Table, columns: TaggedColumns) -> list[bool]:
     """From a sentence column, filled on each token or on the first only; else from blank lines."""
     others = [at for at in range(table.width) if at not in (columns.text, columns.tags)]
@@ -72,16 +104,18 @@ def _sentence_starts(table: Table, columns: TaggedColumns) -> list[bool]:
         others = [named]
     elif any(after_blank[1:]):
         return after_blank
-    best = after_blank
+    best, at = after_blank, table.named(*names.DOCUMENT_ID)
+    is_filled = at is not None and all(row[at] for row in table.rows)
+    documents = [row[at] if at is not None and is_filled else "" for row in table.rows]
     for column in others:
         cells = [row[column].strip() for row in table.rows]
         filled = [cell for cell in cells if cell]
         runs = [value for value, _ in groupby(filled)]
         if column == named or (len(set(runs)) == len(runs) and 2 * len(runs) <= len(cells)):
             starts, current = [], None
-            for cell in cells:
-                starts.append(bool(cell) and cell != current)
-                current = cell or current
+            for cell, document in zip(cells, documents, strict=True):
+                starts.append(bool(cell) and (document, cell) != current)
+                current = (document, cell) if cell else current
         elif all(cell.isdecimal() and len(cell) < 9 for cell in cells):  # positions that restart
             steps = list(pairwise(map(int, cells)))
             if not all(later in (earlier + 1, int(cells[0])) for earlier, later in steps):

@@ -17,16 +17,15 @@ from ...display.wording import plain
 from ...errors import DataError, Finding
 from ...training.request import Source
 from . import notices, pictures
+from .words import CHOICES, CONTROLS
 
-_TASKS = {"sentence": "One text", "pair": "Pair of texts", "tagging": "Tagged tokens"}
-_TARGETS = {"class": "Classes", "number": "Numbers"}
 _COLUMNS = ("text", "text_b", "label")
-_DIALECT: dict[str, tuple[str, dict[Any, str]]] = {
-    "format": ("Format", {name: name for name in FORMATS}),
-    "separator": ("Separator", {name: name for name in SEPARATOR_NAMES if name.isalpha()}),
-    "encoding": ("Encoding", {name: name for name in ("utf-8", "cp1252", "utf-16", "cp1250", "cp1251")}),
-    "header": ("First row", {True: "Column names", False: "Data"}),
-    "quoting": ("Quotes", {True: "Wrap a cell", False: "Are plain characters"}),
+_DIALECT: dict[str, dict[Any, str]] = {
+    "format": {name: name for name in FORMATS},
+    "separator": {name: name for name in SEPARATOR_NAMES if name.isalpha()},
+    "encoding": {name: name for name in ("utf-8", "cp1252", "utf-16", "cp1250", "cp1251")},
+    "header": CHOICES["header"],
+    "quoting": CHOICES["quoting"],
 }
 
 
@@ -83,6 +82,9 @@ def show(reading: Reading) -> None:
 def _controls(reading: Reading) -> None:
     preview, corrections = reading.preview, _corrections(reading.source)
     with st.container(horizontal=True, vertical_alignment="bottom"):
+        if preview and len(preview.sheets) > 1:
+            sheets = {"": "Guess", **{title: title for title in preview.sheets}}
+            _select(corrections, "sheet", sheets, corrections.get("sheet", ""))
         if preview:
             _column_controls(preview, reading.corpus, corrections)
         if corrections:
@@ -92,35 +94,33 @@ def _controls(reading: Reading) -> None:
         st.expander("The rows or the characters look wrong", expanded=is_needed, type="compact"),
         st.container(horizontal=True),
     ):
-        for name, (label, options) in _DIALECT.items():
+        for name, options in _DIALECT.items():
             chosen, options = corrections.get(name, ""), {"": "Guess", **options}
             options.setdefault(chosen, chosen)
-            _select(corrections, name, label, options, chosen, is_open=name in ("separator", "encoding"))
+            _select(corrections, name, options, chosen, is_open=name in ("separator", "encoding"))
 
 
 def _column_controls(preview: Preview, corpus: Corpus | None, corrections: dict[str, Any]) -> None:
     kind = corrections.get("task", preview.kind)
-    _select(corrections, "task", "Task", _TASKS, kind)
+    _select(corrections, "task", CHOICES["task"], kind)
     columns = dict(zip(preview.choices, preview.names, strict=True))
-    for name, label in zip(_COLUMNS, ("Text", "Second text", "Label"), strict=True):
+    for name in _COLUMNS:
         if name != "text_b" or kind == "pair":
             at = getattr(preview, name)
             _select(
                 corrections,
                 name,
-                label,
                 columns,
                 corrections.get(name) if at is None else preview.choices[at],
             )
     if kind != "tagging":
         guess = corpus and ("number" if corpus.regression else "class")
-        _select(corrections, "target", "Labels are", _TARGETS, corrections.get("target", guess))
+        _select(corrections, "target", CHOICES["target"], corrections.get("target", guess))
 
 
 def _select(
     corrections: dict[str, Any],
     name: str,
-    label: str,
     options: dict[Any, str],
     value: object,
     is_open: bool = False,
@@ -128,7 +128,7 @@ def _select(
     key = f"reading:{name}"
     st.session_state[key] = value if value in options else None
     st.selectbox(
-        label,
+        CONTROLS[name],
         list(options),
         format_func=lambda option: options.get(option, option),
         placeholder="Guess",
@@ -153,7 +153,7 @@ def _correct(corrections: dict[str, Any], name: str, value: object) -> None:
         stale += [other for other in _COLUMNS if corrections.get(other) == value]
     elif name == "task":
         stale += ["text_b", "target"]
-    elif name in _DIALECT:
+    elif name in (*_DIALECT, "sheet"):
         stale += _COLUMNS
     kept = {other: chosen for other, chosen in corrections.items() if other not in stale}
     wanted = kept if value in ("", None) else {**kept, name: value}

@@ -13,7 +13,7 @@ from ...errors import DataError
 from ...training.request import Source
 
 _ORIGINS = ("Upload", "Path", "Hub dataset", "Catalogue")
-_FORMATS = "CSV, TSV, Excel, JSON, JSONL, Parquet, fastText or CoNLL"
+_FORMATS = "CSV, TSV, a workbook, JSON, Parquet, fastText, CoNLL or Rasa, zipped or not"
 
 
 def pick_source(key: str) -> Source | None:
@@ -85,7 +85,7 @@ def _from_hub(key: str) -> Source | None:
         return None
     name = hub_id(typed) or hub_id(f"hf://datasets/{typed.strip()}")
     if name is None:
-        raise DataError(f"{typed!r} is not a Hub dataset's name. Write it as owner/name.")
+        raise DataError(f"{typed!r} is not a Hub dataset's name.", "Write it as owner/name.")
     source, copy = Source(name if hub_id(name) else f"hf://datasets/{name}"), _copy(name, None)
     configs, default = (copy.configs, copy.config) if isinstance(copy, HubCopy) else (list(copy), None)
     if len(configs) > 1:

@@ -1,0 +1,47 @@
+"""Prodigy's exports, reduced to a text with a `label` or `spans`."""
+
+from ..tables.table import Table
+from .records import Numbered, Record, objects, table_from_records
+
+_BOOKKEEPING = ("answer", "options", "tokens", "config", "accept", "spans")
+
+
+def is_prodigy(records: Numbered) -> bool:
+    answered = all(record.get("answer") in ("accept", "reject", "ignore") for _, record in records)
+    return answered and any(
+        record.keys() & {"_input_hash", "label", "accept", "spans"} for _, record in records
+    )
+
+
+def read_prodigy(records: Numbered, unit: str) -> Table:
+    """With one label on offer, accept and reject are the two classes. Otherwise a reject says nothing."""
+    asks_about_text = all("label" in record for _, record in records)
+    # There, spans only show which pattern matched.
+    has_spans = not asks_about_text and any(record.get("spans") for _, record in records)
+    is_binary = asks_about_text and len({str(record["label"]) for _, record in records}) == 1
+    asks_span_by_span = has_spans and all(len(objects(record.get("spans"))) == 1 for _, record in records)
+    kept: dict[object, tuple[int, Record]] = {}
+    refused, thinned = [], []
+    for number, record in records:
+        if record["answer"] == "ignore" or (record["answer"] == "reject" and not is_binary):
+            refused.append(number)
+            continue
+        plain = {
+            name: value
+            for name, value in record.items()
+            if not name.startswith("_") and name not in _BOOKKEEPING
+        }
+        if "accept" in record:
+            plain["label"] = record["accept"]
+        elif record["answer"] == "reject":
+            plain["label"] = f"not {record['label']}"
+        _, plain = kept.setdefault(str(record.get("text")) if asks_span_by_span else number, (number, plain))
+        if has_spans:
+            spans = objects(record.get("spans"))
+            accepted = [span for span in spans if span.get("answer", "accept") == "accept"]
+            thinned += [number] * (len(accepted) < len(spans))
+            plain.setdefault("spans", []).extend(accepted)
+    table = table_from_records(kept.values(), unit)
+    table.warn(refused, "Left out {} rejected or ignored in Prodigy")
+    table.warn(thinned, "Left out the rejected spans of {}")
+    return table

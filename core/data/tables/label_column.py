@@ -1,0 +1,129 @@
+"""Which column is the label: by name, then by content. A close call is said aloud."""
+
+from collections import Counter, defaultdict
+
+from ...errors import DataError, Finding, use
+from .. import names
+from ..names import name_key, name_words
+from ..wording import listed
+from .cells import flag
+from .profiles import Profile
+from .table import Table, UnlabelledError
+
+Profiles = dict[int, Profile]
+
+_FEW_ROWS = 10
+_ONE_HOT_SHARE = 0.8  # of rows; the others have no label
+_LABEL_WORDS = {*names.LABEL, *names.ASPECT}
+_NOT_A_LABEL = {"id", "confidence", "date", "time", "prob", "probability", "pred", "predicted", "prediction"}
+
+
+def named_label(table: Table, columns: Profiles) -> int | None:
+    usable = {at: profile for at, profile in columns.items() if not profile.is_running_text}
+    if plain := table.with_name(usable, names.LABEL):
+        filled = [at for at in plain if columns[at].filled] or plain
+        return only(
+            table, [at for at in filled if name_key(table.name(at)) == name_key(table.name(filled[0]))]
+        )
+    usable = {at: profile for at, profile in usable.items() if profile.filled}
+    partly_named = [at for at in usable if usable[at].is_label_like and _is_named(table, at, _LABEL_WORDS)]
+    for found in (table.with_name(usable, names.ASPECT), partly_named, table.with_name(usable, names.SCORE)):
+        if found:
+            return only(table, [at for at in found if usable[at].distinct > 1] or found)
+    return None
+
+
+def _is_named(table: Table, column: int, wanted: set[str]) -> bool:
+    words = set(name_words(table.name(column)))
+    return bool(words & wanted) and not words & _NOT_A_LABEL
+
+
+def only(table: Table, candidates: list[int]) -> int:
+    if len(candidates) > 1:
+        shown = listed(
+            f"{table.shown(at)} (such as {max(table.sample(at))[:20]!r})" for at in sorted(candidates)
+        )
+        raise DataError(f"Several columns could be the label: {shown}.", use("label"), ".")
+    return candidates[0]
+
+
+def one_hot_columns(table: Table, columns: Profiles) -> tuple[int, ...]:
+    """Named columns of 0 and 1 with a single 1 in each row, as spaCy's cats and pandas' dummies are."""
+    if not table.names or table.with_name(columns, ("label", "class", "target")):
+        return ()
+    flags = {at: [*map(flag, table.sample(at))] for at in columns if columns[at].distinct <= 4}
+    flags = {at: values for at, values in flags.items() if columns[at].filled and None not in values}
+    groups = defaultdict(list)
+    for at in flags:
+        groups[(name_words(table.name(at)) or [""])[0]].append(at)
+    for group in (*groups.values(), list(flags)):
+        ones = Counter(sum(map(bool, row)) for row in zip(*(flags[at] for at in group), strict=True))
+        if len(group) > 1 and max(ones) == 1 and ones[1] >= _ONE_HOT_SHARE * ones.total():
+            return tuple(group)
+    return ()
+
+
+def label_by_content(table: Table, columns: Profiles, is_number_target: bool) -> int:
+    bookkeeping = table.with_name(columns, names.IDENTIFIER + names.BOOKKEEPING)
+    usable = {
+        column: profile
+        for column, profile in columns.items()
+        if profile.filled and column not in bookkeeping and not profile.is_running_text
+    }
+    likely = [column for column, profile in usable.items() if profile.is_label_like]
+    likely = [column for column in likely if usable[column].distinct > 1] or likely
+    if not likely and len(usable) == 1:  # too few rows for labels to repeat, or whole quantities
+        likely = [
+            at for at, p in usable.items() if p.variety < 1 or p.distinct <= _FEW_ROWS or is_number_target
+        ]
+    if not likely:
+        cause = f"No label column was found among {table.shown_all()}."
+        raise UnlabelledError(cause, "Add labels, or ", use("label"), ".")
+    if table.names is None and len(likely) > 1:
+        # Without names, class numbers beside codes or words are the label, as in CoLA.
+        whole = [column for column in likely if usable[column].is_whole]
+        is_binary = len(whole) == 1 and usable[whole[0]].distinct <= 2
+        chosen = whole[0] if is_binary else likely[0]
+        others = [column for column in likely if column != chosen]
+        # And a coarse label comes before the fine ones that divide it.
+        if is_binary or all(_settles(table, other, chosen) for other in others):
+            _mention(table, chosen, others)
+            return chosen
+    return only(table, likely)
+
+
+def weigh_rivals(table: Table, label: int, columns: Profiles) -> None:
+    """Names the other columns that could be meant, unless they only spell the same labels another way."""
+    values = set(table.sample(label)) - {""}
+    rivals = [
+        at
+        for at, profile in columns.items()
+        if profile.is_label_like
+        and profile.distinct > 1
+        and (
+            _is_named(table, at, _LABEL_WORDS | {*names.SCORE, *names.JUDGEMENT})
+            or (not profile.is_numeric and len(values & set(table.sample(at))) > 1)
+        )
+        and not (
+            _settles(table, at, label) and _settles(table, label, at) and values.isdisjoint(table.sample(at))
+        )
+    ]
+    if table.annotated and table.format == "csv" and table.with_name([label], names.LABEL):
+        # Label Studio's CSV does not say whether this column was annotated or uploaded.
+        only(table, [label, *rivals])
+        bookkeeping = table.with_name(columns, names.BOOKKEEPING)
+        rivals = [at for at, each in columns.items() if each.is_label_like and each.distinct > 1]
+        rivals = [at for at in rivals if at not in bookkeeping]
+    if rivals and table.names:
+        _mention(table, label, rivals)
+
+
+def _settles(table: Table, column: int, other: int) -> bool:
+    """Whether each value of `column` always stands beside one value of `other`."""
+    cells = table.sample(column)
+    return len(set(zip(cells, table.sample(other), strict=True))) == len(set(cells))
+
+
+def _mention(table: Table, label: int, others: list[int]) -> None:
+    cause = f"Took {table.shown(label)} as the label, not {listed(map(table.shown, others))}."
+    table.warnings.append(Finding.of(cause, use("label"), " to change it."))

@@ -1,0 +1,75 @@
+"""What a column's values look like: running text, a label, or neither."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from .labels import is_number
+
+_PROSE_WORDS = 3  # the mean number of words from which a column is running text
+_LONG_SENTENCE_WORDS = 6
+_LONGEST_LABEL = 80
+_CLOCK = re.compile(r"\d:\d\d:\d\d")
+_WHOLE = re.compile(r"[-+]?\d+([.,]0+)?")
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")  # Thai, Japanese and Chinese
+
+
+@dataclass(frozen=True)
+class Profile:
+    filled: float  # share of rows
+    distinct: int
+    variety: float  # distinct values per filled cell
+    words: float
+    length: float
+    is_numeric: bool
+    is_whole: bool
+    is_list: bool
+    has_sentences: bool
+
+    @property
+    def is_wordy(self) -> bool:
+        return self.words >= _PROSE_WORDS and self.filled > 0.5 and not self.is_list
+
+    @property
+    def is_prose(self) -> bool:
+        return self.is_wordy and self.variety > 0.25
+
+    @property
+    def is_repeated_text(self) -> bool:
+        """Such as a question that stands beside each of its candidate answers."""
+        return self.is_wordy and self.has_sentences and self.distinct > 1 and self.variety <= 0.7
+
+    @property
+    def is_running_text(self) -> bool:
+        return self.is_prose and self.variety > 0.9 and self.length > 40
+
+    @property
+    def is_label_like(self) -> bool:
+        repeats = self.variety <= 0.7 and self.length <= _LONGEST_LABEL
+        return self.filled > 0.5 and (repeats or (self.is_numeric and not self.is_whole))
+
+
+def profile(cells: list[str]) -> Profile:
+    values = Counter(cell.casefold() for cell in cells if cell)
+    count = max(1, values.total())
+    is_numeric = bool(values) and all(map(is_number, values))
+    words = sum(count_words(value) * times for value, times in values.items()) / count
+    closed = sum(value.endswith(tuple(".?!。？")) for value in values)
+    return Profile(
+        filled=values.total() / max(1, len(cells)),
+        distinct=len(values),
+        variety=len(values) / count,
+        words=words,
+        length=sum(len(value) * times for value, times in values.items()) / count,
+        is_numeric=is_numeric,
+        is_whole=is_numeric and all(map(_WHOLE.fullmatch, values)),
+        is_list=all(value[0] + value[-1] in ("[]", "{}") for value in values),
+        has_sentences=words >= _LONG_SENTENCE_WORDS or 2 * closed > len(values),
+    )
+
+
+def count_words(cell: str) -> int:
+    """A timestamp has spaces too, but is no text. Scripts without spaces have about two characters a word."""
+    if len(cell) < 40 and _CLOCK.search(cell):
+        return 1
+    return len(cell.split()) + (0 if cell.isascii() else len(_UNSPACED.findall(cell)) // 2)
