@@ -1,8 +1,10 @@
 import csv
+import io
+import logging
 import os
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +12,7 @@ import pytest
 
 import core
 from core import paths
+from core.cli import main
 from core.fitting import presets
 
 # Threads that spin while they wait make two torch processes on few cores many times slower.
@@ -18,6 +21,16 @@ os.environ["WORTHIT_COSTS"] = "0"  # measuring starts a process per contender; i
 
 ROOT = Path(__file__).parents[1]
 DOWNLOADED_MODELS = paths.cache_dir() / "models"
+# `make test-quick` leaves out what trains a study, needs a browser, or takes many seconds for another reason.
+SLOW_FIXTURES = {"browser", "brief_training", "brief_workers", "installed", "original"}
+SLOW_NAMES = ("test_hub.py", "test_real_datasets.py", "test_wide.py", "test_the_interval_covers")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames) or any(name in item.nodeid for name in SLOW_NAMES):
+            item.add_marker("slow")
 
 
 @pytest.fixture(scope="session")
@@ -59,10 +72,18 @@ def reviews_file(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def cli():
+    """Runs a command in this process, since a fresh one takes seconds to import torch."""
+
     def run(*arguments, env=None):
-        command = [sys.executable, "-m", "core", *map(str, arguments)]
-        environment = {**os.environ, "COLUMNS": "200", **(env or {})}
-        return subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True, check=False)
+        out, errors = io.StringIO(), io.StringIO()
+        with pytest.MonkeyPatch.context() as patch, redirect_stdout(out), redirect_stderr(errors):
+            for name, value in {"COLUMNS": "200", **(env or {})}.items():
+                patch.setenv(name, value)
+            patch.setattr(sys, "argv", ["worthit", *map(str, arguments)])
+            patch.setattr(logging.getLogger("worthit"), "handlers", [])
+            with pytest.raises(SystemExit) as ended:
+                main()
+        return subprocess.CompletedProcess(arguments, ended.value.code, out.getvalue(), errors.getvalue())
 
     return run
 
@@ -80,6 +101,27 @@ def brief_training():
         with pytest.MonkeyPatch.context() as patch:
             patch.setitem(presets.PRESETS, "quick", replace(quick, recipes=recipes, fine_tuning=fine_tuning))
             yield patch
+
+    return patched
+
+
+@pytest.fixture(scope="session")
+def brief_workers(tmp_path_factory):
+    """Inside it, new processes train the quick preset's CNN for `steps`, at all its rates. So does this one."""
+
+    @contextmanager
+    def patched(steps, checks=8):
+        brief = {"passes": 1, "min_steps": steps, "checks": checks}
+        folder, recipes = tmp_path_factory.mktemp("site"), presets.PRESETS["quick"].recipes
+        (folder / "sitecustomize.py").write_text(
+            f"from {presets.__name__} import PRESETS\n"
+            "recipes = PRESETS['quick'].recipes\n"
+            f"recipes['cnn'] = recipes['cnn'].model_copy(update={brief})\n"
+        )
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("PYTHONPATH", os.pathsep.join([str(folder), str(ROOT)]))
+            patch.setitem(recipes, "cnn", recipes["cnn"].model_copy(update=brief))
+            yield
 
     return patched
 

@@ -34,6 +34,7 @@ def test_bias_is_what_quick_adds_to_berts_lead(wrong_rows, points):
     assert low <= value <= high and (high > low) == bool(points)
 
 
+@pytest.mark.slow
 def test_the_engine_benchmarks_run_without_streamlit_spacy_or_datasets(request, tiny_bert):
     script = f"""
 import sys
@@ -44,8 +45,14 @@ from core.data.load import load_corpus
 timing.load_corpus = lambda name: load_corpus("sample")
 __main__.Bench = lambda device: timing.Bench(device, {tiny_bert!r})
 cnn._STEPS = cnn._ROUNDS = encoder._ROUNDS = 1
+encoder._ROWS = {{"cpu": 32}}
+# Each contestant still runs once, but by this clock the plain one always takes three times as long.
+alternate = timing.Bench.alternate
+timing.Bench.alternate = lambda *given: {{
+    name: [3 if name == "plain" else 1] * len(times) for name, times in alternate(*given).items()
+}}
 __main__.main()
 """
     command = [sys.executable, "-c", script, "encoder", "cnn", "--json", "--device=cpu"]
     ratios = json.loads(subprocess.check_output(command, cwd=request.config.rootpath))
-    assert list(ratios) == ["encoder", "cnn"] and min(ratios.values()) > 0
+    assert ratios == {"encoder": 3, "cnn": 3}

@@ -5,6 +5,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import psutil
@@ -14,6 +15,7 @@ import core
 from core import jobs, paths
 from core.embeddings.cache import cache_size
 from core.errors import DataError, StudyError, WorthitError
+from core.jobs import errands
 from core.store.job_board import board
 from core.store.manage import delete_study, rename_study
 
@@ -54,6 +56,7 @@ def test_two_starts_of_one_study_share_a_worker(small):
         jobs.dismiss("one")
 
 
+@pytest.mark.slow
 def test_jobs_take_turns_and_survive_cancelling(small, tmp_path):
     data = tmp_path / "gone.csv"
     data.write_bytes(small.data.read_bytes())
@@ -91,7 +94,13 @@ def test_jobs_take_turns_and_survive_cancelling(small, tmp_path):
     assert [job.name for job in jobs.all_jobs()] == ["dropped"]
 
 
-def test_a_worker_outlives_a_server_that_never_loads_torch(small, tmp_path):
+@pytest.fixture
+def brief_recipe(brief_workers):
+    with brief_workers(steps=16):
+        yield
+
+
+def test_a_worker_outlives_a_server_that_never_loads_torch(small, tmp_path, brief_recipe):
     (tmp_path / "data.csv").write_bytes(small.data.read_bytes())
     (tmp_path / "torch.py").write_text("raise SystemExit('the working folder is on the path')")
     server = (
@@ -121,6 +130,7 @@ def test_bad_arguments_are_refused_before_a_worker_starts(small):
     assert (jobs.all_jobs(), jobs.status("x")) == ([], None)
 
 
+@pytest.mark.slow
 def test_the_estimate_checks_the_data_and_stores_nothing(small, tiny_bert, tmp_path):
     data = tmp_path / "long.csv"
     text = small.data.read_text(encoding="utf-8")
@@ -134,11 +144,21 @@ def test_the_estimate_checks_the_data_and_stores_nothing(small, tiny_bert, tmp_p
         ("Random", 0),
     ]
     assert any(warning.startswith("Long texts: 1 row") for warning in found.warnings)
-    assert 0 < sum(each.seconds for each in found.contenders) < found.seconds < 600
     assert found.disk_bytes == pytest.approx(3.2e6, rel=0.1)  # two models of 2.2 MB in all, and the features
     assert (cache_size(), paths.studies_dir().exists()) == (0, False)
     with pytest.raises(DataError, match="No such file"):
         jobs.preflight(replace(small, data="missing.csv"))
+
+
+@pytest.mark.slow
+def test_the_estimate_scales_what_it_timed_by_the_work_that_is_planned(small, monkeypatch):
+    ticks = count()
+    monkeypatch.setattr(time, "perf_counter", lambda: next(ticks) / 8)  # all work takes equally long
+    monkeypatch.setattr(errands, "in_fresh_process", lambda function, *arguments: function(*arguments))
+    one, three = (jobs.preflight(replace(small, seeds=seeds)) for seeds in (1, 3))
+    (alone,), (thrice,) = one.contenders, three.contenders
+    assert thrice.seconds == pytest.approx(3 * alone.seconds) and alone.seconds > 0
+    assert three.seconds > thrice.seconds
 
 
 @pytest.mark.parametrize(

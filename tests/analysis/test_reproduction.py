@@ -1,6 +1,7 @@
 """The bundled reference studies, and what the Benchmarks page concludes from them."""
 
 import json
+import shutil
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -17,6 +18,7 @@ from core.data.catalogue.fetch import find_local
 from core.data.load import load_corpus
 from core.display import benchmark_words
 from core.display.labels import Box, free_sides
+from core.embeddings.parser import Parser
 from core.errors import StudyError
 from core.paper import reproduction
 from core.paper.profiles import outline_of, profile_of, references
@@ -76,15 +78,27 @@ def test_it_holds_no_text_and_no_model(name):
         core.predict(name, [("a", "b")] if study.dataset.kind == "pair" else ["a"])
 
 
+def figures(profile):
+    return flat(json.loads(profile.model_dump_json()))
+
+
 @each_reference
 def test_its_profile_is_what_its_predictions_give(name):
-    stored, fresh = (
-        flat(json.loads(each.model_dump_json())) for each in (PROFILES[name], profile_of(open_study(name)))
-    )
-    assert stored == pytest.approx(fresh, abs=1e-3)
+    assert figures(PROFILES[name]) == pytest.approx(figures(profile_of(open_study(name))), abs=1e-3)
+
+
+def test_one_other_prediction_would_give_another_profile(tmp_path):
+    copy = shutil.copytree(open_study("cr").path, tmp_path / "cr")
+    file = copy / "runs" / "glove" / "1of16-seed0" / "predictions.parquet"
+    table = pq.read_table(file)
+    predicted = table["predicted"].to_numpy().copy()
+    predicted[-1] = 1 - predicted[-1]
+    pq.write_table(table.set_column(table.column_names.index("predicted"), "predicted", [predicted]), file)
+    assert figures(PROFILES["cr"]) != pytest.approx(figures(profile_of(Study(copy))), abs=1e-3)
 
 
 @each_reference
+@pytest.mark.slow
 def test_it_is_of_the_published_data(name):
     require_data(name)
     dataset = open_study(name).dataset
@@ -92,6 +106,7 @@ def test_it_is_of_the_published_data(name):
     assert make_splits(load_corpus(name), 0, cap).dataset.fingerprint == dataset.fingerprint
 
 
+@pytest.mark.slow
 def test_a_reference_takes_its_text_from_the_data_folder(tmp_path):
     require_data("trec")
     core.export_examples("trec", tmp_path / "trec.csv")
@@ -157,8 +172,11 @@ def test_a_name_avoids_points_obstacles_and_earlier_names():
     assert free_sides([("first", 0, 0)], [Box(0, 0, 100, 100)]) == [None]
 
 
-def test_the_bundled_diagnostic_gets_its_text_with_the_studys():
+@pytest.mark.slow
+def test_the_bundled_diagnostic_gets_its_text_with_the_studys(monkeypatch):
     require_data("mnli-subset")
+    annotate = Parser.annotate  # the arcs of 10,000 pairs take long, and play no part here
+    monkeypatch.setattr(Parser, "annotate", lambda parser, examples, parse: annotate(parser, examples, False))
     assert "text" not in open_study("mnli-subset").diagnostic.column_names
     scores = core.report("mnli-subset").diagnostic
     core.attach("mnli-subset")

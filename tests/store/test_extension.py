@@ -9,11 +9,9 @@ import pytest
 import torch
 
 import core
-from core.corpus import Example
 from core.embeddings.cache import cache_file
 from core.embeddings.contextual import Encoder
 from core.errors import ModelError, StudyError
-from core.serving.saved import predict_with_saved_models
 from core.store.read import Study
 from core.study import FULL
 from core.training import pace
@@ -125,10 +123,13 @@ def test_vectors_that_cover_no_word_are_refused(study, tmp_path):
 
 
 def test_new_texts_need_no_known_word(study, tmp_path):
-    core.extend(study, embeddings=[vector_file(tmp_path, ["good", "Zanzibar"])])
-    found = predict_with_saved_models(Study(study), [Example("xqzzy wqjjk")], torch.device("cpu"))
-    assert [run.contender for run in found] == ["bert", "random", "file-own-txt"]
-    assert [answer.probabilities.sum() for answer in found.values()] == pytest.approx([1, 1, 1])
+    """The vectors lack even "the", so only the study's own words can tell how wide they are."""
+    core.extend(study, embeddings=[vector_file(tmp_path, ["Zanzibar", "good"])])
+
+    def confidence(text):
+        return core.predict(study, [text], embeddings=["file-own-txt"])[0].answers["file-own-txt"].confidence
+
+    assert confidence("xqzzy wqjjk") == confidence("plmnb vcxzq") != confidence("xqzzy good")
 
 
 def test_time_left_weighs_runs_by_their_cost(study):
