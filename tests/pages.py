@@ -2,6 +2,7 @@
 
 from urllib.parse import parse_qs, urlsplit
 
+from bs4 import BeautifulSoup
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
@@ -18,9 +19,7 @@ def open_page(link):
     page.query_params.update(parse_qs(address.query))
     # AppTest.switch_page takes a file and not a path in the URL, and only after a run of the home page.
     page._page_hash = calc_hash(address.path) if address.path else ""
-    page.run()
-    assert [each.stack_trace for each in page.exception] == []
-    return page
+    return rerun(page)
 
 
 def shown_path(page):
@@ -28,5 +27,29 @@ def shown_path(page):
     return page._registered_pages[page._finished_page_script_hash]["url_pathname"]
 
 
-def html(page):
-    return "\n".join(element.proto.body for element in page.main.get("html"))
+def rerun(widget):
+    page = widget.run()
+    assert [each.stack_trace for each in page.exception] == []
+    return page
+
+
+def press(page, label):
+    return rerun(next(button for button in page.button if button.label == label).click())
+
+
+def select(page, selector):
+    """The page's own HTML, as a list of elements."""
+    markup = "".join(element.proto.body for element in page.main.get("html"))
+    return BeautifulSoup(markup, "html.parser").select(selector)
+
+
+def text(page, selector=".wi"):
+    return " ".join(element.get_text() for element in select(page, selector))
+
+
+def headline(page):
+    return text(page, ".wi h1")
+
+
+def charts(page):
+    return page.get("vega_lite_chart")

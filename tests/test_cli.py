@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import subprocess
 import sys
 
@@ -21,7 +22,7 @@ def contents(folder):
 
 
 @pytest.fixture(scope="module")
-def trained(cli, new_home, reviews_file, tiny_bert):
+def trained(cli, new_home, reviews_file, tiny_bert, brief_training):
     home = new_home()
     arguments = [
         "run",
@@ -33,7 +34,8 @@ def trained(cli, new_home, reviews_file, tiny_bert):
         "--fractions",
         "1/128,1",
     ]
-    result = cli(*arguments, "--device", "cpu", env={"WORTHIT_HOME": str(home)})
+    with brief_training():
+        result = cli(*arguments, "--device", "cpu", env={"WORTHIT_HOME": str(home)})
     assert result.returncode == 0, result.stderr
     return home / "study", [*arguments, "--device", "cpu"]
 
@@ -91,9 +93,10 @@ def test_saved_models_give_the_stored_probabilities(trained, reviews_file):
         assert predictions.probabilities == pytest.approx(study.predictions(run).probabilities, abs=2e-3)
 
 
-def test_the_same_command_again_changes_nothing(cli, trained):
+def test_the_same_command_again_changes_nothing(cli, trained, brief_training):
     before = contents(trained[0])
-    assert cli(*trained[1]).returncode == 0
+    with brief_training():
+        assert cli(*trained[1]).returncode == 0
     assert contents(trained[0]) == before
 
 
@@ -116,11 +119,13 @@ def test_bad_data_gives_one_message_and_leaves_the_study(cli, trained, tmp_path,
     assert contents(trained[0]) == before
 
 
-def test_a_model_that_cannot_be_fetched_leaves_nothing(cli, reviews_file, tmp_path):
+@pytest.mark.slow
+def test_a_model_that_cannot_be_fetched_leaves_nothing(request, reviews_file, tmp_path):
+    """In a real process, so that whatever a library prints would show."""
     out = tmp_path / "study"
-    result = cli(
-        "run", reviews_file, "--out", out, "--encoder", "nobody/nothing", env={"HF_HUB_OFFLINE": "1"}
-    )
+    command = [sys.executable, "-m", "core", "run", reviews_file, "--out", out, "--encoder", "nobody/nothing"]
+    offline = {**os.environ, "HF_HUB_OFFLINE": "1"}
+    result = subprocess.run(command, cwd=request.config.rootpath, env=offline, capture_output=True, text=True)
     assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
     assert "nobody/nothing" in result.stderr
     assert not out.exists()
@@ -152,14 +157,15 @@ def test_a_folder_of_other_files_is_not_written_to(reviews_file, tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
-def test_a_vector_file_goes_by_its_own_name_and_exports_hold_no_formulas(tmp_path):
+def test_a_vector_file_goes_by_its_own_name_and_exports_hold_no_formulas(tmp_path, brief_training):
     (tmp_path / "glove.txt").write_text("good 1 0 0\nbad -1 0 0\nday 0 1 0\n")
     with (tmp_path / "data.csv").open("w", newline="") as file:
         rows = [(f"=A{n} was a {'good' if n % 2 else 'bad'} day", "+1" if n % 2 else "-1") for n in range(40)]
         csv.writer(file).writerows([("text", "label"), *rows])
-    report = core.run(
-        tmp_path / "data.csv", embeddings=[str(tmp_path / "glove.txt")], fractions=[1], device="cpu"
-    )
+    with brief_training():
+        report = core.run(
+            tmp_path / "data.csv", embeddings=[str(tmp_path / "glove.txt")], fractions=[1], device="cpu"
+        )
     assert report.contenders == {"file-glove-txt": "glove.txt"}
     assert report.curves[0].score == 100
     assert core.studies()[-1].path == report.path

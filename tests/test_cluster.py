@@ -111,7 +111,7 @@ def test_a_cluster_that_loses_a_node_stores_what_one_machine_does(
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # as many as a node has
     try:
-        with brief_training() as patch:
+        with brief_training(steps=12, checks=2) as patch:
             core.run(reviews_file, tmp_path / "local", **settings)
             patch.setenv("WORTHIT_HOME", str(new_home()))  # so that the cluster has to encode
             patch.setattr("core.embeddings.contextual.Encoder.fresh_model", None)  # and this process cannot

@@ -7,33 +7,20 @@ import subprocess
 import time
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
-from pathlib import Path
 
 import pytest
 
 import core
 from core import jobs, paths
 from core.embeddings.cache import cache_size
-from core.fitting.presets import PRESETS
 from core.store.job_board import board
 
 resource = pytest.importorskip("resource", reason="needs POSIX signals and limits")
 
-BRIEF = {"passes": 1, "min_steps": 160, "checks": 8}
-
 
 @pytest.fixture(scope="module", autouse=True)
-def brief_recipe(tmp_path_factory):
-    """A sixth of the quick preset's steps, here and, through sitecustomize, in every worker."""
-    folder, recipes = tmp_path_factory.mktemp("site"), PRESETS["quick"].recipes
-    (folder / "sitecustomize.py").write_text(
-        "from core.fitting.presets import PRESETS\n"
-        "recipes = PRESETS['quick'].recipes\n"
-        f"recipes['cnn'] = recipes['cnn'].model_copy(update={BRIEF})\n"
-    )
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", os.pathsep.join([str(folder), str(Path(__file__).parents[1])]))
-        patch.setitem(recipes, "cnn", recipes["cnn"].model_copy(update=BRIEF))
+def brief_recipe(brief_workers):
+    with brief_workers(steps=160):
         yield
 
 

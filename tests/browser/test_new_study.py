@@ -42,10 +42,11 @@ def messy_file(reviews_file, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def small_study(cli, new_home, reviews_file):
+def small_study(cli, new_home, reviews_file, brief_training):
     home = new_home()
     flags = ["--embeddings", "random", "--fractions", "1/16", "--preset", "quick", "--out", home / "small"]
-    done = cli("run", reviews_file, *flags, env={"WORTHIT_HOME": str(home)})
+    with brief_training():
+        done = cli("run", reviews_file, *flags, env={"WORTHIT_HOME": str(home)})
     assert done.returncode == 0, done.stderr
     return home / "small"
 
@@ -91,9 +92,10 @@ def act_on(page, study, action):
 
 
 def test_a_messy_file_is_trained_through_a_reload_up_to_its_examples(
-    serve, page, home, messy_file, tiny_bert
+    serve, page, home, messy_file, tiny_bert, brief_workers
 ):
-    page.goto(f"{serve(home=home)}/new")
+    with brief_workers(steps=400):  # enough for a reload to find it still training
+        page.goto(f"{serve(home=home)}/new")
     type_in(page, re.compile("^Encoder"), tiny_bert)
     leave_out(page, "GloVe", "TF-IDF", "Majority class", "1/16", "1/4")
     upload(page, messy_file)

@@ -1,4 +1,4 @@
-"""The browsing pages in a real browser, on every kind of task."""
+"""What only a browser shows of the browsing pages: drawn charts, clicks on them, links and layout."""
 
 import re
 
@@ -8,8 +8,6 @@ from playwright.sync_api import expect
 
 import core
 from tests.browser.steps import headline, settled, visit
-
-STUDIES = ["sample", "sample-entities", "nli", "similarity", "markup"]
 
 
 @pytest.fixture(scope="module")
@@ -23,13 +21,7 @@ def test_a_deep_link_is_the_first_visit(page, address):
     expect(page.locator(".wi-meta")).to_contain_text("#7 ")
 
 
-def test_the_curves_show_the_stored_scores(page, address):
-    visit(page, f"{address}/curves", "table")
-    bert = next(p for p in core.report("sample").curves if (p.embedding, p.fraction) == ("bert", 1))
-    expect(page.get_by_role("row").filter(has_text="BERT-base").nth(1)).to_contain_text(f"{bert.score:.1f}")
-
-
-@pytest.mark.parametrize("study", STUDIES)
+@pytest.mark.parametrize("study", ["sample-entities", "similarity"])
 def test_every_page_draws(page, address, study):
     visit(page, f"{address}/curves?study={study}", ".vega-embed .mark-symbol path")
     page.get_by_role("link", name="Slices").click()
@@ -44,7 +36,7 @@ def test_every_page_draws(page, address, study):
         expect(page.locator(".wi-meta").first).not_to_have_text(before)
         settled(page)
     expect(page).to_have_url(re.compile(f"study={study}(&|$)"))
-    assert page.locator(".wi-card").first.locator(".wi-text").count() == 1 + (study in ("nli", "similarity"))
+    assert page.locator(".wi-card").first.locator(".wi-text").count() == 1 + (study == "similarity")
 
 
 def test_a_slice_opens_its_examples_from_its_link_and_its_bar(page, address):
@@ -105,44 +97,14 @@ def test_markup_in_the_data_stays_text(page, address):
     assert page.get_by_test_id("stMain").locator(".wi img, .katex").count() == 0
 
 
-def test_the_diagnostic_goes_down_to_examples(page, address):
-    visit(page, f"{address}/diagnostic?study=nli&category=Logic&phenomenon=Negation", ".wi-card")
-    expect(page.locator(".wi-card")).to_have_count(9)
-    visit(page, f"{address}/diagnostic?study=sample", ".wi h1")
-    expect(headline(page)).to_contain_text("needs a study of MNLI")
-
-
-def test_an_unknown_study_is_named_and_nonsense_in_a_link_is_passed_over(page, address):
-    visit(page, f"{address}/curves?study=gone", "[data-testid=stAlert]")
-    expect(page.get_by_test_id("stAlert")).to_contain_text("no study named 'gone'")
-    visit(page, f"{address}/examples?study=sample&page=999&metric=x&fraction=1/3&seed=-1&label=y", ".wi-card")
-    expect(headline(page)).to_contain_text("Of 320 test examples")
-
-
-def test_a_card_opens_in_the_playground_where_the_models_answer_an_edit(page, address):
-    visit(page, f"{address}/examples?study=nli&example=3", ".wi-card")
-    stored = [square.get_attribute("aria-label") for square in page.locator(".wi-card .wi-square").all()]
-    page.get_by_role("link", name="Edit it in the Playground").click()
-    page.get_by_role("button", name="Ask the models").click()
-    expect(page.locator(".wi-meta")).to_contain_text("Test example #3")
-    assert [
-        square.get_attribute("aria-label") for square in page.locator(".wi-live .wi-square").all()
-    ] == stored
-    page.get_by_role("textbox", name="Second text").fill("never <b>it</b> is")
-    page.get_by_role("button", name="Ask the models").click()
-    expect(page.locator(".wi-meta")).to_have_text("Your text")
-    expect(page.locator(".wi-live").last).to_contain_text("contradiction")
-    expect(page.locator(".wi-live").last).to_contain_text("<b>it</b>")
-    settled(page)
-
-
-def test_the_context_page_runs_bert_when_asked(page, address):
-    visit(page, f"{address}/context?model=bert-tiny&mask=a+cup+of+[MASK].", ".wi h1")
-    expect(page.locator(".wi-word")).to_have_count(0)
-    page.get_by_role("button", name="Run BERT").click()
-    expect(page.get_by_text("BERT-tiny gives it a probability")).to_be_visible()
-    expect(page.locator(".wi-word > span").first).to_have_text("[CLS]")
-    expect(page.get_by_role("columnheader", name="Best guess")).to_be_visible()
+def test_table_1_keeps_our_scores_apart_from_the_published_and_opens_a_study(page, address):
+    visit(page, f"{address}/benchmarks", "table")
+    row = page.get_by_role("row").filter(has=page.get_by_role("link", name="CR", exact=True))
+    ours = next(p for p in core.report("cr").curves if (p.embedding, p.fraction) == ("bert", 1))
+    expect(row.locator("td:not(.shaded)").nth(1)).to_contain_text(f"{ours.score:.1f}")
+    expect(row.locator("td.shaded").first).to_have_text("88.5")
+    row.get_by_role("link").click()
+    expect(page.locator(".wi-kicker")).to_contain_text("CR · Does this dataset need BERT?")
     settled(page)
 
 

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import core
+from tests.pages import open_page, text
 
 
 @pytest.fixture(scope="module")
@@ -67,8 +68,8 @@ def test_a_slice_of_the_users_own_column_opens_its_examples(page, address):
         expect(page.locator(".wi h1")).to_contain_text(f"these {group.size} examples")
 
 
-@pytest.mark.parametrize("study", ["sample-entities", "nli", "similarity", "markup"])
-def test_the_downloaded_report_opens_offline(page, address, own_home, study, tmp_path, monkeypatch):
+def test_the_downloaded_report_opens_offline(page, address, own_home, tmp_path, monkeypatch):
+    study = "markup"
     monkeypatch.setenv("WORTHIT_HOME", str(own_home))
     report = core.report(study, margin=7)
     visit(page, f"{address}/verdict?study={study}&margin=7")
@@ -80,13 +81,13 @@ def test_the_downloaded_report_opens_offline(page, address, own_home, study, tmp
     page.on("request", lambda request: requested.append(request.url))
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.locator("h1")).to_have_text(report.verdict.summary)
-    for text in (report.dataset.fingerprint, report.commands[0], "7-point margin", "Learning curves"):
-        expect(page.locator("main")).to_contain_text(text)
+    for said in (report.dataset.fingerprint, report.commands[0], "7-point margin", "Learning curves"):
+        expect(page.locator("main")).to_contain_text(said)
     assert page.locator("svg").count() >= 5
     assert (len(requested), page.locator("script, img").count()) == (1, 0)
 
 
-def test_own_predictions_join_every_page(page, address, own_home, tmp_path):
+def test_own_predictions_join_every_page(page, address, own_home, tmp_path, monkeypatch):
     core.export_examples(own_home / "studies" / "markup", tmp_path / "rows.csv")
     rows = pd.read_csv(tmp_path / "rows.csv")[["text", "bert"]].rename(columns={"bert": "prediction"})
     rows[1:].to_csv(tmp_path / "live.csv", index=False)
@@ -100,13 +101,6 @@ def test_own_predictions_join_every_page(page, address, own_home, tmp_path):
     dialog.get_by_text("Allow missing rows", exact=True).click()
     dialog.get_by_role("button", name="Compare").click()
     expect(dialog).to_have_count(0)
+    monkeypatch.setenv("WORTHIT_HOME", str(own_home))
     for name in ("verdict", "curves", "slices", "examples"):
-        visit(page, f"{address}/{name}?study=markup&seed=1&against=own-your-model")
-        expect(page.get_by_test_id("stMain")).to_contain_text("Your model")
-
-
-def test_costs_are_measured_on_request(page, address):
-    visit(page, f"{address}/verdict?study=nli")
-    page.get_by_role("button", name="Measure on this machine").click()
-    expect(page.get_by_role("columnheader", name="p95")).to_be_visible(timeout=180_000)
-    expect(page.get_by_role("button", name="Add fine-tuning")).to_be_visible()
+        assert "Your model" in text(open_page(f"{name}?study=markup&seed=1&against=own-your-model"))

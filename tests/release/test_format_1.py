@@ -95,6 +95,7 @@ def test_a_study_gives_the_figures_that_it_gave(stored, study):
 
 
 @pytest.mark.parametrize("study", STUDIES)
+@pytest.mark.slow
 def test_its_models_answer_as_they_did(stored, study):
     assert_predicts_as_released(study)
 
@@ -138,6 +139,7 @@ def test_a_released_study_can_be_exported_again(stored):
         ("tagging", "random", "extend"),
     ],
 )
+@pytest.mark.slow
 def test_an_interrupted_study_resumes_and_keeps_its_finished_runs(stored, study, key, command):
     before = released(study, "report")
     shutil.rmtree(stored / study / "runs" / key / "1of1-seed0")
@@ -153,6 +155,7 @@ def test_an_interrupted_study_resumes_and_keeps_its_finished_runs(stored, study,
 
 
 @pytest.mark.parametrize("study", ["pairs-begun", "tagging-begun"])
+@pytest.mark.slow
 def test_the_same_run_command_takes_the_study_as_its_own(stored, study):
     before = report(study)
     worthit(*shlex.split(before["commands"][0])[1:], "--out", study, "--device", "cpu")
@@ -163,6 +166,7 @@ def test_the_same_run_command_takes_the_study_as_its_own(stored, study):
     ("study", "more", "new_runs"),
     [("pairs", {"embeddings": ["glove"]}, 4), ("tagging", {"fractions": ["1/16"]}, 3)],
 )
+@pytest.mark.slow
 def test_a_study_is_extended_and_keeps_its_scores_and_models(stored, study, more, new_runs):
     before = released(study, "report")
     core.extend(study, device="cpu", **more)

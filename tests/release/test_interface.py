@@ -72,6 +72,7 @@ LINKS = {
 
 @pytest.mark.parametrize("link", LINKS, ids=lambda link: link.partition("&")[0])
 def test_a_link_opens_its_page_which_reads_every_parameter(link, monkeypatch):
+    monkeypatch.delenv("WORTHIT_DATA_DIR", raising=False)  # or a reference's page would attach its text first
     read, choices = set(), defaultdict(set)
 
     def watch(owner, function, note):

@@ -1,0 +1,167 @@
+"""Every page, without a browser: on the bundled studies, and on those of the other kinds of task."""
+
+import gzip
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from bs4 import BeautifulSoup
+
+import core
+from app import MENU
+from core.paper.profiles import references
+from tests.pages import charts, headline, open_page, press, rerun, select, text
+
+BROWSING = ("verdict", "curves", "slices", "examples")
+DATA = Path(os.environ.get("WORTHIT_DATA_DIR", "no data"))
+
+
+@pytest.fixture(autouse=True)
+def no_text_at_hand(monkeypatch):
+    """Or a reference's page would attach its text first."""
+    monkeypatch.delenv("WORTHIT_DATA_DIR", raising=False)
+
+
+@pytest.fixture
+def other_tasks(task_studies, home):
+    shutil.copytree(task_studies / "studies", home / "studies")
+
+
+def assert_draws(path, study):
+    page = open_page(f"{path}?study={study}")
+    assert headline(page) and not page.error
+    if path in ("verdict", "curves", "slices"):
+        assert charts(page) and select(page, "table")
+    return page
+
+
+@pytest.mark.parametrize(
+    ("path", "study"),
+    [
+        *((path, "sample") for path in MENU),
+        *((path, study) for path in BROWSING for study in ("sample-entities", "stsb")),
+        ("diagnostic", "mnli-subset"),
+    ],
+)
+def test_a_page_draws_a_bundled_study(path, study):
+    assert_draws(path, study)
+
+
+@pytest.mark.parametrize("study", ["nli", "similarity", "markup"])
+def test_the_pages_draw_every_kind_of_task(other_tasks, study):
+    for path in BROWSING:
+        assert_draws(path, study)
+    firsts = set()
+    for metric in ("complexity", "ambiguity", "unseen"):
+        cards = select(open_page(f"examples?study={study}&metric={metric}"), ".wi-card")
+        assert (len(cards), len(cards[0].select(".wi-text"))) == (12, 1 if study == "markup" else 2)
+        firsts.add(cards[0].select_one(".wi-meta").get_text())
+    assert len(firsts) == 3
+
+
+@pytest.mark.parametrize("study", ["sample-entities", "nli", "similarity"])
+def test_the_report_is_one_page_that_needs_no_other_file(other_tasks, study, tmp_path):
+    report = core.report(study, margin=7)
+    core.export_report(report, tmp_path / "report.html")
+    document = BeautifulSoup((tmp_path / "report.html").read_text(encoding="utf-8"), "html.parser")
+    assert document.h1.get_text() == report.verdict.summary
+    for said in (report.dataset.fingerprint, report.commands[0], "7-point margin", "Learning curves"):
+        assert said in document.main.get_text()
+    assert len(document.select("svg")) >= 5 and not document.select("script, img, link, [src]")
+
+
+def test_the_curves_show_the_stored_scores():
+    bert = next(p for p in core.report("sample").curves if (p.embedding, p.fraction) == ("bert", 1))
+    rows = [row.get_text() for row in select(open_page("curves"), "table")[0].select("tbody tr")]
+    assert f"{bert.score:.1f}" in next(row for row in rows if row.startswith("BERT-base"))
+
+
+def test_an_unknown_study_is_named_and_nonsense_in_a_link_is_passed_over():
+    assert "no study named 'gone'" in open_page("curves?study=gone").error[0].value.replace("\\", "")
+    page = open_page("examples?study=sample&page=999&metric=x&fraction=1/3&seed=-1&label=y")
+    assert "Of 320 test examples" in headline(page) and select(page, ".wi-card")
+
+
+def test_the_diagnostic_goes_down_to_examples(other_tasks):
+    assert len(select(open_page("diagnostic?study=nli&category=Logic&phenomenon=Negation"), ".wi-card")) == 9
+    assert "needs a study of MNLI" in headline(open_page("diagnostic?study=sample"))
+
+
+def test_a_card_opens_in_the_playground_where_the_models_answer_an_edit(other_tasks):
+    def squares(page, within):
+        return [square["aria-label"] for square in select(page, f"{within} .wi-square")]
+
+    card = open_page("examples?study=nli&example=3")
+    (link,) = select(card, ".wi-card a[href^=playground]")
+    page = press(open_page(link["href"]), "Ask the models")
+    assert "Test example #3" in text(page, ".wi-meta")
+    assert squares(page, ".wi-live") == squares(card, ".wi-card") != []
+    page.text_area[1].set_value("never <b>it</b> is")
+    press(page, "Ask the models")
+    assert text(page, ".wi-meta") == "Your text"
+    assert all(said in select(page, ".wi-live")[-1].get_text() for said in ("contradiction", "<b>it</b>"))
+
+
+def test_costs_are_measured_on_request(other_tasks, monkeypatch):
+    page = open_page("verdict?study=nli")
+    assert "p95" not in text(page, "th")
+    for name, module in list(sys.modules.items()):
+        if name.startswith("core.") and "in_fresh_process" in vars(module):  # each would import torch again
+            monkeypatch.setattr(module, "in_fresh_process", lambda function, *given: function(*given))
+    press(page, "Measure on this machine")
+    assert "p95" in text(page, "th")
+    assert "Add fine-tuning" in [button.label for button in page.button]
+
+
+@pytest.mark.slow
+def test_the_context_page_runs_bert_when_asked():
+    page = open_page("context?model=bert-tiny&mask=a+cup+of+[MASK].")
+    assert not select(page, ".wi-word")
+    press(page, "Run BERT")
+    assert "BERT-tiny gives it a probability" in page.get("progress")[0].proto.text
+    assert select(page, ".wi-word > span")[0].get_text() == "[CLS]"
+    assert "Best guess" in text(page, "th")
+
+
+@pytest.mark.parametrize(
+    ("section", "says"),
+    [
+        ("language", "The paper found 19 of 21"),
+        ("yours", "Sample reviews reads most like"),
+        ("costs", "times as long as GloVe"),
+        ("theory", "With 4 observations"),
+        ("theory&observations=4096", r"4,096 observations.* 0\.\d% larger"),
+    ],
+)
+def test_each_section_of_the_benchmarks_leads_with_its_finding(section, says):
+    assert re.search(says, headline(open_page(f"benchmarks?study=sample&section={section}")))
+
+
+@pytest.mark.slow
+def test_the_benchmarks_show_the_curves_of_every_reference():
+    page = open_page("benchmarks?section=costs")
+    assert len(charts(rerun(page.segmented_control[0].set_value("curves")))) == len(references().profiles)
+
+
+def test_a_reference_says_that_it_has_no_models():
+    assert "bundled without their models" in headline(open_page("playground?study=cr"))
+
+
+@pytest.mark.slow
+def test_one_click_brings_a_references_text(home):
+    if not (files := list(DATA.glob("sentence/TREC.*"))):
+        pytest.skip("WORTHIT_DATA_DIR has no TREC")
+    # As if downloaded before: the checksums hold, so the click needs no network.
+    downloads = home / "cache" / "datasets" / "sentence"
+    downloads.mkdir(parents=True)
+    for file in files:
+        content = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
+        (downloads / file.name.removesuffix(".gz")).write_bytes(content)
+    page = open_page("examples?study=trec&q=Denver")
+    assert not select(page, ".wi-card")
+    press(page, "Fetch the text")
+    assert "Aspen" in select(page, ".wi-card")[0].get_text()
+    assert not select(page, "a[href^=playground]")
