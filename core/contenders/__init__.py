@@ -9,6 +9,7 @@ from .encoders import FineTuned, FrozenEncoder
 from .majority import Majority
 from .probes import EncoderProbe
 from .random import RandomVectors
+from .setfit import SetFit
 from .static import PooledVectors, WordVectors
 from .tfidf import Tfidf
 from .token_tables import Model2Vec, TokenTable
@@ -19,6 +20,7 @@ KINDS: list[ContenderKind] = [
     Tfidf(),
     RandomVectors(),
     FineTuned(),
+    SetFit(),
     TokenTable(),
     Model2Vec(),
     PooledVectors(),
@@ -57,13 +59,16 @@ def resolve(name: str, task: Task, bert: str) -> Choice:
             f"'{name}' is neither a known embedding nor a vector file.",
             "In ",
             Option("embeddings"),
-            ", use bert, finetuned, glove, random, tfidf, majority, an encoder's short name, folder or Hub id "
+            ", use bert, finetuned, setfit, glove, random, tfidf, majority, an encoder's short name, folder or Hub id "
             "(owner/name), or the path of a GloVe, word2vec or fastText file. finetuned:, probe: and tokens: take "
             "an encoder, and probe: also word vectors.",
         )
     if not kind_of(choice).applies(task):
         raise ModelError(
-            f"{choice.key} does not apply to {task.title}.", "Leave it out of ", Option("embeddings"), "."
+            f"{choice.key} does not apply to {task.title}{' of pairs' if task.dataset.kind == 'pair' else ''}.",
+            "Leave it out of ",
+            Option("embeddings"),
+            ".",
         )
     return choice
 

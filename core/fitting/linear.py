@@ -77,12 +77,13 @@ def solve(table: Tensor, loss: Loss, row_weights: Tensor, penalties: Tensor, sta
     value, slopes, curvatures = objective(weights, outputs)
     gradient = (slopes * row_weights) @ table + strength * weights
     history: list[tuple[Tensor, Tensor, Tensor]] = []
+    going = torch.ones_like(value, dtype=torch.bool)
     for number in range(_MOST_STEPS):
         if number in _REFRESH_AT:
             diagonal = (curvatures * row_weights) @ squares + strength
         direction = -_newton_step(gradient, diagonal, history)
         fall = -_dot(gradient, direction)
-        going = fall > _TOLERANCE * value
+        going &= fall > _TOLERANCE * value  # a model that has stopped stays put, whatever the others do
         if not going.any():
             break
         moved, length = direction @ table.T, going.float()

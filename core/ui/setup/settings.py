@@ -21,6 +21,7 @@ EMBEDDINGS = {
     "tfidf": "TF-IDF",
     "majority": "Majority class",
     "finetuned": "Fine-tuned BERT",
+    "setfit": "SetFit",
     "distilbert": "DistilBERT",
     "minilm": "MiniLM",
     "roberta": "RoBERTa",

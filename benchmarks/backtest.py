@@ -1,0 +1,233 @@
+"""Can the first look be trusted? Draws small datasets from large real ones, and checks it on the rows left out.
+
+The truth for a rung is what its stored model, refitted on the whole draw, scores on those rows. It resumes.
+"""
+
+import argparse
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from core.analysis.comparison import FOLD_WIDENING, Comparison, Entry
+from core.analysis.intervals import Estimate, score_draws
+from core.analysis.recommendation import choose
+from core.analysis.verdict import DEFAULT_MARGIN, outcome_of
+from core.contenders import ngrams
+from core.contenders.pooling import static_table
+from core.contenders.tfidf import Tfidf
+from core.contenders.token_tables import TokenTable
+from core.contenders.workspace import Workspace
+from core.corpus import Corpus, ScoreName
+from core.data.load import load_corpus
+from core.embeddings.inputs import Inputs
+from core.embeddings.known import BERT_UNCASED, SHORT_NAMES
+from core.embeddings.layers import read_layers
+from core.embeddings.parser import Parser
+from core.embeddings.texts import text_table
+from core.fitting.folds import CrossValidation
+from core.fitting.solvers import DenseSolver
+from core.scoring import SCORES, Array, Gold
+from core.splits.making import make_splits
+from core.splits.splitters import draw_lots
+from core.store.atomic import staged
+from core.store.folds import Folds
+from core.study import FOLDS, FULL
+from core.tasks import task_of
+
+from .watched import ROOT
+
+DATASETS: dict[str, tuple[ScoreName, int | None]] = {
+    "cr": ("accuracy", None),
+    "trec": ("accuracy", None),
+    "mpqa": ("macro_f1", None),
+    "subj": ("accuracy", None),
+    "mr": ("accuracy", None),
+    "snips": ("macro_f1", 5000),  # its first rows
+}
+SIZES, DRAWS = (300, 1000), 100
+CHEAP = ("minilm-0", "glove-pooled", "tfidf")
+CONTEXTUAL = ("minilm-2", "minilm-4", "minilm-6", "bert-4", "bert-8", "bert-12")
+LADDER = (*CHEAP, *CONTEXTUAL)  # cheapest first
+FOLDER = ROOT / "build" / "benchmarks" / "backtest"
+_MOST_LEFT_OUT = 5000
+
+
+class Population:
+    """A large dataset, with every dense rung's features."""
+
+    def __init__(self, name: str) -> None:
+        corpus, (score, most) = load_corpus(name), DATASETS[name]
+        splits = make_splits(Corpus(name, corpus.kind, corpus.examples[:most]), 0, score=score)
+        examples = [example for rows in splits.examples.values() for example in rows]
+        self.task, self.ids = task_of(splits.dataset), np.array([example.content_id for example in examples])
+        values = np.concatenate([self.task.encode(example) for example in examples])
+        self.gold = self.task.gold(values, np.arange(len(values) + 1), splits.groups)
+        self.texts = text_table([(examples, False)], Parser())
+        inputs, minilm = Inputs(self.texts, per_word=False), SHORT_NAMES["minilm"]
+        self.counts = {
+            kind: ngrams._counts(inputs.columns, kind) for kind in ngrams.ANALYSERS
+        }  # once, for speed
+        with ExitStack() as caches:
+            workspace = Workspace(self.task, inputs, 0, "cpu", caches)
+            glove = workspace.vectors("glove").lookup(inputs.words.vocabulary)
+            self.tables = {
+                "minilm-0": TokenTable().vectors(minilm, None).item_table(inputs),
+                "glove-pooled": static_table((glove[ids] for ids in inputs.words.ids), inputs),
+            }
+            for key, source, depths in (("minilm", minilm, (2, 4, 6)), ("bert", BERT_UNCASED, (4, 8, 12))):
+                encoder = workspace.encoder(source)
+                layers = read_layers(encoder, inputs.pieces(encoder), depths, workspace.cache(encoder))
+                self.tables |= {
+                    f"{key}-{d}": each.astype(np.float32) for d, each in zip(depths, layers, strict=True)
+                }
+
+    def look(self, size: int, seed: int) -> dict[str, Array]:
+        """Each rung's answers, out of fold on a draw and then on the rows left out."""
+        order, groups = np.random.default_rng([size, seed]).permutation(len(self.gold)), self.gold.groups
+        assert groups is not None
+        drawn = order[:size]
+        rest = np.sort(order[~np.isin(groups[order], groups[drawn])][:_MOST_LEFT_OUT])
+        of_row = (draw_lots(groups[drawn].astype(str).tolist(), seed) * FOLDS).astype(np.int8)
+        folds, gold = Folds.of(self.ids[drawn].tolist(), of_row, np.arange(0)), self.gold.take(drawn)
+        own = Inputs(self.texts.take(drawn), per_word=False)
+        inside, outside = [], []
+        for key in LADDER:
+            if key == "tfidf":
+                workspace = Workspace(self.task, own, seed, "cpu")
+                features = next(Tfidf().features([], workspace, gold, folds.order, lambda share: None))
+                counts = {kind: each[rest] for kind, each in self.counts.items()}
+                solver, table = features.solver, ngrams._combined(counts, features.constants, 1)
+            else:
+                solver = DenseSolver(self.tables[key][drawn], gold.values, folds.order, self.task, "cpu")
+                table = self.tables[key][rest]
+            found = CrossValidation(self.task, gold, folds, solver).at(FULL)
+            inside.append(found.predictions.values)
+            outside.append((table @ found.weights["matrix"] + found.weights["bias"]).argmax(1))
+        answers = {
+            "inside": np.array(inside, np.int8),
+            "outside": np.array(outside, np.int8),
+            "folds": of_row,
+        }
+        return answers | {
+            f"{what} {where}": array[rows]
+            for what, array in (("labels", self.gold.values), ("groups", groups))
+            for where, rows in (("inside", drawn), ("outside", rest))
+        }
+
+
+@dataclass(frozen=True)
+class Outcome:
+    gap: float  # the true one
+    gap_covered: bool
+    loss_covered: bool
+    firm: bool
+    right: bool  # it is truly the cheapest within the margin of the best
+    regret: float
+    verdict_firm: bool
+    verdict_right: bool
+
+
+def judge(stored: dict[str, Array], name: str, one_split: bool = False) -> Outcome:
+    score, classes = SCORES[DATASETS[name][0]], int(stored["labels outside"].max()) + 1
+    gold, unseen = (
+        Gold(labels, np.arange(len(labels) + 1), classes, groups=stored[f"groups {where}"])
+        for where in ("inside", "outside")
+        for labels in [stored[f"labels {where}"]]
+    )
+    rows = np.flatnonzero(stored["folds"] == 0) if one_split else np.arange(len(gold))
+    entries = {
+        key: Entry([each[rows].astype(np.int64)]) for key, each in zip(LADDER, stored["inside"], strict=True)
+    }
+    comparison = Comparison(score, gold.take(rows), entries, 1 if one_split else FOLD_WIDENING)
+    truth = {
+        key: score_draws(score, unseen, [each.astype(np.int64)], True)
+        for key, each in zip(LADDER, stored["outside"], strict=True)
+    }
+
+    def covers(estimate: Estimate, ahead: str, behind: str) -> bool:
+        """The truth has a sampling error of its own, which adds to the interval's in quadrature."""
+        true = truth[ahead] - truth[behind]
+        reach = (
+            estimate.high - estimate.value if true.value > estimate.value else estimate.value - estimate.low
+        )
+        return bool(abs(true.value - estimate.value) <= np.hypot(reach, 1.96 * true.resampled.std()))
+
+    choice, gap = choose(comparison, LADDER, DEFAULT_MARGIN), comparison.lead(CONTEXTUAL, CHEAP)
+    best, strong, weak = (max(keys, key=lambda key: truth[key].value) for keys in (LADDER, CONTEXTUAL, CHEAP))
+    losses = {key: truth[best].value - truth[key].value for key in LADDER}
+    true_gap, outcome = truth[strong].value - truth[weak].value, outcome_of(gap, DEFAULT_MARGIN)
+    return Outcome(
+        gap=true_gap,
+        gap_covered=covers(gap, comparison.best(CONTEXTUAL), comparison.best(CHEAP)),
+        loss_covered=covers(choice.loss, best, choice.key),
+        firm=choice.firm,
+        right=choice.key == next(key for key in LADDER if losses[key] <= DEFAULT_MARGIN),
+        regret=losses[choice.key],
+        verdict_firm=outcome != "inconclusive",
+        verdict_right=(outcome == "worth_it") == (true_gap > DEFAULT_MARGIN),
+    )
+
+
+def file_of(name: str, size: int, seed: int) -> Path:
+    return FOLDER / f"{name}-{size}-{seed}.npz"
+
+
+def table(names: list[str]) -> Iterator[str]:
+    yield (
+        "| Data | Rows | Draws | True gap | Gap covered | Loss covered | Mean loss | Within twice the margin "
+        "| Firm recommendations | right | Firm verdicts | right |"
+    )
+    yield "|---" * 12 + "|"
+    for size in SIZES:
+        pooled: list[tuple[Outcome, Outcome]] = []
+        for name in names:
+            draws = [
+                dict(np.load(file)) for seed in range(DRAWS) if (file := file_of(name, size, seed)).exists()
+            ]
+            outcomes = [(judge(each, name), judge(each, name, one_split=True)) for each in draws]
+            pooled += outcomes
+            if outcomes:
+                yield _row(f"{name}, {SCORES[DATASETS[name][0]].title}", size, outcomes)
+        if pooled:
+            yield _row("**All**", size, pooled)
+
+
+def _row(title: str, size: int, outcomes: list[tuple[Outcome, Outcome]]) -> str:
+    folds, split = (
+        {field: np.array([vars(each[side])[field] for each in outcomes]) for field in vars(outcomes[0][0])}
+        for side in (0, 1)
+    )
+    cells = [title, f"{size:,}", str(len(outcomes)), f"{folds['gap'].mean():.1f}"]
+    cells += [f"{folds[field].mean():.0%}" for field in ("gap_covered", "loss_covered")]
+    cells += [f"{folds['regret'].mean():.1f}", f"{(folds['regret'] <= 2 * DEFAULT_MARGIN).mean():.0%}"]
+    for firm, right in (("firm", "right"), ("verdict_firm", "verdict_right")):
+        cells += [
+            f"{folds[firm].mean():.0%} ({split[firm].mean():.0%})",
+            f"{folds[right][folds[firm]].sum()} of {folds[firm].sum()}",
+        ]
+    return f"| {' | '.join(cells)} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.backtest", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"some of: {', '.join(DATASETS)}")
+    parser.add_argument("--draws-only", action="store_true", help="make the draws, and print no table")
+    arguments = parser.parse_args()
+    for name in arguments.names or DATASETS:
+        missing = [
+            (size, seed) for size in SIZES for seed in range(DRAWS) if not file_of(name, size, seed).exists()
+        ]
+        population = Population(name) if missing else None
+        for size, seed in missing:
+            assert population is not None
+            with staged(file_of(name, size, seed)) as scratch, scratch.open("wb") as file:
+                np.savez_compressed(file, allow_pickle=False, **population.look(size, seed))
+    if not arguments.draws_only:
+        print("\n".join(table(arguments.names or list(DATASETS))))
+
+
+if __name__ == "__main__":
+    main()

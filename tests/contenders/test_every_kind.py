@@ -1,0 +1,163 @@
+"""Every kind of contender, on every task that it claims, is held to the same behaviour."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import core
+from core import contenders
+from core.corpus import Example
+from core.serving.saved import model_file, saved_model
+from core.store import parts
+from core.store.models import SavedModel, read_model
+from core.store.read import Study
+from core.study import FULL
+
+STORED = Path(__file__).parents[1] / "release" / "format-1"
+DATA = {"classes": "sentences.csv", "pair values": "pairs.csv", "tags": "tagging.conll"}
+NAMES = {
+    "majority": ["majority", "probe:majority"],
+    "tfidf": ["tfidf", "probe:tfidf"],
+    "random": ["random"],
+    "finetuned": ["finetuned"],
+    "setfit": ["setfit:bert"],
+    "token-table": ["tokens:bert"],
+    "model2vec": ["model2vec:{static}"],
+    "pooled": ["probe:glove"],
+    "probe": ["probe:bert"],
+    "static": ["glove"],
+    "contextual": ["bert"],
+}
+NOT_FOR = {"classes": set(), "pair values": {"majority", "setfit"}, "tags": {"majority", "setfit", "tfidf"}}
+
+
+@pytest.fixture(scope="module")
+def static_model(tmp_path_factory, tiny_bert):
+    from model2vec import StaticModel
+    from transformers import AutoTokenizer
+
+    tokenizer, folder = (
+        AutoTokenizer.from_pretrained(tiny_bert).backend_tokenizer,
+        tmp_path_factory.mktemp("static"),
+    )
+    vectors = np.random.default_rng(0).standard_normal((tokenizer.get_vocab_size(), 16), np.float32)
+    StaticModel(vectors, tokenizer).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="module", params=DATA)
+def trained(request, new_home, static_model, tiny_bert, brief_training):
+    from core.contenders import setfit
+    from core.fitting import presets
+
+    families = [family for family in NAMES if family not in NOT_FOR[request.param]]
+    names = [name.format(static=static_model) for family in families for name in NAMES[family]]
+    with brief_training() as patch:
+        quick = presets.PRESETS["quick"]
+        tuning = quick.fine_tuning.model_copy(update={"passes": 1, "min_steps": 4, "checks": 1})
+        recipes = {head: each.model_copy(update={"min_steps": 12}) for head, each in quick.recipes.items()}
+        patch.setitem(presets.PRESETS, "quick", presets.Preset(recipes, tuning, 1))
+        patch.setattr(setfit, "_MOST_STEPS", 4)
+        patch.setenv("WORTHIT_HOME", str(new_home()))
+        report = core.run(
+            STORED / DATA[request.param], embeddings=names, encoder=tiny_bert, fractions=[1], device="cpu"
+        )
+    return Study(report.path), set(families)
+
+
+def test_this_file_names_every_kind():
+    assert set(NAMES) == {kind.family for kind in contenders.KINDS}
+
+
+def test_a_kind_claims_exactly_the_tasks_that_it_ran_on(trained):
+    study, families = trained
+    assert {each.family for each in (*study.manifest.rungs, *study.manifest.trained)} == families
+    assert {kind.family for kind in contenders.KINDS if kind.applies(study.task)} == families
+
+
+def alone(study, contender, folder):
+    """From a copy of its one file."""
+    return contenders.load_model(
+        SavedModel(*read_model(shutil.copy(model_file(study, contender), folder))), "cpu"
+    )
+
+
+def test_a_held_out_model_stands_alone_and_repeats_its_stored_answers(trained, tmp_path):
+    study, _ = trained
+    for contender in study.manifest.trained:
+        found = alone(study, contender, tmp_path).predict(study.examples(study.rows("test")))
+        stored = study.predicted(study.runs_at(contender.key, FULL)[0])
+        np.testing.assert_allclose(found.values, stored, atol=0.02, err_msg=contender.key)
+
+
+def test_a_rungs_model_stands_alone_and_fits_its_rows_better_than_out_of_fold(trained, tmp_path):
+    look = parts.look(trained[0])
+    gold, examples = look.gold("test"), look.examples(look.rows("test"))
+    for rung in look.manifest.trained:
+        refitted = alone(look, rung, tmp_path).predict(examples).values
+        out_of_fold = look.predicted(look.runs_at(rung.key, FULL)[0])
+        misses, unseen_misses = (look.task.misses(gold, each).sum() for each in (refitted, out_of_fold))
+        assert misses < max(unseen_misses, 1) or rung.role == "floor", rung.key
+
+
+def test_any_text_gets_an_answer(trained):
+    study, _ = trained
+    second = "qzx" if study.dataset.kind == "pair" else None
+    for contender in (*study.manifest.rungs, *study.manifest.trained):
+        model = contenders.load_model(saved_model(study, contender), "cpu")
+        examples = [
+            model.read(Example(text, text_b=second)) for text in ("\u200b", "qzxjv", "日本語 👍 " * 300)
+        ]
+        assert study.task.holds(model.predict(examples).values), contender.key
+
+
+@pytest.mark.parametrize("place", [20, 0.5, -4096])
+def test_overwritten_weights_are_refused(trained, tmp_path, place):
+    study = Study(
+        shutil.copytree(
+            trained[0].path, tmp_path / "study", ignore=shutil.ignore_patterns("finetuned", "setfit*")
+        )
+    )
+    file = model_file(study, study.contender("glove"))
+    content = bytearray(file.read_bytes())
+    start = int(place * len(content)) if place == 0.5 else place % len(content)
+    content[start : start + 4096] = bytes(4096)
+    file.write_bytes(content)
+    with pytest.raises(core.WorthitError, match=r"model\.safetensors is damaged"):
+        saved_model(study, study.contender("glove"))
+
+
+def test_tfidf_predicts_without_torch():
+    script = (
+        "import sys, core; from core.serving.saved import open_model; from core.store.library import open_study;"
+        "from core.corpus import Example; study = open_study('sample');"
+        "model = open_model(study, study.contender('tfidf'), 'cpu');"
+        "print(model.predict([Example('Superb.')]).values, 'torch' in sys.modules)"
+    )
+    ended = subprocess.run(
+        [sys.executable, "-c", script], cwd=STORED.parents[2], capture_output=True, text=True, check=True
+    )
+    assert ended.stdout.split() == ["[1]", "False"]
+
+
+def test_an_unknown_kind_can_be_read_about_and_never_run(tmp_path):
+    study = shutil.copytree(STORED / "sentences", tmp_path / "study")
+    manifest = Study(study).manifest.model_dump_json().replace('"family":"random"', '"family":"hologram"')
+    (study / "study.json").write_text(manifest)
+    assert "random" in core.report(study).contenders
+    for attempt in (lambda: core.predict(study, ["fine"], embeddings=["random"]), lambda: core.extend(study)):
+        with pytest.raises(core.WorthitError, match="of the kind 'hologram'"):
+            attempt()
+
+
+def test_a_model_refuses_another_tokenizer(tmp_path):
+    study = shutil.copytree(STORED / "sentences", tmp_path / "study")
+    (study / "study.json").write_text(
+        (study / "study.json").read_text().replace("en_core_web_sm", "de_core_news_sm")
+    )
+    with pytest.raises(core.WorthitError, match="trained on the words of de_core_news_sm"):
+        core.predict(study, ["fine"], embeddings=["random"], device="cpu")
