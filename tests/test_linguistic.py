@@ -5,13 +5,15 @@ from fractions import Fraction
 import numpy as np
 import pyarrow as pa
 import pytest
-from core.slices.linguistic import Evidence, mean_arc_length, measure
 from scipy.stats import entropy
 
 from core.corpus import Example
 from core.embeddings.parser import Parser
 from core.embeddings.texts import text_table
 from core.fitting.presets import PRESETS
+from core.slices import measure
+from core.slices.base import Evidence
+from core.slices.complexity import mean_arc_length
 from core.slices.word_counts import training_counts
 from core.splits.making import Splits
 from core.store.read import Study
@@ -68,7 +70,10 @@ def study_of(tmp_path):
         )
         parts = [(rows, split == "test") for split, rows in examples.items()]
         texts = text_table(parts, None if task.per_word else Parser())
-        create_study(tmp_path, manifest, example_table(Splits(dataset, examples)), texts)
+        rows = np.arange(len(texts))
+        create_study(
+            tmp_path, manifest, example_table(Splits(dataset, examples, rows % 5, rows, rows)), texts
+        )
         return Study(tmp_path)
 
     return store
@@ -83,7 +88,7 @@ def metrics_of(study_of):
 
 def test_a_words_lean_counts_sentences_and_not_occurrences(study_of):
     study = study_of(REVIEWS, [Example("Good phone shiny good", "+")])
-    words = training_counts(study, FULL, study.texts("test")["words"])
+    words = training_counts(study, FULL)
     assert words.classes == ("+", "-")
     assert words.counts[words.word_of_token].tolist() == [[2, 1], [1, 1], [0, 0], [2, 1]]
     assert words.class_shares()[words.word_of_token, 0] == pytest.approx([2 / 3, 1 / 2, 0, 2 / 3])

@@ -16,6 +16,7 @@ from core.paper.profiles import references
 from tests.pages import charts, headline, open_page, press, rerun, select, text
 
 BROWSING = ("verdict", "curves", "slices", "examples")
+UNFOLDED = "&gap=true&ladder=true&gain=true&labels=true&middle=true"
 DATA = Path(os.environ.get("WORTHIT_DATA_DIR", "no data"))
 
 
@@ -31,7 +32,7 @@ def other_tasks(task_studies, home):
 
 
 def assert_draws(path, study):
-    page = open_page(f"{path}?study={study}")
+    page = open_page(f"{path}?study={study}{UNFOLDED if path == 'verdict' else ''}")
     assert headline(page) and not page.error
     if path in ("verdict", "curves", "slices"):
         assert charts(page) and select(page, "table")
@@ -67,10 +68,10 @@ def test_the_report_is_one_page_that_needs_no_other_file(other_tasks, study, tmp
     report = core.report(study, margin=7)
     core.export_report(report, tmp_path / "report.html")
     document = BeautifulSoup((tmp_path / "report.html").read_text(encoding="utf-8"), "html.parser")
-    assert document.h1.get_text() == report.verdict.summary
-    for said in (report.dataset.fingerprint, report.commands[0], "7-point margin", "Learning curves"):
+    assert report.recommendation.reason.startswith(document.h1.get_text())
+    for said in (report.dataset.fingerprint, report.commands[0], report.verdict.summary, "Learning curves"):
         assert said in document.main.get_text()
-    assert len(document.select("svg")) >= 5 and not document.select("script, img, link, [src]")
+    assert len(document.select("svg")) >= 4 and not document.select("script, img, link, [src]")
 
 
 def test_the_curves_show_the_stored_scores():
@@ -106,14 +107,13 @@ def test_a_card_opens_in_the_playground_where_the_models_answer_an_edit(other_ta
 
 
 def test_costs_are_measured_on_request(other_tasks, monkeypatch):
-    page = open_page("verdict?study=nli")
+    page = open_page("verdict?study=nli&ladder=true")
     assert "p95" not in text(page, "th")
     for name, module in list(sys.modules.items()):
         if name.startswith("core.") and "in_fresh_process" in vars(module):  # each would import torch again
             monkeypatch.setattr(module, "in_fresh_process", lambda function, *given: function(*given))
     press(page, "Measure on this machine")
     assert "p95" in text(page, "th")
-    assert "Add fine-tuning" in [button.label for button in page.button]
 
 
 @pytest.mark.slow

@@ -56,14 +56,7 @@ class Match:
 
 def caveats(match: Match) -> Iterator[str]:
     ladder, pair = match.ladder, (match.contextual, match.cheap)
-    study, scorer = ladder.on_test, SCORES[ladder.score]
-
-    def on_test(key: str) -> float:
-        scores = [
-            scorer(study.gold("test"), study.predicted(run)) for run in study.runs_at(key, ladder.fraction)
-        ]
-        return sum(scores) / len(scores)
-
+    study, on_test = ladder.on_test, ladder.score_on_test
     for own in parts.given(study):
         if (score := on_test(own.key)) >= max(map(on_test, pair)):
             yield f"Your own model: {own.name} scores {score:.1f}, so neither of these would improve on it."

@@ -85,6 +85,12 @@ class Ladder:
         """Each seed's, on the rows of its home."""
         return [self.home[key].predicted(run) for run in self.home[key].runs_at(key, self.fraction)]
 
+    def score_on_test(self, key: str) -> float:
+        """The rows where given predictions can meet it."""
+        study, scorer = self.on_test, SCORES[self.score]
+        runs = study.runs_at(key, self.fraction)
+        return float(np.mean([scorer(study.gold("test"), study.predicted(run)) for run in runs]))
+
     def compared(self, score: ScoreName, floor: str | None = None) -> Comparison:
         """With `floor`, the usual answer joins them under that key."""
         gold, entries = self.view.gold("test"), {key: self._entry(key, score) for key in self.home}

@@ -27,10 +27,18 @@ def banner(decision: Decision) -> str:
     advice, title = decision.recommendation, decision.study.dataset.title
     tint = VOID if decision.is_void or advice.embedding is None else FIRM if advice.firm else GUESS
     lines, warnings = (
-        (advice.certainty, advice.budget_note),
+        (advice.certainty, advice.budget_note, own_models(decision)),
         [each.message for each in decision.verdict.findings],
     )
     return markup.banner(f"{title} · {basis(decision)}", advice.action, advice.trade, lines, warnings, tint)
+
+
+def own_models(decision: Decision) -> str:
+    ladder, chosen = decision.ladder, decision.recommendation.embedding
+    own = [f"{each.name} scores {ladder.score_on_test(each.key):.1f}" for each in parts.given(decision.study)]
+    if not own or chosen is None:
+        return ""
+    return f"On the test rows it scores {ladder.score_on_test(chosen):.1f}, and {joined(own)}."
 
 
 def basis(decision: Decision) -> str:

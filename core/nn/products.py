@@ -14,7 +14,6 @@ _AVAILABLE = (
     and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 )
 BF16_SWITCH = "WORTHIT_BF16"
-BF16_GAIN = 1.7  # a frozen encoder's speed over fp32's; for estimating fine-tuning, which stays in fp32
 _USUAL_ROWS = 512
 _ROW_STEP = 16  # oneDNN compiles a kernel for each shape, so rows are rounded up to keep the shapes few
 _FEWEST_WEIGHTS = 300 * 300  # below this, compiling outweighs the gain

@@ -132,7 +132,7 @@ def earlier_study(out: Path, request: Request, device_type: str) -> Study | None
     recipe = preset_named(request.preset(device_type)).recipes[request.head]
     differences = {
         f"the seed {study.manifest.seed}": study.manifest.seed != arguments.seed,
-        "other data, other splits or another cap on its rows": not _has_the_rows_of(request, study),
+        "other data, other splits or another cap on its rows": not has_the_rows_of(request, study),
         f"the score {study.dataset.score}": arguments.score not in (None, study.dataset.score),
         f"another recipe (preset {study.manifest.preset})": study.manifest.recipe != recipe,
     }
@@ -143,7 +143,7 @@ def earlier_study(out: Path, request: Request, device_type: str) -> Study | None
     return study
 
 
-def _has_the_rows_of(request: Request, study: Study) -> bool:
+def has_the_rows_of(request: Request, study: Study) -> bool:
     """Format 1 drew its splits in another way, and keeps them. So its rows are compared whatever their split."""
     stored, dataset = study.dataset, request.splits.dataset
     if study.has_folds or stored.labels != dataset.labels:

@@ -33,7 +33,9 @@ def progress() -> Iterator[Callable[[Progress], None]]:
 def print_report(report: Report) -> None:
     out, dataset, decision, advice = console(), report.dataset, decision_of(report), report.recommendation
     out.print(f"{advice.action}: {advice.trade}", style="bold")
-    out.print(" ".join(filter(None, (advice.certainty, advice.budget_note))))
+    out.print(
+        " ".join(filter(None, (advice.certainty, advice.budget_note, decision_words.own_models(decision))))
+    )
     for finding in report.verdict.findings:
         out.print(f"Warning: {finding.message}", style="yellow")
     if report.ladder:

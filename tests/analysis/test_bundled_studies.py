@@ -12,10 +12,10 @@ from core.analysis import browse
 from core.analysis.cards import build_cards
 from core.analysis.export import examples_csv
 from core.analysis.slices import same_cuts, slicings
-from core.data.load import load_corpus
-from core.splits.making import make_splits
 from core.store.library import open_study
 from core.study import FULL
+from core.training.planning import has_the_rows_of
+from core.training.request import RunArguments, build_request
 
 NAMES = ["sample", "sample-entities"]
 
@@ -31,9 +31,7 @@ def test_it_is_finished_with_real_bert_base_on_the_bundled_data(name):
     assert len(study.runs) == len(study.planned) == 5 * len(study.costs().models)
     assert study.contender("bert").source.startswith("google-bert/bert-base-")
     assert "model-written and model-labelled" in study.dataset.credit.lower()
-    assert (
-        make_splits(load_corpus(name), study.manifest.seed).dataset.fingerprint == study.dataset.fingerprint
-    )
+    assert has_the_rows_of(build_request(RunArguments(name)), study)
 
 
 def test_scores_and_slices_follow_from_the_exported_examples(tmp_path):
@@ -48,12 +46,18 @@ def test_scores_and_slices_follow_from_the_exported_examples(tmp_path):
         assert row.abs.value == pytest.approx(lead[high].mean() - lead[~high].mean())
 
 
-def test_the_verdict_picks_on_dev_and_follows_the_margin():
-    report = core.report("sample")
-    cheap = max((p for p in report.curves[-5:] if p.embedding != "bert"), key=lambda p: p.dev_score)
-    assert (report.verdict.cheap, report.verdict.gap) == (cheap.embedding, cheap.gap)
-    assert core.report("sample", margin=cheap.gap.high + 0.1).verdict.outcome == "not_worth_it"
-    assert core.report("sample", margin=cheap.gap.value).verdict.outcome == "inconclusive"
+@pytest.mark.parametrize("name", ["sample", "snips", "mpqa"])
+def test_the_verdict_sets_the_best_of_each_side_against_each_other(name):
+    report = core.report(name)
+    cheap, gap = (
+        max((p for p in report.curves[-5:] if p.embedding != "bert"), key=lambda p: p.score),
+        report.verdict.gap,
+    )
+    assert (report.verdict.cheap, gap.value) == (cheap.embedding, pytest.approx(cheap.gap.value))
+    assert (
+        gap.high - gap.low > cheap.gap.high - cheap.gap.low
+    )  # it allows for the pick, and for the luck of training
+    assert core.report(name, margin=gap.high + 0.1).verdict.outcome == "not_worth_it"
 
 
 def test_metrics_that_give_the_same_halves_are_noticed():

@@ -3,12 +3,12 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 import pytest
-from core.slices.groupings import by_value
 
 import core
 from core.analysis import browse
 from core.analysis.groups import group_leads
 from core.paths import BUNDLED
+from core.slices.column import by_value
 from core.store.library import open_study
 
 

@@ -15,7 +15,6 @@ from core.analysis.intervals import Estimate
 from core.analysis.slices import slicings
 from core.data.catalogue.entries import CATALOGUE
 from core.data.catalogue.fetch import find_local
-from core.data.load import load_corpus
 from core.display import benchmark_words
 from core.display.labels import Box, free_sides
 from core.embeddings.parser import Parser
@@ -25,10 +24,11 @@ from core.paper.profiles import outline_of, profile_of, references
 from core.paper.published import TABLE_1
 from core.paths import BUNDLED
 from core.scoring import SCORES
-from core.splits.making import make_splits
 from core.store.library import open_study
 from core.store.read import Study
 from core.study import FULL
+from core.training.planning import has_the_rows_of
+from core.training.request import RunArguments, build_request
 
 PROFILES = references().profiles
 each_reference = pytest.mark.parametrize("name", PROFILES)
@@ -103,7 +103,7 @@ def test_it_is_of_the_published_data(name):
     require_data(name)
     dataset = open_study(name).dataset
     cap = dataset.rows["train"] if dataset.capped_from else None
-    assert make_splits(load_corpus(name), 0, cap).dataset.fingerprint == dataset.fingerprint
+    assert has_the_rows_of(build_request(RunArguments(name, max_train=cap)), open_study(name))
 
 
 @pytest.mark.slow

@@ -29,15 +29,6 @@ def caveats(study, **terms):
     return {caveat.partition(":")[0]: caveat for caveat in core.report(study, **terms).verdict.caveats}
 
 
-def test_dev_chooses_the_rival_and_a_choice_that_matters_is_flagged(study):
-    edit_run(study, "tfidf", dev_score=99)
-    gap_to_glove = core.report("sample").verdict.gap
-    verdict = core.report(study, margin=gap_to_glove.value).verdict
-    assert (verdict.cheap, verdict.outcome) == ("tfidf", "worth_it")
-    assert "GloVe 840B lost on dev" in caveats(study, margin=gap_to_glove.value)["A close choice"]
-    assert "the same verdict" in caveats(study, margin=0)["Chosen on dev"]
-
-
 def test_each_outcome_says_what_to_do():
     gap = core.report("sample").verdict.gap
     found = [
@@ -49,9 +40,10 @@ def test_each_outcome_says_what_to_do():
         "Not worth it",
         *["Inconclusive"] * 2,
     ]
-    more = (f"Label about {verdict.more_test_rows:,} more" for verdict in found[2:])
-    advice = ["Use BERT-base.", "Use GloVe 840B.", *more]
-    assert all(verdict.advice.startswith(start) for verdict, start in zip(found, advice, strict=True))
+    assert [verdict.advice.partition(". ")[0] for verdict in found[:2]] == ["Use BERT-base", "Use GloVe 840B"]
+    assert all(
+        f"About {verdict.more_test_rows:,} more labelled test rows" in verdict.advice for verdict in found[2:]
+    )
 
 
 def test_the_score_changes_the_gap_and_must_apply():

@@ -39,28 +39,34 @@ def test_the_home_page_is_the_verdict_and_loads_nothing_from_elsewhere(page, add
     requested = []
     page.on("request", lambda request: requested.append(request.url))
     visit(page, address)
-    expect(page.locator(".wi h1")).to_have_text(core.report("sample").verdict.summary)
-    expect(page.locator(".vega-embed svg.marks")).to_have_count(5)
+    expect(page.locator(".wi h1")).to_contain_text(core.report("sample").recommendation.trade)
+    expect(page.locator(".vega-embed svg.marks")).to_have_count(1)
     assert [url for url in requested if url.startswith("http") and not url.startswith(address)] == []
 
 
 def test_the_users_terms_change_the_answer_and_live_in_the_url(page, address):
     visit(page, f"{address}/verdict?study=sample&margin=nan&target=-4&label_price=x")
-    expect(page.locator(".wi h1")).to_contain_text("Worth it")
-    enter(page, "Gain that would justify BERT", "15")
-    expect(page.locator(".wi h1")).to_contain_text("Not worth it")
+    expect(page.locator(".wi h1")).to_contain_text("Use BERT-base")
+    enter(page, "Most ms a row", "10")
+    expect(page.locator(".wi-banner")).to_contain_text("over your budget")
+    enter(page, "Most ms a row", "")
+    expect(page.locator(".wi h1")).to_contain_text("Use BERT-base")
+    enter(page, "Margin", "15")
+    expect(page.get_by_text("Not worth it")).to_be_visible()
     enter(page, "Price of a machine hour", "0")
     expect(page.get_by_text("costs no more to run")).to_be_visible()
     page.get_by_role("radio", name="MCC").click()
     expect(page).to_have_url(re.compile("score=mcc"))
     visit(page, page.url)
-    expect(page.locator(".wi h1")).to_have_text(core.report("sample", margin=15, score="mcc").verdict.summary)
+    expect(page.locator(".wi h1")).to_contain_text(
+        core.report("sample", margin=15, score="mcc").recommendation.trade
+    )
 
 
 def test_a_slice_of_the_users_own_column_opens_its_examples(page, address):
     group = next(g for g in core.report("sample").groups if (g.by, g.name) == ("column:style", "negation"))
     for url, link in (
-        ("verdict?study=sample", "style: negation"),
+        ("verdict?study=sample&gain=true", "style: negation"),
         ("slices?study=sample&by=column:style", "negation"),
     ):
         visit(page, f"{address}/{url}")
@@ -74,16 +80,16 @@ def test_the_downloaded_report_opens_offline(page, address, own_home, tmp_path, 
     report = core.report(study, margin=7)
     visit(page, f"{address}/verdict?study={study}&margin=7")
     with page.expect_download() as download:
-        page.get_by_role("button", name="Download the report").click()
+        page.get_by_role("button", name="Report").click()
     download.value.save_as(tmp_path / "report.html")
     page.context.set_offline(True)
     requested = []
     page.on("request", lambda request: requested.append(request.url))
     page.goto((tmp_path / "report.html").as_uri())
-    expect(page.locator("h1")).to_have_text(report.verdict.summary)
-    for said in (report.dataset.fingerprint, report.commands[0], "7-point margin", "Learning curves"):
+    expect(page.locator("h1")).to_contain_text(report.recommendation.trade)
+    for said in (report.dataset.fingerprint, report.commands[0], report.verdict.summary, "Learning curves"):
         expect(page.locator("main")).to_contain_text(said)
-    assert page.locator("svg").count() >= 5
+    assert page.locator("svg").count() >= 4
     assert (len(requested), page.locator("script, img").count()) == (1, 0)
 
 
@@ -102,5 +108,5 @@ def test_own_predictions_join_every_page(page, address, own_home, tmp_path, monk
     dialog.get_by_role("button", name="Compare").click()
     expect(dialog).to_have_count(0)
     monkeypatch.setenv("WORTHIT_HOME", str(own_home))
-    for name in ("verdict", "curves", "slices", "examples"):
+    for name in ("curves", "slices", "examples"):
         assert "Your model" in text(open_page(f"{name}?study=markup&seed=1&against=own-your-model"))

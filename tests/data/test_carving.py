@@ -27,12 +27,11 @@ def keys(splits):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_group_stays_on_one_side(seed):
     splits = make_splits(corpus_with(f"user {n // 5}" for n in range(200)), seed, group_by="key")
-    assert splits.dataset.rows == {"train": 140, "dev": 20, "test": 40}
-    assert [len(found) for found in keys(splits).values()] == [28, 4, 8]
-    assert (
-        splits.dataset.note
-        == "Split by 'Key', with each group on one side: 28 in train, 4 in dev, 8 in test."
-    )
+    counts = [len(found) for found in keys(splits).values()]
+    assert [5 * count for count in counts] == list(splits.dataset.rows.values())
+    assert len(set(zip(splits.groups, splits.folds, strict=True))) == sum(counts) == 40
+    note = "Split by 'Key', with each group on one side: {} in train, {} in dev, {} in test."
+    assert splits.dataset.note == note.format(*counts)
 
 
 def test_three_large_groups_give_one_split_each():
@@ -100,10 +99,10 @@ def test_zones_and_clocks_count():
         (["01/02/2024", "02/01/2024"], "'01/02/2024' could be day first or month first"),
         (["24/01/13", "13/01/24"], "could be day first or year first"),
         (["13/01/2024", "01/13/2024"], "is not a date, or is written unlike the others"),
-        (["2024-01-01", "soon"], "--time-by 'Key': 'soon' is not a date"),
+        (["2024-01-01", "soon"], "--time-by 'Key' has no sure order: 'soon' is not a date"),
         (["March 3rd", "April 1st"], "is not a date"),
         (["2024-01-01"], "has 1 distinct time"),
-        ([""], "The column is empty"),
+        ([""], "is an empty column"),
     ],
 )
 def test_dates_that_give_no_sure_order_are_refused(cells, message):
@@ -115,7 +114,7 @@ def test_options_that_cannot_apply_are_refused():
     corpus, held_out = corpus_with(range(50)), [Example("x", "a")]
     with pytest.raises(DataError, match=r"--group-by 'user' is not a column .* Use one of: 'Key'"):
         make_splits(corpus, 0, group_by="user")
-    with pytest.raises(DataError, match="Drop either"):
+    with pytest.raises(DataError, match="Drop --group-by or --time-by"):
         make_splits(corpus, 0, group_by="Key", time_by="Key")
     with pytest.raises(DataError, match="--time-by has nothing to split"):
         make_splits(corpus_with(range(50), dev=held_out, test=held_out), 0, time_by="Key")
@@ -124,4 +123,4 @@ def test_options_that_cannot_apply_are_refused():
 def test_tagged_sentences_follow_their_document(read):
     lines = [f"d{n // 4},{n},Ada{n},B-PER\nd{n // 4},{n},ran,O" for n in range(40)]
     splits = make_splits(read("\n".join(["doc,sentence_id,word,tag", *lines])), 0, group_by="doc")
-    assert [len({row.extra["doc"] for row in rows}) for rows in splits.examples.values()] == [7, 1, 2]
+    assert sum(len({row.extra["doc"] for row in rows}) for rows in splits.examples.values()) == 10

@@ -1,13 +1,14 @@
 import json
+from contextlib import closing
 
 import numpy as np
 
 from core.embeddings.cache import (
     DEFAULT_CAP,
+    FeatureCache,
     cache_cap,
     cache_file,
     cache_size,
-    cached_keys,
     clear_cache,
     features_dir,
     open_cache,
@@ -33,7 +34,8 @@ def use(dataset, revision="r"):
 
 
 def kept(dataset, revision="r"):
-    return len(cached_keys(revision, keys(dataset)))
+    with closing(FeatureCache(cache_file(revision), 100)) as cache:
+        return sum(cache.get(key) is not None for key in keys(dataset))
 
 
 def test_the_cap_drops_the_least_recently_used_across_models():

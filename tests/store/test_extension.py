@@ -12,6 +12,7 @@ import core
 from core.embeddings.cache import cache_file
 from core.embeddings.contextual import Encoder
 from core.errors import ModelError, StudyError
+from core.serving.saved import saved_model
 from core.store.read import Study
 from core.study import FULL
 from core.training import pace
@@ -25,7 +26,7 @@ def vector_file(folder, words, value=0.5):
 
 def without_bert_runs(study):
     """Returns the weights that were there."""
-    weights = Study(study).weights(Study(study).runs_at("bert", FULL)[0])
+    weights = saved_model(Study(study), Study(study).contender("bert")).weights
     shutil.rmtree(study / "runs" / "bert")
     return weights
 

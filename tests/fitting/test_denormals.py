@@ -6,7 +6,7 @@ import torch
 
 from core.fitting.trial import Trial
 from core.nn.denormals import denormals_flushed
-from tests.engine.toy import problem_of
+from tests.fitting.toy import problem_of
 
 pytestmark = pytest.mark.skipif(
     (sys.platform, platform.machine()) != ("linux", "x86_64"),

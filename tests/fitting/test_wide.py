@@ -10,15 +10,14 @@ from torch.nn.utils import parameters_to_vector
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import core
+from core.contenders.networks import NetworkKind
 from core.fitting import together as training
 from core.fitting.resident import make_resident
 from core.fitting.sweep import sweep, sweep_together
 from core.fitting.together import advance_together, train_together
 from core.fitting.trial import DIVERGED, Trial
 from core.store.read import Study
-from core.training import runs as fitting
-from core.training import schedule as filling
-from tests.engine.toy import CPU, DEV, TRAIN, problem_of
+from tests.fitting.toy import CPU, DEV, TRAIN, problem_of
 
 MEMBERS = [(0, 0.003), (0, 0.01), (1, 0.003), (2, 0.02)]
 KINDS = {
@@ -162,8 +161,8 @@ def test_a_study_that_trains_wide_stores_the_same_runs(reviews_file, tiny_bert, 
     with brief_training() as patch:
         patch.setenv("WORTHIT_BF16", "0")  # on a CPU, the wide model is in fp32 alone
         apart, sizes = study("apart"), []
-        patch.setattr(filling, "trains_wide", lambda device: True)
-        patch.setattr(fitting, "room_for_features", lambda device: 1 << 30)
+        patch.setattr(NetworkKind, "fits_seeds_together", lambda kind, device: True)
+        patch.setattr("core.nn.device.room_for_features", lambda device: 1 << 30)
         patch.setattr(
             training, "train_together", lambda trials: (sizes.append(len(trials)), train_together(trials))
         )

@@ -20,7 +20,7 @@ from core.fitting.trial import Trial
 from core.nn.memory import memory_explained
 from core.scoring import SCORES, Predictions
 from core.study import Plateau
-from tests.engine.toy import CPU, DEV, TRAIN, problem_of
+from tests.fitting.toy import CPU, DEV, TRAIN, problem_of
 
 GRID = (1e-4, 1e-3, 1e-2, 1e-1, 1.0)
 
