@@ -84,7 +84,8 @@ def run(
         str | None,
         Option(
             help="Train only these, and take no first look. Any of bert, finetuned, setfit, glove, glove-6b, "
-            f"random, tfidf, majority, {', '.join(SHORT_NAMES)}; an encoder's Hub id or folder; finetuned:ENCODER; a word-vector file."
+            f"random, tfidf, majority, {', '.join(SHORT_NAMES)}; an encoder's Hub id or folder; "
+            "finetuned:ENCODER; a word-vector file."
         ),
     ] = None,
     max_ms: MaxMs = None,

@@ -109,7 +109,6 @@ class Preset:
 
 # standard is quick with more seeds, so a quick study can grow into one without redoing a run.
 PRESETS = {
-    LOOK: Preset(_QUICK, _FINE_TUNING, 1),
     "quick": Preset(_QUICK, _FINE_TUNING, 1),
     "standard": Preset(_QUICK, _FINE_TUNING, 3),
     "paper": Preset(_PAPER, _SWEPT_FINE_TUNING, 1),
@@ -117,6 +116,7 @@ PRESETS = {
 
 
 def preset_named(name: str) -> Preset:
-    if name not in PRESETS:
-        raise WorthitError(f"There is no preset '{name}'. Use one of: {', '.join(PRESETS)}.")
-    return PRESETS[name]
+    """A first look trains no head, and may go on as quick does."""
+    if name not in (LOOK, *PRESETS):
+        raise WorthitError(f"There is no preset '{name}'. Use one of: {', '.join((LOOK, *PRESETS))}.")
+    return PRESETS["quick" if name == LOOK else name]

@@ -78,7 +78,7 @@ def test_a_contender_that_lags_is_left_out_and_does_not_shrink_the_verdict(study
     for folder in sorted((study / "runs" / "random").iterdir()):
         shutil.rmtree(folder)
         report = core.report(study)
-        assert report.verdict.gap == core.report("sample").verdict.gap
+        assert report.verdict.gap.value == core.report("sample").verdict.gap.value
     assert "Random" in caveats(study)["Unfinished"]
     core.export_report(report, tmp_path / "report.html")
     core.export_examples(study, tmp_path / "examples.csv")
