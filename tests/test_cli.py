@@ -10,9 +10,6 @@ import pandas as pd
 import pytest
 
 import core
-from core.data.load import load_corpus
-from core.serving.saved import predict_with_saved_models
-from core.splits.making import make_splits
 from core.store.library import open_study
 from core.study import FULL
 
@@ -31,6 +28,8 @@ def trained(cli, new_home, reviews_file, tiny_bert, brief_training):
         home / "study",
         "--encoder",
         tiny_bert,
+        "--embeddings",
+        "bert,glove,random,tfidf,majority",
         "--fractions",
         "1/128,1",
     ]
@@ -82,15 +81,12 @@ def test_random_has_the_norm_of_glove(trained):
     )
 
 
-def test_saved_models_give_the_stored_probabilities(trained, reviews_file):
+def test_saved_models_give_the_stored_probabilities(trained):
     study = open_study(trained[0])
-    examples = make_splits(load_corpus(reviews_file), seed=0).examples["test"]
-    found = predict_with_saved_models(study, examples, "cpu")
-    assert [(run.contender, run.fraction) for run in found] == [
-        (key, FULL) for key in ("bert", "glove", "random", "tfidf", "majority")
-    ]
-    for run, predictions in found.items():
-        assert predictions.probabilities == pytest.approx(study.predictions(run).probabilities, abs=2e-3)
+    found = core.predict(trained[0], study.texts("test")["text"].to_pylist(), device="cpu")
+    for key in ("bert", "glove", "random", "tfidf", "majority"):
+        stored = study.predictions(study.runs_at(key, FULL)[0]).probabilities.max(1)
+        assert [each.answers[key].confidence for each in found] == pytest.approx(stored, abs=2e-3)
 
 
 def test_the_same_command_again_changes_nothing(cli, trained, brief_training):

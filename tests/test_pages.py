@@ -35,7 +35,9 @@ def assert_draws(path, study):
     page = open_page(f"{path}?study={study}{UNFOLDED if path == 'verdict' else ''}")
     assert headline(page) and not page.error
     if path in ("verdict", "curves", "slices"):
-        assert charts(page) and select(page, "table")
+        assert charts(page)
+    if path in ("curves", "slices"):
+        assert select(page, "table")
     return page
 
 
@@ -53,7 +55,8 @@ def test_a_page_draws_a_bundled_study(path, study):
 
 @pytest.mark.parametrize("study", ["nli", "similarity", "markup"])
 def test_the_pages_draw_every_kind_of_task(other_tasks, study):
-    for path in BROWSING:
+    assert headline(open_page(f"verdict?study={study}"))  # it has no chart where nothing was learned
+    for path in BROWSING[1:]:
         assert_draws(path, study)
     firsts = set()
     for metric in ("complexity", "ambiguity", "unseen"):
@@ -78,6 +81,14 @@ def test_the_curves_show_the_stored_scores():
     bert = next(p for p in core.report("sample").curves if (p.embedding, p.fraction) == ("bert", 1))
     rows = [row.get_text() for row in select(open_page("curves"), "table")[0].select("tbody tr")]
     assert f"{bert.score:.1f}" in next(row for row in rows if row.startswith("BERT-base"))
+
+
+def test_own_predictions_join_the_verdict(home, tmp_path):
+    study = shutil.copytree(core.report("sample").path, home / "studies" / "mine")
+    core.export_examples(study, tmp_path / "rows.csv")
+    core.compare(study, tmp_path / "rows.csv", name="Twin", options=core.ReadOptions(label="glove"))
+    page = open_page("verdict?study=mine")
+    assert "Twin" in text(page) + "".join(str(chart.proto) for chart in charts(page))
 
 
 def test_an_unknown_study_is_named_and_nonsense_in_a_link_is_passed_over():
