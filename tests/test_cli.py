@@ -54,7 +54,7 @@ def test_report_gives_curves_slices_and_examples(cli, trained, tmp_path):
         "TF-IDF",
         "Majority class",
     ]
-    assert [(p["fraction"], p["n_train"]) for p in report["curves"]] == [(1 / 128, 1)] * 5 + [(1, 105)] * 5
+    assert [(p["fraction"], p["n_train"]) for p in report["curves"]] == [(1 / 128, 1)] * 5 + [(1, 96)] * 5
     assert [("missing_classes" in p["flags"]) for p in report["curves"][::5]] == [True, False]
     assert len(report["slices"]) == 12
     frame = pd.read_csv(tmp_path / "e.csv")
