@@ -1,7 +1,9 @@
 """Split files to one corpus, with one set of labels."""
 
+import gc
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,6 +25,20 @@ from .wording import listed, quoted
 Splits = dict[str, list[Example]]
 
 
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """Rows hold no cycles, and searching millions of them for some takes much of a read's time."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_without_cycle_collection()
 def read_corpus(
     corpus_name: str,
     paths: Mapping[str, Path],
