@@ -21,7 +21,7 @@ PAIRS = (
     ("question", "passage"),
     ("query", "passage"),
 )
-FIRST_OF_PAIR = ("question", "query", "qtext", "premise", "claim")
+FIRST_OF_PAIR = ("question", "query", "qtext", "premise", "claim", "context")
 LABEL = ("label", "goldlabel", "labels", "class", "target", "gold", "y", "isduplicate", "accept", "cats")
 PREDICTION = (
     *(

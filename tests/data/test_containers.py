@@ -128,6 +128,7 @@ def test_packing_does_not_get_past_the_limits(read, monkeypatch, form):
     [
         ({"may.csv": "a", "june.csv": "b"}, "several files: 'may.csv', 'june.csv'"),
         ({"train-0.csv": as_csv(TRAIN), "train-1.csv": as_csv(TRAIN)}, "several files"),
+        ({"train_text.txt": "a", "train_labels.txt": "b"}, "several files"),
         ({"readme.txt": "a"}, "no table"),
         ({"inner.zip": PACKED["zip"]}, "inside another"),
     ],
@@ -169,6 +170,7 @@ def test_unused_keys_are_named_and_a_given_test_file_wins(write):
         ("{}_text.txt", "{}_labels.txt"),
         ("X_{}.txt", "y_{}.txt"),
         ("{}.src", "{}.tgt"),
+        ("{}.txt", "{}.labels"),
         ("{}/sentences.txt", "{}/labels.txt"),
     ],
 )
@@ -184,9 +186,19 @@ def test_line_aligned_files(write, tmp_path, names):
         load_corpus(tmp_path)
 
 
-def test_a_list_of_class_names_is_no_file_of_labels(write):
-    write("labels.txt", "good\nbad\n")
+@pytest.mark.parametrize("beside", ["good\nbad\n", "label\ngood\nbad\ngood\n"])
+def test_a_file_with_its_own_labels_needs_no_other(write, beside):
+    write("labels.txt", beside)
     assert pairs(load_corpus(write("texts.txt", as_csv(TRAIN))).train) == TRAIN
+
+
+def test_aligned_texts_without_labels_are_left_out(write, tmp_path):
+    write("train_text.txt", "Boils fast\nLeaks\nUnsure\n")
+    write("train_labels.txt", "good\nbad\n\n")
+    write("test_text.txt", "Hums, good\nDrips, bad\n")
+    corpus = load_corpus(tmp_path)
+    assert (len(corpus.examples), corpus.warnings) == (2, ("Left out 1 row without a label (line 3).",))
+    assert "test_text.txt has no labels" in corpus.reading
 
 
 def test_brat(write, tmp_path):

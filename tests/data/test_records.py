@@ -79,8 +79,8 @@ def test_every_shape_gives_the_same_rows(read, form):
 
 
 def test_texts_listed_by_class(read):
-    corpus = read(json.dumps({"good": ["Boils fast", "Pours well"], "bad": ["Leaks a little"]}))
-    assert corpus.label_counts() == {"good": 2, "bad": 1}
+    corpus = read(json.dumps({"train": ["The 9:15 to Graz", "A seat by rail"], "test": ["Quiz me"]}))
+    assert corpus.label_counts() == {"train": 2, "test": 1}
 
 
 def test_json_values_keep_their_spelling(read):

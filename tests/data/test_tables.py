@@ -230,6 +230,19 @@ def test_a_first_text_that_repeats_is_kept(read, header):
     assert [(*example.texts, example.label) for example in corpus.train] == rows
 
 
+def test_a_product_name_is_no_second_text(read):
+    rows = "".join(
+        f"Acme Steel Kettle Fast Boil Model {n // 5},It came on day {n},{n % 2}\n" for n in range(20)
+    )
+    corpus = read(f"product,review,label\n{rows}")
+    assert (corpus.kind, "'product' is not used" in corpus.warnings[0]) == ("sentence", True)
+
+
+def test_a_first_row_that_may_be_names_is_doubted(read):
+    corpus = read("missive,bad\n" + body("{text},{label}") * 2)
+    assert "--header" in corpus.warnings[0]
+
+
 def test_a_long_label_is_no_second_text(read):
     labels = ["The parcel came late or not at all.", "The price was not as shown on the page."]
     corpus = read("".join(f"{n}\tComplaint number {n} came in\t{labels[n % 2]}\n" for n in range(20)))

@@ -1,4 +1,5 @@
 import json
+import unicodedata
 
 import pytest
 
@@ -48,6 +49,7 @@ SAME_CORPUS = {
     "sorted by position": "word_id;sentence_id;word;tag\n"
     + "".join(sorted(columns("{n};{s};{word};{tag}", "").splitlines(True))),
     "nested entities last": columns("{n}\t{word}\t{tag}\tO").replace("I-PER\tO", "I-PER\tB-LOC"),
+    "comments with tabs": "#\tsource\n" + columns("{n}\t{word}\t{tag}\tO", "\n#\tsource\n"),
     "blank tokens": columns("{word} -X- _ {tag}").replace("left", "  -X- _ O\n\xa0 -X- _ O\nleft"),
     "unknown tag": columns("{word} {tag}").replace("left O", "left -"),
     "json lists": lines(*({"tokens": tokens, "ner_tags": tags} for tokens, tags in SENTENCES)),
@@ -99,7 +101,7 @@ def test_sentence_ids_that_start_again_are_not_joined(read):
 
 def test_numbered_tags_are_read_with_a_warning(read):
     corpus = read(
-        "tokens,ner_tags\n\"['Ines' 'Roa' 'ran'\n 'far' 'off']\",[1 1 0 0 0]\n['to' 'Lima'],[0 5]\n"
+        "tokens,ner_tags\n\"['Ines' 'Roa' 'ran'\n 'far' 'off']\",[1 1 0 0 0]\n['to' 'Lima'],[0. 5.]\n"
     )
     assert [tags for _, tags in tagged(corpus)] == [("B-1", "I-1", "O", "O", "O"), ("O", "B-5")]
     assert "numbers with no names" in corpus.warnings[0]
@@ -169,16 +171,17 @@ def test_offsets_counted_by_a_browser(read):
         lambda text: len(text.replace("\r\n", "\n")),
         lambda text: len(text.replace("\r\n", "\n").encode("utf-16-le")) // 2,
         lambda text: len(text.encode()),
+        lambda text: len(unicodedata.normalize("NFC", text)),
     ],
-    ids=["characters", "utf-16", "crlf as one", "both", "bytes"],
+    ids=["characters", "utf-16", "crlf as one", "both", "bytes", "composed"],
 )
 @pytest.mark.parametrize("with_text", [False, True])
 def test_offsets_in_any_unit_find_their_words(read, count, with_text):
     records = []
-    for before in ("🙂🙂 off to ", "Hi,\r\n\r\nsee ", "Olé, ", "At ", "🙂\r\nx y z "):
+    for before in ("🙂🙂 off to ", "Hi,\r\n\r\nsee ", "Ole\u0301, ", "At ", "🙂\r\nx y z "):
         span = {"start": count(before), "end": count(before) + 4, "label": "LOC"}
         records.append(
-            {"text": f"{before}Lima now", "spans": [span | ({"text": "Lima"} if with_text else {})]}
+            {"text": f"{before}Lima\r\nnow", "spans": [span | ({"text": "Lima"} if with_text else {})]}
         )
     assert [(tokens[-2:], tags[-2:]) for tokens, tags in tagged(read(lines(*records)))] == [
         (("Lima", "now"), ("B-LOC", "O"))
@@ -201,6 +204,7 @@ def test_a_few_bad_spans_do_not_refuse_the_file(read):
     ("content", "cause"),
     [
         (lines({"tokens": ["a", "b", "c"], "tags": [4, 7, 2]}) * 2, "tags are numbers"),
+        ("tokens,tags\n['a' ... 'c'],[0 ... 1]\n['a' 'b'],[0 1]\n", "cut short"),
         (
             "# text = Go on\n1\tGo\tgo\tVERB\t_\t_\t0\troot\t_\t_\n2\ton\ton\tADP\t_\t_\t1\tprt\t_\t_\n",
             "CoNLL-U",

@@ -86,7 +86,8 @@ def _unpacking(kind: str) -> Iterator[None]:
 
 
 def may_be_data(path: PurePath) -> bool:
-    return not path.name.lower().startswith(_LITTER) and extension(path) not in _NOT_DATA
+    is_rasa = path.name in ("nlu.yml", "nlu.yaml")
+    return is_rasa or not (path.name.lower().startswith(_LITTER) or extension(path) in _NOT_DATA)
 
 
 def extension(path: PurePath) -> str:

@@ -1,5 +1,6 @@
 """Texts in one file and their labels in another, line by line: seq.in with label, or x_train with y_train."""
 
+import os
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
@@ -7,9 +8,9 @@ from typing import NamedTuple
 from ...errors import DataError, Finding, use
 from ..files.content import extension, folder_contents, read_bytes
 from ..files.decoding import decode
-from ..names import name_words
+from ..names import name_words, split_named
 from ..options import ReadOptions
-from ..tables.table import Table
+from ..tables.table import Table, UnlabelledError
 from .records import cell_text
 
 _ROLES = {
@@ -36,36 +37,56 @@ def aligned_files(folder: Path) -> list[Aligned]:
     """The files whose names differ only in a word such as text or labels."""
     groups: dict[tuple[str, ...], dict[str, Path]] = defaultdict(dict)
     for path in folder_contents(folder):
-        if (named := _role(path)) and path.is_file():
-            groups[named[1]][named[0]] = path
+        if extension(path) not in _TABLES and path.is_file():
+            role, rest = _role(path)
+            groups[rest][role] = path
+    for group in groups.values():
+        if (plain := group.pop("", None)) and "labels" in group:  # train.txt beside train.labels
+            group.setdefault("texts", plain)
     return [Aligned(**group) for group in groups.values() if "texts" in group and len(group) > 1]
 
 
-def _role(path: Path) -> tuple[str, tuple[str, ...]] | None:
+def _role(path: Path) -> tuple[str, tuple[str, ...]]:
+    """With the rest of its name."""
     words = [word for word in name_words(path.name) if word not in ("seq", "txt", "gz")]
     places = [at for at, word in enumerate(words) if word in _ROLES]
-    if not places or extension(path) in _TABLES:
+    return _ROLES[words.pop(places[-1])] if places else "", tuple(words)
+
+
+def _files_of(path: Path) -> Aligned | None:
+    if path.is_dir():
+        return next(iter(aligned_files(path)), None)
+    if extension(path) in _TABLES or not os.access(path.parent, os.R_OK):
         return None
-    return _ROLES[words.pop(places[-1])], tuple(words)
+    beside = aligned_files(path.parent)
+    files = next((group for group in beside if path in group), None)
+    if beside and files is None and _role(path)[0] == "texts" and split_named(path.name) == "test":
+        raise UnlabelledError("It has no file of labels beside it, as the other splits do.", "Add one.")
+    return files
+
+
+def _has_own_labels(texts: list[str], answers: list[str]) -> bool:
+    """Then the other file only lists the classes' names, or repeats a column."""
+    if len(texts) != len(answers):
+        return len(set(answers)) == len(answers)
+    pairs = zip(texts, answers, strict=True)
+    return all(text.startswith(answer) or text.endswith(answer) for text, answer in pairs)
 
 
 def read_aligned(path: Path, options: ReadOptions) -> Table | None:
     """`path` is one of the files, or their folder. None where it belongs to no such files."""
-    if path.is_dir():
-        files = next(iter(aligned_files(path)), None)
-    else:
-        beside = aligned_files(path.parent) if _role(path) else []
-        files = next((group for group in beside if path in group), None)
-    if files is None:
+    if (files := _files_of(path)) is None:
         return None
     wants_tags = options.task == "tagging" or (path == files.tags and options.task is None)
     target = (files.tags or files.labels) if wants_tags else (files.labels or files.tags)
     assert target is not None
     decoded = [decode(read_bytes(file), options.encoding) for file in (files.texts, target)]
     texts, answers = (each.text.rstrip("\n").split("\n") for each in decoded)
+    if decoded[1].text.count("\n") == len(texts):  # the last rows may have no label
+        answers += [""] * (len(texts) - len(answers))
+    if path == files.texts and not files.is_seq_in and _has_own_labels(texts, answers):
+        return None
     if len(texts) != len(answers):
-        if path == files.texts and len(set(answers)) == len(answers) and not files.is_seq_in:
-            return None  # a list of the classes' names, beside a file that has its own labels
         raise DataError(
             f"{files.texts.name} has {len(texts):,} lines and {target.name} has {len(answers):,}.",
             "Give each one line per example.",

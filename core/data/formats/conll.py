@@ -13,11 +13,12 @@ from ..wording import counted, quoted
 
 _SPACES = re.compile(r"[ \t]+")  # not str.split(): a no-break space can be a token
 _CONLLU_WORD = re.compile(r"[\d.-]+(\t[^\t]+){2}\t[A-Z_]+(\t[^\t]+){2}\t[\d_]+(\t[^\t]+){3}")
+_NO_TOKENS = ("# ", "#\t", "-DOCSTART-")  # or rare ones, which a sample can do without
 _OUTSIDE_SHARE = 0.2
 
 
 def looks_like_conll(sample: list[str]) -> bool:
-    lines = [line for line in sample if not line.startswith(("# ", "-DOCSTART-"))] or sample
+    lines = [line for line in sample if not line.startswith(_NO_TOKENS)] or sample
     rows = [_SPACES.split(line.strip(" \t")) for line in lines]
     width = _usual_width(rows)
     rows = [row for row in (_with_spaced_type(row, width) for row in rows) if len(row) == width]
@@ -54,7 +55,7 @@ def read_conll(lines: list[str], options: ReadOptions) -> Table:
     def split(line: str) -> list[str]:
         return _SPACES.split(line.strip(" \t")) if separator == " " else line.rstrip(" \t").split(separator)
 
-    width = _usual_width([split(line) for line in sample if not line.startswith(("# ", "-DOCSTART-"))])
+    width = _usual_width([split(line) for line in sample if not line.startswith(_NO_TOKENS)])
     limits.refuse_large_table(len(lines), width)
     table = Table([], [], width, format="conll", notes=["CoNLL columns"])
     comments, titles = 0, []

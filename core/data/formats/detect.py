@@ -57,6 +57,8 @@ def _read_content(
     for magic, (what, fix) in _UNREADABLE.items():
         if data.startswith(magic):
             raise DataError(f"It is {what}.", fix)
+    if extension(name) in (".xls", ".html", ".htm") and data.lstrip().startswith(b"<"):
+        raise DataError("It is a web page.", "Open it in a spreadsheet, and save it as xlsx or CSV.")
     if data[_TAR_MAGIC[0]] in _TAR_MAGIC[1]:
         raise DataError("It is a tar archive.", "Unpack it, and give the file or the folder.")
     is_zip = data.startswith(ZIP_MAGIC)

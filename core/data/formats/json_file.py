@@ -34,10 +34,12 @@ def read_json(text: str, options: ReadOptions) -> Table:
         return _table(values, numbers, "line", options)
     document = values[0] if values else []
     while isinstance(document, dict):
-        splits = {name: value for name, value in document.items() if value and isinstance(value, list | dict)}
-        parts = {name: partial(_read_document, value) for name, value in splits.items()}
-        # Two at least: a lone `train` may be a class, among texts listed by class.
-        if sum(map(bool, map(names.split_named, parts))) > 1 and (table := read_split_parts(parts, options)):
+        parts = {
+            name: partial(_read_document, value)
+            for name, value in document.items()
+            if value and isinstance(value, list | dict) and not _is_list_of_texts(value)
+        }
+        if table := read_split_parts(parts, options):
             return table
         if len(document) > 1 or not isinstance(inner := next(iter(document.values()), None), dict):
             break

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ...errors import Finding
-from ..names import split_named
+from ..names import name_words, split_named
 from ..options import ReadOptions
 from ..tables.table import Part, Table
 from ..wording import listed, quoted
@@ -14,8 +14,8 @@ def read_split_parts(parts: Mapping[str, Part], options: ReadOptions) -> Table |
     # The plainest name wins: train, and not oos_train.
     chosen = {split_named(name): name for name in sorted(parts, key=len, reverse=True)}
     chosen.pop(None, None)
-    rivals = [name for name in parts if split_named(name) and len(name) == len(chosen[split_named(name)])]
-    if "train" not in chosen or len(rivals) > len(chosen):  # such as train-0 and train-1
+    has_rival = any(split_named(name) and name not in chosen.values() for name in parts)
+    if "train" not in chosen or (has_rival and len(name_words(chosen["train"])) > 1):  # train-0 and train-1
         return None
     table = parts[chosen["train"]](options)
     table.held_out = {

@@ -77,7 +77,11 @@ def _pair(table: Table, columns: Profiles, has_label: bool) -> tuple[int, int] |
     # A text that repeats could also be a long label, unless another column is.
     has_label = has_label or any(each.is_label_like and not each.is_wordy for each in columns.values())
     openers = table.with_name(texts, names.FIRST_OF_PAIR)
-    repeated = [at for at in texts if has_label and (texts[at].is_repeated_text or at in openers)]
+    # Under a name, a long phrase without a full stop is more often a product or a title.
+    sentences = [
+        at for at in texts if texts[at].is_repeated_text and (texts[at].has_full_stops or not table.names)
+    ]
+    repeated = [*openers, *sentences] if has_label else []
     prose = [at for at in texts if texts[at].is_prose or at in repeated]
     if len(prose) != 2:
         return None

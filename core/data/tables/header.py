@@ -8,12 +8,13 @@ from .. import limits, names
 from ..names import name_key, name_words
 from ..options import ReadOptions
 from ..wording import counted, listed, quoted
-from .profiles import profile
+from .profiles import count_words, profile
 from .table import EMPTY, SAMPLE_ROWS, Table
 
 _MOST_TITLE_ROWS = 30
 _LONGEST_NAME = 60
 _MOST_WORDS_IN_A_NAME = 4
+_FEW_ROWS = 5
 _COMMON_WIDTH_SHARE = 0.1
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 
@@ -74,9 +75,12 @@ def _find_header(table: Table, options: ReadOptions) -> int | None:
         return at
     if is_named and _stands_out(row, below[:SAMPLE_ROWS], at) and not _recurs(row, below):
         return at
-    if _heads_running_text(row, below[:SAMPLE_ROWS]):  # the label column may be named after a class
+    if _heads_its_column(row, below[:SAMPLE_ROWS]):  # the label column may be named after a class
         _doubt(table, row)
         return at
+    if _is_alone_in_being_short(row, below[:SAMPLE_ROWS]):
+        cause = f"Took the row {listed(quoted(cell) for cell in row if cell)} as an example."
+        table.warnings.append(Finding.of(cause, "If it names the columns, ", use("header", True), "."))
     return None
 
 
@@ -85,16 +89,21 @@ def _doubt(table: Table, row: list[str]) -> None:
     table.warnings.append(Finding.of(cause, "If it is an example, ", use("header", False), "."))
 
 
-def _heads_running_text(row: list[str], below: list[list[str]]) -> bool:
+def _heads_its_column(row: list[str], below: list[list[str]]) -> bool:
     """A name such as comment or email_body above sentences, or id above numbers."""
     for column, cell in enumerate(row[: limits.MAX_COLUMNS]):
         words, found = name_words(cell), profile([other[column] for other in below if len(other) > column])
-        is_one_name = len(cell.split()) == 1 or {*words} <= {*names.TEXT}
-        if is_one_name and {*words} & {*names.TEXT} and (found.is_prose or words == ["text"]):
+        is_one_name = len(cell.split()) == 1 and {*words} & {*names.TEXT, "mail", "email"}
+        if words == ["text"] or (found.is_prose and (is_one_name or words[-1:] == ["text"])):
             return True
         if name_key(cell) in names.IDENTIFIER and found.is_numeric:
             return True
     return False
+
+
+def _is_alone_in_being_short(row: list[str], below: list[list[str]]) -> bool:
+    lengths = [sum(map(count_words, other)) for other in below]
+    return len(lengths) > _FEW_ROWS and min(lengths) > sum(map(count_words, row)) + 1
 
 
 def _stands_out(row: list[str], below: list[list[str]], at: int) -> bool:

@@ -49,7 +49,7 @@ def only(table: Table, candidates: list[int]) -> int:
 
 def one_hot_columns(table: Table, columns: Profiles) -> tuple[int, ...]:
     """Named columns of 0 and 1 with a single 1 in each row, as spaCy's cats and pandas' dummies are."""
-    if not table.names or table.with_name(columns, ("label", "class", "target")):
+    if not table.names or table.named("label", "class", "target") in columns:
         return ()
     flags = {at: [*map(flag, table.sample(at))] for at in columns if columns[at].distinct <= 4}
     flags = {at: values for at, values in flags.items() if columns[at].filled and None not in values}

@@ -24,7 +24,7 @@ class Profile:
     is_numeric: bool
     is_whole: bool
     is_list: bool
-    has_sentences: bool
+    has_full_stops: bool
 
     @property
     def is_wordy(self) -> bool:
@@ -37,7 +37,8 @@ class Profile:
     @property
     def is_repeated_text(self) -> bool:
         """Such as a question that stands beside each of its candidate answers."""
-        return self.is_wordy and self.has_sentences and self.distinct > 1 and self.variety <= 0.7
+        is_sentence = self.has_full_stops or self.words >= _LONG_SENTENCE_WORDS
+        return self.is_wordy and is_sentence and self.distinct > 1 and self.variety <= 0.7
 
     @property
     def is_running_text(self) -> bool:
@@ -64,7 +65,7 @@ def profile(cells: list[str]) -> Profile:
         is_numeric=is_numeric,
         is_whole=is_numeric and all(map(_WHOLE.fullmatch, values)),
         is_list=all(value[0] + value[-1] in ("[]", "{}") for value in values),
-        has_sentences=words >= _LONG_SENTENCE_WORDS or 2 * closed > len(values),
+        has_full_stops=2 * closed > len(values),
     )
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import accumulate
 from typing import NamedTuple
+from unicodedata import combining
 
 CHARACTERS = "characters"
 _FIRST_UNSPACED_SCRIPT = "\u2e80"
@@ -14,7 +15,7 @@ def _utf16(text: str, at: int) -> int:
 
 
 def _is_crlf(text: str, at: int) -> bool:
-    return text[at : at + 2] == "\r\n"
+    return text[at - 1 : at + 1] == "\r\n"
 
 
 # How many units the character at a position takes.
@@ -24,6 +25,7 @@ _UNITS: dict[str, Callable[[str, int], int]] = {
     "characters, with a line break as two": lambda text, at: 1 + (text[at] == "\n"),
     "UTF-16 units, with CRLF as one": lambda text, at: _utf16(text, at) - _is_crlf(text, at),
     "UTF-16 units, with a line break as two": lambda text, at: _utf16(text, at) + (text[at] == "\n"),
+    "characters, with an accent as part of its letter": lambda text, at: not combining(text[at]),
     "UTF-8 bytes": lambda text, at: len(text[at].encode()),
 }
 

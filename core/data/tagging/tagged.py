@@ -1,5 +1,6 @@
 """Tables that hold tagged sentences: a token a row, lists of tokens and tags, or character spans."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -15,6 +16,7 @@ from .tagged_columns import TaggedColumns
 from .tags import UNKNOWN, parse_tag, to_iob2
 from .token_rows import Sentence, sentences_from_token_rows
 
+_WHOLE = re.compile(r"-?\d+(\.0)?")
 _MISPLACED_SHARE = 0.05  # of rows; more than that is a fault of the export, and not of a few rows
 
 
@@ -100,6 +102,11 @@ def _from_lists(table: Table, columns: TaggedColumns) -> Iterator[Sentence]:
     textless, unlabelled, blanks = [], [], []
     for row, number in zip(table.rows, table.numbers, strict=True):
         tokens, tags = cell_items(row[columns.text]), [tag.strip() for tag in cell_items(row[columns.tags])]
+        if "..." in tags:
+            raise DataError(
+                f"The tags at {table.unit} {number} were cut short with '...', as NumPy prints a long array.",
+                "Turn the arrays into lists before saving, or save as JSON or Parquet.",
+            )
         if not "".join(tokens).strip():
             textless.append(number)
         elif not tags:
@@ -124,8 +131,10 @@ def _from_lists(table: Table, columns: TaggedColumns) -> Iterator[Sentence]:
 
 def _name_numbered_tags(table: Table, sentences: list[Sentence]) -> None:
     """Numbers with no names do not say which is O, but most tokens lie outside entities."""
-    if not sentences or not all(tag.lstrip("-").isdecimal() for each in sentences for tag in each.tags):
+    if not sentences or not all(_WHOLE.fullmatch(tag) for each in sentences for tag in each.tags):
         return
+    for sentence in sentences:
+        sentence.tags = [tag.removesuffix(".0") for tag in sentence.tags]
     counts = Counter(tag for sentence in sentences for tag in sentence.tags)
     outside = max(counts, key=lambda tag: (counts[tag], tag == "0"))
     fix = "Replace the numbers with tags such as O, B-PER and I-PER."

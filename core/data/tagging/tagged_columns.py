@@ -84,7 +84,11 @@ def _by_name(table: Table, text: int | None, label: int | None, insists: bool) -
         lengths = _list_lengths(table, named)
         for tokens in table.with_name(range(table.width), names.TOKEN) if text is None else [text]:
             is_named = tokens == table.named("tokens", "words") and _list_cells(table, tokens)
-            if tokens != named and max(lengths) > 1 and (is_named or _list_lengths(table, tokens) == lengths):
+            if (
+                tokens != named
+                and max(lengths) > 1
+                and (is_named or (len(set(lengths)) > 1 and _token_counts(table, tokens) == lengths))
+            ):
                 return TaggedColumns("lists", tokens, named)
     if named is not None and table.named("token", "word") is not None:
         insists = insists or "O" in table.sample(named)
@@ -101,6 +105,10 @@ def _by_name(table: Table, text: int | None, label: int | None, insists: bool) -
 
 def _list_lengths(table: Table, column: int) -> list[int]:
     return [len(cell_list(cell) or ()) for cell in table.sample(column)[:50]]
+
+
+def _token_counts(table: Table, column: int) -> list[int]:
+    return [len(cell_items(cell)) for cell in table.sample(column)[:50]]
 
 
 def _holds_classes(table: Table, column: int) -> bool:
