@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from core import api
+from core.contenders import PAPER_NAMES
 from core.embeddings.static import glove_840b
 from core.paper.gaussian_process import cosines
 from core.paper.profiles import REFERENCES_FILE, References, WordSimilarities, profile_of, references
@@ -33,7 +34,8 @@ _WORDS = (
 
 def train(name: str, ray: str | None) -> Study:
     folder = ROOT / "build" / "references" / name
-    api.run(name, folder, preset="quick", max_train=_CAPS.get(name), device="cpu", ray=ray)
+    names = PAPER_NAMES[:3] if name == "conll2003" else PAPER_NAMES[:4] if name == "stsb" else PAPER_NAMES
+    api.run(name, folder, preset="quick", embeddings=names, max_train=_CAPS.get(name), device="cpu", ray=ray)
     if name == "mnli-subset" and Study(folder).diagnostic is None:
         api.diagnose(folder, device="cpu")
     return Study(folder)

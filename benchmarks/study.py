@@ -1,4 +1,4 @@
-"""A whole quick study of CR from a cold cache, against the paper preset in plain PyTorch.
+"""The paper's study of CR, quick and from a cold cache, against the paper preset in plain PyTorch.
 
 The baseline would take most of a day, so it is extrapolated from steps timed before and after the study.
 It is charged for its training steps and for encoding each text once, and for no dev check.
@@ -7,6 +7,7 @@ It is charged for its training steps and for encoding each text once, and for no
 from functools import partial
 from statistics import mean
 
+from core.contenders import PAPER_NAMES
 from core.fitting.budget import Budget
 from core.fitting.presets import PRESETS
 from core.store import layout
@@ -30,7 +31,7 @@ def run(bench: Bench) -> Result:
         return sum(bench.seconds(partial(model.take_steps, _STEPS)) for model in models) / _STEPS
 
     before = step_of_each()
-    watched = worthit(home, "run", "cr", "--preset", "quick", "--device", bench.device)
+    watched = worthit(home, "run", "cr", "--preset", "quick", "--embeddings", ",".join(PAPER_NAMES), "--device", bench.device)
     step, study = mean([before, step_of_each()]), Study(home / "studies" / "cr")
     recipe, fractions = PRESETS["paper"].recipes["cnn"], study.manifest.fractions
     steps = (

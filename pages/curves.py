@@ -5,14 +5,13 @@ import streamlit as st
 from core.analysis.curves import class_scores, curve_points, reference_of, standings
 from core.display import charts, markup, tables, wording
 from core.store.parts import finished_fractions
-from core.ui import controls, drawing, url, views
-from core.ui.shell import current_study
+from core.ui import controls, drawing, url
+from core.ui.shell import current_view
 
-study = current_study()
+study = current_view()
 top = st.empty()
 
-with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
-    study = views.pick(study)
+with st.container(horizontal=True, gap="medium"):
     score = controls.pick_score(study)
     by_rows = url.segments("axis", "Axis", {"rows": "Rows", "fraction": "Fraction"}) == "rows"
 reference = reference_of(study)

@@ -8,17 +8,16 @@ from core.analysis.export import examples_csv
 from core.display import cards, charts, markup, wording
 from core.slices import groupings, metrics_of
 from core.ui import controls, drawing, texts, url, views
-from core.ui.shell import current_study
+from core.ui.shell import current_view
 
 FILTERS = ("half", "label", "predicted", "q", "right", "wrong", "example", "by", "group", "suspect")
 
-study = current_study()
+study = current_view()
 texts.require(study)
+metrics, names = metrics_of(study), controls.contender_names(study)
 top = st.empty()
 
 with st.container(horizontal=True, gap="small", vertical_alignment="bottom"):
-    study = views.pick(study)
-    metrics, names = metrics_of(study), controls.contender_names(study)
     metric = metrics[url.segments("metric", "Show", {key: each.title for key, each in metrics.items()})]
     half = url.segments(
         "half", "Slice", {"": "All", "low": metric.low.capitalize(), "high": metric.high.capitalize()}

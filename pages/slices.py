@@ -9,14 +9,13 @@ from core.analysis.groups import compare_groups, groups_by
 from core.analysis.slices import number
 from core.display import cards, charts, decision_tables, decision_words, markup, tables, wording
 from core.slices import metrics_of
-from core.ui import controls, drawing, url, views
-from core.ui.shell import current_study
+from core.ui import controls, drawing, url
+from core.ui.shell import current_view
 
-study = current_study()
+study = current_view()
 top = st.empty()
 
-with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
-    study = views.pick(study)
+with st.container(horizontal=True, gap="medium"):
     leader, against = controls.pick_pair(study)
     fraction = controls.pick_fraction(study)
     unit = controls.pick_unit(*metrics_of(study).values())

@@ -22,7 +22,7 @@ with st.container(horizontal=True, gap="small", vertical_alignment="bottom"):
         help="The least gain that would pay for a slower model.",
     )
     budget = verdict_controls.pick_budget(study)
-    score = controls.pick_score(study, clears=["target"])
+    score = controls.pick_score(study, clears=["target"], compact=True)
     st.space("stretch")
     download = st.container(width="content", horizontal=True)
 

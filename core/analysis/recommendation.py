@@ -57,19 +57,19 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
     if any(each.kind == NOTHING_LEARNED for each in found):
         return nothing("Ship nothing", f"no model is shown to beat {ladder.view.task.floor_name}.")
     if not allowed:
-        return nothing(f"Nothing fits {_limits(budget)}", f"the quickest, {_priced(rungs[ladder.real[0]])}.")
+        return nothing(f"Nothing fits {_limits(budget)}", f"the quickest, {rungs[ladder.real[0]].name}, takes {_price(rungs[ladder.real[0]])}.")
 
     choice, overall = choose(ladder.comparison, allowed, margin), ladder.comparison.best(ladder.real)
     doubt = _doubt(ladder, choice, margin, budget, found)
     cheaper = (
-        "every quicker model is shown to lose more" if choice.key != allowed[0] else "nothing is quicker"
+        "every quicker model loses more than that" if choice.key != allowed[0] else "nothing is quicker"
     )
-    firm = f"Firm: it is within your {margin:g}-point margin of the best, and {cheaper}."
+    firm = f"Firm: nothing{'' if overall in allowed else ' in your budget'} is over {margin:g} points better, and {cheaper}."
     action, trade = f"Use {rungs[choice.key].name}", _trade(ladder, choice, allowed)
     certainty, given_up, note = f"A best guess: {doubt}." if doubt else firm, None, ""
     if overall not in allowed:
         given_up = ladder.comparison.lead([key for key in ladder.real if key not in allowed], [choice.key])
-        note = f"{_priced(rungs[overall])}, which is over your budget, and gains {_points(given_up)}."
+        note = f"Over your budget, {rungs[overall].name} gains {_points(given_up)}, at {_price(rungs[overall])}."
     reason = " ".join(filter(None, (f"{action}: {trade}", certainty, note)))
     return Recommendation(
         choice.key,
@@ -131,7 +131,7 @@ def _time_against(own: Rung, other: Rung) -> str:
         return ""
     times = other.median_ms / own.median_ms
     if times < 1 / 1.25:
-        return f", in {rounded(1 / times)} times the time"
+        return f", at {rounded(1 / times)}× the time"
     if times < 1.25:
         return ", in about the same time"
     share = (
@@ -142,8 +142,8 @@ def _time_against(own: Rung, other: Rung) -> str:
     return f", in {share}{'' if share == 'half' else ' of'} the time"
 
 
-def _priced(rung: Rung) -> str:
-    return f"{rung.name} takes {milliseconds(rung.median_ms or 0)} and {size(rung.disk_bytes or 0)}"
+def _price(rung: Rung) -> str:
+    return f"{milliseconds(rung.median_ms or 0)} and {size(rung.disk_bytes or 0)}"
 
 
 def _limits(budget: Limits) -> str:

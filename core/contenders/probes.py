@@ -59,7 +59,7 @@ class EncoderProbe(DenseRung):
 
 def _name(encoder: str, depth: int, layers: int) -> str:
     if depth == layers:
-        return f"{encoder} ({layers} layers)"
+        return f"{layers}-layer {encoder}"
     return f"{encoder} cut to {depth} layer{'s' if depth > 1 else ''}"
 
 

@@ -21,7 +21,7 @@ COST_AXES = {
     "memory": "Memory (MB)",
     "training": "Training (seconds)",
 }
-_HEIGHT, _PLOT = 340, (520, 280)  # the plot's pixels on a laptop, for placing the names
+_HEIGHT, _PLOT = 350, (520, 280)  # the plot's pixels on a laptop, for placing the names
 _RADIUS = 11
 _OFFSETS: dict[str, tuple[int, int, Any]] = {
     "right": (15, 0, "left"),
@@ -179,7 +179,7 @@ def score_against_cost(decision: Decision, axis: str, ink: str) -> alt.LayerChar
     ]
     x = alt.X(
         f"{axis}:Q",
-        title=f"{COST_AXES[axis]}, log scale",
+        title=f"{COST_AXES[axis]}, log scale{'. Numbers are layers' if by_depth(ladder) else ''}",
         scale=alt.Scale(type="log", domain=[left, right], nice=False),
         axis=alt.Axis(grid=False, format="~r", values=ticks),
     )

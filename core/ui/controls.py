@@ -68,10 +68,12 @@ def pick_pair(study: Study) -> tuple[Contender, str | None]:
     return study.contender(leader), url.segments("against", "Against", rivals) if rivals else None
 
 
-def pick_score(study: Study, clears: Sequence[str] = ()) -> ScoreName:
-    chosen = url.segments(
-        "score", "Score", {name: score_title(study, name) for name in study.task.scores}, clears
-    )
+def pick_score(study: Study, clears: Sequence[str] = (), compact: bool = False) -> ScoreName:
+    titles: dict[str, str] = {name: score_title(study, name) for name in study.task.scores}
+    if compact and len(titles) > 1:
+        chosen = url.select("score", "Score", titles, clears=clears, width=135)
+    else:
+        chosen = url.segments("score", "Score", titles, clears)
     return next(name for name in study.task.scores if name == chosen)
 
 

@@ -14,7 +14,7 @@ from ..paths import extra_studies, read_only
 from ..store import parts
 from ..store.library import StudyEntry, last_change, list_studies
 from ..store.read import Study
-from . import drawing, url  # noqa: F401, as the server should load the chart libraries before its first visitor
+from . import drawing, url, views  # noqa: F401, as the server should load the chart libraries before its first visitor
 
 # A page's products are small, and a second thread would only spin on a core that the browser needs.
 threadpool_limits(1, "blas")
@@ -38,6 +38,20 @@ def current_study() -> Study:
     with st.sidebar:
         study = _pick_study()
         _describe(study)
+    return _with_results(study)
+
+
+def current_view() -> Study:
+    """Also draws the choice of its models, and gives those on their rows."""
+    with st.sidebar:
+        study, choices = _pick_study(), st.container()
+        _describe(study)
+    study = _with_results(study)
+    with choices:
+        return views.pick(study)
+
+
+def _with_results(study: Study) -> Study:
     done, planned = parts.run_counts(study)
     if done < planned:
         waiting = plain(joined([each.name for each in parts.held_out(study).pending]))

@@ -17,11 +17,11 @@ def offered(study: Study) -> dict[str, tuple[str, Study]]:
     first, folds, tested = parts.look(study), parts.training_folds(study), parts.on_test(study)
     views = {}
     if first:
-        views["look"] = ("First look, test rows" if folds else "First look, every row", first)
+        views["look"] = ("First look", first)
     if folds:
-        views["folds"] = ("First look, training rows", folds)
+        views["folds"] = ("Its training rows", folds)
     if tested is not first and (parts.given(study) or not tested.cross_validated):
-        views["test"] = ("Test rows" if tested.cross_validated else "The paper's study", tested)
+        views["test"] = ("Test rows" if tested.cross_validated else "Paper's study", tested)
     return views
 
 
@@ -59,7 +59,7 @@ def pick(study: Study) -> Study:
     chosen = [key for key in names if key in st.query_params.get_all("models")]
     if not trained & set(chosen):
         chosen = [key for key in names if key in {*_few(view), *_named()}]
-    with st.popover(f"{len(chosen)} of {len(names)} models", icon=":material/stairs:"):
+    with st.popover(f"{len(chosen)} of {len(names)} models", icon=":material/stairs:", width="stretch"):
         url.several("models", "Show", names, chosen)
     return view.view(map(view.contender, chosen))
 
