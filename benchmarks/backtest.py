@@ -18,7 +18,6 @@ from core.analysis.verdict import DEFAULT_MARGIN, outcome_of
 from core.contenders import ngrams
 from core.contenders.pooling import static_table
 from core.contenders.tfidf import Tfidf
-from core.contenders.token_tables import TokenTable
 from core.contenders.workspace import Workspace
 from core.corpus import Corpus, ScoreName
 from core.data.load import load_corpus
@@ -48,8 +47,9 @@ DATASETS: dict[str, tuple[ScoreName, int | None]] = {
     "snips": ("macro_f1", 5000),  # its first rows
 }
 SIZES, DRAWS = (300, 1000), 100
-CHEAP = ("minilm-0", "glove-pooled", "tfidf")
-CONTEXTUAL = ("minilm-2", "minilm-4", "minilm-6", "bert-4", "bert-8", "bert-12")
+# Without the token table and each encoder's first third, which seldom lead, and would add half to the time.
+CHEAP = ("glove-pooled", "tfidf")
+CONTEXTUAL = ("minilm-4", "minilm-6", "bert-8", "bert-12")
 LADDER = (*CHEAP, *CONTEXTUAL)  # cheapest first
 FOLDER = ROOT / "build" / "benchmarks" / "backtest"
 _MOST_LEFT_OUT = 5000
@@ -74,7 +74,6 @@ class Population:
             workspace = Workspace(self.task, inputs, 0, "cpu", caches)
             glove = workspace.vectors("glove").lookup(inputs.words.vocabulary)
             self.tables = {
-                "minilm-0": TokenTable().vectors(minilm, None).item_table(inputs),
                 "glove-pooled": static_table((glove[ids] for ids in inputs.words.ids), inputs),
             }
             for key, source, depths in (("minilm", minilm, (2, 4, 6)), ("bert", BERT_UNCASED, (4, 8, 12))):

@@ -64,11 +64,18 @@ def look(bench: Bench) -> Result:
         own = [rung for rung in rungs if rung.source == source and rung.is_contextual]
         encoding += _plain_encoding(bench, own[0], texts) * len(everyone) / len(texts)
         encoder = Encoder(source, bench.device)
-        with using_home(timed.study.path.parents[1]), open_cache(encoder.cache_name, encoder.dimension) as stored:
-            table = read_layers(encoder, encoder.split_texts(everyone), [rung.depth or 0 for rung in own], stored)[1]
+        with (
+            using_home(timed.study.path.parents[1]),
+            open_cache(encoder.cache_name, encoder.dimension) as stored,
+        ):
+            table = read_layers(
+                encoder, encoder.split_texts(everyone), [rung.depth or 0 for rung in own], stored
+            )[1]
         features = StandardScaler().fit_transform(table.astype(np.float32))
         fitting += len(own) * FOLDS * bench.seconds(partial(_plain_fit, features, labels))
-    fitting += FOLDS * bench.seconds(lambda: _plain_fit(TfidfVectorizer(ngram_range=(1, 2)).fit_transform(everyone), labels))
+    fitting += FOLDS * bench.seconds(
+        lambda: _plain_fit(TfidfVectorizer(ngram_range=(1, 2)).fit_transform(everyone), labels)
+    )
     peak = timed.whole.peak_until(timed.whole.started + timed.look)
     return Result(
         (encoding + fitting) / timed.look,
@@ -83,7 +90,9 @@ def _plain_encoding(bench: Bench, rung: Contender, texts: list[str]) -> float:
 
     def encode() -> None:
         for start in range(0, len(texts), _BATCH):
-            batch = tokenizer(texts[start : start + _BATCH], padding=True, return_tensors="pt").to(bench.device)
+            batch = tokenizer(texts[start : start + _BATCH], padding=True, return_tensors="pt").to(
+                bench.device
+            )
             with torch.inference_mode():
                 model(**batch, output_hidden_states=True)
 

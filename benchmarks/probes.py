@@ -20,7 +20,7 @@ from core.scoring import SCORES
 from core.store import parts
 from core.store.library import open_study
 from core.store.read import SPLIT_ORDER, Study
-from core.study import FULL
+from core.study import DEFAULT_FRACTIONS, FULL
 from core.tasks.base import Entity
 
 from .watched import ROOT
@@ -37,13 +37,15 @@ def looked_at(name: str) -> tuple[Study, Study]:
         reference = open_study(name)
     folder.mkdir(parents=True, exist_ok=True)
     files = {split: _written(reference, reference.rows(split), folder / split) for split in SPLIT_ORDER}
+    quick = reference.dataset.kind == "sentence"  # only these get curves, and the other rungs
     report = api.run(
         files["train"],
         folder / "study",
         dev=files["dev"],
         test=files["test"],
         preset="look",
-        embeddings=["tfidf", "bert"] if reference.task.classifies and not reference.task.per_word else ["bert"],
+        fractions=DEFAULT_FRACTIONS if quick else [1],
+        embeddings=["tfidf", "minilm", "bert"] if quick else ["bert"],
         score=reference.dataset.score,
     )
     first = parts.look(Study(report.path))
@@ -53,15 +55,22 @@ def looked_at(name: str) -> tuple[Study, Study]:
 
 def _written(study: Study, rows: np.typing.NDArray[np.int64], stem: Path) -> Path:
     gold, examples = study.gold_of(rows), study.examples(rows)
-    answers = (study.task.answer(each, values, None) for each, values in zip(examples, np.split(gold.values, gold.offsets[1:-1]), strict=True))
+    answers = (
+        study.task.answer(each, values, None)
+        for each, values in zip(examples, np.split(gold.values, gold.offsets[1:-1]), strict=True)
+    )
     file = stem.with_suffix(".conll" if study.task.per_word else ".csv")
     with file.open("w", encoding="utf-8", newline="") as out:
         if not study.task.per_word:
             header = [*("sentence1", "sentence2")[: len(examples[0].texts)], "label"]
-            csv.writer(out).writerows([header, *([*each.texts, a.label] for each, a in zip(examples, answers, strict=True))])
+            csv.writer(out).writerows(
+                [header, *([*each.texts, a.label] for each, a in zip(examples, answers, strict=True))]
+            )
         else:
             for example, answer in zip(examples, answers, strict=True):
-                out.writelines([*(f"{word} {tag}\n" for word, tag in _tagged(example, answer.entities or ())), "\n"])
+                out.writelines(
+                    [*(f"{word} {tag}\n" for word, tag in _tagged(example, answer.entities or ())), "\n"]
+                )
     return file
 
 
@@ -82,14 +91,21 @@ def main() -> None:
         score, folds = reference.dataset.score, parts.training_folds(first.whole)
         assert folds is not None and np.array_equal(first.gold("test").values, reference.gold("test").values)
         # Chosen on the training rows, never on test.
-        rungs = [each for each in first.manifest.trained if each.is_contextual]
+        rungs = [each for each in first.manifest.trained if each.key.startswith("bert-")]
         best = max(rungs, key=lambda each: draws(folds, each.key, FULL, score, True).value)
         head = draws(reference, reference_of(reference).key, FULL, score, True)
-        probe = score_draws(SCORES[score], reference.gold("test"), [first.predicted(first.runs_at(best.key, FULL)[0])], False)
-        print(f"| {name} | {head.value:.1f} | {best.name} | {probe.value:.1f} | {interval((probe - head).estimate())} |", flush=True)
+        probe = score_draws(
+            SCORES[score], reference.gold("test"), [first.predicted(first.runs_at(best.key, FULL)[0])], False
+        )
+        print(
+            f"| {name} | {head.value:.1f} | {best.name} | {probe.value:.1f} | {interval((probe - head).estimate())} |",
+            flush=True,
+        )
         errors += [each.backtest_error for each in forecasts(folds, score) if each.backtest_error is not None]
     sizes = np.abs(errors)
-    print(f"Forecasts of {len(errors)} curves: {np.mean(errors):+.1f} on average, off by {sizes.mean():.1f}, at most {sizes.max():.1f}")
+    print(
+        f"Forecasts of {len(errors)} curves: {np.mean(errors):+.1f} on average, off by {sizes.mean():.1f}, at most {sizes.max():.1f}"
+    )
 
 
 if __name__ == "__main__":

@@ -31,7 +31,17 @@ def run(bench: Bench) -> Result:
         return sum(bench.seconds(partial(model.take_steps, _STEPS)) for model in models) / _STEPS
 
     before = step_of_each()
-    watched = worthit(home, "run", "cr", "--preset", "quick", "--embeddings", ",".join(PAPER_NAMES), "--device", bench.device)
+    watched = worthit(
+        home,
+        "run",
+        "cr",
+        "--preset",
+        "quick",
+        "--embeddings",
+        ",".join(PAPER_NAMES),
+        "--device",
+        bench.device,
+    )
     step, study = mean([before, step_of_each()]), Study(home / "studies" / "cr")
     recipe, fractions = PRESETS["paper"].recipes["cnn"], study.manifest.fractions
     steps = (

@@ -57,19 +57,22 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
     if any(each.kind == NOTHING_LEARNED for each in found):
         return nothing("Ship nothing", f"no model is shown to beat {ladder.view.task.floor_name}.")
     if not allowed:
-        return nothing(f"Nothing fits {_limits(budget)}", f"the quickest, {rungs[ladder.real[0]].name}, takes {_price(rungs[ladder.real[0]])}.")
+        return nothing(
+            f"Nothing fits {_limits(budget)}",
+            f"the quickest, {rungs[ladder.real[0]].name}, takes {_price(rungs[ladder.real[0]])}.",
+        )
 
     choice, overall = choose(ladder.comparison, allowed, margin), ladder.comparison.best(ladder.real)
     doubt = _doubt(ladder, choice, margin, budget, found)
-    cheaper = (
-        "every quicker model loses more than that" if choice.key != allowed[0] else "nothing is quicker"
-    )
+    cheaper = "every quicker model loses more than that" if choice.key != allowed[0] else "nothing is quicker"
     firm = f"Firm: nothing{'' if overall in allowed else ' in your budget'} is over {margin:g} points better, and {cheaper}."
     action, trade = f"Use {rungs[choice.key].name}", _trade(ladder, choice, allowed)
     certainty, given_up, note = f"A best guess: {doubt}." if doubt else firm, None, ""
     if overall not in allowed:
         given_up = ladder.comparison.lead([key for key in ladder.real if key not in allowed], [choice.key])
-        note = f"Over your budget, {rungs[overall].name} gains {_points(given_up)}, at {_price(rungs[overall])}."
+        note = (
+            f"Over your budget, {rungs[overall].name} gains {_points(given_up)}, at {_price(rungs[overall])}."
+        )
     reason = " ".join(filter(None, (f"{action}: {trade}", certainty, note)))
     return Recommendation(
         choice.key,

@@ -22,7 +22,7 @@ from ..store.atomic import staged
 
 T = TypeVar("T")
 DEFAULT_CAP = 20 * 10**9
-_VERSION = 1  # raise it when the same key would be encoded differently
+_VERSION = 2  # raise it when the same key would be encoded differently
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _SELECT = "SELECT crc, CAST(vectors AS BLOB) FROM features WHERE key = ?"  # damage can change a value's type
 _HOLD = "INSERT INTO used VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET at = max(at, excluded.at)"
