@@ -23,7 +23,7 @@ lint: .venv/.installed-dev
 # Trains the bundled studies again, with real BERT-base. It measures their costs too, so keep the machine quiet.
 samples: .venv/.installed
 	for name in sample sample-entities; do \
-		$(BIN)/python -m core run $$name --preset quick --device cpu --out build/$$name && \
+		$(BIN)/python -m core run $$name --device cpu --out build/$$name && \
 		rm -rf core/bundled/studies/$$name && mv build/$$name core/bundled/studies/ || exit 1; \
 	done
 

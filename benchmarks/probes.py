@@ -104,7 +104,8 @@ def main() -> None:
         errors += [each.backtest_error for each in forecasts(folds, score) if each.backtest_error is not None]
     sizes = np.abs(errors)
     print(
-        f"Forecasts of {len(errors)} curves: {np.mean(errors):+.1f} on average, off by {sizes.mean():.1f}, at most {sizes.max():.1f}"
+        f"Forecasts of {len(errors)} curves: {np.mean(errors):+.1f} on average, "
+        f"off by {sizes.mean():.1f}, at most {sizes.max():.1f}"
     )
 
 

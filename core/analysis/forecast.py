@@ -32,7 +32,7 @@ class Ahead:
 class Forecast:
     embedding: str
     backtest_error: float | None = (
-        None  # the forecast of the largest fraction from the others, less its score
+        None  # the forecast of the largest fraction from a quarter of its rows, less its score
     )
     refusal: str | None = None
     ahead: tuple[Ahead, ...] = ()
@@ -49,6 +49,8 @@ def forecasts(study: Study, score: ScoreName) -> list[Forecast]:
 
 
 def forecast(key: str, sizes: Sequence[int], curve: Sequence[Draws]) -> Forecast:
+    # The backtest looks as far ahead as the forecast will, where enough sizes are left for that.
+    kept = max(_FEWEST_POINTS - 1, sum(size * (REACH - 0.5) <= sizes[-1] for size in sizes))
     if len(sizes) < _FEWEST_POINTS:
         return Forecast(key, refusal=f"it takes {_FEWEST_POINTS} training sizes")
     rows, scores, last = (
@@ -56,7 +58,7 @@ def forecast(key: str, sizes: Sequence[int], curve: Sequence[Draws]) -> Forecast
         np.array([each.value for each in curve]),
         curve[-1].estimate(),
     )
-    error = float(power_law(rows[:-1], scores[None, :-1], rows[-1:])[0, 0] - scores[-1])
+    error = float(power_law(rows[:kept], scores[None, :kept], rows[-1:])[0, 0] - scores[-1])
     tolerance = max(_TOLERANCE, (last.high - last.low) / 2)
     if scores[-1] - scores[:-1].min() <= last.high - last.value or scores[-1] < scores[-2] - 1:
         return Forecast(key, error, "its curve is not rising")
@@ -68,7 +70,7 @@ def forecast(key: str, sizes: Sequence[int], curve: Sequence[Draws]) -> Forecast
     middle = power_law(rows, scores[None], future)[0]
     redrawn = power_law(rows, np.column_stack([each.resampled[:_DRAWS] for each in curve]), future)
     # Resampling knows nothing of a wrong shape, so the backtest's error joins it, growing with the distance.
-    drift = abs(error) * np.log(future / rows[-1]) / np.log(rows[-1] / rows[-2])
+    drift = abs(error) * np.log(future / rows[-1]) / np.log(rows[-1] / rows[kept - 1])
     down, up = np.hypot(np.quantile(redrawn, [0.025, 0.975], axis=0) - middle, drift)
     middle = (middle + scores[-1] - middle[0]).clip(
         max=100

@@ -65,7 +65,8 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
     choice, overall = choose(ladder.comparison, allowed, margin), ladder.comparison.best(ladder.real)
     doubt = _doubt(ladder, choice, margin, budget, found)
     cheaper = "every quicker model loses more than that" if choice.key != allowed[0] else "nothing is quicker"
-    firm = f"Firm: nothing{'' if overall in allowed else ' in your budget'} is over {margin:g} points better, and {cheaper}."
+    scope = "" if overall in allowed else " in your budget"
+    firm = f"Firm: nothing{scope} is over {margin:g} points better, and {cheaper}."
     action, trade = f"Use {rungs[choice.key].name}", _trade(ladder, choice, allowed)
     certainty, given_up, note = f"A best guess: {doubt}." if doubt else firm, None, ""
     if overall not in allowed:

@@ -121,7 +121,7 @@ def needs_table(decision: Decision) -> Table:
             ]
         )
     tips = {
-        "Backtest error": "With the largest training size hidden, its forecast less its real score, in points."
+        "Backtest error": "The forecast of the full size from a quarter of the rows, less its real score, in points."
     }
     headers = [f"Rows to reach {decision.target_score:g}", "Forecast at 4× the rows", *tips]
     return Table(
