@@ -11,6 +11,7 @@ from .errors import Finding
 
 Kind = Literal["sentence", "pair", "tagging"]
 HeadName = Literal["cnn", "bilstm", "bilstm-crf"]
+NLI_LABELS = ("contradiction", "entailment", "neutral")
 ScoreName = Literal["accuracy", "macro_f1", "f1", "mcc", "pearson", "spearman", "entity_f1"]
 
 

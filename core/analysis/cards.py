@@ -1,10 +1,11 @@
 """What a Figure 4 card says: an example's words, the reason for its metric, and each contender's answer."""
 
+from ..corpus import NLI_LABELS
 from ..scoring import Array
 from ..slices.marks import Answer, Card, Context, Word
 from ..slices.word_counts import training_counts
 from .browse import View
-from .diagnostic import CATEGORIES, NLI_LABELS, Diagnostic
+from .diagnostic import CATEGORIES, Diagnostic
 from .slices import number
 
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..corpus import NLI_LABELS
 from ..scoring import SCORES, Array
 from ..store.read import Study
 from ..study import FULL
 from .intervals import score_draws
 
-NLI_LABELS = ("contradiction", "entailment", "neutral")
 CATEGORIES = ("Lexical Semantics", "Predicate-Argument Structure", "Logic", "Knowledge")
 OVERALL = "Overall"
 

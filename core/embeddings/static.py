@@ -47,9 +47,7 @@ class StaticVectors:
 
 
 def glove_840b() -> StaticVectors:
-    folder = spacy_model(
-        "en_core_web_lg", _check_glove_840b, "name a vector file in --embeddings in place of glove"
-    )
+    folder = spacy_model("en_core_web_lg", _check_glove_840b, "name a vector file in place of glove")
     size = sum((folder / "vocab" / name).stat().st_size for name in ("vectors", "key2row"))
     return StaticVectors("GloVe 840B", "glove", f"en_core_web_lg-{SPACY_VERSION}", _spacy_table(folder), size)
 
@@ -95,7 +93,7 @@ def glove_6b(revision: str | None = None) -> StaticVectors:
     except Exception as error:
         raise ModelError(
             f"Cannot get GloVe 6B from {GLOVE_6B_REPO}: {first_line(error)}. "
-            "Name your own glove.6B.300d.txt in --embeddings in place of glove-6b, or use glove."
+            "Name your own glove.6B.300d.txt in place of glove-6b, or use glove."
         ) from error
     row_of = {word: row for row, word in enumerate(vocabulary)}
     return StaticVectors(

@@ -2,7 +2,7 @@
 
 import torch
 
-from ..errors import WorthitError
+from ..errors import Option, WorthitError
 
 
 def pick_device(requested: str = "auto") -> torch.device:
@@ -13,8 +13,10 @@ def pick_device(requested: str = "auto") -> torch.device:
     name = {"auto": available[0], "cuda": "cuda:0"}.get(requested, requested)
     if name not in available:
         raise WorthitError(
-            f"The device '{requested}' is not available here. "
-            f"Use --device with one of: auto, {', '.join(available)}."
+            f"The device '{requested}' is not available here.",
+            "Use ",
+            Option("device"),
+            f" with one of: auto, {', '.join(available)}.",
         )
     return torch.device(name)
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 import torch
 
-from ..errors import WorthitError
+from ..errors import Option, WorthitError
 from ..scoring import Array
 
 T = TypeVar("T")
@@ -53,8 +53,10 @@ def memory_explained(device: torch.device) -> Iterator[None]:
         if not is_out_of_memory(error):
             raise
         raise WorthitError(
-            f"The device {device} ran out of memory, and smaller batches do not help. Close other programs "
-            "that use it, or choose another --device, then resume; finished runs are kept."
+            f"The device {device} ran out of memory, and smaller batches do not help.",
+            "Close other programs that use it, or choose another ",
+            Option("device"),
+            ", then resume; finished runs are kept.",
         ) from error
 
 

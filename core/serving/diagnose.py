@@ -6,7 +6,8 @@ from pathlib import Path
 import pyarrow as pa
 import torch
 
-from ..analysis.diagnostic import CATEGORIES, NLI_LABELS, diagnosable, prediction_column
+from ..analysis.diagnostic import CATEGORIES, diagnosable, prediction_column
+from ..corpus import NLI_LABELS
 from ..data.load import load_corpus
 from ..errors import DataError, StudyError
 from ..store import layout, write

@@ -5,8 +5,7 @@ from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
 
-from ..analysis.diagnostic import NLI_LABELS
-from ..corpus import Corpus, Example
+from ..corpus import NLI_LABELS, Corpus, Example
 from ..data.catalogue.entries import CATALOGUE
 from ..data.catalogue.fetch import find_local
 from ..data.giveaways import giveaways

@@ -86,7 +86,10 @@ class Cluster:
             )
         if device not in ("auto", *offered):
             raise WorthitError(
-                f"The Ray cluster has no '{device}'. Use --device with one of: auto, {', '.join(offered)}."
+                f"The Ray cluster has no '{device}'.",
+                "Use ",
+                Option("device"),
+                f" with one of: auto, {', '.join(offered)}.",
             )
         self.device = torch.device(offered[0] if device == "auto" else device)
         # The last bits of a result depend on the number of threads, so a task gets as many as a run here would.

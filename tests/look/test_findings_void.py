@@ -36,6 +36,8 @@ PLACES = [
 ]
 DAYS = ["am Montag", "gestern Abend", "letzte Woche", "mit der Familie", "zum Geburtstag"]
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def look_at(tmp_path, tiny_bert):
