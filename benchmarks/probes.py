@@ -16,9 +16,9 @@ from core.analysis.forecast import forecasts
 from core.analysis.intervals import score_draws
 from core.corpus import Example
 from core.display.wording import interval
+from core.paths import BUNDLED
 from core.scoring import SCORES
 from core.store import parts
-from core.store.library import open_study
 from core.store.read import SPLIT_ORDER, Study
 from core.study import DEFAULT_FRACTIONS, FULL
 from core.tasks.base import Entity
@@ -31,10 +31,9 @@ FOLDER = ROOT / "build" / "benchmarks" / "probes"
 
 def looked_at(name: str) -> tuple[Study, Study]:
     """The reference study, and the first look at its rows."""
-    reference, folder = open_study(name), FOLDER / name
+    reference, folder = Study(BUNDLED / "studies" / name), FOLDER / name
     if not reference.has_text:
-        api.attach(name)
-        reference = open_study(name)
+        reference = Study(api.attach(reference.path))
     folder.mkdir(parents=True, exist_ok=True)
     files = {split: _written(reference, reference.rows(split), folder / split) for split in SPLIT_ORDER}
     quick = reference.dataset.kind == "sentence"  # only these get curves, and the other rungs

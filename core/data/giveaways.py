@@ -9,7 +9,7 @@ from ..corpus import Example
 _SAMPLE_ROWS = 2000
 _EDGE_WORDS = 60  # of a long text, at each end
 _LONGEST_PHRASE = 3
-_PURITY = 0.95  # of a phrase's rows that have its label
+_STRAY = 0.05  # the share of rows that may have a phrase without its label
 _FEWEST_ROWS = 3
 _SOLVED = 0.9  # of the rows outside the commonest class
 _WORD = re.compile(r"\w+")
@@ -26,7 +26,13 @@ def giveaways(examples: Sequence[Example]) -> tuple[str, ...]:
         within[example.label].update(phrases)
     found = {}
     for label, counts in within.items():
-        pure = [(n, p) for p, n in counts.items() if n >= max(_FEWEST_ROWS, _PURITY * everywhere[p])]
+        # Among skewed classes, any common word is nearly pure. So it must be rare in the other classes too.
+        others = len(sample) - sizes[label]
+        pure = [
+            (rows, phrase)
+            for phrase, rows in counts.items()
+            if rows >= _FEWEST_ROWS and everywhere[phrase] - rows <= _STRAY * min(rows, others)
+        ]
         if pure:
             found[label] = min(pure, key=lambda each: (-each[0], len(each[1]), each[1]))
     missed = [size - found.get(label, (0, ""))[0] for label, size in sizes.items()]

@@ -107,6 +107,7 @@ def test_skewed_classes_are_scored_by_macro_f1_and_a_rare_one_voids_the_answer(l
         pd.concat([by_label.get_group("positive")[:490], by_label.get_group("negative")[:10]])
     )
     assert report.dataset.score == "macro_f1"
+    assert "label_in_text" not in found
     assert "'negative' (10 rows)" in found["rare_class"].message
     assert_void(report)
 

@@ -4,8 +4,6 @@ import json
 import os
 import re
 import shutil
-import subprocess
-import sys
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -15,6 +13,7 @@ from filelock import FileLock
 
 from ...corpus import About, Corpus, digest
 from ...errors import DataError, Finding, Option, use
+from ...interpreter import in_fresh_process
 from ...paths import cache_dir
 from .. import limits
 from ..assemble import read_corpus
@@ -23,17 +22,11 @@ from ..names import split_named
 from ..options import ReadOptions
 from ..wording import listed, quoted
 from . import fetch
+from .hub_export import export
 
 SPLITS = ("train", "dev", "test")
 _PREFIX = r"(?:hf://datasets/|https://huggingface\.co/datasets/)"
 _ID = re.compile(rf"({_PREFIX})?(\w[\w.-]{{0,95}})/(\w[\w.-]{{0,95}})(?(1)/?)", re.ASCII)
-_EXPORT = Path(__file__).with_name("hub_export.py")
-_EXPORT_SETTINGS = {
-    "HF_HUB_ETAG_TIMEOUT": "10",
-    "HF_HUB_DOWNLOAD_TIMEOUT": "30",
-    "HF_UPDATE_DOWNLOAD_COUNTS": "0",
-    "HF_HUB_DISABLE_TELEMETRY": "1",
-}
 
 
 @dataclass(frozen=True)
@@ -189,18 +182,7 @@ def _export(name: str, config: str | None, folder: Path, about: dict[str, str]) 
         made = Path(scratch) / "made"
         made.mkdir()
         most_bytes = len(SPLITS) * limits.MAX_FILE_BYTES
-        arguments = [name, about["revision"], config or "", str(made), str(most_bytes)]
-        done = subprocess.run(
-            [sys.executable, "-P", str(_EXPORT), *arguments],
-            cwd=made,  # where no local folder has the dataset's name
-            env={**os.environ, **_EXPORT_SETTINGS},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            check=False,
-        )
-        index: dict[str, object] = {"problem": f"Its download stopped with exit code {done.returncode}"}
-        if done.returncode == 0:
-            index = json.loads((made / "index.json").read_bytes())
+        index = in_fresh_process(export, name, about["revision"], config or "", made, most_bytes)
         _refuse_failure(name, config, index)
         (made / "index.json").write_text(json.dumps(index | about), encoding="utf-8")
         shutil.rmtree(made / "work", ignore_errors=True)

@@ -1,18 +1,33 @@
-"""Saves a Hub dataset as one Parquet file a split: `python hub_export.py ID REVISION CONFIG FOLDER BYTES`.
+"""Saving a Hub dataset as one Parquet file a split.
 
-A script, because `datasets` reads its settings once on import, and may load torch. It always writes
-`index.json`, with the `config` and its `splits`, or the `configs` to choose from, or a `problem`.
+It runs in a fresh process, because `datasets` reads its settings once on import, and may load torch.
 """
 
-import json
-import sys
+import os
 from pathlib import Path
 from typing import Any
 
 _MEDIA = ("Audio", "Image", "Video", "Pdf", "Nifti")
+_SETTINGS = {
+    "HF_HUB_ETAG_TIMEOUT": "10",
+    "HF_HUB_DOWNLOAD_TIMEOUT": "30",
+    "HF_UPDATE_DOWNLOAD_COUNTS": "0",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+}
 
 
 def export(name: str, revision: str, config: str, folder: Path, most_bytes: int) -> dict[str, object]:
+    """The `config` and its `splits`, or the `configs` to choose from, or a `problem`."""
+    os.environ.update(_SETTINGS)
+    os.chdir(folder)  # where no local folder has the dataset's name
+    try:
+        return _export(name, revision, config, folder, most_bytes)
+    except Exception as error:  # `datasets` has no common base for what a repository can do wrong
+        cause = " ".join(str(error.__cause__ or error).split())[:300]
+        return {"problem": f"It cannot be loaded ({cause})"}
+
+
+def _export(name: str, revision: str, config: str, folder: Path, most_bytes: int) -> dict[str, object]:
     import datasets
 
     datasets.disable_progress_bars()
@@ -71,16 +86,3 @@ def _with_class_names(rows: Any) -> Any:
             order = rows.column_names
             rows = rows.remove_columns(column).add_column(column, cells).select_columns(order)
     return rows
-
-
-def main(name: str, revision: str, config: str, folder: str, most_bytes: str) -> None:
-    try:
-        index = export(name, revision, config, Path(folder), int(most_bytes))
-    except Exception as error:  # `datasets` has no common base for what a repository can do wrong
-        cause = " ".join(str(error.__cause__ or error).split())[:300]
-        index = {"problem": f"It cannot be loaded ({cause})"}
-    (Path(folder) / "index.json").write_text(json.dumps(index), encoding="utf-8")
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -16,7 +16,7 @@ from ...training.request import RunArguments
 from . import pictures, words
 
 _METHODS = {
-    "Stratified": "Held-out rows are drawn at random, with each label in proportion.",
+    "By content": "Each text draws its own lot, so correcting labels moves no row. Near copies stay together.",
     "By group": "Rows that share a value, such as an author or a document, stay on one side.",
     "By time": "The latest rows are the test set, and those before them dev.",
 }
@@ -41,7 +41,7 @@ def pick_splits(corpus: Corpus, arguments: RunArguments) -> RunArguments | None:
         else "Dev is used as it was given. " * bool(corpus.dev)
     )
     row = st.container(horizontal=True, vertical_alignment="bottom")
-    method = "Stratified"
+    method = "By content"
     if columns:
         method = row.segmented_control(
             "How rows are held out",
@@ -51,7 +51,7 @@ def pick_splits(corpus: Corpus, arguments: RunArguments) -> RunArguments | None:
             key=f"split:{arguments.data}",
         )
     st.caption(given + _METHODS[method])
-    if method == "Stratified":
+    if method == "By content":
         return arguments
     label = "Group column" if method == "By group" else "Time column"
     column = row.selectbox(label, columns, index=None, key=f"split:{arguments.data}:{method}", width=260)

@@ -35,6 +35,10 @@ CONTROLS = {
     "time_by": "By time",
     "max_train": "Most training rows",
     "encoder": "Encoder",
+    "embeddings": "Only these contenders",
+    "preset": "Preset",
+    "max_ms": "Most ms a row",
+    "max_mb": "Most MB",
     "name": "Name",
     "allow_missing": "Allow missing rows",
 }
@@ -82,7 +86,7 @@ def split_sizes(dataset: Dataset) -> str:
     rows = dataset.rows
     capped = f" (of {dataset.capped_from:,})" if dataset.capped_from else ""
     return (
-        f"{rows['train']:,} rows{capped} train the models, {rows['dev']:,} tune them (dev), "
+        f"In the paper's study, {rows['train']:,} rows{capped} train the models, {rows['dev']:,} tune them (dev), "
         f"and {rows['test']:,} score them (test)."
     )
 
