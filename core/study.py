@@ -225,10 +225,11 @@ class Run(Record):
 
 
 class Footprint(Record):
-    """What a budget is held against."""
+    """What a budget is held against: the costs of a model's shipped form."""
 
     median_ms: float  # from raw text to an answer, for one row on one core
     disk_bytes: int
+    memory_bytes: int | None = None  # of a process that serves it
 
     @property
     def rows_per_second(self) -> float:

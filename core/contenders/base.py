@@ -5,11 +5,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
 from ..corpus import Example
+from ..export.steps import Exported
 from ..fitting.folds import Solver
 from ..fitting.work import Plan, Work
 from ..scoring import Array, Gold, Predictions
@@ -46,6 +48,18 @@ class Model(ABC):
 
     @abstractmethod
     def predict(self, examples: Sequence[Example]) -> Predictions: ...
+
+    @abstractmethod
+    def export(self, folder: Path, int8: bool) -> Exported:
+        """Writes what it needs to answer without worthit. `int8` is a wish, which only some encoders can meet."""
+
+    def avoid_bf16(self) -> None:
+        """Call it before `predict`, for answers that do not depend on the processor."""
+        return
+
+    @property
+    def texts_per_row(self) -> int:
+        return 1 + (self.card.dataset.kind == "pair")
 
     def read(self, example: Example) -> Example:
         """Typed text, with its words as training would have had them."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from os.path import expanduser, isdir
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..embeddings.inputs import Inputs
 from ..embeddings.known import KNOWN_ENCODERS, SHORT_NAMES, full_source
+from ..export.steps import Exported
 from ..fitting.work import Plan, Work, encoding_work, fine_tuning_work
 from ..store.models import SavedModel
 from ..study import Contender
@@ -121,6 +123,24 @@ class _Tuned(Network):
 
         return PieceFeatures(self.encoder, inputs.pieces(self.encoder))
 
+    def avoid_bf16(self) -> None:
+        self.encoder.cpu_bf16 = False
+
+    def export(self, folder: Path, int8: bool) -> Exported:
+        import torch
+
+        from ..export.heads import under
+
+        network = self.encoder.fresh_model()
+        network.load_state_dict({k: torch.tensor(v) for k, v in under("body.model.", self.weights).items()})
+        return self._export(folder, network, int8, texts=1)
+
+    def _export(self, folder: Path, network: Any, int8: bool, texts: int) -> Exported:
+        from ..export.encoder import export_encoder
+
+        below = export_encoder(folder, self.encoder, network, int8, self.task.per_word, apart=texts > 1)
+        return replace(below, steps=[*below.steps, self.export_head(folder, texts)])
+
 
 class _Frozen(_Tuned):
     def __init__(self, saved: SavedModel, device: str) -> None:
@@ -131,3 +151,6 @@ class _Frozen(_Tuned):
         from ..embeddings.features import EncoderFeatures
 
         return EncoderFeatures(self.encoder, inputs.pieces(self.encoder), None)
+
+    def export(self, folder: Path, int8: bool) -> Exported:
+        return self._export(folder, self.encoder.fresh_model(), int8, self.texts_per_row)

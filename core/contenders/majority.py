@@ -1,12 +1,15 @@
 """The commonest training class: the floor that any model must beat."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
 from ..corpus import Example
+from ..export.steps import Exported, Step
 from ..fitting.folds import Solved, Solver
 from ..scoring import Array, Gold, Predictions
+from ..standalone.constant import Constant
 from ..store.models import SavedModel
 from ..study import Contender
 from ..tasks.base import Task
@@ -76,6 +79,12 @@ class _Constant(Model):
         if self.card.contender.cross_validated:
             return self.decide(np.tile(self.weights["bias"], (len(examples), 1)), examples)
         return _answers(self.weights["shares"], len(examples))
+
+    def export(self, folder: Path, int8: bool) -> Exported:
+        scores = (
+            self.weights["bias"] if "bias" in self.weights else np.log(self.weights["shares"].clip(min=1e-9))
+        )
+        return Exported([Step(Constant, scores=scores.tolist())])
 
 
 def _shares(labels: Array, task: Task) -> Array:

@@ -4,12 +4,14 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from ..corpus import Example
 from ..embeddings.inputs import Inputs
+from ..export.steps import Exported, Step
 from ..fitting.work import Plan, Work, head_work
 from ..scoring import Predictions
 from ..store.models import SavedModel
@@ -99,3 +101,25 @@ class Network(Model):
                 load_weights(self._head, {name: self.weights[name] for name in self._head.state_dict()})
             features.prepare(rows, lambda share: None)
             return infer(self._head, features, rows, offsets_of(examples))[0]
+
+    def export_over(self, folder: Path, table: Step) -> Exported:
+        """For a head on a table of word vectors."""
+        return Exported([*self._reader.export(folder), table, self.export_head(folder, self.texts_per_row)])
+
+    def export_head(self, folder: Path, texts: int) -> Step:
+        from ..export import heads
+
+        weights = {
+            name: array.astype(np.float32)
+            for name, array in self.weights.items()
+            if "body.model." not in name
+        }
+        bodies: dict[str, heads.Body] = {
+            "cnn": partial(heads.cnn, weights),
+            "bilstm": partial(heads.pooled_bilstm, weights),
+            "bilstm-crf": partial(heads.bilstm, weights),
+            "linear": heads.each_word if self.task.per_word else heads.mean,
+        }
+        spread, mean = weights.get("spread", 1), weights.get("mean", 0)  # a regressor's
+        output = spread * weights["output.weight"], spread * weights["output.bias"] + mean
+        return heads.export_head(folder, bodies[self.card.architecture.head], texts, *output)

@@ -10,7 +10,7 @@ from ..scoring import Array
 
 Texts = Sequence[Sequence[str]]  # one column, or the two of a pair
 
-_HASHES = 1 << 30  # so many that two n-grams hardly ever share one
+HASHES = 1 << 30  # so many that two n-grams hardly ever share one
 _MOST_CHARACTERS = 4_000_000  # past this, character n-grams would take gigabytes
 _MOST_NGRAMS = 500_000
 ANALYSERS: dict[str, dict[str, object]] = {
@@ -35,8 +35,11 @@ def learn(train: Texts, characters: int, most: int) -> tuple[dict[str, Array], A
 
 def features(texts: Texts, vocabulary: Mapping[str, Array]) -> Any:
     """A sparse row per example. A pair's u and v become [u, v, |u − v|, u·v, their cosine]."""
-    kinds = [kind for kind in ANALYSERS if f"{kind}.hashes" in vocabulary]
-    return _combined({kind: _counts(texts, kind) for kind in kinds}, vocabulary, len(texts))
+    return _combined({kind: _counts(texts, kind) for kind in kinds_in(vocabulary)}, vocabulary, len(texts))
+
+
+def kinds_in(vocabulary: Mapping[str, Array]) -> list[str]:
+    return [kind for kind in ANALYSERS if f"{kind}.hashes" in vocabulary]
 
 
 def _counts(texts: Texts, kind: str) -> Any:
@@ -48,7 +51,7 @@ def _hasher(kind: str) -> Any:
     from sklearn.feature_extraction.text import HashingVectorizer
 
     return HashingVectorizer(
-        n_features=_HASHES, alternate_sign=False, norm=None, dtype=np.float32, **ANALYSERS[kind]
+        n_features=HASHES, alternate_sign=False, norm=None, dtype=np.float32, **ANALYSERS[kind]
     )
 
 

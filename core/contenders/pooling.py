@@ -3,12 +3,15 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import partial
+from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 
 from ..corpus import Example
 from ..embeddings.inputs import Inputs
+from ..export.steps import Exported, Step
 from ..fitting.work import Plan, Work, probe_work
 from ..scoring import Array, Gold, Predictions
 from ..store.models import SavedModel
@@ -43,6 +46,16 @@ class Probe(Model):
     def predict(self, examples: Sequence[Example]) -> Predictions:
         table = self.table(self._reader(examples)).astype(np.float32)
         return self.decide(table @ self.weights["matrix"] + self.weights["bias"], examples)
+
+    def export_pooled(self, folder: Path, table: Step) -> Exported:
+        """For a model on `static_table`."""
+        from ..export import heads
+
+        body = partial(heads.in_windows, WINDOW) if self.task.per_word else heads.mean_and_max
+        head = heads.export_head(
+            folder, body, self.texts_per_row, self.weights["matrix"].T, self.weights["bias"]
+        )
+        return Exported([*self._reader.export(folder), table, head])
 
 
 def static_table(texts: Iterable[Array], inputs: Inputs) -> Array:

@@ -1,8 +1,12 @@
 """A linear model on an encoder that is cut to a third of its layers, to two thirds, and not at all."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..embeddings.inputs import Inputs
+from ..export.steps import Exported
 from ..fitting.work import Plan, Work, encoding_work
 from ..scoring import Array, Gold
 from ..store.models import SavedModel
@@ -11,6 +15,9 @@ from .base import RUNG_PREFIX, Advance, Choice, Features, Model
 from .encoders import encoder_facts, encoder_named
 from .pooling import DenseRung, Probe, dense_features
 from .workspace import Workspace, load_encoder
+
+if TYPE_CHECKING:
+    from ..embeddings.contextual import Encoder
 
 
 class EncoderProbe(DenseRung):
@@ -27,18 +34,13 @@ class EncoderProbe(DenseRung):
     def rungs(self, choice: Choice, workspace: Workspace) -> list[Contender]:
         encoder = workspace.encoder(choice.source)
         facts, layers = encoder_facts(encoder, workspace.inputs.pieces(encoder)), encoder.layers
-        depths = (
-            sorted({max(1, round(layers * thirds / 3)) for thirds in (1, 2, 3)})
-            if encoder.cuttable
-            else [layers]
-        )
         return [
             self.contender(
                 choice,
                 _name(encoder.name, depth, layers),
                 **facts | {"key": f"{choice.key}-{depth}", "depth": depth},
             )
-            for depth in depths
+            for depth in _depths(encoder)
         ]
 
     def features(
@@ -47,14 +49,21 @@ class EncoderProbe(DenseRung):
         from ..embeddings.layers import read_layers
 
         encoder = workspace.encoder(rungs[0].source, rungs[0])
-        pieces, depths = workspace.inputs.pieces(encoder), [rung.depth or encoder.layers for rung in rungs]
+        pieces, depths = workspace.inputs.pieces(encoder), _depths(encoder)
         under_heads = rungs[-1].key == f"bert-{encoder.layers}"  # so the paper's study need not encode again
         tables = read_layers(encoder, pieces, depths, workspace.cache(encoder), advance, under_heads)
         vars(encoder).pop("model", None)  # the solver wants its memory
-        return (dense_features(table, workspace, gold, basis) for table in tables)
+        return (
+            dense_features(tables[depths.index(rung.depth or 0)], workspace, gold, basis) for rung in rungs
+        )
 
     def model(self, saved: SavedModel, device: str) -> Model:
         return _CutEncoder(saved, device)
+
+
+def _depths(encoder: "Encoder") -> list[int]:
+    thirds = (1, 2, 3) if encoder.cuttable else (3,)
+    return sorted({max(1, round(encoder.layers * each / 3)) for each in thirds})
 
 
 def _name(encoder: str, depth: int, layers: int) -> str:
@@ -68,9 +77,20 @@ class _CutEncoder(Probe):
         super().__init__(saved)
         contender = saved.card.contender
         self.encoder = load_encoder(contender.source, device, contender, contender.depth)
-        self.pretrained_bytes = 4 * self.encoder.model.num_parameters()
+
+    def avoid_bf16(self) -> None:
+        self.encoder.cpu_bf16 = False
 
     def table(self, inputs: Inputs) -> Array:
         from ..embeddings.layers import read_layers
 
         return read_layers(self.encoder, inputs.pieces(self.encoder), [self.encoder.depth])[0]
+
+    def export(self, folder: Path, int8: bool) -> Exported:
+        from ..export import heads
+        from ..export.encoder import export_encoder
+
+        below = export_encoder(folder, self.encoder, self.encoder.fresh_model(), int8, self.task.per_word)
+        body = heads.each_word if self.task.per_word else heads.first_mean_and_max
+        head = heads.export_head(folder, body, 1, self.weights["matrix"].T, self.weights["bias"])
+        return replace(below, steps=[*below.steps, head])

@@ -2,13 +2,16 @@
 
 import hashlib
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..embeddings import circulant
 from ..embeddings.inputs import Inputs
+from ..export.steps import Exported, Step
 from ..scoring import Array
+from ..standalone.random_table import RandomTable
 from ..store.models import SavedModel
 from ..study import Contender
 from .base import Choice, Loaded, Model, Weights
@@ -51,7 +54,7 @@ class RandomVectors(NetworkKind):
 class _Table:
     def __init__(self, hashes: Array, seed: int, contender: Contender) -> None:
         self._row_of, self._seed = {each: row for row, each in enumerate(hashes.tolist())}, seed
-        self._scale = circulant.scale_for(seed, len(hashes), contender.rms_norm or circulant.NOMINAL_RMS_NORM)
+        self.scale = circulant.scale_for(seed, len(hashes), contender.rms_norm or circulant.NOMINAL_RMS_NORM)
 
     def features(self, inputs: Inputs) -> "WordFeatures":
         from ..embeddings.features import WordFeatures
@@ -60,7 +63,7 @@ class _Table:
         rows = zip(keys, map(self._row_of.get, _hashes(keys).tolist()), strict=True)
         numbers = circulant.row_numbers({key: row for key, row in rows if row is not None}, keys)
         return WordFeatures(
-            circulant.CirculantRows(self._seed, numbers, self._scale), words.ids, words.lengths
+            circulant.CirculantRows(self._seed, numbers, self.scale), words.ids, words.lengths
         )
 
 
@@ -71,6 +74,11 @@ class _UnderHead(Network):
 
     def features(self, inputs: Inputs) -> "WordFeatures":
         return self._table.features(inputs)
+
+    def export(self, folder: Path, int8: bool) -> Exported:
+        np.save(folder / "words.npy", self.weights[_WORDS])
+        rows = {"seed": self.card.seed, "scale": self._table.scale, "dimension": circulant.DIMENSION}
+        return self.export_over(folder, Step(RandomTable, cased=self.task.per_word, **rows))
 
 
 def _hashes(words: Iterable[str]) -> Array:

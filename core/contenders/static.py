@@ -10,6 +10,7 @@ import numpy as np
 from ..embeddings.inputs import Inputs, Words
 from ..embeddings.static import StaticVectors
 from ..errors import ModelError, Option
+from ..export.steps import Exported
 from ..scoring import Array, Gold
 from ..store.models import SavedModel
 from ..study import Contender
@@ -82,6 +83,11 @@ class _UnderHead(Network):
     def features(self, inputs: Inputs) -> "WordFeatures":
         return _word_features(_table(self.vectors, self.card.contender, inputs.words), inputs.words)
 
+    def export(self, folder: Path, int8: bool) -> Exported:
+        from ..export.word_vectors import export_word_vectors
+
+        return self.export_over(folder, export_word_vectors(folder, self.vectors))
+
 
 class _Pooled(Probe):
     needs_words = True
@@ -89,10 +95,14 @@ class _Pooled(Probe):
     def __init__(self, saved: SavedModel) -> None:
         super().__init__(saved)
         self.vectors = load_vectors(saved.card.contender.source, saved.card.contender)
-        self.pretrained_bytes = self.vectors.disk_bytes
 
     def table(self, inputs: Inputs) -> Array:
         return _pooled(self.vectors, self.card.contender, inputs)
+
+    def export(self, folder: Path, int8: bool) -> Exported:
+        from ..export.word_vectors import export_word_vectors
+
+        return self.export_pooled(folder, export_word_vectors(folder, self.vectors))
 
 
 def _key(name: str) -> str | None:

@@ -3,14 +3,17 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..corpus import Example
+from ..export.steps import Exported, Step
 from ..fitting.folds import Solved, Solver
 from ..fitting.work import Plan, Work
 from ..scoring import SCORES, Array, Gold, Predictions
+from ..standalone.ngrams import LinearTfidf
 from ..store.models import SavedModel
 from ..study import Contender
 from ..tasks.base import Task
@@ -120,6 +123,10 @@ class _Linear(Model):
             list(zip(*(example.texts for example in examples), strict=True)), self.weights
         )
         return self.decide(table @ self._matrix + self.weights["bias"], examples)
+
+    def export(self, folder: Path, int8: bool) -> Exported:
+        np.savez(folder / "tfidf.npz", allow_pickle=False, **{**self.weights, "matrix": self._matrix})
+        return Exported([Step(LinearTfidf, kinds=ngrams.kinds_in(self.weights), buckets=ngrams.HASHES)])
 
 
 def _learn(texts: Texts, whole: Texts, task: Task) -> tuple[dict[str, Array], Any]:

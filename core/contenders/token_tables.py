@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ..embeddings.inputs import MAX_WORDS, Inputs
 from ..embeddings.known import KNOWN_ENCODERS
 from ..embeddings.sources import file_digest, first_line, hub_snapshot
 from ..errors import ModelError
+from ..export.steps import Exported, Step
 from ..scoring import Array, Gold
 from ..store.models import SavedModel
 from ..study import Contender
@@ -28,6 +30,10 @@ class PieceVectors:
     revision: str
     table: Array
     ids: Callable[[list[str]], Sequence[Sequence[int]]]  # each text's rows of the table
+    tokenizer: Any  # behind `ids`; the fields below say what else that does
+    most_pieces: int = MAX_WORDS
+    most_characters: int | None = None
+    dropped: int | None = None
 
     def item_table(self, inputs: Inputs) -> Array:
         if not inputs.per_word:
@@ -83,6 +89,7 @@ class TokenTable(_PieceRung):
             encoder.revision,
             encoder.fresh_model().get_input_embeddings().weight.detach().numpy(),
             lambda texts: encoder.tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"],
+            encoder.tokenizer.backend_tokenizer,
         )
 
 
@@ -115,13 +122,35 @@ class Model2Vec(_PieceRung):
         table = model.embedding if model.token_mapping is None else model.embedding[model.token_mapping]
         weighted = table.astype(np.float32) * (1 if model.weights is None else model.weights[:, None])
         name = f"model2vec {Path(source).name}"
-        return PieceVectors(name, name, source, revision, weighted.astype(np.float32), model.tokenize)
+        return PieceVectors(
+            name,
+            name,
+            source,
+            revision,
+            weighted.astype(np.float32),
+            model.tokenize,
+            model.tokenizer,
+            min(MAX_WORDS, model.max_length or MAX_WORDS),
+            model.max_length and model.max_length * model.median_token_length,
+            model.unk_token_id,
+        )
 
 
 class _Pooled(Probe):
     def __init__(self, saved: SavedModel, vectors: PieceVectors) -> None:
         super().__init__(saved)
-        self.vectors, self.pretrained_bytes = vectors, vectors.table.nbytes
+        self.vectors = vectors
 
     def table(self, inputs: Inputs) -> Array:
         return self.vectors.item_table(inputs)
+
+    def export(self, folder: Path, int8: bool) -> Exported:
+        from ..export.tables import write_tokenizer, write_vectors
+        from ..standalone.piece_table import PieceTable
+
+        write_tokenizer(folder, self.vectors.tokenizer)
+        write_vectors(folder, self.vectors.table)
+        reading = {
+            name: getattr(self.vectors, name) for name in ("most_pieces", "most_characters", "dropped")
+        }
+        return self.export_pooled(folder, Step(PieceTable, **reading))

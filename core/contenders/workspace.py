@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 from ..corpus import Example
 from ..embeddings.cache import FeatureCache, open_cache
-from ..embeddings.inputs import Inputs
+from ..embeddings.inputs import MAX_WORDS, Inputs
 from ..embeddings.parser import Parser
 from ..embeddings.static import StaticVectors, glove_6b, glove_840b, vector_file
 from ..embeddings.texts import text_table
 from ..errors import ModelError
+from ..export.steps import Step
 from ..store.models import ModelCard
 from ..study import Contender
 from ..tasks import task_of
@@ -101,3 +102,13 @@ class Reader:
 
     def __call__(self, examples: Sequence[Example]) -> Inputs:
         return Inputs(text_table([(examples, False)], self._parser), self._task.per_word)
+
+    def export(self, folder: Path) -> list[Step]:
+        """Nothing for a model that reads raw text, or a tagger's ready words."""
+        if self._parser is None:
+            return []
+        from ..standalone.spacy_words import SpacyWords
+
+        language = self._parser._nlp
+        language.tokenizer.to_disk(folder / "tokenizer.spacy")  # type: ignore[union-attr]
+        return [Step(SpacyWords, language=language.lang, most_words=MAX_WORDS)]

@@ -5,12 +5,14 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
 import psutil
+from threadpoolctl import threadpool_limits
 
 from ..corpus import Example
 from ..interpreter import in_fresh_process
@@ -18,7 +20,7 @@ from ..machine import machine_name
 from ..store import layout, write
 from ..store.read import Study
 from ..study import FULL, Cost, Costs
-from .footprints import one_core, record_missing_footprints
+from .footprints import record_missing_footprints
 from .saved import has_models, model_file, open_model, require_models
 
 SWITCH = "WORTHIT_COSTS"
@@ -111,6 +113,20 @@ def _measure(path: Path, key: str, device: str) -> Cost:
         timed_rows=len(alone),
         device=device_name,
     )
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    torch = sys.modules.get("torch")  # TF-IDF never loads it
+    threads = torch.get_num_threads() if torch else 1
+    try:
+        if torch:
+            torch.set_num_threads(1)
+        with threadpool_limits(1, "blas"):
+            yield
+    finally:
+        if torch:
+            torch.set_num_threads(threads)
 
 
 def _batches(examples: Sequence[Example]) -> Iterator[Sequence[Example]]:

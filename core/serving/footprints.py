@@ -1,57 +1,23 @@
-"""What a budget is held against: a model's time for one row on one core, and its size. Quick enough for a ladder."""
+"""What a budget is held against: the time for one row on one core, the memory and the size of a shipped model."""
 
-import statistics
-import sys
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import logging
 
 import numpy as np
 import pyarrow.compute as pc
-from threadpoolctl import threadpool_limits
 
-from ..contenders import load_model
 from ..corpus import Example
+from ..errors import ModelError
 from ..machine import machine_name
 from ..store import layout, write
 from ..store.models import SavedModel
 from ..store.read import Study
-from ..study import Footprint, LookCosts
+from ..study import LookCosts
+from .folders import run_folder, scratch_folder
 from .saved import model_file, saved_model
 
+log = logging.getLogger("worthit")
+
 _ROWS = 5
-_ROUNDS, _ENOUGH_SECONDS = 5, 0.4
-
-
-def footprint(saved: SavedModel, examples: Sequence[Example]) -> Footprint:
-    """Each row counts with its quickest round, which is the one that other work disturbed least."""
-    model, rounds = load_model(saved, "cpu"), list[list[float]]()
-    with one_core():
-        model.predict(examples)
-        while len(rounds) < 2 or (len(rounds) < _ROUNDS and np.sum(rounds) < _ENOUGH_SECONDS):
-            rounds.append([])
-            for example in examples:
-                started = time.perf_counter()
-                model.predict([example])
-                rounds[-1].append(time.perf_counter() - started)
-    own_bytes = sum(array.nbytes for array in saved.weights.values())
-    return Footprint(
-        median_ms=1000 * statistics.median(np.min(rounds, 0)), disk_bytes=model.pretrained_bytes + own_bytes
-    )
-
-
-@contextmanager
-def one_core() -> Iterator[None]:
-    torch = sys.modules.get("torch")  # TF-IDF never loads it
-    threads = torch.get_num_threads() if torch else 1
-    try:
-        if torch:
-            torch.set_num_threads(1)
-        with threadpool_limits(1, "blas"):
-            yield
-    finally:
-        if torch:
-            torch.set_num_threads(threads)
 
 
 def typical_rows(study: Study) -> list[Example]:
@@ -61,9 +27,16 @@ def typical_rows(study: Study) -> list[Example]:
 
 
 def record_footprint(study: Study, saved: SavedModel) -> None:
+    """In int8 where it has that form. A model that cannot be shipped keeps its place, without a cost."""
     contender, costs = saved.card.contender, study.look_costs() or LookCosts(machine=machine_name())
+    try:
+        with scratch_folder(saved, int8=True) as (folder, _):
+            footprint = run_folder(folder, time=typical_rows(study)).footprint
+    except ModelError as error:
+        log.warning("%s was not timed. %s", contender.name, error)
+        return
     field = "rungs" if contender.cross_validated else "held_out"
-    measured = getattr(costs, field) | {contender.key: footprint(saved, typical_rows(study))}
+    measured = getattr(costs, field) | {contender.key: footprint}
     write.save_record(study.additions / layout.LOOK_COSTS, costs.model_copy(update={field: measured}))
 
 

@@ -1,0 +1,1 @@
+"""Writing the parts of a model in the formats that a shipped folder reads."""

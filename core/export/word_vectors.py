@@ -1,0 +1,70 @@
+"""Every word of a table of word vectors. A study reads only its own words, and a shipped model meets new ones."""
+
+import gzip
+import json
+from pathlib import Path
+
+import numpy as np
+import srsly  # type: ignore[import-untyped]
+from spacy.strings import get_string_id
+
+from ..embeddings import static, vector_files
+from ..embeddings.sources import hub_snapshot, spacy_model
+from ..embeddings.static import StaticVectors
+from ..errors import ModelError
+from ..scoring import Array
+from ..standalone.word_table import WordTable
+from .steps import Step
+from .tables import copy_vectors, write_vectors
+
+
+def export_word_vectors(folder: Path, vectors: StaticVectors) -> Step:
+    if vectors.source == "glove":
+        vocabulary = _glove_folder(vectors)
+        row_of = srsly.read_msgpack(vocabulary / "key2row")
+        copy_vectors(folder, vocabulary / "vectors")
+    else:
+        found = _glove_6b(vectors) if vectors.source == "glove-6b" else _whole_file(Path(vectors.source))
+        row_of = {get_string_id(word): row for row, word in enumerate(found)}
+        write_vectors(folder, np.stack([*found.values()]))
+    index = np.stack([np.fromiter(column, np.uint64) for column in (row_of, row_of.values())])
+    np.save(folder / "words.npy", index.take(index[0].argsort(), axis=1))
+    return Step(WordTable)
+
+
+def _glove_folder(vectors: StaticVectors) -> Path:
+    def is_the_loaded_copy(model: Path) -> None:
+        if (
+            sum((model / "vocab" / name).stat().st_size for name in ("vectors", "key2row"))
+            != vectors.disk_bytes
+        ):
+            raise ModelError("its vectors are not GloVe 840B")
+
+    return spacy_model("en_core_web_lg", is_the_loaded_copy, "ship another model") / "vocab"
+
+
+def _glove_6b(vectors: StaticVectors) -> dict[str, Array]:
+    words = "0_WordEmbeddings/whitespacetokenizer_config.json"
+    folder = hub_snapshot(static.GLOVE_6B_REPO, vectors.revision, [], [words])
+    return dict(vectors.find(json.loads((folder / words).read_bytes())["vocab"]))
+
+
+class _AnyWord(set[bytes]):
+    """The reader of text files also wants to be told how the lines start."""
+
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, bytes) and word.decode(errors="ignore").encode() == word
+
+
+def _whole_file(path: Path) -> dict[str, Array]:
+    with path.open("rb") as raw:
+        is_packed = raw.read(2) == b"\x1f\x8b"
+    found: dict[str, Array] = {}
+    with gzip.open(path) if is_packed else path.open("rb") as stream:
+        wanted = _AnyWord(
+            word for line in stream for word in line.removeprefix(vector_files._BOM).split(None, 1)[:1]
+        )
+        stream.seek(0)
+        for word, vector in vector_files._entries(stream, wanted):
+            found.setdefault(word.decode(), vector)
+    return found

@@ -1,0 +1,48 @@
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .base import Array
+
+
+class Tags:
+    """The likeliest valid IOB2 path. The confidence is that of its least certain word."""
+
+    def __init__(self, folder: Path, tags: list[str], crf: dict[str, list[Any]] | None) -> None:
+        self._tags, self._has_crf = tags, crf is not None
+        barred = [[tag[0] == "I" and tag[2:] != before[2:] for tag in tags] for before in tags]
+        start, move, end = (np.array(crf[name]) if crf else 0 for name in ("start", "move", "end"))
+        self._start = start - 1e4 * np.array(barred[0])
+        self._move = move - 1e4 * np.array(barred)  # [from, to]
+        self._end = end + np.zeros(len(tags))
+
+    def __call__(self, scores: Array, row: list[list[str]]) -> dict[str, Any]:
+        path, words = self._best_path(scores), row[0]
+        beliefs = self._marginals(scores) if self._has_crf else scores
+        odds = np.exp(beliefs - beliefs.max(1, keepdims=True))
+        confidence = float((odds[np.arange(len(path)), path] / odds.sum(1)).min())
+        tags, entities = [self._tags[tag] for tag in path], []
+        for start in (at for at, tag in enumerate(tags) if tag[0] == "B"):
+            end = next((at for at in range(start + 1, len(tags)) if tags[at][0] != "I"), len(tags))
+            entities.append(
+                {"start": start, "end": end, "type": tags[start][2:], "text": " ".join(words[start:end])}
+            )
+        return {"entities": entities, "confidence": confidence, "words": words, "tags": tags}
+
+    def _best_path(self, scores: Array) -> list[int]:
+        best = [self._start + scores[0]]
+        for own in scores[1:]:
+            best.append((best[-1][:, None] + self._move).max(0) + own)
+        path = [int((best.pop() + self._end).argmax())]
+        while best:
+            path.append(int((best.pop() + self._move[:, path[-1]]).argmax()))
+        return path[::-1]
+
+    def _marginals(self, scores: Array) -> Array:
+        """As logarithms, up to a constant for each word."""
+        ahead, behind = [self._start + scores[0]], [self._end]
+        for own, later in zip(scores[1:], scores[:0:-1], strict=True):
+            ahead.append(np.logaddexp.reduce(ahead[-1][:, None] + self._move, axis=0) + own)
+            behind.append(np.logaddexp.reduce(self._move + later + behind[-1], axis=1))
+        return np.asarray(np.add(ahead, behind[::-1]))
