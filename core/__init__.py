@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         predict,
         report,
         run,
+        ship,
         studies,
     )
     from .data.options import ReadOptions
@@ -59,6 +60,7 @@ __all__ = [
     "predict",
     "report",
     "run",
+    "ship",
     "studies",
 ]
 

@@ -17,8 +17,9 @@ from .data.catalogue.entries import CATALOGUE
 from .data.options import ReadOptions
 from .data.unlabelled import as_example, read_inputs
 from .embeddings import cache as feature_cache
-from .errors import DataError
+from .errors import DataError, Option
 from .paths import studies_dir
+from .serving.files import AnsweredFile, answer_file
 from .serving.live import Prediction, predict_all, usual_models
 from .store import archive, parts
 from .store.atomic import staged
@@ -234,6 +235,43 @@ def predict(
     from .nn.device import pick_device
 
     return predict_all(opened, examples, keys or usual_models(opened), str(pick_device(device)))
+
+
+def predict_file(
+    study: str | Path, file: Path, out: Path | None, keys: Sequence[str], options: ReadOptions, device: str
+) -> AnsweredFile:
+    """The command's fuller form of `predict`: it scores any labels, and writes a CSV to `out`."""
+    opened, file, out = open_study(study), file.expanduser(), out and out.expanduser()
+    if out and out.resolve() == file.resolve():
+        raise DataError("is the file that is read.", "Give another name.", what=Option("out", str(out)))
+
+    from .nn.device import pick_device
+
+    answered = answer_file(opened, file, options, keys or usual_models(opened), str(pick_device(device)))
+    if out:
+        with staged(out) as scratch:
+            scratch.write_bytes(answered.as_csv())
+    return answered
+
+
+def ship(
+    study: str | Path,
+    out: str | Path,
+    *,
+    model: str | None = None,
+    margin: float = DEFAULT_MARGIN,
+    max_ms: float | None = None,
+    max_mb: float | None = None,
+) -> str:
+    """Writes a folder that predicts without torch or worthit, and says in a few sentences what it holds.
+
+    `model` is a key of the ladder, or "middle-way". By default it is the one recommended on these terms.
+    """
+    decision = Decision(open_study(study), Terms(margin, budget=Limits.checked(max_ms, max_mb)))
+
+    from .shipping import folder
+
+    return folder.ship(decision, Path(out).expanduser().resolve(), model).summary
 
 
 def export_examples(study: str | Path, file: str | Path) -> None:

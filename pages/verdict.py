@@ -5,7 +5,7 @@ import streamlit as st
 from core.analysis.decision import Decision, Terms
 from core.analysis.verdict import DEFAULT_MARGIN
 from core.display import decision_words as words
-from core.ui import controls, url, verdict_controls, verdict_sections
+from core.ui import controls, shipping, url, verdict_controls, verdict_sections
 from core.ui.shell import current_study
 
 study = current_study()
@@ -32,4 +32,5 @@ verdict_sections.first_charts(decision)
 verdict_controls.offer_next_step(decision)
 decision = verdict_sections.folded(decision)
 with download:
+    shipping.offer_model(decision)
     verdict_controls.offer_report(decision)

@@ -23,6 +23,7 @@ for _command in (
     training.extend,
     stored.report,
     stored.compare,
+    models.ship,
     models.predict,
     models.measure,
     models.diagnose,

@@ -8,16 +8,23 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from .. import api
+from .. import api, errors
+from ..analysis.verdict import DEFAULT_MARGIN
+from ..data.wording import counted
+from ..scoring import SCORES
+from ..serving.files import FreshScores
 from ..serving.saved import with_models
 from ..store.library import open_study
+from ..store.read import Study
 from ..ui import terminal, terminal_report
+from .budget import MaxMb, MaxMs
 from .flags import (
     Device,
     Encoding,
     Format,
     Header,
     Json,
+    Label,
     Quoting,
     Separator,
     Sheet,
@@ -30,6 +37,22 @@ from .flags import (
 _FILE_NAME = re.compile(r"\S+\.(txt|csv|tsv|xlsx|jsonl?|parquet)(\.gz)?")
 
 
+def ship(
+    study: StudyName,
+    out: Annotated[Path, Option(help="A new folder for the model.", show_default=False)],
+    model: Annotated[
+        str | None,
+        Option(metavar="KEY", help="A key of the ladder, or middle-way. By default, the recommended one."),
+    ] = None,
+    margin: Annotated[float, Option(help="The points that a cheaper model may lose.")] = DEFAULT_MARGIN,
+    max_ms: MaxMs = None,
+    max_mb: MaxMb = None,
+) -> None:
+    """Write a model as a folder that predicts without torch or worthit."""
+    summary = api.ship(study, out, model=model, margin=margin, max_ms=max_ms, max_mb=max_mb)
+    terminal.print_line(f"Shipped {summary}\nIts card says how to run it: {out / 'README.md'}")
+
+
 def predict(
     context: typer.Context,
     study: StudyName,
@@ -37,10 +60,12 @@ def predict(
     embeddings: Annotated[
         str, Option(help="The contenders to ask. By default, all but the lesser rungs.", show_default=False)
     ] = "",
+    out: Annotated[Path | None, Option(help="Write a CSV: the file's own columns, then the answers.")] = None,
     json: Json = False,
     device: Device = "auto",
     text: Text = None,
     text_b: TextB = None,
+    label: Label = None,
     format: Format = None,
     separator: Separator = None,
     encoding: Encoding = None,
@@ -48,17 +73,43 @@ def predict(
     quoting: Quoting = None,
     sheet: Sheet = None,
 ) -> None:
-    """Label new text with a study's full-size models."""
+    """Label new text with a study's full-size models, and score them where a file has labels."""
     opened = open_study(study)
     step = 1 + (opened.dataset.kind == "pair")
     # A mistyped file name must not be labelled as text. os.path, because pathlib raises on a long text.
     is_file = len(texts) == 1 and (isfile(texts[0]) or _FILE_NAME.fullmatch(texts[0]))  # noqa: PTH113
-    inputs = Path(texts[0]) if is_file else [texts[at : at + step] for at in range(0, len(texts), step)]
-    keys = [key.strip() for key in embeddings.split(",") if key.strip()]
-    found = api.predict(study, inputs, embeddings=keys, options=read_options(context), device=device)
-    terminal.print_json(found) if json else terminal.print_predictions(
-        opened.view(with_models(opened).values()), found
-    )
+    keys, fresh = [key.strip() for key in embeddings.split(",") if key.strip()], None
+    if is_file:
+        answered = api.predict_file(study, Path(texts[0]), out, keys, read_options(context), device)
+        found, fresh = answered.predictions, answered.fresh
+    elif out:
+        raise errors.DataError(
+            "needs a file to answer.", "Give one in place of the texts.", what=errors.Option("out")
+        )
+    else:
+        inputs = [texts[at : at + step] for at in range(0, len(texts), step)]
+        found = api.predict(study, inputs, embeddings=keys, device=device)
+    models = opened.view(with_models(opened).values())
+    if json:
+        terminal.print_json(found)
+    elif out:
+        terminal.print_line(f"Wrote {counted(len(found), 'row')} to {out}")
+    else:
+        terminal.print_predictions(models, found)
+    if fresh:
+        terminal.console(stderr=json).print(_scores(models, fresh), soft_wrap=True)
+
+
+def _scores(models: Study, fresh: FreshScores) -> str:
+    title = SCORES[models.dataset.score].title
+    lines = [f"{title} on the {counted(fresh.rows, 'row')} labelled in {fresh.column}, with 95% intervals:"]
+    for key, score in fresh.scores.items():
+        lines.append(
+            f"  {models.contender(key).name}: {score.value:.1f} ({score.low:.1f} to {score.high:.1f})"
+        )
+    if fresh.unknown_rows:
+        lines.append(f"Left out {counted(fresh.unknown_rows, 'row')} with a label that the study lacks.")
+    return "\n".join(lines)
 
 
 def measure(study: StudyName, device: Device = "auto") -> None:

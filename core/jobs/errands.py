@@ -1,8 +1,11 @@
 """Short work that needs torch or spaCy, done in a subprocess while the caller waits."""
 
+import shutil
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
+from ..analysis.decision import Decision, Terms
 from ..data.options import ReadOptions
 from ..interpreter import in_fresh_process
 from ..paths import require_writable
@@ -36,6 +39,21 @@ def measure(study_path: Path) -> None:
     """Times the study's saved models on this machine."""
     require_writable("measure costs")
     in_fresh_process(_measure, study_path)
+
+
+def ship(study_path: Path, key: str, terms: Terms) -> tuple[str, bytes]:
+    """What was shipped, in a few sentences, and its folder as a zip file."""
+    require_writable("ship a model")
+    with tempfile.TemporaryDirectory(prefix="worthit-") as scratch:
+        folder = Path(scratch, key)
+        summary = in_fresh_process(_ship, study_path, folder, key, terms)
+        return summary, Path(shutil.make_archive(str(folder), "zip", scratch, key)).read_bytes()
+
+
+def _ship(study_path: Path, folder: Path, key: str, terms: Terms) -> str:
+    from ..shipping.folder import ship
+
+    return ship(Decision(Study(study_path), terms), folder, key).summary
 
 
 def _preflight(arguments: RunArguments) -> Preflight:

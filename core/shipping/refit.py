@@ -1,0 +1,74 @@
+"""A rung's linear model on all labelled rows, and the models that left out one fold each."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ..contenders import rung_kind
+from ..contenders.base import Features
+from ..contenders.workspace import Workspace
+from ..embeddings.inputs import Inputs
+from ..fitting.folds import CrossValidation, Weights
+from ..nn.device import pick_device
+from ..nn.memory import memory_explained
+from ..scoring import Array
+from ..serving.saved import saved_model
+from ..store.folds import Folds
+from ..store.models import SavedModel
+from ..store.read import Study
+from ..study import FOLDS, FULL, NO_FOLD, Contender
+
+_MOST_ITEMS = 200_000  # rows, or words in tagging; their features must fit in memory
+
+
+class Refit:
+    def __init__(self, study: Study, rung: Contender) -> None:
+        self._study, self._rung, self._stored = study, rung, saved_model(study, rung)
+        ids = study.content_ids()
+        of_row = np.array([int(each[:8], 16) % FOLDS for each in ids])
+        # Rows that the first look had in folds stay there, and so do the groups that they belong to.
+        folded = study.folds.rows[study.folds.of_row != NO_FOLD]
+        of_row[folded] = study.folds.of_row[study.folds.of_row != NO_FOLD]
+        items = len(study.gold_of(np.arange(len(ids))).values)
+        most = max(len(study.folds.order), _MOST_ITEMS * len(ids) // items)
+        self._folds = Folds.of(ids, of_row, np.empty(0, np.int64), most)
+        self._gold, self._outside_test = study.gold_of(self._folds.rows), np.isin(self._folds.rows, folded)
+        self.rows = len(self._folds.rows)
+
+    def on_all_rows(self) -> SavedModel:
+        if self.rows == len(self._study.folds.training_rows([NO_FOLD], FULL)):
+            return self._stored
+        validation = CrossValidation(self._study.task, self._gold, self._folds, self._features.solver)
+        return self._with(validation.at(FULL).weights)
+
+    def without_each_fold(self) -> Iterator[tuple[SavedModel, Array, Array]]:
+        """A model, the study's rows that it has not seen, and its answers there. None is a given test row."""
+        task, folds, gold = self._study.task, self._folds, self._gold
+        penalty = np.array([self._study.runs_of(self._rung, FULL)[0].penalty])
+        for fold in folds.present:
+            seen, weights = (
+                gold.items_of(folds.training_rows([fold], FULL)),
+                np.zeros(len(gold.values), np.float32),
+            )
+            weights[seen] = task.item_weights(gold.values[seen])
+            solved = self._features.solver.solve(weights[None], penalty)
+            unseen = np.flatnonzero((folds.of_row == fold) & self._outside_test)
+            answers = task.decide(solved.outputs[0], gold.offsets).values[gold.items_of(unseen)]
+            yield self._with(solved.last), folds.rows[unseen], answers
+
+    def _with(self, weights: Weights) -> SavedModel:
+        return replace(self._stored, weights={**self._features.constants, **weights})
+
+    @cached_property
+    def _features(self) -> Features:
+        study, device = self._study, pick_device()
+        inputs = Inputs(study.all_texts.take(self._folds.rows), study.task.per_word)
+        with ExitStack() as caches, memory_explained(device):
+            workspace = Workspace(study.task, inputs, study.manifest.seed, str(device), caches)
+            kind = rung_kind(self._rung)
+            return next(
+                kind.features([self._rung], workspace, self._gold, self._folds.order, lambda share: None)
+            )
