@@ -14,7 +14,7 @@ from core.errors import WorthitError
 from core.machine import machine_name
 from core.nn.device import pick_device
 
-from . import cnn, encoder, look, study, tagger, wide
+from . import cnn, encoder, look, serving, study, tagger, wide
 from .stand_in import write_stand_in
 from .timing import Bench, Result
 
@@ -25,9 +25,10 @@ BENCHMARKS: dict[str, Callable[[Bench], Result]] = {
     "study": study.run,
     "look": look.look,
     "first_answer": look.first_answer,
+    "serving": serving.run,
     "wide": wide.run,
 }
-_NEED_DOWNLOADS = ("tagger", "study", "look", "first_answer")
+_NEED_DOWNLOADS = ("tagger", "study", "look", "first_answer", "serving")
 
 
 def main() -> None:

@@ -1,0 +1,183 @@
+import csv
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import core
+from core.analysis.decision import Decision, Terms
+from core.scoring import Gold, Predictions
+from core.shipping import confidence, folder, parts
+from core.shipping.precision import Int8Trial
+from core.store.read import Study
+
+pytestmark = pytest.mark.slow
+
+FORMAT_1 = Path(__file__).parents[1] / "release" / "format-1"
+
+
+def lines_of(texts):
+    return "".join(f"{text}\n" for text in texts).encode()
+
+
+def test_a_folder_has_its_card_and_bad_lines_cost_no_others(look, cli, ask, tmp_path):
+    shipped = cli("ship", look, "--out", tmp_path, "--max-mb", "3", "--model", "tfidf")
+    assert shipped.returncode == 0 and "Over budget" not in shipped.stdout
+    assert {file.name for file in tmp_path.iterdir()} == {
+        "README.md",
+        "model.json",
+        "predict.py",
+        "requirements.txt",
+        "tfidf.npz",
+    }
+    assert [line.split("==")[0] for line in (tmp_path / "requirements.txt").read_text().split()] == [
+        "mmh3",
+        "numpy",
+    ]
+    card = (tmp_path / "README.md").read_text(encoding="utf-8")
+    assert "refitted on all 260 labelled rows" in card and "on 60 test rows" in card
+    assert Study(look).dataset.fingerprint in card and "[x](y)" not in card
+    first, empty, huge, latin, last = ask(
+        tmp_path, b"\xef\xbb\xbfgood\r\n\n" + b"x " * 500_000 + b"\n\xe9\ngood"
+    )
+    assert first == last and first["label"] in Study(look).dataset.labels and 0.5 <= first["confidence"] <= 1
+    assert "empty" in empty["error"] and "500,000" in huge["error"] and "UTF-8" in latin["error"]
+
+
+def test_a_linear_model_also_learns_from_the_given_test_rows(look, reviews, ask, tmp_path):
+    core.ship(look, tmp_path, model="tfidf")
+    texts, labels = zip(*reviews[200:260], strict=True)
+    before = [each.answers["tfidf"].label for each in core.predict(look, texts, embeddings=["tfidf"])]
+    after = [each["label"] for each in ask(tmp_path, lines_of(texts))]
+    assert np.mean(np.array(after) == labels) > np.mean(np.array(before) == labels) + 0.05
+
+
+def test_int8_is_tried_on_unseen_rows_outside_the_test_split(look):
+    (part,) = parts.prepare(Decision(Study(look), Terms()), "bert-tiny-2").parts
+    assert part.int8_trial.rows == 200 and part.int8_trial.agreement > 0.95
+
+
+@pytest.mark.parametrize(("loss", "precision"), [(0.4, "int8"), (0.5, "fp32")])
+def test_int8_ships_only_under_half_a_point(look, loss, precision, monkeypatch, tmp_path):
+    monkeypatch.setattr(parts, "try_int8", lambda *_: Int8Trial(200, loss, 1.0))
+    summary = core.ship(look, tmp_path, model="bert-tiny-1", max_mb=10)
+    assert f"in {precision}." in summary and ("Over budget" in summary) == (precision == "fp32")
+    assert "Apache 2.0" in (tmp_path / "README.md").read_text(encoding="utf-8")
+    if precision == "int8":
+        rung = next(each for each in core.report(look).ladder if each.embedding == "bert-tiny-1")
+        assert rung.disk_bytes == pytest.approx(
+            sum(file.stat().st_size for file in tmp_path.iterdir()), rel=0.01
+        )
+
+
+def test_a_folder_that_answers_otherwise_is_refused(look, monkeypatch, tmp_path):
+    def with_labels_swapped(place, stages, write=folder.write_program):
+        write(place, stages)
+        settings = json.loads((place / "model.json").read_text())
+        settings["stages"][0]["steps"][-1]["settings"]["labels"].reverse()
+        (place / "model.json").write_text(json.dumps(settings))
+
+    monkeypatch.setattr(folder, "write_program", with_labels_swapped)
+    with pytest.raises(core.WorthitError, match=r"Nothing was shipped.* 0\.0% of 50 rows"):
+        core.ship(look, tmp_path / "model", model="tfidf")
+    assert not any(tmp_path.iterdir())
+
+
+def test_bad_requests_name_their_fix_and_touch_nothing(look, tmp_path):
+    (tmp_path / "mine.txt").write_text("kept")
+    for study, out, options, message in [
+        (look, tmp_path, {}, "--out .* is taken"),
+        (look, tmp_path / "new", {"model": "gpt"}, "--model 'gpt' is not.*tfidf"),
+        (look, tmp_path / "new", {"max_mb": 1e-6}, "To ship one anyway, pass --model"),
+        ("cr", tmp_path / "new", {}, "bundled without its models"),
+    ]:
+        with pytest.raises(core.WorthitError, match=message):
+            core.ship(study, out, **options)
+    assert [file.name for file in tmp_path.iterdir()] == ["mine.txt"]
+
+
+def test_the_middle_way_hands_on_what_the_cheap_model_is_unsure_of(look, reviews, ask, monkeypatch, tmp_path):
+    found = Decision(Study(look), Terms()).cascade
+    halfway = replace(found, chosen=found.steps[len(found.steps) // 2])
+    monkeypatch.setattr(Decision, "cascade", halfway)
+    monkeypatch.setattr(parts, "try_int8", lambda *_: None)
+    content, answers = lines_of(text for text, _ in reviews[300:340]), {}
+    for key in ("middle-way", found.cheap, found.contextual):
+        core.ship(look, tmp_path / key, model=key)
+        answers[key] = ask(tmp_path / key, content)
+    sure = [each["confidence"] >= halfway.chosen.threshold for each in answers[found.cheap]]
+    assert 0 < sum(sure) < len(sure)
+    expected = [answers[found.cheap if own else found.contextual][row] for row, own in enumerate(sure)]
+    assert [each["confidence"] for each in answers["middle-way"]] == pytest.approx(
+        [each["confidence"] for each in expected], abs=0.01
+    )
+
+
+@pytest.mark.parametrize("name", ["pairs", "tagging"])
+def test_a_study_of_the_first_release_ships(name, ask, tmp_path):
+    study = shutil.copytree(FORMAT_1 / name, tmp_path / name)
+    core.ship(study, tmp_path / "model", model="random")
+    alone, with_tab = ask(tmp_path / "model", b"Anna is in Rome\nAnna is\tin Rome\n")
+    if name == "pairs":
+        assert "two texts" in alone["error"] and "error" not in with_tab
+    else:
+        assert alone == with_tab and alone["words"] == ["Anna", "is", "in", "Rome"]
+
+
+def test_calibration_mends_overconfidence_and_coverage_keeps_its_precision():
+    rng = np.random.default_rng(0)
+    chance = rng.uniform(0.5, 1, 4000)
+    right, claimed = rng.random(4000) < chance, chance**3 / (chance**3 + (1 - chance) ** 3)
+    gold, found = Gold(np.ones(4000, int), np.arange(4001), 2), Predictions(right.astype(int), claimed)
+    mended = confidence.row_confidence(gold, found, confidence.fit_calibration(gold, found))
+    assert np.abs(mended - chance).mean() < 0.02
+    covered = confidence.coverage(mended, right, 0.95)
+    assert right[mended >= covered.threshold].mean() >= 0.95 and covered.share == pytest.approx(0.2, abs=0.05)
+    assert confidence.coverage(np.full(4000, 0.99), right, 0.95).threshold is None
+
+
+def test_a_file_keeps_its_columns_and_its_labels_are_scored(look, reviews, write_csv, cli, tmp_path):
+    rows = [(f"=A{number}", text, label.upper()) for number, (text, label) in enumerate(reviews[300:340])]
+    file = write_csv(
+        tmp_path / "new.csv", ("id", "text", "label"), *rows, ("x", "fine", "other"), ("y", "bad", "")
+    )
+    printed = cli("predict", look, file, "--embeddings", "tfidf", "--out", tmp_path / "out.csv").stdout
+    with (tmp_path / "out.csv").open(encoding="utf-8", newline="") as opened:
+        written = list(csv.DictReader(opened))
+    assert [*written[0]] == ["id", "text", "label", "tfidf", "tfidf_confidence"]
+    assert len(written) == 42 and written[0]["id"] == "'=A0"
+    score = 100 * np.mean([row["tfidf"] == row["label"].lower() for row in written[:40]])
+    assert f"TF-IDF: {score:.1f} (" in printed and "40 rows" in printed and "Left out 1 row" in printed
+    assert cli("predict", look, file, "--out", file).returncode == 2
+
+
+def test_a_file_without_the_study_s_labels_gets_no_score(look, reviews, write_csv, cli, tmp_path):
+    rows = [(text, ["web", "mail"][number % 2]) for number, (text, _) in enumerate(reviews[:20])]
+    asked = [
+        "predict",
+        look,
+        write_csv(tmp_path / "new.csv", ("text", "channel"), *rows),
+        "--embeddings",
+        "tfidf",
+    ]
+    plain, named = cli(*asked), cli(*asked, "--label", "channel")
+    assert plain.returncode == 0 and "interval" not in plain.stdout
+    assert named.returncode == 2 and "not this study's" in named.stderr
+
+
+@pytest.mark.parametrize(("name", "file"), [("pairs", "pairs.csv"), ("tagging", "tagging.conll")])
+def test_files_of_the_other_tasks_are_scored(name, file, cli, tmp_path):
+    ran = cli(
+        "predict",
+        FORMAT_1 / name,
+        FORMAT_1 / file,
+        "--embeddings",
+        "random",
+        "--json",
+        "--out",
+        tmp_path / "o.csv",
+    )
+    assert f"on the {len(json.loads(ran.stdout))} rows" in ran.stderr and "Random: " in ran.stderr
