@@ -19,8 +19,8 @@ from core.display.wording import interval
 from core.paths import BUNDLED
 from core.scoring import SCORES
 from core.store import parts
-from core.store.read import SPLIT_ORDER, Study
-from core.study import DEFAULT_FRACTIONS, FULL
+from core.store.read import Study
+from core.study import DEFAULT_FRACTIONS, FULL, SPLIT_ORDER
 from core.tasks.base import Entity
 
 from .watched import ROOT

@@ -21,6 +21,7 @@ FULL = Fraction(1)
 KEY_PATTERN = r"^[a-z0-9][a-z0-9_-]*$"  # contender keys become folder names
 
 Split = Literal["train", "dev", "test"]
+SPLIT_ORDER: tuple[Split, ...] = ("train", "dev", "test")  # in the stored tables
 Target = Literal["class", "number", "tags"]
 # What a contender stands for in a decision. "given" is the user's own predictions.
 Role = Literal["floor", "cheap", "contextual", "fine_tuned", "given"]

@@ -66,4 +66,4 @@ if example is not None:
         if learned and example is original
         else ""
     )
-    st.html(markup.note(live_cards.live_note(study, found) + seen))
+    st.html(markup.note(live_cards.live_note(found) + seen))

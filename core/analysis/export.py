@@ -21,7 +21,7 @@ def examples_csv(view: View, chosen: Array) -> bytes:
     columns["text"] = texts["text"].to_pylist()
     if texts["text_b"].null_count < len(texts):
         columns["text_b"] = texts["text_b"].to_pylist()
-    if task.per_word:
+    if units.name != "example":
         first = gold.offsets[units.example[chosen]]
         places = zip(
             texts["words"].to_pylist(), units.start[chosen] - first, units.end[chosen] - first, strict=True

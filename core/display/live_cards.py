@@ -29,7 +29,7 @@ def live_finding(study: Study, found: Mapping[str, Explained]) -> str:
     camps: dict[str, list[str]] = {}
     for key, explained in found.items():
         camps.setdefault(answer_text(study, explained.answer), []).append(study.contender(key).name)
-    if study.task.per_word:
+    if any(explained.answer.entities is not None for explained in found.values()):
         return (
             "The models agree." if len(camps) == 1 else f"The models tag it in {len(camps)} different ways."
         )
@@ -41,14 +41,15 @@ def live_finding(study: Study, found: Mapping[str, Explained]) -> str:
     )
 
 
-def live_note(study: Study, found: Mapping[str, Explained]) -> str:
+def live_note(found: Mapping[str, Explained]) -> str:
     timing = "Times are for this one text, on this machine."
-    if study.task.per_word:
+    answer = next(iter(found.values())).answer
+    if answer.entities is not None:
         return f"Confidence is that of the least certain token. {timing}"
     if not any(explained.pulls for explained in found.values()):
         return f"Words are weighed only in texts of up to {MOST_OCCLUDED_WORDS}. {timing}"
     up, down = (
-        ("raise the value", "lower it") if not study.task.classifies else ("support the answer", "oppose it")
+        ("raise the value", "lower it") if answer.value is not None else ("support the answer", "oppose it")
     )
     return f"Each word was left out in turn. Tinted words {up}, and underlined ones {down}. {timing}"
 

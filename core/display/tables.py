@@ -6,11 +6,12 @@ from fractions import Fraction
 from ..analysis.curves import ClassScore, CurvePoint, Standing, reference_of
 from ..analysis.diagnostic import DiagnosticScore
 from ..analysis.intervals import Estimate
+from ..analysis.ladder import HEADS
 from ..analysis.slices import Slicing
 from ..data.wording import counted
 from ..store.read import Study
 from .markup import Cell, Table
-from .wording import FLAGS, HEADS, fraction_text, ratio_text, rel_text, signed
+from .wording import FLAGS, fraction_text, ratio_text, rel_text, signed
 
 
 def change_cell(estimate: Estimate, digits: int = 1) -> Cell:

@@ -16,7 +16,6 @@ from ..scoring import SCORES, Array
 from ..store.read import Study
 from ..study import Flag
 
-HEADS: dict[str, str] = {"cnn": "Kim CNN", "bilstm": "BiLSTM", "bilstm-crf": "BiLSTM-CRF"}
 FLAGS: dict[Flag, str] = {
     "missing_classes": "too few rows to hold every class",
     "still_improving": "still improving when its budget ended",

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import pyarrow.parquet as pq
 
 from ..errors import StudyError
-from ..study import FULL
+from ..study import FULL, SPLIT_ORDER
 from . import layout
 from .files import reading
 from .models import read_model
-from .read import SPLIT_ORDER, Study
+from .read import Study
 
 _MOST_RUNS = 20_000
 

@@ -15,7 +15,8 @@ from ..embeddings.texts import text_table, with_arcs
 from ..errors import DataError, StudyError
 from ..paths import is_bundled
 from ..store import layout, write
-from ..store.read import SPLIT_ORDER, Study
+from ..store.read import Study
+from ..study import SPLIT_ORDER
 from .request import Source
 
 log = logging.getLogger("worthit")

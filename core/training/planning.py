@@ -22,8 +22,8 @@ from ..nn.products import cpu_has_bf16
 from ..store import write
 from ..store.library import is_study
 from ..store.parts import is_finished
-from ..store.read import SPLIT_ORDER, Study
-from ..study import DEFAULT_FRACTIONS, FULL, Dataset, Limits, Look, Manifest, parse_fractions
+from ..store.read import Study
+from ..study import DEFAULT_FRACTIONS, FULL, SPLIT_ORDER, Dataset, Limits, Look, Manifest, parse_fractions
 from ..tasks import task_of
 from .request import Extension, Request, default_preset
 

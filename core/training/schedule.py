@@ -17,8 +17,8 @@ from ..scoring import SCORES
 from ..serving.saved import standing_alone
 from ..slices import measure
 from ..store import layout, write
-from ..store.read import SPLIT_ORDER, Study
-from ..study import FULL, Run
+from ..store.read import Study
+from ..study import FULL, SPLIT_ORDER, Run
 from .pace import Pace, Step
 
 Finished = list[tuple[Run, Fit]]

@@ -1,10 +1,7 @@
-from importlib.machinery import ModuleSpec
-
 import pytest
 import torch
 
 from core.errors import WorthitError
-from core.machine import seems_to_have_cuda
 from core.nn.device import pick_device
 
 
@@ -43,22 +40,3 @@ def test_a_missing_device_is_refused_with_those_that_exist(machine, gpus, reques
     machine(gpus, mps=False)
     with pytest.raises(WorthitError, match=f"'{requested}' is not available.* one of: auto, {offered}"):
         pick_device(requested)
-
-
-@pytest.mark.parametrize(
-    ("driver", "built_for", "expected"), [(True, "13.0", True), (True, None, False), (False, "13.0", False)]
-)
-def test_the_dashboard_expects_cuda_only_with_a_driver_and_a_torch_built_for_it(
-    tmp_path, monkeypatch, driver, built_for, expected
-):
-    (tmp_path / "version.py").write_text(f"cuda = {built_for!r}")
-    (tmp_path / "nvidia-smi").touch(mode=0o755 if driver else 0o644)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    installed = ModuleSpec("torch", None, origin=str(tmp_path / "__init__.py"))
-    monkeypatch.setattr("core.machine.find_spec", lambda name: installed)
-    assert seems_to_have_cuda() is expected
-
-
-def test_the_installed_torch_says_what_it_was_built_for_without_being_imported(monkeypatch):
-    monkeypatch.setattr("shutil.which", lambda program: program)
-    assert seems_to_have_cuda() is (torch.version.cuda is not None)

@@ -1,0 +1,205 @@
+"""What a study folder holds, whichever contenders are in view. Tables load on first use and then stay in memory."""
+
+import json
+import shlex
+from fractions import Fraction
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from ..corpus import digest
+from ..errors import StudyError
+from ..paths import additions_dir, is_bundled
+from ..scoring import SCORES, Array, Gold
+from ..study import (
+    FORMAT_VERSION,
+    FULL,
+    SPLIT_ORDER,
+    Contender,
+    Costs,
+    LookCosts,
+    Manifest,
+    Run,
+    Split,
+)
+from ..tasks import task_of
+from . import layout
+from .files import flatten, read_table, reading
+from .folds import Folds
+from .migrations import migrated
+
+_MEASURE_AGAIN = "Measure the costs again with `worthit measure`."
+
+
+class Stored:
+    def __init__(self, path: Path) -> None:
+        self.path, self.whole = path, self  # a view of it shares the tables of the `whole`
+        self.manifest = _read_manifest(path)
+        self.dataset = self.manifest.dataset
+        self.task = task_of(self.dataset)
+
+    def runs_of(self, contender: Contender, fraction: Fraction) -> list[Run]:
+        stored = self.whole._finished
+        return stored.get(
+            (contender.cross_validated, contender.key, FULL if contender.role == "given" else fraction), []
+        )
+
+    @cached_property
+    def _finished(self) -> dict[tuple[bool, str, Fraction], list[Run]]:
+        manifest, found = self.manifest, dict[tuple[bool, str, Fraction], list[Run]]()
+        plans = list(product(manifest.trained, manifest.fractions, manifest.seeds))
+        plans += product(manifest.rungs, manifest.look.fractions if manifest.look else (), [manifest.seed])
+        for contender, fraction, seed in plans:
+            if (folder := self.run_folder(contender, fraction, seed)).is_dir():
+                with reading(folder / layout.RUN, redo=folder) as file:
+                    run = Run.model_validate_json(file.read_bytes())
+                found.setdefault((contender.cross_validated, contender.key, fraction), []).append(run)
+        for key in (each.key for each in manifest.contenders if each.role == "given"):
+            with reading(layout.given_file(self.path, key)) as file:
+                score = SCORES[self.dataset.score](
+                    self.gold_of(self._stored_rows("test")), read_table(file)["predicted"].to_numpy()
+                )
+            given = Run(
+                contender=key,
+                fraction=FULL,
+                seed=manifest.seed,
+                n_train=0,
+                dev_score=None,
+                score=score,
+                seconds=0,
+                device="",
+            )
+            found[False, key, FULL] = [given]
+        return found
+
+    def run_folder(self, contender: Contender, fraction: Fraction, seed: int) -> Path:
+        return layout.run_folder(self.root(contender.cross_validated), contender.key, fraction, seed)
+
+    def root(self, cross_validated: bool) -> Path:
+        """The first look has runs and metrics of its own."""
+        return self.path / layout.LOOK if cross_validated else self.path
+
+    def span(self, split: Split) -> range:
+        """Where a split lies in the stored tables."""
+        start = sum(self.dataset.rows[earlier] for earlier in SPLIT_ORDER[: SPLIT_ORDER.index(split)])
+        return range(start, start + self.dataset.rows[split])
+
+    def _stored_rows(self, *splits: Split) -> Array:
+        return np.arange(self.span(splits[0]).start, self.span(splits[-1]).stop)
+
+    @property
+    def has_folds(self) -> bool:
+        """Format 1 has none."""
+        return "fold" in self.whole._examples.column_names
+
+    @property
+    def folds(self) -> Folds:
+        return self.whole._folds
+
+    @cached_property
+    def _folds(self) -> Folds:
+        look, cap = self.manifest.look, self.dataset.rows["train"] if self.dataset.capped_from else None
+        folds = self._examples["fold"].to_numpy()
+        return Folds.of(
+            self.content_ids(), folds, self._stored_rows("test"), look.sample if look else None, cap
+        )
+
+    def gold_of(self, rows: Array) -> Gold:
+        return self.whole._all_gold.take(rows)
+
+    @cached_property
+    def _all_gold(self) -> Gold:
+        with reading(self.path / layout.EXAMPLES):
+            groups = self._examples["group"].to_numpy() if self.has_folds else None
+            return self.task.gold(*flatten(self._examples["gold"]), groups)
+
+    def content_ids(self) -> list[str]:
+        """Each stored row's content hash."""
+        return list(self.whole._examples["id"].to_pylist())
+
+    def copies(self) -> Array:
+        """A number per stored row, which near copies share. Format 1 knows only exact ones."""
+        examples = self.whole._examples
+        column = (
+            examples["copy"]
+            if self.has_folds
+            else examples["id"].combine_chunks().dictionary_encode().indices
+        )
+        return np.asarray(column.to_numpy())
+
+    @cached_property
+    def _examples(self) -> pa.Table:
+        return read_table(self.path / layout.EXAMPLES)
+
+    @property
+    def has_text(self) -> bool:
+        """False for a study that was exported without its text."""
+        return self.file(layout.TEXTS).exists()
+
+    def require_text(self) -> None:
+        if not self.has_text and is_bundled(self.path):
+            raise StudyError(
+                f"{self.path.name} is bundled without its dataset's text. "
+                f"Fetch that with: worthit attach {shlex.quote(str(self.path))}"
+            )
+        if not self.has_text:
+            raise StudyError(
+                f"The study {self.path.name} holds none of its dataset's text. Attach the dataset on the "
+                f"Studies page, or with: worthit attach {shlex.quote(str(self.path))} DATA"
+            )
+
+    @property
+    def all_texts(self) -> pa.Table:
+        return self.whole._all_texts
+
+    @cached_property
+    def _all_texts(self) -> pa.Table:
+        self.require_text()
+        return read_table(self.file(layout.TEXTS))
+
+    @cached_property
+    def diagnostic(self) -> pa.Table | None:
+        file = self.file(layout.DIAGNOSTIC)
+        return read_table(file) if file.exists() else None
+
+    def costs(self) -> Costs | None:
+        """Read afresh each time. For a bundled study, this machine's own measurement comes first."""
+        for file in filter(Path.exists, (self.additions / layout.COSTS, self.path / layout.COSTS)):
+            with reading(file, fix=_MEASURE_AGAIN):
+                costs = Costs.model_validate_json(file.read_bytes())
+            if {cost.embedding for cost in costs.models} <= {
+                each.key for each in self.whole.manifest.trained
+            }:
+                return costs
+        return None
+
+    def look_costs(self) -> LookCosts | None:
+        if not (file := self.file(layout.LOOK_COSTS)).exists():
+            return None
+        with reading(file, fix=_MEASURE_AGAIN):
+            return LookCosts.model_validate_json(file.read_bytes())
+
+    @property
+    def additions(self) -> Path:
+        """The folder for costs, text and diagnostic answers that come after the runs."""
+        if not is_bundled(self.path):
+            return self.path
+        return additions_dir(self.path) / digest([self.dataset.fingerprint, self.manifest.created])
+
+    def file(self, name: str) -> Path:
+        added = self.additions / name
+        return added if added.exists() else self.path / name
+
+
+def _read_manifest(study: Path) -> Manifest:
+    with reading(study / layout.MANIFEST) as file:
+        stored = json.loads(file.read_bytes())
+        if stored["format_version"] > FORMAT_VERSION:
+            raise StudyError(
+                f"The study {study} has format {stored['format_version']}, and this worthit reads up to "
+                f"{FORMAT_VERSION}. Upgrade worthit to open it."
+            )
+        return Manifest.model_validate(migrated(stored))
