@@ -66,11 +66,16 @@ def export_encoder(
 def _write_bert(graph: Graph, encoder: Encoder, model: Any, int8: bool) -> None:
     weights = {_as_in_bert(name): tensor.numpy() for name, tensor in model.state_dict().items()}
     typical = _typical_inputs(encoder, model) if int8 else {}
+    length, is_first = graph.op("Shape", "ids", start=1), None
+    if int8 and encoder.depth < encoder.layers:
+        is_first = graph.op("Slice", (np.arange(encoder.limit) == 0).astype(np.int64), integers(0), length)
 
     def dense(rows: str, *names: str) -> str:
         weight, bias = (
             np.concatenate([weights[f"{name}.{part}"] for name in names]) for part in ("weight", "bias")
         )
+        if is_first:
+            return graph.int8_linear_by_row(rows, weight, bias, typical[names[0]], is_first)
         return (
             graph.int8_linear(rows, weight, bias, typical[names[0]])
             if int8
@@ -84,7 +89,7 @@ def _write_bert(graph: Graph, encoder: Encoder, model: Any, int8: bool) -> None:
 
     padding = model.embeddings.position_embeddings.padding_idx  # RoBERTa counts from past it
     positions = weights["embeddings.position_embeddings.weight"][0 if padding is None else padding + 1 :]
-    places = graph.op("Slice", positions, integers(0), graph.op("Shape", "ids", start=1), integers(0))
+    places = graph.op("Slice", positions, integers(0), length)
     if (segments := weights.get("embeddings.token_type_embeddings.weight")) is not None:
         own = graph.op("Gather", segments, "segments") if _reads_segments(encoder) else segments[0]
         places = graph.op("Add", places, own)

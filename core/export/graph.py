@@ -85,6 +85,23 @@ class Graph:
             domain=_RUNTIME_DOMAIN,
         )
 
+    def int8_linear_by_row(self, rows: str, weight: Array, bias: Array, sample: Array, is_first: str) -> str:
+        """Slower, but it keeps the little that sets one text's first token apart from another's in early layers.
+
+        That token's usual value is multiplied exactly, and what is left of each row gets a scale of its own.
+        """
+        usual = np.stack([np.zeros_like(sample[0]), sample[0]])
+        rest = self.op("Sub", rows, self.op("Gather", usual, is_first))
+        lengths = self.op("Max", self.op("ReduceL2", rest, integers(-1)), np.array(1e-6))
+        units = sample[1:] / np.linalg.norm(sample[1:], axis=1, keepdims=True)
+        # With their negatives the mean is 0, so no bias is corrected: the first row's rest has none.
+        product = self.int8_linear(
+            self.op("Div", rest, lengths), weight, 0 * bias, np.vstack([units, -units])
+        )
+        return self.op(
+            "Add", self.op("Mul", product, lengths), self.op("Gather", usual @ weight.T + bias, is_first)
+        )
+
     def int8_lookup(self, table: Array, ids: str) -> str:
         whole, scales = (self.op("Gather", part, ids) for part in _quantised(table))
         return self.op("Mul", self.op("Cast", whole, to=TensorProto.FLOAT), scales)

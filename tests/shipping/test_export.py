@@ -1,5 +1,6 @@
 """Each kind of model, for each task, gives the same scores in its shipped form. Random weights show any slip."""
 
+import gzip
 import json
 import runpy
 from dataclasses import replace
@@ -137,7 +138,7 @@ def test_a_kind_answers_alike_when_shipped(name, task, vectors, tiny_bert, tmp_p
     assert_ships_alike(*untrained(name.format(vectors=vectors), task, tiny_bert), tmp_path)
 
 
-def test_int8_is_close_and_a_third_of_the_size(tiny_bert, tmp_path):
+def test_a_cut_encoder_in_int8_is_close_and_a_third_of_the_size(tiny_bert, tmp_path):
     saved, sent = untrained("probe:bert", "sentence", tiny_bert)
     assert_ships_alike(saved, sent[:3], tmp_path, int8=True, tolerance=0.03)  # the other two are near ties
     coarse = (tmp_path / "encoder.weights").stat().st_size
@@ -165,6 +166,13 @@ def test_a_model2vec_model_answers_alike(tiny_bert, tmp_path):
     table = np.random.default_rng(0).normal(size=(tokenizer.get_vocab_size(), 8)).astype(np.float32)
     StaticModel(table, tokenizer).save_pretrained(tmp_path / "static")
     assert_ships_alike(*untrained(f"model2vec:{tmp_path / 'static'}", "sentence", tiny_bert), tmp_path)
+
+
+def test_every_word_of_a_packed_binary_vector_file_ships(tmp_path):
+    rng, words = np.random.default_rng(0), ["good", "the", "bad", "día"]
+    rows = (f"{word} ".encode() + rng.normal(size=6).astype("<f4").tobytes() for word in words)
+    (tmp_path / "words.bin.gz").write_bytes(gzip.compress(b"4 6\n" + b"".join(rows)))
+    assert_ships_alike(*untrained(f"probe:{tmp_path / 'words.bin.gz'}", "sentence", "bert"), tmp_path)
 
 
 @pytest.mark.parametrize("trained_on", [["plain"], ["Dr.", "x-ray"], ["Dr.", "n't"]])
