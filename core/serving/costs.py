@@ -45,9 +45,8 @@ def costs_are_due(study: Study) -> bool:
 def measure_again(study: Study, device: str, tell: Callable[[str], None] = lambda what: None) -> None:
     study.require_text()
     require_models(study)
-    if study.manifest.look:
-        tell("Timing the ladder")
-        record_missing_footprints(study, again=True)
+    tell("Timing the ladder")
+    record_missing_footprints(study, again=True)
     if study.manifest.trained:
         earlier = study.costs()
         still_holds = earlier and earlier.machine == machine_name()
@@ -71,6 +70,7 @@ def measure_costs(
         fine_tuning_seconds=fine_tuning_seconds,
     )
     write.save_record(study.additions / layout.COSTS, costs)
+    record_missing_footprints(study)  # so that a study without a first look has a ladder of shipped forms too
 
 
 def _measure(path: Path, key: str, device: str) -> Cost:

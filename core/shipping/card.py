@@ -69,7 +69,13 @@ class Card:
             "Score": _listed([self._score, *self._method()]),
             "Confidence": self._confidence(),
             "Costs": _listed(
-                [self._costs, f"That is the median on one core of this machine: {machine_name()}."]
+                [
+                    self._costs,
+                    f"That is the median on one core of this machine: {machine_name()}.",
+                    "A row that the second model answers takes that model's time too."
+                    if len(shipment.parts) > 1
+                    else "",
+                ]
             ),
             "Model": _listed([*self._parts(), self._check]),
             "Data": _listed(

@@ -10,7 +10,7 @@ _APACHE = (
     BERT_CASED,
     *map(SHORT_NAMES.get, ("bert-tiny", "distilbert", "minilm", "modernbert")),
 )
-_GLOVE = "Public Domain Dedication and License 1.0 (https://nlp.stanford.edu/projects/glove/)"
+_GLOVE = "Public Domain Dedication and License (https://opendatacommons.org/licenses/pddl/)"
 _LICENCES = dict.fromkeys(_APACHE, "Apache 2.0") | {SHORT_NAMES[name]: "MIT" for name in ("roberta", "gpt2")}
 
 

@@ -47,6 +47,12 @@ def test_a_folder_has_its_card_and_bad_lines_cost_no_others(look, cli, ask, tmp_
     assert "empty" in empty["error"] and "500,000" in huge["error"] and "UTF-8" in latin["error"]
 
 
+def test_the_default_is_what_is_recommended_within_the_budget(tmp_path):
+    assert core.report("sample").recommendation.embedding != "tfidf"
+    summary = core.ship("sample", tmp_path, max_mb=2)
+    assert summary.startswith("TF-IDF, in fp32") and "Over budget" not in summary
+
+
 def test_a_linear_model_also_learns_from_the_given_test_rows(look, reviews, ask, tmp_path):
     core.ship(look, tmp_path, model="tfidf")
     texts, labels = zip(*reviews[200:260], strict=True)
