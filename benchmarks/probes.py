@@ -84,7 +84,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.probes", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help="reference studies")
     errors = []
-    print("| Data | BERT under the head | The best BERT rung | Its score | Difference |\n" + "|---" * 5 + "|")
+    print(
+        "| Data | BERT under the head | The best BERT rung | Out of fold | On test | Difference on test |\n"
+        + "|---" * 6
+        + "|"
+    )
     for name in parser.parse_args().names or NAMES:
         reference, first = looked_at(name)
         score, folds = reference.dataset.score, parts.training_folds(first.whole)
@@ -92,12 +96,14 @@ def main() -> None:
         # Chosen on the training rows, never on test.
         rungs = [each for each in first.manifest.trained if each.key.startswith("bert-")]
         best = max(rungs, key=lambda each: draws(folds, each.key, FULL, score, True).value)
+        out_of_fold = draws(folds, best.key, FULL, score, True).value
         head = draws(reference, reference_of(reference).key, FULL, score, True)
         probe = score_draws(
             SCORES[score], reference.gold("test"), [first.predicted(first.runs_at(best.key, FULL)[0])], False
         )
         print(
-            f"| {name} | {head.value:.1f} | {best.name} | {probe.value:.1f} | {interval((probe - head).estimate())} |",
+            f"| {name} | {head.value:.1f} | {best.name} | {out_of_fold:.1f} | {probe.value:.1f} | "
+            f" {interval((probe - head).estimate())} |",
             flush=True,
         )
         errors += [each.backtest_error for each in forecasts(folds, score) if each.backtest_error is not None]

@@ -16,7 +16,7 @@ _LARGE_TEST_ROWS = 1000
 _NOTABLE_SHARE = 0.01  # of rows that leak, or that are cut short
 # How far a linear model stays under the paper's heads. docs/performance.md has the measurements.
 _LEFT_TO_GAIN: dict[Kind, str] = {
-    "sentence": "The paper's CNN on BERT seldom adds over 2 points to them, and fine-tuning may add more",
+    "sentence": "On four benchmarks the paper's CNN added up to 2.5 points, and fine-tuning may add more",
     "pair": "On pairs they are far from what BERT can do, above all when it is fine-tuned",
     "tagging": "In tagging the paper's BiLSTM-CRF adds several points to them",
 }

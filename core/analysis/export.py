@@ -37,11 +37,11 @@ def examples_csv(view: View, chosen: Array) -> bytes:
     output = io.StringIO()
     writer = csv.writer(output)
     writer.writerow(columns)
-    writer.writerows(map(_inert, row) for row in zip(*columns.values(), strict=True))
+    writer.writerows(map(inert, row) for row in zip(*columns.values(), strict=True))
     return output.getvalue().encode()
 
 
-def _inert(cell: object) -> object:
+def inert(cell: object) -> object:
     """An apostrophe in front makes a spreadsheet read a would-be formula as text."""
     is_formula = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
     return f"'{cell}" if is_formula else cell

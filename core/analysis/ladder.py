@@ -28,6 +28,7 @@ class Rung:
     levelled_score: float  # what it is compared by; it differs only for a model that was tested on one fold
     median_ms: float | None
     disk_bytes: int | None
+    memory_bytes: int | None
     contextual: bool
     depth: int | None
     cross_validated: Estimate | None = None  # on the training rows, where the study has test rows of its own
@@ -121,6 +122,7 @@ class Ladder:
             levelled_score=self.comparison.scores[key],
             median_ms=cost.median_ms if cost else None,
             disk_bytes=cost.disk_bytes if cost else None,
+            memory_bytes=cost.memory_bytes if cost else None,
             contextual=contender.is_contextual,
             depth=contender.depth,
             cross_validated=_estimate(beside, key, FULL, self.score)

@@ -34,7 +34,7 @@ from .flags import (
     read_options,
 )
 
-_FILE_NAME = re.compile(r"\S+\.(txt|csv|tsv|xlsx|jsonl?|parquet)(\.gz)?")
+_FILE_NAME = re.compile(r"\S+\.(txt|csv|tsv|xlsx?|ods|zip|jsonl?|parquet)(\.gz)?")
 
 
 def ship(

@@ -109,6 +109,6 @@ class Reader:
             return []
         from ..standalone.spacy_words import SpacyWords
 
-        language = self._parser._nlp
+        language = self._parser.nlp
         language.tokenizer.to_disk(folder / "tokenizer.spacy")  # type: ignore[union-attr]
         return [Step(SpacyWords, language=language.lang, most_words=MAX_WORDS)]

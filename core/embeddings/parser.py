@@ -39,7 +39,7 @@ class Parser:
     def __init__(self) -> None:
         if own := os.environ.get("WORTHIT_PARSER"):
             try:
-                self._nlp = _load(Path(own).expanduser())
+                self.nlp = _load(Path(own).expanduser())
             except Exception as error:
                 raise ModelError(
                     f"Cannot load the parser in WORTHIT_PARSER={own}: {first_line(error)}. "
@@ -47,13 +47,13 @@ class Parser:
                 ) from error
         else:
             instead = "set WORTHIT_PARSER to its folder"
-            self._nlp = _load(spacy_model("en_core_web_sm", _check, instead))
-        self.name = "{lang}_{name}-{version}".format_map(self._nlp.meta)
+            self.nlp = _load(spacy_model("en_core_web_sm", _check, instead))
+        self.name = "{lang}_{name}-{version}".format_map(self.nlp.meta)
 
     def annotate(self, examples: Sequence[Example], parse: bool) -> list[Annotation]:
         # Runs of white space would become tokens of their own, and lengthen arcs.
         texts = (" ".join(text.split()) for example in examples for text in example.texts)
-        docs = iter(self._nlp.pipe(texts, batch_size=128) if parse else map(self._nlp.tokenizer, texts))
+        docs = iter(self.nlp.pipe(texts, batch_size=128) if parse else map(self.nlp.tokenizer, texts))
         return [_annotation([next(docs) for _ in example.texts], parse) for example in examples]
 
 

@@ -22,7 +22,7 @@ _MAX_WORD_BYTES = 10_000
 _MAX_LINE_BYTES = 1_000_000
 _MAX_DIMENSION = 100_000
 _OPENING_ROWS = 8
-_BOM = b"\xef\xbb\xbf"
+BOM = b"\xef\xbb\xbf"
 
 
 def read_vectors(path: Path, words: Collection[str]) -> dict[str, Array]:
@@ -35,7 +35,7 @@ def read_vectors(path: Path, words: Collection[str]) -> dict[str, Array]:
         if magic == b"PK\x03\x04":
             raise ValueError("it is a zip archive, which has to be unpacked first")
         with gzip.open(path) if magic[:2] == b"\x1f\x8b" else path.open("rb") as stream:
-            for word, vector in _entries(stream, wanted):
+            for word, vector in read_entries(stream, wanted):
                 found.setdefault(word.decode(), vector)
     except (OSError, EOFError, ValueError, struct.error, zlib.error) as error:
         raise ModelError(
@@ -44,11 +44,11 @@ def read_vectors(path: Path, words: Collection[str]) -> dict[str, Array]:
     return found
 
 
-def _entries(stream: BufferedIOBase, wanted: set[bytes]) -> Iterator[tuple[bytes, Array]]:
+def read_entries(stream: BufferedIOBase, wanted: set[bytes]) -> Iterator[tuple[bytes, Array]]:
     if stream.read(4) == _FASTTEXT_MAGIC:
         return _fasttext_binary(stream, wanted)
     stream.seek(0)
-    first = stream.readline(_MAX_LINE_BYTES).removeprefix(_BOM)
+    first = stream.readline(_MAX_LINE_BYTES).removeprefix(BOM)
     fields = first.split()
     if len(fields) != 2 or not all(field.isdigit() for field in fields):
         opening = [first, *islice(stream, _OPENING_ROWS)]

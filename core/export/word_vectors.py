@@ -62,9 +62,9 @@ def _whole_file(path: Path) -> dict[str, Array]:
     found: dict[str, Array] = {}
     with gzip.open(path) if is_packed else path.open("rb") as stream:
         wanted = _AnyWord(
-            word for line in stream for word in line.removeprefix(vector_files._BOM).split(None, 1)[:1]
+            word for line in stream for word in line.removeprefix(vector_files.BOM).split(None, 1)[:1]
         )
         stream.seek(0)
-        for word, vector in vector_files._entries(stream, wanted):
+        for word, vector in vector_files.read_entries(stream, wanted):
             found.setdefault(word.decode(), vector)
     return found

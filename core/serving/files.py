@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..analysis.export import _inert
+from ..analysis.export import inert
 from ..analysis.intervals import Estimate, score_draws
 from ..contenders.base import offsets_of
 from ..corpus import Example, Kind
@@ -48,7 +48,7 @@ class AnsweredFile:
         lines: list[Sequence[object]] = [[*self.header, *own]]
         lines += ([*row, *cells.values()] for row, cells in zip(self.rows, added, strict=True))
         output = io.StringIO()
-        csv.writer(output).writerows(map(_inert, line) for line in lines)
+        csv.writer(output).writerows(map(inert, line) for line in lines)
         return output.getvalue().encode()
 
 

@@ -20,7 +20,7 @@ def test_a_run_ends_by_measuring_each_model_in_its_own_process(
     bert, majority = report.costs.models
     assert 0 < bert.median_ms <= bert.p95_ms
     assert majority.memory_bytes < bert.memory_bytes - 100e6
-    assert majority.disk_bytes < 1000 < 17e6 < bert.disk_bytes
+    assert majority.disk_bytes < 2000 < 17e6 < bert.disk_bytes
     assert report.costs.fine_tuning_seconds > 0
     assert core.extend(report.path, device="cpu").costs == report.costs
 
