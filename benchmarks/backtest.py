@@ -123,7 +123,8 @@ class Outcome:
     gap_covered: bool
     loss_covered: bool
     firm: bool
-    right: bool  # it is truly the cheapest within the margin of the best
+    right: bool  # it is within the margin of the best, and no cheaper one is, as far as the rows left out can tell
+    within: bool  # it is within the margin on those rows, with no allowance
     regret: float
     verdict_firm: bool
     verdict_right: bool
@@ -154,6 +155,10 @@ def judge(stored: dict[str, Array], name: str, one_split: bool = False) -> Outco
         )
         return bool(abs(true.value - estimate.value) <= np.hypot(reach, 1.96 * true.resampled.std()))
 
+    def true_loss(key: str, allowance: int) -> float:
+        behind = truth[best] - truth[key]
+        return behind.value + allowance * 1.96 * float(behind.resampled.std())
+
     choice, gap = choose(comparison, LADDER, DEFAULT_MARGIN), comparison.lead(CONTEXTUAL, CHEAP)
     best, strong, weak = (max(keys, key=lambda key: truth[key].value) for keys in (LADDER, CONTEXTUAL, CHEAP))
     losses = {key: truth[best].value - truth[key].value for key in LADDER}
@@ -163,7 +168,9 @@ def judge(stored: dict[str, Array], name: str, one_split: bool = False) -> Outco
         gap_covered=covers(gap, comparison.best(CONTEXTUAL), comparison.best(CHEAP)),
         loss_covered=covers(choice.loss, best, choice.key),
         firm=choice.firm,
-        right=choice.key == next(key for key in LADDER if losses[key] <= DEFAULT_MARGIN),
+        right=true_loss(choice.key, -1) <= DEFAULT_MARGIN
+        and all(true_loss(key, 1) > DEFAULT_MARGIN for key in LADDER[: LADDER.index(choice.key)]),
+        within=losses[choice.key] <= DEFAULT_MARGIN,
         regret=losses[choice.key],
         verdict_firm=outcome != "inconclusive",
         verdict_right=(outcome == "worth_it") == (true_gap > DEFAULT_MARGIN),
