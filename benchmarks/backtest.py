@@ -187,6 +187,7 @@ def table(names: list[str]) -> Iterator[str]:
         "| Firm recommendations | right | Firm verdicts | right |"
     )
     yield "|---" * 12 + "|"
+    notes = []
     for size in SIZES:
         pooled: list[tuple[Outcome, Outcome]] = []
         for name in names:
@@ -199,6 +200,11 @@ def table(names: list[str]) -> Iterator[str]:
                 yield _row(f"{name}, {SCORES[DATASETS[name][0]].title}", size, outcomes)
         if pooled:
             yield _row("**All**", size, pooled)
+            firm = [each.within for each, _ in pooled if each.firm]
+            notes.append(
+                f"At {size:,} rows, {sum(firm)} of {len(firm)} firm ones were within the margin with no allowance."
+            )
+    yield from ("", *notes)
 
 
 def _row(title: str, size: int, outcomes: list[tuple[Outcome, Outcome]]) -> str:

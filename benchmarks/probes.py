@@ -6,6 +6,7 @@ Each reference study's own training and test rows get a first look, so the two a
 import argparse
 import csv
 from collections.abc import Iterator
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,8 @@ from core.tasks.base import Entity
 
 from .watched import ROOT
 
-NAMES = ("cr", "trec", "subj", "mr", "rte", "conll2003")
+# The share of its training rows that each is compared at.
+NAMES = dict.fromkeys(("cr", "trec", "subj", "mr", "rte"), FULL) | {"conll2003": Fraction(1, 16)}
 FOLDER = ROOT / "build" / "benchmarks" / "probes"
 
 
@@ -35,12 +37,14 @@ def looked_at(name: str) -> tuple[Study, Study]:
     if not reference.has_text:
         reference = Study(api.attach(reference.path))
     folder.mkdir(parents=True, exist_ok=True)
-    files = {split: _written(reference, reference.rows(split), folder / split) for split in SPLIT_ORDER}
+    rows = {split: reference.rows(split) for split in SPLIT_ORDER}
+    rows["train"] = rows["train"][: reference.n_train(NAMES[name])]
+    files = {split: _written(reference, own, folder / split) for split, own in rows.items()}
     quick = reference.dataset.kind == "sentence"  # only these get curves, and the other rungs
     report = api.run(
         files["train"],
         folder / "study",
-        dev=files["dev"],
+        dev=files["dev"] if NAMES[name] == FULL else None,  # which would outweigh a small subset
         test=files["test"],
         preset="look",
         fractions=DEFAULT_FRACTIONS if quick else [1],
@@ -82,7 +86,7 @@ def _tagged(example: Example, entities: tuple[Entity, ...]) -> Iterator[tuple[st
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.probes", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help="reference studies")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"some of: {', '.join(NAMES)}")
     errors = []
     print(
         "| Data | BERT under the head | The best BERT rung | Out of fold | On test | Difference on test |\n"
@@ -97,7 +101,7 @@ def main() -> None:
         rungs = [each for each in first.manifest.trained if each.key.startswith("bert-")]
         best = max(rungs, key=lambda each: draws(folds, each.key, FULL, score, True).value)
         out_of_fold = draws(folds, best.key, FULL, score, True).value
-        head = draws(reference, reference_of(reference).key, FULL, score, True)
+        head = draws(reference, reference_of(reference).key, NAMES[name], score, True)
         probe = score_draws(
             SCORES[score], reference.gold("test"), [first.predicted(first.runs_at(best.key, FULL)[0])], False
         )

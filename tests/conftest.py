@@ -26,6 +26,11 @@ SLOW_FIXTURES = {"browser", "brief_training", "brief_workers", "installed", "ori
 SLOW_NAMES = ("test_hub.py", "test_real_datasets.py", "test_wide.py", "test_the_interval_covers")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Packed bytes hold the time, and the workers must agree on every test's name."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
