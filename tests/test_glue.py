@@ -45,5 +45,5 @@ def test_the_diagnostic_is_scored_by_category_and_phenomenon(task_studies):
 
 
 def test_only_a_study_of_inference_can_be_diagnosed(task_studies):
-    with pytest.raises(core.WorthitError, match="is not a study of pairs labelled"):
+    with pytest.raises(core.WorthitError, match="none of the paper's heads on pairs labelled"):
         core.diagnose(task_studies / "studies" / "similarity")

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..corpus import Example
+from ..errors import ModelError
 from ..export.steps import Exported
 from ..fitting.folds import Solver
 from ..fitting.work import Plan, Work
@@ -49,9 +50,9 @@ class Model(ABC):
     @abstractmethod
     def predict(self, examples: Sequence[Example]) -> Predictions: ...
 
-    @abstractmethod
     def export(self, folder: Path, int8: bool) -> Exported:
         """Writes what it needs to answer without worthit. `int8` is a wish, which only some encoders can meet."""
+        raise ModelError(f"{self.card.contender.name} has no form that runs without worthit.")
 
     def avoid_bf16(self) -> None:
         """Call it before `predict`, for answers that do not depend on the processor."""

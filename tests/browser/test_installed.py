@@ -41,7 +41,7 @@ def test_it_installs_one_package_that_trains(installed, reviews_file, home):
         **options,
     )
     report = json.loads(subprocess.check_output([*command, "report", "reviews", "--json"], **options))
-    assert [point["n_train"] for point in report["curves"]] == [7]
+    assert [point["fraction"] for point in report["curves"]] == [1 / 16]
 
 
 def test_its_dashboard_shows_the_bundled_study(installed, serve, page, home, monkeypatch):

@@ -52,7 +52,7 @@ def small_study(cli, new_home, reviews_file, brief_training):
 
 
 def headline(page):
-    return page.locator(".wi h1")
+    return page.locator(".wi h1").first
 
 
 def press(place, name):
@@ -112,6 +112,7 @@ def test_a_messy_file_is_trained_through_a_reload_up_to_its_examples(
     page.reload()
     assert jobs.status("café-export").state == "running"
     expect(headline(page)).to_have_text("café-export is finished.", timeout=TRAINING_MS)
+    expect(page.locator(".wi-banner h1")).to_contain_text(re.compile("^(Use|Ship nothing)"))
     expect(page.get_by_test_id("stVegaLiteChart")).to_be_visible()
 
     press(page, "See the examples")

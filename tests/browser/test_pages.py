@@ -104,7 +104,7 @@ def test_table_1_keeps_our_scores_apart_from_the_published_and_opens_a_study(pag
     expect(row.locator("td:not(.shaded)").nth(1)).to_contain_text(f"{ours.score:.1f}")
     expect(row.locator("td.shaded").first).to_have_text("88.5")
     row.get_by_role("link").click()
-    expect(page.locator(".wi-kicker")).to_contain_text("CR · Does this dataset need BERT?")
+    expect(page.locator(".wi-kicker")).to_contain_text("CR · Accuracy on 754 test rows")
     settled(page)
 
 

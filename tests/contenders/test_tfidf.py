@@ -27,10 +27,11 @@ def test_baselines_learn_a_cue_and_survive_a_subset_of_one_class(tmp_path):
     pd.DataFrame(rows, columns=["text", "label"]).to_csv(tmp_path / "cues.csv", index=False)
     report = core.run(tmp_path / "cues.csv", embeddings="tfidf,majority", fractions="1/256,1", device="cpu")
     scores = {(point.embedding, point.n_train == 1): point.score for point in report.curves}
-    assert (scores["tfidf", False], scores["majority", False]) == (100, 50)
+    study = open_study(report.path)
+    commonest = 100 * np.mean(study.gold("test").values == 0)
+    assert (scores["tfidf", False], scores["majority", False]) == (100, pytest.approx(commonest))
     assert scores["tfidf", True] == scores["majority", True]
     assert report.verdict.summary.startswith("No verdict")
-    study = open_study(report.path)
     stored = study.predictions(study.runs_at("tfidf", 1)[0])
     np.testing.assert_allclose(stored.probabilities.sum(1), 1, atol=1e-5)
     assert b"apple" not in (report.path / "runs" / "tfidf" / "1of1-seed0" / "model.safetensors").read_bytes()

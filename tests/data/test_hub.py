@@ -126,7 +126,8 @@ def hub(monkeypatch, tmp_path):
         server.shutdown()
 
 
-def test_class_names_are_kept_and_validation_stands_in_for_a_withheld_test(hub, monkeypatch):
+def test_class_names_are_kept_and_validation_stands_in_for_a_withheld_test(hub, monkeypatch, monkeypatch):
+    monkeypatch.setitem(sys.modules, "datasets", None)  # so that importing it in this process fails
     corpus = load_corpus("acme/bench", hub=HubOptions("mood"))
     assert [row.label for row in corpus.train] == ["negative", "positive", "positive"]
     assert [(row.text, row.label) for row in corpus.test] == [
@@ -140,7 +141,6 @@ def test_class_names_are_kept_and_validation_stands_in_for_a_withheld_test(hub, 
         "dev": "",
         "test": "validation",
     }
-    assert "datasets" not in sys.modules
 
     hub.asked.clear()
     chosen = load_corpus("acme/bench", hub=HubOptions("mood", {"train": "validation", "test": "train"}))

@@ -3,6 +3,7 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,6 +14,8 @@ from core.embeddings.cache import cache_file
 from core.embeddings.contextual import Encoder
 from core.errors import ModelError, StudyError
 from core.serving.saved import saved_model
+from core.contenders.encoders import FrozenEncoder
+from core.fitting.work import Work
 from core.store.read import Study
 from core.study import FULL
 from core.training import pace
@@ -133,12 +136,15 @@ def test_new_texts_need_no_known_word(study, tmp_path):
     assert confidence("xqzzy wqjjk") == confidence("plmnb vcxzq") != confidence("xqzzy good")
 
 
-def test_time_left_weighs_runs_by_their_cost(study):
-    for folder in study.glob("runs/*/1of1-seed0"):
-        shutil.rmtree(folder)
-    opened = Study(study)
-    recipe = opened.manifest.recipe.model_copy(update={"passes": 1000})
-    opened.manifest = opened.manifest.model_copy(update={"recipe": recipe})
-    # 107 rows take four batches a pass, and a quarter of them one.
-    spent = sum(run.seconds for run in opened.runs)
-    assert pace.Pace(opened).while_training("bert", FULL, 0) == pytest.approx(4 * spent, rel=0.05)
+def test_time_left_weighs_runs_by_their_work_and_learns_from_those_that_end(study, monkeypatch):
+    shutil.rmtree(study / "runs" / "bert")
+    opened, told, clock = Study(study), [], [0.0]
+    monkeypatch.setattr(pace, "time", SimpleNamespace(perf_counter=lambda: clock[0]))
+    monkeypatch.setattr(pace, "_TRUST_SECONDS", 1e-9)
+    monkeypatch.setattr(FrozenEncoder, "feature_work", lambda *_: Work())
+    monkeypatch.setattr(FrozenEncoder, "work", lambda kind, contender, plan, f: Work(plain_seconds=40 * float(f)))
+    keeper = pace.Pace(told.append, "cpu")
+    keeper.plan(opened)
+    with keeper.step(pace.Step(opened.contender("bert"), opened.manifest.fractions[0]), "", runs=1):
+        clock[0] += 30  # where 10 were foreseen
+    assert [(each.done, each.total, round(each.seconds_left)) for each in told] == [(2, 4, 50), (3, 4, 120)]
