@@ -174,7 +174,10 @@ def manifest_with(**changes):
         (lambda files: {"metrics/1of1.parquet": None}, "metrics are missing"),
         (lambda files: {"texts.parquet": files["examples.parquet"]}, "other columns"),
         (lambda files: {PREDICTIONS: files[PREDICTIONS][:-20]}, "damaged"),
-        (lambda files: {PREDICTIONS: parquet(pa.table({"predicted": [0] * 99}))}, "predictions.parquet is damaged"),
+        (
+            lambda files: {PREDICTIONS: parquet(pa.table({"predicted": [0] * 99}))},
+            "predictions.parquet is damaged",
+        ),
         (lambda files: {"runs/bert/1of1-seed0/model.safetensors": b"junk"}, "model.safetensors is damaged"),
         (
             lambda files: {"runs/bert/1of1-seed0/run.json": files["runs/bert/1of4-seed0/run.json"]},

@@ -10,14 +10,13 @@ import pytest
 import torch
 
 import core
+from core.contenders.encoders import FrozenEncoder
 from core.embeddings.cache import cache_file
 from core.embeddings.contextual import Encoder
 from core.errors import ModelError, StudyError
-from core.serving.saved import saved_model
-from core.contenders.encoders import FrozenEncoder
 from core.fitting.work import Work
+from core.serving.saved import saved_model
 from core.store.read import Study
-from core.study import FULL
 from core.training import pace
 
 
@@ -142,7 +141,9 @@ def test_time_left_weighs_runs_by_their_work_and_learns_from_those_that_end(stud
     monkeypatch.setattr(pace, "time", SimpleNamespace(perf_counter=lambda: clock[0]))
     monkeypatch.setattr(pace, "_TRUST_SECONDS", 1e-9)
     monkeypatch.setattr(FrozenEncoder, "feature_work", lambda *_: Work())
-    monkeypatch.setattr(FrozenEncoder, "work", lambda kind, contender, plan, f: Work(plain_seconds=40 * float(f)))
+    monkeypatch.setattr(
+        FrozenEncoder, "work", lambda kind, contender, plan, f: Work(plain_seconds=40 * float(f))
+    )
     keeper = pace.Pace(told.append, "cpu")
     keeper.plan(opened)
     with keeper.step(pace.Step(opened.contender("bert"), opened.manifest.fractions[0]), "", runs=1):
