@@ -17,8 +17,8 @@ _NOTABLE_SHARE = 0.01  # of rows that leak, or that are cut short
 # How far a linear model stays under the paper's heads. docs/performance.md has the measurements.
 _LEFT_TO_GAIN: dict[Kind, str] = {
     "sentence": "On four benchmarks the paper's CNN added up to 2.5 points, and fine-tuning may add more",
-    "pair": "On pairs they are far from what BERT can do, above all when it is fine-tuned",
-    "tagging": "In tagging the paper's BiLSTM-CRF adds several points to them",
+    "pair": "On pairs the gap to the paper's heads and to fine-tuning is unmeasured, and may be wide",
+    "tagging": "In tagging the gap to the paper's BiLSTM-CRF is unmeasured, and may be wide",
 }
 
 

@@ -156,11 +156,12 @@ def _names(
 
 
 def _level(y: alt.Y, value: float, text: str, colour: str) -> list[Any]:
-    line = alt.Chart(alt.InlineData([{"value": value, "text": text}])).encode(y=y)
-    words = line.mark_text(color=colour, align="left", dx=4, dy=-8, fontSize=13)
+    """Its key stands above the highest interval, where no model's name is."""
+    line = alt.Chart(alt.InlineData([{"value": value, "text": f"– – {text}"}]))
+    words = line.mark_text(color=colour, align="left", baseline="top", dx=4, fontSize=13)
     return [
-        line.mark_rule(color=colour, strokeDash=[5, 4]),
-        words.encode(x=alt.XValue(0), text=alt.Text("text:N")),
+        line.mark_rule(color=colour, strokeDash=[5, 4]).encode(y=y),
+        words.encode(x=alt.XValue(0), y=alt.YValue(0), text=alt.Text("text:N")),
     ]
 
 
@@ -193,7 +194,7 @@ def score_against_cost(decision: Decision, axis: str, ink: str) -> alt.LayerChar
             ),
         ]
     if advice.best and (enough := ladder.rungs[advice.best].levelled_score - decision.terms.margin) > least:
-        layers += _level(y, enough, "within your margin of the best ↑", NEUTRAL)
+        layers += _level(y, enough, "above this line: within your margin of the best", NEUTRAL)
     across, up = np.log(frame[axis] / left) / np.log(right / left), (frame["value"] - least) / (most - least)
     layers += [
         *_points(frame, x, y, advice.embedding, ink),

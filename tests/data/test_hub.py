@@ -126,7 +126,7 @@ def hub(monkeypatch, tmp_path):
         server.shutdown()
 
 
-def test_class_names_are_kept_and_validation_stands_in_for_a_withheld_test(hub, monkeypatch, monkeypatch):
+def test_class_names_are_kept_and_validation_stands_in_for_a_withheld_test(hub, monkeypatch):
     monkeypatch.setitem(sys.modules, "datasets", None)  # so that importing it in this process fails
     corpus = load_corpus("acme/bench", hub=HubOptions("mood"))
     assert [row.label for row in corpus.train] == ["negative", "positive", "positive"]
