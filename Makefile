@@ -10,7 +10,7 @@ run: .venv/.installed
 test: .venv/.installed-dev
 	$(PYTEST)
 
-# About a minute: no study is trained, and the pages run without a browser.
+# Under two minutes on 2 cores: no study is trained, and the pages run without a browser.
 test-quick: .venv/.installed-dev
 	$(PYTEST) -m "not slow"
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import streamlit as st
 
 import core
 from core import slices
@@ -32,6 +33,10 @@ def by_but(study, units):
 @pytest.fixture(autouse=True)
 def listed(monkeypatch):
     monkeypatch.setattr(slices, "SLICERS", [*slices.SLICERS, LETTERS, by_but])
+    # The pages keep each study open, with the slices that it had at the time.
+    st.cache_resource.clear()
+    yield
+    st.cache_resource.clear()
 
 
 def test_it_is_computed_for_a_study_that_was_stored_without_it():
