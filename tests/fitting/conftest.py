@@ -16,3 +16,11 @@ def batch_of():
     return lambda table, sequences: Batch(
         table, np.concatenate(sequences), np.array(list(map(len, sequences)))
     )
+
+
+@pytest.fixture
+def two_threads():
+    before = torch.get_num_threads()
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(before)

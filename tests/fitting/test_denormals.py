@@ -19,14 +19,6 @@ def surviving_share():
     return (torch.full((1 << 20,), 1e-30) * 1e-10).view(torch.int32).bool().float().mean().item()
 
 
-@pytest.fixture
-def two_threads():
-    before = torch.get_num_threads()
-    torch.set_num_threads(2)
-    yield
-    torch.set_num_threads(before)
-
-
 def test_every_thread_flushes_and_then_stops(two_threads):
     assert surviving_share() == 1
     with denormals_flushed():

@@ -123,14 +123,6 @@ def test_inference_in_sorted_batches_keeps_the_order_of_the_rows(head, monkeypat
     assert loss == pytest.approx(float(expected_loss), rel=1e-5)
 
 
-@pytest.fixture
-def two_threads():
-    before = torch.get_num_threads()
-    torch.set_num_threads(2)
-    yield
-    torch.set_num_threads(before)
-
-
 @pytest.mark.parametrize("head", ["cnn", "bilstm", "bilstm-crf"])
 def test_the_same_seed_gives_the_same_bits(head, two_threads):
     # Large enough that torch shares the work between the threads.
