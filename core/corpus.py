@@ -51,6 +51,18 @@ class About:
 
 
 @dataclass(frozen=True)
+class Sheet:
+    """A file's own cells, from which a corrected copy is written. Columns are positions from 0."""
+
+    names: Sequence[str] | None
+    rows: Sequence[Sequence[str]]
+    used: Sequence[bool]  # for each row, whether it became the next example
+    texts: tuple[int, ...]
+    labels: tuple[int, ...]  # several where each class has a column
+    separator: str | None
+
+
+@dataclass(frozen=True)
 class Corpus:
     """A dataset as it was given. `dev` and `test` are empty where the user gave none."""
 
@@ -63,6 +75,7 @@ class Corpus:
     about: About = field(default_factory=About)
     findings: tuple[Finding, ...] = ()
     reading: str = ""  # one line on how the files were understood: format, encoding, columns
+    sheets: Mapping[str, Sheet] = field(default_factory=dict, compare=False, repr=False)  # by split
 
     @property
     def warnings(self) -> tuple[str, ...]:

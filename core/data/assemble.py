@@ -107,6 +107,7 @@ def read_corpus(
         regression=regression,
         findings=(*warnings, *label_warnings),
         reading="; ".join([", ".join(train.table.notes), *notes]),
+        sheets={split: file.sheet for split, file in files.items() if file.sheet},
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from ..corpus import Example, Kind
+from ..corpus import Example, Kind, Sheet
 from ..errors import DataError, Option, use
 from . import limits
 from .formats.detect import read_table
@@ -23,8 +23,9 @@ from .tagging.tagged_columns import TaggedColumns, find_tagged_columns
 @dataclass(frozen=True)
 class SplitFile:
     examples: list[Example]
-    table: Table  # without its rows, which are large and no longer needed
+    table: Table  # without its rows
     columns: Columns | TaggedColumns
+    sheet: Sheet | None = None  # where an example is one row
 
     @property
     def kind(self) -> Kind:
@@ -165,4 +166,11 @@ def _read(table: Table, columns: Columns | TaggedColumns, options: ReadOptions) 
             Option("label"),
             ".",
         )
-    return SplitFile(examples, replace(table, rows=[], numbers=[]), columns)
+    sheet = _sheet(table, columns) if isinstance(columns, Columns) else None
+    return SplitFile(examples, replace(table, rows=[], numbers=[]), columns, sheet)
+
+
+def _sheet(table: Table, columns: Columns) -> Sheet:
+    used = [number not in table.left_out for number in table.numbers]
+    texts = tuple(at for at in (columns.text, columns.text_b) if at is not None)
+    return Sheet(table.names, table.rows, used, texts, columns.one_hot or (columns.label,), table.separator)

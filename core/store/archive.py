@@ -27,7 +27,8 @@ MOST_FILES = 50_000
 _SHARE = r"\d{1,20}of\d{1,20}"
 _KEY = r"[a-z0-9][a-z0-9_-]{0,200}"
 _MEMBER = re.compile(
-    rf"(study|(look/)?costs)\.json|(examples|texts|diagnostic|(look/)?metrics/{_SHARE}|given/{_KEY})\.parquet"
+    r"(study|slices|review/decisions|(look/)?costs)\.json"
+    rf"|(examples|texts|source|diagnostic|(look/)?metrics/{_SHARE}|given/{_KEY})\.parquet"
     rf"|(look/)?runs/{_KEY}/{_SHARE}-seed\d{{1,10}}/(run\.json|predictions\.parquet|model\.safetensors)",
     re.ASCII,
 )
@@ -41,7 +42,8 @@ def export_study(path: Path, file: Path, with_text: bool = True) -> None:
     if file.resolve().is_relative_to(path.resolve()):
         raise StudyError(f"{file} is inside the study's own folder. Export it to another place.")
     members = {member.relative_to(path).as_posix(): member for member in _results(study)}
-    added = (layout.TEXTS, layout.DIAGNOSTIC) if with_text else ()
+    quoting = (layout.TEXTS, layout.SOURCE, layout.SLICES, layout.DIAGNOSTIC)
+    added = (layout.DECISIONS, *(quoting if with_text else ()))
     members |= {name: study.file(name) for name in added if study.file(name).exists()}
     count = len(study.dataset.warnings)
     notice = (

@@ -7,7 +7,12 @@ import pyarrow as pa
 
 MANIFEST = "study.json"
 EXAMPLES = "examples.parquet"
-TEXTS = "texts.parquet"  # the only table of the dataset's own text, so that it can be left out of a copy
+# Only these two hold the dataset's own text, so that it can be left out of a copy.
+TEXTS = "texts.parquet"
+SOURCE = "source.parquet"
+SLICES = "slices.json"
+REVIEW = "review"  # a folder, so that a decision does not count as a change of the study
+DECISIONS = f"{REVIEW}/decisions.json"
 RUN = "run.json"
 PREDICTIONS = "predictions.parquet"
 MODEL = "model.safetensors"
@@ -18,6 +23,9 @@ LOOK_COSTS = f"{LOOK}/{COSTS}"
 PARTS = (
     EXAMPLES,
     TEXTS,
+    SOURCE,
+    SLICES,
+    REVIEW,
     DIAGNOSTIC,
     COSTS,
     LOOK,

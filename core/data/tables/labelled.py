@@ -60,6 +60,7 @@ def labelled_examples(table: Table, columns: Columns, literal_labels: bool) -> l
         raise UnlabelledError(
             f"No row has a label in {table.shown(columns.label)}.", "Fill it in, or ", use("label"), "."
         )
+    table.left_out = frozenset((*textless, *unlabelled))
     table.warn(textless, "Left out {} without text")
     table.warn(unlabelled, "Left out {} without a label")
     return examples

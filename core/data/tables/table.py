@@ -47,6 +47,7 @@ class Table:
     sheets: Sequence[str] = ()  # all of its workbook's
     class_names: ListNames = field(default_factory=dict)
     held_out: dict[str, tuple[str, Part]] = field(default_factory=dict)  # the file's dev and test, with names
+    left_out: frozenset[int] = frozenset()  # the `numbers` of rows that gave no example
 
     def sample(self, column: int) -> list[str]:
         """Trimmed cells from well-formed rows all over the file, which may be sorted by label."""
