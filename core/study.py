@@ -11,7 +11,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from .corpus import HeadName, Kind, ScoreName
-from .errors import Option, WorthitError
+from .errors import Finding, Option, WorthitError
 
 FORMAT_VERSION = 2
 FOLDS = 5
@@ -50,6 +50,7 @@ class Dataset(Record):
     note: str = ""
     reading: str = ""
     warnings: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()  # the same as records, which format 1 lacks
     language: str | None = None  # ISO 639-1, where the texts agree on one
     giveaways: tuple[str, ...] = ()  # phrases that between them all but decide the label
     redacted: bool = False  # what may quote rows was left out of an export
@@ -191,6 +192,7 @@ class Manifest(Record):
             "redacted": True,
             "reading": "",
             "warnings": (notice,) if self.dataset.warnings else (),
+            "findings": (),
             "giveaways": ("…",) if self.dataset.giveaways else (),
         }
         return self.model_copy(update={"dataset": self.dataset.model_copy(update=left)})

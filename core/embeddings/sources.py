@@ -8,12 +8,13 @@ import shutil
 import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
 
 from ..errors import ModelError
-from ..paths import cache_dir
+from ..paths import cache_dir, read_only, require_writable
 
 log = logging.getLogger("worthit")
 
@@ -32,6 +33,8 @@ def hub_snapshot(repo: str, revision: str | None, patterns: Sequence[str], *form
     """
     from huggingface_hub import constants, snapshot_download
 
+    wanted = partial(snapshot_download, repo, revision=revision, local_files_only=read_only())
+
     def holds(folder: Path, weights: Sequence[str]) -> bool:
         return any(any(folder.glob(pattern)) for pattern in weights)
 
@@ -41,13 +44,13 @@ def hub_snapshot(repo: str, revision: str | None, patterns: Sequence[str], *form
         return cached
     for weights in formats:
         try:
-            folder = Path(snapshot_download(repo, revision=revision, allow_patterns=[*patterns, *weights]))
+            folder = Path(wanted(allow_patterns=[*patterns, *weights]))
         except (
             Exception
         ) as error:  # the Hub client raises its own, its HTTP library's and the system's errors
             raise ModelError(f"huggingface.co did not give it ({first_line(error)})") from error
         if holds(folder, weights):
-            if folder == cached:
+            if folder == cached and not read_only():
                 # A snapshot folder exists as soon as its first file lands, so only this says that all did.
                 marker.parent.mkdir(parents=True, exist_ok=True)
                 marker.touch()
@@ -99,6 +102,7 @@ def _installed(name: str) -> Path | None:
 
 def _from_conda_forge(name: str, target: Path, replace: bool) -> Path:
     """`replace` is for a copy that failed its check. Any other was just fetched by another process."""
+    require_writable("download a model")
     checksum, megabytes = SPACY_PACKAGES[name]
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{target}.lock"), tempfile.TemporaryDirectory(dir=target.parent) as scratch:

@@ -21,7 +21,9 @@ def standing_alone(
     inputs = workspace.inputs
     card = ModelCard(
         contender=contender,
-        dataset=manifest.dataset.model_copy(update={"reading": "", "warnings": (), "giveaways": ()}),
+        dataset=manifest.dataset.model_copy(
+            update={"reading": "", "warnings": (), "findings": (), "giveaways": ()}
+        ),
         architecture=manifest.recipe_for(contender).architecture,
         seed=manifest.seed,
         parser=manifest.parser,

@@ -102,6 +102,7 @@ def make_splits(
         note=" ".join(filter(None, (about.note, note))),
         reading=corpus.reading,
         warnings=tuple(map(str, findings)),
+        findings=findings,
     )
     number = {name: at for at, name in enumerate(sorted(set(names)))}
     stored, groups = np.concatenate(list(rows.values())), np.array([number[name] for name in names])

@@ -54,6 +54,7 @@ def attach_text(study: Study, source: Source) -> Path:
     with write.locked(study.path):
         if study.dataset.redacted:
             restored = {"redacted": False, "reading": corpus.reading, "warnings": corpus.warnings}
+            restored["findings"] = corpus.findings
             if study.dataset.giveaways:
                 restored["giveaways"] = giveaways(examples)
             dataset = study.dataset.model_copy(update=restored)

@@ -34,7 +34,7 @@ def test_debertas_bin_weights_and_sentencepiece_vocabulary_are_read_from_the_hub
         **{f"{name}_piece": piece for name, piece in special.items()},
     )
 
-    def download(repo, revision, allow_patterns):
+    def download(repo, revision, allow_patterns, local_files_only):
         snapshot.mkdir(exist_ok=True)
         for file in (file for pattern in allow_patterns for file in published.glob(pattern)):
             shutil.copy(file, snapshot)

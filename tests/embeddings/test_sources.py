@@ -111,7 +111,7 @@ def test_a_pinned_snapshot_is_reused_only_after_a_whole_download(tmp_path, offer
     ("published", "fetched"), [(["new.safetensors", "old.bin"], "new.safetensors"), (["old.bin"], "old.bin")]
 )
 def test_only_the_first_format_that_a_repository_has_is_fetched(tmp_path, monkeypatch, published, fetched):
-    def download(repo, revision, allow_patterns):
+    def download(repo, revision, allow_patterns, local_files_only):
         for name in filter_repo_objects(published, allow_patterns=allow_patterns):
             (tmp_path / name).touch()
         return tmp_path
