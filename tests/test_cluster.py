@@ -7,6 +7,8 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -45,12 +47,21 @@ def kill(node):
                 process.send_signal(signal.SIGKILL)
 
 
-def is_running(node, task):
-    for process in family(node):
-        with suppress(psutil.NoSuchProcess):
-            if task in " ".join(process.cmdline()):
-                return True
-    return False
+def stalling_on(raylet, begun):
+    """Training that never ends on that node, and waits for it on the other, so a run is sure to be lost."""
+
+    def train(*arguments):
+        from core.training.cluster import _train
+
+        if raylet in (process.pid for process in psutil.Process().parents()):
+            begun.touch()
+            time.sleep(600)
+        deadline = time.monotonic() + 120
+        while not begun.exists() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return _train(*arguments)
+
+    return train
 
 
 @pytest.fixture
@@ -98,16 +109,18 @@ def test_a_cluster_that_loses_a_node_stores_what_one_machine_does(
         "seeds": 2,
         "device": "cpu",
     }
-    lost_at, listening = [], set()
+    begun, ended, listening = tmp_path / "begun", threading.Event(), set()
 
-    def lose_the_node_while_it_works(progress):
-        if not lost_at and progress.done >= 2 and is_running(other, "ray::_work"):
-            for process in family(both):
-                with suppress(psutil.NoSuchProcess):
-                    listening.update(c.laddr.ip for c in process.net_connections() if c.status == "LISTEN")
-            kill(other)
-            lost_at.append(progress.done)
+    def lose_the_node_while_it_works():
+        while not begun.exists():
+            if ended.wait(0.05):
+                return
+        for process in family(both):
+            with suppress(psutil.NoSuchProcess):
+                listening.update(c.laddr.ip for c in process.net_connections() if c.status == "LISTEN")
+        kill(other)
 
+    threading.Thread(target=lose_the_node_while_it_works).start()
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # as many as a node has
     try:
@@ -115,16 +128,12 @@ def test_a_cluster_that_loses_a_node_stores_what_one_machine_does(
             core.run(reviews_file, tmp_path / "local", **settings)
             patch.setenv("WORTHIT_HOME", str(new_home()))  # so that the cluster has to encode
             patch.setattr("core.embeddings.contextual.Encoder.fresh_model", None)  # and this process cannot
-            core.run(
-                reviews_file,
-                tmp_path / "spread",
-                **settings,
-                ray=address,
-                on_progress=lose_the_node_while_it_works,
-            )
+            patch.setattr("core.training.cluster._train", stalling_on(other.pid, begun))
+            core.run(reviews_file, tmp_path / "spread", **settings, ray=address)
     finally:
+        ended.set()
         torch.set_num_threads(threads)
-    assert lost_at and lost_at[0] < 12
+    assert begun.exists() and listening
     assert {ip.removeprefix("::ffff:") for ip in listening} <= {"127.0.0.1", "::1"}
     assert len(Study(tmp_path / "spread").runs) == 16
     assert stored(tmp_path / "spread") == stored(tmp_path / "local")
