@@ -7,6 +7,7 @@ import sys
 import typer
 
 from ..errors import WorthitError
+from ..machine import collect_garbage_rarely
 from ..ui.terminal import printable
 from . import models, serve, stored, training
 
@@ -43,6 +44,7 @@ class _Notices(logging.Handler):
 
 
 def main() -> None:
+    collect_garbage_rarely()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     log = logging.getLogger("worthit")

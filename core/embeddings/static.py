@@ -3,6 +3,8 @@
 import json
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -53,19 +55,36 @@ def glove_840b() -> StaticVectors:
 
 
 def _spacy_table(folder: Path) -> Callable[[Collection[str]], dict[str, Array]]:
-    import srsly  # type: ignore[import-untyped]
-
     # Not hash_string: words such as "number" and "root" are spaCy symbols, keyed by small integers.
     from spacy.strings import get_string_id
 
-    table = np.load(folder / "vocab" / "vectors", mmap_mode="r")
-    row_of = srsly.read_msgpack(folder / "vocab" / "key2row")
+    table, (keys, rows) = np.load(folder / "vocab" / "vectors", mmap_mode="r"), spacy_index(folder)
 
     def find(words: Collection[str]) -> dict[str, Array]:
-        rows = {word: row_of.get(get_string_id(word)) for word in words}
-        return {word: np.array(table[row]) for word, row in rows.items() if row is not None}
+        wanted = np.fromiter(map(get_string_id, words), np.uint64)
+        places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+        known = keys[places] == wanted
+        return dict(zip(compress(words, known), np.array(table[rows[places[known]]]), strict=True))
 
     return find
+
+
+def spacy_index(folder: Path) -> Array:
+    """The words' keys, ascending, above their rows."""
+    file = folder / "vocab" / "key2row"
+    return _read_index(file, file.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=1)
+def _read_index(file: Path, changed: int) -> Array:
+    import srsly  # type: ignore[import-untyped]
+
+    return sorted_index(srsly.read_msgpack(file))
+
+
+def sorted_index(row_of: Mapping[int, int]) -> Array:
+    index = np.stack([np.fromiter(column, np.uint64) for column in (row_of, row_of.values())])
+    return index.take(index[0].argsort(), axis=1)
 
 
 def _check_glove_840b(folder: Path) -> None:

@@ -5,7 +5,6 @@ import json
 from pathlib import Path
 
 import numpy as np
-import srsly  # type: ignore[import-untyped]
 from spacy.strings import get_string_id
 
 from ..embeddings import static, vector_files
@@ -21,14 +20,13 @@ from .tables import copy_vectors, write_vectors
 def export_word_vectors(folder: Path, vectors: StaticVectors) -> Step:
     if vectors.source == "glove":
         vocabulary = _glove_folder(vectors)
-        row_of = srsly.read_msgpack(vocabulary / "key2row")
+        index = static.spacy_index(vocabulary.parent)
         copy_vectors(folder, vocabulary / "vectors")
     else:
         found = _glove_6b(vectors) if vectors.source == "glove-6b" else _whole_file(Path(vectors.source))
-        row_of = {get_string_id(word): row for row, word in enumerate(found)}
+        index = static.sorted_index({get_string_id(word): row for row, word in enumerate(found)})
         write_vectors(folder, np.stack([*found.values()]))
-    index = np.stack([np.fromiter(column, np.uint64) for column in (row_of, row_of.values())])
-    np.save(folder / "words.npy", index.take(index[0].argsort(), axis=1))
+    np.save(folder / "words.npy", index)
     return Step(WordTable)
 
 

@@ -10,18 +10,19 @@ import numpy as np
 import torch
 
 from ..errors import Option, WorthitError
+from ..machine import return_freed_memory
 from ..scoring import Array
 
 T = TypeVar("T")
 log = logging.getLogger("worthit")
-_BATCHES_PER_MPS_CLEARING = 32
-_mps_batches = count(1)
+_BATCHES_PER_CLEARING = 32
+_batches = count(1)
 
 
 def before_batch(device: torch.device) -> None:
-    """MPS keeps a compiled graph for every shape that it has seen, and nearly every batch has new ones."""
-    if device.type == "mps" and next(_mps_batches) % _BATCHES_PER_MPS_CLEARING == 0:
-        torch.mps.empty_cache()
+    """Nearly every batch has a new shape. MPS keeps a compiled graph for each, and the CPU's heap fragments."""
+    if next(_batches) % _BATCHES_PER_CLEARING == 0:
+        (torch.mps.empty_cache if device.type == "mps" else return_freed_memory)()
 
 
 class InParts:

@@ -16,6 +16,7 @@ _AVAILABLE = (
 BF16_SWITCH = "WORTHIT_BF16"
 _USUAL_ROWS = 512
 _ROW_STEP = 16  # oneDNN compiles a kernel for each shape, so rows are rounded up to keep the shapes few
+_FROZEN_ROW_STEP = 32  # each kernel stays in memory, at about a megabyte
 _FEWEST_WEIGHTS = 300 * 300  # below this, compiling outweighs the gain
 
 
@@ -59,20 +60,27 @@ def rough_linear(rows: Tensor, weight: Tensor) -> Tensor:
     """In bf16 where that is quicker. For a training step, whose dropout dwarfs the rounding."""
     if not (weight.is_cpu and weight.numel() >= _FEWEST_WEIGHTS and cpu_has_bf16()):
         return linear(rows, weight)
-    return _in_bf16(rows, weight.bfloat16(), None)
-
-
-def _in_bf16(rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    product: Tensor = torch.ops.mkldnn._linear_pointwise(rows.bfloat16(), weight, bias, "none", [], "")
+    product: Tensor = torch.ops.mkldnn._linear_pointwise(
+        rows.bfloat16(), weight.bfloat16(), None, "none", [], ""
+    )
     return product.float()
 
 
 class _Bf16Linear(nn.Linear):
     packed: Tensor
     coarse_bias: Tensor | None
+    with_gelu = False
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return _in_bf16(inputs, self.packed, self.coarse_bias)
+        rows = inputs.flatten(0, -2)
+        coarse = rows.new_empty(
+            len(rows) + -len(rows) % _FROZEN_ROW_STEP, rows.shape[1], dtype=torch.bfloat16
+        )
+        coarse[: len(rows)], coarse[len(rows) :] = rows, 0
+        after = ("gelu", [], "none") if self.with_gelu else ("none", [], "")
+        product: Tensor = torch.ops.mkldnn._linear_pointwise(coarse, self.packed, self.coarse_bias, *after)
+        product = product[: len(rows)].view(*inputs.shape[:-1], -1)
+        return product if self.with_gelu else product.float()  # the next product would round it again
 
 
 def multiply_in_bf16(model: nn.Module) -> None:
@@ -85,3 +93,7 @@ def multiply_in_bf16(model: nn.Module) -> None:
             )
             layer.coarse_bias = None if layer.bias is None else layer.bias.detach().bfloat16()
             layer.__class__ = _Bf16Linear
+    for module in model.modules():  # the widening layer of BERT and its kin
+        dense, activation = getattr(module, "dense", None), getattr(module, "intermediate_act_fn", None)
+        if isinstance(dense, _Bf16Linear) and getattr(activation, "act", None) is functional.gelu:
+            dense.with_gelu, module.intermediate_act_fn = True, nn.Identity()

@@ -16,9 +16,10 @@ from ..contenders.base import Features
 from ..contenders.workspace import Workspace
 from ..embeddings.inputs import Inputs
 from ..fitting.folds import CrossValidation
+from ..machine import return_freed_memory
 from ..nn.memory import memory_explained
 from ..scoring import SCORES
-from ..serving.footprints import record_footprint
+from ..serving.footprints import Footprints
 from ..serving.saved import standing_alone
 from ..slices import measure
 from ..store import layout, write
@@ -42,15 +43,18 @@ class Climb:
         self._answered = False
 
     def run(self) -> None:
-        for rungs, workspace in self._groups():
-            missing = [
-                rung for rung in rungs if not all(self._study.runs_of(rung, f) for f in self._fractions)
-            ]
-            if missing:
-                with memory_explained(torch.device(workspace.device)):
-                    self._climb(rungs, missing, workspace)
-            if any(rung.is_contextual for rung in rungs):
-                self._catch_up(news=bool(missing))
+        with Footprints(self._study) as footprints:
+            for rungs, workspace in self._groups():
+                new = [rung for rung in rungs if not self._study.runs_of(rung, FULL)]
+                missing = [r for r in rungs if not all(self._study.runs_of(r, f) for f in self._fractions)]
+                if missing:
+                    with memory_explained(torch.device(workspace.device)):
+                        self._climb(rungs, missing, workspace)
+                for rung in reversed(new):  # the largest first, while no other is in memory
+                    footprints.start(rung)
+                if any(rung.is_contextual for rung in rungs):
+                    footprints.close()
+                    self._catch_up(news=bool(missing))
         self._catch_up(news=False)
 
     @property
@@ -62,6 +66,7 @@ class Climb:
         """Rungs that share their features, with a workspace that is closed after them."""
         taken = 0
         while (look := self._study.manifest.look) and (look.waiting or taken < len(look.rungs)):
+            return_freed_memory()
             with ExitStack() as caches:
                 workspace, manifest = self._workspace.emptied(caches), self._study.manifest
                 if taken == len(look.rungs):
@@ -82,6 +87,7 @@ class Climb:
             tables = kind.features(rungs, workspace, self._gold, basis, advance)
         for rung in rungs:
             new = not self._study.runs_of(rung, FULL)
+            return_freed_memory()
             with self._pace.step(Step(rung, FULL), f"{rung.name}: cross-validating", int(new)):
                 started, features = time.perf_counter(), next(tables)
                 if rung in missing:
@@ -126,7 +132,7 @@ class Climb:
         started: float,
         features: Features | None = None,
     ) -> None:
-        """With `features`, the model is kept and timed."""
+        """With `features`, the model is kept."""
         study, found = self._study, validation.at(fraction)
         scored = study.view([rung], "test" if study.folds.has_own_test else "folds")
         items = self._gold.items_of(np.searchsorted(study.folds.rows, scored.rows("test")))
@@ -153,5 +159,4 @@ class Climb:
                 study.manifest, rung, {**features.constants, **found.weights}, self._workspace
             )
             answers = found.predictions
-            record_footprint(study, model)
         write.save_run(study.run_folder(rung, fraction, run.seed), run, {"folds": answers}, model)

@@ -43,3 +43,20 @@ def test_bf16_products_are_close_to_fp32_ones_and_can_be_turned_off(monkeypatch)
         assert 0 < (model(inputs) - exact).abs().mean() < 0.01 * exact.abs().mean()
     monkeypatch.setenv("WORTHIT_BF16", "0")
     assert not cpu_has_bf16()
+
+
+@pytest.mark.skipif(not cpu_has_bf16(), reason="this CPU has no bf16")
+@pytest.mark.parametrize("activation", ["gelu", "relu"])
+def test_a_bert_layer_in_bf16_keeps_its_own_activation(activation):
+    from transformers import BertConfig
+    from transformers.models.bert.modeling_bert import BertIntermediate
+
+    torch.manual_seed(0)
+    layer = BertIntermediate(BertConfig(hidden_size=300, intermediate_size=400, hidden_act=activation))
+    inputs = torch.randn(3, 7, 300)
+    quicken_inference(layer)
+    with torch.inference_mode():
+        exact = layer(inputs)
+        multiply_in_bf16(layer)
+        assert layer.dense.with_gelu == (activation == "gelu")
+        assert (layer(inputs) - exact).abs().mean() < 0.01 * exact.abs().mean()
