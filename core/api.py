@@ -46,6 +46,7 @@ class Check:
     licence: str
     note: str
     warnings: list[str]
+    language: str | None = None  # ISO 639-1, or "mul" for a mixture
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ def check(
         licence=corpus.about.licence,
         note=corpus.about.note,
         warnings=list(corpus.warnings),
+        language=corpus.language,
     )
 
 

@@ -73,6 +73,7 @@ class Corpus:
     test: Sequence[Example] = ()
     regression: bool = False
     about: About = field(default_factory=About)
+    language: str | None = None  # as the user gave it, or as it was detected
     findings: tuple[Finding, ...] = ()
     reading: str = ""  # one line on how the files were understood: format, encoding, columns
     sheets: Mapping[str, Sheet] = field(default_factory=dict, compare=False, repr=False)  # by split

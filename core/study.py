@@ -51,9 +51,21 @@ class Dataset(Record):
     reading: str = ""
     warnings: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()  # the same as records, which format 1 lacks
-    language: str | None = None  # ISO 639-1, where the texts agree on one
+    language: str | None = None  # ISO 639-1, or "mul" for a mixture; None where it is not clear
     giveaways: tuple[str, ...] = ()  # phrases that between them all but decide the label
     redacted: bool = False  # what may quote rows was left out of an export
+
+
+class Adaptation(Record):
+    """How an encoder's pretraining was continued."""
+
+    base: str  # the source of the plain encoder
+    texts: int
+    steps: int
+    next_sentence: bool  # that task was trained too
+    loss_before: float  # of masked words in the dev texts, which it did not learn from
+    loss_after: float
+    seconds: float
 
 
 class Contender(Record):
@@ -71,6 +83,8 @@ class Contender(Record):
     coverage: float | None = None  # share of the dataset's running words that have a vector
     rms_norm: float | None = None  # over the dataset's distinct words that have a vector
     truncated_rows: int = 0
+    most_pieces: int | None = None  # of a text, which it reads in windows; None where it reads one window
+    adaptation: Adaptation | None = None
     notes: tuple[str, ...] = ()  # how given predictions fitted the test rows; they quote no text
 
     @property

@@ -133,7 +133,7 @@ class Ladder:
     def _price(self, contender: Contender) -> tuple[float, ...]:
         """By measured time, and by the size of the computation while any of them is unmeasured."""
         if all(key in self.costs for key in self.contenders):
-            # However a busy machine timed them, more layers of one encoder are never cheaper.
+            # However a busy machine timed them, more layers of one encoder are never cheaper, nor is more text.
             within = [
                 contender,
                 *(each for each in self.contenders.values() if _is_cut_from(each, contender)),
@@ -163,7 +163,9 @@ class Ladder:
 
 
 def _is_cut_from(part: Contender, whole: Contender) -> bool:
-    return part.cross_validated and part.source == whole.source and (part.depth or 0) < (whole.depth or 0)
+    own, other = ((each.depth or 0, each.most_pieces or 0) for each in (part, whole))
+    is_within = own != other and own[0] <= other[0] and own[1] <= other[1]
+    return part.cross_validated and part.source == whole.source and is_within
 
 
 def _estimate(study: Study, key: str, fraction: Fraction, score: ScoreName) -> Estimate:

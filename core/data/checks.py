@@ -135,17 +135,19 @@ def _language(corpus: Corpus) -> Iterator[Finding | str]:
     rows = [_WORD.findall(" ".join(example.texts)[:1000].lower()) for example in sample]
     foreign = sum(2 * sum(word[0] > _LAST_LATIN_LETTER for word in words) > len(words) for words in rows)
     words = [word for row in rows for word in row]
-    advice = "The default BERT, GloVe and parser are English, and will not suit it."
-    if foreign and foreign >= FOREIGN_SCRIPT_SHARE * len(rows):
-        yield f"About {foreign / len(rows):.0%} of the rows are not in the Latin alphabet. {advice}"
+    advice = ("It gets English models. For others, ", use("language"), ".")
+    gets_english = corpus.language in (None, "en")
+    if gets_english and foreign and foreign >= FOREIGN_SCRIPT_SHARE * len(rows):
+        yield Finding(f"About {foreign / len(rows):.0%} of the rows are not in the Latin alphabet.", advice)
     elif 2 * sum(not row for row in rows) > len(rows):
         yield Finding.of(
             "Most texts hold no words.", "Check that the right column was read, or ", use("text"), "."
         )
-    elif len(words) >= FEWEST_WORDS_TO_JUDGE:
+    elif gets_english and len(words) >= FEWEST_WORDS_TO_JUDGE:
         share = sum(word in _ENGLISH_WORDS for word in words) / len(words)
         if share < ENGLISH_WORD_SHARE:
-            yield f"The text does not look like English: it has hardly any common English words. {advice}"
+            cause = "The text does not look like English: it has hardly any common English words."
+            yield Finding(cause, advice)
 
 
 def _length(corpus: Corpus) -> Iterator[str]:

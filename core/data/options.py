@@ -24,6 +24,7 @@ class ReadOptions:
     header: bool | None = None
     quoting: bool | None = None
     sheet: str | None = None
+    language: str | None = None
 
     def __post_init__(self) -> None:
         for name, value, allowed in (

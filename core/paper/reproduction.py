@@ -99,7 +99,7 @@ def narrowing(profiles: Iterable[Profile], rival: str) -> tuple[int, int]:
 def peers(own: Outline, profiles: Iterable[Profile]) -> list[Profile]:
     """The benchmarks whose metrics mean the same as the study's, nearest in language first."""
     alike = [each for each in profiles if each.family == own.family and _identity(each) != _identity(own)]
-    if not alike:
+    if not alike or not set(METRIC_ORDER) <= own.language.keys():
         return []
     language = np.array([[each.language[key] for key in METRIC_ORDER] for each in (own, *alike)])
     distance = np.linalg.norm((language[1:] - language[0]) / language.std(0).clip(min=1e-9), axis=1)

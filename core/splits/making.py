@@ -101,6 +101,7 @@ def make_splits(
         licence=about.licence,
         note=" ".join(filter(None, (about.note, note))),
         reading=corpus.reading,
+        language=corpus.language,
         warnings=tuple(map(str, findings)),
         findings=findings,
     )

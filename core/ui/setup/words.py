@@ -23,6 +23,7 @@ CONTROLS = {
     "label": "Label",
     "format": "Format",
     "sheet": "Sheet",
+    "language": "Language",
     "separator": "Separator",
     "encoding": "Encoding",
     "header": "First row",
