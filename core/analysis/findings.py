@@ -5,15 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..data.language import is_english, language_names
 from ..data.wording import counted, listed, quoted
+from ..embeddings.known import SHORT_NAMES, knows
 from ..scoring import SCORES, Array
 from .ladder import Ladder
 
 NOTHING_LEARNED = "nothing_learned"
-MULTILINGUAL = (
-    "google-bert/bert-base-multilingual-cased",
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-)
 _FLOOR = "the usual answer"  # no contender's key has a space
 _SCORES_OF_EVERY_CLASS = ("macro_f1", "f1", "mcc")
 _NOTABLE_WEIGHT = 0.02  # of a class in the score
@@ -51,15 +49,19 @@ def _nothing_learned(ladder: Ladder) -> Iterator[DataFinding]:
 
 
 def _language(ladder: Ladder) -> Iterator[DataFinding]:
-    language, contenders = ladder.view.dataset.language, ladder.contenders.values()
-    if language in (None, "en") or not any(each.english_only for each in contenders):
+    if is_english(language := ladder.view.dataset.language or "en"):
         return
-    covered = any(each.is_contextual and not each.english_only for each in contenders)
-    which = "Some of the models know" if covered else "The pretrained models here know"
-    others = f"These encoders cover other languages: {' and '.join(MULTILINGUAL)}."
-    yield DataFinding(
-        "language", f"The text's language is '{language}'. {which} only English. {others}", not covered
-    )
+    models = ladder.contenders.values()
+    if not (foreign := [each for each in models if each.english_only or not knows(each.source, language)]):
+        return
+    names = listed(dict.fromkeys(each.base_name or each.name for each in foreign))
+    found = f"The text is in {language_names()[language]} ('{language}'), which is foreign to {names}."
+    if any(each.is_contextual and each not in foreign for each in models):
+        yield DataFinding("language", found, False)
+        return
+    others = " and ".join(key for key, source in SHORT_NAMES.items() if knows(source, language))
+    advice = f"These encoders know it: {others}." if others else "Name an encoder that knows it."
+    yield DataFinding("language", f"{found} {advice}", True)
 
 
 def _copies(ladder: Ladder, margin: float) -> Iterator[DataFinding]:

@@ -41,6 +41,7 @@ Encoding = Annotated[str | None, _reading("Such as utf-8 or cp1252.")]
 Header = Annotated[bool | None, _reading("Whether the first row names the columns.", "--header/--no-header")]
 Quoting = Annotated[bool | None, _reading("Whether quotes enclose fields.", "--quoting/--no-quoting")]
 Sheet = Annotated[str | None, _reading("The sheet of a workbook, by name or by number from 1.")]
+Language = Annotated[str | None, _reading("The text's language, such as de or German, or mul for several.")]
 
 
 def read_options(context: typer.Context) -> ReadOptions:

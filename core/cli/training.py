@@ -23,6 +23,7 @@ from .flags import (
     Header,
     Json,
     Label,
+    Language,
     Quoting,
     Ray,
     Separator,
@@ -58,6 +59,7 @@ def check(
     header: Header = None,
     quoting: Quoting = None,
     sheet: Sheet = None,
+    language: Language = None,
 ) -> None:
     """Show how a dataset is read. Trains nothing."""
     result = api.check(
@@ -85,7 +87,7 @@ def run(
         Option(
             help="Train only these, and take no first look. Any of bert, finetuned, setfit, glove, glove-6b, "
             f"random, tfidf, majority, {', '.join(SHORT_NAMES)}; an encoder's Hub id or folder; "
-            "finetuned:ENCODER; a word-vector file."
+            "finetuned:ENCODER; spacy-LANGUAGE, such as spacy-de; a word-vector file."
         ),
     ] = None,
     max_ms: MaxMs = None,
@@ -116,6 +118,7 @@ def run(
     header: Header = None,
     quoting: Quoting = None,
     sheet: Sheet = None,
+    language: Language = None,
 ) -> None:
     """Take a first look, then run the paper's study. The same command resumes it."""
     with terminal_report.progress() as show:

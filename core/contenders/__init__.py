@@ -1,5 +1,10 @@
 """One file for each kind of contender, and the list of them. Importing this does not load torch."""
 
+from collections.abc import Sequence
+
+from ..data.language import is_english
+from ..embeddings.known import MULTILINGUAL_BERT, MULTILINGUAL_MINILM, knows
+from ..embeddings.pipelines import vectors_for
 from ..errors import ModelError, Option
 from ..store.models import SavedModel
 from ..study import Contender
@@ -92,15 +97,26 @@ def as_rung(name: str) -> str:
 
 def paper_names(task: Task, device_type: str) -> tuple[str, ...]:
     tuned = ("finetuned",) if device_type == "cuda" else ()
-    return tuple(name for name in (*PAPER_NAMES, *tuned) if applies(name, task))
+    return tuple(name for name in _in_language((*PAPER_NAMES, *tuned), task) if applies(name, task))
 
 
 def look_names(task: Task) -> tuple[str, ...]:
-    return tuple(name for name in LOOK_NAMES if applies(name, task))
+    return tuple(name for name in _in_language(LOOK_NAMES, task) if applies(name, task))
 
 
 def load_model(saved: SavedModel, device: str) -> Model:
     return kind_of(saved.card.contender).model(saved, device)
+
+
+def _in_language(names: Sequence[str], task: Task) -> list[str]:
+    """With GloVe and MiniLM replaced by what the language has, or left out. What bert stands for is settled later."""
+    if is_english(language := task.dataset.language or "en"):
+        return list(names)
+    # Where neither encoder knows the language, both are tried, and a finding says so.
+    only_bert = knows(MULTILINGUAL_BERT, language) and not knows(MULTILINGUAL_MINILM, language)
+    own = {"glove": vectors_for(language), "minilm": None if only_bert else "multilingual-minilm"}
+    parts = (name.rpartition(":") for name in names)
+    return [how + colon + model for how, colon, usual in parts if (model := own.get(usual, usual))]
 
 
 def _parsed(name: str, bert: str) -> Choice | None:

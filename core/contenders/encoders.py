@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..embeddings.inputs import Inputs
-from ..embeddings.known import KNOWN_ENCODERS, SHORT_NAMES, full_source
+from ..embeddings.known import KNOWN_ENCODERS, SHORT_NAMES, full_source, is_english_only
 from ..export.steps import Exported
 from ..fitting.work import Plan, Work, encoding_work, fine_tuning_work
 from ..store.models import SavedModel
@@ -53,7 +53,7 @@ def encoder_facts(encoder: "Encoder", pieces: Sequence["Pieces"]) -> dict[str, A
         "dimension": encoder.dimension,
         "depth": encoder.layers,
         "base_name": encoder.name,
-        "english_only": encoder.source in KNOWN_ENCODERS,
+        "english_only": is_english_only(encoder.source),
         "truncated_rows": sum(example.truncated for example in pieces),
     }
 

@@ -17,7 +17,7 @@ from ..study import Contender
 from .base import RUNG_PREFIX, Advance, Choice, Features, Loaded, Model, key_for
 from .networks import Network, NetworkKind
 from .pooling import DenseRung, Probe, dense_features, static_table
-from .workspace import NAMED_VECTORS, Workspace, load_vectors
+from .workspace import GLOVES, NAMED_VECTORS, Workspace, load_vectors
 
 if TYPE_CHECKING:
     from ..embeddings.features import WordFeatures
@@ -151,7 +151,7 @@ def _facts(vectors: StaticVectors, table: Array, words: Words) -> dict[str, Any]
         "source": vectors.source,
         "revision": vectors.revision,
         "dimension": table.shape[1],
-        "english_only": vectors.source in NAMED_VECTORS,
+        "english_only": vectors.source in GLOVES,
         "coverage": float(covered[np.concatenate(words.ids)].mean()),
         "rms_norm": float(np.sqrt(squares[covered].mean())),
         "truncated_rows": words.truncated_rows,

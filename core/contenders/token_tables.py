@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..embeddings.inputs import MAX_WORDS, Inputs
-from ..embeddings.known import KNOWN_ENCODERS
+from ..embeddings.known import is_english_only
 from ..embeddings.sources import file_digest, first_line, hub_snapshot
 from ..errors import ModelError
 from ..export.steps import Exported, Step
@@ -60,7 +60,7 @@ class _PieceRung(DenseRung):
             "dimension": found.table.shape[1],
         }
         return [
-            self.contender(choice, found.name, depth=0, english_only=found.source in KNOWN_ENCODERS, **facts)
+            self.contender(choice, found.name, depth=0, english_only=is_english_only(found.source), **facts)
         ]
 
     def features(

@@ -3,14 +3,16 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..corpus import Example
 from ..embeddings.cache import FeatureCache, open_cache
-from ..embeddings.inputs import MAX_WORDS, Inputs
+from ..embeddings.inputs import Inputs
 from ..embeddings.parser import Parser
-from ..embeddings.static import StaticVectors, glove_6b, glove_840b, vector_file
+from ..embeddings.pipelines import VECTORS_PREFIX, WITH_VECTORS
+from ..embeddings.static import StaticVectors, glove_6b, glove_840b, spacy_vectors, vector_file
 from ..embeddings.texts import text_table
 from ..errors import ModelError
 from ..export.steps import Step
@@ -22,9 +24,11 @@ from ..tasks.base import Task
 if TYPE_CHECKING:
     from ..embeddings.contextual import Encoder
 
+GLOVES = ("glove", "glove-6b")
 NAMED_VECTORS: dict[str, Callable[[str | None], StaticVectors]] = {
     "glove": lambda revision: glove_840b(),
     "glove-6b": glove_6b,
+    **{VECTORS_PREFIX + code: partial(spacy_vectors, code) for code in WITH_VECTORS},
 }
 
 
@@ -93,7 +97,7 @@ class Reader:
 
     def __init__(self, card: ModelCard, needs_words: bool) -> None:
         self._task = task_of(card.dataset)
-        self._parser = Parser() if needs_words and card.parser else None
+        self._parser = Parser(card.dataset.language) if needs_words and card.parser else None
         if self._parser and self._parser.name != card.parser:
             raise ModelError(
                 f"{card.contender.name} was trained on the words of {card.parser}, and the parser here is "
@@ -107,8 +111,6 @@ class Reader:
         """Nothing for a model that reads raw text, or a tagger's ready words."""
         if self._parser is None:
             return []
-        from ..standalone.spacy_words import SpacyWords
+        from ..export.words import export_tokenizer
 
-        language = self._parser.nlp
-        language.tokenizer.to_disk(folder / "tokenizer.spacy")  # type: ignore[union-attr]
-        return [Step(SpacyWords, language=language.lang, most_words=MAX_WORDS)]
+        return [export_tokenizer(folder, self._parser)]

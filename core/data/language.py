@@ -2,22 +2,83 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
 
-from ..corpus import Example
+from ..corpus import Corpus, Example
+from ..errors import DataError, Finding, Option, use
 
-_SAMPLE_ROWS, _ROWS_PER_VOTE = 200, 5  # a few rows together, as one short text is easily mistaken
-_MOST_CHARACTERS = 300
-_AGREEMENT = 0.7
+MIXED = "mul"  # ISO 639-2's code for several languages
+_SAMPLE_ROWS = 200
+_FEWEST_CHARACTERS, _MOST_CHARACTERS = (
+    80,
+    300,
+)  # of a vote; short rows vote together, as one is easily mistaken
+_DIALECTS = {"ary": "ar", "arz": "ar", "pcm": "en", "wuu": "zh", "yue": "zh"}
+# The chance of a vote's likeliest three, as a language may have close kin. Names and codes stay under it.
+_CONFIDENCE = 0.6
+_AGREEMENT = 0.75
+
+
+def is_english(language: str | None) -> bool:
+    """Text whose language is not clear is taken for English."""
+    return language in (None, "en")
+
+
+@cache
+def language_names() -> dict[str, str]:
+    """By code, in the order of their names."""
+    from babel import Locale
+
+    names = {code: name for code, name in Locale("en").languages.items() if len(code) == 2}
+    return {**dict(sorted(names.items(), key=lambda each: each[1])), MIXED: "several languages"}
+
+
+def language_code(given: str) -> str:
+    """From a code, a locale such as pt-BR, or an English name."""
+    wanted = given.strip().casefold()
+    for code, name in language_names().items():
+        if name.casefold() == wanted or code == wanted.replace("_", "-").partition("-")[0]:
+            return code
+    raise DataError(
+        "is not a known language.",
+        f"Give an ISO 639-1 code such as de, a name such as German, or {MIXED} for several.",
+        what=Option("language", repr(given)),
+    )
+
+
+def with_language(corpus: Corpus, given: str | None) -> Corpus:
+    """`given` is the user's code, which takes the place of detection."""
+    language, findings = given or language_of(corpus.train), corpus.findings
+    if not given and language and not is_english(language):
+        cause = f"The text is in {language_names()[language]}, so the English models are not the default."
+        findings += (Finding.of(cause, "If that is wrong, ", use("language"), "."),)
+    return replace(corpus, language=language, findings=findings)
 
 
 def language_of(examples: Sequence[Example]) -> str | None:
-    """Its ISO 639-1 code, or None where the texts do not agree on one."""
-    import py3langid
+    """Its ISO 639-1 code, MIXED, or None where it is not clear."""
+    texts = [""]
+    for example in examples[:: len(examples) // _SAMPLE_ROWS + 1]:
+        if len(texts[-1]) >= _FEWEST_CHARACTERS:
+            texts.append("")
+        texts[-1] += " " + example.text[:_MOST_CHARACTERS]
+    votes = Counter(filter(None, map(_vote, texts)))
+    if 2 * votes.total() <= len(texts):
+        return None
+    code, count = votes.most_common(1)[0]
+    return code if count >= _AGREEMENT * votes.total() else MIXED
 
-    texts = [example.text[:_MOST_CHARACTERS] for example in examples[:: len(examples) // _SAMPLE_ROWS + 1]]
-    votes = [
-        py3langid.classify(" ".join(texts[at : at + _ROWS_PER_VOTE]))[0]
-        for at in range(0, len(texts), _ROWS_PER_VOTE)
-    ]
-    code, count = Counter(votes).most_common(1)[0]
-    return str(code) if count >= _AGREEMENT * len(votes) and len(code) == 2 else None
+
+def _vote(text: str) -> str | None:
+    likeliest = _identifier().rank(text)[:3]
+    code: str = _DIALECTS.get(likeliest[0][0], likeliest[0][0])
+    return code if code in language_names() and sum(p for _, p in likeliest) >= _CONFIDENCE else None
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)

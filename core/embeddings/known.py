@@ -7,10 +7,13 @@ class KnownEncoder(NamedTuple):
     name: str
     commit: str
     key: str | None = None  # its name in --embeddings
+    languages: str = "en"  # the codes of those that it was trained on
 
 
 BERT_UNCASED = "google-bert/bert-base-uncased"
 BERT_CASED = "google-bert/bert-base-cased"
+MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
+MULTILINGUAL_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 KNOWN_ENCODERS = {
     BERT_UNCASED: KnownEncoder("BERT-base", "86b5e0934494bd15c9632b12f734a8a67f723594"),
     BERT_CASED: KnownEncoder("BERT-base cased", "cd5ef92a9fb2f889e972770a36d4ed042daf221e"),
@@ -30,8 +33,32 @@ KNOWN_ENCODERS = {
         "ModernBERT-base", "8949b909ec900327062f0ebf497f51aef5e6f0c8", "modernbert"
     ),
     "openai-community/gpt2": KnownEncoder("GPT-2", "607a30d783dfa663caf39e06633721c8d4cfcd7e", "gpt2"),
+    MULTILINGUAL_MINILM: KnownEncoder(
+        "Multilingual MiniLM",
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+        "multilingual-minilm",
+        "mul ar bg ca cs da de el en es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt lv mk mn mr ms my nb nl "
+        "no pl pt ro ru sk sl sq sr sv th tr uk ur vi zh",
+    ),
+    MULTILINGUAL_BERT: KnownEncoder(
+        "Multilingual BERT",
+        "3f076fdb1ab68d5b2880cb87a0886f315b8146f8",
+        "multilingual-bert",
+        "mul af an ar az ba be bg bn br bs ca ce cs cv cy da de el en es et eu fa fi fr fy ga gl gu he hi hr ht hu hy "
+        "id io is it ja jv ka kk kn ko ky la lt lv mg mk ml mn mr ms my nb ne nl nn no oc pa pl pt ro ru sk sl sq sr "
+        "su sv sw ta te tg th tl tr tt uk ur uz vi vo yo zh",
+    ),
 }
 SHORT_NAMES = {known.key: source for source, known in KNOWN_ENCODERS.items() if known.key}
+
+
+def knows(source: str, language: str) -> bool:
+    """An encoder of the user's own is given the benefit of the doubt."""
+    return source not in KNOWN_ENCODERS or language in KNOWN_ENCODERS[source].languages.split()
+
+
+def is_english_only(source: str) -> bool:
+    return source in KNOWN_ENCODERS and KNOWN_ENCODERS[source].languages == "en"
 
 
 def full_source(name: str) -> str:

@@ -3,18 +3,22 @@
 import os
 from collections.abc import Sequence
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
 
 from ..corpus import Example
+from ..data.language import is_english
 from ..errors import ModelError
+from ..standalone.scripts import UNSPACED
+from .pipelines import RULES_ONLY, pipeline_for, spacy_code
 from .sources import first_line, spacy_model
 
 if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc
 
-_UNUSED = ["tagger", "attribute_ruler", "lemmatizer", "ner", "senter"]
+_UNUSED = ["tagger", "attribute_ruler", "lemmatizer", "ner", "senter", "morphologizer"]
 
 
 class Annotation(TypedDict):
@@ -36,7 +40,9 @@ def as_written(example: Example) -> Annotation:
 
 
 class Parser:
-    def __init__(self) -> None:
+    def __init__(self, language: str | None = None) -> None:
+        """A language with no pipeline has its tokenizer and its stop words, and gives no arcs."""
+        pipeline = pipeline_for(language) if language and not is_english(language) else "en_core_web_sm"
         if own := os.environ.get("WORTHIT_PARSER"):
             try:
                 self.nlp = _load(Path(own).expanduser())
@@ -45,10 +51,13 @@ class Parser:
                     f"Cannot load the parser in WORTHIT_PARSER={own}: {first_line(error)}. "
                     "Point it at a spaCy model's folder (the one with config.cfg), or unset it."
                 ) from error
+        elif pipeline:
+            self.nlp = _load(spacy_model(pipeline, _check, "set WORTHIT_PARSER to its folder"))
         else:
-            instead = "set WORTHIT_PARSER to its folder"
-            self.nlp = _load(spacy_model("en_core_web_sm", _check, instead))
-        self.name = "{lang}_{name}-{version}".format_map(self.nlp.meta)
+            self.nlp = _rules(language)
+        self.parses = "parser" in self.nlp.pipe_names
+        trained = "{lang}_{name}-{version}".format_map(self.nlp.meta)
+        self.name = trained if self.parses else f"{RULES_ONLY}-{self.nlp.lang}"
 
     def annotate(self, examples: Sequence[Example], parse: bool) -> list[Annotation]:
         # Runs of white space would become tokens of their own, and lengthen arcs.
@@ -66,6 +75,20 @@ def _annotation(docs: Sequence["Doc"], parsed: bool) -> Annotation:
         heads=[start + token.head.i for token, start in tokens] if parsed else [],
         first_text_words=len(docs[0]),
     )
+
+
+@cache
+def _rules(language: str) -> "Language":
+    """In a script without spaces, each letter with its marks is a word."""
+    import spacy
+    from spacy.util import compile_infix_regex
+
+    code = spacy_code(language) if find_spec(f"spacy.lang.{spacy_code(language)}") else "xx"
+    # Thai, Vietnamese and Japanese would otherwise ask for libraries of their own.
+    nlp = spacy.blank(code, config={"nlp": {"tokenizer": {"@tokenizers": "spacy.Tokenizer.v1"}}})
+    infixes = [*(nlp.Defaults.infixes or ()), rf"[{UNSPACED}](?:(?!\w)[{UNSPACED}])*"]
+    nlp.tokenizer.infix_finditer = compile_infix_regex(infixes).finditer  # type: ignore[attr-defined]
+    return nlp
 
 
 def _check(folder: Path) -> None:

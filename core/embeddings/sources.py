@@ -15,15 +15,9 @@ from filelock import FileLock
 
 from ..errors import ModelError
 from ..paths import cache_dir, read_only, require_writable
+from .pipelines import SPACY_PACKAGES, SPACY_VERSION
 
 log = logging.getLogger("worthit")
-
-SPACY_VERSION = "3.8.0"
-# The sha256 and the size in MB of each conda-forge package.
-SPACY_PACKAGES = {
-    "en_core_web_sm": ("27649bd0e680285e186c71d8e3e7ac393a6ead2b857b5fb45e391579280e4121", 13),
-    "en_core_web_lg": ("7f327ddbca8c1a72d9e2540dfdb11c1a6a0d2303b56d0f0f9420a8c8565850c5", 310),
-}
 
 
 def hub_snapshot(repo: str, revision: str | None, patterns: Sequence[str], *formats: Sequence[str]) -> Path:
@@ -58,7 +52,7 @@ def hub_snapshot(repo: str, revision: str | None, patterns: Sequence[str], *form
     raise ModelError(f"its repository has no {' or '.join(weights[0] for weights in formats)}")
 
 
-def spacy_model(name: str, check: Callable[[Path], None], instead: str) -> Path:
+def spacy_model(name: str, check: Callable[[Path], object], instead: str) -> Path:
     """The first copy of a spaCy model that passes `check`: installed, downloaded before, or conda-forge's."""
     unpacked = cache_dir() / "models" / f"{name}-{SPACY_VERSION}"
     had_copy = unpacked.is_dir()

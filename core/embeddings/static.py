@@ -1,4 +1,4 @@
-"""Pretrained word vectors: GloVe from its sources, or the user's own file."""
+"""Pretrained word vectors: GloVe from its sources, spaCy's for other languages, or the user's own file."""
 
 import json
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -9,9 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
+from ..data.language import language_names
 from ..errors import ModelError
 from ..scoring import Array
-from .sources import SPACY_VERSION, file_digest, first_line, hub_snapshot, spacy_model
+from .pipelines import MEDIUM, SPACY_VERSION, VECTORS_PREFIX
+from .sources import file_digest, first_line, hub_snapshot, spacy_model
 from .vector_files import read_vectors
 
 GLOVE_6B_REPO = "sentence-transformers/average_word_embeddings_glove.6B.300d"
@@ -32,6 +34,7 @@ class StaticVectors:
     revision: str
     find: Callable[[Collection[str]], Mapping[str, Array]]  # the vectors of those words that have one
     disk_bytes: int = 0
+    pipeline: Path | None = None  # the folder of the spaCy model that holds them
 
     def lookup(self, words: Sequence[str]) -> Array:
         """A row per word, as written or else lower-cased, and zeros for a word with no vector."""
@@ -50,8 +53,18 @@ class StaticVectors:
 
 def glove_840b() -> StaticVectors:
     folder = spacy_model("en_core_web_lg", _check_glove_840b, "name a vector file in place of glove")
-    size = sum((folder / "vocab" / name).stat().st_size for name in ("vectors", "key2row"))
-    return StaticVectors("GloVe 840B", "glove", f"en_core_web_lg-{SPACY_VERSION}", _spacy_table(folder), size)
+    return _of_pipeline("GloVe 840B", "glove", "en_core_web_lg", folder)
+
+
+def spacy_vectors(code: str, revision: str | None = None) -> StaticVectors:
+    folder = spacy_model(MEDIUM[code], spacy_index, "name a vector file in its place")
+    name = f"spaCy's {language_names()[code]} vectors"
+    return _of_pipeline(name, VECTORS_PREFIX + code, MEDIUM[code], folder)
+
+
+def _of_pipeline(name: str, source: str, pipeline: str, folder: Path) -> StaticVectors:
+    size = sum((folder / "vocab" / file).stat().st_size for file in ("vectors", "key2row"))
+    return StaticVectors(name, source, f"{pipeline}-{SPACY_VERSION}", _spacy_table(folder), size, folder)
 
 
 def _spacy_table(folder: Path) -> Callable[[Collection[str]], dict[str, Array]]:

@@ -35,11 +35,11 @@ def text_table(parts: Iterable[tuple[Sequence[Example], bool]], parser: Parser |
 
 
 def with_arcs(texts: pa.Table, rows: Array, make_parser: Callable[[], Parser]) -> pa.Table | None:
-    """With dependency arcs for these rows too. None where they all have them."""
+    """With dependency arcs for these rows too. None where they all have them, or the language has no parser."""
     missing = rows[pc.list_value_length(texts["heads"]).to_numpy()[rows] == 0]
-    if not len(missing):
+    if not len(missing) or not (parser := make_parser()).parses:
         return None
-    heads, parser = texts["heads"].to_pylist(), make_parser()
+    heads = texts["heads"].to_pylist()
     for chunk in np.array_split(missing, -(-len(missing) // _CHUNK)):
         examples = [Example(**row) for row in texts.select(["text", "text_b"]).take(chunk).to_pylist()]
         for row, annotation in zip(chunk, parser.annotate(examples, parse=True), strict=True):

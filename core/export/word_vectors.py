@@ -8,9 +8,8 @@ import numpy as np
 from spacy.strings import get_string_id
 
 from ..embeddings import static, vector_files
-from ..embeddings.sources import hub_snapshot, spacy_model
+from ..embeddings.sources import hub_snapshot
 from ..embeddings.static import StaticVectors
-from ..errors import ModelError
 from ..scoring import Array
 from ..standalone.word_table import WordTable
 from .steps import Step
@@ -18,27 +17,15 @@ from .tables import copy_vectors, write_vectors
 
 
 def export_word_vectors(folder: Path, vectors: StaticVectors) -> Step:
-    if vectors.source == "glove":
-        vocabulary = _glove_folder(vectors)
-        index = static.spacy_index(vocabulary.parent)
-        copy_vectors(folder, vocabulary / "vectors")
+    if vectors.pipeline:
+        index = static.spacy_index(vectors.pipeline)
+        copy_vectors(folder, vectors.pipeline / "vocab" / "vectors")
     else:
         found = _glove_6b(vectors) if vectors.source == "glove-6b" else _whole_file(Path(vectors.source))
         index = static.sorted_index({get_string_id(word): row for row, word in enumerate(found)})
         write_vectors(folder, np.stack([*found.values()]))
     np.save(folder / "words.npy", index)
     return Step(WordTable)
-
-
-def _glove_folder(vectors: StaticVectors) -> Path:
-    def is_the_loaded_copy(model: Path) -> None:
-        if (
-            sum((model / "vocab" / name).stat().st_size for name in ("vectors", "key2row"))
-            != vectors.disk_bytes
-        ):
-            raise ModelError("its vectors are not GloVe 840B")
-
-    return spacy_model("en_core_web_lg", is_the_loaded_copy, "ship another model") / "vocab"
 
 
 def _glove_6b(vectors: StaticVectors) -> dict[str, Array]:

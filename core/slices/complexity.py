@@ -4,8 +4,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..data.language import language_names
+from ..embeddings.pipelines import MEDIUM, RULES_ONLY
 from ..scoring import Array, entities, ratio
 from ..store.files import flatten
+from ..store.read import Study
 from .base import Evidence, Metric, example_of_token
 from .marks import ENTITY_LEGEND, Card, Context, mark_entity
 
@@ -41,6 +44,18 @@ def _mark_arcs(card: Card, context: Context) -> None:
     ]
     for word, counts in zip(card.words, content, strict=True):
         word.ignored = not counts
+
+
+def why_left_out(study: Study) -> str:
+    """Empty where the study's language has a parser."""
+    language = study.dataset.language
+    if not language or not (study.manifest.parser or "").startswith(RULES_ONLY):
+        return ""
+    if language in MEDIUM:
+        return f"Complexity is left out: the parser for {language_names()[language]} needs worthit's extra [japanese]."
+    return (
+        f"Complexity is left out: it needs a parser, and worthit has none for {language_names()[language]}."
+    )
 
 
 def _is_parsed(texts: pa.Table) -> bool:

@@ -38,7 +38,7 @@ def estimate(request: Request, device: torch.device) -> Preflight:
     examples = [example for rows in request.splits.examples.values() for example in rows]
     sample, manifest = _sample(examples), new_manifest(request, device.type, None)
     texts, scale = (
-        text_table([(sample, False)], None if task.per_word else Parser()),
+        text_table([(sample, False)], None if task.per_word else Parser(dataset.language)),
         len(examples) / len(sample),
     )
     plan, names = plan_of(manifest, texts), (*request.names, *manifest.waiting)

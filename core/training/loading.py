@@ -7,7 +7,8 @@ from pathlib import Path
 from ..contenders import held_out_kind, resolve, rung_kind
 from ..contenders.base import Choice, Loaded
 from ..contenders.workspace import Workspace
-from ..embeddings.known import BERT_CASED, BERT_UNCASED, full_source
+from ..data.language import is_english
+from ..embeddings.known import BERT_CASED, BERT_UNCASED, MULTILINGUAL_BERT, full_source
 from ..errors import ModelError, Option
 from ..study import Contender, Manifest
 from ..tasks import task_of
@@ -18,7 +19,9 @@ def choices_of(names: Sequence[str], manifest: Manifest) -> list[Choice]:
     # Format 1 did not store the encoder beside its contenders.
     stored = next((each.source for each in manifest.contenders if each.key in ("bert", "finetuned")), None)
     bert = full_source(manifest.encoder) if manifest.encoder else stored
-    return [resolve(name, task, bert or (BERT_CASED if task.per_word else BERT_UNCASED)) for name in names]
+    english = BERT_CASED if task.per_word else BERT_UNCASED
+    usual = english if is_english(manifest.dataset.language) else MULTILINGUAL_BERT
+    return [resolve(name, task, bert or usual) for name in names]
 
 
 def load_held_out(choices: Sequence[Choice], manifest: Manifest, workspace: Workspace) -> dict[str, Loaded]:

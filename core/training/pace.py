@@ -22,7 +22,13 @@ from .loading import choices_of
 from .progress import Progress, Tell
 
 # The width and depth of what is not loaded yet.
-_EXPECTED_SHAPES = {"bert": (768, 12), "finetuned": (768, 12), "minilm": (384, 6), "random": (800, None)}
+_EXPECTED_SHAPES = {
+    "bert": (768, 12),
+    "finetuned": (768, 12),
+    "minilm": (384, 6),
+    "multilingual-minilm": (384, 12),
+    "random": (800, None),
+}
 _USUAL_SHAPE = (300, None)
 _TRUST_SECONDS = 5.0  # so that one short step does not rescale all the others
 

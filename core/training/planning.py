@@ -15,7 +15,6 @@ import torch
 from ..contenders import look_names, paper_names
 from ..corpus import Example
 from ..data.giveaways import giveaways
-from ..data.language import language_of
 from ..errors import Option, StudyError
 from ..fitting.presets import LOOK, preset_named
 from ..nn.products import cpu_has_bf16
@@ -43,10 +42,7 @@ def new_manifest(request: Request, device_type: str, parser: str | None) -> Mani
     examples = [example for rows in request.splits.examples.values() for example in rows]
     by_default = arguments.embeddings is None
     words = sum(len(example.tokens) for example in examples) / len(examples)
-    found = {
-        "language": language_of(examples),
-        "giveaways": giveaways(examples) if examples[0].label and task.classifies else (),
-    }
+    found = {"giveaways": giveaways(examples) if examples[0].label and task.classifies else ()}
     return Manifest(
         dataset=dataset.model_copy(update=found),
         preset=name,
@@ -134,6 +130,8 @@ def earlier_study(out: Path, request: Request, device_type: str) -> Study | None
         f"the seed {study.manifest.seed}": study.manifest.seed != arguments.seed,
         "other data, other splits or another cap on its rows": not has_the_rows_of(request, study),
         f"the score {study.dataset.score}": arguments.score not in (None, study.dataset.score),
+        "another language": bool(arguments.options and arguments.options.language)
+        and study.dataset.language != request.corpus.language,
         f"another recipe (preset {study.manifest.preset})": study.manifest.recipe != recipe,
     }
     for what, differs in differences.items():

@@ -10,6 +10,7 @@ from ..contenders import as_rung
 from ..corpus import Corpus, HeadName, ScoreName
 from ..data.catalogue.hub import HubOptions
 from ..data.checks import check_corpus
+from ..data.language import language_code, with_language
 from ..data.load import load_corpus
 from ..data.options import ReadOptions
 from ..errors import Option, WorthitError
@@ -34,9 +35,10 @@ class Source:
 
     def load(self) -> Corpus:
         """With the findings of the data checks among its warnings."""
-        corpus = load_corpus(
-            self.data, self.dev, self.test, self.options, HubOptions(self.config, self.splits)
-        )
+        options, hub = self.options or ReadOptions(), HubOptions(self.config, self.splits)
+        language = options.language and language_code(options.language)
+        corpus = load_corpus(self.data, self.dev, self.test, replace(options, language=None), hub)
+        corpus = with_language(corpus, language)
         return replace(corpus, findings=(*corpus.findings, *check_corpus(corpus)))
 
 
@@ -103,6 +105,11 @@ class Request:
 
     def preset(self, device_type: str) -> str:
         return self.arguments.preset or default_preset(device_type)
+
+    def in_language(self, language: str | None) -> "Request":
+        """A study that is resumed keeps its own."""
+        dataset = self.splits.dataset.model_copy(update={"language": language})
+        return replace(self, splits=replace(self.splits, dataset=dataset))
 
     @property
     def names(self) -> tuple[str, ...]:

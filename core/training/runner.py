@@ -51,9 +51,10 @@ def run_study(request: Request, out: Path, device: str, tell: Tell, ray: str | N
     with _workers(device, ray) as workers, ExitStack() as resources:
         earlier, task = earlier_study(out, request, workers.device.type), task_of(request.splits.dataset)
         tell(Progress("Reading the words"))
-        parser = None if earlier or task.per_word else Parser()
+        parser = None if earlier or task.per_word else Parser(task.dataset.language)
         parts = [(examples, False) for examples in request.splits.examples.values()]
         texts = earlier.all_texts if earlier else text_table(parts, parser)
+        request = request.in_language(earlier.dataset.language) if earlier else request
         wanted = new_manifest(request, workers.device.type, parser.name if parser else None)
         examples = None if earlier else example_table(request.splits)
         _fill(out, earlier, wanted, request.names, texts, examples, workers, resources, tell)

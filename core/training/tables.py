@@ -1,5 +1,7 @@
 """The tables of examples that a study stores."""
 
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 
@@ -27,7 +29,8 @@ def example_table(splits: Splits) -> pa.Table:
 
 def add_arcs(study: Study, rows: Array) -> Study:
     """Parsing is slow, so only scored rows have arcs, and only from when their slices are wanted."""
-    texts = with_arcs(study.all_texts, rows, Parser) if study.manifest.parser else None
+    parser = partial(Parser, study.dataset.language)
+    texts = with_arcs(study.all_texts, rows, parser) if study.manifest.parser else None
     if texts is None:
         return study
     write.save_table(study.path / layout.TEXTS, texts)

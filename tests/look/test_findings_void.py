@@ -135,7 +135,7 @@ def test_english_models_give_no_verdict_on_german(look_at):
     ]
     report, found = look_at(pd.DataFrame(rows, columns=["text", "label"]))
     assert "'de'" in found["language"].message
-    assert "multilingual" in found["language"].message
+    assert "multilingual-minilm" in found["language"].message
     assert_void(report)
 
 
