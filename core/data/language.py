@@ -8,6 +8,7 @@ from typing import Any
 
 from ..corpus import Corpus, Example
 from ..errors import DataError, Finding, Option, use
+from ..standalone.scripts import LETTER_OR_WORD
 
 MIXED = "mul"  # ISO 639-2's code for several languages
 _SAMPLE_ROWS = 200
@@ -19,6 +20,7 @@ _DIALECTS = {"ary": "ar", "arz": "ar", "pcm": "en", "wuu": "zh", "yue": "zh"}
 # The chance of a vote's likeliest three, as a language may have close kin. Names and codes stay under it.
 _CONFIDENCE = 0.6
 _AGREEMENT = 0.75
+_FEWEST_WORDS = 15  # distinct ones; a template can pass for any language
 
 
 def is_english(language: str | None) -> bool:
@@ -65,7 +67,8 @@ def language_of(examples: Sequence[Example]) -> str | None:
             texts.append("")
         texts[-1] += " " + example.text[:_MOST_CHARACTERS]
     votes = Counter(filter(None, map(_vote, texts)))
-    if 2 * votes.total() <= len(texts):
+    words = set(filter(str.isalpha, LETTER_OR_WORD.findall(" ".join(texts))))
+    if 2 * votes.total() <= len(texts) or len(words) < _FEWEST_WORDS:
         return None
     code, count = votes.most_common(1)[0]
     return code if count >= _AGREEMENT * votes.total() else MIXED
