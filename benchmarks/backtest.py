@@ -97,13 +97,15 @@ class Population:
             if key == "tfidf":
                 workspace = Workspace(self.task, own, seed, "cpu")
                 features = next(Tfidf().features([], workspace, gold, folds.order, lambda share: None))
-                counts = {kind: each[rest] for kind, each in self.counts.items()}
-                solver, table = features.solver, ngrams._combined(counts, features.constants, 1)
+                solver = features.solver
             else:
                 solver = DenseSolver(self.tables[key][drawn], gold.values, folds.order, self.task, "cpu")
-                table = self.tables[key][rest]
             found = CrossValidation(self.task, gold, folds, solver).at(FULL)
             inside.append(found.predictions.values)
+            if key == "tfidf":
+                table = ngrams._combined({k: each[rest] for k, each in self.counts.items()}, found.weights, 1)
+            else:
+                table = self.tables[key][rest]
             outside.append((table @ found.weights["matrix"] + found.weights["bias"]).argmax(1))
         answers = {
             "inside": np.array(inside, np.int8),

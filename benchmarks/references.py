@@ -2,28 +2,35 @@
 
 import argparse
 from pathlib import Path
-from shutil import rmtree
+from shutil import copytree, rmtree
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from core import api
-from core.contenders import PAPER_NAMES
+from core.contenders import PAPER_NAMES, look_names
 from core.embeddings.static import glove_840b
 from core.paper.gaussian_process import cosines
 from core.paper.profiles import REFERENCES_FILE, References, WordSimilarities, profile_of, references
 from core.paper.published import TABLE_1
 from core.paths import BUNDLED
+from core.splits.copies import near_copies
+from core.splits.splitters import Splitter, draw_lots
 from core.store import layout, write
 from core.store.library import is_study
 from core.store.read import Study
-from core.study import FULL
+from core.study import FOLDS, FULL, NO_FOLD, Run
+from core.training.look import Climb
+from core.training.pace import Pace, plan_of
+from core.training.planning import new_look
 
 from . import embedding_costs
 from .watched import ROOT
 
-NAMES = (*TABLE_1, "snips")
+NAMES = (*TABLE_1, "snips", "banking77")
+FOLDER = ROOT / "build" / "references"
 _CAPS = dict.fromkeys(("cola", "mnli-subset", "qqp-subset", "sst2", "stsb"), 5000)
 _WORDS = (
     "good great excellent wonderful superb bad terrible awful horrible dreadful "
@@ -33,12 +40,49 @@ _WORDS = (
 
 
 def train(name: str, ray: str | None) -> Study:
-    folder = ROOT / "build" / "references" / name
+    folder = FOLDER / name
     names = PAPER_NAMES[:3] if name == "conll2003" else PAPER_NAMES[:4] if name == "stsb" else PAPER_NAMES
     api.run(name, folder, preset="quick", embeddings=names, max_train=_CAPS.get(name), device="cpu", ray=ray)
     if name == "mnli-subset" and Study(folder).diagnostic is None:
         api.diagnose(folder, device="cpu")
     return Study(folder)
+
+
+def with_first_look(study: Study) -> Study:
+    """It is judged on the study's own test rows, beside the heads."""
+    manifest, folder = study.manifest, study.path
+    if not study.has_folds:
+        _add_folds(study)
+    if manifest.look is None:
+        items = plan_of(manifest, study.all_texts).items
+        look = new_look(manifest.dataset, manifest.fractions, items, look_names(study.task))
+        fractions = tuple(each for each in look.fractions if each in manifest.fractions)
+        look = look.model_copy(update={"fractions": fractions})
+        write.save_manifest(folder, manifest.model_copy(update={"look": look}))
+    with write.locked(folder):
+        pace = Pace(lambda progress: None, "cpu")
+        pace.plan(Study(folder))
+        Climb(folder, "cpu", pace).run()
+    return Study(folder)
+
+
+def unbundled(name: str) -> Study:
+    """A copy of a bundled study with its text, so that its heads need not be trained again."""
+    folder = FOLDER / name
+    if not is_study(folder):
+        copytree(BUNDLED / "studies" / name, folder)
+    return Study(folder if Study(folder).has_text else api.attach(folder))
+
+
+def _add_folds(study: Study) -> None:
+    """Format 1 has none. Its test rows stay outside them."""
+    copies = near_copies(examples := study.examples(np.arange(len(study.all_texts))))
+    names = Splitter().names(examples, copies)
+    folds = (draw_lots(names, study.manifest.seed) * FOLDS).astype(np.int8)
+    folds[study.rows("test")] = NO_FOLD
+    table = pq.read_table(study.path / layout.EXAMPLES).to_pydict()
+    table |= {"fold": folds, "group": np.unique(names, return_inverse=True)[1], "copy": copies}
+    write.save_table(study.path / layout.EXAMPLES, pa.table(table, layout.EXAMPLE_SCHEMA))
 
 
 def bundle(study: Study, target: Path) -> None:
@@ -52,18 +96,18 @@ def bundle(study: Study, target: Path) -> None:
         else:
             pq.write_table(table, place, compression="zstd", compression_level=19, write_page_checksum=True)
 
-    for file in [study.path / layout.EXAMPLES, *study.path.glob("metrics/*.parquet")]:
+    for file in [study.path / layout.EXAMPLES, *study.path.glob("**/metrics/*.parquet")]:
         copy(file, pq.read_table(file))
-    for run in study.runs:
-        folder = layout.run_folder(study.path, run.contender, run.fraction, run.seed)
-        copy(folder / layout.RUN)
+    for file in study.path.glob(f"**/runs/*/*/{layout.RUN}"):
+        copy(file)
         # Cards show whole percentages. Only the cascade, at full size, needs finer confidence.
-        digits = 4 if run.fraction == FULL else 2
-        copy(folder / layout.PREDICTIONS, _coarse(pq.read_table(folder / layout.PREDICTIONS), digits))
+        digits = 4 if Run.model_validate_json(file.read_bytes()).fraction == FULL else 2
+        predictions = file.with_name(layout.PREDICTIONS)
+        copy(predictions, _coarse(pq.read_table(predictions), digits))
     if study.diagnostic is not None:
         copy(study.path / layout.DIAGNOSTIC, study.diagnostic.drop_columns(["text", "text_b"]))
-    if study.costs():
-        copy(study.path / layout.COSTS)
+    for file in filter(Path.exists, (study.path / layout.COSTS, study.path / layout.LOOK_COSTS)):
+        copy(file)
     count = len(study.dataset.warnings)
     notice = (
         f"Left out, as they may quote the text: {count}. See them with: worthit check {study.dataset.name}"
@@ -95,13 +139,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.references", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"some of: {', '.join(NAMES)}")
     parser.add_argument("--ray", metavar="ADDRESS", help="as for `worthit run`")
+    parser.add_argument("--keep-heads", action="store_true", help="train only what the bundled studies lack")
     arguments = parser.parse_args()
     names = arguments.names
     if unknown := set(names) - set(NAMES):
         parser.error(f"{', '.join(sorted(unknown))} is not among: {', '.join(NAMES)}")
     for name in names or NAMES:
         print(name, flush=True)
-        bundle(train(name, arguments.ray), BUNDLED / "studies" / name)
+        study = unbundled(name) if arguments.keep_heads else train(name, arguments.ray)
+        bundle(with_first_look(study), BUNDLED / "studies" / name)
     summarise(measure=not names or not REFERENCES_FILE.exists())
 
 

@@ -165,7 +165,6 @@ class Features:
     """One rung's, behind the solver that suits them."""
 
     solver: Solver
-    constants: Weights = field(default_factory=dict)  # stored with the model's matrix and bias
 
 
 class RungKind(ContenderKind):

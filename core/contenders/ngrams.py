@@ -19,18 +19,38 @@ ANALYSERS: dict[str, dict[str, object]] = {
 }
 
 
-def learn(train: Texts, characters: int, most: int) -> tuple[dict[str, Array], Any]:
-    """The commonest n-grams of each kind with their IDF, and the training rows' features."""
-    kinds = list(ANALYSERS)[: 2 if characters <= _MOST_CHARACTERS else 1]
-    vocabulary, counted = {}, {kind: _counts(train, kind) for kind in kinds}
-    for kind, counts in counted.items():
-        hashes, rows_with = np.unique(counts.indices, return_counts=True)
-        kept = np.sort(np.argsort(-rows_with, kind="stable")[: min(_MOST_NGRAMS, most // len(kinds))])
-        vocabulary[f"{kind}.hashes"] = hashes[kept]
-        vocabulary[f"{kind}.idf"] = (np.log((1 + counts.shape[0]) / (1 + rows_with[kept])) + 1).astype(
-            np.float32
-        )
-    return vocabulary, _combined(counted, vocabulary, len(train))
+class Counted:
+    """The n-grams of some rows, counted once, so that any subset of them can have a vocabulary of its own."""
+
+    def __init__(self, texts: Texts, characters: int, most: int) -> None:
+        from scipy import sparse
+
+        kinds = list(ANALYSERS)[: 2 if characters <= _MOST_CHARACTERS else 1]
+        self._columns, self._most = len(texts), min(_MOST_NGRAMS, most // len(kinds))
+        self._kinds: dict[str, tuple[Array, Any]] = {}
+        for kind in kinds:
+            counts = _counts(texts, kind)
+            hashes, column = np.unique(counts.indices, return_inverse=True)
+            entries = (1 + np.log(counts.data), column.astype(np.int32), counts.indptr)
+            self._kinds[kind] = hashes, sparse.csr_matrix(entries, shape=(counts.shape[0], len(hashes)))
+
+    def learn(self, rows: Array) -> tuple[dict[str, Array], Any]:
+        """The commonest n-grams of those rows with their IDF, and the features of every row."""
+        from sklearn.preprocessing import normalize
+
+        vocabulary, blocks = {}, []
+        for kind, (hashes, frequencies) in self._kinds.items():
+            own = np.arange(frequencies.shape[0]).reshape(self._columns, -1)[:, rows].ravel()
+            rows_with = np.bincount(frequencies[own].indices, minlength=len(hashes))
+            kept = np.flatnonzero(rows_with)
+            if len(kept) > self._most:
+                kept = np.sort(np.argsort(-rows_with, kind="stable")[: self._most])
+            idf = (np.log((1 + len(own)) / (1 + rows_with[kept])) + 1).astype(np.float32)
+            vocabulary |= {f"{kind}.hashes": hashes[kept], f"{kind}.idf": idf}
+            block = frequencies[:, kept]
+            block.data *= idf[block.indices]
+            blocks.append(normalize(block, copy=False))
+        return vocabulary, _joined(blocks, self._columns)
 
 
 def features(texts: Texts, vocabulary: Mapping[str, Array]) -> Any:
@@ -56,11 +76,15 @@ def _hasher(kind: str) -> Any:
 
 
 def _combined(counted: Mapping[str, Any], vocabulary: Mapping[str, Array], columns: int) -> Any:
-    from scipy import sparse
-
     blocks = [
         _weighted(c, vocabulary[f"{kind}.hashes"], vocabulary[f"{kind}.idf"]) for kind, c in counted.items()
     ]
+    return _joined(blocks, columns)
+
+
+def _joined(blocks: Sequence[Any], columns: int) -> Any:
+    from scipy import sparse
+
     vectors = sparse.hstack(blocks, format="csr")
     if columns == 1:
         return vectors

@@ -64,7 +64,7 @@ class Tfidf(HeldOutKind, RungKind):
             [column[rows.start : rows.stop] for column in features]
             for rows in (job.rows["train"], range(job.n_train), job.rows["dev"], job.rows["test"])
         )
-        vocabulary, train = _learn(subset, whole, task)
+        vocabulary, train = _counted(subset, whole, task).learn(np.arange(job.n_train))
         dev, test = (ngrams.features(texts, vocabulary) for texts in held_out)
         labels = job.gold["train"].values[: job.n_train]
         fits = ((penalty, *_solve(train, labels, task, penalty, 1e-3)) for penalty in _DEV_PENALTIES)
@@ -88,29 +88,29 @@ class Tfidf(HeldOutKind, RungKind):
         self, rungs: Sequence[Contender], workspace: Workspace, gold: Gold, basis: Array, advance: Advance
     ) -> Iterator[Features]:
         texts = workspace.inputs.columns
-        known = [[column[row] for row in np.sort(basis)] for column in texts]
-        vocabulary, table = _learn(known, known, workspace.task)
-        if len(basis) < len(gold):
-            table = ngrams.features(texts, vocabulary)
-        yield Features(_SparseSolver(table, gold.values, workspace.task), vocabulary)
+        known = [[column[row] for row in basis] for column in texts]
+        yield Features(_SparseSolver(_counted(texts, known, workspace.task), gold.values, workspace.task))
 
     def model(self, saved: SavedModel, device: str) -> Model:
         return _Linear(saved)
 
 
 class _SparseSolver(Solver):
+    """Each model has its own vocabulary. With a shared one, a tested row's new n-grams would dilute its known ones."""
+
     penalties = (0.1, 0.3, 1.0, 3.0, 10.0)
 
-    def __init__(self, table: Any, values: Array, task: Task) -> None:
-        self._table, self._values, self._task = table, values, task
+    def __init__(self, counted: ngrams.Counted, values: Array, task: Task) -> None:
+        self._counted, self._values, self._task = counted, values, task
 
     def solve(self, weights: Array, penalties: Array, warm: bool = False) -> Solved:
         outputs = []
         for own, penalty in zip(weights, penalties, strict=True):
             rows = np.flatnonzero(own)
-            matrix, bias = _solve(self._table[rows], self._values[rows], self._task, penalty, 0.1)
-            outputs.append(self._table @ matrix + bias)
-        return Solved(np.stack(outputs), {"matrix": matrix, "bias": bias})
+            vocabulary, table = self._counted.learn(rows)
+            matrix, bias = _solve(table[rows], self._values[rows], self._task, penalty, 0.1)
+            outputs.append(table @ matrix + bias)
+        return Solved(np.stack(outputs), {"matrix": matrix, "bias": bias}, vocabulary)
 
 
 class _Linear(Model):
@@ -129,10 +129,10 @@ class _Linear(Model):
         return Exported([Step(LinearTfidf, kinds=ngrams.kinds_in(self.weights), buckets=ngrams.HASHES)])
 
 
-def _learn(texts: Texts, whole: Texts, task: Task) -> tuple[dict[str, Array], Any]:
+def _counted(texts: Texts, whole: Texts, task: Task) -> ngrams.Counted:
     """The size of the `whole` training set settles the kinds of n-gram, so that a curve has one kind of model."""
     most = _MOST_WEIGHTS // task.outputs // (1 if len(texts) == 1 else 4)
-    return ngrams.learn(texts, sum(len(text) for column in whole for text in column), most)
+    return ngrams.Counted(texts, sum(len(text) for column in whole for text in column), most)
 
 
 def _solve(table: Any, labels: Array, task: Task, penalty: float, tolerance: float) -> tuple[Array, Array]:

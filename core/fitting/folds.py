@@ -20,6 +20,7 @@ Weights = dict[str, Array]
 class Solved:
     outputs: Array  # [models, items, outputs]
     last: Weights = field(default_factory=dict)  # of the last model: `matrix` and `bias`
+    constants: Weights = field(default_factory=dict)  # what else that model keeps
 
 
 class Solver(ABC):
@@ -53,6 +54,7 @@ class CrossValidation:
         model = np.searchsorted(self._models, self._fold_of_item)
         outputs = solved.outputs[model, np.arange(len(model))] * self._sharpness[model, None]
         weights = {name: array * np.float32(self._sharpness[-1]) for name, array in solved.last.items()}
+        weights |= solved.constants
         return Validated(self._task.decide(outputs, self._gold.offsets), weights, float(self._penalties[-1]))
 
     def solved(self, fraction: Fraction, count: int) -> Solved:

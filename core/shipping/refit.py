@@ -57,10 +57,10 @@ class Refit:
             solved = self._features.solver.solve(weights[None], penalty)
             unseen = np.flatnonzero((folds.of_row == fold) & self._outside_test)
             answers = task.decide(solved.outputs[0], gold.offsets).values[gold.items_of(unseen)]
-            yield self._with(solved.last), folds.rows[unseen], answers
+            yield self._with(solved.last | solved.constants), folds.rows[unseen], answers
 
     def _with(self, weights: Weights) -> SavedModel:
-        return replace(self._stored, weights={**self._features.constants, **weights})
+        return replace(self._stored, weights=weights)
 
     @cached_property
     def _features(self) -> Features:

@@ -12,7 +12,6 @@ import numpy as np
 import torch
 
 from ..contenders import rung_kind
-from ..contenders.base import Features
 from ..contenders.workspace import Workspace
 from ..embeddings.inputs import Inputs
 from ..fitting.folds import CrossValidation
@@ -96,7 +95,7 @@ class Climb:
                     )
                     self._without_curves.append((rung, validation))
                     if new:
-                        self._save(rung, FULL, validation, started, features)
+                        self._save(rung, FULL, validation, started)
             if self._answered:
                 self._draw_curves()
 
@@ -124,15 +123,8 @@ class Climb:
                 with self._pace.step(Step(rung, fraction), f"{rung.name}: its learning curve", 1):
                     self._save(rung, fraction, validation, time.perf_counter())
 
-    def _save(
-        self,
-        rung: Contender,
-        fraction: Fraction,
-        validation: CrossValidation,
-        started: float,
-        features: Features | None = None,
-    ) -> None:
-        """With `features`, the model is kept."""
+    def _save(self, rung: Contender, fraction: Fraction, validation: CrossValidation, started: float) -> None:
+        """At full size, the model is kept."""
         study, found = self._study, validation.at(fraction)
         scored = study.view([rung], "test" if study.folds.has_own_test else "folds")
         items = self._gold.items_of(np.searchsorted(study.folds.rows, scored.rows("test")))
@@ -154,9 +146,7 @@ class Climb:
             device=self._workspace.device,
         )
         model, answers = None, replace(found.predictions, probabilities=None)
-        if features is not None:
-            model = standing_alone(
-                study.manifest, rung, {**features.constants, **found.weights}, self._workspace
-            )
+        if fraction == FULL:
+            model = standing_alone(study.manifest, rung, found.weights, self._workspace)
             answers = found.predictions
         write.save_run(study.run_folder(rung, fraction, run.seed), run, {"folds": answers}, model)

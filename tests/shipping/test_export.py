@@ -91,9 +91,9 @@ def untrained(name, task_name, bert):
         features = next(
             kind_of(choice).features([contender], workspace, gold, np.arange(3), lambda share: None)
         )
-        fitted = features.solver.solve(np.ones((1, offsets[-1]), np.float32), np.ones(1)).last
-        weights = features.constants | {
-            k: rng.normal(0, 0.05, v.shape).astype(np.float32) for k, v in fitted.items()
+        solved = features.solver.solve(np.ones((1, offsets[-1]), np.float32), np.ones(1))
+        weights = solved.constants | {
+            k: rng.normal(0, 0.05, v.shape).astype(np.float32) for k, v in solved.last.items()
         }
     else:
         torch.manual_seed(0)
