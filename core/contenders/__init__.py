@@ -12,7 +12,7 @@ from ..tasks.base import Task
 from .base import RUNG_PREFIX, Choice, ContenderKind, HeldOutKind, Model, RungKind
 from .encoders import FineTuned, FrozenEncoder
 from .majority import Majority
-from .probes import EncoderProbe
+from .probes import START_PREFIX, EncoderProbe, StartProbe
 from .random import RandomVectors
 from .setfit import SetFit
 from .static import PooledVectors, WordVectors
@@ -30,6 +30,7 @@ KINDS: list[ContenderKind] = [
     Model2Vec(),
     PooledVectors(),
     EncoderProbe(),
+    StartProbe(),
     WordVectors(),
     FrozenEncoder(),
 ]
@@ -65,7 +66,7 @@ def resolve(name: str, task: Task, bert: str) -> Choice:
             "In ",
             Option("embeddings"),
             ", use bert, finetuned, setfit, glove, random, tfidf, majority, an encoder's short name, folder or Hub id "
-            "(owner/name), or the path of a GloVe, word2vec or fastText file. finetuned:, probe: and tokens: take "
+            "(owner/name), or the path of a GloVe, word2vec or fastText file. finetuned:, probe:, start: and tokens: take "
             "an encoder, and probe: also word vectors.",
         )
     if not kind_of(choice).applies(task):
@@ -100,8 +101,13 @@ def paper_names(task: Task, device_type: str) -> tuple[str, ...]:
     return tuple(name for name in _in_language((*PAPER_NAMES, *tuned), task) if applies(name, task))
 
 
-def look_names(task: Task) -> tuple[str, ...]:
-    return tuple(name for name in _in_language(LOOK_NAMES, task) if applies(name, task))
+def look_names(task: Task, long_texts: bool = False) -> tuple[str, ...]:
+    """With long texts, the smallest encoder first reads only their start."""
+    names = _in_language(LOOK_NAMES, task)
+    if long_texts:
+        at = next(at for at, name in enumerate(names) if isinstance(_kind_named(name), EncoderProbe))
+        names.insert(at, START_PREFIX + names[at].removeprefix(RUNG_PREFIX))
+    return tuple(name for name in names if applies(name, task))
 
 
 def load_model(saved: SavedModel, device: str) -> Model:
@@ -117,6 +123,10 @@ def _in_language(names: Sequence[str], task: Task) -> list[str]:
     own = {"glove": vectors_for(language), "minilm": None if only_bert else "multilingual-minilm"}
     parts = (name.rpartition(":") for name in names)
     return [how + colon + model for how, colon, usual in parts if (model := own.get(usual, usual))]
+
+
+def _kind_named(name: str) -> ContenderKind | None:
+    return next((kind for kind in KINDS if kind.parse(name, "bert")), None)
 
 
 def _parsed(name: str, bert: str) -> Choice | None:

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..corpus import Example
+from ..embeddings.known import MOST_PIECES
 from ..errors import ModelError
 from ..export.steps import Exported
 from ..fitting.folds import Solver
@@ -78,6 +79,7 @@ class ContenderKind(ABC):
 
     family: ClassVar[str]  # as a study stores it
     role: ClassVar[Role]
+    reads_windows: ClassVar[bool] = False  # all of a text that is longer than its encoder takes at once
 
     @abstractmethod
     def parse(self, name: str, bert: str) -> Choice | None:
@@ -95,6 +97,12 @@ class ContenderKind(ABC):
 
     def feature_work(self, contender: Contender, plan: Plan, rows: int) -> Work:
         return Work()
+
+    def most_pieces(self, task: Task, stored: Contender | None = None) -> int | None:
+        """A model that was trained on the start of its texts goes on reading only that."""
+        if stored:
+            return stored.most_pieces
+        return MOST_PIECES if self.reads_windows and task.dataset.kind == "sentence" else None
 
     def contender(self, choice: Choice, name: str, **facts: Any) -> Contender:
         usual = {"key": choice.key, "role": self.role, "source": choice.source, "revision": "1"}

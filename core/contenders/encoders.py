@@ -46,8 +46,13 @@ def encoder_named(name: str, bert: str, prefix: str = "") -> tuple[str, str] | N
     return None
 
 
-def encoder_facts(encoder: "Encoder", pieces: Sequence["Pieces"]) -> dict[str, Any]:
+def pieces_of(inputs: Inputs, encoder: "Encoder", most: int | None) -> list["Pieces"]:
+    return [encoder.cut(pieces, most) for pieces in inputs.pieces(encoder)]
+
+
+def encoder_facts(encoder: "Encoder", pieces: Sequence["Pieces"], most: int | None = None) -> dict[str, Any]:
     return {
+        "most_pieces": most,
         "source": encoder.source,
         "revision": encoder.revision,
         "dimension": encoder.dimension,
@@ -61,6 +66,7 @@ def encoder_facts(encoder: "Encoder", pieces: Sequence["Pieces"]) -> dict[str, A
 class FrozenEncoder(NetworkKind):
     family = "contextual"
     role = "contextual"
+    reads_windows = True
 
     def parse(self, name: str, bert: str) -> Choice | None:
         found = encoder_named(name, bert)
@@ -72,9 +78,9 @@ class FrozenEncoder(NetworkKind):
     def load(self, choice: Choice, workspace: Workspace, stored: Contender | None) -> Loaded:
         from ..embeddings.features import EncoderFeatures
 
-        encoder = workspace.encoder(choice.source, stored)
-        pieces = workspace.inputs.pieces(encoder)
-        contender = self.contender(choice, encoder.name, **encoder_facts(encoder, pieces))
+        encoder, most = workspace.encoder(choice.source, stored), self.most_pieces(workspace.task, stored)
+        pieces = pieces_of(workspace.inputs, encoder, most)
+        contender = self.contender(choice, encoder.name, **encoder_facts(encoder, pieces, most))
         return Loaded(contender, EncoderFeatures(encoder, pieces, workspace.cache(encoder)))
 
     def model(self, saved: SavedModel, device: str) -> Model:
@@ -84,6 +90,7 @@ class FrozenEncoder(NetworkKind):
 class FineTuned(NetworkKind):
     family = "finetuned"
     role = "fine_tuned"
+    reads_windows = True
 
     def parse(self, name: str, bert: str) -> Choice | None:
         found = encoder_named(
@@ -102,9 +109,11 @@ class FineTuned(NetworkKind):
     def load(self, choice: Choice, workspace: Workspace, stored: Contender | None) -> Loaded:
         from ..embeddings.features import PieceFeatures
 
-        encoder = workspace.encoder(choice.source, stored)
-        pieces = workspace.inputs.pieces(encoder)
-        contender = self.contender(choice, f"Fine-tuned {encoder.name}", **encoder_facts(encoder, pieces))
+        encoder, most = workspace.encoder(choice.source, stored), self.most_pieces(workspace.task, stored)
+        pieces = pieces_of(workspace.inputs, encoder, most)
+        contender = self.contender(
+            choice, f"Fine-tuned {encoder.name}", **encoder_facts(encoder, pieces, most)
+        )
         return Loaded(contender, PieceFeatures(encoder, pieces))
 
     def model(self, saved: SavedModel, device: str) -> Model:
@@ -117,11 +126,12 @@ class _Tuned(Network):
     def __init__(self, saved: SavedModel, device: str) -> None:
         super().__init__(saved, device)
         self.encoder = load_encoder(saved.card.contender.source, device, saved.card.contender)
+        self._most = saved.card.contender.most_pieces
 
     def features(self, inputs: Inputs) -> "Features":
         from ..embeddings.features import PieceFeatures
 
-        return PieceFeatures(self.encoder, inputs.pieces(self.encoder))
+        return PieceFeatures(self.encoder, pieces_of(inputs, self.encoder, self._most))
 
     def avoid_bf16(self) -> None:
         self.encoder.cpu_bf16 = False
@@ -138,7 +148,7 @@ class _Tuned(Network):
     def _export(self, folder: Path, network: Any, int8: bool, texts: int) -> Exported:
         from ..export.encoder import export_encoder
 
-        below = export_encoder(folder, self.encoder, network, int8, self.task.per_word, apart=texts > 1)
+        below = export_encoder(folder, self.encoder, network, int8, self.task.per_word, self._most, texts > 1)
         return replace(below, steps=[*below.steps, self.export_head(folder, texts)])
 
 
@@ -150,7 +160,7 @@ class _Frozen(_Tuned):
     def features(self, inputs: Inputs) -> "Features":
         from ..embeddings.features import EncoderFeatures
 
-        return EncoderFeatures(self.encoder, inputs.pieces(self.encoder), None)
+        return EncoderFeatures(self.encoder, pieces_of(inputs, self.encoder, self._most), None)
 
     def export(self, folder: Path, int8: bool) -> Exported:
         return self._export(folder, self.encoder.fresh_model(), int8, self.texts_per_row)

@@ -11,18 +11,22 @@ from ..fitting.work import Plan, Work, encoding_work
 from ..scoring import Array, Gold
 from ..store.models import SavedModel
 from ..study import Contender
+from ..tasks.base import Task
 from .base import RUNG_PREFIX, Advance, Choice, Features, Model
-from .encoders import encoder_facts, encoder_named
+from .encoders import encoder_facts, encoder_named, pieces_of
 from .pooling import DenseRung, Probe, dense_features
 from .workspace import Workspace, load_encoder
 
 if TYPE_CHECKING:
     from ..embeddings.contextual import Encoder
 
+START_PREFIX = "start:"
+
 
 class EncoderProbe(DenseRung):
     family = "probe"
     role = "contextual"
+    reads_windows = True
 
     def parse(self, name: str, bert: str) -> Choice | None:
         found = encoder_named(name, bert, RUNG_PREFIX)
@@ -32,8 +36,11 @@ class EncoderProbe(DenseRung):
         return encoding_work(contender, plan, rows)
 
     def rungs(self, choice: Choice, workspace: Workspace) -> list[Contender]:
-        encoder = workspace.encoder(choice.source)
-        facts, layers = encoder_facts(encoder, workspace.inputs.pieces(encoder)), encoder.layers
+        encoder, most = workspace.encoder(choice.source), self.most_pieces(workspace.task)
+        facts, layers = (
+            encoder_facts(encoder, pieces_of(workspace.inputs, encoder, most), most),
+            encoder.layers,
+        )
         return [
             self.contender(
                 choice,
@@ -49,7 +56,7 @@ class EncoderProbe(DenseRung):
         from ..embeddings.layers import read_layers
 
         encoder = workspace.encoder(rungs[0].source, rungs[0])
-        pieces, depths = workspace.inputs.pieces(encoder), _depths(encoder)
+        pieces, depths = pieces_of(workspace.inputs, encoder, rungs[0].most_pieces), _depths(encoder)
         under_heads = rungs[-1].key == f"bert-{encoder.layers}"  # so the paper's study need not encode again
         tables = read_layers(encoder, pieces, depths, workspace.cache(encoder), advance, under_heads)
         vars(encoder).pop("model", None)  # the solver wants its memory
@@ -59,6 +66,28 @@ class EncoderProbe(DenseRung):
 
     def model(self, saved: SavedModel, device: str) -> Model:
         return _CutEncoder(saved, device)
+
+
+class StartProbe(EncoderProbe):
+    """The same on a long text's first window alone, which shows whether the rest is worth its time."""
+
+    family = "start-probe"
+    reads_windows = False
+
+    def parse(self, name: str, bert: str) -> Choice | None:
+        found = encoder_named(name, bert, START_PREFIX)
+        return found and Choice(f"{found[0]}-start", self.family, found[1], cross_validated=True)
+
+    def applies(self, task: Task) -> bool:
+        return super().applies(task) and task.dataset.kind == "sentence"
+
+    def rungs(self, choice: Choice, workspace: Workspace) -> list[Contender]:
+        return [
+            rung.model_copy(
+                update={name: f"{getattr(rung, name)}, start only" for name in ("name", "base_name")}
+            )
+            for rung in super().rungs(choice, workspace)
+        ]
 
 
 def _depths(encoder: "Encoder") -> list[int]:
@@ -84,13 +113,15 @@ class _CutEncoder(Probe):
     def table(self, inputs: Inputs) -> Array:
         from ..embeddings.layers import read_layers
 
-        return read_layers(self.encoder, inputs.pieces(self.encoder), [self.encoder.depth])[0]
+        pieces = pieces_of(inputs, self.encoder, self.card.contender.most_pieces)
+        return read_layers(self.encoder, pieces, [self.encoder.depth])[0]
 
     def export(self, folder: Path, int8: bool) -> Exported:
         from ..export import heads
         from ..export.encoder import export_encoder
 
-        below = export_encoder(folder, self.encoder, self.encoder.fresh_model(), int8, self.task.per_word)
+        network, most = self.encoder.fresh_model(), self.card.contender.most_pieces
+        below = export_encoder(folder, self.encoder, network, int8, self.task.per_word, most)
         body = heads.each_word if self.task.per_word else heads.first_mean_and_max
         head = heads.export_head(folder, body, 1, self.weights["matrix"].T, self.weights["bias"])
         return replace(below, steps=[*below.steps, head])

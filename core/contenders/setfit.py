@@ -19,7 +19,7 @@ from ..fitting.work import Plan, Work, encoding_work
 from ..study import Contender
 from ..tasks.base import Task
 from .base import Advance, Assignment, Choice, Fit, Loaded, Weights
-from .encoders import FineTuned, encoder_facts, encoder_named
+from .encoders import FineTuned, encoder_facts, encoder_named, pieces_of
 from .workspace import Workspace
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ class _Texts:
 
 class SetFit(FineTuned):
     family = "setfit"
+    reads_windows = False
 
     def parse(self, name: str, bert: str) -> Choice | None:
         found = encoder_named("setfit:minilm" if name == "setfit" else name, bert, "setfit:")
@@ -60,7 +61,7 @@ class SetFit(FineTuned):
         if find_spec("setfit") is None:
             raise ModelError("SetFit needs its library. Install worthit with its extra: [setfit].")
         encoder = workspace.encoder(choice.source, stored)
-        pieces = workspace.inputs.pieces(encoder)
+        pieces = pieces_of(workspace.inputs, encoder, None)
         contender = self.contender(choice, f"SetFit on {encoder.name}", **encoder_facts(encoder, pieces))
         return Loaded(contender, _Texts(PieceFeatures(encoder, pieces), workspace.inputs.columns[0]))
 

@@ -10,13 +10,15 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.utils.checkpoint import checkpoint
 
 from ..errors import ModelError
 from ..nn.batch import by_token_budget
 from ..nn.memory import before_batch
 from ..nn.products import cpu_has_bf16, multiply_in_bf16, quicken_inference
 from ..scoring import Array
-from .known import KNOWN_ENCODERS
+from ..standalone.windows import window_spans
+from .known import KNOWN_ENCODERS, MOST_PIECES
 from .sources import file_digest, first_line, hub_snapshot
 
 MAX_PIECES = 512
@@ -148,20 +150,25 @@ class Encoder:
         return model.to(self.device).eval()
 
     def split_texts(self, texts: Sequence[str], second_texts: Sequence[str] | None = None) -> list[Pieces]:
-        """Every wordpiece of a text or a pair, special tokens included, cut at the model's limit."""
+        """Every wordpiece of a text or a pair, special tokens included. A pair is cut to one window."""
         uncut = self.tokenizer(list(texts), second_texts and list(second_texts), verbose=False)
-        split = []
+        split, most = [], self.limit if second_texts else MOST_PIECES
         for row, encoding in enumerate(uncut.encodings):
-            truncated = len(encoding.ids) > self.limit
+            truncated = len(encoding.ids) > most
             if truncated:
                 second = second_texts[row] if second_texts else None
-                encoding = self.tokenizer(
-                    texts[row], second, truncation=True, max_length=self.limit
-                ).encodings[0]
+                encoding = self.tokenizer(texts[row], second, truncation=True, max_length=most).encodings[0]
             ids, segments = np.array(encoding.ids or [self._unknown], np.int32), encoding.sequence_ids
             start = (segments.index(1) if 1 in segments else len(ids) - 1) if second_texts else None
             split.append(Pieces(ids, start, truncated=truncated))
         return split
+
+    def cut(self, pieces: Pieces, most: int | None) -> Pieces:
+        """A text's first pieces, or with None its first window. Tagged words are never cut."""
+        most, after = most or self.limit, self._special_tokens[1]
+        if pieces.word_starts is not None or len(pieces.ids) <= most:
+            return pieces
+        return Pieces(np.array([*pieces.ids[: most - len(after)], *after], np.int32), truncated=True)
 
     def split_words(self, sentences: Sequence[Sequence[str]]) -> list[Pieces]:
         """The wordpieces of ready-made words. A word that yields none is read as the unknown token."""
@@ -218,29 +225,28 @@ class Encoder:
 
     def windows(self, pieces: Pieces) -> Iterator[tuple[Pieces, slice]]:
         """What to feed, and which outputs to keep. Windows overlap, so no kept piece lacks context."""
-        if pieces.word_starts is None:
+        if pieces.word_starts is None and len(pieces.ids) <= self.limit:
             yield pieces, slice(len(pieces.ids))
             return
-        before, after = self._special_tokens
-        room, total = self.limit - len(before) - len(after), len(pieces.ids)
-        margin, done = room // 8, 0
-        while done < total:
-            start = max(0, done - margin)
-            end = total if start + room >= total else start + room - margin
-            ids = np.array([*before, *pieces.ids[start : start + room], *after], np.int32)
-            yield Pieces(ids), slice(len(before) + done - start, len(before) + end - start)
-            done = end
+        (before, after), framed = self._special_tokens, pieces.word_starts is None
+        inner = pieces.ids[len(before) : len(pieces.ids) - len(after)] if framed else pieces.ids
+        room = self.limit - len(before) - len(after)
+        for start, first, end in window_spans(len(inner), room):
+            ids = np.array([*before, *inner[start : start + room], *after], np.int32)
+            # A text keeps the first window's opening tokens, and the last one's closing tokens.
+            low = 0 if framed and first == 0 else len(before) + first - start
+            high = len(ids) if framed and end == len(inner) else len(before) + end - start
+            yield Pieces(ids), slice(low, high)
 
     def _layers(self, inputs: Sequence[Pieces], depths: Sequence[int]) -> list[Array]:
         """[depths, padded length, dimension] per input."""
-        model, widths = self.model, np.array([self._width(len(each.ids)) for each in inputs])
+        model = self.model
         found: dict[int, Array] = {}
         precision = (
             torch.autocast(self.device.type, torch.bfloat16) if _has_bf16(self.device) else nullcontext()
         )
         with torch.inference_mode(), precision:
-            for width in np.unique(widths).tolist():
-                rows = np.flatnonzero(widths == width).tolist()
+            for rows, width in self._passes(inputs):
                 feed = self._feed([inputs[row] for row in rows], width)
                 output = model(**feed, output_hidden_states=min(depths) < self.depth)
                 layers = [
@@ -252,8 +258,27 @@ class Encoder:
 
     def states(self, model: Any, inputs: Sequence[Pieces]) -> torch.Tensor:
         """The model's last layer, [inputs, longest, dimension]."""
-        states: torch.Tensor = model(**self._feed(inputs, 0)).last_hidden_state
-        return states
+        feed = self._feed(inputs, 0)
+        size = max(1, self.batch_tokens // feed["input_ids"].shape[1])
+
+        def run(*tensors: torch.Tensor) -> torch.Tensor:
+            states: torch.Tensor = model(**dict(zip(feed, tensors, strict=True))).last_hidden_state
+            return states
+
+        if len(inputs) <= size:
+            return run(*feed.values())
+        # The windows of a long text are computed again for their gradients, as they would not fit in memory.
+        parts = zip(*(each.split(size) for each in feed.values()), strict=True)
+        return torch.cat([checkpoint(run, *part, use_reentrant=False) for part in parts])
+
+    def _passes(self, inputs: Sequence[Pieces]) -> Iterator[tuple[list[int], int]]:
+        """Inputs that go through the model together, and their width. One text may have many windows."""
+        lengths = np.array([len(each.ids) for each in inputs])
+        widths = np.array([self._width(length) for length in lengths.tolist()])
+        for width in np.unique(widths).tolist():
+            rows = np.flatnonzero(widths == width).tolist()
+            size = max(1, self.batch_tokens // (width or int(lengths.max())))
+            yield from ((rows[at : at + size], width) for at in range(0, len(rows), size))
 
     def _feed(self, inputs: Sequence[Pieces], width: int) -> dict[str, torch.Tensor]:
         before_batch(self.device)

@@ -15,6 +15,7 @@ from .circulant import CirculantRows
 from .contextual import Encoder, Pieces
 
 RESIDENT_BYTES = 768 << 20  # encoder features past this are read from the cache for every batch
+_MOST_BATCH_PIECES = 32_768  # past this, a head's batch of long texts is taken in parts
 
 EncodeBatches = Callable[[Iterable[list[Pieces]]], Iterator[list[Array]]]
 
@@ -122,6 +123,12 @@ class EncoderFeatures(FrozenFeatures):
             [self._encode(row) if (v := self._stored(row)) is None else v for row in rows]
         )
         return vectors, np.arange(len(vectors))
+
+    def portions(self, rows: Array) -> list[Array]:
+        sizes = self.lengths[rows].sum(1)
+        if sizes.sum() <= _MOST_BATCH_PIECES:
+            return [rows]
+        return [rows[part] for part in by_token_budget(sizes, _MOST_BATCH_PIECES)]
 
     def encode_in_parts(self, batch: Sequence[Pieces]) -> list[Array]:
         def encode(parts: list[Array]) -> list[Array]:

@@ -10,6 +10,7 @@ class KnownEncoder(NamedTuple):
     languages: str = "en"  # the codes of those that it was trained on
 
 
+MOST_PIECES = 16_384  # of a text that is read in windows; it bounds the memory of its vectors
 BERT_UNCASED = "google-bert/bert-base-uncased"
 BERT_CASED = "google-bert/bert-base-cased"
 MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"

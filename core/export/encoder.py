@@ -18,6 +18,7 @@ from ..embeddings.sources import first_line
 from ..errors import ModelError
 from ..scoring import Array
 from ..standalone.text_encoder import TextEncoder
+from ..standalone.window_encoder import WindowEncoder
 from ..standalone.word_encoder import WordEncoder
 from .graph import Graph, integers, writing_graph
 from .steps import Exported, Step
@@ -43,9 +44,18 @@ _TYPICAL_PAIR = (
 
 
 def export_encoder(
-    folder: Path, encoder: Encoder, model: Any, int8: bool, per_word: bool, apart: bool = False
+    folder: Path,
+    encoder: Encoder,
+    model: Any,
+    int8: bool,
+    per_word: bool,
+    most: int | None,
+    apart: bool = False,
 ) -> Exported:
-    """`model` is the encoder's network, which may be cut or fine-tuned. With `apart`, a pair gives two sequences."""
+    """`model` is the encoder's network, which may be cut or fine-tuned.
+
+    It reads the `most` pieces of a text in windows. With `apart`, a pair gives two sequences.
+    """
     config, file = model.config, folder / "encoder.onnx"
     activation = getattr(config, "hidden_act", None) or getattr(config, "activation", None)
     is_bert = (
@@ -59,7 +69,10 @@ def export_encoder(
         _trace(file, encoder, model)
     write_tokenizer(folder, encoder.tokenizer.backend_tokenizer)
     reading = {"limit": encoder.limit, "unknown": encoder.tokenizer.unk_token_id or 0}
-    step = Step(WordEncoder, **reading) if per_word else Step(TextEncoder, apart=apart, **reading)
+    of_texts = (
+        Step(WindowEncoder, most=most, **reading) if most else Step(TextEncoder, apart=apart, **reading)
+    )
+    step = Step(WordEncoder, **reading) if per_word else of_texts
     return Exported([step], int8 and is_bert)
 
 

@@ -98,7 +98,7 @@ def _sample(examples: Sequence[Example]) -> list[Example]:
 def _feature_bytes(contenders: Sequence[Contender], plan: Plan, rows: int) -> float:
     """With nothing cached yet. A rung keeps three vectors at each of three depths."""
     vectors = (
-        each.dimension * (9 if each.cross_validated else min(plan.pieces, 512))
+        each.dimension * (9 if each.cross_validated else min(plan.pieces, each.most_pieces or 512))
         for each in contenders
         if each.role == "contextual"
     )

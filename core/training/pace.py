@@ -59,8 +59,12 @@ def expected(names: Sequence[str], manifest: Manifest) -> list[Contender]:
     }
     found = []
     for name, choice in zip(names, choices_of(names, manifest), strict=True):
-        dimension, depth = shapes.get(choice.key, _USUAL_SHAPE)
-        found.append(kind_of(choice).contender(choice, name, dimension=dimension, depth=depth))
+        kind, (dimension, depth) = (
+            kind_of(choice),
+            shapes.get(choice.key.removesuffix("-start"), _USUAL_SHAPE),
+        )
+        most = kind.most_pieces(task_of(manifest.dataset))
+        found.append(kind.contender(choice, name, dimension=dimension, depth=depth, most_pieces=most))
     return found
 
 

@@ -15,6 +15,7 @@ import torch
 from ..contenders import look_names, paper_names
 from ..corpus import Example
 from ..data.giveaways import giveaways
+from ..data.length import has_many_long
 from ..errors import Option, StudyError
 from ..fitting.presets import LOOK, preset_named
 from ..nn.products import cpu_has_bf16
@@ -50,7 +51,9 @@ def new_manifest(request: Request, device_type: str, parser: str | None) -> Mani
         fine_tuning=preset.fine_tuning,
         contenders=(),
         waiting=paper_names(task, device_type) if by_default and name != LOOK else (),
-        look=new_look(dataset, fractions, words, look_names(task)) if by_default else None,
+        look=new_look(dataset, fractions, words, look_names(task, has_many_long(examples)))
+        if by_default
+        else None,
         encoder=arguments.encoder,
         budget=Limits(max_ms=arguments.max_ms, max_mb=arguments.max_mb),
         fractions=fractions,

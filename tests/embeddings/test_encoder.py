@@ -111,11 +111,11 @@ def test_a_pair_is_two_sequences_cut_after_the_first_separator(encoder):
     assert features.batch(np.array([1, 0]), CPU).lengths.tolist() == [3, 3, 5, 2]
 
 
-def test_long_texts_are_cut_at_512_pieces_and_marked(encoder, reference):
-    pieces = encoder.split_texts(["word " * 511, "word " * 510, "word"])
+def test_a_text_is_cut_at_16384_pieces_and_a_pair_at_512(encoder, reference):
+    pieces = encoder.split_texts(["word " * 16_383, "word " * 511, "word"])
     assert [(example.vectors, example.truncated) for example in pieces] == [
-        (512, True),
-        (512, False),
+        (16_384, True),
+        (513, False),
         (3, False),
     ]
     pair = ("word " * 600, "a short second text")
