@@ -9,6 +9,7 @@ from ..errors import WorthitError
 from ..store.read import Study
 from ..study import Limits
 from .cascade import Cascade, cascade
+from .contrasts import Contrast, contrasts
 from .curves import CurvePoint, curve_points, reference_of
 from .findings import findings
 from .forecast import Forecast, forecasts
@@ -60,6 +61,10 @@ class Decision:
         chosen = {self.recommendation.embedding, reference_of(study).key}
         chosen |= {ladder.comparison.best(group) for group in (real, cheap) if group}
         return [key for key in keys if key in chosen or study.contender(key).role == "given"]
+
+    @cached_property
+    def contrasts(self) -> list[Contrast]:
+        return contrasts(self.ladder, self.terms.margin)
 
     @property
     def pair_view(self) -> Study:

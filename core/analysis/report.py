@@ -10,6 +10,7 @@ from ..store.read import Study
 from ..study import Costs, Limits, Split
 from .browse import default_view
 from .cascade import Cascade
+from .contrasts import Contrast
 from .curves import (
     ClassScore,
     CurvePoint,
@@ -91,6 +92,7 @@ class Report:
     commands: tuple[str, ...]
     ladder: list[Rung]  # cheapest first
     recommendation: Recommendation
+    contrasts: list[Contrast]
 
 
 def build_report(whole: Study, terms: Terms) -> Report:
@@ -152,6 +154,7 @@ def build_report(whole: Study, terms: Terms) -> Report:
         commands=study.manifest.commands,
         ladder=list(decision.ladder.rungs.values()),
         recommendation=decision.recommendation,
+        contrasts=decision.contrasts,
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from ..corpus import Corpus, Example, spans
 from ..errors import Finding, use
+from .length import long_texts
 from .wording import counted, listed, quoted
 
 FEW_TRAINING_ROWS = 100
@@ -17,7 +18,6 @@ DUPLICATE_SHARE = 0.01
 FOREIGN_SCRIPT_SHARE = 0.1  # of rows
 ENGLISH_WORD_SHARE = 0.04  # of words; English prose has about 0.3, and terse phrases 0.1
 FEWEST_WORDS_TO_JUDGE = 200
-LONG_TEXT_WORDS = 400  # about BERT's 512 wordpieces
 LANGUAGE_SAMPLE_ROWS = 2_000
 
 # Frequent in English and not in its neighbours, which share a, in, is, was, to and of.
@@ -153,7 +153,4 @@ def _language(corpus: Corpus) -> Iterator[Finding | str]:
 def _length(corpus: Corpus) -> Iterator[str]:
     if corpus.kind == "tagging":  # long tagged sentences are windowed, not cut
         return
-    rows = (row.text if row.text_b is None else f"{row.text} {row.text_b}" for row in corpus.examples)
-    long = sum(len(row) >= LONG_TEXT_WORDS and row.count(" ") >= LONG_TEXT_WORDS for row in rows)
-    if long:
-        yield f"Long texts: {counted(long, 'row')} over {LONG_TEXT_WORDS} words. BERT reads only their start."
+    yield from long_texts(corpus)

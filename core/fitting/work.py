@@ -69,7 +69,9 @@ def product_speed(device: str) -> float:
 
 def encoding_work(contender: Contender, plan: Plan, rows: float) -> Work:
     per_piece = 24 * (contender.depth or _USUAL_DEPTH) * contender.dimension**2
-    return Work(rows * min(plan.pieces, 512) * per_piece / _ENCODER_SHARE)
+    pieces = min(plan.pieces, contender.most_pieces or 512)
+    overlap = max(0, pieces - 512) / 3  # of a long text's windows
+    return Work(rows * (pieces + overlap) * per_piece / _ENCODER_SHARE)
 
 
 def fine_tuning_work(contender: Contender, plan: Plan, fraction: Fraction) -> Work:

@@ -5,6 +5,7 @@ from tokenizers import Tokenizer
 
 from .base import Array
 from .network import Network
+from .windows import window_spans
 
 
 class WordEncoder:
@@ -22,14 +23,11 @@ class WordEncoder:
         encoded = (self._tokenizer.encode(f" {word}", add_special_tokens=False) for word in texts[0])
         words = [each.ids or [self._unknown] for each in encoded]
         ids, sizes = [piece for word in words for piece in word], np.array([len(word) for word in words])
-        kept, margin, done = [], self._room // 8, 0
-        while done < len(ids):
-            start = max(0, done - margin)
-            end = len(ids) if start + self._room >= len(ids) else start + self._room - margin
+        kept = []
+        for start, done, end in window_spans(len(ids), self._room):
             window = np.array([[*self._before, *ids[start : start + self._room], *self._after]], np.int64)
             kept.append(
                 self._network([window, 0 * window])[0, len(self._before) :][done - start : end - start]
             )
-            done = end
         sums = np.add.reduceat(np.concatenate(kept), sizes.cumsum() - sizes)
         return [sums / sizes[:, None].astype(np.float32)]

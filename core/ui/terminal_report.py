@@ -36,6 +36,8 @@ def print_report(report: Report) -> None:
     out.print(
         " ".join(filter(None, (advice.certainty, advice.budget_note, decision_words.own_models(decision))))
     )
+    for contrast in report.contrasts:
+        out.print(contrast.message)
     for finding in report.verdict.findings:
         out.print(f"Warning: {finding.message}", style="yellow")
     if report.ladder:

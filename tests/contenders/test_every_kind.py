@@ -29,10 +29,11 @@ NAMES = {
     "model2vec": ["model2vec:{static}"],
     "pooled": ["probe:glove"],
     "probe": ["probe:bert"],
+    "start-probe": ["start:bert"],
     "static": ["glove"],
     "contextual": ["bert"],
 }
-NOT_FOR = {"classes": set(), "pair values": {"majority", "setfit"}, "tags": {"majority", "setfit", "tfidf"}}
+NOT_FOR = {"classes": set(), "pair values": {"majority", "start-probe", "setfit"}, "tags": {"majority", "start-probe", "setfit", "tfidf"}}
 
 
 @pytest.fixture(scope="module")
