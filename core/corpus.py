@@ -9,7 +9,10 @@ from typing import Literal, NamedTuple
 
 from .errors import Finding
 
-Kind = Literal["sentence", "pair", "tagging"]
+Kind = Literal["sentence", "pair", "tagging"]  # what a model reads
+# What it gives: a class, a number, IOB2 tags, a class for each token, any labels, or a part of the second text.
+Target = Literal["class", "number", "tags", "token_tags", "labels", "span"]
+TaskName = Literal["sentence", "pair", "tagging", "multilabel", "qa"]
 HeadName = Literal["cnn", "bilstm", "bilstm-crf"]
 NLI_LABELS = ("contradiction", "entailment", "neutral")
 ScoreName = Literal["accuracy", "macro_f1", "f1", "mcc", "pearson", "spearman", "entity_f1"]
@@ -17,7 +20,7 @@ ScoreName = Literal["accuracy", "macro_f1", "f1", "mcc", "pearson", "spearman", 
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """One row. Tagged rows carry `tokens` and IOB2 `tags`; their `text` is the tokens joined by spaces."""
+    """One row. Tagged rows carry `tokens` and a tag for each; their `text` is the tokens joined by spaces."""
 
     text: str
     label: str = ""  # the file's own value: a class, or a number for regression
@@ -71,12 +74,16 @@ class Corpus:
     train: Sequence[Example]
     dev: Sequence[Example] = ()
     test: Sequence[Example] = ()
-    regression: bool = False
+    target: Target = "class"
     about: About = field(default_factory=About)
     language: str | None = None  # as the user gave it, or as it was detected
     findings: tuple[Finding, ...] = ()
     reading: str = ""  # one line on how the files were understood: format, encoding, columns
     sheets: Mapping[str, Sheet] = field(default_factory=dict, compare=False, repr=False)  # by split
+
+    @property
+    def regression(self) -> bool:
+        return self.target == "number"
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -87,12 +94,19 @@ class Corpus:
         return [*self.train, *self.dev, *self.test]
 
     def label_counts(self) -> dict[str, int]:
-        """Rows per class, entities per type, or nothing for regression."""
-        if self.regression:
-            return {}
-        if self.kind == "tagging":
-            return dict(Counter(span.type for example in self.examples for span in spans(example.tags)))
-        return dict(Counter(example.label for example in self.examples))
+        return dict(self.counts_in(self.examples))
+
+    def counts_in(self, examples: Iterable[Example]) -> Counter[str]:
+        """Rows per label, entities per type or tokens per tag. Numbers and answers are not counted."""
+        if self.target == "class":
+            return Counter(example.label for example in examples)
+        if self.target == "tags":
+            return Counter(span.type for example in examples for span in spans(example.tags))
+        return Counter(tag for example in examples for tag in example.tags)
+
+
+def task_name(kind: Kind, target: Target) -> TaskName:
+    return "multilabel" if target == "labels" else "qa" if target == "span" else kind
 
 
 class Span(NamedTuple):

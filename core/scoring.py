@@ -97,7 +97,7 @@ def _count(groups: Array, classes: int, *parts: tuple[Array, Array]) -> Array:
 
 
 def tally_classes(gold: Gold, predicted: Array, groups: Array) -> Array:
-    first, cells = groups * gold.classes, (int(groups.max()) + 1) * gold.classes
+    first, cells = groups[gold.example_of_item] * gold.classes, (int(groups.max()) + 1) * gold.classes
     wanted = first + gold.values
     parts = ((wanted, gold.values == predicted), (first + predicted, None), (wanted, None))
     counts = [np.bincount(cell, weights, cells).reshape(-1, gold.classes) for cell, weights in parts]

@@ -10,7 +10,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from .corpus import HeadName, Kind, ScoreName
+from .corpus import HeadName, Kind, ScoreName, Target
 from .errors import Finding, Option, WorthitError
 
 FORMAT_VERSION = 2
@@ -22,7 +22,6 @@ KEY_PATTERN = r"^[a-z0-9][a-z0-9_-]*$"  # contender keys become folder names
 
 Split = Literal["train", "dev", "test"]
 SPLIT_ORDER: tuple[Split, ...] = ("train", "dev", "test")  # in the stored tables
-Target = Literal["class", "number", "tags"]
 # What a contender stands for in a decision. "given" is the user's own predictions.
 Role = Literal["floor", "cheap", "contextual", "fine_tuned", "given"]
 Flag = Literal["missing_classes", "still_improving", "edge_rate"]

@@ -143,7 +143,7 @@ def test_max_train_keeps_a_prefix_and_the_same_held_out_rows():
 
 
 def test_regression_splits_cover_the_range_of_values():
-    corpus = sentences([Example(f"row {n}", str(n)) for n in range(500)], regression=True)
+    corpus = sentences([Example(f"row {n}", str(n)) for n in range(500)], target="number")
     splits = make_splits(corpus, 0)
     assert (splits.dataset.target, splits.dataset.score) == ("number", "pearson")
     per_fifth = np.bincount([int(example.label) // 100 for example in splits.examples["test"]])
@@ -153,7 +153,7 @@ def test_regression_splits_cover_the_range_of_values():
 def test_a_rare_entity_type_reaches_the_smallest_subset():
     tags = [("B-PER", "O")] * 80 + [("O", "O")] * 100 + [("B-PER", "B-LAW")] * 20
     examples = [Example(f"w {n}", tokens=("w", str(n)), tags=pair) for n, pair in enumerate(tags)]
-    splits = make_splits(Corpus("ner", "tagging", examples), 0).examples
+    splits = make_splits(Corpus("ner", "tagging", examples, target="tags"), 0).examples
     assert {example.tags for example in splits["train"][:3]} == set(tags)
 
 

@@ -39,7 +39,7 @@ class Majority(HeldOutKind, RungKind):
 
     def applies(self, task: Task) -> bool:
         """A constant has no correlation, and finds no entity."""
-        return task.classifies and not task.per_word
+        return task.classifies and task.is_linear and not task.per_word
 
     def load(self, choice: Choice, workspace: Workspace, stored: Contender | None) -> Loaded:
         return Loaded(self.contender(choice, _NAME), None)

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -16,7 +17,7 @@ from ..fitting.work import Plan, Work, head_work
 from ..scoring import Predictions
 from ..store.models import SavedModel
 from ..study import Contender
-from .base import Advance, Assignment, Fit, HeldOutKind, Model, offsets_of
+from .base import Advance, Assignment, Fit, HeldOutKind, Model
 from .workspace import Reader
 
 if TYPE_CHECKING:
@@ -100,11 +101,14 @@ class Network(Model):
                 )
                 load_weights(self._head, {name: self.weights[name] for name in self._head.state_dict()})
             features.prepare(rows, lambda share: None)
-            return infer(self._head, features, rows, offsets_of(examples))[0]
+            return infer(self._head, features, rows, self.task.offsets(examples))[0]
 
     def export_over(self, folder: Path, table: Step) -> Exported:
         """For a head on a table of word vectors."""
         return Exported([*self._reader.export(folder), table, self.export_head(folder, self.texts_per_row)])
+
+    def export_on_encoder(self, folder: Path, below: Exported, texts: int) -> Exported:
+        return replace(below, steps=[*below.steps, self.export_head(folder, texts)])
 
     def export_head(self, folder: Path, texts: int) -> Step:
         from ..export import heads

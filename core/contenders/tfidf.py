@@ -48,7 +48,7 @@ class Tfidf(HeldOutKind, RungKind):
         return plain_choice(self.family, name)
 
     def applies(self, task: Task) -> bool:
-        return not task.per_word
+        return task.is_linear and not task.per_word
 
     def work(self, contender: Contender, plan: Plan, fraction: Fraction) -> Work:
         return Work(

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from ..corpus import Corpus, Example
+from ..corpus import Corpus, Example, Target
 from ..errors import DataError, Finding, use
 from .options import ReadOptions
 from .split_file import SplitFile, blaming, file_part, read_like, read_train
@@ -83,12 +83,12 @@ def read_corpus(
         classes = train.table.class_names.get(train.table.name(train.columns.label))
     splits = {split: _with_class_names(file.examples, classes) for split, file in files.items()}
     with blaming(path):
-        if train.kind == "tagging":
-            regression, label_warnings = False, _unify_entity_types(splits)
-        else:
-            regression, label_warnings = _unify_labels(
+        if (target := train.target) is None:
+            target, label_warnings = _unify_labels(
                 splits, options, decimal_comma=train.table.separator == ";"
             )
+        else:
+            label_warnings = _unify_entity_types(splits) if target == "tags" else _unify_tags(splits)
     # What holds for train, such as the choice of columns, is not said again of dev and test.
     warnings = [
         warning.within(names[split]) if len(files) > 1 else warning
@@ -104,7 +104,7 @@ def read_corpus(
         train=splits["train"],
         dev=splits.get("dev", ()),
         test=splits.get("test", ()),
-        regression=regression,
+        target=target,
         findings=(*warnings, *label_warnings),
         reading="; ".join([", ".join(train.table.notes), *notes]),
         sheets={split: file.sheet for split, file in files.items() if file.sheet},
@@ -128,7 +128,7 @@ def _held_out(splits: Splits) -> Iterable[Example]:
     return (example for split, examples in splits.items() if split != "train" for example in examples)
 
 
-def _unify_labels(splits: Splits, options: ReadOptions, decimal_comma: bool) -> tuple[bool, list[Finding]]:
+def _unify_labels(splits: Splits, options: ReadOptions, decimal_comma: bool) -> tuple[Target, list[Finding]]:
     train = Counter(example.label for example in splits["train"])
     others = Counter(example.label for example in _held_out(splits))
     regression = options.target == "number" or (options.target is None and are_numbers(train, decimal_comma))
@@ -142,12 +142,7 @@ def _unify_labels(splits: Splits, options: ReadOptions, decimal_comma: bool) -> 
         spellings, warnings = class_spellings(train, others)
         distinct = {spellings[label] for label in train}
     if len(distinct) == 1:
-        raise DataError(
-            f"It has only one label, {quoted(distinct.pop())}, so there is nothing to tell apart.",
-            "Add rows with another label, or ",
-            use("label"),
-            " if that is the wrong column.",
-        )
+        raise _one_label(distinct.pop())
     if others and not regression and not distinct & {spellings[label] for label in others}:
         raise DataError(
             f"Its labels ({listed(map(quoted, sorted(distinct)))}) share nothing with those of the dev or "
@@ -160,7 +155,26 @@ def _unify_labels(splits: Splits, options: ReadOptions, decimal_comma: bool) -> 
         for at, example in enumerate(examples):
             if spellings[example.label] != example.label:
                 examples[at] = replace(example, label=spellings[example.label])
-    return regression, warnings
+    return "number" if regression else "class", warnings
+
+
+def _unify_tags(splits: Splits) -> list[Finding]:
+    train, others = (
+        Counter(tag for example in examples for tag in example.tags)
+        for examples in (splits["train"], _held_out(splits))
+    )
+    spellings, warnings = class_spellings(train, others)
+    if len(distinct := {spellings[tag] for tag in train}) == 1:
+        raise _one_label(distinct.pop())
+    if any(old != new for old, new in spellings.items()):
+        for examples in splits.values():
+            examples[:] = [replace(row, tags=tuple(spellings[tag] for tag in row.tags)) for row in examples]
+    return warnings
+
+
+def _one_label(label: str) -> DataError:
+    cause = f"It has only one label, {quoted(label)}, so there is nothing to tell apart."
+    return DataError(cause, "Add rows with another label, or ", use("label"), " if that is the wrong column.")
 
 
 def _unify_entity_types(splits: Splits) -> list[Finding]:

@@ -1,10 +1,10 @@
 """What is worth knowing about a corpus before training on it. Each check is one pass over the rows."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 
-from ..corpus import Corpus, Example, spans
+from ..corpus import Corpus, Example
 from ..errors import Finding, use
 from .length import long_texts
 from .wording import counted, listed, quoted
@@ -58,18 +58,10 @@ def _size(corpus: Corpus) -> Iterator[str]:
         yield f"The test set has only {counted(len(corpus.test), 'row')}, so intervals will be wide."
 
 
-def _classes(corpus: Corpus, examples: Sequence[Example]) -> Counter[str]:
-    if corpus.regression:
-        return Counter()
-    if corpus.kind == "tagging":
-        return Counter(span.type for example in examples for span in spans(example.tags))
-    return Counter(example.label for example in examples)
-
-
 def _unseen_labels(corpus: Corpus) -> Iterator[str]:
-    known = _classes(corpus, corpus.train)
+    known = corpus.counts_in(corpus.train)
     for split, examples in (("dev", corpus.dev), ("test", corpus.test)):
-        if unseen := sorted(_classes(corpus, examples).keys() - known.keys()):
+        if unseen := sorted(corpus.counts_in(examples).keys() - known.keys()):
             yield (
                 f"The {split} set has {counted(len(unseen), 'label')} absent from train, "
                 f"which no model can predict: {listed(map(quoted, unseen))}."
@@ -77,19 +69,19 @@ def _unseen_labels(corpus: Corpus) -> Iterator[str]:
 
 
 def _balance(corpus: Corpus) -> Iterator[str]:
-    counts = _classes(corpus, corpus.train).most_common()
+    counts = corpus.counts_in(corpus.train).most_common()
     if not counts:
         return
     (largest, most), (smallest, fewest) = counts[0], counts[-1]
     share = most / len(corpus.train)
-    if corpus.kind != "tagging" and (share >= MAJORITY_SHARE or most >= IMBALANCE_RATIO * fewest):
+    if corpus.target == "class" and (share >= MAJORITY_SHARE or most >= IMBALANCE_RATIO * fewest):
         yield (
             f"The classes are imbalanced: {quoted(largest)} has {counted(most, 'training row')} "
             f"({share:.0%}) and {quoted(smallest)} has {fewest:,}. Read macro-F1 beside accuracy."
         )
     rare = [f"{quoted(name)} ({count})" for name, count in reversed(counts) if count < RARE_CLASS_COUNT]
     if rare and (len(rare) < len(counts) or len(corpus.train) >= FEW_TRAINING_ROWS):
-        unit = "entities" if corpus.kind == "tagging" else "rows"
+        unit = {"tags": "entities", "token_tags": "tokens"}.get(corpus.target, "rows")
         yield (
             f"Rare classes, with fewer than {RARE_CLASS_COUNT} training {unit}: {listed(rare)}. "
             "Small training fractions will miss them."

@@ -52,6 +52,7 @@ BOOKKEEPING = (
 
 TOKEN = ("token", "tokens", "word", "words", "form", "text", "sentence")
 TAG = ("nertags", "nertag", "ner", "tag", "tags", "label", "labels", "entity", "bio", "iob", "slots", "slot")
+PART_OF_SPEECH = ("upos", "upostag", "pos", "postag", "postags", "partofspeech", "xpos")
 SENTENCE_ID = (
     *("sentenceid", "sentid", "sentenceidx", "sentenceno", "sentencenumber", "sentencenum", "sentenceindex"),
     *("sentence", "sent", "sid"),
@@ -68,7 +69,9 @@ _SPLIT_WORDS = {
 _GLUED = re.compile(r"(?:.*\d)?([a-z]+?)(?:set|data)?\d*")  # wnut17train, trainset, train2
 
 INPUTS = frozenset((*TEXT, *TOKEN, *(name for pair in PAIRS for name in pair)))
-TARGETS = frozenset((*LABEL, *ASPECT, *SCORE, *TAG))
+TARGETS = frozenset(
+    (*LABEL, *ASPECT, *SCORE, *TAG, *PART_OF_SPEECH[:2], *PART_OF_SPEECH[3:])
+)  # pos is also a class
 KNOWN = INPUTS | TARGETS | frozenset((*IDENTIFIER, *SENTENCE_ID))
 
 

@@ -1,8 +1,9 @@
 """What a user can say about a file when the readers guess wrong."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import get_args
 
+from ..corpus import Target, TaskName
 from ..errors import DataError, Option
 
 FORMATS = ("csv", "tsv", "xlsx", "json", "jsonl", "parquet", "fasttext", "label-text", "conll", "rasa")
@@ -13,8 +14,10 @@ SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pi
 class ReadOptions:
     """None means "work it out". A column is a header name or a number counted from 1."""
 
-    task: Literal["sentence", "pair", "tagging"] | None = None
-    target: Literal["class", "number"] | None = None
+    task: TaskName | None = None
+    target: Target | None = (
+        None  # beyond class and number, for a file that must be read as a study's data was
+    )
     text: str | None = None
     text_b: str | None = None
     label: str | None = None
@@ -29,7 +32,7 @@ class ReadOptions:
     def __post_init__(self) -> None:
         for name, value, allowed in (
             ("task", self.task, ("sentence", "pair", "tagging")),
-            ("target", self.target, ("class", "number")),
+            ("target", self.target, get_args(Target) if self.task else ("class", "number")),
             ("format", self.format, FORMATS),
         ):
             if value is not None and value not in allowed:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from ..corpus import Example, Kind, Sheet
+from ..corpus import Example, Kind, Sheet, Target
 from ..errors import DataError, Option, use
 from . import limits
 from .formats.detect import read_table
@@ -25,6 +25,7 @@ class SplitFile:
     examples: list[Example]
     table: Table  # without its rows
     columns: Columns | TaggedColumns
+    target: Target | None  # None for one label a row, which all splits together make a class or a number
     sheet: Sheet | None = None  # where an example is one row
 
     @property
@@ -65,7 +66,7 @@ def read_train(path: Path, options: ReadOptions, list_names: ListNames) -> Split
 
 def read_like(train: SplitFile, part: Part, options: ReadOptions) -> SplitFile:
     """A file may have its own dialect, or be too small to show one. Train's labels pick the reading."""
-    options = replace(options, task=train.kind)
+    options = replace(options, task=train.kind, target=train.target or options.target)
     attempts = [options]
     if not options.format and not options.separator and train.table.format in FORMATS:
         attempts.append(replace(options, format=train.table.format, separator=train.table.separator))
@@ -152,8 +153,9 @@ def _filled_table(part: Part, options: ReadOptions) -> Table:
 
 
 def _read(table: Table, columns: Columns | TaggedColumns, options: ReadOptions) -> SplitFile:
+    target: Target | None = None
     if isinstance(columns, TaggedColumns):
-        examples = tagged_examples(table, columns)
+        examples, target = tagged_examples(table, columns, options.target)
         limits.refuse_past(len(examples), limits.MAX_ROWS, "sentences")
     else:
         limits.refuse_past(len(table.rows), limits.MAX_ROWS, "rows")
@@ -167,7 +169,7 @@ def _read(table: Table, columns: Columns | TaggedColumns, options: ReadOptions) 
             ".",
         )
     sheet = _sheet(table, columns) if isinstance(columns, Columns) else None
-    return SplitFile(examples, replace(table, rows=[], numbers=[]), columns, sheet)
+    return SplitFile(examples, replace(table, rows=[], numbers=[]), columns, target, sheet)
 
 
 def _sheet(table: Table, columns: Columns) -> Sheet:

@@ -9,13 +9,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 from .. import standalone
-from ..standalone.classes import Classes
-from ..standalone.number import Number
 from ..standalone.splitter import Splitter
-from ..standalone.tags import Tags
 from ..store.models import SavedModel
 from ..tasks import task_of
-from ..tasks.tagging import Tagging
 from .steps import Exported, Step
 
 _SOURCES = Path(standalone.__file__).parent
@@ -55,11 +51,8 @@ def write_program(folder: Path, stages: Sequence[Stage]) -> None:
 
 
 def _answering(saved: SavedModel) -> Step:
-    task = task_of(saved.card.dataset)
-    if isinstance(task, Tagging):
-        crf = {name[4:]: array.tolist() for name, array in saved.weights.items() if name.startswith("crf.")}
-        return Step(Tags, tags=task.tags, crf=crf or None)
-    return Step(Classes, labels=task.dataset.labels) if task.classifies else Step(Number)
+    kind, settings = task_of(saved.card.dataset).shipped_as(saved.weights)
+    return Step(kind, **settings)
 
 
 def _joined(modules: Iterable[str]) -> tuple[str, list[str]]:

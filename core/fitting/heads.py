@@ -16,9 +16,9 @@ def build_head(architecture: Architecture, task: Task, features: Features, train
     if isinstance(features, PieceFeatures):
         body = TunedEncoder(features.encoder, architecture.dropout)
         if task.per_word:
-            return TunedTagger(body, task.outputs)
+            return TunedTagger(body, task.outputs, task.has_spans)
     elif architecture.head == "bilstm-crf":
-        return Tagger(features.dimension, architecture, task.outputs)
+        return Tagger(features.dimension, architecture, task.outputs, task.has_spans)
     elif architecture.head == "bilstm":
         body = PooledBiLstm(features.dimension, architecture, pair=task.dataset.kind == "pair")
     else:

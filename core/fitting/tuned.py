@@ -46,8 +46,8 @@ class TunedEncoder(nn.Module):
 
 
 class TunedTagger(CrfHead):
-    def __init__(self, body: TunedEncoder, tags: int) -> None:
-        super().__init__(body.width, tags)
+    def __init__(self, body: TunedEncoder, tags: int, iob2: bool) -> None:
+        super().__init__(body.width, tags, iob2)
         self.body = body
 
     def forward(self, batch: Batch) -> Tensor:

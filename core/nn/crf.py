@@ -1,4 +1,4 @@
-"""A linear-chain CRF over IOB2 tags, and the BiLSTM-CRF tagger."""
+"""A linear-chain CRF, and the BiLSTM-CRF tagger."""
 
 import numpy as np
 import torch
@@ -15,18 +15,18 @@ TINY = 1e-30
 
 
 class Crf(nn.Module):
-    """Emissions are [tokens, tags], sequences end to end. An I- tag only continues an entity of its type."""
+    """Emissions are [tokens, tags], sequences end to end. In IOB2, an I- tag only continues its own type."""
 
     barred_start: Tensor
     barred_move: Tensor
 
-    def __init__(self, tags: int) -> None:
+    def __init__(self, tags: int, iob2: bool = True) -> None:
         super().__init__()
         self.start = nn.Parameter(torch.zeros(tags))
         self.move = nn.Parameter(torch.zeros(tags, tags))  # [from, to]
         self.end = nn.Parameter(torch.zeros(tags))
         ids = np.arange(tags)
-        inside, types = (ids > 0) & (ids % 2 == 0), tag_types(ids)
+        inside, types = (ids > 0) & (ids % 2 == 0) & iob2, tag_types(ids)
         for name, barred in (("barred_start", inside), ("barred_move", inside & (types[:, None] != types))):
             self.register_buffer(name, _FORBIDDEN * torch.from_numpy(barred).float(), persistent=False)
 
@@ -102,10 +102,10 @@ class CrfHead(Head):
 
     padded = True
 
-    def __init__(self, width: int, tags: int) -> None:
+    def __init__(self, width: int, tags: int, iob2: bool) -> None:
         super().__init__()
         self.output = nn.Linear(width, tags)
-        self.crf = Crf(tags)
+        self.crf = Crf(tags, iob2)
 
     def loss(self, outputs: Tensor, batch: Batch, targets: Tensor) -> Tensor:
         return self.crf.negative_log_likelihood(outputs, targets, batch.lengths) / len(batch.lengths)
@@ -120,9 +120,9 @@ class CrfHead(Head):
 
 
 class Tagger(CrfHead):
-    def __init__(self, dimension: int, architecture: Architecture, tags: int) -> None:
+    def __init__(self, dimension: int, architecture: Architecture, tags: int, iob2: bool = True) -> None:
         lstm = BiLstm(dimension, architecture)
-        super().__init__(lstm.width, tags)
+        super().__init__(lstm.width, tags, iob2)
         self.lstm = lstm
 
     def forward(self, batch: Batch) -> Tensor:

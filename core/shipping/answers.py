@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from ..corpus import Example
 from ..scoring import Array
 from ..tasks.base import Task
 
@@ -15,10 +14,7 @@ _SAME_VALUE = 0.1  # in standard deviations of the study's answers
 
 def values_of(task: Task, answers: Sequence[dict[str, Any]]) -> Array:
     """As a study stores them: a value for each item."""
-    rows = (
-        Example("", str(each.get("label", each.get("value"))), tags=each.get("tags", ())) for each in answers
-    )
-    return np.array([value for row in rows for value in task.encode(row)])
+    return np.array([value for answer in answers for value in task.from_shipped(answer)])
 
 
 def agreement(task: Task, expected: Array, found: Array, offsets: Array) -> float:

@@ -9,7 +9,6 @@ import numpy as np
 
 from ..analysis.decision import Decision
 from ..contenders import load_model
-from ..contenders.base import offsets_of
 from ..corpus import Example
 from ..errors import ModelError, Option, WorthitError
 from ..export.program import Stage, write_program
@@ -77,7 +76,7 @@ def _expected(study: Study, shipment: Shipment) -> tuple[list[Example], Array, A
         model.avoid_bf16()
         read = [model.read(each) for each in sent]
         found = model.predict(read)
-        items = Gold(found.values, offsets_of(read), 0)
+        items = Gold(found.values, study.task.offsets(read), 0)
         values = np.where(goes_on[items.example_of_item], found.values, values)
         if found.confidence is not None:
             confidence = np.where(goes_on, row_confidence(items, found, part.calibration), confidence)

@@ -65,6 +65,17 @@ def mark_entity(card: Card, context: Context) -> None:
         if start <= card.focus.start < stop:
             card.box = range(start, stop)
             card.box_title = f"{context.classes[kind]} · {len(card.box)} token{'s' * (len(card.box) > 1)}"
+    _note_counts(card, context)
+
+
+def mark_token(card: Card, context: Context) -> None:
+    at = context.units.start[context.unit] - context.gold.offsets[card.example]
+    card.focus = card.box = range(at, at + 1)
+    card.box_title = card.gold
+    _note_counts(card, context)
+
+
+def _note_counts(card: Card, context: Context) -> None:
     for position in card.box or card.focus:
         counts, word = context.counts[position], card.words[position]
         commonest = [kind for kind in np.argsort(-counts, kind="stable") if counts[kind]]

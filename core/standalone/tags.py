@@ -7,11 +7,11 @@ from .base import Array
 
 
 class Tags:
-    """The likeliest valid IOB2 path. The confidence is that of its least certain word."""
+    """The likeliest path of tags, which with `iob2` marks entities. Its confidence is the least certain word's."""
 
-    def __init__(self, folder: Path, tags: list[str], crf: dict[str, list[Any]] | None) -> None:
-        self._tags, self._has_crf = tags, crf is not None
-        barred = [[tag[0] == "I" and tag[2:] != before[2:] for tag in tags] for before in tags]
+    def __init__(self, folder: Path, tags: list[str], iob2: bool, crf: dict[str, list[Any]] | None) -> None:
+        self._tags, self._iob2, self._has_crf = tags, iob2, crf is not None
+        barred = [[iob2 and tag[0] == "I" and tag[2:] != before[2:] for tag in tags] for before in tags]
         start, move, end = (np.array(crf[name]) if crf else 0 for name in ("start", "move", "end"))
         self._start = start - 1e4 * np.array(barred[0])
         self._move = move - 1e4 * np.array(barred)  # [from, to]
@@ -23,6 +23,8 @@ class Tags:
         odds = np.exp(beliefs - beliefs.max(1, keepdims=True))
         confidence = float((odds[np.arange(len(path)), path] / odds.sum(1)).min())
         tags, entities = [self._tags[tag] for tag in path], []
+        if not self._iob2:
+            return {"confidence": confidence, "words": words, "tags": tags}
         for start in (at for at, tag in enumerate(tags) if tag[0] == "B"):
             end = next((at for at in range(start + 1, len(tags)) if tags[at][0] != "I"), len(tags))
             entities.append(

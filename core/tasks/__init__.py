@@ -1,17 +1,20 @@
 """The task kinds. Pairs are a property of the input, so classification and regression each serve both."""
 
-from ..corpus import Corpus
-from ..study import Dataset, Target
+from ..corpus import Corpus, Target
+from ..study import Dataset
 from .base import Task
 from .classification import Classification
 from .regression import Regression
 from .tagging import Tagging
+from .token_tags import TokenTags
 
-TASKS: dict[Target, type[Task]] = {"class": Classification, "number": Regression, "tags": Tagging}
+TASKS: dict[Target, type[Task]] = {
+    task.target: task for task in (Classification, Regression, Tagging, TokenTags)
+}
 
 
 def task_type(corpus: Corpus) -> type[Task]:
-    return TASKS["tags" if corpus.kind == "tagging" else "number" if corpus.regression else "class"]
+    return TASKS[corpus.target]
 
 
 def task_of(dataset: Dataset) -> Task:

@@ -1,18 +1,21 @@
 """What every task kind tells the rest of the code, so that nothing else switches on it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal
+from functools import cached_property
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from ..corpus import Example, HeadName, Kind, ScoreName
+from ..corpus import Example, HeadName, Kind, ScoreName, Target
 from ..scoring import Array, Gold, Predictions
-from ..study import Dataset, Target
+from ..study import Dataset
 
 UnitName = Literal["example", "entity", "entity-token", "token"]
-MetricFamily = Literal["sentence", "tagging"]
+MetricFamily = Literal["sentence", "tagging", "tokens"]
+Shipped = tuple[type, dict[str, Any]]  # a class of `standalone`, and its settings
 SURE = 0.7
 _WORST_LOSS = 30.0  # of one item, so that a class that training lacks cannot decide a choice
 
@@ -51,19 +54,44 @@ class Entity:
 
 
 @dataclass(frozen=True)
+class Excerpt:
+    start: int  # characters of the passage, from 0
+    end: int  # exclusive
+    text: str
+
+
+@dataclass(frozen=True)
 class Answer:
-    """A class, a number or entities, by the task."""
+    """Which fields are set depends on the task."""
 
     label: str | None = None
     value: float | None = None
     entities: tuple[Entity, ...] | None = None
-    confidence: float | None = None  # in tagging, that of the least certain token
+    confidence: float | None = None  # that of the least certain token or label, where there are several
+    tags: tuple[str, ...] | None = None  # of each token, where they are not spans
+    labels: tuple[str, ...] | None = None  # all that apply
+    span: Excerpt | None = None
+
+    def worded(self, names: Mapping[str, str]) -> str:
+        """Empty where it holds no entity, no label or no words of the passage."""
+        if self.span is not None:
+            return self.span.text
+        if self.labels is not None:
+            return "; ".join(names.get(label, label) for label in self.labels)
+        if self.entities is not None:
+            return "; ".join(f"{each.text} ({names.get(each.type, each.type)})" for each in self.entities)
+        return f"{self.value:.4g}" if self.label is None else names.get(self.label, self.label)
 
 
 class Task(ABC):
     target: ClassVar[Target]
     title: ClassVar[str]
     classifies: ClassVar[bool] = True  # its outputs are logits, and not a value
+    one_class: ClassVar[bool] = False  # each example has exactly one
+    is_linear: ClassVar[bool] = True  # a linear model on pooled or word vectors can answer it
+    is_traceable: ClassVar[bool] = False  # its answer is one number, which leaving out a word moves
+    reads_passages: ClassVar[bool] = False  # its answer lies in the second text
+    has_spans: ClassVar[bool] = False  # its outputs are IOB2 tags, of which not every order is valid
     metric_family: ClassVar[MetricFamily] = "sentence"
     per_word: ClassVar[bool] = False  # one prediction per word of the file, read with its case
     error_title: ClassVar[str] = "Error rate (%)"
@@ -72,6 +100,8 @@ class Task(ABC):
     class_noun: ClassVar[str | None] = None  # set where scores per class apply
     chance_score: ClassVar[ScoreName]  # one that is 0 for a model that learned nothing
     floor_name: ClassVar[str]  # of the model that gives every item the usual answer
+    counted_as: ClassVar[str]  # what a chart of the training labels shows
+    nothing: ClassVar[str] = ""  # what an empty answer is called
 
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
@@ -111,16 +141,52 @@ class Task(ABC):
         return tuple(dict.fromkeys((self.dataset.score, *self.scores_for(self.dataset.labels))))
 
     @property
+    def class_score(self) -> ScoreName:
+        """One whose tally has counts for each class."""
+        return self.dataset.score
+
+    @property
+    @abstractmethod
+    def summary(self) -> str:
+        """What is to be predicted, in words that follow a count of rows."""
+
+    @property
     @abstractmethod
     def outputs(self) -> int: ...
+
+    @property
+    def items_per_vector(self) -> int:
+        """How many items a model answers from one vector, and one value of a metric stands for."""
+        return 1
+
+    def offsets(self, examples: Sequence[Example]) -> Array:
+        """Where each one's items begin, and the last one's end."""
+        sizes = (self.items_per_vector * (len(example.tokens) or 1) for example in examples)
+        return np.cumsum([0, *sizes])
 
     @abstractmethod
     def encode(self, example: Example) -> list[float]:
         """The gold value of each of its items."""
 
+    def stored(self, example: Example) -> list[float]:
+        """What `gold` needs of it."""
+        return self.encode(example)
+
+    def gold_of(self, examples: Sequence[Example]) -> Gold:
+        rows = [self.stored(example) for example in examples]
+        return self.gold(np.concatenate(rows), np.cumsum([0, *map(len, rows)]))
+
+    def answered(self, example: Example, answer: Answer) -> Example:
+        """With the answer in place of its own."""
+        return replace(example, label=answer.label or str(answer.value))
+
     def respelt(self, example: Example, spelling: Callable[[str], str]) -> Example:
         """With each class or type that it names as `spelling` gives it."""
         return replace(example, label=spelling(example.label))
+
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        return {label: index for index, label in enumerate(self.dataset.labels)}
 
     def holds(self, values: Array) -> bool:
         """Whether these could be its gold or predicted values."""
@@ -155,6 +221,16 @@ class Task(ABC):
     @abstractmethod
     def answer(self, example: Example, values: Array, confidence: float | None) -> Answer:
         """One example's predicted items, as a caller gets them."""
+
+    @abstractmethod
+    def shipped_as(self, weights: Mapping[str, Array]) -> Shipped:
+        """What turns a shipped model's outputs into its answer."""
+
+    def from_shipped(self, answer: Mapping[str, Any]) -> list[float]:
+        """The values of its items, from what a shipped model printed."""
+        return self.encode(
+            Example("", str(answer.get("label", answer.get("value"))), tags=answer.get("tags", ()))
+        )
 
     def misses(self, gold: Gold, predicted: Array) -> Array:
         """Per item, whether it counts as wrong."""
@@ -201,6 +277,27 @@ class Task(ABC):
 
     def sure_means(self, gold: Gold) -> str:
         return f"wrong with at least {SURE:.0%} confidence"
+
+
+def count_of(things: Sequence[object], one: str, many: str = "") -> str:
+    return f"{len(things):,} {one if len(things) == 1 else many or one + 's'}"
+
+
+def in_order(labels: set[str]) -> tuple[str, ...]:
+    if all(label.removeprefix("-").isdecimal() for label in labels):
+        return tuple(sorted(labels, key=lambda label: (int(label), label)))
+    return tuple(sorted(labels))
+
+
+def by_rarest(labels: Sequence[set[str]]) -> Array:
+    """Strata in which an example goes with the rarest of its labels."""
+    counts = Counter(name for own in labels for name in own)
+    rank = {name: at for at, name in enumerate(sorted(counts, key=lambda name: (counts[name], name)))}
+    return np.array([min((rank[name] for name in own), default=len(rank)) for own in labels])
+
+
+def crf_of(weights: Mapping[str, Array]) -> dict[str, Any] | None:
+    return {name[4:]: array.tolist() for name, array in weights.items() if name.startswith("crf.")} or None
 
 
 def example_units(gold: Array, classes: tuple[str, ...]) -> Units:

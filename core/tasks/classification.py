@@ -1,14 +1,26 @@
 """One class per sentence or pair."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from ..corpus import Example, ScoreName
 from ..errors import DataError
 from ..scoring import Array, Gold, Predictions
-from .base import Answer, Outcomes, Task, UnitName, Units, example_units, hit_or_miss, softmax
+from ..standalone.classes import Classes
+from .base import (
+    Answer,
+    Outcomes,
+    Shipped,
+    Task,
+    UnitName,
+    Units,
+    count_of,
+    example_units,
+    hit_or_miss,
+    in_order,
+    softmax,
+)
 
 _EVEN = 0.83  # the effective classes over the real ones; two classes at 80 to 20 are just under it
 
@@ -17,15 +29,14 @@ class Classification(Task):
     target = "class"
     class_noun = "class"
     title = "classification"
+    one_class = is_traceable = True
+    counted_as = "rows by class"
     chance_score = "mcc"
     floor_name = "the majority class"
 
     @classmethod
     def labels_of(cls, examples: Sequence[Example]) -> tuple[str, ...]:
-        labels = {example.label for example in examples}
-        if all(label.removeprefix("-").isdecimal() for label in labels):
-            return tuple(sorted(labels, key=lambda label: (int(label), label)))
-        return tuple(sorted(labels))
+        return in_order({example.label for example in examples})
 
     @classmethod
     def scores_for(cls, labels: Sequence[str]) -> tuple[ScoreName, ...]:
@@ -55,9 +66,9 @@ class Classification(Task):
     def outputs(self) -> int:
         return len(self.dataset.labels)
 
-    @cached_property
-    def _ids(self) -> dict[str, int]:
-        return {label: index for index, label in enumerate(self.dataset.labels)}
+    @property
+    def summary(self) -> str:
+        return f"in {count_of(self.dataset.labels, 'class', 'classes')}"
 
     def encode(self, example: Example) -> list[float]:
         return [self._ids[example.label]]
@@ -74,6 +85,9 @@ class Classification(Task):
 
     def answer(self, example: Example, values: Array, confidence: float | None) -> Answer:
         return Answer(self.dataset.labels[values[0]], confidence=confidence)
+
+    def shipped_as(self, weights: Mapping[str, Array]) -> Shipped:
+        return Classes, {"labels": self.dataset.labels}
 
     def written(self, units: Units, gold: Gold, values: Array) -> Array:
         return np.array(self.dataset.labels, object)[values]

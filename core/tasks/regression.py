@@ -1,7 +1,7 @@
 """One number per sentence or pair."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -9,7 +9,8 @@ import numpy as np
 from ..corpus import Example, ScoreName
 from ..errors import DataError
 from ..scoring import Array, Gold, Predictions
-from .base import Answer, Outcomes, Task, UnitName, Units, example_units
+from ..standalone.number import Number
+from .base import Answer, Outcomes, Shipped, Task, UnitName, Units, example_units
 
 BANDS = 5  # for stratifying, and for the confusion matrix
 TOLERANCE_IN_SD = 0.5  # cards need a right and a wrong; slices use the absolute error itself
@@ -22,6 +23,8 @@ class Regression(Task):
     error_unit = "label units"
     title = "regression"
     classifies = False
+    is_traceable = True
+    counted_as = "rows by value"
     chance_score = "pearson"
     floor_name = "a constant"
 
@@ -51,6 +54,10 @@ class Regression(Task):
     def outputs(self) -> int:
         return 1
 
+    @property
+    def summary(self) -> str:
+        return "with a number to predict"
+
     def encode(self, example: Example) -> list[float]:
         return [float(example.label)]
 
@@ -71,6 +78,9 @@ class Regression(Task):
 
     def misses(self, gold: Gold, predicted: Array) -> Array:
         return np.asarray(np.abs(predicted - gold.values) > _tolerance(gold))
+
+    def shipped_as(self, weights: Mapping[str, Array]) -> Shipped:
+        return Number, {}
 
     def written(self, units: Units, gold: Gold, values: Array) -> Array:
         return values.astype(str)

@@ -1,7 +1,6 @@
 """Entities or slots: one IOB2 tag per word."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -10,7 +9,21 @@ import numpy as np
 from ..corpus import Example, HeadName, Kind, ScoreName, spans
 from ..errors import DataError
 from ..scoring import Array, Gold, Predictions, entities, same_span_type, tag_types
-from .base import Answer, Entity, Outcomes, Task, UnitName, Units, hit_or_miss, softmax
+from ..standalone.tags import Tags
+from .base import (
+    Answer,
+    Entity,
+    Outcomes,
+    Shipped,
+    Task,
+    UnitName,
+    Units,
+    by_rarest,
+    count_of,
+    crf_of,
+    hit_or_miss,
+    softmax,
+)
 
 OUTSIDE = "no entity"
 MISSED = "missed"
@@ -20,10 +33,12 @@ WRONG_BOUNDARY = "wrong boundary"
 class Tagging(Task):
     target = "tags"
     metric_family = "tagging"
-    per_word = True
+    per_word = has_spans = True
     title = "tagging"
     chance_score = "entity_f1"
     floor_name = "tagging nothing"
+    counted_as = "entities by type"
+    nothing = OUTSIDE
     class_noun = "entity type"
     error_note = "Errors here are on gold entities, so entities that a model made up do not count."
 
@@ -41,11 +56,7 @@ class Tagging(Task):
 
     @classmethod
     def strata(cls, examples: Sequence[Example]) -> Array:
-        """A sentence goes with its rarest entity type."""
-        counts = Counter(name for example in examples for name in _types(example))
-        rarest_first = sorted(counts, key=lambda name: (counts[name], name))
-        rank = {name: position for position, name in enumerate(rarest_first)}
-        return np.array([min((rank[name] for name in _types(e)), default=len(rank)) for e in examples])
+        return by_rarest([_types(example) for example in examples])
 
     @classmethod
     def validate(cls, train: Sequence[Example], test: Sequence[Example]) -> None:
@@ -66,6 +77,19 @@ class Tagging(Task):
     @property
     def outputs(self) -> int:
         return len(self.tags)
+
+    @property
+    def summary(self) -> str:
+        return f"with {count_of(self.dataset.labels, 'entity type')}"
+
+    def answered(self, example: Example, answer: Answer) -> Example:
+        tags = ["O"] * len(example.tokens)
+        for each in answer.entities or ():
+            tags[each.start : each.end] = [
+                f"B-{each.type}",
+                *[f"I-{each.type}"] * (each.end - each.start - 1),
+            ]
+        return replace(example, tags=tuple(tags))
 
     def encode(self, example: Example) -> list[float]:
         return [self._ids[tag] for tag in example.tags]
@@ -100,6 +124,9 @@ class Tagging(Task):
         found = spans(self.tags[tag] for tag in values)
         named = (Entity(*span, " ".join(example.tokens[span.start : span.end])) for span in found)
         return Answer(entities=tuple(named), confidence=confidence)
+
+    def shipped_as(self, weights: Mapping[str, Array]) -> Shipped:
+        return Tags, {"tags": self.tags, "iob2": True, "crf": crf_of(weights)}
 
     def written(self, units: Units, gold: Gold, values: Array) -> Array:
         others = units.classes[gold.classes :]

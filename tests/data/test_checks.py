@@ -35,12 +35,12 @@ def test_findings(train, test, finding):
 
 def test_scores_are_not_classes():
     train = [Example(f"it is the {n}th", f"{n}.5") for n in range(200)]
-    assert check_corpus(Corpus("x", "sentence", train, regression=True)) == []
+    assert check_corpus(Corpus("x", "sentence", train, target="number")) == []
 
 
 def test_tagging_counts_entities():
     train = [
         Example(f"the {n}", tokens=("the", str(n)), tags=("O", "B-A" if n else "B-B")) for n in range(200)
     ]
-    (finding,) = map(str, check_corpus(Corpus("x", "tagging", train)))
+    (finding,) = map(str, check_corpus(Corpus("x", "tagging", train, target="tags")))
     assert "training entities: 'B' (1)" in finding

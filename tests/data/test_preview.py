@@ -35,5 +35,5 @@ def test_the_balance_counts_training_rows_and_shows_a_class_that_has_none():
 
 
 def test_numbers_are_counted_in_bands():
-    bands = balance(Corpus("c", "sentence", [Example("x", n) for n in ("0", "0.2", "5")], regression=True))
+    bands = balance(Corpus("c", "sentence", [Example("x", n) for n in ("0", "0.2", "5")], target="number"))
     assert (bands[0], bands[1], bands[-1]) == (("0 to 0.5", 2), ("0.5 to 1", 0), ("4.5 to 5", 1))

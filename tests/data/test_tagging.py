@@ -83,7 +83,7 @@ def test_schemes_become_iob2(tags):
 
 def test_tags_without_prefixes(read):
     assert tagged(read("Ines PER\nRoa PER\nran O\n", task="tagging"))[0][1] == ("B-PER", "I-PER", "O")
-    assert tagged(read("big ADJ\nred ADJ\n", "pos.conll"))[0][1] == ("B-ADJ", "B-ADJ")
+    assert tagged(read("big ADJ\nred ADJ\nhens N\n", "pos.conll"))[0][1] == ("ADJ", "ADJ", "N")
 
 
 @pytest.mark.parametrize("pattern", ["{} -X- _ {}", "{} {}", "{}\t{}", "{},{}"])
@@ -205,10 +205,6 @@ def test_a_few_bad_spans_do_not_refuse_the_file(read):
     [
         (lines({"tokens": ["a", "b", "c"], "tags": [4, 7, 2]}) * 2, "tags are numbers"),
         ("tokens,tags\n['a' ... 'c'],[0 ... 1]\n['a' 'b'],[0 1]\n", "cut short"),
-        (
-            "# text = Go on\n1\tGo\tgo\tVERB\t_\t_\t0\troot\t_\t_\n2\ton\ton\tADP\t_\t_\t1\tprt\t_\t_\n",
-            "CoNLL-U",
-        ),
         (SAME_CORPUS["spaces"] + "lonely\n", "Line 11 .* 1 column"),
         (SAME_CORPUS["spaces"] * 2 + "Graz LOC\n", "'LOC'.*prefix"),
         ("just O\nwords O\n", "only one label"),

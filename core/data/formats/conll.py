@@ -2,19 +2,21 @@
 
 import re
 from collections import Counter
+from itertools import groupby
 
 from ...errors import DataError
 from .. import limits
 from ..options import ReadOptions
 from ..tables.header import names_both_sides
-from ..tables.table import Table, opening_lines
+from ..tables.table import SAMPLE_ROWS, Table, opening_lines
 from ..tagging.tags import is_tag, looks_like_tags
 from ..wording import counted, quoted
 
 _SPACES = re.compile(r"[ \t]+")  # not str.split(): a no-break space can be a token
-_CONLLU_WORD = re.compile(r"[\d.-]+(\t[^\t]+){2}\t[A-Z_]+(\t[^\t]+){2}\t[\d_]+(\t[^\t]+){3}")
 _NO_TOKENS = ("# ", "#\t", "-DOCSTART-")  # or rare ones, which a sample can do without
 _OUTSIDE_SHARE = 0.2
+_MOST_PLAIN_COLUMNS = 4
+_LONGEST_SENTENCE = 100  # on average
 
 
 def looks_like_conll(sample: list[str]) -> bool:
@@ -27,9 +29,22 @@ def looks_like_conll(sample: list[str]) -> bool:
     return any(looks_like_tags([row[at] for row in rows]) for at in range(width))
 
 
-def looks_like_conllu(sample: list[str]) -> bool:
-    lines = [line for line in sample if not line.startswith("#")]
-    return bool(lines) and all(map(_CONLLU_WORD.fullmatch, lines))
+def looks_like_tagged_words(lines: list[str]) -> bool:
+    """Plain tags have no form of their own. Blank lines give them away, between runs of words whose tags vary."""
+    opening = [line for line in lines[:SAMPLE_ROWS] if not line.startswith(_NO_TOKENS)]
+    blocks = [
+        [_SPACES.split(line.strip()) for line in block]
+        for filled, block in groupby(opening, lambda line: bool(line.strip()))
+        if filled
+    ]
+    rows = [row for block in blocks for row in block]
+    width, tags = _usual_width(rows), {row[-1] for row in rows}
+    return (
+        2 <= width <= _MOST_PLAIN_COLUMNS
+        and sum(len(row) == width for row in rows) >= 0.95 * len(rows)
+        and len(tags) < len(rows) <= _LONGEST_SENTENCE * len(blocks)
+        and 2 * sum(len({row[-1] for row in block}) > 1 for block in blocks) > max(2, len(blocks))
+    )
 
 
 def _usual_width(rows: list[list[str]]) -> int:

@@ -14,7 +14,8 @@ from ..wording import listed, quoted
 from . import labelled_lines
 from .aligned import read_aligned
 from .brat import read_brat
-from .conll import looks_like_conll, looks_like_conllu, read_conll
+from .conll import looks_like_conll, looks_like_tagged_words, read_conll
+from .conllu import looks_like_conllu, read_conllu
 from .delimited import read_delimited, sniff_separator, unwrapped_rows
 from .json_file import looks_like_json, read_json
 from .parquet import PARQUET_MAGIC, read_parquet
@@ -108,11 +109,11 @@ def _read_text(text: str, suffix: str, options: ReadOptions) -> Table:
         return labelled_lines.read_fasttext(lines)
     if stated == "label-text":
         return labelled_lines.read_label_text(lines, options.header)
+    if stated in (None, "conll") and looks_like_conllu(sample):
+        return read_conllu(lines)
     may_be_conll = not stated and options.task in (None, "tagging") and not _is_token_table(sample)
-    if stated == "conll" or (may_be_conll and looks_like_conll(sample)):
+    if stated == "conll" or (may_be_conll and (looks_like_conll(sample) or looks_like_tagged_words(lines))):
         return read_conll(lines, options)
-    if not options.label and looks_like_conllu(sample):
-        raise DataError("It is CoNLL-U, whose parts of speech are not read.", "Give a file of entity tags.")
     separator, is_sure = (options.delimiter, True) if options.delimiter else sniff_separator(lines)
     if not is_sure and (unwrapped := unwrapped_rows(lines)):
         lines = unwrapped

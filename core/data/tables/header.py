@@ -42,7 +42,9 @@ def table_from_grid(grid: list[list[str]], numbers: list[int], options: ReadOpti
 
 def names_both_sides(row: list[str]) -> bool:
     keys = {name_key(cell) for cell in row if len(cell) <= _LONGEST_NAME}
-    return bool(keys & names.INPUTS and keys & names.TARGETS)
+    return bool(keys & names.INPUTS and keys & names.TARGETS) or bool(
+        "pos" in keys and keys & {"word", "token"}
+    )
 
 
 def _find_header(table: Table, options: ReadOptions) -> int | None:

@@ -1,14 +1,15 @@
 """Tables that hold tagged sentences: a token a row, lists of tokens and tags, or character spans."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator
 
-from ...corpus import Example
+from ...corpus import Example, Target
 from ...errors import DataError, Finding, use
-from .. import limits
+from .. import limits, names
 from ..tables.cells import cell_items, cell_list
-from ..tables.table import Table
+from ..tables.table import Table, UnlabelledError
 from ..wording import listed, quoted
 from .character_spans import parse_entity, tokenise
 from .offsets import CHARACTERS, counting_unit, in_characters
@@ -17,26 +18,52 @@ from .tags import UNKNOWN, parse_tag, to_iob2
 from .token_rows import Sentence, sentences_from_token_rows
 
 _WHOLE = re.compile(r"-?\d+(\.0)?")
+_OUTSIDE_SHARE = 0.2
 _MISPLACED_SHARE = 0.05  # of rows; more than that is a fault of the export, and not of a few rows
 
 
-def tagged_examples(table: Table, columns: TaggedColumns) -> list[Example]:
+def tagged_examples(
+    table: Table, columns: TaggedColumns, wanted: Target | None
+) -> tuple[list[Example], Target]:
+    """`wanted` settles whether tags without B- and I- mark entities."""
     table.notes.append(
         f"text in {table.shown(columns.text)}, character spans in {table.shown(columns.tags)}"
         if columns.layout == "spans"
         else f"tokens in {table.shown(columns.text)}, tags in {table.shown(columns.tags)}"
     )
     if columns.layout == "spans":
-        return list(_from_spans(table, columns))
+        return list(_from_spans(table, columns)), "tags"
     sentences = list(
         (_from_lists if columns.layout == "lists" else sentences_from_token_rows)(table, columns)
     )
+    counts = Counter(tag for sentence in sentences for tag in sentence.tags)
+    if counts.keys() == {"_"}:
+        raise UnlabelledError(
+            f"No token has a tag in {table.shown(columns.tags)}.", "Fill it in, or ", use("label"), "."
+        )
+    is_speech = bool(table.with_name([columns.tags], names.PART_OF_SPEECH))
+    if wanted == "token_tags" or (wanted != "tags" and _mark_no_spans(counts, is_speech)):
+        table.notes.append("each token has a tag of its own")
+        plain = [
+            _example(table, s.number, tuple(s.tokens), tuple(map(sys.intern, s.tags)), s.extra)
+            for s in sentences
+        ]
+        return plain, "token_tags"
     _name_numbered_tags(table, sentences)
     _settle_unknown_tags(table, sentences)
     has_outside = _check_tags(table, sentences)
     return [
         _example(table, s.number, tuple(s.tokens), to_iob2(s.tags, has_outside), s.extra) for s in sentences
-    ]
+    ], "tags"
+
+
+def _mark_no_spans(counts: Counter[str], is_speech: bool) -> bool:
+    """Entities leave many tokens outside them. In Twitter's parts of speech, O is a pronoun."""
+    if not counts or any(parse_tag(tag)[0] in ("B", "I") and len(tag) > 2 for tag in counts):
+        return False
+    commonest = counts.most_common(1)[0][0]
+    is_bare = not parse_tag(commonest)[0] and counts["O"] + counts["o"] < _OUTSIDE_SHARE * counts.total()
+    return is_speech or (is_bare and not all(map(_WHOLE.fullmatch, counts)))
 
 
 def _example(

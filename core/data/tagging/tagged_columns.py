@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 from ...errors import DataError, Finding, use
 from .. import names
 from ..options import ReadOptions
 from ..tables.cells import cell_items, cell_list
-from ..tables.table import Table, UnlabelledError
+from ..tables.table import SAMPLE_ROWS, Table, UnlabelledError
 from ..wording import listed
 from .character_spans import is_span
 from .tags import is_tag, looks_like_tags, parse_tag
@@ -80,6 +81,9 @@ def _holds_sequences(table: Table, column: int) -> bool:
 def _by_name(table: Table, text: int | None, label: int | None, insists: bool) -> TaggedColumns | None:
     """Tags without B- and I-, such as PER and O or parts of speech, show only in their column's name."""
     named = label if label is not None else table.named(*names.TAG, *names.SPANS)
+    if named is None and table.named("token", "tokens", "word", "words", "form") is not None:
+        speech = table.with_name(range(table.width), names.PART_OF_SPEECH)
+        named = next((at for at in speech if set(table.sample(at)) != {"_"}), next(iter(speech), None))
     if named is not None:
         lengths = _list_lengths(table, named)
         for tokens in table.with_name(range(table.width), names.TOKEN) if text is None else [text]:
@@ -91,7 +95,7 @@ def _by_name(table: Table, text: int | None, label: int | None, insists: bool) -
             ):
                 return TaggedColumns("lists", tokens, named)
     if named is not None and table.named("token", "word") is not None:
-        insists = insists or "O" in table.sample(named)
+        insists = insists or "O" in table.sample(named) or _has_sentences(table)
     if not insists:
         return None
     if table.width < 2:
@@ -101,6 +105,16 @@ def _by_name(table: Table, text: int | None, label: int | None, insists: bool) -
     if set(table.sample(tags)) <= {"[]", ""}:
         return TaggedColumns("spans", text, tags)
     return TaggedColumns("token rows" if _holds_single_words(table, text) else "lists", text, tags)
+
+
+def _has_sentences(table: Table) -> bool:
+    """Words with a class each are in sentences by a column of few numbers, or by empty rows."""
+    column = table.named(*names.SENTENCE_ID)
+    if column is not None:
+        cells = [row[column].strip() for row in table.rows[:SAMPLE_ROWS]]
+        return _holds_single_words(table, column, 2) and 2 * len(set(cells) - {""}) <= len(cells)
+    gaps = sum(later - earlier > 1 for earlier, later in pairwise(table.numbers))
+    return len(table.rows) / 100 <= gaps <= len(table.rows) / 2 and gaps > 1
 
 
 def _list_lengths(table: Table, column: int) -> list[int]:
@@ -128,9 +142,9 @@ def _items(table: Table, column: int) -> list[str]:
     return [item for cell in table.sample(column)[:50] for item in cell_items(cell)]
 
 
-def _holds_single_words(table: Table, column: int) -> bool:
+def _holds_single_words(table: Table, column: int, most: int = 1) -> bool:
     cells = table.sample(column)
-    return 10 * sum(" " in cell for cell in cells) <= len(cells)
+    return 10 * sum(cell.count(" ") >= most for cell in cells) <= len(cells)
 
 
 def _entity_column(table: Table, tagged: list[int]) -> int:

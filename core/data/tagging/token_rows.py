@@ -31,7 +31,8 @@ def sentences_from_token_rows(table: Table, columns: TaggedColumns) -> Iterator[
         )
     sentence = Sentence(0, [], [], {})
     blanks = []
-    others = {table.name(at): at for at in range(table.width) if at not in (columns.text, columns.tags)}
+    of_tokens = (columns.text, columns.tags, *(table.annotated or ()))
+    others = {table.name(at): at for at in range(table.width) if at not in of_tokens}
     for row, number, is_start in zip(table.rows, table.numbers, starts, strict=True):
         if len(row) > table.width and any(row[table.width :]):
             row = _with_separator_token(table, row, columns.text)
