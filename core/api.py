@@ -12,7 +12,7 @@ from .analysis.export import examples_csv
 from .analysis.labels_or_compute import Prices
 from .analysis.report import Report, build_report, decision_of
 from .analysis.verdict import DEFAULT_MARGIN
-from .corpus import HeadName, Kind, ScoreName
+from .corpus import HeadName, ScoreName, TaskName, task_name
 from .data.catalogue.entries import CATALOGUE
 from .data.options import ReadOptions
 from .data.unlabelled import as_example, read_inputs
@@ -36,10 +36,10 @@ class Check:
     """How a dataset is read."""
 
     name: str
-    task: Kind
+    task: TaskName
     rows: int
     splits: dict[str, int]  # rows of the splits that were given
-    labels: dict[str, int]  # rows per class, entities per type, or nothing for regression
+    labels: dict[str, int]  # rows per label, entities per type, or tokens per tag
     label_names: dict[str, str]
     reading: str
     credit: str
@@ -72,7 +72,7 @@ def check(
     given = {"train": corpus.train, "dev": corpus.dev, "test": corpus.test}
     return Check(
         name=corpus.name,
-        task=corpus.kind,
+        task=task_name(corpus.kind, corpus.target),
         rows=sum(map(len, given.values())),
         splits={split: len(rows) for split, rows in given.items() if rows},
         labels=corpus.label_counts(),

@@ -140,7 +140,7 @@ def sample_complexity_ratio(reference_curve: Mapping[float, float], other_at_ful
 
 def class_scores(study: Study, fraction: Fraction) -> list[ClassScore]:
     """F1 per class or entity type that occurs in test, averaged over seeds."""
-    gold, scorer, rows = study.gold("test"), SCORES[study.dataset.score], []
+    gold, scorer, rows = study.gold("test"), SCORES[study.task.class_score], []
     if study.task.class_noun is None:
         return []
     for contender in study.manifest.contenders:

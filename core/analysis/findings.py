@@ -97,9 +97,9 @@ def _rare(ladder: Ladder) -> Iterator[DataFinding]:
         return
 
     def class_counts(key: str) -> Array:
-        return SCORES[ladder.score].totals(ladder.home[key].gold("test"), ladder.answers(key)[0])
+        return SCORES[study.task.class_score].totals(ladder.home[key].gold("test"), ladder.answers(key)[0])
 
-    support = SCORES[ladder.score].totals(gold, gold.values)[2]
+    support = SCORES[study.task.class_score].totals(gold, gold.values)[2]
     even = ladder.score in _SCORES_OF_EVERY_CLASS
     weight = (support > 0) / np.count_nonzero(support) if even else support / support.sum()
     # One row of such a class moves the score by over a point, which no other row does.

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..corpus import Kind, ScoreName
+from ..corpus import ScoreName, TaskName, task_name
 from ..store import parts
 from ..store.read import Study
 from ..study import Costs, Limits, Split
@@ -36,7 +36,7 @@ from .verdict import Verdict
 class DatasetSummary:
     name: str
     title: str
-    task: Kind
+    task: TaskName
     score: ScoreName
     rows: dict[Split, int]
     capped_from: int | None
@@ -116,7 +116,7 @@ def build_report(whole: Study, terms: Terms) -> Report:
         dataset=DatasetSummary(
             dataset.name,
             dataset.title,
-            dataset.kind,
+            task_name(dataset.kind, dataset.target),
             dataset.score,
             dataset.rows,
             dataset.capped_from,

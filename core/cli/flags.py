@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from ..corpus import Kind
+from ..corpus import TaskName
 from ..data.catalogue.entries import CATALOGUE
 from ..data.options import FORMATS, ReadOptions
 from ..errors import WorthitError
@@ -30,7 +30,7 @@ Test = Annotated[str | None, Option(help="A test file. Without one, test rows ar
 Config = Annotated[str | None, Option(help="The config of a Hub dataset that has several.")]
 Splits = Annotated[str | None, Option(help="A Hub dataset's splits, as train=NAME,dev=NAME,test=NAME.")]
 Encoder = Annotated[str | None, Option(help="A Hub id or a folder to use in place of BERT-base.")]
-TaskKind = Annotated[Kind | None, _reading("The kind of task.")]
+TaskKind = Annotated[TaskName | None, _reading("The kind of task.")]
 Target = Annotated[Literal["class", "number"] | None, _reading("Whether labels are classes or numbers.")]
 Text = Annotated[str | None, _reading("The text column, by name or by number from 1.")]
 TextB = Annotated[str | None, _reading("The second text column of a pair.")]

@@ -71,7 +71,7 @@ class Model(ABC):
         return Example(" ".join(tokens), tokens=tokens)
 
     def decide(self, outputs: Array, examples: Sequence[Example]) -> Predictions:
-        return self.task.decide(outputs, offsets_of(examples))
+        return self.task.decide(outputs, self.task.offsets(examples))
 
 
 class ContenderKind(ABC):

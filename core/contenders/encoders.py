@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from fractions import Fraction
 from os.path import expanduser, isdir
 from pathlib import Path
@@ -149,7 +148,7 @@ class _Tuned(Network):
         from ..export.encoder import export_encoder
 
         below = export_encoder(folder, self.encoder, network, int8, self.task.per_word, self._most, texts > 1)
-        return replace(below, steps=[*below.steps, self.export_head(folder, texts)])
+        return self.export_on_encoder(folder, below, texts)
 
 
 class _Frozen(_Tuned):

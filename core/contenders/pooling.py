@@ -16,6 +16,7 @@ from ..fitting.work import Plan, Work, probe_work
 from ..scoring import Array, Gold, Predictions
 from ..store.models import SavedModel
 from ..study import Contender
+from ..tasks.base import Task
 from .base import Features, Model, RungKind
 from .workspace import Reader, Workspace
 
@@ -23,6 +24,9 @@ WINDOW = 2  # words to each side, which are all the context that static vectors 
 
 
 class DenseRung(RungKind):
+    def applies(self, task: Task) -> bool:
+        return task.is_linear
+
     def work(self, contender: Contender, plan: Plan, fraction: Fraction) -> Work:
         return probe_work(contender, plan, fraction)
 

@@ -47,7 +47,7 @@ class SetFit(FineTuned):
         )
 
     def applies(self, task: Task) -> bool:
-        return task.classifies and task.dataset.kind == "sentence"
+        return task.one_class and task.dataset.kind == "sentence"
 
     def work(self, contender: Contender, plan: Plan, fraction: Fraction) -> Work:
         trained = 3 * 2 * _PAIRS_PER_STEP * _steps(plan.n_train(fraction))

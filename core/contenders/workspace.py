@@ -11,6 +11,7 @@ from ..corpus import Example
 from ..embeddings.cache import FeatureCache, open_cache
 from ..embeddings.inputs import Inputs
 from ..embeddings.parser import Parser
+from ..embeddings.passages import inputs_for
 from ..embeddings.pipelines import VECTORS_PREFIX, WITH_VECTORS
 from ..embeddings.static import StaticVectors, glove_6b, glove_840b, spacy_vectors, vector_file
 from ..embeddings.texts import text_table
@@ -44,6 +45,9 @@ class Workspace:
     glove_norm: float | None = None  # once GloVe is loaded, for scaling the random embedding
     _encoders: dict[str, "Encoder"] = field(default_factory=dict)
     _vectors: dict[str, StaticVectors] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.inputs = inputs_for(self.task, self.inputs)
 
     def encoder(self, source: str, stored: Contender | None = None) -> "Encoder":
         known = self._encoders.get(source)

@@ -16,13 +16,7 @@ _LEAST_SCALE = 0.1  # of probability, or of the labels' deviation, so that tiny 
 
 
 def answer_text(study: Study, answer: Answer) -> str:
-    names = study.dataset.label_names
-    if answer.entities is not None:
-        return (
-            ", ".join(f"{each.text} ({names.get(each.type, each.type)})" for each in answer.entities)
-            or "no entity"
-        )
-    return f"{answer.value:.4g}" if answer.label is None else names.get(answer.label, answer.label)
+    return answer.worded(study.dataset.label_names) or study.task.nothing
 
 
 def live_finding(study: Study, found: Mapping[str, Explained]) -> str:
@@ -46,6 +40,8 @@ def live_note(found: Mapping[str, Explained]) -> str:
     answer = next(iter(found.values())).answer
     if answer.entities is not None:
         return f"Confidence is that of the least certain token. {timing}"
+    if answer.label is None and answer.value is None:
+        return timing
     if not any(explained.pulls for explained in found.values()):
         return f"Words are weighed only in texts of up to {MOST_OCCLUDED_WORDS}. {timing}"
     up, down = (

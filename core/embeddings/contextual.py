@@ -19,6 +19,7 @@ from ..nn.products import cpu_has_bf16, multiply_in_bf16, quicken_inference
 from ..scoring import Array
 from ..standalone.windows import window_spans
 from .known import KNOWN_ENCODERS, MOST_PIECES
+from .passages import question_windows
 from .sources import file_digest, first_line, hub_snapshot
 
 MAX_PIECES = 512
@@ -223,8 +224,11 @@ class Encoder:
         step = 1 << max(0, (length - 1).bit_length() - 4)
         return min(self.limit, -(-length // step) * step)
 
-    def windows(self, pieces: Pieces) -> Iterator[tuple[Pieces, slice]]:
+    def windows(self, pieces: Pieces) -> Iterator[tuple[Pieces, slice | Array]]:
         """What to feed, and which outputs to keep. Windows overlap, so no kept piece lacks context."""
+        if pieces.word_starts is not None and pieces.second_text is not None:
+            yield from question_windows(self, pieces)
+            return
         if pieces.word_starts is None and len(pieces.ids) <= self.limit:
             yield pieces, slice(len(pieces.ids))
             return

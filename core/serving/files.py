@@ -11,7 +11,6 @@ import numpy as np
 
 from ..analysis.export import inert
 from ..analysis.intervals import Estimate, score_draws
-from ..contenders.base import offsets_of
 from ..corpus import Example, Kind
 from ..data import names
 from ..data.formats.detect import read_table
@@ -96,11 +95,8 @@ def _input(example: Example) -> tuple[object, ...]:
 
 def _labelled(study: Study, path: Path, options: ReadOptions) -> tuple[str, list[Example]]:
     """The label column's name, and the rows that have a label. A file need have none, unless one is named."""
-    target = study.dataset.target
     try:
-        read = read_train(
-            path, replace(options, task=study.dataset.kind, target=None if target == "tags" else target), {}
-        )
+        read = read_train(path, replace(options, task=study.dataset.kind, target=study.dataset.target), {})
     except DataError:
         if options.label:
             raise
@@ -137,24 +133,15 @@ def _with_known_labels(task: Task, examples: Sequence[Example]) -> list[Example]
 
 
 def _score(study: Study, examples: Sequence[Example], answers: Sequence[Answer]) -> Estimate:
-    task, answered = study.task, map(_as_answered, examples, answers)
-    wanted, given = (np.concatenate([*map(task.encode, each)]) for each in (examples, answered))
-    gold = task.gold(wanted, offsets_of(examples))
+    task, gold = study.task, study.task.gold_of(examples)
+    given = np.concatenate([task.encode(each) for each in map(task.answered, examples, answers)])
     return score_draws(SCORES[study.dataset.score], gold, [given], as_reference=False).estimate()
-
-
-def _as_answered(example: Example, answer: Answer) -> Example:
-    tags = ["O"] * len(example.tokens)
-    for each in answer.entities or ():
-        tags[each.start : each.end] = [f"B-{each.type}", *[f"I-{each.type}"] * (each.end - each.start - 1)]
-    return replace(example, label=answer.label or str(answer.value), tags=tuple(tags))
 
 
 def _cells(prediction: Prediction) -> dict[str, object]:
     cells: dict[str, object] = {}
     for key, answer in prediction.answers.items():
-        entities = "; ".join(f"{each.text} ({each.type})" for each in answer.entities or ())
-        cells[key] = answer.value if answer.value is not None else answer.label or entities
+        cells[key] = answer.value if answer.value is not None else answer.worded({})
         if answer.confidence is not None:
             cells[f"{key}_confidence"] = round(answer.confidence, 4)
     return cells

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from ..analysis.decision import Decision, Terms
-from ..contenders.base import offsets_of
 from ..corpus import Example
 from ..errors import StudyError
 from ..paths import is_bundled
@@ -63,9 +62,9 @@ class LiveModel:
         ]
 
     def explain(self, example: Example) -> Explained:
-        """Tagging has no one answer to trace, so it gets no pulls. Nor does a very long text."""
+        """Tags, labels and spans have no one number to trace, so they get no pulls. Nor does a very long text."""
         example = self._model.read(example)
-        variants = [] if example.tokens else _each_word_left_out(example)
+        variants = _each_word_left_out(example) if self._model.task.is_traceable else []
         found = self._predict([example, *variants])  # first, so that the timed call is a warm one
         with self._lock:
             started = time.perf_counter()
@@ -90,7 +89,7 @@ def read_answers(task: Task, examples: Sequence[Example], found: Predictions) ->
             found.values[first:end],
             None if found.confidence is None else float(found.confidence[first:end].min()),
         )
-        for example, (first, end) in zip(examples, pairwise(offsets_of(examples)), strict=True)
+        for example, (first, end) in zip(examples, pairwise(task.offsets(examples)), strict=True)
     ]
 
 

@@ -9,7 +9,7 @@ from ..store.memo import remembered
 from ..store.parts import finished_fractions
 from ..store.read import Study
 from ..tasks.base import UnitName
-from . import ambiguity, column, complexity, label, length, unseen
+from . import ambiguity, column, complexity, label, length, tokens, unseen
 from .base import Evidence, Grouping, Metric, Slicer
 from .word_counts import training_counts
 
@@ -17,6 +17,7 @@ SLICERS: list[Slicer] = [
     *complexity.METRICS,
     *ambiguity.METRICS,
     *unseen.METRICS,
+    *tokens.METRICS,
     length.by_length,
     label.by_label,
     column.by_columns,
@@ -66,4 +67,7 @@ def _stored(study: Study, fraction: Fraction) -> dict[str, Array]:
 def _computed(study: Study, fraction: Fraction, metrics: list[Metric]) -> dict[str, Array]:
     evidence = Evidence(study.texts("test"), study.gold("test"), training_counts(study, fraction))
     # Rounded, so that values equal on paper are equal here and never straddle a cut.
-    return {metric.key: metric.compute(evidence).round(12) for metric in metrics}
+    return {
+        metric.key: metric.compute(evidence).round(12).repeat(study.task.items_per_vector)
+        for metric in metrics
+    }

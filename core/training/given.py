@@ -87,8 +87,7 @@ def _key(name: str, stored: Sequence[Contender]) -> str:
 def _read(study: Study, file: Path, options: ReadOptions) -> tuple[list[Example], list[str]]:
     if not file.is_file():
         raise DataError(f"{file} is not a file. Give a file with a text and a prediction on each row.")
-    target = study.dataset.target
-    options = replace(options, task=study.dataset.kind, target=None if target == "tags" else target)
+    options = replace(options, task=study.dataset.kind, target=study.dataset.target)
     if options.label is None:
         with blaming(file):
             table = read_table(file, options, {})

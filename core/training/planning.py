@@ -42,6 +42,9 @@ def new_manifest(request: Request, device_type: str, parser: str | None) -> Mani
     preset, task, fractions = preset_named(name), task_of(dataset), parse_fractions(arguments.fractions)
     examples = [example for rows in request.splits.examples.values() for example in rows]
     by_default = arguments.embeddings is None
+    if name == LOOK and not task.is_linear:
+        cause = f"does not apply to {task.title}, which no linear model can do."
+        raise StudyError(cause, "Drop it.", what=Option("preset", LOOK))
     words = sum(len(example.tokens) for example in examples) / len(examples)
     found = {"giveaways": giveaways(examples) if examples[0].label and task.classifies else ()}
     return Manifest(
@@ -52,7 +55,7 @@ def new_manifest(request: Request, device_type: str, parser: str | None) -> Mani
         contenders=(),
         waiting=paper_names(task, device_type) if by_default and name != LOOK else (),
         look=new_look(dataset, fractions, words, look_names(task, has_many_long(examples)))
-        if by_default
+        if by_default and task.is_linear
         else None,
         encoder=arguments.encoder,
         budget=Limits(max_ms=arguments.max_ms, max_mb=arguments.max_mb),

@@ -19,7 +19,7 @@ def example_table(splits: Splits) -> pa.Table:
     columns = {
         "id": [example.content_id for example in examples],
         "split": np.repeat(list(splits.examples), list(map(len, splits.examples.values()))),
-        "gold": [task.encode(example) for example in examples],
+        "gold": [task.stored(example) for example in examples],
         "fold": splits.folds,
         "group": splits.groups,
         "copy": splits.copies,

@@ -12,6 +12,7 @@ from ...errors import Finding
 from ...splits.making import make_splits
 from ...splits.splitters import other_columns
 from ...study import Dataset
+from ...tasks import task_of
 from ...training.request import RunArguments
 from . import pictures, words
 
@@ -87,6 +88,5 @@ def show_warnings(warnings: Sequence[Finding]) -> None:
 
 
 def show_balance(found: Plan) -> None:
-    title = {"class": "rows by class", "number": "rows by value", "tags": "entities by type"}
-    st.subheader(f"Training {title[found.dataset.target]}", anchor=False)
+    st.subheader(f"Training {task_of(found.dataset).counted_as}", anchor=False)
     st.html(pictures.balance_bars(found.balance))

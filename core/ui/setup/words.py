@@ -14,6 +14,7 @@ from ...errors import Finding, Option, as_flag
 from ...jobs import JobStatus, Preflight
 from ...paths import data_dir
 from ...study import Dataset
+from ...tasks import task_of
 
 CONTROLS = {
     "task": "Task",
@@ -70,11 +71,7 @@ def _as_control(option: Option) -> str:
 
 def contents(corpus: Corpus, dataset: Dataset) -> str:
     noun = {"sentence": "text", "pair": "pair", "tagging": "tagged sentence"}[corpus.kind]
-    labels = {
-        "class": f"in {counted(len(dataset.labels), 'class', 'classes')}",
-        "number": "with a number to predict",
-        "tags": f"with {counted(len(dataset.labels), 'entity type')}",
-    }[dataset.target]
+    labels = task_of(dataset).summary
     return f"{dataset.title} is ready to train: {counted(len(corpus.examples), noun)} {labels}."
 
 
