@@ -15,7 +15,9 @@ Target = Literal["class", "number", "tags", "token_tags", "labels", "span"]
 TaskName = Literal["sentence", "pair", "tagging", "multilabel", "qa"]
 HeadName = Literal["cnn", "bilstm", "bilstm-crf"]
 NLI_LABELS = ("contradiction", "entailment", "neutral")
-ScoreName = Literal["accuracy", "macro_f1", "f1", "mcc", "pearson", "spearman", "entity_f1"]
+ScoreName = Literal[
+    "accuracy", "macro_f1", "f1", "mcc", "pearson", "spearman", "entity_f1", "micro_f1", "exact_match"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +28,7 @@ class Example:
     label: str = ""  # the file's own value: a class, or a number for regression
     text_b: str | None = None
     tokens: tuple[str, ...] = ()
-    tags: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()  # without tokens, all the labels of a row that may have several
     extra: Mapping[str, str] = field(default_factory=dict)  # the file's other columns, never an input
 
     @property

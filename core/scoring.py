@@ -1,6 +1,7 @@
 """Scores as functions of addable counts, so that a slice or a bootstrap sample is only a sum.
 
-An *item* is what gets one prediction: an example, or a token in tagging. Scores are in points (0 to 100).
+An *item* is what gets one prediction: an example, a token in tagging, or one label of an example that may have
+several. Scores are in points (0 to 100).
 Tag ids are 0 for O, 2t + 1 for B- of type t, and 2t + 2 for its I-.
 """
 
@@ -26,6 +27,7 @@ class Gold:
     classes: int  # classes or entity types; 0 for regression
     positive: int = 1  # the class that binary F1 scores
     groups: Array | None = None  # per example; those of one group are no independent draws
+    item_per_class: bool = False  # an example has a 0 or a 1 for each
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -96,7 +98,23 @@ def _count(groups: Array, classes: int, *parts: tuple[Array, Array]) -> Array:
     return np.stack([count.reshape(size, classes) for count in counts], axis=1).astype(np.float64)
 
 
+def _tally_labels(gold: Gold, predicted: Array, groups: Array) -> Array:
+    marked = (np.flatnonzero(each) for each in (gold.values * predicted, predicted, gold.values))
+    return _count(groups, gold.classes, *(np.divmod(items, gold.classes) for items in marked))
+
+
+def _tally_rows(gold: Gold, predicted: Array, groups: Array) -> Array:
+    return _tally_credit(np.logical_and.reduceat(gold.values == predicted, gold.offsets[:-1]), groups)
+
+
+def _tally_credit(credit: Array, groups: Array) -> Array:
+    sizes = np.bincount(groups)
+    return np.stack([np.bincount(groups, credit), sizes, sizes], axis=1)[..., None]
+
+
 def tally_classes(gold: Gold, predicted: Array, groups: Array) -> Array:
+    if gold.item_per_class:
+        return _tally_labels(gold, predicted, groups)
     first, cells = groups[gold.example_of_item] * gold.classes, (int(groups.max()) + 1) * gold.classes
     wanted = first + gold.values
     parts = ((wanted, gold.values == predicted), (first + predicted, None), (wanted, None))
@@ -125,7 +143,13 @@ def _moments(x: Array, y: Array, groups: Array) -> Array:
 
 
 def _tally_values(gold: Gold, predicted: Array, groups: Array) -> Array:
-    return _moments(gold.values, predicted, groups)
+    if not gold.item_per_class:
+        return _moments(gold.values, predicted, groups)
+    # Within each label, so that knowing how common the labels are earns nothing.
+    wanted, given = (each.reshape(len(gold), -1) for each in (gold.values, predicted))
+    return _moments(
+        (wanted - wanted.mean(0)).ravel(), (given - given.mean(0)).ravel(), groups[gold.example_of_item]
+    )
 
 
 def _tally_ranks(gold: Gold, predicted: Array, groups: Array) -> Array:
@@ -205,6 +229,8 @@ SCORES: dict[ScoreName, Score] = {
     "f1": Score("F1", tally_classes, _binary_f1),
     "mcc": Score("MCC", tally_classes, _matthews),
     "entity_f1": Score("Entity F1", tally_entities, _micro_f1),
+    "micro_f1": Score("Micro-F1", tally_classes, _micro_f1),
+    "exact_match": Score("Exact match", _tally_rows, _accuracy),
     "pearson": Score("Pearson", _tally_values, _correlation, counts_hits=False),
     "spearman": Score("Spearman", _tally_ranks, _correlation, counts_hits=False),
 }

@@ -39,6 +39,7 @@ class Dataset(Record):
     labels: tuple[str, ...]  # classes or entity types as the file spells them; positions are the stored ids
     label_names: dict[str, str] = {}
     positive_label: str | None = None
+    allows_none: bool = False  # some training rows have none of the labels, or no answer
     score: ScoreName
     rows: dict[Split, int]
     carved: tuple[Split, ...] = ()  # the splits that were taken from the training rows

@@ -45,9 +45,14 @@ class Majority(HeldOutKind, RungKind):
         return Loaded(self.contender(choice, _NAME), None)
 
     def fit(self, job: Assignment, features: None, device: str, advance: Advance) -> Iterator[Fit]:
-        shares = _shares(job.gold["train"].values[: job.n_train], job.task)
-        on_dev, on_test = (_answers(shares, len(job.rows[split])) for split in ("dev", "test"))
-        return (Fit(on_dev, on_test, {"shares": shares}) for _ in job.seeds)
+        task, values = job.task, job.gold["train"].values[: job.gold["train"].offsets[job.n_train]]
+        bias = task.prior(values)
+        bias -= task.thresholds(np.tile(bias, (job.n_train, 1)), values)
+        on_dev, on_test = (
+            task.decide(np.tile(bias, (len(job.rows[split]), 1)), job.gold[split].offsets)
+            for split in ("dev", "test")
+        )
+        return (Fit(on_dev, on_test, {"bias": bias}) for _ in job.seeds)
 
     def rungs(self, choice: Choice, workspace: Workspace) -> list[Contender]:
         return [self.contender(choice, _NAME)]
@@ -65,33 +70,23 @@ class _Counter(Solver):
     penalties = (1.0,)
 
     def __init__(self, values: Array, task: Task) -> None:
-        self._values, self._task = values, task
+        self._values, self._task = values.reshape(-1, task.items_per_vector), task
 
     def solve(self, weights: Array, penalties: Array, warm: bool = False) -> Solved:
-        logits = np.log(
-            np.array([_shares(self._values[own > 0], self._task) for own in weights]).clip(min=1e-9)
-        )
+        logits = np.array([self._task.prior(self._values[own > 0].ravel()) for own in weights])
         return Solved(np.repeat(logits[:, None], len(self._values), axis=1), {"bias": logits[-1]})
 
 
 class _Constant(Model):
-    def predict(self, examples: Sequence[Example]) -> Predictions:
-        if self.card.contender.cross_validated:
-            return self.decide(np.tile(self.weights["bias"], (len(examples), 1)), examples)
-        return _answers(self.weights["shares"], len(examples))
-
-    def export(self, folder: Path, int8: bool) -> Exported:
-        scores = (
+    @property
+    def _scores(self) -> Array:
+        """Format 1 stored the classes' shares."""
+        return (
             self.weights["bias"] if "bias" in self.weights else np.log(self.weights["shares"].clip(min=1e-9))
         )
-        return Exported([Step(Constant, scores=scores.tolist())])
 
+    def predict(self, examples: Sequence[Example]) -> Predictions:
+        return self.decide(np.tile(self._scores, (len(examples), 1)), examples)
 
-def _shares(labels: Array, task: Task) -> Array:
-    return (np.bincount(labels, minlength=task.outputs) / len(labels)).astype(np.float32)
-
-
-def _answers(shares: Array, count: int) -> Predictions:
-    return Predictions(
-        np.full(count, shares.argmax()), np.full(count, shares.max()), np.tile(shares, (count, 1))
-    )
+    def export(self, folder: Path, int8: bool) -> Exported:
+        return Exported([Step(Constant, scores=self._scores.tolist())])

@@ -39,7 +39,7 @@ class NetworkKind(HeldOutKind):
         import torch
 
         from ..embeddings.features import FrozenFeatures
-        from ..fitting.inference import infer
+        from ..fitting.inference import infer, set_thresholds, stored_weights
         from ..fitting.resident import make_resident
         from ..fitting.sweep import sweep, sweep_together
         from ..fitting.trial import Problem
@@ -66,12 +66,14 @@ class NetworkKind(HeldOutKind):
             ]
         name = torch.cuda.get_device_name(where) if where.type == "cuda" else where.type
         for winner in winners:
+            if job.task.labels_are_independent:
+                set_thresholds(winner.head, job.task, features, job.rows["dev"], job.gold["dev"])
             on_dev, on_test = (
                 infer(winner.head, features, job.rows[split], job.gold[split].offsets)[0]
                 for split in ("dev", "test")
             )
             facts = {"rate": winner.rate, "trials": winner.trials, "flags": winner.flags, "device": name}
-            yield Fit(on_dev, on_test, winner.weights, facts)
+            yield Fit(on_dev, on_test, stored_weights(winner.head), facts)
 
 
 class Network(Model):
@@ -95,10 +97,10 @@ class Network(Model):
         features, rows = self.features(self._reader(examples)), range(len(examples))
         with memory_explained(torch.device(self.device)):
             if self._head is None:
-                # The weights bring a regressor's mean and spread.
-                self._head = build_head(self.card.architecture, self.task, features, np.zeros(1)).to(
-                    self.device
-                )
+                # The weights bring what a head takes from its training labels.
+                self._head = build_head(
+                    self.card.architecture, self.task, features, np.zeros(self.task.outputs)
+                ).to(self.device)
                 load_weights(self._head, {name: self.weights[name] for name in self._head.state_dict()})
             features.prepare(rows, lambda share: None)
             return infer(self._head, features, rows, self.task.offsets(examples))[0]

@@ -66,8 +66,12 @@ class Tfidf(HeldOutKind, RungKind):
         )
         vocabulary, train = _counted(subset, whole, task).learn(np.arange(job.n_train))
         dev, test = (ngrams.features(texts, vocabulary) for texts in held_out)
-        labels = job.gold["train"].values[: job.n_train]
+        labels = job.gold["train"].values[: job.gold["train"].offsets[job.n_train]]
         fits = ((penalty, *_solve(train, labels, task, penalty, 1e-3)) for penalty in _DEV_PENALTIES)
+        fits = (
+            (c, matrix, bias - task.thresholds(dev @ matrix + bias, dev_gold.values))
+            for c, matrix, bias in fits
+        )
         penalty, matrix, bias = max(
             fits, key=lambda fit: score(dev_gold, task.decide(dev @ fit[1] + fit[2], dev_gold.offsets).values)
         )
@@ -108,7 +112,8 @@ class _SparseSolver(Solver):
         for own, penalty in zip(weights, penalties, strict=True):
             rows = np.flatnonzero(own)
             vocabulary, table = self._counted.learn(rows)
-            matrix, bias = _solve(table[rows], self._values[rows], self._task, penalty, 0.1)
+            values = self._values.reshape(len(own), -1)[rows].ravel()
+            matrix, bias = _solve(table[rows], values, self._task, penalty, 0.1)
             outputs.append(table @ matrix + bias)
         return Solved(np.stack(outputs), {"matrix": matrix, "bias": bias}, vocabulary)
 
@@ -137,24 +142,32 @@ def _counted(texts: Texts, whole: Texts, task: Task) -> ngrams.Counted:
 
 def _solve(table: Any, labels: Array, task: Task, penalty: float, tolerance: float) -> tuple[Array, Array]:
     from sklearn.linear_model import Ridge
-    from sklearn.svm import LinearSVC
 
     if not task.classifies:
         ridge = Ridge(alpha=1 / penalty, solver="lsqr").fit(table, labels)
         return ridge.coef_.astype(np.float32)[:, None], np.array([ridge.intercept_], np.float32)
+    if not task.labels_are_independent:
+        return _separate(table, labels, task.item_weights(labels), task.outputs, penalty, tolerance)
+    matrix, bias = np.zeros((table.shape[1], task.outputs), np.float32), task.prior(labels)
+    for label, given in enumerate(labels.reshape(-1, task.outputs).T):
+        if np.ptp(given):
+            planes, shifts = _separate(table, given, None, 2, penalty, tolerance)
+            matrix[:, label], bias[label] = planes[:, 1], shifts[1]
+    return matrix, bias
+
+
+def _separate(
+    table: Any, labels: Array, weights: Array | None, classes: int, penalty: float, tolerance: float
+) -> tuple[Array, Array]:
+    from sklearn.svm import LinearSVC
+
     present = np.unique(labels)
-    matrix, bias = (
-        np.zeros((table.shape[1], task.outputs), np.float32),
-        np.full(task.outputs, _ABSENT, np.float32),
-    )
+    matrix, bias = np.zeros((table.shape[1], classes), np.float32), np.full(classes, _ABSENT, np.float32)
     bias[present] = 0
     if len(present) > 1:
         with warnings.catch_warnings():
-            warnings.simplefilter(
-                "ignore"
-            )  # of slow convergence or many classes; held-out rows judge the result
-            svm = LinearSVC(C=penalty, tol=tolerance, dual=True, random_state=0)
-            svm.fit(table, labels, task.item_weights(labels))
+            warnings.simplefilter("ignore")  # of slow convergence or many classes; held-out rows judge it
+            svm = LinearSVC(C=penalty, tol=tolerance, dual=True, random_state=0).fit(table, labels, weights)
         signs = [-1, 1] if len(present) == 2 else 1  # two classes share one separating plane
         matrix[:, present], bias[present] = svm.coef_.T * signs, svm.intercept_ * signs
     return matrix, bias

@@ -7,17 +7,19 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from ..corpus import Corpus, Example, Target
+from ..corpus import About, Corpus, Example, Target
 from ..errors import DataError, Finding, use
+from . import limits
+from .folders import names_of_numbers
 from .options import ReadOptions
 from .split_file import SplitFile, blaming, file_part, read_like, read_train
 from .tables.columns import Columns
+from .tables.label_sets import refuse_lists
 from .tables.labels import (
     are_numbers,
     class_spellings,
     doubts_about_target,
     number_spellings,
-    refuse_label_lists,
 )
 from .tables.table import ListNames, UnlabelledError
 from .wording import listed, quoted
@@ -88,7 +90,7 @@ def read_corpus(
                 splits, options, decimal_comma=train.table.separator == ";"
             )
         else:
-            label_warnings = _unify_entity_types(splits) if target == "tags" else _unify_tags(splits)
+            label_warnings = _unify_entity_types(splits) if target == "tags" else _unify_tags(splits, target)
     # What holds for train, such as the choice of columns, is not said again of dev and test.
     warnings = [
         warning.within(names[split]) if len(files) > 1 else warning
@@ -105,6 +107,7 @@ def read_corpus(
         dev=splits.get("dev", ()),
         test=splits.get("test", ()),
         target=target,
+        about=About(label_names=names_of_numbers(path, splits["train"]) if target == "labels" else {}),
         findings=(*warnings, *label_warnings),
         reading="; ".join([", ".join(train.table.notes), *notes]),
         sheets={split: file.sheet for split, file in files.items() if file.sheet},
@@ -138,7 +141,7 @@ def _unify_labels(splits: Splits, options: ReadOptions, decimal_comma: bool) -> 
         distinct = {str(float(spellings[label])) for label in train}
     else:
         if options.target is None:
-            refuse_label_lists(train + others)
+            refuse_lists(train + others)
         spellings, warnings = class_spellings(train, others)
         distinct = {spellings[label] for label in train}
     if len(distinct) == 1:
@@ -158,7 +161,7 @@ def _unify_labels(splits: Splits, options: ReadOptions, decimal_comma: bool) -> 
     return "number" if regression else "class", warnings
 
 
-def _unify_tags(splits: Splits) -> list[Finding]:
+def _unify_tags(splits: Splits, target: Target) -> list[Finding]:
     train, others = (
         Counter(tag for example in examples for tag in example.tags)
         for examples in (splits["train"], _held_out(splits))
@@ -166,9 +169,15 @@ def _unify_tags(splits: Splits) -> list[Finding]:
     spellings, warnings = class_spellings(train, others)
     if len(distinct := {spellings[tag] for tag in train}) == 1:
         raise _one_label(distinct.pop())
-    if any(old != new for old, new in spellings.items()):
-        for examples in splits.values():
-            examples[:] = [replace(row, tags=tuple(spellings[tag] for tag in row.tags)) for row in examples]
+    if target == "labels":
+        limits.refuse_past(
+            len(distinct) * sum(map(len, splits.values())), limits.MAX_CELLS, "rows times labels"
+        )
+    for examples in splits.values():
+        for at, example in enumerate(examples):
+            spelt = [spellings[tag] for tag in example.tags]
+            if (tags := tuple(sorted(set(spelt)) if target == "labels" else spelt)) != example.tags:
+                examples[at] = replace(example, tags=tags)
     return warnings
 
 

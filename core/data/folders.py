@@ -1,10 +1,13 @@
 """Finds the train, dev and test files in a folder."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
+from ..corpus import Example
 from ..errors import DataError, Option
-from .files.content import folder_contents
+from .files.content import folder_contents, plain_or_packed, read_bytes
+from .files.decoding import decode
 from .formats.aligned import aligned_files
 from .formats.brat import is_brat_folder
 from .names import split_named
@@ -27,6 +30,16 @@ def folder_splits(folder: Path, given: dict[str, Path]) -> dict[str, Path]:
                 " for the others.",
             )
     return {split: paths[0] for split, paths in found.items()} | given
+
+
+def names_of_numbers(train: Path, examples: Sequence[Example]) -> dict[str, str]:
+    """From a labels.txt beside the file, with a line for each of the labels 0, 1, 2 and so on."""
+    if (file := plain_or_packed(train.absolute().with_name("labels.txt"))) is None:
+        return {}
+    lines = filter(None, map(str.strip, decode(read_bytes(file), None).text.split("\n")))
+    names = {str(number): name for number, name in enumerate(lines)}
+    used = {label for example in examples for label in example.tags}
+    return names if used <= names.keys() and len(set(names.values())) == len(names) <= 2 * len(used) else {}
 
 
 def find_splits(folder: Path) -> dict[str, list[Path]]:

@@ -13,6 +13,7 @@ from . import limits
 from .formats.detect import read_table
 from .options import FORMATS, ReadOptions
 from .tables.columns import Columns, choose_columns
+from .tables.label_sets import several_labels
 from .tables.labelled import labelled_examples
 from .tables.labels import is_number, label_key
 from .tables.table import EMPTY, ListNames, Part, Table, UnlabelledError
@@ -36,7 +37,7 @@ class SplitFile:
 
     @cached_property
     def label_keys(self) -> frozenset[str]:
-        return frozenset(map(label_key, {example.label for example in self.examples}))
+        return frozenset(map(label_key, {name for row in self.examples for name in _named(row)}))
 
     @cached_property
     def has_fractions(self) -> bool:
@@ -88,12 +89,18 @@ def read_like(train: SplitFile, part: Part, options: ReadOptions) -> SplitFile:
     return max(readings, key=lambda reading: _familiar_rows(reading, train))
 
 
+def _named(example: Example) -> tuple[str, ...]:
+    return (example.label,) if example.label else example.tags
+
+
 def _familiar_rows(file: SplitFile, train: SplitFile) -> int:
-    counts = Counter(example.label for example in file.examples)
+    counts = Counter(map(_named, file.examples))
     return sum(
         count
-        for label, count in counts.items()
-        if label_key(label) in train.label_keys or (train.has_fractions and is_number(label.strip()))
+        for labels, count in counts.items()
+        if all(
+            label_key(y) in train.label_keys or (train.has_fractions and is_number(y.strip())) for y in labels
+        )
     )
 
 
@@ -101,7 +108,8 @@ def _fits(file: SplitFile, train: SplitFile) -> bool:
     if file.kind == "tagging":
         tags = {tag for example in file.examples for tag in example.tags}
         return any(tag in tags for example in train.examples for tag in example.tags)
-    header_is_a_row = any(label_key(name) in train.label_keys for name in file.table.names or () if name)
+    names = () if getattr(file.columns, "one_hot", ()) else file.table.names or ()
+    header_is_a_row = any(label_key(name) in train.label_keys for name in names if name)
     return not header_is_a_row and _familiar_rows(file, train) == len(file.examples)
 
 
@@ -119,7 +127,13 @@ def _read_following(train: SplitFile, part: Part, options: ReadOptions) -> Split
         None if at is None or not model.names else model.names[at] for at in (columns.text, columns.label)
     ]
     table = _filled_table(part, replace(options, text=names[0], label=names[1]))
-    return _read(table, _matching_columns(table, model, columns, options), options)
+    matching = _matching_columns(table, model, columns, options)
+    read = _read(
+        table, replace(matching, joiners=columns.joiners if table.format == model.format else None), options
+    )
+    if read.target != train.target:
+        raise several_labels(", ".join(max((row.tags for row in read.examples), key=len)))
+    return read
 
 
 def _matching_columns(table: Table, model: Table, columns: Columns, options: ReadOptions) -> Columns:
@@ -159,7 +173,8 @@ def _read(table: Table, columns: Columns | TaggedColumns, options: ReadOptions) 
         limits.refuse_past(len(examples), limits.MAX_ROWS, "sentences")
     else:
         limits.refuse_past(len(table.rows), limits.MAX_ROWS, "rows")
-        examples = labelled_examples(table, columns, literal_labels=options.target == "class")
+        examples, columns = labelled_examples(table, columns, options)
+        target = None if columns.joiners is None else "labels"
     if not examples:
         raise DataError(
             f"No row has both a text and a label ({table.notes[-1]}).",
@@ -168,7 +183,7 @@ def _read(table: Table, columns: Columns | TaggedColumns, options: ReadOptions) 
             Option("label"),
             ".",
         )
-    sheet = _sheet(table, columns) if isinstance(columns, Columns) else None
+    sheet = _sheet(table, columns) if isinstance(columns, Columns) and not target else None
     return SplitFile(examples, replace(table, rows=[], numbers=[]), columns, target, sheet)
 
 

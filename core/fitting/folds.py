@@ -18,19 +18,19 @@ Weights = dict[str, Array]
 
 @dataclass(frozen=True)
 class Solved:
-    outputs: Array  # [models, items, outputs]
+    outputs: Array  # [models, vectors, outputs]
     last: Weights = field(default_factory=dict)  # of the last model: `matrix` and `bias`
     constants: Weights = field(default_factory=dict)  # what else that model keeps
 
 
 class Solver(ABC):
-    """Fits one kind of linear model to one table of features, which has a row for each item."""
+    """Fits one kind of linear model to one table of features, which has a vector for each example or word."""
 
     penalties: ClassVar[tuple[float, ...]]  # C, ascending: less is simpler
 
     @abstractmethod
     def solve(self, weights: Array, penalties: Array, warm: bool = False) -> Solved:
-        """A model for each row of `weights` [models, items]. With `warm`, these are the rows of the last call."""
+        """A model for each row of `weights` [models, vectors]. With `warm`, these are the rows of the last call."""
 
 
 @dataclass(frozen=True)
@@ -43,26 +43,40 @@ class Validated:
 class CrossValidation:
     def __init__(self, task: Task, gold: Gold, folds: Folds, solver: Solver) -> None:
         self._task, self._gold, self._folds, self._solver = task, gold, folds, solver
-        self._fold_of_item = folds.of_row[gold.example_of_item]
+        self._fold_of_vector = folds.of_row[gold.example_of_item][:: task.items_per_vector]
         self._models = [*folds.present, NO_FOLD]
-        self._penalties, self._sharpness = self._choose()
+        self._penalties, self._sharpness, self._thresholds = self._choose()
 
     def at(self, fraction: Fraction) -> Validated:
         """Smaller subsets keep the penalty that their fold chose at full size."""
         count = len(self._models) - (fraction != FULL and not self._folds.has_own_test)
         solved = self.solved(fraction, count)
-        model = np.searchsorted(self._models, self._fold_of_item)
-        outputs = solved.outputs[model, np.arange(len(model))] * self._sharpness[model, None]
-        weights = {name: array * np.float32(self._sharpness[-1]) for name, array in solved.last.items()}
-        weights |= solved.constants
+        model = np.searchsorted(self._models, self._fold_of_vector)
+        outputs = (
+            solved.outputs[model, np.arange(len(model))] * self._sharpness[model, None]
+            - self._thresholds[model]
+        )
+        weights = self._calibrated(solved, -1)
         return Validated(self._task.decide(outputs, self._gold.offsets), weights, float(self._penalties[-1]))
+
+    def without(self, fold: int) -> tuple[Weights, Array]:
+        """The full-size model of the other folds, and its answers on every row."""
+        at = self._models.index(fold)
+        subset = self._folds.training_rows([fold], FULL)
+        solved = self._solver.solve(self._weights([subset]), self._penalties[at : at + 1])
+        outputs = solved.outputs[0] * self._sharpness[at] - self._thresholds[at]
+        return self._calibrated(solved, at), self._task.decide(outputs, self._gold.offsets).values
+
+    def _calibrated(self, solved: Solved, model: int) -> Weights:
+        scaled = {name: array * self._sharpness[model] for name, array in solved.last.items()}
+        return scaled | {"bias": scaled["bias"] - self._thresholds[model]} | solved.constants
 
     def solved(self, fraction: Fraction, count: int) -> Solved:
         """The first `count` models: one for each fold, then the one of all folds."""
         subsets = [self._folds.training_rows([fold], fraction) for fold in self._models[:count]]
         return self._solver.solve(self._weights(subsets), self._penalties[:count])
 
-    def _choose(self) -> tuple[Array, Array]:
+    def _choose(self) -> tuple[Array, Array, Array]:
         """A model that leaves out two folds chooses for both: each is judged on the other.
 
         A fold climbs the penalties until its loss rises, so its own rows never touch its choice.
@@ -81,24 +95,29 @@ class CrossValidation:
             for fold in self._models
         ]
         best, climbing = np.full((len(judges), 3), np.inf), set(range(len(judges)))
+        thresholds = np.zeros((len(judges), self._task.outputs), np.float32)
+        by_vector = self._gold.values.reshape(len(self._fold_of_vector), -1)
         for number, penalty in enumerate(self._solver.penalties):
             outputs = self._solver.solve(weights, np.full(len(pairs), penalty), warm=number > 0).outputs
             for model in sorted(climbing):
-                items = [(inner, np.flatnonzero(self._fold_of_item == fold)) for inner, fold in judges[model]]
-                values = np.concatenate([self._gold.values[own] for _, own in items])
+                items = [
+                    (inner, np.flatnonzero(self._fold_of_vector == fold)) for inner, fold in judges[model]
+                ]
+                values = np.concatenate([by_vector[own].ravel() for _, own in items])
                 held_out = np.concatenate([outputs[inner, own] for inner, own in items])
                 loss, sharpness = self._task.calibrate(held_out, values)
                 if loss < best[model, 0]:
                     best[model] = loss, penalty, sharpness
+                    thresholds[model] = self._task.thresholds(sharpness * held_out, values)
                 else:
                     climbing.remove(model)
             if not climbing:
                 break
-        return best[:, 1], best[:, 2].astype(np.float32)
+        return best[:, 1], best[:, 2].astype(np.float32), thresholds
 
     def _weights(self, subsets: Sequence[Array]) -> Array:
         weights = np.zeros((len(subsets), len(self._gold.values)), np.float32)
         for own, rows in zip(weights, subsets, strict=True):
             items = self._gold.items_of(rows)
             own[items] = self._task.item_weights(self._gold.values[items])
-        return weights
+        return np.ascontiguousarray(weights[:, :: self._task.items_per_vector])

@@ -1,9 +1,11 @@
 """The networks that are trained: small ones on frozen features, or a whole encoder."""
 
+import torch
+
 from ..embeddings.features import Features, PieceFeatures
 from ..nn.cnn import KimCnn
 from ..nn.crf import Tagger
-from ..nn.heads import Classifier, Head, Regressor
+from ..nn.heads import Classifier, Head, Labeller, Regressor
 from ..nn.lstm import PooledBiLstm
 from ..scoring import Array
 from ..study import Architecture
@@ -26,4 +28,9 @@ def build_head(architecture: Architecture, task: Task, features: Features, train
     padded = not isinstance(body, KimCnn)
     if not task.classifies:
         return Regressor(body, body.width, padded, float(train_values.mean()), float(train_values.std()))
+    if task.labels_are_independent:
+        head = Labeller(body, body.width, task, padded)
+        # Most labels are rare, and a short run should not spend its steps on learning that.
+        head.output.bias.data = torch.from_numpy(task.prior(train_values))
+        return head
     return Classifier(body, body.width, task.outputs, padded)

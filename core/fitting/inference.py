@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
+from scipy.special import logit
 
 from ..embeddings.features import Features
 from ..nn.batch import by_token_budget
 from ..nn.heads import Head
 from ..nn.memory import InParts
 from ..scoring import Array, Gold, Predictions, items_of
+from ..tasks.base import Task
 
 _TOKENS_PER_BATCH = 3072
 
@@ -53,6 +55,16 @@ def infer(
         joined([part.probabilities for part in parts]),
     )
     return predictions, loss / len(rows)
+
+
+def set_thresholds(head: Head, task: Task, features: Features, rows: range, gold: Gold) -> None:
+    """Chooses them on these rows, and takes them from the output's bias as that is stored."""
+    found = infer(head, features, rows, gold.offsets)[0]
+    assert found.confidence is not None
+    margins = logit(found.confidence.astype(np.float64).clip(1e-7, 1 - 1e-7))
+    thresholds = task.thresholds(np.where(found.values, margins, -margins), gold.values)
+    weights = stored_weights(head)
+    load_weights(head, weights | {"output.bias": (weights["output.bias"] - thresholds).astype(np.float16)})
 
 
 def stored_weights(head: Head) -> dict[str, Array]:

@@ -32,6 +32,18 @@ def log_loss(classes: Tensor, outputs: int) -> Loss:
     return loss
 
 
+def label_loss(wanted: Tensor) -> Loss:
+    """`wanted` is [rows, labels] of 0 and 1."""
+    wanted = wanted.T.float().contiguous()
+
+    def loss(logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        shares = logits.clamp(-60, 60).sigmoid()
+        losses = torch.nn.functional.softplus(logits) - wanted * logits
+        return losses.sum(1), shares - wanted, shares * (1 - shares)
+
+    return loss
+
+
 def squared_loss(values: Tensor) -> Loss:
     def loss(outputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         miss = outputs - values

@@ -16,6 +16,8 @@ class DenseSolver(Solver):
     def __init__(self, features: Array, values: Array, basis: Array, task: Task, device: str) -> None:
         """`basis` are the items that any model may learn from. Only they set the features' mean and spread."""
         self._task, self._device = task, device
+        if task.labels_are_independent:
+            values, basis = values.reshape(len(features), -1), basis[:: task.outputs] // task.outputs
         self._axes = linear.Axes(torch.from_numpy(features).to(device), torch.from_numpy(basis).to(device))
         self._centre = 0.0 if task.classifies else float(values[basis].mean())
         self._values = values if task.classifies else (values - self._centre).astype(np.float32)
@@ -29,7 +31,10 @@ class DenseSolver(Solver):
             for array in (used, self._values[used], weights[:, used], penalties.astype(np.float32))
         )
         outputs = self._task.outputs
-        loss = linear.log_loss(values, outputs) if self._task.classifies else linear.squared_loss(values)
+        if self._task.labels_are_independent:
+            loss = linear.label_loss(values)
+        else:
+            loss = linear.log_loss(values, outputs) if self._task.classifies else linear.squared_loss(values)
         start = (
             self._last
             if warm and self._last is not None

@@ -77,6 +77,8 @@ def _steps(trials: Sequence[Trial]) -> Iterator[tuple[Step, Tensor]]:
             items = (items[..., None] + torch.arange(longest, device=problem.device)).clamp(
                 max=len(values) - 1
             )
+        elif problem.task.labels_are_independent:
+            items = items[..., None] + torch.arange(problem.task.outputs, device=problem.device)
         mask = partial(dropout.mask, sizes[number, :, 0], rows.shape[2])
         yield Step(*features.dense(all_rows[number], longest), values[items], mask), shares[number]
 

@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from ..scoring import Predictions
+from ..tasks.base import Task
 from .batch import Batch
 
 
@@ -40,6 +42,23 @@ class Classifier(Head):
     def decide(self, outputs: Tensor, batch: Batch, with_confidence: bool) -> Predictions:
         probabilities = outputs.softmax(1).cpu().numpy()
         return Predictions(probabilities.argmax(1), probabilities.max(1), probabilities)
+
+
+class Labeller(Classifier):
+    """A logit for each label. `decide` is its task's."""
+
+    def __init__(self, body: nn.Module, width: int, task: Task, padded: bool) -> None:
+        super().__init__(body, width, task.outputs, padded)
+        self._task = task
+
+    def loss(self, outputs: Tensor, batch: Batch, targets: Tensor) -> Tensor:
+        summed = functional.binary_cross_entropy_with_logits(
+            outputs.flatten(), targets.float(), reduction="sum"
+        )
+        return summed / len(outputs)
+
+    def decide(self, outputs: Tensor, batch: Batch, with_confidence: bool) -> Predictions:
+        return self._task.decide(outputs.cpu().numpy(), np.empty(0))
 
 
 class Regressor(Classifier):

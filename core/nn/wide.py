@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from .cnn import WIDTHS
 from .crf import TINY, Crf, Tagger
-from .heads import Classifier, Head, Regressor
+from .heads import Classifier, Head, Labeller, Regressor
 from .lstm import BiLstm, PooledBiLstm
 
 Weights = Mapping[str, Tensor]  # by the head's own parameter names
@@ -23,7 +23,7 @@ Weights = Mapping[str, Tensor]  # by the head's own parameter names
 class Step:
     vectors: Tensor  # [members, sequences, longest, dimension], zeros past a sequence's end
     lengths: Tensor  # [members, sequences]
-    targets: Tensor  # [members, examples], and for tagging [members, examples, longest]
+    targets: Tensor  # [members, examples], with a last axis where an example has several items
     mask: Callable[[int, int], Tensor]  # (rows, width) -> the next dropout mask, [members, rows, width]
 
     def within(self, size: int, overhang: int = 0) -> Tensor:
@@ -47,6 +47,8 @@ def losses(head: Head, weights: Weights, step: Step) -> Tensor:
     outputs = _linear(_under("output.", weights), step.drop(summary.relu()))
     if isinstance(head, Regressor):
         return (outputs[..., 0] - (step.targets - head.mean) / head.spread).square()
+    if isinstance(head, Labeller):
+        return (functional.softplus(outputs) - outputs * step.targets).sum(2)
     return -_pick(outputs.log_softmax(2), step.targets)
 
 

@@ -134,7 +134,7 @@ class Card:
         if not self.shipment.coverage:
             return ""
         tested = self.shipment.tested
-        right = "all of a row's tags are right" if tested.task.per_word else "the answer is right"
+        right = "the answer is right" if tested.task.one_class else "all of the answer is exactly right"
         lines = [
             f"`confidence` is the chance that {right}, calibrated on held-out predictions. These thresholds were read "
             f"off the {len(tested.rows('test')):,} rows behind the score, so expect a little less on new ones.",

@@ -120,10 +120,12 @@ def _part(decision: Decision, key: str) -> Part:
     if contender.cross_validated:
         refit = Refit(study, contender)
         saved, rows, held_out = refit.on_all_rows(), refit.rows, refit.without_each_fold()
-        # Its folds have calibrated each item already, but a tagger's confidence is that of a whole row.
+        # Its folds have calibrated each item already, but with several the confidence is that of a whole row.
         unseen = study.view([contender], "folds")
         calibration = (
-            _calibration(unseen.gold("test"), unseen.predictions(run)) if study.task.per_word else None
+            _calibration(unseen.gold("test"), unseen.predictions(run))
+            if not study.task.is_traceable
+            else None
         )
     else:
         saved, rows, on_dev = saved_model(study, contender), run.n_train, study.predictions(run, "dev")

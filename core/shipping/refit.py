@@ -32,7 +32,7 @@ class Refit:
         # Rows that the first look had in folds stay there, and so do the groups that they belong to.
         folded = study.folds.rows[study.folds.of_row != NO_FOLD]
         of_row[folded] = study.folds.of_row[study.folds.of_row != NO_FOLD]
-        items = len(study.gold_of(np.arange(len(ids))).values)
+        items = len(study.gold_of(np.arange(len(ids))).values) // study.task.items_per_vector
         most = max(len(study.folds.order), _MOST_ITEMS * len(ids) // items)
         self._folds = Folds.of(ids, of_row, np.empty(0, np.int64), most)
         self._gold, self._outside_test = study.gold_of(self._folds.rows), np.isin(self._folds.rows, folded)
@@ -41,23 +41,19 @@ class Refit:
     def on_all_rows(self) -> SavedModel:
         if self.rows == len(self._study.folds.training_rows([NO_FOLD], FULL)):
             return self._stored
-        validation = CrossValidation(self._study.task, self._gold, self._folds, self._features.solver)
-        return self._with(validation.at(FULL).weights)
+        return self._with(self._validation.at(FULL).weights)
 
     def without_each_fold(self) -> Iterator[tuple[SavedModel, Array, Array]]:
         """A model, the study's rows that it has not seen, and its answers there. None is a given test row."""
-        task, folds, gold = self._study.task, self._folds, self._gold
-        penalty = np.array([self._study.runs_of(self._rung, FULL)[0].penalty])
+        folds = self._folds
         for fold in folds.present:
-            seen, weights = (
-                gold.items_of(folds.training_rows([fold], FULL)),
-                np.zeros(len(gold.values), np.float32),
-            )
-            weights[seen] = task.item_weights(gold.values[seen])
-            solved = self._features.solver.solve(weights[None], penalty)
+            weights, answers = self._validation.without(fold)
             unseen = np.flatnonzero((folds.of_row == fold) & self._outside_test)
-            answers = task.decide(solved.outputs[0], gold.offsets).values[gold.items_of(unseen)]
-            yield self._with(solved.last | solved.constants), folds.rows[unseen], answers
+            yield self._with(weights), folds.rows[unseen], answers[self._gold.items_of(unseen)]
+
+    @cached_property
+    def _validation(self) -> CrossValidation:
+        return CrossValidation(self._study.task, self._gold, self._folds, self._features.solver)
 
     def _with(self, weights: Weights) -> SavedModel:
         return replace(self._stored, weights=weights)

@@ -11,14 +11,18 @@ from .marks import ENTITY_LEGEND, Card, Context, mark_entity
 def label_entropy(evidence: Evidence) -> Array:
     content, offsets = flatten(evidence.texts["content"])
     words, lengths = evidence.words, np.diff(offsets)
-    leaning = content & (words.counts.sum(1) > 0)[words.word_of_token]
+    leaning = content & (words.seen > 0)[words.word_of_token]
     example, word = example_of_token(offsets)[leaning], words.word_of_token[leaning]
-    uniform = 1 / len(words.classes)
+    uniform = 1 / 2 if words.independent else 1 / len(words.classes)
     entropy = np.zeros(len(lengths))
     for shares in words.class_shares().T:
         mean = uniform + np.bincount(example, shares[word] - uniform, minlength=len(lengths)) / lengths
-        entropy -= mean * np.log2(np.where(mean > 0, mean, 1))
+        entropy += (_bits(mean) + _bits(1 - mean)) / len(words.classes) if words.independent else _bits(mean)
     return np.maximum(entropy, 0)  # a certain label can round to just under 0
+
+
+def _bits(shares: Array) -> Array:
+    return np.asarray(-shares * np.log2(np.where(shares > 0, shares, 1)))
 
 
 def types_in_training(evidence: Evidence) -> Array:
@@ -27,11 +31,13 @@ def types_in_training(evidence: Evidence) -> Array:
 
 def _mark_lean(card: Card, context: Context) -> None:
     chance = 1 / len(context.classes)
-    for word, content, counts in zip(card.words, context.content, context.counts, strict=True):
+    for word, content, counts, total in zip(
+        card.words, context.content, context.counts, context.counts.sum(1), strict=True
+    ):
         word.ignored = not (content and counts.any())
         if not word.ignored:
-            top, total = int(counts.max()), int(counts.sum())
-            word.strength = (top / total - chance) / (1 - chance)
+            top = int(counts.max())
+            word.strength = max(0, float(top / total - chance) / (1 - chance))
             word.lean = int(counts.argmax()) if (counts == top).sum() == 1 else None
             word.notes = (
                 "tied" if word.lean is None else context.classes[word.lean],

@@ -10,18 +10,18 @@ from .marks import ENTITY_LEGEND, Card, Context, mark_entity
 
 def unseen_share(evidence: Evidence) -> Array:
     content, offsets = flatten(evidence.texts["content"])
-    unseen = content & (evidence.words.counts.sum(1) == 0)[evidence.words.word_of_token]
+    unseen = content & (evidence.words.seen == 0)[evidence.words.word_of_token]
     return np.asarray(np.bincount(example_of_token(offsets), unseen) / np.diff(offsets))
 
 
 def inverse_count(evidence: Evidence) -> Array:
-    counts = evidence.words.counts.sum(1)[evidence.words.word_of_token]
+    counts = evidence.words.seen[evidence.words.word_of_token]
     return np.where(counts > 0, ratio(np.ones(len(counts)), counts), np.inf)
 
 
 def _mark_unseen(card: Card, context: Context) -> None:
-    for word, content, counts in zip(card.words, context.content, context.counts, strict=True):
-        word.ignored, word.unseen = not content, content and not counts.any()
+    for word, content, seen in zip(card.words, context.content, context.counts.sum(1), strict=True):
+        word.ignored, word.unseen = not content, content and not seen
 
 
 METRICS = (

@@ -1,6 +1,6 @@
 """How often words occur with each class in a training subset."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -18,10 +18,12 @@ class WordCounts:
     word_of_token: Array
     counts: Array  # [distinct words, classes]
     classes: tuple[str, ...]
+    seen: Array  # [distinct words]; less than its counts' sum where a row can have several labels
+    independent: bool = False  # each label is a yes or a no of its own
 
     def class_shares(self) -> Array:
         """p(class | word), and zeros for a word that training never saw."""
-        return ratio(self.counts, self.counts.sum(1, keepdims=True))
+        return ratio(self.counts, self.seen[:, None])
 
 
 def count_words(
@@ -33,19 +35,25 @@ def count_words(
     Otherwise it has one per example, words are lower-cased, and examples that contain a word are counted.
     """
     train = train.combine_chunks()
-    asked, seen = (column.flatten() for column in (wanted.combine_chunks(), train))
+    asked, known = (column.flatten() for column in (wanted.combine_chunks(), train))
     if not per_word:
-        asked, seen = pc.utf8_lower(asked), pc.utf8_lower(seen)
+        asked, known = pc.utf8_lower(asked), pc.utf8_lower(known)
     encoded = pc.dictionary_encode(asked)
     size = len(encoded.dictionary)
-    word = pc.index_in(seen, value_set=encoded.dictionary).fill_null(-1).to_numpy().astype(np.int64)
+    word = pc.index_in(known, value_set=encoded.dictionary).fill_null(-1).to_numpy().astype(np.int64)
     item = np.flatnonzero(word >= 0)
     word = word[item]
     if not per_word:
         example = np.repeat(np.arange(len(train)), np.diff(train.offsets.to_numpy()))[item]
         item, word = np.divmod(np.unique(example * size + word), size)
-    counts = np.bincount(word * len(names) + classes[item], minlength=size * len(names))
-    return WordCounts(encoded.indices.to_numpy(), counts.reshape(size, len(names)), names)
+    seen = np.bincount(word, minlength=size)
+    if classes.ndim > 1:
+        counts = np.column_stack([np.bincount(word[given[item] > 0], minlength=size) for given in classes.T])
+    else:
+        counts = np.bincount(word * len(names) + classes[item], minlength=size * len(names))
+    return WordCounts(
+        encoded.indices.to_numpy(), counts.reshape(size, len(names)), names, seen, classes.ndim > 1
+    )
 
 
 def training_counts(study: Study, fraction: Fraction, examples: Array | None = None) -> WordCounts:
@@ -60,4 +68,8 @@ def training_counts(study: Study, fraction: Fraction, examples: Array | None = N
         model_of_token[np.repeat(answered if examples is None else answered[examples], lengths)] = model
     first = found[0]
     word_of_token = first.word_of_token + len(first.counts) * model_of_token
-    return WordCounts(word_of_token, np.concatenate([each.counts for each in found]), first.classes)
+    counts, seen = (
+        np.concatenate([each.counts for each in found]),
+        np.concatenate([each.seen for each in found]),
+    )
+    return replace(first, word_of_token=word_of_token, counts=counts, seen=seen)

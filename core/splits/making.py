@@ -63,7 +63,14 @@ def make_splits(
         folds[rows["test"]] = NO_FOLD
 
     # Sorted first, so that the order of the file's rows cannot matter.
-    train = sorted(np.flatnonzero(free).tolist(), key=lambda row: (everyone[row].texts, everyone[row].label))
+    train = sorted(
+        np.flatnonzero(free).tolist(),
+        key=lambda row: (
+            everyone[row].texts,
+            everyone[row].label,
+            () if everyone[row].tokens else everyone[row].tags,
+        ),
+    )
     order = stratified_order(task.strata([everyone[row] for row in train]), np.random.default_rng(seed))
     rows = {"train": np.array(train)[order][:max_train], "dev": rows["dev"], "test": rows["test"]}
     examples: dict[Split, Sequence[Example]] = {
@@ -91,6 +98,7 @@ def make_splits(
         labels=labels,
         label_names=dict(about.label_names),
         positive_label=about.positive_label,
+        allows_none=any(map(task.has_none, corpus.train)),
         # A benchmark keeps the score that it is known by.
         score=score or about.score or (scores[0] if about.title else task.default_score(corpus.train)),
         rows={split: len(own) for split, own in rows.items()},

@@ -4,12 +4,13 @@ from ..corpus import Corpus, Target
 from ..study import Dataset
 from .base import Task
 from .classification import Classification
+from .multilabel import MultiLabel
 from .regression import Regression
 from .tagging import Tagging
 from .token_tags import TokenTags
 
 TASKS: dict[Target, type[Task]] = {
-    task.target: task for task in (Classification, Regression, Tagging, TokenTags)
+    task.target: task for task in (Classification, Regression, Tagging, TokenTags, MultiLabel)
 }
 
 

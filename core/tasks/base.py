@@ -88,6 +88,7 @@ class Task(ABC):
     title: ClassVar[str]
     classifies: ClassVar[bool] = True  # its outputs are logits, and not a value
     one_class: ClassVar[bool] = False  # each example has exactly one
+    labels_are_independent: ClassVar[bool] = False  # each is a yes or a no of its own
     is_linear: ClassVar[bool] = True  # a linear model on pooled or word vectors can answer it
     is_traceable: ClassVar[bool] = False  # its answer is one number, which leaving out a word moves
     reads_passages: ClassVar[bool] = False  # its answer lies in the second text
@@ -134,6 +135,11 @@ class Task(ABC):
     @abstractmethod
     def validate(cls, train: Sequence[Example], test: Sequence[Example]) -> None:
         """Raises DataError where nothing could be learned or scored."""
+
+    @classmethod
+    def has_none(cls, example: Example) -> bool:
+        """Whether the right answer is an empty one, which a model may then give too."""
+        return False
 
     @property
     def scores(self) -> tuple[ScoreName, ...]:
@@ -194,6 +200,16 @@ class Task(ABC):
 
     def usual_answer(self, values: Array) -> float:
         return int(np.bincount(values).argmax())
+
+    def prior(self, values: Array) -> Array:
+        """The outputs of a model that reads no text."""
+        return np.log(
+            (np.bincount(values, minlength=self.outputs) / len(values)).astype(np.float32).clip(min=1e-9)
+        )
+
+    def thresholds(self, outputs: Array, values: Array) -> Array:
+        """From held-out outputs: what to take from each before it is decided on."""
+        return np.zeros(self.outputs, np.float32)
 
     def item_weights(self, values: Array) -> Array:
         """How much each training item counts for a linear model."""
@@ -257,7 +273,10 @@ class Task(ABC):
 
     @abstractmethod
     def word_classes(self, train: Gold, rows: int) -> tuple[Array, tuple[str, ...]]:
-        """For the ambiguity metric: a class per item of the first `rows` examples, and the class names."""
+        """For the ambiguity metric: the class names, and each item's of the first `rows` examples.
+
+        Where labels are independent, a row of 0 and 1 stands for an example's class.
+        """
 
     @abstractmethod
     def lacks_classes(self, train: Gold, rows: int) -> bool:

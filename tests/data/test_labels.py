@@ -68,11 +68,7 @@ def test_doubtful_targets_name_the_option(labelled):
     [
         (["yes", "Yes"], "only one label, 'yes'"),
         (["2.5", "2.50"], "only one label"),
-        (["a", "b", "a|b"], "several labels per row"),
         (["3", "7", "3,7"], "several labels per row"),
-        (["['a', 'b']", "['a']"], "several labels per row"),
-        (["[1 1 0]", "[0 0 1]"], "several labels per row"),
-        (["[1 2 0]", "[2 0]"], "several labels per row"),
         (["0.5", "1.5", "about 2"], "'about 2' is not a number"),
         (["0.5", "1.5", "1e999"], "not a number"),
         (["1,250", "2,500"], "thousands or decimals"),
@@ -82,8 +78,3 @@ def test_doubtful_targets_name_the_option(labelled):
 def test_refusals(labelled, labels, cause):
     with pytest.raises(DataError, match=cause):
         labelled(*labels)
-
-
-def test_fasttext_with_several_labels(read):
-    with pytest.raises(DataError, match=r"several labels per row.*line 2"):
-        read("__label__a one\n__label__a __label__b two\n")

@@ -146,7 +146,6 @@ def test_entities_beside_the_class_are_mentioned(read):
         (lines([*RECORDS, "loose"]), "Line 4.*not an object"),
         (json.dumps({"may": RECORDS, "june": RECORDS}), "several lists"),
         (json.dumps({"data": [{"paragraphs": [{"context": "a b", "qas": []}]}]}), "questions"),
-        (lines([{"text": "a", "label": ["x", "y"]}]), "several labels per row"),
         ("[]", "empty"),
         ("{}", "empty"),
     ],

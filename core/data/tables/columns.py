@@ -7,7 +7,15 @@ from .. import names
 from ..names import name_key
 from ..options import ReadOptions
 from ..wording import listed
-from .label_column import Profiles, label_by_content, named_label, one_hot_columns, weigh_rivals
+from .label_column import (
+    Profiles,
+    label_by_content,
+    listed_columns,
+    multi_hot_columns,
+    named_label,
+    one_hot_columns,
+    weigh_rivals,
+)
 from .profiles import profile
 from .table import Table, UnlabelledError
 
@@ -18,11 +26,14 @@ class Columns:
     text_b: int | None
     label: int
     one_hot: tuple[int, ...] = ()  # a column a class, of which `label` is the first
+    joiners: str | None = None  # between a cell's labels; set once rows are known to have several
 
 
 def choose_columns(table: Table, options: ReadOptions) -> Columns:
-    text, text_b, label = (table.chosen(getattr(options, name), name) for name in ("text", "text_b", "label"))
-    given = [column for column in (text, text_b, label) if column is not None]
+    text, text_b = table.chosen(options.text, "text"), table.chosen(options.text_b, "text_b")
+    one_hot = listed_columns(table, options.label)
+    label = one_hot[0] if one_hot else table.chosen(options.label, "label")
+    given = [column for column in (text, text_b, label, *one_hot[1:]) if column is not None]
     if len(set(given)) < len(given):
         raise DataError("One column is named twice.", "Give each text and the label a column of its own.")
     if table.width < 2:
@@ -33,7 +44,10 @@ def choose_columns(table: Table, options: ReadOptions) -> Columns:
     def possible_labels() -> Profiles:
         return {at: free[at] for at in free if table.annotated is None or at in table.annotated}
 
-    one_hot = one_hot_columns(table, possible_labels()) if label is None else ()
+    joiners = "" if one_hot else None
+    if label is None and not (one_hot := one_hot_columns(table, possible_labels())):
+        one_hot = multi_hot_columns(table, possible_labels(), options)
+        joiners = "" if one_hot else None
     if label is None:
         label = one_hot[0] if one_hot else named_label(table, possible_labels())
     free = {at: free[at] for at in free if at != label and at not in one_hot}
@@ -64,7 +78,7 @@ def choose_columns(table: Table, options: ReadOptions) -> Columns:
                 " for pairs.",
             )
         )
-    return Columns(text, text_b, label, one_hot)
+    return Columns(text, text_b, label, one_hot, joiners)
 
 
 def _pair(table: Table, columns: Profiles, has_label: bool) -> tuple[int, int] | None:

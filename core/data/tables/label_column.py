@@ -1,10 +1,12 @@
 """Which column is the label: by name, then by content. A close call is said aloud."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 from ...errors import DataError, Finding, use
 from .. import names
 from ..names import name_key, name_words
+from ..options import ReadOptions
 from ..wording import listed
 from .cells import flag
 from .profiles import Profile
@@ -51,16 +53,62 @@ def one_hot_columns(table: Table, columns: Profiles) -> tuple[int, ...]:
     """Named columns of 0 and 1 with a single 1 in each row, as spaCy's cats and pandas' dummies are."""
     if not table.names or table.named("label", "class", "target") in columns:
         return ()
-    flags = {at: [*map(flag, table.sample(at))] for at in columns if columns[at].distinct <= 4}
-    flags = {at: values for at, values in flags.items() if columns[at].filled and None not in values}
-    groups = defaultdict(list)
-    for at in flags:
-        groups[(name_words(table.name(at)) or [""])[0]].append(at)
-    for group in (*groups.values(), list(flags)):
+    flags = _flags(table, columns)
+    for group in (*_by_first_word(table, flags).values(), list(flags)):
         ones = Counter(sum(map(bool, row)) for row in zip(*(flags[at] for at in group), strict=True))
         if len(group) > 1 and max(ones) == 1 and ones[1] >= _ONE_HOT_SHARE * ones.total():
             return tuple(group)
     return ()
+
+
+def multi_hot_columns(table: Table, columns: Profiles, options: ReadOptions) -> tuple[int, ...]:
+    """Named columns of 0 and 1, of which a row may have any. Beside a named label they say something else."""
+    bookkeeping = table.with_name(columns, names.IDENTIFIER + names.BOOKKEEPING)
+    flags = [at for at in _flags(table, columns) if at not in bookkeeping]
+    if not table.names or len(flags) < 2 or (options.target and not options.wants_labels):
+        return ()
+    others = {at: columns[at] for at in columns if at not in (*flags, *bookkeeping)}
+    if table.with_name(others, names.LABEL):
+        return ()
+    for word, group in _by_first_word(table, flags).items():
+        if word in _LABEL_WORDS and len(group) > 1:
+            return tuple(group)
+    if named_label(table, others) is not None:
+        return ()
+    if options.wants_labels:
+        return tuple(flags)
+    shown = listed(map(table.shown, flags))
+    if any(_is_named(table, at, _LABEL_WORDS) or table.with_name([at], names.SCORE) for at in flags):
+        if len(flags) > 2:
+            cause = f"Several columns hold 0 and 1: {shown}."
+            table.warnings.append(Finding.of(cause, "If each is a label, ", use("task", "multilabel"), "."))
+        return ()
+    if len(flags) == 2 and any(each.is_label_like and not each.is_wordy for each in others.values()):
+        return ()
+    table.warnings.append(
+        Finding.of(f"Took each of {shown} as a label.", use("label"), " to choose one, or some.")
+    )
+    return tuple(flags)
+
+
+def listed_columns(table: Table, choice: str | None) -> tuple[int, ...]:
+    """`billing,bug` names two columns, unless one is called so."""
+    if choice is None or "," not in choice or table.named(choice) is not None:
+        return ()
+    chosen = (table.chosen(name.strip(), "label") for name in choice.split(",") if name.strip())
+    return tuple(at for at in chosen if at is not None)
+
+
+def _flags(table: Table, columns: Profiles) -> dict[int, list[bool | None]]:
+    flags = {at: [*map(flag, table.sample(at))] for at in columns if columns[at].distinct <= 4}
+    return {at: values for at, values in flags.items() if columns[at].filled and None not in values}
+
+
+def _by_first_word(table: Table, columns: Iterable[int]) -> dict[str, list[int]]:
+    groups = defaultdict(list)
+    for at in columns:
+        groups[(name_words(table.name(at)) or [""])[0]].append(at)
+    return groups
 
 
 def label_by_content(table: Table, columns: Profiles, is_number_target: bool) -> int:

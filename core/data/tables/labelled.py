@@ -1,15 +1,17 @@
-"""Rows of a table to examples with one label each."""
+"""Rows of a table to examples with their labels."""
 
-import re
 from collections import Counter
+from dataclasses import replace
+from itertools import chain
 
 from ...corpus import Example
-from ...errors import DataError, use
+from ...errors import DataError, Finding, use
 from .. import limits
+from ..options import ReadOptions
 from ..wording import counted, listed, quoted
-from .cells import cell_value, flag
+from . import label_sets
 from .columns import Columns
-from .labels import is_number, label_key
+from .labels import are_numbers, is_number, label_key
 from .table import Table, UnlabelledError
 
 # What databases, spreadsheets and pandas write for "no value". NA and none are often real classes.
@@ -30,40 +32,43 @@ _NO_LABEL = {
 }
 _NO_NUMBER = {"na", "none"}
 
+Labels = tuple[str, ...]
 
-def labelled_examples(table: Table, columns: Columns, literal_labels: bool) -> list[Example]:
-    """With `literal_labels`, only an empty cell is a missing label."""
+
+def labelled_examples(table: Table, columns: Columns, options: ReadOptions) -> tuple[list[Example], Columns]:
+    """The columns come back with `joiners` where rows may have several labels."""
     texts = [columns.text] if columns.text_b is None else [columns.text, columns.text_b]
     shown = listed(map(table.shown, columns.one_hot or [columns.label]))
     table.notes.append(f"text in {' and '.join(map(table.shown, texts))}, label in {shown}")
     _rejoin_wide_rows(table, columns)
     others = _other_columns(table, {*texts, columns.label, *columns.one_hot})
-    cells = (
-        _one_hot_cells(table, columns.one_hot) if columns.one_hot else [r[columns.label] for r in table.rows]
-    )
-    labels = _labels(table, cells, literal_labels or bool(columns.one_hot))
+    labels, joiners = _labels(table, columns, options)
+    several = joiners is not None
+    if several:
+        table.notes.append("any number of labels a row")
     examples, textless, unlabelled = [], [], []
-    for row, cell, number in zip(table.rows, cells, table.numbers, strict=True):
+    for row, own, number in zip(table.rows, labels, table.numbers, strict=True):
         text = row[columns.text].strip()
         text_b = None if columns.text_b is None else row[columns.text_b].strip()
-        label = labels[cell]
         if not text or text_b == "":
             textless.append(number)
-        elif not label:
+        elif own is None or not (own or several):
             unlabelled.append(number)
         else:
             if len(text) + len(text_b or "") > limits.MAX_TEXT_CHARACTERS:
                 limits.refuse_long_text(max(text, text_b or "", key=len), f"{table.unit} {number}")
             extra = {name: row[at] for name, at in others.items()} if others else {}
-            examples.append(Example(text, label, text_b, (), (), extra))
-    if unlabelled and not examples:
+            examples.append(
+                Example(text, "" if several else own[0], text_b, (), own if several else (), extra)
+            )
+    if not any(labels) or (unlabelled and not examples):
         raise UnlabelledError(
             f"No row has a label in {table.shown(columns.label)}.", "Fill it in, or ", use("label"), "."
         )
     table.left_out = frozenset((*textless, *unlabelled))
     table.warn(textless, "Left out {} without text")
     table.warn(unlabelled, "Left out {} without a label")
-    return examples
+    return examples, replace(columns, joiners=joiners)
 
 
 def _other_columns(table: Table, used: set[int]) -> dict[str, int]:
@@ -76,54 +81,72 @@ def _other_columns(table: Table, used: set[int]) -> dict[str, int]:
     return others
 
 
-def _one_hot_cells(table: Table, columns: tuple[int, ...]) -> list[str]:
-    """The name of the column that holds each row's 1, less what all names start with, such as `cats.`."""
-    first = table.name(columns[0])
-    openings = (first[: gap.end()] for gap in re.finditer(r"[\W_]+", first[:-1]))
-    shared = max((o for o in openings if all(table.name(at).startswith(o) for at in columns)), default="")
-    classes = {at: table.name(at).removeprefix(shared) for at in columns}
-    return [
-        _single(table, [name for at, name in classes.items() if flag(row[at]) is not False], number)
-        for row, number in zip(table.rows, table.numbers, strict=True)
-    ]
-
-
-def _single(table: Table, labels: list[str], number: int) -> str:
-    if len(set(labels)) > 1:
-        raise DataError(
-            f"It has several labels per row: {quoted(', '.join(labels))} at {table.unit} {number}.",
-            "Keep one label for each row, or make one yes-or-no dataset for each label.",
+def _labels(table: Table, columns: Columns, options: ReadOptions) -> tuple[list[Labels | None], str | None]:
+    """Each row's, or None where it was not labelled. With the signs that join them, or None for one a row."""
+    joiners = columns.joiners
+    if columns.one_hot:
+        rows: list[Labels | None] = [*map(tuple, label_sets.from_flags(table, columns.one_hot))]
+        for at, row in enumerate(table.rows):
+            if not any(row[column].strip() for column in columns.one_hot):
+                rows[at] = None
+    else:
+        cells = Counter(row[columns.label] for row in table.rows)
+        lists = label_sets.from_lists(cells)
+        missing = _missing(
+            [*(cells.keys() - lists.keys()), *chain(*lists.values())], options.target == "class"
         )
-    return "".join(labels[:1])
+        plain = Counter(
+            {c: n for c, n in cells.items() if c not in lists and c.strip().casefold() not in missing}
+        )
+        joiners = _joiners(table, plain, options) if joiners is None else joiners
+        found = {cell: label_sets.split(cell, joiners) if joiners else [cell] for cell in plain} | lists
+        of_cell = {
+            cell: tuple(dict.fromkeys(label for label in own if label.strip().casefold() not in missing))
+            for cell, own in found.items()
+        }
+        # Joined labels have no other way to say that none applies.
+        if (joiners or options.wants_labels) and not lists:
+            empty = [
+                n for row, n in zip(table.rows, table.numbers, strict=True) if not row[columns.label].strip()
+            ]
+            table.warn(empty, "Took an empty cell to mean that no label applies, in {}")
+            of_cell |= {cell: () for cell in cells if not cell.strip()}
+        rows = [of_cell.get(row[columns.label]) for row in table.rows]
+    longest = max((row or () for row in rows), key=len)
+    if options.target == "class":
+        return [row and ("; ".join(sorted(row)),) for row in rows], None
+    if len(longest) > 1 and options.target == "number":
+        raise DataError(f"A row has several labels, {quoted(', '.join(longest))}.", "Keep one number a row.")
+    return rows, "" if joiners is None and (options.wants_labels or len(longest) > 1) else joiners
 
 
-def _listed_labels(value: object) -> list[str] | None:
-    """Of a list of labels, a vector of 0 and 1, or an object that gives each class a 0 or a 1."""
-    if isinstance(value, list) and (len(value) < 2 or None in map(flag, value)):
-        return [str(item) for item in value if item is not None]
-    if isinstance(value, list):
-        return [str(at) for at, item in enumerate(value) if flag(item)]
-    if isinstance(value, dict) and "choices" in value:  # Label Studio
-        return _listed_labels(value["choices"])
-    return (
-        [str(name) for name in value if flag(value[name]) is not False] if isinstance(value, dict) else None
-    )
+def _joiners(table: Table, cells: Counter[str], options: ReadOptions) -> str | None:
+    if options.wants_labels:
+        signs = label_sets.JOINERS + " " * (options.task == "multilabel")
+        held = (sign for sign in signs if any(len(label_sets.split(cell, sign)) > 1 for cell in cells))
+        return label_sets.joiners_in(cells) or next(held, None)
+    stripped = {cell.strip() for cell in cells}
+    are_quantities = are_numbers(cells, table.separator == ";") and not any(c.count(",") > 1 for c in cells)
+    if options.target or are_quantities or label_sets.may_be_decimals(stripped):
+        return None
+    if joiners := label_sets.joiners_in(cells):
+        example = next(cell for cell in cells if len(label_sets.split(cell, joiners)) > 1)
+        cause = f"Took cells such as {quoted(example)} to hold several labels."
+        table.warnings.append(
+            Finding.of(cause, "If each combination is a class, ", use("target", "class"), ".")
+        )
+    return joiners or None
 
 
-def _labels(table: Table, cells: list[str], literal: bool) -> dict[str, str]:
-    """Each distinct cell's label, empty where it has none."""
-    labels: dict[str, str] = {}
-    for cell, number in zip(cells, table.numbers, strict=True):
-        if cell not in labels:
-            items = _listed_labels(cell_value(cell))
-            labels[cell] = cell if items is None else _single(table, items, number)
+def _missing(labels: list[str], literal: bool) -> set[str]:
+    """What stands for no label. With `literal`, only an empty cell does."""
     missing = {""} if literal else _NO_LABEL
-    present = {label.strip().casefold() for label in labels.values()} - missing
+    present = {label.strip().casefold() for label in labels} - missing
     if present == {"+"} or present == {"+", "0"}:
-        missing = missing - {"-"}
-    elif not literal and present - _NO_NUMBER and all(map(is_number, present - _NO_NUMBER)):
-        missing = missing | _NO_NUMBER
-    return {cell: "" if label.strip().casefold() in missing else label for cell, label in labels.items()}
+        return missing - {"-"}
+    if not literal and present - _NO_NUMBER and all(map(is_number, present - _NO_NUMBER)):
+        return missing | _NO_NUMBER
+    return missing
 
 
 def _rejoin_wide_rows(table: Table, columns: Columns) -> None:

@@ -14,7 +14,6 @@ _NUMBER = re.compile(r"[-+]?(\d++\.?\d*+|\.\d++)([eE][-+]?\d+)?", re.ASCII)
 _COMMA_NUMBER = re.compile(r"[-+]?\d+,\d+", re.ASCII)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}", re.ASCII)
 _WHOLE_FLOAT = re.compile(r"([-+]?\d+)(\.0*|,0{1,2})", re.ASCII)
-_LIST_SEPARATOR = re.compile(r"\s*[,;|#]\s*")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
 _FEW_VALUES = 10
 _MANY_NUMBERED_CLASSES = 20
@@ -116,18 +115,3 @@ def class_spellings(
     more = f"; and {len(merged) - 10} more" if len(merged) > 10 else ""
     cause = f"Merged {noun} that differ only in case, spaces or a full stop: {'; '.join(merged[:10])}{more}."
     return spellings, [Finding(cause)] if merged else []
-
-
-def refuse_label_lists(labels: Collection[str]) -> None:
-    """'food, price' is two labels where its parts recur; 'Arts, crafts' alone is one."""
-    parts = {key: set(_LIST_SEPARATOR.split(key)) - {""} for key in map(label_key, labels)}
-    uses = Counter(part for found in parts.values() for part in found)
-    for label, found in parts.items():
-        is_numeric = _COMMA_NUMBER.fullmatch(label)
-        if len(found) > 1 and (is_numeric or all(uses[part] > 1 for part in found) or found & parts.keys()):
-            hint = (", or ", Option("target", "number"), " if it is a decimal") if is_numeric else ()
-            raise DataError(
-                f"It has several labels per row, such as {quoted(label)}.",
-                *("Keep one label for each row, or ", use("target", "class")),
-                *(" to take each combination as a class", *hint, "."),
-            )

@@ -28,7 +28,7 @@ class TaggedColumns:
 
 def find_tagged_columns(table: Table, options: ReadOptions) -> TaggedColumns | None:
     """None where the table holds no tags and the user has not said that it does."""
-    if options.task in ("sentence", "pair") or options.text_b or options.target == "number":
+    if options.task not in (None, "tagging") or options.text_b or options.target == "number":
         return None
     text, label = table.chosen(options.text, "text"), table.chosen(options.label, "label")
     insists = options.task == "tagging" or table.format == "conll"

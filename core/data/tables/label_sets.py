@@ -1,0 +1,94 @@
+"""The labels in a row's cells: joined in one, as a list, as a vector of 0 and 1, or as a column for each."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+
+from ...errors import DataError, Option, use
+from ..wording import quoted
+from .cells import cell_value, flag
+from .labels import is_number, label_key
+from .table import Table
+
+JOINERS = ";|,#"  # where a file shows none, the first that it holds
+_FEWEST_SECOND_NUMBERS = 3  # after the comma of ratings there is only a 5
+
+
+def from_flags(table: Table, columns: tuple[int, ...]) -> list[list[str]]:
+    """For each row, the names of the columns with a 1, less what all start with, such as `cats.`."""
+    first = table.name(columns[0])
+    openings = (first[: gap.end()] for gap in re.finditer(r"[\W_]+", first[:-1]))
+    shared = max((o for o in openings if all(table.name(at).startswith(o) for at in columns)), default="")
+    for at in columns:
+        for row, number in zip(table.rows, table.numbers, strict=True):
+            if flag(row[at]) is None:
+                cause = f"{table.shown(at)} holds {quoted(row[at])} at {table.unit} {number}."
+                raise DataError(cause, "A column for one label holds only 0 and 1.")
+    names = {at: table.name(at).removeprefix(shared) for at in columns}
+    return [[name for at, name in names.items() if flag(row[at])] for row in table.rows]
+
+
+def from_lists(cells: Iterable[str]) -> dict[str, list[str]]:
+    """For the cells that hold a list or an object. [0, 1] is a vector only where all lists are like it."""
+    values = {cell: _unwrapped(cell_value(cell)) for cell in cells}
+    lists = [value for value in values.values() if isinstance(value, list) and value]
+    are_vectors = all(len(each) == len(lists[0]) > 1 and None not in map(flag, each) for each in lists)
+    found = {}
+    for cell, value in values.items():
+        if isinstance(value, dict):
+            found[cell] = [str(name) for name in value if flag(value[name]) is not False]
+        elif isinstance(value, list) and are_vectors:
+            found[cell] = [str(at) for at, item in enumerate(value) if flag(item)]
+        elif isinstance(value, list):
+            found[cell] = [str(item) for item in value if item is not None]
+    return found
+
+
+def _unwrapped(value: object) -> object:
+    return value["choices"] if isinstance(value, dict) and "choices" in value else value  # Label Studio
+
+
+def split(cell: str, joiners: str) -> list[str]:
+    parts = re.split(f"[{re.escape(joiners)}]", cell) if joiners else [cell]
+    return [part.strip() for part in parts if part.strip()]
+
+
+def joiners_in(cells: Collection[str]) -> str:
+    """'food, price' is two labels where its parts recur; 'Arts, crafts' alone is one."""
+    keys = set(map(label_key, cells))
+    uses = Counter(part for key in keys for part in set(split(key, JOINERS)))
+
+    def joins(sign: str) -> bool:
+        lists = (set(split(key, JOINERS)) for key in keys if len(split(key, sign)) > 1)
+        return any(
+            len(parts) > 1 and (parts & keys or all(uses[part] > 1 for part in parts)) for parts in lists
+        )
+
+    return "".join(filter(joins, JOINERS))
+
+
+def may_be_decimals(cells: Collection[str]) -> bool:
+    """'3,5' may be a number, or the labels 3 and 5. Labels come in threes too, and each also stands alone."""
+    joined = [cell for cell in cells if "," in cell]
+    seconds = {cell.rpartition(",")[2] for cell in joined}
+    alone = seconds.intersection(cells)
+    are_labels = len(alone) >= _FEWEST_SECOND_NUMBERS and 2 * len(alone) > len(seconds)
+    return bool(joined) and all(map(is_number, joined)) and not are_labels
+
+
+def refuse_lists(labels: Collection[str]) -> None:
+    """Of labels that were not read as lists: they may be decimals, or stand in dev or test alone."""
+    decimals = [label for label in labels if "," in label and is_number(label.strip())]
+    if signs := joiners_in(labels) or "," * bool(decimals):
+        example = next(label for label in labels if len(split(label, signs)) > 1)
+        raise several_labels(
+            example, (", or ", Option("target", "number"), " if it is a decimal") if decimals else ()
+        )
+
+
+def several_labels(example: str, more: tuple[str | Option, ...] = ()) -> DataError:
+    return DataError(
+        f"It seems to have several labels per row, such as {quoted(example)}.",
+        *(use("task", "multilabel"), " if it has, or ", Option("target", "class")),
+        *(" to take each combination as a class", *more, "."),
+    )

@@ -1,0 +1,49 @@
+"""Which labels need an encoder, as a sentence and a table."""
+
+from ..analysis.decision import Decision
+from ..data.wording import counted, listed
+from . import markup
+from .markup import Cell, Table
+from .tables import change_cell
+
+TITLE = "Which labels need BERT?"
+
+
+def finding(decision: Decision) -> str:
+    assert decision.pair is not None
+    gaps, (contextual, cheap) = (
+        decision.label_gaps,
+        (decision.study.contender(key).name for key in decision.pair),
+    )
+    yes, no, unclear = (
+        [gap.label for gap in gaps if gap.needs_context == each] for each in ("yes", "no", "unclear")
+    )
+    over = f"{contextual} is shown to lead by more than the margin on"
+    sentences = (
+        f"{over} {listed(yes)}." if yes else f"{over} no single label.",
+        no and f"{cheap} will do for {listed(no)}.",
+        unclear and f"For {counted(len(unclear), 'label')} of {len(gaps)}, the tested rows cannot tell.",
+    )
+    return " ".join(each for each in sentences if each)
+
+
+def table(decision: Decision) -> Table:
+    assert decision.pair is not None
+    rows: list[list[str | Cell]] = [
+        [
+            gap.label,
+            f"{gap.support:,}",
+            f"{gap.contextual_f1:.1f}",
+            f"{gap.cheap_f1:.1f}",
+            change_cell(gap.lead),
+            Cell(gap.needs_context, strong=gap.needs_context == "yes"),
+        ]
+        for gap in decision.label_gaps
+    ]
+    names = (f"{decision.study.contender(key).name} F1" for key in decision.pair)
+    return Table(["Label", "Tested", *names, "Lead", "Needs it"], rows)
+
+
+def html(decision: Decision) -> str:
+    note = markup.note("The 95% intervals hold for all labels at once.")
+    return markup.lede(finding(decision)) + table(decision).html() + note

@@ -1,0 +1,170 @@
+"""Any number of labels on a sentence or pair. Each label of each example is an item, 1 where it applies."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..corpus import Example, ScoreName
+from ..errors import DataError
+from ..scoring import Array, Gold, Predictions
+from ..standalone.labels import Labels, chosen_labels
+from .base import Answer, Outcomes, Shipped, Task, UnitName, Units, by_rarest, count_of, in_order
+
+NONE, SEVERAL = "no label", "several labels"
+_FEWEST_FOR_OWN_THRESHOLD = 10  # held-out rows with the label
+
+
+class MultiLabel(Task):
+    target = "labels"
+    title = "rows with several labels"
+    class_noun = "label"
+    counted_as = "rows by label"
+    nothing = NONE
+    labels_are_independent = True
+    chance_score = "pearson"
+    floor_name = "the same labels on every row"
+    error_note = "A row is an error here when any of its labels is wrong."
+
+    @classmethod
+    def labels_of(cls, examples: Sequence[Example]) -> tuple[str, ...]:
+        return in_order({label for example in examples for label in example.tags})
+
+    @classmethod
+    def scores_for(cls, labels: Sequence[str]) -> tuple[ScoreName, ...]:
+        return ("micro_f1", "macro_f1", "exact_match")
+
+    @classmethod
+    def strata(cls, examples: Sequence[Example]) -> Array:
+        return by_rarest([set(example.tags) for example in examples])
+
+    @classmethod
+    def validate(cls, train: Sequence[Example], test: Sequence[Example]) -> None:
+        if len({example.tags for example in train}) < 2:
+            raise DataError("Every training row has the same labels.", "Add rows with others.")
+        if not cls.labels_of(test):
+            raise DataError("No test row has a label.", "Add labelled rows.")
+
+    @classmethod
+    def has_none(cls, example: Example) -> bool:
+        return not example.tags
+
+    @property
+    def class_score(self) -> ScoreName:
+        return "micro_f1"
+
+    @property
+    def summary(self) -> str:
+        return f"with any of {count_of(self.dataset.labels, 'label')} each"
+
+    @property
+    def outputs(self) -> int:
+        return len(self.dataset.labels)
+
+    @property
+    def items_per_vector(self) -> int:
+        return self.outputs
+
+    def encode(self, example: Example) -> list[float]:
+        own = {self._ids[label] for label in example.tags}
+        return [int(at in own) for at in range(self.outputs)]
+
+    def gold(self, values: Array, offsets: Array, groups: Array | None = None) -> Gold:
+        return Gold(values.astype(np.int64), offsets, self.outputs, groups=groups, item_per_class=True)
+
+    def answered(self, example: Example, answer: Answer) -> Example:
+        return replace(example, tags=answer.labels or ())
+
+    def respelt(self, example: Example, spelling: Callable[[str], str]) -> Example:
+        return replace(example, tags=tuple(map(spelling, example.tags)))
+
+    def holds(self, values: Array) -> bool:
+        return bool(np.isin(values, (0, 1)).all())
+
+    def usual_answer(self, values: Array) -> float:
+        return 0
+
+    def prior(self, values: Array) -> Array:
+        rows = self._rows(values)
+        return np.asarray(np.log((rows.sum(0) + 0.5) / (len(rows) - rows.sum(0) + 0.5)), np.float32)
+
+    def calibrate(self, outputs: Array, values: Array) -> tuple[float, float]:
+        logits = outputs.ravel()
+        return super().calibrate(np.column_stack([np.zeros_like(logits), logits]), values)
+
+    def thresholds(self, outputs: Array, values: Array) -> Array:
+        """One for all labels is best for micro-F1 (Lipton et al., 2014). Macro-F1 gains from one for each."""
+        logits, wanted = self._rows(outputs), self._rows(values)
+        if self.dataset.score == "exact_match":
+            return np.zeros(self.outputs, np.float32)
+        if not self.dataset.allows_none:  # a row's likeliest label is given whatever the threshold
+            logits = np.where(np.eye(self.outputs, dtype=bool)[logits.argmax(1)], np.inf, logits)
+        found = np.full(self.outputs, _best_threshold(logits.ravel(), wanted.ravel()), np.float32)
+        if self.dataset.score == "macro_f1":
+            for label in np.flatnonzero(wanted.sum(0) >= _FEWEST_FOR_OWN_THRESHOLD):
+                found[label] = _best_threshold(logits[:, label], wanted[:, label])
+        return found
+
+    def decide(self, outputs: Array, offsets: Array) -> Predictions:
+        """The outputs count from their thresholds. A label's confidence grows with its distance from 0."""
+        logits = self._rows(outputs)
+        chosen = chosen_labels(logits, self.dataset.allows_none)
+        confidence = np.exp(-np.logaddexp(0, np.where(chosen, -logits, logits)))
+        return Predictions(chosen.ravel().astype(np.int64), confidence.ravel())
+
+    def answer(self, example: Example, values: Array, confidence: float | None) -> Answer:
+        return Answer(
+            labels=tuple(self.dataset.labels[at] for at in np.flatnonzero(values)), confidence=confidence
+        )
+
+    def shipped_as(self, weights: Mapping[str, Array]) -> Shipped:
+        return Labels, {"labels": self.dataset.labels, "allows_none": self.dataset.allows_none}
+
+    def from_shipped(self, answer: Mapping[str, Any]) -> list[float]:
+        return self.encode(Example("", tags=answer["labels"]))
+
+    def written(self, units: Units, gold: Gold, values: Array) -> Array:
+        labels = np.array(self.dataset.labels, object)
+        return np.array(["; ".join(labels[row > 0]) for row in self._rows(values)], object)
+
+    def describe(self, units: Units, unit: int, gold: Gold, values: Array, words: Sequence[str]) -> str:
+        return "; ".join(self.label_names[at] for at in np.flatnonzero(self._rows(values)[unit])) or NONE
+
+    def units(self, name: UnitName, gold: Gold) -> Units:
+        rows, classes = np.arange(len(gold)), (*self.label_names, SEVERAL, NONE)
+        start, end = gold.offsets[:-1], gold.offsets[1:]
+        return Units("example", "examples", rows, start, end, self._classes(gold.values), classes)
+
+    def outcomes(self, units: Units, gold: Gold, predicted: Array) -> Outcomes:
+        wrong = self._rows(predicted != gold.values).any(1)
+        return Outcomes(self._classes(predicted), wrong, 100.0 * wrong)
+
+    def word_classes(self, train: Gold, rows: int) -> tuple[Array, tuple[str, ...]]:
+        return self._rows(train.values)[:rows], self.label_names
+
+    def lacks_classes(self, train: Gold, rows: int) -> bool:
+        given = self._rows(train.values)
+        return bool(given[:rows].any(0).sum() < given.any(0).sum())
+
+    def wrong_means(self, gold: Gold) -> str:
+        return "any label wrong"
+
+    def _rows(self, items: Array) -> Array:
+        return items.reshape(-1, self.outputs)
+
+    def _classes(self, values: Array) -> Array:
+        count = self._rows(values).sum(1)
+        return np.where(count == 1, self._rows(values).argmax(1), self.outputs + (count == 0))
+
+
+def _best_threshold(logits: Array, wanted: Array) -> float:
+    """Midway between the two neighbouring values at which F1 is highest."""
+    distinct, place = np.unique(-logits, return_inverse=True)
+    hits, given = np.bincount(place, wanted).cumsum(), np.bincount(place).cumsum()
+    finite = -distinct[np.isfinite(distinct)]
+    if not len(finite):
+        return 0.0
+    edges = np.append(-distinct, -np.inf).clip(finite[-1] - 1, finite[0] + 1)
+    best = int((hits / (given + wanted.sum())).argmax())
+    return float(edges[best : best + 2].mean())
