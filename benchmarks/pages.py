@@ -1,7 +1,11 @@
-"""How long the pages take in Chromium on a study with 100,000 test rows. It needs the test requirements."""
+"""How long the pages take in Chromium on a study with 100,000 test rows: all, or those that are named.
+
+It needs the test requirements.
+"""
 
 import os
 import shutil
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -22,7 +26,17 @@ _TEST_ROWS = 100_000
 _COPIES = 3
 _FINISHED = "document.querySelector('[data-test-script-state=notRunning]')"
 _SHOWN = "[...document.querySelectorAll('.wi h1, .wi-meta')].map(each => each.innerText).join()"
-_PAGES = {"verdict": ".vega-embed", "curves": ".vega-embed", "slices": ".vega-embed", "examples": ".wi-card"}
+_TYPED = {
+    "Slicing by a pattern": ("Text matches", r"\b(not|never|n't)\b.*(funny|good|bad)"),
+    "Searching the text": ("Text contains", "funny"),
+}
+_PAGES = {
+    "review": ".wi-card",
+    "verdict": ".vega-embed",
+    "curves": ".vega-embed",
+    "slices": ".vega-embed",
+    "examples": ".wi-card",
+}
 
 
 def make_studies(home: Path) -> list[str]:
@@ -60,9 +74,17 @@ def seconds_to_filter(page: Page) -> dict[str, float]:
         )
         for name in ("Ambiguity", "Unseen words", "Complexity", "More complex")
     }
-    box = page.get_by_label("Text contains")
-    box.fill("funny")
-    return took | {"Searching the text": seconds_to_change(page, partial(box.press, "Enter"))}
+    for what, (name, typed) in _TYPED.items():
+        box = page.get_by_role("textbox", name=name)
+        box.fill(typed)
+        took[what] = seconds_to_change(page, partial(box.press, "Enter"))
+    return took
+
+
+def seconds_to_act(page: Page, url: str) -> dict[str, float]:
+    if url.endswith("review"):
+        return {"Keeping a row": seconds_to_change(page, partial(page.keyboard.press, "k"))}
+    return seconds_to_filter(page) if url.endswith("examples") else {}
 
 
 def time_page(page: Page, url: str, shows: str, studies: list[str]) -> dict[str, list[float]]:
@@ -71,7 +93,7 @@ def time_page(page: Page, url: str, shows: str, studies: list[str]) -> dict[str,
     for study in studies:
         page.wait_for_timeout(1000)
         found = {"First view of the study": seconds_to_open(page, f"{url}?study={study}", shows)}
-        for what, seconds in (found | (seconds_to_filter(page) if url.endswith("examples") else {})).items():
+        for what, seconds in (found | seconds_to_act(page, url)).items():
             took.setdefault(what, []).append(seconds)
     return took
 
@@ -83,6 +105,8 @@ def main() -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
         for name, shows in _PAGES.items():
+            if sys.argv[1:] and name not in sys.argv:
+                continue
             with dashboard(home=home) as address, browser.new_page() as page:
                 for what, seconds in time_page(page, f"{address}/{name}", shows, studies).items():
                     print(f"{name:9}{median(seconds):5.2f} s, at most {max(seconds):.2f}  {what}", flush=True)

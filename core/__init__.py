@@ -5,8 +5,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from .analysis.diff import Diff
     from .analysis.labels_or_compute import Prices
-    from .analysis.report import Report
     from .api import (
         Cache,
         Check,
@@ -15,19 +15,24 @@ if TYPE_CHECKING:
         check,
         compare,
         diagnose,
+        diff,
+        export_corrected,
         export_examples,
         export_report,
         export_study,
         extend,
         import_study,
+        label_next,
         measure,
         predict,
         report,
         run,
+        save_slice,
         ship,
         studies,
     )
     from .data.options import ReadOptions
+    from .display.notebook import Report
     from .errors import WorthitError
     from .serving.live import Prediction
     from .training.progress import Progress
@@ -40,6 +45,7 @@ if "OMP_WAIT_POLICY" not in os.environ:
 __all__ = [
     "Cache",
     "Check",
+    "Diff",
     "Prediction",
     "Prices",
     "Progress",
@@ -51,15 +57,19 @@ __all__ = [
     "check",
     "compare",
     "diagnose",
+    "diff",
+    "export_corrected",
     "export_examples",
     "export_report",
     "export_study",
     "extend",
     "import_study",
+    "label_next",
     "measure",
     "predict",
     "report",
     "run",
+    "save_slice",
     "ship",
     "studies",
 ]

@@ -1,34 +1,50 @@
 """The operations behind the commands. Only those that train or run a model load torch."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+import os
+import shlex
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .analysis.browse import default_view
+from .analysis.corrected import corrected_download, download_name
 from .analysis.decision import Decision, Terms
-from .analysis.export import examples_csv
+from .analysis.diff import Diff, Versions
+from .analysis.export import all_row_columns, as_csv, examples_csv
 from .analysis.labels_or_compute import Prices
-from .analysis.report import Report, build_report, decision_of
+from .analysis.report import build_report, decision_of, sliced_view
+from .analysis.slices import usual_units
 from .analysis.verdict import DEFAULT_MARGIN
 from .corpus import HeadName, ScoreName, TaskName, task_name
 from .data.catalogue.entries import CATALOGUE
+from .data.frames import Data, Frame, as_file
 from .data.options import ReadOptions
 from .data.unlabelled import as_example, read_inputs
+from .display.notebook import Report
 from .embeddings import cache as feature_cache
 from .errors import DataError, Option
 from .paths import studies_dir
 from .serving.files import AnsweredFile, answer_file
 from .serving.live import Prediction, predict_all, usual_models
+from .slices import saved
 from .store import archive, parts
 from .store.atomic import staged
 from .store.library import StudyEntry, list_studies, open_study, safe_name
+from .store.read import Study
 from .study import DEFAULT_FRACTIONS, Limits
 from .training.attach import attach_text, text_is_at_hand
 from .training.given import add_predictions
 from .training.progress import Progress
 from .training.request import Extension, RunArguments, Source, build_request
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_IN_MEMORY = "dataframe"  # what a dataset without a file is called
 
 
 @dataclass(frozen=True)
@@ -59,16 +75,17 @@ class Cache:
 
 
 def check(
-    data: str | Path,
+    data: Data,
     *,
-    dev: str | Path | None = None,
-    test: str | Path | None = None,
+    dev: Data | None = None,
+    test: Data | None = None,
     options: ReadOptions | None = None,
     config: str | None = None,
     splits: Mapping[str, str] | None = None,
 ) -> Check:
-    """Reads a file, a folder of splits, a catalogue entry or a Hub dataset, and trains nothing."""
-    corpus = Source(data, dev, test, options, config, splits).load()
+    """Reads a file, a folder of splits, a catalogue entry, a Hub dataset or a DataFrame, and trains nothing."""
+    with _as_files(_IN_MEMORY, data, dev, test) as files:
+        corpus = Source(*files, options, config, splits).load()
     given = {"train": corpus.train, "dev": corpus.dev, "test": corpus.test}
     return Check(
         name=corpus.name,
@@ -87,11 +104,11 @@ def check(
 
 
 def run(
-    data: str | Path,
+    data: Data,
     out: str | Path | None = None,
     *,
-    dev: str | Path | None = None,
-    test: str | Path | None = None,
+    dev: Data | None = None,
+    test: Data | None = None,
     options: ReadOptions | None = None,
     config: str | None = None,
     splits: Mapping[str, str] | None = None,
@@ -113,10 +130,14 @@ def run(
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Report:
     """Runs a study into `out`, or resumes or extends the one that is there. docs/cli.md explains the arguments."""
+    name, in_memory = (
+        safe_name(Path(out).name) if out else _IN_MEMORY,
+        not isinstance(data, str | os.PathLike),
+    )
     arguments = RunArguments(
-        data,
-        dev,
-        test,
+        _shown(data, name),
+        None if dev is None else _shown(dev, "dev"),
+        None if test is None else _shown(test, "test"),
         options,
         config,
         splits,
@@ -135,11 +156,15 @@ def run(
         max_mb=max_mb,
         device=device,
     )
-    request = build_request(arguments)
+    with _as_files(name, data, dev, test) as files:
+        request = build_request(replace(arguments, data=files[0], dev=files[1], test=files[2]))
+    request, dataset = replace(request, arguments=arguments.checked()), request.splits.dataset
 
     from .training.runner import run_study
 
-    folder = Path(out).expanduser() if out else studies_dir() / safe_name(request.splits.dataset.name)
+    # Each version of a DataFrame gets a study of its own, as it has no name to tell them apart.
+    default = f"{name}-{dataset.fingerprint[:6]}" if in_memory else safe_name(dataset.name)
+    folder = Path(out).expanduser() if out else studies_dir() / default
     run_study(request, folder, device, _recommending(folder, on_progress), ray)
     return report(folder)
 
@@ -175,24 +200,20 @@ def report(
     max_mb: float | None = None,
 ) -> Report:
     """The results so far of a study, given by folder or by name. `margin` is the gain that would justify BERT."""
-    return build_report(
-        open_study(study),
-        Terms(margin, score, target_score, prices or Prices(), Limits.checked(max_ms, max_mb)),
-    )
+    terms = Terms(margin, score, target_score, prices or Prices(), Limits.checked(max_ms, max_mb))
+    return Report(**vars(build_report(open_study(study), terms)))
 
 
 def export_report(result: Report, file: str | Path) -> None:
     """Writes one HTML page that opens offline, on the terms that `result` was made with."""
     from .display.document import report_html
 
-    content = report_html(decision_of(result))
-    with staged(Path(file).expanduser()) as scratch:
-        scratch.write_text(content, encoding="utf-8")
+    _write(file, report_html(decision_of(result)).encode())
 
 
 def compare(
     study: str | Path,
-    predictions: str | Path,
+    predictions: str | Path | Frame,
     *,
     name: str | None = None,
     options: ReadOptions | None = None,
@@ -200,7 +221,8 @@ def compare(
 ) -> Report:
     """Adds a file of another model's predictions as a contender. `Report.notes` says how its rows matched."""
     opened = open_study(study)
-    add_predictions(opened, Path(predictions).expanduser(), name, options or ReadOptions(), allow_missing)
+    with as_file(predictions, "predictions") as file:
+        add_predictions(opened, Path(file).expanduser(), name, options or ReadOptions(), allow_missing)
     return report(opened.path)
 
 
@@ -217,21 +239,23 @@ def measure(study: str | Path, *, device: str = "auto") -> Report:
 
 def predict(
     study: str | Path,
-    texts: Sequence[str | Sequence[str]] | Path,
+    texts: Sequence[str | Sequence[str]] | Path | Frame,
     *,
     embeddings: Sequence[str] | None = None,
     options: ReadOptions | None = None,
     device: str = "auto",
 ) -> list[Prediction]:
-    """Labels texts, pairs or the rows of a file with the full-size models: by default, all but the lesser rungs."""
+    """Labels texts, pairs, or the rows of a file or a table, by default with all models but the lesser rungs."""
     opened = open_study(study)
     kind, keys = opened.dataset.kind, [embeddings] if isinstance(embeddings, str) else embeddings
-    if isinstance(texts, Path):
-        texts = read_inputs(texts.expanduser(), kind, options or ReadOptions())
-    inputs = [texts] if isinstance(texts, str) else texts
+    if isinstance(texts, str) and not os.path.isfile(os.path.expanduser(texts)):  # noqa: PTH111, PTH113, as pathlib raises on a long text
+        texts = [texts]
+    if isinstance(texts, str | Path | Frame | Mapping):
+        with as_file(texts, "texts") as file:
+            texts = read_inputs(Path(file).expanduser(), kind, options or ReadOptions())
     examples = [
         as_example(given, "pair" if kind == "pair" else "sentence", f"Input {number}")
-        for number, given in enumerate(inputs, 1)
+        for number, given in enumerate(texts, 1)
     ]
 
     from .nn.device import pick_device
@@ -243,17 +267,60 @@ def predict_file(
     study: str | Path, file: Path, out: Path | None, keys: Sequence[str], options: ReadOptions, device: str
 ) -> AnsweredFile:
     """The command's fuller form of `predict`: it scores any labels, and writes a CSV to `out`."""
-    opened, file, out = open_study(study), file.expanduser(), out and out.expanduser()
-    if out and out.resolve() == file.resolve():
-        raise DataError("is the file that is read.", "Give another name.", what=Option("out", str(out)))
+    opened, file, out = open_study(study), file.expanduser(), out and apart_from_input(out, file)
 
     from .nn.device import pick_device
 
     answered = answer_file(opened, file, options, keys or usual_models(opened), str(pick_device(device)))
     if out:
-        with staged(out) as scratch:
-            scratch.write_bytes(answered.as_csv())
+        _write(out, answered.as_csv())
     return answered
+
+
+def apart_from_input(out: Path, *read: Path, option: str = "out") -> Path:
+    """The user's own file is never written over."""
+    if any(out.expanduser().resolve() == file.expanduser().resolve() for file in read):
+        raise DataError("is the file that is read.", "Give another name.", what=Option(option, str(out)))
+    return out.expanduser()
+
+
+def label_next(
+    study: str | Path,
+    texts: str | Path | Frame,
+    *,
+    rows: int = 100,
+    options: ReadOptions | None = None,
+    device: str = "auto",
+) -> "pd.DataFrame":
+    """The rows of a file or a table that are most worth labelling, with `suggested_label` and `doubt`."""
+    opened = open_study(study)
+
+    import pandas as pd
+
+    from .nn.device import pick_device
+    from .serving.worth_labelling import worth_labelling
+
+    with as_file(texts, "texts") as file:
+        reading, place = options or ReadOptions(), str(pick_device(device))
+        return pd.DataFrame(worth_labelling(opened, Path(file).expanduser(), reading, rows, place))
+
+
+def diff(before: str | Path, after: str | Path, *, rows: str | Path | None = None) -> Diff:
+    """Two versions of a dataset, and each model on the rows that they share. `rows` is a CSV for the changed ones."""
+    versions = Versions(open_study(before), open_study(after))
+    if rows:
+        _write(rows, as_csv(versions.changed_rows()))
+    return versions.diff()
+
+
+def save_slice(study: str | Path, name: str, where: Sequence[str] | None) -> Report:
+    """Names the rows that meet every condition, such as `text ~ refunds?` or `stars <= 2`. None forgets the slice."""
+    view = sliced_view(Decision(_with_text(study), Terms()))
+    if where is None:
+        saved.forget_slice(view, name)
+    else:
+        saved.save_slice(view, usual_units(view), name, [where] if isinstance(where, str) else where)
+    return report(view.path)
 
 
 def ship(
@@ -276,14 +343,25 @@ def ship(
     return folder.ship(decision, Path(out).expanduser().resolve(), model).summary
 
 
-def export_examples(study: str | Path, file: str | Path) -> None:
-    """Writes the test examples as CSV, with their metrics and each contender's answer at the largest fraction."""
-    if text_is_at_hand(open_study(study)):
-        attach(study)
-    view = default_view(parts.main(open_study(study)))
-    content = examples_csv(view, view.everything)
-    with staged(Path(file).expanduser()) as scratch:
-        scratch.write_bytes(content)
+def export_examples(study: str | Path, file: str | Path, *, all_rows: bool = False) -> None:
+    """Writes the tested examples as CSV with each contender's answer, or every row with the doubt about its label."""
+    opened = _with_text(study)
+    target = apart_from_input(Path(file), *_own_files(opened), option="examples")
+    if all_rows:
+        _write(target, as_csv(all_row_columns(opened)))
+    else:
+        view = default_view(parts.main(opened))
+        _write(target, examples_csv(view, view.everything))
+
+
+def export_corrected(study: str | Path, file: str | Path) -> None:
+    """Writes the study's data with the decisions of the Review page applied: a zip, where it came in several files."""
+    opened = _with_text(study)
+    target = apart_from_input(Path(file), *_own_files(opened), option="corrected")
+    if download_name(opened).endswith(".zip") != (target.suffix == ".zip"):
+        fix = f"Name it like {download_name(opened)}."
+        raise DataError("has the wrong ending for this data.", fix, what=Option("corrected", str(file)))
+    _write(target, corrected_download(opened))
 
 
 def diagnose(study: str | Path, data: str | Path = "diagnostic", *, device: str = "auto") -> Report:
@@ -339,6 +417,40 @@ def cache(*, cap: int | None = None, clear: bool = False) -> Cache:
     if clear:
         feature_cache.clear_cache()
     return Cache(feature_cache.features_dir(), feature_cache.cache_size(), feature_cache.cache_cap())
+
+
+def _with_text(study: str | Path) -> Study:
+    if text_is_at_hand(open_study(study)):
+        attach(study)
+    return open_study(study)
+
+
+def _own_files(study: Study) -> list[Path]:
+    """Those that its first command names."""
+    return [Path(word) for word in shlex.split(study.manifest.commands[0])[2:] if os.path.isfile(word)]  # noqa: PTH113
+
+
+def _write(file: str | Path, content: bytes) -> None:
+    with staged(Path(file).expanduser()) as scratch:
+        scratch.write_bytes(content)
+
+
+@contextmanager
+def _as_files(
+    name: str, data: Data, dev: Data | None, test: Data | None
+) -> Iterator[tuple[str | Path, str | Path | None, str | Path | None]]:
+    with ExitStack() as files:
+        given = {"dev": dev, "test": test}
+        paths = [
+            each if each is None else files.enter_context(as_file(each, split))
+            for split, each in given.items()
+        ]
+        yield files.enter_context(as_file(data, name)), paths[0], paths[1]
+
+
+def _shown(data: Data, name: str) -> str | Path:
+    """In a study's command, a table stands as the file that it would be saved to."""
+    return data if isinstance(data, str | os.PathLike) else f"{name}.parquet"
 
 
 def _recommending(study: Path, on_progress: Callable[[Progress], None] | None) -> Callable[[Progress], None]:

@@ -1,14 +1,19 @@
 """On what kind of language does BERT gain?"""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
+from urllib.parse import urlencode
 
 import streamlit as st
 
+from core.analysis.curves import text_readers
+from core.analysis.found_slices import found_slices
 from core.analysis.groups import compare_groups, groups_by
+from core.analysis.own_slices import own_slices
 from core.analysis.slices import number
-from core.display import cards, charts, decision_tables, decision_words, markup, tables, wording
+from core.display import cards, charts, decision_tables, decision_words, markup, slice_tables, wording
 from core.slices import metrics_of
+from core.slices.saved import PREFIX
 from core.ui import controls, drawing, url
 from core.ui.shell import current_view
 
@@ -21,12 +26,12 @@ with st.container(horizontal=True, gap="medium"):
     unit = controls.pick_unit(*metrics_of(study).values())
 
 slicings = controls.slicings(study, fraction, unit, leader.key)
-groups = compare_groups(study, leader.key, against, fraction) if against else []
+groups = compare_groups(study, leader.key, against, fraction, unit) if against else []
 top.html(
     markup.headline(
         f"{study.dataset.title} · On what kind of language does {leader.name} gain?",
-        wording.slices_finding(study, slicings, against),
-        f"{wording.slices_guide(slicings, against, groups)} Choose a half to read its examples.",
+        slice_tables.finding(study, slicings, against, groups),
+        f"{slice_tables.guide(slicings)} Choose a half to read its examples.",
     )
 )
 
@@ -34,6 +39,11 @@ top.html(
 def slice_address(metric: str, half: str) -> dict[str, str | list[str]]:
     address = controls.address(study) | {"fraction": str(fraction), "metric": metric, "half": half}
     return address | {"unit": unit} if unit else address
+
+
+def conditions_link(where: Sequence[str]) -> str:
+    address = controls.address(study) | {"fraction": str(fraction), "where": list(where)}
+    return f"examples?{urlencode(address, doseq=True)}"
 
 
 def open_slice(metric: str, picked: Mapping[str, str]) -> None:
@@ -72,13 +82,34 @@ if against:
         ),
         anchor=False,
     )
-    st.html(tables.contrast_table(study, slicings, against).html())
-    st.caption("In brackets: paired 95% intervals, each on its own. Bold where one excludes zero.")
+    st.html(slice_tables.contrast_table(study, slicings, against, groups).html())
 
-    ways = {group.by: group.by_title for group in groups if group.by not in metrics_of(study)}
-    if ways:
-        st.html(markup.section("More slices", "By length, by label, and by the other columns of the file."))
-        by = url.segments("by", "Slice by", ways)
-        shown, link = groups_by(groups, by), controls.group_link(study, fraction)
-        st.html(decision_tables.groups_table(study, shown, leader.key, against, link).html())
-        st.html(markup.note(decision_words.correction_note(study, groups)))
+if study.has_text:
+    st.html(markup.section("Found slices", slice_tables.FOUND_NOTE))
+    readers = {each.key: each.name for each in text_readers(study)}
+    model = url.segments("model", "Errors of", readers, default=leader.key)
+    searches = [(model, None), *([(leader.key, against)] if against else [])]
+    for column, (key, rival) in zip(st.columns(len(searches), gap="large"), searches, strict=True):
+        if found := found_slices(study, key, rival, fraction):
+            column.html(slice_tables.found_table(study, found, conditions_link).html())
+        else:
+            column.html(markup.note(f"{slice_tables.found_title(study, key, rival)}: nothing was confirmed."))
+
+    if own := own_slices(study, fraction):
+        st.html(markup.section("Your slices"))
+        st.html(slice_tables.own_table(study, own, groups, conditions_link).html())
+    st.page_link(
+        controls.page_file("examples"),
+        label="Make a slice of your own, from a pattern or a column",
+        icon=":material/bookmark_add:",
+        query_params=controls.address(study),
+    )
+
+ways = {g.by: g.by_title for g in groups if g.by not in metrics_of(study) and not g.by.startswith(PREFIX)}
+if against and ways:
+    st.html(markup.section("More slices", "By length, by label, and by the other columns of the file."))
+    by = url.segments("by", "Slice by", ways)
+    shown, link = groups_by(groups, by), controls.group_link(study, fraction)
+    st.html(decision_tables.groups_table(study, shown, leader.key, against, link).html())
+if groups:
+    st.html(markup.note(f"Bold intervals exclude zero. {decision_words.correction_note(study, groups)}"))

@@ -1,7 +1,7 @@
 """Filtering and sorting the test examples of one fraction and seed."""
 
 import shlex
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from ..errors import StudyError
 from ..scoring import Array
 from ..slices import groupings, metric_values, metrics_of
+from ..slices.conditions import matching
 from ..store.parts import finished_fractions
 from ..store.read import Study
 from ..study import Run
@@ -96,6 +97,8 @@ class Filter:
     example: int | None = None
     group: tuple[str, str] | None = None  # a grouping's key, and a name in it
     suspect: bool = False
+    where: Sequence[str] = ()  # conditions
+    missed: bool = False  # by at least one judge
 
 
 @dataclass(frozen=True)
@@ -118,7 +121,9 @@ ORDERS = {
 
 def select(view: View, wanted: Filter, order: str = "stored") -> Array:
     units = view.units
-    keep = np.ones(len(units), bool)
+    keep = matching(view.study, units, wanted.where)
+    if wanted.missed:
+        keep &= view.misses > 0
     if wanted.half is not None:
         keep &= view.split.is_high == (wanted.half == "high")
     if wanted.example is not None:

@@ -3,21 +3,36 @@
 import csv
 import io
 import re
+from collections.abc import Collection, Iterable
+from itertools import chain, count
+from typing import Any
 
 import numpy as np
 
 from ..scoring import Array
 from ..slices import metric_values
+from ..slices.column import cells_of, column_names
+from ..store import layout
+from ..store.files import read_table
+from ..store.read import Study
+from ..store.source import NOT_STORED, read_source
+from ..study import NO_FOLD, SPLIT_ORDER, Run
 from .browse import View
+from .suspects import labels_in, suspects_of
 
+Columns = dict[str, list[Any]]
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]?\d+)?")
 
 
 def examples_csv(view: View, chosen: Array) -> bytes:
+    return as_csv(example_columns(view, chosen))
+
+
+def example_columns(view: View, chosen: Array) -> Columns:
     study, units, gold = view.study, view.units, view.gold
     task, texts = study.task, study.texts("test").take(units.example[chosen])
-    columns: dict[str, list[object]] = {"example": (units.example[chosen] + 1).tolist()}
+    columns: Columns = {"example": (units.example[chosen] + 1).tolist()}
     columns["text"] = texts["text"].to_pylist()
     if texts["text_b"].null_count < len(texts):
         columns["text_b"] = texts["text_b"].to_pylist()
@@ -34,10 +49,77 @@ def examples_csv(view: View, chosen: Array) -> bytes:
         columns[key] = np.maximum.reduceat(np.append(values, 0), bounds)[::2][chosen].round(6).tolist()
     for key, run in view.runs.items():
         columns[key] = task.written(units, gold, study.predicted(run))[chosen].tolist()
+    if names := study.dataset.label_names:
+        for key in ("label", *view.runs):
+            columns[f"{key}_name"] = [names.get(label, label) for label in columns[key]]
+    for key, run in view.runs.items():
+        if (sure := confidences(view, run)) is not None:
+            columns[f"{key}_confidence"] = sure[chosen].round(4).tolist()
+    own = {
+        name: cells_of(study, name).take(units.example[chosen]).to_pylist() for name in column_names(study)
+    }
+    return columns | apart_from(own, columns)
+
+
+def confidences(view: View, run: Run) -> Array | None:
+    """For each unit, that of its least certain item."""
+    if (sure := view.study.predictions(run).confidence) is None:
+        return None
+    bounds = np.column_stack([view.units.start, view.units.end]).ravel()
+    return np.minimum.reduceat(np.append(sure, 0), bounds)[::2]
+
+
+def all_row_columns(study: Study) -> Columns:
+    """Every row of the study in its file's order, with its own columns and the doubt about its label."""
+    own: Columns = {}
+    rows: list[int] = []
+    for file in read_source(study):
+        kept = [at for at, row in enumerate(file.rows) if row != NOT_STORED]
+        for column, name in enumerate(distinct(file.header)):
+            own.setdefault(name, [""] * len(rows)).extend(file.cells[at][column] for at in kept)
+        rows += (file.rows[at] for at in kept)
+        own = {name: cells + [""] * (len(rows) - len(cells)) for name, cells in own.items()}
+    suspects = suspects_of(study)
+    rank = {row: number for number, row in enumerate(suspects.order.tolist(), 1)}
+    suggested = zip(rows, labels_in(study, np.array(rows), suspects.suggested), strict=True)
+    folds = _folds(study)
+    splits = [split for split in SPLIT_ORDER for _ in study.span(split)]
+    added: Columns = {
+        "split": [splits[row] for row in rows],
+        "fold": [None if folds[row] == NO_FOLD else folds[row] for row in rows],
+        "suspect_rank": [rank.get(row) for row in rows],
+        "suggested_label": [label if row in rank else None for row, label in suggested],
+    }
+    return apart_from(own, added) | added
+
+
+def _folds(study: Study) -> list[int]:
+    if not study.has_folds:
+        return [NO_FOLD] * sum(study.dataset.rows.values())
+    return list(read_table(study.path / layout.EXAMPLES, ["fold"])["fold"].to_pylist())
+
+
+def apart_from(own: Columns, ours: Collection[str]) -> Columns:
+    """A column of the user's gives way to one of ours of the same name."""
+    return dict(zip(distinct([*ours, *own])[len(ours) :], own.values(), strict=True))
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    seen: dict[str, None] = {}
+    for name in names:
+        seen[
+            next(each for each in chain([name], (f"{name} ({n})" for n in count(2))) if each not in seen)
+        ] = None
+    return list(seen)
+
+
+def as_csv(columns: Columns) -> bytes:
+    return csv_of(map(inert, row) for row in chain([columns], zip(*columns.values(), strict=True)))
+
+
+def csv_of(rows: Iterable[Iterable[object]], separator: str = ",") -> bytes:
     output = io.StringIO()
-    writer = csv.writer(output)
-    writer.writerow(columns)
-    writer.writerows(map(inert, row) for row in zip(*columns.values(), strict=True))
+    csv.writer(output, delimiter=separator).writerows(rows)
     return output.getvalue().encode()
 
 

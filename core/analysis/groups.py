@@ -17,9 +17,9 @@ from ..slices import groupings, metric_values, metrics_of
 from ..slices.base import Grouping
 from ..store.memo import remembered
 from ..store.read import Study
-from ..tasks.base import Units
+from ..tasks.base import UnitName, Units
 from .intervals import Estimate, buckets
-from .slices import largest_miss, mean_errors, median_split, units_for
+from .slices import largest_miss, mean_errors, median_split, units_for, usual_units
 
 HALVES = ("low", "high")
 _ALPHA = 0.05
@@ -28,7 +28,7 @@ _FEW_GROUPS = 14
 
 @dataclass(frozen=True)
 class Group:
-    by: str  # a metric's key, "length", "class" or "column:NAME"
+    by: str  # a metric's key, "length", "class", "column:NAME" or "slice:NAME"
     by_title: str
     name: str  # for a metric, "low" or "high"
     title: str
@@ -39,12 +39,17 @@ class Group:
     lead: Estimate  # its interval holds for all groups at once (Bonferroni)
     share_of_gap: float | None  # None where the leader has no lead overall
     stands_out: Literal["larger", "smaller"] | None  # against the rest of the test set, also corrected
+    surplus: Estimate  # its lead less that of the rest, which excludes zero where it stands out
+    share_of_units: float
 
 
 @remembered
-def compare_groups(study: Study, leader: str, rival: str, fraction: Fraction) -> list[Group]:
-    every = list(_groupings(study, fraction))
-    looks = sum(len(np.unique(grouping.member)) for grouping, _ in every)
+def compare_groups(
+    study: Study, leader: str, rival: str, fraction: Fraction, unit: UnitName | None = None
+) -> list[Group]:
+    """`unit` applies to the metrics that offer it."""
+    every = list(_groupings(study, fraction, unit))
+    looks = sum(int((np.unique(grouping.member) < len(grouping.names)).sum()) for grouping, _ in every)
     z, metrics, found = NormalDist().inv_cdf(1 - _ALPHA / 2 / max(looks, 1)), metrics_of(study), []
     for grouping, units in every:
         own, other = (mean_errors(study, key, fraction, units) for key in (leader, rival))
@@ -54,7 +59,7 @@ def compare_groups(study: Study, leader: str, rival: str, fraction: Fraction) ->
             np.bincount(grouping.member, weights) for weights in (None, own, other)
         )
         total = (other - own).sum()
-        for at in np.flatnonzero(sizes).tolist():
+        for at in np.flatnonzero(sizes[: len(grouping.names)]).tolist():
             is_metric = grouping.key in metrics
             found.append(
                 Group(
@@ -68,30 +73,35 @@ def compare_groups(study: Study, leader: str, rival: str, fraction: Fraction) ->
                     rival_error=float(other_sums[at] / sizes[at]),
                     lead=leads[at],
                     share_of_gap=float((other_sums[at] - own_sums[at]) / total) if total > 1e-9 else None,
-                    stands_out="larger" if surplus[at] > z else "smaller" if surplus[at] < -z else None,
+                    stands_out="larger"
+                    if surplus[at].low > 0
+                    else "smaller"
+                    if surplus[at].high < 0
+                    else None,
+                    surplus=surplus[at],
+                    share_of_units=float(sizes[at] / len(units)),
                 )
             )
     return found
 
 
-def _groupings(study: Study, fraction: Fraction) -> Iterator[tuple[Grouping, Units]]:
-    metrics = list(metrics_of(study).values())
-    for metric in metrics:
-        units = units_for(study, metric, None)
+def _groupings(study: Study, fraction: Fraction, unit: UnitName | None) -> Iterator[tuple[Grouping, Units]]:
+    for metric in metrics_of(study).values():
+        units = units_for(study, metric, unit)
         split = median_split(metric_values(study, fraction)[metric.key][units.start])
         if split.possible:
             yield (
                 Grouping(metric.key, metric.title, (metric.low, metric.high), split.is_high.astype(np.int64)),
                 units,
             )
-    units = units_for(study, metrics[0], None)
+    units = usual_units(study)
     yield from ((grouping, units) for grouping in groupings(study, units.name).values())
 
 
 def group_leads(
     lead: Array, member: Array, bucket: Array, miss: float, z: float
-) -> tuple[list[Estimate], Array]:
-    """Each group's mean lead, and by how many standard errors it exceeds that of the other units."""
+) -> tuple[list[Estimate], list[Estimate]]:
+    """Each group's mean lead, and by how much it exceeds that of the other units."""
     count = int(member.max()) + 1
     cell, cells = bucket * count + member, (int(bucket.max()) + 1) * count
     sums, sizes = (np.bincount(cell, weights, cells).reshape(-1, count) for weights in (lead, None))
@@ -101,15 +111,20 @@ def group_leads(
     )
     plain = sums.sum(0) / sizes.sum(0).clip(min=1)
     low, high = (np.clip(inside + side * z * spread, -miss, miss) for side in (-1, 1))
-    estimates = [
-        Estimate(*map(float, (v, min(a, v), max(b, v)))) for v, a, b in zip(plain, low, high, strict=True)
-    ]
     # The imagined examples pull a small group toward 0, which must not pass for a difference from the rest.
     plain_outside = (sums.sum() - sums.sum(0)) / (sizes.sum() - sizes.sum(0)).clip(min=1)
     difference = np.where(
         abs(inside - outside) < abs(plain - plain_outside), inside - outside, plain - plain_outside
     )
-    return estimates, difference / np.hypot(spread, spread_outside)
+    reach = z * np.hypot(spread, spread_outside)
+    return _estimates(plain, low, high), _estimates(
+        plain - plain_outside, difference - reach, difference + reach
+    )
+
+
+def _estimates(values: Array, lows: Array, highs: Array) -> list[Estimate]:
+    bounded = np.column_stack([values, np.minimum(lows, values), np.maximum(highs, values)])
+    return [Estimate(*each) for each in bounded.tolist()]
 
 
 def _adjusted_mean(sums: Array, sizes: Array, miss: float) -> tuple[Array, Array]:
@@ -127,9 +142,6 @@ def groups_by(groups: list[Group], by: str) -> list[Group]:
 
 def main_sources(groups: list[Group], most: int = 6) -> list[Group]:
     """The groups where the lead most exceeds what their size would give, those that stand out first."""
-    sizes: dict[str, int] = {}
-    for group in groups:
-        sizes[group.by] = sizes.get(group.by, 0) + group.size
-    surplus = {g: g.share_of_gap - g.size / sizes[g.by] for g in groups if g.share_of_gap is not None}
+    surplus = {g: g.share_of_gap - g.share_of_units for g in groups if g.share_of_gap is not None}
     ranked = sorted(surplus, key=lambda group: (group.stands_out != "larger", -surplus[group]))
     return [group for group in ranked if surplus[group] > 0][:most]

@@ -23,10 +23,12 @@ from .curves import (
 from .decision import Decision, Terms
 from .diagnostic import Diagnostic, DiagnosticScore
 from .forecast import Forecast
+from .found_slices import FoundSlice, found_slices
 from .groups import Group
 from .intervals import Estimate
 from .labels_or_compute import BreakEven, Need, Prices
 from .ladder import Rung
+from .own_slices import OwnSlice, own_slices
 from .recommendation import Recommendation
 from .slices import Slicing, slicings
 from .verdict import Verdict
@@ -66,7 +68,7 @@ class SliceRow:
 
 
 @dataclass(frozen=True)
-class Report:
+class Results:
     path: Path
     dataset: DatasetSummary
     contenders: dict[str, str]  # key -> name of what was loaded
@@ -93,9 +95,11 @@ class Report:
     ladder: list[Rung]  # cheapest first
     recommendation: Recommendation
     contrasts: list[Contrast]
+    own_slices: list[OwnSlice]
+    found_slices: list[FoundSlice]  # where the verdict's contextual model fails most, then where it leads most
 
 
-def build_report(whole: Study, terms: Terms) -> Report:
+def build_report(whole: Study, terms: Terms) -> Results:
     """The curves have every finished run. Standings, classes and slices are of `parts.main`."""
     study, first, decision = parts.main(whole), parts.look(whole), Decision(whole, terms)
     dataset, largest = study.dataset, parts.finished_fractions(study)[-1:]
@@ -111,7 +115,7 @@ def build_report(whole: Study, terms: Terms) -> Report:
         ]
     finished, planned = parts.run_counts(whole)
     others = [contender.key for contender in study.manifest.contenders if contender.key != reference]
-    return Report(
+    return Results(
         path=study.path.resolve(),
         dataset=DatasetSummary(
             dataset.name,
@@ -155,7 +159,26 @@ def build_report(whole: Study, terms: Terms) -> Report:
         ladder=list(decision.ladder.rungs.values()),
         recommendation=decision.recommendation,
         contrasts=decision.contrasts,
+        own_slices=saved(decision) if largest else [],
+        found_slices=[each for found in searches(decision) for each in found] if largest else [],
     )
+
+
+def sliced_view(decision: Decision) -> Study:
+    """The rows that the saved and the found slices of a report are on: those of the verdict, where there is one."""
+    return decision.pair_view if decision.pair else parts.main(decision.study.whole)
+
+
+def searches(decision: Decision) -> list[list[FoundSlice]]:
+    view = sliced_view(decision)
+    leader, rival = decision.pair or (reference_of(view).key, None)
+    fraction = parts.finished_fractions(view)[-1]
+    return [found_slices(view, leader, each, fraction) for each in dict.fromkeys((None, rival))]
+
+
+def saved(decision: Decision) -> list[OwnSlice]:
+    view = sliced_view(decision)
+    return own_slices(view, parts.finished_fractions(view)[-1])
 
 
 def _suspects(study: Study) -> list[int]:
@@ -172,7 +195,7 @@ def _slice_row(slicing: Slicing, key: str, fraction: float) -> SliceRow:
     return SliceRow(*common, found.gap_low, found.gap_high, found.abs, found.rel, found.rel_unstable)
 
 
-def decision_of(report: Report) -> Decision:
+def decision_of(report: Results) -> Decision:
     """On the terms that the report was made with."""
     limits = {name: value or math.inf for name, value in report.recommendation.budget}
     terms = Terms(

@@ -84,6 +84,10 @@ def units_for(study: Study, metric: Metric, wanted: UnitName | None) -> Units:
     return study.task.units(wanted if wanted in metric.units else metric.units[0], study.gold("test"))
 
 
+def usual_units(study: Study) -> Units:
+    return units_for(study, next(iter(metrics_of(study).values())), None)
+
+
 def mean_errors(study: Study, contender: str, fraction: Fraction, units: Units) -> Array:
     """Per unit, over the seeds."""
     gold, runs = study.gold("test"), study.runs_at(contender, fraction)

@@ -9,7 +9,7 @@ import typer
 from ..errors import WorthitError
 from ..machine import collect_garbage_rarely
 from ..ui.terminal import printable
-from . import models, serve, stored, training
+from . import improving, models, serve, stored, training
 
 cli = typer.Typer(
     help="Does this labelled text dataset need BERT, or will something far cheaper do?",
@@ -24,6 +24,9 @@ for _command in (
     training.extend,
     stored.report,
     stored.compare,
+    improving.diff,
+    improving.slice_,
+    improving.next_,
     models.ship,
     models.predict,
     models.measure,

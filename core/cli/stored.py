@@ -9,7 +9,7 @@ import typer
 from pydantic import ByteSize, TypeAdapter
 from typer import Argument, Option
 
-from .. import api
+from .. import api, errors
 from ..analysis.labels_or_compute import Prices
 from ..analysis.verdict import DEFAULT_MARGIN
 from ..corpus import ScoreName
@@ -44,6 +44,12 @@ def report(
     json: Json = False,
     html: Annotated[Path | None, Option(help="Also write the report as one page that opens offline.")] = None,
     examples: Annotated[Path | None, Option(help="Also write the test examples to this CSV file.")] = None,
+    all_rows: Annotated[
+        bool, Option("--all-rows", help="Give --examples every row, ranked by how likely its label is wrong.")
+    ] = False,
+    corrected: Annotated[
+        Path | None, Option(help="Also write your data with the Review page's decisions applied.")
+    ] = None,
     margin: Annotated[
         float, Option(help="The gain in points that would pay for a slower model.")
     ] = DEFAULT_MARGIN,
@@ -60,6 +66,8 @@ def report(
     monthly_rows: Annotated[float, Option(help="Rows to answer each month.")] = Prices.monthly_rows,
 ) -> None:
     """Print what to use, and a study's results."""
+    if all_rows and not examples:
+        raise WorthitError("needs a file.", errors.use("examples"), " too.", what=errors.Option("all_rows"))
     prices = Prices(label_price, hour_price, monthly_rows)
     result = api.report(
         study,
@@ -71,7 +79,9 @@ def report(
         max_mb=max_mb,
     )
     if examples:
-        api.export_examples(study, examples)
+        api.export_examples(study, examples, all_rows=all_rows)
+    if corrected:
+        api.export_corrected(study, corrected)
     if html:
         api.export_report(result, html)
     terminal.print_json(result) if json else terminal_report.print_report(result)

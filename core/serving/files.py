@@ -1,7 +1,5 @@
 """Answering a file's rows: a CSV with its own columns, and where it has labels, each model's score on them."""
 
-import csv
-import io
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..analysis.export import inert
+from ..analysis.export import csv_of, inert
 from ..analysis.intervals import Estimate, score_draws
 from ..corpus import Example, Kind
 from ..data import names
@@ -46,9 +44,7 @@ class AnsweredFile:
         own = [f"{name} (predicted)" if name in self.header else name for name in (added[0] if added else ())]
         lines: list[Sequence[object]] = [[*self.header, *own]]
         lines += ([*row, *cells.values()] for row, cells in zip(self.rows, added, strict=True))
-        output = io.StringIO()
-        csv.writer(output).writerows(map(inert, line) for line in lines)
-        return output.getvalue().encode()
+        return csv_of(map(inert, line) for line in lines)
 
 
 def answer_file(
@@ -69,7 +65,7 @@ def answer_file(
     else:
         kind: Kind = "pair" if study.dataset.kind == "pair" else "sentence"
         examples = [as_example(given, kind, f"Input {number}") for number, given in enumerate(inputs, 1)]
-        header, rows = _own_columns(path, options, examples)
+        header, rows = own_columns(path, options, examples)
     known = _with_known_labels(study.task, labelled)
     is_scored = 2 * len(known) > len(
         labelled
@@ -109,7 +105,7 @@ def _labelled(study: Study, path: Path, options: ReadOptions) -> tuple[str, list
     return read.table.shown(column), read.examples if is_label else []
 
 
-def _own_columns(
+def own_columns(
     path: Path, options: ReadOptions, examples: Sequence[Example]
 ) -> tuple[list[str], list[list[str]]]:
     with suppress(DataError):  # plain lines are no table

@@ -9,7 +9,7 @@ from ..store.memo import remembered
 from ..store.parts import finished_fractions
 from ..store.read import Study
 from ..tasks.base import UnitName
-from . import ambiguity, column, complexity, label, length, tokens, unseen
+from . import ambiguity, column, complexity, label, length, saved, tokens, unseen
 from .base import Evidence, Grouping, Metric, Slicer
 from .word_counts import training_counts
 
@@ -21,6 +21,7 @@ SLICERS: list[Slicer] = [
     length.by_length,
     label.by_label,
     column.by_columns,
+    saved.by_saved_slices,
 ]
 
 

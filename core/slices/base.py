@@ -46,7 +46,7 @@ class Grouping:
     key: str
     title: str
     names: tuple[str, ...]
-    member: Array  # each unit's position in `names`
+    member: Array  # each unit's position in `names`, or the one past them for a unit in no group
 
 
 Grouper = Callable[[Study, Units], Iterable[Grouping]]

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from ..data.names import name_key
 from ..data.tables.labels import is_number
 from ..scoring import Array
+from ..store.memo import remembered
 from ..store.read import Study
 from ..tasks.base import Units
 from .base import Grouping, quarters
@@ -18,27 +19,35 @@ from .base import Grouping, quarters
 _MOST_VALUES = 12  # of a column; past this, numbers and dates are cut in quarters and other values pooled
 _MOST_COLUMNS = 30
 _ROW_NUMBERS = ("id", "idx", "index", "unnamed0")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _EMPTY, _POOLED = "(empty)", "(all others)"
 
 
 def by_columns(study: Study, units: Units) -> Iterator[Grouping]:
-    for column, cells in _columns(study).items():
-        names, member = by_value(cells)
+    for column in sliced_columns(study):
+        names, member = by_value(cells_of(study, column).dictionary_decode())
         yield Grouping(f"column:{column}", column, tuple(names), member[units.example])
 
 
-def _columns(study: Study) -> dict[str, pa.Array]:
+def sliced_columns(study: Study) -> list[str]:
+    return [name for name in column_names(study) if name_key(name) not in _ROW_NUMBERS][:_MOST_COLUMNS]
+
+
+@remembered
+def column_names(study: Study) -> list[str]:
     if not study.has_text:
-        return {}
+        return []
     extra = study.texts("test")["extra"].combine_chunks()
     entries = extra.keys.slice(extra.offsets[0].as_py(), extra.offsets[-1].as_py() - extra.offsets[0].as_py())
-    names = [name for name in entries.unique().to_pylist() if name_key(name) not in _ROW_NUMBERS]
-    return {
-        name: pc.utf8_trim_whitespace(pc.map_lookup(extra, name, "last").fill_null(""))
-        for name in names[:_MOST_COLUMNS]
-    }
+    return list(entries.unique().to_pylist())
+
+
+@remembered
+def cells_of(study: Study, column: str) -> pa.DictionaryArray:
+    """For each tested row."""
+    cells = pc.map_lookup(study.texts("test")["extra"].combine_chunks(), column, "last")
+    return pc.utf8_trim_whitespace(cells.fill_null("")).dictionary_encode()
 
 
 def by_value(cells: Sequence[str] | pa.Array) -> tuple[list[str], Array]:
@@ -49,9 +58,9 @@ def by_value(cells: Sequence[str] | pa.Array) -> tuple[list[str], Array]:
     values, filled = [value for value in distinct if value], is_filled[value_of_cell]
     picks = (np.cumsum(is_filled) - 1)[value_of_cell[filled]]
     crowded = len(values) > _MOST_VALUES
-    if crowded and (numbers := _numbers(values)) is not None:
+    if crowded and not np.isnan(numbers := numbers_in(values)).any():
         names, member = quarters(numbers[picks], "{:.10g}".format)
-    elif crowded and all(map(_DATE.match, values)):
+    elif crowded and all(map(DATE.match, values)):
         names, member = quarters(np.array([value[:10] for value in values])[picks], str)
     else:
         counts = Counter(dict(zip(values, np.bincount(picks).tolist(), strict=True)))
@@ -64,10 +73,9 @@ def by_value(cells: Sequence[str] | pa.Array) -> tuple[list[str], Array]:
     return [*names, _EMPTY], everyone
 
 
-def _numbers(values: Sequence[str]) -> Array | None:
-    """Commas mark thousands if they can in every value, and otherwise decimals."""
-    comma = "" if all(_THOUSANDS.fullmatch(value) for value in set(values) if "," in value) else "."
-    plain = {value: value.replace(",", comma) for value in set(values)}
-    return (
-        np.array([float(plain[value]) for value in values]) if all(map(is_number, plain.values())) else None
-    )
+def numbers_in(values: Sequence[str]) -> Array:
+    """NaN for what is no number. Commas mark thousands if they can in every number, and otherwise decimals."""
+    with_comma = (value for value in values if "," in value and is_number(value.replace(",", "")))
+    comma = "" if all(map(_THOUSANDS.fullmatch, with_comma)) else "."
+    plain = (value.replace(",", comma) for value in values)
+    return np.array([float(value) if is_number(value) else np.nan for value in plain])

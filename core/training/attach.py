@@ -1,11 +1,9 @@
 """Putting a dataset's text back into a study that was exported without it."""
 
 import logging
-from collections import defaultdict
-from itertools import pairwise
 from pathlib import Path
 
-from ..corpus import NLI_LABELS, Corpus, Example
+from ..corpus import NLI_LABELS
 from ..data.catalogue.entries import CATALOGUE
 from ..data.catalogue.fetch import find_local
 from ..data.giveaways import giveaways
@@ -16,8 +14,9 @@ from ..errors import DataError, StudyError
 from ..paths import is_bundled
 from ..store import layout, write
 from ..store.read import Study
-from ..study import SPLIT_ORDER
+from ..store.source import source_table
 from .request import Source
+from .source import in_stored_order
 
 log = logging.getLogger("worthit")
 
@@ -35,7 +34,7 @@ def attach_text(study: Study, source: Source) -> Path:
     if study.has_text:
         raise StudyError(f"The study {study.path} already has its text, so there is nothing to attach.")
     corpus = source.load()
-    examples = _in_stored_order(study, corpus)
+    examples = in_stored_order(study, corpus)
     parser = None if study.task.per_word else Parser()
     if parser and parser.name != study.manifest.parser:
         log.warning(
@@ -49,6 +48,7 @@ def attach_text(study: Study, source: Source) -> Path:
         texts = with_arcs(texts, scored, Parser) or texts
     if is_bundled(study.path):
         _attach_diagnostic(study)
+        write.save_table(study.additions / layout.SOURCE, source_table(corpus, examples))
         write.save_table(study.additions / layout.TEXTS, texts)
         return study.path
     with write.locked(study.path):
@@ -59,6 +59,7 @@ def attach_text(study: Study, source: Source) -> Path:
                 restored["giveaways"] = giveaways(examples)
             dataset = study.dataset.model_copy(update=restored)
             write.save_manifest(study.path, study.manifest.model_copy(update={"dataset": dataset}))
+        write.save_table(study.path / layout.SOURCE, source_table(corpus, examples))
         write.save_table(study.path / layout.TEXTS, texts)
     return study.path
 
@@ -77,33 +78,3 @@ def _attach_diagnostic(study: Study) -> None:
     ):
         table = table.append_column(name, [column])
     write.save_table(study.additions / layout.DIAGNOSTIC, table)
-
-
-def _in_stored_order(study: Study, corpus: Corpus) -> list[Example]:
-    twins: dict[str, list[Example]] = defaultdict(list)
-    for example in corpus.examples:
-        twins[example.content_id].append(example)
-    ids = study.content_ids()
-    if missing := sum(content_id not in twins for content_id in ids):
-        raise DataError(
-            f"{corpus.name} lacks {missing:,} of the study's {len(ids):,} texts. Give the same files, with any "
-            f"dev and test files, read in the same way. The study was made with: {study.manifest.commands[0]}"
-        )
-    golds = [study.gold(split) for split in SPLIT_ORDER]
-    labels = [gold.values[start:end].tolist() for gold in golds for start, end in pairwise(gold.offsets)]
-    # Rows with one text may differ in their other columns, so each goes to a stored row of its own label.
-    unused: dict[object, list[Example]] = defaultdict(list)
-    for content_id in set(ids):
-        for example in reversed(twins[content_id]):
-            unused[content_id, _encoded(study, example)].append(example)
-    return [
-        rows.pop() if (rows := unused[content_id, tuple(label)]) else twins[content_id][0]
-        for content_id, label in zip(ids, labels, strict=True)
-    ]
-
-
-def _encoded(study: Study, example: Example) -> tuple[float, ...] | None:
-    try:
-        return tuple(study.task.encode(example))
-    except (KeyError, ValueError):  # a label that the study does not know; the stored ones stand
-        return None

@@ -6,14 +6,19 @@ from dataclasses import replace
 
 from ..analysis import quantities
 from ..analysis.decision import Decision
+from ..analysis.diff import Diff
 from ..analysis.groups import main_sources
-from ..analysis.report import Report, decision_of
-from ..display import decision_tables, decision_words
+from ..analysis.report import decision_of, searches, sliced_view
+from ..display import decision_tables, decision_words, slice_tables
+from ..display import diff as diff_words
 from ..display.markup import Table
+from ..display.notebook import Report
 from ..display.wording import FLAGS, interval, ratio_text, rel_text
 from ..scoring import SCORES
 from ..training.progress import Progress
 from .terminal import console, print_line, print_table, progress_bar
+
+_MOST_MOVES = 8
 
 
 @contextmanager
@@ -48,11 +53,28 @@ def print_report(report: Report) -> None:
     if report.runs_finished < report.runs_planned:
         out.print(f"Unfinished: {report.runs_finished} of {report.runs_planned} runs.", style="yellow")
     _print_choices(decision)
+    print_own_slices(report)
+    for found in filter(None, searches(decision) if report.found_slices else ()):
+        _print(None, slice_tables.found_table(sliced_view(decision), found))
     if decision.study.whole.runs:
         _print_paper_study(report, [each.key for each in decision.study.whole.manifest.contenders])
     step, offer = decision_words.next_step(decision)
     if step:
         print_line(f"\n{offer} For that: extend{'' if step == 'heads' else f' --embeddings {step}'}")
+
+
+def print_own_slices(report: Report) -> None:
+    if report.own_slices:
+        _print("Your slices", slice_tables.saved_table(decision_of(report)))
+
+
+def print_diff(diff: Diff) -> None:
+    console().print(diff_words.rows_finding(diff), style="bold")
+    console().print(diff_words.finding(diff))
+    _print(None, diff_words.changes_table(diff))
+    moves = ([move.before, move.after, f"{move.rows:,}"] for move in diff.moves[:_MOST_MOVES])
+    print_table("Relabelled most often", ["From", "To", "Rows"], moves)
+    console().print(f"\n{diff_words.notes(diff)}".rstrip())
 
 
 def _print(title: str | None, table: Table) -> None:

@@ -47,7 +47,12 @@ def test_looking_at_many_groups_rarely_finds_one_by_chance():
         )
         for z, trials in found.items():
             leads, surplus = group_leads(lead, member, np.arange(rows), 100, z)
-            trials.append((abs(surplus).max() > z, any(not each.low <= 5 <= each.high for each in leads)))
+            trials.append(
+                (
+                    any(each.excludes_zero for each in surplus),
+                    any(not each.low <= 5 <= each.high for each in leads),
+                )
+            )
     uncorrected, corrected = (np.mean(trials, axis=0) for trials in found.values())
     assert (uncorrected > 0.3).all()
     assert (corrected <= 0.05).all()
@@ -57,7 +62,7 @@ def test_a_real_difference_stands_out_and_copies_within_a_sentence_add_no_certai
     member = np.arange(400) % 2
     lead = 100.0 * (member == 1) * (np.arange(400) < 160)
     once, surplus = group_leads(lead, member, np.arange(400), 100, 3)
-    assert surplus[0] < -3 < 3 < surplus[1]
+    assert surplus[0].high < 0 < surplus[1].low
     copied, _ = group_leads(*(np.repeat(each, 5) for each in (lead, member, np.arange(400))), 100, 3)
     assert copied[1].high - copied[1].low == pytest.approx(once[1].high - once[1].low, rel=0.05)
 

@@ -1,0 +1,236 @@
+"""Two versions of a dataset: which rows changed, and how much of each model's change is only the labels'."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cache, cached_property
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from ..corpus import Example, ScoreName
+from ..errors import StudyError
+from ..scoring import SCORES, Array, Gold
+from ..store import parts
+from ..store.read import Study
+from ..tasks import task_of
+from .comparison import FOLD_WIDENING, training_luck
+from .curves import text_readers
+from .export import Columns
+from .intervals import RESAMPLES, Draws, Estimate, score_draws
+from .review import rows_of
+from .suspects import all_gold
+
+
+@dataclass(frozen=True)
+class Change:
+    """One model of both studies, on the shared rows that both tested it on. `labels` and `model` add up to `total`."""
+
+    embedding: str
+    name: str
+    rows_tested: int
+    before: float  # the old model against the old labels
+    before_on_new_labels: float
+    after: float
+    labels: Estimate  # the same answers, scored anew
+    model: Estimate  # new answers, against the same labels
+    total: Estimate
+
+
+@dataclass(frozen=True)
+class Move:
+    before: str
+    after: str
+    rows: int
+
+
+@dataclass(frozen=True)
+class Diff:
+    before: Path
+    after: Path
+    shared_rows: int  # with the same text in both, whatever their label
+    relabelled: int
+    added: int
+    removed: int
+    moves: list[Move]  # between classes, the most rows first
+    score: ScoreName
+    changes: list[Change]  # the best model of `after` first
+    notes: list[str]
+
+
+class Versions:
+    """Rows are matched by their text. Old labels and answers are put in the new study's terms."""
+
+    def __init__(self, before: Study, after: Study) -> None:
+        kinds = [(each.dataset.kind, each.dataset.target) for each in (before, after)]
+        if kinds[0] != kinds[1]:
+            tasks = [
+                f"{each.task.title}{' of pairs' * (each.dataset.kind == 'pair')}" for each in (before, after)
+            ]
+            raise StudyError(
+                f"{before.path.name} is {tasks[0]}, and {after.path.name} is {tasks[1]}.",
+                "Give two studies of one task.",
+            )
+        self.before, self.after = before, after
+        labels = tuple(dict.fromkeys((*after.dataset.labels, *before.dataset.labels)))
+        self._task = task_of(after.dataset.model_copy(update={"labels": labels}))
+        self._old, self._new = (self._gold(each) for each in (before, after))
+        self.old_rows, self.new_rows, self.is_relabelled = self._match()
+
+    def diff(self) -> Diff:
+        capped = [each.path.name for each in (self.before, self.after) if each.dataset.capped_from]
+        return Diff(
+            self.before.path.resolve(),
+            self.after.path.resolve(),
+            len(self.old_rows),
+            int(self.is_relabelled.sum()),
+            len(self._new) - len(self.new_rows),
+            len(self._old) - len(self.old_rows),
+            [Move(*pair, rows) for pair, rows in self._moves.most_common() if pair[0] != pair[1]],
+            self.after.dataset.score,
+            sorted(self._changes(), key=lambda change: -change.after),
+            [f"{name} has a cap on its training rows, and those past it count as absent." for name in capped],
+        )
+
+    def changed_rows(self, most: int | None = None) -> Columns:
+        """Up to `most` of each kind. A study without its text gives none of its own."""
+        before, after, moved = self.before, self.after, self.is_relabelled
+        columns: Columns = {"change": [], "text": [], "before": [], "after": []}
+        removed = np.setdiff1d(np.arange(len(self._old)), self.old_rows)
+        added = np.setdiff1d(np.arange(len(self._new)), self.new_rows)
+        for change, sides in {
+            "relabelled": {"before": (before, self.old_rows[moved]), "after": (after, self.new_rows[moved])},
+            "added": {"after": (after, added)},
+            "removed": {"before": (before, removed)},
+        }.items():
+            if all(study.has_text for study, _ in sides.values()):
+                found = {side: rows_of(study, rows[:most]) for side, (study, rows) in sides.items()}
+                texts = [" | ".join(row.texts) for row in next(iter(found.values()))]
+                columns["change"] += [change] * len(texts)
+                columns["text"] += texts
+                for side in ("before", "after"):
+                    columns[side] += (
+                        [row.label for row in found[side]] if side in found else [""] * len(texts)
+                    )
+        return columns
+
+    def _match(self) -> tuple[Array, Array, Array]:
+        """Among copies of one text, rows of the same label are paired first."""
+        old, new = (
+            list(zip(study.content_ids(), _by_row(gold.values, gold.offsets), strict=True))
+            for study, gold in ((self.before, self._old), (self.after, self._new))
+        )
+        partner: dict[int, int] = {}
+        for length in (2, 1):
+            free, taken = defaultdict[object, list[int]](list), set(partner.values())
+            for row in (row for row in reversed(range(len(old))) if row not in taken):
+                free[old[row][:length]].append(row)
+            partner |= {
+                row: alike.pop()
+                for row, key in enumerate(new)
+                if row not in partner and (alike := free[key[:length]])
+            }
+        pairs = np.array([(row, own, old[row] != new[own]) for own, row in sorted(partner.items())], np.int64)
+        old_rows, new_rows, differs = pairs.reshape(-1, 3).T
+        return old_rows, new_rows, differs > 0
+
+    @cached_property
+    def _moves(self) -> Counter[tuple[str, str]]:
+        if not self._task.one_class:
+            return Counter()
+        labels = np.array(self._task.dataset.labels, object)
+        old, new = labels[self._old.values[self.old_rows]], labels[self._new.values[self.new_rows]]
+        return Counter(zip(old, new, strict=True))
+
+    def _changes(self) -> Iterator[Change]:
+        # A class that was renamed or merged goes where most of its rows went, or the old model could never be right.
+        moves = reversed(self._moves.most_common())
+        heirs = {old: new for (old, new), _ in moves if old not in self.after.dataset.labels}
+        score, rng, olds = SCORES[self.after.dataset.score], np.random.default_rng(0), _models(self.before)
+        for model, (new, new_share) in _models(self.after).items():
+            if model not in olds:
+                continue
+            key, (old, old_share) = model[0], olds[model]
+            both = np.isin(self.old_rows, old.rows("test")) & np.isin(self.new_rows, new.rows("test"))
+            if both.sum() < 2:
+                continue
+            old_rows, new_rows = self.old_rows[both], self.new_rows[both]
+            gold = self._new.take(new_rows)
+            old_gold = replace(self._old.take(old_rows), groups=gold.groups)
+            said = self._answers(old, key, old_share, old_rows, {})
+            before = score_draws(score, old_gold, said, False)
+            rescored, as_rival = (
+                score_draws(score, gold, self._answers(old, key, old_share, old_rows, heirs), flip)
+                for flip in (True, False)
+            )
+            after = score_draws(score, gold, self._answers(new, key, new_share, new_rows, {}), True)
+            luck = np.hypot(_luck(old, key, old_share), _luck(new, key, new_share)) * rng.standard_normal(
+                RESAMPLES
+            )
+            widening = FOLD_WIDENING if new.scope != "test" else 1
+            yield Change(
+                key,
+                new.contender(key).name,
+                int(both.sum()),
+                before.value,
+                rescored.value,
+                after.value,
+                (rescored - before).estimate(),
+                *(_widened(after - other, widening, luck) for other in (as_rival, before)),
+            )
+
+    def _answers(
+        self, view: Study, key: str, fraction: Fraction, rows: Array, heirs: Mapping[str, str]
+    ) -> list[Array]:
+        tested, places = view.gold("test"), np.searchsorted(view.rows("test"), rows)
+        items, offsets = tested.items_of(places), tested.take(places).offsets
+        seeds = (view.predicted(run)[items] for run in view.runs_at(key, fraction))
+        return [self._recoded(view, values, offsets, heirs)[0] for values in seeds]
+
+    def _gold(self, study: Study) -> Gold:
+        gold = all_gold(study)
+        if study.dataset.labels == self._task.dataset.labels and not self._task.one_class:
+            return gold
+        return self._task.gold(*self._recoded(study, gold.values, gold.offsets, {}), gold.groups)
+
+    def _recoded(
+        self, study: Study, values: Array, offsets: Array, heirs: Mapping[str, str]
+    ) -> tuple[Array, Array]:
+        if study.dataset.labels == self._task.dataset.labels and not heirs:
+            return values, offsets
+
+        @cache
+        def recoded(own: tuple[float, ...]) -> list[float]:
+            blank = Example("", tokens=("",) * len(own) * study.task.per_word)
+            said = study.task.answered(blank, study.task.answer(blank, np.array(own), None))
+            return self._task.encode(self._task.respelt(said, lambda label: heirs.get(label, label)))
+
+        rows = [recoded(own) for own in _by_row(values, offsets)]
+        return np.concatenate(rows), np.cumsum([0, *map(len, rows)])
+
+
+def _by_row(values: Array, offsets: Array) -> list[tuple[float, ...]]:
+    flat = values.tolist()
+    return [tuple(flat[start:end]) for start, end in pairwise(offsets.tolist())]
+
+
+def _models(study: Study) -> dict[tuple[str, bool], tuple[Study, Fraction]]:
+    """By key and whether it is a rung: its view, and its largest finished size."""
+    return {
+        (each.key, each.cross_validated): (view, fraction)
+        for view in filter(None, (parts.look(study), parts.held_out(study)))
+        for fraction in parts.finished_fractions(view)[-1:]
+        for each in text_readers(view)
+    }
+
+
+def _luck(view: Study, key: str, fraction: Fraction) -> float:
+    runs = view.runs_at(key, fraction)
+    return training_luck(runs[0].n_train, [run.score for run in runs]) if runs[0].rate else 0
+
+
+def _widened(change: Draws, factor: float, noise: Array) -> Estimate:
+    middle = change.resampled.mean()
+    return Draws(change.value, middle + factor * (change.resampled - middle) + noise).estimate()

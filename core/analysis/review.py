@@ -1,0 +1,106 @@
+"""Where a review of a study's labels stands: what is decided, and what to look at next."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from ..scoring import Array
+from ..store.notes import Action, RowDecision, review_of
+from ..store.read import Study
+from .conflicts import Twins, conflicting_copies, twin_classes
+from .suspects import all_gold, labels_in, suspects_of
+
+
+@dataclass(frozen=True)
+class Row:
+    row: int  # its position in the stored tables
+    texts: tuple[str, ...]
+    label: str  # as the study spells it
+    suggested: str
+    shares: tuple[float, float] | None  # the probabilities of those two, where a row has one class
+    columns: dict[str, str]
+
+
+def rows_of(study: Study, rows: Iterable[int]) -> list[Row]:
+    picked, suspects, gold = np.fromiter(rows, np.int64), suspects_of(study), all_gold(study)
+    labels, suggested = (labels_in(study, picked, values) for values in (gold.values, suspects.suggested))
+    stored, shares = study.all_texts.select(["text", "text_b", "extra"]).take(picked), suspects.probabilities
+    return [
+        Row(
+            row,
+            tuple(filter(None, (own["text"], own["text_b"]))),
+            label,
+            other,
+            None if shares is None else (float(shares[row, gold.values[row]]), float(shares[row].max())),
+            dict(own["extra"]),
+        )
+        for row, own, label, other in zip(picked.tolist(), stored.to_pylist(), labels, suggested, strict=True)
+    ]
+
+
+class Standing:
+    """`settled` are rows that the review of an earlier version has dealt with."""
+
+    def __init__(self, study: Study, settled: Collection[int] = ()) -> None:
+        self.study, self.review, self.suspects = study, review_of(study), suspects_of(study)
+        self.decided = self.review.by_row()
+        self._done = {*self.decided, *settled}
+        self.likely_left = sum(
+            row not in self._done for row in self.suspects.order[: self.suspects.likely].tolist()
+        )
+
+    @property
+    def counts(self) -> Counter[Action]:
+        return Counter(self.action_on(row) for row in self.decided)
+
+    @property
+    def changes(self) -> int:
+        return len(self.decided) - self.counts["keep"]
+
+    def action_on(self, row: int) -> Action:
+        """To give a row the class that it has is to keep it."""
+        decision, labels = self.decided[row], self.study.dataset.labels
+        is_same = self.study.task.one_class and decision.label == labels[all_gold(self.study).values[row]]
+        return "keep" if is_same else decision.action
+
+    def waiting(self, most: int, skipped: Collection[int] = ()) -> list[int]:
+        rows = (row for row in map(int, self.suspects.order) if row not in self._done and row not in skipped)
+        return list(islice(rows, most))
+
+    def rank_of(self, row: int) -> int | None:
+        return next((at + 1 for at in np.flatnonzero(self.suspects.order == row).tolist()), None)
+
+    @property
+    def copies(self) -> list[list[int]]:
+        return [rows for rows in conflicting_copies(self.study.whole) if not self._done.issuperset(rows)]
+
+    @property
+    def twins(self) -> list[Twins]:
+        found = twin_classes(self.study.whole)
+        return [each for each in found if not any(self._done.issuperset(self._of(at)) for at in each.classes)]
+
+    def merging(self, away: int, into: int) -> RowDecision:
+        """Of the rows that have one class after the decisions so far."""
+        labels = self.study.dataset.labels
+        rows = [row for row in self._of(away) if row not in self.decided or self.action_on(row) == "keep"]
+        rows += (row for row, each in self.decided.items() if each.label == labels[away] and row not in rows)
+        return RowDecision(action="relabel", rows=tuple(rows), label=labels[into])
+
+    def _of(self, position: int) -> list[int]:
+        return list(np.flatnonzero(all_gold(self.study).values == position).tolist())
+
+
+def settled_before(study: Study, others: Collection[Study]) -> Array:
+    """The rows whose text was decided on in one of the studies that this one was corrected from."""
+    decided, ids = set(_decided_texts(study, others)), study.content_ids()
+    return np.flatnonzero([each in decided for each in ids] if decided else [])
+
+
+def _decided_texts(study: Study, others: Collection[Study]) -> Iterator[str]:
+    for earlier in others:
+        if study.path.name in (review := review_of(earlier)).successors:
+            yield from map(earlier.content_ids().__getitem__, review.by_row())
+            yield from _decided_texts(earlier, [each for each in others if each is not earlier])

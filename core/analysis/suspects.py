@@ -1,0 +1,167 @@
+"""Every row, ranked by how likely its label is wrong, from models that did not learn from it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..scoring import Array, Gold, Predictions
+from ..slices.vocabulary import vocabulary_of
+from ..store import parts
+from ..store.memo import remembered
+from ..store.read import Study
+from ..study import FOLDS, Split
+from ..tasks.base import SURE, Answer, softmax
+from .curves import text_readers
+
+_JUDGES = 3
+_SMOOTHING = 0.03  # of naive Bayes, in units of TF-IDF
+_CHUNK_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Suspects:
+    """Rows are positions in the stored tables."""
+
+    order: Array  # the rows that were judged, the likeliest error first
+    likely: int  # how many of the first look wrong
+    suggested: Array  # per item of every row
+    probabilities: Array | None  # [rows, classes], where a row has one class
+    judges: tuple[str, ...]  # the models' names, the best first
+    by_words: int = 0  # rows that none of them answered, which naive Bayes judged
+
+
+def all_gold(study: Study) -> Gold:
+    return _all_gold(study.whole)
+
+
+@remembered
+def _all_gold(study: Study) -> Gold:
+    return study.gold_of(np.arange(sum(study.dataset.rows.values())))
+
+
+def has_one_label(study: Study) -> bool:
+    """Whether a row's label is one class or one number."""
+    return study.task.one_class or not study.task.classifies
+
+
+def labels_in(study: Study, rows: Array, values: Array) -> list[str]:
+    """What `values`, one for each stored item, say of these rows, as the study spells it."""
+    offsets = all_gold(study).offsets
+    return [
+        spelt(study.task.answer(example, values[offsets[row] : offsets[row + 1]], None))
+        for row, example in zip(rows.tolist(), study.examples(rows), strict=True)
+    ]
+
+
+def spelt(answer: Answer) -> str:
+    return answer.worded({}) if answer.value is None else f"{answer.value:.12g}"
+
+
+def suspects_of(study: Study) -> Suspects:
+    return _suspects(study.whole)
+
+
+@remembered
+def _suspects(study: Study) -> Suspects:
+    rows, answers = _held_out_answers(study)
+    if study.task.one_class:
+        return _by_probabilities(study, rows, answers)
+    return _by_misses(study, rows, answers)
+
+
+def _held_out_answers(study: Study) -> tuple[Array, dict[str, Predictions]]:
+    """Of the best models, by name: the first look's on all of its rows, or else the others' on dev and test."""
+    first = parts.look(study)
+    view = study.view(first.manifest.trained, "look") if first else parts.held_out(study)
+    splits: tuple[Split, ...] = ("test",) if first else ("dev", "test")
+    runs = [
+        view.runs_at(each.key, fraction)[0]
+        for fraction in parts.finished_fractions(view)[-1:]
+        for each in text_readers(view)
+        if each.role not in ("given", "floor")
+    ]
+    answers = {
+        view.contender(run.contender).name: _joined([view.predictions(run, split) for split in splits])
+        for run in sorted(runs, key=lambda run: -run.score)[:_JUDGES]
+    }
+    return np.concatenate([view.rows(split) for split in splits]) if answers else np.arange(0), answers
+
+
+def _joined(answers: list[Predictions]) -> Predictions:
+    fields = {name: [vars(each)[name] for each in answers] for name in vars(answers[0])}
+    return Predictions(**{name: np.concatenate(own) for name, own in fields.items() if own[0] is not None})
+
+
+def _by_probabilities(study: Study, rows: Array, answers: dict[str, Predictions]) -> Suspects:
+    gold, judged = all_gold(study), rows
+    shares = np.eye(gold.classes, dtype=np.float32)[gold.values]
+    if study.has_text and len(rows) < len(gold):
+        shares, judged = naive_bayes(study, gold), np.arange(len(gold))
+    if answers:
+        shares[rows] = np.mean([_probabilities(each, gold.classes) for each in answers.values()], axis=0)
+    order, likely = rank_labels(gold.values[judged], shares[judged])
+    return Suspects(judged[order], likely, shares.argmax(1), shares, tuple(answers), len(judged) - len(rows))
+
+
+def rank_labels(labels: Array, shares: Array) -> tuple[Array, int]:
+    """Confident learning (Northcutt, Jiang and Chuang, 2021): the order, and the number of likely errors.
+
+    A row looks wrong where its label is not its likeliest class, and that class is at least as likely as it is on
+    average for its own rows.
+    """
+    own, best, classes = shares[np.arange(len(labels)), labels], shares.argmax(1), shares.shape[1]
+    sizes = np.bincount(labels, minlength=classes)
+    usual = np.where(sizes, np.bincount(labels, own, classes) / sizes.clip(min=1), np.inf)
+    likely = (best != labels) & (shares.max(1) >= usual[best])
+    return np.argsort(own, kind="stable"), int(likely.sum())
+
+
+def _probabilities(answers: Predictions, classes: int) -> Array:
+    """A reference study keeps only the confidence, so its other classes share the rest."""
+    if answers.probabilities is not None:
+        return answers.probabilities
+    assert answers.confidence is not None
+    sure = answers.confidence[:, None]
+    return np.where(np.arange(classes) == answers.values[:, None], sure, (1 - sure) / (classes - 1))
+
+
+def naive_bayes(study: Study, gold: Gold) -> Array:
+    """Out of fold. It is weaker than any rung, and takes a moment at any size."""
+    from scipy.sparse import csr_array
+
+    vectors, fold = vocabulary_of(study).vectors, study.copies() % FOLDS
+    vectors = vectors[:, np.bincount(vectors.indices) > 1]
+    outputs = np.zeros((len(gold), gold.classes), np.float32)
+    for held_out in range(FOLDS):
+        taught = np.flatnonzero(fold != held_out)
+        classes = csr_array((np.ones(len(taught), np.float32), (taught, gold.values[taught])), outputs.shape)
+        counts = (vectors.T @ classes).toarray() + _SMOOTHING
+        outputs[fold == held_out] = vectors[fold == held_out] @ np.log(counts / counts.sum(0))
+    some = np.random.default_rng(0).permutation(len(gold))[:_CHUNK_ROWS]
+    return softmax(outputs * study.task.calibrate(outputs[some], gold.values[some])[1])
+
+
+def _by_misses(study: Study, rows: Array, answers: dict[str, Predictions]) -> Suspects:
+    """A row is as doubtful as its worst item: how surely the models miss it, or for a number, by how much."""
+    suggested = all_gold(study).values.copy()
+    if not answers:
+        return Suspects(rows, 0, suggested, None, ())
+    gold = study.gold_of(rows)
+
+    def doubts(said: Predictions) -> Array:
+        if said.confidence is None:
+            return np.asarray(np.abs(said.values - gold.values) / (2 * gold.values.std()))
+        return np.asarray(study.task.misses(gold, said.values) * said.confidence)
+
+    doubt = np.maximum.reduceat(np.mean([doubts(each) for each in answers.values()], 0), gold.offsets[:-1])
+    suggested[all_gold(study).items_of(rows)] = _rounded(study, next(iter(answers.values())).values)
+    order = rows[np.argsort(-doubt, kind="stable")]
+    return Suspects(order, int((doubt >= SURE).sum()), suggested, None, tuple(answers))
+
+
+def _rounded(study: Study, values: Array) -> Array:
+    return (
+        values
+        if study.task.classifies
+        else values.astype(float).round(study.task.error_digits(all_gold(study)))
+    )

@@ -1,0 +1,66 @@
+"""The sentences and the table that set two versions of a dataset side by side."""
+
+from ..analysis.diff import Diff
+from ..analysis.intervals import Estimate
+from ..data.wording import counted
+from ..scoring import SCORES
+from .markup import Cell, Table
+from .tables import change_cell
+from .wording import interval, joined, signed
+
+_FLATTERED = (
+    "Labels that were changed to a model's own suggestion flatter that model, unless they were checked."
+)
+
+
+def rows_finding(diff: Diff) -> str:
+    if not diff.shared_rows:
+        return f"{diff.before.name} and {diff.after.name} share no text, so no model can be compared."
+    counts = {"relabelled": diff.relabelled, "added": diff.added, "removed": diff.removed}
+    changed = [f"{count:,} {word}" for word, count in counts.items() if count]
+    return f"{counted(diff.shared_rows, 'shared row')}: {joined(changed) or 'none changed'}."
+
+
+def finding(diff: Diff) -> str:
+    """Of the model that is now the best."""
+    if not diff.changes:
+        return "No model has been tested on the same rows in both." if diff.shared_rows else ""
+    best = diff.changes[0]
+    moved = f"{best.name} goes from {best.before:.1f} to {best.after:.1f}"
+    if not diff.relabelled:
+        return f"{moved}, by {interval(best.total)}: {_verdict(best.model)}."
+    return (
+        f"{moved}. The new labels account for {signed(best.labels.value)}, and training again for "
+        f"{interval(best.model)}: {_verdict(best.model)}."
+    )
+
+
+def _verdict(change: Estimate) -> str:
+    if not change.excludes_zero:
+        return "the model itself has not clearly changed"
+    return f"the model itself got {'better' if change.value > 0 else 'worse'}"
+
+
+def changes_table(diff: Diff) -> Table:
+    rows: list[list[str | Cell]] = [
+        [
+            each.name,
+            f"{each.rows_tested:,}",
+            *(f"{score:z.1f}" for score in (each.before, each.before_on_new_labels, each.after)),
+            change_cell(each.labels),
+            change_cell(each.model),
+        ]
+        for each in diff.changes
+    ]
+    tips = {
+        "Before": "The old model, against the old labels.",
+        "Old model, new labels": "The same answers, scored against the new labels.",
+        "After": "The new model, against the new labels.",
+        "From the labels": "What scoring against the new labels adds, with its paired 95% interval.",
+        "From the model": "The new model less the old one, both against the new labels, with its paired 95% interval.",
+    }
+    return Table([SCORES[diff.score].title, "Rows tested", *tips], rows, tips=tips)
+
+
+def notes(diff: Diff) -> str:
+    return " ".join([*([_FLATTERED] if diff.relabelled and diff.changes else []), *diff.notes])

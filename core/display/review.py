@@ -1,0 +1,110 @@
+"""The sentences, cards and tables of the Review page."""
+
+from collections.abc import Callable, Sequence
+from html import escape
+
+from ..analysis.conflicts import Twins
+from ..analysis.review import Row, Standing
+from ..data.wording import counted
+from ..store.read import Study
+from .markup import Cell, Table
+from .wording import joined
+
+_DONE = {"relabel": "relabelled", "drop": "dropped", "keep": "kept"}
+_CARD_CHARACTERS, _LINE_CHARACTERS, _MOST_COLUMNS = 3000, 160, 5
+
+
+def label_name(study: Study, label: str) -> str:
+    return study.dataset.label_names.get(label, label) or study.task.nothing
+
+
+def finding(standing: Standing) -> str:
+    suspects, left = standing.suspects, standing.likely_left
+    if not len(suspects.order):
+        return "No model has answered these rows yet."
+    if not suspects.likely:
+        return f"None of the {len(suspects.order):,} labels looks clearly wrong."
+    if not left:
+        return "You have been through the likeliest errors. Those that follow are less sure."
+    looks = f"{suspects.likely:,} of {len(suspects.order):,} labels {'look' if suspects.likely > 1 else 'looks'} wrong"
+    return f"{looks}, with {left:,} still to check." if left < suspects.likely else f"{looks}."
+
+
+def basis(standing: Standing) -> str:
+    """Who judged, and which rows nobody did."""
+    suspects, rows = standing.suspects, sum(standing.study.dataset.rows.values())
+    judges = (
+        f"{suspects.judges[0]}{' and others' * (len(suspects.judges) > 1)}"
+        if suspects.judges
+        else "word counts"
+    )
+    notes = {
+        f"Ranked by {judges}, which had not learned from the row. Some are just hard.": len(suspects.order),
+        f"{counted(suspects.by_words, 'row')} had no such answer, and went by word counts, which miss more.": (
+            suspects.by_words and suspects.judges
+        ),
+        f"The other {rows - len(suspects.order):,} rows have no answer from a model that did not learn from them.": (
+            0 < len(suspects.order) < rows
+        ),
+    }
+    return " ".join(note for note, applies in notes.items() if applies)
+
+
+def tally(standing: Standing) -> str:
+    done = [f"{count:,} {_DONE[action]}" for action, count in standing.counts.items()]
+    return f"{joined(done)}. Your own file is never changed." if done else ""
+
+
+def card(study: Study, row: Row, rank: int | None, decided: str = "") -> str:
+    columns = [f"{name}: {_cut(value, 40)}" for name, value in row.columns.items() if value][:_MOST_COLUMNS]
+    about = " · ".join(filter(None, [f"Suspect {rank:,}" if rank else "", decided, *columns]))
+    sides = {"Labelled": row.label, "Suggested": row.suggested}
+    shares = [f" <small>{share:.0%}</small>" for share in row.shares] if row.shares else ["", ""]
+    answers = "".join(
+        f'<span></span><span class="soft">{side}</span><span><b>{escape(label_name(study, label))}</b>{share}</span>'
+        for (side, label), share in list(zip(sides.items(), shares, strict=True))[
+            : 1 + (row.suggested != row.label)
+        ]
+    )
+    texts = "".join(
+        f'<div class="wi-text">{escape(_cut(text, _CARD_CHARACTERS))}</div>' for text in row.texts
+    )
+    return (
+        f'<div class="wi"><div class="wi-card"><div class="wi-main"><div class="wi-meta soft">{escape(about)}</div>'
+        f'{texts}</div><div class="wi-answers">{answers}</div></div></div>'
+    )
+
+
+def rows_table(
+    study: Study, title: str, rows: Sequence[Row], link: Callable[[int], str], suggesting: bool = False
+) -> Table:
+    cells: list[list[str | Cell]] = [
+        [
+            Cell(_cut(" | ".join(row.texts), _LINE_CHARACTERS), link=link(row.row)),
+            *(_cut(label_name(study, each), 60) for each in (row.label, row.suggested)[: 1 + suggesting]),
+        ]
+        for row in rows
+    ]
+    return Table([title, "Labelled", "Suggested"][: 2 + suggesting], cells, left=3)
+
+
+def decided_as(standing: Standing, row: int) -> str:
+    if row not in standing.decided:
+        return ""
+    action, label = standing.action_on(row), label_name(standing.study, standing.decided[row].label)
+    return f"Relabelled as {label}" if action == "relabel" else _DONE[action].capitalize()
+
+
+def twins_finding(study: Study, twins: Twins) -> str:
+    one, other = (
+        f"{study.task.label_names[at]} ({counted(rows, 'row')})"
+        for at, rows in zip(twins.classes, twins.rows, strict=True)
+    )
+    return (
+        f"{one} and {other} may be one class. Shown a row of each, the models tell which is which "
+        f"{twins.separation:.0%} of the time, where a coin would reach 50%."
+    )
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most].rpartition(' ')[0] or text[:most]} …"

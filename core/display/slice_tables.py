@@ -1,0 +1,140 @@
+"""The sentences and tables on slices. Every interval here is one of `compare_groups`, as on the Verdict page."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from ..analysis.curves import reference_of, text_readers
+from ..analysis.decision import Decision
+from ..analysis.found_slices import FoundSlice
+from ..analysis.groups import Group
+from ..analysis.own_slices import OwnSlice
+from ..analysis.report import saved, searches, sliced_view
+from ..analysis.slices import Slicing, same_cuts
+from ..slices.conditions import title_of
+from ..slices.saved import PREFIX
+from ..store.read import Study
+from . import markup
+from .markup import Cell, Table
+from .tables import change_cell
+from .wording import joined, rel_text, signed
+
+Link = Callable[[Sequence[str]], str]  # from a slice's conditions to its examples
+FOUND_NOTE = (
+    "Searched for on half of the rows. The figures are from the other half, which confirmed each one."
+)
+
+
+def _halves(slicing: Slicing, groups: Sequence[Group]) -> list[Group]:
+    """Low, then high. Empty where the metric cannot be split."""
+    return [group for group in groups if group.by == slicing.metric.key]
+
+
+def finding(study: Study, found: Sequence[Slicing], against: str | None, groups: Sequence[Group]) -> str:
+    if against is None:
+        return f"{reference_of(study).name} is the only contender. These are its errors on each half."
+    name, rival = study.contender(found[0].leader).name, study.contender(against).name
+    highs = [half for slicing in found for half in _halves(slicing, groups)[1:]]
+    parts = []
+    for word, way in (("grows", "larger"), ("shrinks", "smaller")):
+        halves = [
+            f"{half.title} {half.unit} ({signed(half.surplus.value, study.error_digits)} {study.task.error_unit})"
+            for half in highs
+            if half.stands_out == way
+        ]
+        parts += [f"{word} on {joined(halves)}"] if halves else []
+    if not parts:
+        return f"None of the paper's splits clearly changes {name}'s lead over {rival}."
+    return f"{name}'s lead over {rival} {', and '.join(parts)}."
+
+
+def guide(found: Sequence[Slicing]) -> str:
+    notes = [
+        f"{one.metric.title} and {other.metric.title} give the same two halves here, so they are one finding."
+        for one, other in same_cuts(found)
+    ]
+    return " ".join([*notes, "Each metric cuts the tested rows in two at its median."])
+
+
+def contrast_table(study: Study, found: Sequence[Slicing], against: str, groups: Sequence[Group]) -> Table:
+    rows: list[list[str | Cell]] = []
+    for slicing in found:
+        row: list[str | Cell] = [slicing.metric.title, f"{slicing.split.n_low:,} / {slicing.split.n_high:,}"]
+        if not (halves := _halves(slicing, groups)):
+            rows.append([*row, "", "", "cannot be split", ""])
+            continue
+        (low, high), rel = halves, slicing.contrasts[against].rel
+        changes = [change_cell(each, study.error_digits) for each in (low.lead, high.lead, high.surplus)]
+        unstable = "unstable" if rel is not None and not low.lead.excludes_zero else ""
+        rows.append([*row, *changes, Cell(rel_text(rel, False), unstable)])
+    tips = {
+        "Lead, low half": f"{study.contender(against).name}'s error less {study.contender(found[0].leader).name}'s.",
+        "Change (Abs)": "The lead on the high half less the lead on the low half: Abs. in the paper's Tables 2 and 4.",
+        "Ratio (Rel)": "The lead on the high half over the lead on the low half: Rel. in the paper's Tables 2 and 4. "
+        "Unstable when the low half's interval includes zero.",
+    }
+    headers = ["Metric", "Low / high", "Lead, low half", "Lead, high half", "Change (Abs)", "Ratio (Rel)"]
+    return Table(headers, rows, tips=tips)
+
+
+def found_title(study: Study, key: str, rival: str | None) -> str:
+    name = study.contender(key).name
+    return f"Where {name}'s lead is largest" if rival else f"Where {name} fails most"
+
+
+def found_table(study: Study, found: Sequence[FoundSlice], link: Link | None = None) -> Table:
+    digits, is_lead = study.error_digits, found[0].rival is not None
+    rows: list[list[str | Cell]] = [
+        [
+            Cell(each.name, link=link(each.where) if link else ""),
+            f"{each.size:,}",
+            *(
+                signed(value, digits) if is_lead else f"{value:.{digits}f}"
+                for value in (each.inside, each.outside)
+            ),
+        ]
+        for each in found
+    ]
+    what = "Lead" if is_lead else _error(study, "Error")
+    return Table([found_title(study, found[0].embedding, found[0].rival), "Tested", what, "Elsewhere"], rows)
+
+
+def own_table(
+    study: Study, own: Sequence[OwnSlice], groups: Sequence[Group], link: Link | None = None
+) -> Table:
+    leads, models = {group.by: group.lead for group in groups}, text_readers(study)
+    rows: list[list[str | Cell]] = []
+    for each in own:
+        lead = leads.get(PREFIX + each.name)
+        address = link(each.where) if link and each.size else ""
+        rows.append(
+            [
+                Cell(each.name, each.problem or title_of(study, each.where), link=address),
+                f"{each.size:,}",
+                *(
+                    f"{each.errors[model.key]:.{study.error_digits}f}" if each.errors else ""
+                    for model in models
+                ),
+                *([change_cell(lead, study.error_digits) if lead else ""] if groups else []),
+            ]
+        )
+    errors = [_error(study, f"{model.name} error") for model in models]
+    return Table(["Slice", "Tested", *errors, *(["Lead"] if groups else [])], rows)
+
+
+def _error(study: Study, title: str) -> str:
+    return f"{title} (%)" if study.task.error_unit == "points" else title
+
+
+def saved_table(decision: Decision) -> Table:
+    view = sliced_view(decision)
+    keys = {*decision.few_that_matter(view), *(decision.pair or ())}
+    few = view.view(each for each in view.manifest.contenders if each.key in keys)
+    return own_table(few, saved(decision), decision.groups)
+
+
+def report_sections(decision: Decision) -> Iterator[str]:
+    """The saved and the found slices, as HTML for the offline report."""
+    view = sliced_view(decision)
+    if saved(decision):
+        yield markup.section("Your slices") + saved_table(decision).html()
+    if tables := [found_table(view, found).html() for found in searches(decision) if found]:
+        yield markup.section("Found slices", FOUND_NOTE) + "".join(tables)

@@ -1,0 +1,98 @@
+"""What a user adds to a study while reading it: decisions on rows, and named slices."""
+
+from collections.abc import Callable
+from typing import Literal, TypeVar
+
+from filelock import FileLock
+from pydantic import Field, NonNegativeInt
+
+from ..errors import StudyError
+from ..paths import require_writable
+from ..study import Record
+from . import layout, write
+from .files import reading
+from .read import Study
+
+Action = Literal["keep", "relabel", "drop"]
+Note = TypeVar("Note", bound=Record)
+
+
+class RowDecision(Record):
+    """One step, which one undo takes back."""
+
+    action: Action
+    rows: tuple[NonNegativeInt, ...]  # positions in the stored tables
+    label: str = ""  # the new one, as the study spells it
+
+
+class Review(Record):
+    decisions: tuple[RowDecision, ...] = ()
+    successors: tuple[str, ...] = ()  # the names of the studies that were started from the corrected data
+
+    def by_row(self) -> dict[int, RowDecision]:
+        """The last decision on a row stands."""
+        return {row: decision for decision in self.decisions for row in decision.rows}
+
+
+class SavedSlices(Record):
+    conditions: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # by name
+
+
+def review_of(study: Study) -> Review:
+    """Read afresh each time."""
+    review, rows = _read(study, layout.DECISIONS, Review), sum(study.dataset.rows.values())
+    with reading(study.file(layout.DECISIONS), fix="Delete it to start again."):
+        if any(row >= rows for row in review.by_row()):
+            raise ValueError("it names a row that the study lacks")
+    return review
+
+
+def decide(study: Study, decision: RowDecision) -> None:
+    _change_review(study, lambda review: {"decisions": (*review.decisions, decision)})
+
+
+def undo(study: Study) -> None:
+    _change_review(study, lambda review: {"decisions": review.decisions[:-1]})
+
+
+def add_successor(study: Study, name: str) -> None:
+    _change_review(study, lambda review: {"successors": (*review.successors, name)})
+
+
+def saved_slices(study: Study) -> dict[str, tuple[str, ...]]:
+    return _read(study, layout.SLICES, SavedSlices).conditions
+
+
+def store_slice(study: Study, name: str, conditions: tuple[str, ...]) -> None:
+    """No conditions remove it."""
+
+    def changed(saved: SavedSlices) -> dict[str, object]:
+        return {
+            "conditions": {key: own for key, own in (saved.conditions | {name: conditions}).items() if own}
+        }
+
+    _change(study, layout.SLICES, SavedSlices, changed)
+
+
+def _change_review(study: Study, fields: Callable[[Review], dict[str, object]]) -> None:
+    _change(study, layout.DECISIONS, Review, fields)
+
+
+def _read(study: Study, name: str, kind: type[Note]) -> Note:
+    if not (file := study.file(name)).exists():
+        return kind()
+    with reading(file, fix="Restore it from a copy, or delete it to start again."):
+        return kind.model_validate_json(file.read_bytes())
+
+
+def _change(study: Study, name: str, kind: type[Note], fields: Callable[[Note], dict[str, object]]) -> None:
+    """Under a lock of its own, so that two tabs lose nothing, and a study may be reviewed while it trains."""
+    require_writable("change a study")
+    try:
+        with FileLock(study.additions / layout.REVIEW / write.LOCK):
+            note = _read(study, name, kind)
+            write.save_record(study.additions / name, note.model_copy(update=fields(note)))
+    except OSError as error:
+        raise StudyError(
+            f"Cannot write to {study.additions}: {error.strerror}. Check its permissions."
+        ) from error

@@ -1,0 +1,36 @@
+"""Which labels are wrong, and what should they be?"""
+
+import streamlit as st
+
+from core.display import markup
+from core.display import review as words
+from core.paths import read_only
+from core.serving.saved import with_models
+from core.ui import review, texts, url
+from core.ui.shell import current_study
+
+study = current_study()
+texts.require(study)
+standing = review.standing_of(study)
+top = st.empty()
+
+counts = {"copies": len(standing.copies), "classes": len(standing.twins), "decided": len(standing.decided)}
+titles = {"copies": "Conflicts", "classes": "Twin classes", "decided": "Decided"}
+parts = {"rows": "Suspects"} | {key: f"{titles[key]} ({count:,})" for key, count in counts.items() if count}
+if with_models(study) and not read_only():
+    parts["next"] = "Label next"
+with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+    part = url.segments("show", "Show", parts, clears=["row"], label_visibility="collapsed")
+    st.space("stretch")
+    if not read_only():
+        review.onward(standing)
+
+if part == "next":
+    lede = "Those that the best model doubts, spread over its answers. Copies of rows that you have are left out."
+    top.html(markup.headline(study.dataset.title, "Which new rows are most worth labelling?", lede))
+    review.label_next(study)
+    st.stop()
+
+question = f"{study.dataset.title} · Which labels are wrong?"
+top.html(markup.headline(question, words.finding(standing), words.tally(standing) or words.basis(standing)))
+review.PARTS[part](standing)
