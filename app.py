@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from core.paths import read_only
-from core.ui import shell
+from core.ui import browser, shell
 
 PAGES = Path(__file__).parent / "pages"
 MENU = {
@@ -20,25 +20,35 @@ MENU = {
     "diagnostic": ("Diagnostic", "fact_check"),
     "context": ("Why context", "school"),
 }
-CHANGING = ("new", "studies")
+# The pages of the study in view stand in the bar itself, and the others in these groups.
+GROUPS = {"Your data": ("new", "studies"), "The paper": ("benchmarks", "diagnostic", "context")}
 
 
 def main() -> None:
     # Made in here, or a deep link on a fresh server would run its page without this file.
-    pages = [
-        st.Page(PAGES / f"{path}.py", title=title, icon=f":material/{icon}:", url_path=path)
+    hidden = () if shell.has_diagnostic() else ("diagnostic",)
+    pages = {
+        path: st.Page(
+            PAGES / f"{path}.py",
+            title=title,
+            icon=f":material/{icon}:",
+            url_path=path,
+            visibility="hidden" if path in hidden else "visible",
+        )
         for path, (title, icon) in MENU.items()
-        if not (read_only() and path in CHANGING)
-    ]
+    }
+    groups = {title: [pages.pop(path) for path in paths] for title, paths in GROUPS.items()}
+    if read_only():
+        del groups["Your data"]
     # A default page loses its own path, so the root only forwards. Every page's URL then outlives a new home page.
     home = st.Page(
-        lambda: st.switch_page(pages[0], query_params=st.query_params.to_dict()),
+        lambda: st.switch_page(pages["verdict"], query_params=st.query_params.to_dict()),
         title="worthit",
         default=True,
         visibility="hidden",
     )
     st.set_page_config(page_icon="⚖️", layout="wide")
-    shell.run(st.navigation([home, *pages], position="top"))
+    shell.run(st.navigation({"": [home, *pages.values()], **groups}, position="top"))
 
 
-app = st.App(main)
+app = st.App(main, routes=browser.routes(["", *MENU]))

@@ -14,11 +14,12 @@ def form(chosen: settings.Settings) -> tuple[str, str]:
             "Bring a file of labelled text, and find out.",
             "Your text stays on this machine. No file at hand? The catalogue has samples and benchmarks.",
         )
-    found = reading.read(source)
+    draft = reading.draft_for(source, "new")
+    found = reading.read(source, draft)
     start = st.container()
 
     st.header("How it is read", anchor=False)
-    reading.show(found)
+    reading.show(found, draft)
     if (corpus := found.corpus) is None:
         return "This data cannot be read yet.", "The message below says why. Correct the guess under it."
 
@@ -35,7 +36,7 @@ def form(chosen: settings.Settings) -> tuple[str, str]:
     arguments = settings.fitted(arguments, plan.dataset)
     left, right = start.container(border=True).columns([1, 2], gap="large")
     with left:
-        settings.start_bar(arguments, plan.dataset)
+        settings.start_bar(arguments, plan.dataset, draft)
     with right:
         estimate.show(arguments, found.stamp)
     return words.contents(corpus, plan.dataset), words.findings(plan.dataset.warnings)

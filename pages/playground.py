@@ -7,7 +7,8 @@ from core.paths import is_bundled
 from core.serving import live
 from core.serving.saved import with_models
 from core.store.library import bundled_name
-from core.ui import controls, playground_controls, url, views
+from core.ui import controls, playground_controls, texts, url, views
+from core.ui.setup import notices
 from core.ui.shell import current_study
 
 study = current_study()
@@ -25,7 +26,7 @@ if not keys and is_bundled(study.path):
     )
     st.code(study.manifest.commands[0], language="bash", wrap_lines=True)
     st.stop()
-study.require_text()
+texts.require(study)
 if not keys:
     st.html(
         markup.headline(
@@ -45,11 +46,8 @@ number = min(url.number("example") or 1, len(tested.rows("test")))
 example = playground_controls.pick_example(tested, original)
 study = study.view(available[key] for key in keys)
 
-if example is not None:
-    found = {}
-    for key in keys:
-        with st.spinner(wording.plain(f"Asking {study.contender(key).name}. Its first answer loads it.")):
-            found[key] = playground_controls.explain(study, key, example)
+found, failed = ({}, {}) if example is None else playground_controls.explain(study, example)
+if example is not None and found:
     heading, wrong = "Your text", dict[str, bool]()
     if example is original:
         gold, wrong = live.judge(tested, number - 1, example, found)
@@ -67,3 +65,6 @@ if example is not None:
         else ""
     )
     st.html(markup.note(live_cards.live_note(found) + seen))
+for name, error in failed.items():
+    st.caption(wording.plain(f"{name} could not answer:"))
+    notices.error(error)

@@ -4,9 +4,10 @@ import streamlit as st
 
 from core.display import markup
 from core.ui import controls
-from core.ui.setup import dialogs, library, notices, progress, shelf, words
+from core.ui.setup import dialogs, library, notices, progress, shelf, sources, words
 
 notices.open_page()
+sources.release_uploads()
 studies, jobs = shelf.all_studies(), progress.open_jobs()
 own = [each for each in studies if not each.entry.bundled]
 bundled = [each for each in studies if each.entry.bundled]

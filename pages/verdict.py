@@ -33,4 +33,4 @@ verdict_controls.offer_next_step(decision)
 decision = verdict_sections.folded(decision)
 with download:
     shipping.offer_model(decision)
-    verdict_controls.offer_report(decision)
+    verdict_controls.offer_report(decision, verdict_sections.cost_axis(decision))

@@ -17,8 +17,12 @@ def open_page(link):
     """As a visitor who follows the link, such as `slices?study=sample`. The page must not raise."""
     page, address = AppTest.from_function(dashboard, default_timeout=300), urlsplit(link)
     page.query_params.update(parse_qs(address.query))
+    return go_to(page, address.path)
+
+
+def go_to(page, path):
     # AppTest.switch_page takes a file and not a path in the URL, and only after a run of the home page.
-    page._page_hash = calc_hash(address.path) if address.path else ""
+    page._page_hash = calc_hash(path) if path else ""
     return rerun(page)
 
 

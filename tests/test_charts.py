@@ -16,8 +16,6 @@ from core.paper.profiles import outline_of, references
 from core.store.library import open_study
 from core.study import FULL
 
-INK = "#000000"
-
 
 def assert_valid(*drawn):
     for chart in drawn:
@@ -33,11 +31,11 @@ def test_the_charts_of_a_study():
         charts.gap_curves(study, points, False),
         charts.distribution(found[0]),
         charts.half_errors(study, found[0], found),
-        charts.confusion_matrix(browse.confusion(view, view.everything, "bert"), view.units.classes, INK),
+        charts.confusion_matrix(browse.confusion(view, view.everything, "bert"), view.units.classes),
         charts.diagnostic_bars(study, [DiagnosticScore("bert", "Logic", None, 9, 10.0, 0.0, 20.0, 50.0)]),
-        decision_charts.gap_gauge(decision.verdict, INK),
+        decision_charts.gap_gauge(decision.verdict),
         decision_charts.leaderboard(decision),
-        ladder_charts.score_against_cost(decision, "memory", INK),
+        ladder_charts.score_against_cost(decision, "memory"),
         decision_charts.forecast_curves(decision),
         decision_charts.cascade_curve(decision, decision.cascade),
     )
@@ -48,17 +46,15 @@ def test_the_charts_of_the_benchmarks():
     experiment = Experiment(np.array(found.similarities.cosines), 2.0, 0)
     assert_valid(
         benchmark_charts.small_curves(found.profiles["trec"], 250),
-        benchmark_charts.placing(
-            own, reproduction.peers(own, found.profiles.values()), "unseen", "glove", INK
-        ),
-        benchmark_charts.cost_bars(found.costs, True, INK),
-        benchmark_charts.posteriors(experiment, found.similarities.words, 4, INK),
+        benchmark_charts.placing(own, reproduction.peers(own, found.profiles.values()), "unseen", "glove"),
+        benchmark_charts.cost_bars(found.costs, True),
+        benchmark_charts.posteriors(experiment, found.similarities.words, 4),
         benchmark_charts.convergence(experiment, 4),
     )
 
 
 def test_a_wrong_chart_is_caught():
-    chart = benchmark_charts.cost_bars(references().costs, True, INK)
+    chart = benchmark_charts.cost_bars(references().costs, True)
     chart.height = "tall"
     with pytest.raises(Exception, match="tall"):
         assert_valid(chart)

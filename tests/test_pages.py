@@ -12,7 +12,16 @@ from bs4 import BeautifulSoup
 
 import core
 from app import MENU
+from core import jobs
+from core.analysis.decision import Decision, Terms
+from core.display import decision_tables
+from core.display.document import report_html
+from core.embeddings import sources
+from core.errors import DataError, ModelError
 from core.paper.profiles import references
+from core.serving import live
+from core.store import library
+from core.ui import playground_controls, texts
 from tests.pages import charts, headline, open_page, press, rerun, select, text
 
 BROWSING = ("verdict", "curves", "slices", "examples")
@@ -79,7 +88,7 @@ def test_the_report_is_one_page_that_needs_no_other_file(other_tasks, study, tmp
 
 def test_the_curves_show_the_stored_scores():
     bert = next(p for p in core.report("sample").curves if (p.embedding, p.fraction) == ("bert", 1))
-    rows = [row.get_text() for row in select(open_page("curves"), "table")[0].select("tbody tr")]
+    rows = [row.get_text() for row in select(open_page("curves?study=sample"), "table")[0].select("tbody tr")]
     assert f"{bert.score:.1f}" in next(row for row in rows if row.startswith("BERT-base"))
 
 
@@ -176,3 +185,107 @@ def test_one_click_brings_a_references_text(home):
     press(page, "Fetch the text")
     assert "Aspen" in select(page, ".wi-card")[0].get_text()
     assert not select(page, "a[href^=playground]")
+
+
+def test_a_new_user_meets_real_data_and_others_their_latest_study(home, monkeypatch):
+    monkeypatch.setattr(library, "SHOWCASE", "trec")
+    assert open_page("curves").query_params["study"] == "trec"
+    for age, name in ((1, "older"), (2, "latest")):
+        copy = shutil.copytree(core.report("cr").path, home / "studies" / name)
+        os.utime(copy / "study.json", (age, age))
+    assert open_page("curves").query_params["study"] == "latest"
+
+
+def test_the_first_study_fetches_its_text_when_needed_and_offline_the_sample_serves(monkeypatch):
+    def offline(*_):
+        asked.append(True)
+        raise DataError("It cannot be downloaded.")
+
+    asked = []
+    monkeypatch.setattr(texts, "SHOWCASE", "trec")
+    monkeypatch.setattr(jobs, "attach", offline)
+    open_page("verdict?study=trec")
+    assert not asked
+    page = open_page("examples?study=trec")
+    assert asked and "could not be fetched" in page.info[0].value
+    assert select(press(page, "See the sample instead"), ".wi-card")
+
+
+def test_choosing_a_study_keeps_the_section_and_drops_the_rest():
+    page = open_page("benchmarks?section=yours&study=sample&metric=unseen")
+    rerun(page.sidebar.selectbox[0].set_value("cr"))
+    assert page.query_params == {"study": "cr", "section": "yours"}
+    rerun(open_page("verdict?study=sample&gap=true").sidebar.selectbox[0].set_value("cr"))
+
+
+def test_an_emptied_margin_is_the_usual_one():
+    page = open_page("verdict?study=cr&margin=8")
+    assert not page.number_input[0].proto.HasField("default")  # which the browser would put in an emptied box
+    rerun(page.number_input[0].set_value(None))
+    assert (page.number_input[0].value, page.query_params.get("margin")) == (2, None)
+
+
+def test_the_verdict_leaves_out_what_says_nothing(other_tasks):
+    page = open_page("verdict?study=cr&gain=true&labels=true")
+    assert "No slice clearly gains" in text(page) and "Stands out" not in text(page, "th")
+    assert [each.label for each in page.number_input] == ["Margin (points)", "Target score"]
+    assert "Forecast" in text(page, "th")
+    one_size = Decision(library.open_study("nli"), Terms())
+    assert "Forecast" not in decision_tables.needs_table(one_size).html()
+
+
+def test_the_benchmarks_credit_their_leads_to_the_model_that_ran_them():
+    said = headline(open_page("benchmarks?section=yours&study=sample"))
+    assert re.search(r"points here\. BERT-base's lead is larger on \d+ of \d+ benchmarks\.$", said)
+
+
+def test_a_compared_model_has_no_training_size(home, tmp_path):
+    study = shutil.copytree(core.report("sample").path, home / "studies" / "mine")
+    core.export_examples(study, tmp_path / "rows.csv")
+    core.compare(study, tmp_path / "rows.csv", name="Twin", options=core.ReadOptions(label="glove"))
+    standings, *_, by_size = select(open_page("curves?study=mine&rows=test"), "table")
+    assert "Twin trained elsewhere" in standings.get_text() and "Twin" not in by_size.get_text()
+
+
+def test_the_playground_reads_all_of_a_long_text_and_does_without_a_missing_model(other_tasks, monkeypatch):
+    def explain(self, example):
+        read.append(example.text)
+        return original(self, example)
+
+    def model(study, key, device):
+        if key == "bert":
+            raise ModelError("Cannot load the encoder.")
+        return live.LiveModel(study, key, device)
+
+    read, original, long = [], live.LiveModel.explain, "fine " * 900 + "but broken"
+    monkeypatch.setattr(live.LiveModel, "explain", explain)
+    monkeypatch.setattr(playground_controls, "LiveModel", model)
+    page = open_page("playground?study=markup")
+    page.text_area[0].set_value(long)
+    press(page, "Ask the models")
+    assert read == [long] and len(str(page.query_params)) < 100
+    assert headline(page).startswith("Random says") and "Cannot load the encoder" in page.error[0].value
+
+
+def test_the_report_has_the_chosen_cost_axis_and_the_label_errors():
+    report = report_html(Decision(library.open_study("sample"), Terms()), cost_axis="memory")
+    assert "Memory (MB)" in report and "Likely label errors" in report
+    assert not re.search("`|worthit measure", report_html(Decision(library.open_study("cr"), Terms())))
+
+
+def test_a_read_only_dashboard_shows_no_path_and_downloads_nothing(home, monkeypatch):
+    def snapshot(repo, local_files_only=False, **_):
+        online.append(not local_files_only)
+        raise OSError(f"nothing in {home}")
+
+    online = []
+    monkeypatch.setenv("WORTHIT_READ_ONLY", "1")
+    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot)
+    (home / "studies" / "broken").mkdir(parents=True)
+    (home / "studies" / "broken" / "study.json").write_text("{")
+    for link in ("examples?study=cr", "diagnostic?study=mnli-subset", "curves?study=broken"):
+        page = open_page(link)
+        assert "/" not in " ".join([*(each.value for each in page.error), headline(page)])
+    with pytest.raises(ModelError):
+        sources.hub_snapshot("owner/model", None, [], ["*.safetensors"])
+    assert online == [False]

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from ..analysis.quantities import rounded
+from ..paper.depths import Depths
 from ..paper.gaussian_process import OBSERVATIONS, Experiment
 from ..paper.profiles import EmbeddingCosts, Outline, Profile
 from ..scoring import SCORES
 from .charts import RANGE, legible
 from .labels import GAP, Box, Side, free_sides
-from .palette import BY_KEY, HIGH_HALF, NEUTRAL, by_name_of
+from .palette import BY_KEY, HIGH_HALF, INK, NEUTRAL, by_name_of
 
 DRAWN = ("bert", "glove", "random", "tfidf")
 PRIORS = {"Pretrained prior": BY_KEY["glove"], "Random prior": BY_KEY["random"]}
@@ -79,7 +80,49 @@ def small_curves(profile: Profile, height: int) -> alt.LayerChart:
     return legible(layers.properties(title=alt.Title(profile.title, fontSize=16)), height)
 
 
-def placing(own: Outline, others: Sequence[Profile], metric: str, rival: str, ink: str) -> alt.LayerChart:
+def small_depths(found: Depths, top: float) -> alt.LayerChart:
+    """As points over the best model without context, so that every study can share one scale up to `top`."""
+    level = found.scores[found.without_context]
+    frame = pd.DataFrame(
+        {
+            "Contender": each.base_name,
+            "Model": each.name,
+            "x": each.depth,
+            "Score": score,
+            "value": score - level,
+        }
+        for each, score in found.scores.items()
+        if each.depth is not None
+    )
+    y = alt.Y(
+        "value:Q",
+        title="Gain (points)",
+        scale=alt.Scale(domain=[-top / 3, top], nice=False, clamp=True),
+        axis=alt.Axis(tickCount=4),
+    )
+    lines = (
+        alt.Chart(frame)
+        .mark_line(strokeWidth=2.5, point={"size": 55})
+        .encode(
+            x=alt.X("x:Q", title="Layers", axis=alt.Axis(values=[0, 4, 8, 12], grid=False)),
+            y=y,
+            color=by_name_of(encoder_colours([found]), legend=False),
+            tooltip=[alt.Tooltip("Model"), alt.Tooltip("Score:Q", format=".1f")],
+        )
+    )
+    zero = alt.Chart().mark_rule(color=NEUTRAL, strokeDash=[5, 4]).encode(y=alt.datum(0))
+    return legible((lines + zero).properties(title=alt.Title(found.title, fontSize=15)), 200)
+
+
+def encoder_colours(found: Sequence[Depths]) -> dict[str, str]:
+    """Each encoder has that of its deepest rung."""
+    rungs = sorted(
+        (each for one in found for each in one.scores if each.depth), key=lambda each: each.depth or 0
+    )
+    return {each.base_name: BY_KEY.get(each.key, HIGH_HALF) for each in rungs}
+
+
+def placing(own: Outline, others: Sequence[Profile], metric: str, rival: str) -> alt.LayerChart:
     frame = pd.DataFrame(
         {
             "Study": each.title,
@@ -119,7 +162,7 @@ def placing(own: Outline, others: Sequence[Profile], metric: str, rival: str, in
         theirs.mark_circle(size=80, color=NEUTRAL, opacity=0.9),
         *(
             theirs.transform_filter(alt.datum.side == side)
-            .mark_text(fontSize=14, color=ink, opacity=0.8, **place)
+            .mark_text(fontSize=14, color=INK, opacity=0.8, **place)
             .encode(text=alt.Text("Study:N"))
             for side, place in _LABEL_PLACES.items()
         ),
@@ -139,7 +182,7 @@ def _label_sides(frame: pd.DataFrame) -> list[Side | None]:
     return [*free_sides(list(zip(frame["Study"][:-1], across, up, strict=True)), own), None]
 
 
-def cost_bars(costs: EmbeddingCosts, of_memory: bool, ink: str) -> alt.LayerChart:
+def cost_bars(costs: EmbeddingCosts, of_memory: bool) -> alt.LayerChart:
     frame = pd.DataFrame(
         {
             "Embedding": row.title,
@@ -163,14 +206,14 @@ def cost_bars(costs: EmbeddingCosts, of_memory: bool, ink: str) -> alt.LayerChar
     )
     layers = alt.layer(
         base.mark_circle(size=300, opacity=1).encode(color=alt.Color("colour:N", scale=None)),
-        base.mark_text(align="left", dx=14, fontSize=14, fontWeight=600, color=ink).encode(
+        base.mark_text(align="left", dx=14, fontSize=14, fontWeight=600, color=INK).encode(
             text=alt.Text("text:N")
         ),
     )
     return legible(layers, 230)
 
 
-def posteriors(experiment: Experiment, words: Sequence[str], observations: int, ink: str) -> alt.LayerChart:
+def posteriors(experiment: Experiment, words: Sequence[str], observations: int) -> alt.LayerChart:
     found = (
         experiment.posterior(prior, observations) for prior in (experiment.pretrained, experiment.random)
     )
@@ -183,7 +226,7 @@ def posteriors(experiment: Experiment, words: Sequence[str], observations: int, 
     reach = float(np.abs(experiment.truth).max()) + 1.5
     scale = alt.Scale(domain=[-reach, reach], nice=False, clamp=True)
     y = alt.Y("value:Q", title="A word's value", scale=scale, axis=alt.Axis(tickCount=5))
-    colour = by_name_of({**PRIORS, "True value": ink})
+    colour = by_name_of({**PRIORS, "True value": INK})
     base = alt.Chart(frame).encode(x=x, xOffset=alt.XOffset("Contender:N"), color=colour)
     truth = alt.Chart(pd.DataFrame({"Contender": "True value", "Word": words, "value": experiment.truth}))
     tooltip = [

@@ -5,11 +5,13 @@ from urllib.parse import urlencode
 
 from ..analysis import quantities
 from ..paper import published
+from ..paper.depths import Depths
 from ..paper.profiles import EmbeddingCosts, Outline, Profile
 from ..paper.published import METRIC_ORDER, RIVALS, Rival
 from ..paper.reproduction import Tally, shortfalls
 from ..scoring import SCORES
 from ..store.library import bundled_name
+from ..study import Contender
 from .benchmark_charts import LANGUAGE_AXES
 from .benchmark_words import RIVAL_NAMES, claim
 from .markup import Band, Cell, Table
@@ -20,7 +22,7 @@ _OURS, _THEIRS = "Measured by worthit", "Published by Arora et al."
 Row = list[str | Cell]
 
 
-def _task(profile: Outline, page: str, aside: str = "", **params: str) -> Cell:
+def _task(profile: Outline | Depths, page: str, aside: str = "", **params: str) -> Cell:
     address = urlencode({"study": bundled_name(profile.name), **params})
     return Cell(profile.title, aside, link=f"{page}?{address}")
 
@@ -51,6 +53,23 @@ def table_1(profiles: Mapping[str, Profile]) -> Table:
         tips=tips | {"R/B": ratio.format("random vectors"), "G/B": ratio.format("GloVe")},
         bands=[Band("", 1), Band(f"{_OURS}, on test", 5), Band(f"{_THEIRS}, on dev", 5, shaded=True)],
     )
+
+
+def depths_table(found: Sequence[Depths]) -> Table:
+    def scored(each: Depths, rung: Contender) -> Cell:
+        return Cell(f"{each.scores[rung]:.1f}", rung.name)
+
+    rows: list[Row] = [
+        [
+            _task(each, "verdict", SCORES[each.score].title),
+            scored(each, each.without_context),
+            scored(each, max(each.scores, key=each.scores.__getitem__)),
+            signed(each.gain),
+            str(each.layers_needed or "none"),
+        ]
+        for each in found
+    ]
+    return Table(["Dataset", "Best without context", "Best", "Gain", "Layers needed"], rows, left=3)
 
 
 def claims_table(tallies: Sequence[Tally]) -> Table:

@@ -7,12 +7,14 @@ from ..analysis.quantities import rounded
 from ..data.catalogue.entries import CATALOGUE
 from ..data.wording import counted
 from ..paper import reproduction
+from ..paper.depths import Depths
 from ..paper.gaussian_process import Experiment
 from ..paper.profiles import EmbeddingCosts, Outline, Profile
 from ..paper.published import TABLE_1
 from ..paper.reproduction import NEAR, Tally
 from .wording import joined
 
+_FEW_LAYERS = 4
 RIVAL_NAMES = {"random": "random vectors", "glove": "GloVe"}
 # For a BERT score that falls short of the paper's. docs/reproduction.md has the evidence.
 LIKELY_CAUSES = {
@@ -94,9 +96,20 @@ def placing_finding(own: Outline, others: Sequence[Profile], rival: str) -> str:
     lead = own.standings[rival].gap.value
     return (
         f"{own.title} reads most like {others[0].title}. {own.names[own.leader]} "
-        f"{'leads' if lead >= 0 else 'trails'} {own.names[rival]} by {abs(lead):.1f} points here"
-        f"{f', and gains more than that on {above} of {among} benchmarks' * (among > 1)}."
+        f"{'leads' if lead >= 0 else 'trails'} {own.names[rival]} by {abs(lead):.1f} points here."
+        + (f" BERT-base's lead is larger on {above} of {among} benchmarks." if among > 1 else "")
     )
+
+
+def depths_finding(found: Sequence[Depths]) -> str:
+    layers = [each.layers_needed for each in found]
+    counts = {
+        "no context": layers.count(0),
+        f"up to {_FEW_LAYERS} layers": sum(0 < each <= _FEW_LAYERS for each in layers),
+        f"more than {_FEW_LAYERS}": sum(each > _FEW_LAYERS for each in layers),
+    }
+    parts = [f"{count} need{'s' * (count == 1)} {what}" for what, count in counts.items() if count]
+    return f"Of {counted(len(found), 'real dataset')}, {joined(parts)}."
 
 
 def costs_finding(costs: EmbeddingCosts) -> str:

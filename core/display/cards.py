@@ -1,6 +1,7 @@
 """Figure 4 cards as HTML. Arcs are drawn with CSS, which needs no text measuring and survives sanitising."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from html import escape
 
 from ..analysis.curves import text_readers
@@ -10,7 +11,6 @@ from ..store.read import Study
 from .palette import CLASS_TINTS, colours
 
 _MOST_WORDS = 250  # of one text
-_LINE_CHARACTERS = 70  # where a text with arcs wraps
 _ARC_STEP_REM = 0.95
 
 
@@ -77,11 +77,12 @@ def _text(card: Card, words: range) -> str:
     skipped = max(0, card.focus.start - _MOST_WORDS // 2) if len(words) > _MOST_WORDS else 0
     shown = words[skipped : skipped + _MOST_WORDS]
     cut = f'<small class="soft">{len(shown)} of {len(words):,} words shown</small>' if shown != words else ""
-    if any(left in shown for left, _ in card.arcs):
-        return "".join(_tree_line(card, line) for line in _lines(card.words, shown)) + cut
+    arcs = _arcs(card, shown)
     parts, unspaced = [], []
     for position in shown:
-        if position not in card.box:
+        if arcs:
+            unspaced.append(f'<span class="wi-node">{arcs[position]}{_word(card.words[position])}</span>')
+        elif position not in card.box:
             unspaced.append(_word(card.words[position], position in card.focus))
         elif position == card.box.start:
             boxed = "".join(_word(card.words[inner], inner in card.focus) for inner in card.box)
@@ -91,10 +92,10 @@ def _text(card: Card, words: range) -> str:
             joined = "".join(unspaced)
             parts.append(f'<span class="wi-flow">{joined}</span>' if len(unspaced) > 1 else joined)
             unspaced = []
-    return f'<div class="wi-flow">{"".join(parts)}</div>{cut}'
+    return f'<div class="wi-flow{" wi-tree" * bool(arcs)}">{"".join(parts)}</div>{cut}'
 
 
-def _word(word: Word, focus: bool = False, style: str = "") -> str:
+def _word(word: Word, focus: bool = False) -> str:
     marks = {
         "spaced": word.space_after or bool(word.notes),
         "ignored": word.ignored,
@@ -102,33 +103,24 @@ def _word(word: Word, focus: bool = False, style: str = "") -> str:
         "leaning": word.lean is not None,
         "focus": focus,
     }
+    style = ""
     if word.lean is not None:
-        style += f"--tint:{CLASS_TINTS[word.lean % len(CLASS_TINTS)]};--depth:{6 + 50 * word.strength:.0f}%"
+        style = f"--tint:{CLASS_TINTS[word.lean % len(CLASS_TINTS)]};--depth:{6 + 50 * word.strength:.0f}%"
     notes = "".join(f'<small title="{escape(note)}">{escape(note)}</small>' for note in word.notes)
     classes = " ".join(name for name, on in marks.items() if on)
     return f'<span class="wi-word {classes}" style="{style}"><span>{escape(word.text)}</span>{notes}</span>'
 
 
-def _lines(words: Sequence[Word], shown: range) -> Iterator[range]:
-    start, width = shown.start, 0
-    for position in shown:
-        width += len(words[position].text) + 1
-        if width > _LINE_CHARACTERS and position > start and words[position - 1].space_after:
-            yield range(start, position)
-            start, width = position, len(words[position].text) + 1
-    yield range(start, shown.stop)
-
-
-def _tree_line(card: Card, line: range) -> str:
-    """An arc that leaves the line runs to its edge, and goes on in the next."""
-    parts = [_word(card.words[p], style=f"grid-column:{2 * n + 1}/span 2") for n, p in enumerate(line)]
-    crossing = [(left, right) for left, right in card.arcs if left < line.stop and right >= line.start]
-    height = [0] * (2 * len(line) + 1)  # of the arcs so far, over each grid column
+def _arcs(card: Card, shown: range) -> dict[int, str]:
+    """By word, the pieces of the arcs over it. Each word carries its own, so a line may break anywhere."""
+    crossing = [(left, right) for left, right in card.arcs if left < shown.stop and right >= shown.start]
+    pieces, height = defaultdict[int, str](str), defaultdict[int, int](int)  # of the arcs over each gap
     for left, right in sorted(crossing, key=lambda arc: arc[1] - arc[0]):
-        start, end = max(1, 2 * (left - line.start) + 2), min(len(height), 2 * (right - line.start) + 2)
-        level = max(height[start:end]) + 1
-        height[start:end] = [level] * (end - start)
-        ends = " open-left" * (left not in line) + " open-right" * (right not in line)
-        place = f"grid-column:{start}/{end};height:{level * _ARC_STEP_REM:.2f}rem"
-        parts.append(f'<span class="wi-arc{ends}" style="{place}"><b>{right - left}</b></span>')
-    return f'<div class="wi-tree">{"".join(parts)}</div>'
+        level = max(height[gap] for gap in range(left, right)) + 1
+        height.update(dict.fromkeys(range(left, right), level))
+        for position in range(max(left, shown.start), min(right + 1, shown.stop)):
+            part = {left: "from", right: "to"}.get(position, "over")
+            length = f"<b>{right - left}</b>" if position == (left + right) // 2 else ""
+            size = f"height:{level * _ARC_STEP_REM:.2f}rem"
+            pieces[position] += f'<span class="wi-arc {part}" style="{size}">{length}</span>'
+    return pieces

@@ -13,7 +13,7 @@ from ..analysis.diagnostic import DiagnosticScore
 from ..analysis.intervals import Estimate
 from ..analysis.slices import Slicing, histogram, number
 from ..store.read import Study
-from .palette import HIGH_HALF, LOW_HALF, NEUTRAL, by_contender
+from .palette import HIGH_HALF, INK, LOW_HALF, NEUTRAL, by_contender, on_phone
 from .wording import FLAGS, tested_on
 
 PICK = "pick"  # the name of a chart's click selection
@@ -51,6 +51,7 @@ def _curve(
             "low": estimate.low,
             "high": estimate.high,
             "flat": study.contender(point.embedding).role in _FLAT,
+            "given": not is_gap and study.contender(point.embedding).role == "given",
             "flagged": bool(point.flags),
             "Flags": "; ".join(FLAGS[flag] for flag in point.flags) or "none",
         }
@@ -92,15 +93,16 @@ def _curve(
     shape = alt.Shape(
         "flagged:N", scale=alt.Scale(domain=[False, True], range=["circle", "triangle-up"]), legend=None
     )
+    sized = base.transform_filter(~alt.datum.given)  # a compared model is a level, with no training size
     return alt.layer(
         base.mark_area(opacity=0.1).encode(
             y=alt.Y("low:Q", title=title), y2=alt.Y2("high:Q"), tooltip=alt.TooltipValue(None)
         ),
-        base.mark_rule(opacity=0.35, strokeWidth=1.5).encode(
+        sized.mark_rule(opacity=0.35, strokeWidth=1.5).encode(
             y=alt.Y("low:Q", title=title), y2=alt.Y2("high:Q"), tooltip=tooltip
         ),
         base.mark_line(strokeWidth=3).encode(y=y, strokeDash=dash, tooltip=alt.TooltipValue(None)),
-        base.mark_point(filled=True, size=130, opacity=1).encode(y=y, shape=shape, tooltip=tooltip),
+        sized.mark_point(filled=True, size=130, opacity=1).encode(y=y, shape=shape, tooltip=tooltip),
     )
 
 
@@ -163,9 +165,14 @@ def _grouped_bars(
     study: Study, frame: pd.DataFrame, title: str, digits: int, top: float | None
 ) -> tuple[Any, Any]:
     """Bars per group and contender, and the whiskers and figures that go over them."""
-    names = list(frame["Contender"].unique())
+    names, slant = list(frame["Contender"].unique()), -40 if frame["Group"].nunique() > 2 else 0
     base = alt.Chart(frame).encode(
-        x=alt.X("Group:N", title=None, sort=None, axis=alt.Axis(labelAngle=0, labelLimit=220)),
+        x=alt.X(
+            "Group:N",
+            title=None,
+            sort=None,
+            axis=alt.Axis(labelAngle=on_phone(slant, 0), labelLimit=220, labelOverlap=False),
+        ),
         xOffset=alt.XOffset("Contender:N", sort=names, scale=alt.Scale(type="band", paddingInner=0.1)),
         tooltip=[
             alt.Tooltip("Contender"),
@@ -221,7 +228,7 @@ def diagnostic_bars(study: Study, scores: Sequence[DiagnosticScore]) -> alt.Laye
     return legible(alt.layer(*_grouped_bars(study, frame, "MCC × 100", 1, None)), 340)
 
 
-def confusion_matrix(matrix: Confusion, classes: Sequence[str], ink: str) -> alt.LayerChart:
+def confusion_matrix(matrix: Confusion, classes: Sequence[str], ink: str = INK) -> alt.LayerChart:
     frame = pd.DataFrame(
         {
             "gold": gold,
@@ -239,19 +246,19 @@ def confusion_matrix(matrix: Confusion, classes: Sequence[str], ink: str) -> alt
         0.06 + 0.6 * (frame["Count"] / frame.groupby("colour")["Count"].transform("max").clip(lower=1)) ** 0.5
     )
     slanted = sum(len(classes[column]) + 4 for column in matrix.predicted) > 110
+    upright = sum(len(classes[column]) + 2 for column in matrix.predicted) > 30  # on a phone
+    angle = on_phone(-90 if upright else 0, -35 if slanted else 0)
+    across = alt.Axis(orient="top", labelAngle=angle, labelLimit=on_phone(90, 150), labelOverlap=False)
     base = alt.Chart(frame).encode(
-        x=alt.X(
-            "Predicted:N",
-            sort=None,
-            axis=alt.Axis(orient="top", labelAngle=-35 if slanted else 0, labelLimit=150, labelOverlap=False),
-        ),
-        y=alt.Y("Gold:N", sort=None, axis=alt.Axis(labelLimit=200, labelOverlap=False)),
+        x=alt.X("Predicted:N", sort=None, axis=across),
+        y=alt.Y("Gold:N", sort=None, axis=alt.Axis(labelLimit=on_phone(80, 200), labelOverlap=False)),
         tooltip=[alt.Tooltip("Gold"), alt.Tooltip("Predicted"), alt.Tooltip("Count")],
     )
     cells = base.mark_rect(cornerRadius=4, cursor="pointer").encode(
         color=alt.Color("colour:N", scale=None), opacity=alt.Opacity("depth:Q", scale=None)
     )
-    figures = base.mark_text(fontSize=14, fontWeight=600, cursor="pointer", color=ink).encode(
+    fitting = alt.expr(f"min(14, width / {len(matrix.predicted)} / (0.7 * length(format(datum.Count, ','))))")
+    figures = base.mark_text(fontSize=fitting, fontWeight=600, cursor="pointer", color=ink).encode(
         text=alt.Text("Count:Q", format=",")
     )
     pick = alt.selection_point(PICK, fields=["gold", "predicted"])

@@ -9,7 +9,7 @@ from ..analysis.cascade import Cascade
 from ..analysis.decision import Decision
 from ..analysis.verdict import Verdict
 from .charts import RANGE, legible
-from .palette import HIGH_HALF, NEUTRAL, OUTCOME_TINTS, by_contender, colours
+from .palette import HIGH_HALF, INK, NEUTRAL, OUTCOME_TINTS, by_contender, colours
 from .wording import score_title, signed, tested_on
 
 
@@ -17,7 +17,7 @@ def _one(**values: object) -> Any:
     return alt.Chart(alt.InlineData([values]))
 
 
-def gap_gauge(verdict: Verdict, ink: str) -> alt.LayerChart:
+def gap_gauge(verdict: Verdict) -> alt.LayerChart:
     """The gap's interval, over the two sides of the margin."""
     gap, margin = verdict.gap, verdict.margin
     assert gap is not None
@@ -57,23 +57,23 @@ def gap_gauge(verdict: Verdict, ink: str) -> alt.LayerChart:
     )
     layers += [
         line.mark_rule(color=NEUTRAL, strokeWidth=2, strokeDash=[5, 4]),
-        line.mark_text(color=ink, fontSize=13, align="left", dx=7, opacity=0.8).encode(
+        line.mark_text(color=INK, fontSize=13, align="left", dx=7, opacity=0.8).encode(
             y=down(0.93), text=alt.Text("text:N")
         ),
-        point.mark_rule(color=ink, strokeWidth=5, strokeCap="round").encode(
+        point.mark_rule(color=INK, strokeWidth=5, strokeCap="round").encode(
             x=alt.X("low:Q"), x2=alt.X2("high:Q")
         ),
-        point.mark_circle(color=ink, size=330, opacity=1),
-        point.mark_text(color=ink, dy=-26, fontSize=22, fontWeight=700).encode(text=alt.Text("text:N")),
+        point.mark_circle(color=INK, size=330, opacity=1),
+        point.mark_text(color=INK, dy=-26, fontSize=22, fontWeight=700).encode(text=alt.Text("text:N")),
     ]
     if len(verdict.seed_gaps) > 1:
         seeds = alt.Chart(pd.DataFrame({"x": verdict.seed_gaps, "text": "each seed"})).encode(
             x=x, y=down(0.76)
         )
         layers += [
-            seeds.mark_point(color=ink, size=45, opacity=0.7).encode(tooltip=tooltip[:1]),
+            seeds.mark_point(color=INK, size=45, opacity=0.7).encode(tooltip=tooltip[:1]),
             _one(x=max(verdict.seed_gaps), text="each seed")
-            .mark_text(color=ink, align="left", dx=9, opacity=0.8)
+            .mark_text(color=INK, align="left", dx=9, opacity=0.8)
             .encode(x=x, y=down(0.76), text=alt.Text("text:N")),
         ]
     return legible(alt.layer(*layers), _first_screen_height(5))
@@ -136,7 +136,7 @@ def forecast_curves(decision: Decision) -> alt.LayerChart:
         ],
         columns=measured.columns,
     )
-    ticks = [*sizes, 2 * sizes[-1], 4 * sizes[-1]]
+    ticks = [*sizes, 2 * sizes[-1], 4 * sizes[-1]] if len(ahead) else sizes
     x = alt.X(
         "Rows:Q",
         title="Labelled training rows (log scale)",

@@ -8,7 +8,7 @@ from ..analysis.labels_or_compute import Need
 from ..analysis.quantities import milliseconds, money, rounded, seconds, size
 from ..store.read import Study
 from ..study import Costs
-from .decision_words import group_name, need_text
+from .decision_words import group_name, has_forecast, need_text
 from .markup import Cell, Table
 from .tables import change_cell
 from .wording import score_title, signed
@@ -103,6 +103,7 @@ def costs_table(study: Study, costs: Costs) -> Table:
 
 def needs_table(decision: Decision) -> Table:
     rows: list[list[str | Cell]] = []
+    forecasting = has_forecast(decision)
     shown = (each for each in decision.forecasts if each.embedding in decision.forecast_keys)
     for forecast in sorted(shown, key=lambda each: -decision.ladder.rungs[each.embedding].score):
         key, error = forecast.embedding, forecast.backtest_error
@@ -115,15 +116,17 @@ def needs_table(decision: Decision) -> Table:
             [
                 Cell(decision.study.contender(key).name, strong=key in (decision.pair or ())),
                 _need_cell(decision.needs[key]),
-                ahead,
-                "" if error is None else signed(error),
+                *([ahead, "" if error is None else signed(error)] if forecasting else []),
                 *[money(decision.terms.prices.monthly(cost)) if cost else ""] * bool(decision.ladder.costs),
             ]
         )
     tips = {
         "Backtest error": "The forecast of the full size from a quarter of the rows, less its real score, in points."
     }
-    headers = [f"Rows to reach {decision.target_score:g}", "Forecast at 4× the rows", *tips]
+    headers = [
+        f"Rows to reach {decision.target_score:g}",
+        *(["Forecast at 4× the rows", *tips] if forecasting else []),
+    ]
     return Table(
         ["Contender", *headers, *["Machine cost a month"] * bool(decision.ladder.costs)], rows, tips=tips
     )

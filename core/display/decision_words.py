@@ -96,11 +96,17 @@ def sources_finding(decision: Decision) -> str:
         nothing = f"{name} makes no fewer errors than {rival}, so there is no gain to trace."
         return f"{nothing} {decision.study.task.error_note}".strip()
     if not clear:
-        return f"No slice clearly gains more than the rest. {name}'s lead leans most on these."
+        return "No slice clearly gains more than the rest."
     top = clear[0]
     more = f", and in {counted(len(clear) - 1, 'more slice')} below" * (len(clear) > 1)
     lead = f"{signed(top.lead.value, decision.study.error_digits)} {decision.study.task.error_unit}"
     return f"{name} gains clearly more in “{group_name(top)}” ({lead}){more}."
+
+
+def telling_sources(decision: Decision) -> list[Group]:
+    """Empty where none stands out, as their table would then show only noise."""
+    sources = main_sources(decision.groups)
+    return sources if any(group.stands_out for group in sources) else []
 
 
 def correction_note(study: Study, groups: Sequence[Group]) -> str:
@@ -171,6 +177,14 @@ def break_even_finding(decision: Decision) -> str:
     return f"{running} {payback}{f', but are not expected to get {rival} there' * found.at_least}."
 
 
+def forecast_note(decision: Decision) -> str:
+    return f"{_FORECAST if has_forecast(decision) else ''} {prices_note(decision)}".strip()
+
+
+def has_forecast(decision: Decision) -> bool:
+    return any(each.ahead for each in decision.forecasts if each.embedding in decision.forecast_keys)
+
+
 def prices_note(decision: Decision) -> str:
     prices = decision.terms.prices
     if not decision.is_priced:
@@ -219,4 +233,4 @@ def cascade_note(decision: Decision, found: Cascade) -> str:
 
 
 NO_CASCADE = "The cheap model gives no confidence that could pick out the hard inputs."
-FORECAST = "Dashed lines are power-law forecasts. Their bands cover the choice of test rows and the backtest's error."
+_FORECAST = "Dashed lines are power-law forecasts. Their bands cover the choice of test rows and the backtest's error."

@@ -1,6 +1,7 @@
 """The report as one HTML page, with no script and nothing to fetch: charts are drawn to SVG here."""
 
 from collections.abc import Iterator
+from functools import partial
 from html import escape
 from pathlib import Path
 
@@ -11,17 +12,17 @@ from ..analysis import browse
 from ..analysis.cards import build_cards
 from ..analysis.curves import curve_points, reference_of, standings
 from ..analysis.decision import Decision
-from ..analysis.groups import main_sources
 from ..analysis.slices import slicings
 from ..errors import StudyError
 from ..store import parts
+from ..store.commands import reproducing
 from ..store.read import Study
 from . import cards, charts, decision_charts, decision_tables, ladder_charts, markup, tables, wording
 from . import decision_words as words
-from .palette import INK
 
 _WIDTH = 1040
 _CARDS = 3  # of each kind
+_SUSPECTS = 5
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _AXES = {
     "labelColor": "#555B6B",
@@ -34,13 +35,21 @@ _AXES = {
 }
 
 
-def report_html(decision: Decision, with_commands: bool = True) -> str:
+def report_html(decision: Decision, with_commands: bool = True, cost_axis: str = "latency") -> str:
     """The commands name files on the machine that ran them."""
     if not decision.ladder.rungs:
         raise StudyError(
             f"{decision.study.path.name} has no finished training size to report. Resume it first."
         )
-    sections = (_verdict, _costs, _curves, _labels, _slices, _examples)
+    sections = (
+        partial(_verdict, cost_axis=cost_axis),
+        _costs,
+        _curves,
+        _labels,
+        _slices,
+        _suspects,
+        _examples,
+    )
     body = "".join(piece for section in sections for piece in section(decision)) + _provenance(
         decision, with_commands
     )
@@ -68,25 +77,25 @@ def _drawn(*row: alt.LayerChart) -> str:
     return f'<div class="wi-row">{"".join(figures)}</div>'
 
 
-def _verdict(decision: Decision) -> Iterator[str]:
+def _verdict(decision: Decision, cost_axis: str) -> Iterator[str]:
     ladder, verdict = decision.ladder, decision.verdict
     yield words.banner(decision)
     priced = ladder_charts.has_costs(ladder)
     first = (
-        ladder_charts.score_against_cost(decision, "latency", INK)
+        ladder_charts.score_against_cost(decision, cost_axis)
         if priced
         else decision_charts.leaderboard(decision)
     )
     yield _drawn(
-        first, *([ladder_charts.score_against_depth(decision, INK)] if ladder_charts.by_depth(ladder) else [])
+        first, *([ladder_charts.score_against_depth(decision)] if ladder_charts.by_depth(ladder) else [])
     )
     yield markup.section("Does it need BERT?", f"{verdict.summary} {verdict.advice}")
     if decision.pair:
-        yield _drawn(decision_charts.gap_gauge(verdict, INK))
+        yield _drawn(decision_charts.gap_gauge(verdict))
     yield markup.caveats(words.doubts(decision))
     if decision.pair and not decision.is_void:
         yield markup.section("Where the gain comes from", words.sources_finding(decision))
-        if sources := main_sources(decision.groups):
+        if sources := words.telling_sources(decision):
             yield decision_tables.groups_table(decision.pair_view, sources, *decision.pair).html()
             yield markup.note(words.correction_note(decision.study, decision.groups))
 
@@ -133,7 +142,7 @@ def _labels(decision: Decision) -> Iterator[str]:
     )
     yield _drawn(decision_charts.forecast_curves(decision))
     yield decision_tables.needs_table(decision).html()
-    yield markup.note(f"{words.FORECAST} {words.prices_note(decision)}")
+    yield markup.note(words.forecast_note(decision))
     if (found := decision.cascade) is not None:
         yield markup.section("The middle way", words.cascade_finding(decision.study, found))
         yield _drawn(decision_charts.cascade_curve(decision, found))
@@ -168,6 +177,16 @@ def _slices(decision: Decision) -> Iterator[str]:
         yield tables.contrast_table(study, found, against).html()
 
 
+def _suspects(decision: Decision) -> Iterator[str]:
+    if not decision.study.has_text:
+        return
+    study = _few(decision, decision.ladder.view)
+    view = browse.default_view(study)
+    if len(chosen := browse.select(view, browse.Filter(suspect=True))):
+        yield markup.section("Likely label errors", wording.suspects_finding(view))
+        yield cards.cards_html(study, build_cards(view, chosen[:_SUSPECTS]))
+
+
 def _examples(decision: Decision) -> Iterator[str]:
     if decision.pair is None or not decision.study.has_text:
         return
@@ -192,5 +211,5 @@ def _provenance(decision: Decision, with_commands: bool) -> str:
             f"{manifest.created[:10]}, with {', '.join(f'{k} {v}' for k, v in manifest.versions.items())}"
         ],
     }
-    commands = f"<pre>{escape(chr(10).join(manifest.commands))}</pre>" * with_commands
+    commands = f"<pre>{escape(reproducing(manifest, study.path.name))}</pre>" * with_commands
     return markup.section("To reproduce it") + commands + markup.facts(facts)

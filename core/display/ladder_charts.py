@@ -11,7 +11,7 @@ from ..analysis.decision import Decision
 from ..analysis.ladder import Ladder
 from .charts import RANGE, legible
 from .labels import Box, free_sides
-from .palette import NEUTRAL, colours
+from .palette import INK, NEUTRAL, colours
 from .wording import score_title
 
 COST_AXES = {
@@ -93,7 +93,7 @@ def _score_axis(decision: Decision) -> tuple[alt.Y, float, float]:
     )
 
 
-def _points(frame: pd.DataFrame, x: alt.X, y: alt.Y, chosen: str | None, ink: str) -> list[Any]:
+def _points(frame: pd.DataFrame, x: alt.X, y: alt.Y, chosen: str | None) -> list[Any]:
     base, colour = alt.Chart(frame).encode(x=x), alt.Color("colour:N", scale=None)
     tooltip = [
         alt.Tooltip("Model"),
@@ -114,14 +114,12 @@ def _points(frame: pd.DataFrame, x: alt.X, y: alt.Y, chosen: str | None, ink: st
             y=y, text=alt.Text("numeral:N"), tooltip=tooltip
         ),
         base.transform_filter(alt.datum.key == chosen)
-        .mark_point(size=950, color=ink, strokeWidth=2.5, opacity=1)
+        .mark_point(size=950, color=INK, strokeWidth=2.5, opacity=1)
         .encode(y=y, tooltip=tooltip),
     ]
 
 
-def _names(
-    frame: pd.DataFrame, x: alt.X, y: alt.Y, across: Any, up: Any, chosen: str | None, ink: str
-) -> list[Any]:
+def _names(frame: pd.DataFrame, x: alt.X, y: alt.Y, across: Any, up: Any, chosen: str | None) -> list[Any]:
     """One for each line, and one for the recommended model. `across` and `up` run from 0 to 1."""
     placed = frame.assign(px=across * _PLOT[0], py=up * _PLOT[1])
     others = placed[placed["key"] != chosen].sort_values("depth").drop_duplicates("line", keep="last")
@@ -139,7 +137,7 @@ def _names(
         strong = row["key"] == chosen
         if side or strong:
             style: dict[str, Any] = (
-                {"color": ink, "fontWeight": 700} if strong else {"color": row["colour"], "fontWeight": 600}
+                {"color": INK, "fontWeight": 700} if strong else {"color": row["colour"], "fontWeight": 600}
             )
             text = alt.Chart(
                 row.to_frame().T[["line", "value", x.shorthand.partition(":")[0]]].infer_objects()
@@ -169,7 +167,7 @@ def has_costs(ladder: Ladder) -> bool:
     return any(key in ladder.costs for key in ladder.real)
 
 
-def score_against_cost(decision: Decision, axis: str, ink: str) -> alt.LayerChart:
+def score_against_cost(decision: Decision, axis: str) -> alt.LayerChart:
     ladder, advice = decision.ladder, decision.recommendation
     frame = _frame(decision, [key for key in ladder.real if key in ladder.costs]).dropna(subset=axis)
     limit = {"latency": advice.budget.max_ms, "disk": advice.budget.max_mb}.get(axis)
@@ -197,8 +195,8 @@ def score_against_cost(decision: Decision, axis: str, ink: str) -> alt.LayerChar
         layers += _level(y, enough, "above this line: within your margin of the best", NEUTRAL)
     across, up = np.log(frame[axis] / left) / np.log(right / left), (frame["value"] - least) / (most - least)
     layers += [
-        *_points(frame, x, y, advice.embedding, ink),
-        *_names(frame, x, y, across, up, advice.embedding, ink),
+        *_points(frame, x, y, advice.embedding),
+        *_names(frame, x, y, across, up, advice.embedding),
     ]
     return legible(alt.layer(*layers), _HEIGHT)
 
@@ -213,7 +211,7 @@ def by_depth(ladder: Ladder) -> list[str]:
     return keys if len({ladder.rungs[key].depth for key in keys}) > 1 else []
 
 
-def score_against_depth(decision: Decision, ink: str) -> alt.LayerChart:
+def score_against_depth(decision: Decision) -> alt.LayerChart:
     ladder, (y, least, most) = decision.ladder, _score_axis(decision)
     frame = _frame(decision, by_depth(ladder)).assign(strength=1)
     deepest = int(frame["depth"].max())
@@ -233,7 +231,7 @@ def score_against_depth(decision: Decision, ink: str) -> alt.LayerChart:
         (frame["value"] - least) / (most - least),
     )
     layers += [
-        *_points(frame, x, y, decision.recommendation.embedding, ink),
-        *_names(frame, x, y, across, up, None, ink),
+        *_points(frame, x, y, decision.recommendation.embedding),
+        *_names(frame, x, y, across, up, None),
     ]
     return legible(alt.layer(*layers), _HEIGHT)

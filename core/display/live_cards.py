@@ -78,7 +78,7 @@ def _pulled(study: Study, example: Example, explained: Explained) -> str:
     scale, pulls, lines = max([_LEAST_SCALE * unit, *map(abs, explained.pulls)]), iter(explained.pulls), []
     for text in example.texts:
         words = []
-        for word in text.split():
+        for word in text.split()[:MOST_OCCLUDED_WORDS]:
             pull = next(pulls, 0.0)
             change = f"{-pull:+.0%}" if explained.answer.value is None else f"{-pull:+.3g}"
             words.append(
@@ -86,6 +86,8 @@ def _pulled(study: Study, example: Example, explained: Explained) -> str:
                 f'style="--depth:{60 * abs(pull) / scale:.0f}%" title="Without it: {change}">'
                 f"<span>{escape(word)}</span></span>"
             )
+        if (more := len(text.split()) - MOST_OCCLUDED_WORDS) > 0:
+            words.append(f'<small class="soft">and {more:,} more words</small>')
         lines.append(f'<div class="wi-text"><div class="wi-flow">{"".join(words)}</div></div>')
     return "".join(lines)
 

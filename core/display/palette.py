@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from itertools import cycle
+from typing import Any
 
 import altair as alt
 
@@ -34,11 +35,16 @@ BY_KEY = {
 _SPARE = ("#56B4E9", "#8B5FD6", "#A6761D", "#A9B428", "#C2457A", "#3A9AA3", "#667AA8")
 # Tints for classes. The class is also written under the word, so colour never has to carry it alone.
 CLASS_TINTS = ("#E0567A", "#3FB6C9", "#9B6BDF", "#B5A42B", "#E0803C", "#6FAE4B", "#7C8DB5")
-INK, DARK_INK = "#1D2230", "#F2F3F7"  # chart text in the light theme, and in the dark one
+INK = "currentColor"  # the page's own text colour, so that a chart follows a change of theme at once
 NEUTRAL = "#8A90A0"
 OUTCOME_TINTS = {"worth_it": "#2F7FD1", "not_worth_it": "#009E73", "inconclusive": "#C98A00"}
 FIRM, GUESS, VOID = "#009E73", "#2F7FD1", "#C98A00"  # tints of a recommendation
 LOW_HALF, HIGH_HALF = "#B4B9C9", "#7168D6"
+
+
+def on_phone(narrow: object, wide: object) -> Any:
+    """A chart's setting that the browser chooses, as only it knows the width of its window."""
+    return alt.expr(f"windowSize()[0] < 640 ? {narrow} : {wide}")
 
 
 def colours(study: Study) -> dict[str, str]:
@@ -63,7 +69,9 @@ def by_name_of(colour_of: Mapping[str, str], legend: bool = True, columns: int =
     return alt.Color(
         "Contender:N",
         scale=alt.Scale(domain=list(colour_of), range=list(colour_of.values())),
-        legend=alt.Legend(title=None, orient="top", symbolOpacity=1, symbolType="circle", columns=columns)
+        legend=alt.Legend(
+            title=None, orient="top", symbolOpacity=1, symbolType="circle", columns=on_phone(1, columns)
+        )
         if legend
         else None,
     )

@@ -15,11 +15,15 @@ _SEGMENT_TINTS = ("#3FB6C9", "#9B6BDF")
 def likeness_table(word: str, found: Mapping[tuple[str, str], "Likeness"]) -> Table:
     """By each model's name, and what it sees."""
     rows: list[list[str | Cell]] = [
-        [name, sees, Cell(f"{each.same_word:.3f}", strong=True), f"{each.other_words:.3f}"]
+        [name, sees, Cell(_cosine(each.same_word), strong=True), _cosine(each.other_words)]
         for (name, sees), each in found.items()
     ]
     tips = {"Two different words": "The mean over pairs of different words, one from each sentence."}
     return Table(["Model", "Sees", f"“{word}” against “{word}”", *tips], rows, left=2, tips=tips)
+
+
+def _cosine(value: float | None) -> str:
+    return "no vector" if value is None else f"{value:.3f}"
 
 
 def _piece(text: str, segment: int, notes: Sequence[str], marks: str = "") -> str:

@@ -10,6 +10,7 @@ from ..analysis.ladder import HEADS
 from ..analysis.slices import Slicing
 from ..data.wording import counted
 from ..store.read import Study
+from ..study import Contender
 from .markup import Cell, Table
 from .wording import FLAGS, fraction_text, ratio_text, rel_text, signed
 
@@ -20,6 +21,10 @@ def change_cell(estimate: Estimate, digits: int = 1) -> Cell:
     return Cell(signed(estimate.value, digits), bounds, estimate.excludes_zero)
 
 
+def _name_cell(contender: Contender) -> Cell:
+    return Cell(contender.name, "trained elsewhere" if contender.role == "given" else "")
+
+
 def standings_table(
     study: Study, points: Sequence[CurvePoint], rows: Sequence[Standing], fraction: Fraction, score: str
 ) -> Table:
@@ -28,7 +33,7 @@ def standings_table(
     gap, ratio = f"Against {reference.name}", f"{reference.name} still wins with less data"
     others: Iterator[list[str | Cell]] = (
         [
-            study.contender(row.embedding).name,
+            _name_cell(study.contender(row.embedding)),
             f"{row.score:.1f}",
             change_cell(-row.gap),
             ratio_text(row.sample_complexity_ratio) if fraction == 1 else "needs the full-size run",
@@ -58,6 +63,7 @@ def points_table(study: Study, points: Sequence[CurvePoint]) -> Table:
             Cell("", "; ".join(FLAGS[flag] for flag in point.flags)),
         ]
         for point in points
+        if study.contender(point.embedding).role != "given"
     ]
     return Table(
         ["Fraction", "Contender", "Score", "Each seed", "Dev", "Learning rate", "Flags"], rows, left=2

@@ -1,11 +1,11 @@
 """Work done in other processes, so that browsing never loads torch and no page's life bounds a study's."""
 
+from ..store.uploads import keep_upload
 from ..training.progress import ContenderCheck, Preflight
 from ..training.request import RunArguments
-from .control import all_jobs, cancel, dismiss, extend, resume, start, status
+from .control import all_jobs, cancel, dismiss, extend, resume, stamp_of, start, status, withdraw
 from .errands import attach, measure, preflight
 from .outcome import JobStatus
-from .uploads import keep_upload
 
 __all__ = [
     "ContenderCheck",
@@ -21,6 +21,8 @@ __all__ = [
     "measure",
     "preflight",
     "resume",
+    "stamp_of",
     "start",
     "status",
+    "withdraw",
 ]

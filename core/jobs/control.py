@@ -16,14 +16,17 @@ import psutil
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
+from ..contenders import resolve
 from ..errors import StudyError
 from ..interpreter import python_command
 from ..paths import is_bundled, read_only, require_writable, studies_dir
-from ..store import job_board, write
+from ..store import job_board, manage, uploads, write
 from ..store.job_board import Job, Note, Ticket, board, board_dir
 from ..store.library import checked_name, is_study
+from ..store.parts import is_finished
 from ..store.read import Study
-from ..training.request import Extension, RunArguments
+from ..study import Manifest
+from ..training.request import Extension, RunArguments, Source
 from .outcome import JobStatus, status_of
 from .worker import train
 
@@ -60,14 +63,22 @@ def extend(
         raise StudyError(
             f"{path.name} is bundled with worthit. Export it and import the copy, then extend that."
         )
-    Study(path).require_text()
+    study, adds = Study(path), extension != Extension()
+    study.require_text()
+    for name in (*extension.embeddings, *filter(None, [encoder])):
+        resolve(name, study.task, "bert")  # so that a mistyped path is refused here, and fails no job
     with board() as jobs:
         job = jobs.get(path.name)
         if job and job.ticket.study == path:
-            if job.active and extension == Extension():
+            if job.active and not adds:
                 return status_of(job)
             extension = replace(extension, device=job.ticket.device)
-        return _submit(jobs, path, extension, Path.cwd())
+        status = _submit(jobs, path, extension, Path.cwd())
+        before = board_dir() / path.name / job_board.BEFORE
+        # An extension that joins an unfinished one is withdrawn with it.
+        if is_finished(study) or (adds and not before.exists()):
+            write.save_record(before, study.manifest)
+        return replace(status, is_extension=before.exists())
 
 
 def resume(name: str) -> JobStatus:
@@ -119,10 +130,39 @@ def dismiss(name: str) -> None:
     """Forgets a job that has ended. Its study stays."""
     require_writable("dismiss a job")
     with board() as jobs:
-        if job := jobs.get(name):
-            if job.active:
-                raise StudyError(f"'{name}' is still {job.note.state}. Cancel it first.")
-            job_board.remove(job.folder)
+        if (job := _ended(jobs, name)) is None:
+            return
+        uploaded = uploads.named_in(job.folder / job_board.TICKET)
+        job_board.remove(job.folder)
+    uploads.clear_uploads(uploaded)
+
+
+def withdraw(name: str) -> None:
+    """Forgets an extension that has stopped, with its runs. The study is then as it was before."""
+    require_writable("withdraw an extension")
+    with board() as jobs:
+        if (job := _ended(jobs, name)) is None or not (before := job.folder / job_board.BEFORE).exists():
+            raise StudyError(f"'{name}' has no extension to withdraw. Reload the page.")
+        manage.restore_plan(job.ticket.study, Manifest.model_validate_json(before.read_bytes()))
+        job_board.remove(job.folder)
+
+
+def stamp_of(source: Source) -> str:
+    """Changes when one of the source's files does."""
+    return str([_changed(name) for name in (source.data, source.dev, source.test)])
+
+
+def _changed(name: str | Path | None) -> list[int]:
+    with suppress(OSError, ValueError):
+        path = Path(os.path.expanduser(name or "\0"))  # noqa: PTH111, as pathlib raises on an unknown ~user
+        return [each.stat().st_mtime_ns for each in (sorted(path.iterdir()) if path.is_dir() else [path])]
+    return []
+
+
+def _ended(jobs: Mapping[str, Job], name: str) -> Job | None:
+    if (job := jobs.get(name)) and job.active:
+        raise StudyError(f"'{name}' is still {job.note.state}. Cancel it first.")
+    return job
 
 
 def _unknown(name: str) -> StudyError:
@@ -132,7 +172,12 @@ def _unknown(name: str) -> StudyError:
 
 
 def _is_for(job: Job, study: Path, work: RunArguments | Extension) -> bool:
-    return (job.ticket.study, job.ticket.arguments) == (study, to_jsonable_python(work))
+    ticket = job.ticket
+    return (ticket.study, ticket.arguments, ticket.stamp) == (study, to_jsonable_python(work), _stamp(work))
+
+
+def _stamp(work: RunArguments | Extension) -> str:
+    return stamp_of(work) if isinstance(work, RunArguments) else ""
 
 
 def _stop(job: Job) -> None:
@@ -159,7 +204,7 @@ def _submit(
             return status_of(earlier)
         if earlier.active:
             raise StudyError(
-                f"'{study.name}' is already {earlier.note.state} with other settings. "
+                f"'{study.name}' is already {earlier.note.state} with other settings or data. "
                 "Wait for it, cancel it, or choose another name."
             )
         _stop(earlier)  # it has written its last note, and may still be shutting down
@@ -175,6 +220,8 @@ def _submit(
         folder.mkdir(exist_ok=True)
         (folder / job_board.RESERVE).write_bytes(os.urandom(_RESERVE_BYTES))
         (folder / job_board.CANCELLED).unlink(missing_ok=True)
+        if kind == "run":
+            (folder / job_board.BEFORE).unlink(missing_ok=True)
         job_board.post(folder / job_board.NOTE, note)
         pid = _launch(folder, token, directory)
     except OSError as error:
@@ -185,6 +232,7 @@ def _submit(
         study=study,
         kind=kind,
         arguments=to_jsonable_python(work),
+        stamp=_stamp(work),
         device=work.device,
         directory=directory,
         place=1 + max((job.ticket.place for job in jobs.values()), default=0),

@@ -1,13 +1,13 @@
 """A job's status, from its worker's last note and whether that worker still lives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psutil
 
 from ..errors import Finding
 from ..interpreter import cause_of_death
-from ..store.job_board import CANCELLED, LOG, Job, State
+from ..store.job_board import BEFORE, CANCELLED, LOG, Job, State
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,14 @@ class JobStatus:
     seconds_left: float | None
     cause: str | None  # why it failed
     problem: Finding | None = None  # the same as a record, if the worker lived to write it
+    is_extension: bool = False  # it adds to a study, and can be withdrawn
 
 
 def status_of(job: Job) -> JobStatus:
+    return replace(_status(job), is_extension=(job.folder / BEFORE).exists())
+
+
+def _status(job: Job) -> JobStatus:
     name, path, note = job.folder.name, job.ticket.study, job.note
     if job.active or note.state in ("done", "failed"):
         return JobStatus(

@@ -5,16 +5,17 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from pydantic import TypeAdapter
 
 from ..errors import Finding, StudyError, WorthitError
 from ..store import job_board
 from ..store.job_board import Job, board
+from ..store.library import safe_name
 from ..store.read import Study
 from ..training.progress import Progress
-from ..training.request import Extension, RunArguments, build_request
+from ..training.request import Extension, Request, RunArguments, build_request
 
 _NOTE_EVERY_SECONDS = 0.5
 _LOOK_EVERY_SECONDS = 0.5
@@ -42,6 +43,8 @@ class _Notes(logging.Handler):
 
     def end(self, problem: Finding | None) -> None:
         (self._folder / job_board.RESERVE).unlink(missing_ok=True)
+        if not problem:
+            (self._folder / job_board.BEFORE).unlink(missing_ok=True)
         state = "failed" if problem else "done"
         self.write(
             state=state,
@@ -94,10 +97,20 @@ def _train(job: Job, notes: _Notes) -> None:
     notes.write(state="running", message="Reading the data")
     if ticket.kind == "run":
         request = build_request(TypeAdapter(RunArguments).validate_python(ticket.arguments))
-        run_study(request, ticket.study, str(device), notes.progress)
+        run_study(_titled(request, ticket.study.name), ticket.study, str(device), notes.progress)
     else:
         extension = TypeAdapter(Extension).validate_python(ticket.arguments)
         extend_study(Study(ticket.study), extension, str(device), notes.progress)
+
+
+def _titled(request: Request, name: str) -> Request:
+    """A name that the user chose heads the study's pages."""
+    dataset = request.splits.dataset
+    if name == safe_name(dataset.name):
+        return request
+    return replace(
+        request, splits=replace(request.splits, dataset=dataset.model_copy(update={"title": name}))
+    )
 
 
 def _wait(job: Job, notes: _Notes, in_the_way: Callable[[Job, dict[str, str]], bool]) -> None:

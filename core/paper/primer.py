@@ -17,7 +17,6 @@ from ..scoring import Array
 MASK = "[MASK]"
 CHOSEN_SHARE = 0.15
 _GUESSES = 5
-_WORD = re.compile(r"\w+")
 Change = Literal["masked", "swapped", "kept"]
 _CHANGES: dict[Change, float] = {"masked": 0.8, "swapped": 0.1, "kept": 0.1}
 
@@ -26,8 +25,8 @@ _CHANGES: dict[Change, float] = {"masked": 0.8, "swapped": 0.1, "kept": 0.1}
 class Likeness:
     """Cosines. Some models give any two words a high one, so `other_words` is the yardstick."""
 
-    same_word: float
-    other_words: float
+    same_word: float | None  # None where the model has no vector for it
+    other_words: float | None
 
 
 @dataclass(frozen=True)
@@ -40,13 +39,27 @@ class Token:
 
 
 def static_likeness(vectors: StaticVectors, word: str, first: str, second: str) -> Likeness:
-    return _likeness(word, first, second, [vectors.lookup(_WORD.findall(text)) for text in (first, second)])
+    return _likeness(
+        word, first, second, [vectors.lookup(_words(word).findall(_plain(text))) for text in (first, second)]
+    )
+
+
+def _plain(text: str) -> str:
+    return text.replace("’", "'")
+
+
+def _words(word: str) -> re.Pattern[str]:
+    """The one that is asked about stays whole, even with an apostrophe or a hyphen in it."""
+    return re.compile(rf"(?<!\w){re.escape(_plain(word))}(?!\w)|\w+", re.IGNORECASE)
 
 
 def _likeness(word: str, first: str, second: str, vectors: list[Array]) -> Likeness:
     """`vectors` has a row for each word of each sentence."""
-    words = [np.array([each.casefold() for each in _WORD.findall(text)]) for text in (first, second)]
-    if not all(word.casefold() in each for each in words):
+    pattern, wanted = _words(word), _plain(word).casefold()
+    words = [
+        np.array([each.casefold() for each in pattern.findall(_plain(text))]) for text in (first, second)
+    ]
+    if not all(wanted in each for each in words):
         raise DataError(
             f"'{word}' must be one word that is in both sentences. Change the word or a sentence."
         )
@@ -54,8 +67,12 @@ def _likeness(word: str, first: str, second: str, vectors: list[Array]) -> Liken
     cosines, differ = one @ other.T, words[0][:, None] != words[1]
     if not differ.any():
         raise DataError("The sentences have no other word. Add some context to each.")
-    place = tuple(int(np.argmax(each == word.casefold())) for each in words)
-    return Likeness(float(cosines[place]), float(cosines[differ].mean()))
+    place = tuple(int(np.argmax(each == wanted)) for each in words)
+    known = one.any(1)[:, None] & other.any(1)
+    return Likeness(
+        float(cosines[place]) if known[place] else None,
+        float(cosines[differ & known].mean()) if (differ & known).any() else None,
+    )
 
 
 class Reader:
@@ -67,7 +84,9 @@ class Reader:
         self.name = self._encoder.name
 
     def likeness(self, word: str, first: str, second: str) -> Likeness:
-        return _likeness(word, first, second, [self._word_vectors(text) for text in (first, second)])
+        return _likeness(
+            word, first, second, [self._word_vectors(word, _plain(text)) for text in (first, second)]
+        )
 
     def tokens(self, first: str, second: str | None = None) -> list[Token]:
         fed = self._feed(first, second)
@@ -136,8 +155,8 @@ class Reader:
         with self._lock, torch.inference_mode():
             return self._with_heads(**fed)
 
-    def _word_vectors(self, text: str) -> Array:
-        words = [found.span() for found in _WORD.finditer(text)]
+    def _word_vectors(self, word: str, text: str) -> Array:
+        words = [found.span() for found in _words(word).finditer(text)]
         fed = self._feed(text)
         start, end = np.array(fed.encodings[0].offsets).reshape(-1, 2).T
         covers = np.array([(start < stop) & (end > first) for first, stop in words]).reshape(

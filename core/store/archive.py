@@ -16,7 +16,7 @@ from ..paths import require_writable, studies_dir
 from . import job_board, layout
 from .atomic import staged
 from .files import DAMAGE
-from .library import checked_name, safe_name
+from .library import checked_name, usable_name
 from .manage import require_free
 from .read import Study
 from .verify import verify_study
@@ -54,7 +54,7 @@ def export_study(path: Path, file: Path, with_text: bool = True) -> None:
         archive.writestr(layout.MANIFEST, manifest.model_dump_json(indent=1) + "\n", ZIP_DEFLATED)
         for name, member in members.items():
             archive.write(member, name)
-        archive.comment = safe_name(path.resolve().name).encode()
+        archive.comment = usable_name(path.resolve().name).encode()
 
 
 def import_study(file: Path, name: str | None = None) -> Path:
@@ -69,7 +69,7 @@ def import_study(file: Path, name: str | None = None) -> Path:
         ) from error
     with archive:
         members = _checked_members(archive, file)
-        own_name = safe_name(archive.comment.decode(errors="ignore") or file.stem)
+        own_name = usable_name(archive.comment.decode(errors="ignore") or file.stem)
         target = studies_dir() / checked_name(own_name if name is None else name)
         with job_board.board() as jobs:
             require_free(target, jobs)

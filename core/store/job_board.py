@@ -22,6 +22,7 @@ from .atomic import staged
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 TICKET, NOTE = "ticket.json", "note.json"
 LOG = "log.txt"
+BEFORE = "before.json"  # the manifest that an extension began from
 CANCELLED = "cancelled"  # an empty file, which even a full disk allows
 RESERVE = "reserve"  # freed to make room for the last note
 
@@ -30,6 +31,7 @@ class Ticket(Record):
     study: Path
     kind: Literal["run", "extend"]
     arguments: dict[str, JsonValue]
+    stamp: str = ""  # of the data's files, which may be corrected in place
     device: str  # as it was asked for
     directory: Path  # what relative paths start from
     place: int  # in the queue

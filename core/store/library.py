@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
@@ -14,6 +15,7 @@ from .read import Study
 _NAME = re.compile(r"[^\W_]([\w .-]{0,78}[\w-])?")
 _DEVICE_NAME = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # reserved on Windows
 _MOST_NAME_BYTES = 200
+SHOWCASE = "banking77"  # the reference study that a new user meets first
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,18 @@ def list_studies(extra: tuple[Path, ...] = ()) -> list[StudyEntry]:
         wanted = chain([folder.name], [f"{folder.name}~bundled"] * bundled[folder], others)
         names[folder] = next(name for name in wanted if name not in names.values())
     return [StudyEntry(names[folder], folder, bundled[folder]) for folder in bundled]
+
+
+def opening_study(entries: Sequence[StudyEntry], extra: tuple[Path, ...]) -> str:
+    """The first that the dashboard was started with, else the user's latest, else real data before a sample."""
+    own = [entry for entry in entries if not entry.bundled and any(entry.path.glob(f"**/{layout.RUN}"))]
+    candidates = chain(
+        (entry for entry in entries if entry.path in extra),
+        sorted(own, key=lambda entry: -(entry.path / layout.MANIFEST).stat().st_mtime),
+        (entry for entry in entries if entry.bundled and entry.path.name == SHOWCASE),
+        entries,
+    )
+    return next(candidates).name
 
 
 def bundled_name(folder_name: str) -> str:
@@ -77,6 +91,14 @@ def safe_name(text: str, otherwise: str = "study") -> str:
     """The nearest name that `checked_name` accepts."""
     name = re.sub(r"[^\w-]+", "-", text).strip("-_")[:60].encode()[:_MOST_NAME_BYTES].decode(errors="ignore")
     return f"{otherwise}-{name}" if _DEVICE_NAME.match(name) else name or otherwise
+
+
+def usable_name(text: str) -> str:
+    """The text itself, where it can name a study."""
+    try:
+        return checked_name(text)
+    except StudyError:
+        return safe_name(text)
 
 
 def open_study(name_or_path: str | Path) -> Study:

@@ -1,17 +1,24 @@
-"""Renaming and deleting the user's own studies."""
+"""Renaming and deleting the user's own studies, and taking back what was added to one."""
 
+import json
 import os
+import shlex
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import pairwise
 from pathlib import Path
 
 from ..errors import StudyError
 from ..paths import is_bundled, require_writable
-from . import job_board, layout, write
-from .atomic import PARTIAL
+from ..study import Manifest
+from . import job_board, layout, uploads, write
+from .atomic import PARTIAL, staged
+from .commands import naming
+from .files import DAMAGE
 from .library import checked_name, is_study
+from .read import Study
 
 
 def rename_study(path: Path, new_name: str) -> Path:
@@ -22,13 +29,25 @@ def rename_study(path: Path, new_name: str) -> Path:
         if target != path:
             require_free(target, jobs)
             path.rename(target)
+            _retitle(target)
     return target
+
+
+def _retitle(study: Path) -> None:
+    """As plain JSON, so that the study keeps its format. A damaged one keeps its title."""
+    file = study / layout.MANIFEST
+    with suppress(*DAMAGE):
+        stored = json.loads(file.read_bytes())
+        stored["dataset"]["title"], stored["commands"] = study.name, naming(stored["commands"], study.name)
+        with staged(file) as scratch:
+            scratch.write_text(json.dumps(stored, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
 def delete_study(path: Path) -> None:
     """Works on a damaged study too. Files that the user put beside the study's own are kept."""
     require_writable("delete a study")
     link, path = path, path.resolve()
+    uploaded = uploads.named_in(path / layout.MANIFEST)
     with _idle(path, "deleted"):
         bin_ = path / f"{PARTIAL}{uuid.uuid4().hex[:12]}"
         # The manifest goes first, which needs no free space and ends the study in one step.
@@ -41,6 +60,44 @@ def delete_study(path: Path) -> None:
             path.rmdir()
         if link.is_symlink():
             link.unlink()
+    uploads.clear_uploads(uploaded)
+
+
+def remove_predictions(path: Path, key: str) -> None:
+    """Takes a compared model out of the study."""
+    require_writable("remove a compared model")
+    with write.locked(path):
+        manifest = Study(path).manifest
+        names = [each.name for each in manifest.contenders if (each.key, each.role) == (key, "given")]
+        if not names:
+            raise StudyError(f"{path.name} has no compared model '{key}'. Reload the page.")
+        left = {
+            "contenders": tuple(each for each in manifest.contenders if each.key != key),
+            "commands": tuple(
+                each for each in manifest.commands if ("--name", names[0]) not in pairwise(shlex.split(each))
+            ),
+        }
+        write.save_manifest(path, manifest.model_copy(update=left))
+        layout.given_file(path, key).unlink(missing_ok=True)
+
+
+def restore_plan(path: Path, earlier: Manifest) -> None:
+    """Drops the runs that were planned since `earlier`. Compared models, which have none, stay as they are."""
+    with write.locked(path):
+        now = Study(path).manifest
+        given = (each for each in now.contenders if each.role == "given")
+        commands = (each for each in now.commands if each in earlier.commands or each.split()[1] != "extend")
+        kept = {"dataset": now.dataset, "contenders": (*earlier.trained, *given), "commands": tuple(commands)}
+        write.save_manifest(path, earlier.model_copy(update=kept))
+        study = Study(path)
+        planned = {
+            part.run_folder(part.contender(key), fraction, seed)
+            for part in (study, study.view(earlier.rungs))
+            for fraction, key, seed in part.planned
+        }
+        # A later contender of the same key would take them for its own.
+        for folder in {*path.glob("runs/*/*"), *path.glob(f"{layout.LOOK}/runs/*/*")} - planned:
+            shutil.rmtree(folder)
 
 
 def require_free(target: Path, jobs: Mapping[str, job_board.Job]) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import streamlit as st
 
+from ..analysis.verdict import DEFAULT_MARGIN
 from ..display import benchmark_charts as charts
 from ..display import benchmark_tables as tables
 from ..display import benchmark_words as words
@@ -12,12 +13,13 @@ from ..display import markup
 from ..display.cards import dots
 from ..display.palette import BY_KEY, HIGH_HALF, NEUTRAL
 from ..paper import reproduction
+from ..paper.depths import reference_depths
 from ..paper.gaussian_process import OBSERVATIONS, Experiment
 from ..paper.profiles import Profile, References, outline_of
 from ..paper.published import METRIC_ORDER, RIVALS
 from ..store import parts
 from . import url
-from .drawing import draw, ink
+from .drawing import draw
 from .shell import current_study
 
 
@@ -54,6 +56,22 @@ def curves(found: References) -> tuple[str, str]:
     return words.curves_finding(found.profiles), lede
 
 
+def context(_: References) -> tuple[str, str]:
+    if not (found := reference_depths()):
+        return "No reference study has a first look.", "A study's Verdict shows how much context it needs."
+    st.html(dots(charts.encoder_colours(found)))
+    top = 1.1 * max(5, *(each.gain for each in found))
+    for start in range(0, len(found), 4):
+        for column, each in zip(st.columns(4), found[start:], strict=False):
+            draw(charts.small_depths(each, top), f"The gain from context on {each.title}", column)
+    st.html(tables.depths_table(found).html())
+    lede = (
+        f"A dataset needs the fewest layers that come within {DEFAULT_MARGIN:g} points of its best linear model. "
+        "The dashed line is its best model without context."
+    )
+    return words.depths_finding(found), lede
+
+
 def language(found: References) -> tuple[str, str]:
     tallies = reproduction.tallies(found.profiles)
     st.html(tables.claims_table(tallies).html())
@@ -87,7 +105,7 @@ def yours(found: References) -> tuple[str, str]:
         rival = url.segments("against", "Against", rivals)
         metric = url.segments("metric", "By", {key: key.capitalize() for key in METRIC_ORDER})
     st.html(dots({own.title: HIGH_HALF, "Benchmarks, as we measured them": NEUTRAL}))
-    draw(charts.placing(own, others, metric, rival, ink()), f"BERT's lead against {metric}")
+    draw(charts.placing(own, others, metric, rival), f"BERT's lead against {metric}")
     st.html(tables.peers_table(own, others, rival).html())
     lede = (
         "Choose the study in the sidebar. Tasks differ in score and size too, so a neighbour is only a hint."
@@ -97,7 +115,7 @@ def yours(found: References) -> tuple[str, str]:
 
 def costs(found: References) -> tuple[str, str]:
     for column, of_memory in zip(st.columns(2, gap="large"), (False, True), strict=True):
-        draw(charts.cost_bars(found.costs, of_memory, ink()), "Memory" if of_memory else "Time", column)
+        draw(charts.cost_bars(found.costs, of_memory), "Memory" if of_memory else "Time", column)
     st.html(tables.costs_table(found.costs).html())
     st.html(markup.note(f"Measured on {found.costs.machine}. {found.costs.method}"))
     lede = (
@@ -118,7 +136,7 @@ def theory(found: References) -> tuple[str, str]:
         )
     experiment = Experiment(np.array(similar.cosines), noise, number)
     left, right = st.columns([3, 2], gap="large")
-    draw(charts.posteriors(experiment, similar.words, observations, ink()), "The two posteriors", left)
+    draw(charts.posteriors(experiment, similar.words, observations), "The two posteriors", left)
     draw(charts.convergence(experiment, observations), "Their errors as the observations grow", right)
     st.html(
         markup.note(
@@ -134,6 +152,7 @@ def theory(found: References) -> tuple[str, str]:
 SECTIONS: dict[str, tuple[str, Callable[[References], tuple[str, str]]]] = {
     "results": ("Results", results),
     "curves": ("All curves", curves),
+    "context": ("How much context", context),
     "language": ("Language", language),
     "yours": ("Your study", yours),
     "costs": ("Costs", costs),

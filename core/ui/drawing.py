@@ -9,7 +9,7 @@ from altair.utils.schemapi import disable_debug_mode
 from streamlit.delta_generator import DeltaGenerator
 
 from ..display.charts import PICK
-from ..display.palette import DARK_INK, INK
+from ..display.palette import INK
 
 disable_debug_mode()
 
@@ -40,4 +40,4 @@ def clickable(
 
 def ink() -> str:
     """A colour for chart text that stands on tinted cells."""
-    return DARK_INK if st.context.theme.type == "dark" else INK
+    return INK

@@ -1,5 +1,6 @@
 """What surrounds every page: the study picker, the study's facts, and errors shown as messages."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -8,13 +9,16 @@ from threadpoolctl import threadpool_limits
 
 from ..display import markup
 from ..display.tables import study_facts
-from ..display.wording import joined, plain, plain_lines
-from ..errors import StudyError, WorthitError
+from ..display.wording import joined, plain
+from ..errors import StudyError
 from ..paths import extra_studies, read_only
-from ..store import parts
-from ..store.library import StudyEntry, last_change, list_studies
+from ..store import layout, parts
+from ..store.commands import reproducing
+from ..store.library import StudyEntry, last_change, list_studies, opening_study
 from ..store.read import Study
 from . import drawing, url, views  # noqa: F401, as the server should load the chart libraries before its first visitor
+from .setup import notices
+from .setup.words import stored_warnings
 
 # A page's products are small, and a second thread would only spin on a core that the browser needs.
 threadpool_limits(1, "blas")
@@ -27,10 +31,8 @@ class Page(Protocol):
 def run(page: Page) -> None:
     st.html(markup.STYLE)
     st.sidebar.html(markup.brand())
-    try:
+    with notices.shown_errors():
         page.run()
-    except WorthitError as error:
-        st.error(plain_lines(str(error)), icon=":material/error:")
 
 
 def current_study() -> Study:
@@ -56,9 +58,8 @@ def _with_results(study: Study) -> Study:
     if done < planned:
         waiting = plain(joined([each.name for each in parts.held_out(study).pending]))
         st.info(
-            f"{done} of {planned} runs are finished"
-            f"{waiting and f', and {waiting} will join on catching up'}. If training is under way, reload "
-            "to see more. If it has stopped, resume it on the Studies page or with `worthit extend`.",
+            f"{done} of {planned} runs are finished{waiting and f', and {waiting} will join on catching up'}. "
+            f"Reload to see more{'' if read_only() else ', or resume it under Studies if it has stopped'}.",
             icon=":material/hourglass_top:",
         )
     if not parts.finished_fractions(parts.main(study)):
@@ -71,21 +72,28 @@ def _open(path: Path, changed: int) -> Study:
     return Study(path)
 
 
-def _pick_study() -> Study:
-    extra = extra_studies()
-    entries = {entry.name: entry for entry in list_studies(extra)}
-    if not entries:
-        raise StudyError("There is no study yet. Make one with: worthit run sample")
-    first = next((entry.name for entry in entries.values() if entry.path in extra), next(iter(entries)))
+def has_diagnostic() -> bool:
+    entries, name = _asked()
+    with suppress(KeyError, StudyError):
+        return _open(entries[name].path, last_change(entries[name].path)).file(layout.DIAGNOSTIC).exists()
+    return False
+
+
+def _asked() -> tuple[dict[str, StudyEntry], str]:
+    entries = {entry.name: entry for entry in list_studies(extra_studies())}
     # Moving between pages empties the URL, so the session remembers the study.
-    asked = st.query_params.get("study") or st.session_state.get("study", first)
+    asked = st.query_params.get("study") or st.session_state.get("study")
+    return entries, asked or opening_study(list(entries.values()), extra_studies())
+
+
+def _pick_study() -> Study:
+    entries, name = _asked()
     options = {name: _option(entry) for name, entry in entries.items()}
-    unknown = {} if asked in entries else {asked: f"{asked} (not found)"}
-    name = url.select(
-        "study", "Study", options | unknown, asked, clears=[p for p in st.query_params if p != "study"]
-    )
-    if unknown:
-        raise StudyError(f"There is no study named '{asked}' on this machine. Choose another in the sidebar.")
+    options.setdefault(name, f"{name} (not found)")
+    url.select_afresh("study", "Study", options, name, keeps=["section"])
+    if name not in entries:
+        st.error(plain(f"There is no study named '{name}' here. Choose another in the sidebar."))
+        st.stop()
     st.session_state["study"] = name
     if st.query_params.get("study") != name:
         st.query_params["study"] = name
@@ -98,10 +106,10 @@ def _option(entry: StudyEntry) -> str:
 
 def _describe(study: Study) -> None:
     st.html(markup.facts(study_facts(study)))
-    if warnings := study.dataset.warnings:
+    if warnings := stored_warnings(study.dataset):
         with st.expander(f"Data warnings ({len(warnings)})", icon=":material/warning:"):
             for warning in warnings:
                 st.caption(plain(warning))
     if not read_only():  # the commands name files on this machine
         with st.expander("Reproduce", icon=":material/terminal:"):
-            st.code("\n".join(study.manifest.commands), language="bash", wrap_lines=True)
+            st.code(reproducing(study.manifest, study.path.name), language="bash", wrap_lines=True)

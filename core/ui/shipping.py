@@ -7,7 +7,7 @@ from ..display.wording import plain
 from ..jobs import errands
 from ..paths import read_only
 from ..serving.saved import model_file
-from ..store.library import safe_name
+from ..store.library import usable_name
 from .setup import notices
 
 
@@ -33,7 +33,7 @@ def _pack(decision: Decision, key: str) -> None:
         ):
             summary, content = errands.ship(study.path, key, decision.terms)
         st.markdown(plain(summary))
-        name = f"{safe_name(study.path.name)}-{key}.zip"
+        name = f"{usable_name(study.path.name)}-{key}.zip"
         st.download_button(
             "Download",
             content,

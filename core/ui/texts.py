@@ -5,39 +5,56 @@ import streamlit as st
 from .. import jobs
 from ..display import markup
 from ..display.wording import plain
+from ..errors import WorthitError
 from ..paths import is_bundled, read_only
+from ..store.library import SHOWCASE, bundled_name
 from ..store.read import Study
 from ..training.attach import text_is_at_hand
-from .setup.notices import shown_errors
+from . import controls, url
+from .setup import notices
 
 
 def require(study: Study) -> None:
     """The page goes on only with the text."""
     if study.has_text:
         return
-    if is_bundled(study.path):
-        lede = "It is fetched from its own source once, and then kept on this machine."
-        question = f"{study.dataset.title} · Who gets what wrong?"
-        st.html(markup.headline(question, "This study is bundled without its dataset's text.", lede))
+    how = "bundled" if is_bundled(study.path) else "stored"
+    st.html(markup.headline(study.dataset.title, f"This study is {how} without its dataset's text."))
     offer(study)
     st.stop()
 
 
 def offer(study: Study) -> None:
-    if read_only() or not is_bundled(study.path):
-        study.require_text()
+    may_fetch = is_bundled(study.path) and not read_only()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        pressed = may_fetch and st.button("Fetch the text", type="primary", icon=":material/cloud_download:")
+        if not may_fetch and not read_only():
+            st.page_link(
+                controls.page_file("studies"), label="Attach it under Studies", icon=":material/attach_file:"
+            )
+        st.button("See the sample instead", on_click=url.start_over, kwargs={"study": bundled_name("sample")})
+    if not may_fetch:
         return
-    pressed = st.button("Fetch the text", type="primary", icon=":material/cloud_download:")
-    st.caption(plain(f"{study.dataset.credit}. Licence: {study.dataset.licence}."))
+    st.caption(
+        plain(
+            f"It comes from its own source, once. {study.dataset.credit}. Licence: {study.dataset.licence}."
+        )
+    )
     # Tried once, so that a failure is not repeated on every click.
     tried = st.session_state.setdefault("texts tried", set())
-    if pressed or (study.path not in tried and text_is_at_hand(study)):
+    if pressed or (study.path not in tried and (study.path.name == SHOWCASE or text_is_at_hand(study))):
         tried.add(study.path)
-        with shown_errors():
+        try:
             fetch(study)
+        except WorthitError as error:
+            st.info(
+                "The text could not be fetched. The sample needs no network.", icon=":material/cloud_off:"
+            )
+            with st.expander("Why", type="compact"):
+                notices.error(error)
 
 
 def fetch(study: Study) -> None:
-    with st.spinner(plain(f"Reading and parsing {study.dataset.title}")):
+    with st.spinner(plain(f"Fetching and parsing {study.dataset.title}"), show_time=True):
         jobs.attach(study.path, study.dataset.name)
     st.rerun()

@@ -13,12 +13,16 @@ PAGE_SIZE = 12
 
 
 def update(**params: str | Sequence[str] | None) -> None:
-    """Changing anything else leads back to the first page of results."""
+    """Changing anything else leads back to the first page of results. `browser.js` makes one history entry of it."""
     for name, value in {"page": None, **params}.items():
         if value:
             st.query_params[name] = value
         elif name in st.query_params:
             del st.query_params[name]
+
+
+def start_over(**params: str) -> None:
+    st.query_params.from_dict(params)
 
 
 def example_links(place: Mapping[str, str]) -> Callable[[str, int], str]:
@@ -59,6 +63,21 @@ def select(
         label, list(options), format_func=options.__getitem__, **_bind(param, chosen, clears), **style
     )
     return chosen
+
+
+def select_afresh(
+    param: str, label: str, options: Mapping[str, str], chosen: str, keeps: Sequence[str]
+) -> None:
+    """A choice on which the rest of the URL depends, and which therefore clears it."""
+    key, kept = f"url:{param}", {name: st.query_params[name] for name in keeps if name in st.query_params}
+    st.session_state[key] = chosen
+    st.selectbox(
+        label,
+        list(options),
+        format_func=options.__getitem__,
+        key=key,
+        on_change=lambda: start_over(**{param: st.session_state[key]}, **kept),
+    )
 
 
 def segments(
@@ -139,7 +158,7 @@ def limit(param: str, label: str, stored: float | None, **style: Any) -> float:
 
 
 def amount(param: str, label: str, default: float, most: float, step: float, **style: Any) -> float:
-    """A number from 0 to `most`."""
+    """A number from 0 to `most`. An emptied box goes back to the default."""
     given = given_amount(param, most)
     chosen, key = float(default if given is None else given), f"url:{param}"
     st.session_state[key] = chosen
@@ -149,7 +168,7 @@ def amount(param: str, label: str, default: float, most: float, step: float, **s
         typed = st.session_state[key]
         update(**{param: None if typed is None else f"{typed:.12g}"})
 
-    st.number_input(label, 0.0, float(most), step=float(step), key=key, on_change=changed, **style)
+    st.number_input(label, 0.0, float(most), None, float(step), key=key, on_change=changed, **style)
     return chosen
 
 

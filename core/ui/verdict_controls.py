@@ -12,7 +12,7 @@ from ..machine import machine_name
 from ..paths import is_bundled, read_only
 from ..serving.saved import has_models
 from ..store import parts
-from ..store.library import safe_name
+from ..store.library import usable_name
 from ..store.read import Study
 from ..study import Limits
 from . import controls, url, views
@@ -54,13 +54,13 @@ def pick_budget(study: Study) -> Limits:
     )
 
 
-def offer_report(decision: Decision) -> None:
+def offer_report(decision: Decision, cost_axis: str) -> None:
     def page() -> str:
         from ..display.document import report_html
 
-        return report_html(decision, with_commands=not read_only())
+        return report_html(decision, not read_only(), cost_axis)
 
-    name = f"{safe_name(decision.study.path.name)}-report.html"
+    name = f"{usable_name(decision.study.path.name)}-report.html"
     st.download_button(
         "Report",
         page,

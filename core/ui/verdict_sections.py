@@ -6,7 +6,6 @@ from dataclasses import replace
 import streamlit as st
 
 from ..analysis.decision import Decision
-from ..analysis.groups import main_sources
 from ..display import decision_charts as charts
 from ..display import decision_tables as tables
 from ..display import decision_words as words
@@ -18,24 +17,24 @@ _PRICES = ("target", "label_price", "hour_price", "monthly_rows")
 
 
 def first_charts(decision: Decision) -> None:
-    ladder, ink = decision.ladder, drawing.ink()
+    ladder = decision.ladder
     if not ladder_charts.has_costs(ladder):
         drawing.draw(charts.leaderboard(decision), "Each model's score")
         return
     deep = bool(ladder_charts.by_depth(ladder))
     left, right = st.columns([5, 3], gap="medium") if deep else (st.container(), st.container())
     drawing.draw(
-        ladder_charts.score_against_cost(decision, _axis(decision), ink),
+        ladder_charts.score_against_cost(decision, cost_axis(decision)),
         "Score against cost, with your budget",
         left,
     )
     if deep:
         drawing.draw(
-            ladder_charts.score_against_depth(decision, ink), "Score against the layers of context", right
+            ladder_charts.score_against_depth(decision), "Score against the layers of context", right
         )
 
 
-def _axis(decision: Decision) -> str:
+def cost_axis(decision: Decision) -> str:
     budget = decision.recommendation.budget
     return url.value(
         "cost", ladder_charts.cost_axes(decision), "disk" if budget.max_mb and not budget.max_ms else None
@@ -75,7 +74,7 @@ def folded(decision: Decision) -> Decision:
 
 def _gap(decision: Decision) -> None:
     st.html(markup.lede(f"{decision.verdict.advice} {words.cost_finding(decision)}"))
-    drawing.draw(charts.gap_gauge(decision.verdict, drawing.ink()), decision.verdict.advice)
+    drawing.draw(charts.gap_gauge(decision.verdict), decision.verdict.advice)
     if doubts := words.doubts(decision):
         st.html(markup.caveats(doubts))
 
@@ -85,7 +84,7 @@ def _ladder(decision: Decision) -> None:
     st.html(markup.note(words.ladder_note(decision)))
     if ladder_charts.has_costs(decision.ladder):
         url.segments(
-            "cost", "Draw the score against", ladder_charts.cost_axes(decision), default=_axis(decision)
+            "cost", "Draw the score against", ladder_charts.cost_axes(decision), default=cost_axis(decision)
         )
     if costs := decision.study.costs():
         st.html(tables.costs_table(decision.study.whole, costs).html())
@@ -97,7 +96,7 @@ def _sources(decision: Decision) -> None:
     assert decision.pair is not None
     study = decision.pair_view
     st.html(markup.lede(words.sources_finding(decision)))
-    if sources := main_sources(decision.groups):
+    if sources := words.telling_sources(decision):
         link = controls.group_link(study, decision.fraction)
         st.html(tables.groups_table(study, sources, *decision.pair, link).html())
         st.html(markup.note(words.correction_note(study, decision.groups)))
@@ -112,7 +111,7 @@ def _labels(decision: Decision) -> None:
             verdict_controls.show_prices()
     drawing.draw(charts.forecast_curves(decision), "Learning curves, with their forecasts")
     st.html(tables.needs_table(decision).html())
-    st.html(markup.note(f"{words.FORECAST} {words.prices_note(decision)}"))
+    st.html(markup.note(words.forecast_note(decision)))
 
 
 def _cascade(decision: Decision) -> None:

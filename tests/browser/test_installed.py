@@ -46,7 +46,7 @@ def test_it_installs_one_package_that_trains(installed, reviews_file, home):
 
 def test_its_dashboard_shows_the_bundled_study(installed, serve, page, home, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(installed))
-    page.goto(f"{serve(home=home, program=[installed / 'bin' / 'worthit'], cwd=home)}/examples")
+    page.goto(f"{serve(home=home, program=[installed / 'bin' / 'worthit'], cwd=home)}/examples?study=sample")
     expect(page.locator(".wi-card")).to_have_count(12)
     # The theme's text colour shows that the settings beside app.py, loopback among them, were found.
     expect(page.locator(".wi h1")).to_have_css("color", "rgb(29, 34, 48)")

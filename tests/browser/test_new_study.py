@@ -123,6 +123,7 @@ def test_a_messy_file_is_trained_through_a_reload_up_to_its_examples(
     assert [(run.contender, run.fraction) for run in study.runs] == [("bert", 1), ("random", 1)]
     assert study.contender("bert").source == tiny_bert
 
+    page.get_by_text("Your data").click()
     page.get_by_role("link", name="Studies").click()
     assert feature_cache.cache_size() > 0
     press(page, "Clear the cache")
@@ -200,7 +201,12 @@ def test_a_study_gains_a_seed_and_keeps_its_finished_run(serve, page, home, smal
     dialog.get_by_role("spinbutton", name="Seeds in all").fill("2")
     press(dialog, "Extend")
     expect(page.get_by_role("heading", name="Training", exact=True)).to_be_visible()
-    expect(page.get_by_role("heading", name="Training", exact=True)).to_be_hidden(timeout=TRAINING_MS)
+    expect(page.locator(".st-key-cancel-first")).to_be_visible()
+    dialog = act_on(page, "first", "Export")
+    expect(page.locator(".st-key-cancel-first")).to_have_count(0, timeout=TRAINING_MS)
+    expect(dialog).to_be_visible()  # the job's end has not closed it
+    press(dialog, "Close")
+    expect(page.get_by_role("heading", name="Training", exact=True)).to_be_hidden()
     kept, added = Study(home / "studies" / "first").runs
     assert (kept, added.seed) == (Study(small_study).runs[0], 1)
 

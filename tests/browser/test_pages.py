@@ -116,3 +116,69 @@ def test_a_line_of_a_card_breaks_only_at_a_space(page, address):
             ? [word.getBoundingClientRect().top - words[n - 1].getBoundingClientRect().top] : [])"""
     )
     assert drops and max(map(abs, drops)) < 5
+
+
+def entries(page):
+    return page.evaluate("history.length")
+
+
+def test_one_action_is_one_history_entry(page, address):
+    visit(page, f"{address}/?study=cr&margin=8", ".wi-banner")
+    start, verdict = entries(page), headline(page).inner_text()
+    assert start == 2  # the blank tab, and this
+    page.get_by_role("link", name="Curves").click()
+    expect(page).to_have_url(f"{address}/curves?study=cr")
+    settled(page)
+    page.go_back()
+    expect(page).to_have_url(f"{address}/verdict?study=cr&margin=8")
+    expect(headline(page)).to_have_text(verdict)
+
+    filtered = f"{address}/examples?study=sample&q=the&right=bert&half=high"
+    visit(page, filtered, ".wi-card")
+    page.get_by_role("button", name="Clear filters").click()
+    expect(headline(page)).to_contain_text("Of 320 test examples")
+    page.go_back()
+    expect(page).to_have_url(filtered)
+
+
+def test_the_menu_fits_and_offers_the_diagnostic_where_there_is_one(page, address):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    for study, offered in (("sample", 0), ("nli", 1)):
+        visit(page, f"{address}/curves?study={study}", ".wi h1")
+        page.get_by_test_id("stTopNavSection").filter(has_text="The paper").last.click()
+        expect(page.get_by_role("link", name="Benchmarks")).to_be_visible()
+        expect(page.get_by_role("link", name="Diagnostic")).to_have_count(offered)
+
+
+def test_a_chart_keeps_its_toolbar_off_the_controls(page, address):
+    visit(page, f"{address}/curves?study=sample", ".vega-embed .mark-symbol path")
+    page.locator(".vega-embed").first.hover()
+    toolbar, control = page.get_by_test_id("stElementToolbar").first, page.locator(".st-key-url-axis")
+    assert toolbar.bounding_box()["y"] >= control.bounding_box()["y"] + control.bounding_box()["height"]
+
+
+def test_cards_wrap_at_their_own_width_and_the_next_page_starts_at_its_top(page, address):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    visit(page, f"{address}/examples?study=sample&sort=highest", ".wi-arc")
+    assert page.locator(".wi-text").evaluate_all(
+        "all => all.every(each => each.scrollWidth <= each.clientWidth + 12)"
+    )
+    page.get_by_test_id("stPagination").last.get_by_text("2", exact=True).click()
+    expect(page).to_have_url(re.compile("page=2"))
+    settled(page)
+    expect(page.locator(".wi-card").first).to_be_in_viewport()
+
+
+def test_a_phone_shows_the_page_that_was_chosen_with_its_whole_legend(page, address):
+    page.set_viewport_size({"width": 390, "height": 800})
+    visit(page, f"{address}/verdict?study=sample", ".wi h1")
+    page.get_by_test_id("stExpandSidebarButton").click()
+    page.get_by_role("link", name="Curves").click()
+    expect(page.get_by_test_id("stSidebar")).to_have_attribute("aria-expanded", "false")
+    names = page.locator(".vega-embed").first.locator(".role-legend-label text")
+    expect(names).to_have_count(5)
+    assert names.evaluate_all("all => all.every(each => each.getBoundingClientRect().right < 390)")
+
+    visit(page, f"{address}/playground?study=nli", ".wi h1")
+    page.get_by_role("button", name="Ask the models").click()
+    assert page.locator(".wi-live .wi-text").first.bounding_box()["width"] > 280

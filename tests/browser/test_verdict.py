@@ -38,7 +38,7 @@ def enter(page, label, value):
 def test_the_home_page_is_the_verdict_and_loads_nothing_from_elsewhere(page, address):
     requested = []
     page.on("request", lambda request: requested.append(request.url))
-    visit(page, address)
+    visit(page, f"{address}/?study=sample")
     expect(page.locator(".wi h1")).to_contain_text(core.report("sample").recommendation.trade)
     expect(page.locator(".vega-embed svg.marks")).to_have_count(1)
     assert [url for url in requested if url.startswith("http") and not url.startswith(address)] == []
@@ -111,3 +111,35 @@ def test_own_predictions_join_every_page(page, address, own_home, tmp_path, monk
     monkeypatch.setenv("WORTHIT_HOME", str(own_home))
     for name in ("curves", "slices", "examples"):
         assert "Your model" in text(open_page(f"{name}?study=markup&seed=1&against=own-your-model"))
+
+
+def test_a_download_straight_after_typing_is_what_the_page_then_shows(page, address):
+    visit(page, f"{address}/verdict?study=sample")
+    page.get_by_role("spinbutton", name="Margin").fill("15")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Report").click()
+    assert "Not worth it" in download.value.path().read_text(encoding="utf-8")
+    expect(page.get_by_text("Not worth it")).to_be_visible()
+
+
+def luminance(colour):
+    red, green, blue = (((int(part) / 255 + 0.055) / 1.055) ** 2.4 for part in re.findall(r"\d+", colour)[:3])
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue
+
+
+def test_dark_from_the_menu_reaches_the_charts_and_the_next_link(page, address):
+    def colour(element, part):
+        return luminance(element.evaluate(f"each => getComputedStyle(each).{part}"))
+
+    visit(page, f"{address}/verdict?study=sample&gap=true")
+    page.get_by_test_id("stMainMenuButton").click()
+    page.get_by_text("Dark", exact=True).click()
+    expect(page.get_by_test_id("stApp")).to_have_css("background-color", "rgb(18, 21, 28)")
+    result = page.locator(".vega-embed text[font-size='22px']")
+    expect(result).to_have_css(
+        "fill", page.locator(".wi h1").evaluate("each => getComputedStyle(each).color")
+    )
+    visit(page, f"{address}/studies")
+    expect(page.get_by_test_id("stApp")).to_have_css("background-color", "rgb(18, 21, 28)")
+    button = page.get_by_test_id("stBaseButton-primary").first
+    assert (colour(button, "color") + 0.05) / (colour(button, "backgroundColor") + 0.05) >= 4.5

@@ -67,3 +67,11 @@ def test_a_missing_word_or_mask_is_named(bert):
         bert.likeness("loan", LOAN, RIVER)
     with pytest.raises(WorthitError, match=r"no \[MASK\]"):
         bert.fill(LOAN)
+
+
+def test_a_word_may_have_an_apostrophe_and_one_that_glove_lacks_has_no_cosine(bert):
+    one, other = "I can’t see the zxqvw.", "The zxqvw can't fly."
+    assert static_likeness(glove_840b(), "can't", one, other).same_word == pytest.approx(1)
+    assert 0 < bert.likeness("can't", one, other).same_word < 1
+    unknown = static_likeness(glove_840b(), "zxqvw", one, other)
+    assert unknown.same_word is None and unknown.other_words > 0.2

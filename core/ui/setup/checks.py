@@ -49,13 +49,13 @@ def pick_splits(corpus: Corpus, arguments: RunArguments) -> RunArguments | None:
             list(_METHODS),
             default=method,
             required=True,
-            key=f"split:{arguments.data}",
+            key=f"split:{columns}",
         )
     st.caption(given + _METHODS[method])
     if method == "By content":
         return arguments
     label = "Group column" if method == "By group" else "Time column"
-    column = row.selectbox(label, columns, index=None, key=f"split:{arguments.data}:{method}", width=260)
+    column = row.selectbox(label, columns, index=None, key=f"split:{columns}:{method}", width=260)
     if column is None:
         return None
     return replace(arguments, group_by=column) if method == "By group" else replace(arguments, time_by=column)

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain, count
 from pathlib import Path
 
 import streamlit as st
@@ -17,15 +18,16 @@ from ...data.options import ReadOptions
 from ...data.wording import counted
 from ...display.wording import joined, plain
 from ...errors import StudyError, WorthitError
-from ...store import archive, manage
-from ...store.library import StudyEntry, safe_name
+from ...store import archive, manage, parts
+from ...store.commands import read_options
+from ...store.library import StudyEntry, safe_name, usable_name
 from ...store.read import Study
 from ...study import DEFAULT_FRACTIONS, parse_fraction
 from ...training.given import add_predictions
 from . import notices, reading, settings, sources
 
 
-@st.dialog("Extend a study")
+@notices.dialog("Extend a study")
 def extend(entry: StudyEntry, study: Study) -> None:
     manifest = study.manifest
     names, have = joined([each.name for each in manifest.contenders]) or "a first look", len(manifest.seeds)
@@ -43,8 +45,8 @@ def extend(entry: StudyEntry, study: Study) -> None:
     if "finetuned" in embeddings and costs and costs.fine_tuning_seconds:
         st.caption(f"Fine-tuning will take {quantities.duration(costs.fine_tuning_seconds * seeds / have)}.")
     wants_bert = {"bert", "finetuned"} & {*embeddings} and not {"bert", "finetuned"} & keys
-    encoder = settings.pick_encoder("extend:encoder") if wants_bert else None
-    added = [*embeddings, *settings.pick_more("extend:more")]
+    encoder = settings.pick_encoder() if wants_bert else None
+    added = [*embeddings, *settings.pick_more()]
     if shares := [share for share in DEFAULT_FRACTIONS if parse_fraction(share) not in manifest.fractions]:
         fractions = st.pills("Add shares of the training rows", shares, selection_mode="multi")
     if st.button("Extend", type="primary"):
@@ -55,14 +57,22 @@ def extend(entry: StudyEntry, study: Study) -> None:
             notices.done(f"Extending {entry.name}.")
 
 
-@st.dialog("Compare your own model")
-def compare(entry: StudyEntry) -> None:
+@notices.dialog("Compare your own model")
+def compare(entry: StudyEntry, study: Study) -> None:
+    compared = {each.name: each.key for each in parts.given(study)}
+    for name, key in compared.items():
+        with st.container(horizontal=True, vertical_alignment="center"), notices.shown_errors():
+            st.markdown(plain(name), width="stretch")
+            if st.button("Remove", icon=":material/close:", key=f"remove:{key}", type="tertiary"):
+                manage.remove_predictions(entry.path, key)
+                notices.done(f"Removed {name} from {entry.name}.")
     st.markdown(
-        "Give a file with a text and your model's prediction on each row. Rows are matched to the test set by their "
-        "text, so it may cover the whole dataset. The model should not have been trained on the test rows."
+        "Give a file with a text and your model's prediction on each row. Rows are matched by their text. "
+        "The model should not have been trained on the test rows."
     )
     upload = st.file_uploader("Predictions")
-    name = st.text_input("Name", "Your model", max_chars=40)
+    free = next(n for n in chain(["Your model"], map("Your model {}".format, count(2))) if n not in compared)
+    name = st.text_input("Name", free, max_chars=40).strip() or free
     with st.container(horizontal=True):
         text, label = (
             st.text_input(title, placeholder="Guess", help="A column's name or number.")
@@ -73,7 +83,8 @@ def compare(entry: StudyEntry) -> None:
         with notices.shown_errors(), _on_disk(upload) as file:
             options = ReadOptions(text=text.strip() or None, label=label.strip() or None)
             added = add_predictions(Study(entry.path), file, name, options, allow_missing)
-            notices.done(f"Added {added.name} to {entry.name}. {' '.join(added.notes)}")
+            did = f"Replaced {added.name} in" if added.name in compared else f"Added {added.name} to"
+            notices.done(f"{did} {entry.name}. {' '.join(added.notes)}")
 
 
 @contextmanager
@@ -92,7 +103,7 @@ def _on_disk(upload: UploadedFile) -> Iterator[Path]:
             ) from error
 
 
-@st.dialog("Rename a study")
+@notices.dialog("Rename a study")
 def rename(entry: StudyEntry) -> None:
     with st.form("rename", border=False):
         name = st.text_input("New name", entry.path.name, max_chars=80).strip()
@@ -105,9 +116,9 @@ def rename(entry: StudyEntry) -> None:
             notices.done(f"Renamed {entry.name} to {name}.")
 
 
-@st.dialog("Delete a study")
+@notices.dialog("Delete a study")
 def delete(entry: StudyEntry) -> None:
-    st.markdown(plain(f"Delete {entry.name}, with its results and trained models? This cannot be undone."))
+    st.markdown(plain(f"Delete {entry.name}, with its text, results and models? This cannot be undone."))
     with st.container(horizontal=True):
         pressed = st.button("Delete for good", type="primary", icon=":material/delete:")
         if st.button("Keep it"):
@@ -125,13 +136,13 @@ def _forget(entry: StudyEntry) -> None:
         del st.session_state["study"]
 
 
-@st.dialog("Export a study")
+@notices.dialog("Export a study")
 def export(entry: StudyEntry, study: Study) -> None:
     st.markdown(plain(f"{entry.name} becomes one file, which another worthit can import."))
     with_text = study.has_text and st.checkbox("Include the dataset's text", value=True)
     if not with_text:
         st.caption("Labels, scores and predictions are kept. Whoever has the dataset can attach it again.")
-    name = f"{safe_name(entry.name)}{'' if with_text else '-no-text'}.zip"
+    name = f"{usable_name(entry.path.name)}{'' if with_text else '-no-text'}.zip"
     with notices.shown_errors(), tempfile.TemporaryDirectory() as scratch:
         with st.spinner("Packing"):
             archive.export_study(entry.path, Path(scratch) / name, with_text)
@@ -148,7 +159,7 @@ def export(entry: StudyEntry, study: Study) -> None:
         )
 
 
-@st.dialog("Import a study")
+@notices.dialog("Import a study")
 def import_() -> None:
     upload = st.file_uploader("A file that worthit exported", type="zip")
     name = st.text_input("Name", placeholder="The name it was exported with", max_chars=80).strip()
@@ -158,15 +169,15 @@ def import_() -> None:
             notices.done(f"Imported {path.name}.")
 
 
-@st.dialog("Attach the text", width="large")
+@notices.dialog("Attach the text", width="large")
 def attach(entry: StudyEntry, study: Study) -> None:
     st.markdown(plain(f"Give the dataset that {entry.name} was trained on. Rows are matched by content."))
-    st.code(study.manifest.commands[0], language="bash", wrap_lines=True)
     with notices.shown_errors():
         if (source := sources.pick_source("attach")) is None:
             return
-        found = reading.read(source)
-        reading.show(found)
+        draft = reading.draft_for(source, f"attach:{entry.name}", read_options(study.manifest))
+        found = reading.read(source, draft)
+        reading.show(found, draft)
         if found.corpus and st.button("Attach", type="primary"):
             with st.spinner("Matching and parsing the rows"):
                 path = jobs.attach(entry.path, **vars(found.source))

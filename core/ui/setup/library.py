@@ -68,7 +68,7 @@ def _actions(shelved: Shelved, job: JobStatus | None) -> None:
             if pressed("Extend", "add_circle"):
                 dialogs.extend(entry, study)
         if may_change and pressed("Compare", "compare_arrows"):
-            dialogs.compare(entry)
+            dialogs.compare(entry, study)
         if pressed("Export", "download"):
             dialogs.export(entry, study)
     if may_change and pressed("Rename", "edit"):

@@ -1,6 +1,7 @@
 """Watching jobs. All state is on disk, so any browser, after any restart, sees the same."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import ParamSpec
 
 import streamlit as st
 
@@ -18,6 +19,7 @@ from . import notices, pictures, words
 from .shelf import Shelved, study_at, study_named
 
 _EVERY_SECONDS = 2
+P = ParamSpec("P")
 
 
 def is_active(job: JobStatus | None) -> bool:
@@ -29,7 +31,12 @@ def watch(name: str) -> None:
     st.sidebar.page_link(controls.page_file("new"), label="Start another study", icon=":material/add:")
     st.sidebar.page_link(controls.page_file("studies"), label="All studies", icon=":material/folder_open:")
     active = is_active(jobs.status(name))
-    st.fragment(_watch, run_every=_EVERY_SECONDS if active else None)(name, active)
+    _polled(_watch, active)(name, active)
+
+
+def _polled(draw: Callable[P, None], active: bool) -> Callable[P, None]:
+    """No fragment for what stands still: a restarted server would not know it, and would ignore its buttons."""
+    return st.fragment(draw, run_every=_EVERY_SECONDS) if active else draw
 
 
 def _watch(name: str, was_active: bool) -> None:
@@ -59,7 +66,7 @@ def _show(job: JobStatus, shelved: Shelved | None) -> None:
     tested = parts.main(study) if study else None
     decision = Decision(study, Terms()) if study and tested and parts.finished_fractions(tested) else None
     lede = "You can close this tab or stop the server: training goes on." if is_active(job) else ""
-    if job.state not in ("done", "queued", "running"):
+    if job.state in ("failed", "cancelled") and not job.is_extension:
         lede = "Resume goes on where it stopped. To change its data or its settings, start another study."
     st.html(markup.headline("New study · How far is it?", words.job_finding(job), lede))
     advised = decision is not None and (decision.pair is not None or job.state == "done")
@@ -85,9 +92,7 @@ def _show(job: JobStatus, shelved: Shelved | None) -> None:
         _buttons(job)
     if decision and decision.ladder.view.cross_validated and not (study and study.runs):
         if ladder_charts.has_costs(decision.ladder):
-            drawing.draw(
-                ladder_charts.score_against_cost(decision, "latency", drawing.ink()), "The ladder so far"
-            )
+            drawing.draw(ladder_charts.score_against_cost(decision, "latency"), "The ladder so far")
     elif study and study.runs:
         points = curve_points(study, study.dataset.score)
         chart = charts.learning_curves(study, points, SCORES[study.dataset.score].title, by_rows=True)
@@ -111,11 +116,14 @@ def _buttons(job: JobStatus) -> None:
         if st.button("Cancel", icon=":material/stop:", key=f"cancel:{job.name}"):
             jobs.cancel(job.name)
             st.rerun()
-    elif job.state != "done" and st.button(
-        "Resume", icon=":material/play_arrow:", type="primary", key=f"resume:{job.name}"
-    ):
-        jobs.resume(job.name)
-        st.rerun()
+    elif job.state != "done":
+        if st.button("Resume", icon=":material/play_arrow:", type="primary", key=f"resume:{job.name}"):
+            jobs.resume(job.name)
+            st.rerun()
+        undo = "The study goes back to what it was before this extension."
+        if job.is_extension and st.button("Withdraw", key=f"withdraw:{job.name}", help=undo):
+            jobs.withdraw(job.name)
+            notices.done(f"{job.name} is as it was before the extension.")
 
 
 def open_jobs() -> list[JobStatus]:
@@ -124,15 +132,14 @@ def open_jobs() -> list[JobStatus]:
 
 def list_jobs(shown: Sequence[JobStatus]) -> None:
     """The page reruns when a job changes state, as the list of studies then changes too."""
-    every = _EVERY_SECONDS if any(map(is_active, shown)) else None
-    st.fragment(_list_jobs, run_every=every)([(job.name, job.state) for job in shown])
+    _polled(_list_jobs, any(map(is_active, shown)))([(job.name, job.state) for job in shown])
 
 
 def _list_jobs(states: list[tuple[str, str]]) -> None:
     with notices.shown_errors():
         current = open_jobs()
         if [(job.name, job.state) for job in current] != states:
-            st.rerun()
+            notices.refresh()
         for job in current:
             with st.container(border=True):
                 _job_row(job)
@@ -142,13 +149,19 @@ def _list_jobs(states: list[tuple[str, str]]) -> None:
 def _job_row(job: JobStatus) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         left = "" if job.seconds_left is None else f"{quantities.duration(job.seconds_left)} left"
-        st.html(pictures.entry(job.name, [job.state.title(), left]))
+        st.html(
+            pictures.entry(
+                job.name, [f"Extension {job.state}" if job.is_extension else job.state.title(), left]
+            )
+        )
         if st.button(
             "Watch" if is_active(job) else "View", icon=":material/visibility:", key=f"watch:{job.name}"
         ):
             st.switch_page(controls.page_file("new"), query_params={"job": job.name})
         _buttons(job)
-        if not is_active(job) and st.button("Dismiss", key=f"dismiss:{job.name}", help="Finished runs stay."):
+        if is_active(job) or job.is_extension:
+            return
+        if st.button("Dismiss", key=f"dismiss:{job.name}", help="Finished runs stay."):
             jobs.dismiss(job.name)
             st.rerun()
 

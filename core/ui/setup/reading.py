@@ -1,13 +1,11 @@
 """A dataset as the readers understand it, and the controls that correct them."""
 
-import os
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import streamlit as st
 
+from ... import jobs
 from ...corpus import Corpus
 from ...data.catalogue.hub import HubOptions
 from ...data.load import training_file
@@ -29,6 +27,16 @@ _DIALECT: dict[str, dict[Any, str]] = {
 }
 
 
+@dataclass
+class Draft:
+    """What the user has chosen for a dataset. It passes to the next file with the same columns."""
+
+    corrections: dict[str, Any] = field(default_factory=dict)
+    columns: list[str] | None = None
+    name: str = ""
+    typed: str = ""  # the name, if it is the user's own
+
+
 @dataclass(frozen=True)
 class Reading:
     source: Source  # with the user's corrections
@@ -38,17 +46,34 @@ class Reading:
     problem: Finding | None = None
 
 
-def read(source: Source) -> Reading:
-    options = ReadOptions(**_corrections(source))
-    source = replace(source, options=None if options == ReadOptions() else options)
-    return _read(source, f"{source} {[_changed(path) for path in (source.data, source.dev, source.test)]}")
+def draft_for(source: Source, place: str, options: ReadOptions | None = None) -> Draft:
+    """`place` keeps two pickers apart. `options` are how the dataset was read before."""
+    drafts: dict[str, Draft] = st.session_state.setdefault(f"drafts:{place}", {})
+    key, last = f"{source.data}:{source.config}", next(reversed(drafts.values()), None)
+    if key in drafts:
+        drafts[key] = drafts.pop(key)
+    elif last and _has_the_columns_of(last, source):
+        drafts[key] = replace(last, corrections=dict(last.corrections), name=last.name if last.typed else "")
+    else:
+        drafts[key] = Draft({k: v for k, v in asdict(options or ReadOptions()).items() if v is not None})
+    return drafts[key]
 
 
-def _changed(name: str | Path | None) -> list[int]:
-    with suppress(OSError, ValueError):
-        path = Path(os.path.expanduser(name or "\0"))  # noqa: PTH111, as pathlib raises on an unknown ~user
-        return [each.stat().st_mtime_ns for each in (sorted(path.iterdir()) if path.is_dir() else [path])]
-    return []
+def read(source: Source, draft: Draft) -> Reading:
+    reading = _read_as(source, draft.corrections)
+    draft.columns = reading.preview.names if reading.preview else None
+    return reading
+
+
+def _has_the_columns_of(draft: Draft, source: Source) -> bool:
+    file = training_file(source.data, HubOptions(source.config, source.splits))
+    preview = preview_file(file, ReadOptions(**draft.corrections)) if file else None
+    return preview is not None and preview.names == draft.columns
+
+
+def _read_as(source: Source, corrections: dict[str, Any]) -> Reading:
+    source = replace(source, options=ReadOptions(**corrections) if corrections else None)
+    return _read(source, f"{source} {jobs.stamp_of(source)}")
 
 
 @st.cache_resource(ttl=1800, max_entries=2, show_spinner="Reading the data")
@@ -65,22 +90,22 @@ def _read(_source: Source, stamp: str) -> Reading:
         return Reading(_source, stamp, preview, None, error.finding)
 
 
-def show(reading: Reading) -> None:
+def show(reading: Reading, draft: Draft) -> None:
     """Each control shows what is in force, whether it was guessed or chosen."""
     preview, corpus = reading.preview, reading.corpus
     with st.container():  # always there, so that the controls under it keep their place and state
         if reading.problem:
             notices.error(reading.problem)
     if preview is None or preview.choices:
-        _controls(reading)
+        _controls(reading, draft.corrections)
     if preview:
         st.html(pictures.preview_table(preview))
     if corpus:
         st.caption(plain(f"Read as {corpus.reading}."))
 
 
-def _controls(reading: Reading) -> None:
-    preview, corrections = reading.preview, _corrections(reading.source)
+def _controls(reading: Reading, corrections: dict[str, Any]) -> None:
+    preview = reading.preview
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if preview and len(preview.sheets) > 1:
             sheets = {"": "Guess", **{title: title for title in preview.sheets}}
@@ -136,14 +161,6 @@ def _select(
         key=key,
         on_change=lambda: _correct(corrections, name, st.session_state[key]),
     )
-
-
-def _corrections(source: Source) -> dict[str, Any]:
-    """By dataset, so that another file starts from a fresh guess."""
-    corrections: dict[str, Any] = st.session_state.setdefault(
-        f"corrections:{source.data}:{source.config}", {}
-    )
-    return corrections
 
 
 def _correct(corrections: dict[str, Any], name: str, value: object) -> None:

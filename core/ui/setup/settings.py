@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass, replace
 from itertools import count
+from typing import Any
 
 import streamlit as st
 
 from ... import jobs
 from ...contenders import applies
 from ...paths import studies_dir
-from ...store.library import list_studies, safe_name
+from ...store.library import list_studies, safe_name, usable_name
 from ...study import DEFAULT_FRACTIONS, Dataset, parse_fraction, subset_size
 from ...tasks import task_of
 from ...training.request import RunArguments, Source
 from . import estimate, notices
+from .reading import Draft
 
 EMBEDDINGS = {
     "bert": "BERT",
@@ -127,26 +129,28 @@ def _pick_training() -> tuple[tuple[str, ...] | None, str | None, str | None, tu
     return (*embeddings, *more) or None, encoder, preset or None, tuple(fractions), max_train
 
 
-def pick_encoder(key: str) -> str | None:
+def pick_encoder(key: str | None = None) -> str | None:
     typed = st.text_input(
         "Encoder",
         placeholder="BERT-base",
-        key=key,
-        persist_state="session",
+        **_kept(key),
         help="A model on the Hugging Face Hub, or a folder, to take the place of BERT-base.",
     )
     return typed.strip() or None
 
 
-def pick_more(key: str) -> list[str]:
+def pick_more(key: str | None = None) -> list[str]:
     typed = st.text_input(
         "More encoders or word vectors",
         placeholder="owner/model, ~/domain.vec",
-        key=key,
-        persist_state="session",
+        **_kept(key),
         help="Hub ids, model folders or vector files, separated by commas. finetuned:NAME fine-tunes an encoder.",
     )
     return [name.strip() for name in typed.split(",") if name.strip()]
+
+
+def _kept(key: str | None) -> dict[str, Any]:
+    return {"key": key, "persist_state": "session"} if key else {}
 
 
 def fitted(arguments: RunArguments, dataset: Dataset) -> RunArguments:
@@ -161,22 +165,26 @@ def fitted(arguments: RunArguments, dataset: Dataset) -> RunArguments:
     return replace(arguments, embeddings=names, fractions=useful or arguments.fractions).checked()
 
 
-def start_bar(arguments: RunArguments, dataset: Dataset) -> None:
-    key = f"name:{arguments.data}:{dataset.name}"
+def start_bar(arguments: RunArguments, dataset: Dataset, draft: Draft) -> None:
     # The suggestion is made once, so a second browser that starts the same study joins its job.
-    if key not in st.session_state:
-        st.session_state[key] = _free_name(dataset.name)
-    name = st.text_input("Study name", key=key, max_chars=80).strip()
+    draft.name = draft.name or _free_name(draft.typed or safe_name(dataset.name))
+
+    def typed() -> None:
+        draft.name = draft.typed = st.session_state["study name"].strip()
+
+    st.session_state["study name"] = draft.name
+    st.text_input("Study name", key="study name", max_chars=80, on_change=typed)
     if st.button("Start", type="primary", icon=":material/play_arrow:", width="stretch"):
         with notices.shown_errors():
-            jobs.start(name, arguments)
+            jobs.start(draft.name, arguments)
             estimate.drop_waiting()
-            st.query_params.from_dict({"job": name})
+            st.query_params.from_dict({"job": draft.name})
+            draft.name = ""  # the same data, once corrected, is offered the next free one
             st.rerun()
 
 
 def _free_name(wanted: str) -> str:
-    base = safe_name(wanted)
+    base = usable_name(wanted)
     taken = {entry.name for entry in list_studies()} | {job.name for job in jobs.all_jobs()}
     names = (base if copy == 1 else f"{base}-{copy}" for copy in count(1))
     return next(name for name in names if name not in taken and not (studies_dir() / name).exists())

@@ -10,6 +10,7 @@ from ...data.catalogue.entries import CATALOGUE
 from ...data.catalogue.hub import SPLITS, ConfigError, HubCopy, hub_copy, hub_id
 from ...display.wording import plain
 from ...errors import DataError
+from ...store.uploads import clear_uploads
 from ...training.request import Source
 
 _ORIGINS = ("Upload", "Path", "Hub dataset", "Catalogue")
@@ -47,14 +48,23 @@ def pick_source(key: str) -> Source | None:
     return Source(data, dev, test) if data else None
 
 
+def release_uploads() -> None:
+    """Those of this visitor that never became a study. A picker that still holds one keeps it again."""
+    kept = st.session_state.pop("uploads", {})
+    clear_uploads([path.parent.name for _, path in kept.values()])
+
+
 def _upload(label: str, key: str) -> str | None:
     file = st.file_uploader(label, key=key)
+    kept: dict[str, tuple[str, Path]] = st.session_state.setdefault("uploads", {})
+    if key in kept and not (file and kept[key][0] == file.file_id and kept[key][1].is_file()):
+        clear_uploads([kept.pop(key)[1].parent.name])
     if file is None:
         return None
-    kept = st.session_state.setdefault("uploads", {})
-    if file.file_id not in kept or not Path(kept[file.file_id]).is_file():
-        kept[file.file_id] = str(jobs.keep_upload(file.name, file.getvalue()))
-    return str(kept[file.file_id])
+    if key not in kept:
+        clear_uploads()
+        kept[key] = file.file_id, jobs.keep_upload(file.name, file.getvalue())
+    return str(kept[key][1])
 
 
 def _path(label: str, key: str) -> str | None:

@@ -12,7 +12,7 @@ from ...data.wording import counted
 from ...display.wording import joined
 from ...errors import Finding, Option, as_flag
 from ...jobs import JobStatus, Preflight
-from ...paths import data_dir
+from ...store.uploads import uploads_dir
 from ...study import Dataset
 from ...tasks import task_of
 
@@ -54,9 +54,13 @@ CHOICES: dict[str, dict[Any, str]] = {
 
 def for_page(finding: Finding) -> str:
     """Options go by the names of their controls, and an upload by its file name alone."""
-    if (file := Path(finding.where)).is_relative_to(uploads := data_dir() / "uploads"):
+    if (file := Path(finding.where)).is_relative_to(uploads := uploads_dir()):
         finding = replace(finding, where="/".join(file.relative_to(uploads).parts[1:]))
     return finding.worded(_as_control)
+
+
+def stored_warnings(dataset: Dataset) -> list[str]:
+    return [*map(for_page, dataset.findings)] or [*dataset.warnings]
 
 
 def _as_control(option: Option) -> str:
@@ -99,12 +103,13 @@ def cost(plan: Preflight) -> str:
 
 def job_finding(job: JobStatus) -> str:
     left = f", with {duration(job.seconds_left)} left" if job.seconds_left is not None else ""
+    stopped = f"The extension of {job.name}" if job.is_extension else job.name
     return {
         "queued": f"{job.name} is waiting for its turn.",
         "running": f"{job.name} is training{left}.",
         "done": f"{job.name} is finished.",
-        "failed": f"{job.name} stopped before it was finished.",
-        "cancelled": f"{job.name} was cancelled.",
+        "failed": f"{stopped} stopped before it was finished.",
+        "cancelled": f"{stopped} was cancelled.",
     }[job.state]
 
 
@@ -116,7 +121,7 @@ def job_step(job: JobStatus) -> str:
 def library_finding(studies: Sequence[Path], jobs: Sequence[JobStatus]) -> str:
     """A job counts as a study even before it has a folder."""
     own = len({*studies, *(job.path for job in jobs)})
-    states = Counter[str](job.state for job in jobs)
+    states = Counter[str](job.state for job in jobs if not (job.is_extension and job.state == "failed"))
     busy = [
         f"{count} {one if count == 1 else several}"
         for state, one, several in (

@@ -1,0 +1,60 @@
+// What the pages cannot ask of Streamlit from Python. It runs before Streamlit's own script.
+const find = (selector) => document.querySelector(selector)
+const on = (names, handle) => names.split(" ").forEach((name) => addEventListener(name, handle, true))
+
+// One action is one history entry. Streamlit adds one for a new page, and another for each write to the query.
+let acted = false
+on("pointerdown keydown click", () => (acted = true))
+on("popstate", () => (acted = false))
+history.pushState = (...entry) => {
+  History.prototype[acted ? "pushState" : "replaceState"].apply(history, entry)
+  acted = false
+}
+
+// One theme for the whole dashboard. Streamlit keeps one for each path that a visit began on.
+for (const method of ["getItem", "setItem"]) {
+  const original = Storage.prototype[method]
+  Storage.prototype[method] = function (key, ...value) {
+    return original.call(this, String(key).replace(/^stActiveTheme-.*(-v\d+)$/, "stActiveTheme-/$1"), ...value)
+  }
+}
+
+// A click that ends an edit waits for the page to follow the edit. Or a download would be of the page before it.
+const UNANSWERED_MS = 4000 // an edit that Streamlit refuses starts no run
+const isIdle = () => find("[data-test-script-state=notRunning]")
+const buttons = (kind) => [...document.querySelectorAll(`[data-testid="${kind}"]`)]
+let edit = null
+let held = null
+
+function release() {
+  if (!isIdle()) return
+  clearTimeout(edit)
+  const click = held
+  edit = held = null
+  click?.()
+}
+
+new MutationObserver(release).observe(document, { subtree: true, attributeFilter: ["data-test-script-state"] })
+on("change", ({ target }) => {
+  if (!target.matches("[class*=st-key-url-] :is(input[type=number], input[type=text]:not([role=combobox]))")) return
+  clearTimeout(edit)
+  edit = setTimeout(release, UNANSWERED_MS)
+})
+on("click", (event) => {
+  const button = event.target.closest?.("[data-testid^=stBaseButton], summary")
+  if (!button || !(edit || (!isIdle() && button.closest("[data-testid=stDownloadButton]")))) return
+  event.preventDefault()
+  event.stopImmediatePropagation()
+  // A download that is drawn again, under a new label, is found by its place.
+  const place = buttons("stDownloadButton").findIndex((each) => each.contains(button))
+  held = () => (button.isConnected ? button : buttons("stDownloadButton")[place]?.querySelector("button"))?.click()
+})
+
+on("click", ({ target }) => {
+  // The next page of cards is read from its top.
+  if (target.closest?.("[class*=st-key-page-bottom] button")) find(".wi-card")?.scrollIntoView()
+  // On a narrow screen the menu lies over the page that was chosen from it.
+  if (target.closest?.("[data-testid=stSidebarNavLink]")) {
+    setTimeout(() => find("[aria-expanded=true] [data-testid=stSidebarCollapseButton] button")?.click())
+  }
+})
