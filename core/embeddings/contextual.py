@@ -129,7 +129,6 @@ class Encoder:
         model = self.fresh_model()
         if self.cpu_bf16:
             multiply_in_bf16(model)
-            model.set_attn_implementation("eager")  # on short texts, torch's fused kernel is the slower
         return model
 
     def fresh_model(self) -> Any:
