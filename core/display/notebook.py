@@ -58,16 +58,15 @@ class Report(Results):
     def charts(self) -> dict[str, "alt.LayerChart"]:
         """Those that the study has the results for: `ladder`, `cost`, `depth`, `curves`, and one for each metric."""
         from . import charts, decision_charts, ladder_charts, wording
-        from .palette import INK
 
         decision, found = decision_of(self), {}
         if not decision.ladder.rungs:
             return {}
         found["ladder"] = decision_charts.leaderboard(decision)
         if ladder_charts.has_costs(decision.ladder):
-            found["cost"] = ladder_charts.score_against_cost(decision, "latency", INK)
+            found["cost"] = ladder_charts.score_against_cost(decision, "latency")
         if ladder_charts.by_depth(decision.ladder):
-            found["depth"] = ladder_charts.score_against_depth(decision, INK)
+            found["depth"] = ladder_charts.score_against_depth(decision)
         main = parts.main(decision.study.whole)
         study = main.view(map(main.contender, decision.few_that_matter(main)))
         title = wording.score_title(study, decision.score)

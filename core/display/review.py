@@ -1,17 +1,19 @@
 """The sentences, cards and tables of the Review page."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from html import escape
 
 from ..analysis.conflicts import Twins
-from ..analysis.review import Row, Standing
+from ..analysis.decision import Decision
+from ..analysis.review import Row, Standing, rows_of
 from ..data.wording import counted
 from ..store.read import Study
-from .markup import Cell, Table
+from .markup import Cell, Table, note, section
 from .wording import joined
 
 _DONE = {"relabel": "relabelled", "drop": "dropped", "keep": "kept"}
 _CARD_CHARACTERS, _LINE_CHARACTERS, _MOST_COLUMNS = 3000, 160, 5
+_REPORTED = 10
 
 
 def label_name(study: Study, label: str) -> str:
@@ -76,11 +78,11 @@ def card(study: Study, row: Row, rank: int | None, decided: str = "") -> str:
 
 
 def rows_table(
-    study: Study, title: str, rows: Sequence[Row], link: Callable[[int], str], suggesting: bool = False
+    study: Study, title: str, rows: Sequence[Row], link: Callable[[int], str] | None, suggesting: bool = False
 ) -> Table:
     cells: list[list[str | Cell]] = [
         [
-            Cell(_cut(" | ".join(row.texts), _LINE_CHARACTERS), link=link(row.row)),
+            Cell(_cut(" | ".join(row.texts), _LINE_CHARACTERS), link=link(row.row) if link else ""),
             *(_cut(label_name(study, each), 60) for each in (row.label, row.suggested)[: 1 + suggesting]),
         ]
         for row in rows
@@ -104,6 +106,16 @@ def twins_finding(study: Study, twins: Twins) -> str:
         f"{one} and {other} may be one class. Shown a row of each, the models tell which is which "
         f"{twins.separation:.0%} of the time, where a coin would reach 50%."
     )
+
+
+def report_section(decision: Decision) -> Iterator[str]:
+    """The likeliest errors that are still undecided, as HTML for the offline report."""
+    study = decision.study.whole
+    if study.has_text and (standing := Standing(study)).likely_left:
+        rows = rows_of(study, standing.waiting(min(standing.likely_left, _REPORTED)))
+        yield section("Likely label errors", finding(standing))
+        yield rows_table(study, "The likeliest", rows, None, suggesting=True).html()
+        yield note(basis(standing))
 
 
 def _cut(text: str, most: int) -> str:
