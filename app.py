@@ -13,6 +13,7 @@ MENU = {
     "curves": ("Curves", "show_chart"),
     "slices": ("Slices", "call_split"),
     "examples": ("Examples", "manage_search"),
+    "review": ("Review", "rule"),
     "playground": ("Playground", "edit_note"),
     "new": ("New study", "add"),
     "studies": ("Studies", "folder_open"),

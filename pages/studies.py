@@ -3,7 +3,7 @@
 import streamlit as st
 
 from core.display import markup
-from core.ui import controls
+from core.ui import controls, diff
 from core.ui.setup import dialogs, library, notices, progress, shelf, sources, words
 
 notices.open_page()
@@ -19,6 +19,7 @@ with st.container(horizontal=True):
         st.switch_page(controls.page_file("new"))
     if st.button("Import a study", icon=":material/upload:"):
         dialogs.import_()
+diff.show(studies)
 
 if jobs:
     st.header("Training", anchor=False)
