@@ -17,12 +17,22 @@ from ..errors import StudyError
 from ..store import parts
 from ..store.commands import reproducing
 from ..store.read import Study
-from . import cards, charts, decision_charts, decision_tables, ladder_charts, markup, tables, wording
+from . import (
+    cards,
+    charts,
+    decision_charts,
+    decision_tables,
+    ladder_charts,
+    markup,
+    review,
+    slice_tables,
+    tables,
+    wording,
+)
 from . import decision_words as words
 
 _WIDTH = 1040
 _CARDS = 3  # of each kind
-_SUSPECTS = 5
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _AXES = {
     "labelColor": "#555B6B",
@@ -47,7 +57,8 @@ def report_html(decision: Decision, with_commands: bool = True, cost_axis: str =
         _curves,
         _labels,
         _slices,
-        _suspects,
+        slice_tables.report_sections,
+        review.report_section,
         _examples,
     )
     body = "".join(piece for section in sections for piece in section(decision)) + _provenance(
@@ -168,23 +179,11 @@ def _slices(decision: Decision) -> Iterator[str]:
     study, (leader, against) = _pair_among_few(decision), decision.pair
     found, groups = slicings(study, decision.fraction, None, leader), decision.groups
     if any(slicing.split.possible for slicing in found):
-        finding = (
-            f"{wording.slices_finding(study, found, against)} {wording.slices_guide(found, against, groups)}"
-        )
+        finding = f"{slice_tables.finding(study, found, against, groups)} {slice_tables.guide(found)}"
         yield markup.section("Slices", finding)
         yield cards.colour_key(study)
         yield _drawn(*(charts.half_errors(study, each, found) for each in found if each.split.possible))
-        yield tables.contrast_table(study, found, against).html()
-
-
-def _suspects(decision: Decision) -> Iterator[str]:
-    if not decision.study.has_text:
-        return
-    study = _few(decision, decision.ladder.view)
-    view = browse.default_view(study)
-    if len(chosen := browse.select(view, browse.Filter(suspect=True))):
-        yield markup.section("Likely label errors", wording.suspects_finding(view))
-        yield cards.cards_html(study, build_cards(view, chosen[:_SUSPECTS]))
+        yield slice_tables.contrast_table(study, found, against, groups).html()
 
 
 def _examples(decision: Decision) -> Iterator[str]:

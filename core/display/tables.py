@@ -7,12 +7,11 @@ from ..analysis.curves import ClassScore, CurvePoint, Standing, reference_of
 from ..analysis.diagnostic import DiagnosticScore
 from ..analysis.intervals import Estimate
 from ..analysis.ladder import HEADS
-from ..analysis.slices import Slicing
 from ..data.wording import counted
 from ..store.read import Study
 from ..study import Contender
 from .markup import Cell, Table
-from .wording import FLAGS, fraction_text, ratio_text, rel_text, signed
+from .wording import FLAGS, fraction_text, ratio_text, signed
 
 
 def change_cell(estimate: Estimate, digits: int = 1) -> Cell:
@@ -89,32 +88,6 @@ def _best_in_bold(values: Sequence[float], asides: Sequence[str] = ()) -> list[C
         )
         for n, value in enumerate(values)
     ]
-
-
-def contrast_table(study: Study, slicings: Sequence[Slicing], against: str) -> Table:
-    digits = study.error_digits
-    rows: list[list[str | Cell]] = []
-    for slicing in slicings:
-        split, found = slicing.split, slicing.contrasts.get(against)
-        row: list[str | Cell] = [slicing.metric.title, f"{split.n_low:,} / {split.n_high:,}"]
-        if found is None:
-            rows.append([*row, "", "", "cannot be split", ""])
-            continue
-        rel = Cell(rel_text(found.rel, False), "unstable" * (found.rel_unstable and found.rel is not None))
-        rows.append(
-            [*row, *(change_cell(each, digits) for each in (found.gap_low, found.gap_high, found.abs)), rel]
-        )
-    tips = {
-        "Lead, low half": f"{study.contender(against).name}'s error less {study.contender(slicings[0].leader).name}'s.",
-        "Change (Abs)": "The lead on the high half less the lead on the low half: Abs. in the paper's Tables 2 and 4.",
-        "Ratio (Rel)": "The lead on the high half over the lead on the low half: Rel. in the paper's Tables 2 and 4. "
-        "Unstable when the low half's interval includes zero.",
-    }
-    return Table(
-        ["Metric", "Low / high", "Lead, low half", "Lead, high half", "Change (Abs)", "Ratio (Rel)"],
-        rows,
-        tips=tips,
-    )
 
 
 def diagnostic_table(study: Study, scores: Sequence[DiagnosticScore], category: str | None) -> Table:

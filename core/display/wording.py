@@ -7,11 +7,8 @@ from fractions import Fraction
 from ..analysis.browse import View
 from ..analysis.curves import Standing, reference_of, text_readers
 from ..analysis.diagnostic import OVERALL, DiagnosticScore
-from ..analysis.groups import Group
 from ..analysis.intervals import Estimate
-from ..analysis.slices import Slicing, same_cuts
 from ..corpus import ScoreName
-from ..data.wording import counted
 from ..scoring import SCORES, Array
 from ..store.read import Study
 from ..study import Flag
@@ -21,7 +18,6 @@ FLAGS: dict[Flag, str] = {
     "still_improving": "still improving when its budget ended",
     "edge_rate": "best learning rate at the edge of those tried",
 }
-_MOST_MISLABELLED = 0.05  # a larger share says more about the models than about the labels
 
 
 def plain(text: str) -> str:
@@ -84,46 +80,6 @@ def curves_finding(study: Study, rows: Sequence[Standing], fraction: Fraction) -
     return f"With {size}, {name} {', and '.join(clauses)}."
 
 
-def slices_finding(study: Study, found: Sequence[Slicing], against: str | None) -> str:
-    if against is None:
-        return f"{reference_of(study).name} is the only contender. These are its errors on each half."
-    name, rival = study.contender(found[0].leader).name, study.contender(against).name
-    clear = [(s, s.contrasts[against].abs) for s in found if against in s.contrasts]
-    clear = [(slicing, change) for slicing, change in clear if change.excludes_zero]
-    if not clear:
-        return f"No split clearly changes {name}'s lead over {rival}: every interval includes zero."
-    parts = []
-    for word, grows in (("grows", True), ("shrinks", False)):
-        halves = [
-            f"{s.metric.high} {s.units.noun} ({signed(change.value, study.error_digits)} {study.task.error_unit})"
-            for s, change in clear
-            if (change.value > 0) == grows
-        ]
-        parts += [f"{word} on {joined(halves)}"] if halves else []
-    return f"{name}'s lead over {rival} {', and '.join(parts)}."
-
-
-def slices_guide(found: Sequence[Slicing], against: str | None, groups: Sequence[Group]) -> str:
-    notes = [
-        f"{one.metric.title} and {other.metric.title} give the same two halves here, so they are one finding."
-        for one, other in same_cuts(found)
-    ]
-    ordinary = {(group.by, group.unit) for group in groups if group.stands_out is None}
-    weak = [
-        each.metric.title.lower()
-        for each in found
-        if against in each.contrasts
-        and each.contrasts[against].abs.excludes_zero
-        and (each.metric.key, each.units.noun) in ordinary
-    ]
-    if weak:
-        notes.insert(
-            0,
-            f"Among all {len(groups):,} slices on this page, the finding on {joined(weak)} could be chance.",
-        )
-    return " ".join([*notes, "Each metric cuts the tested rows in two at its median."])
-
-
 def diagnostic_finding(study: Study, scores: Sequence[DiagnosticScore]) -> str:
     names = {each.key: each.name for each in text_readers(study)}
     overall = [
@@ -145,10 +101,3 @@ def examples_finding(view: View, chosen: Array) -> str:
     misses = [f"{name} gets {count:,}{' wrong' * (n == 0)}" for n, (name, count) in enumerate(counts)]
     scope = f"{total:,} {tested}" if len(chosen) == total else f"these {len(chosen):,} {noun}"
     return f"Of {scope}, {joined(misses)}." if len(chosen) > 1 else f"One of the {total:,} {tested} matches."
-
-
-def suspects_finding(view: View) -> str:
-    count = int(view.suspects.sum())
-    if count > _MOST_MISLABELLED * len(view.units):
-        return f"Every contender is confidently wrong on {count:,} {view.units.noun}: so many that most are just hard."
-    return f"{counted(count, 'likely label error')}: every contender is confidently wrong there."

@@ -20,10 +20,10 @@ from ..store.library import safe_name
 from ..store.notes import add_successor
 from ..store.read import Study
 from ..store.source import SourceFile
+from ..store.uploads import keep_upload
 from ..training.request import RunArguments
 from .control import start, status
 from .outcome import JobStatus
-from .uploads import keep_upload
 
 _KEPT_FLAGS = (
     "embeddings",

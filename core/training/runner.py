@@ -31,6 +31,7 @@ from .planning import earlier_study, extended, grown, new_look, new_manifest
 from .progress import Progress, Tell
 from .request import Extension, Request
 from .schedule import ThisMachine
+from .source import keep_source
 from .tables import add_arcs, example_table
 
 
@@ -56,8 +57,7 @@ def run_study(request: Request, out: Path, device: str, tell: Tell, ray: str | N
         texts = earlier.all_texts if earlier else text_table(parts, parser)
         request = request.in_language(earlier.dataset.language) if earlier else request
         wanted = new_manifest(request, workers.device.type, parser.name if parser else None)
-        examples = None if earlier else example_table(request.splits)
-        _fill(out, earlier, wanted, request.names, texts, examples, workers, resources, tell)
+        _fill(out, earlier, wanted, request.names, texts, request, workers, resources, tell)
     _finish(Study(out), workers.device, tell)
 
 
@@ -87,12 +87,12 @@ def _fill(
     wanted: Manifest,
     names: Sequence[str],
     texts: pa.Table,
-    examples: pa.Table | None,
+    request: Request | None,
     workers: Workers,
     resources: ExitStack,
     tell: Tell,
 ) -> None:
-    """`examples` are those of a new study."""
+    """An extension has no `request`, as it reads no data."""
     tell(Progress("Loading the embeddings"))
     task, stored, here = (
         task_of(wanted.dataset),
@@ -111,12 +111,14 @@ def _fill(
     manifest, loaded = _with_named(manifest, names, workspace, texts, has_folds)
 
     resources.enter_context(_unchanged(path, stored))
-    if examples is not None:
-        write.create_study(path, manifest, examples, texts)
+    if request and not stored:
+        write.create_study(path, manifest, example_table(request.splits), texts)
     elif stored and manifest != stored:
         write.save_manifest(
             path, manifest.model_copy(update={"commands": (*stored.commands, *wanted.commands)})
         )
+    if request:
+        keep_source(path, request)
 
     pace = Pace(tell, here)
     pace.plan(Study(path))

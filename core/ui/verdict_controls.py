@@ -3,11 +3,11 @@
 import streamlit as st
 
 from .. import jobs
-from ..analysis.browse import default_view
 from ..analysis.decision import Decision
 from ..analysis.labels_or_compute import HIGHEST_PRICE, Prices
-from ..display import decision_words, markup
-from ..display.wording import plain, suspects_finding
+from ..analysis.review import Standing
+from ..display import decision_words, markup, review
+from ..display.wording import plain
 from ..machine import machine_name
 from ..paths import is_bundled, read_only
 from ..serving.saved import has_models
@@ -15,7 +15,7 @@ from ..store import parts
 from ..store.library import usable_name
 from ..store.read import Study
 from ..study import Limits
-from . import controls, url, views
+from . import controls, url
 from .setup import notices
 
 _PRICES = {
@@ -108,11 +108,10 @@ def offer_next_step(decision: Decision) -> None:
 
 
 def link_suspects(study: Study) -> None:
-    view = default_view(views.first(study))
-    if study.has_text and view.suspects.any():
+    if study.has_text and (standing := Standing(study)).likely_left:
         st.page_link(
-            controls.page_file("examples"),
-            label=plain(f"{suspects_finding(view)} Take a look"),
+            controls.page_file("review"),
+            label=plain(f"{review.finding(standing)} Review them"),
             icon=":material/flag:",
-            query_params={"study": st.query_params["study"], "suspect": "true"},
+            query_params={"study": st.query_params["study"]},
         )
