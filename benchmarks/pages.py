@@ -74,6 +74,7 @@ def seconds_to_filter(page: Page) -> dict[str, float]:
         )
         for name in ("Ambiguity", "Unseen words", "Complexity", "More complex")
     }
+    page.get_by_role("button", name="Pattern or column").click()
     for what, (name, typed) in _TYPED.items():
         box = page.get_by_role("textbox", name=name)
         box.fill(typed)

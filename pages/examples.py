@@ -1,5 +1,7 @@
 """Which examples does each contender get wrong, and why are they hard?"""
 
+from typing import Any
+
 import streamlit as st
 
 from core.analysis import browse
@@ -24,39 +26,50 @@ FILTERS = (
     "where",
     "slice",
 )
-LAYOUTS = {"cards": "Cards", "table": "Table of errors"}
+LAYOUTS = {"cards": "Cards", "table": "Table"}
+BARE: dict[str, Any] = {"label_visibility": "collapsed"}
 
 study = current_view()
 texts.require(study)
 metrics, names = metrics_of(study), controls.contender_names(study)
 top, question = st.empty(), f"{study.dataset.title} · Who gets what wrong?"
 
-with st.container(horizontal=True, gap="small", vertical_alignment="bottom"):
-    metric = metrics[url.segments("metric", "Show", {key: each.title for key, each in metrics.items()})]
-    half = url.segments(
-        "half", "Slice", {"": "All", "low": metric.low.capitalize(), "high": metric.high.capitalize()}
-    )
-    fraction = controls.pick_fraction(study)
-    seed = url.segments(
-        "seed", "Seed", {str(seed): str(seed) for seed in browse.finished_seeds(study, fraction)}
-    )
-    unit = controls.pick_unit(metric)
-view = controls.view(study, fraction, int(seed), metric.key, unit)
+filters, chips, showing = (
+    st.container(horizontal=True, gap="small", vertical_alignment="center") for _ in range(3)
+)
+
+with showing:
+    metric = metrics[
+        url.segments("metric", "Show", {key: each.title for key, each in metrics.items()}, **BARE)
+    ]
+    halves = {"": "All", "low": metric.low.capitalize(), "high": metric.high.capitalize()}
+    half = url.segments("half", "Slice", halves, **BARE)
+    st.space("stretch")
+    as_table = url.segments("layout", "Layout", LAYOUTS, **BARE) == "table"
+    with st.popover("View", type="tertiary"):
+        order = url.select(
+            "sort", "Order", {key: each.title for key, each in browse.ORDERS.items()}, width=215
+        )
+        fraction = controls.pick_fraction(study)
+        seeds = browse.finished_seeds(study, fraction)
+        seed = int(url.segments("seed", "Seed", {str(seed): str(seed) for seed in seeds}))
+        unit = controls.pick_unit(metric)
+view = controls.view(study, fraction, seed, metric.key, unit)
 classes = {name: position for position, name in enumerate(view.units.classes)}
 
-with st.container(horizontal=True, gap="small", vertical_alignment="bottom"):
-    right, wrong = controls.pick_outcomes(study)
-    label = url.select(
-        "label", "Gold label", {"": "Any"} | {name: name for name in view.gold_classes}, width=170
-    )
-    text = url.text("q", "Text contains", placeholder="a word or phrase", width=150)
-    where = slice_controls.asked(study)
-    slice_controls.pattern_box(where)
-    with st.popover("More", icon=":material/filter_list:"):
-        slice_controls.builder(study, where)
+with filters:
+    text = url.text("q", "Text contains", placeholder="Search", icon=":material/search:", width=170, **BARE)
+    labels = {"": "Any label"} | {name: name for name in view.gold_classes}
+    label = url.select("label", "Gold label", labels, width=160, **BARE)
+    with st.popover("Right or wrong"):
+        right, wrong = controls.pick_outcomes(study)
         sure = f"Every model is {study.task.sure_means(view.gold)}"
         suspect = url.switch("suspect", sure)
-    slice_controls.pick_saved(study, where)
+    with st.popover("Pattern or column"):
+        where = slice_controls.asked(study)
+        slice_controls.pick_saved(study, where)
+        slice_controls.pattern_box(where)
+        slice_controls.builder(study, where)
 
 if not slice_controls.usable(study, view.units, where):
     top.html(markup.headline(question, "This slice cannot be shown."))
@@ -66,31 +79,54 @@ if not slice_controls.usable(study, view.units, where):
 example, group = url.number("example"), st.query_params.get("group", "")
 grouping = groupings(study, view.units.name).get(st.query_params["by"]) if "by" in st.query_params else None
 in_group = (grouping.key, group) if grouping and group in grouping.names else None
-as_table = url.value("layout", LAYOUTS) == "table"
 wanted = browse.Filter(
-    half or None, text, right, wrong, example - 1 if example else None, in_group, suspect, where, as_table
+    half or None, text, right, wrong, example - 1 if example else None, in_group, suspect, where
 )
-in_slice = browse.select(view, wanted, url.value("sort", browse.ORDERS))
+in_slice = browse.select(view, wanted, order)
 model, predicted = url.value("model", names), url.value("predicted", {"": None} | classes)
 chosen = browse.in_cell(view, in_slice, model, classes.get(label), classes.get(predicted))
-top.html(markup.headline(question, wording.examples_finding(view, chosen)))
+# What was chosen inside View would otherwise be out of sight.
+notes = [f"Trained on {study.n_train(fraction):,} rows."] if fraction != 1 else []
+notes += [f"Seed {seed}."] if seed != seeds[0] else []
+finding = wording.examples_finding(view, chosen)
+if as_table:
+    chosen = chosen[view.misses[chosen] > 0]
+    notes.append(f"The table has the {len(chosen):,} that a model gets wrong.")
+top.html(markup.headline(question, finding, " ".join(notes)))
 
-with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+filters.space("stretch")
+filters.download_button(
+    f"Download {len(chosen):,}",
+    lambda: examples_csv(view, chosen),
+    "examples.csv",
+    "text/csv",
+    icon=":material/download:",
+    on_click="ignore",
+    disabled=not len(chosen),
+)
+
+
+def chip(title: str, **without: str | list[str] | None) -> None:
+    st.button(wording.plain(title), icon=":material/close:", on_click=url.update, kwargs=without)
+
+
+with chips:
+    for outcome, keys in (("right", right), ("wrong", wrong)):
+        for key in keys:
+            chip(f"{names[key]} is {outcome}", **{outcome: [each for each in keys if each != key]})
     if suspect:
-        st.button(sure, icon=":material/close:", on_click=url.update, kwargs={"suspect": None})
+        chip(sure, suspect=None)
     if predicted:
-        said = wording.plain(f"{names[model]} said {predicted}")
-        st.button(said, icon=":material/close:", on_click=url.update, kwargs={"predicted": None})
+        chip(f"{names[model]} said {predicted}", predicted=None)
     if grouping and in_group:
-        said = wording.plain(f"{grouping.title}: {group}")
-        st.button(said, icon=":material/close:", on_click=url.update, kwargs={"by": None, "group": None})
+        chip(f"{grouping.title}: {group}", by=None, group=None)
     slice_controls.chips(study, view.units, where)
     if any(name in st.query_params for name in FILTERS):
         st.button("Clear filters", type="tertiary", on_click=url.update, kwargs=dict.fromkeys(FILTERS))
 
 panel = st.expander(
     "Confusion matrix: choose a cell to see its examples",
-    icon=":material/grid_on:",
+    type="compact",
     key="matrix",
     bind="query-params",
     on_change="rerun",
@@ -109,23 +145,6 @@ if panel.open:
         )
         if matrix.hidden:
             st.caption(f"These are the classes most often confused; {matrix.hidden} others are left out.")
-
-with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-    url.segments("layout", "Layout", LAYOUTS, label_visibility="collapsed")
-    orders = {key: order.title for key, order in browse.ORDERS.items()}
-    url.select("sort", "Order", orders, width=215, label_visibility="collapsed")
-    st.download_button(
-        f"Download {len(chosen):,}",
-        lambda: examples_csv(view, chosen),
-        "examples.csv",
-        "text/csv",
-        icon=":material/download:",
-        on_click="ignore",
-        disabled=not len(chosen),
-    )
-    st.space("stretch")
-    if not as_table:
-        url.pager(len(chosen), "top")
 
 if len(chosen) and as_table:
     error_table.show(view, chosen)

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from core.data.wording import counted
 from core.display import markup
 from core.display import review as words
 from core.paths import read_only
@@ -32,5 +33,10 @@ if part == "next":
     st.stop()
 
 question = f"{study.dataset.title} · Which labels are wrong?"
-top.html(markup.headline(question, words.finding(standing), words.tally(standing) or words.basis(standing)))
+findings = {
+    "copies": f"{counted(counts['copies'], 'text')} came with more than one label.",
+    "classes": f"{counted(counts['classes'], 'pair')} of classes may be one.",
+}
+lede = words.tally(standing) or (words.basis(standing) if part == "rows" else "")
+top.html(markup.headline(question, findings.get(part) or words.finding(standing), lede))
 review.PARTS[part](standing)

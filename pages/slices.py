@@ -78,7 +78,7 @@ for column, slicing in zip(st.columns(len(slicings), border=True), slicings, str
 if against:
     st.header(
         wording.plain(
-            f"{leader.name}'s lead over {study.contender(against).name}, in {study.task.error_unit}"
+            f"The lead of {leader.name} over {study.contender(against).name}, in {study.task.error_unit}"
         ),
         anchor=False,
     )
@@ -88,12 +88,14 @@ if study.has_text:
     st.html(markup.section("Found slices", slice_tables.FOUND_NOTE))
     readers = {each.key: each.name for each in text_readers(study)}
     model = url.segments("model", "Errors of", readers, default=leader.key)
-    searches = [(model, None), *([(leader.key, against)] if against else [])]
-    for column, (key, rival) in zip(st.columns(len(searches), gap="large"), searches, strict=True):
+    unconfirmed = []
+    for key, rival in [(model, None), *([(leader.key, against)] if against else [])]:
         if found := found_slices(study, key, rival, fraction):
-            column.html(slice_tables.found_table(study, found, conditions_link).html())
+            st.html(slice_tables.found_table(study, found, conditions_link).html())
         else:
-            column.html(markup.note(f"{slice_tables.found_title(study, key, rival)}: nothing was confirmed."))
+            unconfirmed.append(f"{slice_tables.found_title(study, key, rival)}: no slice was confirmed.")
+    if unconfirmed:
+        st.html(markup.note(" ".join(unconfirmed)))
 
     if own := own_slices(study, fraction):
         st.html(markup.section("Your slices"))
@@ -107,7 +109,7 @@ if study.has_text:
 
 ways = {g.by: g.by_title for g in groups if g.by not in metrics_of(study) and not g.by.startswith(PREFIX)}
 if against and ways:
-    st.html(markup.section("More slices", "By length, by label, and by the other columns of the file."))
+    st.html(markup.section("More slices"))
     by = url.segments("by", "Slice by", ways)
     shown, link = groups_by(groups, by), controls.group_link(study, fraction)
     st.html(decision_tables.groups_table(study, shown, leader.key, against, link).html())

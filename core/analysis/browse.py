@@ -98,7 +98,6 @@ class Filter:
     group: tuple[str, str] | None = None  # a grouping's key, and a name in it
     suspect: bool = False
     where: Sequence[str] = ()  # conditions
-    missed: bool = False  # by at least one judge
 
 
 @dataclass(frozen=True)
@@ -122,8 +121,6 @@ ORDERS = {
 def select(view: View, wanted: Filter, order: str = "stored") -> Array:
     units = view.units
     keep = matching(view.study, units, wanted.where)
-    if wanted.missed:
-        keep &= view.misses > 0
     if wanted.half is not None:
         keep &= view.split.is_high == (wanted.half == "high")
     if wanted.example is not None:

@@ -11,7 +11,7 @@ from ..store.memo import remembered
 from ..store.read import Study
 from .suspects import all_gold, has_one_label, suspects_of
 
-_NEIGHBOURS, _CANDIDATES, _LEAST_COSINE = 3, 40, 0.08
+_NEIGHBOURS, _CANDIDATES, _LEAST_COSINE = 3, 40, 0.15
 _FEWEST_ROWS = 10  # of a class that is compared with another
 _MOST_SEPARATION = 0.7  # the chance that a row of each is put in the right order; a coin has 0.5
 _LEAST_TOGETHER = 0.5  # of the probability that their rows would give to other classes by chance

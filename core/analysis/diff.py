@@ -20,8 +20,8 @@ from .comparison import FOLD_WIDENING, training_luck
 from .curves import text_readers
 from .export import Columns
 from .intervals import RESAMPLES, Draws, Estimate, score_draws
-from .review import rows_of
-from .suspects import all_gold
+from .review import rows_of, without_shared
+from .suspects import all_gold, spelt
 
 
 @dataclass(frozen=True)
@@ -110,10 +110,12 @@ class Versions:
                 texts = [" | ".join(row.texts) for row in next(iter(found.values()))]
                 columns["change"] += [change] * len(texts)
                 columns["text"] += texts
+                answers = {side: [row.given for row in rows] for side, rows in found.items()}
+                if len(answers) == 2:
+                    pairs = list(map(without_shared, *answers.values()))
+                    answers = {"before": [old for old, _ in pairs], "after": [new for _, new in pairs]}
                 for side in ("before", "after"):
-                    columns[side] += (
-                        [row.label for row in found[side]] if side in found else [""] * len(texts)
-                    )
+                    columns[side] += map(spelt, answers[side]) if side in answers else [""] * len(texts)
         return columns
 
     def _match(self) -> tuple[Array, Array, Array]:

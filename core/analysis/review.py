@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -10,34 +10,60 @@ import numpy as np
 from ..scoring import Array
 from ..store.notes import Action, RowDecision, review_of
 from ..store.read import Study
+from ..tasks.base import Answer
 from .conflicts import Twins, conflicting_copies, twin_classes
-from .suspects import all_gold, labels_in, suspects_of
+from .suspects import all_gold, answers_in, spelt, suspects_of
 
 
 @dataclass(frozen=True)
 class Row:
     row: int  # its position in the stored tables
     texts: tuple[str, ...]
-    label: str  # as the study spells it
-    suggested: str
+    given: Answer
+    proposed: Answer
     shares: tuple[float, float] | None  # the probabilities of those two, where a row has one class
     columns: dict[str, str]
+    tokens: tuple[str, ...]  # where the file gives them
+
+    @property
+    def label(self) -> str:
+        return spelt(self.given)
+
+    @property
+    def suggested(self) -> str:
+        return spelt(self.proposed)
+
+    @property
+    def disputed(self) -> tuple[Answer, Answer]:
+        return without_shared(self.given, self.proposed)
+
+
+def without_shared(one: Answer, other: Answer) -> tuple[Answer, Answer]:
+    """Two readings of a tagged text, without the tags that both have, unless that is all of them."""
+    if one.entities is None or other.entities is None or one.entities == other.entities:
+        return one, other
+    shared = {*one.entities} & {*other.entities}
+    return (
+        replace(one, entities=tuple(each for each in one.entities if each not in shared)),
+        replace(other, entities=tuple(each for each in other.entities if each not in shared)),
+    )
 
 
 def rows_of(study: Study, rows: Iterable[int]) -> list[Row]:
     picked, suspects, gold = np.fromiter(rows, np.int64), suspects_of(study), all_gold(study)
-    labels, suggested = (labels_in(study, picked, values) for values in (gold.values, suspects.suggested))
-    stored, shares = study.all_texts.select(["text", "text_b", "extra"]).take(picked), suspects.probabilities
+    given, proposed = (answers_in(study, picked, values) for values in (gold.values, suspects.suggested))
+    extras, shares = study.all_texts["extra"].take(picked).to_pylist(), suspects.probabilities
     return [
         Row(
             row,
-            tuple(filter(None, (own["text"], own["text_b"]))),
-            label,
-            other,
+            example.texts,
+            given[at],
+            proposed[at],
             None if shares is None else (float(shares[row, gold.values[row]]), float(shares[row].max())),
-            dict(own["extra"]),
+            dict(extras[at]),
+            example.tokens,
         )
-        for row, own, label, other in zip(picked.tolist(), stored.to_pylist(), labels, suggested, strict=True)
+        for at, (row, example) in enumerate(zip(picked.tolist(), study.examples(picked), strict=True))
     ]
 
 

@@ -44,16 +44,21 @@ def has_one_label(study: Study) -> bool:
     return study.task.one_class or not study.task.classifies
 
 
-def labels_in(study: Study, rows: Array, values: Array) -> list[str]:
-    """What `values`, one for each stored item, say of these rows, as the study spells it."""
+def answers_in(study: Study, rows: Array, values: Array) -> list[Answer]:
+    """What `values`, one for each stored item, say of these rows."""
     offsets = all_gold(study).offsets
     return [
-        spelt(study.task.answer(example, values[offsets[row] : offsets[row + 1]], None))
+        study.task.answer(example, values[offsets[row] : offsets[row + 1]], None)
         for row, example in zip(rows.tolist(), study.examples(rows), strict=True)
     ]
 
 
+def labels_in(study: Study, rows: Array, values: Array) -> list[str]:
+    return list(map(spelt, answers_in(study, rows, values)))
+
+
 def spelt(answer: Answer) -> str:
+    """As the study spells its labels."""
     return answer.worded({}) if answer.value is None else f"{answer.value:.12g}"
 
 

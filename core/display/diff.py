@@ -15,22 +15,22 @@ _FLATTERED = (
 
 def rows_finding(diff: Diff) -> str:
     if not diff.shared_rows:
-        return f"{diff.before.name} and {diff.after.name} share no text, so no model can be compared."
+        return f"{diff.before.name} and {diff.after.name} share no text."
     counts = {"relabelled": diff.relabelled, "added": diff.added, "removed": diff.removed}
     changed = [f"{count:,} {word}" for word, count in counts.items() if count]
     return f"{counted(diff.shared_rows, 'shared row')}: {joined(changed) or 'none changed'}."
 
 
-def finding(diff: Diff) -> str:
-    """Of the model that is now the best."""
+def finding(diff: Diff) -> tuple[str, str]:
+    """Of the model that is now the best: how it moved, and why."""
     if not diff.changes:
-        return "No model has been tested on the same rows in both." if diff.shared_rows else ""
+        return "No model has been tested on the same rows in both.", ""
     best = diff.changes[0]
-    moved = f"{best.name} goes from {best.before:.1f} to {best.after:.1f}"
+    moved = f"{best.name} goes from {best.before:.1f} to {best.after:.1f}."
     if not diff.relabelled:
-        return f"{moved}, by {interval(best.total)}: {_verdict(best.model)}."
-    return (
-        f"{moved}. The new labels account for {signed(best.labels.value)}, and training again for "
+        return moved, f"That is {interval(best.total)}: {_verdict(best.model)}."
+    return moved, (
+        f"The new labels account for {signed(best.labels.value)}, and training again for "
         f"{interval(best.model)}: {_verdict(best.model)}."
     )
 

@@ -6,30 +6,46 @@ from html import escape
 from ..analysis.conflicts import Twins
 from ..analysis.decision import Decision
 from ..analysis.review import Row, Standing, rows_of
+from ..analysis.suspects import has_one_label, spelt
 from ..data.wording import counted
 from ..store.read import Study
+from ..tasks.base import Answer
 from .markup import Cell, Table, note, section
 from .wording import joined
 
 _DONE = {"relabel": "relabelled", "drop": "dropped", "keep": "kept"}
 _CARD_CHARACTERS, _LINE_CHARACTERS, _MOST_COLUMNS = 3000, 160, 5
 _REPORTED = 10
+_MOST_MISLABELLED = 0.1  # a larger share says more about the models than about the labels
 
 
 def label_name(study: Study, label: str) -> str:
     return study.dataset.label_names.get(label, label) or study.task.nothing
 
 
+def _named(study: Study, answer: Answer) -> str:
+    if answer.value is not None:
+        return spelt(answer)
+    return answer.worded(study.dataset.label_names) or study.task.nothing
+
+
 def finding(standing: Standing) -> str:
     suspects, left = standing.suspects, standing.likely_left
     if not len(suspects.order):
         return "No model has answered these rows yet."
+    judged = f"{len(suspects.order):,} {'labels' if has_one_label(standing.study) else 'rows'}"
     if not suspects.likely:
-        return f"None of the {len(suspects.order):,} labels looks clearly wrong."
+        return f"None of the {judged} looks clearly wrong."
     if not left:
         return "You have been through the likeliest errors. Those that follow are less sure."
-    looks = f"{suspects.likely:,} of {len(suspects.order):,} labels {'look' if suspects.likely > 1 else 'looks'} wrong"
+    looks = f"{suspects.likely:,} of {judged} {'look' if suspects.likely > 1 else 'looks'} wrong"
+    if _are_mostly_hard(standing):
+        looks = f"The models dispute {suspects.likely:,} of {judged}"
     return f"{looks}, with {left:,} still to check." if left < suspects.likely else f"{looks}."
+
+
+def _are_mostly_hard(standing: Standing) -> bool:
+    return standing.suspects.likely > _MOST_MISLABELLED * len(standing.suspects.order)
 
 
 def basis(standing: Standing) -> str:
@@ -40,8 +56,11 @@ def basis(standing: Standing) -> str:
         if suspects.judges
         else "word counts"
     )
+    hard = (
+        "With so many, expect most to be just hard." if _are_mostly_hard(standing) else "Some are just hard."
+    )
     notes = {
-        f"Ranked by {judges}, which had not learned from the row. Some are just hard.": len(suspects.order),
+        f"Ranked by {judges}, which had not learned from the row. {hard}": len(suspects.order),
         f"{counted(suspects.by_words, 'row')} had no such answer, and went by word counts, which miss more.": (
             suspects.by_words and suspects.judges
         ),
@@ -60,34 +79,54 @@ def tally(standing: Standing) -> str:
 def card(study: Study, row: Row, rank: int | None, decided: str = "") -> str:
     columns = [f"{name}: {_cut(value, 40)}" for name, value in row.columns.items() if value][:_MOST_COLUMNS]
     about = " · ".join(filter(None, [f"Suspect {rank:,}" if rank else "", decided, *columns]))
-    sides = {"Labelled": row.label, "Suggested": row.suggested}
     shares = [f" <small>{share:.0%}</small>" for share in row.shares] if row.shares else ["", ""]
+    sides = list(zip(("Labelled", "Suggested"), row.disputed, shares, strict=True))
     answers = "".join(
-        f'<span></span><span class="soft">{side}</span><span><b>{escape(label_name(study, label))}</b>{share}</span>'
-        for (side, label), share in list(zip(sides.items(), shares, strict=True))[
-            : 1 + (row.suggested != row.label)
-        ]
+        f'<span></span><span class="soft">{side}</span><span><b>{escape(_named(study, answer))}</b>{share}</span>'
+        for side, answer, share in (sides if row.suggested != row.label else sides[:1])
     )
-    texts = "".join(
-        f'<div class="wi-text">{escape(_cut(text, _CARD_CHARACTERS))}</div>' for text in row.texts
+    marked = (
+        [_marked_tokens(row)] if row.tokens else [escape(_cut(text, _CARD_CHARACTERS)) for text in row.texts]
     )
+    texts = "".join(f'<div class="wi-text">{text}</div>' for text in marked)
     return (
         f'<div class="wi"><div class="wi-card"><div class="wi-main"><div class="wi-meta soft">{escape(about)}</div>'
         f'{texts}</div><div class="wi-answers">{answers}</div></div></div>'
     )
 
 
+def _marked_tokens(row: Row) -> str:
+    entities = [each for answer in row.disputed for each in answer.entities or ()]
+    marked = {at for each in entities for at in range(each.start, each.end) if row.suggested != row.label}
+    return " ".join(
+        f"<mark>{escape(token)}</mark>" if at in marked else escape(token)
+        for at, token in enumerate(row.tokens)
+    )
+
+
 def rows_table(
-    study: Study, title: str, rows: Sequence[Row], link: Callable[[int], str] | None, suggesting: bool = False
-) -> Table:
+    study: Study,
+    title: str,
+    rows: Sequence[Row],
+    link: Callable[[int], str] | None,
+    suggesting: bool = False,
+    decisions: Standing | None = None,
+) -> str:
     cells: list[list[str | Cell]] = [
         [
             Cell(_cut(" | ".join(row.texts), _LINE_CHARACTERS), link=link(row.row) if link else ""),
-            *(_cut(label_name(study, each), 60) for each in (row.label, row.suggested)[: 1 + suggesting]),
+            *(_cut(_named(study, each), 60) for each in (row.disputed if suggesting else [row.given])),
+            *([decided_as(decisions, row.row)] if decisions else []),
         ]
         for row in rows
     ]
-    return Table([title, "Labelled", "Suggested"][: 2 + suggesting], cells, left=3)
+    headers = [
+        title,
+        "Labelled",
+        *(["Suggested"] if suggesting else []),
+        *(["Decision"] if decisions else []),
+    ]
+    return f'<div class="wi-rows">{Table(headers, cells, left=len(headers)).html()}</div>'
 
 
 def decided_as(standing: Standing, row: int) -> str:
@@ -114,7 +153,7 @@ def report_section(decision: Decision) -> Iterator[str]:
     if study.has_text and (standing := Standing(study)).likely_left:
         rows = rows_of(study, standing.waiting(min(standing.likely_left, _REPORTED)))
         yield section("Likely label errors", finding(standing))
-        yield rows_table(study, "The likeliest", rows, None, suggesting=True).html()
+        yield rows_table(study, "The likeliest", rows, None, suggesting=True)
         yield note(basis(standing))
 
 

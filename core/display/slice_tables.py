@@ -30,7 +30,7 @@ def _halves(slicing: Slicing, groups: Sequence[Group]) -> list[Group]:
 
 def finding(study: Study, found: Sequence[Slicing], against: str | None, groups: Sequence[Group]) -> str:
     if against is None:
-        return f"{reference_of(study).name} is the only contender. These are its errors on each half."
+        return f"{reference_of(study).name} is the only model shown. These are its errors on each half."
     name, rival = study.contender(found[0].leader).name, study.contender(against).name
     highs = [half for slicing in found for half in _halves(slicing, groups)[1:]]
     parts = []
@@ -42,8 +42,8 @@ def finding(study: Study, found: Sequence[Slicing], against: str | None, groups:
         ]
         parts += [f"{word} on {joined(halves)}"] if halves else []
     if not parts:
-        return f"None of the paper's splits clearly changes {name}'s lead over {rival}."
-    return f"{name}'s lead over {rival} {', and '.join(parts)}."
+        return f"None of the paper's splits clearly changes the lead of {name} over {rival}."
+    return f"The lead of {name} over {rival} {', and '.join(parts)}."
 
 
 def guide(found: Sequence[Slicing]) -> str:
@@ -66,7 +66,7 @@ def contrast_table(study: Study, found: Sequence[Slicing], against: str, groups:
         unstable = "unstable" if rel is not None and not low.lead.excludes_zero else ""
         rows.append([*row, *changes, Cell(rel_text(rel, False), unstable)])
     tips = {
-        "Lead, low half": f"{study.contender(against).name}'s error less {study.contender(found[0].leader).name}'s.",
+        "Lead, low half": f"The error of {study.contender(against).name} less the leader's.",
         "Change (Abs)": "The lead on the high half less the lead on the low half: Abs. in the paper's Tables 2 and 4.",
         "Ratio (Rel)": "The lead on the high half over the lead on the low half: Rel. in the paper's Tables 2 and 4. "
         "Unstable when the low half's interval includes zero.",
@@ -77,7 +77,7 @@ def contrast_table(study: Study, found: Sequence[Slicing], against: str, groups:
 
 def found_title(study: Study, key: str, rival: str | None) -> str:
     name = study.contender(key).name
-    return f"Where {name}'s lead is largest" if rival else f"Where {name} fails most"
+    return f"Where {name} leads most" if rival else f"Where {name} fails most"
 
 
 def found_table(study: Study, found: Sequence[FoundSlice], link: Link | None = None) -> Table:

@@ -4,7 +4,7 @@ import operator
 import re
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -112,7 +112,7 @@ def mask_of(study: Study, units: Units, condition: Condition) -> Array:
         return _of_numbers(study.gold("test").values, condition)[units.example]
     if subject == LABEL:
         name = study.dataset.label_names.get(condition.value, condition.value)
-        return _of_cells(pa.array(units.classes), Condition(subject, sign, name))[units.gold]
+        return _of_labels(study, units, Condition(subject, sign, name))
     if subject == WORDS:
         found = _of_numbers(_lengths(study), condition)
     elif subject == TEXT and sign == "has" and condition.value:
@@ -125,6 +125,17 @@ def mask_of(study: Study, units: Units, condition: Condition) -> Array:
     else:
         raise _unfit(condition, "A text takes ~ and a pattern, or has and some words.")
     return np.asarray(found[units.example])
+
+
+def _of_labels(study: Study, units: Units, condition: Condition) -> Array:
+    """A row with several labels has each of them."""
+    if condition.sign == "!=":
+        return ~_of_labels(study, units, replace(condition, sign="="))
+    named = _of_cells(pa.array(units.classes), condition)
+    if not study.task.labels_are_independent:
+        return np.asarray(named[units.gold])
+    has = study.gold("test").values.reshape(len(units), -1) > 0
+    return np.asarray(named[units.gold] | (has & named[: has.shape[1]]).any(1))
 
 
 @remembered

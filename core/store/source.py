@@ -118,9 +118,11 @@ def _as_sheet(examples: Sequence[Example]) -> Sheet:
     first, others = examples[0], list(examples[0].extra)
     names = ["tokens", "tags"] if first.tokens else [*("text", "text_b")[: len(first.texts)], "label"]
 
+    are_lists = any(example.tags for example in examples)
+
     def cells(example: Example) -> list[str]:
-        tagged = [json.dumps(each, ensure_ascii=False) for each in (example.tokens, example.tags)]
-        own = tagged if example.tokens else [*example.texts, example.label]
+        tokens, tags = (json.dumps(each, ensure_ascii=False) for each in (example.tokens, example.tags))
+        own = [*([tokens] if example.tokens else example.texts), tags if are_lists else example.label]
         return [*own, *(example.extra.get(name, "") for name in others)]
 
     label = len(names) - 1

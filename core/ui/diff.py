@@ -50,7 +50,8 @@ def _compare(before_name: str, after_name: str, training: bool) -> None:
         return
     with notices.shown_errors():
         diff, rows = _diff(before, after)
-        st.html(markup.headline(words.rows_finding(diff), words.finding(diff)))
+        moved, why = words.finding(diff)
+        st.html(markup.section(moved, f"{words.rows_finding(diff)} {why}"))
         if diff.changes:
             st.html(words.changes_table(diff).html())
         st.html(

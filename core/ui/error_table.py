@@ -10,6 +10,7 @@ from ..slices.column import column_names
 
 MOST_ROWS = 2000
 _MOST_COLUMNS = 8  # of the file's own
+_WIDEST = 160  # pixels
 
 
 def show(view: View, chosen: Array) -> None:
@@ -24,14 +25,15 @@ def show(view: View, chosen: Array) -> None:
     }
     columns |= {"Gold": named("label"), "Wrong": view.misses[shown].tolist()}
     config = {
-        "Text": st.column_config.TextColumn(width="large"),
-        "Wrong": st.column_config.NumberColumn(
-            help="How many of these models get it wrong. Their right answers are left blank."
-        ),
+        "Text": st.column_config.TextColumn(width=340),
+        "Wrong": st.column_config.NumberColumn(help="How many of these models get it wrong."),
     }
     for key in view.judges:
         name, wrong = study.contender(key).name, view.outcomes[key].wrong[shown]
-        columns[name] = [said if missed else "" for said, missed in zip(named(key), wrong, strict=True)]
+        columns[name] = [str(said) if missed else "✓" for said, missed in zip(named(key), wrong, strict=True)]
+        # Left alone, the grid would size it by its first rows, which may all be right.
+        longest = max(map(len, (name, *columns[name])))
+        config[name] = st.column_config.TextColumn(width=min(_WIDEST, 20 + 7 * longest))
         if sure := found.get(f"{key}_confidence"):
             columns[f"{name} is sure"] = sure
             config[f"{name} is sure"] = st.column_config.NumberColumn("Sure", format="percent", step=0.01)

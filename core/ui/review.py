@@ -1,5 +1,6 @@
 """The parts of the Review page. A decision is written by its button's callback, before the page is drawn again."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -13,13 +14,14 @@ from ..analysis.corrected import corrected_download, download_name, has_formulas
 from ..analysis.export import as_csv
 from ..analysis.review import Row, Standing, rows_of, settled_before
 from ..analysis.suspects import has_one_label
-from ..data.wording import counted
+from ..data.wording import counted, quoted
 from ..display import markup
 from ..display import review as words
 from ..display.wording import plain
 from ..errors import WorthitError
 from ..jobs import reviewing
 from ..paths import read_only
+from ..slices.column import numbers_in
 from ..store import notes
 from ..store.memo import remembered
 from ..store.notes import Action, RowDecision
@@ -81,11 +83,13 @@ def suspects(standing: Standing) -> None:
                 url.update(row=None)
 
             st.button("Skip", f"skip:{row.row}", on_click=skip, shortcut="S", type="tertiary")
+            if not has_one_label(study):
+                st.caption("To change this kind of label, edit your own file.")
     st.html(words.card(study, row, standing.rank_of(row.row), words.decided_as(standing, row.row)))
     if near := nearest_that_disagree(study, row.row):
-        st.html(words.rows_table(study, "Like rows with another label", rows_of(study, near), _link).html())
+        st.html(words.rows_table(study, "Similar rows with another label", rows_of(study, near), _link))
     if following:
-        st.html(words.rows_table(study, "Up next", following, _link, suggesting=True).html())
+        st.html(words.rows_table(study, "Up next", following, _link, suggesting=True))
 
 
 def _choices(study: Study, row: Row) -> None:
@@ -94,42 +98,31 @@ def _choices(study: Study, row: Row) -> None:
         _button(study, "Accept the suggestion", "relabel", [row.row], row.suggested, **style)
     _button(study, "Keep", "keep", [row.row], shortcut="K")
     _button(study, "Drop", "drop", [row.row], shortcut="D")
-    key, others = (
-        f"other:{row.row}",
-        [each for each in study.dataset.labels if each not in (row.label, row.suggested)],
-    )
+    if has_one_label(study):
+        _another_label(study, row)
+
+
+def _another_label(study: Study, row: Row) -> None:
+    key = f"other:{row.row}"
 
     def relabel() -> None:
-        if (given := st.session_state.pop(key)) is not None:
-            label = given if isinstance(given, str) else f"{given:.12g}"
-            _store(study, RowDecision(action="relabel", rows=(row.row,), label=label))
+        if not (label := st.session_state.pop(key)):
+            return
+        if not study.task.classifies:
+            (number,) = numbers_in([label.strip()])
+            if not math.isfinite(number):
+                st.session_state["review problem"] = f"{quoted(label)} is no number, so nothing was changed."
+                return
+            label = f"{number:.12g}"
+        _store(study, RowDecision(action="relabel", rows=(row.row,), label=label))
 
-    if not has_one_label(study):
-        st.caption(f"In {study.task.title} a row can be kept or dropped here. Correct it in your own file.")
-    elif not study.task.classifies:
-        st.number_input(
-            "Another value",
-            value=None,
-            format="%g",
-            key=key,
-            on_change=relabel,
-            placeholder="Another value",
-            label_visibility="collapsed",
-            width=170,
-        )
-    elif others:
+    style: dict[str, Any] = {"key": key, "on_change": relabel, "label_visibility": "collapsed", "width": 220}
+    if not study.task.classifies:
+        # A number box would store a label at the first press of its + or −.
+        st.text_input("Another value", placeholder="Another value", **style)
+    elif others := [each for each in study.dataset.labels if each not in (row.label, row.suggested)]:
         name = partial(words.label_name, study)
-        st.selectbox(
-            "Another label",
-            others,
-            None,
-            name,
-            key,
-            on_change=relabel,
-            placeholder="Another label",
-            label_visibility="collapsed",
-            width=220,
-        )
+        st.selectbox("Another label", others, None, name, placeholder="Another label", **style)
 
 
 def copies(standing: Standing) -> None:
@@ -140,7 +133,7 @@ def copies(standing: Standing) -> None:
         shown = list({row.row: row for row in [*{row.label: row for row in rows}.values(), *rows]}.values())
         title = f"{len(rows):,} rows that are the same, or nearly"
         with st.container(border=True):
-            st.html(words.rows_table(study, title, shown[:_MOST_IN_GROUP], _link).html())
+            st.html(words.rows_table(study, title, shown[:_MOST_IN_GROUP], _link))
             if read_only():
                 continue
             with st.container(horizontal=True, gap="small"):
@@ -173,11 +166,8 @@ def twins(standing: Standing) -> None:
 
 def decided(standing: Standing) -> None:
     study, latest = standing.study, list(standing.decided)[::-1]
-    table = words.rows_table(
-        study, "Choose a row to decide again", rows := rows_of(study, latest[:_MOST_DECIDED]), _link
-    )
-    cells = [[*own, words.decided_as(standing, row.row)] for own, row in zip(table.rows, rows, strict=True)]
-    st.html(markup.Table([*table.headers, "Decision"], cells, left=3).html())
+    rows = rows_of(study, latest[:_MOST_DECIDED])
+    st.html(words.rows_table(study, "Choose a row to decide again", rows, _link, decisions=standing))
 
 
 def label_next(study: Study) -> None:

@@ -39,10 +39,7 @@ def pattern_box(where: Sequence[str]) -> None:
         typed = st.session_state[key]
         _ask([*(each for each in where if each != own), *([_PATTERN + typed] if typed else [])])
 
-    explanation = "A regular expression, in any case."
-    st.text_input(
-        "Text matches", key=key, on_change=changed, placeholder="refund|charged?", help=explanation, width=150
-    )
+    st.text_input("Text matches", key=key, on_change=changed, placeholder="a pattern, like refund|charged?")
 
 
 def usable(study: Study, units: Units, where: Sequence[str]) -> bool:
@@ -93,7 +90,6 @@ def pick_saved(study: Study, where: Sequence[str]) -> None:
             format_func=lambda name: name or "None",
             key="url:slice",
             on_change=lambda: url.update(slice=st.session_state["url:slice"], where=None),
-            width=170,
         )
 
 
@@ -103,15 +99,10 @@ def chips(study: Study, units: Units, where: Sequence[str]) -> None:
         title = condition
         with suppress(DataError):
             title = parse(study, condition).title
-        if not condition.startswith(_PATTERN):
-            others = [each for each in where if each != condition]
-            st.button(
-                plain(title[:80]),
-                icon=":material/close:",
-                on_click=_ask,
-                args=(others,),
-                key=f"where:{condition}",
-            )
+        others = [each for each in where if each != condition]
+        st.button(
+            plain(title[:80]), f"where:{condition}", icon=":material/close:", on_click=_ask, args=(others,)
+        )
     if not where or read_only():
         return
     name = next((name for name, own in saved_slices(study).items() if list(own) == where), None)

@@ -70,7 +70,7 @@ def print_own_slices(report: Report) -> None:
 
 def print_diff(diff: Diff) -> None:
     console().print(diff_words.rows_finding(diff), style="bold")
-    console().print(diff_words.finding(diff))
+    console().print(*diff_words.finding(diff))
     _print(None, diff_words.changes_table(diff))
     moves = ([move.before, move.after, f"{move.rows:,}"] for move in diff.moves[:_MOST_MOVES])
     print_table("Relabelled most often", ["From", "To", "Rows"], moves)

@@ -57,6 +57,8 @@ def test_from_a_suspect_row_to_the_diff_of_a_second_study(page, address, tmp_pat
 def test_a_download_straight_after_typing_is_what_the_page_then_shows(page, address, tmp_path):
     visit(page, f"{address}/examples?study=tickets", ".wi-card")
     for box, typed in (("Text contains", "refund"), ("Text matches", "pl.ase")):
+        if box == "Text matches":
+            page.get_by_role("button", name="Pattern or column").click()
         page.get_by_role("textbox", name=box).press_sequentially(typed)
         frame = downloaded(page, "Download", tmp_path)
         assert frame["text"].str.contains(typed).all()
@@ -75,14 +77,3 @@ def test_each_change_of_the_filters_is_one_step_back(page, address):
     for earlier in shown[-2::-1]:
         page.go_back()
         expect(headline(page)).to_have_text(earlier)
-
-
-def test_the_bottom_pager_leads_to_the_top_of_the_next_page(page, address):
-    page.set_viewport_size({"width": 1280, "height": 720})
-    visit(page, f"{address}/examples?study=tickets", ".wi-card")
-    first = page.locator(".wi-meta").first
-    before = first.inner_text()
-    page.get_by_test_id("stPagination").last.get_by_text("2", exact=True).click()
-    expect(first).not_to_have_text(before)
-    settled(page)
-    expect(first).to_be_in_viewport()

@@ -138,7 +138,7 @@ def test_the_table_holds_the_errors_alone_and_the_csv_the_files_own_columns(stud
     page = open_page("examples?study=tickets&layout=table&models=tfidf")
     table, frame = page.dataframe[0].value, core.report("tickets").to_pandas("examples")
     assert sorted(table["id"]) == sorted(frame["id"][frame["tfidf"] != frame["label"]])
-    assert f"these {len(table)} examples" in text(page, "h1")
+    assert f"The table has the {len(table)} that" in text(page, ".wi-lede")
     assert frame["tfidf_confidence"].between(0.25, 1).all() and list(frame)[-3:] == ["id", "stars", "day"]
 
 

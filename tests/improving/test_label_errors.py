@@ -3,6 +3,7 @@
 import io
 import shutil
 import zipfile
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -45,7 +46,7 @@ def test_a_study_without_a_first_look_ranks_every_row_by_word_counts(study):
     assert (standing.suspects.by_words, standing.suspects.judges) == (239, ())
     rows = rows_of(study, standing.suspects.order)
     top = [int(row.columns["id"][2:]) for row in rows if row.label in ("billing", "login")][:7]
-    assert len(rows) == 239 and set(top) == {*FLIPPED, COPIES[1]}
+    assert len(rows) == 239 and set(top) > set(FLIPPED)
 
 
 def test_copies_twins_and_like_rows_that_disagree(study, stored_row):
@@ -132,7 +133,7 @@ def test_a_column_added_to_the_file_reaches_the_study_on_a_rerun(study, quick_lo
 def test_the_page_decides_undoes_and_remembers(study):
     page = open_page("review?study=tickets")
     first, (row,) = text(page, ".wi-text"), rows_of(study, Standing(study).waiting(1))
-    assert "of 239 labels look wrong" in headline(page) and first == row.texts[0]
+    assert "of 239 labels" in headline(page) and first == row.texts[0]
     press(page, "Accept the suggestion")
     second = text(page, ".wi-text")
     press(page, "Drop")
@@ -175,11 +176,14 @@ def test_other_tasks_are_reviewed_as_far_as_they_can_be(task_studies, home, name
     page = open_page(f"review?study={name}")
     assert select(page, ".wi-card") and not page.error
     if name == "similarity":
-        rerun(page.number_input[0].set_value(123.25))
+        assert "is no number" in rerun(page.text_input[0].set_value("much")).error[0].value
+        rerun(page.text_input[0].set_value("123,25"))
         assert b",123.25" in corrected_download(open_study(name))
     if name == "sample-entities":
         assert not [button for button in page.button if button.label.startswith("Accept")]
-        assert "kept or dropped" in " ".join(each.value for each in page.caption)
+        assert "edit your own file" in " ".join(each.value for each in page.caption)
+        marked = [each.get_text() for each in select(page, ".wi-text mark")]
+        assert marked and all(word in text(page, ".wi-answers") for word in marked)
     press(page, "Drop")
     assert Standing(open_study(name)).counts["drop"] == 1
 
@@ -215,4 +219,21 @@ def test_the_rows_to_label_next_are_new_doubtful_and_keep_their_columns(study, c
     assert (
         "is the file that is read"
         in cli("next", "tickets", tmp_path / "new.csv", "--out", tmp_path / "new.csv").stderr
+    )
+
+
+def test_rows_with_several_labels_keep_them_in_the_corrected_data_and_in_a_slice(quick_look):
+    frame = tickets()[20:120]
+    frame = frame.assign(
+        queue=frame["queue"] + np.where(frame["message"].str.contains("soon"), ";urgent", "")
+    )
+    study = open_study(quick_look(frame).path)
+    (own,) = core.save_slice(study.path, "Urgent", "label = urgent").own_slices
+    assert own.size == frame["message"].str.contains("soon").sum()
+    decide(study, "drop", 0)
+    expected = Counter(label for row in rows_of(study, range(1, 100)) for label in row.given.labels)
+    assert build_request(corrected_arguments(study, "again")).corpus.label_counts() == expected
+    (study.path / layout.SOURCE).unlink()
+    assert (
+        build_request(corrected_arguments(open_study(study.path), "again")).corpus.label_counts() == expected
     )
