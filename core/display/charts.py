@@ -140,7 +140,7 @@ def distribution(slicing: Slicing) -> alt.LayerChart:
         grid=False, tickCount=5, tickMinStep=int(whole), labelExpr=f"datum.value > {last} ? '' : datum.label"
     )
     x = alt.X("start:Q", title=slicing.metric.measure, scale=alt.Scale(zero=False, nice=False), axis=axis)
-    y = alt.Y("Count:Q", title=slicing.units.noun.capitalize(), axis=alt.Axis(tickCount=3))
+    y = alt.Y("Count:Q", axis=None)
     base = alt.Chart(frame).encode(y=y, tooltip=[alt.Tooltip("Count"), alt.Tooltip("Half")])
     line = alt.Chart(
         pd.DataFrame({"start": [cut], "text": [f"median {number(slicing.split.median)}"]})
@@ -158,20 +158,23 @@ def distribution(slicing: Slicing) -> alt.LayerChart:
             y=alt.YValue(0), text=alt.Text("text:N")
         ),
     )
-    return legible(layers, 190)
+    return legible(layers, 140)
 
 
 def _grouped_bars(
     study: Study, frame: pd.DataFrame, title: str, digits: int, top: float | None
 ) -> tuple[Any, Any]:
     """Bars per group and contender, and the whiskers and figures that go over them."""
-    names, slant = list(frame["Contender"].unique()), -40 if frame["Group"].nunique() > 2 else 0
+    names = list(frame["Contender"].unique())
+    slanted: dict[str, Any] = {"labelAngle": 0}
+    if frame["Group"].nunique() > 2:
+        slanted = {"labelAngle": on_phone(-40, 0), "labelAlign": on_phone("'right'", "'center'")}
     base = alt.Chart(frame).encode(
         x=alt.X(
             "Group:N",
             title=None,
             sort=None,
-            axis=alt.Axis(labelAngle=on_phone(slant, 0), labelLimit=220, labelOverlap=False),
+            axis=alt.Axis(labelLimit=220, labelOverlap=False, **slanted),
         ),
         xOffset=alt.XOffset("Contender:N", sort=names, scale=alt.Scale(type="band", paddingInner=0.1)),
         tooltip=[
@@ -182,7 +185,8 @@ def _grouped_bars(
         ],
     )
     scale = alt.Scale(domain=[0, top], nice=False) if top else alt.Scale()
-    y = alt.Y("value:Q", title=title, scale=scale, axis=alt.Axis(tickCount=4))
+    # Three charts side by side need the room, and each bar has its figure.
+    y = alt.Y("value:Q", title=title, scale=scale, axis=alt.Axis(tickCount=4, labels=top is None))
     # Streamlit's theme narrows bars, which would shift them off their whiskers.
     bars = base.mark_bar(cornerRadiusEnd=3, width=alt.RelativeBandSize(1)).encode(
         y=y, color=by_contender(study, legend=top is None)

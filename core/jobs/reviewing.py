@@ -62,10 +62,11 @@ def corrected_arguments(study: Study, name: str) -> RunArguments:
     )
     if len(train.label_columns) == 1:
         reading["label"] = _choice(train, train.label_columns[0])
+    flags = dict(pairwise(shlex.split(study.manifest.commands[0])))
+    reading["language"] = flags.get("--language")
     options = ReadOptions(
         task_name(dataset.kind, dataset.target), dataset.target, header=True, encoding="utf-8", **reading
     )
-    flags = dict(pairwise(shlex.split(study.manifest.commands[0])))
     kept = {key: value for key in _KEPT_FLAGS if (value := flags.get(f"--{key.replace('_', '-')}"))}
     kept_lists = {key: kept[key].split(",") for key in ("embeddings", "fractions") if key in kept}
     return TypeAdapter(RunArguments).validate_python(

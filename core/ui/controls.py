@@ -101,6 +101,8 @@ def group_link(study: Study, fraction: Fraction) -> Callable[[Group], str] | Non
 
 def pick_fraction(study: Study) -> Fraction:
     options = {str(f): fraction_text(study, f) for f in reversed(finished_fractions(study))}
+    if len(options) == 1:
+        return Fraction(*options)
     return Fraction(url.select("fraction", "Trained on", options, width=190))
 
 

@@ -53,6 +53,7 @@ def test_a_slice_opens_its_examples_from_its_link_and_its_bar(page, address):
 
 def test_filters_live_in_the_url_and_fill_the_download(page, address, tmp_path):
     visit(page, f"{address}/examples?study=sample&right=bert", ".wi-card")
+    page.get_by_role("button", name="Right or wrong").click()
     page.locator(".st-key-url-wrong").get_by_text("Random").click()
     expect(page).to_have_url(re.compile("wrong=random"))
     visit(page, page.url, ".wi-card")
