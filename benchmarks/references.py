@@ -31,7 +31,7 @@ from .watched import ROOT
 
 NAMES = (*TABLE_1, "snips", "banking77")
 FOLDER = ROOT / "build" / "references"
-_CAPS = dict.fromkeys(("cola", "mnli-subset", "qqp-subset", "sst2", "stsb"), 5000)
+_CAPS = dict.fromkeys(("cola", "mnli-subset", "qqp-subset", "sst2", "stsb"), 5000) | {"banking77": 3000}
 _WORDS = (
     "good great excellent wonderful superb bad terrible awful horrible dreadful "
     "bread cheese butter soup salad dog cat horse rabbit sheep "

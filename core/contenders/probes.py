@@ -91,8 +91,12 @@ class StartProbe(EncoderProbe):
 
 
 def _depths(encoder: "Encoder") -> list[int]:
-    thirds = (1, 2, 3) if encoder.cuttable else (3,)
-    return sorted({max(1, round(encoder.layers * each / 3)) for each in thirds})
+    if not encoder.cuttable:
+        return [encoder.layers]
+    depths = {max(1, round(encoder.layers * thirds / 3)) for thirds in (1, 2, 3)}
+    if encoder.layers >= 12 and encoder.dimension >= 768:
+        depths.add(encoder.layers - 1)  # BERT's last layer serves its masked words more than a linear model
+    return sorted(depths)
 
 
 def _name(encoder: str, depth: int, layers: int) -> str:

@@ -30,7 +30,8 @@ BY_KEY = {
     "minilm-start-6": "#1F8578",
     "bert-4": "#56B4E9",
     "bert-8": "#2E9BC0",
-    "bert-12": "#3A66C4",
+    "bert-11": "#4A78D0",
+    "bert-12": "#3558B0",
 }
 _SPARE = ("#56B4E9", "#8B5FD6", "#A6761D", "#A9B428", "#C2457A", "#3A9AA3", "#667AA8")
 # Tints for classes. The class is also written under the word, so colour never has to carry it alone.
