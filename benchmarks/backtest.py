@@ -76,7 +76,10 @@ class Population:
             self.tables = {
                 "glove-pooled": static_table((glove[ids] for ids in inputs.words.ids), inputs),
             }
-            for key, source, depths in (("minilm", minilm, (2, 4, 6)), ("bert", BERT_UNCASED, (4, 8, 11, 12))):
+            for key, source, depths in (
+                ("minilm", minilm, (2, 4, 6)),
+                ("bert", BERT_UNCASED, (4, 8, 11, 12)),
+            ):
                 encoder = workspace.encoder(source)
                 layers = read_layers(encoder, inputs.pieces(encoder), depths, workspace.cache(encoder))
                 self.tables |= {
