@@ -24,10 +24,11 @@ diff.show(studies)
 if jobs:
     st.header("Training", anchor=False)
     progress.list_jobs(jobs)
-for title, group in (("Your studies", own), ("Bundled with worthit", bundled)):
-    if group:
-        st.header(title, anchor=False)
-        library.show_studies(group, jobs)
+if own:
+    st.header("Your studies", anchor=False)
+    library.show_studies(own, jobs)
+with st.expander(f"Bundled with worthit ({len(bundled)})", expanded=not (own or jobs)):
+    library.show_studies(bundled, jobs)
 
 with st.sidebar:
     library.show_cache()

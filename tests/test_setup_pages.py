@@ -10,7 +10,7 @@ import core
 from core import jobs
 from core.errors import StudyError
 from core.jobs import control, worker
-from core.store import write
+from core.store import job_board, write
 from core.store.commands import read_options
 from core.store.manage import delete_study, rename_study
 from core.store.read import Study
@@ -140,6 +140,10 @@ def test_text_is_attached_by_the_reading_that_made_the_study(study, tmp_path):
     core.attach(by_call, tmp_path / "tickets.csv")
     for attached in (by_page, by_call):
         assert Study(attached).all_texts["extra"] == Study(study).all_texts["extra"]
+    (tmp_path / "saved anew.csv").write_bytes(tickets().replace(b"team", b"owner"))
+    assert Study(
+        core.attach(core.import_study(tmp_path / "bare.zip", name="anew"), tmp_path / "saved anew.csv")
+    ).has_text
 
 
 def test_a_second_compared_model_stands_beside_the_first_and_can_be_removed(study):
@@ -175,11 +179,11 @@ def test_a_stopped_extension_is_withdrawn_with_its_runs(study):
 def test_a_mistyped_path_in_extend_starts_no_job_and_is_not_offered_again(study):
     shutil.copytree(study, study.with_name("other"))
     page = act_on("Extend")
-    widget(page.text_input, "More encoders or word vectors").set_value("~/no/such.vec")
+    widget(page.multiselect, "Add contenders").set_value(["~/no/such.vec"])
     confirm(page, "Extend")
     assert "neither a known embedding" in page.error[0].value and jobs.all_jobs() == []
     act_on("Extend", "other", rerun(page))
-    assert widget(page.text_input, "More encoders or word vectors").value == ""
+    assert widget(page.multiselect, "Add contenders").value == []
 
 
 def test_a_stopped_job_is_drawn_outside_any_fragment(study, monkeypatch):
@@ -212,3 +216,17 @@ def test_a_stored_warning_names_the_pages_control(tmp_path):
     assert any("--encoding" in warning for warning in report.dataset.warnings)
     said = " ".join(caption.value for caption in open_page("curves?study=a").sidebar.caption)
     assert "set “Encoding”" in said and "\\-\\-" not in said
+
+
+def test_the_language_and_the_kind_of_labels_are_corrected_beside_the_columns():
+    rows = (f"ticket number {n},{['bug', 'bill', 'bug bill'][n % 3]}" for n in range(60))
+    page = upload(open_page("new"), "\n".join(["message,label", *rows]).encode())
+    for target, said in (("labels", "2 labels"), ("class", "3 classes"), ("labels", "2 labels")):
+        assert said in headline(rerun(widget(page.selectbox, "Labels are").set_value(target)))
+    rerun(widget(page.selectbox, "Language").set_value("de"))
+    rerun(widget(page.multiselect, "Only these contenders").set_value(["tfidf", "adapted:owner/model"]))
+    press(page, "Start")
+    with job_board.board() as board:
+        asked = board["tickets"].ticket.arguments
+    assert (asked["options"]["task"], asked["options"]["language"]) == ("multilabel", "de")
+    assert {"tfidf", "adapted:owner/model"} <= {*asked["embeddings"]}

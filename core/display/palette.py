@@ -41,6 +41,7 @@ NEUTRAL = "#8A90A0"
 OUTCOME_TINTS = {"worth_it": "#2F7FD1", "not_worth_it": "#009E73", "inconclusive": "#C98A00"}
 FIRM, GUESS, VOID = "#009E73", "#2F7FD1", "#C98A00"  # tints of a recommendation
 LOW_HALF, HIGH_HALF = "#B4B9C9", "#7168D6"
+_SHORT_NAME = 16  # characters; two such fit side by side on a phone
 
 
 def on_phone(narrow: object, wide: object) -> Any:
@@ -67,11 +68,12 @@ def by_contender(
 
 
 def by_name_of(colour_of: Mapping[str, str], legend: bool = True, columns: int = 0) -> alt.Color:
+    narrow = 1 if any(len(name) > _SHORT_NAME for name in colour_of) else 2
     return alt.Color(
         "Contender:N",
         scale=alt.Scale(domain=list(colour_of), range=list(colour_of.values())),
         legend=alt.Legend(
-            title=None, orient="top", symbolOpacity=1, symbolType="circle", columns=on_phone(1, columns)
+            title=None, orient="top", symbolOpacity=1, symbolType="circle", columns=on_phone(narrow, columns)
         )
         if legend
         else None,

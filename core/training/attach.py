@@ -1,18 +1,23 @@
 """Putting a dataset's text back into a study that was exported without it."""
 
 import logging
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from ..corpus import NLI_LABELS
+from ..corpus import NLI_LABELS, Corpus, Example
 from ..data.catalogue.entries import CATALOGUE
 from ..data.catalogue.fetch import find_local
 from ..data.giveaways import giveaways
 from ..data.load import load_corpus
+from ..data.options import ReadOptions
 from ..embeddings.parser import Parser
 from ..embeddings.texts import text_table, with_arcs
 from ..errors import DataError, StudyError
 from ..paths import is_bundled
 from ..store import layout, write
+from ..store.commands import read_options
 from ..store.read import Study
 from ..store.source import source_table
 from .request import Source
@@ -33,9 +38,9 @@ def attach_text(study: Study, source: Source) -> Path:
     """Returns the study's folder. A bundled study is left as it is, and its text goes to the cache."""
     if study.has_text:
         raise StudyError(f"The study {study.path} already has its text, so there is nothing to attach.")
-    corpus = source.load()
-    examples = in_stored_order(study, corpus)
-    parser = None if study.task.per_word else Parser()
+    corpus, examples = _read(study, source)
+    new_parser = partial(Parser, study.dataset.language)
+    parser = None if study.task.per_word else new_parser()
     if parser and parser.name != study.manifest.parser:
         log.warning(
             "The study's metrics come from %s, and its arcs now from %s.", study.manifest.parser, parser.name
@@ -45,7 +50,7 @@ def attach_text(study: Study, source: Source) -> Path:
         study.folds.rows if study.manifest.look else study.rows("test"),
     )
     if parser:
-        texts = with_arcs(texts, scored, Parser) or texts
+        texts = with_arcs(texts, scored, new_parser) or texts
     if is_bundled(study.path):
         _attach_diagnostic(study)
         write.save_table(study.additions / layout.SOURCE, source_table(corpus, examples))
@@ -62,6 +67,16 @@ def attach_text(study: Study, source: Source) -> Path:
         write.save_table(study.path / layout.SOURCE, source_table(corpus, examples))
         write.save_table(study.path / layout.TEXTS, texts)
     return study.path
+
+
+def _read(study: Study, source: Source) -> tuple[Corpus, list[Example]]:
+    """As the study's data was read, unless the user says otherwise or has since saved it another way."""
+    if source.options in (None, ReadOptions()):
+        with suppress(DataError):
+            corpus = replace(source, options=read_options(study.manifest)).load()
+            return corpus, in_stored_order(study, corpus)
+    corpus = source.load()
+    return corpus, in_stored_order(study, corpus)
 
 
 def _attach_diagnostic(study: Study) -> None:

@@ -55,6 +55,6 @@ on("click", ({ target }) => {
   if (target.closest?.("[class*=st-key-page-bottom] button")) find(".wi-card")?.scrollIntoView()
   // On a narrow screen the menu lies over the page that was chosen from it.
   if (target.closest?.("[data-testid=stSidebarNavLink]")) {
-    setTimeout(() => find("[aria-expanded=true] [data-testid=stSidebarCollapseButton] button")?.click())
+    setTimeout(() => find("[data-collapsed=false] [data-testid=stSidebarCollapseButton] button")?.click())
   }
 })

@@ -71,6 +71,13 @@ def choose(page, label, option):
     page.get_by_role("option", name=option, exact=True).click()
 
 
+def contend(page, *names):
+    page.get_by_role("combobox", name="Only these contenders").click()
+    for name in names:
+        page.get_by_role("option", name=name, exact=True).click()
+    page.keyboard.press("Escape")
+
+
 def type_in(place, label, text):
     box = place.get_by_role("textbox", name=label)
     box.fill(text)
@@ -98,7 +105,8 @@ def test_a_messy_file_is_trained_through_a_reload_up_to_its_examples(
         page.goto(f"{serve(home=home)}/new")
     page.get_by_text("More settings").click()
     type_in(page, re.compile("^Encoder"), tiny_bert)
-    toggle(page, "BERT", "Random", "1/16", "1/4")
+    toggle(page, "1/16", "1/4")
+    contend(page, "BERT", "Random")
     upload(page, messy_file)
     expect(headline(page)).to_have_text("café-export is ready to train: 150 texts in 2 classes.")
     expect(page.get_by_text("Read as semicolon-separated, cp1252, 2 title rows skipped")).to_be_visible()
@@ -124,7 +132,7 @@ def test_a_messy_file_is_trained_through_a_reload_up_to_its_examples(
     assert study.contender("bert").source == tiny_bert
 
     page.get_by_text("Your data").click()
-    page.get_by_role("link", name="Studies").click()
+    page.get_by_role("menuitem", name="Studies").click()
     assert feature_cache.cache_size() > 0
     press(page, "Clear the cache")
     expect(page.get_by_text("Cleared the cache.")).to_be_visible()
@@ -137,7 +145,7 @@ def test_a_failed_reading_is_corrected_and_split_by_group(serve, page, home, tmp
     file.write_text("\n".join(["message,user,topic,emotion", *rows]))
     page.goto(f"{serve(home=home)}/new")
     page.get_by_text("More settings").click()
-    toggle(page, "Random")
+    contend(page, "Random")
     page.get_by_role("radio", name="Path").click()
     type_in(page, "A file, or a folder", str(file))
     expect(page.get_by_role("alert")).to_contain_text("'emotion' (such as '*z*'). Set “Label”.")

@@ -146,9 +146,9 @@ def test_the_menu_fits_and_offers_the_diagnostic_where_there_is_one(page, addres
     page.set_viewport_size({"width": 1280, "height": 720})
     for study, offered in (("sample", 0), ("nli", 1)):
         visit(page, f"{address}/curves?study={study}", ".wi h1")
-        page.get_by_test_id("stTopNavSection").filter(has_text="The paper").last.click()
-        expect(page.get_by_role("link", name="Benchmarks")).to_be_visible()
-        expect(page.get_by_role("link", name="Diagnostic")).to_have_count(offered)
+        page.get_by_role("button", name="The paper").click()
+        expect(page.get_by_role("menuitem", name="Benchmarks")).to_be_visible()
+        expect(page.get_by_role("menuitem", name="Diagnostic")).to_have_count(offered)
 
 
 def test_a_chart_keeps_its_toolbar_off_the_controls(page, address):
@@ -175,7 +175,7 @@ def test_a_phone_shows_the_page_that_was_chosen_with_its_whole_legend(page, addr
     visit(page, f"{address}/verdict?study=sample", ".wi h1")
     page.get_by_test_id("stExpandSidebarButton").click()
     page.get_by_role("link", name="Curves").click()
-    expect(page.get_by_test_id("stSidebar")).to_have_attribute("aria-expanded", "false")
+    expect(page.get_by_test_id("stSidebar")).to_have_attribute("data-collapsed", "true")
     names = page.locator(".vega-embed").first.locator(".role-legend-label text")
     expect(names).to_have_count(5)
     assert names.evaluate_all("all => all.every(each => each.getBoundingClientRect().right < 390)")
@@ -183,3 +183,12 @@ def test_a_phone_shows_the_page_that_was_chosen_with_its_whole_legend(page, addr
     visit(page, f"{address}/playground?study=nli", ".wi h1")
     page.get_by_role("button", name="Ask the models").click()
     assert page.locator(".wi-live .wi-text").first.bounding_box()["width"] > 280
+
+
+def test_a_phone_keeps_a_matrixs_counts_apart_and_its_classes_named(page, address):
+    page.set_viewport_size({"width": 390, "height": 800})
+    counts = ".vega-embed .role-mark.mark-text text"
+    visit(page, f"{address}/examples?study=sample-entities&metric=unseen&unit=token&matrix=true", counts)
+    cell = page.locator(".vega-embed .mark-rect path").first.bounding_box()["width"]
+    assert max(each.bounding_box()["width"] for each in page.locator(counts).all()) <= cell
+    assert page.locator(".vega-embed .role-axis-label text[opacity='0']").count() == 0

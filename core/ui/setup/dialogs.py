@@ -36,24 +36,24 @@ def extend(entry: StudyEntry, study: Study) -> None:
         "Seeds in all", min_value=have, value=have, help="More seeds show how much is the luck of training."
     )
     keys = {each.key for each in manifest.contenders}
-    embeddings, fractions = [], []
-    if missing := [key for key in settings.EMBEDDINGS if key not in keys and applies(key, study.task)]:
-        embeddings = st.pills(
-            "Add contenders", missing, selection_mode="multi", format_func=settings.EMBEDDINGS.__getitem__
-        )
+    missing = (
+        name
+        for name in settings.EMBEDDINGS
+        if name.replace(":", "-") not in keys and applies(name, study.task)
+    )
+    embeddings, fractions = settings.pick_contenders("Add contenders", missing, "Choose or type"), []
     costs = study.costs()
     if "finetuned" in embeddings and costs and costs.fine_tuning_seconds:
         st.caption(f"Fine-tuning will take {quantities.duration(costs.fine_tuning_seconds * seeds / have)}.")
     wants_bert = {"bert", "finetuned"} & {*embeddings} and not {"bert", "finetuned"} & keys
     encoder = settings.pick_encoder() if wants_bert else None
-    added = [*embeddings, *settings.pick_more()]
     if shares := [share for share in DEFAULT_FRACTIONS if parse_fraction(share) not in manifest.fractions]:
         fractions = st.pills("Add shares of the training rows", shares, selection_mode="multi")
     if st.button("Extend", type="primary"):
         with notices.shown_errors():
-            if manifest.trained and not (seeds > have or added or fractions):
+            if manifest.trained and not (seeds > have or embeddings or fractions):
                 raise StudyError("Nothing was added. Raise the seeds, or choose something to add.")
-            jobs.extend(entry.path, seeds=seeds, embeddings=added, fractions=fractions, encoder=encoder)
+            jobs.extend(entry.path, seeds=seeds, embeddings=embeddings, fractions=fractions, encoder=encoder)
             notices.done(f"Extending {entry.name}.")
 
 

@@ -36,11 +36,8 @@ def _facts(study: Study) -> list[str]:
     manifest, (done, planned) = study.manifest, parts.run_counts(study)
     return [
         "" if study.dataset.title == study.path.name else study.dataset.title,
-        counted(study.dataset.rows["train"], "training row"),
-        ", ".join(
-            [*(["a first look"] if manifest.look else []), *(each.name for each in manifest.contenders)]
-        ),
-        counted(len(manifest.seeds), "seed"),
+        counted(sum(study.dataset.rows.values()), "row"),
+        counted(len({each.key for each in (*manifest.rungs, *manifest.contenders)}), "model"),
         manifest.created[:10],
         f"{done} of {planned} runs finished" if done < planned else "",
         "" if study.has_text else "without its text",

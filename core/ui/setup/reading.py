@@ -6,8 +6,9 @@ from typing import Any
 import streamlit as st
 
 from ... import jobs
-from ...corpus import Corpus
+from ...corpus import Corpus, task_name
 from ...data.catalogue.hub import HubOptions
+from ...data.language import language_names
 from ...data.load import training_file
 from ...data.options import FORMATS, SEPARATOR_NAMES, ReadOptions
 from ...data.preview import Preview, preview_corpus, preview_file
@@ -112,6 +113,9 @@ def _controls(reading: Reading, corrections: dict[str, Any]) -> None:
             _select(corrections, "sheet", sheets, corrections.get("sheet", ""))
         if preview:
             _column_controls(preview, reading.corpus, corrections)
+        if reading.corpus:
+            names = {code: name[0].upper() + name[1:] for code, name in language_names().items()}
+            _select(corrections, "language", names, reading.corpus.language)
         if corrections:
             st.button("Guess again", icon=":material/undo:", on_click=corrections.clear)
     is_needed = preview is None or any(name in corrections for name in _DIALECT)
@@ -126,21 +130,17 @@ def _controls(reading: Reading, corrections: dict[str, Any]) -> None:
 
 
 def _column_controls(preview: Preview, corpus: Corpus | None, corrections: dict[str, Any]) -> None:
-    kind = corrections.get("task", preview.kind)
-    _select(corrections, "task", CHOICES["task"], kind)
+    task = task_name(corpus.kind, corpus.target) if corpus else corrections.get("task", preview.kind)
+    target = "labels" if task == "multilabel" else corrections.get("target", corpus and corpus.target)
+    task = preview.kind if task == "multilabel" else task
+    _select(corrections, "task", CHOICES["task"], task)
     columns = dict(zip(preview.choices, preview.names, strict=True))
     for name in _COLUMNS:
-        if name != "text_b" or kind == "pair":
+        if name != "text_b" or task in ("pair", "qa"):
             at = getattr(preview, name)
-            _select(
-                corrections,
-                name,
-                columns,
-                corrections.get(name) if at is None else preview.choices[at],
-            )
-    if kind != "tagging":
-        guess = corpus and ("number" if corpus.regression else "class")
-        _select(corrections, "target", CHOICES["target"], corrections.get("target", guess))
+            _select(corrections, name, columns, corrections.get(name) if at is None else preview.choices[at])
+    if task not in ("tagging", "qa"):
+        _select(corrections, "target", CHOICES["target"], target)
 
 
 def _select(
@@ -166,7 +166,11 @@ def _select(
 def _correct(corrections: dict[str, Any], name: str, value: object) -> None:
     """The newest choice wins over any that it contradicts."""
     stale = [name]
-    if name in _COLUMNS:
+    if (name, value) == ("target", "labels"):  # which the readers know as a task
+        name, value = "task", "multilabel"
+    elif name == "target" and corrections.get("task") == "multilabel":
+        stale += ["task"]
+    elif name in _COLUMNS:
         stale += [other for other in _COLUMNS if corrections.get(other) == value]
     elif name == "task":
         stale += ["text_b", "target"]

@@ -1,5 +1,6 @@
 """What to train, and the button that starts it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
@@ -29,6 +30,8 @@ EMBEDDINGS = {
     "roberta": "RoBERTa",
     "modernbert": "ModernBERT",
     "gpt2": "GPT-2",
+    "elmo": "ELMo",
+    "adapted:minilm": "Adapted MiniLM",
     "glove-6b": "GloVe 6B",
 }
 _PRESETS = {
@@ -92,20 +95,10 @@ def _pick_training() -> tuple[tuple[str, ...] | None, str | None, str | None, tu
         persist_state="session",
         help="The paper's study has one seed on a CPU, and three on a GPU. Seeds can be added later.",
     )
-    embeddings = st.pills(
-        "Only these contenders",
-        list(EMBEDDINGS),
-        selection_mode="multi",
-        format_func=EMBEDDINGS.__getitem__,
-        key="embeddings",
-        persist_state="session",
-        help="Choosing any takes the place of the first look. Embeddings stay frozen under one small network. "
-        "Fine-tuning trains all of BERT, which is slow on a CPU.",
+    embeddings = pick_contenders(
+        "Only these contenders", EMBEDDINGS, "The first look and the paper's", "embeddings"
     )
-    more = pick_more("more")
-    encoder = (
-        pick_encoder("encoder") if {"bert", "finetuned"} & {*embeddings} or not (embeddings or more) else None
-    )
+    encoder = pick_encoder("encoder") if {"bert", "finetuned"} & {*embeddings} or not embeddings else None
     fractions = st.pills(
         "Shares of the training rows",
         DEFAULT_FRACTIONS,
@@ -126,7 +119,7 @@ def _pick_training() -> tuple[tuple[str, ...] | None, str | None, str | None, tu
         persist_state="session",
         help="A cap makes a large dataset quicker.",
     )
-    return (*embeddings, *more) or None, encoder, preset or None, tuple(fractions), max_train
+    return tuple(embeddings) or None, encoder, preset or None, tuple(fractions), max_train
 
 
 def pick_encoder(key: str | None = None) -> str | None:
@@ -139,14 +132,19 @@ def pick_encoder(key: str | None = None) -> str | None:
     return typed.strip() or None
 
 
-def pick_more(key: str | None = None) -> list[str]:
-    typed = st.text_input(
-        "More encoders or word vectors",
-        placeholder="owner/model, ~/domain.vec",
+def pick_contenders(label: str, offered: Iterable[str], otherwise: str, key: str | None = None) -> list[str]:
+    return st.multiselect(
+        label,
+        list(offered),
+        format_func=lambda name: EMBEDDINGS.get(name, name),
+        placeholder=otherwise,
+        accept_new_options=True,
+        select_all=False,
         **_kept(key),
-        help="Hub ids, model folders or vector files, separated by commas. finetuned:NAME fine-tunes an encoder.",
+        help="Choose, or type a Hub id, a model's folder, a vector file or elmo:FOLDER. "
+        "finetuned:ENCODER trains all of an encoder, and adapted:ENCODER first pretrains it further on your text. "
+        "Both are slow on a CPU.",
     )
-    return [name.strip() for name in typed.split(",") if name.strip()]
 
 
 def _kept(key: str | None) -> dict[str, Any]:

@@ -45,8 +45,13 @@ CONTROLS = {
     "allow_missing": "Allow missing rows",
 }
 CHOICES: dict[str, dict[Any, str]] = {
-    "task": {"sentence": "One text", "pair": "Pair of texts", "tagging": "Tagged tokens"},
-    "target": {"class": "Classes", "number": "Numbers"},
+    "task": {
+        "sentence": "One text",
+        "pair": "Pair of texts",
+        "tagging": "Tagged tokens",
+        "qa": "Question answering",
+    },
+    "target": {"class": "Classes", "number": "Numbers", "labels": "Several a row"},
     "header": {True: "Column names", False: "Data"},
     "quoting": {True: "Wrap a cell", False: "Are plain characters"},
 }
@@ -64,6 +69,8 @@ def stored_warnings(dataset: Dataset) -> list[str]:
 
 
 def _as_control(option: Option) -> str:
+    if (option.name, option.value) == ("task", "multilabel"):
+        option = replace(option, name="target", value="labels")
     if option.name not in CONTROLS:
         return as_flag(option)
     control = f"“{CONTROLS[option.name]}”"
