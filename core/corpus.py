@@ -13,10 +13,19 @@ Kind = Literal["sentence", "pair", "tagging"]  # what a model reads
 # What it gives: a class, a number, IOB2 tags, a class for each token, any labels, or a part of the second text.
 Target = Literal["class", "number", "tags", "token_tags", "labels", "span"]
 TaskName = Literal["sentence", "pair", "tagging", "multilabel", "qa"]
-HeadName = Literal["cnn", "bilstm", "bilstm-crf"]
+HeadName = Literal["cnn", "bilstm", "bilstm-crf", "span"]
 NLI_LABELS = ("contradiction", "entailment", "neutral")
 ScoreName = Literal[
-    "accuracy", "macro_f1", "f1", "mcc", "pearson", "spearman", "entity_f1", "micro_f1", "exact_match"
+    "accuracy",
+    "macro_f1",
+    "f1",
+    "mcc",
+    "pearson",
+    "spearman",
+    "entity_f1",
+    "micro_f1",
+    "exact_match",
+    "answer_f1",
 ]
 
 
@@ -25,11 +34,14 @@ class Example:
     """One row. Tagged rows carry `tokens` and a tag for each; their `text` is the tokens joined by spaces."""
 
     text: str
-    label: str = ""  # the file's own value: a class, or a number for regression
+    label: str = ""  # the file's own value: a class, a number for regression, or the first answer
     text_b: str | None = None
     tokens: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()  # without tokens, all the labels of a row that may have several
     extra: Mapping[str, str] = field(default_factory=dict)  # the file's other columns, never an input
+    answers: tuple[
+        tuple[int, int], ...
+    ] = ()  # the characters of `text_b` that answer `text`; any one is right
 
     @property
     def texts(self) -> tuple[str, ...]:

@@ -28,6 +28,8 @@ class Gold:
     positive: int = 1  # the class that binary F1 scores
     groups: Array | None = None  # per example; those of one group are no independent draws
     item_per_class: bool = False  # an example has a 0 or a 1 for each
+    keys: Array | None = None  # per question, what gives the F1 and the exact match of a predicted value
+    kinds: Array | None = None  # per question
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -41,8 +43,11 @@ class Gold:
 
     def take(self, examples: Array) -> "Gold":
         offsets = np.concatenate([[0], np.cumsum(np.diff(self.offsets)[examples])])
-        groups = None if self.groups is None else self.groups[examples]
-        return replace(self, values=self.values[self.items_of(examples)], offsets=offsets, groups=groups)
+        groups, keys, kinds = (
+            None if each is None else each[examples] for each in (self.groups, self.keys, self.kinds)
+        )
+        values = self.values[self.items_of(examples)]
+        return replace(self, values=values, offsets=offsets, groups=groups, keys=keys, kinds=kinds)
 
 
 def items_of(offsets: Array, examples: Array) -> Array:
@@ -103,8 +108,25 @@ def _tally_labels(gold: Gold, predicted: Array, groups: Array) -> Array:
     return _count(groups, gold.classes, *(np.divmod(items, gold.classes) for items in marked))
 
 
+def answer_credit(gold: Gold, predicted: Array) -> Array:
+    """[2, questions]: each one's F1, and a 1 for an exact match."""
+    assert gold.keys is not None
+    found = [key(value) for key, value in zip(gold.keys, predicted.tolist(), strict=True)]
+    return np.array(found, np.float64).reshape(-1, 2).T
+
+
+def rows_right(gold: Gold, predicted: Array) -> Array:
+    if gold.keys is not None:
+        return np.asarray(answer_credit(gold, predicted)[1] > 0)
+    return np.logical_and.reduceat(gold.values == predicted, gold.offsets[:-1])
+
+
+def _tally_answers(gold: Gold, predicted: Array, groups: Array) -> Array:
+    return _tally_credit(answer_credit(gold, predicted)[0], groups)
+
+
 def _tally_rows(gold: Gold, predicted: Array, groups: Array) -> Array:
-    return _tally_credit(np.logical_and.reduceat(gold.values == predicted, gold.offsets[:-1]), groups)
+    return _tally_credit(rows_right(gold, predicted), groups)
 
 
 def _tally_credit(credit: Array, groups: Array) -> Array:
@@ -231,6 +253,7 @@ SCORES: dict[ScoreName, Score] = {
     "entity_f1": Score("Entity F1", tally_entities, _micro_f1),
     "micro_f1": Score("Micro-F1", tally_classes, _micro_f1),
     "exact_match": Score("Exact match", _tally_rows, _accuracy),
+    "answer_f1": Score("F1", _tally_answers, _accuracy),
     "pearson": Score("Pearson", _tally_values, _correlation, counts_hits=False),
     "spearman": Score("Spearman", _tally_ranks, _correlation, counts_hits=False),
 }

@@ -1,9 +1,13 @@
 """What a Figure 4 card says: an example's words, the reason for its metric, and each contender's answer."""
 
+from itertools import pairwise
+
 from ..corpus import NLI_LABELS
 from ..scoring import Array
 from ..slices.marks import Answer, Card, Context, Word
 from ..slices.word_counts import training_counts
+from ..standalone.passage import PASSAGE_WORD
+from ..tasks.answer_keys import span_words
 from .browse import View
 from .diagnostic import CATEGORIES, Diagnostic
 from .slices import number
@@ -17,14 +21,15 @@ def build_cards(view: View, chosen: Array) -> list[Card]:
     cards, token = [], 0
     for unit, row in zip(chosen.tolist(), texts.to_pylist(), strict=True):
         words, items = row["words"], slice(units.start[unit], units.end[unit])
+        told = _passage_words(row["text_b"]) if study.task.reads_passages else words
         card = Card(
             example=int(units.example[unit]),
-            gold=study.task.describe(units, unit, gold, gold.values, words),
+            gold=study.task.describe(units, unit, gold, gold.values, told),
             answers=[
                 Answer(
                     key,
                     bool(view.outcomes[key].wrong[unit]),
-                    study.task.describe(units, unit, gold, given.values, words),
+                    study.task.describe(units, unit, gold, given.values, told),
                     None if given.confidence is None else float(given.confidence[items].min()),
                 )
                 for key, given in answers.items()
@@ -38,8 +43,27 @@ def build_cards(view: View, chosen: Array) -> list[Card]:
         view.metric.mark(
             card, Context(gold, units, unit, row["heads"], row["content"], counts, counted.classes)
         )
+        if study.task.reads_passages:
+            _mark_spans(
+                card, told, gold.values[unit], {key: each.values[unit] for key, each in answers.items()}
+            )
         cards.append(card)
     return cards
+
+
+def _passage_words(passage: str) -> list[str]:
+    """As answers count them, each with the space after it."""
+    starts = [word.start() for word in PASSAGE_WORD.finditer(passage)]
+    return [passage[start:end] for start, end in pairwise([*starts, len(passage)])]
+
+
+def _mark_spans(card: Card, passage: list[str], gold: int, predicted: dict[str, int]) -> None:
+    spans, asked = {key: range(*span_words(value)) for key, value in predicted.items()}, card.first_text_words
+    card.words[asked:] = (
+        Word(word.rstrip(), word[-1].isspace(), chosen_by=tuple(key for key in spans if at in spans[key]))
+        for at, word in enumerate(passage)
+    )
+    card.focus = card.box = range(*(asked + at for at in span_words(gold)))
 
 
 def diagnostic_cards(diagnostic: Diagnostic, rows: Array) -> list[Card]:

@@ -14,6 +14,7 @@ from .curves import CurvePoint, curve_points, reference_of
 from .findings import findings
 from .forecast import Forecast, forecasts
 from .groups import Group, compare_groups
+from .label_gaps import LabelGap, label_gaps
 from .labels_or_compute import BreakEven, Need, Prices, break_even, rows_needed
 from .ladder import Ladder
 from .recommendation import recommend
@@ -87,6 +88,12 @@ class Decision:
     @property
     def groups(self) -> list[Group]:
         return compare_groups(self.pair_view, *self.pair, self.fraction) if self.pair else []
+
+    @property
+    def label_gaps(self) -> list[LabelGap]:
+        if self.pair is None or self.is_void:
+            return []
+        return label_gaps(self.pair_view, *self.pair, self.fraction, self.terms.margin)
 
     @property
     def cascade(self) -> Cascade | None:

@@ -42,13 +42,20 @@ def example_columns(view: View, chosen: Array) -> Columns:
             texts["words"].to_pylist(), units.start[chosen] - first, units.end[chosen] - first, strict=True
         )
         columns["span"] = [" ".join(words[start:end]) for words, start, end in places]
-    columns["label"] = task.written(units, gold, gold.values)[chosen].tolist()
+
+    def written(values: Array) -> list[str]:
+        if task.reads_passages:
+            examples = zip(study.examples(study.rows("test")[chosen]), values[chosen, None], strict=True)
+            return [task.answer(example, own, None).worded({}) for example, own in examples]
+        return list(task.written(units, gold, values)[chosen])
+
+    columns["label"] = written(gold.values)
     for key, values in metric_values(study, view.fraction).items():
         # A unit of several tokens takes the value of its highest.
         bounds = np.column_stack([units.start, units.end]).ravel()
         columns[key] = np.maximum.reduceat(np.append(values, 0), bounds)[::2][chosen].round(6).tolist()
     for key, run in view.runs.items():
-        columns[key] = task.written(units, gold, study.predicted(run))[chosen].tolist()
+        columns[key] = written(study.predicted(run))
     if names := study.dataset.label_names:
         for key in ("label", *view.runs):
             columns[f"{key}_name"] = [names.get(label, label) for label in columns[key]]

@@ -41,8 +41,9 @@ def findings(ladder: Ladder, margin: float) -> tuple[DataFinding, ...]:
 def _nothing_learned(ladder: Ladder) -> Iterator[DataFinding]:
     """Guessing beats the majority class on macro-F1, so a model must also beat it on a score where chance gets 0."""
     task = ladder.view.task
+    floors = [_FLOOR, *(ladder.keys("floor") if task.reads_passages else ())]
     for score in dict.fromkeys((ladder.score, task.chance_score)):
-        if ladder.compared(score, _FLOOR).lead(ladder.real, [_FLOOR]).low <= 0:
+        if ladder.compared(score, _FLOOR).lead(ladder.real, floors).low <= 0:
             advice = "Check the labels, and that the right column was read as the text."
             yield DataFinding(NOTHING_LEARNED, f"No model is shown to beat {task.floor_name}. {advice}", True)
             return

@@ -14,7 +14,7 @@ from .comparison import FOLD_WIDENING, Comparison, Entry, training_luck
 from .curves import draws, reference_of
 from .intervals import Estimate
 
-HEADS: dict[str, str] = {"cnn": "CNN", "bilstm": "BiLSTM", "bilstm-crf": "BiLSTM-CRF"}
+HEADS: dict[str, str] = {"cnn": "CNN", "bilstm": "BiLSTM", "bilstm-crf": "BiLSTM-CRF", "span": "span head"}
 
 
 @dataclass(frozen=True)

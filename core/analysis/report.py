@@ -26,6 +26,7 @@ from .forecast import Forecast
 from .found_slices import FoundSlice, found_slices
 from .groups import Group
 from .intervals import Estimate
+from .label_gaps import LabelGap
 from .labels_or_compute import BreakEven, Need, Prices
 from .ladder import Rung
 from .own_slices import OwnSlice, own_slices
@@ -96,7 +97,10 @@ class Results:
     recommendation: Recommendation
     contrasts: list[Contrast]
     own_slices: list[OwnSlice]
-    found_slices: list[FoundSlice]  # where the verdict's contextual model fails most, then where it leads most
+    found_slices: list[
+        FoundSlice
+    ]  # where the verdict's contextual model fails most, then where it leads most
+    label_gaps: list[LabelGap]  # where a row may have several labels
 
 
 def build_report(whole: Study, terms: Terms) -> Results:
@@ -161,6 +165,7 @@ def build_report(whole: Study, terms: Terms) -> Results:
         contrasts=decision.contrasts,
         own_slices=saved(decision) if largest else [],
         found_slices=[each for found in searches(decision) for each in found] if largest else [],
+        label_gaps=decision.label_gaps,
     )
 
 

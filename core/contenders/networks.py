@@ -12,9 +12,11 @@ import numpy as np
 
 from ..corpus import Example
 from ..embeddings.inputs import Inputs
+from ..embeddings.passages import inputs_for
 from ..export.steps import Exported, Step
 from ..fitting.work import Plan, Work, head_work
 from ..scoring import Predictions
+from ..standalone.passage import PassageWords
 from ..store.models import SavedModel
 from ..study import Contender
 from .base import Advance, Assignment, Fit, HeldOutKind, Model
@@ -81,7 +83,8 @@ class Network(Model):
 
     def __init__(self, saved: SavedModel, device: str) -> None:
         super().__init__(saved)
-        self.device, self._reader = device, Reader(saved.card, self.needs_words)
+        self.device = device
+        self._reader = Reader(saved.card, self.needs_words and not self.task.reads_passages)
         self._head: Head | None = None
 
     @abstractmethod
@@ -94,7 +97,7 @@ class Network(Model):
         from ..fitting.inference import infer, load_weights
         from ..nn.memory import memory_explained
 
-        features, rows = self.features(self._reader(examples)), range(len(examples))
+        features, rows = self.features(inputs_for(self.task, self._reader(examples))), range(len(examples))
         with memory_explained(torch.device(self.device)):
             if self._head is None:
                 # The weights bring what a head takes from its training labels.
@@ -107,9 +110,16 @@ class Network(Model):
 
     def export_over(self, folder: Path, table: Step) -> Exported:
         """For a head on a table of word vectors."""
-        return Exported([*self._reader.export(folder), table, self.export_head(folder, self.texts_per_row)])
+        words = [Step(PassageWords)] if self.task.reads_passages else self._reader.export(folder)
+        return Exported([*words, table, self.export_head(folder, self.texts_per_row)])
 
     def export_on_encoder(self, folder: Path, below: Exported, texts: int) -> Exported:
+        if self.task.reads_passages:  # the same encoder, fed in another way
+            from ..standalone.passage_encoder import PassageEncoder
+
+            settings = below.steps[0].settings
+            reading = Step(PassageEncoder, limit=settings["limit"], unknown=settings["unknown"])
+            return replace(below, steps=[reading, self.export_head(folder, 2)])
         return replace(below, steps=[*below.steps, self.export_head(folder, texts)])
 
     def export_head(self, folder: Path, texts: int) -> Step:
@@ -120,11 +130,13 @@ class Network(Model):
             for name, array in self.weights.items()
             if "body.model." not in name
         }
+        linear = heads.each_word if self.task.per_word else heads.mean
         bodies: dict[str, heads.Body] = {
             "cnn": partial(heads.cnn, weights),
             "bilstm": partial(heads.pooled_bilstm, weights),
             "bilstm-crf": partial(heads.bilstm, weights),
-            "linear": heads.each_word if self.task.per_word else heads.mean,
+            "span": partial(heads.attentive_spans, weights),
+            "linear": heads.passage if self.task.reads_passages else linear,
         }
         spread, mean = weights.get("spread", 1), weights.get("mean", 0)  # a regressor's
         output = spread * weights["output.weight"], spread * weights["output.bias"] + mean

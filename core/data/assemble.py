@@ -89,6 +89,8 @@ def read_corpus(
             target, label_warnings = _unify_labels(
                 splits, options, decimal_comma=train.table.separator == ";"
             )
+        elif target == "span":
+            label_warnings = []
         else:
             label_warnings = _unify_entity_types(splits) if target == "tags" else _unify_tags(splits, target)
     # What holds for train, such as the choice of columns, is not said again of dev and test.

@@ -143,6 +143,6 @@ def _language(corpus: Corpus) -> Iterator[Finding | str]:
 
 
 def _length(corpus: Corpus) -> Iterator[str]:
-    if corpus.kind == "tagging":  # long tagged sentences are windowed, not cut
+    if corpus.kind == "tagging" or corpus.target == "span":  # these are windowed, not cut
         return
     yield from long_texts(corpus)

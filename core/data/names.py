@@ -50,6 +50,11 @@ BOOKKEEPING = (
     *("annotator", "annotationid", "createdat", "updatedat", "leadtime"),
 )
 
+QUESTION = ("question", "query")
+PASSAGE = ("context", "passage", "paragraph", "document", "text")
+ANSWER = ("answerstext", "answertext", "answers", "answer")
+ANSWER_START = ("answersanswerstart", "answeranswerstart", "answerstart")
+
 TOKEN = ("token", "tokens", "word", "words", "form", "text", "sentence")
 TAG = ("nertags", "nertag", "ner", "tag", "tags", "label", "labels", "entity", "bio", "iob", "slots", "slot")
 PART_OF_SPEECH = ("upos", "upostag", "pos", "postag", "postags", "partofspeech", "xpos")

@@ -31,7 +31,7 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         for name, value, allowed in (
-            ("task", self.task, ("sentence", "pair", "tagging", "multilabel")),
+            ("task", self.task, get_args(TaskName)),
             ("target", self.target, get_args(Target) if self.task else ("class", "number")),
             ("format", self.format, FORMATS),
         ):
@@ -48,7 +48,7 @@ class ReadOptions:
         if self.text_b is not None and self.task in ("sentence", "tagging"):
             cause = "names a second text, but the task has one."
             raise DataError(cause, "Drop it, or ", Option("task", self.task), ".", what=Option("text_b"))
-        if self.target in ("class", "number") and self.task == "multilabel":
+        if self.target in ("class", "number") and self.task in ("multilabel", "qa"):
             cause = "is for one label a row."
             raise DataError(
                 cause, "Drop it, or ", Option("task", self.task), ".", what=Option("target", self.target)
@@ -62,6 +62,10 @@ class ReadOptions:
     @property
     def wants_labels(self) -> bool:
         return self.task == "multilabel" or self.target == "labels"
+
+    @property
+    def wants_answers(self) -> bool:
+        return self.task == "qa" or self.target == "span"
 
     @property
     def delimiter(self) -> str | None:

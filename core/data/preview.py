@@ -9,11 +9,12 @@ import numpy as np
 
 from ..corpus import Corpus, Kind
 from ..errors import DataError
+from ..tasks.questions import KINDS, Questions
 from .formats.detect import read_table
 from .options import ReadOptions
-from .tables.columns import choose_columns
+from .split_file import find_columns
 from .tables.table import Table
-from .tagging.tagged_columns import find_tagged_columns
+from .tagging.tagged_columns import TaggedColumns
 
 PREVIEW_ROWS = 5
 _SHOWN_CHARACTERS = 200
@@ -49,11 +50,11 @@ def preview_file(path: Path, options: ReadOptions) -> Preview | None:
     if not table.rows or not table.width:
         return None
     try:
-        if tagged := find_tagged_columns(table, options):
-            return Preview(*shown, "tagging", tagged.text, None, tagged.tags, table.sheets)
-        found = choose_columns(table, options)
+        found = find_columns(table, options)
     except DataError:
         return Preview(*shown, sheets=table.sheets)
+    if isinstance(found, TaggedColumns):
+        return Preview(*shown, "tagging", found.text, None, found.tags, table.sheets)
     return Preview(
         *shown,
         "sentence" if found.text_b is None else "pair",
@@ -80,6 +81,8 @@ def balance(corpus: Corpus) -> list[tuple[str, int]]:
     if corpus.regression:
         counts, edges = np.histogram([float(row.label) for row in corpus.train], _VALUE_BANDS)
         return [(f"{edges[at]:.4g} to {edges[at + 1]:.4g}", int(count)) for at, count in enumerate(counts)]
+    if corpus.target == "span":
+        return Counter(KINDS[kind] for kind in Questions.strata(corpus.train)).most_common()
     found = Counter(dict.fromkeys(corpus.label_counts(), 0))
     found.update(replace(corpus, dev=(), test=()).label_counts())
     return [(corpus.about.label_names.get(label, label), count) for label, count in found.most_common()]

@@ -13,9 +13,11 @@ from . import limits
 from .formats.detect import read_table
 from .options import FORMATS, ReadOptions
 from .tables.columns import Columns, choose_columns
+from .tables.label_column import listed_columns
 from .tables.label_sets import several_labels
 from .tables.labelled import labelled_examples
 from .tables.labels import is_number, label_key
+from .tables.questions import QuestionColumns, find_question_columns, question_examples
 from .tables.table import EMPTY, ListNames, Part, Table, UnlabelledError
 from .tagging.tagged import tagged_examples
 from .tagging.tagged_columns import TaggedColumns, find_tagged_columns
@@ -62,7 +64,17 @@ def read_train(path: Path, options: ReadOptions, list_names: ListNames) -> Split
         table = _filled_table(file_part(path, list_names), options)
         if options.sheet and table.format != "xlsx":
             raise DataError("applies to workbooks only, and this is none.", "Drop it.", what=Option("sheet"))
-        return _read(table, find_tagged_columns(table, options) or choose_columns(table, options), options)
+        return _read(table, find_columns(table, options), options)
+
+
+def find_columns(table: Table, options: ReadOptions) -> Columns | TaggedColumns:
+    if listed_columns(table, options.label):
+        return choose_columns(table, options)
+    return (
+        find_question_columns(table, options)
+        or find_tagged_columns(table, options)
+        or choose_columns(table, options)
+    )
 
 
 def read_like(train: SplitFile, part: Part, options: ReadOptions) -> SplitFile:
@@ -105,6 +117,8 @@ def _familiar_rows(file: SplitFile, train: SplitFile) -> int:
 
 
 def _fits(file: SplitFile, train: SplitFile) -> bool:
+    if file.target == "span":
+        return True
     if file.kind == "tagging":
         tags = {tag for example in file.examples for tag in example.tags}
         return any(tag in tags for example in train.examples for tag in example.tags)
@@ -122,6 +136,9 @@ def _read_following(train: SplitFile, part: Part, options: ReadOptions) -> Split
         tagged = columns if is_named_alike else find_tagged_columns(table, options)
         assert tagged is not None  # the tagging task finds columns or raises
         return _read(table, tagged, options)
+    if isinstance(columns, QuestionColumns):
+        table = _filled_table(part, options)
+        return _read(table, find_columns(table, options), options)
     # Train's names find this file's header, however few rows stand under it.
     names = [
         None if at is None or not model.names else model.names[at] for at in (columns.text, columns.label)
@@ -132,7 +149,7 @@ def _read_following(train: SplitFile, part: Part, options: ReadOptions) -> Split
         table, replace(matching, joiners=columns.joiners if table.format == model.format else None), options
     )
     if read.target != train.target:
-        raise several_labels(", ".join(max((row.tags for row in read.examples), key=len)))
+        raise several_labels(", ".join(max(read.examples, key=lambda row: len(row.tags)).tags))
     return read
 
 
@@ -173,8 +190,11 @@ def _read(table: Table, columns: Columns | TaggedColumns, options: ReadOptions) 
         limits.refuse_past(len(examples), limits.MAX_ROWS, "sentences")
     else:
         limits.refuse_past(len(table.rows), limits.MAX_ROWS, "rows")
-        examples, columns = labelled_examples(table, columns, options)
-        target = None if columns.joiners is None else "labels"
+        if isinstance(columns, QuestionColumns):
+            examples, target = question_examples(table, columns), "span"
+        else:
+            examples, columns = labelled_examples(table, columns, options)
+            target = None if columns.joiners is None else "labels"
     if not examples:
         raise DataError(
             f"No row has both a text and a label ({table.notes[-1]}).",
@@ -183,11 +203,12 @@ def _read(table: Table, columns: Columns | TaggedColumns, options: ReadOptions) 
             Option("label"),
             ".",
         )
-    sheet = _sheet(table, columns) if isinstance(columns, Columns) and not target else None
+    sheet = _sheet(table, columns) if isinstance(columns, Columns) else None
     return SplitFile(examples, replace(table, rows=[], numbers=[]), columns, target, sheet)
 
 
 def _sheet(table: Table, columns: Columns) -> Sheet:
     used = [number not in table.left_out for number in table.numbers]
-    texts = tuple(at for at in (columns.text, columns.text_b) if at is not None)
-    return Sheet(table.names, table.rows, used, texts, columns.one_hot or (columns.label,), table.separator)
+    return Sheet(
+        table.names, table.rows, used, columns.texts, columns.one_hot or (columns.label,), table.separator
+    )

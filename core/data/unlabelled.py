@@ -59,6 +59,7 @@ def read_inputs(path: Path, kind: Kind, options: ReadOptions) -> list[Input]:
 def _text_columns(table: Table, kind: Kind, options: ReadOptions) -> list[int]:
     chosen = [table.chosen(options.text, "text"), table.chosen(options.text_b, "text_b")]
     guesses = [[table.named(name) for name in pair] for pair in names.PAIRS]
+    guesses.append([table.named(*names.QUESTION), table.named(*names.PASSAGE)])
     if kind != "pair":
         chosen, guesses = chosen[:1], [[table.named(*names.TEXT)]]
     for guess in (chosen, *guesses):

@@ -12,6 +12,7 @@ from .palette import CLASS_TINTS, colours
 
 _MOST_WORDS = 250  # of one text
 _ARC_STEP_REM = 0.95
+_UNDERLINE = "align-self:stretch;margin:0 -0.15em 1px;border-bottom:3px solid"
 
 
 def legend(study: Study, wrong_means: str, marks: str) -> str:
@@ -48,8 +49,8 @@ def _card(study: Study, card: Card, link: Callable[[str, int], str] | None, edit
         number = f'<a href="{own}" title="A link to this example">{number}</a>'
         edit = f' · <a href="{playground}">Edit it in the Playground</a>' * editable
     texts = [range(card.first_text_words), range(card.first_text_words, len(card.words))]
-    body = "".join(f'<div class="wi-text">{_text(card, words)}</div>' for words in texts if words)
     colour = colours(study)
+    body = "".join(f'<div class="wi-text">{_text(card, words, colour)}</div>' for words in texts if words)
     answers = f'<span></span><span class="soft">Gold</span><b>{escape(card.gold)}</b>'
     for answer in card.answers:
         sure = (
@@ -73,7 +74,7 @@ def square(wrong: bool, colour: str = "currentColor") -> str:
     )
 
 
-def _text(card: Card, words: range) -> str:
+def _text(card: Card, words: range, colour: Mapping[str, str]) -> str:
     skipped = max(0, card.focus.start - _MOST_WORDS // 2) if len(words) > _MOST_WORDS else 0
     shown = words[skipped : skipped + _MOST_WORDS]
     cut = f'<small class="soft">{len(shown)} of {len(words):,} words shown</small>' if shown != words else ""
@@ -81,11 +82,13 @@ def _text(card: Card, words: range) -> str:
     parts, unspaced = [], []
     for position in shown:
         if arcs:
-            unspaced.append(f'<span class="wi-node">{arcs[position]}{_word(card.words[position])}</span>')
+            unspaced.append(
+                f'<span class="wi-node">{arcs[position]}{_word(card.words[position], colour)}</span>'
+            )
         elif position not in card.box:
-            unspaced.append(_word(card.words[position], position in card.focus))
+            unspaced.append(_word(card.words[position], colour, position in card.focus))
         elif position == card.box.start:
-            boxed = "".join(_word(card.words[inner], inner in card.focus) for inner in card.box)
+            boxed = "".join(_word(card.words[inner], colour, inner in card.focus) for inner in card.box)
             unspaced.append(f'<span class="wi-box"><b>{escape(card.box_title)}</b>{boxed}</span>')
         # A line may break only at a space, so that "does" stays with "n't".
         if card.words[position].space_after or position == shown[-1]:
@@ -95,7 +98,7 @@ def _text(card: Card, words: range) -> str:
     return f'<div class="wi-flow{" wi-tree" * bool(arcs)}">{"".join(parts)}</div>{cut}'
 
 
-def _word(word: Word, focus: bool = False) -> str:
+def _word(word: Word, colour: Mapping[str, str], focus: bool = False) -> str:
     marks = {
         "spaced": word.space_after or bool(word.notes),
         "ignored": word.ignored,
@@ -107,6 +110,7 @@ def _word(word: Word, focus: bool = False) -> str:
     if word.lean is not None:
         style = f"--tint:{CLASS_TINTS[word.lean % len(CLASS_TINTS)]};--depth:{6 + 50 * word.strength:.0f}%"
     notes = "".join(f'<small title="{escape(note)}">{escape(note)}</small>' for note in word.notes)
+    notes += "".join(f'<i style="{_UNDERLINE} {colour[key]}"></i>' for key in word.chosen_by)
     classes = " ".join(name for name, on in marks.items() if on)
     return f'<span class="wi-word {classes}" style="{style}"><span>{escape(word.text)}</span>{notes}</span>'
 

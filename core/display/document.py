@@ -22,6 +22,7 @@ from . import (
     charts,
     decision_charts,
     decision_tables,
+    label_gaps,
     ladder_charts,
     markup,
     review,
@@ -109,6 +110,8 @@ def _verdict(decision: Decision, cost_axis: str) -> Iterator[str]:
         if sources := words.telling_sources(decision):
             yield decision_tables.groups_table(decision.pair_view, sources, *decision.pair).html()
             yield markup.note(words.correction_note(decision.study, decision.groups))
+    if decision.label_gaps:
+        yield markup.section(label_gaps.TITLE) + label_gaps.html(decision)
 
 
 def _costs(decision: Decision) -> Iterator[str]:

@@ -7,12 +7,13 @@ from ..analysis.quantities import milliseconds
 from ..corpus import Example
 from ..serving.live import MOST_OCCLUDED_WORDS, Explained
 from ..store.read import Study
-from ..tasks.base import Answer
+from ..tasks.base import Answer, Excerpt
 from .cards import square
 from .palette import colours
 from .wording import joined
 
 _LEAST_SCALE = 0.1  # of probability, or of the labels' deviation, so that tiny pulls stay pale
+_AROUND = 120  # characters
 
 
 def answer_text(study: Study, answer: Answer) -> str:
@@ -60,9 +61,12 @@ def live_card(study: Study, found: Mapping[str, Explained], wrong: Mapping[str, 
         )
         facts = [] if answer.confidence is None else [f"{answer.confidence:.0%} sure"]
         said = "" if answer.entities else f"<b>{escape(answer_text(study, answer))}</b> "
-        text = (
-            _tagged(study, example.tokens, answer) if example.tokens else _pulled(study, example, explained)
-        )
+        if answer.span is not None:
+            text = _in_passage(example.texts[1], answer.span)
+        elif example.tokens:
+            text = _tagged(study, example.tokens, answer)
+        else:
+            text = _pulled(study, example, explained)
         rows.append(
             f'<div class="wi-live" style="--tint:{colour[key]};--accent:{colour[key]}">'
             f"<div>{mark} {escape(study.contender(key).name)}<br>{said}"
@@ -90,6 +94,17 @@ def _pulled(study: Study, example: Example, explained: Explained) -> str:
             words.append(f'<small class="soft">and {more:,} more words</small>')
         lines.append(f'<div class="wi-text"><div class="wi-flow">{"".join(words)}</div></div>')
     return "".join(lines)
+
+
+def _in_passage(passage: str, span: Excerpt) -> str:
+    """With some of the text on each side."""
+    if not span.text:
+        return ""
+    before, after = passage[: span.start], passage[span.end :]
+    before = before if len(before) <= _AROUND else "… " + before[-_AROUND:].split(" ", 1)[-1]
+    after = after if len(after) <= _AROUND else after[:_AROUND].rsplit(" ", 1)[0] + " …"
+    found = f'<span class="wi-word leaning" style="--depth:35%"><span>{escape(span.text)}</span></span>'
+    return f'<div class="wi-text">{escape(before)}{found}{escape(after)}</div>'
 
 
 def _tagged(study: Study, tokens: Sequence[str], answer: Answer) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from onnx import TensorProto
 
 from ..nn.cnn import WIDTHS
+from ..nn.spans import MATCH_SCALE
 from ..scoring import Array
 from ..standalone.network import Network
 from .graph import Graph, integers, writing_graph
@@ -83,6 +84,35 @@ def bilstm(weights: Weights, graph: Graph, texts: list[str]) -> str:
         )
         states, number = graph.op("Flatten", both_ways), number + 1
     return states
+
+
+def passage(graph: Graph, texts: list[str]) -> str:
+    return texts[1]
+
+
+def attentive_spans(weights: Weights, graph: Graph, texts: list[str]) -> str:
+    size = len(weights["project.bias"])
+    projected = (graph.linear(text, weights["project.weight"], weights["project.bias"]) for text in texts)
+    asked, read = (graph.op("LayerNormalization", each, np.ones(size)) for each in projected)
+
+    def products(rows: str, others: str) -> str:
+        return graph.op("MatMul", rows, graph.op("Transpose", others))
+
+    def attended(scores: str) -> str:
+        return graph.op("MatMul", graph.op("Softmax", scores), asked)
+
+    aligned = attended(graph.op("Div", products(read, asked), np.array(size**0.5)))
+    pooled = attended(
+        graph.op("Transpose", graph.linear(asked, weights["weigh.weight"], weights["weigh.bias"]))
+    )
+    summary = graph.op("Expand", pooled, graph.op("Shape", read))
+    units = [
+        graph.op("Div", text, graph.op("Max", graph.op("ReduceL2", text, integers(1)), np.array(1e-12)))
+        for text in texts
+    ]
+    match = graph.op("Mul", graph.op("ReduceMax", products(*units[::-1]), integers(1)), np.array(MATCH_SCALE))
+    mixed = (graph.op("Mul", read, each) for each in (aligned, summary))
+    return bilstm(weights, graph, [graph.op("Concat", read, *mixed, summary, match, axis=1)])
 
 
 def under(prefix: str, weights: Weights) -> dict[str, Array]:

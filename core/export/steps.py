@@ -8,7 +8,8 @@ class Step:
     """A class of `standalone`, and what it is built with beside its folder."""
 
     def __init__(self, kind: type, **settings: Any) -> None:
-        self.module, self.as_json = kind.__module__, {"name": kind.__name__, "settings": settings}
+        self.module, self.settings = kind.__module__, settings
+        self.as_json = {"name": kind.__name__, "settings": settings}
 
 
 @dataclass(frozen=True)

@@ -7,18 +7,23 @@ from ..nn.cnn import KimCnn
 from ..nn.crf import Tagger
 from ..nn.heads import Classifier, Head, Labeller, Regressor
 from ..nn.lstm import PooledBiLstm
+from ..nn.spans import AttentiveSpans
 from ..scoring import Array
 from ..study import Architecture
 from ..tasks.base import Task
-from .tuned import TunedEncoder, TunedTagger
+from .tuned import TunedEncoder, TunedSpans, TunedTagger
 
 
 def build_head(architecture: Architecture, task: Task, features: Features, train_values: Array) -> Head:
     body: TunedEncoder | PooledBiLstm | KimCnn
     if isinstance(features, PieceFeatures):
         body = TunedEncoder(features.encoder, architecture.dropout)
+        if task.reads_passages:
+            return TunedSpans(body, task)
         if task.per_word:
             return TunedTagger(body, task.outputs, task.has_spans)
+    elif architecture.head == "span":
+        return AttentiveSpans(features.dimension, architecture, task)
     elif architecture.head == "bilstm-crf":
         return Tagger(features.dimension, architecture, task.outputs, task.has_spans)
     elif architecture.head == "bilstm":

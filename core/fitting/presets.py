@@ -11,6 +11,7 @@ _CNN = Architecture(head="cnn", width=100, dropout=0.5)
 _CNN_RATES = (1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2)
 _SGD_RATES = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
 _GLUE_RATES = (1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3)
+_SPAN_RATES = (3e-4, 1e-3, 3e-3, 1e-2, 3e-2)
 
 _PAPER: dict[HeadName, Recipe] = {
     "cnn": Recipe(
@@ -39,6 +40,16 @@ _PAPER: dict[HeadName, Recipe] = {
         checks=100,
         repeat_subset=True,
         plateau=Plateau(patience=5, floor=1e-6),
+    ),
+    # The paper has no questions. This is the size of DrQA's reader.
+    "span": Recipe(
+        architecture=Architecture(head="span", width=128, layers=3, projection=128, dropout=0.3),
+        rates=_SPAN_RATES,
+        first_rates=_SPAN_RATES,
+        passes=40,
+        checks=40,
+        repeat_subset=True,
+        plateau=Plateau(patience=4, floor=1e-5),
     ),
 }
 
@@ -73,6 +84,18 @@ _QUICK: dict[HeadName, Recipe] = {
         first_rates=(3e-4, 1e-3, 3e-3),
         passes=12,
         min_steps=320,
+        max_steps=4000,
+        checks=16,
+        cull_shares=(3 / 16,),
+        patience_share=3 / 8,
+        average_weights=True,
+    ),
+    "span": Recipe(
+        architecture=Architecture(head="span", width=64, projection=64, dropout=0.3),
+        rates=_SPAN_RATES,
+        first_rates=(1e-3, 3e-3, 1e-2),
+        passes=10,
+        min_steps=160,
         max_steps=4000,
         checks=16,
         cull_shares=(3 / 16,),

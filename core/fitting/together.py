@@ -21,7 +21,9 @@ _MOMENTS = ("exp_avg", "exp_avg_sq")
 
 def advance_together(trials: Sequence[Trial]) -> None:
     """As `Trial.advance` on each. They differ only in rate, seed and how far along they are."""
-    together = (len(trials) >= _FEWEST_LSTMS or not trials[0].head.padded) and _trained_together(trials)
+    has_wide_form = not trials[0].problem.task.reads_passages
+    pays = len(trials) >= _FEWEST_LSTMS or not trials[0].head.padded
+    together = has_wide_form and pays and _trained_together(trials)
     for trial in trials:
         trial.check() if together else trial.advance()
 

@@ -7,10 +7,13 @@ from torch import Tensor, nn
 from ..embeddings.contextual import Encoder
 from ..nn.batch import Batch
 from ..nn.crf import CrfHead
+from ..nn.spans import SpanHead
+from ..scoring import Array
+from ..tasks.base import Task
 
 
 class TunedEncoder(nn.Module):
-    """The mean of the last layer over each example, or for tagging over each word.
+    """The mean of the last layer over each example, or for tags and answers over each word.
 
     A mean suits every encoder, wherever it keeps its summary token and whether or not it has one.
     """
@@ -53,3 +56,18 @@ class TunedTagger(CrfHead):
     def forward(self, batch: Batch) -> Tensor:
         emissions: Tensor = self.output(self.body(batch))
         return emissions
+
+
+class TunedSpans(SpanHead):
+    def __init__(self, body: TunedEncoder, task: Task) -> None:
+        super().__init__(body.width, task)
+        self.body = body
+
+    def passage_lengths(self, batch: Batch) -> Array:
+        return np.array([each.vectors - (each.second_text or 0) for each in batch.pieces])
+
+    def forward(self, batch: Batch) -> Tensor:
+        sizes = zip(batch.lengths, self.passage_lengths(batch), strict=True)
+        in_passage = np.concatenate([np.arange(words) >= words - passage for words, passage in sizes])
+        scores: Tensor = self.output(self.body(batch))
+        return scores[torch.from_numpy(in_passage).to(scores.device)]

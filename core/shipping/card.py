@@ -48,10 +48,14 @@ class Card:
     def markdown(self) -> str:
         shipment, dataset, verdict = self.shipment, self.decision.study.dataset, self.decision.verdict
         pair = dataset.kind == "pair"
-        use = _USE.format(
-            line="two texts with a tab between them" if pair else "a text",
-            call='["A text", "its pair"]' if pair else '"A text"',
+        line, call = (
+            ("two texts with a tab between them", '["A text", "its pair"]')
+            if pair
+            else ("a text", '"A text"')
         )
+        if self.decision.study.task.reads_passages:
+            line, call = "a question, a tab and its passage", '["A question?", "Its passage."]'
+        use = _USE.format(line=line, call=call)
         labels = [
             "    "
             + json.dumps(label, ensure_ascii=False)

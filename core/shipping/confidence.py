@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logit
 
-from ..scoring import Array, Gold, Predictions
+from ..scoring import Array, Gold, Predictions, rows_right
 from ..standalone.program import calibrated
 
 PRECISIONS = (0.95, 0.99)
@@ -18,10 +18,6 @@ class Coverage:
     precision: float
     threshold: float | None  # None where no confidence reaches that precision
     share: float
-
-
-def rows_right(gold: Gold, values: Array) -> Array:
-    return np.logical_and.reduceat(values == gold.values, gold.offsets[:-1])
 
 
 def row_confidence(gold: Gold, found: Predictions, calibration: Calibration | None = None) -> Array:

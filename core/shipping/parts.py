@@ -10,7 +10,7 @@ from ..analysis.intervals import Estimate, score_draws
 from ..data.wording import quoted
 from ..errors import Option, StudyError, use
 from ..paths import is_bundled
-from ..scoring import SCORES, Array, Gold, Predictions
+from ..scoring import SCORES, Array, Gold, Predictions, rows_right
 from ..serving.saved import model_file, saved_model
 from ..store.models import SavedModel
 from ..store.read import Study
@@ -22,7 +22,6 @@ from .confidence import (
     coverage,
     fit_calibration,
     row_confidence,
-    rows_right,
 )
 from .precision import Int8Trial, try_int8
 from .refit import Refit

@@ -9,7 +9,7 @@ from ..store.memo import remembered
 from ..store.parts import finished_fractions
 from ..store.read import Study
 from ..tasks.base import UnitName
-from . import ambiguity, column, complexity, label, length, saved, tokens, unseen
+from . import ambiguity, column, complexity, label, length, questions, saved, tokens, unseen
 from .base import Evidence, Grouping, Metric, Slicer
 from .word_counts import training_counts
 
@@ -18,6 +18,7 @@ SLICERS: list[Slicer] = [
     *ambiguity.METRICS,
     *unseen.METRICS,
     *tokens.METRICS,
+    *questions.METRICS,
     length.by_length,
     label.by_label,
     column.by_columns,

@@ -22,6 +22,7 @@ class Word:
     strength: float = 0.0  # from 0, no more than by chance, to 1, always
     unseen: bool = False
     ignored: bool = False  # the metric passes over it
+    chosen_by: tuple[str, ...] = ()  # the contenders whose answer it is part of
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Card:
     first_text_words: int
     value: str = ""
     arcs: list[tuple[int, int]] = field(default_factory=list)  # left word, right word
-    box: range = range(0)  # the words of the gold entity
+    box: range = range(0)  # the words of the gold entity or answer
     box_title: str = ""
     focus: range = range(0)  # the words that the answers are about
 

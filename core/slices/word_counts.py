@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..scoring import Array, ratio
+from ..scoring import Array, items_of, ratio
 from ..store.read import Study
 
 
@@ -56,11 +56,22 @@ def count_words(
     )
 
 
+def of_first_text(texts: pa.Table, column: str) -> pa.ChunkedArray:
+    """A column with an entry for each word, cut to those of a pair's first text."""
+    lists = texts[column].combine_chunks()
+    offsets = lists.offsets.to_numpy()
+    sizes = np.minimum(texts["first_text_words"].to_numpy(), np.diff(offsets))
+    kept = items_of(np.column_stack([offsets[:-1], offsets[:-1] + sizes]).ravel(), 2 * np.arange(len(sizes)))
+    return pa.chunked_array([pa.ListArray.from_arrays(np.cumsum([0, *sizes]), lists.values.take(kept))])
+
+
 def training_counts(study: Study, fraction: Fraction, examples: Array | None = None) -> WordCounts:
     """For the words of these test examples, or of all. Each is counted in the rows that its own model learned from."""
     wanted = study.texts("test")["words"]
     wanted = wanted if examples is None else wanted.take(examples)
     lengths, words = pc.list_value_length(wanted).to_numpy(), study.all_texts["words"]
+    if study.task.reads_passages:  # a passage's words say nothing of the kinds of its questions
+        words = of_first_text(study.all_texts, "words")
     found, model_of_token = [], np.zeros(lengths.sum(), np.int64)
     for model, (answered, rows) in enumerate(study.training_rows(fraction)):
         classes, names = study.task.word_classes(study.gold_of(rows), len(rows))

@@ -13,7 +13,7 @@ from ..scoring import Array
 from ..study import FOLDS, NO_FOLD, Dataset, Split
 from ..tasks import task_type
 from .copies import near_copies
-from .splitters import ByGroup, ByTime, Splitter, draw_lots
+from .splitters import ByGroup, ByPassage, ByTime, Splitter, draw_lots
 
 MIN_ROWS = 20
 
@@ -104,7 +104,9 @@ def make_splits(
         rows={split: len(own) for split, own in rows.items()},
         carved=carved,
         capped_from=len(train) if len(rows["train"]) < len(train) else None,
-        fingerprint=digest([[(e.content_id, e.label, e.tags) for e in own] for own in examples.values()]),
+        fingerprint=digest(
+            [[(e.content_id, e.label, e.tags, *e.answers) for e in own] for own in examples.values()]
+        ),
         credit=about.credit,
         licence=about.licence,
         note=" ".join(filter(None, (about.note, note))),
@@ -128,7 +130,9 @@ def _splitter(corpus: Corpus, group_by: str | None, time_by: str | None) -> Spli
         raise DataError(cause, "Drop it.", what=Option("time_by"))
     if group_by:
         return ByGroup(corpus.train, group_by)
-    return ByTime(corpus.train, time_by) if time_by else Splitter()
+    if time_by:
+        return ByTime(corpus.train, time_by)
+    return ByPassage() if task_type(corpus).reads_passages else Splitter()
 
 
 def stratified_order(strata: Array, rng: np.random.Generator) -> Array:

@@ -1,4 +1,4 @@
-"""The ways to hold rows out: by content, by a group column, or by time. None of them reads a label."""
+"""The ways to hold rows out: by content, by passage, by a group column, or by time. None of them reads a label."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ from ..data.wording import counted, listed, quoted
 from ..errors import DataError, Option, use
 from ..scoring import Array
 from ..study import FOLDS, Split
-from .copies import plain_text
+from .copies import near_copies, plain_text
 
 # Where each split's lots begin, its share of the rows, and its most rows. Test is fold 0.
 CARVED: dict[Split, tuple[float, float, int]] = {
@@ -55,6 +55,23 @@ class Splitter:
 
     def note(self, train: Sequence[Example], carved: Mapping[Split, Sequence[Example]]) -> str:
         return ""
+
+
+class ByPassage(Splitter):
+    """A model that had seen a passage's other questions would know where its answers tend to stand."""
+
+    def names(self, examples: Sequence[Example], copies: Array) -> list[str]:
+        passages = [Example(example.texts[1]) for example in examples]
+        return super().names(passages, near_copies(passages))
+
+    def refusal(self, examples: Sequence[Example]) -> DataError:
+        passages = counted(len({example.text_b for example in examples}), "passage")
+        return DataError(f"It has {passages}, and each stays on one side.", "Add more, or ", use("test"), ".")
+
+    def note(self, train: Sequence[Example], carved: Mapping[Split, Sequence[Example]]) -> str:
+        splits = (("train", train), *carved.items())
+        counts = ", ".join(f"{len({row.text_b for row in rows}):,} in {split}" for split, rows in splits)
+        return f"Split by passage: {counts}." if carved else ""
 
 
 class ByGroup(Splitter):

@@ -5,12 +5,13 @@ from ..study import Dataset
 from .base import Task
 from .classification import Classification
 from .multilabel import MultiLabel
+from .questions import Questions
 from .regression import Regression
 from .tagging import Tagging
 from .token_tags import TokenTags
 
 TASKS: dict[Target, type[Task]] = {
-    task.target: task for task in (Classification, Regression, Tagging, TokenTags, MultiLabel)
+    task.target: task for task in (Classification, Regression, Tagging, TokenTags, MultiLabel, Questions)
 }
 
 

@@ -14,7 +14,7 @@ from ..scoring import Array, Gold, Predictions
 from ..study import Dataset
 
 UnitName = Literal["example", "entity", "entity-token", "token"]
-MetricFamily = Literal["sentence", "tagging", "tokens"]
+MetricFamily = Literal["sentence", "tagging", "tokens", "questions"]
 Shipped = tuple[type, dict[str, Any]]  # a class of `standalone`, and its settings
 SURE = 0.7
 _WORST_LOSS = 30.0  # of one item, so that a class that training lacks cannot decide a choice
@@ -86,6 +86,7 @@ class Answer:
 class Task(ABC):
     target: ClassVar[Target]
     title: ClassVar[str]
+    text_names: ClassVar[tuple[str, str]] = ("Text", "Second text")
     classifies: ClassVar[bool] = True  # its outputs are logits, and not a value
     one_class: ClassVar[bool] = False  # each example has exactly one
     labels_are_independent: ClassVar[bool] = False  # each is a yes or a no of its own
@@ -150,6 +151,11 @@ class Task(ABC):
     def class_score(self) -> ScoreName:
         """One whose tally has counts for each class."""
         return self.dataset.score
+
+    @property
+    def class_title(self) -> str:
+        """Of its units' gold classes."""
+        return (self.class_noun or "label").capitalize()
 
     @property
     @abstractmethod
@@ -252,9 +258,9 @@ class Task(ABC):
         """Per item, whether it counts as wrong."""
         return np.asarray(predicted != gold.values)
 
-    @abstractmethod
     def written(self, units: Units, gold: Gold, values: Array) -> Array:
         """Gold or predicted `values` as a string per unit, spelt as in the file."""
+        return np.asarray(np.array(self.dataset.labels, object)[values])
 
     def describe(self, units: Units, unit: int, gold: Gold, values: Array, words: Sequence[str]) -> str:
         """What gold or predicted `values` say of one unit, for a reader. `words` are its example's."""

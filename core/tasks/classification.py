@@ -89,9 +89,6 @@ class Classification(Task):
     def shipped_as(self, weights: Mapping[str, Array]) -> Shipped:
         return Classes, {"labels": self.dataset.labels}
 
-    def written(self, units: Units, gold: Gold, values: Array) -> Array:
-        return np.array(self.dataset.labels, object)[values]
-
     def units(self, name: UnitName, gold: Gold) -> Units:
         return example_units(gold.values, self.label_names)
 

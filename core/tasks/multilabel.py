@@ -137,7 +137,7 @@ class MultiLabel(Task):
         return Units("example", "examples", rows, start, end, self._classes(gold.values), classes)
 
     def outcomes(self, units: Units, gold: Gold, predicted: Array) -> Outcomes:
-        wrong = self._rows(predicted != gold.values).any(1)
+        wrong = np.asarray(self._rows(predicted != gold.values).any(1))
         return Outcomes(self._classes(predicted), wrong, 100.0 * wrong)
 
     def word_classes(self, train: Gold, rows: int) -> tuple[Array, tuple[str, ...]]:
@@ -155,7 +155,7 @@ class MultiLabel(Task):
 
     def _classes(self, values: Array) -> Array:
         count = self._rows(values).sum(1)
-        return np.where(count == 1, self._rows(values).argmax(1), self.outputs + (count == 0))
+        return np.asarray(np.where(count == 1, self._rows(values).argmax(1), self.outputs + (count == 0)))
 
 
 def _best_threshold(logits: Array, wanted: Array) -> float:

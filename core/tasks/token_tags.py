@@ -86,9 +86,6 @@ class TokenTags(Task):
     def shipped_as(self, weights: Mapping[str, Array]) -> Shipped:
         return Tags, {"tags": self.dataset.labels, "iob2": False, "crf": crf_of(weights)}
 
-    def written(self, units: Units, gold: Gold, values: Array) -> Array:
-        return np.array(self.dataset.labels, object)[values]
-
     def units(self, name: UnitName, gold: Gold) -> Units:
         items = np.arange(len(gold.values))
         return Units("token", "tokens", gold.example_of_item, items, items + 1, gold.values, self.label_names)

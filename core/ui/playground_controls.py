@@ -59,7 +59,7 @@ def pick_example(study: Study, original: Example) -> Example | None:
         url.update(example=str(number), text=None, text_b=None, typed=None)
 
     with st.form("try", border=False):
-        for name, label in zip(fields, ("Text", "Second text"), strict=False):
+        for name, label in zip(fields, study.task.text_names, strict=False):
             st.text_area(label, key=f"try:{name}", height=80)
         with st.container(horizontal=True):
             st.form_submit_button(

@@ -33,7 +33,7 @@ def flags(labels):
 FORMS = {
     **{f"joined by {sign}": table("text\ttags", sign.join) for sign in ("; ", ",", "|", "#")},
     "joined in either order and case": table(
-        "text\tlabel", lambda own: "|".join(own[::-1]).replace("d|", "D |")
+        "text\tlabel", lambda own: "|".join(own[::-1]).replace("speed|food", "Speed |food")
     ),
     "a printed list": table("text\tlabels", lambda own: list(own)),
     "a JSON list": records(labels=list),

@@ -145,7 +145,6 @@ def test_entities_beside_the_class_are_mentioned(read):
         (lines(RECORDS) + '{"text": "cut off', "Line 4.*not valid JSON"),
         (lines([*RECORDS, "loose"]), "Line 4.*not an object"),
         (json.dumps({"may": RECORDS, "june": RECORDS}), "several lists"),
-        (json.dumps({"data": [{"paragraphs": [{"context": "a b", "qas": []}]}]}), "questions"),
         ("[]", "empty"),
         ("{}", "empty"),
     ],

@@ -327,7 +327,7 @@ def test_unreadable_files_name_themselves_and_the_cause(read, content, cause):
 
 
 @pytest.mark.parametrize(
-    "options", [{"format": "xml"}, {"encoding": "klingon"}, {"separator": ""}, {"task": "qa"}]
+    "options", [{"format": "xml"}, {"encoding": "klingon"}, {"separator": ""}, {"task": "ranking"}]
 )
 def test_bad_options_name_their_flag(read, options):
     with pytest.raises(DataError, match=f"--{next(iter(options))}"):

@@ -37,6 +37,23 @@ def labelled_row(draw):
     return {"text": " ".join(draw.sample(words, len(words))), "labels": labels}
 
 
+def asked_row(draw):
+    nouns, name, year = (
+        draw.sample(NOUNS, 4),
+        draw.choice(["Ada Byron", "Ben", "Cleo"]),
+        draw.randrange(1990, 2000),
+    )
+    facts = [
+        f"{name} owns the {nouns[0]}.",
+        f"The {nouns[1]} came in {year}.",
+        "A {} sees a {}.".format(*nouns[2:]),
+    ]
+    question, answer = draw.choice(
+        [(f"Who owns the {nouns[0]}?", name), (f"When did the {nouns[1]} come?", year)]
+    )
+    return {"question": question, "context": " ".join(draw.sample(facts, 3)), "answer": str(answer)}
+
+
 @dataclass
 class Toy:
     row: object
@@ -63,6 +80,14 @@ TOYS = {
         ("the old doctor sees dog",),
         "animal; person",
         {"labels": ["animal", "person"]},
+    ),
+    "answers": Toy(
+        asked_row,
+        "qa",
+        ["random", "finetuned", "overlap"],
+        ("Who owns the dog?", "The horse came in 1994. Ada Byron owns the dog."),
+        "Ada Byron",
+        {"answer": "Ada Byron", "start": 24, "end": 33},
     ),
 }
 

@@ -11,9 +11,9 @@ from ..options import ReadOptions
 from ..tables.header import table_from_grid
 from ..tables.table import Table
 from ..wording import listed, quoted
-from . import label_studio, prodigy
+from . import label_studio, prodigy, squad
 from .parts import read_split_parts
-from .records import Numbered, cell_text, objects, refuse_deep, table_from_records, too_deep
+from .records import Numbered, cell_text, refuse_deep, table_from_records, too_deep
 
 # Numbers stay as written, so a label is the file's own value.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
@@ -65,6 +65,8 @@ def _table(values: list[Any], numbers: list[int], unit: str, options: ReadOption
                     'Write each row as {"text": …, "label": …}.',
                 )
         records = [(number, value or {}) for number, value in zip(numbers, values, strict=True)]
+        if squad.is_squad(records):
+            records, unit = squad.questions_in(records), "question"
         table, tool = _from_tool(records, unit)
     table.format, table.unit = "json", unit
     table.notes.insert(0, ("JSON Lines" if unit == "line" else "JSON") + (tool and f" from {tool}"))
@@ -73,13 +75,6 @@ def _table(values: list[Any], numbers: list[int], unit: str, options: ReadOption
 
 def _from_tool(records: Numbered, unit: str) -> tuple[Table, str]:
     """With the annotation tool that wrote the records, if it is known. doccano's need no change."""
-    first = records[0][1] if records else {}
-    if any("qas" in each for each in (first, *objects(first.get("paragraphs")))) or (
-        {"context", "question", "answers"} <= first.keys()
-    ):
-        raise DataError(
-            "It holds questions with their answers' spans, which are not read.", "Give texts with labels."
-        )
     if label_studio.is_full_export(records):
         return label_studio.read_full_export(records, unit), "Label Studio"
     if prodigy.is_prodigy(records):

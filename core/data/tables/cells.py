@@ -11,6 +11,7 @@ from .. import limits
 _ITEM = re.compile(r"'(?:[^'\\]|\\.)*+'" r'|"(?:[^"\\]|\\.)*+"' r"|-?\d++\.?\d*+|True|False")
 _NUMPY_LIST = re.compile(rf"\[(?:\s*+(?:{_ITEM.pattern})(?=[\s\]]))++\s*\]")
 _NUMPY_CALL = re.compile(r"array\((\[.*\])(?:,\s*dtype=[^()]*)?\)", re.DOTALL)
+_NUMPY_FIELD = re.compile(rf"(?<=: )array\((\[(?:[\s,]|{_ITEM.pattern})*+\])(?:,\s*dtype=[^()]*)?\)")
 _NUMPY_SCALAR = re.compile(rf"\bnp\.\w+\(({_ITEM.pattern})\)")
 _FLAGS = {**dict.fromkeys(("1", "1.0", "true"), True), **dict.fromkeys(("0", "0.0", "false", ""), False)}
 
@@ -46,6 +47,8 @@ def flag(value: object) -> bool | None:
 
 def _python_value(cell: str) -> object:
     cell = _NUMPY_SCALAR.sub(r"\1", cell)
+    if cell.startswith("{"):
+        cell = _NUMPY_FIELD.sub(r"\1", cell)
     if _NUMPY_LIST.fullmatch(cell):  # no commas, so Python would join the strings into one
         cell = f"[{','.join(_ITEM.findall(cell))}]"
     try:

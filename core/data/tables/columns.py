@@ -28,6 +28,10 @@ class Columns:
     one_hot: tuple[int, ...] = ()  # a column a class, of which `label` is the first
     joiners: str | None = None  # between a cell's labels; set once rows are known to have several
 
+    @property
+    def texts(self) -> tuple[int, ...]:
+        return (self.text,) if self.text_b is None else (self.text, self.text_b)
+
 
 def choose_columns(table: Table, options: ReadOptions) -> Columns:
     text, text_b = table.chosen(options.text, "text"), table.chosen(options.text_b, "text_b")

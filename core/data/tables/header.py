@@ -42,9 +42,8 @@ def table_from_grid(grid: list[list[str]], numbers: list[int], options: ReadOpti
 
 def names_both_sides(row: list[str]) -> bool:
     keys = {name_key(cell) for cell in row if len(cell) <= _LONGEST_NAME}
-    return bool(keys & names.INPUTS and keys & names.TARGETS) or bool(
-        "pos" in keys and keys & {"word", "token"}
-    )
+    sides = ((names.INPUTS, names.TARGETS), (("word", "token"), ("pos",)), (names.QUESTION, names.ANSWER))
+    return any(keys.intersection(inputs) and keys.intersection(targets) for inputs, targets in sides)
 
 
 def _find_header(table: Table, options: ReadOptions) -> int | None:

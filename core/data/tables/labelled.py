@@ -37,11 +37,10 @@ Labels = tuple[str, ...]
 
 def labelled_examples(table: Table, columns: Columns, options: ReadOptions) -> tuple[list[Example], Columns]:
     """The columns come back with `joiners` where rows may have several labels."""
-    texts = [columns.text] if columns.text_b is None else [columns.text, columns.text_b]
     shown = listed(map(table.shown, columns.one_hot or [columns.label]))
-    table.notes.append(f"text in {' and '.join(map(table.shown, texts))}, label in {shown}")
+    table.notes.append(f"text in {' and '.join(map(table.shown, columns.texts))}, label in {shown}")
     _rejoin_wide_rows(table, columns)
-    others = _other_columns(table, {*texts, columns.label, *columns.one_hot})
+    others = other_columns(table, {*columns.texts, columns.label, *columns.one_hot})
     labels, joiners = _labels(table, columns, options)
     several = joiners is not None
     if several:
@@ -71,7 +70,7 @@ def labelled_examples(table: Table, columns: Columns, options: ReadOptions) -> t
     return examples, replace(columns, joiners=joiners)
 
 
-def _other_columns(table: Table, used: set[int]) -> dict[str, int]:
+def other_columns(table: Table, used: set[int | None]) -> dict[str, int]:
     others: dict[str, int] = {}
     for column in range(table.width):
         is_named = bool(table.names and table.names[column])

@@ -1,0 +1,61 @@
+"""A model that others trained on SQuAD, through worthit's windows, decoding and scorer.
+
+python -m benchmarks.questions xquad.en.json [--window PIECES]
+"""
+
+import argparse
+
+import numpy as np
+import torch
+from safetensors.numpy import load_file
+from torchmetrics.functional.text import squad
+
+from core.data.load import load_corpus
+from core.embeddings.contextual import Encoder
+from core.embeddings.inputs import Inputs
+from core.embeddings.passages import inputs_for
+from core.embeddings.texts import text_table
+from core.scoring import SCORES, answer_credit
+from core.splits.making import make_splits
+from core.tasks import task_of
+
+MODEL = "distilbert/distilbert-base-cased-distilled-squad"
+
+
+def library_scores(said: str, wanted: list[str]) -> list[float]:
+    """F1 and exact match, from 0 to 1."""
+    found = squad({"id": "1", "prediction_text": said}, {"id": "1", "answers": {"text": wanted or [""]}})
+    return [float(found[name]) / 100 for name in ("f1", "exact_match")]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file")
+    parser.add_argument("--window", type=int, default=384, help="wordpieces; the model was trained on 384")
+    arguments = parser.parse_args()
+    corpus, encoder = load_corpus(arguments.file), Encoder(MODEL, torch.device("cpu"))
+    examples, task, encoder.limit = corpus.examples, task_of(make_splits(corpus, 0).dataset), arguments.window
+    pieces = inputs_for(task, Inputs(text_table([(examples, False)], None), False)).pieces(encoder)
+    weights, scores = load_file(encoder.folder / "model.safetensors"), {}
+    for rows in encoder.batches(pieces):
+        for row, vectors in zip(rows, encoder.encode([pieces[row] for row in rows]), strict=True):
+            passage = vectors[pieces[row].second_text :].astype(np.float32)
+            scores[row] = passage @ weights["qa_outputs.weight"].T + weights["qa_outputs.bias"]
+    ordered = [scores[row] for row in range(len(examples))]
+    predicted = task.decide(np.concatenate(ordered), np.cumsum([0, *map(len, ordered)])).values
+
+    gold, theirs = task.gold_of(examples), []
+    for example, value in zip(examples, predicted[:, None], strict=True):
+        said = task.answer(example, value, None).worded({})
+        wanted = [example.texts[1][start:end] for start, end in example.answers]
+        theirs.append(library_scores(said, wanted))
+    windowed = sum(len(list(encoder.windows(each))) > 1 for each in pieces)
+    print(f"{len(examples):,} questions, {windowed:,} of them in several windows of {encoder.limit} pieces")
+    for score, other in zip(map(SCORES.__getitem__, task.scores), 100 * np.mean(theirs, 0), strict=True):
+        print(f"{score.title}: {score(gold, predicted):.2f}, and by torchmetrics {other:.2f}")
+    differing = (np.abs(answer_credit(gold, predicted).T - theirs) > 1e-6).any(1).sum()
+    print(f"The two scorers differ on {differing} questions")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,26 @@
+"""SQuAD's JSON, in which articles hold passages and those hold questions."""
+
+from collections.abc import Iterator
+
+from .records import Numbered, Record, objects
+
+
+def is_squad(records: Numbered) -> bool:
+    return any("qas" in passage for _, record in records[:10] for passage in _passages(record))
+
+
+def questions_in(records: Numbered) -> Numbered:
+    """A record for each, numbered anew. SQuAD 2.0's plausible answers are no answers."""
+    questions: Iterator[Record] = (
+        {name: article[name] for name in ("title",) if name in article}
+        | {name: value for name, value in (passage | asked).items() if not isinstance(value, list | dict)}
+        | {"answers": [] if asked.get("is_impossible") is True else asked.get("answers")}
+        for _, article in records
+        for passage in _passages(article)
+        for asked in objects(passage.get("qas"))
+    )
+    return list(enumerate(questions, 1))
+
+
+def _passages(record: Record) -> list[Record]:
+    return objects(record.get("paragraphs")) or [record]

@@ -1,0 +1,150 @@
+"""Rows with a question, a passage, and the places in it that answer the question."""
+
+import re
+from dataclasses import dataclass
+
+from ...corpus import Example
+from ...errors import DataError, use
+from .. import limits, names
+from ..options import ReadOptions
+from ..wording import counted, quoted
+from .cells import cell_value
+from .columns import Columns
+from .labelled import other_columns
+from .table import Table, UnlabelledError
+
+_SHARE_IN_PASSAGE = 0.8  # of a plain column's answers, for it to be taken for spans
+_FEWEST_DISTINCT = 3  # yes and no stand in most passages
+_JUDGED_ROWS = 200
+
+Said = tuple[str, int | None]  # an answer, and the character at which the file says it starts
+
+
+@dataclass(frozen=True)
+class QuestionColumns(Columns):
+    starts: int | None = None
+
+
+def find_question_columns(table: Table, options: ReadOptions) -> QuestionColumns | None:
+    """None for a table of another task, unless this one was asked for."""
+    if not options.wants_answers and (options.task or options.target):
+        return None
+    choices = {"text": options.text, "text_b": options.text_b, "label": options.label}
+    found = {option: table.chosen(choice, option) for option, choice in choices.items()}
+    for option, known in zip(found, (names.QUESTION, names.PASSAGE, names.ANSWER), strict=True):
+        if found[option] is None and (column := table.named(*known)) not in found.values():
+            found[option] = column
+    question, passage, answer = found.values()
+    if question is not None and passage is not None and answer is not None:
+        if len({question, passage, answer}) < len(found):
+            raise DataError(
+                "One column is named twice.", "Give the question, the passage and the answer one each."
+            )
+        # The places of one column's answers say nothing of another's, such as a model's.
+        starts = table.named(*names.ANSWER_START) if answer == table.named(*names.ANSWER) else None
+        columns = QuestionColumns(question, passage, answer, starts=starts)
+        return columns if options.wants_answers or _holds_spans(table, columns, options) else None
+    if not options.wants_answers:
+        return None
+    option = next(option for option, column in found.items() if column is None)
+    what = {"text": "question", "text_b": "passage", "label": "answer"}[option]
+    error = UnlabelledError if option == "label" else DataError
+    raise error(f"It is not clear which of {table.shown_all()} holds the {what}.", use(option), ".")
+
+
+def _holds_spans(table: Table, columns: QuestionColumns, options: ReadOptions) -> bool:
+    if options.label is None and table.named(*names.LABEL) is not None:
+        return False
+    rows = table.rows[:: len(table.rows) // _JUDGED_ROWS + 1]
+    said = [(row[columns.texts[1]], answer) for row in rows for answer in _said(row, columns)[:1]]
+    if columns.starts is not None or any(start is not None for _, (_, start) in said):
+        return True
+    inside = sum(_place(passage, *answer) is not None for passage, answer in said)
+    distinct = len({text.casefold() for _, (text, _) in said})
+    return inside >= _SHARE_IN_PASSAGE * len(said) and distinct >= _FEWEST_DISTINCT
+
+
+def question_examples(table: Table, columns: QuestionColumns) -> list[Example]:
+    question_in, passage_in, answer_in = map(table.shown, (*columns.texts, columns.label))
+    table.notes.append(f"question in {question_in}, passage in {passage_in}, answer in {answer_in}")
+    others = other_columns(table, {*columns.texts, columns.label, columns.starts})
+    examples, textless, absent, moved, empty = [], [], [], [], []
+    for row, number in zip(table.rows, table.numbers, strict=True):
+        if any(map(str.strip, row[table.width :])):
+            raise DataError(
+                f"{table.unit.capitalize()} {number} has {counted(len(row), 'cell')} where the others have "
+                f"{table.width}.",
+                "Put quotes around texts that hold the separator.",
+            )
+        question, passage = (row[at] for at in columns.texts)
+        if not question.strip() or not passage.strip():
+            textless.append(number)
+            continue
+        limits.refuse_long_text(max(question, passage, key=len), f"{table.unit} {number}")
+        said = _said(row, columns)
+        places = [(start, place) for text, start in said if (place := _place(passage, text, start))]
+        if said and not places:
+            absent.append(number)
+            continue
+        moved += [number] * any(start not in (None, place[0]) for start, place in places)
+        empty += [number] * (not row[columns.label].strip())
+        shift, passage = len(passage) - len(passage.lstrip()), passage.strip()
+        answers = tuple(dict.fromkeys((start - shift, end - shift) for _, (start, end) in places))
+        label = passage[slice(*answers[0])] if answers else ""
+        extra = {name: row[at] for name, at in others.items()}
+        examples.append(Example(question.strip(), label, passage, extra=extra, answers=answers))
+    answered = sum(bool(example.answers) for example in examples)
+    if len(absent) > answered:
+        first = table.rows[table.numbers.index(absent[0])]
+        raise DataError(
+            f"Most answers in {answer_in} do not stand in their passage, such as "
+            f"{quoted(_said(first, columns)[0][0])} at {table.unit} {absent[0]}.",
+            *("Copy each from its passage, or ", use("task", "pair"), " if they are classes."),
+        )
+    if not answered:
+        raise UnlabelledError(f"No row has an answer in {answer_in}.", "Fill it in, or ", use("label"), ".")
+    if answered < len(examples):
+        table.notes.append(f"{counted(len(examples) - answered, 'question')} without an answer")
+    table.left_out = frozenset((*textless, *absent))
+    table.warn(textless, "Left out {} without a question or a passage")
+    table.warn(absent, "Left out {} whose answer does not stand in its passage")
+    table.warn(moved, "Took the nearest place of an answer that was not at its offset, in {}")
+    table.warn(empty, "Took an empty cell to mean that the passage has no answer, in {}")
+    return examples
+
+
+def _said(row: list[str], columns: QuestionColumns) -> list[Said]:
+    """From a text, a list of texts, a list of objects as in SQuAD, or an object of lists as on the Hub."""
+    cell = row[columns.label]
+    value, starts = cell_value(cell), "" if columns.starts is None else row[columns.starts]
+    if isinstance(value, dict):
+        found = _paired(value.get("text"), value.get("answer_start"))
+    elif isinstance(value, list) and all(isinstance(each, dict) for each in value):
+        found = [said for each in value for said in _paired(each.get("text"), each.get("answer_start"))]
+    else:
+        # A citation such as [3] is an answer that looks like a list.
+        is_list = isinstance(value, list) and cell.strip() not in row[columns.texts[1]]
+        found = _paired(value if is_list else cell, cell_value(starts) or starts)
+    return [
+        (text.strip(), None if start is None else start + len(text) - len(text.lstrip()))
+        for text, start in found
+        if text.strip()
+    ]
+
+
+def _paired(texts: object, starts: object) -> list[Said]:
+    texts, starts = ([*each] if isinstance(each, list) else [each] for each in (texts, starts))
+    wholes = [re.fullmatch(r"\s*(\d{1,9})([.,]0*)?\s*", str(start)) for start in starts]
+    numbers = [whole and int(whole[1]) for whole in wholes] + [None] * len(texts)
+    return [(str(text), start) for text, start in zip(texts, numbers, strict=False) if text is not None]
+
+
+def _place(passage: str, answer: str, start: int | None) -> tuple[int, int] | None:
+    """At its offset, or else the nearest to it: as whole words, then whatever the case, then within a word."""
+    if start is not None and passage.startswith(answer, start):
+        return start, start + len(answer)
+    spelt = r"\s+".join(map(re.escape, answer.split()))
+    for pattern in (rf"(?<!\w){spelt}(?!\w)", rf"(?i)(?<!\w){spelt}(?!\w)", spelt):
+        if places := [found.span() for found in re.finditer(pattern, passage)]:
+            return min(places, key=lambda place: abs(place[0] - (start or 0)))
+    return None
