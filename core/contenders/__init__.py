@@ -12,6 +12,7 @@ from ..tasks.base import Task
 from .base import RUNG_PREFIX, Choice, ContenderKind, HeldOutKind, Model, RungKind
 from .encoders import FineTuned, FrozenEncoder
 from .majority import Majority
+from .overlap import Overlap
 from .probes import START_PREFIX, EncoderProbe, StartProbe
 from .random import RandomVectors
 from .setfit import SetFit
@@ -22,6 +23,7 @@ from .token_tables import Model2Vec, TokenTable
 # The first kind that knows a name has it, so those that take any path or Hub id come last.
 KINDS: list[ContenderKind] = [
     Majority(),
+    Overlap(),
     Tfidf(),
     RandomVectors(),
     FineTuned(),
@@ -98,7 +100,9 @@ def as_rung(name: str) -> str:
 
 def paper_names(task: Task, device_type: str) -> tuple[str, ...]:
     tuned = ("finetuned",) if device_type == "cuda" else ()
-    return tuple(name for name in _in_language((*PAPER_NAMES, *tuned), task) if applies(name, task))
+    return tuple(
+        name for name in _in_language((*PAPER_NAMES, "overlap", *tuned), task) if applies(name, task)
+    )
 
 
 def look_names(task: Task, long_texts: bool = False) -> tuple[str, ...]:

@@ -38,7 +38,7 @@ class Counted:
         """The commonest n-grams of those rows with their IDF, and the features of every row."""
         from sklearn.preprocessing import normalize
 
-        vocabulary, blocks = {}, []
+        vocabulary, blocks = dict[str, Array](), []
         for kind, (hashes, frequencies) in self._kinds.items():
             own = np.arange(frequencies.shape[0]).reshape(self._columns, -1)[:, rows].ravel()
             rows_with = np.bincount(frequencies[own].indices, minlength=len(hashes))

@@ -14,6 +14,7 @@ BY_KEY = {
     "random": "#009E73",
     "tfidf": "#CC79A7",
     "majority": "#9A9DA6",
+    "overlap": "#9A9DA6",
     "finetuned": "#D55E00",
     # An encoder's rungs are shades of one colour, the deepest the darkest.
     "glove-pooled": "#C98A00",

@@ -46,7 +46,7 @@ def new_manifest(request: Request, device_type: str, parser: str | None) -> Mani
         cause = f"does not apply to {task.title}, which no linear model can do."
         raise StudyError(cause, "Drop it.", what=Option("preset", LOOK))
     words = sum(len(example.tokens) for example in examples) / len(examples)
-    found = {"giveaways": giveaways(examples) if examples[0].label and task.classifies else ()}
+    found = {"giveaways": giveaways(examples) if task.one_class else ()}
     return Manifest(
         dataset=dataset.model_copy(update=found),
         preset=name,

@@ -9,7 +9,7 @@ from ..analysis.decision import Decision
 from ..analysis.diff import Diff
 from ..analysis.groups import main_sources
 from ..analysis.report import decision_of, searches, sliced_view
-from ..display import decision_tables, decision_words, slice_tables
+from ..display import decision_tables, decision_words, label_gaps, slice_tables
 from ..display import diff as diff_words
 from ..display.markup import Table
 from ..display.notebook import Report
@@ -173,6 +173,9 @@ def _print_choices(decision: Decision) -> None:
             for g in sources
         ),
     )
+    if decision.label_gaps:
+        _paragraph(label_gaps.TITLE, label_gaps.finding(decision))
+        _print(None, label_gaps.table(decision))
     labels = [decision_words.needs_finding(decision), decision_words.break_even_finding(decision)]
     _paragraph("Would more labels do instead?", *labels, decision_words.prices_note(decision))
     _print(None, decision_tables.needs_table(decision))

@@ -9,7 +9,7 @@ from ..analysis.decision import Decision
 from ..display import decision_charts as charts
 from ..display import decision_tables as tables
 from ..display import decision_words as words
-from ..display import ladder_charts, markup
+from ..display import label_gaps, ladder_charts, markup
 from ..display.wording import plain
 from . import controls, drawing, url, verdict_controls
 
@@ -58,6 +58,8 @@ def folded(decision: Decision) -> Decision:
             ("labels", "Would more labels do instead?", _labels),
             ("middle", "The middle way: the cheap model first, and BERT when it is unsure", _cascade),
         ]
+        if decision.study.task.labels_are_independent:
+            sections.insert(1, ("each", label_gaps.TITLE, _each_label))
     asked = {
         "labels": any(param in st.query_params for param in _PRICES),
         "ladder": "cost" in st.query_params,
@@ -101,6 +103,10 @@ def _sources(decision: Decision) -> None:
         st.html(tables.groups_table(study, sources, *decision.pair, link).html())
         st.html(markup.note(words.correction_note(study, decision.groups)))
     verdict_controls.link_suspects(decision.study.whole)
+
+
+def _each_label(decision: Decision) -> None:
+    st.html(label_gaps.html(decision))
 
 
 def _labels(decision: Decision) -> None:

@@ -22,6 +22,7 @@ DATA = {"classes": "sentences.csv", "pair values": "pairs.csv", "tags": "tagging
 NAMES = {
     "majority": ["majority", "probe:majority"],
     "tfidf": ["tfidf", "probe:tfidf"],
+    "overlap": ["overlap"],
     "random": ["random"],
     "finetuned": ["finetuned"],
     "setfit": ["setfit:bert"],
@@ -33,7 +34,11 @@ NAMES = {
     "static": ["glove"],
     "contextual": ["bert"],
 }
-NOT_FOR = {"classes": set(), "pair values": {"majority", "start-probe", "setfit"}, "tags": {"majority", "start-probe", "setfit", "tfidf"}}
+NOT_FOR = {
+    "classes": {"overlap"},
+    "pair values": {"overlap", "majority", "start-probe", "setfit"},
+    "tags": {"overlap", "majority", "start-probe", "setfit", "tfidf"},
+}
 
 
 @pytest.fixture(scope="module")

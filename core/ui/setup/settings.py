@@ -23,6 +23,7 @@ EMBEDDINGS = {
     "random": "Random",
     "tfidf": "TF-IDF",
     "majority": "Majority class",
+    "overlap": "Word overlap",
     "finetuned": "Fine-tuned BERT",
     "setfit": "SetFit",
     "distilbert": "DistilBERT",
