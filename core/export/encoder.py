@@ -36,6 +36,7 @@ _BERT_NAMES = {  # for DistilBERT's
     "ffn.lin2": "output.dense",
     "output_layer_norm": "output.LayerNorm",
 }
+_LATE_SHARE = 0.9  # of the layers; past it, texts' first tokens differ enough for one scale to serve all
 # An encoder's huge columns are the same for any text, so no user's row need shape the weights.
 _TYPICAL_PAIR = (
     "Why was the parcel late? Anna paid $20 in May, and it's still not here.",
@@ -80,7 +81,7 @@ def _write_bert(graph: Graph, encoder: Encoder, model: Any, int8: bool) -> None:
     weights = {_as_in_bert(name): tensor.numpy() for name, tensor in model.state_dict().items()}
     typical = _typical_inputs(encoder, model) if int8 else {}
     length, is_first = graph.op("Shape", "ids", start=1), None
-    if int8 and encoder.depth < encoder.layers:
+    if int8 and encoder.depth < _LATE_SHARE * encoder.layers:
         is_first = graph.op("Slice", (np.arange(encoder.limit) == 0).astype(np.int64), integers(0), length)
 
     def dense(rows: str, *names: str) -> str:
