@@ -1,7 +1,7 @@
 """How many planted label errors the ranking finds, beside cleanlab's on the same vectors, and what a fix is worth.
 
-It also plants a weakness for the search for slices, and measures the choice of rows to label next.
-`python -m benchmarks.label_errors [errors | slices | next] [DATASET ...]`. It needs the test requirements.
+It also plants a weakness for the search for slices.
+`python -m benchmarks.label_errors [errors | slices] [DATASET ...]`. It needs the test requirements.
 """
 
 import sys
@@ -34,25 +34,25 @@ from core.store import parts
 from core.store.read import Study
 from core.study import FULL
 
-DATASETS = ("banking77", "trec", "cr")
+DATASETS = {"banking77": 3, "trec": 1, "cr": 1}  # with the number of draws of the flips
 RUNGS = ("tfidf", "minilm")
-ROWS, PLANTED, CLASSES, DRAWS = 1200, 60, 20, 3
-_TRIALS, _PLANTINGS = 400, 40
+ROWS, PLANTED, CLASSES = 1200, 60, 20
+_TRIALS, _PLANTINGS = 200, 40
 
 
-def sample(name: str, rows: int = ROWS) -> pd.DataFrame:
+def sample(name: str) -> pd.DataFrame:
     """Distinct texts, of at most 20 classes."""
     frame = pd.DataFrame({"text": each.text, "label": each.label} for each in load_corpus(name).train)
     classes = np.random.default_rng(0).permutation(sorted(set(frame["label"])))[:CLASSES]
     return (
         frame[frame["label"].isin(classes)]
         .drop_duplicates("text")
-        .sample(rows, random_state=0, ignore_index=True)
+        .sample(ROWS, random_state=0, ignore_index=True)
     )
 
 
-def look(frame: pd.DataFrame, folder: Path, rungs: tuple[str, ...] = RUNGS) -> Study:
-    return Study(api.run(frame, folder, preset="look", embeddings=rungs, fractions=[1], device="cpu").path)
+def look(frame: pd.DataFrame, folder: Path) -> Study:
+    return Study(api.run(frame, folder, preset="look", embeddings=RUNGS, fractions=[1], device="cpu").path)
 
 
 def minilm_vectors(study: Study, texts: pd.Series) -> tuple[Array, Array]:
@@ -90,7 +90,7 @@ def errors(name: str, scratch: Path) -> Iterator[str]:
     wide, mean = minilm_vectors(clean, frame["text"])
     for similar in (False, True)[: 1 + (len(classes) > 2)]:
         found: dict[str, list[int]] = {}
-        for draw in range(DRAWS):
+        for draw in range(DATASETS[name]):
             noisy = flipped(labels, mean, similar, np.random.default_rng(draw))
             study = look(frame.assign(label=classes[noisy]), scratch / f"{similar}-{draw}")
             ranks = api.report(study.path).to_pandas("rows")["suspect_rank"].to_numpy()
@@ -100,8 +100,8 @@ def errors(name: str, scratch: Path) -> Iterator[str]:
             )
             orders = {
                 "worthit": np.argsort(ranks),
-                "cleanlab, same vectors": by_cleanlab(wide, noisy, (0.001, 0.003, 0.01)),
-                "cleanlab, mean vector": by_cleanlab(mean, noisy, (3, 10, 30)),
+                "cleanlab, same vectors": by_cleanlab(wide, noisy, (0.001, 0.005)),
+                "cleanlab, mean vector": by_cleanlab(mean, noisy, (4, 20)),
                 "word counts alone": stored[rank_labels(gold.values, naive_bayes(study, gold))[0]],
             }
             for method, order in orders.items():
@@ -132,30 +132,11 @@ def slices(name: str, scratch: Path) -> Iterator[str]:
     yield f"a weakness on a word of 4 to 10% of the rows was among the top three in {hits} of {_PLANTINGS} trials"
 
 
-def next_rows(name: str, scratch: Path) -> Iterator[str]:
-    """From 300 labelled rows, 150 more out of 1,200, scored on 600 others."""
-    frame, scores = sample(name, 2100), dict[str, list[float]]()
-    for draw in range(DRAWS):
-        shuffled = frame.sample(frac=1, random_state=draw, ignore_index=True)
-        labelled, pool, test = shuffled[:300], shuffled[300:1500], shuffled[1500:]
-        first = look(labelled, scratch / f"first-{draw}")
-        chosen = pool[
-            pool["text"].isin(api.label_next(first.path, pool[["text"]], rows=150, device="cpu")["text"])
-        ]
-        for way, more in {"none": pool[:0], "at random": pool[:150], "chosen": chosen}.items():
-            grown = pd.concat([labelled, more], ignore_index=True)
-            study = look(grown, scratch / f"{way}-{draw}", RUNGS[1:])
-            said = api.predict(study.path, test, embeddings=["minilm-6"], device="cpu")
-            right = np.array([each.answers["minilm-6"].label for each in said]) == test["label"]
-            scores.setdefault(way, []).append(round(100 * float(right.mean()), 1))
-    yield "accuracy with 150 more rows: " + "; ".join(f"{way} {own}" for way, own in scores.items())
-
-
 def main() -> None:
-    measures = {"errors": errors, "slices": slices, "next": next_rows}
-    for part in [each for each in measures if each in sys.argv] or measures:
-        for name in [each for each in DATASETS if each in sys.argv] or DATASETS:
-            with tempfile.TemporaryDirectory() as scratch:
+    measures = {"errors": errors, "slices": slices}
+    for name in [each for each in DATASETS if each in sys.argv] or DATASETS:
+        with tempfile.TemporaryDirectory() as scratch:
+            for part in [each for each in measures if each in sys.argv] or measures:
                 for line in measures[part](name, Path(scratch)):
                     print(f"{name}: {line}", flush=True)
 

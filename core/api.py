@@ -44,6 +44,8 @@ from .training.request import Extension, RunArguments, Source, build_request
 if TYPE_CHECKING:
     import pandas as pd
 
+log = logging.getLogger("worthit")
+StudyRef = str | os.PathLike[str]  # its name, its folder, or its `Report`
 _IN_MEMORY = "dataframe"  # what a dataset without a file is called
 
 
@@ -170,7 +172,7 @@ def run(
 
 
 def extend(
-    study: str | Path,
+    study: StudyRef,
     *,
     seeds: int | None = None,
     embeddings: Sequence[str] = (),
@@ -190,7 +192,7 @@ def extend(
 
 
 def report(
-    study: str | Path,
+    study: StudyRef,
     *,
     margin: float = DEFAULT_MARGIN,
     score: ScoreName | None = None,
@@ -212,7 +214,7 @@ def export_report(result: Report, file: str | Path) -> None:
 
 
 def compare(
-    study: str | Path,
+    study: StudyRef,
     predictions: str | Path | Frame,
     *,
     name: str | None = None,
@@ -226,19 +228,19 @@ def compare(
     return report(opened.path)
 
 
-def measure(study: str | Path, *, device: str = "auto") -> Report:
+def measure(study: StudyRef, *, device: str = "auto") -> Report:
     """Times each full-size model on this machine, from raw text, in place of any earlier costs."""
     opened = open_study(study)
 
     from .nn.device import pick_device
     from .serving.costs import measure_again
 
-    measure_again(opened, str(pick_device(device)), logging.getLogger("worthit").info)
+    measure_again(opened, str(pick_device(device)), log.info)
     return report(opened.path)
 
 
 def predict(
-    study: str | Path,
+    study: StudyRef,
     texts: Sequence[str | Sequence[str]] | Path | Frame,
     *,
     embeddings: Sequence[str] | None = None,
@@ -248,11 +250,15 @@ def predict(
     """Labels texts, pairs, or the rows of a file or a table, by default with all models but the lesser rungs."""
     opened = open_study(study)
     kind, keys = opened.dataset.kind, [embeddings] if isinstance(embeddings, str) else embeddings
-    if isinstance(texts, str) and not os.path.isfile(os.path.expanduser(texts)):  # noqa: PTH111, PTH113, as pathlib raises on a long text
+    if isinstance(texts, str) and not _names_a_file(texts):
         texts = [texts]
     if isinstance(texts, str | Path | Frame | Mapping):
         with as_file(texts, "texts") as file:
             texts = read_inputs(Path(file).expanduser(), kind, options or ReadOptions())
+    else:
+        texts = list(texts)
+        for name in [each for each in texts if isinstance(each, str) and _names_a_file(each)][:1]:
+            log.warning("%r is labelled as a text. To label that file's rows, give it alone.", name)
     examples = [
         as_example(given, "pair" if kind == "pair" else "sentence", f"Input {number}")
         for number, given in enumerate(texts, 1)
@@ -264,7 +270,7 @@ def predict(
 
 
 def predict_file(
-    study: str | Path, file: Path, out: Path | None, keys: Sequence[str], options: ReadOptions, device: str
+    study: StudyRef, file: Path, out: Path | None, keys: Sequence[str], options: ReadOptions, device: str
 ) -> AnsweredFile:
     """The command's fuller form of `predict`: it scores any labels, and writes a CSV to `out`."""
     opened, file, out = open_study(study), file.expanduser(), out and apart_from_input(out, file)
@@ -285,7 +291,7 @@ def apart_from_input(out: Path, *read: Path, option: str = "out") -> Path:
 
 
 def label_next(
-    study: str | Path,
+    study: StudyRef,
     texts: str | Path | Frame,
     *,
     rows: int = 100,
@@ -305,7 +311,7 @@ def label_next(
         return pd.DataFrame(worth_labelling(opened, Path(file).expanduser(), reading, rows, place))
 
 
-def diff(before: str | Path, after: str | Path, *, rows: str | Path | None = None) -> Diff:
+def diff(before: StudyRef, after: StudyRef, *, rows: str | Path | None = None) -> Diff:
     """Two versions of a dataset, and each model on the rows that they share. `rows` is a CSV for the changed ones."""
     versions = Versions(open_study(before), open_study(after))
     if rows:
@@ -313,7 +319,7 @@ def diff(before: str | Path, after: str | Path, *, rows: str | Path | None = Non
     return versions.diff()
 
 
-def save_slice(study: str | Path, name: str, where: Sequence[str] | None) -> Report:
+def save_slice(study: StudyRef, name: str, where: Sequence[str] | None) -> Report:
     """Names the rows that meet every condition, such as `text ~ refunds?` or `stars <= 2`. None forgets the slice."""
     view = sliced_view(Decision(_with_text(study), Terms()))
     if where is None:
@@ -324,7 +330,7 @@ def save_slice(study: str | Path, name: str, where: Sequence[str] | None) -> Rep
 
 
 def ship(
-    study: str | Path,
+    study: StudyRef,
     out: str | Path,
     *,
     model: str | None = None,
@@ -343,7 +349,7 @@ def ship(
     return folder.ship(decision, Path(out).expanduser().resolve(), model).summary
 
 
-def export_examples(study: str | Path, file: str | Path, *, all_rows: bool = False) -> None:
+def export_examples(study: StudyRef, file: str | Path, *, all_rows: bool = False) -> None:
     """Writes the tested examples as CSV with each contender's answer, or every row with the doubt about its label."""
     opened = _with_text(study)
     target = apart_from_input(Path(file), *_own_files(opened), option="examples")
@@ -354,7 +360,7 @@ def export_examples(study: str | Path, file: str | Path, *, all_rows: bool = Fal
         _write(target, examples_csv(view, view.everything))
 
 
-def export_corrected(study: str | Path, file: str | Path) -> None:
+def export_corrected(study: StudyRef, file: str | Path) -> None:
     """Writes the study's data with the decisions of the Review page applied: a zip, where it came in several files."""
     opened = _with_text(study)
     target = apart_from_input(Path(file), *_own_files(opened), option="corrected")
@@ -364,7 +370,7 @@ def export_corrected(study: str | Path, file: str | Path) -> None:
     _write(target, corrected_download(opened))
 
 
-def diagnose(study: str | Path, data: str | Path = "diagnostic", *, device: str = "auto") -> Report:
+def diagnose(study: StudyRef, data: str | Path = "diagnostic", *, device: str = "auto") -> Report:
     """Scores the GLUE diagnostic set with an MNLI study's saved models, and stores the result in the study."""
     opened = open_study(study)
 
@@ -380,7 +386,7 @@ def studies() -> list[StudyEntry]:
     return list_studies()
 
 
-def export_study(study: str | Path, file: str | Path, *, with_text: bool = True) -> None:
+def export_study(study: StudyRef, file: str | Path, *, with_text: bool = True) -> None:
     """Writes a study as one zip file."""
     archive.export_study(open_study(study).path, Path(file).expanduser(), with_text)
 
@@ -391,7 +397,7 @@ def import_study(file: str | Path, *, name: str | None = None) -> Path:
 
 
 def attach(
-    study: str | Path,
+    study: StudyRef,
     data: str | Path | None = None,
     *,
     dev: str | Path | None = None,
@@ -419,15 +425,19 @@ def cache(*, cap: int | None = None, clear: bool = False) -> Cache:
     return Cache(feature_cache.features_dir(), feature_cache.cache_size(), feature_cache.cache_cap())
 
 
-def _with_text(study: str | Path) -> Study:
+def _with_text(study: StudyRef) -> Study:
     if text_is_at_hand(open_study(study)):
         attach(study)
     return open_study(study)
 
 
+def _names_a_file(text: str) -> bool:
+    return os.path.isfile(os.path.expanduser(text))  # noqa: PTH111, PTH113, as pathlib raises on a long text
+
+
 def _own_files(study: Study) -> list[Path]:
     """Those that its first command names."""
-    return [Path(word) for word in shlex.split(study.manifest.commands[0])[2:] if os.path.isfile(word)]  # noqa: PTH113
+    return [Path(word) for word in shlex.split(study.manifest.commands[0])[2:] if _names_a_file(word)]
 
 
 def _write(file: str | Path, content: bytes) -> None:

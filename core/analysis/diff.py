@@ -16,12 +16,15 @@ from ..scoring import SCORES, Array, Gold
 from ..store import parts
 from ..store.read import Study
 from ..tasks import task_of
-from .comparison import FOLD_WIDENING, training_luck
+from .comparison import training_luck
 from .curves import text_readers
 from .export import Columns
 from .intervals import RESAMPLES, Draws, Estimate, score_draws
 from .review import rows_of, without_shared
 from .suspects import all_gold, spelt
+
+# Each version draws its own folds and picks its own penalty, which moves all of a model's answers together.
+_REDRAWN_FOLDS = 1.5
 
 
 @dataclass(frozen=True)
@@ -171,7 +174,7 @@ class Versions:
             luck = np.hypot(_luck(old, key, old_share), _luck(new, key, new_share)) * rng.standard_normal(
                 RESAMPLES
             )
-            widening = FOLD_WIDENING if new.scope != "test" else 1
+            widening = _REDRAWN_FOLDS if new.scope != "test" else 1
             yield Change(
                 key,
                 new.contender(key).name,

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sized
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -50,6 +50,8 @@ def _written(data: object, stem: Path) -> Path:
             f"A {type(data).__name__} is no dataset.",
             "Give a path, a pandas DataFrame, a Dataset, or a dict of those by split.",
         )
+    if not isinstance(data, Sized):
+        raise DataError("The dataset is streamed.", "Load it without streaming=True.")
     file = stem.with_name(f"{stem.name}.parquet")
     pq.write_table(_of_pandas(data) if hasattr(data, "iloc") else _of_dataset(data), file)
     return file

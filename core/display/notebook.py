@@ -30,6 +30,10 @@ class Report(Results):
         runs = f"{self.runs_finished} of {self.runs_planned} runs"
         return f"<Report of {self.path.name}, {runs}: {self.recommendation.action}>"
 
+    def __fspath__(self) -> str:
+        """So that it can stand for its study in any call."""
+        return str(self.path)
+
     def _repr_html_(self) -> str:
         from . import decision_tables
 

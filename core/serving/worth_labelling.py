@@ -69,7 +69,7 @@ def _doubts(study: Study, examples: Sequence[Example], device: str) -> tuple[Arr
     needed = 1 if study.task.classifies else 2
     if len(keys) < needed:
         raise StudyError(
-            f"{study.path.name} has {len(keys)} of the {needed} full-size models that choosing rows needs.",
+            f"{study.path.name} has {'only one' if keys else 'no'} saved model to choose rows with.",
             "Finish a study of your own, with its first look.",
         )
     each_models, answers = [], list[Answer]()

@@ -27,8 +27,12 @@ def test_a_table_in_memory_reads_as_its_file_does(tickets_file):
 
 @pytest.mark.parametrize(
     ("data", "says"),
-    [(["a", "b"], "A list is no dataset"), (tickets()[["message"]], "^dataframe: It has one column")],
-    ids=["list", "one column"],
+    [
+        (["a", "b"], "A list is no dataset"),
+        (Dataset.from_dict({"text": ["a"]}).to_iterable_dataset(), "is streamed"),
+        (tickets()[["message"]], "^dataframe: It has one column"),
+    ],
+    ids=["list", "stream", "one column"],
 )
 def test_what_is_no_dataset_gets_a_message_without_a_scratch_path(data, says):
     with pytest.raises(core.WorthitError, match=says):
@@ -42,12 +46,14 @@ def test_a_dataframe_gives_the_study_of_its_file_and_keeps_its_index(study, quic
     assert report.to_pandas("rows")["id"][0] == "T-000"
 
 
-def test_predict_and_compare_take_tables_and_a_string_that_names_a_file_is_read(study, tmp_path):
+def test_predict_and_compare_take_tables_and_a_string_that_names_a_file_is_read(study, tmp_path, caplog):
     frame = pd.DataFrame({"ref": [7, 8], "text": ["a refund of my invoice", "reset my password"]})
     frame.to_csv(tmp_path / "new.csv", index=False)
     for given in (frame, Dataset.from_pandas(frame), frame["text"], str(tmp_path / "new.csv")):
         found = core.predict("tickets", given, embeddings=["tfidf"])
         assert [each.answers["tfidf"].label for each in found] == ["billing", "login"]
+    core.predict(core.report("tickets"), ["a refund", str(tmp_path / "new.csv")], embeddings=["tfidf"])
+    assert "new.csv' is labelled as a text" in caplog.text
     own = pd.DataFrame({"text": tickets()["message"], "prediction": ["login", "billing"] * 120})
     assert "Mine" in core.compare("tickets", own, name="Mine").contenders.values()
 
