@@ -101,7 +101,7 @@ def usable_name(text: str) -> str:
         return safe_name(text)
 
 
-def open_study(name_or_path: str | Path) -> Study:
+def open_study(name_or_path: str | os.PathLike[str]) -> Study:
     path = Path(name_or_path).expanduser()
     if os.path.isfile(path / layout.MANIFEST):  # noqa: PTH113, as pathlib raises on a name that is too long
         return Study(path)
