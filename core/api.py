@@ -118,6 +118,7 @@ def run(
     time_by: str | None = None,
     embeddings: Sequence[str] | None = None,
     encoder: str | None = None,
+    unlabelled: str | Path | None = None,
     preset: str | None = None,
     fractions: Sequence[str | float | Fraction] = DEFAULT_FRACTIONS,
     seeds: int | None = None,
@@ -145,6 +146,7 @@ def run(
         splits,
         embeddings=embeddings,
         encoder=encoder,
+        unlabelled=None if unlabelled is None else str(unlabelled),
         preset=preset,
         fractions=fractions,
         seeds=seeds,
@@ -177,13 +179,15 @@ def extend(
     seeds: int | None = None,
     embeddings: Sequence[str] = (),
     encoder: str | None = None,
+    unlabelled: str | Path | None = None,
     fractions: Sequence[str | float | Fraction] = (),
     device: str = "auto",
     ray: str | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Report:
     """Finishes a stored study, with any additions, and redoes no run. `seeds` is the number in all."""
-    opened, extension = open_study(study), Extension(seeds, embeddings, fractions, encoder).checked()
+    opened, more = open_study(study), None if unlabelled is None else str(unlabelled)
+    extension = Extension(seeds, embeddings, fractions, encoder, unlabelled=more).checked()
 
     from .training.runner import extend_study
 

@@ -13,6 +13,7 @@ from core.analysis.own_slices import own_slices
 from core.analysis.slices import number
 from core.display import cards, charts, decision_tables, decision_words, markup, slice_tables, wording
 from core.slices import metrics_of
+from core.slices.complexity import why_left_out
 from core.slices.saved import PREFIX
 from core.ui import controls, drawing, url
 from core.ui.shell import current_view
@@ -54,6 +55,8 @@ if address := st.session_state.pop("open slice", None):
     st.switch_page(controls.page_file("examples"), query_params=address)
 
 st.html(cards.colour_key(study))
+if reason := why_left_out(study):
+    st.html(markup.note(reason))
 for column, slicing in zip(st.columns(len(slicings), border=True), slicings, strict=True):
     metric, split = slicing.metric, slicing.split
     with column:

@@ -30,6 +30,10 @@ Test = Annotated[str | None, Option(help="A test file. Without one, test rows ar
 Config = Annotated[str | None, Option(help="The config of a Hub dataset that has several.")]
 Splits = Annotated[str | None, Option(help="A Hub dataset's splits, as train=NAME,dev=NAME,test=NAME.")]
 Encoder = Annotated[str | None, Option(help="A Hub id or a folder to use in place of BERT-base.")]
+Unlabelled = Annotated[
+    str | None,
+    Option(metavar="FILE", help="More texts for adapted:ENCODER: one a line, or a column named text."),
+]
 TaskKind = Annotated[TaskName | None, _reading("The kind of task.")]
 Target = Annotated[Literal["class", "number"] | None, _reading("Whether labels are classes or numbers.")]
 Text = Annotated[str | None, _reading("The text column, by name or by number from 1.")]

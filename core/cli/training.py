@@ -35,6 +35,7 @@ from .flags import (
     Test,
     Text,
     TextB,
+    Unlabelled,
     read_options,
     split_names,
 )
@@ -87,12 +88,14 @@ def run(
         Option(
             help="Train only these, and take no first look. Any of bert, finetuned, setfit, glove, glove-6b, "
             f"random, tfidf, majority, {', '.join(SHORT_NAMES)}; an encoder's Hub id or folder; "
-            "finetuned:ENCODER; spacy-LANGUAGE, such as spacy-de; a word-vector file."
+            "finetuned:ENCODER; adapted:ENCODER or finetuned:adapted:ENCODER, which first continue its pretraining; "
+            "elmo, or elmo:FOLDER; spacy-LANGUAGE, such as spacy-de; a word-vector file."
         ),
     ] = None,
     max_ms: MaxMs = None,
     max_mb: MaxMb = None,
     encoder: Encoder = None,
+    unlabelled: Unlabelled = None,
     preset: Annotated[
         str | None,
         Option(
@@ -134,6 +137,7 @@ def run(
             time_by=time_by,
             embeddings=embeddings,
             encoder=encoder,
+            unlabelled=unlabelled,
             preset=preset,
             fractions=fractions,
             seeds=seeds,
@@ -156,6 +160,7 @@ def extend(
     seeds: Annotated[int | None, Option(help="Repeats of each run, in all.")] = None,
     embeddings: Annotated[str, Option(help="Contenders to add, named as in `run`.", show_default=False)] = "",
     encoder: Encoder = None,
+    unlabelled: Unlabelled = None,
     fractions: Annotated[str, Option(help="Shares of the training rows to add.", show_default=False)] = "",
     device: Device = "auto",
     ray: Ray = None,
@@ -167,6 +172,7 @@ def extend(
             seeds=seeds,
             embeddings=embeddings,
             encoder=encoder,
+            unlabelled=unlabelled,
             fractions=fractions,
             device=device,
             ray=ray,

@@ -28,6 +28,7 @@ from .outcome import JobStatus
 _KEPT_FLAGS = (
     "embeddings",
     "encoder",
+    "unlabelled",
     "preset",
     "fractions",
     "seeds",

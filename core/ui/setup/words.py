@@ -37,6 +37,7 @@ CONTROLS = {
     "time_by": "By time",
     "max_train": "Most training rows",
     "encoder": "Encoder",
+    "unlabelled": "Unlabelled texts",
     "embeddings": "Only these contenders",
     "preset": "Preset",
     "max_ms": "Most ms a row",
