@@ -81,6 +81,11 @@ def test_a_mixture_is_told_from_a_few_foreign_rows_and_from_no_language():
     assert language_of([Example(f"w{n} id{7 * n} {n}") for n in range(100)]) is None
 
 
+def test_plain_english_loads_no_identifier(monkeypatch):
+    monkeypatch.setattr("core.data.language._identifier", None)
+    assert language_of(load_corpus("sample").train) == "en"
+
+
 @pytest.mark.parametrize(
     ("language", "vectors", "small"),
     [

@@ -1,5 +1,6 @@
 """Which language a dataset is in."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,15 +13,19 @@ from ..standalone.scripts import LETTER_OR_WORD
 
 MIXED = "mul"  # ISO 639-2's code for several languages
 _SAMPLE_ROWS = 200
-_FEWEST_CHARACTERS, _MOST_CHARACTERS = (
-    80,
-    300,
-)  # of a vote; short rows vote together, as one is easily mistaken
+# Of a vote. Short rows vote together, as one is easily mistaken.
+_FEWEST_CHARACTERS, _MOST_CHARACTERS = 80, 300
 _DIALECTS = {"ary": "ar", "arz": "ar", "pcm": "en", "wuu": "zh", "yue": "zh"}
 # The chance of a vote's likeliest three, as a language may have close kin. Names and codes stay under it.
 _CONFIDENCE = 0.6
 _AGREEMENT = 0.75
 _FEWEST_WORDS = 15  # distinct ones; a template can pass for any language
+# On ten English benchmarks, a fifth to two fifths of the words are among these.
+_COMMON_ENGLISH = re.compile(
+    "the|and|that|this|with|from|you|your|what|how|when|why|which|who|have|has|not|but|it|its|are|were|been|would"
+    "|could|they|their|there|about|she|his|does|can|my|of|to|for|is|i"
+)
+_PLAIN_ENGLISH_SHARE = 0.18
 
 
 def is_english(language: str | None) -> bool:
@@ -66,12 +71,23 @@ def language_of(examples: Sequence[Example]) -> str | None:
         if len(texts[-1]) >= _FEWEST_CHARACTERS:
             texts.append("")
         texts[-1] += " " + example.text[:_MOST_CHARACTERS]
+    words = [[word for word in LETTER_OR_WORD.findall(text.lower()) if word.isalpha()] for text in texts]
+    if len({word for own in words for word in own}) < _FEWEST_WORDS:
+        return None
+    if _is_plainly_english(words):
+        return "en"
     votes = Counter(filter(None, map(_vote, texts)))
-    words = set(filter(str.isalpha, LETTER_OR_WORD.findall(" ".join(texts))))
-    if 2 * votes.total() <= len(texts) or len(words) < _FEWEST_WORDS:
+    if 2 * votes.total() <= len(texts):
         return None
     code, count = votes.most_common(1)[0]
     return code if count >= _AGREEMENT * votes.total() else MIXED
+
+
+def _is_plainly_english(texts: Sequence[Sequence[str]]) -> bool:
+    """It is spared the identifier, which takes a second and 120 MB to load."""
+    common = [sum(bool(_COMMON_ENGLISH.fullmatch(word)) for word in own) for own in texts]
+    plain = sum(count > 0 and "".join(own).isascii() for count, own in zip(common, texts, strict=True))
+    return plain >= _AGREEMENT * len(texts) and sum(common) >= _PLAIN_ENGLISH_SHARE * sum(map(len, texts))
 
 
 def _vote(text: str) -> str | None:

@@ -87,7 +87,7 @@ def _rules(language: str) -> "Language":
     # Thai, Vietnamese and Japanese would otherwise ask for libraries of their own.
     nlp = spacy.blank(code, config={"nlp": {"tokenizer": {"@tokenizers": "spacy.Tokenizer.v1"}}})
     infixes = [*(nlp.Defaults.infixes or ()), rf"[{UNSPACED}](?:(?!\w)[{UNSPACED}])*"]
-    nlp.tokenizer.infix_finditer = compile_infix_regex(infixes).finditer  # type: ignore[attr-defined]
+    nlp.tokenizer.infix_finditer = compile_infix_regex(infixes).finditer  # type: ignore[union-attr]
     return nlp
 
 

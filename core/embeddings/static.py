@@ -97,7 +97,7 @@ def _read_index(file: Path, changed: int) -> Array:
 
 def sorted_index(row_of: Mapping[int, int]) -> Array:
     index = np.stack([np.fromiter(column, np.uint64) for column in (row_of, row_of.values())])
-    return index.take(index[0].argsort(), axis=1)
+    return np.asarray(index.take(index[0].argsort(), axis=1))
 
 
 def _check_glove_840b(folder: Path) -> None:

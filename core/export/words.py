@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from spacy.tokenizer import Tokenizer
+from spacy.tokenizer import Tokenizer  # type: ignore[import-not-found]
 
 from ..embeddings.inputs import MAX_WORDS
 from ..embeddings.parser import Parser
@@ -12,7 +12,7 @@ from .steps import Step
 
 def export_tokenizer(folder: Path, parser: Parser) -> Step:
     tokenizer, language = parser.nlp.tokenizer, parser.nlp.lang
-    tokenizer.to_disk(folder / "tokenizer.spacy")  # type: ignore[attr-defined]
+    tokenizer.to_disk(folder / "tokenizer.spacy")  # type: ignore[union-attr]
     if isinstance(tokenizer, Tokenizer):  # its file holds all of its rules
         return Step(SpacyWords, language="xx", most_words=MAX_WORDS)
     if language == "zh":

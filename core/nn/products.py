@@ -77,7 +77,7 @@ class _Bf16Linear(nn.Linear):
             len(rows) + -len(rows) % _FROZEN_ROW_STEP, rows.shape[1], dtype=torch.bfloat16
         )
         coarse[: len(rows)], coarse[len(rows) :] = rows, 0
-        after = ("gelu", [], "none") if self.with_gelu else ("none", [], "")
+        after: tuple[str, list[float], str] = ("gelu", [], "none") if self.with_gelu else ("none", [], "")
         product: Tensor = torch.ops.mkldnn._linear_pointwise(coarse, self.packed, self.coarse_bias, *after)
         product = product[: len(rows)].view(*inputs.shape[:-1], -1)
         return product if self.with_gelu else product.float()  # the next product would round it again
