@@ -59,13 +59,21 @@ class Dataset(Record):
 class Adaptation(Record):
     """How an encoder's pretraining was continued."""
 
-    base: str  # the source of the plain encoder
     texts: int
     steps: int
     next_sentence: bool  # that task was trained too
+    fresh_head: bool  # the encoder came without a masked-word head, so one was fitted before the first loss
     loss_before: float  # of masked words in the dev texts, which it did not learn from
     loss_after: float
     seconds: float
+
+
+class Unlabelled(Record):
+    """A file of further texts for continued pretraining."""
+
+    path: str
+    texts: int
+    fingerprint: str
 
 
 class Contender(Record):
@@ -180,6 +188,7 @@ class Manifest(Record):
     waiting: tuple[str, ...] = ()  # names of those that follow the first look
     look: Look | None = None
     encoder: str | None = None  # what stands for `bert`
+    unlabelled: Unlabelled | None = None
     budget: Limits = Limits()
     fractions: tuple[Fraction, ...]
     seed: int  # draws the splits, the subsets and the random embedding

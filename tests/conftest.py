@@ -13,7 +13,8 @@ import pytest
 import core
 from core import paths
 from core.cli import main
-from core.fitting import presets
+from core.fitting import presets, work
+from tests.tiny_elmo import write_elmo
 
 # Threads that spin while they wait make two torch processes on few cores many times slower.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
@@ -65,6 +66,12 @@ def tiny_bert():
 
 
 @pytest.fixture(scope="session")
+def tiny_elmo(tmp_path_factory):
+    write_elmo(folder := tmp_path_factory.mktemp("elmo"))
+    return folder
+
+
+@pytest.fixture(scope="session")
 def reviews_file(tmp_path_factory):
     """The first 150 rows of the bundled sample."""
     with (paths.BUNDLED / "data" / "reviews.csv").open(encoding="utf-8", newline="") as source:
@@ -105,6 +112,7 @@ def brief_training():
         fine_tuning = quick.fine_tuning.model_copy(update=brief)
         with pytest.MonkeyPatch.context() as patch:
             patch.setitem(presets.PRESETS, "quick", replace(quick, recipes=recipes, fine_tuning=fine_tuning))
+            patch.setattr(work, "_MOST_PRETRAINING_STEPS", 2)
             yield patch
 
     return patched

@@ -132,7 +132,7 @@ def test_a_model_that_cannot_be_fetched_leaves_nothing(request, reviews_file, tm
     [
         ({"fractions": ["2"]}, "out of range"),
         ({"fractions": ["half"]}, "not a fraction"),
-        ({"embeddings": ["elmo"]}, "neither a known embedding"),
+        ({"embeddings": ["big-bird"]}, "neither a known embedding"),
         ({"preset": "slow"}, "no preset 'slow'"),
         ({"device": "tpu"}, "not available"),
         ({"seeds": 0}, "out of range"),

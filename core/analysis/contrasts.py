@@ -1,6 +1,5 @@
 """What one change to an encoder gains: reading all of a long text, or more pretraining on the dataset's own."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -8,10 +7,6 @@ from typing import Literal
 from .intervals import Estimate
 from .ladder import Ladder
 from .quantities import duration, milliseconds
-
-Line = tuple[
-    str, str, bool
-]  # one encoder's rungs, or one trained model: its kind, its source, and if it reads all
 
 
 @dataclass(frozen=True)
@@ -24,36 +19,39 @@ class Contrast:
 
 
 def contrasts(ladder: Ladder, margin: float) -> list[Contrast]:
-    lines = defaultdict[Line, list[str]](list)
-    for key in ladder.keys("contextual", "fine_tuned"):
-        each = ladder.contenders[key]
-        lines["rung" if each.cross_validated else each.family, each.source, bool(each.most_pieces)].append(
-            key
-        )
-    return [found for line in lines for found in _of_line(ladder, margin, dict(lines), line)]
+    return [*_of_whole_texts(ladder, margin), *_of_adaptations(ladder)]
 
 
-def _of_line(ladder: Ladder, margin: float, lines: dict[Line, list[str]], line: Line) -> Iterator[Contrast]:
-    (kind, source, reads_all), comparison = line, ladder.comparison
-    best = ladder.contenders[comparison.best(lines[line])]
-    if reads_all and (starts := lines.get((kind, source, False))):
-        gain = comparison.lead(lines[line], starts)
+def _of_whole_texts(ladder: Ladder, margin: float) -> Iterator[Contrast]:
+    rungs = [each for key in ladder.keys("contextual") if (each := ladder.contenders[key]).cross_validated]
+    for source in dict.fromkeys(each.source for each in rungs):
+        whole = [each.key for each in rungs if each.source == source and each.most_pieces]
+        starts = [each.key for each in rungs if each.source == source and not each.most_pieces]
+        if not (whole and starts):
+            continue
+        best, gain = ladder.contenders[ladder.comparison.best(whole)], ladder.comparison.lead(whole, starts)
         verdict = "would not do" if gain.low > margin else "would do" if gain.high <= margin else "may do"
         twin = next((key for key in starts if ladder.rungs[key].depth == best.depth), None)
         cost = ""
         if twin in ladder.costs and best.key in ladder.costs:
-            whole, start = (milliseconds(ladder.costs[key].median_ms) for key in (best.key, twin))
-            cost = f", at {whole} a row against {start}"
-        message = f"The start of a text alone {verdict}: reading all of it gains {best.base_name} {_points(gain)}{cost}."
-        yield Contrast("whole_text", best.key, comparison.best(starts), gain, message)
-    if (adaptation := best.adaptation) and (plain := lines.get((kind, adaptation.base, reads_all))):
-        gain, against = comparison.lead(lines[line], plain), ladder.contenders[comparison.best(plain)]
-        message = (
-            f"Continued pretraining gains {_points(gain)} over {against.name}. It took {duration(adaptation.seconds)}, "
-            f"and moved the masked-word loss on the dev texts from {adaptation.loss_before:.2f} to "
-            f"{adaptation.loss_after:.2f}."
-        )
-        yield Contrast("adaptation", best.key, against.key, gain, message)
+            dear, cheap = (milliseconds(ladder.costs[key].median_ms) for key in (best.key, twin))
+            cost = f", at {dear} a row against {cheap}"
+        message = f"The start of a text alone {verdict}: reading it all gains {best.base_name} {_points(gain)}{cost}."
+        yield Contrast("whole_text", best.key, ladder.comparison.best(starts), gain, message)
+
+
+def _of_adaptations(ladder: Ladder) -> Iterator[Contrast]:
+    trained = [each for each in ladder.contenders.values() if not each.cross_validated]
+    plain = {(c.role, c.source, c.most_pieces): c for c in trained if not c.adaptation}
+    for own in trained:
+        if (done := own.adaptation) and (twin := plain.get((own.role, own.source, own.most_pieces))):
+            gain = ladder.comparison.lead([own.key], [twin.key])
+            message = (
+                f"Continued pretraining gains {_points(gain)} over {twin.name}. It took {duration(done.seconds)} on "
+                f"{done.texts:,} texts, and moved the masked-word loss on the dev texts from {done.loss_before:.2f} "
+                f"to {done.loss_after:.2f}."
+            )
+            yield Contrast("adaptation", own.key, twin.key, gain, message)
 
 
 def _points(gain: Estimate) -> str:

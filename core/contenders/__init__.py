@@ -9,7 +9,9 @@ from ..errors import ModelError, Option
 from ..store.models import SavedModel
 from ..study import Contender
 from ..tasks.base import Task
+from .adapted import AdaptedFineTuned, AdaptedFrozen
 from .base import RUNG_PREFIX, Choice, ContenderKind, HeldOutKind, Model, RungKind
+from .elmo import ElmoProbe, FrozenElmo
 from .encoders import FineTuned, FrozenEncoder
 from .majority import Majority
 from .overlap import Overlap
@@ -26,6 +28,10 @@ KINDS: list[ContenderKind] = [
     Overlap(),
     Tfidf(),
     RandomVectors(),
+    FrozenElmo(),
+    ElmoProbe(),
+    AdaptedFrozen(),
+    AdaptedFineTuned(),
     FineTuned(),
     SetFit(),
     TokenTable(),
@@ -67,9 +73,9 @@ def resolve(name: str, task: Task, bert: str) -> Choice:
             f"'{name}' is neither a known embedding nor a vector file.",
             "In ",
             Option("embeddings"),
-            ", use bert, finetuned, setfit, glove, random, tfidf, majority, an encoder's short name, folder or Hub id "
-            "(owner/name), or the path of a GloVe, word2vec or fastText file. finetuned:, probe:, start: and tokens: take "
-            "an encoder, and probe: also word vectors.",
+            ", use bert, finetuned, setfit, elmo, glove, random, tfidf, majority, an encoder's short name, folder or "
+            "Hub id (owner/name), or the path of a GloVe, word2vec or fastText file. finetuned:, adapted:, probe:, "
+            "start: and tokens: take an encoder, and probe: also ELMo or word vectors.",
         )
     if not kind_of(choice).applies(task):
         raise ModelError(

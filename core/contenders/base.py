@@ -80,6 +80,7 @@ class ContenderKind(ABC):
     family: ClassVar[str]  # as a study stores it
     role: ClassVar[Role]
     reads_windows: ClassVar[bool] = False  # all of a text that is longer than its encoder takes at once
+    is_adapted: ClassVar[bool] = False  # its encoder's pretraining is continued before its first run
 
     @abstractmethod
     def parse(self, name: str, bert: str) -> Choice | None:

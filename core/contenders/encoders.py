@@ -1,11 +1,12 @@
 """A transformer encoder: frozen under one of the paper's heads, or with all of its weights trained."""
 
 import re
+from abc import abstractmethod
 from collections.abc import Sequence
 from fractions import Fraction
 from os.path import expanduser, isdir
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..embeddings.inputs import Inputs
 from ..embeddings.known import KNOWN_ENCODERS, SHORT_NAMES, full_source, is_english_only
@@ -62,10 +63,30 @@ def encoder_facts(encoder: "Encoder", pieces: Sequence["Pieces"], most: int | No
     }
 
 
-class FrozenEncoder(NetworkKind):
+class EncoderKind(NetworkKind):
+    reads_windows = True
+    title: ClassVar[str] = "{}"  # around the encoder's name
+
+    def load(self, choice: Choice, workspace: Workspace, stored: Contender | None) -> Loaded:
+        return self.load_on(workspace.encoder(choice.source, stored), choice, workspace, stored)
+
+    def load_on(
+        self, encoder: "Encoder", choice: Choice, workspace: Workspace, stored: Contender | None
+    ) -> Loaded:
+        most = self.most_pieces(workspace.task, stored)
+        pieces = pieces_of(workspace.inputs, encoder, most)
+        contender = self.contender(
+            choice, self.title.format(encoder.name), **encoder_facts(encoder, pieces, most)
+        )
+        return Loaded(contender, self.features(encoder, pieces, workspace))
+
+    @abstractmethod
+    def features(self, encoder: "Encoder", pieces: list["Pieces"], workspace: Workspace) -> "Features": ...
+
+
+class FrozenEncoder(EncoderKind):
     family = "contextual"
     role = "contextual"
-    reads_windows = True
 
     def parse(self, name: str, bert: str) -> Choice | None:
         found = encoder_named(name, bert)
@@ -74,22 +95,19 @@ class FrozenEncoder(NetworkKind):
     def feature_work(self, contender: Contender, plan: Plan, rows: int) -> Work:
         return encoding_work(contender, plan, rows)
 
-    def load(self, choice: Choice, workspace: Workspace, stored: Contender | None) -> Loaded:
+    def features(self, encoder: "Encoder", pieces: list["Pieces"], workspace: Workspace) -> "Features":
         from ..embeddings.features import EncoderFeatures
 
-        encoder, most = workspace.encoder(choice.source, stored), self.most_pieces(workspace.task, stored)
-        pieces = pieces_of(workspace.inputs, encoder, most)
-        contender = self.contender(choice, encoder.name, **encoder_facts(encoder, pieces, most))
-        return Loaded(contender, EncoderFeatures(encoder, pieces, workspace.cache(encoder)))
+        return EncoderFeatures(encoder, pieces, workspace.cache(encoder))
 
     def model(self, saved: SavedModel, device: str) -> Model:
-        return _Frozen(saved, device)
+        return FrozenModel(saved, device)
 
 
-class FineTuned(NetworkKind):
+class FineTuned(EncoderKind):
     family = "finetuned"
     role = "fine_tuned"
-    reads_windows = True
+    title = "Fine-tuned {}"
 
     def parse(self, name: str, bert: str) -> Choice | None:
         found = encoder_named(
@@ -105,15 +123,10 @@ class FineTuned(NetworkKind):
     def work(self, contender: Contender, plan: Plan, fraction: Fraction) -> Work:
         return fine_tuning_work(contender, plan, fraction)
 
-    def load(self, choice: Choice, workspace: Workspace, stored: Contender | None) -> Loaded:
+    def features(self, encoder: "Encoder", pieces: list["Pieces"], workspace: Workspace) -> "Features":
         from ..embeddings.features import PieceFeatures
 
-        encoder, most = workspace.encoder(choice.source, stored), self.most_pieces(workspace.task, stored)
-        pieces = pieces_of(workspace.inputs, encoder, most)
-        contender = self.contender(
-            choice, f"Fine-tuned {encoder.name}", **encoder_facts(encoder, pieces, most)
-        )
-        return Loaded(contender, PieceFeatures(encoder, pieces))
+        return PieceFeatures(encoder, pieces)
 
     def model(self, saved: SavedModel, device: str) -> Model:
         return _Tuned(saved, device)
@@ -151,7 +164,7 @@ class _Tuned(Network):
         return self.export_on_encoder(folder, below, texts)
 
 
-class _Frozen(_Tuned):
+class FrozenModel(_Tuned):
     def __init__(self, saved: SavedModel, device: str) -> None:
         super().__init__(saved, device)
         self.pretrained_bytes = self.encoder.disk_bytes

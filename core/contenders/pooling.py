@@ -39,6 +39,7 @@ def dense_features(table: Array, workspace: Workspace, gold: Gold, basis: Array)
 
 class Probe(Model):
     needs_words: ClassVar[bool] = False
+    has_context: ClassVar[bool] = False  # so a tagged word needs no window of its neighbours
 
     def __init__(self, saved: SavedModel) -> None:
         super().__init__(saved)
@@ -55,7 +56,8 @@ class Probe(Model):
         """For a model on `static_table`."""
         from ..export import heads
 
-        body = partial(heads.in_windows, WINDOW) if self.task.per_word else heads.mean_and_max
+        reach = 0 if self.has_context else WINDOW
+        body = partial(heads.in_windows, reach) if self.task.per_word else heads.mean_and_max
         head = heads.export_head(
             folder, body, self.texts_per_row, self.weights["matrix"].T, self.weights["bias"]
         )

@@ -1,6 +1,6 @@
 """The texts that contenders read, and the pretrained models that they share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,6 +17,7 @@ from ..embeddings.static import StaticVectors, glove_6b, glove_840b, spacy_vecto
 from ..embeddings.texts import text_table
 from ..errors import ModelError
 from ..export.steps import Step
+from ..scoring import Array
 from ..store.models import ModelCard
 from ..study import Contender
 from ..tasks import task_of
@@ -24,6 +25,7 @@ from ..tasks.base import Task
 
 if TYPE_CHECKING:
     from ..embeddings.contextual import Encoder
+    from ..embeddings.features import Embedder
 
 GLOVES = ("glove", "glove-6b")
 NAMED_VECTORS: dict[str, Callable[[str | None], StaticVectors]] = {
@@ -43,6 +45,9 @@ class Workspace:
     device: str
     caches: ExitStack | None = None
     glove_norm: float | None = None  # once GloVe is loaded, for scaling the random embedding
+    adapted: dict[str, Mapping[str, Array]] = field(
+        default_factory=dict
+    )  # weights, by their encoder's source
     _encoders: dict[str, "Encoder"] = field(default_factory=dict)
     _vectors: dict[str, StaticVectors] = field(default_factory=dict)
 
@@ -61,7 +66,7 @@ class Workspace:
             self._vectors[source] = load_vectors(source, stored)
         return self._vectors[source]
 
-    def cache(self, encoder: "Encoder") -> FeatureCache | None:
+    def cache(self, encoder: "Embedder") -> FeatureCache | None:
         if self.caches is None:
             return None
         return self.caches.enter_context(open_cache(encoder.cache_name, encoder.dimension))

@@ -1,7 +1,8 @@
 """A transformer encoder: from texts to wordpieces, and from wordpieces to the vectors of its layers."""
 
+import copy
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
@@ -67,9 +68,10 @@ class Encoder:
         self.device = device
         self.cpu_bf16 = device.type == "cpu" and cpu_has_bf16()
         self.source = source
+        self.adapted: Mapping[str, Array] = {}  # weights that take the place of the pretrained ones
         try:
             self._locate(revision)
-            config = AutoConfig.from_pretrained(self.folder, trust_remote_code=False)
+            config = self.config = AutoConfig.from_pretrained(self.folder, trust_remote_code=False)
             self.tokenizer: Any = AutoTokenizer.from_pretrained(self.folder, trust_remote_code=False)
             self.dimension: int = config.hidden_size
             self.layers: int = config.num_hidden_layers
@@ -114,10 +116,20 @@ class Encoder:
             "Check the name and the connection, or give a folder that holds the model."
         )
 
+    def with_weights(self, adapted: Mapping[str, Array]) -> "Encoder":
+        other = copy.copy(self)
+        vars(other).pop("model", None)
+        other.adapted = adapted
+        return other
+
     @property
     def cache_name(self) -> str:
         """The coarser vectors of bf16 must not reach a study that computes in fp32."""
-        return self.revision + ("-cuda" if self.device.type == "cuda" else "-bf16" * self.cpu_bf16)
+        weights = hashlib.sha256()
+        for _, array in sorted(self.adapted.items()):
+            weights.update(array.tobytes())
+        name = weights.hexdigest()[:40] if self.adapted else self.revision
+        return name + ("-cuda" if self.device.type == "cuda" else "-bf16" * self.cpu_bf16)
 
     @property
     def disk_bytes(self) -> int:
@@ -132,7 +144,7 @@ class Encoder:
         return model
 
     def fresh_model(self) -> Any:
-        """A copy of its own, as it was pretrained."""
+        """A copy of its own, as it was pretrained or adapted."""
         from transformers import AutoModel
 
         try:
@@ -146,6 +158,10 @@ class Encoder:
                 raise ModelError(f"{len(missing)} of its weights are missing, such as {missing[0]}")
         except Exception as error:
             raise self._unusable(error) from error
+        if self.adapted:  # they have no pooler
+            model.load_state_dict(
+                {name: torch.tensor(each) for name, each in self.adapted.items()}, strict=False
+            )
         quicken_inference(model)
         return model.to(self.device).eval()
 
@@ -250,7 +266,7 @@ class Encoder:
         )
         with torch.inference_mode(), precision:
             for rows, width in self._passes(inputs):
-                feed = self._feed([inputs[row] for row in rows], width)
+                feed = self.feed([inputs[row] for row in rows], width)
                 output = model(**feed, output_hidden_states=min(depths) < self.depth)
                 layers = [
                     output.last_hidden_state if depth == self.depth else output.hidden_states[depth]
@@ -259,9 +275,13 @@ class Encoder:
                 found.update(zip(rows, torch.stack(layers, dim=1).float().cpu().numpy(), strict=True))
         return [found[row] for row in range(len(inputs))]
 
+    @property
+    def has_bf16(self) -> bool:
+        return self.cpu_bf16 or _has_bf16(self.device)
+
     def states(self, model: Any, inputs: Sequence[Pieces]) -> torch.Tensor:
         """The model's last layer, [inputs, longest, dimension]."""
-        feed = self._feed(inputs, 0)
+        feed = self.feed(inputs, 0)
         size = max(1, self.batch_tokens // feed["input_ids"].shape[1])
 
         def run(*tensors: torch.Tensor) -> torch.Tensor:
@@ -283,7 +303,7 @@ class Encoder:
             size = max(1, self.batch_tokens // (width or int(lengths.max())))
             yield from ((rows[at : at + size], width) for at in range(0, len(rows), size))
 
-    def _feed(self, inputs: Sequence[Pieces], width: int) -> dict[str, torch.Tensor]:
+    def feed(self, inputs: Sequence[Pieces], width: int) -> dict[str, torch.Tensor]:
         before_batch(self.device)
         shape = (len(inputs), width or max(len(pieces.ids) for pieces in inputs))
         ids = np.full(shape, self.tokenizer.pad_token_id or 0, np.int64)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -18,6 +19,19 @@ RESIDENT_BYTES = 768 << 20  # encoder features past this are read from the cache
 _MOST_BATCH_PIECES = 32_768  # past this, a head's batch of long texts is taken in parts
 
 EncodeBatches = Callable[[Iterable[list[Pieces]]], Iterator[list[Array]]]
+
+
+class Embedder(Protocol):
+    """A frozen model that gives each piece or word a vector in its context."""
+
+    dimension: int
+
+    @property
+    def cache_name(self) -> str: ...
+
+    def batches(self, examples: Sequence[Pieces]) -> list[Array]: ...
+
+    def encode(self, batch: Sequence[Pieces]) -> list[Array]: ...
 
 
 class Features(ABC):
@@ -81,7 +95,7 @@ class ReadyFeatures(FrozenFeatures):
 class EncoderFeatures(FrozenFeatures):
     """One vector per wordpiece or word in its context, encoded once."""
 
-    def __init__(self, encoder: Encoder, pieces: Sequence[Pieces], cache: FeatureCache | None) -> None:
+    def __init__(self, encoder: Embedder, pieces: Sequence[Pieces], cache: FeatureCache | None) -> None:
         self.encoder = encoder
         self.pieces = pieces
         self._keys = [example.key for example in pieces]

@@ -18,6 +18,9 @@ _CNN_TAPS = 12
 _ENCODER_SHARE, _CNN_SHARE, _LSTM_SHARE = 0.7, 0.9, 0.3
 _STEP_SECONDS = {"cpu": 0.006, "mps": 0.01, "cuda": 0.003}  # the small operations of a head's step
 _PROBE_PRODUCTS = 500  # passes over a probe's features for each output: its folds, penalties and steps
+PRETRAINING_BATCH = 32  # passages
+HEAD_SHARE = 1 / 3  # of the steps of pretraining: those that a fresh masked-word head gets first
+_PRETRAINING_PASSES, _FEWEST_PRETRAINING_STEPS, _MOST_PRETRAINING_STEPS = 3, 100, 10_000
 _TIMED_SIZE = {"cpu": 1024, "mps": 2048, "cuda": 4096}
 
 
@@ -44,6 +47,7 @@ class Plan:
     outputs: int
     recipe: Recipe
     fine_tuning: Recipe
+    unlabelled: int = 0  # texts, which are taken to be as long as the rows
 
     @property
     def pieces(self) -> float:
@@ -77,6 +81,22 @@ def encoding_work(contender: Contender, plan: Plan, rows: float) -> Work:
 def fine_tuning_work(contender: Contender, plan: Plan, fraction: Fraction) -> Work:
     budget = Budget(plan.fine_tuning, plan.n_train(fraction), fraction)
     return encoding_work(contender, plan, budget.encoder_rows(plan.rows["dev"], plan.rows["test"]))
+
+
+def pretraining_steps(passages: int) -> int:
+    steps = _PRETRAINING_PASSES * -(-passages // PRETRAINING_BATCH)
+    return min(max(steps, _FEWEST_PRETRAINING_STEPS), _MOST_PRETRAINING_STEPS)
+
+
+def pretraining_work(contender: Contender, plan: Plan) -> Work:
+    """A step costs three passes forward, and with the vocabulary's layer and the optimiser about five."""
+    texts = plan.rows["train"] + plan.unlabelled
+    return encoding_work(contender, plan, 5 * pretraining_steps(texts) * min(texts, PRETRAINING_BATCH))
+
+
+def elmo_work(contender: Contender, plan: Plan, rows: float) -> Work:
+    """As in the released models, whose cells are four times as wide as their vectors."""
+    return Work(rows * (plan.words + 2) * 144 * contender.dimension**2 / _LSTM_SHARE)
 
 
 def head_work(contender: Contender, plan: Plan, fraction: Fraction) -> Work:

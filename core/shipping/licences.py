@@ -2,12 +2,16 @@
 
 from pathlib import Path
 
-from ..embeddings.known import BERT_CASED, BERT_UNCASED, SHORT_NAMES
+from ..embeddings.elmo_files import RELEASED
+from ..embeddings.known import BERT_CASED, BERT_UNCASED, MULTILINGUAL_BERT, MULTILINGUAL_MINILM, SHORT_NAMES
+from ..embeddings.pipelines import MEDIUM, VECTORS_PREFIX, licence_of
 from ..study import Contender
 
 _APACHE = (
     BERT_UNCASED,
     BERT_CASED,
+    MULTILINGUAL_BERT,
+    MULTILINGUAL_MINILM,
     *map(SHORT_NAMES.get, ("bert-tiny", "distilbert", "minilm", "modernbert")),
 )
 _GLOVE = "Public Domain Dedication and License (https://opendatacommons.org/licenses/pddl/)"
@@ -20,6 +24,10 @@ def terms_of(contender: Contender) -> str:
         return "none, so no licence of one applies"
     if source in ("glove", "glove-6b"):
         return f"GloVe ({revision}), under the {_GLOVE}"
+    if (code := source.removeprefix(VECTORS_PREFIX)) != source and code in MEDIUM:
+        return f"the vectors of spaCy's {MEDIUM[code]}, under {licence_of(code)}"
+    if source in RELEASED:
+        return f"ELMo {RELEASED[source][1]} by Peters et al. (2018), under its authors' terms"
     if Path(source).is_absolute():
         return f"your own {Path(source).name}, whose licence worthit does not know"
     licence = _LICENCES.get(source, "the licence that its page names")

@@ -29,6 +29,7 @@ _KEY = r"[a-z0-9][a-z0-9_-]{0,200}"
 _MEMBER = re.compile(
     r"(study|slices|review/decisions|(look/)?costs)\.json"
     rf"|(examples|texts|source|diagnostic|(look/)?metrics/{_SHARE}|given/{_KEY})\.parquet"
+    r"|adapted/[0-9a-f]{16}\.safetensors"
     rf"|(look/)?runs/{_KEY}/{_SHARE}-seed\d{{1,10}}/(run\.json|predictions\.parquet|model\.safetensors)",
     re.ASCII,
 )
@@ -86,6 +87,7 @@ def _results(study: Study) -> Iterator[Path]:
     yield study.path / layout.EXAMPLES
     optional = [study.path / layout.COSTS, study.path / layout.LOOK_COSTS]
     optional += [layout.given_file(study.path, contender.key) for contender in study.manifest.contenders]
+    optional += [layout.adapted_file(study.path, c.revision) for c in study.manifest.trained if c.adaptation]
     for part in (study, study.view(study.manifest.rungs)):
         for run in part.runs:
             folder = part.run_folder(part.contender(run.contender), run.fraction, run.seed)

@@ -1,5 +1,6 @@
 """The file names and table columns of a stored study."""
 
+import hashlib
 from fractions import Fraction
 from pathlib import Path
 
@@ -32,6 +33,7 @@ PARTS = (
     "metrics",
     "runs",
     "given",
+    "adapted",
 )  # all that stands beside the manifest
 
 EXAMPLE_SCHEMA = pa.schema(
@@ -64,6 +66,11 @@ def run_folder(study: Path, contender: str, fraction: Fraction, seed: int) -> Pa
 
 def given_file(study: Path, contender: str) -> Path:
     return study / "given" / f"{contender}.parquet"
+
+
+def adapted_file(study: Path, revision: str) -> Path:
+    """An encoder's weights after continued pretraining, by the revision that it began from."""
+    return study / "adapted" / f"{hashlib.sha256(revision.encode()).hexdigest()[:16]}.safetensors"
 
 
 def metrics_file(study: Path, fraction: Fraction) -> Path:

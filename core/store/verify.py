@@ -47,6 +47,9 @@ def verify_study(study: Study, most_bytes: int) -> None:
         require(len(study.all_texts) == sum(rows.values()), f"{layout.TEXTS} has the wrong length")
     for part in (study, study.view(manifest.rungs, "look" if look else "test")):
         _verify_runs(part, require)
+    for file in study.path.glob("adapted/*"):
+        with reading(file):
+            require(read_model(file)[0], f"{file.name} has no card")
     study.look_costs()
     study.costs()
     require(

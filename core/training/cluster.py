@@ -119,7 +119,10 @@ class Cluster:
         for job in assignments(study, self.device.type):
             features = loaded[job.contender.key].features
             if isinstance(features, EncoderFeatures):
-                features.encode_batches = partial(self._encode, features.encoder)
+                if (
+                    isinstance(features.encoder, Encoder) and not features.encoder.adapted
+                ):  # the nodes have it
+                    features.encode_batches = partial(self._encode, features.encoder)
                 features.prepare(job.needed_rows, partial(encoding, job.contender.name))
             training.append(self._submit(_train, job, shipments[job.contender.key].for_rows(job.needed_rows)))
             collect("Sending runs to the cluster")
@@ -162,7 +165,7 @@ class _Shipment:
                 self._parcels.append(ray.put((part, features.vectors_of(part)[0])))
             return partial(_ready_features, list(self._parcels), features.lengths)
         if isinstance(features, PieceFeatures):
-            self._parcels = self._parcels or [ray.put(features.pieces)]
+            self._parcels = self._parcels or [ray.put((features.pieces, features.encoder.adapted))]
             return partial(
                 _piece_features, self._parcels[0], features.encoder.source, features.encoder.revision
             )
@@ -206,7 +209,8 @@ def _ready_features(parcels: list[Any], lengths: Array, device: torch.device) ->
 
 
 def _piece_features(parcel: Any, source: str, revision: str, device: torch.device) -> Features:
-    return PieceFeatures(_encoder(source, revision, device), ray.get(parcel))
+    pieces, adapted = ray.get(parcel)
+    return PieceFeatures(_encoder(source, revision, device).with_weights(adapted), pieces)
 
 
 def _as_sent(parcel: Any, device: torch.device) -> object:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from ..contenders import kind_of
 from ..fitting.presets import preset_named
-from ..fitting.work import Plan
+from ..fitting.work import Plan, pretraining_work
 from ..store.parts import run_counts
 from ..store.read import Study
 from ..study import FOLDS, FULL, Contender, Manifest
@@ -27,9 +27,11 @@ _EXPECTED_SHAPES = {
     "finetuned": (768, 12),
     "minilm": (384, 6),
     "multilingual-minilm": (384, 12),
+    "elmo-probe": (1024, 2),
     "random": (800, None),
 }
 _USUAL_SHAPE = (300, None)
+PRETRAINING = Fraction(0)  # a step's fraction, as it comes before every other
 _TRUST_SECONDS = 5.0  # so that one short step does not rescale all the others
 
 
@@ -44,9 +46,8 @@ class Step(NamedTuple):
 def plan_of(manifest: Manifest, texts: pa.Table) -> Plan:
     task, words = task_of(manifest.dataset), pc.mean(pc.list_value_length(texts["words"])).as_py()
     tuning = manifest.fine_tuning or preset_named(manifest.preset).fine_tuning
-    return Plan(
-        manifest.dataset.rows, words, words if task.per_word else 1, task.outputs, manifest.recipe, tuning
-    )
+    items, more = words if task.per_word else 1, manifest.unlabelled.texts if manifest.unlabelled else 0
+    return Plan(manifest.dataset.rows, words, items, task.outputs, manifest.recipe, tuning, more)
 
 
 def expected(names: Sequence[str], manifest: Manifest) -> list[Contender]:
@@ -86,9 +87,12 @@ def look_seconds(
 def held_out_seconds(
     contenders: Sequence[Contender], manifest: Manifest, plan: Plan, device: str
 ) -> dict[Step, float]:
-    steps = {}
+    steps, adapted = {}, {each.source for each in contenders if each.adaptation}
     for contender in contenders:
         kind, ready = kind_of(contender), -plan.rows["dev"] - plan.rows["test"]
+        if kind.is_adapted and contender.source not in adapted:
+            steps[Step(contender, PRETRAINING, False)] = pretraining_work(contender, plan).seconds(device)
+            adapted.add(contender.source)
         encoded = contender.key == "bert" and manifest.look is not None and manifest.look.sample is None
         for fraction in manifest.fractions:
             new, ready = 0 if encoded else plan.n_train(fraction) - ready, plan.n_train(fraction)

@@ -25,6 +25,7 @@ from ..store.parts import is_finished
 from ..store.read import Study
 from ..study import DEFAULT_FRACTIONS, FULL, SPLIT_ORDER, Dataset, Limits, Look, Manifest, parse_fractions
 from ..tasks import task_of
+from .adapting import kept_unlabelled, unlabelled_file
 from .request import Extension, Request, default_preset
 
 LOOK_ROWS, LOOK_WORDS = (
@@ -58,6 +59,7 @@ def new_manifest(request: Request, device_type: str, parser: str | None) -> Mani
         if by_default and task.is_linear
         else None,
         encoder=arguments.encoder,
+        unlabelled=unlabelled_file(arguments.unlabelled),
         budget=Limits(max_ms=arguments.max_ms, max_mb=arguments.max_mb),
         fractions=fractions,
         seed=arguments.seed,
@@ -91,6 +93,7 @@ def extended(study: Study, extension: Extension, device_type: str) -> Manifest:
         "preset": preset,
         "waiting": paper_names(study.task, device_type) if deeper else (),
         "encoder": extension.encoder,
+        "unlabelled": unlabelled_file(extension.unlabelled),
         "fine_tuning": preset_named(preset).fine_tuning,
         "fractions": parse_fractions(extension.fractions) if extension.fractions else (),
         "seeds": tuple(
@@ -114,6 +117,7 @@ def grown(stored: Manifest, wanted: Manifest, has_folds: bool) -> Manifest:
             ),
             "look": look,
             "encoder": wanted.encoder or stored.encoder,
+            "unlabelled": kept_unlabelled(stored, wanted),
             "budget": stored.budget.updated(wanted.budget),
             "fine_tuning": stored.fine_tuning or wanted.fine_tuning,
             "fractions": tuple(sorted({*stored.fractions, *wanted.fractions})),

@@ -7,6 +7,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from ..contenders import as_rung
+from ..contenders.adapted import plain_twin
 from ..corpus import Corpus, HeadName, ScoreName
 from ..data.catalogue.hub import HubOptions
 from ..data.checks import check_corpus
@@ -59,11 +60,13 @@ class RunArguments(Source):
     time_by: str | None = None
     max_ms: float | None = None
     max_mb: float | None = None
+    unlabelled: str | None = None
     device: str = "auto"
 
     def checked(self) -> "RunArguments":
         """In one spelling, so that equal requests compare equal. Reads no file."""
         names = None if self.embeddings is None else _names(self.embeddings, self.encoder)
+        _require_adapted(names or (), self.unlabelled)
         if names == ():
             raise WorthitError("No embedding was named. Give at least one, such as bert,glove,random.")
         _require_range("seeds", self.seeds, 1, _MOST_SEEDS)
@@ -84,11 +87,13 @@ class Extension:
     fractions: Sequence[str | float | Fraction] = ()
     encoder: str | None = None
     device: str = "auto"
+    unlabelled: str | None = None
 
     def checked(self) -> "Extension":
         _require_range("seeds", self.seeds, 1, _MOST_SEEDS)
         shares = _shares(self.fractions) if self.fractions else ()
-        return replace(self, embeddings=_names(self.embeddings, self.encoder), fractions=shares)
+        _require_adapted(names := _names(self.embeddings, self.encoder), self.unlabelled)
+        return replace(self, embeddings=names, fractions=shares)
 
     def command(self, study: Path) -> str:
         return command_line("extend", [study.resolve().name], asdict(self))
@@ -146,11 +151,19 @@ def build_request(arguments: RunArguments) -> Request:
 
 
 def _names(embeddings: Sequence[str], encoder: str | None) -> tuple[str, ...]:
-    names = tuple(dict.fromkeys(filter(None, map(str.strip, _listed(embeddings)))))
+    """An adapted encoder brings the plain one, which its gain is measured against."""
+    given = map(str.strip, _listed(embeddings))
+    names = tuple(dict.fromkeys(each for name in given for each in (plain_twin(name), name) if each))
     if encoder and not any(name.rpartition(":")[2] in ("bert", "finetuned") for name in names):
         fix = ("Add bert to ", Option("embeddings"), ", or drop it.")
         raise WorthitError("takes the place of bert.", *fix, what=Option("encoder", encoder))
     return names
+
+
+def _require_adapted(names: Sequence[str], unlabelled: str | None) -> None:
+    if unlabelled is not None and not any(map(plain_twin, names)):
+        fix = ("Add an encoder such as adapted:minilm to ", Option("embeddings"), ", or drop it.")
+        raise WorthitError("is for continued pretraining.", *fix, what=Option("unlabelled"))
 
 
 def _shares(fractions: Sequence[str | float | Fraction]) -> tuple[str, ...]:

@@ -24,6 +24,7 @@ from ..store.library import is_study, require_own
 from ..store.read import Study
 from ..study import Contender, Limits, Manifest
 from ..tasks import task_of
+from .adapting import adapted
 from .loading import choices_of, load_held_out, with_rungs
 from .look import Climb
 from .pace import Pace, expected, held_out_seconds, plan_of
@@ -131,7 +132,7 @@ def _fill(
         manifest, loaded = _with_named(study.manifest, study.manifest.waiting, workspace, texts, has_folds)
         write.save_manifest(path, manifest.model_copy(update={"waiting": ()}))
     if loaded:
-        study = add_arcs(Study(path), study.rows("test"))
+        study, loaded = adapted(add_arcs(Study(path), study.rows("test")), loaded, workspace, pace)
         pace.plan(study)
         workers.fill(study, loaded, workspace, pace)
 

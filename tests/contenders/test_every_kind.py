@@ -25,6 +25,10 @@ NAMES = {
     "overlap": ["overlap"],
     "random": ["random"],
     "finetuned": ["finetuned"],
+    "elmo": ["elmo:{elmo}"],
+    "elmo-probe": ["probe:elmo:{elmo}"],
+    "adapted": ["adapted:bert"],
+    "adapted-finetuned": ["finetuned:adapted:bert"],
     "setfit": ["setfit:bert"],
     "token-table": ["tokens:bert"],
     "model2vec": ["model2vec:{static}"],
@@ -56,18 +60,21 @@ def static_model(tmp_path_factory, tiny_bert):
 
 
 @pytest.fixture(scope="module", params=DATA)
-def trained(request, new_home, static_model, tiny_bert, brief_training):
+def trained(request, new_home, static_model, tiny_elmo, tiny_bert, brief_training):
     from core.contenders import setfit
     from core.fitting import presets
 
     families = [family for family in NAMES if family not in NOT_FOR[request.param]]
-    names = [name.format(static=static_model) for family in families for name in NAMES[family]]
+    names = [
+        name.format(static=static_model, elmo=tiny_elmo) for family in families for name in NAMES[family]
+    ]
     with brief_training() as patch:
         quick = presets.PRESETS["quick"]
         tuning = quick.fine_tuning.model_copy(update={"passes": 1, "min_steps": 4, "checks": 1})
         recipes = {head: each.model_copy(update={"min_steps": 12}) for head, each in quick.recipes.items()}
         patch.setitem(presets.PRESETS, "quick", presets.Preset(recipes, tuning, 1))
         patch.setattr(setfit, "_MOST_STEPS", 4)
+        patch.setattr("core.serving.footprints.Footprints.start", lambda self, each: None)  # a process each
         patch.setenv("WORTHIT_HOME", str(new_home()))
         report = core.run(
             STORED / DATA[request.param], embeddings=names, encoder=tiny_bert, fractions=[1], device="cpu"
@@ -125,7 +132,9 @@ def test_any_text_gets_an_answer(trained):
 def test_overwritten_weights_are_refused(trained, tmp_path, place):
     study = Study(
         shutil.copytree(
-            trained[0].path, tmp_path / "study", ignore=shutil.ignore_patterns("finetuned", "setfit*")
+            trained[0].path,
+            tmp_path / "study",
+            ignore=shutil.ignore_patterns("*finetuned", "setfit*", "adapted*"),
         )
     )
     file = model_file(study, study.contender("glove"))

@@ -48,6 +48,8 @@ NAMES = [
     "probe:bert",
     "probe:{vectors}",
     "{vectors}",
+    "probe:elmo:{elmo}",
+    "elmo:{elmo}",
     "random",
     "bert",
     "finetuned",
@@ -134,8 +136,8 @@ def assert_ships_alike(saved, sent, folder, int8=False, tolerance=3e-3):
 
 
 @pytest.mark.parametrize(("name", "task"), CASES)
-def test_a_kind_answers_alike_when_shipped(name, task, vectors, tiny_bert, tmp_path):
-    assert_ships_alike(*untrained(name.format(vectors=vectors), task, tiny_bert), tmp_path)
+def test_a_kind_answers_alike_when_shipped(name, task, vectors, tiny_bert, tiny_elmo, tmp_path):
+    assert_ships_alike(*untrained(name.format(vectors=vectors, elmo=tiny_elmo), task, tiny_bert), tmp_path)
 
 
 def test_a_cut_encoder_in_int8_is_close_and_a_third_of_the_size(tiny_bert, tmp_path):

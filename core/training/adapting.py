@@ -1,0 +1,125 @@
+"""Continued pretraining in a study: which texts it may read, and keeping its weights so that it is done once."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+
+from ..contenders import held_out_kind
+from ..contenders.base import Choice, Loaded
+from ..contenders.workspace import Workspace
+from ..corpus import digest
+from ..data.options import ReadOptions
+from ..data.unlabelled import read_inputs
+from ..errors import DataError, Option, StudyError
+from ..fitting.pretraining import continue_pretraining
+from ..nn.memory import memory_explained
+from ..store import layout, write
+from ..store.atomic import staged
+from ..store.files import reading
+from ..store.models import ModelCard, SavedModel, read_model, write_model
+from ..store.read import Study
+from ..study import Contender, Manifest, Unlabelled
+from .pace import PRETRAINING, Pace, Step
+
+
+def unlabelled_file(given: str | None) -> Unlabelled | None:
+    if given is None:
+        return None
+    texts = _read(path := Path(given).expanduser().resolve())
+    return Unlabelled(path=str(path), texts=len(texts), fingerprint=digest(texts))
+
+
+def kept_unlabelled(stored: Manifest, wanted: Manifest) -> Unlabelled | None:
+    """All of a study's adapted encoders learn from the same texts."""
+    old, new = stored.unlabelled, wanted.unlabelled
+    changes = new and new.fingerprint != (old and old.fingerprint)
+    if changes and any(each.adaptation for each in stored.contenders):
+        cause = "is not the text that this study's encoder was adapted on."
+        raise StudyError(cause, "Drop it, or run a new study.", what=Option("unlabelled"))
+    return new or old
+
+
+def adapted(
+    study: Study, loaded: Mapping[str, Loaded], workspace: Workspace, pace: Pace
+) -> tuple[Study, dict[str, Loaded]]:
+    """With features for the adapted contenders, and a record of how they were trained."""
+    ready = dict(loaded)
+    for contender in (each.contender for each in loaded.values() if held_out_kind(each.contender).is_adapted):
+        file = layout.adapted_file(study.path, contender.revision)
+        if not file.exists():
+            _pretrain(study, contender, workspace, pace, file)
+        with reading(file):
+            card, workspace.adapted[contender.source] = read_model(file)
+        assert card is not None
+        contender = contender.model_copy(update={"adaptation": card.contender.adaptation})
+        choice = Choice(contender.key, contender.family, contender.source)
+        again = held_out_kind(choice).load(choice, workspace, contender)
+        ready[contender.key] = replace(again, contender=contender)
+    contenders = tuple(ready[c.key].contender if c.key in ready else c for c in study.manifest.contenders)
+    if contenders == study.manifest.contenders:
+        return study, ready
+    write.save_manifest(study.path, study.manifest.model_copy(update={"contenders": contenders}))
+    return Study(study.path), ready
+
+
+def pretraining_texts(study: Study) -> tuple[list[str], list[str]]:
+    """Those to learn from, and the dev texts. A dev or test text is left out, wherever else it stands."""
+    train, dev, test = (
+        [text for each in study.examples(study.rows(split)) for text in each.texts]
+        for split in ("train", "dev", "test")
+    )
+    if unlabelled := study.manifest.unlabelled:
+        if digest(more := _read(Path(unlabelled.path))) != unlabelled.fingerprint:
+            raise DataError(
+                f"{unlabelled.path} has changed since the study began.", "Put the earlier file back."
+            )
+        train += more
+    held_out = set(map(_bare, dev + test))
+    texts = [text for text in dict.fromkeys(train) if _bare(text) not in held_out]
+    if not texts:
+        cause = "Every training text is also in dev or test, so none is left for continued pretraining."
+        raise DataError(cause, "Give others as ", Option("unlabelled"), ".")
+    return texts, list(dict.fromkeys(dev))
+
+
+def _pretrain(study: Study, contender: Contender, workspace: Workspace, pace: Pace, file: Path) -> None:
+    manifest, encoder = study.manifest, workspace.encoder(contender.source, contender)
+    if contender.adaptation:  # other weights would not match the runs that it has
+        raise StudyError(f"The study file {file} is missing. Restore it from a copy, or run a new study.")
+    pace.plan(study)
+    with (
+        pace.step(
+            Step(contender, PRETRAINING, fits=False), f"{encoder.name}: continued pretraining"
+        ) as advance,
+        memory_explained(torch.device(workspace.device)),
+    ):
+        adaptation, weights = continue_pretraining(encoder, *pretraining_texts(study), manifest.seed, advance)
+    card = ModelCard(
+        contender=contender.model_copy(update={"adaptation": adaptation}),
+        dataset=manifest.without_text("").dataset,
+        architecture=manifest.recipe.architecture,
+        seed=manifest.seed,
+        parser=None,
+    )
+    with staged(file) as scratch:
+        write_model(scratch, SavedModel(card, weights))
+
+
+def _read(path: Path) -> list[str]:
+    try:
+        rows = read_inputs(path, "sentence", ReadOptions())
+    except DataError as error:
+        if not any(isinstance(part, Option) for part in error.finding.fix):
+            raise
+        # The options that it would advise are those of the labelled data.
+        fix = ("Name the column text, or give a .txt file with a text on each line.",)
+        raise DataError(replace(error.finding, fix=fix)) from error
+    if not rows:
+        raise DataError(f"{path} has no text.", "Give a text on each line.")
+    return [(row if isinstance(row, str) else row[0]).strip() for row in rows]
+
+
+def _bare(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold())) or text
