@@ -43,6 +43,10 @@ FORMS = {
     "ticked columns": table(
         "text\tfood\tprice\tspeed", lambda own: "\t".join("TRUE" * on for on in flags(own))
     ),
+    "columns with exponents": table(
+        "text\tfood\tprice\tspeed", lambda own: "\t".join(f"{on:.2E}" for on in flags(own))
+    ),
+    "in a Markdown fence": "```\n" + table("text\ttags", "|".join) + "\n```\n",
     "fastText": "\n".join(f"__label__{' __label__'.join(own)} {text}" for text, own in ROWS),
 }
 
@@ -104,3 +108,6 @@ def test_a_test_file_follows_train(write):
 def test_a_stray_value_in_a_labels_column_is_named(read):
     with pytest.raises(DataError, match="'price' holds 'maybe' at line 8"):
         read(FORMS["columns"] + "\nSo so\t1\tmaybe\t0", label="food,price")
+    header, *rows = FORMS["columns"].split("\n")
+    with pytest.raises(DataError, match="'price' holds 'NaN' at line 14"):
+        read("\n".join([header, *rows, *rows, "So so\t1\tNaN\t0"]))

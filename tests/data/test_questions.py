@@ -102,6 +102,8 @@ def test_other_columns_are_asked_for_and_a_test_file_may_differ(write, read):
     content = table(["q", "story", "reply"], (row[:3] for row in ROWS))
     with pytest.raises(DataError, match=r"holds the passage.*--text-b"):
         read(content, task="qa", text="q")
+    with pytest.raises(DataError, match="holds the passage"):
+        read(table(["question", "answer", "answer_start"], ((q, a, s) for q, _, a, s in ROWS)))
     assert read(content, text="q", text_b="story", label="reply").target == "span"
     corpus = load_corpus(write("a.json", FORMS["SQuAD"]), test=write("b.csv", FORMS["no offsets"]))
     assert [row.answers for row in corpus.test] == [row.answers for row in corpus.train]

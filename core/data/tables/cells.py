@@ -13,7 +13,8 @@ _NUMPY_LIST = re.compile(rf"\[(?:\s*+(?:{_ITEM.pattern})(?=[\s\]]))++\s*\]")
 _NUMPY_CALL = re.compile(r"array\((\[.*\])(?:,\s*dtype=[^()]*)?\)", re.DOTALL)
 _NUMPY_FIELD = re.compile(rf"(?<=: )array\((\[(?:[\s,]|{_ITEM.pattern})*+\])(?:,\s*dtype=[^()]*)?\)")
 _NUMPY_SCALAR = re.compile(rf"\bnp\.\w+\(({_ITEM.pattern})\)")
-_FLAGS = {**dict.fromkeys(("1", "1.0", "true"), True), **dict.fromkeys(("0", "0.0", "false", ""), False)}
+_FLAGS = {"1": True, "true": True, "0": False, "false": False, "": False}
+_DECIMAL = re.compile(r"\d(\.\d*)?(e[-+]?\d+)?")
 
 
 def cell_value(cell: str) -> object:
@@ -42,7 +43,10 @@ def cell_items(cell: str) -> list[str]:
 
 def flag(value: object) -> bool | None:
     """What a 0 or a 1 says, however it is spelt. None for any other value."""
-    return _FLAGS.get(str(value).strip().lower())
+    spelt = str(value).strip().lower()
+    if spelt in _FLAGS:
+        return _FLAGS[spelt]
+    return {0.0: False, 1.0: True}.get(float(spelt)) if _DECIMAL.fullmatch(spelt) else None
 
 
 def _python_value(cell: str) -> object:

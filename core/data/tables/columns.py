@@ -68,7 +68,7 @@ def choose_columns(table: Table, options: ReadOptions) -> Columns:
     if label is None:
         label = label_by_content(table, possible_labels(), options.target == "number")
         del free[label]
-    if options.label is None:
+    if options.label is None and joiners is None:
         weigh_rivals(table, label, possible_labels())
     unused = [table.shown(at) for at in free if free[at].is_prose or free[at].is_repeated_text]
     if unused and options.text is None and options.task is None:

@@ -23,6 +23,8 @@ def table_from_grid(grid: list[list[str]], numbers: list[int], options: ReadOpti
     """Blank rows go. Titles go only above a header: without one they are rows that lack a label."""
     filled = [at for at, row in enumerate(grid) if row and (row[0].strip() or any(map(str.strip, row)))]
     rows, numbers = [grid[at] for at in filled], [numbers[at] for at in filled]
+    if rows and "".join(rows[-1]).strip() == "```":  # the end of a Markdown fence
+        del rows[-1], numbers[-1]
     if not rows:
         raise DataError(EMPTY)
     limits.refuse_large_table(0, _filled_cells(rows[0]))

@@ -100,8 +100,13 @@ def listed_columns(table: Table, choice: str | None) -> tuple[int, ...]:
 
 
 def _flags(table: Table, columns: Profiles) -> dict[int, list[bool | None]]:
-    flags = {at: [*map(flag, table.sample(at))] for at in columns if columns[at].distinct <= 4}
-    return {at: values for at, values in flags.items() if columns[at].filled and None not in values}
+    """One stray value does not make a label's column another kind. It is refused when the rows are read."""
+    flags = {at: [*map(flag, table.sample(at))] for at in columns if columns[at].distinct <= 5}
+    return {
+        at: values
+        for at, values in flags.items()
+        if columns[at].filled and values.count(None) <= (len(values) > _FEW_ROWS and True in values)
+    }
 
 
 def _by_first_word(table: Table, columns: Iterable[int]) -> dict[str, list[int]]:

@@ -23,7 +23,7 @@ def from_flags(table: Table, columns: tuple[int, ...]) -> list[list[str]]:
         for row, number in zip(table.rows, table.numbers, strict=True):
             if flag(row[at]) is None:
                 cause = f"{table.shown(at)} holds {quoted(row[at])} at {table.unit} {number}."
-                raise DataError(cause, "A column for one label holds only 0 and 1.")
+                raise DataError(cause, "Make it 0 or 1, or ", use("label"), " to choose the columns.")
     names = {at: table.name(at).removeprefix(shared) for at in columns}
     return [[name for at, name in names.items() if flag(row[at])] for row in table.rows]
 

@@ -44,7 +44,7 @@ def labelled_examples(table: Table, columns: Columns, options: ReadOptions) -> t
     labels, joiners = _labels(table, columns, options)
     several = joiners is not None
     if several:
-        table.notes.append("any number of labels a row")
+        table.notes[-1] += ", any number of labels a row"
     examples, textless, unlabelled = [], [], []
     for row, own, number in zip(table.rows, labels, table.numbers, strict=True):
         text = row[columns.text].strip()

@@ -44,7 +44,8 @@ def find_question_columns(table: Table, options: ReadOptions) -> QuestionColumns
         starts = table.named(*names.ANSWER_START) if answer == table.named(*names.ANSWER) else None
         columns = QuestionColumns(question, passage, answer, starts=starts)
         return columns if options.wants_answers or _holds_spans(table, columns, options) else None
-    if not options.wants_answers:
+    has_only_answers = table.named(*names.ANSWER_START) is not None and answer == table.named(*names.ANSWER)
+    if not options.wants_answers and (not has_only_answers or table.named(*names.LABEL) is not None):
         return None
     option = next(option for option, column in found.items() if column is None)
     what = {"text": "question", "text_b": "passage", "label": "answer"}[option]
