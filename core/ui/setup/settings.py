@@ -9,6 +9,7 @@ import streamlit as st
 
 from ... import jobs
 from ...contenders import applies
+from ...contenders.adapted import plain_twin
 from ...paths import studies_dir
 from ...store.library import list_studies, safe_name, usable_name
 from ...study import DEFAULT_FRACTIONS, Dataset, parse_fraction, subset_size
@@ -54,6 +55,7 @@ class Settings:
     max_train: int | None
     max_ms: float | None
     max_mb: float | None
+    unlabelled: str | None
 
     def arguments(self, source: Source) -> RunArguments:
         return RunArguments(**vars(source), **vars(self))
@@ -84,7 +86,20 @@ def pick_settings() -> Settings:
         )
     )
     with st.expander("More settings"):
-        return Settings(*_pick_training(), max_ms, max_mb)
+        training = _pick_training()
+        return Settings(*training, max_ms, max_mb, _pick_unlabelled(training[0] or ()))
+
+
+def _pick_unlabelled(names: tuple[str, ...]) -> str | None:
+    if not any(map(plain_twin, names)):
+        return None
+    typed = st.text_input(
+        "Unlabelled texts",
+        placeholder="~/tickets.txt",
+        **_kept("unlabelled"),
+        help="A file of more texts for continued pretraining: one a line, or a column named text.",
+    )
+    return typed.strip() or None
 
 
 def _pick_training() -> tuple[tuple[str, ...] | None, str | None, str | None, tuple[str, ...], int | None]:
