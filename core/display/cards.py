@@ -51,14 +51,14 @@ def _card(study: Study, card: Card, link: Callable[[str, int], str] | None, edit
     texts = [range(card.first_text_words), range(card.first_text_words, len(card.words))]
     colour = colours(study)
     body = "".join(f'<div class="wi-text">{_text(card, words, colour)}</div>' for words in texts if words)
-    answers = f'<span></span><span class="soft">Gold</span><b>{escape(card.gold)}</b>'
+    answers = f'<span></span><span class="soft">Gold</span><b>{_label(card.gold)}</b>'
     for answer in card.answers:
         sure = (
             "" if answer.confidence is None else f' <small title="Confidence">{answer.confidence:.0%}</small>'
         )
         answers += (
             f"{square(answer.wrong, colour[answer.contender])}"
-            f"<span>{escape(study.contender(answer.contender).name)}</span><span>{escape(answer.text)}{sure}</span>"
+            f"<span>{escape(study.contender(answer.contender).name)}</span><span>{_label(answer.text)}{sure}</span>"
         )
     return (
         f'<div class="wi-card"><div class="wi-main">'
@@ -72,6 +72,11 @@ def square(wrong: bool, colour: str = "currentColor") -> str:
     return (
         f'<span class="wi-square {state}" role="img" aria-label="{state}" style="--colour:{colour}"></span>'
     )
+
+
+def _label(name: str) -> str:
+    """A long one breaks between its words."""
+    return escape(name).replace("_", "_<wbr>")
 
 
 def _text(card: Card, words: range, colour: Mapping[str, str]) -> str:
