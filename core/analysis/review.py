@@ -7,6 +7,7 @@ from itertools import islice
 
 import numpy as np
 
+from ..errors import StudyError
 from ..scoring import Array
 from ..store.notes import Action, RowDecision, review_of
 from ..store.read import Study
@@ -127,6 +128,10 @@ def settled_before(study: Study, others: Collection[Study]) -> Array:
 
 def _decided_texts(study: Study, others: Collection[Study]) -> Iterator[str]:
     for earlier in others:
-        if study.path.name in (review := review_of(earlier)).successors:
+        try:
+            review = review_of(earlier)
+        except StudyError:  # which that study's own page reports
+            continue
+        if study.path.name in review.successors:
             yield from map(earlier.content_ids().__getitem__, review.by_row())
             yield from _decided_texts(earlier, [each for each in others if each is not earlier])

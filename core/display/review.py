@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from html import escape
+from itertools import pairwise
 
 from ..analysis.conflicts import Twins
 from ..analysis.decision import Decision
@@ -35,7 +36,7 @@ def finding(standing: Standing) -> str:
         return "No model has answered these rows yet."
     judged = f"{len(suspects.order):,} {'labels' if has_one_label(standing.study) else 'rows'}"
     if not suspects.likely:
-        return f"None of the {judged} looks clearly wrong."
+        return f"The models are sure of no error among {judged}."
     if not left:
         return "You have been through the likeliest errors. Those that follow are less sure."
     looks = f"{suspects.likely:,} of {judged} {'look' if suspects.likely > 1 else 'looks'} wrong"
@@ -85,23 +86,32 @@ def card(study: Study, row: Row, rank: int | None, decided: str = "") -> str:
         f'<span></span><span class="soft">{side}</span><span><b>{escape(_named(study, answer))}</b>{share}</span>'
         for side, answer, share in (sides if row.suggested != row.label else sides[:1])
     )
-    marked = (
-        [_marked_tokens(row)] if row.tokens else [escape(_cut(text, _CARD_CHARACTERS)) for text in row.texts]
-    )
-    texts = "".join(f'<div class="wi-text">{text}</div>' for text in marked)
+    texts = "".join(f'<div class="wi-text">{text}</div>' for text in _marked(row))
     return (
         f'<div class="wi"><div class="wi-card"><div class="wi-main"><div class="wi-meta soft">{escape(about)}</div>'
         f'{texts}</div><div class="wi-answers">{answers}</div></div></div>'
     )
 
 
-def _marked_tokens(row: Row) -> str:
-    entities = [each for answer in row.disputed for each in answer.entities or ()]
-    marked = {at for each in entities for at in range(each.start, each.end) if row.suggested != row.label}
-    return " ".join(
-        f"<mark>{escape(token)}</mark>" if at in marked else escape(token)
-        for at, token in enumerate(row.tokens)
-    )
+def _marked(row: Row) -> list[str]:
+    """Its texts as HTML, with the words that a label or an answer is about marked."""
+    if row.tokens:
+        entities = [each for answer in row.disputed for each in answer.entities or ()]
+        marked = {at for each in entities for at in range(each.start, each.end) if row.suggested != row.label}
+        return [" ".join(_word(token, at in marked) for at, token in enumerate(row.tokens))]
+    if spans := [answer.span for answer in row.disputed if answer.span]:
+        question, passage = row.texts
+        edges = sorted({0, len(passage), *(edge for span in spans for edge in (span.start, span.end))})
+        parts = (
+            _word(passage[start:end], any(span.start <= start < span.end for span in spans))
+            for start, end in pairwise(edges)
+        )
+        return [escape(question), f"<small>{''.join(parts)}</small>"]
+    return [escape(_cut(text, _CARD_CHARACTERS)) for text in row.texts]
+
+
+def _word(text: str, is_marked: bool) -> str:
+    return f"<mark>{escape(text)}</mark>" if is_marked else escape(text)
 
 
 def rows_table(

@@ -163,6 +163,8 @@ def test_a_later_version_does_not_ask_again(study, home):
     notes.add_successor(study, "tickets-v2")
     assert row in settled_before(later, [study, later]) and not len(settled_before(study, [study, later]))
     assert text(open_page("review?study=tickets-v2"), ".wi-text") != rows_of(study, [row])[0].texts[0]
+    study.file(layout.DECISIONS).write_text("{")
+    assert not len(settled_before(later, [study, later]))
 
 
 def test_markup_in_a_row_stays_text(study, stored_row):
