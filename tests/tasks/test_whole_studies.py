@@ -2,18 +2,22 @@
 
 import json
 import random
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
 
 import core
+from core.data.load import load_corpus
 from core.data.options import ReadOptions
+from core.jobs.reviewing import corrected_arguments
 from core.serving.folders import run_folder
 from core.serving.saved import open_model
 from core.store.read import Study
 from core.study import FULL
-from tests.pages import open_page, text
+from core.training.request import build_request
+from tests.pages import open_page, press, text
 
 NOUNS = ["dog", "river", "teacher", "garden", "window", "doctor", "letter", "market", "horse", "island"]
 VERBS = ["sees", "finds", "follows", "likes", "paints"]
@@ -152,3 +156,14 @@ def test_pages_open(trained, monkeypatch):
     monkeypatch.setenv("WORTHIT_HOME", str(file.parent))
     for page in ("verdict", "curves", "slices", "examples"):
         assert text(open_page(f"{page}?study={report.path.name}"))
+
+
+def test_a_row_is_reviewed_and_dropped_and_the_others_come_back_as_they_were(trained, monkeypatch):
+    _, file, report = trained
+    monkeypatch.setenv("WORTHIT_HOME", str(file.parent))
+    press(open_page(f"review?study={report.path.name}"), "Drop")
+    given = Counter((each.texts, each.tags, each.answers) for each in load_corpus(file).examples)
+    again = build_request(corrected_arguments(Study(report.path), "again")).corpus
+    left = Counter((each.texts, each.tags, each.answers) for each in again.examples)
+    assert ((given - left).total(), (left - given).total()) == (1, 0)
+    assert {change.total.value for change in core.diff(report, report).changes} == {0}
