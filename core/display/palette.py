@@ -1,5 +1,6 @@
 """One colour per contender everywhere. They follow Okabe and Ito's colour-blind-safe set, and suit both themes."""
 
+import re
 from collections.abc import Collection, Mapping
 from itertools import cycle
 from typing import Any
@@ -52,9 +53,12 @@ def on_phone(narrow: object, wide: object) -> Any:
 
 def colours(study: Study) -> dict[str, str]:
     """The same in every view of a study."""
-    spare, manifest = cycle(_SPARE), study.whole.manifest
-    keys = dict.fromkeys(each.key for each in (*manifest.rungs, *manifest.contenders))
-    colour = {key: BY_KEY.get(key) or next(spare) for key in keys}
+    manifest = study.whole.manifest
+    keys = (each.key for each in (*manifest.rungs, *manifest.contenders))
+    # Another language's vectors stand where GloVe would.
+    own = {key: BY_KEY.get(re.sub(r"^spacy-\w\w", "glove", key)) for key in keys}
+    spare = cycle(sorted(_SPARE, key=lambda colour: colour in own.values()))
+    colour = {key: found or next(spare) for key, found in own.items()}
     return {each.key: colour[each.key] for each in study.manifest.contenders}
 
 
