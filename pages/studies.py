@@ -19,7 +19,8 @@ with st.container(horizontal=True):
         st.switch_page(controls.page_file("new"))
     if st.button("Import a study", icon=":material/upload:"):
         dialogs.import_()
-diff.show(studies)
+if len(own) > 1 or {"before", "after"} & {*st.query_params}:
+    diff.show(studies)
 
 if jobs:
     st.header("Training", anchor=False)

@@ -230,3 +230,10 @@ def test_the_language_and_the_kind_of_labels_are_corrected_beside_the_columns():
         asked = board["tickets"].ticket.arguments
     assert (asked["options"]["task"], asked["options"]["language"]) == ("multilabel", "de")
     assert {"tfidf", "adapted:owner/model"} <= {*asked["embeddings"]}
+
+
+def test_the_menu_leads_from_a_job_to_its_own_study(study):
+    page = go_to(open_page("curves?study=sample"), "studies")
+    page.query_params = {"job": "tickets"}
+    go_to(page, "new").query_params = {}
+    assert go_to(page, "curves").query_params["study"] == "tickets"

@@ -114,7 +114,7 @@ def learning_curves(study: Study, points: Sequence[CurvePoint], score: str, by_r
 def gap_curves(study: Study, points: Sequence[CurvePoint], by_rows: bool) -> alt.LayerChart:
     gaps = [(point, point.gap) for point in points if point.gap is not None]
     gaps = [gap for gap in gaps if study.contender(gap[0].embedding).role != "floor"] or gaps
-    curves = _curve(study, gaps, by_rows, f"{reference_of(study).name}'s lead (points)", is_gap=True)
+    curves = _curve(study, gaps, by_rows, f"Lead of {reference_of(study).name} (points)", is_gap=True)
     return legible(
         curves + alt.Chart().mark_rule(color=NEUTRAL, strokeDash=[5, 4]).encode(y=alt.datum(0)), 400
     )

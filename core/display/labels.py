@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-Side = Literal["above", "right", "left", "below"]
+Side = Literal["above", "right", "left", "below", "below right", "above right"]
 GAP = 8  # from a point's centre to its name
 _LETTER, _LINE, _RADIUS = 7.5, 14, 5
 
@@ -22,7 +22,10 @@ class Box(NamedTuple):
 
 
 def free_sides(
-    points: Sequence[tuple[str, float, float]], obstacles: Sequence[Box], gap: int = GAP
+    points: Sequence[tuple[str, float, float]],
+    obstacles: Sequence[Box],
+    gap: int = GAP,
+    corners: bool = False,
 ) -> list[Side | None]:
     """Earlier points choose first. None where there is no room."""
     taken = [*obstacles, *(Box(x, y, _RADIUS, _RADIUS) for _, x, y in points)]
@@ -35,6 +38,9 @@ def free_sides(
             "above": Box(x, y + gap + high, wide, high),
             "below": Box(x, y - gap - high, wide, high),
         }
+        if corners:
+            places["below right"] = Box(x - _RADIUS + wide, y - gap - high, wide, high)
+            places["above right"] = Box(x - _RADIUS + wide, y + gap + high, wide, high)
         side = next((side for side, box in places.items() if not any(map(box.meets, taken))), None)
         if side is not None:
             taken.append(places[side])

@@ -11,7 +11,7 @@ from ..analysis.decision import Decision
 from ..analysis.ladder import Ladder
 from .charts import RANGE, legible
 from .labels import Box, free_sides
-from .palette import INK, NEUTRAL, colours
+from .palette import INK, NEUTRAL, colours, for_text
 from .wording import score_title
 
 COST_AXES = {
@@ -21,13 +21,15 @@ COST_AXES = {
     "memory": "Memory (MB)",
     "training": "Training (seconds)",
 }
-_HEIGHT, _PLOT = 350, (520, 280)  # the plot's pixels on a laptop, for placing the names
+_HEIGHT, _PLOT = 325, (520, 255)  # the plot's pixels on a laptop, for placing the names
 _RADIUS = 11
 _OFFSETS: dict[str, tuple[int, int, Any]] = {
     "right": (15, 0, "left"),
     "left": (-15, 0, "right"),
     "above": (0, -21, "center"),
     "below": (0, 21, "center"),
+    "below right": (-5, 21, "left"),
+    "above right": (-5, -21, "left"),
 }
 
 
@@ -105,7 +107,9 @@ def _points(frame: pd.DataFrame, x: alt.X, y: alt.Y, chosen: str | None) -> list
     ]
     opacity = alt.Opacity("strength:Q", scale=None)
     return [
-        base.mark_line(color=NEUTRAL, opacity=0.5, strokeWidth=2).encode(y=y, detail=alt.Detail("line:N")),
+        base.mark_line(color=NEUTRAL, opacity=0.5, strokeWidth=2).encode(
+            y=y, detail=alt.Detail("line:N"), order=alt.Order("depth:Q")
+        ),
         base.mark_rule(opacity=0.35, strokeWidth=2).encode(
             y=alt.Y("low:Q"), y2=alt.Y2("high:Q"), color=colour
         ),
@@ -129,7 +133,7 @@ def _names(frame: pd.DataFrame, x: alt.X, y: alt.Y, across: Any, up: Any, chosen
     walls = [Box(edge, _PLOT[1] / 2, 100, _PLOT[1]) for edge in (-100, _PLOT[0] + 110)]
     dots = [Box(px, py, _RADIUS - 4, _RADIUS - 4) for px, py in zip(placed["px"], placed["py"], strict=True)]
     sides = free_sides(
-        list(zip(named["line"], named["px"], named["py"], strict=True)), [*walls, *dots], gap=15
+        list(zip(named["line"], named["px"], named["py"], strict=True)), [*walls, *dots], gap=15, corners=True
     )
     layers = []
     for (_, row), side in zip(named.iterrows(), sides, strict=True):
@@ -137,7 +141,9 @@ def _names(frame: pd.DataFrame, x: alt.X, y: alt.Y, across: Any, up: Any, chosen
         strong = row["key"] == chosen
         if side or strong:
             style: dict[str, Any] = (
-                {"color": INK, "fontWeight": 700} if strong else {"color": row["colour"], "fontWeight": 600}
+                {"color": INK, "fontWeight": 700}
+                if strong
+                else {"color": for_text(row["colour"]), "fontWeight": 600}
             )
             text = alt.Chart(
                 row.to_frame().T[["line", "value", x.shorthand.partition(":")[0]]].infer_objects()
@@ -178,7 +184,7 @@ def score_against_cost(decision: Decision, axis: str) -> alt.LayerChart:
     ]
     x = alt.X(
         f"{axis}:Q",
-        title=f"{COST_AXES[axis]}, log scale{'. Numbers are layers' if by_depth(ladder) else ''}",
+        title=COST_AXES[axis] + (". Dots show layers" if by_depth(ladder) else ", log scale"),
         scale=alt.Scale(type="log", domain=[left, right], nice=False),
         axis=alt.Axis(grid=False, format="~r", values=ticks),
     )

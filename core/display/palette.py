@@ -46,6 +46,11 @@ LOW_HALF, HIGH_HALF = "#B4B9C9", "#7168D6"
 _SHORT_NAME = 16  # characters; two such fit side by side on a phone
 
 
+def for_text(colour: str) -> str:
+    """Drawn toward the page's text colour, so that a dark shade can be read in the dark theme too."""
+    return f"color-mix(in srgb, {colour} 72%, {INK})"
+
+
 def on_phone(narrow: object, wide: object) -> Any:
     """A chart's setting that the browser chooses, as only it knows the width of its window."""
     return alt.expr(f"windowSize()[0] < 640 ? {narrow} : {wide}")

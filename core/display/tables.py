@@ -111,11 +111,15 @@ def diagnostic_table(study: Study, scores: Sequence[DiagnosticScore], category: 
 def study_facts(study: Study) -> dict[str, list[str]]:
     dataset, manifest = study.dataset, study.whole.manifest
     seeds = len(manifest.seeds)
+    by_folds_alone = not manifest.contenders and "test" in dataset.carved
+    splits = " · ".join(f"{count:,} {split}" for split, count in dataset.rows.items())
     return {
         "Data": [
-            " · ".join(f"{count:,} {split}" for split, count in dataset.rows.items()),
+            counted(sum(dataset.rows.values()), "row") if by_folds_alone else splits,
             f"Training rows capped from {dataset.capped_from:,}." if dataset.capped_from else "",
-            f"Split off the training file: {' and '.join(dataset.carved)}." if dataset.carved else "",
+            f"Split off the training file: {' and '.join(dataset.carved)}."
+            if dataset.carved and not by_folds_alone
+            else "",
             dataset.note,
         ],
         "First look": [

@@ -133,7 +133,7 @@ def test_dark_from_the_menu_reaches_the_charts_and_the_next_link(page, address):
 
     visit(page, f"{address}/verdict?study=sample&gap=true")
     page.get_by_test_id("stMainMenuButton").click()
-    page.get_by_text("Dark", exact=True).click()
+    page.get_by_role("menuitemradio", name="Dark").click()
     expect(page.get_by_test_id("stApp")).to_have_css("background-color", "rgb(18, 21, 28)")
     result = page.locator(".vega-embed text[font-size='22px']")
     expect(result).to_have_css(

@@ -9,12 +9,12 @@ from ... import jobs
 from ...analysis import quantities
 from ...analysis.curves import curve_points
 from ...analysis.decision import Decision, Terms
-from ...display import charts, decision_words, ladder_charts, markup
+from ...display import charts, decision_words, markup
 from ...display.wording import plain
 from ...jobs import JobStatus
 from ...scoring import SCORES
 from ...store import parts
-from .. import controls, drawing
+from .. import controls, drawing, verdict_sections
 from . import notices, pictures, words
 from .shelf import Shelved, study_at, study_named
 
@@ -78,6 +78,7 @@ def _show(job: JobStatus, shelved: Shelved | None) -> None:
             notices.error(shelved.problem)
     with st.container(horizontal=True, vertical_alignment="center"):
         if shelved and decision:
+            st.session_state["study"] = shelved.entry.name  # so that the menu leads to its pages too
             for page, label, icon in (
                 ("verdict", "See the verdict", ":material/balance:"),
                 ("curves", "See the learning curves", ":material/show_chart:"),
@@ -91,8 +92,7 @@ def _show(job: JobStatus, shelved: Shelved | None) -> None:
                     st.switch_page(controls.page_file(page), query_params={"study": shelved.entry.name})
         _buttons(job)
     if decision and decision.ladder.view.cross_validated and not (study and study.runs):
-        if ladder_charts.has_costs(decision.ladder):
-            drawing.draw(ladder_charts.score_against_cost(decision, "latency"), "The ladder so far")
+        verdict_sections.first_charts(decision)
     elif study and study.runs:
         points = curve_points(study, study.dataset.score)
         chart = charts.learning_curves(study, points, SCORES[study.dataset.score].title, by_rows=True)

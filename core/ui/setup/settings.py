@@ -86,11 +86,10 @@ def pick_settings() -> Settings:
         )
     )
     with st.expander("More settings"):
-        training = _pick_training()
-        return Settings(*training, max_ms, max_mb, _pick_unlabelled(training[0] or ()))
+        return _pick_training(max_ms, max_mb)
 
 
-def _pick_unlabelled(names: tuple[str, ...]) -> str | None:
+def _pick_unlabelled(names: Iterable[str]) -> str | None:
     if not any(map(plain_twin, names)):
         return None
     typed = st.text_input(
@@ -102,7 +101,7 @@ def _pick_unlabelled(names: tuple[str, ...]) -> str | None:
     return typed.strip() or None
 
 
-def _pick_training() -> tuple[tuple[str, ...] | None, str | None, str | None, tuple[str, ...], int | None]:
+def _pick_training(max_ms: float | None, max_mb: float | None) -> Settings:
     preset = st.selectbox(
         "Preset",
         list(_PRESETS),
@@ -111,10 +110,9 @@ def _pick_training() -> tuple[tuple[str, ...] | None, str | None, str | None, tu
         persist_state="session",
         help="The paper's study has one seed on a CPU, and three on a GPU. Seeds can be added later.",
     )
-    embeddings = pick_contenders(
-        "Only these contenders", EMBEDDINGS, "The first look and the paper's", "embeddings"
-    )
+    embeddings = pick_contenders("Only these contenders", EMBEDDINGS, "The usual ones", "embeddings")
     encoder = pick_encoder("encoder") if {"bert", "finetuned"} & {*embeddings} or not embeddings else None
+    unlabelled = _pick_unlabelled(embeddings)
     fractions = st.pills(
         "Shares of the training rows",
         DEFAULT_FRACTIONS,
@@ -135,7 +133,16 @@ def _pick_training() -> tuple[tuple[str, ...] | None, str | None, str | None, tu
         persist_state="session",
         help="A cap makes a large dataset quicker.",
     )
-    return tuple(embeddings) or None, encoder, preset or None, tuple(fractions), max_train
+    return Settings(
+        tuple(embeddings) or None,
+        encoder,
+        preset or None,
+        tuple(fractions),
+        max_train,
+        max_ms,
+        max_mb,
+        unlabelled,
+    )
 
 
 def pick_encoder(key: str | None = None) -> str | None:
