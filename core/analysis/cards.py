@@ -64,6 +64,8 @@ def _mark_spans(card: Card, passage: list[str], gold: int, predicted: dict[str, 
         for at, word in enumerate(passage)
     )
     card.focus = card.box = range(*(asked + at for at in span_words(gold)))
+    if card.box:
+        card.words[card.box[-1]].space_after = True  # which pads the box
 
 
 def diagnostic_cards(diagnostic: Diagnostic, rows: Array) -> list[Card]:

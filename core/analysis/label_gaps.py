@@ -29,7 +29,7 @@ class LabelGap:
 def label_gaps(
     study: Study, contextual: str, cheap: str, fraction: Fraction, margin: float
 ) -> list[LabelGap]:
-    """The largest lead first. Empty where a row has one label, whose errors the groups already divide."""
+    """The surest lead first. Empty where a row has one label, whose errors the groups already divide."""
     if not study.task.labels_are_independent:
         return []
     gold, scorer = study.gold("test"), SCORES[study.task.class_score]
@@ -64,4 +64,4 @@ def label_gaps(
                 "yes" if lead.low > margin else "no" if lead.high < margin else "unclear",
             )
         )
-    return sorted(gaps, key=lambda gap: -gap.lead.value)
+    return sorted(gaps, key=lambda gap: -gap.lead.low)

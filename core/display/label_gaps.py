@@ -18,9 +18,10 @@ def finding(decision: Decision) -> str:
     yes, no, unclear = (
         [gap.label for gap in gaps if gap.needs_context == each] for each in ("yes", "no", "unclear")
     )
-    over = f"{contextual} is shown to lead by more than the margin on"
     sentences = (
-        f"{over} {listed(yes)}." if yes else f"{over} no single label.",
+        f"{contextual} leads by more than the margin on {listed(yes)}."
+        if yes
+        else f"No label is shown to need {contextual}.",
         no and f"{cheap} will do for {listed(no)}.",
         unclear and f"For {counted(len(unclear), 'label')} of {len(gaps)}, the tested rows cannot tell.",
     )

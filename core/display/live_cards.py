@@ -13,7 +13,7 @@ from .palette import colours
 from .wording import joined
 
 _LEAST_SCALE = 0.1  # of probability, or of the labels' deviation, so that tiny pulls stay pale
-_AROUND = 120  # characters
+_AROUND, _IN_HEADLINE = 120, 40  # characters
 
 
 def answer_text(study: Study, answer: Answer) -> str:
@@ -23,7 +23,7 @@ def answer_text(study: Study, answer: Answer) -> str:
 def live_finding(study: Study, found: Mapping[str, Explained]) -> str:
     camps: dict[str, list[str]] = {}
     for key, explained in found.items():
-        camps.setdefault(answer_text(study, explained.answer), []).append(study.contender(key).name)
+        camps.setdefault(_in_headline(study, explained.answer), []).append(study.contender(key).name)
     if any(explained.answer.entities is not None for explained in found.values()):
         return (
             "The models agree." if len(camps) == 1 else f"The models tag it in {len(camps)} different ways."
@@ -34,6 +34,14 @@ def live_finding(study: Study, found: Mapping[str, Explained]) -> str:
         "; ".join(f"{joined(names)} say{'s' * (len(names) == 1)} {said}" for said, names in camps.items())
         + "."
     )
+
+
+def _in_headline(study: Study, answer: Answer) -> str:
+    if answer.labels:
+        return " + ".join(study.dataset.label_names.get(label, label) for label in answer.labels)
+    if answer.span and (text := answer.span.text):
+        return f"“{text if len(text) <= _IN_HEADLINE else text[:_IN_HEADLINE].rsplit(' ', 1)[0] + ' …'}”"
+    return answer_text(study, answer)
 
 
 def live_note(found: Mapping[str, Explained]) -> str:
@@ -60,7 +68,8 @@ def live_card(study: Study, found: Mapping[str, Explained], wrong: Mapping[str, 
             square(wrong[key], colour[key]) if key in wrong else f'<span style="color:{colour[key]}">●</span>'
         )
         facts = [] if answer.confidence is None else [f"{answer.confidence:.0%} sure"]
-        said = "" if answer.entities else f"<b>{escape(answer_text(study, answer))}</b> "
+        is_marked = answer.entities or (answer.span and answer.span.text)
+        said = "" if is_marked else f"<b>{escape(answer_text(study, answer))}</b> "
         if answer.span is not None:
             text = _in_passage(example.texts[1], answer.span)
         elif example.tokens:
@@ -103,7 +112,7 @@ def _in_passage(passage: str, span: Excerpt) -> str:
     before, after = passage[: span.start], passage[span.end :]
     before = before if len(before) <= _AROUND else "… " + before[-_AROUND:].split(" ", 1)[-1]
     after = after if len(after) <= _AROUND else after[:_AROUND].rsplit(" ", 1)[0] + " …"
-    found = f'<span class="wi-word leaning" style="--depth:35%"><span>{escape(span.text)}</span></span>'
+    found = f'<span class="wi-word leaning" style="--depth:35%;display:inline"><span>{escape(span.text)}</span></span>'
     return f'<div class="wi-text">{escape(before)}{found}{escape(after)}</div>'
 
 
@@ -114,5 +123,8 @@ def _tagged(study: Study, tokens: Sequence[str], answer: Answer) -> str:
             study.dataset.label_names.get(entity.type, entity.type),
             slice(entity.start, entity.end),
         )
-        words[inside] = [f'<span class="wi-box"><b>{escape(name)}</b>{"".join(words[inside])}</span>']
+        room = f"min-width:{0.55 * len(name):.1f}rem"  # for the name over a short word
+        words[inside] = [
+            f'<span class="wi-box" style="{room}"><b>{escape(name)}</b>{"".join(words[inside])}</span>'
+        ]
     return f'<div class="wi-text"><div class="wi-flow">{"".join(words)}</div></div>'

@@ -7,8 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from sklearn.metrics import f1_score
 
 import core
+from core.analysis.browse import default_view
+from core.analysis.cards import build_cards
+from core.analysis.report import decision_of
 from core.data.load import load_corpus
 from core.data.options import ReadOptions
 from core.jobs.reviewing import corrected_arguments
@@ -167,3 +171,30 @@ def test_a_row_is_reviewed_and_dropped_and_the_others_come_back_as_they_were(tra
     left = Counter((each.texts, each.tags, each.answers) for each in again.examples)
     assert ((given - left).total(), (left - given).total()) == (1, 0)
     assert {change.total.value for change in core.diff(report, report).changes} == {0}
+
+
+def test_each_of_several_labels_has_its_own_gap(trained):
+    toy, _, report = trained
+    assert len(report.label_gaps) == (3 if toy.task == "multilabel" else 0)
+    view = decision_of(report).pair_view
+    for gap in report.label_gaps:
+        own = slice(view.dataset.labels.index(gap.label), None, 3)
+        ahead, behind = (
+            100 * f1_score(view.gold("test").values[own], view.predicted(view.runs_at(key, FULL)[0])[own])
+            for key in (report.verdict.contextual, report.verdict.cheap)
+        )
+        assert (gap.contextual_f1, gap.lead.value) == pytest.approx((ahead, ahead - behind))
+
+
+def test_a_card_marks_what_its_answers_say(trained):
+    toy, _, report = trained
+    view = default_view(Study(report.path))
+    for card in build_cards(view, view.everything[:10]):
+        boxed = " ".join(card.words[at].text for at in card.box)
+        if toy.task == "qa":
+            assert boxed == card.gold
+            for answer in card.answers:
+                underlined = "".join(word.text for word in card.words if answer.contender in word.chosen_by)
+                assert underlined == answer.text.replace(" ", "")
+        else:
+            assert (boxed in (*NOUNS, *VERBS, "a", "the")) == (toy.task == "tagging")
