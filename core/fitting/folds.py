@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -38,6 +38,26 @@ class Validated:
     predictions: Predictions  # each from the model that did not train on its fold
     weights: Weights  # of the model of all folds, at full size
     penalty: float  # of that model
+
+
+class Trial(NamedTuple):
+    loss: float
+    penalty: float
+    sharpness: float
+
+
+def lowest_point(tried: Sequence[Trial]) -> tuple[float, float]:
+    """The best penalty and its sharpness. The steps are wide, so they are read off a parabola through three."""
+    losses, penalties, sharpnesses = np.array(tried).T
+    best = int(losses.argmin())
+    if best in (0, len(tried) - 1):
+        return penalties[best], sharpnesses[best]
+    before, after = losses[[best - 1, best + 1]] - losses[best]
+    place = best + (before - after) / (before + after) / 2
+    penalty, sharpness = (
+        np.exp(np.interp(place, range(len(tried)), np.log(each))) for each in (penalties, sharpnesses)
+    )
+    return float(f"{penalty:.2g}"), sharpness
 
 
 class CrossValidation:
@@ -94,7 +114,7 @@ class CrossValidation:
             ]
             for fold in self._models
         ]
-        best, climbing = np.full((len(judges), 3), np.inf), set(range(len(judges)))
+        tried, climbing = [list[Trial]() for _ in judges], set(range(len(judges)))
         thresholds = np.zeros((len(judges), self._task.outputs), np.float32)
         by_vector = self._gold.values.reshape(len(self._fold_of_vector), -1)
         for number, penalty in enumerate(self._solver.penalties):
@@ -106,14 +126,15 @@ class CrossValidation:
                 values = np.concatenate([by_vector[own].ravel() for _, own in items])
                 held_out = np.concatenate([outputs[inner, own] for inner, own in items])
                 loss, sharpness = self._task.calibrate(held_out, values)
-                if loss < best[model, 0]:
-                    best[model] = loss, penalty, sharpness
+                tried[model].append(Trial(loss, penalty, sharpness))
+                if number == 0 or loss < tried[model][-2].loss:
                     thresholds[model] = self._task.thresholds(sharpness * held_out, values)
                 else:
                     climbing.remove(model)
             if not climbing:
                 break
-        return best[:, 1], best[:, 2].astype(np.float32), thresholds
+        penalties, sharpnesses = np.array([lowest_point(own) for own in tried]).T
+        return penalties, sharpnesses.astype(np.float32), thresholds
 
     def _weights(self, subsets: Sequence[Array]) -> Array:
         weights = np.zeros((len(subsets), len(self._gold.values)), np.float32)

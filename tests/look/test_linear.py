@@ -9,7 +9,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import StandardScaler
 
-from core.fitting.folds import CrossValidation
+from core.fitting.folds import CrossValidation, Trial, lowest_point
 from core.fitting.solvers import DenseSolver
 from core.store.folds import Folds
 from core.study import FULL, NO_FOLD, Dataset
@@ -109,3 +109,9 @@ def test_tags_are_the_likeliest_valid_path():
 
     expected = [tag for own in np.split(logits, offsets[1:-1]) for tag in best(own)]
     assert task.decide(logits, offsets).values.tolist() == expected
+
+
+@pytest.mark.parametrize(("lowest", "expected"), [(-3.4, 4e-4), (-3.0, 1e-3), (-4.2, 1e-4), (-1.5, 1e-2)])
+def test_the_penalty_lies_between_those_tried_and_never_past_them(lowest, expected):
+    tried = [Trial((power - lowest) ** 2, 10.0**power, 10.0**-power) for power in (-4, -3, -2)]
+    assert lowest_point(tried) == pytest.approx((expected, 1 / expected), rel=0.01)
