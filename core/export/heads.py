@@ -1,6 +1,6 @@
 """The layers above the vectors, as a graph from each text's [tokens, dimension] to [items, outputs]."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +36,14 @@ def mean(graph: Graph, texts: list[str]) -> str:
 
 def first_mean_and_max(graph: Graph, texts: list[str]) -> str:
     return graph.op("Concat", graph.op("Gather", texts[0], integers(0)), mean_and_max(graph, texts), axis=1)
+
+
+def with_endings(endings: Sequence[int], graph: Graph, texts: list[str]) -> str:
+    """`first_mean_and_max`, and the means of so many last tokens."""
+    ends = (
+        graph.op("Slice", texts[0], integers(-size), integers(np.iinfo(np.int64).max)) for size in endings
+    )
+    return graph.op("Concat", first_mean_and_max(graph, texts), *(mean(graph, [end]) for end in ends), axis=1)
 
 
 def mean_and_max(graph: Graph, texts: list[str]) -> str:
