@@ -237,3 +237,25 @@ def test_the_menu_leads_from_a_job_to_its_own_study(study):
     page.query_params = {"job": "tickets"}
     go_to(page, "new").query_params = {}
     assert go_to(page, "curves").query_params["study"] == "tickets"
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "task", "label", "said"),
+    [
+        ("text,bug,bill", "ticket number {n},{odd},{third}", "sentence", "bug,bill", "any of 2 labels"),
+        (
+            "question,context,answer",
+            "Who has {n}?,We know that Ann{n} has it.,Ann{n}",
+            "qa",
+            "answer",
+            "a question and the passage",
+        ),
+        ("tokens,upos", "we have {n},PRON VERB NUM", "tagging", "upos", "3 tags"),
+    ],
+)
+def test_each_task_can_be_chosen_and_shows_its_label_columns(header, row, task, label, said):
+    rows = (row.format(n=n, odd=n % 2, third=int(n % 3 == 0)) for n in range(60))
+    page = upload(open_page("new"), "\n".join([header, *rows]).encode())
+    rerun(widget(page.selectbox, "Task").set_value(task))
+    assert said in headline(page), [each.value for each in page.error]
+    assert [widget(page.selectbox, each).value for each in ("Task", "Label")] == [task, label]

@@ -10,10 +10,12 @@ _OTHER_COLUMNS = 5
 _OTHER_CHARACTERS = 40
 
 
-def preview_table(preview: Preview) -> str:
+def preview_table(preview: Preview, label_columns: Sequence[int]) -> str:
     """In the file's order. Of the columns that are not used, the first few stand dimmed."""
     words = ("tokens", "", "tags") if preview.kind == "tagging" else ("text", "second text", "label")
     roles = dict(zip((preview.text, preview.text_b, preview.label), words, strict=True))
+    if len(label_columns) > 1:
+        roles |= dict.fromkeys(label_columns, "label")
     others = [at for at in range(len(preview.names)) if at not in roles]
     shown = [at for at in range(len(preview.names)) if at in roles or at in others[:_OTHER_COLUMNS]]
 

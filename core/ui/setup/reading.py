@@ -100,7 +100,7 @@ def show(reading: Reading, draft: Draft) -> None:
     if preview is None or preview.choices:
         _controls(reading, draft.corrections)
     if preview:
-        st.html(pictures.preview_table(preview))
+        st.html(pictures.preview_table(preview, _label_columns(corpus) if preview.choices else ()))
     if corpus:
         st.caption(plain(f"Read as {corpus.reading}."))
 
@@ -136,11 +136,20 @@ def _column_controls(preview: Preview, corpus: Corpus | None, corrections: dict[
     _select(corrections, "task", CHOICES["task"], task)
     columns = dict(zip(preview.choices, preview.names, strict=True))
     for name in _COLUMNS:
+        at = getattr(preview, name)
+        chosen = corrections.get(name) if at is None else preview.choices[at]
+        if name == "label" and len(several := _label_columns(corpus)) > 1:
+            chosen = ",".join(preview.choices[each] for each in several)
+            columns = {chosen: f"{len(several)} columns", **columns}
         if name != "text_b" or task in ("pair", "qa"):
-            at = getattr(preview, name)
-            _select(corrections, name, columns, corrections.get(name) if at is None else preview.choices[at])
+            _select(corrections, name, columns, chosen)
     if task not in ("tagging", "qa"):
         _select(corrections, "target", CHOICES["target"], target)
+
+
+def _label_columns(corpus: Corpus | None) -> tuple[int, ...]:
+    """Several where each class has a column."""
+    return corpus.sheets["train"].labels if corpus and "train" in corpus.sheets else ()
 
 
 def _select(
