@@ -68,7 +68,7 @@ class Population:
         self.texts = text_table([(examples, False)], Parser())
         inputs, minilm = Inputs(self.texts, per_word=False), SHORT_NAMES["minilm"]
         self.counts = {
-            kind: ngrams._counts(inputs.columns, kind) for kind in ngrams.ANALYSERS
+            kind: ngrams._counts(inputs.columns, kind) for kind in ("words", "characters")
         }  # once, for speed
         with ExitStack() as caches:
             workspace = Workspace(self.task, inputs, 0, "cpu", caches)
