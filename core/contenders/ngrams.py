@@ -1,5 +1,6 @@
 """TF-IDF over hashed n-grams. A saved vocabulary is a list of hashes, so a model holds none of the text."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..scoring import Array
+from ..standalone.scripts import LETTER_OR_WORD, UNSPACED
 
 Texts = Sequence[Sequence[str]]  # one column, or the two of a pair
 
@@ -15,17 +17,25 @@ _MOST_CHARACTERS = 4_000_000  # past this, character n-grams would take gigabyte
 _MOST_NGRAMS = 500_000
 ANALYSERS: dict[str, dict[str, object]] = {
     "words": {"ngram_range": (1, 2), "token_pattern": r"\w+|[^\w\s]"},
+    "letters": {"ngram_range": (1, 2), "token_pattern": LETTER_OR_WORD.pattern},
     "characters": {"ngram_range": (2, 5), "analyzer": "char_wb"},
 }
+
+
+def kinds_for(texts: Texts) -> list[str]:
+    """In a script without spaces a word would be a whole clause, so letters take its place."""
+    sample = "".join(text[:200] for column in texts for text in column[:: len(column) // 500 + 1])
+    units = "letters" if len(re.findall(f"[{UNSPACED}]", sample)) > 0.1 * len(sample) else "words"
+    characters = sum(len(text) for column in texts for text in column)
+    return [units, "characters"] if characters <= _MOST_CHARACTERS else [units]
 
 
 class Counted:
     """The n-grams of some rows, counted once, so that any subset of them can have a vocabulary of its own."""
 
-    def __init__(self, texts: Texts, characters: int, most: int) -> None:
+    def __init__(self, texts: Texts, kinds: Sequence[str], most: int) -> None:
         from scipy import sparse
 
-        kinds = list(ANALYSERS)[: 2 if characters <= _MOST_CHARACTERS else 1]
         self._columns, self._most = len(texts), min(_MOST_NGRAMS, most // len(kinds))
         self._kinds: dict[str, tuple[Array, Any]] = {}
         for kind in kinds:

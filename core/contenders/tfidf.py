@@ -135,9 +135,9 @@ class _Linear(Model):
 
 
 def _counted(texts: Texts, whole: Texts, task: Task) -> ngrams.Counted:
-    """The size of the `whole` training set settles the kinds of n-gram, so that a curve has one kind of model."""
+    """The `whole` training set settles the kinds of n-gram, so that a curve has one kind of model."""
     most = _MOST_WEIGHTS // task.outputs // (1 if len(texts) == 1 else 4)
-    return ngrams.Counted(texts, sum(len(text) for column in whole for text in column), most)
+    return ngrams.Counted(texts, ngrams.kinds_for(whole), most)
 
 
 def _solve(table: Any, labels: Array, task: Task, penalty: float, tolerance: float) -> tuple[Array, Array]:

@@ -6,6 +6,7 @@ import mmh3
 import numpy as np
 
 from .base import Array
+from .scripts import LETTER_OR_WORD
 
 
 class LinearTfidf:
@@ -47,8 +48,8 @@ class LinearTfidf:
 
 
 def ngrams_of(text: str, kind: str) -> list[str]:
-    if kind == "words":
-        words = re.findall(r"\w+|[^\w\s]", text)
+    if kind != "characters":
+        words = re.findall(LETTER_OR_WORD if kind == "letters" else r"\w+|[^\w\s]", text)
         return [*words, *map(" ".join, pairwise(words))]
     padded = [f" {word} " for word in text.split()]
     return [

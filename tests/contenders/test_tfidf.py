@@ -12,11 +12,13 @@ from core.store.library import open_study
 def test_hashed_tfidf_equals_scikit_learns(reviews_file):
     texts = pd.read_csv(reviews_file)["text"].tolist()
     train, new = texts[:100], texts[100:]
-    vocabulary, everyone = ngrams.Counted([texts], characters=0, most=10**6).learn(np.arange(100))
+    names = ngrams.kinds_for([texts])
+    assert names == ["words", "characters"]
+    vocabulary, everyone = ngrams.Counted([texts], names, most=10**6).learn(np.arange(100))
     ours = ngrams.features([new], vocabulary)
     # A row of another fold is read as a new text is.
     np.testing.assert_allclose(everyone[100:].toarray(), ours.toarray(), atol=1e-6)
-    kinds = (TfidfVectorizer(sublinear_tf=True, **kind).fit(train) for kind in ngrams.ANALYSERS.values())
+    kinds = (TfidfVectorizer(sublinear_tf=True, **ngrams.ANALYSERS[name]).fit(train) for name in names)
     theirs = sparse.hstack([kind.transform(new) for kind in kinds])
     assert ours.shape == theirs.shape
     # The columns stand in another order, which leaves the rows' products as they are.
