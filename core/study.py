@@ -92,6 +92,7 @@ class Contender(Record):
     rms_norm: float | None = None  # over the dataset's distinct words that have a vector
     truncated_rows: int = 0
     most_pieces: int | None = None  # of a text, which it reads in windows; None where it reads one window
+    endings: tuple[int, ...] = ()  # a rung on long texts also reads the means of so many last pieces
     adaptation: Adaptation | None = None
     notes: tuple[str, ...] = ()  # how given predictions fitted the test rows; they quote no text
 

@@ -14,6 +14,7 @@ from core.embeddings.contextual import Encoder, Pieces
 from core.serving.saved import saved_model
 from core.store.models import SavedModel
 from core.store.read import Study
+from tests.shipping.test_export import assert_ships_alike
 
 FILLER = ["the", "train", "left", "from", "a", "town", "near", "river", "and", "went", "on", "people"]
 
@@ -94,3 +95,7 @@ def test_a_signal_at_the_end_is_found_and_the_start_would_not_do(tmp_path, tiny_
     )
     assert_array_equal(*earlier.probabilities)
     assert not np.array_equal(*whole.probabilities)
+
+    assert [rung.endings for rung in study.manifest.rungs] == [(), (16, 64)]
+    (folder := tmp_path / "shipped").mkdir()
+    assert_ships_alike(saved, [*twins, Example("awful")], folder)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..data.length import NOTABLE_SHARE
 from ..embeddings.inputs import Inputs
 from ..export.steps import Exported
 from ..fitting.work import Plan, Work, encoding_work
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from ..embeddings.contextual import Encoder
 
 START_PREFIX = "start:"
+_ENDINGS = (16, 64)  # pieces: about a sentence and a paragraph, which the mean of a long text would drown
 
 
 class EncoderProbe(DenseRung):
@@ -37,10 +40,11 @@ class EncoderProbe(DenseRung):
 
     def rungs(self, choice: Choice, workspace: Workspace) -> list[Contender]:
         encoder, most = workspace.encoder(choice.source), self.most_pieces(workspace.task)
-        facts, layers = (
-            encoder_facts(encoder, pieces_of(workspace.inputs, encoder, most), most),
-            encoder.layers,
+        pieces, layers = pieces_of(workspace.inputs, encoder, most), encoder.layers
+        are_long = most and sum(len(each.ids) > encoder.limit for each in pieces) >= NOTABLE_SHARE * len(
+            pieces
         )
+        facts = encoder_facts(encoder, pieces, most) | {"endings": _ENDINGS if are_long else ()}
         return [
             self.contender(
                 choice,
@@ -58,7 +62,8 @@ class EncoderProbe(DenseRung):
         encoder = workspace.encoder(rungs[0].source, rungs[0])
         pieces, depths = pieces_of(workspace.inputs, encoder, rungs[0].most_pieces), _depths(encoder)
         under_heads = rungs[-1].key == f"bert-{encoder.layers}"  # so the paper's study need not encode again
-        tables = read_layers(encoder, pieces, depths, workspace.cache(encoder), advance, under_heads)
+        cache = workspace.cache(encoder)
+        tables = read_layers(encoder, pieces, depths, cache, advance, under_heads, rungs[0].endings)
         vars(encoder).pop("model", None)  # the solver wants its memory
         return (
             dense_features(tables[depths.index(rung.depth or 0)], workspace, gold, basis) for rung in rungs
@@ -118,7 +123,7 @@ class _CutEncoder(Probe):
         from ..embeddings.layers import read_layers
 
         pieces = pieces_of(inputs, self.encoder, self.card.contender.most_pieces)
-        return read_layers(self.encoder, pieces, [self.encoder.depth])[0]
+        return read_layers(self.encoder, pieces, [self.encoder.depth], endings=self.card.contender.endings)[0]
 
     def export(self, folder: Path, int8: bool) -> Exported:
         from ..export import heads
@@ -126,6 +131,10 @@ class _CutEncoder(Probe):
 
         network, most = self.encoder.fresh_model(), self.card.contender.most_pieces
         below = export_encoder(folder, self.encoder, network, int8, self.task.per_word, most)
-        body = heads.each_word if self.task.per_word else heads.first_mean_and_max
+        body = (
+            heads.each_word
+            if self.task.per_word
+            else partial(heads.with_endings, self.card.contender.endings)
+        )
         head = heads.export_head(folder, body, 1, self.weights["matrix"].T, self.weights["bias"])
         return replace(below, steps=[*below.steps, head])

@@ -8,13 +8,13 @@ from ..standalone.scripts import UNSPACED
 from .wording import counted
 
 LONG_TEXT_WORDS = 400  # about BERT's 512 wordpieces
-_NOTABLE_SHARE = 0.1  # of the rows
+NOTABLE_SHARE = 0.1  # of the rows
 _OVERLAP = 4 / 3  # of the windows
 _UNSPACED_LETTER, _WORDS_PER_LETTER = re.compile(f"[{UNSPACED}]"), 0.75
 
 
 def has_many_long(examples: Sequence[Example]) -> bool:
-    return sum(_words(each) > LONG_TEXT_WORDS for each in examples) >= _NOTABLE_SHARE * len(examples)
+    return sum(_words(each) > LONG_TEXT_WORDS for each in examples) >= NOTABLE_SHARE * len(examples)
 
 
 def long_texts(corpus: Corpus) -> Iterator[str]:

@@ -70,7 +70,7 @@ class ElmoFiles:
                 state_clip=float(lstm.get("proj_clip") or _NO_CLIP),
             )
         except (DataError, ValueError, KeyError, TypeError, AttributeError) as error:
-            cause = f"{self.options.name} does not hold ELMo's options ({first_line(error)})"
+            cause = f"{self.options} does not hold ELMo's options ({first_line(error)})"
             raise unusable(self.source, cause) from error
 
     def arrays(self) -> dict[str, Array]:
