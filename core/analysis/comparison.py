@@ -10,7 +10,7 @@ from .intervals import RESAMPLES, Draws, Estimate, buckets, score_draws
 
 _PLAIN_REACH = 1.96
 # The folds' models share most of their training rows, which resampling the tested rows cannot see.
-FOLD_WIDENING = 1.1
+FOLD_WIDENING = 1.2
 _LUCK, _LUCK_ROWS = 1.4, 1000  # the deviation of a trained network's score, up to this many training rows
 _ANCHORS = 3
 
