@@ -16,6 +16,7 @@ from core.embeddings.parser import Parser
 from core.export.words import export_tokenizer
 from core.slices import metrics_of
 from core.slices.complexity import why_left_out
+from core.standalone.chinese_words import ChineseWords
 from core.standalone.spacy_words import SpacyWords
 from core.store import parts
 from core.store.read import Study
@@ -157,9 +158,13 @@ def test_complexity_is_left_out_with_the_reason(tmp_path):
 
 
 @pytest.mark.slow
-def test_chinese_is_split_into_words_and_its_tfidf_ships(tmp_path):
+def test_chinese_is_split_into_words_and_they_and_its_tfidf_ship(tmp_path):
     study = Study(look_at("zh", tmp_path, ["tfidf"]).path)
     assert "酒店" in {word for words in study.all_texts["words"].to_pylist() for word in words}
+    step = export_tokenizer(tmp_path, Parser("zh")).as_json
+    assert step["name"] == "ChineseWords"
+    texts, words = (study.all_texts[name].to_pylist() for name in ("text", "words"))
+    assert ChineseWords(tmp_path, **step["settings"])(texts) == words
     core.ship(study.path, tmp_path / "model", model="tfidf")
     model = runpy.run_path(str(tmp_path / "model" / "predict.py"))["Model"]()
     # No run of two letters here was in training.

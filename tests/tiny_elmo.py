@@ -5,23 +5,23 @@ import json
 import h5py
 import numpy as np
 
-WIDTH, CELLS, CHARACTERS = 6, 10, 12
-FILTERS = [[1, 4], [2, 4], [3, 8]]
+WIDTH, CELLS, CHARACTERS = 48, 56, 12
+FILTERS = [[1, 16], [2, 32], [3, 16]]
 
 
 def write_elmo(folder, skips=True, clip=0.1, activation="relu"):
     """Gives the weights."""
     rng, wide = np.random.default_rng(0), sum(count for _, count in FILTERS)
-    shapes = {"char_embed": (261, 4), "CNN_proj/W_proj": (wide, WIDTH), "CNN_proj/b_proj": (WIDTH,)}
+    shapes = {"char_embed": (261, 16), "CNN_proj/W_proj": (wide, WIDTH), "CNN_proj/b_proj": (WIDTH,)}
     for at, (taps, count) in enumerate(FILTERS):
-        shapes |= {f"CNN/W_cnn_{at}": (1, taps, 4, count), f"CNN/b_cnn_{at}": (count,)}
+        shapes |= {f"CNN/W_cnn_{at}": (1, taps, 16, count), f"CNN/b_cnn_{at}": (count,)}
     for at in range(2):
         for part in ("carry", "transform"):
             shapes |= {f"CNN_high_{at}/W_{part}": (wide, wide), f"CNN_high_{at}/b_{part}": (wide,)}
         for cell in (f"RNN_{way}/RNN/MultiRNNCell/Cell{at}/LSTMCell" for way in range(2)):
             shapes |= {f"{cell}/W_0": (2 * WIDTH, 4 * CELLS), f"{cell}/B": (4 * CELLS,)}
             shapes[f"{cell}/W_P_0"] = (CELLS, WIDTH)
-    weights = {name: rng.normal(0, 0.4, shape).astype(np.float32) for name, shape in shapes.items()}
+    weights = {name: rng.normal(0, 0.15, shape).astype(np.float32) for name, shape in shapes.items()}
     with h5py.File(folder / "weights.hdf5", "w") as file:
         file.update(weights)
     cnn = {

@@ -7,7 +7,8 @@ class SpacyWords:
     """Splits texts by the rules in the folder. No spaCy model is needed."""
 
     def __init__(self, folder: Path, language: str, most_words: int) -> None:
-        self._tokenizer = spacy.blank(language).tokenizer.from_disk(folder / "tokenizer.spacy")  # type: ignore[union-attr]
+        self._tokenizer = spacy.blank(language).tokenizer
+        self._tokenizer.from_disk(folder / "tokenizer.spacy")  # type: ignore[union-attr]
         self._most_words = most_words
 
     def __call__(self, texts: list[str]) -> list[list[str]]:
