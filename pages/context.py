@@ -38,7 +38,7 @@ def asked(name: str, label: str) -> bool:
     return False
 
 
-def typed(param: str, label: str, default: str, width: int = 430) -> str:
+def typed(param: str, label: str, default: str, width: int = 370) -> str:
     return url.text(param, label, default, max_chars=400, width=width).strip() or default
 
 
@@ -56,7 +56,7 @@ st.html(
     markup.section("One word, two sentences", "How alike are its two vectors? A cosine of 1 means the same.")
 )
 with st.container(horizontal=True):
-    word = typed("word", "Word", "bank", width=130)
+    word = typed("word", "Word", "bank", width=110)
     one = typed("one", "In", "The bank approved our loan on Friday.")
     other = typed("other", "And in", "The bank of the river was steep and muddy.")
 if asked("likeness", "Compare the vectors"):

@@ -24,7 +24,7 @@ if not keys and is_bundled(study.path):
         icon=":material/arrow_forward:",
         query_params={"study": bundled_name("sample")},
     )
-    st.code(study.manifest.commands[0], language="bash", wrap_lines=True)
+    st.code(f"worthit run {study.dataset.name}", language="bash")
     st.stop()
 texts.require(study)
 if not keys:

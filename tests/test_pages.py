@@ -7,21 +7,26 @@ import shutil
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+import vl_convert
 from bs4 import BeautifulSoup
 
 import core
 from app import MENU
 from core import jobs
+from core.analysis.browse import Confusion
 from core.analysis.decision import Decision, Terms
-from core.display import decision_tables
+from core.display import benchmark_charts, decision_tables
+from core.display.charts import confusion_matrix
 from core.display.document import report_html
 from core.embeddings import sources
 from core.errors import DataError, ModelError
+from core.paper.depths import reference_depths
 from core.paper.profiles import references
 from core.serving import live
 from core.store import library
-from core.ui import playground_controls, texts
+from core.ui import playground_controls
 from tests.pages import charts, headline, open_page, press, rerun, select, text
 
 BROWSING = ("verdict", "curves", "slices", "examples")
@@ -151,6 +156,7 @@ def test_the_context_page_runs_bert_when_asked():
     [
         ("language", "The paper found 19 of 21"),
         ("yours", "Sample reviews reads most like"),
+        ("context", r"Of \d+ real datasets, .*need"),
         ("costs", "times as long as GloVe"),
         ("theory", "With 4 observations"),
         ("theory&observations=4096", r"4,096 observations.* 0\.\d% larger"),
@@ -187,9 +193,9 @@ def test_one_click_brings_a_references_text(home):
     assert not select(page, "a[href^=playground]")
 
 
-def test_a_new_user_meets_real_data_and_others_their_latest_study(home, monkeypatch):
-    monkeypatch.setattr(library, "SHOWCASE", "trec")
-    assert open_page("curves").query_params["study"] == "trec"
+def test_a_new_user_meets_real_data_and_others_their_latest_study(home):
+    page = open_page("verdict")
+    assert page.query_params["study"] == "banking77" and len(charts(page)) == 2
     for age, name in ((1, "older"), (2, "latest")):
         copy = shutil.copytree(core.report("cr").path, home / "studies" / name)
         os.utime(copy / "study.json", (age, age))
@@ -202,11 +208,10 @@ def test_the_first_study_fetches_its_text_when_needed_and_offline_the_sample_ser
         raise DataError("It cannot be downloaded.")
 
     asked = []
-    monkeypatch.setattr(texts, "SHOWCASE", "trec")
     monkeypatch.setattr(jobs, "attach", offline)
-    open_page("verdict?study=trec")
+    open_page("verdict?study=banking77")
     assert not asked
-    page = open_page("examples?study=trec")
+    page = open_page("examples?study=banking77")
     assert asked and "could not be fetched" in page.info[0].value
     assert select(press(page, "See the sample instead"), ".wi-card")
 
@@ -232,6 +237,27 @@ def test_the_verdict_leaves_out_what_says_nothing(other_tasks):
     assert "Forecast" in text(page, "th")
     one_size = Decision(library.open_study("nli"), Terms())
     assert "Forecast" not in decision_tables.needs_table(one_size).html()
+
+
+def test_the_benchmarks_draw_the_scores_by_depth_that_the_verdict_gives():
+    found = next(each for each in reference_depths() if each.name == library.SHOWCASE)
+    ladder = {rung.embedding: rung.score for rung in core.report(library.SHOWCASE).ladder}
+    assert [ladder[each.key] for each in found.gains] == pytest.approx(
+        [found.scores[each] for each in found.gains]
+    )
+    least, most = benchmark_charts.small_depths(found, [found]).to_dict()["layer"][0]["encoding"]["y"][
+        "scale"
+    ]["domain"]
+    assert all(least < gain < most for gain in found.gains.values())
+
+
+def test_a_narrow_matrix_keeps_its_counts_inside_their_cells():
+    classes, width = list(range(12)), 240
+    matrix = Confusion(classes, classes, np.full((12, 12), 1234), 0)
+    spec = confusion_matrix(matrix, [f"class {n}" for n in classes]).to_dict() | {"width": width}
+    counts = BeautifulSoup(vl_convert.vegalite_to_svg(spec), "html.parser").select(".role-mark text")
+    sizes = {float(each["font-size"].removesuffix("px")) for each in counts}
+    assert len(counts) == 144 and 0.5 * max(sizes) * len("1,234") < width / 12
 
 
 def test_the_benchmarks_credit_their_leads_to_the_model_that_ran_them():

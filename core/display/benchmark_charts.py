@@ -80,24 +80,23 @@ def small_curves(profile: Profile, height: int) -> alt.LayerChart:
     return legible(layers.properties(title=alt.Title(profile.title, fontSize=16)), height)
 
 
-def small_depths(found: Depths, top: float) -> alt.LayerChart:
-    """As points over the best model without context, so that every study can share one scale up to `top`."""
-    level = found.scores[found.without_context]
+def small_depths(found: Depths, among: Sequence[Depths]) -> alt.LayerChart:
+    """As points over the best model without context, on one scale with the others in `among`."""
+    gains = [gain for each in among for gain in each.gains.values()]
     frame = pd.DataFrame(
         {
             "Contender": each.base_name,
             "Model": each.name,
             "x": each.depth,
-            "Score": score,
-            "value": score - level,
+            "Score": found.scores[each],
+            "value": gain,
         }
-        for each, score in found.scores.items()
-        if each.depth is not None
+        for each, gain in found.gains.items()
     )
     y = alt.Y(
         "value:Q",
         title="Gain (points)",
-        scale=alt.Scale(domain=[-top / 3, top], nice=False, clamp=True),
+        scale=alt.Scale(domain=[min(0, *gains) - 1, max(0, *gains) + 1], nice=False),
         axis=alt.Axis(tickCount=4),
     )
     lines = (
@@ -111,7 +110,7 @@ def small_depths(found: Depths, top: float) -> alt.LayerChart:
         )
     )
     zero = alt.Chart().mark_rule(color=NEUTRAL, strokeDash=[5, 4]).encode(y=alt.datum(0))
-    return legible((lines + zero).properties(title=alt.Title(found.title, fontSize=15)), 200)
+    return legible((lines + zero).properties(title=alt.Title(found.title, fontSize=15)), 250)
 
 
 def encoder_colours(found: Sequence[Depths]) -> dict[str, str]:

@@ -106,7 +106,7 @@ def depths_finding(found: Sequence[Depths]) -> str:
     counts = {
         "no context": layers.count(0),
         f"up to {_FEW_LAYERS} layers": sum(0 < each <= _FEW_LAYERS for each in layers),
-        f"more than {_FEW_LAYERS}": sum(each > _FEW_LAYERS for each in layers),
+        f"more than {_FEW_LAYERS} layers": sum(each > _FEW_LAYERS for each in layers),
     }
     parts = [f"{count} need{'s' * (count == 1)} {what}" for what, count in counts.items() if count]
     return f"Of {counted(len(found), 'real dataset')}, {joined(parts)}."

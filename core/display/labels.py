@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-Side = Literal["above", "right", "left", "below", "below right", "above right"]
+Side = Literal["above", "right", "left", "below", "below right", "above right", "above left", "below left"]
 GAP = 8  # from a point's centre to its name
 _LETTER, _LINE, _RADIUS = 7.5, 14, 5
 
@@ -41,6 +41,8 @@ def free_sides(
         if corners:
             places["below right"] = Box(x - _RADIUS + wide, y - gap - high, wide, high)
             places["above right"] = Box(x - _RADIUS + wide, y + gap + high, wide, high)
+            places["above left"] = Box(x + _RADIUS - wide, y + gap + high, wide, high)
+            places["below left"] = Box(x + _RADIUS - wide, y - gap - high, wide, high)
         side = next((side for side, box in places.items() if not any(map(box.meets, taken))), None)
         if side is not None:
             taken.append(places[side])

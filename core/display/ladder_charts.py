@@ -11,7 +11,7 @@ from ..analysis.decision import Decision
 from ..analysis.ladder import Ladder
 from .charts import RANGE, legible
 from .labels import Box, free_sides
-from .palette import INK, NEUTRAL, colours, for_text
+from .palette import INK, NEUTRAL, colours, for_text, on_phone
 from .wording import score_title
 
 COST_AXES = {
@@ -21,7 +21,7 @@ COST_AXES = {
     "memory": "Memory (MB)",
     "training": "Training (seconds)",
 }
-_HEIGHT, _PLOT = 325, (520, 255)  # the plot's pixels on a laptop, for placing the names
+_HEIGHT, _PLOT = 325, (480, 235)  # the plot's pixels on a laptop, for placing the names
 _RADIUS = 11
 _OFFSETS: dict[str, tuple[int, int, Any]] = {
     "right": (15, 0, "left"),
@@ -30,6 +30,8 @@ _OFFSETS: dict[str, tuple[int, int, Any]] = {
     "below": (0, 21, "center"),
     "below right": (-5, 21, "left"),
     "above right": (-5, -21, "left"),
+    "above left": (5, -21, "right"),
+    "below left": (5, 21, "right"),
 }
 
 
@@ -64,7 +66,7 @@ def _frame(decision: Decision, keys: Sequence[str]) -> pd.DataFrame:
             {
                 "key": key,
                 "Model": rung.name,
-                "line": contender.base_name if in_line else rung.name,
+                "line": contender.base_name if in_line else _short(rung.name),
                 "depth": rung.depth if in_line else None,
                 "numeral": str(rung.depth) if in_line else "",
                 "value": rung.levelled_score,
@@ -75,10 +77,16 @@ def _frame(decision: Decision, keys: Sequence[str]) -> pd.DataFrame:
                 "disk": (rung.disk_bytes or 0) / 1e6,
                 **full.get(key, {}),
                 "colour": colour[key],
+                "ringed": key == decision.recommendation.embedding,
                 "strength": 1 if rung.fits(decision.recommendation.budget) else 0.4,
             }
         )
     return pd.DataFrame(rows)
+
+
+def _short(name: str) -> str:
+    """For a crowded chart. The tooltip has the whole name."""
+    return name.replace("GloVe 840B", "GloVe").replace(" under the ", " + ")
 
 
 def _score_axis(decision: Decision) -> tuple[alt.Y, float, float]:
@@ -149,10 +157,10 @@ def _names(frame: pd.DataFrame, x: alt.X, y: alt.Y, across: Any, up: Any, chosen
                 row.to_frame().T[["line", "value", x.shorthand.partition(":")[0]]].infer_objects()
             )
             mark = text.mark_text(
-                dx=dx * (1.4 if strong else 1),
-                dy=dy * (1.2 if strong else 1),
+                dx=dx * (1.4 if row["ringed"] else 1),
+                dy=dy * (1.2 if row["ringed"] else 1),
                 align=align,
-                fontSize=14,
+                fontSize=on_phone(11, 14),
                 **style,
             )
             layers.append(mark.encode(x=x, y=y, text=alt.Text("line:N")))
@@ -233,7 +241,7 @@ def score_against_depth(decision: Decision) -> alt.LayerChart:
             y, ladder.rungs[cheap].levelled_score, ladder.rungs[cheap].name, colours(decision.study)[cheap]
         )
     across, up = (
-        (frame["depth"] / deepest + 0.08) / 1.16 * 0.65 + 0.35,
+        (frame["depth"] / deepest + 0.08) / 1.16 * 0.55 + 0.45,
         (frame["value"] - least) / (most - least),
     )
     layers += [

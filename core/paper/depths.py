@@ -28,6 +28,12 @@ class Depths:
         return max(self.scores.values()) - self.scores[self.without_context]
 
     @property
+    def gains(self) -> dict[Contender, float]:
+        """Of each encoder's rungs, over the best model without context."""
+        level = self.scores[self.without_context]
+        return {each: score - level for each, score in self.scores.items() if each.depth is not None}
+
+    @property
     def layers_needed(self) -> int:
         """The fewest that come within the usual margin of the best rung."""
         enough = max(self.scores.values()) - DEFAULT_MARGIN

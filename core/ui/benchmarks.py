@@ -60,10 +60,10 @@ def context(_: References) -> tuple[str, str]:
     if not (found := reference_depths()):
         return "No reference study has a first look.", "A study's Verdict shows how much context it needs."
     st.html(dots(charts.encoder_colours(found)))
-    top = 1.1 * max(5, *(each.gain for each in found))
-    for start in range(0, len(found), 4):
-        for column, each in zip(st.columns(4), found[start:], strict=False):
-            draw(charts.small_depths(each, top), f"The gain from context on {each.title}", column)
+    across = 3 if len(found) <= 6 else 4
+    for start in range(0, len(found), across):
+        for column, each in zip(st.columns(across), found[start:], strict=False):
+            draw(charts.small_depths(each, found), f"The gain from context on {each.title}", column)
     st.html(tables.depths_table(found).html())
     lede = (
         f"A dataset needs the fewest layers that come within {DEFAULT_MARGIN:g} points of its best linear model. "

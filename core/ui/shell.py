@@ -105,7 +105,10 @@ def _option(entry: StudyEntry) -> str:
 
 
 def _describe(study: Study) -> None:
-    st.html(markup.facts(study_facts(study)))
+    facts = study_facts(study)
+    st.html(markup.facts({name: facts.pop(name) for name in ("Data", "Credit", "Licence")}))
+    with st.expander("What was trained", icon=":material/model_training:"):
+        st.html(markup.facts(facts))
     if warnings := stored_warnings(study.dataset):
         with st.expander(f"Data warnings ({len(warnings)})", icon=":material/warning:"):
             for warning in warnings:

@@ -51,7 +51,8 @@ def pick(study: Study) -> Study:
     """Of many rungs, it starts with the few that matter."""
     views = offered(study)
     titles = {key: title for key, (title, _) in views.items()}
-    view = views[url.segments("rows", "Models", titles, _OF_ONE_VIEW, _default(views))][1]
+    chooser = url.select if len(views) > 2 else url.segments  # three do not fit the sidebar side by side
+    view = views[chooser("rows", "Models", titles, default=_default(views), clears=_OF_ONE_VIEW)][1]
     if not view.cross_validated:
         return view
     names = {each.key: each.name for each in view.manifest.contenders}

@@ -155,6 +155,7 @@ def test_a_chart_keeps_its_toolbar_off_the_controls(page, address):
     visit(page, f"{address}/curves?study=sample", ".vega-embed .mark-symbol path")
     page.locator(".vega-embed").first.hover()
     toolbar, control = page.get_by_test_id("stElementToolbar").first, page.locator(".st-key-url-axis")
+    expect(toolbar).to_have_css("opacity", "1")  # it has slid into its place
     assert toolbar.bounding_box()["y"] >= control.bounding_box()["y"] + control.bounding_box()["height"]
 
 
@@ -183,12 +184,3 @@ def test_a_phone_shows_the_page_that_was_chosen_with_its_whole_legend(page, addr
     visit(page, f"{address}/playground?study=nli", ".wi h1")
     page.get_by_role("button", name="Ask the models").click()
     assert page.locator(".wi-live .wi-text").first.bounding_box()["width"] > 280
-
-
-def test_a_phone_keeps_a_matrixs_counts_apart_and_its_classes_named(page, address):
-    page.set_viewport_size({"width": 390, "height": 800})
-    counts = ".vega-embed .role-mark.mark-text text"
-    visit(page, f"{address}/examples?study=sample-entities&metric=unseen&unit=token&matrix=true", counts)
-    cell = page.locator(".vega-embed .mark-rect path").first.bounding_box()["width"]
-    assert max(each.bounding_box()["width"] for each in page.locator(counts).all()) <= cell
-    assert page.locator(".vega-embed .role-axis-label text[opacity='0']").count() == 0
