@@ -99,8 +99,7 @@ class Population:
         for key in LADDER:
             if key == "tfidf":
                 workspace = Workspace(self.task, own, seed, "cpu")
-                features = next(Tfidf().features([], workspace, gold, folds.order, lambda share: None))
-                solver = features.solver
+                solver = next(Tfidf().features([], workspace, gold, folds.order, lambda share: None))
             else:
                 solver = DenseSolver(self.tables[key][drawn], gold.values, folds.order, self.task, "cpu")
             found = CrossValidation(self.task, gold, folds, solver).at(FULL)

@@ -169,13 +169,6 @@ class HeldOutKind(ContenderKind):
         return {}
 
 
-@dataclass(frozen=True)
-class Features:
-    """One rung's, behind the solver that suits them."""
-
-    solver: Solver
-
-
 class RungKind(ContenderKind):
     """A linear model on fixed features, cross-validated in the first look."""
 
@@ -186,8 +179,8 @@ class RungKind(ContenderKind):
     @abstractmethod
     def features(
         self, rungs: Sequence[Contender], workspace: Workspace, gold: Gold, basis: Array, advance: Advance
-    ) -> Iterator[Features]:
-        """For the rungs of one choice, over the workspace's rows. `basis` are the rows that may be learned from."""
+    ) -> Iterator[Solver]:
+        """Each rung's, behind the solver that suits them. `basis` are the rows that may be learned from."""
 
 
 def offsets_of(examples: Sequence[Example]) -> Array:

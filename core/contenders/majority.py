@@ -17,7 +17,6 @@ from .base import (
     Advance,
     Assignment,
     Choice,
-    Features,
     Fit,
     HeldOutKind,
     Loaded,
@@ -59,8 +58,8 @@ class Majority(HeldOutKind, RungKind):
 
     def features(
         self, rungs: Sequence[Contender], workspace: Workspace, gold: Gold, basis: Array, advance: Advance
-    ) -> Iterator[Features]:
-        yield Features(_Counter(gold.values, workspace.task))
+    ) -> Iterator[Solver]:
+        yield _Counter(gold.values, workspace.task)
 
     def model(self, saved: SavedModel, device: str) -> Model:
         return _Constant(saved)

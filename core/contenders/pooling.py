@@ -12,12 +12,13 @@ import numpy as np
 from ..corpus import Example
 from ..embeddings.inputs import Inputs
 from ..export.steps import Exported, Step
+from ..fitting.folds import Solver
 from ..fitting.work import Plan, Work, probe_work
 from ..scoring import Array, Gold, Predictions
 from ..store.models import SavedModel
 from ..study import Contender
 from ..tasks.base import Task
-from .base import Features, Model, RungKind
+from .base import Model, RungKind
 from .workspace import Reader, Workspace
 
 WINDOW = 2  # words to each side, which are all the context that static vectors get in tagging
@@ -31,10 +32,10 @@ class DenseRung(RungKind):
         return probe_work(contender, plan, fraction)
 
 
-def dense_features(table: Array, workspace: Workspace, gold: Gold, basis: Array) -> Features:
+def dense_features(table: Array, workspace: Workspace, gold: Gold, basis: Array) -> Solver:
     from ..fitting.solvers import DenseSolver
 
-    return Features(DenseSolver(table, gold.values, gold.items_of(basis), workspace.task, workspace.device))
+    return DenseSolver(table, gold.values, gold.items_of(basis), workspace.task, workspace.device)
 
 
 class Probe(Model):

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 from ..data.length import NOTABLE_SHARE
 from ..embeddings.inputs import Inputs
 from ..export.steps import Exported
+from ..fitting.folds import Solver
 from ..fitting.work import Plan, Work, encoding_work
 from ..scoring import Array, Gold
 from ..store.models import SavedModel
 from ..study import Contender
 from ..tasks.base import Task
-from .base import RUNG_PREFIX, Advance, Choice, Features, Model
+from .base import RUNG_PREFIX, Advance, Choice, Model
 from .encoders import encoder_facts, encoder_named, pieces_of
 from .pooling import DenseRung, Probe, dense_features
 from .workspace import Workspace, load_encoder
@@ -56,7 +57,7 @@ class EncoderProbe(DenseRung):
 
     def features(
         self, rungs: Sequence[Contender], workspace: Workspace, gold: Gold, basis: Array, advance: Advance
-    ) -> Iterator[Features]:
+    ) -> Iterator[Solver]:
         from ..embeddings.layers import read_layers
 
         encoder = workspace.encoder(rungs[0].source, rungs[0])

@@ -11,10 +11,11 @@ from ..embeddings.inputs import Inputs, Words
 from ..embeddings.static import StaticVectors
 from ..errors import ModelError, Option
 from ..export.steps import Exported
+from ..fitting.folds import Solver
 from ..scoring import Array, Gold
 from ..store.models import SavedModel
 from ..study import Contender
-from .base import RUNG_PREFIX, Advance, Choice, Features, Loaded, Model, key_for
+from .base import RUNG_PREFIX, Advance, Choice, Loaded, Model, key_for
 from .networks import Network, NetworkKind
 from .pooling import DenseRung, Probe, dense_features, static_table
 from .workspace import GLOVES, NAMED_VECTORS, Workspace, load_vectors
@@ -62,7 +63,7 @@ class PooledVectors(DenseRung):
 
     def features(
         self, rungs: Sequence[Contender], workspace: Workspace, gold: Gold, basis: Array, advance: Advance
-    ) -> Iterator[Features]:
+    ) -> Iterator[Solver]:
         table = _pooled(workspace.vectors(rungs[0].source, rungs[0]), rungs[0], workspace.inputs)
         yield dense_features(table, workspace, gold, basis)
 

@@ -22,7 +22,6 @@ from .base import (
     Advance,
     Assignment,
     Choice,
-    Features,
     Fit,
     HeldOutKind,
     Loaded,
@@ -90,10 +89,10 @@ class Tfidf(HeldOutKind, RungKind):
 
     def features(
         self, rungs: Sequence[Contender], workspace: Workspace, gold: Gold, basis: Array, advance: Advance
-    ) -> Iterator[Features]:
+    ) -> Iterator[Solver]:
         texts = workspace.inputs.columns
         known = [[column[row] for row in basis] for column in texts]
-        yield Features(_SparseSolver(_counted(texts, known, workspace.task), gold.values, workspace.task))
+        yield _SparseSolver(_counted(texts, known, workspace.task), gold.values, workspace.task)
 
     def model(self, saved: SavedModel, device: str) -> Model:
         return _Linear(saved)

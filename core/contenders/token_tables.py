@@ -13,10 +13,11 @@ from ..embeddings.known import is_english_only
 from ..embeddings.sources import file_digest, first_line, hub_snapshot
 from ..errors import ModelError
 from ..export.steps import Exported, Step
+from ..fitting.folds import Solver
 from ..scoring import Array, Gold
 from ..store.models import SavedModel
 from ..study import Contender
-from .base import Advance, Choice, Features, Model, key_for
+from .base import Advance, Choice, Model, key_for
 from .encoders import encoder_named
 from .pooling import DenseRung, Probe, dense_features, static_table
 from .workspace import Workspace, load_encoder, require_unchanged
@@ -65,7 +66,7 @@ class _PieceRung(DenseRung):
 
     def features(
         self, rungs: Sequence[Contender], workspace: Workspace, gold: Gold, basis: Array, advance: Advance
-    ) -> Iterator[Features]:
+    ) -> Iterator[Solver]:
         table = self.vectors(rungs[0].source, rungs[0]).item_table(workspace.inputs)
         yield dense_features(table, workspace, gold, basis)
 

@@ -27,7 +27,12 @@ def banner(decision: Decision) -> str:
     advice, title = decision.recommendation, decision.study.dataset.title
     tint = VOID if decision.is_void or advice.embedding is None else FIRM if advice.firm else GUESS
     lines, warnings = (
-        (advice.certainty, advice.budget_note, own_models(decision), *(c.message for c in decision.contrasts)),
+        (
+            advice.certainty,
+            advice.budget_note,
+            own_models(decision),
+            *(c.message for c in decision.contrasts),
+        ),
         [each.message for each in decision.verdict.findings],
     )
     return markup.banner(f"{title} · {basis(decision)}", advice.action, advice.trade, lines, warnings, tint)

@@ -8,10 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from ..contenders import rung_kind
-from ..contenders.base import Features
 from ..contenders.workspace import Workspace
 from ..embeddings.inputs import Inputs
-from ..fitting.folds import CrossValidation, Weights
+from ..fitting.folds import CrossValidation, Solver, Weights
 from ..nn.device import pick_device
 from ..nn.memory import memory_explained
 from ..scoring import Array
@@ -53,13 +52,13 @@ class Refit:
 
     @cached_property
     def _validation(self) -> CrossValidation:
-        return CrossValidation(self._study.task, self._gold, self._folds, self._features.solver)
+        return CrossValidation(self._study.task, self._gold, self._folds, self._solver)
 
     def _with(self, weights: Weights) -> SavedModel:
         return replace(self._stored, weights=weights)
 
     @cached_property
-    def _features(self) -> Features:
+    def _solver(self) -> Solver:
         study, device = self._study, pick_device()
         inputs = Inputs(study.all_texts.take(self._folds.rows), study.task.per_word)
         with ExitStack() as caches, memory_explained(device):

@@ -88,11 +88,9 @@ class Climb:
             new = not self._study.runs_of(rung, FULL)
             return_freed_memory()
             with self._pace.step(Step(rung, FULL), f"{rung.name}: cross-validating", int(new)):
-                started, features = time.perf_counter(), next(tables)
+                started, solver = time.perf_counter(), next(tables)
                 if rung in missing:
-                    validation = CrossValidation(
-                        workspace.task, self._gold, self._study.folds, features.solver
-                    )
+                    validation = CrossValidation(workspace.task, self._gold, self._study.folds, solver)
                     self._without_curves.append((rung, validation))
                     if new:
                         self._save(rung, FULL, validation, started)

@@ -90,10 +90,10 @@ def untrained(name, task_name, bert):
             kind_of(choice).rungs(choice, workspace)[0],
             task.gold(np.arange(offsets[-1]) % 3, offsets),
         )
-        features = next(
+        solver = next(
             kind_of(choice).features([contender], workspace, gold, np.arange(3), lambda share: None)
         )
-        solved = features.solver.solve(np.ones((1, offsets[-1]), np.float32), np.ones(1))
+        solved = solver.solve(np.ones((1, offsets[-1]), np.float32), np.ones(1))
         weights = solved.constants | {
             k: rng.normal(0, 0.05, v.shape).astype(np.float32) for k, v in solved.last.items()
         }
