@@ -11,11 +11,11 @@ from safetensors.numpy import load_file
 from torchmetrics.functional.text import squad
 
 from core.data.load import load_corpus
-from core.embeddings.contextual import Encoder
+from core.embeddings.contextual import Encoder, Pieces
 from core.embeddings.inputs import Inputs
 from core.embeddings.passages import inputs_for
 from core.embeddings.texts import text_table
-from core.scoring import SCORES, answer_credit
+from core.scoring import SCORES, Array, answer_credit
 from core.splits.making import make_splits
 from core.tasks import task_of
 
@@ -28,6 +28,20 @@ def library_scores(said: str, wanted: list[str]) -> list[float]:
     return [float(found[name]) / 100 for name in ("f1", "exact_match")]
 
 
+def word_scores(encoder: Encoder, pieces: list[Pieces]) -> list[Array]:
+    """The model learned to start on a word's first piece and to end on its last, so they are not averaged."""
+    weights, scores, apart = load_file(encoder.folder / "model.safetensors"), {}, []
+    for each in pieces:
+        assert each.word_starts is not None
+        apart.append(Pieces(each.ids, int(each.word_starts[each.second_text]), np.arange(len(each.ids))))
+    for rows in encoder.batches(apart):
+        for row, vectors in zip(rows, encoder.encode([apart[row] for row in rows]), strict=True):
+            logits = vectors.astype(np.float32) @ weights["qa_outputs.weight"].T + weights["qa_outputs.bias"]
+            edges = np.append(np.asarray(pieces[row].word_starts)[pieces[row].second_text :], len(logits))
+            scores[row] = np.column_stack([logits[edges[:-1], 0], logits[edges[1:] - 1, 1]])
+    return [scores[row] for row in range(len(pieces))]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file")
@@ -36,13 +50,8 @@ def main() -> None:
     corpus, encoder = load_corpus(arguments.file), Encoder(MODEL, torch.device("cpu"))
     examples, task, encoder.limit = corpus.examples, task_of(make_splits(corpus, 0).dataset), arguments.window
     pieces = inputs_for(task, Inputs(text_table([(examples, False)], None), False)).pieces(encoder)
-    weights, scores = load_file(encoder.folder / "model.safetensors"), {}
-    for rows in encoder.batches(pieces):
-        for row, vectors in zip(rows, encoder.encode([pieces[row] for row in rows]), strict=True):
-            passage = vectors[pieces[row].second_text :].astype(np.float32)
-            scores[row] = passage @ weights["qa_outputs.weight"].T + weights["qa_outputs.bias"]
-    ordered = [scores[row] for row in range(len(examples))]
-    predicted = task.decide(np.concatenate(ordered), np.cumsum([0, *map(len, ordered)])).values
+    scores = word_scores(encoder, pieces)
+    predicted = task.decide(np.concatenate(scores), np.cumsum([0, *map(len, scores)])).values
 
     gold, theirs = task.gold_of(examples), []
     for example, value in zip(examples, predicted[:, None], strict=True):

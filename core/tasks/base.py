@@ -209,9 +209,8 @@ class Task(ABC):
 
     def prior(self, values: Array) -> Array:
         """The outputs of a model that reads no text."""
-        return np.log(
-            (np.bincount(values, minlength=self.outputs) / len(values)).astype(np.float32).clip(min=1e-9)
-        )
+        shares = np.bincount(values, minlength=self.outputs) / len(values)
+        return np.asarray(np.log(shares.astype(np.float32).clip(min=1e-9)))
 
     def thresholds(self, outputs: Array, values: Array) -> Array:
         """From held-out outputs: what to take from each before it is decided on."""

@@ -5,6 +5,7 @@ import inspect
 import json
 from typing import get_args, get_type_hints
 
+import pandas as pd
 from pydantic import BaseModel
 from typer.main import get_command
 
@@ -40,7 +41,7 @@ def python_facts(public):
             required.append(parameter.name)
         else:
             offered.append(f"{parameter.name} defaults to {parameter.default!r}")
-    returned = get_type_hints(public).get("return")
+    returned = get_type_hints(public, localns={"pd": pd}).get("return")
     if not is_public(returned):
         offered += [f"returns {path}" for path in field_paths(returned)]
     return offered, required

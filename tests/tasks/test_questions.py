@@ -11,12 +11,14 @@ from core.embeddings.inputs import Inputs
 from core.embeddings.passages import inputs_for
 from core.embeddings.texts import text_table
 from core.export.encoder import export_encoder
+from core.nn.batch import Batch
+from core.nn.spans import AttentiveSpans
 from core.scoring import answer_credit
 from core.splits.making import make_splits
 from core.standalone.overlap import overlap_scores
 from core.standalone.passage import LONGEST_ANSWER, PASSAGE_WORD, best_span
 from core.standalone.passage_encoder import PassageEncoder
-from core.study import Dataset
+from core.study import Architecture, Dataset
 from core.tasks import task_of
 from core.tasks.answer_keys import answer_tokens, span_value
 
@@ -104,3 +106,16 @@ def test_a_passage_stays_on_one_side():
     splits = make_splits(Corpus("q", "pair", rows, target="span"), 0)
     sides = [{row.text_b for row in own} for own in splits.examples.values()]
     assert all(sides) and sum(map(len, sides)) == len(set(splits.groups)) == 30
+
+
+def test_the_head_ignores_a_rows_batch_and_learns_no_answer_too():
+    torch.manual_seed(0)
+    head = AttentiveSpans(6, Architecture(head="span", width=4, projection=4, dropout=0), TASK)
+    vectors, lengths = torch.randn(19, 6), np.array([2, 9, 5, 3])
+    batch = Batch(vectors, np.arange(19), lengths)
+    first, second = head(batch).split([9, 3])
+    torch.testing.assert_close(first, head(Batch(vectors, np.arange(11), lengths[:2])))
+    torch.testing.assert_close(second, head(Batch(vectors, np.arange(11, 19), lengths[2:])))
+    span, none = (torch.cat([torch.zeros(1, 2), each]).log_softmax(0) for each in (first, second))
+    loss = head.loss(head(batch), batch, torch.tensor([span_value(2, 5), 0]))
+    torch.testing.assert_close(loss, -(span[1 + 2, 0] + span[1 + 4, 1] + none[0].sum()) / 4)
