@@ -9,12 +9,13 @@ import numpy as np
 from ..embeddings.elmo_files import RELEASED
 from ..embeddings.inputs import Inputs
 from ..export.steps import Exported, Step
+from ..fitting.folds import Solver
 from ..fitting.work import Plan, Work, elmo_work
 from ..scoring import Array, Gold
 from ..standalone.elmo_encoder import ElmoEncoder
 from ..store.models import SavedModel
 from ..study import Contender
-from .base import RUNG_PREFIX, Advance, Choice, Features, Loaded, Model, key_for
+from .base import RUNG_PREFIX, Advance, Choice, Loaded, Model, key_for
 from .networks import Network, NetworkKind
 from .pooling import DenseRung, Probe, dense_features, static_table
 from .workspace import Workspace, require_unchanged
@@ -64,7 +65,7 @@ class ElmoProbe(DenseRung):
 
     def features(
         self, rungs: Sequence[Contender], workspace: Workspace, gold: Gold, basis: Array, advance: Advance
-    ) -> Iterator[Features]:
+    ) -> Iterator[Solver]:
         features = _features(_load(rungs[0].source, workspace.device, rungs[0]), workspace.inputs, workspace)
         return iter([dense_features(_table(features, workspace.inputs, advance), workspace, gold, basis)])
 
