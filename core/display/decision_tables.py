@@ -116,7 +116,7 @@ def needs_table(decision: Decision) -> Table:
             [
                 Cell(decision.study.contender(key).name, strong=key in (decision.pair or ())),
                 _need_cell(decision.needs[key]),
-                *([ahead, "" if error is None else signed(error)] if forecasting else []),
+                *((ahead, "" if error is None else signed(error)) if forecasting else ()),
                 *[money(decision.terms.prices.monthly(cost)) if cost else ""] * bool(decision.ladder.costs),
             ]
         )
