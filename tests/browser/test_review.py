@@ -30,14 +30,16 @@ def downloaded(page, button, folder):
 
 def test_from_a_suspect_row_to_the_diff_of_a_second_study(page, address, tmp_path):
     visit(page, f"{address}/review?study=tickets", ".wi-card")
-    for key, tally in (
-        ("a", "1 relabelled."),
-        ("a", "2 relabelled."),
-        ("k", "1 kept."),
-        ("u", "2 relabelled."),
-        ("d", "1 dropped."),
+    for button, tally in (
+        ("Accept", "1 relabelled."),
+        ("Accept", "2 relabelled."),
+        ("Keep", "1 kept."),
+        ("Undo", "2 relabelled."),
+        ("Drop", "1 dropped."),
     ):
-        page.keyboard.press(key)
+        # Its key works only once the button is drawn, which may be after the card.
+        page.get_by_role("button", name=button).click(trial=True)
+        page.keyboard.press(button[0].lower())
         expect(page.get_by_text(f"{tally} Your own file")).to_be_visible()
         settled(page)
     corrected, given = downloaded(page, "Corrected data", tmp_path), tickets()
