@@ -62,7 +62,7 @@ class Ladder:
         self.view = first or self.on_test  # the rows that they are compared on
         self.contenders = {each.key: each for each in own}
         self.pending = tuple(each for each in whole.manifest.trained if each.key not in self.home)
-        self.costs = _costs(whole, own)
+        self.costs = _with_twins_alike(_costs(whole, own), own)
         self.comparison = self.compared(score)
         self.rungs = {each.key: self._rung(each) for each in sorted(own, key=self._price)}
 
@@ -170,6 +170,18 @@ def _is_cut_from(part: Contender, whole: Contender) -> bool:
 
 def _estimate(study: Study, key: str, fraction: Fraction, score: ScoreName) -> Estimate:
     return draws(study, key, fraction, score, key == reference_of(study).key).estimate()
+
+
+def _with_twins_alike(
+    costs: dict[str, Cost | Footprint], own: list[Contender]
+) -> dict[str, Cost | Footprint]:
+    """An adapted encoder computes what the plain one does, so any difference in their times is noise."""
+    plain = {(c.role, c.source, c.cross_validated): costs.get(c.key) for c in own if not c.adaptation}
+    return costs | {
+        each.key: costs[each.key].model_copy(update={"median_ms": twin.median_ms})
+        for each in own
+        if each.adaptation and each.key in costs and (twin := plain.get((each.role, each.source, False)))
+    }
 
 
 def _costs(study: Study, contenders: list[Contender]) -> dict[str, Cost | Footprint]:
