@@ -155,7 +155,7 @@ def test_a_chart_keeps_its_toolbar_off_the_controls(page, address):
     visit(page, f"{address}/curves?study=sample", ".vega-embed .mark-symbol path")
     page.locator(".vega-embed").first.hover()
     toolbar, control = page.get_by_test_id("stElementToolbar").first, page.locator(".st-key-url-axis")
-    expect(toolbar).to_have_css("opacity", "1")  # it has slid into its place
+    toolbar.evaluate("async each => void await Promise.allSettled(each.getAnimations().map(a => a.finished))")
     assert toolbar.bounding_box()["y"] >= control.bounding_box()["y"] + control.bounding_box()["height"]
 
 
