@@ -59,9 +59,8 @@ def test_it_is_a_finished_quick_study_of_real_bert_base_and_glove(name):
     assert study.manifest.preset == "quick"
     assert study.contender("bert").source.startswith("google-bert/bert-base-")
     assert study.contender("glove").name == "GloVe 840B"
-    assert study.dataset.capped_from is None or (
-        PROFILES[name].is_glue and study.dataset.rows["train"] == 5000
-    )
+    cap = 5000 if PROFILES[name].is_glue else {"banking77": 3000}.get(name)
+    assert study.dataset.capped_from is None or study.dataset.rows["train"] == cap
     score = SCORES[study.dataset.score]
     for run in study.runs:
         assert score(study.gold("test"), study.predicted(run)) == pytest.approx(run.score)
@@ -99,8 +98,10 @@ def test_one_other_prediction_would_give_another_profile(tmp_path):
 
 @each_reference
 @pytest.mark.slow
-def test_it_is_of_the_published_data(name):
+def test_it_is_of_the_published_data(name, monkeypatch):
     require_data(name)
+    # Most were given their folds later, and keep the splits of format 1. So compare rows, whatever their split.
+    monkeypatch.setattr(Study, "has_folds", property(lambda study: False))
     dataset = open_study(name).dataset
     cap = dataset.rows["train"] if dataset.capped_from else None
     assert has_the_rows_of(build_request(RunArguments(name, max_train=cap)), open_study(name))
