@@ -233,7 +233,9 @@ def test_an_emptied_margin_is_the_usual_one():
 def test_the_verdict_leaves_out_what_says_nothing(other_tasks):
     page = open_page("verdict?study=cr&gain=true&labels=true")
     assert "No slice clearly gains" in text(page) and "Stands out" not in text(page, "th")
-    assert [each.label for each in page.number_input] == ["Margin (points)", "Target score"]
+    asked = [each.label for each in page.number_input]
+    assert asked == ["Margin (points)", "Most ms a row", "Most MB", "Target score"]
+    assert [each.label for each in open_page("verdict?study=sst").number_input] == ["Margin (points)"]
     assert "Forecast" in text(page, "th")
     one_size = Decision(library.open_study("nli"), Terms())
     assert "Forecast" not in decision_tables.needs_table(one_size).html()
