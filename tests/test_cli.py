@@ -58,7 +58,8 @@ def test_report_gives_curves_slices_and_examples(cli, trained, tmp_path):
     assert [("missing_classes" in p["flags"]) for p in report["curves"][::5]] == [True, False]
     assert len(report["slices"]) == 12
     frame = pd.read_csv(tmp_path / "e.csv")
-    assert list(frame)[1:] == [
+    assert frame["bert_confidence"].between(0, 1).all()
+    assert list(frame)[1:11] == [  # the released columns keep their places
         "text",
         "label",
         "complexity",

@@ -83,7 +83,7 @@ def test_an_encoder_is_fine_tuned(train, device, head):
 
 
 def test_mps_is_told_to_drop_the_graphs_of_earlier_batches(train, monkeypatch):
-    monkeypatch.setattr("core.nn.memory._BATCHES_PER_MPS_CLEARING", 2)
+    monkeypatch.setattr("core.nn.memory._BATCHES_PER_CLEARING", 2)
     assert train("mps", "cnn", ["bert"])["empty_cache"] >= 2
 
 
