@@ -140,7 +140,7 @@ def test_the_estimate_checks_the_data_and_stores_nothing(small, tiny_bert, tmp_p
     )
     assert (sum(found.rows.values()), found.runs) == (151, 2)
     assert [(each.name, each.truncated_rows) for each in found.contenders] == [
-        ("BERT-tiny", 1),
+        ("BERT-tiny", 0),  # it reads the long row in windows
         ("Random", 0),
     ]
     assert any(warning.startswith("Long texts: 1 row") for warning in found.warnings)

@@ -16,7 +16,8 @@ from core.store.library import open_study
 def frame(tmp_path):
     core.export_examples("sample", tmp_path / "examples.csv")
     extra = pd.read_csv(BUNDLED / "data" / "reviews.csv").drop(columns="label")
-    return pd.read_csv(tmp_path / "examples.csv").merge(extra, on="text", how="left")
+    exported = pd.read_csv(tmp_path / "examples.csv").drop(columns=["style", "topic"])
+    return exported.merge(extra, on="text", how="left")
 
 
 def test_groups_of_a_real_study_agree_with_pandas(frame):

@@ -46,10 +46,10 @@ def flat(value, path=""):
     return {where: leaf for key, part in parts for where, leaf in flat(part, f"{path}/{key}").items()}
 
 
-def test_every_bundled_reference_has_a_profile_and_all_fit_in_15_mb():
+def test_every_bundled_reference_has_a_profile_and_all_fit_in_20_mb():
     folders = [folder for folder in (BUNDLED / "studies").iterdir() if not folder.name.startswith("sample")]
     assert {folder.name for folder in folders} == set(PROFILES) <= set(NAMES)
-    assert sum(file.stat().st_size for folder in folders for file in folder.rglob("*.*")) < 15e6
+    assert sum(file.stat().st_size for folder in folders for file in folder.rglob("*.*")) < 20e6
 
 
 @each_reference

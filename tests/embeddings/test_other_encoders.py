@@ -54,7 +54,7 @@ def test_debertas_bin_weights_and_sentencepiece_vocabulary_are_read_from_the_hub
     ("kind", "positions", "limit"),
     [("bert", 64, 64), ("roberta", 64, 62), ("mpnet", 64, 62), ("roberta", 512, 510), ("roberta", 514, 512)],
 )
-def test_a_long_text_is_cut_at_the_last_position_that_the_model_has(tmp_path, kind, positions, limit):
+def test_a_long_texts_windows_end_at_the_last_position_that_the_model_has(tmp_path, kind, positions, limit):
     config = AutoConfig.for_model(kind, vocab_size=8, max_position_embeddings=positions, **TINY)
     AutoModel.from_config(config).save_pretrained(tmp_path)
     (tmp_path / "vocab.txt").write_text("[UNK]\n[PAD]\n[CLS]\n[SEP]\n[MASK]\na\n")
@@ -62,5 +62,5 @@ def test_a_long_text_is_cut_at_the_last_position_that_the_model_has(tmp_path, ki
     (tmp_path / "tokenizer_config.json").write_text(json.dumps(names))
     encoder = Encoder(str(tmp_path), CPU)
     text, words = encoder.encode([*encoder.split_texts(["a " * 600]), *encoder.split_words([["a"] * 600])])
-    assert (len(text), len(words)) == (limit, 600)
+    assert (encoder.limit, len(text), len(words)) == (limit, 602, 600)
     assert np.isfinite(text).all()
