@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -32,9 +33,11 @@ def no_worker_outlives_its_test(home):
 
 
 @pytest.fixture(scope="module")
-def arguments(reviews_file, tiny_bert):
+def arguments(reviews_file, tiny_bert, tmp_path_factory):
+    # Named as the jobs are, since a job of another name gives its study another title.
+    data = shutil.copy(reviews_file, tmp_path_factory.mktemp("data") / "study.csv")
     return jobs.RunArguments(
-        reviews_file, embeddings=["bert", "random"], encoder=tiny_bert, fractions=["1/16", "1"], device="cpu"
+        data, embeddings=["bert", "random"], encoder=tiny_bert, fractions=["1/16", "1"], device="cpu"
     )
 
 
