@@ -8,8 +8,6 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, ClassVar
 
-import numpy as np
-
 from ..corpus import Example
 from ..embeddings.known import MOST_PIECES
 from ..errors import ModelError
@@ -181,10 +179,6 @@ class RungKind(ContenderKind):
         self, rungs: Sequence[Contender], workspace: Workspace, gold: Gold, basis: Array, advance: Advance
     ) -> Iterator[Solver]:
         """Each rung's, behind the solver that suits them. `basis` are the rows that may be learned from."""
-
-
-def offsets_of(examples: Sequence[Example]) -> Array:
-    return np.cumsum([0, *(len(example.tokens) or 1 for example in examples)])
 
 
 def key_for(prefix: str, name: str) -> str:

@@ -1,4 +1,4 @@
-"""A linear model on an encoder that is cut to a third of its layers, to two thirds, and not at all."""
+"""A linear model on an encoder at several depths, from a third of its layers to all of them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

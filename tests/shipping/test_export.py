@@ -11,7 +11,6 @@ import torch
 import transformers
 
 from core.contenders import kind_of, load_model, resolve
-from core.contenders.base import offsets_of
 from core.contenders.workspace import Workspace
 from core.corpus import Example
 from core.embeddings.inputs import Inputs
@@ -81,7 +80,7 @@ def untrained(name, task_name, bert):
     sent = [Example(text, text_b=TEXTS[at - 1] if kind == "pair" else None) for at, text in enumerate(TEXTS)]
     met = [replace(each, tokens=rule.split(each.text)) if rule else each for each in sent[:3]]
     workspace = Workspace(task, Inputs(text_table([(met, False)], parser), task.per_word), 0, "cpu")
-    choice, offsets = resolve(name, task, bert), offsets_of(met)
+    choice, offsets = resolve(name, task, bert), task.offsets(met)
     shape = Architecture(
         head="linear" if name == "finetuned" else head, width=8, layers=2, projection=5, dropout=0
     )
@@ -130,7 +129,7 @@ def assert_ships_alike(saved, sent, folder, int8=False, tolerance=3e-3):
     assert exported.int8 == int8
     assert values_of(model.task, answers) == pytest.approx(expected.values, rel=tolerance, abs=tolerance)
     if expected.confidence is not None:
-        least = np.minimum.reduceat(expected.confidence, offsets_of(read)[:-1])
+        least = np.minimum.reduceat(expected.confidence, model.task.offsets(read)[:-1])
         assert [each["confidence"] for each in answers] == pytest.approx(least, abs=tolerance)
     json.dumps(answers, allow_nan=False)
 
