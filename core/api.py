@@ -2,9 +2,7 @@
 
 import logging
 import os
-import shlex
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
@@ -21,7 +19,7 @@ from .analysis.slices import usual_units
 from .analysis.verdict import DEFAULT_MARGIN
 from .corpus import HeadName, ScoreName, TaskName, task_name
 from .data.catalogue.entries import CATALOGUE
-from .data.frames import Data, Frame, as_file
+from .data.frames import Data, Frame, as_file, as_files, shown_as
 from .data.options import ReadOptions
 from .data.unlabelled import as_example, read_inputs
 from .display.notebook import Report
@@ -32,8 +30,8 @@ from .serving.files import AnsweredFile, answer_file
 from .serving.live import Prediction, predict_all, usual_models
 from .slices import saved
 from .store import archive, parts
-from .store.atomic import staged
 from .store.library import StudyEntry, list_studies, open_study, safe_name
+from .store.outputs import apart_from_input, input_files, names_a_file, write_output
 from .store.read import Study
 from .study import DEFAULT_FRACTIONS, Limits
 from .training.attach import attach_text, text_is_at_hand
@@ -86,7 +84,7 @@ def check(
     splits: Mapping[str, str] | None = None,
 ) -> Check:
     """Reads a file, a folder of splits, a catalogue entry, a Hub dataset or a DataFrame, and trains nothing."""
-    with _as_files(_IN_MEMORY, data, dev, test) as files:
+    with as_files(_IN_MEMORY, data, dev, test) as files:
         corpus = Source(*files, options, config, splits).load()
     given = {"train": corpus.train, "dev": corpus.dev, "test": corpus.test}
     return Check(
@@ -138,9 +136,9 @@ def run(
         not isinstance(data, str | os.PathLike),
     )
     arguments = RunArguments(
-        _shown(data, name),
-        None if dev is None else _shown(dev, "dev"),
-        None if test is None else _shown(test, "test"),
+        shown_as(data, name),
+        None if dev is None else shown_as(dev, "dev"),
+        None if test is None else shown_as(test, "test"),
         options,
         config,
         splits,
@@ -160,7 +158,7 @@ def run(
         max_mb=max_mb,
         device=device,
     )
-    with _as_files(name, data, dev, test) as files:
+    with as_files(name, data, dev, test) as files:
         request = build_request(replace(arguments, data=files[0], dev=files[1], test=files[2]))
     request, dataset = replace(request, arguments=arguments.checked()), request.splits.dataset
 
@@ -214,7 +212,7 @@ def export_report(result: Report, file: str | Path) -> None:
     """Writes one HTML page that opens offline, on the terms that `result` was made with."""
     from .display.document import report_html
 
-    _write(file, report_html(decision_of(result)).encode())
+    write_output(file, report_html(decision_of(result)).encode())
 
 
 def compare(
@@ -254,14 +252,14 @@ def predict(
     """Labels texts, pairs, or the rows of a file or a table, by default with all models but the lesser rungs."""
     opened = open_study(study)
     kind, keys = opened.dataset.kind, [embeddings] if isinstance(embeddings, str) else embeddings
-    if isinstance(texts, str) and not _names_a_file(texts):
+    if isinstance(texts, str) and not names_a_file(texts):
         texts = [texts]
     if isinstance(texts, str | Path | Frame | Mapping):
         with as_file(texts, "texts") as file:
             texts = read_inputs(Path(file).expanduser(), kind, options or ReadOptions())
     else:
         texts = list(texts)
-        for name in [each for each in texts if isinstance(each, str) and _names_a_file(each)][:1]:
+        for name in [each for each in texts if isinstance(each, str) and names_a_file(each)][:1]:
             log.warning("%r is labelled as a text. To label that file's rows, give it alone.", name)
     examples = [
         as_example(given, "pair" if kind == "pair" else "sentence", f"Input {number}")
@@ -283,15 +281,8 @@ def predict_file(
 
     answered = answer_file(opened, file, options, keys or usual_models(opened), str(pick_device(device)))
     if out:
-        _write(out, answered.as_csv())
+        write_output(out, answered.as_csv())
     return answered
-
-
-def apart_from_input(out: Path, *read: Path, option: str = "out") -> Path:
-    """The user's own file is never written over."""
-    if any(out.expanduser().resolve() == file.expanduser().resolve() for file in read):
-        raise DataError("is the file that is read.", "Give another name.", what=Option(option, str(out)))
-    return out.expanduser()
 
 
 def label_next(
@@ -319,7 +310,7 @@ def diff(before: StudyRef, after: StudyRef, *, rows: str | Path | None = None) -
     """Two versions of a dataset, and each model on the rows that they share. `rows` is a CSV for the changed ones."""
     versions = Versions(open_study(before), open_study(after))
     if rows:
-        _write(rows, as_csv(versions.changed_rows()))
+        write_output(rows, as_csv(versions.changed_rows()))
     return versions.diff()
 
 
@@ -356,22 +347,22 @@ def ship(
 def export_examples(study: StudyRef, file: str | Path, *, all_rows: bool = False) -> None:
     """Writes the tested examples as CSV with each contender's answer, or every row with the doubt about its label."""
     opened = _with_text(study)
-    target = apart_from_input(Path(file), *_own_files(opened), option="examples")
+    target = apart_from_input(Path(file), *input_files(opened), option="examples")
     if all_rows:
-        _write(target, as_csv(all_row_columns(opened)))
+        write_output(target, as_csv(all_row_columns(opened)))
     else:
         view = default_view(parts.main(opened))
-        _write(target, examples_csv(view, view.everything))
+        write_output(target, examples_csv(view, view.everything))
 
 
 def export_corrected(study: StudyRef, file: str | Path) -> None:
     """Writes the study's data with the decisions of the Review page applied: a zip, where it came in several files."""
     opened = _with_text(study)
-    target = apart_from_input(Path(file), *_own_files(opened), option="corrected")
+    target = apart_from_input(Path(file), *input_files(opened), option="corrected")
     if download_name(opened).endswith(".zip") != (target.suffix == ".zip"):
         fix = f"Name it like {download_name(opened)}."
         raise DataError("has the wrong ending for this data.", fix, what=Option("corrected", str(file)))
-    _write(target, corrected_download(opened))
+    write_output(target, corrected_download(opened))
 
 
 def diagnose(study: StudyRef, data: str | Path = "diagnostic", *, device: str = "auto") -> Report:
@@ -433,38 +424,6 @@ def _with_text(study: StudyRef) -> Study:
     if text_is_at_hand(open_study(study)):
         attach(study)
     return open_study(study)
-
-
-def _names_a_file(text: str) -> bool:
-    return os.path.isfile(os.path.expanduser(text))  # noqa: PTH111, PTH113, as pathlib raises on a long text
-
-
-def _own_files(study: Study) -> list[Path]:
-    """Those that its first command names."""
-    return [Path(word) for word in shlex.split(study.manifest.commands[0])[2:] if _names_a_file(word)]
-
-
-def _write(file: str | Path, content: bytes) -> None:
-    with staged(Path(file).expanduser()) as scratch:
-        scratch.write_bytes(content)
-
-
-@contextmanager
-def _as_files(
-    name: str, data: Data, dev: Data | None, test: Data | None
-) -> Iterator[tuple[str | Path, str | Path | None, str | Path | None]]:
-    with ExitStack() as files:
-        given = {"dev": dev, "test": test}
-        paths = [
-            each if each is None else files.enter_context(as_file(each, split))
-            for split, each in given.items()
-        ]
-        yield files.enter_context(as_file(data, name)), paths[0], paths[1]
-
-
-def _shown(data: Data, name: str) -> str | Path:
-    """In a study's command, a table stands as the file that it would be saved to."""
-    return data if isinstance(data, str | os.PathLike) else f"{name}.parquet"
 
 
 def _recommending(study: Path, on_progress: Callable[[Progress], None] | None) -> Callable[[Progress], None]:

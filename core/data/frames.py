@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sized
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
@@ -37,6 +37,24 @@ def as_file(data: Data, name: str) -> Iterator[str | Path]:
         except DataError as error:
             where = error.finding.where.replace(scratch + os.sep, "").replace(f"{name}.parquet", name)
             raise type(error)(replace(error.finding, where=where)) from None
+
+
+@contextmanager
+def as_files(
+    name: str, data: Data, dev: Data | None, test: Data | None
+) -> Iterator[tuple[str | Path, str | Path | None, str | Path | None]]:
+    with ExitStack() as files:
+        given = {"dev": dev, "test": test}
+        paths = [
+            each if each is None else files.enter_context(as_file(each, split))
+            for split, each in given.items()
+        ]
+        yield files.enter_context(as_file(data, name)), paths[0], paths[1]
+
+
+def shown_as(data: Data, name: str) -> str | Path:
+    """In a study's command, a table stands as the file that it would be saved to."""
+    return data if isinstance(data, str | os.PathLike) else f"{name}.parquet"
 
 
 def _written(data: object, stem: Path) -> Path:
