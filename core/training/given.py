@@ -1,7 +1,7 @@
 """A user's own predictions, matched to a study's test rows by text, and stored as one more contender."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -12,9 +12,11 @@ from ..contenders.base import key_for
 from ..corpus import Example, digest
 from ..data import names
 from ..data.formats.detect import read_table
+from ..data.formats.squad import answers_by_id
 from ..data.options import ReadOptions
 from ..data.split_file import blaming, read_train
 from ..data.tables.labels import label_key, number_spellings
+from ..data.tables.questions import place_of
 from ..data.tagging.tagged_columns import TaggedColumns
 from ..data.wording import counted, listed, quoted
 from ..errors import DataError, Option, StudyError, use
@@ -87,6 +89,8 @@ def _key(name: str, stored: Sequence[Contender]) -> str:
 def _read(study: Study, file: Path, options: ReadOptions) -> tuple[list[Example], list[str]]:
     if not file.is_file():
         raise DataError(f"{file} is not a file. Give a file with a text and a prediction on each row.")
+    if study.task.reads_passages and (answers := answers_by_id(file)):
+        return _asked(study, answers), [f"Read {counted(len(answers), 'answer')} by id from {file.name}."]
     options = replace(options, task=study.dataset.kind, target=study.dataset.target)
     if options.label is None:
         with blaming(file):
@@ -98,6 +102,25 @@ def _read(study: Study, file: Path, options: ReadOptions) -> tuple[list[Example]
     return read.examples, [
         f"Read {counted(len(read.examples), 'prediction')} from {read.table.shown(used)} of {file.name}."
     ]
+
+
+def _asked(study: Study, answers: Mapping[str, str]) -> list[Example]:
+    """The test questions with those ids. An answer that is not in its passage counts as missing."""
+    study.require_text()
+    rows = study.rows("test")
+    ids = [dict(extra).get("id") for extra in study.all_texts["extra"].take(rows).to_pylist()]
+    if answers.keys().isdisjoint(ids):
+        raise DataError(
+            "None of the ids in these predictions is that of a test question.",
+            "Give a table of questions, passages and answers.",
+        )
+    asked = []
+    for example, answer in zip(study.examples(rows), map(answers.get, ids), strict=True):
+        if answer is not None and not answer.strip():
+            asked.append(replace(example, answers=()))
+        elif answer and (place := place_of(example.texts[1], answer.strip(), None)):
+            asked.append(replace(example, answers=(place,)))
+    return asked
 
 
 def _matched(study: Study, rows: Sequence[Example], allow_missing: bool) -> tuple[list[Answer], list[str]]:

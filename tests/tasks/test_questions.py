@@ -1,9 +1,11 @@
+import json
 import random
 
 import numpy as np
 import pytest
 import torch
 
+import core
 from benchmarks.questions import library_scores
 from core.corpus import Corpus, Example
 from core.embeddings.contextual import Encoder
@@ -18,6 +20,7 @@ from core.splits.making import make_splits
 from core.standalone.overlap import overlap_scores
 from core.standalone.passage import LONGEST_ANSWER, PASSAGE_WORD, best_span
 from core.standalone.passage_encoder import PassageEncoder
+from core.store.read import Study
 from core.study import Architecture, Dataset
 from core.tasks import task_of
 from core.tasks.answer_keys import answer_tokens, span_value
@@ -119,3 +122,30 @@ def test_the_head_ignores_a_rows_batch_and_learns_no_answer_too():
     span, none = (torch.cat([torch.zeros(1, 2), each]).log_softmax(0) for each in (first, second))
     loss = head.loss(head(batch), batch, torch.tensor([span_value(2, 5), 0]))
     torch.testing.assert_close(loss, -(span[1 + 2, 0] + span[1 + 4, 1] + none[0].sum()) / 4)
+
+
+@pytest.mark.slow
+def test_predictions_are_matched_by_their_ids(tmp_path):
+    rows = [
+        {
+            "id": f"q{n}",
+            "question": f"Who has {n}?",
+            "context": f"Ann{n} has it, not Bo.",
+            "answer": f"Ann{n}",
+        }
+        for n in range(60)
+    ]
+    (data := tmp_path / "asked.json").write_text(json.dumps(rows))
+    study = Study(core.run(data, embeddings=["overlap"], fractions=[1], device="cpu").path)
+    tested = [int(each.text[8:-1]) for each in study.examples(study.rows("test"))]
+    answers = {f"q{n}": f"Ann{n}" for n in range(60)} | {f"q{tested[0]}": "Bo", f"q{tested[1]}": ""}
+
+    def compare(answers):
+        (file := tmp_path / "predictions.json").write_text(json.dumps(answers), encoding="utf-8-sig")
+        return core.compare(study.path, file).curves[-1].score
+
+    assert compare(answers) == pytest.approx(100 - 200 / len(tested))
+    with pytest.raises(core.WorthitError, match="no prediction for 1 of"):
+        compare(answers | {f"q{tested[2]}": "not in the passage"})
+    with pytest.raises(core.WorthitError, match="None of the ids"):
+        compare({"other": "Bo"})

@@ -1,6 +1,9 @@
 """SQuAD's JSON, in which articles hold passages and those hold questions."""
 
+import json
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
 from .records import Numbered, Record, objects
 
@@ -20,6 +23,15 @@ def questions_in(records: Numbered) -> Numbered:
         for asked in objects(passage.get("qas"))
     )
     return list(enumerate(questions, 1))
+
+
+def answers_by_id(file: Path) -> dict[str, str]:
+    """The predictions that SQuAD's scorer takes. Empty for any other file."""
+    with suppress(ValueError, RecursionError):
+        document = json.loads(file.read_bytes())
+        if isinstance(document, dict) and all(isinstance(each, str) for each in document.values()):
+            return document
+    return {}
 
 
 def _passages(record: Record) -> list[Record]:

@@ -60,7 +60,7 @@ def _holds_spans(table: Table, columns: QuestionColumns, options: ReadOptions) -
     said = [(row[columns.texts[1]], answer) for row in rows for answer in _said(row, columns)[:1]]
     if columns.starts is not None or any(start is not None for _, (_, start) in said):
         return True
-    inside = sum(_place(passage, *answer) is not None for passage, answer in said)
+    inside = sum(place_of(passage, *answer) is not None for passage, answer in said)
     distinct = len({text.casefold() for _, (text, _) in said})
     return inside >= _SHARE_IN_PASSAGE * len(said) and distinct >= _FEWEST_DISTINCT
 
@@ -83,7 +83,7 @@ def question_examples(table: Table, columns: QuestionColumns) -> list[Example]:
             continue
         limits.refuse_long_text(max(question, passage, key=len), f"{table.unit} {number}")
         said = _said(row, columns)
-        places = [(start, place) for text, start in said if (place := _place(passage, text, start))]
+        places = [(start, place) for text, start in said if (place := place_of(passage, text, start))]
         if said and not places:
             absent.append(number)
             continue
@@ -140,7 +140,7 @@ def _paired(texts: object, starts: object) -> list[Said]:
     return [(str(text), start) for text, start in zip(texts, numbers, strict=False) if text is not None]
 
 
-def _place(passage: str, answer: str, start: int | None) -> tuple[int, int] | None:
+def place_of(passage: str, answer: str, start: int | None) -> tuple[int, int] | None:
     """At its offset, or else the nearest to it: as whole words, then whatever the case, then within a word."""
     if start is not None and passage.startswith(answer, start):
         return start, start + len(answer)
