@@ -234,6 +234,7 @@ class Score:
     tally: Callable[[Gold, Array, Array], Array]
     share: Callable[[Array, Gold], Array]
     counts_hits: bool = True  # its tally is hits, predicted and gold counts
+    pools_classes: bool = False  # it reads only their sums, which are quicker to resample
 
     def of_totals(self, totals: Array, gold: Gold) -> Array:
         return 100 * self.share(totals, gold)
@@ -246,12 +247,12 @@ class Score:
 
 
 SCORES: dict[ScoreName, Score] = {
-    "accuracy": Score("Accuracy", tally_classes, _accuracy),
+    "accuracy": Score("Accuracy", tally_classes, _accuracy, pools_classes=True),
     "macro_f1": Score("Macro-F1", tally_classes, _macro_f1),
     "f1": Score("F1", tally_classes, _binary_f1),
     "mcc": Score("MCC", tally_classes, _matthews),
-    "entity_f1": Score("Entity F1", tally_entities, _micro_f1),
-    "micro_f1": Score("Micro-F1", tally_classes, _micro_f1),
+    "entity_f1": Score("Entity F1", tally_entities, _micro_f1, pools_classes=True),
+    "micro_f1": Score("Micro-F1", tally_classes, _micro_f1, pools_classes=True),
     "exact_match": Score("Exact match", _tally_rows, _accuracy),
     "answer_f1": Score("F1", _tally_answers, _accuracy),
     "pearson": Score("Pearson", _tally_values, _correlation, counts_hits=False),

@@ -86,6 +86,8 @@ def score_draws(
     values, resampled, bucket = [], [], buckets(gold) if bucket is None else bucket
     for predicted in seeds:
         counts = score.tally(gold, predicted, bucket)
+        if score.pools_classes:
+            counts = counts.sum(-1, keepdims=True)
         counts = np.concatenate([counts, np.zeros((max(0, count - len(counts)), *counts.shape[1:]))])
         totals = counts.sum(0)
         imagined = (_imagined_hits if score.counts_hits else _imagined_moments)(totals, as_reference)

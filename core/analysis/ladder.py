@@ -8,6 +8,7 @@ import numpy as np
 from ..corpus import ScoreName
 from ..scoring import SCORES, Array
 from ..store import parts
+from ..store.memo import remembered
 from ..store.read import Study
 from ..study import FULL, Contender, Cost, Footprint, Limits
 from .comparison import FOLD_WIDENING, Comparison, Entry, training_luck
@@ -62,7 +63,7 @@ class Ladder:
         self.view = first or self.on_test  # the rows that they are compared on
         self.contenders = {each.key: each for each in own}
         self.pending = tuple(each for each in whole.manifest.trained if each.key not in self.home)
-        self.costs = _with_twins_alike(_costs(whole, own), own)
+        self.costs = _costs(whole, own)
         self.comparison = self.compared(score)
         self.rungs = {each.key: self._rung(each) for each in sorted(own, key=self._price)}
 
@@ -94,6 +95,12 @@ class Ladder:
 
     def compared(self, score: ScoreName, floor: str | None = None) -> Comparison:
         """With `floor`, the usual answer joins them under that key."""
+        known = _comparisons(self.view.whole)
+        if (score, floor) not in known:
+            known[score, floor] = self._compare(score, floor)
+        return known[score, floor]
+
+    def _compare(self, score: ScoreName, floor: str | None) -> Comparison:
         gold, entries = self.view.gold("test"), {key: self._entry(key, score) for key in self.home}
         if floor:
             usual = self.view.task.usual_answer(self.view.gold("train").values)
@@ -133,16 +140,11 @@ class Ladder:
     def _price(self, contender: Contender) -> tuple[float, ...]:
         """By measured time, and by the size of the computation while any of them is unmeasured."""
         if all(key in self.costs for key in self.contenders):
-            # However a busy machine timed them, more layers of one encoder are never cheaper, nor is more text.
-            within = [
-                contender,
-                *(each for each in self.contenders.values() if _is_cut_from(each, contender)),
-            ]
-            return (
-                contender.role != "floor",
-                max(self.costs[each.key].median_ms for each in within),
-                contender.depth or 0,
-            )
+            # However a busy machine timed them, a model is never cheaper than one whose work it also does.
+            within = [key for key, each in self.contenders.items() if _does_part_of(each, contender)]
+            time = max(self.costs[key].median_ms for key in within)
+            ties = (contender.depth or 0, not contender.cross_validated, contender.adaptation is not None)
+            return contender.role != "floor", time, *ties
         size = (
             (contender.depth or 12) * contender.dimension**2
             if contender.is_contextual
@@ -162,26 +164,23 @@ class Ladder:
         return contender.model_copy(update={"name": f"{contender.name} under the {head}"})
 
 
-def _is_cut_from(part: Contender, whole: Contender) -> bool:
-    own, other = ((each.depth or 0, each.most_pieces or 0) for each in (part, whole))
-    is_within = own != other and own[0] <= other[0] and own[1] <= other[1]
-    return part.cross_validated and part.source == whole.source and is_within
+@remembered
+def _comparisons(study: Study) -> dict[tuple[ScoreName, str | None], Comparison]:
+    """They outlast a ladder, since no margin or budget changes them."""
+    return {}
+
+
+def _does_part_of(part: Contender, whole: Contender) -> bool:
+    """Or all of it, as an adapted encoder does the plain one's work."""
+    if part.depth is None or part.source != whole.source:
+        return part == whole
+    has_no_more_on_top = part.cross_validated or (part.role == whole.role and not whole.cross_validated)
+    reads_no_more = (part.most_pieces or 0) <= (whole.most_pieces or 0)
+    return has_no_more_on_top and reads_no_more and part.depth <= (whole.depth or 0)
 
 
 def _estimate(study: Study, key: str, fraction: Fraction, score: ScoreName) -> Estimate:
     return draws(study, key, fraction, score, key == reference_of(study).key).estimate()
-
-
-def _with_twins_alike(
-    costs: dict[str, Cost | Footprint], own: list[Contender]
-) -> dict[str, Cost | Footprint]:
-    """An adapted encoder computes what the plain one does, so any difference in their times is noise."""
-    plain = {(c.role, c.source, c.cross_validated): costs.get(c.key) for c in own if not c.adaptation}
-    return costs | {
-        each.key: costs[each.key].model_copy(update={"median_ms": twin.median_ms})
-        for each in own
-        if each.adaptation and each.key in costs and (twin := plain.get((each.role, each.source, False)))
-    }
 
 
 def _costs(study: Study, contenders: list[Contender]) -> dict[str, Cost | Footprint]:

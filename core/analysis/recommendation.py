@@ -55,7 +55,10 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
     if not ladder.real:
         return nothing("No recommendation yet", "no model that reads the text has finished.")
     if any(each.kind == NOTHING_LEARNED for each in found):
-        return nothing("Ship nothing", f"no model is shown to beat {ladder.view.task.floor_name}.")
+        why = f"no model is shown to beat {ladder.view.task.floor_name}"
+        if ladder.is_climbing:
+            return nothing("No recommendation yet", f"{why}, but the larger ones are still to come.")
+        return nothing("Ship nothing", f"{why}.")
     if not allowed:
         return nothing(
             f"Nothing fits {_limits(budget)}",

@@ -101,7 +101,7 @@ def _verdict(decision: Decision, cost_axis: str) -> Iterator[str]:
     yield _drawn(
         first, *([ladder_charts.score_against_depth(decision)] if ladder_charts.by_depth(ladder) else [])
     )
-    yield markup.section("Does it need BERT?", f"{verdict.summary} {verdict.advice}")
+    yield markup.section("Does it need context?", f"{verdict.summary} {verdict.advice}")
     if decision.pair:
         yield _drawn(decision_charts.gap_gauge(verdict))
     yield markup.caveats(words.doubts(decision))

@@ -51,12 +51,12 @@ def folded(decision: Decision) -> Decision:
         ("ladder", "Every model, and what it costs", _ladder)
     ]
     if decision.pair:
-        sections.insert(0, ("gap", f"Does it need BERT? {decision.verdict.summary}", _gap))
+        sections.insert(0, ("gap", f"Does it need context? {decision.verdict.summary}", _gap))
     if decision.pair and not decision.is_void:
         sections += [
             ("gain", "Where the gain comes from", _sources),
             ("labels", "Would more labels do instead?", _labels),
-            ("middle", "The middle way: the cheap model first, and BERT when it is unsure", _cascade),
+            ("middle", "The middle way: the cheap model first, and the encoder when it is unsure", _cascade),
         ]
         if decision.study.task.labels_are_independent:
             sections.insert(1, ("each", label_gaps.TITLE, _each_label))
@@ -124,5 +124,5 @@ def _cascade(decision: Decision) -> None:
     cascade = decision.cascade
     st.html(markup.lede(words.cascade_finding(decision.study, cascade) if cascade else words.NO_CASCADE))
     if cascade:
-        drawing.draw(charts.cascade_curve(decision, cascade), "Score against the share sent to BERT")
+        drawing.draw(charts.cascade_curve(decision, cascade), "Score against the share sent to the encoder")
         st.html(markup.note(words.cascade_note(decision, cascade)))

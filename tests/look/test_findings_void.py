@@ -1,11 +1,16 @@
 """Data that would make a verdict mislead. The rungs are TF-IDF and BERT-tiny's, which are quick."""
 
+import shutil
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import core
 from core.data.load import load_corpus
+from core.serving.footprints import Footprints
+from core.study import Footprint
 
 REVIEWS = pd.DataFrame((each.text, each.label) for each in load_corpus("sample").train).set_axis(
     ["text", "label"], axis=1
@@ -40,7 +45,14 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def look_at(tmp_path, tiny_bert):
+def look_at(tmp_path, tiny_bert, monkeypatch):
+    def time_it(footprints, rung):
+        """Without a process for each."""
+        cost = Footprint(median_ms=1 + (rung.depth or 0), disk_bytes=1)
+        footprints._store(rung, SimpleNamespace(result=lambda: SimpleNamespace(footprint=cost)))
+
+    monkeypatch.setattr(Footprints, "start", time_it)
+
     def look(rows, test=None, **more):
         for name, table in (("rows", rows), ("test", test)):
             if table is not None:
@@ -97,8 +109,10 @@ def test_near_copies_across_a_given_split_void_the_answer(look_at):
 def test_random_labels_get_no_model_and_no_advice_to_label_more(look_at, score):
     report, found = look_at(shuffled(REVIEWS[:300]), score=score)
     assert "nothing_learned" in found
-    assert report.recommendation.embedding is None
+    assert (report.recommendation.embedding, report.recommendation.action) == (None, "Ship nothing")
     assert_void(report)
+    shutil.rmtree(report.path / "look" / "runs" / "bert-2")  # as if it were still to come
+    assert core.report(report.path).recommendation.action == "No recommendation yet"
 
 
 def test_skewed_classes_are_scored_by_macro_f1_and_a_rare_one_voids_the_answer(look_at):

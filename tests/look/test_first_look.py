@@ -117,6 +117,12 @@ def test_the_recommendation_follows_the_margin_and_the_budget(study):
         core.report(study, max_ms=0)
 
 
+def test_more_layers_are_never_cheaper_however_they_were_timed(study):
+    set_costs(study, **{"minilm-6": 2.5, "bert-1": 2.5})
+    order = [rung.embedding for rung in core.report(study).ladder]
+    assert order == [*LADDER[:2], "bert-1", *LADDER[2:7], "bert-2"]
+
+
 def test_the_same_command_stores_its_budget_and_redoes_only_what_is_missing(
     study, reviews_file, tiny_bert, brief_training
 ):
