@@ -15,6 +15,7 @@ from core.embeddings.features import EncoderFeatures
 from .timing import Bench, Result
 
 _ROWS = {"cpu": 384}  # an accelerator gets them all
+_PRODUCTS = {"cpu": (2048, 8), "cuda": (8192, 20)}  # their size, and how many make a round
 _ROUNDS = 3
 
 
@@ -72,7 +73,7 @@ def run(bench: Bench) -> Result:
 def _products(bench: Bench) -> tuple[dict[str, Callable[[], object]], float]:
     """Large products in the encoder's precision by each library at hand, and the operations in a round of them."""
     on_gpu = bench.device.type == "cuda"
-    size, repeats = (8192, 20) if on_gpu else (2048, 8)
+    size, repeats = _PRODUCTS["cuda" if on_gpu else "cpu"]
     precision = torch.bfloat16 if on_gpu or bench.encoder.cpu_bf16 else torch.float32
     matrix = torch.randn(size, size, device=bench.device, dtype=precision)
     operands = {"default": matrix}

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from core.data.load import load_corpus
 
-_ROWS, _FILLER_WORDS = 420, 480  # that many words fill an encoder's first window
+_ROWS, _FILLER_WORDS = 1050, 480  # that many words fill an encoder's first window
 _OBJECTIVE = "1"
 
 
 def write_long_texts(file: Path) -> None:
-    rng = random.Random(0)
+    rng = random.Random(1)
     plots = [each.text.split() for each in load_corpus("subj").train if each.label == _OBJECTIVE]
     with file.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream)

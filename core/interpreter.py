@@ -15,6 +15,7 @@ from pydantic import TypeAdapter, validate_call
 from pydantic_core import to_json
 
 from .errors import DataError, Finding, ModelError, StudyError, WorthitError
+from .machine import collect_garbage_rarely
 
 Answer = TypeVar("Answer")
 Arguments = TypeVarTuple("Arguments")
@@ -49,6 +50,7 @@ def python_command(function: Callable[[*Arguments], object], *arguments: *Argume
 
 def answer(module: str, name: str, arguments: str) -> None:
     """In the fresh process: makes the call, and prints its result or its error as the last line."""
+    collect_garbage_rarely()
     function = validate_call(getattr(import_module(module, __package__), name))
     try:
         reply = {"answer": function(*json.loads(arguments))}

@@ -13,12 +13,15 @@ import pytest
 import core
 from core import paths
 from core.cli import main
+from core.embeddings.parser import Parser
 from core.fitting import presets, work
+from core.machine import collect_garbage_rarely
 from tests.tiny_elmo import write_elmo
 
 # Threads that spin while they wait make two torch processes on few cores many times slower.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 os.environ["WORTHIT_COSTS"] = "0"  # measuring starts a process per contender; its own tests turn it on
+collect_garbage_rarely()
 
 ROOT = Path(__file__).parents[1]
 DOWNLOADED_MODELS = paths.cache_dir() / "models"
@@ -100,6 +103,21 @@ def cli():
     return run
 
 
+@pytest.fixture
+def no_arcs(monkeypatch):
+    """Those of a whole benchmark take long."""
+    annotate = Parser.annotate
+    monkeypatch.setattr(Parser, "annotate", lambda parser, examples, parse: annotate(parser, examples, False))
+
+
+@pytest.fixture
+def one_process(monkeypatch):
+    """Each fresh one would import torch again."""
+    for name, module in list(sys.modules.items()):
+        if name.startswith("core.") and "in_fresh_process" in vars(module):
+            monkeypatch.setattr(module, "in_fresh_process", lambda function, *given: function(*given))
+
+
 @pytest.fixture(scope="session")
 def brief_training():
     """Inside it, the quick preset trains for a few steps at one rate."""
@@ -167,7 +185,7 @@ def task_studies(new_home, reviews_file, tiny_bert, brief_training):
     categories = ["Lexical Semantics", "Predicate-Argument Structure", "Logic", "Knowledge"]
     probes = [("Synonyms" * (n < 6), "", "Negation;Conditionals" * (n >= 3), "", *nli[n]) for n in range(12)]
     diagnostic = write("probes.csv", [*categories, "Premise", "Hypothesis", "Label"], probes)
-    with brief_training() as patch:
+    with brief_training(steps=24, checks=2) as patch:
         patch.setenv("WORTHIT_HOME", str(home))
         for name, file in files.items():
             seeds = 2 if name == "markup" else 1

@@ -3,6 +3,7 @@
 from urllib.parse import parse_qs, urlsplit
 
 from bs4 import BeautifulSoup
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
@@ -16,6 +17,7 @@ def dashboard():
 def open_page(link):
     """As a visitor who follows the link, such as `slices?study=sample`. The page must not raise."""
     page, address = AppTest.from_function(dashboard, default_timeout=300), urlsplit(link)
+    page._bidi_component_manager = BidiComponentManager()  # or it searches every installed package for some
     page.query_params.update(parse_qs(address.query))
     return go_to(page, address.path)
 

@@ -46,6 +46,7 @@ timing.load_corpus = lambda name: load_corpus("sample")
 __main__.Bench = lambda device: timing.Bench(device, {tiny_bert!r})
 cnn._STEPS = cnn._ROUNDS = encoder._ROUNDS = 1
 encoder._ROWS = {{"cpu": 32}}
+encoder._PRODUCTS = {{"cpu": (64, 1)}}
 # Each contestant still runs once, but by this clock the plain one always takes three times as long.
 alternate = timing.Bench.alternate
 timing.Bench.alternate = lambda *given: {{

@@ -56,8 +56,13 @@ def test_two_starts_of_one_study_share_a_worker(small):
         jobs.dismiss("one")
 
 
-@pytest.mark.slow
-def test_jobs_take_turns_and_survive_cancelling(small, tmp_path):
+@pytest.fixture
+def time_to_cancel(brief_workers):
+    with brief_workers(steps=96):
+        yield
+
+
+def test_jobs_take_turns_and_survive_cancelling(small, tmp_path, time_to_cancel):
     data = tmp_path / "gone.csv"
     data.write_bytes(small.data.read_bytes())
     jobs.start("first", replace(small, data=data))

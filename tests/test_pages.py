@@ -4,7 +4,6 @@ import gzip
 import os
 import re
 import shutil
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -131,12 +130,10 @@ def test_a_card_opens_in_the_playground_where_the_models_answer_an_edit(other_ta
     assert all(said in select(page, ".wi-live")[-1].get_text() for said in ("contradiction", "<b>it</b>"))
 
 
-def test_costs_are_measured_on_request(other_tasks, monkeypatch):
+def test_costs_are_measured_on_request(other_tasks, one_process, monkeypatch):
+    monkeypatch.setattr("core.serving.costs._SECONDS", 0)
     page = open_page("verdict?study=nli&ladder=true")
     assert "p95" not in text(page, "th")
-    for name, module in list(sys.modules.items()):
-        if name.startswith("core.") and "in_fresh_process" in vars(module):  # each would import torch again
-            monkeypatch.setattr(module, "in_fresh_process", lambda function, *given: function(*given))
     press(page, "Measure on this machine")
     assert "p95" in text(page, "th")
 
@@ -177,7 +174,7 @@ def test_a_reference_says_that_it_has_no_models():
 
 
 @pytest.mark.slow
-def test_one_click_brings_a_references_text(home):
+def test_one_click_brings_a_references_text(home, one_process, no_arcs):
     if not (files := list(DATA.glob("sentence/TREC.*"))):
         pytest.skip("WORTHIT_DATA_DIR has no TREC")
     # As if downloaded before: the checksums hold, so the click needs no network.

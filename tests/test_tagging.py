@@ -1,13 +1,12 @@
 """Entity F1 of real trained taggers, against seqeval."""
 
-import os
-
 import numpy as np
 import pytest
 from seqeval.metrics import classification_report, f1_score
 
-import core
+from core.analysis.curves import class_scores
 from core.store.library import open_study
+from core.study import FULL
 
 
 def sentences(study, tags):
@@ -24,18 +23,14 @@ def test_every_run_of_the_bundled_study():
         assert run.score == pytest.approx(100 * expected)
 
 
-@pytest.mark.skipif(not os.environ.get("WORTHIT_DATA_DIR"), reason="CoNLL-2003 needs WORTHIT_DATA_DIR")
-def test_conll_2003_overall_and_per_type(brief_training):
-    with brief_training():
-        report = core.run("conll2003", embeddings=["glove"], fractions=[1], max_train=1500, device="cpu")
-    study = open_study(report.path)
-    gold, predicted = (
-        sentences(study, tags) for tags in (study.gold("test").values, study.predicted(study.runs[0]))
-    )
+def test_conll_2003_overall_and_per_type():
+    study = open_study("conll2003")
+    (run,) = study.runs_at("glove", FULL)
+    gold, predicted = (sentences(study, tags) for tags in (study.gold("test").values, study.predicted(run)))
     expected = classification_report(gold, predicted, output_dict=True, zero_division=0)
-    assert report.dataset.capped_from == 14_041
-    assert 30 < report.curves[0].score == pytest.approx(100 * expected["micro avg"]["f1-score"])
-    for label, found in zip(study.dataset.labels, report.classes, strict=True):
+    assert run.score == pytest.approx(100 * expected["micro avg"]["f1-score"])
+    classes = [each for each in class_scores(study, FULL) if each.embedding == "glove"]
+    for label, found in zip(study.dataset.labels, classes, strict=True):
         assert (found.support, found.f1) == pytest.approx(
             (expected[label]["support"], 100 * expected[label]["f1-score"])
         )

@@ -54,7 +54,8 @@ def hub_snapshot(repo: str, revision: str | None, patterns: Sequence[str], *form
 
 def spacy_model(name: str, check: Callable[[Path], object], instead: str) -> Path:
     """The first copy of a spaCy model that passes `check`: installed, downloaded before, or conda-forge's."""
-    unpacked = cache_dir() / "models" / f"{name}-{SPACY_VERSION}"
+    # Resolved, since what is loaded from it is remembered by its path.
+    unpacked = (cache_dir() / "models").resolve() / f"{name}-{SPACY_VERSION}"
     had_copy = unpacked.is_dir()
     sources: dict[str, Callable[[], Path | None]] = {
         "the installed package": lambda: _installed(name),

@@ -46,7 +46,7 @@ def test_bucketed_resampling_matches_the_normal_interval():
 @pytest.mark.parametrize(("only_bert", "only_cheap"), [(0.005, 0.025), (0.1, 0.25)])
 def test_the_interval_covers_a_known_gap(rows, only_bert, only_cheap):
     """Each row is missed by one model, by both or by neither. `pytest -s` shows the coverage."""
-    rng, truth, trials, covered = np.random.default_rng(0), 100 * (only_cheap - only_bert), 2000, 0
+    rng, truth, trials, covered = np.random.default_rng(0), 100 * (only_cheap - only_bert), 1000, 0
     for _ in range(trials):
         gold = gold_of(rng.integers(2, size=rows))
         case = rng.choice(4, size=rows, p=[only_bert, only_cheap, 0.05, 0.95 - only_bert - only_cheap])

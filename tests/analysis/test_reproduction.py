@@ -17,7 +17,6 @@ from core.data.catalogue.entries import CATALOGUE
 from core.data.catalogue.fetch import find_local
 from core.display import benchmark_words
 from core.display.labels import Box, free_sides
-from core.embeddings.parser import Parser
 from core.errors import StudyError
 from core.paper import reproduction
 from core.paper.profiles import outline_of, profile_of, references
@@ -108,7 +107,7 @@ def test_it_is_of_the_published_data(name, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_reference_takes_its_text_from_the_data_folder(tmp_path):
+def test_a_reference_takes_its_text_from_the_data_folder(tmp_path, no_arcs):
     require_data("trec")
     core.export_examples("trec", tmp_path / "trec.csv")
     assert "How far is it from Denver to Aspen ?" in (tmp_path / "trec.csv").read_text()
@@ -174,10 +173,8 @@ def test_a_name_avoids_points_obstacles_and_earlier_names():
 
 
 @pytest.mark.slow
-def test_the_bundled_diagnostic_gets_its_text_with_the_studys(monkeypatch):
+def test_the_bundled_diagnostic_gets_its_text_with_the_studys(no_arcs):
     require_data("mnli-subset")
-    annotate = Parser.annotate  # the arcs of 10,000 pairs take long, and play no part here
-    monkeypatch.setattr(Parser, "annotate", lambda parser, examples, parse: annotate(parser, examples, False))
     assert "text" not in open_study("mnli-subset").diagnostic.column_names
     scores = core.report("mnli-subset").diagnostic
     core.attach("mnli-subset")

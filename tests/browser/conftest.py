@@ -19,22 +19,32 @@ QUIET = [
 
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(tmp_path_factory):
+    """A profile on disk, so that Streamlit's scripts are compiled once and not for every visit."""
     names = [os.environ.get("WORTHIT_BROWSER", "chromium"), "chromium-browser", "google-chrome"]
     executable = next(filter(None, map(shutil.which, names)), None)
     if executable is None:
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
         stop("browser tests need Chromium: install it, or set WORTHIT_BROWSER to its path")
     expect.set_options(timeout=TIMEOUT_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable, args=QUIET)
+    settings = {"executable_path": executable, "args": QUIET, "viewport": {"width": 1440, "height": 1200}}
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch_persistent_context(
+            tmp_path_factory.mktemp("profile"), reduced_motion="reduce", **settings
+        ) as context,
+    ):
+        context.set_default_timeout(TIMEOUT_MS)
+        yield context
 
 
 @pytest.fixture
 def page(browser):
-    with browser.new_context(viewport={"width": 1440, "height": 1200}) as context:
-        context.set_default_timeout(TIMEOUT_MS)
-        yield context.new_page()
+    with browser.new_page() as page:
+        yield page
+        browser.set_offline(False)
+        if page.url.startswith("http"):
+            page.evaluate("localStorage.clear()")
 
 
 @pytest.fixture(scope="module")

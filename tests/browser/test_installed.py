@@ -21,6 +21,7 @@ def installed(request, tmp_path_factory):
         "install",
         "--quiet",
         "--no-deps",
+        "--no-compile",
         "--no-build-isolation",
         "--target",
         folder / "site",
@@ -36,7 +37,7 @@ def test_it_installs_one_package_that_trains(installed, reviews_file, home):
     options = {"cwd": home, "env": {**os.environ, "PYTHONPATH": str(installed)}, "text": True}
     command = [sys.executable, installed / "bin" / "worthit"]
     subprocess.run(
-        [*command, "run", reviews_file, "--embeddings", "random", "--fractions", "1/16"],
+        [*command, "run", reviews_file, "--embeddings", "tfidf", "--fractions", "1/16"],
         check=True,
         **options,
     )

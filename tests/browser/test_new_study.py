@@ -4,15 +4,18 @@ import csv
 import json
 import re
 import shutil
-from contextlib import suppress
+import time
+from contextlib import contextmanager, suppress
 from zipfile import ZipFile
 
+import psutil
 import pytest
 from playwright.sync_api import TimeoutError as WaitedTooLong
 from playwright.sync_api import expect
 
 from core import jobs
 from core.embeddings import cache as feature_cache
+from core.store.job_board import board
 from core.store.read import Study
 
 TRAINING_MS = 600_000
@@ -93,6 +96,21 @@ def upload(place, file):
     pytest.fail(f"{file.name} was not taken")
 
 
+@contextmanager
+def held_mid_run(name):
+    """So that a short job is still training, however slow the browser is."""
+    deadline = time.monotonic() + TRAINING_MS / 1000
+    while not ((status := jobs.status(name)) and status.total):
+        assert time.monotonic() < deadline and (status is None or status.state != "failed"), status
+        time.sleep(0.02)
+    with board() as found:  # which the worker then cannot be holding
+        (worker := psutil.Process(found[name].ticket.pid)).suspend()
+    try:
+        yield
+    finally:
+        worker.resume()
+
+
 def act_on(page, study, action):
     page.locator(f".st-key-study-{action.replace(' ', '-')}-{study} button").click()
     return page.get_by_role("dialog")
@@ -101,7 +119,7 @@ def act_on(page, study, action):
 def test_a_messy_file_is_trained_through_a_reload_up_to_its_examples(
     serve, page, home, messy_file, tiny_bert, brief_workers
 ):
-    with brief_workers(steps=400):  # enough for a reload to find it still training
+    with brief_workers(steps=48):
         page.goto(f"{serve(home=home)}/new")
     page.get_by_text("More settings").click()
     type_in(page, re.compile("^Encoder"), tiny_bert)
@@ -116,9 +134,10 @@ def test_a_messy_file_is_trained_through_a_reload_up_to_its_examples(
     expect(page.get_by_text(re.compile("^2 runs will take .* of disk"))).to_be_visible(timeout=TRAINING_MS)
 
     press(page, "Start")
-    expect(page.get_by_text(re.compile("[01] of 2 runs finished"))).to_be_visible(timeout=TRAINING_MS)
-    page.reload()
-    assert jobs.status("café-export").state == "running"
+    with held_mid_run("café-export"):
+        expect(page.get_by_text(re.compile("[01] of 2 runs finished"))).to_be_visible()
+        page.reload()
+        expect(page.get_by_role("button", name="Cancel")).to_be_visible()
     expect(headline(page)).to_have_text("café-export is finished.", timeout=TRAINING_MS)
     expect(page.locator(".wi-banner h1")).to_contain_text(re.compile("^(Use|Ship nothing)"))
     expect(page.get_by_test_id("stVegaLiteChart")).to_be_visible()

@@ -158,7 +158,7 @@ def test_a_study_that_trains_wide_stores_the_same_runs(reviews_file, tiny_bert, 
         settings = {"embeddings": ["bert", "random"], "encoder": tiny_bert, "fractions": [1], "seeds": 2}
         return Study(core.run(reviews_file, tmp_path / name, **settings, device="cpu").path)
 
-    with brief_training() as patch:
+    with brief_training(steps=18) as patch:
         patch.setenv("WORTHIT_BF16", "0")  # on a CPU, the wide model is in fp32 alone
         apart, sizes = study("apart"), []
         patch.setattr(NetworkKind, "fits_seeds_together", lambda kind, device: True)
