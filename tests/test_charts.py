@@ -41,6 +41,16 @@ def test_the_charts_of_a_study():
     )
 
 
+def test_a_cut_that_a_better_one_would_cover_is_drawn_only_by_its_depth():
+    def depths(chart):
+        rows = (row for table in chart.to_dict(validate=False)["datasets"].values() for row in table)
+        return {row["depth"] for row in rows if row.get("key", "").startswith("bert-")}
+
+    decision = Decision(open_study("banking77"), Terms())
+    assert depths(ladder_charts.score_against_cost(decision, "latency")) == {4, 8, 11}
+    assert depths(ladder_charts.score_against_depth(decision)) == {4, 8, 11, 12}
+
+
 def test_the_charts_of_the_benchmarks():
     found, own = references(), outline_of(open_study("sample"))
     experiment = Experiment(np.array(found.similarities.cosines), 2.0, 0)

@@ -53,11 +53,11 @@ class ClassScore:
 
 
 def reference_of(study: Study) -> Contender:
-    """What the others are measured against: the first frozen encoder, or the best rung of the widest one."""
+    """What the others are measured against: the first frozen encoder, or the best contextual rung."""
 
     def rank(each: Contender) -> tuple[float, ...]:
         runs = study.runs_of(each, FULL) if each.cross_validated else []
-        as_rung = (1, -each.dimension, -runs[0].score) if runs else (0,)
+        as_rung = (1, -runs[0].score) if runs else (0,)
         return (each.role != "contextual", not each.is_contextual, *as_rung)
 
     return min(study.manifest.trained, key=rank)

@@ -10,7 +10,7 @@ from ..store.read import Study
 from ..study import Limits
 from .cascade import Cascade, cascade
 from .contrasts import Contrast, contrasts
-from .curves import CurvePoint, curve_points, reference_of
+from .curves import CurvePoint, curve_points
 from .findings import findings
 from .forecast import Forecast, forecasts
 from .groups import Group, compare_groups
@@ -59,8 +59,10 @@ class Decision:
         if not study.cross_validated:
             return keys
         real, cheap = ([key for key in group if key in keys] for group in (ladder.real, ladder.keys("cheap")))
-        chosen = {self.recommendation.embedding, reference_of(study).key}
-        chosen |= {ladder.comparison.best(group) for group in (real, cheap) if group}
+        widths = {key: ladder.contenders[key].dimension for key in ladder.keys("contextual") if key in keys}
+        widest = [key for key, width in widths.items() if width == max(widths.values())]
+        chosen = {self.recommendation.embedding}
+        chosen |= {ladder.comparison.best(group) for group in (real, cheap, widest) if group}
         return [key for key in keys if key in chosen or study.contender(key).role == "given"]
 
     @cached_property

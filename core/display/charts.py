@@ -167,8 +167,10 @@ def _grouped_bars(
     """Bars per group and contender, and the whiskers and figures that go over them."""
     names = list(frame["Contender"].unique())
     slanted: dict[str, Any] = {"labelAngle": 0}
+    size = 13 if len(names) < 4 or top is None else 11
     if frame["Group"].nunique() > 2:
         slanted = {"labelAngle": on_phone(-40, 0), "labelAlign": on_phone("'right'", "'center'")}
+        size = on_phone(0, size)  # there the figures would run together
     base = alt.Chart(frame).encode(
         x=alt.X(
             "Group:N",
@@ -189,15 +191,12 @@ def _grouped_bars(
     y = alt.Y("value:Q", title=title, scale=scale, axis=alt.Axis(tickCount=4, labels=top is None))
     # Streamlit's theme narrows bars, which would shift them off their whiskers.
     bars = base.mark_bar(cornerRadiusEnd=3, width=alt.RelativeBandSize(1)).encode(
-        y=y, color=by_contender(study, legend=top is None)
+        y=y, color=by_contender(study, legend=top is None, only=names)
     )
     whiskers = base.mark_rule(color=NEUTRAL, strokeWidth=2).encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q"))
-    figures = base.mark_text(
-        dy=-9, fontSize=13 if len(names) < 4 or top is None else 11, fontWeight=600
-    ).encode(
+    figures = base.mark_text(dy=-9, fontSize=size, fontWeight=600, color=INK).encode(
         y=alt.Y("high:Q"),
         text=alt.Text("value:Q", format=f".{0 if len(names) > 4 and (top or 0) > 10 else digits}f"),
-        color=by_contender(study, legend=top is None),
     )
     return bars, whiskers + figures
 

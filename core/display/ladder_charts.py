@@ -1,5 +1,6 @@
 """The first screen's charts: score against cost, and score against depth."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,7 +16,7 @@ from .palette import INK, NEUTRAL, colours, for_text, on_phone
 from .wording import score_title
 
 COST_AXES = {
-    "latency": "Time for one row on one core (ms)",
+    "latency": "Time for a row on one core (ms)",
     "disk": "Size on disk (MB)",
     "time": "Machine seconds for 1,000 rows in batches",
     "memory": "Memory (MB)",
@@ -207,12 +208,27 @@ def score_against_cost(decision: Decision, axis: str) -> alt.LayerChart:
         ]
     if advice.best and (enough := ladder.rungs[advice.best].levelled_score - decision.terms.margin) > least:
         layers += _level(y, enough, "above this line: within your margin of the best", NEUTRAL)
-    across, up = np.log(frame[axis] / left) / np.log(right / left), (frame["value"] - least) / (most - least)
+    frame = _uncovered(
+        frame.assign(
+            across=np.log(frame[axis] / left) / np.log(right / left),
+            up=(frame["value"] - least) / (most - least),
+        )
+    )
     layers += [
         *_points(frame, x, y, advice.embedding),
-        *_names(frame, x, y, across, up, advice.embedding),
+        *_names(frame, x, y, frame["across"], frame["up"], advice.embedding),
     ]
     return legible(alt.layer(*layers), _HEIGHT)
+
+
+def _uncovered(frame: pd.DataFrame) -> pd.DataFrame:
+    """Without a cut whose number a better cut of its encoder would cover. The chart by depth has them all."""
+    kept: dict[Any, tuple[str, tuple[float, float]]] = {}
+    for at, row in frame.sort_values(["ringed", "value"], ascending=False, kind="stable").iterrows():
+        place = (row["across"] * _PLOT[0], row["up"] * _PLOT[1])
+        if all(line != row["line"] or math.dist(place, other) > _RADIUS for line, other in kept.values()):
+            kept[at] = (row["line"], place)
+    return frame[frame.index.isin(kept)]
 
 
 def by_depth(ladder: Ladder) -> list[str]:
