@@ -63,6 +63,7 @@ def test_a_long_text_is_read_whole():
     assert passages[-1] == ["好。", "很好！"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_heads", [True, False])
 def test_the_next_sentence_needs_its_head_and_a_missing_word_head_is_fitted_first(
     encoder, has_heads, tmp_path, monkeypatch

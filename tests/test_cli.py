@@ -177,6 +177,7 @@ def test_studies_lists_the_bundled_ones(cli):
     assert names[:2] == ["sample", "sample-entities"] and "trec" in names
 
 
+@pytest.mark.slow
 def test_reading_results_imports_neither_torch_nor_spacy(request):
     script = (
         "import sys, app, core, core.ui.controls, core.ui.verdict_controls, core.ui.playground_controls;"

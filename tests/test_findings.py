@@ -48,6 +48,7 @@ def test_an_error_keeps_its_record_when_pickled():
     assert (type(copy), str(copy), copy.finding) == (DataError, "a.csv: No. Pass --label.", error.finding)
 
 
+@pytest.mark.slow
 def test_an_error_keeps_its_record_from_a_worker(tmp_path):
     file = tmp_path / "two.csv"
     file.write_text("text,topic,emotion\n" + "it boils fast,tea,joy\nthe lid broke,lid,anger\n" * 3)

@@ -61,6 +61,7 @@ def test_missing_rows_are_refused_by_number_or_filled_and_reported(rows, compare
         compare(rows.assign(text=rows["text"] + " changed"), allow_missing=True)
 
 
+@pytest.mark.slow
 def test_unknown_labels_conflicts_and_the_gold_column_are_named(rows, compare, tmp_path):
     with pytest.raises(core.WorthitError, match="predicts 'meh'"):
         compare(rows.replace({"prediction": {"negative": "meh"}}))

@@ -96,6 +96,10 @@ def test_the_curves_show_the_stored_scores():
     assert f"{bert.score:.1f}" in next(row for row in rows if row.startswith("BERT-base"))
 
 
+def test_the_curves_of_a_first_look_lead_with_its_best_encoder_and_keep_bert():
+    assert re.search("6-layer MiniLM leads .* BERT-base", headline(open_page("curves?study=banking77")))
+
+
 def test_own_predictions_join_the_verdict(home, tmp_path):
     study = shutil.copytree(core.report("sample").path, home / "studies" / "mine")
     core.export_examples(study, tmp_path / "rows.csv")
@@ -190,6 +194,7 @@ def test_one_click_brings_a_references_text(home, one_process, no_arcs):
     assert not select(page, "a[href^=playground]")
 
 
+@pytest.mark.slow
 def test_a_new_user_meets_real_data_and_others_their_latest_study(home):
     page = open_page("verdict")
     assert page.query_params["study"] == "banking77" and len(charts(page)) == 2
@@ -238,6 +243,7 @@ def test_the_verdict_leaves_out_what_says_nothing(other_tasks):
     assert "Forecast" not in decision_tables.needs_table(one_size).html()
 
 
+@pytest.mark.slow
 def test_the_benchmarks_draw_the_scores_by_depth_that_the_verdict_gives():
     found = next(each for each in reference_depths() if each.name == library.SHOWCASE)
     ladder = {rung.embedding: rung.score for rung in core.report(library.SHOWCASE).ladder}
@@ -292,6 +298,7 @@ def test_the_playground_reads_all_of_a_long_text_and_does_without_a_missing_mode
     assert headline(page).startswith("Random says") and "Cannot load the encoder" in page.error[0].value
 
 
+@pytest.mark.slow
 def test_the_report_has_the_chosen_cost_axis_and_the_label_errors():
     report = report_html(Decision(library.open_study("sample"), Terms()), cost_axis="memory")
     assert "Memory (MB)" in report and "Likely label errors" in report

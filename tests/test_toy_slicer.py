@@ -39,6 +39,7 @@ def listed(monkeypatch):
     st.cache_resource.clear()
 
 
+@pytest.mark.slow
 def test_it_is_computed_for_a_study_that_was_stored_without_it():
     report = core.report("sample")
     assert {row.n_low + row.n_high for row in report.slices if row.metric == "letters"} == {320}

@@ -46,6 +46,7 @@ def test_scores_and_slices_follow_from_the_exported_examples(tmp_path):
         assert row.abs.value == pytest.approx(lead[high].mean() - lead[~high].mean())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["sample", "snips", "sst2"])
 def test_the_verdict_sets_the_best_of_each_side_against_each_other(name):
     report = core.report(name)

@@ -65,6 +65,7 @@ def test_it_is_a_finished_quick_study_of_real_bert_base_and_glove(name):
         assert score(study.gold("test"), study.predicted(run)) == pytest.approx(run.score)
 
 
+@pytest.mark.slow
 @each_reference
 def test_it_holds_no_text_and_no_model(name):
     study = open_study(name)
@@ -80,6 +81,7 @@ def figures(profile):
     return flat(json.loads(profile.model_dump_json()))
 
 
+@pytest.mark.slow
 @each_reference
 def test_its_profile_is_what_its_predictions_give(name):
     assert figures(PROFILES[name]) == pytest.approx(figures(profile_of(open_study(name))), abs=1e-3)

@@ -74,6 +74,7 @@ def test_caveats_appear_only_where_they_apply(study):
     assert "20 of the 320" in found["Leakage"]
 
 
+@pytest.mark.slow
 def test_a_contender_that_lags_is_left_out_and_does_not_shrink_the_verdict(study, tmp_path):
     for folder in sorted((study / "runs" / "random").iterdir()):
         shutil.rmtree(folder)

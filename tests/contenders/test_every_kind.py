@@ -146,6 +146,7 @@ def test_overwritten_weights_are_refused(trained, tmp_path, place):
         saved_model(study, study.contender("glove"))
 
 
+@pytest.mark.slow
 def test_tfidf_predicts_without_torch():
     script = (
         "import sys, core; from core.serving.saved import open_model; from core.store.library import open_study;"

@@ -98,6 +98,7 @@ def test_lines_without_header_or_quoting(read, rows, save, form):
     ]
 
 
+@pytest.mark.slow
 @quick
 @given(
     rows=corpora(st.text(min_size=1).map(str.strip).filter(bool)),

@@ -15,6 +15,7 @@ def bert(tiny_bert):
     return Reader(tiny_bert)
 
 
+@pytest.mark.slow
 def test_only_a_bidirectional_model_is_moved_by_later_words(bert, tiny_bert, tmp_path):
     tokenizer = AutoTokenizer.from_pretrained(tiny_bert)
     tokenizer.save_pretrained(tmp_path)
@@ -40,6 +41,7 @@ def test_filling_a_mask_equals_the_librarys_pipeline(bert, tiny_bert):
     ]
 
 
+@pytest.mark.slow
 def test_masking_chooses_15_percent_and_treats_them_80_10_10(bert):
     changes = Counter()
     for seed in range(50):

@@ -122,6 +122,7 @@ def test_a_found_slice_links_to_as_many_examples_as_it_counts(study):
     assert f"these {found.size} examples" in headline(open_page(link["href"]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["sample", "cr", "trec"])
 def test_the_slices_page_agrees_with_itself_and_with_the_verdict(name, monkeypatch):
     monkeypatch.delenv("WORTHIT_DATA_DIR", raising=False)

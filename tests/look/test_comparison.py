@@ -23,6 +23,7 @@ def compared(*arguments, **more):
     return Comparison(SCORES["accuracy"], *simulated(*arguments, **more))
 
 
+@pytest.mark.slow
 def test_the_luckiest_of_nine_equal_models_is_not_taken_for_better():
     many, plain_misses, misses = [f"model {n}" for n in range(9)], 0, 0
     for seed in range(150):

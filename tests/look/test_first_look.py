@@ -212,6 +212,7 @@ def test_a_word_is_unseen_when_only_its_own_fold_has_it(study):
     assert look.stored_metrics(FULL)["unseen"] == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_given_test_rows_are_the_headline_and_a_large_set_is_sampled(reviews_file, tmp_path, monkeypatch):
     rows = pd.read_csv(reviews_file)
     rows[:110].to_csv(tmp_path / "train.csv", index=False)
