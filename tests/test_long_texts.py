@@ -1,5 +1,8 @@
 """A text that is longer than an encoder takes at once is read in windows, and its start alone is a rung."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,11 +10,15 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 
 import core
+from core.analysis.browse import default_view
+from core.analysis.cards import build_cards
 from core.contenders import load_model, look_names
 from core.corpus import Corpus, Example
 from core.data.length import has_many_long, long_texts
+from core.display.cards import cards_html
 from core.embeddings.contextual import Encoder, Pieces
 from core.serving.saved import saved_model
+from core.store.library import open_study
 from core.store.models import SavedModel
 from core.store.read import Study
 from tests.shipping.test_export import assert_ships_alike
@@ -99,3 +106,12 @@ def test_a_signal_at_the_end_is_found_and_the_start_would_not_do(tmp_path, tiny_
     assert [rung.endings for rung in study.manifest.rungs] == [(), (16, 64)]
     (folder := tmp_path / "shipped").mkdir()
     assert_ships_alike(saved, [*twins, Example("awful")], folder)
+
+
+def test_a_card_shows_the_start_and_the_end_of_a_long_text():
+    view = default_view(study := open_study("sample"))
+    (card,) = build_cards(view, view.everything[:1])
+    words = [replace(card.words[0], text=f"w{n}") for n in range(600)]
+    shown = cards_html(study, [replace(card, words=words, first_text_words=600, arcs=[])])
+    assert re.findall(r">w(\d+)<", shown) == [str(n) for n in (*range(40), *range(560, 600))]
+    assert "520 words left out" in shown

@@ -11,6 +11,7 @@ from ..store.read import Study
 from .palette import CLASS_TINTS, colours
 
 _MOST_WORDS = 250  # of one text
+_END_WORDS = 40
 _ARC_STEP_REM = 0.95
 _UNDERLINE = "align-self:stretch;margin:0 -0.15em 1px;border-bottom:3px solid"
 
@@ -80,9 +81,18 @@ def _label(name: str) -> str:
 
 
 def _text(card: Card, words: range, colour: Mapping[str, str]) -> str:
-    skipped = max(0, card.focus.start - _MOST_WORDS // 2) if len(words) > _MOST_WORDS else 0
-    shown = words[skipped : skipped + _MOST_WORDS]
-    cut = f'<small class="soft">{len(shown)} of {len(words):,} words shown</small>' if shown != words else ""
+    """Of a long one, the words around the card's focus, or else its start and its end."""
+    if len(words) <= _MOST_WORDS:
+        return _flow(card, words, colour)
+    if card.focus:
+        shown = words[max(0, card.focus.start - words.start - _MOST_WORDS // 2) :][:_MOST_WORDS]
+        note = f"{len(shown)} of {len(words):,} words shown"
+        return f'{_flow(card, shown, colour)}<small class="soft">{note}</small>'
+    gap = f'<small class="soft">… {len(words) - 2 * _END_WORDS:,} words left out …</small>'
+    return gap.join(_flow(card, part, colour) for part in (words[:_END_WORDS], words[-_END_WORDS:]))
+
+
+def _flow(card: Card, shown: range, colour: Mapping[str, str]) -> str:
     arcs = _arcs(card, shown)
     parts, unspaced = [], []
     for position in shown:
@@ -100,7 +110,7 @@ def _text(card: Card, words: range, colour: Mapping[str, str]) -> str:
             joined = "".join(unspaced)
             parts.append(f'<span class="wi-flow">{joined}</span>' if len(unspaced) > 1 else joined)
             unspaced = []
-    return f'<div class="wi-flow{" wi-tree" * bool(arcs)}">{"".join(parts)}</div>{cut}'
+    return f'<div class="wi-flow{" wi-tree" * bool(arcs)}">{"".join(parts)}</div>'
 
 
 def _word(word: Word, colour: Mapping[str, str], focus: bool = False) -> str:

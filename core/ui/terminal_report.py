@@ -15,6 +15,7 @@ from ..display.markup import Table
 from ..display.notebook import Report
 from ..display.wording import FLAGS, interval, ratio_text, rel_text
 from ..scoring import SCORES
+from ..store import parts
 from ..training.progress import Progress
 from .terminal import console, print_line, print_table, progress_bar
 
@@ -90,10 +91,11 @@ def _print_paper_study(report: Report, keys: list[str]) -> None:
     report = replace(report, curves=[p for p in report.curves if p.embedding in keys])
     cells = {(p.fraction, p.embedding): f"{p.score:.1f}{'*' if p.flags else ' '}" for p in report.curves}
     sizes = {point.fraction: point.n_train for point in report.curves}
+    given = {each.key for each in parts.given(decision_of(report).study)}  # they have no training size
     print_table(
         f"{SCORES[report.verdict.score].title} on test, by training rows",
         ["Contender", *(f"{rows:,}" for rows in sizes.values())],
-        ([name, *(cells.get((share, key), "") for share in sizes)] for key, name in names.items()),
+        ([names[key], *(cells.get((share, key), "") for share in sizes)] for key in keys if key not in given),
     )
     if flags := dict.fromkeys(FLAGS[flag] for point in report.curves for flag in point.flags):
         out.print(f"* flagged: {'; '.join(flags)}")
