@@ -108,7 +108,7 @@ def _asked(study: Study, answers: Mapping[str, str]) -> list[Example]:
     """The test questions with those ids. An answer that is not in its passage counts as missing."""
     study.require_text()
     rows = study.rows("test")
-    ids = [dict(extra).get("id") for extra in study.all_texts["extra"].take(rows).to_pylist()]
+    ids: list[str] = [dict(extra).get("id", "") for extra in study.all_texts["extra"].take(rows).to_pylist()]
     if answers.keys().isdisjoint(ids):
         raise DataError(
             "None of the ids in these predictions is that of a test question.",
