@@ -105,7 +105,8 @@ def bundle(study: Study, target: Path) -> None:
         predictions = file.with_name(layout.PREDICTIONS)
         copy(predictions, _coarse(pq.read_table(predictions), digits))
     if study.diagnostic is not None:
-        copy(study.path / layout.DIAGNOSTIC, study.diagnostic.drop_columns(["text", "text_b"]))
+        kept = [name for name in study.diagnostic.column_names if name not in ("text", "text_b")]
+        copy(study.path / layout.DIAGNOSTIC, study.diagnostic.select(kept))
     for file in filter(Path.exists, (study.path / layout.COSTS, study.path / layout.LOOK_COSTS)):
         copy(file)
     count = len(study.dataset.warnings)

@@ -237,7 +237,7 @@ def test_the_verdict_leaves_out_what_says_nothing(other_tasks):
     assert "No slice clearly gains" in text(page) and "Stands out" not in text(page, "th")
     asked = [each.label for each in page.number_input]
     assert asked == ["Margin (points)", "Most ms a row", "Most MB", "Target score"]
-    assert [each.label for each in open_page("verdict?study=sst").number_input] == ["Margin (points)"]
+    assert [each.label for each in open_page("verdict?study=nli").number_input] == ["Margin (points)"]
     assert "Forecast" in text(page, "th")
     one_size = Decision(library.open_study("nli"), Terms())
     assert "Forecast" not in decision_tables.needs_table(one_size).html()

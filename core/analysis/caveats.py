@@ -16,8 +16,8 @@ _LARGE_TEST_ROWS = 1000
 _NOTABLE_SHARE = 0.01  # of rows that leak, or that are cut short
 # How far a linear model stays under the paper's heads. docs/performance.md has the measurements.
 _LEFT_TO_GAIN: dict[Kind, str] = {
-    "sentence": "On six benchmarks the paper's CNN added up to 2 points, and fine-tuning may add more",
-    "pair": "On RTE's pairs the paper's head added 8 points, and fine-tuning may add more",
+    "sentence": "On ten benchmarks the paper's CNN added up to 2 points, and fine-tuning may add more",
+    "pair": "On six sets of pairs the paper's head added 1 to 16 points, and fine-tuning may add more",
     "tagging": "On CoNLL-2003 the paper's BiLSTM-CRF, with three times the words, added 5 points",
 }
 

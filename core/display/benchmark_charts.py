@@ -96,8 +96,11 @@ def small_depths(found: Depths, among: Sequence[Depths]) -> alt.LayerChart:
     y = alt.Y(
         "value:Q",
         title="Gain (points)",
-        scale=alt.Scale(domain=[min(0, *gains) - 1, max(0, *gains) + 1], nice=False),
-        axis=alt.Axis(tickCount=4),
+        # Or the largest gain would flatten all the others.
+        scale=alt.Scale(
+            type="symlog", constant=3, domain=[min(0, *gains) - 1, max(0, *gains) + 1], nice=False
+        ),
+        axis=alt.Axis(values=[-30, -10, -3, 0, 3, 10, 30]),
     )
     lines = (
         alt.Chart(frame)

@@ -59,7 +59,7 @@ def curves(found: References) -> tuple[str, str]:
 def context(_: References) -> tuple[str, str]:
     if not (found := reference_depths()):
         return "No reference study has a first look.", "A study's Verdict shows how much context it needs."
-    st.html(dots(charts.encoder_colours(found)))
+    st.html(dots({name.removesuffix(" cased"): c for name, c in charts.encoder_colours(found).items()}))
     across = 3 if len(found) <= 6 else 4
     for start in range(0, len(found), across):
         for column, each in zip(st.columns(across), found[start:], strict=False):
@@ -67,7 +67,7 @@ def context(_: References) -> tuple[str, str]:
     st.html(tables.depths_table(found).html())
     lede = (
         f"A dataset needs the fewest layers that come within {DEFAULT_MARGIN:g} points of its best linear model. "
-        "The dashed line is its best model without context."
+        "The dashed line is its best model without context. On pairs, a trained head can gain far more."
     )
     return words.depths_finding(found), lede
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from core.analysis import browse
 from core.analysis.cards import build_cards
 from core.analysis.export import examples_csv
 from core.analysis.slices import same_cuts, slicings
+from core.store import write
 from core.store.library import open_study
 from core.study import FULL
 from core.training.planning import has_the_rows_of
@@ -48,8 +50,12 @@ def test_scores_and_slices_follow_from_the_exported_examples(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["sample", "snips", "sst2"])
-def test_the_verdict_sets_the_best_of_each_side_against_each_other(name):
-    report = core.report(name)
+def test_the_verdict_sets_the_best_of_each_side_against_each_other(name, tmp_path):
+    heads_alone = shutil.copytree(
+        open_study(name).path, tmp_path / name, ignore=shutil.ignore_patterns("look")
+    )
+    write.save_manifest(heads_alone, open_study(name).manifest.model_copy(update={"look": None}))
+    report = core.report(heads_alone)
     cheap, gap = (
         max((p for p in report.curves[-5:] if p.embedding != "bert"), key=lambda p: p.score),
         report.verdict.gap,
@@ -58,7 +64,7 @@ def test_the_verdict_sets_the_best_of_each_side_against_each_other(name):
     assert (
         gap.high - gap.low > cheap.gap.high - cheap.gap.low
     )  # it allows for the pick, and for the luck of training
-    assert core.report(name, margin=gap.high + 0.1).verdict.outcome == "not_worth_it"
+    assert core.report(heads_alone, margin=gap.high + 0.1).verdict.outcome == "not_worth_it"
 
 
 def test_metrics_that_give_the_same_halves_are_noticed():

@@ -23,6 +23,7 @@ from core.paper.profiles import outline_of, profile_of, references
 from core.paper.published import TABLE_1
 from core.paths import BUNDLED
 from core.scoring import SCORES
+from core.store import parts
 from core.store.library import open_study
 from core.store.read import Study
 from core.study import FULL
@@ -45,10 +46,11 @@ def flat(value, path=""):
     return {where: leaf for key, part in parts for where, leaf in flat(part, f"{path}/{key}").items()}
 
 
-def test_every_bundled_reference_has_a_profile_and_all_fit_in_20_mb():
+def test_every_bundled_reference_has_a_profile_and_a_first_look_and_all_fit_in_30_mb():
     folders = [folder for folder in (BUNDLED / "studies").iterdir() if not folder.name.startswith("sample")]
     assert {folder.name for folder in folders} == set(PROFILES) <= set(NAMES)
-    assert sum(file.stat().st_size for folder in folders for file in folder.rglob("*.*")) < 20e6
+    assert all(Study(folder).manifest.rungs and parts.is_finished(Study(folder)) for folder in folders)
+    assert sum(file.stat().st_size for folder in folders for file in folder.rglob("*.*")) < 30e6
 
 
 @each_reference
