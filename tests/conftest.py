@@ -185,7 +185,7 @@ def task_studies(new_home, reviews_file, tiny_bert, brief_training):
     categories = ["Lexical Semantics", "Predicate-Argument Structure", "Logic", "Knowledge"]
     probes = [("Synonyms" * (n < 6), "", "Negation;Conditionals" * (n >= 3), "", *nli[n]) for n in range(12)]
     diagnostic = write("probes.csv", [*categories, "Premise", "Hypothesis", "Label"], probes)
-    with brief_training(steps=24, checks=2) as patch:
+    with brief_training() as patch:
         patch.setenv("WORTHIT_HOME", str(home))
         for name, file in files.items():
             seeds = 2 if name == "markup" else 1

@@ -38,10 +38,11 @@ def entity_length(evidence: Evidence) -> Array:
 
 def _mark_arcs(card: Card, context: Context) -> None:
     heads, content = np.array(context.heads), np.array(context.content)
-    card.arcs = [
-        (min(word, int(heads[word])), max(word, int(heads[word])))
-        for word in counted_arcs(heads, content).tolist()
-    ]
+    if len(heads):  # text that was attached before its study had a first look is parsed only in test
+        card.arcs = [
+            (min(word, int(heads[word])), max(word, int(heads[word])))
+            for word in counted_arcs(heads, content).tolist()
+        ]
     for word, counts in zip(card.words, content, strict=True):
         word.ignored = not counts
 
