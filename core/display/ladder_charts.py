@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..analysis.decision import Decision
-from ..analysis.ladder import Ladder
+from ..analysis.ladder import Ladder, Rung
 from .charts import RANGE, legible
 from .labels import Box, free_sides
 from .palette import INK, NEUTRAL, colours, for_text, on_phone
@@ -178,6 +178,17 @@ def _level(y: alt.Y, value: float, text: str, colour: str) -> list[Any]:
     ]
 
 
+def _unplaced(y: alt.Y, chosen: Rung) -> list[Any]:
+    """The recommended model, as a level where its cost was not measured."""
+    text = f"Use this: {_short(chosen.name)} (cost not measured)"
+    line = alt.Chart(alt.InlineData([{"value": chosen.levelled_score, "text": text}])).encode(y=y)
+    words = line.mark_text(color=INK, align="right", dy=14, fontSize=on_phone(11, 14), fontWeight=700)
+    return [
+        line.mark_rule(color=INK, strokeWidth=2),
+        words.encode(x=alt.XValue(alt.expr("width")), text=alt.Text("text:N")),
+    ]
+
+
 def has_costs(ladder: Ladder) -> bool:
     return any(key in ladder.costs for key in ladder.real)
 
@@ -208,6 +219,8 @@ def score_against_cost(decision: Decision, axis: str) -> alt.LayerChart:
         ]
     if advice.best and (enough := ladder.rungs[advice.best].levelled_score - decision.terms.margin) > least:
         layers += _level(y, enough, "above this line: within your margin of the best", NEUTRAL)
+    if advice.embedding and advice.embedding not in set(frame["key"]):
+        layers += _unplaced(y, ladder.rungs[advice.embedding])
     frame = _uncovered(
         frame.assign(
             across=np.log(frame[axis] / left) / np.log(right / left),
