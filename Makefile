@@ -11,7 +11,7 @@ run: .venv/.installed
 test: .venv/.installed-dev
 	$(PYTEST)
 
-# Under two minutes on 2 cores: no study is trained, and the pages run without a browser.
+# About a minute on 2 cores: no head is trained, and the pages run without a browser.
 test-quick: .venv/.installed-dev
 	$(PYTEST) -m "not slow"
 

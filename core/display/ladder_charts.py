@@ -180,9 +180,9 @@ def _level(y: alt.Y, value: float, text: str, colour: str) -> list[Any]:
 
 def _unplaced(y: alt.Y, chosen: Rung) -> list[Any]:
     """The recommended model, as a level where its cost was not measured."""
-    text = f"Use this: {_short(chosen.name)} (cost not measured)"
+    text = f"Use this: {_short(chosen.name)}, untimed"
     line = alt.Chart(alt.InlineData([{"value": chosen.levelled_score, "text": text}])).encode(y=y)
-    words = line.mark_text(color=INK, align="right", dy=14, fontSize=on_phone(11, 14), fontWeight=700)
+    words = line.mark_text(color=INK, align="right", dy=-9, fontSize=on_phone(11, 14), fontWeight=700)
     return [
         line.mark_rule(color=INK, strokeWidth=2),
         words.encode(x=alt.XValue(alt.expr("width")), text=alt.Text("text:N")),
