@@ -15,7 +15,6 @@ import core
 from core import jobs, paths
 from core.embeddings.cache import cache_size
 from core.errors import DataError, StudyError, WorthitError
-from core.jobs import errands
 from core.store.job_board import board
 from core.store.manage import delete_study, rename_study
 
@@ -156,10 +155,9 @@ def test_the_estimate_checks_the_data_and_stores_nothing(small, tiny_bert, tmp_p
 
 
 @pytest.mark.slow
-def test_the_estimate_scales_what_it_timed_by_the_work_that_is_planned(small, monkeypatch):
+def test_the_estimate_scales_what_it_timed_by_the_work_that_is_planned(small, one_process, monkeypatch):
     ticks = count()
     monkeypatch.setattr(time, "perf_counter", lambda: next(ticks) / 8)  # all work takes equally long
-    monkeypatch.setattr(errands, "in_fresh_process", lambda function, *arguments: function(*arguments))
     one, three = (jobs.preflight(replace(small, seeds=seeds)) for seeds in (1, 3))
     (alone,), (thrice,) = one.contenders, three.contenders
     assert thrice.seconds == pytest.approx(3 * alone.seconds) and alone.seconds > 0

@@ -21,11 +21,10 @@ from tests.pages import go_to, headline, open_page, press, rerun, text
 
 
 @pytest.fixture(autouse=True)
-def no_process_starts(monkeypatch):
+def no_process_starts(monkeypatch, one_process):
     """A job is put on the board, and has no worker: so it reads as one that died."""
     monkeypatch.setattr(control, "_launch", lambda *_: os.getpid())
     monkeypatch.setattr(estimate, "show", lambda *_: None)
-    monkeypatch.setattr(jobs.errands, "in_fresh_process", lambda function, *given: function(*given))
 
 
 def tickets(rows=60, fixed=""):
