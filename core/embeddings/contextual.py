@@ -15,7 +15,7 @@ from torch.utils.checkpoint import checkpoint
 
 from ..errors import ModelError
 from ..nn.batch import by_token_budget
-from ..nn.memory import before_batch
+from ..nn.memory import before_encoding
 from ..nn.products import cpu_has_bf16, multiply_in_bf16, quicken_inference
 from ..scoring import Array
 from ..standalone.windows import window_spans
@@ -304,7 +304,7 @@ class Encoder:
             yield from ((rows[at : at + size], width) for at in range(0, len(rows), size))
 
     def feed(self, inputs: Sequence[Pieces], width: int) -> dict[str, torch.Tensor]:
-        before_batch(self.device)
+        before_encoding(self.device)
         shape = (len(inputs), width or max(len(pieces.ids) for pieces in inputs))
         ids = np.full(shape, self.tokenizer.pad_token_id or 0, np.int64)
         mask, segments = np.zeros(shape, np.int64), np.zeros(shape, np.int64)

@@ -8,7 +8,7 @@ import torch
 
 from ..nn.batch import by_token_budget
 from ..nn.elmo import Elmo
-from ..nn.memory import before_batch, is_out_of_memory
+from ..nn.memory import before_encoding, is_out_of_memory
 from ..scoring import Array
 from ..standalone.elmo_layout import spelt
 from .contextual import Pieces
@@ -46,7 +46,7 @@ class ElmoEmbedder:
 
     def encode(self, batch: Sequence[Pieces]) -> list[Array]:
         """fp16 [words, dimension] per example. Every text starts from a state of zeros, a pair's second too."""
-        before_batch(self.device)
+        before_encoding(self.device)
         texts = [self._texts(each) for each in batch]
         layers = iter(self.network([text for own in texts for text in own]))
         return [torch.cat([next(layers).mean(0)[1:-1] for _ in own]).half().cpu().numpy() for own in texts]

@@ -20,9 +20,16 @@ _batches = count(1)
 
 
 def before_batch(device: torch.device) -> None:
-    """Nearly every batch has a new shape. MPS keeps a compiled graph for each, and the CPU's heap fragments."""
-    if next(_batches) % _BATCHES_PER_CLEARING == 0:
-        (torch.mps.empty_cache if device.type == "mps" else return_freed_memory)()
+    """Nearly every batch has a new shape, and MPS keeps a compiled graph for each."""
+    if device.type == "mps" and next(_batches) % _BATCHES_PER_CLEARING == 0:
+        torch.mps.empty_cache()
+
+
+def before_encoding(device: torch.device) -> None:
+    """An encoder's shapes also fragment the heap. A head's steps are too short to pay for taking pages anew."""
+    before_batch(device)
+    if device.type != "mps" and next(_batches) % _BATCHES_PER_CLEARING == 0:
+        return_freed_memory()
 
 
 class InParts:
