@@ -87,6 +87,18 @@ def test_mps_is_told_to_drop_the_graphs_of_earlier_batches(train, monkeypatch):
     assert train("mps", "cnn", ["bert"])["empty_cache"] >= 2
 
 
+def test_the_heap_is_trimmed_for_an_encoder_and_not_for_a_head(data, tiny_bert, brief_training, monkeypatch):
+    trimmed = []
+    monkeypatch.setattr("core.nn.memory._BATCHES_PER_CLEARING", 1)
+    monkeypatch.setattr("core.nn.memory.return_freed_memory", lambda: trimmed.append(True))
+    settings = {"preset": "quick", "fractions": [1], "device": "cpu"}
+    with brief_training(steps=2, checks=1):
+        core.run(data("sentences"), embeddings=["random"], **settings)
+        assert not trimmed
+        core.run(data("sentences"), embeddings=["bert"], encoder=tiny_bert, **settings)
+    assert trimmed
+
+
 @pytest.mark.parametrize(
     ("work", "error", "message"),
     [
