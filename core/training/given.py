@@ -89,7 +89,9 @@ def _key(name: str, stored: Sequence[Contender]) -> str:
 def _read(study: Study, file: Path, options: ReadOptions) -> tuple[list[Example], list[str]]:
     if not file.is_file():
         raise DataError(f"{file} is not a file. Give a file with a text and a prediction on each row.")
-    if study.task.reads_passages and (answers := answers_by_id(file)):
+    with blaming(file):
+        answers = answers_by_id(file, options.encoding) if study.task.reads_passages else {}
+    if answers:
         return _asked(study, answers), [f"Read {counted(len(answers), 'answer')} by id from {file.name}."]
     options = replace(options, task=study.dataset.kind, target=study.dataset.target)
     if options.label is None:

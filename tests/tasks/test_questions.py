@@ -1,5 +1,8 @@
+import gzip
+import io
 import json
 import random
+import zipfile
 
 import numpy as np
 import pytest
@@ -125,7 +128,7 @@ def test_the_head_ignores_a_rows_batch_and_learns_no_answer_too():
 
 
 @pytest.mark.slow
-def test_predictions_are_matched_by_their_ids(tmp_path):
+def test_predictions_are_matched_by_their_ids(tmp_path, monkeypatch):
     rows = [
         {
             "id": f"q{n}",
@@ -149,3 +152,17 @@ def test_predictions_are_matched_by_their_ids(tmp_path):
         compare(answers | {f"q{tested[2]}": "not in the passage"})
     with pytest.raises(core.WorthitError, match="None of the ids"):
         compare({"other": "Bo"})
+
+    accented = json.dumps(answers | {"another": "Zoë's café"}, ensure_ascii=False, indent=1)
+    with zipfile.ZipFile(zipped := io.BytesIO(), "w") as archive:
+        archive.writestr("predictions.json", accented)
+    for data in (
+        zipped.getvalue(),
+        gzip.compress(accented.encode()),
+        *map(accented.encode, ("cp1252", "utf-16")),
+    ):
+        (file := tmp_path / "saved").write_bytes(data)
+        assert core.compare(study.path, file).curves[-1].score == pytest.approx(100 - 200 / len(tested))
+    monkeypatch.setattr("core.data.limits.MAX_FILE_BYTES", 100)
+    with pytest.raises(core.WorthitError, match=r"saved.*limit of 100 bytes"):
+        core.compare(study.path, file)

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from ..files.content import ZIP_MAGIC, read_bytes, zip_members
+from ..files.decoding import decode
 from .records import Numbered, Record, objects
 
 
@@ -25,10 +27,15 @@ def questions_in(records: Numbered) -> Numbered:
     return list(enumerate(questions, 1))
 
 
-def answers_by_id(file: Path) -> dict[str, str]:
+def answers_by_id(file: Path, encoding: str | None) -> dict[str, str]:
     """The predictions that SQuAD's scorer takes. Empty for any other file."""
+    data = read_bytes(file)
+    if data.startswith(ZIP_MAGIC) and len(members := zip_members(data)) == 1:
+        data = next(iter(members.values()))()
+    if b"{" not in data[:16]:  # so that a workbook is not decoded
+        return {}
     with suppress(ValueError, RecursionError):
-        document = json.loads(file.read_bytes())
+        document = json.loads(decode(data, encoding).text)
         if isinstance(document, dict) and all(isinstance(each, str) for each in document.values()):
             return document
     return {}
