@@ -5,7 +5,7 @@ Pooling keeps one window per filter, so a tap's gradient is a weighted sum of th
 """
 
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -20,10 +20,11 @@ from .products import linear, rough_linear, with_spare_rows
 WIDTHS = (3, 4, 5)
 TAPS = sum(WIDTHS)
 _FIRST_TAPS = [0, *accumulate(WIDTHS[:-1])]
-_LAST_TAPS = [end - 1 for end in accumulate(WIDTHS)]
 # For each tap, which of the widths it belongs to and its place in that window.
 _PLACES = [(which, shift) for which, width in enumerate(WIDTHS) for shift in range(width)]
 _SHIFTS = np.array([shift for _, shift in _PLACES])
+# The products of the two rows that stand before and after a text: -inf for a window that misses it altogether.
+_WALLS = np.where([_SHIFTS == np.repeat(WIDTHS, WIDTHS) - 1, _SHIFTS == 0], -np.inf, 0).astype(np.float32)
 _MARGIN = max(WIDTHS) - 1
 _BLOCK = 8  # windows are pooled in blocks, so that a short text is not padded to the batch's longest
 
@@ -33,12 +34,11 @@ class _ConvolveAndPool(torch.autograd.Function):
     def forward(ctx: Any, weight: Tensor, batch: Batch, training: bool) -> Tensor:
         """weight is [taps, filters, dimension]; the result is [sequences, widths × filters]."""
         on_device, filters = partial(torch.as_tensor, device=weight.device), weight.shape[1]
-        # Two rows of zeros stand before and after a text. They give -inf to a window that misses it altogether.
         before, after = len(batch.vectors), len(batch.vectors) + 1
         vectors = with_spare_rows(batch.vectors, 2)
         multiply = rough_linear if training else linear
         products = multiply(vectors, weight.flatten(0, 1)).view(-1, TAPS, filters)
-        products[before, _LAST_TAPS] = products[after, _FIRST_TAPS] = -torch.inf
+        products[before : after + 1] = on_device(_WALLS[..., None])
         line, starts, blocks = _end_to_end(batch, before, after)
         taps = (line * TAPS)[starts[:, None] + _SHIFTS] + np.arange(TAPS)
         bags = np.arange(0, taps.size, TAPS)[:, None] + _FIRST_TAPS
@@ -46,28 +46,29 @@ class _ConvolveAndPool(torch.autograd.Function):
             on_device(taps.ravel()), products.view(-1, filters), on_device(bags.ravel()), mode="sum"
         )
         by_block, window = _pool(sums.view(-1, _BLOCK, len(WIDTHS) * filters))
-        own_blocks = on_device(blocks)
-        pooled, place = _pool(functional.embedding(own_blocks, by_block))
-        block = own_blocks.gather(1, place)
-        ctx.vectors, ctx.line = vectors, on_device(line)
-        ctx.starts, ctx.winners = on_device(starts), block * _BLOCK + window.gather(0, block)
+        pooled, place = _pool(functional.embedding(on_device(blocks), by_block))
+        ctx.vectors, ctx.layout, ctx.winners = vectors, (line, starts, blocks), (place, window)
         return pooled
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, None, None]:
-        grad, winners = grads[0].T.contiguous(), ctx.winners.T.flatten()
-        live = grad != 0  # ReLU and dropout zero most gradients
-        chosen, per_filter = live.flatten().nonzero()[:, 0], live.sum(1).view(len(WIDTHS), -1)
-        sizes = per_filter.sum(1).tolist()
-        starts = ctx.starts.index_select(0, winners.index_select(0, chosen)).split(sizes)
-        factors = grad.flatten().index_select(0, chosen).split(sizes)
-        per_bag = torch.cat([per_filter[which] for which, _ in _PLACES])
+        """The indices are worked out in NumPy, where operations this small cost a fraction of torch's."""
+        line, starts, blocks = ctx.layout
+        grad, place, window = (each.cpu().numpy() for each in (grads[0], *ctx.winners))
+        # ReLU and dropout zero most gradients.
+        column, text = np.divmod(np.flatnonzero((grad != 0).T), len(grad))
+        block = blocks[text, place[text, column]]
+        opens, factors = starts[block * _BLOCK + window[block, column]], grad[text, column]
+        per_filter = np.bincount(column, minlength=grad.shape[1]).reshape(len(WIDTHS), -1)
+        of_width = [slice(*ends) for ends in pairwise([0, *per_filter.sum(1).cumsum()])]
+        per_bag = per_filter.repeat(WIDTHS, axis=0).ravel()
+        seen = np.concatenate([line[shift:][opens[of_width[which]]] for which, shift in _PLACES])
+        weights = np.concatenate([factors[of_width[which]] for which, _ in _PLACES])
+        rows, bags = (
+            torch.from_numpy(each).to(ctx.winners[0]) for each in (seen, per_bag.cumsum() - per_bag)
+        )
         summed = functional.embedding_bag(
-            ctx.line.index_select(0, torch.cat([starts[which] + shift for which, shift in _PLACES])),
-            ctx.vectors,
-            per_bag.cumsum(0) - per_bag,
-            mode="sum",
-            per_sample_weights=torch.cat([factors[which] for which, _ in _PLACES]),
+            rows, ctx.vectors, bags, mode="sum", per_sample_weights=torch.from_numpy(weights).to(grads[0])
         )
         return summed.view(TAPS, -1, summed.shape[1]), None, None
 
