@@ -24,7 +24,7 @@ _FIRST_TAPS = [0, *accumulate(WIDTHS[:-1])]
 _PLACES = [(which, shift) for which, width in enumerate(WIDTHS) for shift in range(width)]
 _SHIFTS = np.array([shift for _, shift in _PLACES])
 # The products of the two rows that stand before and after a text: -inf for a window that misses it altogether.
-_WALLS = np.where([_SHIFTS == np.repeat(WIDTHS, WIDTHS) - 1, _SHIFTS == 0], -np.inf, 0).astype(np.float32)
+_WALLS = np.where([np.repeat(WIDTHS, WIDTHS) - 1 == _SHIFTS, _SHIFTS == 0], -np.inf, 0).astype(np.float32)
 _MARGIN = max(WIDTHS) - 1
 _BLOCK = 8  # windows are pooled in blocks, so that a short text is not padded to the batch's longest
 
