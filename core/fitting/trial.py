@@ -83,6 +83,7 @@ class Trial:
         self.head = build_head(recipe.architecture, problem.task, problem.features, subset)
         self.average = copy.deepcopy(self.head).to(problem.device) if recipe.average_weights else None
         self.head.to(problem.device).train()
+        self._parameters = list(self.head.parameters())
         self.optimiser = _optimiser(self.head, recipe, rate)
         self._schedule = _schedule(self.optimiser, recipe, recipe.checks * problem.steps_per_check)
         self._batches = _batches(problem, by_length=self.head.padded)
@@ -165,7 +166,8 @@ class Trial:
     def _take_gradient(self, parts: list[Array]) -> None:
         """The parts' gradients add up to the whole batch's."""
         problem, head = self.problem, self.head
-        self.optimiser.zero_grad()
+        for parameter in self._parameters:  # zero_grad's own overhead is 2% of a CNN's step
+            parameter.grad = None
         parts = [portion for part in parts for portion in problem.features.portions(part)]
         for rows in parts:
             batch = problem.features.batch(rows, problem.device)
@@ -173,16 +175,15 @@ class Trial:
             (loss if len(parts) == 1 else loss * (len(rows) / sum(map(len, parts)))).backward()
 
     def _step(self, rows: Array) -> None:
-        head = self.head
         self._in_parts(rows, self._take_gradient)
-        if head.padded:
-            torch.nn.utils.clip_grad_norm_(head.parameters(), self.problem.recipe.clip_norm)
+        if self.head.padded:
+            torch.nn.utils.clip_grad_norm_(self._parameters, self.problem.recipe.clip_norm)
         self.optimiser.step()
         if self._schedule is not None:
             self._schedule.step()
         if self.average is not None and (share := share_in_average(self.steps)):
             with torch.no_grad():
-                for average, current in zip(self.average.parameters(), head.parameters(), strict=True):
+                for average, current in zip(self.average.parameters(), self._parameters, strict=True):
                     average.lerp_(current, share)
         self.steps += 1
 

@@ -52,14 +52,17 @@ class _ConvolveAndPool(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, None, None]:
-        """The indices are worked out in NumPy, where operations this small cost a fraction of torch's."""
+        """The indices are flat and in NumPy, where operations this small cost a fraction of torch's."""
         line, starts, blocks = ctx.layout
         grad, place, window = (each.cpu().numpy() for each in (grads[0], *ctx.winners))
         # ReLU and dropout zero most gradients.
-        column, text = np.divmod(np.flatnonzero((grad != 0).T), len(grad))
-        block = blocks[text, place[text, column]]
-        opens, factors = starts[block * _BLOCK + window[block, column]], grad[text, column]
-        per_filter = np.bincount(column, minlength=grad.shape[1]).reshape(len(WIDTHS), -1)
+        live, (texts, columns) = np.flatnonzero((grad != 0).T), grad.shape
+        column = live // texts
+        text = live - column * texts
+        cell = text * columns + column
+        block = blocks.take(text * blocks.shape[1] + place.take(cell))
+        opens, factors = starts.take(block * _BLOCK + window.take(block * columns + column)), grad.take(cell)
+        per_filter = np.bincount(column, minlength=columns).reshape(len(WIDTHS), -1)
         of_width = [slice(*ends) for ends in pairwise([0, *per_filter.sum(1).cumsum()])]
         per_bag = per_filter.repeat(WIDTHS, axis=0).ravel()
         seen = np.concatenate([line[shift:][opens[of_width[which]]] for which, shift in _PLACES])
@@ -76,10 +79,10 @@ class _ConvolveAndPool(torch.autograd.Function):
 def _end_to_end(batch: Batch, before: int, after: int) -> tuple[Array, Array, Array]:
     """The texts in one line, each between its margins; where each window opens; and each text's blocks."""
     counts = -(-(batch.lengths + _MARGIN) // _BLOCK)
-    runs = np.stack([np.full_like(counts, _MARGIN), batch.lengths, counts * _BLOCK - batch.lengths], axis=1)
-    line = np.repeat(np.tile([before, -1, after], len(counts)), runs.ravel())
+    runs = np.array([[_MARGIN] * len(counts), batch.lengths, counts * _BLOCK - batch.lengths])
+    line = np.array([before, -1, after] * len(counts)).repeat(runs.T.ravel())
     line[line < 0] = batch.tokens
-    text = np.repeat(np.arange(len(counts)), counts * _BLOCK)
+    text = np.arange(len(counts)).repeat(counts * _BLOCK)
     # A shorter text repeats its last block, which leaves its maximum as it is.
     blocks = (counts.cumsum() - counts)[:, None] + np.minimum(np.arange(counts.max()), counts[:, None] - 1)
     return line, np.arange(len(text)) + _MARGIN * text, blocks
