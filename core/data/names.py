@@ -7,6 +7,16 @@ TEXT = (
     *("utterance", "content", "body", "document", "phrase", "query", "question", "feedback", "input", "sms"),
     *("description", "abstract", "headline", "title", "prompt", "post", "data", "texte", "texto"),
 )
+TEXT_LIST = (
+    "patterns",
+    "examples",
+    "utterances",
+    "trainingphrases",
+    "phrases",
+    "samples",
+    "texts",
+    "questions",
+)
 PAIRS = (
     ("sentence1", "sentence2"),
     ("premise", "hypothesis"),
@@ -24,18 +34,8 @@ PAIRS = (
 FIRST_OF_PAIR = ("question", "query", "qtext", "premise", "claim", "context")
 LABEL = ("label", "goldlabel", "labels", "class", "target", "gold", "y", "isduplicate", "accept", "cats")
 PREDICTION = (
-    *(
-        "prediction",
-        "predictions",
-        "predicted",
-        "pred",
-        "preds",
-        "predictedlabel",
-        "predlabel",
-        "ypred",
-        "yhat",
-    ),
-    *("predictedtag", "predictedtags", "predictedclass", "output"),
+    *("prediction", "predictions", "predicted", "pred", "preds", "predictedlabel", "predlabel", "ypred"),
+    *("yhat", "predictedtag", "predictedtags", "predictedclass", "output"),
 )
 # These name one aspect of a text, and a file can have several.
 ASPECT = (

@@ -19,6 +19,7 @@ from .tables.labelled import labelled_examples
 from .tables.labels import is_number, label_key
 from .tables.questions import QuestionColumns, find_question_columns, question_examples
 from .tables.table import EMPTY, ListNames, Part, Table, UnlabelledError
+from .tables.text_lists import spread_text_lists
 from .tagging.tagged import tagged_examples
 from .tagging.tagged_columns import TaggedColumns, find_tagged_columns
 
@@ -61,10 +62,10 @@ def file_part(path: Path, list_names: ListNames) -> Part:
 
 def read_train(path: Path, options: ReadOptions, list_names: ListNames) -> SplitFile:
     with blaming(path):
-        table = _filled_table(file_part(path, list_names), options)
+        table = filled_table(file_part(path, list_names), options)
         if options.sheet and table.format != "xlsx":
             raise DataError("applies to workbooks only, and this is none.", "Drop it.", what=Option("sheet"))
-        return _read(table, find_columns(table, options), options)
+        return read_examples(table, find_columns(table, options), options)
 
 
 def find_columns(table: Table, options: ReadOptions) -> Columns | TaggedColumns:
@@ -130,22 +131,22 @@ def _fits(file: SplitFile, train: SplitFile) -> bool:
 def _read_following(train: SplitFile, part: Part, options: ReadOptions) -> SplitFile:
     columns, model = train.columns, train.table
     if isinstance(columns, TaggedColumns):
-        table = _filled_table(part, options)
+        table = filled_table(part, options)
         same_shape = (table.names, table.width) == (model.names, model.width) and table.format == model.format
         is_named_alike = same_shape and (table.names is not None or table.width > 2)
         tagged = columns if is_named_alike else find_tagged_columns(table, options)
         assert tagged is not None  # the tagging task finds columns or raises
-        return _read(table, tagged, options)
+        return read_examples(table, tagged, options)
     if isinstance(columns, QuestionColumns):
-        table = _filled_table(part, options)
-        return _read(table, find_columns(table, options), options)
+        table = filled_table(part, options)
+        return read_examples(table, find_columns(table, options), options)
     # Train's names find this file's header, however few rows stand under it.
     names = [
         None if at is None or not model.names else model.names[at] for at in (columns.text, columns.label)
     ]
-    table = _filled_table(part, replace(options, text=names[0], label=names[1]))
+    table = filled_table(part, replace(options, text=names[0], label=names[1]))
     matching = _matching_columns(table, model, columns, options)
-    read = _read(
+    read = read_examples(
         table, replace(matching, joiners=columns.joiners if table.format == model.format else None), options
     )
     if read.target != train.target:
@@ -176,14 +177,15 @@ def _matching_columns(table: Table, model: Table, columns: Columns, options: Rea
     return choose_columns(table, options)
 
 
-def _filled_table(part: Part, options: ReadOptions) -> Table:
+def filled_table(part: Part, options: ReadOptions) -> Table:
     table = part(options)
     if not table.rows or not table.width:
         raise DataError(EMPTY)
+    spread_text_lists(table, options)
     return table
 
 
-def _read(table: Table, columns: Columns | TaggedColumns, options: ReadOptions) -> SplitFile:
+def read_examples(table: Table, columns: Columns | TaggedColumns, options: ReadOptions) -> SplitFile:
     target: Target | None = None
     if isinstance(columns, TaggedColumns):
         examples, target = tagged_examples(table, columns, options.target)

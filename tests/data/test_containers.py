@@ -158,7 +158,7 @@ def test_splits_in_one_file(read, form):
 
 
 def test_unused_keys_are_named_and_a_given_test_file_wins(write):
-    file = write("k.json", json.dumps({"odd_train": TEST, "train": TRAIN, "test": TEST}))
+    file = write("k.json", json.dumps({"odd_train": {"size": 3}, "train": TRAIN, "test": TEST}))
     corpus = load_corpus(file, test=write("own.csv", as_csv(TRAIN[:1])))
     assert (pairs(corpus.train), pairs(corpus.test)) == (TRAIN, TRAIN[:1])
     assert "not 'odd_train'" in corpus.warnings[0]

@@ -14,7 +14,7 @@ from ..tables.table import Table, UnlabelledError
 from .records import cell_text
 
 _ROLES = {
-    **dict.fromkeys(("text", "texts", "sentence", "sentences", "sents", "words", "tokens"), "texts"),
+    **dict.fromkeys(("text", "texts", "sentence", "sentences", "sent", "sents", "words", "tokens"), "texts"),
     **dict.fromkeys(("in", "input", "inputs", "x", "src", "source", "data", "reviews", "tweets"), "texts"),
     **dict.fromkeys(("label", "labels", "y", "target", "targets", "tgt", "classes", "intents"), "labels"),
     **dict.fromkeys(("out", "tags", "slots"), "tags"),
@@ -73,6 +73,13 @@ def _has_own_labels(texts: list[str], answers: list[str]) -> bool:
     return all(text.startswith(answer) or text.endswith(answer) for text, answer in pairs)
 
 
+def _has_a_token_a_line(texts: list[str], answers: list[str]) -> bool:
+    """Single words, with a blank line in both files after each sentence."""
+    ends = [not text.strip() for text in texts]
+    are_words = all(len(text.split()) < 2 for text in texts)
+    return are_words and sum(ends) > 1 and ends == [not answer.strip() for answer in answers]
+
+
 def read_aligned(path: Path, options: ReadOptions) -> Table | None:
     """`path` is one of the files, or their folder. None where it belongs to no such files."""
     if (files := _files_of(path)) is None:
@@ -95,7 +102,11 @@ def read_aligned(path: Path, options: ReadOptions) -> Table | None:
     table.notes.append(" with ".join(file.name.removesuffix(".gz") for file in (files.texts, target)))
     table.warnings += [warning for each in decoded for warning in each.warnings]
     pairs = zip(texts, answers, strict=True)
-    if target == files.tags:
+    if _has_a_token_a_line(texts, answers):
+        table.names, table.format = ["token", "tag"], "conll"
+        table.numbers = [number for number, text in enumerate(texts, 1) if text.strip()]
+        table.rows = [[token, tag] for token, tag in pairs if token.strip()]
+    elif target == files.tags:
         table.names = ["tokens", "tags"]
         table.rows = [[cell_text(text.split()), cell_text(tags.split())] for text, tags in pairs]
     else:

@@ -5,7 +5,7 @@ import re
 from functools import partial
 from typing import Any
 
-from ...errors import DataError, use
+from ...errors import DataError, Finding, use
 from .. import limits, names
 from ..options import ReadOptions
 from ..tables.header import table_from_grid
@@ -35,16 +35,35 @@ def read_json(text: str, options: ReadOptions) -> Table:
     document = values[0] if values else []
     while isinstance(document, dict):
         parts = {
-            name: partial(_read_document, value)
+            name: value
             for name, value in document.items()
             if value and isinstance(value, list | dict) and not _is_list_of_texts(value)
         }
-        if table := read_split_parts(parts, options):
+        joined = _join_keys(parts)
+        if table := read_split_parts({name: partial(_read_document, parts[name]) for name in parts}, options):
+            table.warnings += joined
             return table
         if len(document) > 1 or not isinstance(inner := next(iter(document.values()), None), dict):
             break
         document = inner
     return _read_document(values[0] if values else [], options)
+
+
+def _join_keys(parts: dict[str, Any]) -> list[Finding]:
+    """Rows under oos_test join those under test. Under a key of no split, rows like train's join train."""
+    lists = sorted((name for name in parts if isinstance(parts[name], list)), key=len)
+    plainest = {names.split_named(name): name for name in reversed(lists)}
+    findings = []
+    for name in lists:
+        into = plainest.get(names.split_named(name) or "train", name)
+        if into != name and _fields(parts[name][0]) == _fields(parts[into][0]):
+            parts[into] = parts[into] + parts.pop(name)
+            findings.append(Finding(f"Read the rows under {quoted(name)} with those under {quoted(into)}."))
+    return findings
+
+
+def _fields(row: object) -> object:
+    return row.keys() if isinstance(row, dict) else len(row) if isinstance(row, list) else None
 
 
 def _read_document(document: Any, options: ReadOptions) -> Table:

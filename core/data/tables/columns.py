@@ -12,6 +12,7 @@ from .label_column import (
     label_by_content,
     listed_columns,
     multi_hot_columns,
+    name_codes,
     named_label,
     one_hot_columns,
     weigh_rivals,
@@ -35,6 +36,7 @@ class Columns:
 
 def choose_columns(table: Table, options: ReadOptions) -> Columns:
     text, text_b = table.chosen(options.text, "text"), table.chosen(options.text_b, "text_b")
+    text = table.text_lists[0] if table.text_lists else text
     one_hot = listed_columns(table, options.label)
     label = one_hot[0] if one_hot else table.chosen(options.label, "label")
     given = [column for column in (text, text_b, label, *one_hot[1:]) if column is not None]
@@ -43,7 +45,9 @@ def choose_columns(table: Table, options: ReadOptions) -> Columns:
     if table.width < 2:
         cause = f"It has one column, {table.shown(0)}, and needs a text and a label."
         raise UnlabelledError(cause, "Add labels, or ", use("separator"), ".")
-    free = {column: profile(table.sample(column)) for column in range(table.width) if column not in given}
+    free = {
+        at: profile(table.sample(at)) for at in range(table.width) if at not in (*given, *table.text_lists)
+    }
 
     def possible_labels() -> Profiles:
         return {at: free[at] for at in free if table.annotated is None or at in table.annotated}
@@ -55,34 +59,33 @@ def choose_columns(table: Table, options: ReadOptions) -> Columns:
     if label is None:
         label = one_hot[0] if one_hot else named_label(table, possible_labels())
     free = {at: free[at] for at in free if at != label and at not in one_hot}
-    if text is None and text_b is None and options.task != "sentence":
-        text, text_b = _pair(table, free, label is not None) or (None, None)
-    if text is None:
-        text = _text(table, free, "text")
-    free.pop(text, None)
-    if text_b is None and options.task == "pair":
-        text_b = _text(table, free, "text_b")
-        if options.text is None:
-            text, text_b = sorted((text, text_b))
+    text, text_b = choose_texts(table, free, text, text_b, options.task, label is not None)
     free = {at: free[at] for at in free if at not in (text, text_b)}
     if label is None:
         label = label_by_content(table, possible_labels(), options.target == "number")
         del free[label]
     if options.label is None and joiners is None:
         weigh_rivals(table, label, possible_labels())
+        name_codes(table, label, possible_labels())
     unused = [table.shown(at) for at in free if free[at].is_prose or free[at].is_repeated_text]
     if unused and options.text is None and options.task is None:
         cause = f"The text in {listed(unused)} is not used."
-        table.warnings.append(
-            Finding.of(
-                cause,
-                use("text"),
-                " to use it instead, or ",
-                Option("text_b"),
-                " for pairs.",
-            )
-        )
+        fix = (use("text"), " to use it instead, or ", Option("text_b"), " for pairs.")
+        table.warnings.append(Finding(cause, fix))
     return Columns(text, text_b, label, one_hot, joiners)
+
+
+def choose_texts(
+    table: Table, free: Profiles, text: int | None, text_b: int | None, task: str | None, has_label: bool
+) -> tuple[int, int | None]:
+    """Finds among the `free` columns whichever text was not given."""
+    if text is None and text_b is None and task != "sentence" and (pair := _pair(table, free, has_label)):
+        return pair
+    first = _text(table, free, "text") if text is None else text
+    if text_b is not None or task != "pair":
+        return first, text_b
+    second = _text(table, {at: free[at] for at in free if at != first}, "text_b")
+    return (second, first) if text is None and second < first else (first, second)
 
 
 def _pair(table: Table, columns: Profiles, has_label: bool) -> tuple[int, int] | None:

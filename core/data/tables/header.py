@@ -22,6 +22,7 @@ _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 def table_from_grid(grid: list[list[str]], numbers: list[int], options: ReadOptions) -> Table:
     """Blank rows go. Titles go only above a header: without one they are rows that lack a label."""
     filled = [at for at, row in enumerate(grid) if row and (row[0].strip() or any(map(str.strip, row)))]
+    blank = sorted({*numbers} - {numbers[at] for at in filled}) if len(filled) < len(grid) else []
     rows, numbers = [grid[at] for at in filled], [numbers[at] for at in filled]
     if rows and "".join(rows[-1]).strip() == "```":  # the end of a Markdown fence
         del rows[-1], numbers[-1]
@@ -30,6 +31,7 @@ def table_from_grid(grid: list[list[str]], numbers: list[int], options: ReadOpti
     limits.refuse_large_table(0, _filled_cells(rows[0]))
     table = Table(rows, numbers, width=0)
     at = None if options.header is False else _find_header(table, options)
+    table.blank = [number for number in blank if at is None or number > numbers[at]]
     if at is None:
         table.width = _usual_width(rows)
         table.notes.append("no header")
@@ -133,20 +135,20 @@ def _could_be_names(row: list[str]) -> bool:
 
 
 def _differs_from_body(row: list[str], below: list[list[str]]) -> bool:
-    """A name sits above numbers, or above a few repeated values none of which it is."""
+    """A name sits above numbers, or above a few repeated values none of which it is. The columns vote."""
     sample = below[:: len(below) // SAMPLE_ROWS + 1]
-    evidence = False
+    votes = 0
     for column, cell in enumerate(row[: limits.MAX_COLUMNS]):
         values = Counter(other[column].strip().casefold() for other in sample if len(other) > column)
         del values[""]
         if not values or not cell.strip():
             continue
-        if 2 * len(values) <= values.total():
-            if _count_in_column(row, below, column):
-                return False
-            evidence = evidence or cell.strip().casefold() not in values
-        evidence = evidence or all(map(_NUMBER.fullmatch, values))
-    return evidence
+        repeats = 2 * len(values) <= values.total()
+        if repeats and _count_in_column(row, below, column):
+            votes -= 1
+        elif (repeats and cell.strip().casefold() not in values) or all(map(_NUMBER.fullmatch, values)):
+            votes += 1
+    return votes > 0
 
 
 def _take_header(table: Table, at: int) -> None:

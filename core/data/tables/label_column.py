@@ -29,7 +29,9 @@ def named_label(table: Table, columns: Profiles) -> int | None:
         )
     usable = {at: profile for at, profile in usable.items() if profile.filled}
     partly_named = [at for at in usable if usable[at].is_label_like and _is_named(table, at, _LABEL_WORDS)]
-    for found in (table.with_name(usable, names.ASPECT), partly_named, table.with_name(usable, names.SCORE)):
+    aspects, scores = table.with_name(usable, names.ASPECT), table.with_name(usable, names.SCORE)
+    annotations = [at for at in table.with_name(usable, ["annotations"]) if usable[at].is_list]
+    for found in (aspects, partly_named, scores, annotations):
         if found:
             return only(table, [at for at in found if usable[at].distinct > 1] or found)
     return None
@@ -148,6 +150,9 @@ def label_by_content(table: Table, columns: Profiles, is_number_target: bool) ->
 def weigh_rivals(table: Table, label: int, columns: Profiles) -> None:
     """Names the other columns that could be meant, unless they only spell the same labels another way."""
     values = set(table.sample(label)) - {""}
+    is_plain = _is_named(
+        table, label, {*names.LABEL}
+    )  # beside a rating or a topic, a 0 or 1 may be the label
     rivals = [
         at
         for at, profile in columns.items()
@@ -155,6 +160,7 @@ def weigh_rivals(table: Table, label: int, columns: Profiles) -> None:
         and profile.distinct > 1
         and (
             _is_named(table, at, _LABEL_WORDS | {*names.SCORE, *names.JUDGEMENT})
+            or (not is_plain and profile.distinct == 2 and None not in map(flag, table.sample(at)))
             or (not profile.is_numeric and len(values & set(table.sample(at))) > 1)
         )
         and not (
@@ -169,6 +175,20 @@ def weigh_rivals(table: Table, label: int, columns: Profiles) -> None:
         rivals = [at for at in rivals if at not in bookkeeping]
     if rivals and table.names:
         _mention(table, label, rivals)
+
+
+def name_codes(table: Table, label: int, columns: Profiles) -> None:
+    """Classes numbered from 0 or 1 take their names from a column such as intent that matches them one to one."""
+    for at in columns:
+        if columns[at].is_numeric or columns[at].is_list or not _is_named(table, at, _LABEL_WORDS):
+            continue
+        pairs = {(row[label].strip(), row[at].strip()) for row in table.rows if row[label].strip()}
+        of_code = dict(pairs)
+        codes = [str(code) for code in range(len(pairs) + 1)]
+        if len({*of_code.values()} - {""}) == len(pairs) and of_code.keys() <= {*codes}:
+            table.class_names = {table.name(label): [of_code.get(c, c) for c in codes], **table.class_names}
+            table.notes.append(f"class names in {table.shown(at)}")
+            return
 
 
 def _settles(table: Table, column: int, other: int) -> bool:

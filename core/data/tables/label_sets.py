@@ -1,12 +1,12 @@
 """The labels in a row's cells: joined in one, as a list, as a vector of 0 and 1, or as a column for each."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
 from ...errors import DataError, Option, use
 from ..wording import quoted
-from .cells import cell_value, flag
+from .cells import cell_list, cell_value, flag
 from .labels import is_number, label_key
 from .table import Table
 
@@ -36,12 +36,37 @@ def from_lists(cells: Iterable[str]) -> dict[str, list[str]]:
     found = {}
     for cell, value in values.items():
         if isinstance(value, dict):
-            found[cell] = [str(name) for name in value if flag(value[name]) is not False]
+            found[cell] = _named_by(value)
         elif isinstance(value, list) and are_vectors:
             found[cell] = [str(at) for at, item in enumerate(value) if flag(item)]
         elif isinstance(value, list):
-            found[cell] = [str(item) for item in value if item is not None]
+            found[cell] = (_by_person(value) or [[]])[-1]
     return found
+
+
+def is_disputed(cell: str) -> bool:
+    return '"user' in cell and len({frozenset(own) for own in _by_person(cell_list(cell) or [])}) > 1
+
+
+def _by_person(items: list[object]) -> list[list[str]]:
+    """doccano lists every user's annotations together."""
+    found: dict[str, list[str]] = defaultdict(list)
+    for item in items:
+        if isinstance(item, dict):
+            found[str(item.get("user", item.get("user_id")))] += _named_by(item)
+        elif item is not None:
+            found[""].append(str(item))
+    return list(found.values())
+
+
+def _named_by(value: dict[str, object]) -> list[str]:
+    """An object is never a label. It has a field for one, or a 0 or 1 for each, as spaCy's cats do."""
+    for field in ("label", "label_id", "name", "class", "category", "intent", "tag", "value"):
+        if field in value and not isinstance(value[field], dict | list | bool):
+            return [] if value[field] is None else [str(value[field])]
+    if any(flag(item) is None and not is_number(str(item)) for item in value.values()):
+        raise DataError(f"The object {quoted(str(value))} names no label.", "Give it a field named label.")
+    return [str(name) for name in value if flag(value[name]) is not False]
 
 
 def _unwrapped(value: object) -> object:

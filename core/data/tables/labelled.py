@@ -15,21 +15,8 @@ from .labels import are_numbers, is_number, label_key
 from .table import Table, UnlabelledError
 
 # What databases, spreadsheets and pandas write for "no value". NA and none are often real classes.
-_NO_LABEL = {
-    "",
-    "nan",
-    "null",
-    "n/a",
-    "#n/a",
-    "<na>",
-    "\\n",
-    "-",
-    "?",
-    "#value!",
-    "#ref!",
-    "#div/0!",
-    "#name?",
-}
+_SPREADSHEET_ERRORS = {"#n/a", "#value!", "#ref!", "#div/0!", "#name?"}
+_NO_LABEL = {"", "nan", "null", "n/a", "<na>", "\\n", "-", "?", *_SPREADSHEET_ERRORS}
 _NO_NUMBER = {"na", "none"}
 
 Labels = tuple[str, ...]
@@ -111,6 +98,11 @@ def _labels(table: Table, columns: Columns, options: ReadOptions) -> tuple[list[
             table.warn(empty, "Took an empty cell to mean that no label applies, in {}")
             of_cell |= {cell: () for cell in cells if not cell.strip()}
         rows = [of_cell.get(row[columns.label]) for row in table.rows]
+        if disputed := {*filter(label_sets.is_disputed, lists)}:
+            torn = [
+                n for row, n in zip(table.rows, table.numbers, strict=True) if row[columns.label] in disputed
+            ]
+            table.warn(torn, "Used the last person's labels in {} where people differ")
     longest = max((row or () for row in rows), key=len)
     if options.target == "class":
         return [row and ("; ".join(sorted(row)),) for row in rows], None

@@ -14,6 +14,7 @@ _NUMBER = re.compile(r"[-+]?(\d++\.?\d*+|\.\d++)([eE][-+]?\d+)?", re.ASCII)
 _COMMA_NUMBER = re.compile(r"[-+]?\d+,\d+", re.ASCII)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}", re.ASCII)
 _WHOLE_FLOAT = re.compile(r"([-+]?\d+)(\.0*|,0{1,2})", re.ASCII)
+_DOTTED_CODE = re.compile(r"\d+\.[1-9]\d?", re.ASCII)
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
 _FEW_VALUES = 10
 _MANY_NUMBERED_CLASSES = 20
@@ -40,6 +41,8 @@ def are_numbers(labels: Counter[str], decimal_comma: bool) -> bool:
 
     '3,5' may also be classes 3 and 5, so it takes `decimal_comma`, or most labels written that way.
     """
+    if _are_codes(labels):
+        return False
     plain: Counter[str] = Counter()
     with_comma: Counter[str] = Counter()
     for label, count in labels.items():
@@ -48,6 +51,12 @@ def are_numbers(labels: Counter[str], decimal_comma: bool) -> bool:
             (with_comma if "," in value else plain)[value.replace(",", ".")] += count
     numeric = plain + with_comma if decimal_comma or with_comma.total() > plain.total() else plain
     return 2 * numeric.total() > labels.total() and any(not float(value).is_integer() for value in numeric)
+
+
+def _are_codes(labels: Collection[str]) -> bool:
+    """Sections 1.1 and 1.10 would be one number. Quantities also come as 4, 4.0 or 0.125."""
+    codes = {label.strip() for label in labels}
+    return all(map(_DOTTED_CODE.fullmatch, codes)) and 1 < len({*map(float, codes)}) < len(codes)
 
 
 def _plain_digits(label: str) -> str:
@@ -59,6 +68,9 @@ def doubts_about_target(labels: Collection[str], regression: bool) -> list[Findi
     if regression and len(labels) <= _FEW_VALUES:
         cause = f"Took the labels as quantities to predict, though there are only {len(labels)} values."
         return [Finding.of(cause, "If they are classes, ", use("target", "class"), ".")]
+    if not regression and _are_codes(labels):
+        cause = "Took the labels as codes, since some differ only in a final 0."
+        return [Finding.of(cause, "If they are quantities, ", use("target", "number"), ".")]
     if not regression and len(labels) > _MANY_NUMBERED_CLASSES and all(map(is_number, labels)):
         cause = f"Took {len(labels)} different whole numbers as classes."
         return [Finding.of(cause, "If they are quantities, ", use("target", "number"), ".")]

@@ -44,6 +44,8 @@ class Table:
     notes: list[str] = field(default_factory=list)  # how the file was understood
     warnings: list[Finding] = field(default_factory=list)
     annotated: list[int] | None = None  # the only columns that can be the label, where the format tells
+    text_lists: Sequence[int] = ()  # the column whose lists became rows, then the others that list texts
+    blank: Sequence[int] = ()  # the numbers of the empty rows that a grid had below its header
     sheets: Sequence[str] = ()  # all of its workbook's
     class_names: ListNames = field(default_factory=dict)
     held_out: dict[str, tuple[str, Part]] = field(default_factory=dict)  # the file's dev and test, with names
