@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import core
+from core.store.confidence import calibrated_predictions
 from core.store.library import open_study
 from core.study import FULL
 
@@ -86,7 +87,7 @@ def test_saved_models_give_the_stored_probabilities(trained):
     study = open_study(trained[0])
     found = core.predict(trained[0], study.texts("test")["text"].to_pylist(), device="cpu")
     for key in ("bert", "glove", "random", "tfidf", "majority"):
-        stored = study.predictions(study.runs_at(key, FULL)[0]).probabilities.max(1)
+        stored = calibrated_predictions(study, study.runs_at(key, FULL)[0]).confidence
         assert [each.answers[key].confidence for each in found] == pytest.approx(stored, abs=2e-3)
 
 

@@ -13,6 +13,7 @@ from ..errors import StudyError
 from ..scoring import Array
 from ..slices import groupings, metric_values, metrics_of
 from ..slices.conditions import matching
+from ..store.confidence import calibrated_predictions
 from ..store.parts import finished_fractions
 from ..store.read import Study
 from ..study import Run
@@ -68,7 +69,7 @@ class View:
         found = self.misses == len(self.judges)
         for key in self.judges:
             if self.study.contender(key).role != "given":
-                confidence = self.study.predictions(self.runs[key]).confidence
+                confidence = calibrated_predictions(self.study, self.runs[key]).confidence
                 found &= self.study.task.sure(self.units, self.gold, self.outcomes[key], confidence)
         return np.asarray(found)
 

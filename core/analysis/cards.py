@@ -7,6 +7,7 @@ from ..scoring import Array
 from ..slices.marks import Answer, Card, Context, Word
 from ..slices.word_counts import training_counts
 from ..standalone.passage import PASSAGE_WORD
+from ..store.confidence import calibrated_predictions
 from ..tasks.answer_keys import span_words
 from .browse import View
 from .diagnostic import CATEGORIES, Diagnostic
@@ -17,7 +18,7 @@ def build_cards(view: View, chosen: Array) -> list[Card]:
     study, units, gold = view.study, view.units, view.gold
     texts = study.texts("test").take(units.example[chosen])
     counted = training_counts(study, view.fraction, units.example[chosen])
-    answers = {key: study.predictions(run) for key, run in view.runs.items()}
+    answers = {key: calibrated_predictions(study, run) for key, run in view.runs.items()}
     cards, token = [], 0
     for unit, row in zip(chosen.tolist(), texts.to_pylist(), strict=True):
         words, items = row["words"], slice(units.start[unit], units.end[unit])

@@ -13,6 +13,7 @@ from ..scoring import Array
 from ..slices import metric_values
 from ..slices.column import cells_of, column_names
 from ..store import layout
+from ..store.confidence import calibrated_predictions
 from ..store.files import read_table
 from ..store.read import Study
 from ..store.source import NOT_STORED, read_source
@@ -70,7 +71,7 @@ def example_columns(view: View, chosen: Array) -> Columns:
 
 def confidences(view: View, run: Run) -> Array | None:
     """For each unit, that of its least certain item."""
-    if (sure := view.study.predictions(run).confidence) is None:
+    if (sure := calibrated_predictions(view.study, run).confidence) is None:
         return None
     bounds = np.column_stack([view.units.start, view.units.end]).ravel()
     return np.minimum.reduceat(np.append(sure, 0), bounds)[::2]

@@ -12,8 +12,10 @@ from ..errors import StudyError
 from ..paths import is_bundled
 from ..scoring import Array, Predictions
 from ..store import parts
+from ..store.confidence import calibration_of
 from ..store.read import Study
 from ..tasks.base import Answer, Task
+from ..tasks.calibration import calibrated
 from .saved import open_model, with_models
 
 MOST_OCCLUDED_WORDS = 80
@@ -51,6 +53,7 @@ class LiveModel:
                 f"It has: {', '.join(available) or 'none, until it is finished with all of its training rows'}."
             )
         self._model, self._lock = open_model(study, available[key], device), threading.Lock()
+        self._calibration = calibration_of(study, available[key])
 
     def answers(self, examples: Sequence[Example]) -> list[Answer]:
         read = [self._model.read(example) for example in examples]
@@ -74,12 +77,13 @@ class LiveModel:
             found.values if found.probabilities is None else found.probabilities[:, alone.values[0]]
         )
         pulls = tuple((strength[0] - strength[1:]).tolist()) if variants else ()
+        alone = calibrated(self._model.task, self._calibration, [example], alone)
         answer = read_answers(self._model.task, [example], alone)[0]
         return Explained(example, answer, milliseconds, alone.values, pulls)
 
     def _predict(self, examples: Sequence[Example]) -> Predictions:
         with self._lock:
-            return self._model.predict(examples)
+            return calibrated(self._model.task, self._calibration, examples, self._model.predict(examples))
 
 
 def read_answers(task: Task, examples: Sequence[Example], found: Predictions) -> list[Answer]:

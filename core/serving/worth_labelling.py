@@ -14,8 +14,10 @@ from ..data.unlabelled import as_example, read_inputs
 from ..errors import DataError, Option, StudyError
 from ..scoring import Array, Predictions
 from ..splits.copies import near_copies
+from ..store.confidence import calibration_of
 from ..store.read import Study
 from ..tasks.base import Answer
+from ..tasks.calibration import calibrated
 from .files import own_columns
 from .live import read_answers
 from .saved import open_model, with_models
@@ -75,10 +77,11 @@ def _doubts(study: Study, examples: Sequence[Example], device: str) -> tuple[Arr
     each_models, answers = [], list[Answer]()
     for key in sorted(keys, key=lambda key: -rungs[key].levelled_score)[:needed]:
         model, doubts = open_model(study, saved[key], device), []
+        calibration = calibration_of(study, saved[key])
         for start in range(0, len(examples), _CHUNK_ROWS):
             chunk = [model.read(example) for example in examples[start : start + _CHUNK_ROWS]]
             said = model.predict(chunk)
-            read = read_answers(study.task, chunk, said)
+            read = read_answers(study.task, chunk, calibrated(study.task, calibration, chunk, said))
             doubts.append(doubt_of(said, read) if study.task.classifies else said.values)
             answers += read
         each_models.append(np.concatenate(doubts))

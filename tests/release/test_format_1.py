@@ -5,6 +5,7 @@ import json
 import shlex
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from typer.testing import CliRunner
@@ -81,7 +82,8 @@ def assert_holds(found, expected, within=1e-6, path=""):
 def assert_predicts_as_released(study, folder=None):
     expected = released(study, "predict")
     texts = [text for each in expected for text in (each["text"], each["text_b"]) if text]
-    found = json.loads(worthit("predict", folder or study, *texts, "--json", "--device", "cpu"))
+    with mock.patch("core.serving.live.calibration_of", return_value=None):  # the release had none
+        found = json.loads(worthit("predict", folder or study, *texts, "--json", "--device", "cpu"))
     assert_holds(found, expected, within=5e-3)  # the weights and features are fp16
 
 
