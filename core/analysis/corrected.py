@@ -2,10 +2,11 @@
 
 import io
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from ..data.tables.cells import flag
 from ..store.library import safe_name
 from ..store.memo import remembered
 from ..store.notes import RowDecision, review_of
@@ -16,7 +17,7 @@ from .export import csv_of, inert
 
 def corrected_files(study: Study) -> list[SourceFile]:
     decisions = review_of(study).by_row()
-    return [_corrected(file, decisions) for file in _source(study)]
+    return [_corrected(file, _source(study), decisions) for file in _source(study)]
 
 
 def corrected_download(study: Study, for_spreadsheet: bool = False) -> bytes:
@@ -56,33 +57,64 @@ def written(file: SourceFile, for_spreadsheet: bool = False) -> bytes:
     return csv_of((map(inert, row) for row in rows) if for_spreadsheet else rows, file.separator)
 
 
-def _corrected(file: SourceFile, decisions: Mapping[int, RowDecision]) -> SourceFile:
-    spellings: dict[str, Counter[tuple[str, ...]]] = {}
-    for cells, label in zip(file.cells, file.labels, strict=True):
-        spellings.setdefault(label, Counter())[tuple(cells[at] for at in file.label_columns)] += 1
-    decimal_comma = any(
-        "," in cells[0] and "," not in label for label, own in spellings.items() if label for cells in own
-    )
-
-    def spelt(label: str) -> tuple[str, ...]:
-        """As the file most often does, which may be by a code, or by a 1 in a column of its own."""
-        if label in spellings:
-            return spellings[label].most_common(1)[0][0]
-        return (label.replace(".", ",") if decimal_comma else label,)
-
-    def kept() -> Iterator[tuple[list[str], int, str]]:
-        for cells, row, label in zip(file.cells, file.rows, file.labels, strict=True):
-            decision = decisions.get(row)
-            if decision and decision.action == "relabel" and decision.label != label:
-                new = dict(zip(file.label_columns, spelt(decision.label), strict=False))
-                yield [new.get(at, cell) for at, cell in enumerate(cells)], row, decision.label
-            elif not decision or decision.action != "drop":
-                yield list(cells), row, label
-
-    left = list(kept())
+def _corrected(
+    file: SourceFile, files: Sequence[SourceFile], decisions: Mapping[int, RowDecision]
+) -> SourceFile:
+    """`files` are all of the study's, since a row may be given a class that its own file lacks."""
+    own = {at: decisions[row] for at, row in enumerate(file.rows) if row in decisions}
+    moved = {
+        at: each.label
+        for at, each in own.items()
+        if each.action == "relabel" and each.label != file.labels[at]
+    }
+    relabel = _with_moved_flags if len(file.label_columns) > 1 else _with_new_labels
+    file = relabel(file, [file, *files], moved)
+    kept = [at for at in range(len(file.rows)) if at not in own or own[at].action != "drop"]
     return replace(
         file,
-        cells=[each[0] for each in left],
-        rows=[each[1] for each in left],
-        labels=[each[2] for each in left],
+        cells=[file.cells[at] for at in kept],
+        rows=[file.rows[at] for at in kept],
+        labels=[moved.get(at, file.labels[at]) for at in kept],
     )
+
+
+def _with_new_labels(file: SourceFile, files: Sequence[SourceFile], moved: Mapping[int, str]) -> SourceFile:
+    """Each is spelt as in the first file that has it, which may be by a code."""
+    (column,), cells = file.label_columns, list(map(list, file.cells))
+    decimal_comma = any(
+        label and "," in row[column] and "," not in label
+        for row, label in zip(cells, file.labels, strict=True)
+    )
+    spellings: dict[str, str] = {}
+    for each in (each for each in files if len(each.label_columns) == 1):
+        counts = Counter(zip(each.labels, (row[each.label_columns[0]] for row in each.cells), strict=True))
+        spellings = dict(pair for pair, _ in reversed(counts.most_common())) | spellings
+    for at, label in moved.items():
+        cells[at][column] = spellings.get(label, label.replace(".", ",") if decimal_comma else label)
+    return replace(file, cells=cells)
+
+
+def _with_moved_flags(file: SourceFile, files: Sequence[SourceFile], moved: Mapping[int, str]) -> SourceFile:
+    """Where each class has a column. A row's 1 changes places with a 0, however the file spells them."""
+    header, columns, cells = list(file.header), list(file.label_columns), list(map(list, file.cells))
+    names = {label: next(_columns_of(label, files), label) for label in set(moved.values())}
+    for at, label in moved.items():
+        row = cells[at]
+        if names[label] not in (header[column] for column in columns):
+            off = next(row[column] for column in columns if not flag(row[column]))
+            columns.append(len(header))
+            header.append(names[label])
+            for each in cells:
+                each.append(off)
+        old = next(column for column in columns if flag(row[column]))
+        new = next(column for column in columns if header[column] == names[label])
+        row[old], row[new] = row[new], row[old]
+    return replace(file, header=header, label_columns=columns, cells=cells)
+
+
+def _columns_of(label: str, files: Sequence[SourceFile]) -> Iterator[str]:
+    """The name of the class's column, in each file with a row of it."""
+    for file in files:
+        if len(file.label_columns) > 1 and label in file.labels:
+            row = file.cells[file.labels.index(label)]
+            yield next(file.header[column] for column in file.label_columns if flag(row[column]))
