@@ -31,7 +31,7 @@ from .serving.live import Prediction, predict_all, usual_models
 from .slices import saved
 from .store import archive, parts
 from .store.library import StudyEntry, list_studies, open_study, safe_name
-from .store.outputs import apart_from_input, input_files, names_a_file, write_output
+from .store.outputs import checked_output, names_a_file, release_outputs
 from .store.read import Study
 from .study import DEFAULT_FRACTIONS, Limits
 from .training.attach import attach_text, text_is_at_hand
@@ -167,6 +167,7 @@ def run(
     # Each version of a DataFrame gets a study of its own, as it has no name to tell them apart.
     default = f"{name}-{dataset.fingerprint[:6]}" if in_memory else safe_name(dataset.name)
     folder = Path(out).expanduser() if out else studies_dir() / default
+    release_outputs(unlabelled)
     run_study(request, folder, device, _recommending(folder, on_progress), ray)
     return report(folder)
 
@@ -189,6 +190,7 @@ def extend(
 
     from .training.runner import extend_study
 
+    release_outputs(unlabelled)
     extend_study(opened, extension, device, _recommending(opened.path, on_progress), ray)
     return report(opened.path)
 
@@ -212,7 +214,7 @@ def export_report(result: Report, file: str | Path) -> None:
     """Writes one HTML page that opens offline, on the terms that `result` was made with."""
     from .display.document import report_html
 
-    write_output(file, report_html(decision_of(result)).encode())
+    checked_output(file, "report").write(report_html(decision_of(result)).encode())
 
 
 def compare(
@@ -275,13 +277,14 @@ def predict_file(
     study: StudyRef, file: Path, out: Path | None, keys: Sequence[str], options: ReadOptions, device: str
 ) -> AnsweredFile:
     """The command's fuller form of `predict`: it scores any labels, and writes a CSV to `out`."""
-    opened, file, out = open_study(study), file.expanduser(), out and apart_from_input(out, file)
+    opened, file = open_study(study), file.expanduser()
+    output = checked_output(out, "answers", file) if out else None
 
     from .nn.device import pick_device
 
     answered = answer_file(opened, file, options, keys or usual_models(opened), str(pick_device(device)))
-    if out:
-        write_output(out, answered.as_csv())
+    if output:
+        output.write(answered.as_csv())
     return answered
 
 
@@ -310,7 +313,7 @@ def diff(before: StudyRef, after: StudyRef, *, rows: str | Path | None = None) -
     """Two versions of a dataset, and each model on the rows that they share. `rows` is a CSV for the changed ones."""
     versions = Versions(open_study(before), open_study(after))
     if rows:
-        write_output(rows, as_csv(versions.changed_rows()))
+        checked_output(rows, "changes").write(as_csv(versions.changed_rows()))
     return versions.diff()
 
 
@@ -346,23 +349,21 @@ def ship(
 
 def export_examples(study: StudyRef, file: str | Path, *, all_rows: bool = False) -> None:
     """Writes the tested examples as CSV with each contender's answer, or every row with the doubt about its label."""
-    opened = _with_text(study)
-    target = apart_from_input(Path(file), *input_files(opened), option="examples")
+    output, opened = checked_output(file, "examples"), _with_text(study)
     if all_rows:
-        write_output(target, as_csv(all_row_columns(opened)))
+        output.write(as_csv(all_row_columns(opened)))
     else:
         view = default_view(parts.main(opened))
-        write_output(target, examples_csv(view, view.everything))
+        output.write(examples_csv(view, view.everything))
 
 
 def export_corrected(study: StudyRef, file: str | Path) -> None:
     """Writes the study's data with the decisions of the Review page applied: a zip, where it came in several files."""
-    opened = _with_text(study)
-    target = apart_from_input(Path(file), *input_files(opened), option="corrected")
-    if download_name(opened).endswith(".zip") != (target.suffix == ".zip"):
+    output, opened = checked_output(file, "corrected"), _with_text(study)
+    if download_name(opened).endswith(".zip") != (Path(file).suffix == ".zip"):
         fix = f"Name it like {download_name(opened)}."
         raise DataError("has the wrong ending for this data.", fix, what=Option("corrected", str(file)))
-    write_output(target, corrected_download(opened))
+    output.write(corrected_download(opened))
 
 
 def diagnose(study: StudyRef, data: str | Path = "diagnostic", *, device: str = "auto") -> Report:

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from .. import api
 from ..analysis.export import as_csv
 from ..data.wording import counted
-from ..store.outputs import apart_from_input, write_output
+from ..store.outputs import checked_output
 from ..ui import terminal, terminal_report
 from .flags import (
     Device,
@@ -69,7 +69,7 @@ def next_(
     sheet: Sheet = None,
 ) -> None:
     """List the rows of a file that are most worth labelling next."""
-    target = apart_from_input(out, file)
+    output = checked_output(out, "next", file)
     chosen = api.label_next(study, file, rows=rows, options=read_options(context), device=device)
-    write_output(target, as_csv({str(name): cells.tolist() for name, cells in chosen.items()}))
+    output.write(as_csv({str(name): cells.tolist() for name, cells in chosen.items()}))
     terminal.print_line(f"Wrote {counted(len(chosen), 'row')} to {out}")

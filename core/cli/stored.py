@@ -14,6 +14,7 @@ from ..analysis.labels_or_compute import Prices
 from ..analysis.verdict import DEFAULT_MARGIN
 from ..corpus import ScoreName
 from ..errors import WorthitError
+from ..store.outputs import check_outputs
 from ..ui import terminal, terminal_report
 from .budget import MaxMb, MaxMs
 from .flags import (
@@ -68,6 +69,7 @@ def report(
     """Print what to use, and a study's results."""
     if all_rows and not examples:
         raise WorthitError("needs a file.", errors.use("examples"), " too.", what=errors.Option("all_rows"))
+    check_outputs({"examples": examples, "corrected": corrected, "report": html})
     prices = Prices(label_price, hour_price, monthly_rows)
     result = api.report(
         study,
@@ -78,10 +80,10 @@ def report(
         max_ms=max_ms,
         max_mb=max_mb,
     )
+    if corrected:  # first, since it may refuse its file's ending
+        api.export_corrected(study, corrected)
     if examples:
         api.export_examples(study, examples, all_rows=all_rows)
-    if corrected:
-        api.export_corrected(study, corrected)
     if html:
         api.export_report(result, html)
     terminal.print_json(result) if json else terminal_report.print_report(result)

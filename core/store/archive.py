@@ -18,6 +18,7 @@ from .atomic import staged
 from .files import DAMAGE
 from .library import checked_name, usable_name
 from .manage import require_free
+from .outputs import checked_output
 from .read import Study
 from .verify import verify_study
 
@@ -39,9 +40,7 @@ _AGAIN = "Export the study again with `worthit export`."
 
 def export_study(path: Path, file: Path, with_text: bool = True) -> None:
     """Holds the runs that are finished now, so a study may be exported while it trains."""
-    study = Study(path)
-    if file.resolve().is_relative_to(path.resolve()):
-        raise StudyError(f"{file} is inside the study's own folder. Export it to another place.")
+    study, output = Study(path), checked_output(file, "export")
     members = {member.relative_to(path).as_posix(): member for member in _results(study)}
     quoting = (layout.TEXTS, layout.SOURCE, layout.SLICES, layout.DIAGNOSTIC)
     added = (layout.DECISIONS, *(quoting if with_text else ()))
@@ -51,7 +50,7 @@ def export_study(path: Path, file: Path, with_text: bool = True) -> None:
         f"Data warnings left out with the text, which they may quote: {count}. Attach the text to see them."
     )
     manifest = study.manifest if with_text else study.manifest.without_text(notice)
-    with staged(file) as scratch, ZipFile(scratch, "w", ZIP_STORED, strict_timestamps=False) as archive:
+    with output.staged() as scratch, ZipFile(scratch, "w", ZIP_STORED, strict_timestamps=False) as archive:
         archive.writestr(layout.MANIFEST, manifest.model_dump_json(indent=1) + "\n", ZIP_DEFLATED)
         for name, member in members.items():
             archive.write(member, name)

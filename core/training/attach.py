@@ -18,6 +18,7 @@ from ..errors import DataError, StudyError
 from ..paths import is_bundled
 from ..store import layout, write
 from ..store.commands import read_options
+from ..store.outputs import release_outputs
 from ..store.read import Study
 from ..store.source import source_table
 from .request import Source
@@ -39,6 +40,7 @@ def attach_text(study: Study, source: Source) -> Path:
     if study.has_text:
         raise StudyError(f"The study {study.path} already has its text, so there is nothing to attach.")
     corpus, examples = _read(study, source)
+    release_outputs(source.data, source.dev, source.test)
     new_parser = partial(Parser, study.dataset.language)
     parser = None if study.task.per_word else new_parser()
     if parser and parser.name != study.manifest.parser:

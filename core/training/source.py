@@ -9,6 +9,7 @@ import pyarrow as pa
 from ..corpus import Corpus, Example
 from ..errors import DataError
 from ..store import layout, write
+from ..store.outputs import release_outputs
 from ..store.read import Study
 from ..store.source import source_table
 from ..study import SPLIT_ORDER
@@ -17,7 +18,8 @@ from .request import Request
 
 def keep_source(path: Path, request: Request) -> None:
     """The caller holds the study's lock, and has checked that the request has the study's rows."""
-    study = Study(path)
+    study, given = Study(path), request.arguments
+    release_outputs(given.data, given.dev, given.test)
     stored = (
         [example for split in request.splits.examples.values() for example in split]
         if study.has_folds

@@ -77,7 +77,7 @@ def test_the_corrected_file_differs_only_where_it_was_decided(study, stored_row,
     expected.loc[0, "queue"] = "billing"
     assert read_csv(tmp_path / "corrected.csv").equals(expected)
     assert has_formulas(study) and b"'=1+1" in corrected_download(study, for_spreadsheet=True)
-    with pytest.raises(core.WorthitError, match="is the file that is read"):
+    with pytest.raises(core.WorthitError, match="may be your data"):
         core.export_corrected("tickets", tickets_file)
     assert tickets_file.read_bytes() == before
 
