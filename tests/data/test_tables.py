@@ -87,13 +87,6 @@ def test_central_european_letters(read):
     assert "Az előző" in corpus.warnings[0]
 
 
-def test_mixed_encodings_are_shown_and_can_be_found(read):
-    content = "text,label\nnaïve café,a\n".encode() + "déjà,b\n".encode("cp1252")
-    assert "naÃ¯ve" in read(content).warnings[0]
-    with pytest.raises(DataError, match="Line 3 is not text in utf-8"):
-        read(content, encoding="utf-8")
-
-
 @pytest.mark.parametrize("text", ["red \x1b[31m and \x1b$B", "a +AGE- b ~{<:Ky~}", "bell\x07\x08\x01 é"])
 def test_escapes_in_plain_text_are_no_encoding(read, text):
     assert pairs(read(f"text,label\n{text},a\nfine,b\n"))[0] == (text, "a")

@@ -26,9 +26,10 @@ def decode(data: bytes, stated: str | None) -> Decoded:
         what = Option("encoding", quoted(encoding))
         raise DataError("is not known.", "Try utf-8, cp1252 or utf-16.", what=what) from error
     except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        cause = f"Line {line} is not text in {encoding}."
-        raise DataError(cause, "Save the file as UTF-8, or ", use("encoding"), ".") from error
+        lines = data[: getattr(error, "start", 0) + 1].splitlines()
+        shown = quoted(lines[-1].decode("utf-8", "replace")[-30:])
+        cause = f"A byte on line {len(lines)} is not text in {encoding}: {shown}."
+        raise DataError(cause, "Mend it and save the file as UTF-8, or ", use("encoding"), ".") from error
     text, warnings = text.lstrip("\ufeff").rstrip("\x00\x1a"), []
     if not stated and text.isascii() and not encoding.startswith("utf"):
         encoding = "utf-8"
@@ -53,4 +54,12 @@ def _detected(data: bytes) -> str:
     found = chardet.detect(
         data, max_bytes=len(data) + 1, prefer_superset=True, compat_names=False, exclude_encodings=_SEVEN_BIT
     )
-    return (found["encoding"] or "utf-8").removesuffix("-sig")
+    encoding = (found["encoding"] or "utf-8").removesuffix("-sig")
+    return encoding if encoding.startswith("utf") or not _is_mostly_utf8(data) else "utf-8"
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    """One stray byte rules UTF-8 out for chardet, which may then be as sure of a wrong guess as of a right one."""
+    text = data.decode("utf-8", "ignore")
+    letters, stray_bytes = len(text) - len(text.encode("ascii", "ignore")), len(data) - len(text.encode())
+    return letters >= stray_bytes > 0
