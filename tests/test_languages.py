@@ -82,6 +82,12 @@ def test_a_mixture_is_told_from_a_few_foreign_rows_and_from_no_language():
     assert language_of([Example(f"w{n} id{7 * n} {n}") for n in range(100)]) is None
 
 
+def test_a_pairs_language_is_that_of_both_texts():
+    english, german = load_corpus("sample").train, [text for text, _ in rows_in("de")]
+    assert language_of([Example(a.text, text_b=b) for a, b in zip(english, german, strict=False)]) == "mul"
+    assert language_of([Example(f"A-{n}", text_b=text) for n, text in enumerate(german)]) == "de"
+
+
 def test_plain_english_loads_no_identifier(monkeypatch):
     monkeypatch.setattr("core.data.language._identifier", None)
     assert language_of(load_corpus("sample").train) == "en"

@@ -65,12 +65,18 @@ def with_language(corpus: Corpus, given: str | None) -> Corpus:
 
 
 def language_of(examples: Sequence[Example]) -> str | None:
-    """Its ISO 639-1 code, MIXED, or None where it is not clear."""
+    """Its ISO 639-1 code, MIXED, or None where it is not clear. A pair's two texts may differ in it."""
+    sample = [example.texts for example in examples[:: len(examples) // _SAMPLE_ROWS + 1]]
+    found = {_language_of(column) for column in zip(*sample, strict=True)} - {None}
+    return MIXED if len(found) > 1 else next(iter(found), None)
+
+
+def _language_of(column: Sequence[str]) -> str | None:
     texts = [""]
-    for example in examples[:: len(examples) // _SAMPLE_ROWS + 1]:
+    for text in column:
         if len(texts[-1]) >= _FEWEST_CHARACTERS:
             texts.append("")
-        texts[-1] += " " + example.text[:_MOST_CHARACTERS]
+        texts[-1] += " " + text[:_MOST_CHARACTERS]
     words = [[word for word in LETTER_OR_WORD.findall(text.lower()) if word.isalpha()] for text in texts]
     if len({word for own in words for word in own}) < _FEWEST_WORDS:
         return None
