@@ -31,7 +31,7 @@ ScoreName = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """One row. Tagged rows carry `tokens` and a tag for each; their `text` is the tokens joined by spaces."""
+    """One row. Tagged rows carry `tokens` and a tag for each; the tokens stand in their `text`, in order."""
 
     text: str
     label: str = ""  # the file's own value: a class, a number for regression, or the first answer

@@ -65,8 +65,7 @@ class Model(ABC):
         """Typed text, with its words as training would have had them."""
         if self.card.word_rule is None or example.tokens:
             return example
-        tokens = self.card.word_rule.split(example.text)
-        return Example(" ".join(tokens), tokens=tokens)
+        return Example(example.text, tokens=self.card.word_rule.split(example.text))
 
     def decide(self, outputs: Array, examples: Sequence[Example]) -> Predictions:
         return self.task.decide(outputs, self.task.offsets(examples))

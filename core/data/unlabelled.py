@@ -13,7 +13,6 @@ from .formats.detect import read_table
 from .options import ReadOptions
 from .split_file import blaming
 from .tables.table import Table, UnlabelledError
-from .tagging.character_spans import tokenise
 from .wording import counted, places
 
 Input = str | Sequence[str]  # a text, or the two of a pair
@@ -29,9 +28,6 @@ def as_example(given: Input, kind: Kind, place: str) -> Example:
         limits.refuse_long_text(text, place.lower())
         if not text.strip():
             raise DataError(f"{place} has an empty text.", "Give at least one word.")
-    if kind == "tagging":
-        tokens = tokenise(texts[0], [], place).tokens
-        return Example(" ".join(tokens), tokens=tokens)
     return Example(texts[0], text_b=texts[1] if kind == "pair" else None)
 
 

@@ -1,7 +1,7 @@
 """spaCy's words, stop words and dependency arcs: the input of static vectors and of the sentence metrics."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,6 +11,7 @@ from ..corpus import Example
 from ..data.language import is_english
 from ..errors import ModelError
 from ..standalone.scripts import UNSPACED
+from ..standalone.splitter import Words
 from .pipelines import RULES_ONLY, pipeline_for, spacy_code
 from .sources import first_line, spacy_model
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 _UNUSED = ["tagger", "attribute_ruler", "lemmatizer", "ner", "senter", "morphologizer"]
+_BATCH_WORDS = 4096  # the parser takes about 16 kB for each word of a batch
 
 
 class Annotation(TypedDict):
@@ -33,10 +35,9 @@ class Annotation(TypedDict):
 
 def as_written(example: Example) -> Annotation:
     """Tagging keeps the file's own tokens."""
-    words = list(example.tokens)
-    return Annotation(
-        words=words, space_after=[True] * len(words), content=[], heads=[], first_text_words=len(words)
-    )
+    words = Words(example.tokens, example.text)
+    spaces = [not example.text[end : end + 1].strip() for _, end in words.places()]
+    return Annotation(words=words, space_after=spaces, content=[], heads=[], first_text_words=len(words))
 
 
 class Parser:
@@ -62,8 +63,32 @@ class Parser:
     def annotate(self, examples: Sequence[Example], parse: bool) -> list[Annotation]:
         # Runs of white space would become tokens of their own, and lengthen arcs.
         texts = (" ".join(text.split()) for example in examples for text in example.texts)
-        docs = iter(self.nlp.pipe(texts, batch_size=128) if parse else map(self.nlp.tokenizer, texts))
+        docs: Iterator[Doc] = map(self.nlp.tokenizer, texts)
+        if parse:
+            docs = (doc for batch in _batches(docs) for doc in self._parsed(batch))
         return [_annotation([next(docs) for _ in example.texts], parse) for example in examples]
+
+    def _parsed(self, batch: Sequence["Doc"]) -> Iterable["Doc"]:
+        """A text that is longer than a batch is parsed in parts, with no arc between them."""
+        from spacy.tokens import Doc
+
+        if len(doc := batch[0]) <= _BATCH_WORDS:
+            return self.nlp.pipe(batch, batch_size=len(batch))
+        parts = [self.nlp(doc[at : at + _BATCH_WORDS].as_doc()) for at in range(0, len(doc), _BATCH_WORDS)]
+        return [Doc.from_docs(parts, ensure_whitespace=False, exclude=["tensor"])]  # type: ignore[call-arg]
+
+
+def _batches(docs: Iterable["Doc"]) -> Iterator[list["Doc"]]:
+    """In their order, which spaCy's own `minibatch_by_words` does not keep."""
+    batch: list[Doc] = []
+    words = 0
+    for doc in docs:
+        if batch and words + len(doc) > _BATCH_WORDS:
+            yield batch
+            batch, words = [], 0
+        batch.append(doc)
+        words += len(doc)
+    yield batch
 
 
 def _annotation(docs: Sequence["Doc"], parsed: bool) -> Annotation:

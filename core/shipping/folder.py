@@ -21,6 +21,7 @@ from .answers import LEAST_AGREEMENT, agreement, values_of
 from .card import Card
 from .confidence import row_confidence
 from .parts import Shipment, prepare
+from .raw_text import as_raw_text, require_reachable_entities
 
 log = logging.getLogger("worthit")
 
@@ -33,12 +34,16 @@ def ship(decision: Decision, out: Path, key: str | None) -> Card:
         raise WorthitError("is taken.", "Give a new or an empty folder.", what=Option("out", str(out)))
     study, shipment = decision.study.whole, prepare(decision, key)
     log.info("Checking the folder against the study's model")
-    sent, expected, confidence, offsets = _expected(study, shipment)
+    rows = np.random.default_rng(0).permutation(sum(study.dataset.rows.values()))[:_CHECKED_ROWS]
+    sent = [as_raw_text(study, each) for each in study.examples(rows)]
+    expected, confidence, offsets = _expected(study, shipment, sent)
     allowed = [part.int8_trial is not None and part.int8_trial.passed for part in shipment.parts]
     with staged(out) as folder:
         for int8 in dict.fromkeys([tuple(allowed), (False,) * len(allowed)]):
             _write(folder, shipment, int8)
             ran = run_folder(folder, sent, typical_rows(study))
+            if study.task.has_spans:
+                require_reachable_entities(study.examples(rows), study.gold_of(rows), ran.answers)
             agreed = agreement(study.task, expected, values_of(study.task, ran.answers), offsets)
             gap = float(np.abs(confidence - [each.get("confidence", 0) for each in ran.answers]).mean())
             if agreed >= LEAST_AGREEMENT[any(int8)] and gap <= _MOST_CONFIDENCE_GAP:
@@ -66,10 +71,8 @@ def _write(folder: Path, shipment: Shipment, int8: Sequence[bool]) -> None:
     write_program(folder, stages)
 
 
-def _expected(study: Study, shipment: Shipment) -> tuple[list[Example], Array, Array, Array]:
-    """Some rows as raw text, and for them the study's values, confidence and offsets."""
-    rows = np.random.default_rng(0).permutation(sum(study.dataset.rows.values()))[:_CHECKED_ROWS]
-    sent = [Example(each.text, text_b=each.text_b) for each in study.examples(rows)]
+def _expected(study: Study, shipment: Shipment, sent: Sequence[Example]) -> tuple[Array, Array, Array]:
+    """The study's values, confidence and offsets for these texts."""
     values, confidence, goes_on = np.zeros(1), np.zeros(len(sent)), np.ones(len(sent), bool)
     for part in shipment.parts:
         model = load_model(part.saved, "cpu")
@@ -81,4 +84,4 @@ def _expected(study: Study, shipment: Shipment) -> tuple[list[Example], Array, A
         if found.confidence is not None:
             confidence = np.where(goes_on, row_confidence(items, found, part.calibration), confidence)
             goes_on = row_confidence(items, found) < shipment.hands_on_below
-    return sent, values, confidence, items.offsets
+    return values, confidence, items.offsets

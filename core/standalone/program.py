@@ -58,7 +58,7 @@ class Model:
             part.encode(errors="replace").decode() for part in parts
         ]  # no tokenizer takes a lone surrogate
         if self._split:
-            return [self._split(parts[0]) if isinstance(text, str) else parts]
+            return [self._split(parts[0] if isinstance(text, str) else parts)]
         return parts
 
 

@@ -4,6 +4,7 @@ from typing import Any
 import numpy as np
 
 from .base import Array
+from .splitter import Words
 
 
 class Tags:
@@ -17,7 +18,7 @@ class Tags:
         self._move = move - 1e4 * np.array(barred)  # [from, to]
         self._end = end + np.zeros(len(tags))
 
-    def __call__(self, scores: Array, row: list[list[str]]) -> dict[str, Any]:
+    def __call__(self, scores: Array, row: list[Words]) -> dict[str, Any]:
         path, words = self._best_path(scores), row[0]
         beliefs = self._marginals(scores) if self._has_crf else scores
         odds = np.exp(beliefs - beliefs.max(1, keepdims=True))
@@ -25,11 +26,12 @@ class Tags:
         tags, entities = [self._tags[tag] for tag in path], []
         if not self._iob2:
             return {"confidence": confidence, "words": words, "tags": tags}
+        places = words.places()
         for start in (at for at, tag in enumerate(tags) if tag[0] == "B"):
             end = next((at for at in range(start + 1, len(tags)) if tags[at][0] != "I"), len(tags))
-            entities.append(
-                {"start": start, "end": end, "type": tags[start][2:], "text": " ".join(words[start:end])}
-            )
+            first, last = places[start][0], places[end - 1][1]
+            entity = {"start": start, "end": end, "type": tags[start][2:], "text": words.text[first:last]}
+            entities.append(entity | {"start_char": first, "end_char": last})
         return {"entities": entities, "confidence": confidence, "words": words, "tags": tags}
 
     def _best_path(self, scores: Array) -> list[int]:

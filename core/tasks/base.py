@@ -2,15 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from ..corpus import Example, HeadName, Kind, ScoreName, Target
+from ..corpus import Example, HeadName, Kind, ScoreName, Span, Target
 from ..scoring import Array, Gold, Predictions
+from ..standalone.splitter import Words
 from ..study import Dataset
 
 UnitName = Literal["example", "entity", "entity-token", "token"]
@@ -50,7 +51,9 @@ class Entity:
     start: int  # tokens, from 0
     end: int  # exclusive
     type: str
-    text: str
+    text: str  # as it stands in the input
+    start_char: int
+    end_char: int
 
 
 @dataclass(frozen=True)
@@ -318,6 +321,14 @@ def by_rarest(labels: Sequence[set[str]]) -> Array:
     counts = Counter(name for own in labels for name in own)
     rank = {name: at for at, name in enumerate(sorted(counts, key=lambda name: (counts[name], name)))}
     return np.array([min((rank[name] for name in own), default=len(rank)) for own in labels])
+
+
+def entities_in(example: Example, spans: Iterable[Span]) -> tuple[Entity, ...]:
+    places, found = Words(example.tokens, example.text).places(), []
+    for span in spans:
+        first, last = places[span.start][0], places[span.end - 1][1]
+        found.append(Entity(*span, example.text[first:last], first, last))
+    return tuple(found)
 
 
 def crf_of(weights: Mapping[str, Array]) -> dict[str, Any] | None:

@@ -12,7 +12,6 @@ from ..scoring import Array, Gold, Predictions, entities, same_span_type, tag_ty
 from ..standalone.tags import Tags
 from .base import (
     Answer,
-    Entity,
     Outcomes,
     Shipped,
     Task,
@@ -21,9 +20,11 @@ from .base import (
     by_rarest,
     count_of,
     crf_of,
+    entities_in,
     hit_or_miss,
     softmax,
 )
+from .words import as_typed
 
 OUTSIDE = "no entity"
 MISSED = "missed"
@@ -122,8 +123,7 @@ class Tagging(Task):
 
     def answer(self, example: Example, values: Array, confidence: float | None) -> Answer:
         found = spans(self.tags[tag] for tag in values)
-        named = (Entity(*span, " ".join(example.tokens[span.start : span.end])) for span in found)
-        return Answer(entities=tuple(named), confidence=confidence)
+        return Answer(entities=entities_in(example, found), confidence=confidence)
 
     def shipped_as(self, weights: Mapping[str, Array]) -> Shipped:
         return Tags, {"tags": self.tags, "iob2": True, "crf": crf_of(weights)}
@@ -142,7 +142,7 @@ class Tagging(Task):
             return MISSED if units.gold[unit] < gold.classes else OUTSIDE
         if units.name == "entity" and (touching[0].start, touching[0].end) != (start, stop):
             quoted = (
-                f"“{' '.join(words[s.start : s.end])}” {name}"
+                f"“{as_typed(words[s.start : s.end])}” {name}"
                 for s, name in zip(touching, names, strict=True)
             )
             return f"{WRONG_BOUNDARY}: {', '.join(quoted)}"

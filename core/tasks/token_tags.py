@@ -5,13 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..corpus import Example, HeadName, Kind, ScoreName
+from ..corpus import Example, HeadName, Kind, ScoreName, Span
 from ..errors import DataError
 from ..scoring import Array, Gold, Predictions
 from ..standalone.tags import Tags
 from .base import (
     Answer,
-    Entity,
     Outcomes,
     Shipped,
     Task,
@@ -20,6 +19,7 @@ from .base import (
     by_rarest,
     count_of,
     crf_of,
+    entities_in,
     hit_or_miss,
     in_order,
     softmax,
@@ -80,8 +80,8 @@ class TokenTags(Task):
     def answer(self, example: Example, values: Array, confidence: float | None) -> Answer:
         """Each token also stands as an entity of its own, which gives its word."""
         tags = tuple(self.dataset.labels[value] for value in values)
-        words = (Entity(at, at + 1, tags[at], word) for at, word in enumerate(example.tokens))
-        return Answer(entities=tuple(words), confidence=confidence, tags=tags)
+        words = entities_in(example, (Span(at, at + 1, tag) for at, tag in enumerate(tags)))
+        return Answer(entities=words, confidence=confidence, tags=tags)
 
     def shipped_as(self, weights: Mapping[str, Array]) -> Shipped:
         return Tags, {"tags": self.dataset.labels, "iob2": False, "crf": crf_of(weights)}

@@ -1,54 +1,50 @@
-"""Splitting typed text into words for a tagger, in the way that its training sentences were split."""
+"""Learning how a tagger's training sentences were split into words, so that new text is split alike."""
 
 import re
 from collections.abc import Iterable
+from pathlib import Path
 
-from ..corpus import digest
+from ..standalone.splitter import (
+    CLITIC,
+    LETTER,
+    LETTERS,
+    SIGNS,
+    Splitter,
+    letters_of,
+    word_hash,
+    word_pattern,
+)
 from ..study import Record
 
-_WORD_OR_MARK = re.compile(r"[#@]?[\w\u0300-\u036f]+|\S")
-_CLITIC = r"n['’]t|['’](?:s|re|ve|ll|d|m)"
-_FREE_STANDING = re.compile(rf"[.,;:!?()\[\]\"]+|{_CLITIC}", re.IGNORECASE)
-_ENDS_IN_CLITIC = re.compile(rf"(.*?\w)({_CLITIC})", re.IGNORECASE)
-_INITIALS = re.compile(r"(?:[^\W\d]\.)+|\w+(?:\.[^\W\d])+\.")
-_OPENERS, _CLOSERS = '([{"“‘$', ')]}"”’.,;:!?'
+_SPACE_BETWEEN_LETTERS = re.compile(f"(?<=[{LETTERS}{SIGNS}]) (?=[{LETTERS}])")
 
 
 class WordRule(Record):
+    """The settings of a `Splitter`."""
+
     splits_every_mark: bool  # no training word holds a mark
     splits_clitics: bool  # "Handel's" was two words
     abbreviations: tuple[str, ...]  # hashes of the training words that keep their full stop
+    splits_letters: bool = False  # each Chinese, Japanese, Korean or Thai letter was a word
+    keeps_vowel_signs: bool = False  # a stored model without this field was trained on words cut at them
 
     @classmethod
     def learn(cls, words: Iterable[str]) -> "WordRule":
-        marked = {word for word in set(words) if not _WORD_OR_MARK.fullmatch(word)}
-        alone = {word for word in marked if _FREE_STANDING.fullmatch(word) and word[-1].isalpha()}
+        vocabulary = set(words)
+        splits_letters = {len(letters_of(word)) for word in vocabulary if LETTER.search(word)} == {1}
+        marked = {word for word in vocabulary if not word_pattern(splits_letters).fullmatch(word)}
         return cls(
             splits_every_mark=not marked,
-            splits_clitics=bool(alone),
-            abbreviations=tuple(sorted(_hashed(word) for word in marked if word.endswith("."))),
+            splits_clitics=any(re.fullmatch(CLITIC, word, re.IGNORECASE) for word in marked),
+            abbreviations=tuple(sorted(word_hash(word) for word in marked if word.endswith("."))),
+            splits_letters=splits_letters,
+            keeps_vowel_signs=True,
         )
 
     def split(self, text: str) -> tuple[str, ...]:
-        if self.splits_every_mark:
-            return tuple(_WORD_OR_MARK.findall(text))
-        chunks = text.split()
-        if any(map(_FREE_STANDING.fullmatch, chunks)):  # it is split already
-            return tuple(chunks)
-        return tuple(word for chunk in chunks for word in self._peeled(chunk))
-
-    def _peeled(self, chunk: str) -> list[str]:
-        core = chunk.lstrip(_OPENERS)
-        word = core.rstrip(_CLOSERS)
-        if not word:
-            return [chunk]
-        stop = word + "."
-        if core.startswith(stop) and (_INITIALS.fullmatch(stop) or _hashed(stop) in self.abbreviations):
-            word = stop
-        parts = self.splits_clitics and _ENDS_IN_CLITIC.fullmatch(word)
-        after = re.findall(r"\.+|.", core[len(word) :])
-        return [*chunk[: len(chunk) - len(core)], *(parts.groups() if parts else [word]), *after]
+        return tuple(Splitter(Path(), **dict(self))(text))
 
 
-def _hashed(word: str) -> str:
-    return digest(word)[:12]
+def as_typed(words: Iterable[str]) -> str:
+    """The words with a space between each two, except in a script that is split into letters."""
+    return _SPACE_BETWEEN_LETTERS.sub("", " ".join(words))

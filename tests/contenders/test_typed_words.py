@@ -15,7 +15,8 @@ NEWSWIRE = WordRule.learn(
         ("Handel's Messiah opened in Dublin.", "Handel 's Messiah opened in Dublin ."),
         ('Mr. Li (of the U.K.) didn\'t say "no"...', 'Mr. Li ( of the U.K. ) did n\'t say " no " ...'),
         ("Jean-Pierre won 6-4, for $1,500.50!", "Jean-Pierre won 6-4 , for $ 1,500.50 !"),
-        ("Calif. , 1996-08-22", "Calif. , 1996-08-22"),
+        ("Mr. Li , 1996-08-22", "Mr. Li , 1996-08-22"),
+        ("Re : Anna flew to Paris, then Rome.", "Re : Anna flew to Paris , then Rome ."),
     ],
 )
 def test_typed_text_is_split_as_newswire_was(typed, words):

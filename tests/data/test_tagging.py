@@ -150,10 +150,10 @@ def test_awkward_spans_are_mended_aloud(read):
     )
     assert tagged(corpus) == [
         (("Lima", "Zoo"), ("B-ORG", "I-ORG")),
-        (("Lima", "bound"), ("B-LOC", "O")),
+        (("Limabound",), ("B-LOC",)),
         (("nothing",), ("O",)),
     ]
-    assert ["overlapping" in corpus.warnings[0], "Split a word" in corpus.warnings[1]] == [True, True]
+    assert ["overlapping" in corpus.warnings[0], "Widened an entity" in corpus.warnings[1]] == [True, True]
 
 
 def test_offsets_counted_by_a_browser(read):

@@ -20,7 +20,6 @@ from core.export.program import Stage, write_program
 from core.fitting.heads import build_head
 from core.fitting.inference import stored_weights
 from core.shipping.answers import values_of
-from core.standalone.splitter import Splitter
 from core.store.models import ModelCard, SavedModel
 from core.study import Architecture, Dataset
 from core.tasks import task_of
@@ -174,10 +173,3 @@ def test_every_word_of_a_packed_binary_vector_file_ships(tmp_path):
     rows = (f"{word} ".encode() + rng.normal(size=6).astype("<f4").tobytes() for word in words)
     (tmp_path / "words.bin.gz").write_bytes(gzip.compress(b"4 6\n" + b"".join(rows)))
     assert_ships_alike(*untrained(f"probe:{tmp_path / 'words.bin.gz'}", "sentence", "bert"), tmp_path)
-
-
-@pytest.mark.parametrize("trained_on", [["plain"], ["Dr.", "x-ray"], ["Dr.", "n't"]])
-def test_a_shipped_tagger_splits_words_as_the_study_does(trained_on, tmp_path):
-    rule = WordRule.learn(trained_on)
-    for text in [*TEXTS, '"Handel\'s (e.g. Mr. X)..." #tag ?!']:
-        assert tuple(Splitter(tmp_path, **rule.model_dump())(text)) == rule.split(text)

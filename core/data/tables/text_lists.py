@@ -4,6 +4,7 @@ from ...errors import DataError, use
 from .. import limits, names
 from ..names import name_words
 from ..options import ReadOptions
+from ..tagging.tags import looks_like_tags
 from ..wording import listed
 from .cells import cell_list
 from .profiles import count_words, profile
@@ -14,7 +15,7 @@ _PHRASE_SHARE = 0.2  # of items; lists with fewer of several words hold tokens o
 
 def spread_text_lists(table: Table, options: ReadOptions) -> None:
     lists = [at for at in range(table.width) if _holds_texts(table, at)]
-    if not lists or (text := _text_column(table, lists, options)) not in lists:
+    if not lists or _holds_tokens(table) or (text := _text_column(table, lists, options)) not in lists:
         return
     rows, numbers = [], []
     for row, number in zip(table.rows, table.numbers, strict=True):
@@ -31,6 +32,13 @@ def _texts(cell: str) -> list[str]:
     items = [cell] if (found := cell_list(cell)) is None else found
     texts = (item.get("text") if isinstance(item, dict) else item for item in items)
     return [text for text in texts if isinstance(text, str) and text.strip()] or [""]
+
+
+def _holds_tokens(table: Table) -> bool:
+    """A Chinese word counts as several, so only its column's name or the tags beside it tell it from a phrase."""
+    columns = (table.sample(at)[:50] for at in range(table.width))
+    items = ([str(item) for cell in cells for item in cell_list(cell) or ()] for cells in columns)
+    return table.named("tokens", "words") is not None or any(map(looks_like_tags, items))
 
 
 def _holds_texts(table: Table, column: int) -> bool:

@@ -1,17 +1,15 @@
 """Entities given as character offsets, turned into tokens and IOB2 tags."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ...errors import DataError
+from ...standalone.splitter import word_pattern
 from ..wording import quoted
-from .offsets import Entity, covers_its_text, cuts_a_word
+from .offsets import Entity, covers_its_text
 
-_WORD = r"[\w\u0300-\u036f]+"
-_TOKEN = re.compile(rf"[#@]?{_WORD}|\S")
 _STARTS = ("start", "start_offset", "startOffset", "begin")
 _ENDS = ("end", "end_offset", "endOffset")
 _TYPES = ("label", "labels", "type", "entity", "tag")
@@ -21,7 +19,7 @@ class Tokenised(NamedTuple):
     tokens: tuple[str, ...]
     tags: tuple[str, ...]
     overlapped: bool  # an entity gave way to a longer one
-    cut_a_word: bool
+    widened: bool  # an entity began or ended inside a word
     had_blank: bool  # an entity of nothing but white space was left out
 
 
@@ -32,30 +30,22 @@ def is_span(item: object) -> bool:
 
 
 def tokenise(text: str, entities: Sequence[Entity], place: str) -> Tokenised:
-    """Tokens break at every entity's edge, so no entity gains or loses a character."""
+    """The tokens follow from the text alone, as they must for new text. An entity takes every one that it touches."""
     for entity in entities:
         _refuse_misplaced(text, entity, place)
     given = {entity[:3] for entity in entities if text[entity.start : entity.end].strip()}
-    kept = []
-    taken = bytearray(len(text))
+    found = list(word_pattern().finditer(text))
+    starts, ends = [match.start() for match in found], [match.end() for match in found]
+    tags, overlapped, widened = ["O"] * len(found), False, False
     for start, end, kind in sorted(given, key=lambda span: (span[0] - span[1], span)):
-        if taken.find(1, start, end) < 0:
-            taken[start:end] = b"\x01" * (end - start)
-            kept.append((start, end, kind))
-    edges = sorted({0, len(text), *(edge for span in kept for edge in span[:2])})
-    found = [match for start, end in pairwise(edges) for match in _TOKEN.finditer(text, start, end)]
-    starts = [match.start() for match in found]
-    tags = ["O"] * len(found)
-    for start, end, kind in kept:
-        first, last = bisect_left(starts, start), bisect_left(starts, end)
-        tags[first:last] = [f"B-{kind}", *[f"I-{kind}"] * (last - first - 1)]
-    return Tokenised(
-        tuple(match[0] for match in found),
-        tuple(tags),
-        overlapped=len(kept) < len(given),
-        cut_a_word=any(cuts_a_word(text, edge) for edge in edges),
-        had_blank=len(given) < len({entity[:3] for entity in entities}),
-    )
+        first, stop = bisect_right(ends, start), bisect_left(starts, end)
+        widened |= starts[first] < start or ends[stop - 1] > end
+        if set(tags[first:stop]) == {"O"}:
+            tags[first:stop] = [f"B-{kind}", *[f"I-{kind}"] * (stop - first - 1)]
+        else:
+            overlapped = True
+    had_blank = len(given) < len({entity[:3] for entity in entities})
+    return Tokenised(tuple(match[0] for match in found), tuple(tags), overlapped, widened, had_blank)
 
 
 def parse_entity(item: Any, place: str) -> Entity:

@@ -6,8 +6,9 @@ from itertools import accumulate
 from typing import NamedTuple
 from unicodedata import combining
 
+from ...standalone.splitter import word_pattern
+
 CHARACTERS = "characters"
-_FIRST_UNSPACED_SCRIPT = "\u2e80"
 
 
 def _utf16(text: str, at: int) -> int:
@@ -71,9 +72,8 @@ def _is_in_place(text: str, entity: Entity) -> bool:
         return covers_its_text(text, entity)
     piece = text[entity.start : entity.end]
     is_whole = entity.end <= len(text) and bool(piece) and piece == piece.strip()
-    return is_whole and not cuts_a_word(text, entity.start) and not cuts_a_word(text, entity.end)
+    return is_whole and not _cuts_a_word(text, entity.start) and not _cuts_a_word(text, entity.end)
 
 
-def cuts_a_word(text: str, edge: int) -> bool:
-    around = text[edge - 1 : edge + 1]
-    return 0 < edge < len(text) and around.isalnum() and max(around) < _FIRST_UNSPACED_SCRIPT
+def _cuts_a_word(text: str, edge: int) -> bool:
+    return 0 < edge < len(text) and bool(word_pattern().fullmatch(text, edge - 1, edge + 1))

@@ -3,10 +3,11 @@
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ...corpus import Example, Target
 from ...errors import DataError, Finding, use
+from ...standalone.splitter import letters_of
 from .. import limits, names
 from ..tables.cells import cell_items, cell_list
 from ..tables.table import Table, UnlabelledError
@@ -44,17 +45,24 @@ def tagged_examples(
     is_speech = bool(table.with_name([columns.tags], names.PART_OF_SPEECH))
     if wanted == "token_tags" or (wanted != "tags" and _mark_no_spans(counts, is_speech)):
         table.notes.append("each token has a tag of its own")
-        plain = [
-            _example(table, s.number, tuple(s.tokens), tuple(map(sys.intern, s.tags)), s.extra)
-            for s in sentences
-        ]
-        return plain, "token_tags"
+        return [_example(table, s, s.tokens, [*map(sys.intern, s.tags)]) for s in sentences], "token_tags"
     _name_numbered_tags(table, sentences)
     _settle_unknown_tags(table, sentences)
     has_outside = _check_tags(table, sentences)
     return [
-        _example(table, s.number, tuple(s.tokens), to_iob2(s.tags, has_outside), s.extra) for s in sentences
+        _example(table, s, *_in_letters(s.tokens, to_iob2(s.tags, has_outside))) for s in sentences
     ], "tags"
+
+
+def _in_letters(tokens: Sequence[str], tags: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
+    """Where a file's Chinese words end gives its entities away, and new text comes without that."""
+    if all(map(str.isascii, tokens)):
+        return tokens, tags
+    letters, own = [], []
+    for parts, tag in zip(map(letters_of, tokens), tags, strict=True):
+        letters += parts
+        own += [tag, *[tag if tag == "O" else sys.intern("I" + tag[1:])] * (len(parts) - 1)]
+    return letters, own
 
 
 def _mark_no_spans(counts: Counter[str], is_speech: bool) -> bool:
@@ -66,12 +74,10 @@ def _mark_no_spans(counts: Counter[str], is_speech: bool) -> bool:
     return is_speech or (is_bare and not all(map(_WHOLE.fullmatch, counts)))
 
 
-def _example(
-    table: Table, number: int, tokens: tuple[str, ...], tags: tuple[str, ...], extra: dict[str, str]
-) -> Example:
-    text = " ".join(tokens)
-    limits.refuse_long_text(text, f"{table.unit} {number}")
-    return Example(text, tokens=tokens, tags=tags, extra=extra)
+def _example(table: Table, sentence: Sentence, tokens: Sequence[str], tags: Sequence[str]) -> Example:
+    text = " ".join(sentence.tokens)
+    limits.refuse_long_text(text, f"{table.unit} {sentence.number}")
+    return Example(text, tokens=tuple(tokens), tags=tuple(tags), extra=sentence.extra)
 
 
 def _other_cells(table: Table, row: list[str], columns: TaggedColumns) -> dict[str, str]:
@@ -102,7 +108,7 @@ def _from_spans(table: Table, columns: TaggedColumns) -> Iterator[Example]:
         table.warnings.append(
             Finding(f"Counted the offsets in {unit}, which puts the entities on their words.")
         )
-    misplaced, overlapped, cut, blank = [], [], [], []
+    misplaced, overlapped, widened, blank = [], [], [], []
     for row, number, entities in rows:
         text = row[columns.text]
         try:
@@ -113,16 +119,16 @@ def _from_spans(table: Table, columns: TaggedColumns) -> Iterator[Example]:
                 raise
             continue
         overlapped += [number] * result.overlapped
-        cut += [number] * result.cut_a_word
+        widened += [number] * result.widened
         blank += [number] * result.had_blank
-        yield _example(table, number, result.tokens, result.tags, _other_cells(table, row, columns))
+        yield Example(text, tokens=result.tokens, tags=result.tags, extra=_other_cells(table, row, columns))
     table.warn(textless, "Left out {} without text")
     table.warn(unlabelled, "Left out {} without an annotation")
     table.warn(misplaced, "Left out {} with an entity that is not at its offsets")
     table.warn(listless, "Took {} without a list of spans to have no entities")
     table.warn(blank, "Left out entities of nothing but white space in {}")
     table.warn(overlapped, "Kept the longest of overlapping entities in {}")
-    table.warn(cut, "Split a word at the edge of an entity in {}; check the offsets")
+    table.warn(widened, "Widened an entity to whole words in {}; check the offsets")
 
 
 def _from_lists(table: Table, columns: TaggedColumns) -> Iterator[Sentence]:
