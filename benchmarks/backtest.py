@@ -15,7 +15,6 @@ from core.analysis.comparison import FOLD_WIDENING, Comparison, Entry
 from core.analysis.intervals import Estimate, score_draws
 from core.analysis.recommendation import choose
 from core.analysis.verdict import DEFAULT_MARGIN, outcome_of
-from core.contenders import ngrams
 from core.contenders.pooling import static_table
 from core.contenders.tfidf import Tfidf
 from core.contenders.workspace import Workspace
@@ -31,6 +30,7 @@ from core.fitting.solvers import DenseSolver
 from core.scoring import SCORES, Array, Gold
 from core.splits.making import make_splits
 from core.splits.splitters import draw_lots
+from core.standalone.ngrams import LinearTfidf
 from core.store.atomic import staged
 from core.store.folds import Folds
 from core.study import FOLDS, FULL
@@ -67,9 +67,7 @@ class Population:
         self.gold = self.task.gold(values, np.arange(len(values) + 1), splits.groups)
         self.texts = text_table([(examples, False)], Parser())
         inputs, minilm = Inputs(self.texts, per_word=False), SHORT_NAMES["minilm"]
-        self.counts = {
-            kind: ngrams._counts(inputs.columns, kind) for kind in ("words", "characters")
-        }  # once, for speed
+        self.sentences = inputs.columns[0]
         with ExitStack() as caches:
             workspace = Workspace(self.task, inputs, 0, "cpu", caches)
             glove = workspace.vectors("glove").lookup(inputs.words.vocabulary)
@@ -105,10 +103,11 @@ class Population:
             found = CrossValidation(self.task, gold, folds, solver).at(FULL)
             inside.append(found.predictions.values)
             if key == "tfidf":
-                table = ngrams._combined({k: each[rest] for k, each in self.counts.items()}, found.weights, 1)
+                model = LinearTfidf(found.weights)
+                outputs = np.concatenate([model([self.sentences[row]]) for row in rest])
             else:
-                table = self.tables[key][rest]
-            outside.append((table @ found.weights["matrix"] + found.weights["bias"]).argmax(1))
+                outputs = self.tables[key][rest] @ found.weights["matrix"] + found.weights["bias"]
+            outside.append(outputs.argmax(1))
         answers = {
             "inside": np.array(inside, np.int8),
             "outside": np.array(outside, np.int8),

@@ -60,43 +60,91 @@ def lowest_point(tried: Sequence[Trial]) -> tuple[float, float]:
     return float(f"{penalty:.2g}"), sharpness
 
 
+class _PenaltySearch:
+    """Goes up a solver's penalties until the held-out loss rises."""
+
+    def __init__(self, task: Task) -> None:
+        self._task, self._tried, self.ended = task, list[Trial](), False
+
+    def judge(self, penalty: float, outputs: Array, values: Array) -> None:
+        loss, sharpness = self._task.calibrate(outputs, values)
+        self.ended = bool(self._tried) and not loss < self._tried[-1].loss
+        self._tried.append(Trial(loss, penalty, sharpness))
+        if not self.ended:
+            self._thresholds = self._task.thresholds(sharpness * outputs, values)
+
+    @property
+    def best(self) -> "_Settings":
+        penalty, sharpness = lowest_point(self._tried)
+        return _Settings(float(penalty), np.float32(sharpness), self._thresholds.astype(np.float32))
+
+
+class _Settings(NamedTuple):
+    penalty: float
+    sharpness: np.float32
+    thresholds: Array
+
+    def weights(self, solved: Solved) -> Weights:
+        scaled = {name: array * self.sharpness for name, array in solved.last.items()}
+        return scaled | {"bias": scaled["bias"] - self.thresholds} | solved.constants
+
+    def outputs(self, solved: Array) -> Array:
+        return np.asarray(solved * self.sharpness - self.thresholds)
+
+
+def tuned_on_dev(
+    task: Task, gold: Gold, solver: Solver, train: Array, dev: Array
+) -> tuple[Weights, float, Array]:
+    """The model of the `train` rows, its penalty, and its outputs on every row. Each row must have one vector."""
+    weights, search = _row_weights(task, gold, [train]), _PenaltySearch(task)
+    for number, penalty in enumerate(solver.penalties):
+        outputs = solver.solve(weights, np.array([penalty]), warm=number > 0).outputs[0]
+        search.judge(penalty, outputs[dev], gold.take(dev).values)
+        if search.ended:
+            break
+    solved = solver.solve(weights, np.array([search.best.penalty]))
+    return search.best.weights(solved), search.best.penalty, search.best.outputs(solved.outputs[0])
+
+
+def _row_weights(task: Task, gold: Gold, subsets: Sequence[Array]) -> Array:
+    weights = np.zeros((len(subsets), len(gold.values)), np.float32)
+    for own, rows in zip(weights, subsets, strict=True):
+        items = gold.items_of(rows)
+        own[items] = task.item_weights(gold.values[items])
+    return np.ascontiguousarray(weights[:, :: task.items_per_vector])
+
+
 class CrossValidation:
     def __init__(self, task: Task, gold: Gold, folds: Folds, solver: Solver) -> None:
         self._task, self._gold, self._folds, self._solver = task, gold, folds, solver
         self._fold_of_vector = folds.of_row[gold.example_of_item][:: task.items_per_vector]
         self._models = [*folds.present, NO_FOLD]
-        self._penalties, self._sharpness, self._thresholds = self._choose()
+        self._settings = self._choose()
+        self._penalties = np.array([each.penalty for each in self._settings])
 
     def at(self, fraction: Fraction) -> Validated:
         """Smaller subsets keep the penalty that their fold chose at full size."""
         count = len(self._models) - (fraction != FULL and not self._folds.has_own_test)
-        solved = self.solved(fraction, count)
-        model = np.searchsorted(self._models, self._fold_of_vector)
-        outputs = (
-            solved.outputs[model, np.arange(len(model))] * self._sharpness[model, None]
-            - self._thresholds[model]
-        )
-        weights = self._calibrated(solved, -1)
-        return Validated(self._task.decide(outputs, self._gold.offsets), weights, float(self._penalties[-1]))
+        solved, last = self.solved(fraction, count), self._settings[-1]
+        outputs = np.empty_like(solved.outputs[0])
+        for fold, settings, found in zip(self._models, self._settings, solved.outputs, strict=False):
+            own = self._fold_of_vector == fold
+            outputs[own] = settings.outputs(found[own])
+        return Validated(self._task.decide(outputs, self._gold.offsets), last.weights(solved), last.penalty)
 
     def without(self, fold: int) -> tuple[Weights, Array]:
         """The full-size model of the other folds, and its answers on every row."""
-        at = self._models.index(fold)
-        subset = self._folds.training_rows([fold], FULL)
-        solved = self._solver.solve(self._weights([subset]), self._penalties[at : at + 1])
-        outputs = solved.outputs[0] * self._sharpness[at] - self._thresholds[at]
-        return self._calibrated(solved, at), self._task.decide(outputs, self._gold.offsets).values
-
-    def _calibrated(self, solved: Solved, model: int) -> Weights:
-        scaled = {name: array * self._sharpness[model] for name, array in solved.last.items()}
-        return scaled | {"bias": scaled["bias"] - self._thresholds[model]} | solved.constants
+        settings, subset = self._settings[self._models.index(fold)], self._folds.training_rows([fold], FULL)
+        solved = self._solver.solve(self._weights([subset]), np.array([settings.penalty]))
+        outputs = settings.outputs(solved.outputs[0])
+        return settings.weights(solved), self._task.decide(outputs, self._gold.offsets).values
 
     def solved(self, fraction: Fraction, count: int) -> Solved:
         """The first `count` models: one for each fold, then the one of all folds."""
         subsets = [self._folds.training_rows([fold], fraction) for fold in self._models[:count]]
         return self._solver.solve(self._weights(subsets), self._penalties[:count])
 
-    def _choose(self) -> tuple[Array, Array, Array]:
+    def _choose(self) -> list[_Settings]:
         """A model that leaves out two folds chooses for both: each is judged on the other.
 
         A fold climbs the penalties until its loss rises, so its own rows never touch its choice.
@@ -114,31 +162,20 @@ class CrossValidation:
             ]
             for fold in self._models
         ]
-        tried, climbing = [list[Trial]() for _ in judges], set(range(len(judges)))
-        thresholds = np.zeros((len(judges), self._task.outputs), np.float32)
+        searches = [_PenaltySearch(self._task) for _ in judges]
         by_vector = self._gold.values.reshape(len(self._fold_of_vector), -1)
         for number, penalty in enumerate(self._solver.penalties):
             outputs = self._solver.solve(weights, np.full(len(pairs), penalty), warm=number > 0).outputs
-            for model in sorted(climbing):
-                items = [
-                    (inner, np.flatnonzero(self._fold_of_vector == fold)) for inner, fold in judges[model]
-                ]
-                values = np.concatenate([by_vector[own].ravel() for _, own in items])
-                held_out = np.concatenate([outputs[inner, own] for inner, own in items])
-                loss, sharpness = self._task.calibrate(held_out, values)
-                tried[model].append(Trial(loss, penalty, sharpness))
-                if number == 0 or loss < tried[model][-2].loss:
-                    thresholds[model] = self._task.thresholds(sharpness * held_out, values)
-                else:
-                    climbing.remove(model)
-            if not climbing:
+            for search, own_judges in zip(searches, judges, strict=True):
+                if not search.ended:
+                    items = [(inner, self._fold_of_vector == fold) for inner, fold in own_judges]
+                    values = np.concatenate([by_vector[own].ravel() for _, own in items])
+                    search.judge(
+                        penalty, np.concatenate([outputs[inner, own] for inner, own in items]), values
+                    )
+            if all(search.ended for search in searches):
                 break
-        penalties, sharpnesses = np.array([lowest_point(own) for own in tried]).T
-        return penalties, sharpnesses.astype(np.float32), thresholds
+        return [search.best for search in searches]
 
     def _weights(self, subsets: Sequence[Array]) -> Array:
-        weights = np.zeros((len(subsets), len(self._gold.values)), np.float32)
-        for own, rows in zip(weights, subsets, strict=True):
-            items = self._gold.items_of(rows)
-            own[items] = self._task.item_weights(self._gold.values[items])
-        return np.ascontiguousarray(weights[:, :: self._task.items_per_vector])
+        return _row_weights(self._task, self._gold, subsets)
