@@ -13,6 +13,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from ..downloads import DownloadError, conda_forge_channel, retried
 from ..errors import ModelError
 from ..paths import cache_dir, read_only, require_writable
 from .pipelines import SPACY_PACKAGES, SPACY_VERSION
@@ -38,11 +39,12 @@ def hub_snapshot(repo: str, revision: str | None, patterns: Sequence[str], *form
         return cached
     for weights in formats:
         try:
-            folder = Path(wanted(allow_patterns=[*patterns, *weights]))
-        except (
-            Exception
-        ) as error:  # the Hub client raises its own, its HTTP library's and the system's errors
-            raise ModelError(f"huggingface.co did not give it ({first_line(error)})") from error
+            folder = Path(retried(partial(wanted, allow_patterns=[*patterns, *weights])))
+        except DownloadError as error:
+            raise ModelError(f"the Hub {error}") from error
+        except Exception as error:  # the Hub client raises its own, its HTTP library's and the system's
+            cause = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else first_line(error)
+            raise ModelError(f"huggingface.co did not give it ({cause})") from error
         if holds(folder, weights):
             if folder == cached and not read_only():
                 # A snapshot folder exists as soon as its first file lands, so only this says that all did.
@@ -102,21 +104,24 @@ def _from_conda_forge(name: str, target: Path, replace: bool) -> Path:
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{target}.lock"), tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         if replace or not target.is_dir():
+            channel = conda_forge_channel()
             log.info("Downloading %s (%d MB) from conda-forge, once", name, megabytes)
             # Its own thread, because a notebook already runs an event loop on this one.
             with ThreadPoolExecutor(1) as pool:
-                pool.submit(asyncio.run, _download(name, bytes.fromhex(checksum), Path(scratch))).result()
+                pool.submit(
+                    asyncio.run, _download(channel, name, bytes.fromhex(checksum), Path(scratch))
+                ).result()
             shutil.rmtree(target, ignore_errors=True)
             Path(scratch, "package", "site-packages", name, target.name).rename(target)
     return target
 
 
-async def _download(name: str, checksum: bytes, scratch: Path) -> None:
+async def _download(channel: str, name: str, checksum: bytes, scratch: Path) -> None:
     from rattler import Client, Gateway
     from rattler.package_streaming import download_and_extract
 
     wanted = f"spacy-model-{name} =={SPACY_VERSION}"
-    found = await Gateway(scratch / "index").query(["conda-forge"], ["noarch"], [wanted], recursive=False)
+    found = await Gateway(scratch / "index").query([channel], ["noarch"], [wanted], recursive=False)
     record = next((record for records in found for record in records if record.sha256 == checksum), None)
     if record is None:
         raise ModelError("no package there has the pinned checksum")

@@ -146,7 +146,7 @@ def test_a_missing_source_says_where_to_put_which_files(site):
 
 def test_a_silent_server_fails_soon_whatever_the_environment_says(monkeypatch):
     monkeypatch.setenv("HF_HUB_DOWNLOAD_TIMEOUT", "9999")
-    monkeypatch.setattr(fetch, "PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr("core.downloads.PATIENCE_SECONDS", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         point_at(monkeypatch, silent.getsockname()[1])
         start = time.monotonic()

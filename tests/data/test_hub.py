@@ -15,7 +15,6 @@ import pyarrow.parquet as pq
 import pytest
 
 from core.data import limits
-from core.data.catalogue import fetch
 from core.data.catalogue.hub import ConfigError, HubOptions, hub_copy, hub_id
 from core.data.load import load_corpus, training_file
 from core.errors import DataError
@@ -201,7 +200,7 @@ def test_a_mistyped_name_or_path_gives_one_message(hub, tmp_path, monkeypatch):
 
 
 def test_a_silent_hub_is_given_up_on(monkeypatch):
-    monkeypatch.setattr(fetch, "PATIENCE_SECONDS", 0.3)
+    monkeypatch.setattr("core.downloads.PATIENCE_SECONDS", 0.3)
     monkeypatch.setattr("huggingface_hub.get_token", lambda: None)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{silent.getsockname()[1]}")

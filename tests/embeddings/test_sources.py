@@ -36,7 +36,7 @@ def offered(tmp_path, monkeypatch):
             raise ModelError(f"{source} is down")
         return offered[source]
 
-    async def download(name, checksum, scratch):
+    async def download(channel, name, checksum, scratch):
         shutil.copytree(remote("conda"), scratch / "package" / "site-packages" / name / f"{name}-3.8.0")
 
     monkeypatch.setenv("WORTHIT_HOME", str(tmp_path / "home"))

@@ -5,25 +5,17 @@ import io
 import json
 import os
 import tempfile
-import threading
-from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
 
+from ...downloads import DownloadError, download
 from ...errors import DataError
 from ...paths import cache_dir
 from .. import limits
 from ..files.content import plain_or_packed
 
-if TYPE_CHECKING:
-    import requests
-
 GITHUB = "https://raw.githubusercontent.com"
 HUB = "https://huggingface.co"
-# Our own, because the Hub library's timeouts follow the environment, where they may be hours.
-PATIENCE_SECONDS = 8.0
-_CHUNK_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -36,14 +28,6 @@ class RemoteFile:
     @property
     def url(self) -> str:
         return _hub_url(self.address) if self.on_hub else f"{GITHUB}/{self.address}"
-
-
-class DownloadError(Exception):
-    """Why a download failed, as a phrase."""
-
-    def __init__(self, phrase: str, status: int | None = None) -> None:
-        super().__init__(phrase)
-        self.status = status
 
 
 def data_dir() -> Path | None:
@@ -80,9 +64,8 @@ def fetch(name: str, files: list[RemoteFile]) -> list[Path]:
 
 def ask_hub(address: str, headers: dict[str, str]) -> object:
     """The JSON that the Hub's API answers with."""
-    _refuse_offline()
     answer = io.BytesIO()
-    _stream(_hub_url(address), answer, headers)
+    download(_hub_url(address), answer, headers, limits.MAX_FILE_BYTES)
     try:
         return json.loads(answer.getvalue())
     except ValueError as error:
@@ -91,11 +74,6 @@ def ask_hub(address: str, headers: dict[str, str]) -> object:
 
 def _hub_url(address: str) -> str:
     return f"{(os.environ.get('HF_ENDPOINT') or HUB).rstrip('/')}/{address}"
-
-
-def _refuse_offline() -> None:
-    if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on"):
-        raise DownloadError("was not asked, as HF_HUB_OFFLINE is set")
 
 
 def _is_intact(path: Path, file: RemoteFile) -> bool:
@@ -120,49 +98,14 @@ def is_parquet(path: Path) -> bool:
 
 
 def _download(file: RemoteFile, target: Path) -> None:
-    if file.on_hub:
-        _refuse_offline()
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".download-") as scratch:
         partial = Path(scratch) / target.name
         with partial.open("wb") as sink:
-            _stream(file.url, sink, {})
+            download(file.url, sink, {}, limits.MAX_FILE_BYTES)
         if not _is_intact(partial, file):
             raise DownloadError("sent other bytes than expected (wrong checksum or format)")
         partial.replace(target)
-
-
-def _stream(url: str, sink: IO[bytes], headers: dict[str, str]) -> None:
-    import requests
-
-    try:
-        with _connect(url, headers) as response:
-            if response.status_code != 200:
-                raise DownloadError(f"answered with HTTP {response.status_code}", response.status_code)
-            for chunk in response.iter_content(_CHUNK_BYTES):
-                sink.write(chunk)
-                if sink.tell() > limits.MAX_FILE_BYTES:
-                    raise DownloadError(f"sent more than {limits.MAX_FILE_BYTES:,} bytes")
-    except (requests.Timeout, TimeoutError) as error:
-        raise DownloadError("did not answer in time") from error
-    except requests.RequestException as error:
-        raise DownloadError("could not be reached, or broke off") from error
-
-
-def _connect(url: str, headers: dict[str, str]) -> "requests.Response":
-    """In a thread, because a socket timeout skips the name look-up and starts anew for each address."""
-    import requests
-
-    answer: Future[requests.Response] = Future()
-
-    def ask() -> None:
-        try:
-            answer.set_result(requests.get(url, headers=headers, stream=True, timeout=PATIENCE_SECONDS))
-        except Exception as error:  # raised again in the caller
-            answer.set_exception(error)
-
-    threading.Thread(target=ask, daemon=True).start()
-    return answer.result(PATIENCE_SECONDS)
 
 
 def _how_to_supply(name: str, files: list[RemoteFile], cause: str) -> str:

@@ -12,6 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from ...corpus import About, Corpus, digest
+from ...downloads import TOO_MANY_REQUESTS, DownloadError
 from ...errors import DataError, Finding, Option, use
 from ...interpreter import in_fresh_process
 from ...paths import cache_dir
@@ -133,9 +134,11 @@ def hub_copy(name: str, config: str | None) -> HubCopy:
     folder = cache_dir() / "datasets" / "hub" / digest([name, config or None])
     try:
         revision, licence = _look_up(name)
-    except fetch.DownloadError as error:
+    except DownloadError as error:
         if copy := _saved(name, folder):
             return copy
+        if error.status == TOO_MANY_REQUESTS:
+            raise DataError(f"{name}: The Hub {error}.") from error
         raise DataError(
             f"{name}: No such file, folder or Hub dataset. Check the spelling; a private one needs HF_TOKEN."
             if error.status in (401, 403, 404)
@@ -164,7 +167,7 @@ def _look_up(name: str) -> tuple[str, str]:
     token = get_token()
     about = fetch.ask_hub(f"api/datasets/{name}", {"Authorization": f"Bearer {token}"} if token else {})
     if not isinstance(about, dict) or not isinstance(about.get("sha"), str):
-        raise fetch.DownloadError("did not describe a dataset")
+        raise DownloadError("did not describe a dataset")
     tags = map(str, about.get("tags") or ())
     return about["sha"], ", ".join(tag.partition(":")[2] for tag in tags if tag.startswith("license:"))
 

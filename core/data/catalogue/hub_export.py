@@ -7,6 +7,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+from ...downloads import DownloadError, retried
+
 _MEDIA = ("Audio", "Image", "Video", "Pdf", "Nifti")
 _SETTINGS = {
     "HF_HUB_ETAG_TIMEOUT": "10",
@@ -21,7 +23,9 @@ def export(name: str, revision: str, config: str, folder: Path, most_bytes: int)
     os.environ.update(_SETTINGS)
     os.chdir(folder)  # where no local folder has the dataset's name
     try:
-        return _export(name, revision, config, folder, most_bytes)
+        return retried(lambda: _export(name, revision, config, folder, most_bytes))
+    except DownloadError as error:
+        return {"problem": f"The Hub {error}"}
     except Exception as error:  # `datasets` has no common base for what a repository can do wrong
         cause = " ".join(str(error.__cause__ or error).split())[:300]
         return {"problem": f"It cannot be loaded ({cause})"}
