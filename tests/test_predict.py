@@ -32,20 +32,23 @@ def test_the_command_takes_texts_or_a_file_of_lines(cli, tmp_path):
         json.loads(cli("predict", "sample", *given, "--embeddings", "glove", "--json").stdout)
         for given in (texts, [tmp_path / "new.txt"])
     )
-    assert typed == read
+    assert typed == read[::2] and read[1]["answers"]["glove"]["label"] is None
     assert [each["answers"]["glove"]["label"] for each in typed] == ["positive", "negative"]
 
 
-def test_a_table_may_have_one_column_but_no_empty_text(cli, tmp_path):
+def test_a_row_without_text_gets_a_blank_answer(cli, tmp_path):
     file = tmp_path / "new.csv"
-    file.write_text('text\ngood really\n"bad, bad film"\n')
-    assert [each.text for each in core.predict("sample", file, embeddings=["tfidf"])] == [
-        "good really",
-        "bad, bad film",
+    file.write_text("id,text\n1,\n2,a wonderful place\n\n4,awful food\n")
+    assert (
+        cli("predict", "sample", file, "--embeddings", "tfidf", "--out", tmp_path / "out.csv").returncode == 0
+    )
+    written = pd.read_csv(tmp_path / "out.csv", dtype=str, keep_default_na=False)
+    assert written[["id", "tfidf"]].values.tolist() == [
+        ["1", ""],
+        ["2", "positive"],
+        ["", ""],
+        ["4", "negative"],
     ]
-    file.write_text("id,text\n1,good really\n2,\n3,bad film\n")
-    with pytest.raises(core.WorthitError, match=r"new.csv: A text is empty \(line 3"):
-        core.predict("sample", file)
     assert cli("predict", "sample", "nwe.csv").returncode == 2
 
 

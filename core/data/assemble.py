@@ -12,7 +12,7 @@ from ..errors import DataError, Finding, use
 from . import limits
 from .folders import names_of_numbers
 from .options import ReadOptions
-from .split_file import SplitFile, blaming, file_part, read_like, read_train
+from .split_file import SplitFile, blaming, file_part, read_like, read_train, with_class_names
 from .tables.columns import Columns
 from .tables.label_sets import refuse_lists
 from .tables.labels import (
@@ -83,7 +83,7 @@ def read_corpus(
         notes.append(f"{names['test']} is the test set, as there is no labelled test file")
     if classes is None and isinstance(train.columns, Columns):
         classes = train.table.class_names.get(train.table.name(train.columns.label))
-    splits = {split: _with_class_names(file.examples, classes) for split, file in files.items()}
+    splits = {split: with_class_names(file.examples, classes) for split, file in files.items()}
     with blaming(path):
         if (target := train.target) is None:
             target, label_warnings = _unify_labels(
@@ -120,13 +120,6 @@ def _refuse_withheld_labels(file: SplitFile, train: SplitFile) -> None:
     """The Hub writes −1 for a withheld label, but −1 is real where train has it too."""
     if file.label_keys == {"-1"} and "-1" not in train.label_keys:
         raise UnlabelledError("Every label is -1, which marks it as withheld.", "Use a labelled file.")
-
-
-def _with_class_names(examples: list[Example], classes: Sequence[str] | None) -> list[Example]:
-    if not classes:
-        return examples
-    names = {str(code): name for code, name in enumerate(classes)}
-    return [replace(row, label=names[row.label]) if row.label in names else row for row in examples]
 
 
 def _held_out(splits: Splits) -> Iterable[Example]:

@@ -1,7 +1,7 @@
 """One file to one split. Dev and test files follow the reading of train."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -100,6 +100,11 @@ def read_like(train: SplitFile, part: Part, options: ReadOptions) -> SplitFile:
     if not readings:
         raise errors[0]
     return max(readings, key=lambda reading: _familiar_rows(reading, train))
+
+
+def with_class_names(examples: list[Example], classes: Sequence[str] | None) -> list[Example]:
+    names = {str(code): name for code, name in enumerate(classes or ())}
+    return [replace(row, label=names[row.label]) if row.label in names else row for row in examples]
 
 
 def _named(example: Example) -> tuple[str, ...]:

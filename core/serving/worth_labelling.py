@@ -10,7 +10,7 @@ from ..analysis.decision import Decision, Terms
 from ..analysis.export import Columns, apart_from, distinct
 from ..corpus import Example
 from ..data.options import ReadOptions
-from ..data.unlabelled import as_example, read_inputs
+from ..data.rows import read_rows
 from ..errors import DataError, Option, StudyError
 from ..scoring import Array, Predictions
 from ..splits.copies import near_copies
@@ -18,7 +18,6 @@ from ..store.confidence import calibration_of
 from ..store.read import Study
 from ..tasks.base import Answer
 from ..tasks.calibration import calibrated
-from .files import own_columns
 from .live import read_answers
 from .saved import open_model, with_models
 
@@ -26,21 +25,20 @@ _CHUNK_ROWS = 1024
 _SHORTLIST = 3  # times as many rows as are wanted
 
 
-def worth_labelling(study: Study, file: Path, options: ReadOptions, wanted: int, device: str) -> Columns:
+def worth_labelling(
+    study: Study, file: Path, options: ReadOptions | None, wanted: int, device: str
+) -> Columns:
     """The file's own columns for those rows, the most useful first. Texts that the study has are left out."""
     if wanted < 1:
         raise DataError("is out of range.", "Give a whole number above 0.", what=Option("rows", str(wanted)))
-    kind = study.dataset.kind
-    examples = [
-        as_example(given, "pair" if kind == "pair" else "sentence", f"Input {number}")
-        for number, given in enumerate(read_inputs(file, kind, options), 1)
-    ]
+    rows = read_rows(file, study.task, options)
+    examples = [each for each in rows.inputs if each]
+    cells = [row for row, each in zip(rows.cells, rows.inputs, strict=True) if each]
     if not len(new := _new_rows(study, examples)):
-        raise DataError(f"{file.name} holds no text that the study lacks.", "Give a file of new texts.")
+        raise DataError("It holds no text that the study lacks.", "Give a file of new texts.").within(file)
     doubts, answers = _doubts(study, [examples[row] for row in new], device)
     picked = in_turn(doubts, [each.label for each in answers], wanted)
-    header, cells = own_columns(file, options, examples)
-    own = {name: [cells[row][at] for row in new[picked]] for at, name in enumerate(distinct(header))}
+    own = {name: [cells[row][at] for row in new[picked]] for at, name in enumerate(distinct(rows.header))}
     added: Columns = {
         "suggested_label": [answers[at].worded({}) for at in picked],
         "doubt": doubts[picked].astype(float).round(4).tolist(),

@@ -122,6 +122,9 @@ def print_studies(entries: Sequence[StudyEntry]) -> None:
 
 def print_predictions(study: Study, predictions: Sequence[Prediction]) -> None:
     for prediction in predictions:
+        if not prediction.text:
+            print_line("(no text)")
+            continue
         console().print(
             " | ".join(filter(None, (prediction.text, prediction.text_b))), style="bold", soft_wrap=True
         )

@@ -42,7 +42,7 @@ def read_delimited(lines: list[str], separator: str, options: ReadOptions) -> Ta
 
 def _without_decoration(lines: list[str], separator: str, header: bool | None) -> tuple[list[str], list[int]]:
     """Blanks Excel's sep= line, Markdown's rule and opening comments, whose line numbers it returns."""
-    lines = list(lines)
+    lines = lines[: -1 if lines[1:] and not lines[-1] else None]  # a final line break opens no row
     if _EXCEL_HINT.fullmatch(lines[0]):
         lines[0] = ""
     if separator == "|":

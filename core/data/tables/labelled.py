@@ -147,7 +147,7 @@ def _rejoin_wide_rows(table: Table, columns: Columns) -> None:
         return
     known = {label_key(row[columns.label]) for row in table.rows if not any(row[table.width :])} - {""}
     padding = min(map(len, table.rows)) - table.width if len(wide) == len(table.rows) else 0
-    joined = {at: _joined(table, table.rows[at], columns.text) for at in wide}
+    joined = {at: joined_text(table, table.rows[at], columns.text) for at in wide}
     after_joining = Counter(label_key(row[columns.label]) for row in joined.values())
     mended = []
     for at in wide:
@@ -177,7 +177,7 @@ def _rejoin_wide_rows(table: Table, columns: Columns) -> None:
     table.warn(mended, f"Kept an unquoted {table.separator!r} as part of the text in {{}}")
 
 
-def _joined(table: Table, row: list[str], text: int) -> list[str]:
+def joined_text(table: Table, row: list[str], text: int) -> list[str]:
     cells = list(row)
     while len(cells) > table.width and not cells[-1]:
         cells.pop()
