@@ -38,6 +38,7 @@ from .training.attach import attach_text, text_is_at_hand
 from .training.given import add_predictions
 from .training.progress import Progress
 from .training.request import Extension, RunArguments, Source, build_request
+from .training.resuming import with_stored_splits
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -114,6 +115,7 @@ def run(
     splits: Mapping[str, str] | None = None,
     group_by: str | None = None,
     time_by: str | None = None,
+    auto_split: bool = True,
     embeddings: Sequence[str] | None = None,
     encoder: str | None = None,
     unlabelled: str | Path | None = None,
@@ -154,6 +156,7 @@ def run(
         head=head,
         group_by=group_by,
         time_by=time_by,
+        auto_split=auto_split,
         max_ms=max_ms,
         max_mb=max_mb,
         device=device,
@@ -168,7 +171,7 @@ def run(
     default = f"{name}-{dataset.fingerprint[:6]}" if in_memory else safe_name(dataset.name)
     folder = Path(out).expanduser() if out else studies_dir() / default
     release_outputs(unlabelled)
-    run_study(request, folder, device, _recommending(folder, on_progress), ray)
+    run_study(with_stored_splits(request, folder), folder, device, _recommending(folder, on_progress), ray)
     return report(folder)
 
 

@@ -31,6 +31,17 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
+class Related(Record):
+    """A column that was found to tie rows together, with a quick model's scores that show it."""
+
+    column: str
+    drifts: bool  # it holds dates, and the latest rows are held out; or else whole groups are
+    score: ScoreName
+    mixed: float  # with the column ignored
+    apart: float  # with rows held out by it
+    shared_with_test: float | None = None  # the share of given test rows whose value is in train too
+
+
 class Dataset(Record):
     name: str
     title: str
@@ -43,6 +54,7 @@ class Dataset(Record):
     score: ScoreName
     rows: dict[Split, int]
     carved: tuple[Split, ...] = ()  # the splits that were taken from the training rows
+    related: Related | None = None  # what rows are held out by, where no column was named
     capped_from: int | None = None  # training rows before --max-train
     fingerprint: str  # of every split's texts and labels, in stored order
     credit: str = ""

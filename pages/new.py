@@ -1,5 +1,7 @@
 """From a dataset to a running study, then that study's progress."""
 
+from contextlib import ExitStack
+
 import streamlit as st
 
 from core.display import markup
@@ -7,7 +9,7 @@ from core.errors import WorthitError
 from core.ui.setup import checks, estimate, notices, progress, reading, settings, sources, words
 
 
-def form(chosen: settings.Settings) -> tuple[str, str]:
+def form(chosen: settings.Settings, afterwards: ExitStack) -> tuple[str, str]:
     """Draws as far as the choices allow, and returns the headline for that point."""
     if (source := sources.pick_source("new")) is None:
         return (
@@ -27,7 +29,7 @@ def form(chosen: settings.Settings) -> tuple[str, str]:
     if (arguments := checks.pick_splits(corpus, chosen.arguments(found.source))) is None:
         return "Choose the column to split by.", "It is under Splits, below."
     plan = checks.plan(corpus, found.stamp, arguments)
-    checks.show_splits(plan.dataset)
+    afterwards.callback(checks.show_splits, st.container(), corpus, found.stamp, arguments)
 
     st.header("Data checks", anchor=False)
     checks.show_warnings(plan.findings)
@@ -51,9 +53,11 @@ top = st.container(key="headline")
 with st.sidebar:
     training = settings.pick_settings()
     progress.mention_active()
+afterwards = ExitStack()
 try:
-    answer, more = form(training)
+    answer, more = form(training, afterwards)
 except WorthitError as error:
     notices.error(error.finding)
     answer, more = "This study cannot start yet.", "The message at the end of the page says why."
 top.html(markup.headline("New study · Does your dataset need BERT?", answer, more))
+afterwards.close()

@@ -9,6 +9,7 @@ from ..data.language import is_english, language_names
 from ..data.wording import counted, listed, quoted
 from ..embeddings.known import SHORT_NAMES, knows
 from ..scoring import SCORES, Array
+from ..study import Dataset
 from .ladder import Ladder
 
 NOTHING_LEARNED = "nothing_learned"
@@ -16,6 +17,7 @@ _FLOOR = "the usual answer"  # no contender's key has a space
 _SCORES_OF_EVERY_CLASS = ("macro_f1", "f1", "mcc")
 _NOTABLE_WEIGHT = 0.02  # of a class in the score
 _NOTABLE_LEAK, _NOTABLE_COPIES = 0.01, 0.1  # shares of the rows
+_FEWEST_FAMILIES = 20
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ def findings(ladder: Ladder, margin: float) -> tuple[DataFinding, ...]:
     if not ladder.real:
         return ()
     checks = (
+        _few_families(ladder),
+        _related(ladder, margin),
         _nothing_learned(ladder),
         _language(ladder),
         _copies(ladder, margin),
@@ -36,6 +40,47 @@ def findings(ladder: Ladder, margin: float) -> tuple[DataFinding, ...]:
         _giveaways(ladder),
     )
     return tuple(finding for check in checks for finding in check)
+
+
+def related_rows(dataset: Dataset) -> str:
+    """What was found to tie the rows together, and what was done about it. Empty where nothing was."""
+    if (related := dataset.related) is None:
+        return ""
+    column, shared = quoted(related.column), related.shared_with_test
+    model = "a word list" if dataset.kind == "tagging" else "TF-IDF"
+    trial = (
+        f"in a quick trial, {model} scored {related.mixed:.1f} with the rows mixed, and {related.apart:.1f}"
+    )
+    if related.drifts:
+        found = f"The rows drift along {column}: {trial} on the latest. So the latest rows are the test."
+    else:
+        found = f"Rows of one {column} are related: {trial} with each {column} held out."
+        if shared is None:
+            found += f" So the scores here are for a new {column}."
+        elif shared:
+            found += f" Of your test rows, {shared:.0%} share theirs with train, which flatters the scores."
+        else:
+            found += " So models are tuned that way. Your test rows are used as given."
+    return f"{found} To turn this off, hold rows out by content (--no-auto-split)."
+
+
+def _related(ladder: Ladder, margin: float) -> Iterator[DataFinding]:
+    if related := ladder.view.dataset.related:
+        flattery = (related.shared_with_test or 0) * (related.mixed - related.apart)
+        kind = "drift" if related.drifts else "hidden_group"
+        yield DataFinding(kind, related_rows(ladder.view.dataset), flattery > margin)
+
+
+def _few_families(ladder: Ladder) -> Iterator[DataFinding]:
+    """A family of copies is one piece of evidence, and one that outweighs the others leaves them little say."""
+    sizes = np.unique(ladder.view.copies()[ladder.view.rows("test")], return_counts=True)[1]
+    if sizes.sum() ** 2 / (sizes**2).sum() < min(_FEWEST_FAMILIES, sizes.sum() / 3):
+        yield DataFinding(
+            "few_families",
+            f"The {sizes.sum():,} tested rows are near copies of {counted(len(sizes), 'text')}, and {sizes.max():,} "
+            "of a single one. That is too little to test on. Drop the copies, or add texts that differ.",
+            True,
+        )
 
 
 def _nothing_learned(ladder: Ladder) -> Iterator[DataFinding]:

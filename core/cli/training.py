@@ -83,6 +83,9 @@ def run(
     time_by: Annotated[
         str | None, Option(help="Take dev and test from the latest rows by this column.")
     ] = None,
+    auto_split: Annotated[
+        bool, Option(help="Hold rows out by a group or date column, where ignoring it flatters the score.")
+    ] = True,
     embeddings: Annotated[
         str | None,
         Option(
@@ -135,6 +138,7 @@ def run(
             splits=split_names(splits),
             group_by=group_by,
             time_by=time_by,
+            auto_split=auto_split,
             embeddings=embeddings,
             encoder=encoder,
             unlabelled=unlabelled,

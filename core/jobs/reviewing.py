@@ -16,6 +16,7 @@ from ..corpus import task_name
 from ..data.options import ReadOptions
 from ..interpreter import in_fresh_process
 from ..paths import require_writable, studies_dir
+from ..store.commands import split_options
 from ..store.library import safe_name
 from ..store.notes import add_successor
 from ..store.read import Study
@@ -34,8 +35,6 @@ _KEPT_FLAGS = (
     "seeds",
     "max_train",
     "head",
-    "group_by",
-    "time_by",
 )
 
 
@@ -73,6 +72,7 @@ def corrected_arguments(study: Study, name: str) -> RunArguments:
     return TypeAdapter(RunArguments).validate_python(
         {
             **kept | kept_lists,
+            **split_options(study.manifest),
             **study.manifest.budget.model_dump(),
             "data": paths.pop("train"),
             **paths,

@@ -16,6 +16,7 @@ from ..store.library import safe_name
 from ..store.read import Study
 from ..training.progress import Progress
 from ..training.request import Extension, Request, RunArguments, build_request
+from ..training.resuming import with_stored_splits
 
 _NOTE_EVERY_SECONDS = 0.5
 _LOOK_EVERY_SECONDS = 0.5
@@ -97,6 +98,7 @@ def _train(job: Job, notes: _Notes) -> None:
     notes.write(state="running", message="Reading the data")
     if ticket.kind == "run":
         request = build_request(TypeAdapter(RunArguments).validate_python(ticket.arguments))
+        request = with_stored_splits(request, ticket.study)
         run_study(_titled(request, ticket.study.name), ticket.study, str(device), notes.progress)
     else:
         extension = TypeAdapter(Extension).validate_python(ticket.arguments)

@@ -1,7 +1,9 @@
 """From a corpus as given to the rows of a study: their splits, their folds, and the order of the training subsets."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -11,8 +13,9 @@ from ..data.wording import counted
 from ..errors import DataError, Finding, Option
 from ..scoring import Array
 from ..study import FOLDS, NO_FOLD, Dataset, Split
-from ..tasks import task_type
+from ..tasks import task_of, task_type
 from .copies import near_copies
+from .related import find_related
 from .splitters import ByGroup, ByPassage, ByTime, Splitter, draw_lots
 
 MIN_ROWS = 20
@@ -37,16 +40,50 @@ def make_splits(
     score: ScoreName | None = None,
     group_by: str | None = None,
     time_by: str | None = None,
+    auto_split: bool = True,
 ) -> Splits:
-    """A split that was not given is carved from train."""
+    """A split that was not given is carved from train.
+
+    Where no column is named, `auto_split` holds rows out by one that is found to tie them together.
+    """
     if len(corpus.train) < MIN_ROWS:
         raise DataError(
             f"{corpus.name} has {counted(len(corpus.train), 'training row')}, too few to train on. "
             f"Give at least {MIN_ROWS}; a few hundred make a useful study."
         )
-    task, splitter, everyone = task_type(corpus), _splitter(corpus, group_by, time_by), corpus.examples
-    copies, pooled = near_copies(everyone), len(corpus.train) + len(corpus.dev)
-    names = splitter.names(everyone, copies)
+    splitter, everyone = _splitter(corpus, group_by, time_by), corpus.examples
+    copies = near_copies(everyone, task_type(corpus).strata(everyone))
+    carve = partial(_carve, corpus, seed, max_train, copies)
+    splits = None
+    if len(np.unique(copies)) >= FOLDS:
+        with suppress(DataError):
+            splits = carve(splitter, copies)
+    # Too few families to hold one out are split like templates. The study then finds the copies, and says so.
+    splits = splits or carve(splitter, near_copies(everyone))
+    scores = task_type(corpus).scores_for(splits.dataset.labels)
+    if score is not None and score not in scores:
+        raise DataError(
+            f"The score '{score}' does not apply to {corpus.name}. Use one of: {', '.join(scores)}."
+        )
+    if auto_split and not group_by and not time_by:
+        for related in find_related(corpus, task_of(splits.dataset), copies[: len(corpus.train)]):
+            with suppress(DataError):
+                by_column = (ByTime if related.drifts else ByGroup)(corpus.train, related.column)
+                splits = _described(carve(by_column, copies), related=related)
+                break
+    return _described(splits, score=score or splits.dataset.score)
+
+
+def _described(splits: Splits, **fields: object) -> Splits:
+    return replace(splits, dataset=splits.dataset.model_copy(update=fields))
+
+
+def _carve(
+    corpus: Corpus, seed: int, max_train: int | None, copies: Array, splitter: Splitter, families: Array
+) -> Splits:
+    """`families` are the copies that are to stay together."""
+    task, everyone, pooled = task_type(corpus), corpus.examples, len(corpus.train) + len(corpus.dev)
+    names = splitter.names(everyone, families)
     lots = draw_lots(names[:pooled], seed)
     folds = np.concatenate([(lots * FOLDS).astype(np.int8), np.full(len(corpus.test), NO_FOLD, np.int8)])
     rows: dict[Split, Array] = {
@@ -86,10 +123,6 @@ def make_splits(
     if note := splitter.note(examples["train"], {split: examples[split] for split in sorted(carved)}):
         dev, test = (examples[split] if split in carved else () for split in ("dev", "test"))
         findings += tuple(check_carved(replace(corpus, train=examples["train"], dev=dev, test=test)))
-    if score is not None and score not in scores:
-        raise DataError(
-            f"The score '{score}' does not apply to {corpus.name}. Use one of: {', '.join(scores)}."
-        )
     dataset = Dataset(
         name=corpus.name,
         title=about.title or corpus.name,
@@ -100,13 +133,11 @@ def make_splits(
         positive_label=about.positive_label,
         allows_none=any(map(task.has_none, corpus.train)),
         # A benchmark keeps the score that it is known by.
-        score=score or about.score or (scores[0] if about.title else task.default_score(corpus.train)),
+        score=about.score or (scores[0] if about.title else task.default_score(corpus.train)),
         rows={split: len(own) for split, own in rows.items()},
         carved=carved,
         capped_from=len(train) if len(rows["train"]) < len(train) else None,
-        fingerprint=digest(
-            [[(e.content_id, e.label, e.tags, *e.answers) for e in own] for own in examples.values()]
-        ),
+        fingerprint=fingerprint_of(examples),
         credit=about.credit,
         licence=about.licence,
         note=" ".join(filter(None, (about.note, note))),
@@ -118,6 +149,10 @@ def make_splits(
     number = {name: at for at, name in enumerate(sorted(set(names)))}
     stored, groups = np.concatenate(list(rows.values())), np.array([number[name] for name in names])
     return Splits(dataset, examples, folds[stored], groups[stored], copies[stored], findings)
+
+
+def fingerprint_of(examples: Mapping[Split, Sequence[Example]]) -> str:
+    return digest([[(e.content_id, e.label, e.tags, *e.answers) for e in own] for own in examples.values()])
 
 
 def _splitter(corpus: Corpus, group_by: str | None, time_by: str | None) -> Splitter:

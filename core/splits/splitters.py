@@ -20,6 +20,7 @@ CARVED: dict[Split, tuple[float, float, int]] = {
     "dev": (1 / FOLDS, 0.1, 2_000),
 }
 _UNEVEN = 0.5  # a fold this far from its due share has the lots spread out
+_NO_DATE = ("-", "?", "na", "n/a", "nan", "nat", "none", "null", "unknown")
 
 
 class Splitter:
@@ -82,11 +83,11 @@ class ByGroup(Splitter):
         by_text = super().names(examples, copies)
         return [
             f"\t{cell.casefold()}" if cell else text
-            for cell, text in zip(_cells(examples, self.column), by_text, strict=True)
+            for cell, text in zip(cells_of(examples, self.column), by_text, strict=True)
         ]
 
     def refusal(self, examples: Sequence[Example]) -> DataError:
-        groups = counted(len({cell.casefold() for cell in _cells(examples, self.column)}), "value")
+        groups = counted(len({cell.casefold() for cell in cells_of(examples, self.column)}), "value")
         return DataError(
             f"{quoted(self.column)} has {groups}, and no further group can be held out with its labels in train.",
             "Choose a column with more groups, or drop ",
@@ -95,7 +96,7 @@ class ByGroup(Splitter):
         )
 
     def note(self, train: Sequence[Example], carved: Mapping[Split, Sequence[Example]]) -> str:
-        cells = {split: _cells(rows, self.column) for split, rows in (("train", train), *carved.items())}
+        cells = {split: cells_of(rows, self.column) for split, rows in (("train", train), *carved.items())}
         counts = ", ".join(
             f"{len({cell.casefold() for cell in found if cell}):,} in {split}"
             for split, found in cells.items()
@@ -112,7 +113,7 @@ class ByTime(Splitter):
         option = Option("time_by", quoted(choice))
         self.column = _column(examples, option, choice)
         try:
-            self.times = moments(dict.fromkeys(filter(None, _cells(examples, self.column))))
+            self.times = moments(dict.fromkeys(filter(None, dates_of(examples, self.column))))
         except DataError as error:
             raise DataError(
                 f"has no sure order: {error.finding.cause}", *error.finding.fix, what=option
@@ -121,7 +122,7 @@ class ByTime(Splitter):
     def take(self, split: Split, examples: Sequence[Example], lots: Array, free: Array) -> Array:
         """The latest rows, cut between two moments. Rows without a date count as the earliest."""
         _, share, most = CARVED[split]
-        times = np.array([self.times.get(cell, -np.inf) for cell in _cells(examples, self.column)])
+        times = np.array([self.times.get(cell, -np.inf) for cell in dates_of(examples, self.column)])
         distinct, counts = np.unique(times[free & np.isfinite(times)], return_counts=True)
         if len(distinct) < 2:
             return np.zeros_like(free)
@@ -139,10 +140,10 @@ class ByTime(Splitter):
 
     def note(self, train: Sequence[Example], carved: Mapping[Split, Sequence[Example]]) -> str:
         starts = ", ".join(
-            f"{split} from {min(_cells(rows, self.column), key=self.times.__getitem__)}"
+            f"{split} from {min(dates_of(rows, self.column), key=self.times.__getitem__)}"
             for split, rows in carved.items()
         )
-        blank = _cells(train, self.column).count("")
+        blank = dates_of(train, self.column).count("")
         undated = f" {counted(blank, 'row')} without a date stayed in train." if blank else ""
         return f"Split by {quoted(self.column)}, with the latest rows held out: {starts}.{undated}"
 
@@ -173,10 +174,14 @@ def _column(examples: Sequence[Example], option: Option, choice: str) -> str:
         fix = f"Use one of: {listed(map(quoted, columns), 12)}." if columns else "It has none, so add one."
         raise DataError("is not a column beside the text and the label.", fix, what=option)
     column = choice if choice in columns else alike[0]
-    if not any(_cells(examples, column)):
+    if not any(cells_of(examples, column)):
         raise DataError("is an empty column.", "Fill it in, or choose another.", what=option)
     return column
 
 
-def _cells(examples: Sequence[Example], column: str) -> list[str]:
+def cells_of(examples: Sequence[Example], column: str) -> list[str]:
     return [example.extra.get(column, "").strip() for example in examples]
+
+
+def dates_of(examples: Sequence[Example], column: str) -> list[str]:
+    return ["" if cell.casefold() in _NO_DATE else cell for cell in cells_of(examples, column)]

@@ -23,6 +23,17 @@ def read_options(manifest: Manifest) -> ReadOptions:
     return ReadOptions(**given)
 
 
+def split_options(manifest: Manifest) -> dict[str, str | bool]:
+    """The arguments that hold rows out as this study does, whether its column was named or found."""
+    words = shlex.split(manifest.commands[0])
+    if related := manifest.dataset.related:
+        return {"time_by" if related.drifts else "group_by": related.column}
+    for flag, value in pairwise(words):
+        if flag in ("--group-by", "--time-by"):
+            return {flag[2:].replace("-", "_"): value}
+    return {"auto_split": False} if "--no-auto-split" in words else {}
+
+
 def naming(commands: Sequence[str], name: str) -> tuple[str, ...]:
     """The first command names the data, and each later one the study."""
     later = map(shlex.split, commands[1:])

@@ -58,6 +58,7 @@ class RunArguments(Source):
     head: HeadName | None = None
     group_by: str | None = None
     time_by: str | None = None
+    auto_split: bool = True
     max_ms: float | None = None
     max_mb: float | None = None
     unlabelled: str | None = None
@@ -126,6 +127,8 @@ class Request:
         """The command that gives the same study, less --out and --device."""
         settled = replace(self.arguments, preset=self.preset(device_type))
         flags = asdict(replace(settled, splits=None))
+        if settled.auto_split:
+            del flags["auto_split"]
         splits = [f"{split}={name}" for split, name in (self.arguments.splits or {}).items()]
         data, options = flags.pop("data"), flags.pop("options") or {}
         files = {"dev": flags.pop("dev"), "test": flags.pop("test")}
@@ -140,7 +143,13 @@ def build_request(arguments: RunArguments) -> Request:
     arguments = arguments.checked()
     corpus, head = arguments.load(), arguments.head
     splits = make_splits(
-        corpus, arguments.seed, arguments.max_train, arguments.score, arguments.group_by, arguments.time_by
+        corpus,
+        arguments.seed,
+        arguments.max_train,
+        arguments.score,
+        arguments.group_by,
+        arguments.time_by,
+        arguments.auto_split,
     )
     heads = task_type(corpus).heads_for(corpus.kind)
     if head is not None and head not in heads:

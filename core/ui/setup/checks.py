@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from ...analysis.findings import related_rows
 from ...corpus import Corpus
 from ...data.preview import balance
 from ...display.wording import plain
@@ -17,6 +19,7 @@ from ...training.request import RunArguments
 from . import pictures, words
 
 _METHODS = {
+    "Automatic": "By content, unless a quick trial shows that ignoring a group or date column flatters the score.",
     "By content": "Each text draws its own lot, so correcting labels moves no row. Near copies stay together.",
     "By group": "Rows that share a value, such as an author or a document, stay on one side.",
     "By time": "The latest rows are the test set, and those before them dev.",
@@ -33,27 +36,20 @@ class Plan:
 def pick_splits(corpus: Corpus, arguments: RunArguments) -> RunArguments | None:
     """None while a column has yet to be chosen."""
     columns = other_columns(corpus.train)
+    given = " and ".join(name for name, rows in (("dev", corpus.dev), ("test", corpus.test)) if rows)
+    kept = f"Your {given} rows are used as they were given. " if given else ""
+    if not columns:
+        st.caption(kept + _METHODS["By content"] * (not (corpus.dev and corpus.test)))
+        return arguments
+    row, methods = st.container(horizontal=True, vertical_alignment="bottom"), list(_METHODS)
     if corpus.dev and corpus.test:
-        st.caption("Dev and test are used as they were given.")
-        return arguments
-    given = (
-        "Test is used as it was given. "
-        if corpus.test
-        else "Dev is used as it was given. " * bool(corpus.dev)
+        methods.remove("By time")
+    method = row.segmented_control(
+        "How rows are held out", methods, default="Automatic", required=True, key=f"split:{columns}:{given}"
     )
-    row = st.container(horizontal=True, vertical_alignment="bottom")
-    method = "By content"
-    if columns:
-        method = row.segmented_control(
-            "How rows are held out",
-            list(_METHODS),
-            default=method,
-            required=True,
-            key=f"split:{columns}",
-        )
-    st.caption(given + _METHODS[method])
-    if method == "By content":
-        return arguments
+    st.caption(kept + _METHODS[method])
+    if method in ("Automatic", "By content"):
+        return replace(arguments, auto_split=method == "Automatic")
     label = "Group column" if method == "By group" else "Time column"
     column = row.selectbox(label, columns, index=None, key=f"split:{columns}:{method}", width=260)
     if column is None:
@@ -61,20 +57,34 @@ def pick_splits(corpus: Corpus, arguments: RunArguments) -> RunArguments | None:
     return replace(arguments, group_by=column) if method == "By group" else replace(arguments, time_by=column)
 
 
-def plan(corpus: Corpus, stamp: str, arguments: RunArguments) -> Plan:
-    return _plan(corpus, stamp, arguments.seed, arguments.max_train, arguments.group_by, arguments.time_by)
+def plan(corpus: Corpus, stamp: str, arguments: RunArguments, with_trial: bool = False) -> Plan:
+    choices = (arguments.seed, arguments.max_train, arguments.group_by, arguments.time_by)
+    return _plan(corpus, stamp, *choices, with_trial)
 
 
 @st.cache_resource(max_entries=8, show_spinner="Making the splits")
 def _plan(
-    _corpus: Corpus, stamp: str, seed: int, max_train: int | None, group_by: str | None, time_by: str | None
+    _corpus: Corpus,
+    stamp: str,
+    seed: int,
+    max_train: int | None,
+    group_by: str | None,
+    time_by: str | None,
+    auto_split: bool,
 ) -> Plan:
-    splits = make_splits(_corpus, seed, max_train, None, group_by, time_by)
+    splits = make_splits(_corpus, seed, max_train, None, group_by, time_by, auto_split)
     return Plan(splits.dataset, balance(replace(_corpus, train=splits.examples["train"])), splits.findings)
 
 
-def show_splits(dataset: Dataset) -> None:
-    st.markdown(plain(f"{words.split_sizes(dataset)} {dataset.note}"))
+def show_splits(place: DeltaGenerator, corpus: Corpus, stamp: str, arguments: RunArguments) -> None:
+    """Its trial may take seconds, so a page draws this last."""
+    named = arguments.group_by or arguments.time_by
+    tries = arguments.auto_split and not named and bool(other_columns(corpus.train))
+    with place:
+        dataset = plan(corpus, stamp, arguments, tries).dataset
+        if dataset.related:
+            st.info(plain(related_rows(dataset)), icon=":material/call_split:")
+        st.markdown(plain(f"{words.split_sizes(dataset)} {dataset.note}"))
 
 
 def show_warnings(warnings: Sequence[Finding]) -> None:
