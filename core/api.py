@@ -21,7 +21,7 @@ from .corpus import HeadName, ScoreName, TaskName, task_name
 from .data.catalogue.entries import CATALOGUE
 from .data.frames import Data, Frame, as_file, as_files, shown_as
 from .data.options import ReadOptions
-from .data.unlabelled import as_example, read_inputs
+from .data.unlabelled import as_example
 from .display.notebook import Report
 from .embeddings import cache as feature_cache
 from .errors import DataError, Option
@@ -261,15 +261,13 @@ def predict(
         texts = [texts]
     if isinstance(texts, str | Path | Frame | Mapping):
         with as_file(texts, "texts") as file:
-            texts = read_inputs(Path(file).expanduser(), kind, options or ReadOptions())
-    else:
-        texts = list(texts)
-        for name in [each for each in texts if isinstance(each, str) and names_a_file(each)][:1]:
-            log.warning("%r is labelled as a text. To label that file's rows, give it alone.", name)
-    examples = [
-        as_example(given, "pair" if kind == "pair" else "sentence", f"Input {number}")
-        for number, given in enumerate(texts, 1)
-    ]
+            return predict_file(
+                study, Path(file), None, keys or (), options or ReadOptions(), device
+            ).predictions
+    texts = list(texts)
+    for name in [each for each in texts if isinstance(each, str) and names_a_file(each)][:1]:
+        log.warning("%r is labelled as a text. To label that file's rows, give it alone.", name)
+    examples = [as_example(given, kind, f"Input {number}") for number, given in enumerate(texts, 1)]
 
     from .nn.device import pick_device
 

@@ -6,6 +6,7 @@ import pytest
 
 import core
 from core.corpus import Example
+from core.jobs import reviewing
 from core.serving import live
 from core.store.library import open_study
 
@@ -50,6 +51,20 @@ def test_a_row_without_text_gets_a_blank_answer(cli, tmp_path):
         ["4", "negative"],
     ]
     assert cli("predict", "sample", "nwe.csv").returncode == 2
+
+
+def test_a_table_with_a_missing_text_keeps_its_length():
+    found = core.predict("sample", pd.DataFrame({"text": [None, "awful food"]}), embeddings=["tfidf"])
+    assert [each.answers["tfidf"].label for each in found] == [None, "negative"]
+
+
+def test_an_upload_to_label_may_have_one_column_and_its_errors_name_only_the_upload(monkeypatch):
+    monkeypatch.setattr(reviewing, "in_fresh_process", lambda function, *given: function(*given))
+    study = open_study("sample")
+    chosen = reviewing.rows_to_label(study, "new.csv", b"Remarks\n\nso so, I guess\n", 5)
+    assert chosen["Remarks"] == ["so so, I guess"]
+    with pytest.raises(core.WorthitError, match=r"^new\.csv: It is not clear.* Name the column text"):
+        reviewing.rows_to_label(study, "new.csv", b"a\tb\nsome words here\tand some there\n", 5)
 
 
 def test_typed_text_is_tokenised_for_a_tagger():

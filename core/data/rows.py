@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..corpus import Example
-from ..errors import DataError, Option, use
+from ..errors import DataError, Finding, Option, use
 from ..tasks.base import Task
 from . import limits, names
 from .files.content import extension, read_bytes
@@ -16,10 +16,11 @@ from .options import ReadOptions
 from .split_file import blaming, file_part, filled_table, find_columns, read_examples, with_class_names
 from .tables.cells import cell_items, cell_list
 from .tables.columns import choose_texts
+from .tables.label_column import name_codes
 from .tables.labelled import joined_text
 from .tables.labels import is_number, label_key, number_spellings
 from .tables.profiles import profile
-from .tables.table import Table, UnlabelledError
+from .tables.table import SAMPLE_ROWS, Table, UnlabelledError
 from .tagging.tagged_columns import TaggedColumns
 from .tagging.tags import looks_like_tags
 from .wording import quoted
@@ -72,6 +73,7 @@ def _labelled(path: Path, task: Task, options: ReadOptions) -> Rows | None:
         options, read_before = _as_in_training(table, task, options), len(table.warnings)
         file = read_examples(table, columns := find_columns(table, options), options)
         label = columns.tags if isinstance(columns, TaggedColumns) else columns.label
+        name_codes(table, label)
         named = with_class_names(file.examples, table.class_names.get(table.name(label)))
         known = max(_known(task, named), _known(task, file.examples), key=len)
     except DataError:
@@ -180,6 +182,9 @@ def _one_column(path: Path, task: Task | None, options: ReadOptions, is_text_fil
         at = next(
             (at for at, cell in enumerate(cells[:_TITLE_ROWS]) if _is_name(cell, at, task, options)), None
         )
+        if at is None and cells[0].isidentifier() and profile([*filter(None, cells[1:SAMPLE_ROWS])]).is_wordy:
+            at, cause = 0, f"Took {quoted(cells[0])} as the column's name."
+            warnings = [*warnings, Finding.of(cause, "If it is a text, ", use("header", False), ".")]
     start, end = 0 if at is None else at + 1, -1 if cells[-1] == "```" else None
     header = ["text" if at is None else cells[at].strip()]
     return Table(

@@ -14,6 +14,7 @@ from ..analysis.corrected import corrected_files, ending, written
 from ..analysis.export import Columns
 from ..corpus import task_name
 from ..data.options import ReadOptions
+from ..errors import DataError
 from ..interpreter import in_fresh_process
 from ..paths import require_writable, studies_dir
 from ..store.commands import split_options
@@ -103,11 +104,14 @@ def rows_to_label(study: Study, file_name: str, content: bytes, wanted: int) -> 
     with tempfile.TemporaryDirectory(prefix="worthit-") as scratch:
         file = Path(scratch, Path(file_name).name)
         file.write_bytes(content)
-        return in_fresh_process(_rows_to_label, study.path, file, wanted)
+        try:
+            return in_fresh_process(_rows_to_label, study.path, file, wanted)
+        except DataError as error:
+            raise DataError(replace(error.finding, where=file.name)) from None
 
 
 def _rows_to_label(study_path: Path, file: Path, wanted: int) -> Columns:
     from ..nn.device import pick_device
     from ..serving.worth_labelling import worth_labelling
 
-    return worth_labelling(Study(study_path), file, ReadOptions(), wanted, str(pick_device()))
+    return worth_labelling(Study(study_path), file, None, wanted, str(pick_device()))

@@ -32,6 +32,7 @@ def texts(rows):
         ("a.csv", f'text\n"{A}"\n""\n"{B}"\n{C}\n'),
         ("a.csv", f"Customer comments\r\n{A}\r\n\r\n{B}\r\n{C}"),
         ("a.csv", f"May's export\n\nText\n{A}\n\n{B}\n{C}\n"),
+        ("a.csv", f"Remarks\n{A}\n\n{B}\n{C}\n"),
         ("a.csv", f"{A}\n\n{B}\n{C}\n"),
         ("a.csv", f'id,text\n1,"{A}"\n2,\n3,{B}\n4,{C}\n'),
         ("a.csv", f"Export\n\nnr;remarks\n1;{A}\n\n3;{B}\n4;{C}\n"),
@@ -67,6 +68,12 @@ def test_a_parquet_files_numbered_classes_are_scored_by_name(tmp_path):
     pq.write_table(table, tmp_path / "a.parquet")
     rows = read_rows(tmp_path / "a.parquet", task())
     assert (texts(rows), [each.label for each in rows.labelled]) == ([A, B, C], ["good", "bad"])
+
+
+def test_numbered_classes_are_scored_by_the_names_beside_them(write):
+    file = write("a.tsv", f"text\ttopic\tlabel\n{A}\tgood\t0\n{B}\tbad\t1\n")
+    rows = read_rows(file, task(reading=load_corpus(file).reading))
+    assert [each.label for each in rows.labelled] == ["good", "bad"]
 
 
 def test_pairs_numbers_and_tokens(write):

@@ -66,7 +66,7 @@ def choose_columns(table: Table, options: ReadOptions) -> Columns:
         del free[label]
     if options.label is None and joiners is None:
         weigh_rivals(table, label, possible_labels())
-        name_codes(table, label, possible_labels())
+        name_codes(table, label)
     unused = [table.shown(at) for at in free if free[at].is_prose or free[at].is_repeated_text]
     if unused and options.text is None and options.task is None:
         cause = f"The text in {listed(unused)} is not used."

@@ -9,7 +9,7 @@ from ..names import name_key, name_words
 from ..options import ReadOptions
 from ..wording import listed
 from .cells import flag
-from .profiles import Profile
+from .profiles import Profile, profile
 from .table import Table, UnlabelledError
 
 Profiles = dict[int, Profile]
@@ -177,10 +177,12 @@ def weigh_rivals(table: Table, label: int, columns: Profiles) -> None:
         _mention(table, label, rivals)
 
 
-def name_codes(table: Table, label: int, columns: Profiles) -> None:
+def name_codes(table: Table, label: int) -> None:
     """Classes numbered from 0 or 1 take their names from a column such as intent that matches them one to one."""
-    for at in columns:
-        if columns[at].is_numeric or columns[at].is_list or not _is_named(table, at, _LABEL_WORDS):
+    for at in range(table.width):
+        if at == label or not _is_named(table, at, _LABEL_WORDS):
+            continue
+        if (found := profile(table.sample(at))).is_numeric or found.is_list:
             continue
         pairs = {(row[label].strip(), row[at].strip()) for row in table.rows if row[label].strip()}
         of_code = dict(pairs)
