@@ -11,8 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from ..corpus import Example, ScoreName
+from ..data.wording import listed, quoted
 from ..errors import StudyError
-from ..scoring import SCORES, Array, Gold
+from ..scoring import SCORES, Array, Gold, class_f1, ratio
 from ..store import parts
 from ..store.read import Study
 from ..tasks import task_of
@@ -83,7 +84,6 @@ class Versions:
         self.old_rows, self.new_rows, self.is_relabelled = self._match()
 
     def diff(self) -> Diff:
-        capped = [each.path.name for each in (self.before, self.after) if each.dataset.capped_from]
         return Diff(
             self.before.path.resolve(),
             self.after.path.resolve(),
@@ -94,8 +94,27 @@ class Versions:
             [Move(*pair, rows) for pair, rows in self._moves.most_common() if pair[0] != pair[1]],
             self.after.dataset.score,
             sorted(self._changes(), key=lambda change: -change.after),
-            [f"{name} has a cap on its training rows, and those past it count as absent." for name in capped],
+            list(self._notes()),
         )
+
+    def _notes(self) -> Iterator[str]:
+        before, after = self.before, self.after
+        if before.dataset.score != after.dataset.score:
+            old, new = (SCORES[each.dataset.score].title for each in (before, after))
+            yield (
+                f"The score changed: {before.path.name} goes by {old}, and {after.path.name} by {new}. "
+                f"Both are compared by {new} here, which the older models were not fitted for."
+            )
+        if after.task.class_noun and len(self.new_rows):
+            shared = self._new.take(self.new_rows)
+            counts = SCORES[after.task.class_score].totals(shared, shared.values)[2]
+            own = zip(after.dataset.labels, after.task.label_names, counts, strict=False)
+            if added := [
+                quoted(name) for label, name, rows in own if not rows and label not in before.dataset.labels
+            ]:
+                yield f"No shared row has the new {listed(added)}, so this is only the effect on the others."
+        for name in (each.path.name for each in (before, after) if each.dataset.capped_from):
+            yield f"{name} has a cap on its training rows, and those past it count as absent."
 
     def changed_rows(self, most: int | None = None) -> Columns:
         """Up to `most` of each kind. A study without its text gives none of its own."""
@@ -154,6 +173,8 @@ class Versions:
         moves = reversed(self._moves.most_common())
         heirs = {old: new for (old, new), _ in moves if old not in self.after.dataset.labels}
         score, rng, olds = SCORES[self.after.dataset.score], np.random.default_rng(0), _models(self.before)
+        if self.after.dataset.score == "macro_f1":
+            score = replace(score, share=_macro_f1_of_tested)
         for model, (new, new_share) in _models(self.after).items():
             if model not in olds:
                 continue
@@ -214,6 +235,11 @@ class Versions:
 
         rows = [recoded(own) for own in _by_row(values, offsets)]
         return np.concatenate(rows), np.cumsum([0, *map(len, rows)])
+
+
+def _macro_f1_of_tested(totals: Array, gold: Gold) -> Array:
+    """A class that no shared row has can only score 0 there. Giving it already costs the row's own class."""
+    return ratio(class_f1(totals).sum(-1), (totals[..., 2, :] > 0).sum(-1))
 
 
 def _by_row(values: Array, offsets: Array) -> list[tuple[float, ...]]:

@@ -26,7 +26,7 @@ def finding(diff: Diff) -> tuple[str, str]:
     if not diff.changes:
         return "No model has been tested on the same rows in both.", ""
     best = diff.changes[0]
-    moved = f"{best.name} goes from {best.before:.1f} to {best.after:.1f}."
+    moved = f"{best.name} goes from {best.before:.1f} to {best.after:.1f} in {SCORES[diff.score].title}."
     if not diff.relabelled:
         return moved, f"That is {interval(best.total)}: {_verdict(best.model)}."
     return moved, (

@@ -2,6 +2,7 @@ import json
 
 import pandas as pd
 import pytest
+from sklearn.metrics import f1_score
 
 import core
 from core.analysis.browse import default_view
@@ -62,3 +63,18 @@ def test_a_study_does_not_differ_from_itself_even_without_text(name):
 def test_studies_with_nothing_in_common(cli):
     assert "share no text" in cli("diff", "sample", "cr").stdout
     assert "Give two studies of one task" in cli("diff", "sample", "sample-entities").stderr
+
+
+def test_a_new_class_is_not_scored_on_rows_that_lack_it_and_a_changed_score_is_named(quick_look, tmp_path):
+    frame = tickets().replace({"queue": {"delivery": "shipping"}}).query("queue != ''")[:160]
+    before = quick_look(frame, tmp_path / "before", score="accuracy")
+    # Words of the billing rows, so that the new class is sometimes given to those.
+    added = frame.query("queue == 'billing'")[:30].assign(queue="fraud")
+    added["message"] = [" ".join(text.split()[3:]) + " invoice refund charge" for text in added["message"]]
+    after = quick_look(pd.concat([frame, added], ignore_index=True).assign(id=range(190)), score="macro_f1")
+    shared = answers(after.path).query("label != 'fraud'")
+    assert (shared["tfidf"] == "fraud").any()
+    diff = core.diff(before, after)
+    expected = f1_score(shared["label"], shared["tfidf"], labels=shared["label"].unique(), average="macro")
+    assert diff.changes[0].after == pytest.approx(100 * expected)
+    assert "before goes by Accuracy" in diff.notes[0] and "the new 'fraud'" in diff.notes[1]
