@@ -31,6 +31,10 @@ def cache_dir() -> Path:
     return home / "cache" if home else platformdirs.user_cache_path("worthit")
 
 
+def features_dir() -> Path:
+    return cache_dir() / "features"
+
+
 def is_bundled(folder: Path) -> bool:
     return folder.resolve().is_relative_to(BUNDLED.resolve())
 

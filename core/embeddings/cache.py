@@ -16,14 +16,14 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from ..errors import WorthitError
-from ..paths import cache_dir, data_dir, require_writable
+from ..paths import data_dir, features_dir, require_writable
 from ..scoring import Array
+from ..store import feature_owners
 from ..store.atomic import staged
 
 T = TypeVar("T")
 DEFAULT_CAP = 20 * 10**9
 _VERSION = 2  # raise it when the same key would be encoded differently
-_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _SELECT = "SELECT crc, CAST(vectors AS BLOB) FROM features WHERE key = ?"  # damage can change a value's type
 _HOLD = "INSERT INTO used VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET at = max(at, excluded.at)"
 _STAMP = "coalesce((SELECT at FROM used WHERE used.key = features.key), 0)"
@@ -36,16 +36,16 @@ def cache_file(revision: str) -> Path:
 
 
 @contextmanager
-def open_cache(revision: str, dimension: int) -> Iterator["FeatureCache"]:
-    """The cap never drops the keys that it holds while it is open."""
-    with _lease() as stamp, closing(FeatureCache(cache_file(revision), dimension, stamp)) as cache:
+def open_cache(revision: str, dimension: int, owner: str = "") -> Iterator["FeatureCache"]:
+    """The cap never drops the keys that it holds while it is open. `owner` is their dataset's fingerprint."""
+    with _lease() as stamp, closing(FeatureCache(cache_file(revision), dimension, stamp, owner)) as cache:
         yield cache
     _trim(cache_cap())  # not after a failure, since the study is then likely to be resumed
 
 
 class FeatureCache:
-    def __init__(self, path: Path, dimension: int, stamp: int = 0) -> None:
-        self._path, self._dimension, self._stamp = path, dimension, stamp
+    def __init__(self, path: Path, dimension: int, stamp: int = 0, owner: str = "") -> None:
+        self._path, self._dimension, self._stamp, self._owner = path, dimension, stamp, owner
         self._held: set[bytes] = set()
         self._bytes_since_trim = 0
         self._db: sqlite3.Connection | None = None
@@ -77,8 +77,10 @@ class FeatureCache:
         if self._db is not None:
             self._db.close()
 
-    def _stamp_as_used(self, db: sqlite3.Connection, keys: Iterable[bytes]) -> None:
+    def _stamp_as_used(self, db: sqlite3.Connection, keys: Collection[bytes]) -> None:
         db.executemany(_HOLD, ((key, self._stamp) for key in sorted(keys)))
+        if self._owner:
+            feature_owners.claim(db, self._owner, sorted(keys))
 
     def _transact(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """A damaged file is started afresh."""
@@ -88,9 +90,7 @@ class FeatureCache:
                 with self._db:
                     return work(self._db)
             except sqlite3.DatabaseError as error:
-                if (
-                    getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGED
-                ):  # the low byte is the main code
+                if not feature_owners.is_damage(error):
                     raise
             self.close()
             self._path.unlink(missing_ok=True)
@@ -98,10 +98,6 @@ class FeatureCache:
             with self._db:
                 self._stamp_as_used(self._db, self._held)
                 return work(self._db)
-
-
-def features_dir() -> Path:
-    return cache_dir() / "features"
 
 
 def cache_size() -> int:
@@ -139,6 +135,7 @@ def _connect(file: Path) -> sqlite3.Connection:
         db.execute("PRAGMA auto_vacuum = FULL")  # so that deleting entries shrinks the file
         db.execute("CREATE TABLE IF NOT EXISTS features (key BLOB PRIMARY KEY, crc INTEGER, vectors BLOB)")
         db.execute("CREATE TABLE IF NOT EXISTS used (key BLOB PRIMARY KEY, at INTEGER) WITHOUT ROWID")
+        db.execute(feature_owners.TABLE)
     except sqlite3.Error:
         db.close()
         raise
@@ -200,8 +197,8 @@ def _drop(file: Path, stamp: int, cap: int, may_unlink: bool) -> None:
                 keys.append((key,))
                 freed += size or 0
             with db:
-                db.executemany("DELETE FROM features WHERE key = ?", keys)
-                db.executemany("DELETE FROM used WHERE key = ?", keys)
+                for table in ("features", "used", "owners"):
+                    db.executemany(f"DELETE FROM {table} WHERE key = ?", keys)
         empty = db.execute("SELECT 1 FROM features LIMIT 1").fetchone() is None
     if empty and may_unlink:
         file.unlink()

@@ -11,13 +11,14 @@ from itertools import pairwise
 from pathlib import Path
 
 from ..errors import StudyError
-from ..paths import is_bundled, require_writable
+from ..paths import extra_studies, is_bundled, require_writable
 from ..study import Manifest
 from . import job_board, layout, uploads, write
 from .atomic import PARTIAL, staged
 from .commands import naming
+from .feature_owners import forget_features
 from .files import DAMAGE
-from .library import checked_name, is_study
+from .library import checked_name, is_study, list_studies
 from .read import Study
 
 
@@ -44,10 +45,13 @@ def _retitle(study: Path) -> None:
 
 
 def delete_study(path: Path) -> None:
-    """Works on a damaged study too. Files that the user put beside the study's own are kept."""
+    """With its upload and its cached vectors, unless another study has them too.
+
+    Works on a damaged study too. Files that the user put beside the study's own are kept.
+    """
     require_writable("delete a study")
     link, path = path, path.resolve()
-    uploaded = uploads.named_in(path / layout.MANIFEST)
+    uploaded, fingerprint = uploads.named_in(path / layout.MANIFEST), _fingerprint(path)
     with _idle(path, "deleted"):
         bin_ = path / f"{PARTIAL}{uuid.uuid4().hex[:12]}"
         # The manifest goes first, which needs no free space and ends the study in one step.
@@ -60,7 +64,16 @@ def delete_study(path: Path) -> None:
             path.rmdir()
         if link.is_symlink():
             link.unlink()
+    uploads.forget_failed_starts(uploaded)
     uploads.clear_uploads(uploaded)
+    others = (each.path for each in list_studies(extra_studies()) if not each.bundled)
+    forget_features(fingerprint, set(filter(None, map(_fingerprint, others))))
+
+
+def _fingerprint(study: Path) -> str | None:
+    with suppress(*DAMAGE):
+        return str(json.loads((study / layout.MANIFEST).read_bytes())["dataset"]["fingerprint"])
+    return None
 
 
 def remove_predictions(path: Path, key: str) -> None:

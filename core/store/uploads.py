@@ -11,7 +11,7 @@ from pathlib import Path
 from ..paths import data_dir, require_writable, studies_dir
 from . import job_board, layout
 from .atomic import staged
-from .library import safe_name
+from .library import is_study, safe_name
 
 _ABANDONED_SECONDS = 3600
 
@@ -40,6 +40,15 @@ def named_in(file: Path) -> set[str]:
         content = file.read_bytes()
         return {folder.name for folder in uploads_dir().glob("*/") if folder.name.encode() in content}
     return set()
+
+
+def forget_failed_starts(released: Collection[str]) -> None:
+    """A job that ended before it made a study would keep these uploads for good, only so that it can be resumed."""
+    with job_board.board() as jobs:
+        for job in jobs.values():
+            is_idle = not (job.active or is_study(job.ticket.study))
+            if is_idle and named_in(job.folder / job_board.TICKET).intersection(released):
+                job_board.remove(job.folder)
 
 
 def clear_uploads(released: Collection[str] = ()) -> None:
