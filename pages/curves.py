@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.analysis.curves import class_scores, curve_points, reference_of, standings
+from core.analysis.curves import class_f1s, curve_points, reference_of, standings
 from core.display import charts, markup, tables, wording
 from core.store.parts import finished_fractions
 from core.ui import controls, drawing, url
@@ -38,7 +38,7 @@ st.header(
 )
 st.html(tables.standings_table(study, points, rows, largest, title).html())
 
-if per_class := class_scores(study, largest):
+if per_class := class_f1s(study, largest):
     st.header(f"F1 by {study.task.class_noun}", anchor=False)
     st.html(tables.classes_table(study, per_class).html())
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from seqeval.metrics import classification_report, f1_score
 
-from core.analysis.curves import class_scores
+from core.analysis.curves import class_f1s
 from core.store.library import open_study
 from core.study import FULL
 
@@ -29,7 +29,7 @@ def test_conll_2003_overall_and_per_type():
     gold, predicted = (sentences(study, tags) for tags in (study.gold("test").values, study.predicted(run)))
     expected = classification_report(gold, predicted, output_dict=True, zero_division=0)
     assert run.score == pytest.approx(100 * expected["micro avg"]["f1-score"])
-    classes = [each for each in class_scores(study, FULL) if each.embedding == "glove"]
+    classes = [each for each in class_f1s(study, FULL) if each.embedding == "glove"]
     for label, found in zip(study.dataset.labels, classes, strict=True):
         assert (found.support, found.f1) == pytest.approx(
             (expected[label]["support"], 100 * expected[label]["f1-score"])

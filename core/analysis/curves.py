@@ -45,7 +45,7 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class ClassScore:
+class ClassF1:
     embedding: str
     label: str
     support: int
@@ -138,7 +138,7 @@ def sample_complexity_ratio(reference_curve: Mapping[float, float], other_at_ful
     return max(wins) if 1 in wins else None
 
 
-def class_scores(study: Study, fraction: Fraction) -> list[ClassScore]:
+def class_f1s(study: Study, fraction: Fraction) -> list[ClassF1]:
     """F1 per class or entity type that occurs in test, averaged over seeds."""
     gold, scorer, rows = study.gold("test"), SCORES[study.task.class_score], []
     if study.task.class_noun is None:
@@ -151,5 +151,5 @@ def class_scores(study: Study, fraction: Fraction) -> list[ClassScore]:
             study.task.label_names, totals[0, 2], class_f1(totals).mean(0), strict=True
         ):
             if support:
-                rows.append(ClassScore(contender.key, name, int(support), 100 * float(f1)))
+                rows.append(ClassF1(contender.key, name, int(support), 100 * float(f1)))
     return rows

@@ -10,12 +10,13 @@ from ..store.read import Study
 from ..study import Costs, Limits, Split
 from .browse import default_view
 from .cascade import Cascade
+from .classes import ClassScore, class_scores
 from .contrasts import Contrast
 from .curves import (
-    ClassScore,
+    ClassF1,
     CurvePoint,
     Standing,
-    class_scores,
+    class_f1s,
     curve_points,
     reference_of,
     standings,
@@ -79,7 +80,7 @@ class Results:
     verdict: Verdict
     curves: list[CurvePoint]
     standings: list[Standing]
-    classes: list[ClassScore]
+    classes: list[ClassF1]
     slices: list[SliceRow]
     groups: list[Group]  # for the verdict's two contenders
     costs: Costs | None
@@ -101,6 +102,7 @@ class Results:
         FoundSlice
     ]  # where the verdict's contextual model fails most, then where it leads most
     label_gaps: list[LabelGap]  # where a row may have several labels
+    recommended_classes: list[ClassScore]  # the recommended model's precision and recall
 
 
 def build_report(whole: Study, terms: Terms) -> Results:
@@ -141,7 +143,7 @@ def build_report(whole: Study, terms: Terms) -> Results:
         verdict=decision.verdict,
         curves=curves,
         standings=[row for fraction in largest for row in standings(points, reference, fraction)],
-        classes=[row for fraction in largest for row in class_scores(study, fraction)],
+        classes=[row for fraction in largest for row in class_f1s(study, fraction)],
         slices=[
             _slice_row(slicing, key, float(fraction))
             for fraction in largest
@@ -166,7 +168,16 @@ def build_report(whole: Study, terms: Terms) -> Results:
         own_slices=saved(decision) if largest else [],
         found_slices=[each for found in searches(decision) for each in found] if largest else [],
         label_gaps=decision.label_gaps,
+        recommended_classes=recommended_classes(decision),
     )
+
+
+def recommended_classes(decision: Decision) -> list[ClassScore]:
+    """On the rows behind its score."""
+    if (key := decision.recommendation.embedding) is None:
+        return []
+    tested = decision.ladder.home[key]
+    return class_scores(tested.task, tested.gold("test"), decision.ladder.answers(key))
 
 
 def sliced_view(decision: Decision) -> Study:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from ..analysis.curves import ClassScore, CurvePoint, Standing, reference_of
+from ..analysis.curves import ClassF1, CurvePoint, Standing, reference_of
 from ..analysis.diagnostic import DiagnosticScore
 from ..analysis.intervals import Estimate
 from ..analysis.ladder import HEADS
@@ -69,8 +69,8 @@ def points_table(study: Study, points: Sequence[CurvePoint]) -> Table:
     )
 
 
-def classes_table(study: Study, scores: Sequence[ClassScore]) -> Table:
-    by_label: dict[str, list[ClassScore]] = {}
+def classes_table(study: Study, scores: Sequence[ClassF1]) -> Table:
+    by_label: dict[str, list[ClassF1]] = {}
     for score in scores:
         by_label.setdefault(score.label, []).append(score)
     rows: list[list[str | Cell]] = [

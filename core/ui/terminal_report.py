@@ -9,7 +9,7 @@ from ..analysis.decision import Decision
 from ..analysis.diff import Diff
 from ..analysis.groups import main_sources
 from ..analysis.report import decision_of, searches, sliced_view
-from ..display import decision_tables, decision_words, label_gaps, slice_tables
+from ..display import classes, decision_tables, decision_words, label_gaps, slice_tables
 from ..display import diff as diff_words
 from ..display.markup import Table
 from ..display.notebook import Report
@@ -48,6 +48,8 @@ def print_report(report: Report) -> None:
         out.print(f"Warning: {finding.message}", style="yellow")
     if report.ladder:
         _print(f"{dataset.title}: {decision_words.basis(decision)}", decision_tables.ladder_table(decision))
+    if scores := report.recommended_classes:
+        _print(classes.title(decision, scores), classes.table(decision, scores))
     _paragraph(report.verdict.summary, report.verdict.advice)
     for note in (*decision_words.doubts(decision), *dataset.warnings):
         out.print(f"- {note}")

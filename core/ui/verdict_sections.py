@@ -6,10 +6,11 @@ from dataclasses import replace
 import streamlit as st
 
 from ..analysis.decision import Decision
+from ..analysis.report import recommended_classes
+from ..display import classes, label_gaps, ladder_charts, markup
 from ..display import decision_charts as charts
 from ..display import decision_tables as tables
 from ..display import decision_words as words
-from ..display import label_gaps, ladder_charts, markup
 from ..display.wording import plain
 from . import controls, drawing, url, verdict_controls
 
@@ -60,6 +61,10 @@ def folded(decision: Decision) -> Decision:
         ]
         if decision.study.task.labels_are_independent:
             sections.insert(1, ("each", label_gaps.TITLE, _each_label))
+    if decision.recommendation.embedding and decision.study.task.class_noun:
+        sections.insert(
+            0, ("classes", f"Precision and recall, by {decision.study.task.class_noun}", _classes)
+        )
     asked = {
         "labels": any(param in st.query_params for param in _PRICES),
         "ladder": "cost" in st.query_params,
@@ -79,6 +84,12 @@ def _gap(decision: Decision) -> None:
     drawing.draw(charts.gap_gauge(decision.verdict), decision.verdict.advice)
     if doubts := words.doubts(decision):
         st.html(markup.caveats(doubts))
+
+
+def _classes(decision: Decision) -> None:
+    scores = recommended_classes(decision)
+    st.html(markup.lede(f"{classes.title(decision, scores, None)}, the weakest first."))
+    st.html(classes.table(decision, scores, None).html())
 
 
 def _ladder(decision: Decision) -> None:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import precision_recall_fscore_support
 
+import core
 from core.analysis.classes import ClassScore, class_scores
 from core.study import Dataset
 from core.tasks import task_of
@@ -39,3 +40,15 @@ def test_entities_count_by_exact_span_and_seeds_are_pooled():
     gold = task.gold(np.array([1, 2, 0]), np.array([0, 3]))
     seeds = [np.array([1, 2, 0]), np.array([1, 0, 1])]
     assert class_scores(task, gold, seeds) == [ClassScore("place", pytest.approx(100 / 3), 50, 1)]
+
+
+def test_the_report_gives_them_for_the_recommended_model(cli, tmp_path):
+    report = core.report("banking77")
+    scores, rungs = report.recommended_classes, {each.embedding: each for each in report.ladder}
+    rung = rungs[report.recommendation.embedding]
+    assert sum(each.rows for each in scores) == rung.rows_tested
+    assert sum(each.recall * each.rows for each in scores) / rung.rows_tested == pytest.approx(rung.score)
+    weakest = min(scores, key=lambda each: min(each.precision, each.recall))
+    printed = cli("report", "banking77", "--html", tmp_path / "a.html").stdout
+    for shown in (printed, (tmp_path / "a.html").read_text(encoding="utf-8")):
+        assert "the 8 weakest of 77" in shown and weakest.label in shown
