@@ -12,14 +12,18 @@ from ..analysis import browse
 from ..analysis.cards import build_cards
 from ..analysis.curves import curve_points, reference_of, standings
 from ..analysis.decision import Decision
+from ..analysis.report import recommended_classes
 from ..analysis.slices import slicings
 from ..errors import StudyError
 from ..store import parts
 from ..store.commands import reproducing
+from ..store.outputs import REPORT_TITLE_END
 from ..store.read import Study
+from ..store.sharing import SharedStudy, warnings_notice
 from . import (
     cards,
     charts,
+    classes,
     decision_charts,
     decision_tables,
     label_gaps,
@@ -46,14 +50,16 @@ _AXES = {
 }
 
 
-def report_html(decision: Decision, with_commands: bool = True, cost_axis: str = "latency") -> str:
-    """The commands name files on the machine that ran them."""
+def report_html(original: Decision, with_text: bool = True, cost_axis: str = "latency") -> str:
+    """It quotes a few tested texts, and words that many rows share. Without text, it quotes nothing."""
+    decision = Decision(SharedStudy(original.study.path, with_text), original.terms)
     if not decision.ladder.rungs:
         raise StudyError(
             f"{decision.study.path.name} has no finished training size to report. Resume it first."
         )
     sections = (
         partial(_verdict, cost_axis=cost_axis),
+        _classes,
         _costs,
         _curves,
         _labels,
@@ -62,9 +68,7 @@ def report_html(decision: Decision, with_commands: bool = True, cost_axis: str =
         review.report_section,
         _examples,
     )
-    body = "".join(piece for section in sections for piece in section(decision)) + _provenance(
-        decision, with_commands
-    )
+    body = "".join(piece for section in sections for piece in section(decision)) + _provenance(decision)
     style = "".join(
         file.read_text(encoding="utf-8") for file in (markup.STYLE, Path(__file__).with_name("document.css"))
     )
@@ -72,7 +76,7 @@ def report_html(decision: Decision, with_commands: bool = True, cost_axis: str =
         '<!doctype html><html lang="en"><head><meta charset="utf-8">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{escape(decision.study.dataset.title)}: does it need BERT?</title><style>{style}</style></head>"
+        f"<title>{escape(decision.study.dataset.title)}{REPORT_TITLE_END}<style>{style}</style></head>"
         f"<body><main>{body}</main></body></html>"
     )
 
@@ -112,6 +116,11 @@ def _verdict(decision: Decision, cost_axis: str) -> Iterator[str]:
             yield markup.note(words.correction_note(decision.study, decision.groups))
     if decision.label_gaps:
         yield markup.section(label_gaps.TITLE) + label_gaps.html(decision)
+
+
+def _classes(decision: Decision) -> Iterator[str]:
+    if scores := recommended_classes(decision):
+        yield markup.section(classes.title(decision, scores)) + classes.table(decision, scores).html()
 
 
 def _costs(decision: Decision) -> Iterator[str]:
@@ -204,14 +213,14 @@ def _examples(decision: Decision) -> Iterator[str]:
             yield cards.cards_html(study, build_cards(view, chosen[:_CARDS]))
 
 
-def _provenance(decision: Decision, with_commands: bool) -> str:
+def _provenance(decision: Decision) -> str:
     study, manifest = decision.study, decision.study.manifest
     facts = tables.study_facts(study) | {
-        "Data warnings": list(study.dataset.warnings),
+        "Data warnings": [warnings_notice(study)] if study.dataset.warnings else [],
         "Data fingerprint": [study.dataset.fingerprint],
         "Made": [
             f"{manifest.created[:10]}, with {', '.join(f'{k} {v}' for k, v in manifest.versions.items())}"
         ],
     }
-    commands = f"<pre>{escape(reproducing(manifest, study.path.name))}</pre>" * with_commands
+    commands = f"<pre>{escape(reproducing(manifest, study.path.name))}</pre>"
     return markup.section("To reproduce it") + commands + markup.facts(facts)

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from ..analysis.conflicts import Twins
 from ..analysis.decision import Decision
-from ..analysis.review import Row, Standing, rows_of
+from ..analysis.review import Row, Standing
 from ..analysis.suspects import has_one_label, spelt
 from ..data.wording import counted
 from ..store.read import Study
@@ -16,7 +16,6 @@ from .wording import joined
 
 _DONE = {"relabel": "relabelled", "drop": "dropped", "keep": "kept"}
 _CARD_CHARACTERS, _LINE_CHARACTERS, _MOST_COLUMNS = 3000, 160, 5
-_REPORTED = 10
 _MOST_MISLABELLED = 0.1  # a larger share says more about the models than about the labels
 
 
@@ -158,12 +157,10 @@ def twins_finding(study: Study, twins: Twins) -> str:
 
 
 def report_section(decision: Decision) -> Iterator[str]:
-    """The likeliest errors that are still undecided, as HTML for the offline report."""
+    """How many labels look wrong. The offline report is for sharing, so it quotes none of them."""
     study = decision.study.whole
     if study.has_text and (standing := Standing(study)).likely_left:
-        rows = rows_of(study, standing.waiting(min(standing.likely_left, _REPORTED)))
         yield section("Likely label errors", finding(standing))
-        yield rows_table(study, "The likeliest", rows, None, suggesting=True)
         yield note(basis(standing))
 
 

@@ -25,6 +25,7 @@ from ..store.job_board import Job, Note, Ticket, board, board_dir
 from ..store.library import checked_name, is_study
 from ..store.parts import is_finished
 from ..store.read import Study
+from ..store.sharing import reopen_withheld_runs
 from ..study import Manifest
 from ..training.request import Extension, RunArguments, Source
 from .outcome import JobStatus, status_of
@@ -67,6 +68,7 @@ def extend(
     study.require_text()
     for name in (*extension.embeddings, *filter(None, [encoder])):
         resolve(name, study.task, "bert")  # so that a mistyped path is refused here, and fails no job
+    study = reopen_withheld_runs(study)
     with board() as jobs:
         job = jobs.get(path.name)
         if job and job.ticket.study == path:

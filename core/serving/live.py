@@ -14,6 +14,7 @@ from ..scoring import Array, Predictions
 from ..store import parts
 from ..store.confidence import calibration_of
 from ..store.read import Study
+from ..store.sharing import withheld_notice
 from ..tasks.base import Answer, Task
 from ..tasks.calibration import calibrated
 from .saved import open_model, with_models
@@ -50,7 +51,8 @@ class LiveModel:
         if key not in available:
             raise StudyError(
                 f"{study.path.name} has no full-size model of '{key}'. "
-                f"It has: {', '.join(available) or 'none, until it is finished with all of its training rows'}."
+                f"It has: {', '.join(available) or 'none, until it is finished with all of its training rows'}.",
+                withheld_notice(study),
             )
         self._model, self._lock = open_model(study, available[key], device), threading.Lock()
         self._calibration = calibration_of(study, available[key])

@@ -13,6 +13,7 @@ from ..data.tables.labels import is_number
 from ..scoring import Array
 from ..store.memo import remembered
 from ..store.read import Study
+from ..store.sharing import SharedStudy
 from ..tasks.base import Units
 from .base import Grouping, quarters
 
@@ -31,6 +32,9 @@ def by_columns(study: Study, units: Units) -> Iterator[Grouping]:
 
 
 def sliced_columns(study: Study) -> list[str]:
+    """None in what is shared, since a slice is named by its column's value."""
+    if isinstance(study, SharedStudy):
+        return []
     return [name for name in column_names(study) if name_key(name) not in _ROW_NUMBERS][:_MOST_COLUMNS]
 
 

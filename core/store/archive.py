@@ -5,6 +5,7 @@ import lzma
 import re
 import shutil
 import stat
+import tempfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,11 +16,13 @@ from ..errors import StudyError
 from ..paths import require_writable, studies_dir
 from . import job_board, layout
 from .atomic import staged
-from .files import DAMAGE
+from .files import DAMAGE, reading
 from .library import checked_name, usable_name
 from .manage import require_free
+from .models import SavedModel, read_model, write_model
 from .outputs import checked_output
 from .read import Study
+from .sharing import QUOTING, WITHHELD, SharedStudy, without_folder
 from .verify import verify_study
 
 MOST_BYTES = 8 << 30
@@ -31,7 +34,7 @@ _MEMBER = re.compile(
     r"(study|slices|review/decisions|(look/)?costs)\.json"
     rf"|(examples|texts|source|diagnostic|(look/)?metrics/{_SHARE}|given/{_KEY})\.parquet"
     r"|adapted/[0-9a-f]{16}\.safetensors"
-    rf"|(look/)?runs/{_KEY}/{_SHARE}-seed\d{{1,10}}/(run\.json|predictions\.parquet|model\.safetensors)",
+    rf"|(look/)?runs/{_KEY}/{_SHARE}-seed\d{{1,10}}/(run\.json|predictions\.parquet|model\.(safetensors|withheld))",
     re.ASCII,
 )
 _UNREADABLE = (BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, UnicodeError)
@@ -40,20 +43,18 @@ _AGAIN = "Export the study again with `worthit export`."
 
 def export_study(path: Path, file: Path, with_text: bool = True) -> None:
     """Holds the runs that are finished now, so a study may be exported while it trains."""
-    study, output = Study(path), checked_output(file, "export")
+    study, output = SharedStudy(path, with_text), checked_output(file, "export")
     members = {member.relative_to(path).as_posix(): member for member in _results(study)}
-    quoting = (layout.TEXTS, layout.SOURCE, layout.SLICES, layout.DIAGNOSTIC)
-    added = (layout.DECISIONS, *(quoting if with_text else ()))
-    members |= {name: study.file(name) for name in added if study.file(name).exists()}
-    count = len(study.dataset.warnings)
-    notice = (
-        f"Data warnings left out with the text, which they may quote: {count}. Attach the text to see them."
-    )
-    manifest = study.manifest if with_text else study.manifest.without_text(notice)
+    members |= {name: study.file(name) for name in (layout.DECISIONS, *QUOTING) if study.file(name).exists()}
     with output.staged() as scratch, ZipFile(scratch, "w", ZIP_STORED, strict_timestamps=False) as archive:
-        archive.writestr(layout.MANIFEST, manifest.model_dump_json(indent=1) + "\n", ZIP_DEFLATED)
+        archive.writestr(layout.MANIFEST, study.manifest.model_dump_json(indent=1) + "\n", ZIP_DEFLATED)
         for name, member in members.items():
-            archive.write(member, name)
+            if member.name == WITHHELD:
+                archive.writestr(name, b"")
+            elif member.suffix == ".safetensors":
+                _add_model(archive, member, name)
+            else:
+                archive.write(member, name)
         archive.comment = usable_name(path.resolve().name).encode()
 
 
@@ -82,16 +83,32 @@ def import_study(file: Path, name: str | None = None) -> Path:
     return target
 
 
-def _results(study: Study) -> Iterator[Path]:
+def _add_model(archive: ZipFile, file: Path, name: str) -> None:
+    """Its card may name a folder of this machine."""
+    with reading(file):
+        card, weights = read_model(file)
+    with tempfile.TemporaryDirectory() as scratch:
+        if card and (contender := without_folder(card.contender)) != card.contender:
+            file = Path(scratch, file.name)
+            write_model(file, SavedModel(card.model_copy(update={"contender": contender}), weights))
+        archive.write(file, name)
+
+
+def _results(study: SharedStudy) -> Iterator[Path]:
     yield study.path / layout.EXAMPLES
     optional = [study.path / layout.COSTS, study.path / layout.LOOK_COSTS]
     optional += [layout.given_file(study.path, contender.key) for contender in study.manifest.contenders]
-    optional += [layout.adapted_file(study.path, c.revision) for c in study.manifest.trained if c.adaptation]
+    adapted = (each for each in study.manifest.trained if each.adaptation and study.shares_model_of(each))
+    optional += [layout.adapted_file(study.path, each.revision) for each in adapted]
     for part in (study, study.view(study.manifest.rungs)):
         for run in part.runs:
             folder = part.run_folder(part.contender(run.contender), run.fraction, run.seed)
             yield from (folder / layout.RUN, folder / layout.PREDICTIONS)
-            optional.append(folder / layout.MODEL)
+            if study.shares_model_of(part.contender(run.contender)):
+                optional.append(folder / layout.MODEL)
+            elif (folder / layout.MODEL).exists():
+                yield folder / WITHHELD
+            optional.append(folder / WITHHELD)
         optional += [
             layout.metrics_file(part.root(part.cross_validated), each) for each in part.manifest.fractions
         ]

@@ -1,5 +1,7 @@
 """The Verdict page's inputs, buttons and links."""
 
+from functools import partial
+
 import streamlit as st
 
 from .. import jobs
@@ -55,21 +57,18 @@ def pick_budget(study: Study) -> Limits:
 
 
 def offer_report(decision: Decision, cost_axis: str) -> None:
-    def page() -> str:
+    def page(with_text: bool) -> str:
         from ..display.document import report_html
 
-        return report_html(decision, not read_only(), cost_axis)
+        return report_html(decision, with_text, cost_axis)
 
-    name = f"{usable_name(decision.study.path.name)}-report.html"
-    st.download_button(
-        "Report",
-        page,
-        name,
-        "text/html",
-        icon=":material/download:",
-        on_click="ignore",
-        help="Download it as one page that opens offline.",
-    )
+    name = f"{usable_name(decision.study.path.name)}-report"
+    button = partial(st.download_button, mime="text/html", on_click="ignore")
+    why = "Download it as one page that opens offline."
+    button("Report", partial(page, True), f"{name}.html", icon=":material/download:", help=why)
+    if decision.study.has_text:
+        why = "The same report, with nothing quoted from your rows."
+        button("Without text", partial(page, False), f"{name}-no-text.html", type="tertiary", help=why)
 
 
 def offer_measuring(decision: Decision) -> None:

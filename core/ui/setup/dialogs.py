@@ -141,7 +141,10 @@ def export(entry: StudyEntry, study: Study) -> None:
     st.markdown(plain(f"{entry.name} becomes one file, which another worthit can import."))
     with_text = study.has_text and st.checkbox("Include the dataset's text", value=True)
     if not with_text:
-        st.caption("Labels, scores and predictions are kept. Whoever has the dataset can attach it again.")
+        st.caption(
+            "Labels, scores and predictions are kept, and models that could give words back are left out. "
+            "Whoever has the dataset can attach it again."
+        )
     name = f"{usable_name(entry.path.name)}{'' if with_text else '-no-text'}.zip"
     with notices.shown_errors(), tempfile.TemporaryDirectory() as scratch:
         with st.spinner("Packing"):
