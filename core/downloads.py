@@ -10,8 +10,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
-import yaml
-
 log = logging.getLogger("worthit")
 Result = TypeVar("Result")
 
@@ -105,6 +103,8 @@ def _connect(url: str, headers: dict[str, str]) -> Any:
 
 def conda_forge_channel() -> str:
     """The mirror that conda or mamba is set to use, or else the channel's plain name."""
+    import yaml
+
     settings: dict[str, Any] = {}
     for file in _CONDA_SETTINGS:
         with suppress(OSError):
