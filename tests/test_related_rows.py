@@ -67,7 +67,7 @@ def saved(folder, rows):
     return file
 
 
-@pytest.mark.parametrize("spelt", ["writer {}".format, str, lambda n: f"w{n}" * (n > 5)])
+@pytest.mark.parametrize("spelt", ["writer {}".format, WORDS.__getitem__, str, lambda n: f"w{n}" * (n > 5)])
 def test_a_hidden_group_is_held_out(spelt):
     rows = with_column(with_column(signed(spelt=spelt), "shop", lambda n: n // 15), "id", str)
     splits = splits_of(rows)
@@ -115,6 +115,10 @@ def test_a_big_file_is_sampled_by_whole_groups(monkeypatch):
     [
         signed("sub_category"),
         signed("fineLabel"),
+        [
+            replace(row, text=f"{row.text} about {WORDS[n % 29 + 30]}")
+            for n, row in enumerate(signed("Column 3", lambda n: f"about_{WORDS[n + 30]}"))
+        ],
         with_column(
             [replace(row, label=row.extra["author"], extra={}) for row in signed()], "desk", lambda n: n % 15
         ),
@@ -125,7 +129,18 @@ def test_a_big_file_is_sampled_by_whole_groups(monkeypatch):
         sorted(dated(False), key=lambda row: row.text),
         with_column(sorted(dated(False), key=lambda row: row.label), "year", lambda n: 2000 + n // 50),
     ],
-    ids=["finer", "fine", "coarser", "few", "random", "ids", "durations", "steady", "gathered by class"],
+    ids=[
+        "finer",
+        "fine",
+        "unnamed",
+        "coarser",
+        "few",
+        "random",
+        "ids",
+        "durations",
+        "steady",
+        "gathered by class",
+    ],
 )
 def test_other_columns_leave_the_splits_as_they_are(rows):
     assert splits_of(rows).dataset == splits_of(rows, auto_split=False).dataset

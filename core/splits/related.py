@@ -23,14 +23,16 @@ from .splitters import ByTime, Splitter, cells_of, dates_of, draw_lots, other_co
 from .trial import CrossPredict, quick_model
 
 _LEAST_FALL = 2.0  # points, as the default margin
-_STANDARD_ERRORS = 2.6  # chance goes that far once in 200 trials
-_DRAWS = 200
+_STANDARD_ERRORS = 3  # a file may have several columns to try
+_DRAWS, _SHUFFLES = 200, 5
 _FEWEST_ROWS, _MOST_ROWS = 100, 3000  # of a trial
 _ROWS_PER_GROUP = 40  # that a sample keeps, or more where groups are few
 _FEWEST_GROUPS = 2 * FOLDS  # fewer values are a category, of which new rows have the same ones
 _LEAST_REPEATED, _LARGEST_GROUP = 0.1, 0.5  # shares of the rows
 _MOST_GROUP_COLUMNS, _MOST_DATE_COLUMNS = 5, 3
 _FIRST_YEAR = 1900  # smaller numbers are durations or counts
+_MOST_CHARACTERS, _LONGEST_CATEGORY = 1000, 4  # of a text, and in words
+_WORD = re.compile(r"[^\W_]{3,}")
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _TIME_WORD = re.compile(r".*(date|time|stamp)|year|month|week|day|created|posted|published|epoch|utc|ts|at")
 _CATEGORY_WORD = re.compile(
@@ -56,7 +58,7 @@ def find_related(corpus: Corpus, task: Task, copies: Array) -> list[Related]:
         for column in columns
         if all(column != each.column for each in found)
         and _could_group(values := _values(rows, column))
-        and not _restates_label(task, column, values, strata)
+        and not _restates_label(task, rows, column, values, strata)
     }
     likeliest = sorted(groups, key=lambda column: -_agreement(groups[column], strata))
     for column in likeliest[:_MOST_GROUP_COLUMNS]:
@@ -83,15 +85,14 @@ class _Trials:
         chosen, rng = _whole_groups(values), np.random.default_rng(0)
         sample, groups = self._sample(chosen), np.unique(values[chosen], return_inverse=True)[1]
         folds = (draw_lots(list(map(str, groups)), 0) * FOLDS).astype(np.int64)
-        # The mixed folds have the same sizes and labels, so that neither can pass for a fall.
-        mixed_folds, strata = folds.copy(), self._task.strata(sample.rows)
-        for stratum in np.unique(strata):
-            mixed_folds[strata == stratum] = rng.permutation(folds[strata == stratum])
-        answers, count = [sample.cross_predict(each) for each in (mixed_folds, folds)], groups.max() + 1
+        strata, count = self._task.strata(sample.rows), groups.max() + 1
+        mixed = [sample.cross_predict(_shuffled_within(strata, folds, rng)) for _ in range(_SHUFFLES)]
+        apart, scores = sample.cross_predict(folds), [self._score(sample.gold, each) for each in mixed]
+        # Chance lies both in which groups the file has, and in how the folds fell.
         resamples = rng.multinomial(count, np.full(count, 1 / count), _DRAWS)
-        mixed, apart = (self._scores(sample.gold, each, groups, resamples) for each in answers)
-        high, low = (self._score(sample.gold, each) for each in answers)
-        return self._judged(column, False, high, low, error=float(np.std(mixed - apart)))
+        *high, low = (self._scores(sample.gold, each, groups, resamples) for each in (*mixed, apart))
+        error = float(np.hypot(np.std(np.mean(high, axis=0) - low), np.std(scores)))
+        return self._judged(column, False, float(np.mean(scores)), self._score(sample.gold, apart), error)
 
     def by_time(self, column: str) -> Related | None:
         chosen, rng = np.arange(len(self._rows))[:_MOST_ROWS], np.random.default_rng(0)
@@ -155,13 +156,39 @@ def _could_group(values: Array) -> bool:
     )
 
 
-def _restates_label(task: Task, column: str, values: Array, strata: Array) -> bool:
-    """A coarser category follows from the label. The label follows from a finer one, but also from an author who
-    writes in one class, so there only the column's name can tell.
+def _restates_label(task: Task, rows: Sequence[Example], column: str, values: Array, strata: Array) -> bool:
+    """A coarser category follows from the label, and the label from a finer one.
+
+    The label also follows from an author who writes in one class, so there only the names can tell.
     """
     if not task.per_word and mostly_decides(strata, values):
         return True
-    return _is_named(column, _CATEGORY_WORD) and (not task.one_class or mostly_decides(values, strata))
+    if task.one_class and not mostly_decides(values, strata):
+        return False
+    return _is_named(column, _CATEGORY_WORD) or _describes(rows[:_MOST_ROWS], column)
+
+
+def _describes(rows: Sequence[Example], column: str) -> bool:
+    """Whether most values are a few common words of the texts, like card_arrival, and no names or ids."""
+    cells, used_with = cells_of(rows, column), defaultdict[str, set[str]](set)
+    for row, cell in zip(rows, cells, strict=True):
+        for word in _WORD.findall(row.text[:_MOST_CHARACTERS].casefold()):
+            used_with[word].add(cell)
+    phrases = {cell: _WORD.findall(cell.casefold()) for cell in set(cells)}
+    common = [
+        0 < len(words) <= _LONGEST_CATEGORY
+        and not (cell.istitle() or any(map(str.isdigit, cell)))
+        and 2 * sum(len(used_with[word]) > 1 for word in words) > len(words)
+        for cell, words in phrases.items()
+    ]
+    return 2 * sum(common) > len(common)
+
+
+def _shuffled_within(strata: Array, folds: Array, rng: np.random.Generator) -> Array:
+    """Folds that mix the groups, with the same sizes and labels, so that neither can pass for a fall."""
+    shuffled = np.empty_like(folds)
+    shuffled[np.argsort(strata, kind="stable")] = folds[np.lexsort((rng.random(len(folds)), strata))]
+    return shuffled
 
 
 def _agreement(values: Array, strata: Array) -> float:
