@@ -8,8 +8,10 @@ import numpy as np
 
 from ..corpus import ScoreName
 from ..scoring import SCORES, Array, Gold, Predictions, Score
+from ..store.confidence import calibrated_predictions
 from ..store.memo import remembered
 from ..store.read import Study
+from ..tasks.calibration import row_confidence
 from .intervals import Estimate, score_draws
 
 KEPT_GAIN = 0.9  # the chosen threshold is the lowest that keeps this much of the gain on dev
@@ -44,9 +46,7 @@ class Answers:
 
     @cached_property
     def confidence(self) -> Array:
-        """Per example: that of its least certain item."""
-        assert self.cheap.confidence is not None
-        return np.minimum.reduceat(self.cheap.confidence.astype(np.float64), self.gold.offsets[:-1])
+        return row_confidence(self.cheap, self.gold.offsets)
 
     def mixed(self, threshold: float) -> Array:
         return np.where(
@@ -61,7 +61,11 @@ def cascade(
     """With the first seed's models. None where the cheap one has no confidence that varies."""
     first, second = (study.runs_at(key, fraction)[0] for key in (cheap, contextual))
     dev, test = (
-        Answers(study.gold(split), study.predictions(first, split), study.predictions(second, split).values)
+        Answers(
+            study.gold(split),
+            calibrated_predictions(study, first, split),
+            study.predictions(second, split).values,
+        )
         for split in ("dev", "test")
     )
     if dev.cheap.confidence is None or np.ptp(dev.confidence) == 0:

@@ -1,6 +1,7 @@
 """The commands that run a study's saved models."""
 
 import re
+from json import loads
 from os.path import isfile
 from pathlib import Path
 from typing import Annotated
@@ -47,10 +48,16 @@ def ship(
     margin: Annotated[float, Option(help="The points that a cheaper model may lose.")] = DEFAULT_MARGIN,
     max_ms: MaxMs = None,
     max_mb: MaxMb = None,
+    json: Json = False,
 ) -> None:
     """Write a model as a folder that predicts without torch or worthit."""
     summary = api.ship(study, out, model=model, margin=margin, max_ms=max_ms, max_mb=max_mb)
-    terminal.print_line(f"Shipped {summary}\nIts card says how to run it: {out / 'README.md'}")
+    if json:
+        terminal.print_json(
+            loads((out.expanduser() / "model.json").read_bytes())["card"] | {"summary": summary}
+        )
+    else:
+        terminal.print_line(f"Shipped {summary}\nIts card says how to run it: {out / 'README.md'}")
 
 
 def predict(

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import torch
 from onnx import TensorProto
 
@@ -178,3 +179,20 @@ def _trace(file: Path, encoder: Encoder, model: Any) -> None:
             f"{encoder.name} cannot be written as ONNX: {first_line(error.__cause__ or error)}.",
             "Ship another model.",
         ) from error
+    _drop_provenance(file)
+
+
+def _drop_provenance(file: Path) -> None:
+    """The exporter notes the stack trace behind each operation, with this machine's paths."""
+
+    def clear(message: Any) -> None:
+        for field, value in message.ListFields():
+            if field.name in ("metadata_props", "doc_string"):
+                message.ClearField(field.name)
+            elif field.message_type:
+                for inner in [value] if hasattr(value, "ListFields") else value:
+                    clear(inner)
+
+    traced = onnx.load(file, load_external_data=False)
+    clear(traced)
+    onnx.save(traced, file)

@@ -12,6 +12,7 @@ from .. import standalone
 from ..standalone.splitter import Splitter
 from ..store.models import SavedModel
 from ..tasks import task_of
+from ..tasks.calibration import Calibration
 from .steps import Exported, Step
 
 _SOURCES = Path(standalone.__file__).parent
@@ -22,8 +23,8 @@ class Stage:
     saved: SavedModel
     exported: Exported
     folder: str = "."
-    hands_on_below: float = 0.0  # a confidence, before it is calibrated
-    calibration: tuple[float, float] | None = None
+    hands_on_below: float = 0.0  # a confidence
+    calibration: Calibration | None = None
 
 
 def write_program(folder: Path, stages: Sequence[Stage]) -> None:
@@ -32,13 +33,14 @@ def write_program(folder: Path, stages: Sequence[Stage]) -> None:
     steps = [[*stage.exported.steps, _answering(stage.saved)] for stage in stages]
     settings = {
         "reads_pairs": card.dataset.kind == "pair",
+        "label_names": card.dataset.label_names,
         "splitter": splitter and splitter.as_json,
         "stages": [
             {
                 "folder": stage.folder,
                 "steps": [step.as_json for step in own],
                 "hands_on_below": stage.hands_on_below,
-                "calibration": stage.calibration,
+                "calibration": stage.calibration and _by_label(stage.calibration, card.dataset.labels),
             }
             for stage, own in zip(stages, steps, strict=True)
         ],
@@ -48,6 +50,10 @@ def write_program(folder: Path, stages: Sequence[Stage]) -> None:
     (folder / "model.json").write_text(json.dumps(settings, indent=1) + "\n")
     (folder / "predict.py").write_text(source, encoding="utf-8")
     (folder / "requirements.txt").write_text("".join(f"{name}=={version(name)}\n" for name in libraries))
+
+
+def _by_label(calibration: Calibration, labels: Sequence[str]) -> dict[str, object]:
+    return vars(calibration) | {"class_shifts": dict(zip(labels, calibration.class_shifts, strict=False))}
 
 
 def _answering(saved: SavedModel) -> Step:

@@ -55,8 +55,11 @@ def run_folder(folder: Path, answer: Sequence[Example] = (), time: Sequence[Exam
         cause = cause_of_death(ended.stderr.decode(errors="replace"))
         raise ModelError(f"The model does not run in the form that is shipped. {cause}")
     found = json.loads(ended.stdout.splitlines()[-1])
-    size = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
-    return FolderRun(found.pop("answers"), Footprint(disk_bytes=size, **found))
+    return FolderRun(found.pop("answers"), Footprint(disk_bytes=size_of(folder), **found))
+
+
+def size_of(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
 
 
 def _as_sent(example: Example) -> str | tuple[str, ...]:

@@ -3,25 +3,45 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from ..analysis.classes import ClassScore, class_scores
 from ..analysis.decision import Decision
 from ..analysis.quantities import milliseconds, size
-from ..data.wording import counted
+from ..analysis.thresholds import LEVEL
+from ..contenders.ngrams import FEWEST_ROWS
+from ..contenders.tfidf import Tfidf
+from ..data.wording import counted, listed, quoted
 from ..machine import machine_name
 from ..scoring import SCORES
+from ..store.notes import review_of
 from ..study import Footprint
+from .confidence import DIGITS, PRECISIONS, Coverage, coverage
 from .licences import terms_of
 from .parts import Part, Shipment
-from .precision import MOST_LOSS
 
 _USE = """\
     pip install -r requirements.txt
     python predict.py texts.txt
 
 It reads {line} on each line, from files or standard input, and prints a JSON line for each.
-A line that has no answer gets `{{"error": "..."}}`. In Python: `from predict import Model; Model().predict({call})`."""
+A line that has no answer gets `{{"error": "..."}}`.{top}
+In Python: `from predict import Model; Model().predict({call})`, or `predict_batch` for a list of those.
+It was checked with Python {python}, which the versions in requirements.txt fit."""
+_TOP = " `--top K` adds the probabilities of the K likeliest classes."
+_NGRAMS_REVEAL = (
+    f"It holds hashes of the words, pairs of words and parts of words that {FEWEST_ROWS} or more different training "
+    "rows share. Those can be spelt back out, with the answer that each favours. Nothing rarer is stored."
+)
+_WEIGHTS_REVEAL = (
+    "It holds no training text, and no word that stood in only a row or two. Like any trained model, it may let "
+    "someone who has a text guess whether it was trained on."
+)
+# The study's other caveats are about comparing models.
+_OWN_CAVEATS = ("Unconverged", "Poor coverage", "Long texts")
 
 
 @dataclass(frozen=True)
@@ -36,14 +56,21 @@ class Card:
     @property
     def summary(self) -> str:
         precision = " and ".join(dict.fromkeys("int8" if each else "fp32" for each in self.int8))
-        return f"{self.shipment.name}, in {precision}. {self._score} {self._costs} {self.over_budget}".strip()
+        return f"{self.shipment.name}, in {precision}. {self._score} {self._costs} {self._unapplied}".strip()
 
     @property
-    def over_budget(self) -> str:
-        budget, own = self.decision.recommendation.budget, self.footprint
-        pairs = ((own.median_ms, budget.max_ms, "ms"), (own.disk_bytes / 1e6, budget.max_mb, "MB"))
-        over = [f"{most:g} {unit}" for cost, most, unit in pairs if most and cost > most]
-        return f"Over budget: as shipped, it needs more than your {' and '.join(over)}." if over else ""
+    def facts(self) -> dict[str, object]:
+        """For a program, in model.json."""
+        return {
+            "name": self.shipment.name,
+            "embeddings": [part.saved.card.contender.key for part in self.shipment.parts],
+            "int8": self.int8,
+            "score_name": self.decision.score,
+            "score": self.shipment.score,
+            **dict(self.footprint),
+            "classes": self._class_scores,
+            "thresholds": self._coverage,
+        }
 
     def markdown(self) -> str:
         shipment, dataset, verdict = self.shipment, self.decision.study.dataset, self.decision.verdict
@@ -55,7 +82,9 @@ class Card:
         )
         if self.decision.study.task.reads_passages:
             line, call = "a question, a tab and its passage", '["A question?", "Its passage."]'
-        use = _USE.format(line=line, call=call)
+        top, python = _TOP if shipment.tested.task.one_class else "", "{}.{}".format(*sys.version_info)
+        use = _USE.format(line=line, call=call, top=top, python=python)
+        has_ngrams = any(part.saved.card.contender.family == Tfidf.family for part in shipment.parts)
         labels = [
             "    "
             + json.dumps(label, ensure_ascii=False)
@@ -63,15 +92,15 @@ class Card:
             for label, name in zip(dataset.labels, self.decision.study.task.label_names, strict=True)
         ]
         caveats = [
-            self.over_budget,
             *(each.message for each in verdict.findings),
-            *verdict.caveats,
+            *filter(self._concerns_the_model, verdict.caveats),
             "The score holds for texts like the study's. Check it on fresh rows when they change.",
         ]
         sections = {
             "Use": use,
             "Score": _listed([self._score, *self._method()]),
             "Confidence": self._confidence(),
+            "Each class": self._classes(),
             "Costs": _listed(
                 [
                     self._costs,
@@ -89,6 +118,7 @@ class Card:
                     dataset.licence and f"Licence: {dataset.licence}",
                 ]
             ),
+            "What it can reveal": _listed([_WEIGHTS_REVEAL, _NGRAMS_REVEAL if has_ngrams else ""]),
             "Labels": "\n".join(labels),
             "Caveats": _listed([*dict.fromkeys(caveats)]),
         }
@@ -110,6 +140,32 @@ class Card:
         )
 
     @property
+    def _unapplied(self) -> str:
+        decided = review_of(self.decision.study.whole).by_row().values()
+        if not (changed := sum(each.action != "keep" for each in decided)):
+            return ""
+        return (
+            f"It learned from the labels as they were, without your Review decisions on {counted(changed, 'row')}. "
+            "To apply them, start a study from the corrected data on the Review page, and ship that."
+        )
+
+    @cached_property
+    def _class_scores(self) -> list[ClassScore]:
+        tested = self.shipment.tested
+        return class_scores(tested.task, tested.gold("test"), [self.shipment.answers.values])
+
+    @cached_property
+    def _coverage(self) -> list[Coverage]:
+        tested, answers = self.shipment.tested, self.shipment.answers
+        if answers.confidence is None:
+            return []
+        return [coverage(tested.task, tested.gold("test"), answers, each) for each in PRECISIONS]
+
+    def _concerns_the_model(self, caveat: str) -> bool:
+        is_named = any(part.name in caveat for part in self.shipment.parts)
+        return caveat.startswith("Leakage") or (is_named and caveat.startswith(_OWN_CAVEATS))
+
+    @property
     def _check(self) -> str:
         return (
             f"In a fresh process, this folder gave the answer of worthit's own model on {self.agreement:.1%} of "
@@ -124,6 +180,8 @@ class Card:
         else:
             yield f"It was measured on {rows:,} test rows, by models that had not seen them."
         for part in shipment.parts:
+            if part.is_retrained:
+                yield f"{part.name} was trained and scored again without rare words, so the study's score may differ."
             if part.saved.card.contender.cross_validated:
                 which = "all" if part.rows_learned == total else f"{part.rows_learned:,} of the"
                 yield f"{part.name} was then refitted on {which} {total:,} labelled rows, and that is what ships."
@@ -131,27 +189,52 @@ class Card:
                 yield f"{part.name} is shipped as it was tested, trained on {part.rows_learned:,} rows."
         if len(shipment.parts) > 1:
             yield f"The second model answered {shipment.share_handed_on:.0%} of those rows."
-        elif (seeds := len(tested.manifest.seeds)) > 1:
+        elif (seeds := len(tested.manifest.seeds)) > 1 and not shipment.parts[0].is_retrained:
             yield f"The score is the mean of {seeds} seeds, and this is the first seed's model."
 
     def _confidence(self) -> str:
-        if not self.shipment.coverage:
+        if not self._coverage:
             return ""
         tested = self.shipment.tested
         right = "the answer is right" if tested.task.one_class else "all of the answer is exactly right"
-        lines = [
-            f"`confidence` is the chance that {right}, calibrated on held-out predictions. These thresholds were read "
-            f"off the {len(tested.rows('test')):,} rows behind the score, so expect a little less on new ones.",
-            "",
-            "| Precision | Answer when confidence is at least | Share of inputs answered |",
-            "|---|---|---|",
-        ]
-        for each in self.shipment.coverage:
-            threshold = (
-                "not reached" if each.threshold is None else f"{math.floor(1e4 * each.threshold) / 1e4:.4f}"
+        rows, notes = [], []
+        for each in self._coverage:
+            wanted, own = f"{each.precision:.0%}", each.overall
+            if not own.reached:
+                rows.append([wanted, "not reached", "0%"])
+                continue
+            rows.append([wanted, _threshold(own.confidence), f"{own.share:.0%}"])
+            if each.not_shown_for:
+                classes = listed(map(quoted, each.not_shown_for))
+                notes.append(
+                    f"The threshold for {wanted} is for all answers together. It is not shown to hold for {classes}."
+                )
+        if missed := next((each.overall for each in self._coverage if not each.overall.reached), None):
+            notes.append(
+                f"The best precision that can be shown is {math.floor(1e3 * missed.precision) / 10}%, from a "
+                f"confidence of {_threshold(missed.confidence)}, which answers {missed.share:.0%} of inputs."
             )
-            lines.append(f"| {each.precision:.0%} | {threshold} | {each.share:.0%} |")
-        return "\n".join(lines)
+        opening = (
+            f"`confidence` is the chance that {right}. At each threshold, the precision on the "
+            f"{len(tested.rows('test')):,} rows behind the score is at least as stated, with {LEVEL:.0%} certainty."
+        )
+        header = ["Precision", "Answer when confidence is at least", "Share of inputs answered"]
+        return "\n\n".join(filter(None, [opening, _table([header, *rows]), _listed(notes)]))
+
+    def _classes(self) -> str:
+        if not self._class_scores:
+            return ""
+        shown = [each for each in self._coverage if each.by_class]
+        header = [self.shipment.tested.task.class_title, "Tested", "Precision", "Recall"]
+        rows = [[*header, *(f"Its own threshold for {each.precision:.0%}" for each in shown)]]
+        for own in self._class_scores:
+            shares = ("–" if share is None else f"{share:.1f}" for share in (own.precision, own.recall))
+            thresholds = (
+                _threshold(each.by_class[own.label]) if own.label in each.by_class else "not reached"
+                for each in shown
+            )
+            rows.append([own.label, f"{own.rows:,}", *shares, *thresholds])
+        return _table(rows)
 
     def _parts(self) -> Iterator[str]:
         for part, int8 in zip(self.shipment.parts, self.int8, strict=True):
@@ -162,11 +245,21 @@ class Card:
 def _why(part: Part, int8: bool) -> str:
     if (trial := part.int8_trial) is None:
         return ""
+    loss = trial.loss
     measured = (
-        f" On {counted(trial.rows, 'held-out row')}, 8-bit weights cost {trial.loss:z.2f} points, where under "
-        f"{MOST_LOSS} is allowed, and changed {1 - trial.agreement:.1%} of the answers."
+        f" On {counted(trial.rows, 'held-out row')}, 8-bit weights cost {loss.value:z.1f} points "
+        f"(95% interval {loss.low:z.1f} to {loss.high:z.1f})."
     )
     return measured + (" They then failed the check of the folder." if trial.passed and not int8 else "")
+
+
+def _threshold(confidence: float) -> str:
+    return f"{confidence:.{DIGITS}f}"
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    header, *body = ("| " + " | ".join(map(_plain, row)) + " |" for row in rows)
+    return "\n".join([header, "|---" * len(rows[0]) + "|", *body])
 
 
 def _listed(lines: list[str]) -> str:

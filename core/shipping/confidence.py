@@ -1,53 +1,42 @@
-"""What a confidence is worth, from answers on held-out rows. In tagging, a row is right when all its tags are."""
+"""What a shipped model's confidence is worth, over all its answers and for each class that it gives."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import logit
 
-from ..scoring import Array, Gold, Predictions, rows_right
-from ..standalone.program import calibrated
+from ..analysis.thresholds import Threshold, lower_bound, threshold_for
+from ..scoring import Gold, Predictions, rows_right
+from ..tasks.base import Task
+from ..tasks.calibration import named_classes, row_confidence
 
 PRECISIONS = (0.95, 0.99)
-Calibration = tuple[float, float]
+DIGITS = 4
 
 
 @dataclass(frozen=True)
 class Coverage:
     precision: float
-    threshold: float | None  # None where no confidence reaches that precision
-    share: float
+    overall: Threshold
+    not_shown_for: list[
+        str
+    ]  # the classes whose own answers above that threshold are not shown to be as precise
+    by_class: dict[str, float]  # the classes that have a threshold of their own
 
 
-def row_confidence(gold: Gold, found: Predictions, calibration: Calibration | None = None) -> Array:
-    assert found.confidence is not None
-    least = np.minimum.reduceat(found.confidence.astype(np.float64), gold.offsets[:-1])
-    return np.array([calibrated(each, *calibration) for each in least]) if calibration else least
-
-
-def fit_calibration(gold: Gold, found: Predictions) -> Calibration:
-    """Platt's slope and shift. A prior on leaving it as it is keeps a few rows from deciding much."""
-    logits = logit(row_confidence(gold, found).clip(1e-6, 1 - 1e-6))
-    signs = np.where(rows_right(gold, found.values), 1, -1)
-
-    def loss(line: Array) -> float:
-        return float(
-            np.logaddexp(0, -signs * (line[0] * logits + line[1])).sum() + np.square(line - [1, 0]).sum()
-        )
-
-    slope, shift = minimize(loss, [1, 0], bounds=[(0.05, 10), (-10, 10)]).x
-    return float(slope), float(shift)
-
-
-def coverage(confidence: Array, right: Array, precision: float) -> Coverage:
-    """The lowest threshold at which the answers are that precise."""
-    order = np.argsort(-confidence, kind="stable")
-    ranked, answered = confidence[order], np.arange(1, len(order) + 1)
-    ends_a_tie = np.append(ranked[1:] < ranked[:-1], True)
-    # With fewer rows than this, a single error could not be afforded, and luck would decide.
-    enough = answered >= round(1 / (1 - precision))
-    reached = np.flatnonzero((right[order].cumsum() / answered >= precision) & ends_a_tie & enough)
-    if not len(reached):
-        return Coverage(precision, None, 0.0)
-    return Coverage(precision, float(ranked[reached[-1]]), float(answered[reached[-1]] / len(order)))
+def coverage(task: Task, gold: Gold, found: Predictions, precision: float) -> Coverage:
+    """From held-out answers. A row is right when all its labels or tags are."""
+    # Cut to the digits that a card shows, so that its thresholds are exact.
+    confidence = np.floor(10**DIGITS * row_confidence(found, gold.offsets)) / 10**DIGITS
+    right = rows_right(gold, found.values)
+    overall, not_shown_for, by_class = threshold_for(precision, confidence, right), [], {}
+    for name, rows in zip(
+        task.label_names, named_classes(task, found, len(gold)).T.tolil().rows, strict=False
+    ):
+        if not rows:
+            continue
+        passing = right[rows][confidence[rows] >= overall.confidence]
+        if lower_bound(passing.sum(), np.array(len(passing))) < precision:
+            not_shown_for.append(name)
+        if (own := threshold_for(precision, confidence[rows], right[rows])).reached:
+            by_class[name] = own.confidence
+    return Coverage(precision, overall, not_shown_for, by_class)

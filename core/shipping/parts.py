@@ -10,20 +10,15 @@ from ..analysis.intervals import Estimate, score_draws
 from ..data.wording import quoted
 from ..errors import Option, StudyError, use
 from ..paths import is_bundled
-from ..scoring import SCORES, Array, Gold, Predictions, rows_right
+from ..scoring import SCORES, Array, Predictions
 from ..serving.saved import model_file, saved_model
+from ..store.confidence import calibrated_predictions, calibration_of
 from ..store.models import SavedModel
 from ..store.read import Study
-from ..study import FULL
-from .confidence import (
-    PRECISIONS,
-    Calibration,
-    Coverage,
-    coverage,
-    fit_calibration,
-    row_confidence,
-)
+from ..study import FULL, Limits
+from ..tasks.calibration import Calibration, row_confidence
 from .precision import Int8Trial, try_int8
+from .rare_words import Tested, holds_rare_words, trained_again, with_shared_abbreviations
 from .refit import Refit
 
 log = logging.getLogger("worthit")
@@ -38,6 +33,8 @@ class Part:
     rows_learned: int
     calibration: Calibration | None
     int8_trial: Int8Trial | None
+    answers: Predictions  # on the tested rows
+    is_retrained: bool  # since the stored model held rare words
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,7 @@ class Shipment:
     hands_on_below: float  # the first part's confidence, under which the second answers
     tested: Study  # the view whose test rows gave the score
     score: Estimate
-    coverage: list[Coverage]
+    answers: Predictions
     share_handed_on: float = 0.0
 
 
@@ -56,30 +53,29 @@ def prepare(decision: Decision, key: str | None) -> Shipment:
     cascade = decision.cascade if key == MIDDLE_WAY else None
     keys = [cascade.cheap, cascade.contextual] if cascade else [key or ""]
     _require_shippable(decision, key, keys)
-    parts = [_part(decision, each) for each in keys]
     tested = (
         decision.study.view(map(decision.study.contender, keys), "test") if cascade else ladder.home[keys[0]]
     )
-    gold, answers = tested.gold("test"), [tested.predictions(tested.runs_at(each, FULL)[0]) for each in keys]
+    gold, parts = tested.gold("test"), [_part(decision, each, tested) for each in keys]
+
+    def score_of(answers: Predictions) -> Estimate:
+        return score_draws(SCORES[decision.score], gold, [answers.values], as_reference=False).estimate()
+
     if cascade is None:
-        rung, (part,), (found,) = ladder.rungs[keys[0]], parts, answers
-        sure = None if found.confidence is None else row_confidence(gold, found, part.calibration)
-        score = Estimate(rung.score, rung.low, rung.high)
-        return Shipment(part.name, parts, 0.0, tested, score, _coverage(gold, found.values, sure))
+        rung, (part,) = ladder.rungs[keys[0]], parts
+        score = score_of(part.answers) if part.is_retrained else Estimate(rung.score, rung.low, rung.high)
+        return Shipment(part.name, parts, 0.0, tested, score, part.answers)
     threshold = min(cascade.chosen.threshold, 2.0)  # JSON has no infinity
-    goes_on = row_confidence(gold, answers[0]) < threshold
-    values = np.where(goes_on[gold.example_of_item], answers[1].values, answers[0].values)
-    cheap, dear = (
-        row_confidence(gold, own, part.calibration) for own, part in zip(answers, parts, strict=True)
-    )
-    return Shipment(
-        f"{parts[0].name} first, and {parts[1].name} when it is unsure",
-        parts,
-        threshold,
-        tested,
-        score_draws(SCORES[decision.score], gold, [values], as_reference=False).estimate(),
-        _coverage(gold, values, np.where(goes_on, dear, cheap)),
-        cascade.chosen.share,
+    goes_on = row_confidence(parts[0].answers, gold.offsets) < threshold
+    answers = handed_on(parts[0].answers, parts[1].answers, goes_on[gold.example_of_item])
+    name = f"{parts[0].name} first, and {parts[1].name} when it is unsure"
+    return Shipment(name, parts, threshold, tested, score_of(answers), answers, float(goes_on.mean()))
+
+
+def handed_on(first: Predictions, second: Predictions, items: Array) -> Predictions:
+    assert first.confidence is not None and second.confidence is not None
+    return Predictions(
+        np.where(items, second.values, first.values), np.where(items, second.confidence, first.confidence)
     )
 
 
@@ -102,9 +98,16 @@ def _require_shippable(decision: Decision, asked: str | None, keys: list[str]) -
     if not set(keys) <= set(ready):
         offered = ", ".join([*ready, MIDDLE_WAY] if decision.cascade else ready)
         if asked is None:
-            raise StudyError(
-                decision.recommendation.reason, "To ship one anyway, ", use("model"), f": {offered}."
-            )
+            advice: list[str | Option] = ["To ship one anyway, ", use("model"), f": {offered}."]
+            if decision.recommendation.budget != Limits():
+                advice += [
+                    " It must fit the budget, which ",
+                    Option("max_ms"),
+                    " and ",
+                    Option("max_mb"),
+                    " raise.",
+                ]
+            raise StudyError(decision.recommendation.reason, *advice)
         raise StudyError(
             "is not a finished model of this study.",
             f"Give one of: {offered}.",
@@ -112,33 +115,21 @@ def _require_shippable(decision: Decision, asked: str | None, keys: list[str]) -
         )
 
 
-def _part(decision: Decision, key: str) -> Part:
-    home, contender = decision.ladder.home[key], decision.ladder.contenders[key]
-    study, run = home.whole, home.runs_at(key, FULL)[0]
+def _part(decision: Decision, key: str, tested: Study) -> Part:
+    study, contender, run = tested.whole, decision.ladder.contenders[key], tested.runs_at(key, FULL)[0]
     log.info("Preparing %s", contender.name)
-    if contender.cross_validated:
-        refit = Refit(study, contender)
-        saved, rows, held_out = refit.on_all_rows(), refit.rows, refit.without_each_fold()
-        # Its folds have calibrated each item already, but with several the confidence is that of a whole row.
-        unseen = study.view([contender], "folds")
-        calibration = (
-            _calibration(unseen.gold("test"), unseen.predictions(run))
-            if not study.task.is_traceable
-            else None
-        )
+    stored = saved_model(study, contender)
+    if is_retrained := holds_rare_words(stored):
+        log.info("Training it again without the words that stand in only a row or two")
+        own = trained_again(study, stored, tested.rows("test"))
     else:
-        saved, rows, on_dev = saved_model(study, contender), run.n_train, study.predictions(run, "dev")
-        held_out = iter([(saved, study.rows("dev"), on_dev.values)])
-        calibration = _calibration(study.gold("dev"), on_dev)
+        own = Tested(stored, calibration_of(study, contender), calibrated_predictions(tested, run))
+    if contender.cross_validated:
+        refit = Refit(study, own.saved)
+        saved, rows, held_out = refit.on_all_rows(), refit.rows, refit.without_each_fold()
+    else:
+        saved, rows = own.saved, run.n_train
+        held_out = iter([(saved, study.rows("dev"), study.predictions(run, "dev").values)])
     trial = try_int8(study, decision.score, held_out) if contender.is_contextual else None
-    return Part(contender.name, saved, rows, calibration, trial)
-
-
-def _calibration(gold: Gold, found: Predictions) -> Calibration | None:
-    return None if found.confidence is None else fit_calibration(gold, found)
-
-
-def _coverage(gold: Gold, values: Array, confidence: Array | None) -> list[Coverage]:
-    return (
-        [] if confidence is None else [coverage(confidence, rows_right(gold, values), p) for p in PRECISIONS]
-    )
+    saved = with_shared_abbreviations(study, saved)
+    return Part(contender.name, saved, rows, own.calibration, trial, own.answers, is_retrained)

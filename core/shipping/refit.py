@@ -10,11 +10,10 @@ import numpy as np
 from ..contenders import rung_kind
 from ..contenders.workspace import Workspace
 from ..embeddings.inputs import Inputs
-from ..fitting.folds import CrossValidation, Solver, Weights
+from ..fitting.folds import CrossValidation, Weights
 from ..nn.device import pick_device
 from ..nn.memory import memory_explained
 from ..scoring import Array
-from ..serving.saved import saved_model
 from ..store.folds import Folds
 from ..store.models import SavedModel
 from ..store.read import Study
@@ -24,8 +23,8 @@ _MOST_ITEMS = 200_000  # rows, or words in tagging; their features must fit in m
 
 
 class Refit:
-    def __init__(self, study: Study, rung: Contender) -> None:
-        self._study, self._rung, self._stored = study, rung, saved_model(study, rung)
+    def __init__(self, study: Study, stored: SavedModel) -> None:
+        self._study, self._stored = study, stored
         ids = study.content_ids()
         of_row = np.array([int(each[:8], 16) % FOLDS for each in ids])
         # Rows that the first look had in folds stay there, and so do the groups that they belong to.
@@ -52,18 +51,16 @@ class Refit:
 
     @cached_property
     def _validation(self) -> CrossValidation:
-        return CrossValidation(self._study.task, self._gold, self._folds, self._solver)
+        return cross_validation(self._study, self._stored.card.contender, self._folds)
 
     def _with(self, weights: Weights) -> SavedModel:
         return replace(self._stored, weights=weights)
 
-    @cached_property
-    def _solver(self) -> Solver:
-        study, device = self._study, pick_device()
-        inputs = Inputs(study.all_texts.take(self._folds.rows), study.task.per_word)
-        with ExitStack() as caches, memory_explained(device):
-            workspace = Workspace(study.task, inputs, study.manifest.seed, str(device), caches)
-            kind = rung_kind(self._rung)
-            return next(
-                kind.features([self._rung], workspace, self._gold, self._folds.order, lambda share: None)
-            )
+
+def cross_validation(study: Study, rung: Contender, folds: Folds) -> CrossValidation:
+    gold, device = study.gold_of(folds.rows), pick_device()
+    inputs = Inputs(study.all_texts.take(folds.rows), study.task.per_word)
+    with ExitStack() as caches, memory_explained(device):
+        workspace = Workspace(study.task, inputs, study.manifest.seed, str(device), caches)
+        solver = next(rung_kind(rung).features([rung], workspace, gold, folds.order, lambda share: None))
+    return CrossValidation(study.task, gold, folds, solver)

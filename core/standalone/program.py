@@ -4,16 +4,28 @@ python predict.py [FILE ...]    reads a text a line (a pair has a tab), and prin
 
 from predict import Model
 Model().predict("A text")       or ["A text", "its pair"], or for a tagger a list of words
+Model().predict_batch(texts)    a list of answers
 """
 
-import fileinput
+import argparse
+import codecs
+import io
 import json
 import math
-from collections.abc import Sequence
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 MOST_CHARACTERS = 500_000
+BATCH_LINES = 512
+UNDECODED = re.compile("[\0\udc80-\udcff]")
 
 
 class Model:
@@ -25,61 +37,122 @@ class Model:
 
         settings = json.loads(Path(folder, "model.json").read_bytes())
         self.reads_pairs: bool = settings["reads_pairs"]
+        self.label_names: dict[str, str] = settings["label_names"]
         self._split = settings["splitter"] and build(settings["splitter"])
         self._stages = [
             (stage, [build(step, stage["folder"]) for step in stage["steps"]]) for stage in settings["stages"]
         ]
+        # Only a graph runs outside Python's lock.
+        self._threads = os.cpu_count() if any(Path(folder).rglob("encoder.onnx")) else 1
 
-    def predict(self, text: str | Sequence[str]) -> dict[str, Any]:
-        """Raises ValueError for input that has no answer."""
+    def predict(self, text: str | Sequence[str], top: int = 0) -> dict[str, Any]:
+        """With `top`, also the probabilities of so many classes. Raises ValueError for input that has no answer."""
         row = self._read(text)
         for stage, (*steps, decide) in self._stages:
             value = row
             for step in steps:
                 value = step(value)
             answer: dict[str, Any] = decide(value, row)
+            if stage["calibration"]:
+                answer["confidence"] = calibrated(answer, **stage["calibration"])
             if answer.get("confidence", 1) >= stage["hands_on_below"]:
                 break
-        if stage["calibration"]:
-            answer["confidence"] = calibrated(answer["confidence"], *stage["calibration"])
+        if self.label_names and "label" in answer:
+            answer["name"] = self.label_names.get(answer["label"], answer["label"])
+        if self.label_names and "labels" in answer:
+            answer["names"] = [self.label_names.get(label, label) for label in answer["labels"]]
+        if top:
+            if top < 0 or "label" not in answer:
+                raise ValueError("top takes a number above 0, and a model that gives one class.")
+            answer["probabilities"] = decide.likeliest(value, answer["confidence"], top)
         return answer
 
-    def _read(self, text: str | Sequence[str]) -> list[Any]:
-        parts = [text] if isinstance(text, str) else list(text)
+    def predict_batch(self, texts: Iterable[str | Sequence[str]], top: int = 0) -> list[dict[str, Any]]:
+        """The answers of `predict`, from all cores. Input that has none gets {"error": "..."} in its place."""
+        if isinstance(texts, str | bytes | dict) or hasattr(texts, "columns"):
+            raise ValueError(f"Give a list of texts, and not a {type(texts).__name__}.")
+
+        def answer(text: str | Sequence[str]) -> dict[str, Any]:
+            try:
+                return self.predict(text, top)
+            except ValueError as error:
+                return {"error": str(error)}
+
+        rows = list(texts)
+        if self._threads == 1 or len(rows) == 1:
+            return list(map(answer, rows))
+        with ThreadPoolExecutor(self._threads) as pool:
+            return list(pool.map(answer, rows))
+
+    def _read(self, text: Any) -> list[Any]:
+        parts = list(text) if isinstance(text, list | tuple | np.ndarray) else [text]
+        for part in parts:
+            if not isinstance(part, str):
+                raise ValueError(f"Give the text itself, as a str, and not as {type(part).__name__}.")
         if not self._split and len(parts) != 1 + self.reads_pairs:
             raise ValueError(
-                "Give two texts, with a tab between them." if self.reads_pairs else "Give one text."
+                "Give two texts, with a tab between them."
+                if self.reads_pairs
+                else "Give one text. predict_batch takes several."
             )
-        if not parts or not all(isinstance(part, str) and part.strip() for part in parts):
+        if not parts or not all(part.strip() for part in parts):
             raise ValueError("A text is empty. Give at least one word.")
         if max(map(len, parts)) > MOST_CHARACTERS:
             raise ValueError(f"A text has more than {MOST_CHARACTERS:,} characters. Shorten or split it.")
-        parts = [
-            part.encode(errors="replace").decode() for part in parts
-        ]  # no tokenizer takes a lone surrogate
+        # No tokenizer takes a lone surrogate.
+        parts = [part.encode(errors="replace").decode() for part in parts]
         if self._split:
             return [self._split(parts[0] if isinstance(text, str) else parts)]
         return parts
 
 
-def calibrated(confidence: float, slope: float, shift: float) -> float:
-    """Platt scaling."""
-    confidence = min(max(confidence, 1e-6), 1 - 1e-6)
+def calibrated(answer: dict[str, Any], slope: float, shift: float, class_shifts: dict[str, float]) -> float:
+    """Platt scaling of its confidence, with a shift for each class that it names."""
+    confidence = min(max(answer["confidence"], 1e-6), 1 - 1e-6)
+    named = [answer["label"]] if "label" in answer else answer.get("labels", [])
+    shift += sum(class_shifts[label] for label in named)
     return 1 / (1 + math.exp(-slope * math.log(confidence / (1 - confidence)) - shift))
 
 
+def batches_in(name: str) -> Iterator[list[str]]:
+    """The lines of a file, or of standard input for "-". From a pipe each comes alone, so none waits for the next."""
+    with open(0 if name == "-" else name, "rb", closefd=name != "-") as file:
+        start, encoding, errors = file.peek(), "utf-8", "surrogateescape"
+        if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+            encoding, errors = "utf-32", "strict"
+        elif start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            encoding, errors = "utf-16", "strict"
+        elif b"\0" in start:
+            raise UnicodeError
+        lines = io.TextIOWrapper(file, encoding, errors, newline="\n")
+        while batch := list(islice(lines, BATCH_LINES if file.seekable() else 1)):
+            yield [line.removeprefix("\ufeff").rstrip("\r\n") for line in batch]
+
+
 def main() -> None:
-    model = Model()
-    with fileinput.input(mode="rb") as lines:
-        for raw in lines:
-            try:
-                line = raw.decode("utf-8-sig").rstrip("\r\n")
-                answer = model.predict(line.split("\t") if model.reads_pairs else line)
-            except UnicodeDecodeError:
-                answer = {"error": "The line is not UTF-8. Save the file as that."}
-            except ValueError as error:
-                answer = {"error": str(error)}
-            print(json.dumps(answer), flush=True)
+    parser = argparse.ArgumentParser(
+        description="Prints a JSON line for each line of text. A pair has a tab."
+    )
+    parser.add_argument("files", nargs="*", metavar="FILE", help="in UTF-8 or UTF-16; or else standard input")
+    parser.add_argument("--top", type=int, default=0, metavar="K", help="add the K likeliest classes")
+    asked = parser.parse_args()
+    model, fault = Model(), None
+    for name in asked.files or ["-"]:
+        shown = "The input" if name == "-" else name
+        try:
+            for lines in batches_in(name):
+                rows = [line.split("\t") if model.reads_pairs else line for line in lines]
+                for line, answer in zip(lines, model.predict_batch(rows, asked.top), strict=True):
+                    if UNDECODED.search(line):
+                        answer = {"error": "The line is not UTF-8. Save the file as that."}
+                        fault = f"{shown} has lines that are not UTF-8. They got no answer."
+                    print(json.dumps(answer))
+                sys.stdout.flush()
+        except UnicodeError:
+            sys.exit(f"{shown} is not text in UTF-8 or UTF-16. Save it as UTF-8.")
+        except OSError as error:
+            sys.exit(f"{shown}: {error.strerror}.")
+    sys.exit(fault)
 
 
 if __name__ == "__main__":

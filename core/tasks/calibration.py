@@ -17,11 +17,8 @@ from .base import Task
 _PARTS = 5
 _MOST_ROWS = 20_000
 _SURE = 1 - 1e-6
-_SPREAD = (
-    0.7,
-    2.0,
-    1.0,
-)  # of the priors on the slope, the shift and a class's shift, so that few rows decide little
+# Of the priors on the slope, the shift and each class's shift, so that a few rows decide little.
+_SPREAD = (2.0, 2.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -36,10 +33,10 @@ class CrossCalibration:
 
     def __init__(self, task: Task, rows: Array, gold: Gold, found: Predictions) -> None:
         self._task, self._rows = task, rows
-        logits, named = _logit(row_confidence(found, gold.offsets)), _named_classes(task, found, len(gold))
+        logits, named = _logit(row_confidence(found, gold.offsets)), named_classes(task, found, len(gold))
         right, part = rows_right(gold, found.values), self._part(rows, gold)
         kept = (np.flatnonzero(part != left_out) for left_out in range(_PARTS + 1))
-        self._fits = [_fitted(task, logits[own], named[own], right[own]) for own in kept]
+        self._fits = [_fitted(logits[own], named[own], right[own]) for own in kept]
         self.for_new_rows = self._fits[-1]
 
     def apply(self, rows: Array, gold: Gold, found: Predictions) -> Predictions:
@@ -65,14 +62,12 @@ def row_confidence(found: Predictions, offsets: Array) -> Array:
     return np.minimum.reduceat(found.confidence.astype(np.float64), offsets[:-1])
 
 
-def _fitted(task: Task, logits: Array, named: Any, right: Array) -> Calibration:
+def _fitted(logits: Array, named: Any, right: Array) -> Calibration:
     from scipy import optimize, sparse, special
 
-    # With two classes the shifts are opposite, so that a class's probability rises with the model's score.
-    is_binary = task.one_class and task.outputs == 2
-    columns = [named @ np.array([[-1.0], [1.0]])] if is_binary else [np.ones((len(right), 1)), named]
+    columns = logits[:, None], np.ones((len(right), 1)), named
     step = len(right) // _MOST_ROWS + 1
-    table = sparse.hstack([*map(sparse.csr_array, (logits[:, None], *columns))], format="csr")[::step]
+    table = sparse.hstack([*map(sparse.csr_array, columns)], format="csr")[::step]
     signs, usual = np.where(right, 1, -1)[::step], np.eye(1, table.shape[1])[0]
     stiffness = np.repeat(_SPREAD, [1, 1, table.shape[1] - 2]) ** -2.0
 
@@ -83,7 +78,7 @@ def _fitted(task: Task, logits: Array, named: Any, right: Array) -> Calibration:
 
     bounds = [(0.05, None), *[(None, None)] * (len(usual) - 1)]
     slope, shift, *others = optimize.minimize(loss, usual, jac=True, bounds=bounds).x.tolist()
-    return Calibration(slope, 0, (-shift, shift)) if is_binary else Calibration(slope, shift, tuple(others))
+    return Calibration(slope, shift, tuple(others))
 
 
 def _applied(
@@ -92,7 +87,7 @@ def _applied(
     """All items of a row move alike, so its least certain one gives the row's chance."""
     assert found.confidence is not None
     rows, sizes = np.arange(len(fit_of_row)), np.diff(offsets)
-    named = _named_classes(task, found, len(rows))
+    named = named_classes(task, found, len(rows))
     shifts = np.array([fit.shift + named @ np.array(fit.class_shifts) for fit in fits])[fit_of_row, rows]
     slopes = np.array([fit.slope for fit in fits])[fit_of_row]
     logits = np.repeat(slopes, sizes) * _logit(found.confidence) + np.repeat(shifts, sizes)
@@ -106,7 +101,7 @@ def _applied(
     return Predictions(found.values, confidence, shares)
 
 
-def _named_classes(task: Task, found: Predictions, rows: int) -> Any:
+def named_classes(task: Task, found: Predictions, rows: int) -> Any:
     """Sparse [rows, classes], with a 1 for each class or label of a row's answer."""
     from scipy.sparse import csr_array
 

@@ -2,14 +2,18 @@
 
 import gzip
 import json
+import os
 import runpy
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 import transformers
 
+import core
 from core.contenders import kind_of, load_model, resolve
 from core.contenders.workspace import Workspace
 from core.corpus import Example
@@ -157,6 +161,11 @@ def test_other_encoders_answer_alike(architecture, tiny_bert, tmp_path):
     transformers.AutoModel.from_config(config).save_pretrained(tmp_path / "encoder")
     tokenizer.save_pretrained(tmp_path / "encoder")
     assert_ships_alike(*untrained("probe:bert", "pair", str(tmp_path / "encoder")), tmp_path)
+    for file in filter(Path.is_file, tmp_path.iterdir()):
+        content = file.read_bytes()
+        assert not any(
+            os.fsencode(path) in content for path in (tmp_path, sys.prefix, Path(core.__file__).parent)
+        )
 
 
 def test_a_model2vec_model_answers_alike(tiny_bert, tmp_path):

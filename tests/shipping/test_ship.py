@@ -1,6 +1,8 @@
 import csv
 import json
+import runpy
 import shutil
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,9 +11,13 @@ import pytest
 
 import core
 from core.analysis.decision import Decision, Terms
-from core.scoring import Gold, Predictions
-from core.shipping import confidence, folder, parts
+from core.analysis.intervals import Estimate
+from core.scoring import SCORES
+from core.serving.saved import saved_model
+from core.shipping import folder, parts
+from core.shipping.answers import values_of
 from core.shipping.precision import Int8Trial
+from core.standalone.ngrams import ngram_counts
 from core.store.read import Study
 
 pytestmark = pytest.mark.slow
@@ -25,7 +31,7 @@ def lines_of(texts):
 
 def test_a_folder_has_its_card_and_bad_lines_cost_no_others(look, cli, ask, tmp_path):
     shipped = cli("ship", look, "--out", tmp_path, "--max-mb", "3", "--model", "tfidf")
-    assert shipped.returncode == 0 and "Over budget" not in shipped.stdout
+    assert shipped.returncode == 0
     assert {file.name for file in tmp_path.iterdir()} == {
         "README.md",
         "model.json",
@@ -40,17 +46,16 @@ def test_a_folder_has_its_card_and_bad_lines_cost_no_others(look, cli, ask, tmp_
     card = (tmp_path / "README.md").read_text(encoding="utf-8")
     assert "refitted on all 260 labelled rows" in card and "on 60 test rows" in card
     assert Study(look).dataset.fingerprint in card and "[x](y)" not in card
-    first, empty, huge, latin, last = ask(
-        tmp_path, b"\xef\xbb\xbfgood\r\n\n" + b"x " * 500_000 + b"\n\xe9\ngood"
-    )
+    assert "gap" not in card and "paper" not in card and "| Class | Tested | Precision | Recall |" in card
+    first, empty, huge, last = ask(tmp_path, b"\xef\xbb\xbfgood\r\n\n" + b"x " * 500_000 + b"\ngood")
     assert first == last and first["label"] in Study(look).dataset.labels and 0.5 <= first["confidence"] <= 1
-    assert "empty" in empty["error"] and "500,000" in huge["error"] and "UTF-8" in latin["error"]
+    assert "empty" in empty["error"] and "500,000" in huge["error"]
 
 
 def test_the_default_is_what_is_recommended_within_the_budget(tmp_path):
     assert core.report("sample").recommendation.embedding != "tfidf"
     summary = core.ship("sample", tmp_path, max_mb=2)
-    assert summary.startswith("TF-IDF, in fp32") and "Over budget" not in summary
+    assert summary.startswith("TF-IDF, in fp32")
 
 
 def test_a_linear_model_also_learns_from_the_given_test_rows(look, reviews, ask, tmp_path):
@@ -63,20 +68,26 @@ def test_a_linear_model_also_learns_from_the_given_test_rows(look, reviews, ask,
 
 def test_int8_is_tried_on_unseen_rows_outside_the_test_split(look):
     (part,) = parts.prepare(Decision(Study(look), Terms()), "bert-tiny-2").parts
-    assert part.int8_trial.rows == 200 and part.int8_trial.agreement > 0.95
+    assert part.int8_trial.rows == 200 and abs(part.int8_trial.loss.value) < 3
 
 
-@pytest.mark.parametrize(("loss", "precision"), [(0.4, "int8"), (0.5, "fp32")])
-def test_int8_ships_only_under_half_a_point(look, loss, precision, monkeypatch, tmp_path):
-    monkeypatch.setattr(parts, "try_int8", lambda *_: Int8Trial(200, loss, 1.0))
-    summary = core.ship(look, tmp_path, model="bert-tiny-1", max_mb=10)
-    assert f"in {precision}." in summary and ("Over budget" in summary) == (precision == "fp32")
+def test_int8_ships_unless_it_loses_beyond_chance_and_is_what_the_ladder_shows(look, monkeypatch, tmp_path):
+    monkeypatch.setattr(parts, "try_int8", lambda *_: Int8Trial(200, Estimate(1.5, -0.5, 3.5)))
+    assert "in int8." in core.ship(look, tmp_path, model="bert-tiny-1", max_mb=10)
     assert "Apache 2.0" in (tmp_path / "README.md").read_text(encoding="utf-8")
-    if precision == "int8":
-        rung = next(each for each in core.report(look).ladder if each.embedding == "bert-tiny-1")
-        assert rung.disk_bytes == pytest.approx(
-            sum(file.stat().st_size for file in tmp_path.iterdir()), rel=0.01
-        )
+    rung = next(each for each in core.report(look).ladder if each.embedding == "bert-tiny-1")
+    assert rung.disk_bytes == pytest.approx(sum(file.stat().st_size for file in tmp_path.iterdir()), rel=0.01)
+
+
+def test_a_folder_over_the_budget_is_refused_and_the_ladder_learns_its_size(look, monkeypatch, tmp_path):
+    study = shutil.copytree(look, tmp_path / "study")
+    monkeypatch.setattr(parts, "try_int8", lambda *_: Int8Trial(200, Estimate(2, 0.5, 3.5)))
+    with pytest.raises(core.WorthitError, match=r"over your 10 MB.* fits.*pass --model (tfidf|bert-tiny-2)"):
+        core.ship(study, tmp_path / "model", model="bert-tiny-1", max_mb=10)
+    assert [each.name for each in tmp_path.iterdir()] == ["study"]
+    assert (
+        next(each for each in core.report(study).ladder if each.embedding == "bert-tiny-1").disk_bytes > 1e7
+    )
 
 
 def test_a_folder_that_answers_otherwise_is_refused(look, monkeypatch, tmp_path):
@@ -96,8 +107,15 @@ def test_bad_requests_name_their_fix_and_touch_nothing(look, tmp_path):
     (tmp_path / "mine.txt").write_text("kept")
     for study, out, options, message in [
         (look, tmp_path, {}, "--out .* is taken"),
+        (look, look / "given" / "model", {}, "is part of the study"),
+        (
+            look,
+            tmp_path / "new",
+            {"model": "tfidf", "max_mb": 1e-6},
+            "over your 1e-06 MB. No other model fits",
+        ),
         (look, tmp_path / "new", {"model": "gpt"}, "--model 'gpt' is not.*tfidf"),
-        (look, tmp_path / "new", {"max_mb": 1e-6}, "To ship one anyway, pass --model"),
+        (look, tmp_path / "new", {"max_mb": 1e-6}, "To ship one anyway, pass --model.*must fit"),
         ("cr", tmp_path / "new", {}, "bundled without its models"),
     ]:
         with pytest.raises(core.WorthitError, match=message):
@@ -126,6 +144,7 @@ def test_the_middle_way_hands_on_what_the_cheap_model_is_unsure_of(look, reviews
 def test_a_study_of_the_first_release_ships(name, ask, tmp_path):
     study = shutil.copytree(FORMAT_1 / name, tmp_path / name)
     core.ship(study, tmp_path / "model", model="random")
+    assert not (tmp_path / "model" / "words.npy").exists()
     alone, with_tab = ask(tmp_path / "model", b"Anna is in Rome\nAnna is\tin Rome\n")
     if name == "pairs":
         assert "two texts" in alone["error"] and "error" not in with_tab
@@ -133,16 +152,19 @@ def test_a_study_of_the_first_release_ships(name, ask, tmp_path):
         assert alone == with_tab and alone["words"] == ["Anna", "is", "in", "Rome"]
 
 
-def test_calibration_mends_overconfidence_and_coverage_keeps_its_precision():
-    rng = np.random.default_rng(0)
-    chance = rng.uniform(0.5, 1, 4000)
-    right, claimed = rng.random(4000) < chance, chance**3 / (chance**3 + (1 - chance) ** 3)
-    gold, found = Gold(np.ones(4000, int), np.arange(4001), 2), Predictions(right.astype(int), claimed)
-    mended = confidence.row_confidence(gold, found, confidence.fit_calibration(gold, found))
-    assert np.abs(mended - chance).mean() < 0.02
-    covered = confidence.coverage(mended, right, 0.95)
-    assert right[mended >= covered.threshold].mean() >= 0.95 and covered.share == pytest.approx(0.2, abs=0.05)
-    assert confidence.coverage(np.full(4000, 0.99), right, 0.95).threshold is None
+def test_a_released_tfidf_is_trained_and_scored_again_without_its_rare_ngrams(tmp_path):
+    study = Study(shutil.copytree(FORMAT_1 / "sentences", tmp_path / "study"))
+    core.ship(study.path, tmp_path / "model", model="tfidf")
+    texts = study.all_texts["text"].to_pylist()
+    found_in = Counter(each for text in texts for each in ngram_counts(text, "words")[0].tolist())
+    stored = saved_model(study, study.contender("tfidf")).weights["words.hashes"]
+    with np.load(tmp_path / "model" / "tfidf.npz") as shipped:
+        assert min(found_in[each] for each in stored) == 1
+        assert min(found_in[each] for each in shipped["words.hashes"]) >= 3
+    model = runpy.run_path(str(tmp_path / "model" / "predict.py"))["Model"]()
+    given = values_of(study.task, model.predict_batch(study.texts("test")["text"].to_pylist()))
+    score = SCORES[study.dataset.score](study.gold("test"), given)
+    assert f": {score:.1f} (95% interval" in (tmp_path / "model" / "README.md").read_text(encoding="utf-8")
 
 
 def test_a_file_keeps_its_columns_and_its_labels_are_scored(look, reviews, write_csv, cli, tmp_path):

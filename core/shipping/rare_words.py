@@ -1,0 +1,87 @@
+"""Keeping what stands in only a row or two out of a folder, where a stored model still holds it."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..contenders import held_out_kind
+from ..contenders.base import Assignment, Choice
+from ..contenders.ngrams import FEWEST_ROWS
+from ..contenders.random import lists_words
+from ..contenders.tfidf import keeps_rare_ngrams
+from ..contenders.workspace import Workspace
+from ..embeddings.inputs import Inputs
+from ..nn.device import pick_device
+from ..scoring import Array, Predictions
+from ..serving.saved import standing_alone
+from ..standalone.splitter import word_hash
+from ..store.models import SavedModel
+from ..store.read import Study
+from ..study import FULL, NO_FOLD, SPLIT_ORDER, Contender
+from ..tasks.calibration import Calibration, CrossCalibration
+from .refit import cross_validation
+
+
+@dataclass(frozen=True)
+class Tested:
+    saved: SavedModel
+    calibration: Calibration | None
+    answers: Predictions  # calibrated
+
+
+def holds_rare_words(saved: SavedModel) -> bool:
+    return keeps_rare_ngrams(saved) or lists_words(saved)
+
+
+def trained_again(study: Study, stored: SavedModel, tested: Array) -> Tested:
+    """As today's worthit trains it, on the same rows, with its answers on the `tested` ones."""
+    contender = stored.card.contender
+    if contender.cross_validated:
+        folds, found = study.folds, cross_validation(study, contender, study.folds).at(FULL)
+        saved, judges = replace(stored, weights=found.weights), folds.rows[folds.of_row != NO_FOLD]
+        on_judges = on_tested = folds.rows, found.predictions
+    else:
+        saved, on_dev, on_test = _fit(study, contender)
+        judges = study.rows("dev")
+        on_judges, on_tested = (judges, on_dev), (study.rows("test"), on_test)
+    answers = _on_rows(study, tested, *on_tested)
+    if answers.confidence is None:
+        return Tested(saved, None, answers)
+    fitted = CrossCalibration(study.task, judges, study.gold_of(judges), _on_rows(study, judges, *on_judges))
+    return Tested(saved, fitted.for_new_rows, fitted.apply(tested, study.gold_of(tested), answers))
+
+
+def with_shared_abbreviations(study: Study, saved: SavedModel) -> SavedModel:
+    """A tagger knows the words that keep their full stop by their hashes."""
+    if (rule := saved.card.word_rule) is None:
+        return saved
+    sentences = set(map(tuple, study.all_texts["words"].to_pylist()))
+    counts = Counter(word_hash(word) for words in sentences for word in set(words) if word.endswith("."))
+    shared = tuple(each for each in rule.abbreviations if counts[each] >= FEWEST_ROWS)
+    card = saved.card.model_copy(update={"word_rule": rule.model_copy(update={"abbreviations": shared})})
+    return replace(saved, card=card)
+
+
+def _fit(study: Study, stored: Contender) -> tuple[SavedModel, Predictions, Predictions]:
+    manifest, kind, device = study.manifest, held_out_kind(stored), str(pick_device())
+    inputs = Inputs(study.all_texts, study.task.per_word)
+    workspace = Workspace(study.task, inputs, manifest.seed, device, glove_norm=stored.rms_norm)
+    loaded = kind.load(Choice(stored.key, stored.family, stored.source), workspace, None)
+    job = Assignment(
+        loaded.contender,
+        FULL,
+        (manifest.seed,),
+        study.dataset.rows["train"],
+        study.task,
+        manifest.recipe_for(stored),
+        {split: study.gold(split) for split in SPLIT_ORDER},
+        {split: study.span(split) for split in SPLIT_ORDER},
+    )
+    fit = next(kind.fit(job, loaded.features, device, lambda share: None))
+    return standing_alone(manifest, loaded.contender, fit.weights, workspace), fit.on_dev, fit.on_test
+
+
+def _on_rows(study: Study, rows: Array, answered: Array, found: Predictions) -> Predictions:
+    items = study.gold_of(answered).items_of(np.searchsorted(answered, rows))
+    return Predictions(found.values[items], None if found.confidence is None else found.confidence[items])
