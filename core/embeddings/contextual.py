@@ -15,7 +15,9 @@ from torch.utils.checkpoint import checkpoint
 
 from ..errors import ModelError
 from ..nn.batch import by_token_budget
+from ..nn.device import to_device
 from ..nn.memory import before_encoding
+from ..nn.packing import Packing
 from ..nn.products import cpu_has_bf16, multiply_in_bf16, quicken_inference
 from ..scoring import Array
 from ..standalone.windows import window_spans
@@ -29,6 +31,9 @@ NO_REMOTE_CODE: dict[str, Any] = {"trust_remote_code": False, "use_kernels": Fal
 _BATCH_TOKENS = {"cpu": 1024, "mps": 8192, "cuda": 16384}  # padding included
 # These end in a plain layer, with no final norm, so their first layers are a model of the same kind.
 _CUTTABLE = ("bert", "camembert", "distilbert", "electra", "mpnet", "roberta", "xlm-roberta")
+# These take positions and a whole mask from the caller, so several texts can share a row.
+_PACKABLE = ("bert", "camembert", "distilbert", "electra", "roberta", "xlm-roberta")
+_MASKED = -1e4
 _SMALL_FILES = ("config.json", "tokenizer*", "special_tokens_map.json", "vocab.*", "merges.txt", "*.model")
 _SAFETENSORS = ("model*.safetensors", "model.safetensors.index.json")
 _OLDER_WEIGHTS = ("pytorch_model*.bin", "pytorch_model.bin.index.json")  # torch reads only tensors from them
@@ -279,20 +284,22 @@ class Encoder:
     def has_bf16(self) -> bool:
         return self.cpu_bf16 or _has_bf16(self.device)
 
-    def states(self, model: Any, inputs: Sequence[Pieces]) -> torch.Tensor:
-        """The model's last layer, [inputs, longest, dimension]."""
-        feed = self.feed(inputs, 0)
-        size = max(1, self.batch_tokens // feed["input_ids"].shape[1])
+    def states(self, model: Any, inputs: Sequence[Pieces]) -> tuple[torch.Tensor, Array]:
+        """The model's last layer as [places, dimension], and the place at which each input starts."""
+        lengths, packs = np.array([len(each.ids) for each in inputs]), self.config.model_type in _PACKABLE
+        packing = Packing.side_by_side(lengths) if packs else Packing.padded(lengths)
+        feed = self._packed_feed(model, inputs, packing) if packs else self.feed(inputs, 0)
+        size = max(1, 2 * self.batch_tokens // packing.shape[1])
 
         def run(*tensors: torch.Tensor) -> torch.Tensor:
             states: torch.Tensor = model(**dict(zip(feed, tensors, strict=True))).last_hidden_state
-            return states
+            return states.flatten(0, 1)
 
-        if len(inputs) <= size:
-            return run(*feed.values())
+        if packing.shape[0] <= size:
+            return run(*feed.values()), packing.starts
         # The windows of a long text are computed again for their gradients, as they would not fit in memory.
         parts = zip(*(each.split(size) for each in feed.values()), strict=True)
-        return torch.cat([checkpoint(run, *part, use_reentrant=False) for part in parts])
+        return torch.cat([checkpoint(run, *part, use_reentrant=False) for part in parts]), packing.starts
 
     def _passes(self, inputs: Sequence[Pieces]) -> Iterator[tuple[list[int], int]]:
         """Inputs that go through the model together, and their width. One text may have many windows."""
@@ -304,18 +311,30 @@ class Encoder:
             yield from ((rows[at : at + size], width) for at in range(0, len(rows), size))
 
     def feed(self, inputs: Sequence[Pieces], width: int) -> dict[str, torch.Tensor]:
+        """A row for each input, padded to `width`, or with 0 to the longest."""
+        packing = Packing.padded(np.array([len(each.ids) for each in inputs]), width)
+        return self._on_device(inputs, packing, attention_mask=packing.laid_out(1))
+
+    def _packed_feed(self, model: Any, inputs: Sequence[Pieces], packing: Packing) -> dict[str, torch.Tensor]:
+        """Each input counts its own positions, and attends to itself alone."""
+        padding = model.embeddings.position_embeddings.padding_idx  # RoBERTa counts from past it
+        owners = packing.laid_out(np.repeat(np.arange(len(inputs)), packing.lengths), -1)
+        return self._on_device(
+            inputs,
+            packing,
+            position_ids=packing.laid_out(packing.positions + (0 if padding is None else padding + 1)),
+            attention_mask=np.float32(_MASKED) * (owners[:, None, :, None] != owners[:, None, None]),
+        )
+
+    def _on_device(self, inputs: Sequence[Pieces], packing: Packing, **feed: Array) -> dict[str, torch.Tensor]:
         before_encoding(self.device)
-        shape = (len(inputs), width or max(len(pieces.ids) for pieces in inputs))
-        ids = np.full(shape, self.tokenizer.pad_token_id or 0, np.int64)
-        mask, segments = np.zeros(shape, np.int64), np.zeros(shape, np.int64)
-        for row, pieces in enumerate(inputs):
-            ids[row, : len(pieces.ids)], mask[row, : len(pieces.ids)] = pieces.ids, 1
-            if pieces.second_text is not None:
-                segments[row, pieces.second_text :] = self._second_segment or 0
-        feed = {"input_ids": ids, "attention_mask": mask}
+        ids = np.concatenate([each.ids for each in inputs])
+        feed["input_ids"] = packing.laid_out(ids, self.tokenizer.pad_token_id or 0)
         if self._second_segment is not None:
-            feed["token_type_ids"] = segments
-        return {name: torch.from_numpy(array).to(self.device) for name, array in feed.items()}
+            seconds = [len(each.ids) if each.second_text is None else each.second_text for each in inputs]
+            in_second = packing.positions >= np.repeat(seconds, packing.lengths)
+            feed["token_type_ids"] = packing.laid_out(self._second_segment * in_second)
+        return {name: to_device(array, self.device) for name, array in feed.items()}
 
     @property
     def _unknown(self) -> int:

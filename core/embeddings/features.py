@@ -193,4 +193,4 @@ class PieceFeatures(Features):
 
     def portions(self, rows: Array) -> list[Array]:
         sizes = np.array([len(self.pieces[row].ids) for row in rows])
-        return [rows[part] for part in by_token_budget(sizes, self.encoder.batch_tokens)]
+        return np.array_split(rows, min(len(rows), -(-sizes.sum() // self.encoder.batch_tokens)))

@@ -1,4 +1,7 @@
-"""An encoder whose every weight is trained, under a fresh output layer."""
+"""An encoder whose layers are trained, under a fresh output layer."""
+
+from contextlib import nullcontext
+from typing import Self
 
 import numpy as np
 import torch
@@ -7,6 +10,7 @@ from torch import Tensor, nn
 from ..embeddings.contextual import Encoder
 from ..nn.batch import Batch
 from ..nn.crf import CrfHead
+from ..nn.device import to_device
 from ..nn.spans import SpanHead
 from ..scoring import Array
 from ..tasks.base import Task
@@ -24,26 +28,40 @@ class TunedEncoder(nn.Module):
         self.model = encoder.fresh_model()
         self.dropout = nn.Dropout(dropout)
         self.width = encoder.dimension
+        # It holds most of a small encoder's weights, and would keep a trace of every rare word.
+        self.model.get_input_embeddings().requires_grad_(False)
+
+    def train(self, mode: bool = True) -> Self:
+        """Dropout inside the layers stays off: on a CPU it takes a fifth of a step."""
+        super().train(mode)
+        self.model.eval()
+        return self
+
+    @property
+    def _in_bf16(self) -> bool:
+        return self.training and self._encoder.has_bf16
 
     def forward(self, batch: Batch) -> Tensor:
         windows = [window for pieces in batch.pieces for window in self._encoder.windows(pieces)]
-        states = self._encoder.states(self.model, [window for window, _ in windows])
-        places = np.arange(states.shape[0] * states.shape[1]).reshape(states.shape[:2])
-        kept = np.concatenate([row[wanted] for row, (_, wanted) in zip(places, windows, strict=True)])
+        with torch.autocast(self._encoder.device.type, torch.bfloat16) if self._in_bf16 else nullcontext():
+            states, starts = self._encoder.states(self.model, [window for window, _ in windows])
+        kept = np.concatenate(
+            [
+                start + np.arange(len(window.ids))[wanted]
+                for start, (window, wanted) in zip(starts, windows, strict=True)
+            ]
+        )
         sizes = np.concatenate(
             [
                 np.diff([0] if p.word_starts is None else p.word_starts, append=len(p.ids))
                 for p in batch.pieces
             ]
         )
-        on_device = [
-            torch.from_numpy(a).to(states.device)
-            for a in (kept, np.repeat(np.arange(len(sizes)), sizes), sizes)
-        ]
-        place, owner, size = on_device
-        sums = states.new_zeros(len(sizes), self.width).index_add(
-            0, owner, states.flatten(0, 1).index_select(0, place)
+        place, owner, size = (
+            to_device(each, states.device) for each in (kept, np.repeat(np.arange(len(sizes)), sizes), sizes)
         )
+        states = states.float().index_select(0, place)
+        sums = states.new_zeros(len(sizes), self.width).index_add(0, owner, states)
         means: Tensor = self.dropout(sums / size[:, None])
         return means
 

@@ -3,6 +3,7 @@
 import torch
 
 from ..errors import Option, WorthitError
+from ..scoring import Array
 
 
 def pick_device(requested: str = "auto") -> torch.device:
@@ -19,6 +20,11 @@ def pick_device(requested: str = "auto") -> torch.device:
             f" with one of: auto, {', '.join(available)}.",
         )
     return torch.device(name)
+
+
+def to_device(array: Array, device: torch.device) -> torch.Tensor:
+    """On CUDA the host does not wait for the copy, so it can queue the next step meanwhile."""
+    return torch.from_numpy(array).to(device, non_blocking=device.type == "cuda")
 
 
 def trains_wide(device: torch.device) -> bool:

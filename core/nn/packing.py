@@ -1,0 +1,46 @@
+"""Laying sequences of any length side by side in a few rows of equal width, so that an encoder reads no padding."""
+
+import heapq
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..scoring import Array
+
+_LEAST_WIDTH = 64  # wider rows fill more evenly, and narrower ones spend less on attention
+
+
+@dataclass(frozen=True)
+class Packing:
+    shape: tuple[int, int]
+    starts: Array  # of each sequence, in the flattened rows
+    lengths: Array
+
+    @classmethod
+    def side_by_side(cls, lengths: Array) -> "Packing":
+        """The longest first, each into the emptiest row."""
+        count = max(1, int(lengths.sum()) // max(_LEAST_WIDTH, int(lengths.max())))
+        loads, places = [(0, row) for row in range(count)], np.zeros((len(lengths), 2), np.int64)
+        for at in np.argsort(-lengths, kind="stable"):
+            load, row = loads[0]
+            places[at] = row, load
+            heapq.heapreplace(loads, (load + int(lengths[at]), row))
+        width = max(loads)[0]
+        return cls((count, width), places @ [width, 1], lengths)
+
+    @classmethod
+    def padded(cls, lengths: Array, width: int = 0) -> "Packing":
+        """A row for each."""
+        width = width or int(lengths.max())
+        return cls((len(lengths), width), width * np.arange(len(lengths)), lengths)
+
+    @property
+    def positions(self) -> Array:
+        """Of every token, within its own sequence."""
+        return np.arange(self.lengths.sum()) - np.repeat(self.lengths.cumsum() - self.lengths, self.lengths)
+
+    def laid_out(self, values: Array | int, filler: int = 0) -> Array:
+        """From a value for every token, sequences end to end."""
+        rows = np.full(self.shape, filler, np.int64)
+        rows.flat[np.repeat(self.starts, self.lengths) + self.positions] = values
+        return rows
