@@ -170,7 +170,7 @@ def judge(stored: dict[str, Array], name: str, one_split: bool = False) -> Outco
         gap=true_gap,
         gap_covered=covers(gap, comparison.best(CONTEXTUAL), comparison.best(CHEAP)),
         loss_covered=covers(choice.loss, best, choice.key),
-        firm=choice.firm,
+        firm=choice.loss.high <= DEFAULT_MARGIN and not choice.rivals,
         right=true_loss(choice.key, -1) <= DEFAULT_MARGIN
         and all(true_loss(key, 1) > DEFAULT_MARGIN for key in LADDER[: LADDER.index(choice.key)]),
         within=losses[choice.key] <= DEFAULT_MARGIN,

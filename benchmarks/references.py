@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from core import api
+from core.analysis.doubt import outlook
 from core.contenders import PAPER_NAMES, look_names
 from core.embeddings.static import glove_840b
 from core.paper.gaussian_process import cosines
@@ -22,7 +23,7 @@ from core.store import layout, write
 from core.store.library import is_study
 from core.store.read import Study
 from core.study import FOLDS, FULL, NO_FOLD, Run
-from core.training.look import Climb
+from core.training.look import FirstLook
 from core.training.pace import Pace, plan_of
 from core.training.planning import new_look
 
@@ -62,7 +63,7 @@ def with_first_look(study: Study) -> Study:
     with write.locked(folder):
         pace = Pace(lambda progress: None, "cpu")
         pace.plan(Study(folder))
-        Climb(folder, "cpu", pace).run()
+        FirstLook(folder, "cpu", pace, outlook).run()
     return Study(folder)
 
 

@@ -12,6 +12,7 @@ from .analysis.browse import default_view
 from .analysis.corrected import corrected_download, download_name
 from .analysis.decision import Decision, Terms
 from .analysis.diff import Diff, Versions
+from .analysis.doubt import outlook
 from .analysis.export import all_row_columns, as_csv, examples_csv
 from .analysis.labels_or_compute import Prices
 from .analysis.report import build_report, decision_of, sliced_view
@@ -25,7 +26,7 @@ from .data.unlabelled import as_example
 from .display.notebook import Report
 from .embeddings import cache as feature_cache
 from .errors import DataError, Option
-from .paths import studies_dir
+from .paths import features_dir, studies_dir
 from .serving.files import AnsweredFile, answer_file
 from .serving.live import Prediction, predict_all, usual_models
 from .slices import saved
@@ -119,6 +120,8 @@ def run(
     embeddings: Sequence[str] | None = None,
     encoder: str | None = None,
     unlabelled: str | Path | None = None,
+    extra_train: str | Path | None = None,
+    minutes: float | None = None,
     preset: str | None = None,
     fractions: Sequence[str | float | Fraction] = DEFAULT_FRACTIONS,
     seeds: int | None = None,
@@ -147,6 +150,8 @@ def run(
         embeddings=embeddings,
         encoder=encoder,
         unlabelled=None if unlabelled is None else str(unlabelled),
+        extra_train=None if extra_train is None else str(extra_train),
+        minutes=minutes,
         preset=preset,
         fractions=fractions,
         seeds=seeds,
@@ -170,8 +175,10 @@ def run(
     # Each version of a DataFrame gets a study of its own, as it has no name to tell them apart.
     default = f"{name}-{dataset.fingerprint[:6]}" if in_memory else safe_name(dataset.name)
     folder = Path(out).expanduser() if out else studies_dir() / default
-    release_outputs(unlabelled)
-    run_study(with_stored_splits(request, folder), folder, device, _recommending(folder, on_progress), ray)
+    release_outputs(unlabelled, extra_train)
+    run_study(
+        with_stored_splits(request, folder), folder, device, _recommending(folder, on_progress), outlook, ray
+    )
     return report(folder)
 
 
@@ -183,18 +190,22 @@ def extend(
     encoder: str | None = None,
     unlabelled: str | Path | None = None,
     fractions: Sequence[str | float | Fraction] = (),
+    preset: str | None = None,
+    minutes: float | None = None,
     device: str = "auto",
     ray: str | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Report:
     """Finishes a stored study, with any additions, and redoes no run. `seeds` is the number in all."""
     opened, more = open_study(study), None if unlabelled is None else str(unlabelled)
-    extension = Extension(seeds, embeddings, fractions, encoder, unlabelled=more).checked()
+    extension = Extension(
+        seeds, embeddings, fractions, encoder, unlabelled=more, preset=preset, minutes=minutes
+    ).checked()
 
     from .training.runner import extend_study
 
     release_outputs(unlabelled)
-    extend_study(opened, extension, device, _recommending(opened.path, on_progress), ray)
+    extend_study(opened, extension, device, _recommending(opened.path, on_progress), outlook, ray)
     return report(opened.path)
 
 
@@ -419,7 +430,7 @@ def cache(*, cap: int | None = None, clear: bool = False) -> Cache:
         feature_cache.set_cache_cap(cap)
     if clear:
         feature_cache.clear_cache()
-    return Cache(feature_cache.features_dir(), feature_cache.cache_size(), feature_cache.cache_cap())
+    return Cache(features_dir(), feature_cache.cache_size(), feature_cache.cache_cap())
 
 
 def _with_text(study: StudyRef) -> Study:

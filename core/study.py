@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from .corpus import HeadName, Kind, ScoreName, Target
 from .errors import Finding, Option, WorthitError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 FOLDS = 5
 NO_FOLD = FOLDS  # of a test row that was given, and that no model learns from
 DEFAULT_FRACTIONS = ("1/256", "1/64", "1/16", "1/4", "1")
@@ -24,7 +24,8 @@ Split = Literal["train", "dev", "test"]
 SPLIT_ORDER: tuple[Split, ...] = ("train", "dev", "test")  # in the stored tables
 # What a contender stands for in a decision. "given" is the user's own predictions.
 Role = Literal["floor", "cheap", "contextual", "fine_tuned", "given"]
-Flag = Literal["missing_classes", "still_improving", "edge_rate"]
+Method = Literal["linear", "head", "finetuned", "taught", "given"]  # how it is trained
+Flag = Literal["missing_classes", "still_improving", "edge_rate", "second_recipe"]
 
 
 class Record(BaseModel):
@@ -80,8 +81,8 @@ class Adaptation(Record):
     seconds: float
 
 
-class Unlabelled(Record):
-    """A file of further texts for continued pretraining."""
+class AddedFile(Record):
+    """A file of further rows, which are learned from and never tested on."""
 
     path: str
     texts: int
@@ -93,12 +94,13 @@ class Contender(Record):
     name: str  # of what was really loaded
     family: str  # its kind, which only `contenders` reads
     role: Role
+    method: Method = "head"
     source: str
     revision: str
     dimension: int = 0  # 0 without an embedding
     depth: int | None = None  # the encoder's layers that it runs
     base_name: str = ""  # of the pretrained model that a rung was cut from
-    cross_validated: bool = False  # a rung of the first look
+    cross_validated: bool = False  # a rung of the ladder that begins with the first look
     english_only: bool = False  # as far as is known
     coverage: float | None = None  # share of the dataset's running words that have a vector
     rms_norm: float | None = None  # over the dataset's distinct words that have a vector
@@ -106,11 +108,22 @@ class Contender(Record):
     most_pieces: int | None = None  # of a text, which it reads in windows; None where it reads one window
     endings: tuple[int, ...] = ()  # a rung on long texts also reads the means of so many last pieces
     adaptation: Adaptation | None = None
+    teachers: tuple[str, ...] = ()  # the keys of a taught one's, the best first
     notes: tuple[str, ...] = ()  # how given predictions fitted the test rows; they quote no text
 
     @property
     def is_contextual(self) -> bool:
         return self.role in ("contextual", "fine_tuned")
+
+    @property
+    def by_fold(self) -> bool:
+        """Whether it is trained one fold at a time, and so may have answered only some."""
+        return self.cross_validated and self.method != "linear"
+
+    @property
+    def size(self) -> int:
+        """Of its computation, in no unit."""
+        return (self.depth or 12) * self.dimension**2 if self.is_contextual else self.dimension
 
 
 class Architecture(Record):
@@ -129,10 +142,10 @@ class Plateau(Record):
 
 
 class Recipe(Record):
-    """How every head of a study is trained. Shares are shares of a run's step budget."""
+    """How a network is trained. Shares are shares of a run's step budget."""
 
     architecture: Architecture
-    optimiser: Literal["adam", "adamw", "sgd"] = "adam"
+    optimiser: Literal["adam", "sgd"] = "adam"
     batch_size: int = 32
     rates: tuple[float, ...]  # the whole grid, ascending
     first_rates: tuple[float, ...]  # tried first; a neighbour joins while the best one has it untried
@@ -145,20 +158,7 @@ class Recipe(Record):
     patience_share: float | None = None
     plateau: Plateau | None = None
     average_weights: bool = False
-    warmup_share: float | None = None  # the rate climbs for this long, and then falls to 0
     clip_norm: float = 5.0  # of the gradient, for all but the CNN
-    output_boost: float = 1.0  # a fresh layer on a pretrained encoder learns this many times faster
-    rates_for_dimension: int | None = None  # an encoder half as wide gets twice the rates
-
-    def for_dimension(self, dimension: int) -> "Recipe":
-        if self.rates_for_dimension is None:
-            return self
-        scale = self.rates_for_dimension / dimension
-        scaled = {
-            name: tuple(float(f"{rate * scale:.2g}") for rate in getattr(self, name))
-            for name in ("rates", "first_rates")
-        }
-        return self.model_copy(update=scaled | {"rates_for_dimension": dimension})
 
 
 class Limits(Record):
@@ -183,12 +183,32 @@ class Limits(Record):
 
 
 class Look(Record):
-    """A first look: linear models, each scored on every row by cross-validation."""
+    """The cross-validated models: the first look's linear ones, then those that are fine-tuned or taught."""
 
     rungs: tuple[Contender, ...] = ()
     waiting: tuple[str, ...] = ()  # names still to load, so that no answer waits for a later download
-    fractions: tuple[Fraction, ...]
+    skipped: tuple[str, ...] = ()  # names that were too dear for what they promised, or could not be loaded
+    fractions: tuple[Fraction, ...]  # of the linear ones
     sample: int | None = None  # the rows that it is limited to
+
+
+class Tuning(Record):
+    """Fine-tuning and teaching that is asked for, and has not ended."""
+
+    waiting: tuple[str, ...] = ()  # names still to load
+    optional: tuple[str, ...] = ()  # names to load only if the answer hangs on them
+    named: tuple[str, ...] = ()  # keys of those that the user chose, whose work has no limit
+
+
+class Outlook(Record):
+    """What the results so far say of further training. It is never stored."""
+
+    chosen: str | None
+    in_doubt: tuple[str, ...]  # fold-by-fold models that could change the answer, the likeliest first
+    teachers: tuple[str, ...]
+    under_probe: tuple[str, ...]
+    worth_tuning: tuple[str, ...]  # sources of frozen encoders
+    encoders_trail: bool
 
 
 class Manifest(Record):
@@ -196,12 +216,13 @@ class Manifest(Record):
     dataset: Dataset
     preset: str
     recipe: Recipe  # for heads on frozen embeddings
-    fine_tuning: Recipe | None = None
     contenders: tuple[Contender, ...]  # scored on the test split
     waiting: tuple[str, ...] = ()  # names of those that follow the first look
     look: Look | None = None
+    tuning: Tuning | None = None
     encoder: str | None = None  # what stands for `bert`
-    unlabelled: Unlabelled | None = None
+    unlabelled: AddedFile | None = None
+    extra: AddedFile | None = None
     budget: Limits = Limits()
     fractions: tuple[Fraction, ...]
     seed: int  # draws the splits, the subsets and the random embedding
@@ -233,11 +254,6 @@ class Manifest(Record):
         }
         return self.model_copy(update={"dataset": self.dataset.model_copy(update=left)})
 
-    def recipe_for(self, contender: Contender) -> Recipe:
-        if contender.role == "fine_tuned" and self.fine_tuning is not None:
-            return self.fine_tuning.for_dimension(contender.dimension)
-        return self.recipe
-
 
 class RateTrial(Record):
     rate: float
@@ -253,6 +269,7 @@ class Run(Record):
     fraction: Fraction
     seed: int
     n_train: int
+    folds: tuple[int, ...] = ()  # that it answered, where it is trained fold by fold
     rate: float | None = None  # None for a model that has no learning rate
     penalty: float | None = None  # a linear model's C
     dev_score: float | None  # None for given predictions, and for a rung
@@ -279,8 +296,7 @@ class LookCosts(Record):
     machine: str
     rungs: dict[str, Footprint] = {}
     held_out: dict[str, Footprint] = {}
-    heads_seconds: float | None = None  # estimates of what going deeper would take
-    fine_tuning_seconds: float | None = None
+    estimates: dict[str, float] = {}  # seconds that each offer would take
 
 
 class Cost(Record):

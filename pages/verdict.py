@@ -29,7 +29,7 @@ with st.container(horizontal=True, gap="small", vertical_alignment="bottom"):
 decision = Decision(study, Terms(margin, score, budget=budget))
 top.html(words.banner(decision))
 verdict_sections.first_charts(decision)
-verdict_controls.offer_next_step(decision)
+verdict_controls.offer_next_steps(decision)
 decision = verdict_sections.folded(decision)
 with download:
     shipping.offer_model(decision)

@@ -51,7 +51,7 @@ class Match:
     @property
     def is_provisional(self) -> bool:
         """A linear model is a lower bound on what an encoder can do."""
-        return all(each.cross_validated for each in self.ladder.contenders.values() if each.is_contextual)
+        return all(each.method == "linear" for each in self.ladder.contenders.values() if each.is_contextual)
 
 
 def caveats(match: Match) -> Iterator[str]:
@@ -67,16 +67,18 @@ def caveats(match: Match) -> Iterator[str]:
         match.seed_gaps,
         [run for key in pair for run in ladder.home[key].runs_at(key, ladder.fraction)],
     )
-    if len(gaps) == 1 and any(run.rate is not None for run in runs):
-        yield "One seed: the interval allows for the usual luck of training, which more seeds would measure."
+    if len(gaps) == 1 and any(run.rate is not None and len(run.folds) < 2 for run in runs):
+        yield "One seed: the interval allows for the usual variance between seeds, which more would measure."
     elif len(gaps) > 1 and min(gaps) <= match.margin <= max(gaps):
         yield f"The seeds disagree: their gaps run from {min(gaps):z.1f} to {max(gaps):z.1f} points."
     for key in pair:
         yield from _of_a_contender(ladder, key)
     if match.gap.low <= match.margin and match.is_provisional:
         yield f"Linear models only: they are a lower bound. {_LEFT_TO_GAIN[study.dataset.kind]}."
-    elif match.gap.low <= match.margin and not ladder.keys("fine_tuned"):
-        yield "Frozen only: this says nothing about fine-tuning."
+    elif match.gap.low <= match.margin and not any(
+        ladder.rungs[k].converged for k in ladder.keys("fine_tuned")
+    ):
+        yield "Frozen only: no fine-tuned model has converged, so this says nothing about fine-tuning."
     if not ladder.keys("cheap"):
         yield "No real rival: the only cheap contender is the majority class."
 

@@ -11,7 +11,8 @@ from .intervals import RESAMPLES, Draws, Estimate, buckets, score_draws
 _PLAIN_REACH = 1.96
 # The folds' models share most of their training rows, which resampling the tested rows cannot see.
 FOLD_WIDENING = 1.2
-_LUCK, _LUCK_ROWS = 1.4, 1000  # the deviation of a trained network's score, up to this many training rows
+# A trained network's deviation between seeds, up to so many training rows and from so many points of error.
+_SEED_DEVIATION, _USUAL_ROWS, _USUAL_ERROR = 1.4, 1000, 20
 _ANCHORS = 3
 
 
@@ -21,24 +22,28 @@ class Entry:
 
     seeds: list[Array]
     rows: Array | None = None  # the compared rows that it answered, where that is not all of them
-    luck: float = 0  # the deviation, in points, of what training it again would give
+    seed_deviation: float = 0  # in points, of what training it again would give
 
 
-def training_luck(n_train: int, seed_scores: Sequence[float]) -> float:
-    """The usual luck counts as two more seeds, since a few seeds say little about their own spread."""
-    usual, count = _LUCK**2 * min(1, _LUCK_ROWS / n_train), len(seed_scores)
+def seed_deviation(n_train: int, seed_scores: Sequence[float], models: int = 1) -> float:
+    """Of a mean over seeds, each of which is the mean of `models` trained apart, in points.
+
+    A few seeds say little about their own spread, so the usual one counts as two more. It shrinks with the error.
+    """
+    count, error = len(seed_scores), 100 - float(np.mean(seed_scores))
+    usual = _SEED_DEVIATION**2 * min(1, _USUAL_ROWS / n_train) * min(1, error / _USUAL_ERROR) / models
     return float(np.sqrt((2 * usual + count * np.var(seed_scores)) / (count + 1) / count))
 
 
 class Comparison:
     """Every model meets the same resamples of whole groups, so any two are paired.
 
-    A model that answered only one fold is levelled: its score moves by as much as the best of the others differ
-    between that fold and all rows. So one order holds for every model.
+    A model that answered only some folds is levelled: its score moves by as much as the best of the others differ
+    between those folds and all rows. So one order holds for every model.
     """
 
     def __init__(self, score: Score, gold: Gold, entries: Mapping[str, Entry], widening: float = 1) -> None:
-        bucket, rng = buckets(gold), np.random.default_rng(0)
+        bucket = buckets(gold)
 
         def drawn(seeds: list[Array], rows: Array | None) -> Draws:
             if rows is None:
@@ -60,7 +65,10 @@ class Comparison:
                 resampled = resampled + (draws[anchor] - on_fold).resampled / len(anchors)
             # One more row could go either way, so that few disagreements never look certain.
             unseen = 100 / (len(gold) if entry.rows is None else len(entry.rows))
-            own = np.hypot(entry.luck, unseen) * rng.standard_normal(RESAMPLES)
+            # Drawn by its key, so that no other model's coming moves it.
+            own = np.hypot(entry.seed_deviation, unseen) * np.random.default_rng(
+                list(key.encode())
+            ).standard_normal(RESAMPLES)
             self.scores[key], self._errors[key] = value, widening * (resampled - resampled.mean()) + own
 
     def best(self, keys: Sequence[str]) -> str:
@@ -77,12 +85,27 @@ class Comparison:
         return Estimate(value, 0.0 if value == 0 else low, max(value, high))
 
     def lead(self, these: Sequence[str], those: Sequence[str]) -> Estimate:
-        """Of the best of these over the best of those. The interval also holds for the truly best of each."""
-        this, that = self.best(these), self.best(those)
+        """Of the best of these over the best of those. The interval allows for each having been picked."""
+        this, that, these, those = (
+            self.best(these),
+            self.best(those),
+            self._leading(these),
+            self._leading(those),
+        )
         over_each, spreads_over, reach_up = self._gaps([(this, other) for other in those])
         of_each, spreads_of, reach_down = self._gaps([(other, that) for other in these])
         low, high = (over_each - reach_down * spreads_over).min(), (of_each + reach_up * spreads_of).max()
         return Estimate(self.scores[this] - self.scores[that], float(low), float(high))
+
+    def deviation(self, one: str, other: str) -> float:
+        """Of the gap between them."""
+        return float((self._errors[one] - self._errors[other]).std())
+
+    def _leading(self, keys: Sequence[str]) -> list[str]:
+        """Those that lie within the best one's own interval. A weaker one would only lend its noise."""
+        best = self.best(keys)
+        least = self.scores[best] - _PLAIN_REACH * self._errors[best].std()
+        return [key for key in keys if self.scores[key] >= least]
 
     def _gaps(self, pairs: Sequence[tuple[str, str]]) -> tuple[Array, Array, float]:
         """Each pair's gap and its deviation, and how many deviations the luckiest of them may be off."""

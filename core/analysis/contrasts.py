@@ -1,4 +1,4 @@
-"""What one change to an encoder gains: reading all of a long text, or more pretraining on the dataset's own."""
+"""What one change to a model gains: reading all of a long text, more pretraining, or a teacher."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,11 +7,12 @@ from typing import Literal
 from .intervals import Estimate
 from .ladder import Ladder
 from .quantities import duration, milliseconds
+from .timing import has_the_same_layers
 
 
 @dataclass(frozen=True)
 class Contrast:
-    kind: Literal["whole_text", "adaptation"]
+    kind: Literal["whole_text", "adaptation", "teaching"]
     embedding: str  # the best with the change
     against: str  # the best without it
     gain: Estimate
@@ -19,7 +20,7 @@ class Contrast:
 
 
 def contrasts(ladder: Ladder, margin: float) -> list[Contrast]:
-    return [*_of_whole_texts(ladder, margin), *_of_adaptations(ladder)]
+    return [*_of_whole_texts(ladder, margin), *_of_adaptations(ladder), *_of_teaching(ladder)]
 
 
 def _of_whole_texts(ladder: Ladder, margin: float) -> Iterator[Contrast]:
@@ -52,6 +53,31 @@ def _of_adaptations(ladder: Ladder) -> Iterator[Contrast]:
                 f"to {done.loss_after:.2f}."
             )
             yield Contrast("adaptation", own.key, twin.key, gain, message)
+
+
+def _of_teaching(ladder: Ladder) -> Iterator[Contrast]:
+    """For the quickest student that has a twin without a teacher."""
+    unlabelled = ladder.view.whole.manifest.unlabelled
+    for own in (ladder.contenders[key] for key in ladder.real):
+        untaught = [
+            key
+            for key, each in ladder.contenders.items()
+            if not each.teachers and has_the_same_layers(each, own)
+        ]
+        teachers = [key for key in own.teachers if key in ladder.rungs]
+        if unlabelled and untaught and teachers:
+            gain, left = (
+                ladder.comparison.lead([own.key], untaught),
+                ladder.comparison.lead(teachers, [own.key]).value,
+            )
+            more = (
+                f"More text may buy up to {left:.1f} points, which is how far its teacher leads."
+                if left >= 0.5
+                else "It has caught up with its teacher, so more text would buy little."
+            )
+            message = f"{unlabelled.texts:,} unlabelled texts gain {own.name} {_points(gain)}. {more}"
+            yield Contrast("teaching", own.key, ladder.comparison.best(untaught), gain, message)
+            return
 
 
 def _points(gain: Estimate) -> str:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from ..corpus import ScoreName
 from ..errors import WorthitError
+from ..store import parts
 from ..store.read import Study
 from ..study import Limits
 from .cascade import Cascade, cascade
@@ -63,6 +64,9 @@ class Decision:
         widest = [key for key, width in widths.items() if width == max(widths.values())]
         chosen = {self.recommendation.embedding}
         chosen |= {ladder.comparison.best(group) for group in (real, cheap, widest) if group}
+        # One that was tested on fewer rows than the recommended model would take those rows from the rest.
+        fewest = ladder.rungs[advised].rows_tested if (advised := self.recommendation.embedding) else 0
+        chosen = {key for key in chosen if key and ladder.rungs[key].rows_tested >= fewest}
         return [key for key in keys if key in chosen or study.contender(key).role == "given"]
 
     @cached_property
@@ -73,7 +77,11 @@ class Decision:
     def pair_view(self) -> Study:
         """The most rows that the verdict's two have both answered."""
         homes = [self.ladder.home[key] for key in self.pair or ()]
-        return homes[0] if homes and homes[0] is homes[1] else self.study
+        if not homes or not all(home.cross_validated for home in homes):
+            return homes[0] if homes and homes[0] is homes[1] else self.study
+        return parts.of_rungs(
+            self.study, dict.fromkeys(each for home in homes for each in home.manifest.trained)
+        )
 
     @cached_property
     def points(self) -> list[CurvePoint]:
@@ -103,7 +111,11 @@ class Decision:
         if self.pair is None:
             return None
         both = self.study.view(map(self.study.contender, self.pair), "test")
-        return cascade(both, self.pair[1], self.pair[0], self.fraction, self.score)
+        return (
+            cascade(both, self.pair[1], self.pair[0], self.fraction, self.score)
+            if len(both.rows("dev"))
+            else None
+        )
 
     @cached_property
     def forecasts(self) -> list[Forecast]:

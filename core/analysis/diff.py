@@ -17,7 +17,7 @@ from ..scoring import SCORES, Array, Gold, class_f1, ratio
 from ..store import parts
 from ..store.read import Study
 from ..tasks import task_of
-from .comparison import training_luck
+from .comparison import seed_deviation
 from .curves import text_readers
 from .export import Columns
 from .intervals import RESAMPLES, Draws, Estimate, score_draws
@@ -259,7 +259,11 @@ def _models(study: Study) -> dict[tuple[str, bool], tuple[Study, Fraction]]:
 
 def _luck(view: Study, key: str, fraction: Fraction) -> float:
     runs = view.runs_at(key, fraction)
-    return training_luck(runs[0].n_train, [run.score for run in runs]) if runs[0].rate else 0
+    return (
+        seed_deviation(runs[0].n_train, [run.score for run in runs], len(runs[0].folds) or 1)
+        if runs[0].rate
+        else 0
+    )
 
 
 def _widened(change: Draws, factor: float, noise: Array) -> Estimate:

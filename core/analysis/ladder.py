@@ -10,8 +10,9 @@ from ..scoring import SCORES, Array
 from ..store import parts
 from ..store.memo import remembered
 from ..store.read import Study
-from ..study import FULL, Contender, Cost, Footprint, Limits
-from .comparison import FOLD_WIDENING, Comparison, Entry, training_luck
+from ..study import FULL, Contender, Cost, Footprint, Limits, Method
+from . import timing
+from .comparison import FOLD_WIDENING, Comparison, Entry, seed_deviation
 from .curves import draws, reference_of
 from .intervals import Estimate
 
@@ -32,11 +33,15 @@ class Rung:
     memory_bytes: int | None
     contextual: bool
     depth: int | None
+    method: Method
+    converged: bool  # False for a fine-tuned model that was still improving, or ended under its own probe
     cross_validated: Estimate | None = None  # on the training rows, where the study has test rows of its own
 
-    def fits(self, budget: Limits) -> bool:
-        """What was not measured is not ruled out."""
-        return (self.median_ms or 0) <= (budget.max_ms or np.inf) and (self.disk_bytes or 0) <= 1e6 * (
+    def fits(self, budget: Limits, slack: float = 1) -> bool:
+        """What was not measured cannot be shown to fit. `slack` is a factor on the time that is allowed."""
+        if self.median_ms is None or self.disk_bytes is None:
+            return budget == Limits()
+        return self.median_ms <= slack * (budget.max_ms or np.inf) and self.disk_bytes <= 1e6 * (
             budget.max_mb or np.inf
         )
 
@@ -49,6 +54,8 @@ class Ladder:
             FULL if first else max(parts.finished_fractions(heads), default=FULL),
         )
         self.home: dict[str, Study] = {each.key: first for each in first.manifest.trained} if first else {}
+        for each in parts.rungs(whole):
+            self.home.setdefault(each.key, parts.of_rungs(whole, [each]))
         # TF-IDF and the majority class are both. Their rung has more rows, unless it had only a sample.
         sampled = bool(whole.manifest.look and whole.manifest.look.sample)
         if first or parts.finished_fractions(heads):
@@ -65,7 +72,12 @@ class Ladder:
         self.pending = tuple(each for each in whole.manifest.trained if each.key not in self.home)
         self.costs = _costs(whole, own)
         self.comparison = self.compared(score)
-        self.rungs = {each.key: self._rung(each) for each in sorted(own, key=self._price)}
+        times = {key: cost.median_ms for key, cost in self.costs.items()}
+        # Of two that cost the same, the better comes first.
+        order = sorted(
+            own, key=lambda each: (timing.price(each, own, times), -self.comparison.scores[each.key])
+        )
+        self.rungs = {each.key: self._rung(each) for each in order}
 
     def keys(self, *roles: str) -> list[str]:
         """Cheapest first."""
@@ -75,12 +87,40 @@ class Ladder:
     def real(self) -> list[str]:
         return self.keys("cheap", "contextual", "fine_tuned")
 
+    def within(self, budget: Limits, slack: float = 1) -> list[str]:
+        return [key for key in self.real if self.rungs[key].fits(budget, slack)]
+
+    def probe_of(self, key: str) -> str | None:
+        """The linear model on the same layers, frozen."""
+        own = self.contenders[key]
+        linear = (each for each in self.contenders.values() if each.method == "linear" and each != own)
+        return next((each.key for each in linear if timing.has_the_same_layers(each, own)), None)
+
+    def is_under_its_probe(self, key: str) -> bool:
+        probe = self.probe_of(key) if self.contenders[key].method == "finetuned" else None
+        return probe is not None and self.comparison.lead([probe], [key]).low > 0
+
+    def worth_tuning(self, chosen: str | None, budget: Limits) -> list[str]:
+        """Frozen encoders within the budget that might gain more than the usual margin over `chosen` if fine-tuned.
+
+        That is any of them until one has converged, and then a wider one that already scores as much as `chosen`.
+        """
+        tuned = [self.contenders[key] for key in self.keys("fine_tuned") if self.rungs[key].converged]
+        widest, scores = max((each.dimension for each in tuned), default=0), self.comparison.scores
+        return [
+            key
+            for key in self.within(budget, timing.NOISE)
+            if self.contenders[key].role == "contextual"
+            and self.contenders[key].dimension > widest
+            and (not tuned or chosen is None or scores[key] >= scores[chosen])
+        ]
+
     @property
     def is_climbing(self) -> bool:
         """Whether rungs of the first look are still to come."""
         look = self.view.whole.manifest.look
         return look is not None and bool(
-            look.waiting or any(not self.view.runs_of(r, FULL) for r in look.rungs)
+            look.waiting or any(not (r.by_fold or self.view.runs_of(r, FULL)) for r in look.rungs)
         )
 
     def answers(self, key: str) -> list[Array]:
@@ -109,16 +149,18 @@ class Ladder:
 
     def _entry(self, key: str, score: ScoreName) -> Entry:
         home, seeds = self.home[key], self.answers(key)
-        run, luck = home.runs_at(key, self.fraction)[0], 0.0
+        run, deviation = home.runs_at(key, self.fraction)[0], 0.0
         if run.rate is not None:
-            luck = training_luck(run.n_train, [SCORES[score](home.gold("test"), each) for each in seeds])
-        if home.scope == self.view.scope:
-            return Entry(seeds, None, luck)
-        return Entry(seeds, np.searchsorted(self.view.rows("test"), home.rows("test")), luck)
+            scores = [SCORES[score](home.gold("test"), each) for each in seeds]
+            deviation = seed_deviation(run.n_train, scores, len(run.folds) or 1)
+        if len(home.rows("test")) == len(self.view.rows("test")):
+            return Entry(seeds, None, deviation)
+        return Entry(seeds, np.searchsorted(self.view.rows("test"), home.rows("test")), deviation)
 
     def _rung(self, contender: Contender) -> Rung:
         key, home, cost = contender.key, self.home[contender.key], self.costs.get(contender.key)
         own, beside = _estimate(home, key, self.fraction, self.score), parts.training_folds(home.whole)
+        is_improving = "still_improving" in home.runs_at(key, self.fraction)[0].flags
         return Rung(
             embedding=key,
             name=contender.name,
@@ -132,25 +174,12 @@ class Ladder:
             memory_bytes=cost.memory_bytes if cost else None,
             contextual=contender.is_contextual,
             depth=contender.depth,
+            method=contender.method,
+            converged=contender.role != "fine_tuned" or not (is_improving or self.is_under_its_probe(key)),
             cross_validated=_estimate(beside, key, FULL, self.score)
-            if beside and contender.cross_validated
+            if beside and contender in beside.manifest.trained
             else None,
         )
-
-    def _price(self, contender: Contender) -> tuple[float, ...]:
-        """By measured time, and by the size of the computation while any of them is unmeasured."""
-        if all(key in self.costs for key in self.contenders):
-            # However a busy machine timed them, a model is never cheaper than one whose work it also does.
-            within = [key for key, each in self.contenders.items() if _does_part_of(each, contender)]
-            time = max(self.costs[key].median_ms for key in within)
-            ties = (contender.depth or 0, not contender.cross_validated, contender.adaptation is not None)
-            return contender.role != "floor", time, *ties
-        size = (
-            (contender.depth or 12) * contender.dimension**2
-            if contender.is_contextual
-            else contender.dimension
-        )
-        return contender.role != "floor", size, not contender.cross_validated
 
     def _named(self, contender: Contender, beside_rungs: bool) -> Contender:
         if (
@@ -170,26 +199,19 @@ def _comparisons(study: Study) -> dict[tuple[ScoreName, str | None], Comparison]
     return {}
 
 
-def _does_part_of(part: Contender, whole: Contender) -> bool:
-    """Or all of it, as an adapted encoder does the plain one's work."""
-    if part.depth is None or part.source != whole.source:
-        return part == whole
-    has_no_more_on_top = part.cross_validated or (part.role == whole.role and not whole.cross_validated)
-    reads_no_more = (part.most_pieces or 0) <= (whole.most_pieces or 0)
-    return has_no_more_on_top and reads_no_more and part.depth <= (whole.depth or 0)
-
-
 def _estimate(study: Study, key: str, fraction: Fraction, score: ScoreName) -> Estimate:
     return draws(study, key, fraction, score, key == reference_of(study).key).estimate()
 
 
 def _costs(study: Study, contenders: list[Contender]) -> dict[str, Cost | Footprint]:
     """A study without a first look has only the full measurements."""
-    if quick := study.look_costs():
+    quick, full = study.look_costs(), study.costs()
+    measured: dict[str, Cost | Footprint] = {cost.embedding: cost for cost in (full.models if full else ())}
+    if quick:
         found = (
             (each.key, (quick.rungs if each.cross_validated else quick.held_out).get(each.key))
             for each in contenders
         )
-        return {key: footprint for key, footprint in found if footprint}
-    full = study.costs()
-    return {cost.embedding: cost for cost in (full.models if full else ())}
+        measured = {key: footprint for key, footprint in found if footprint}
+    times = timing.settled(contenders, {key: cost.median_ms for key, cost in measured.items()})
+    return {key: measured[key].model_copy(update={"median_ms": time}) for key, time in times.items()}

@@ -1,5 +1,6 @@
 """What to use: the cheapest model within the budget that loses at most the margin to the best within it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from .findings import NOTHING_LEARNED, DataFinding
 from .intervals import Estimate
 from .ladder import Ladder, Rung
 from .quantities import milliseconds, rounded, size
+from .timing import NOISE
 
 _SHARES = {2: "half", 3: "a third", 4: "a quarter", 5: "a fifth", 10: "a tenth"}
 
@@ -19,7 +21,6 @@ class Choice:
     best: str
     loss: Estimate
     rivals: list[str]  # the cheaper ones that are not shown to lose more than the margin
-    firm: bool
 
 
 @dataclass(frozen=True)
@@ -43,15 +44,14 @@ def choose(comparison: Comparison, cheapest_first: Sequence[str], margin: float)
         (at, key) for at, key in enumerate(cheapest_first) if round(losses[key].value, 9) <= margin
     )
     rivals = [cheaper for cheaper in cheapest_first[:at] if losses[cheaper].low <= margin]
-    firm = losses[key].high <= margin and not rivals
-    return Choice(key, comparison.best(cheapest_first), losses[key], rivals, firm)
+    return Choice(key, comparison.best(cheapest_first), losses[key], rivals)
 
 
 def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[DataFinding]) -> Recommendation:
     def nothing(action: str, why: str) -> Recommendation:
         return Recommendation(None, False, None, action, why, "", f"{action}: {why}", budget)
 
-    rungs, allowed = ladder.rungs, [key for key in ladder.real if ladder.rungs[key].fits(budget)]
+    rungs, allowed = ladder.rungs, ladder.within(budget)
     if not ladder.real:
         return nothing("No recommendation yet", "no model that reads the text has finished.")
     if any(each.kind == NOTHING_LEARNED for each in found):
@@ -60,14 +60,14 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
             return nothing("No recommendation yet", f"{why}, but the larger ones are still to come.")
         return nothing("Ship nothing", f"{why}.")
     if not allowed:
-        return nothing(
-            f"Nothing fits {_limits(budget)}",
-            f"the quickest, {rungs[ladder.real[0]].name}, takes {_price(rungs[ladder.real[0]])}.",
-        )
+        return nothing(f"Nothing fits {_limits(budget)}", _nearest(ladder, budget))
 
     choice, overall = choose(ladder.comparison, allowed, margin), ladder.comparison.best(ladder.real)
     doubt = _doubt(ladder, choice, margin, budget, found)
-    cheaper = "every quicker model loses more than that" if choice.key != allowed[0] else "nothing is quicker"
+    is_quickest = not _clearly_quicker(ladder, allowed, choice.key)
+    cheaper = (
+        "nothing is clearly quicker" if is_quickest else "every clearly quicker model loses more than that"
+    )
     scope = "" if overall in allowed else " in your budget"
     firm = f"Firm: nothing{scope} is over {margin:g} points better, and {cheaper}."
     action, trade = f"Use {rungs[choice.key].name}", _trade(ladder, choice, allowed)
@@ -77,6 +77,8 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
         note = (
             f"Over your budget, {rungs[overall].name} gains {_points(given_up)}, at {_price(rungs[overall])}."
         )
+        if overall not in ladder.costs:
+            note = f"{rungs[overall].name} gains {_points(given_up)}, but its cost is not measured."
     reason = " ".join(filter(None, (f"{action}: {trade}", certainty, note)))
     return Recommendation(
         choice.key,
@@ -91,6 +93,29 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
         given_up,
         note,
     )
+
+
+def _nearest(ladder: Ladder, budget: Limits) -> str:
+    timed = [ladder.rungs[key] for key in ladder.real if key in ladder.costs]
+    if not timed:
+        return "no model's cost has been measured."
+
+    def excess(rung: Rung) -> float:
+        megabytes = (rung.disk_bytes or 0) / 1e6
+        return max(
+            (rung.median_ms or 0) / (budget.max_ms or math.inf), megabytes / (budget.max_mb or math.inf)
+        )
+
+    nearest = min(timed, key=excess)
+    return f"the nearest, {nearest.name}, takes {_price(nearest)}."
+
+
+def _clearly_quicker(ladder: Ladder, keys: Sequence[str], than: str) -> list[str]:
+    """Of the keys that stand before it, those that timing noise cannot have put there."""
+    own, before = ladder.rungs[than].median_ms, ladder.real[: ladder.real.index(than)]
+    return [
+        key for key in keys if key in before and (not own or NOISE * (ladder.rungs[key].median_ms or 0) < own)
+    ]
 
 
 def _trade(ladder: Ladder, choice: Choice, allowed: Sequence[str]) -> str:
@@ -119,14 +144,29 @@ def _doubt(
     if ladder.is_climbing:
         return "the larger models are still to come"
     if budget != Limits() and not all(key in ladder.costs for key in ladder.real):
-        return "some costs are not measured, so your budget could not be applied"
+        return "some models are left out, as their cost is not measured"
     if len(ladder.real) == 1:
         return "there is no other model to compare it with"
     if choice.loss.high > margin:
         return f"it may lose up to {choice.loss.high:.1f} points to the best, and your margin is {margin:g}"
-    if choice.rivals:
-        return f"{ladder.rungs[choice.rivals[0]].name} is quicker, and may be within your {margin:g}-point margin too"
-    return ""
+    if rivals := _clearly_quicker(ladder, choice.rivals, choice.key):
+        return (
+            f"{ladder.rungs[rivals[0]].name} is quicker, and may be within your {margin:g}-point margin too"
+        )
+    if ladder.comparison.loss(choice.key, near := ladder.within(budget, NOISE)).high > margin:
+        return f"{ladder.rungs[ladder.comparison.best(near)].name} misses your budget by no more than timing noise"
+    return _untried(ladder, choice.key, budget) if ladder.rungs[choice.key].low < 100 - margin else ""
+
+
+def _untried(ladder: Ladder, chosen: str, budget: Limits) -> str:
+    """Frozen models say little about what fine-tuning would give."""
+    frozen, tuned = ladder.worth_tuning(chosen, budget), ladder.keys("fine_tuned")
+    if any(ladder.rungs[key].converged for key in tuned):
+        best = frozen and ladder.contenders[ladder.comparison.best(frozen)]
+        return f"fine-tuned {best.base_name or best.name} is still to try" if best else ""
+    if not frozen and ladder.keys("contextual"):  # the budget has room for no encoder
+        return ""
+    return "no fine-tuned encoder has converged" if tuned else "a fine-tuned encoder is still to try"
 
 
 def _points(estimate: Estimate) -> str:
@@ -137,9 +177,9 @@ def _time_against(own: Rung, other: Rung) -> str:
     if own.median_ms is None or other.median_ms is None:
         return ""
     times = other.median_ms / own.median_ms
-    if times < 1 / 1.25:
+    if times < 1 / NOISE:
         return f", at {rounded(1 / times)}× the time"
-    if times < 1.25:
+    if times < NOISE:
         return ", in about the same time"
     share = (
         _SHARES.get(round(times), f"1/{rounded(times, 2 if times >= 10 else 1)}")

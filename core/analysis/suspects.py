@@ -76,8 +76,8 @@ def _suspects(study: Study) -> Suspects:
 
 def _held_out_answers(study: Study) -> tuple[Array, dict[str, Predictions]]:
     """Of the best models, by name: the first look's on all of its rows, or else the others' on dev and test."""
-    first = parts.look(study)
-    view = study.view(first.manifest.trained, "look") if first else parts.held_out(study)
+    first = parts.on_every_row(study)
+    view = first or parts.held_out(study)
     splits: tuple[Split, ...] = ("test",) if first else ("dev", "test")
     runs = [
         view.runs_at(each.key, fraction)[0]

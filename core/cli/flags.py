@@ -32,7 +32,10 @@ Splits = Annotated[str | None, Option(help="A Hub dataset's splits, as train=NAM
 Encoder = Annotated[str | None, Option(help="A Hub id or a folder to use in place of BERT-base.")]
 Unlabelled = Annotated[
     str | None,
-    Option(metavar="FILE", help="More texts for adapted:ENCODER: one a line, or a column named text."),
+    Option(metavar="FILE", help="Texts without labels, on which the best model teaches cheaper ones."),
+]
+Minutes = Annotated[
+    float | None, Option(help="Stop after so long, with the best answer so far. It can be resumed.")
 ]
 TaskKind = Annotated[TaskName | None, _reading("The kind of task.")]
 Target = Annotated[Literal["class", "number"] | None, _reading("Whether labels are classes or numbers.")]

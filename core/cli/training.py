@@ -24,6 +24,7 @@ from .flags import (
     Json,
     Label,
     Language,
+    Minutes,
     Quoting,
     Ray,
     Separator,
@@ -91,7 +92,8 @@ def run(
         Option(
             help="Train only these, and take no first look. Any of bert, finetuned, setfit, glove, glove-6b, "
             f"random, tfidf, majority, {', '.join(SHORT_NAMES)}; an encoder's Hub id or folder; "
-            "finetuned:ENCODER; adapted:ENCODER or finetuned:adapted:ENCODER, which first continue its pretraining; "
+            "finetuned:ENCODER, or cross-validated tuned:ENCODER and taught:ENCODER, with @4 for its first 4 layers; "
+            "adapted:ENCODER or finetuned:adapted:ENCODER, which first continue its pretraining; "
             "elmo, or elmo:FOLDER; spacy-LANGUAGE, such as spacy-de; a word-vector file."
         ),
     ] = None,
@@ -99,10 +101,16 @@ def run(
     max_mb: MaxMb = None,
     encoder: Encoder = None,
     unlabelled: Unlabelled = None,
+    extra_train: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Rows with weak labels, which are learned from and never tested on."),
+    ] = None,
+    minutes: Minutes = None,
     preset: Annotated[
         str | None,
         Option(
-            help="look stops after the first look. quick (on a CPU), standard (on a GPU) and paper go on."
+            help="look stops after the first look, and tune after the fine-tuned and taught models. "
+            "quick (on a CPU), standard (on a GPU) and paper go on to the paper's study."
         ),
     ] = None,
     fractions: Annotated[str, Option(help="Shares of the training rows.")] = ",".join(DEFAULT_FRACTIONS),
@@ -126,7 +134,7 @@ def run(
     sheet: Sheet = None,
     language: Language = None,
 ) -> None:
-    """Take a first look, then run the paper's study. The same command resumes it."""
+    """Take a first look, fine-tune, then run the paper's study. The same command resumes it."""
     with terminal_report.progress() as show:
         result = api.run(
             data,
@@ -142,6 +150,8 @@ def run(
             embeddings=embeddings,
             encoder=encoder,
             unlabelled=unlabelled,
+            extra_train=extra_train,
+            minutes=minutes,
             preset=preset,
             fractions=fractions,
             seeds=seeds,
@@ -166,6 +176,8 @@ def extend(
     encoder: Encoder = None,
     unlabelled: Unlabelled = None,
     fractions: Annotated[str, Option(help="Shares of the training rows to add.", show_default=False)] = "",
+    preset: Annotated[str | None, Option(help="tune adds the fine-tuned and taught models alone.")] = None,
+    minutes: Minutes = None,
     device: Device = "auto",
     ray: Ray = None,
 ) -> None:
@@ -178,6 +190,8 @@ def extend(
             encoder=encoder,
             unlabelled=unlabelled,
             fractions=fractions,
+            preset=preset,
+            minutes=minutes,
             device=device,
             ray=ray,
             on_progress=show,

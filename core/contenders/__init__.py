@@ -10,15 +10,17 @@ from ..store.models import SavedModel
 from ..study import Contender
 from ..tasks.base import Task
 from .adapted import AdaptedFineTuned, AdaptedFrozen
-from .base import RUNG_PREFIX, Choice, ContenderKind, HeldOutKind, Model, RungKind
+from .base import RUNG_PREFIX, Choice, ContenderKind, LinearKind, Model, TrainedKind
 from .elmo import ElmoProbe, FrozenElmo
-from .encoders import FineTuned, FrozenEncoder
+from .encoders import FrozenEncoder
+from .finetuned import FINE_TUNED, TUNED, FineTuned, Taught
 from .majority import Majority
 from .overlap import Overlap
 from .probes import START_PREFIX, EncoderProbe, StartProbe
 from .random import RandomVectors
 from .setfit import SetFit
 from .static import PooledVectors, WordVectors
+from .taught_table import TaughtTable
 from .tfidf import Tfidf
 from .token_tables import Model2Vec, TokenTable
 
@@ -33,6 +35,8 @@ KINDS: list[ContenderKind] = [
     AdaptedFrozen(),
     AdaptedFineTuned(),
     FineTuned(),
+    TaughtTable(),
+    Taught(),
     SetFit(),
     TokenTable(),
     Model2Vec(),
@@ -55,14 +59,14 @@ def kind_of(contender: Contender | Choice) -> ContenderKind:
     )
 
 
-def held_out_kind(contender: Contender | Choice) -> HeldOutKind:
-    if not isinstance(kind := kind_of(contender), HeldOutKind):
-        raise ModelError(f"'{contender.key}' can only be a rung of the first look.")
+def held_out_kind(contender: Contender | Choice) -> TrainedKind:
+    if not isinstance(kind := kind_of(contender), TrainedKind):
+        raise ModelError(f"'{contender.key}' can only be a linear model of the first look.")
     return kind
 
 
-def rung_kind(contender: Contender | Choice) -> RungKind:
-    if not isinstance(kind := kind_of(contender), RungKind):
+def rung_kind(contender: Contender | Choice) -> LinearKind:
+    if not isinstance(kind := kind_of(contender), LinearKind):
         raise ModelError(f"'{contender.key}' cannot be a rung of the first look.")
     return kind
 
@@ -74,10 +78,10 @@ def resolve(name: str, task: Task, bert: str) -> Choice:
             "In ",
             Option("embeddings"),
             ", use bert, finetuned, setfit, elmo, glove, random, tfidf, majority, an encoder's short name, folder or "
-            "Hub id (owner/name), or the path of a GloVe, word2vec or fastText file. finetuned:, adapted:, probe:, "
-            "start: and tokens: take an encoder, and probe: also ELMo or word vectors.",
+            "Hub id (owner/name), or the path of a GloVe, word2vec or fastText file. finetuned:, tuned:, taught:, "
+            "adapted:, probe:, start: and tokens: take an encoder, and probe: also ELMo or word vectors.",
         )
-    if not kind_of(choice).applies(task):
+    if not kind_of(choice).applies(task) or (choice.cross_validated and not task.is_linear):
         raise ModelError(
             f"{choice.key} does not apply to {task.title}{' of pairs' if task.dataset.kind == 'pair' else ''}.",
             "Leave it out of ",
@@ -93,7 +97,14 @@ def applies(name: str, task: Task) -> bool:
     return choice is None or kind_of(choice).applies(task)
 
 
-def as_rung(name: str) -> str:
+def as_rung(name: str, tunes: bool) -> str:
+    """The cross-validated form of a name. Unless the study `tunes`, that must be a linear model."""
+    if (
+        tunes
+        and f"{name}:".startswith(FINE_TUNED)
+        and _parsed(tuned := name.replace("finetuned", "tuned", 1), "bert")
+    ):
+        return tuned
     choice = _parsed(name, "bert")
     if choice is None or choice.cross_validated:
         return name
@@ -102,6 +113,11 @@ def as_rung(name: str) -> str:
             f"{name} is not part of a first look.", "Leave it out, or choose another ", Option("preset"), "."
         )
     return RUNG_PREFIX + name
+
+
+def key_of(name: str) -> str | None:
+    """Of a name that loads as one contender."""
+    return choice.key if (choice := _parsed(name, "bert")) else None
 
 
 def paper_names(task: Task, device_type: str) -> tuple[str, ...]:
@@ -118,6 +134,27 @@ def look_names(task: Task, long_texts: bool = False) -> tuple[str, ...]:
         at = next(at for at, name in enumerate(names) if isinstance(_kind_named(name), EncoderProbe))
         names.insert(at, START_PREFIX + names[at].removeprefix(RUNG_PREFIX))
     return tuple(name for name in names if applies(name, task))
+
+
+def tuning_names(task: Task, device_type: str, teaches: bool) -> tuple[list[str], list[str]]:
+    """Those that a default run trains, cheapest first, and those that it trains if the answer hangs on them."""
+    small, thirds = "minilm", (2, 4)
+    if not is_english(task.dataset.language or "en"):
+        small, thirds = "multilingual-minilm", (4, 8)
+    if not task.is_linear:  # with no first look, they are tested on the paper's split
+        return [FINE_TUNED + (small if device_type == "cpu" else "bert"), "overlap"], []
+    sure, optional = [], [f"{TUNED}bert"]
+    if _in_language(["minilm"], task):
+        sure = [*(f"{TUNED}{small}@{depth}" for depth in thirds), TUNED + small]
+        students = [
+            name for depth in (0, *thirds) if teaches and applies(name := f"taught:{small}@{depth}", task)
+        ]
+        sure, optional = [*sure, *students[:-1]], [*optional, *students[-1:]]
+    return (sure, optional) if device_type == "cpu" else ([*sure, *optional], [])
+
+
+def is_taught(name: str) -> bool:
+    return (kind := _kind_named(name)) is not None and kind.method == "taught"
 
 
 def load_model(saved: SavedModel, device: str) -> Model:

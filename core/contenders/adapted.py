@@ -5,7 +5,8 @@ from dataclasses import replace
 from ..store.models import SavedModel
 from ..study import Contender
 from .base import Choice, Loaded, Model, Weights
-from .encoders import EncoderKind, FineTuned, FrozenEncoder, FrozenModel
+from .encoders import EncoderKind, FrozenEncoder, FrozenModel
+from .finetuned import FineTuned
 from .workspace import Workspace
 
 _ADAPTED, _TUNED = "adapted", "finetuned:"
@@ -59,3 +60,13 @@ class AdaptedFineTuned(_Adapted, FineTuned):
     def parse(self, name: str, bert: str) -> Choice | None:
         plain = (twin := plain_twin(name)) and super().parse(twin, bert)
         return replace(plain, key=f"{_ADAPTED}-{plain.key}") if plain else None
+
+    def constants(self, contender: Contender, workspace: Workspace) -> Weights:
+        """Fine-tuning leaves the word table as it is, which here is not as it was published."""
+        adapted = workspace.encoder(contender.source, contender).with_weights(
+            workspace.adapted[contender.source]
+        )
+        network = adapted.fresh_model()
+        table = network.get_input_embeddings().weight
+        name = next(name for name, each in network.named_parameters() if each is table)
+        return {f"body.model.{name}": workspace.adapted[contender.source][name]}

@@ -16,7 +16,7 @@ from ..fitting.folds import Solver
 from ..fitting.work import Plan, Work
 from ..scoring import Array, Gold, Predictions
 from ..store.models import SavedModel
-from ..study import Contender, Recipe, Role, Split
+from ..study import Contender, Manifest, Method, Recipe, Role, Split
 from ..tasks import task_of
 from ..tasks.base import Task
 from .workspace import Workspace
@@ -35,6 +35,7 @@ class Choice:
     family: str
     source: str
     cross_validated: bool = False
+    depth: int | None = None  # the layers to keep, where the name says so
 
 
 class Model(ABC):
@@ -76,6 +77,7 @@ class ContenderKind(ABC):
 
     family: ClassVar[str]  # as a study stores it
     role: ClassVar[Role]
+    method: ClassVar[Method] = "head"  # a taught kind's assignments bring a teacher's answers
     reads_windows: ClassVar[bool] = False  # all of a text that is longer than its encoder takes at once
     is_adapted: ClassVar[bool] = False  # its encoder's pretraining is continued before its first run
 
@@ -96,6 +98,9 @@ class ContenderKind(ABC):
     def feature_work(self, contender: Contender, plan: Plan, rows: int) -> Work:
         return Work()
 
+    def recipe(self, manifest: Manifest) -> Recipe:
+        return manifest.recipe
+
     def most_pieces(self, task: Task, stored: Contender | None = None) -> int | None:
         """A model that was trained on the start of its texts goes on reading only that."""
         if stored:
@@ -104,6 +109,7 @@ class ContenderKind(ABC):
 
     def contender(self, choice: Choice, name: str, **facts: Any) -> Contender:
         usual = {"key": choice.key, "role": self.role, "source": choice.source, "revision": "1"}
+        usual["method"] = self.method
         return Contender(
             name=name, family=self.family, cross_validated=choice.cross_validated, **usual | facts
         )
@@ -117,7 +123,10 @@ class Loaded:
 
 @dataclass(frozen=True)
 class Assignment:
-    """All that a contender's runs at one fraction need, but its features. It can go to another machine."""
+    """All that a contender's runs need, but its features. It can go to another machine.
+
+    The features hold the training rows first, then dev and test, so a contender knows nothing of folds.
+    """
 
     contender: Contender
     fraction: Fraction
@@ -127,6 +136,8 @@ class Assignment:
     recipe: Recipe
     gold: dict[Split, Gold]
     rows: dict[Split, range]
+    targets: Array | None = None  # a student's, for every training item
+    gentle: bool = False  # the usual recipe has ended under the encoder's own probe
 
     @property
     def needed_rows(self) -> list[int]:
@@ -135,14 +146,14 @@ class Assignment:
 
 @dataclass(frozen=True)
 class Fit:
-    on_dev: Predictions
+    on_dev: Predictions | None  # None without dev rows
     on_test: Predictions
     weights: Weights
     facts: Mapping[str, Any] = field(default_factory=dict)  # further fields of its `Run`
 
 
-class HeldOutKind(ContenderKind):
-    """Trained on the training split, tuned on dev, and scored on test."""
+class TrainedKind(ContenderKind):
+    """Trained on the rows that it is given, one run at a time: on the paper's split, or on a fold."""
 
     loads_last: ClassVar[bool] = False  # it is matched to the other contenders
 
@@ -153,6 +164,10 @@ class HeldOutKind(ContenderKind):
     def prepare(self, features: Any, rows: Sequence[int], advance: Advance) -> None:
         """Does the slow work on these rows' features ahead of `fit`."""
         return
+
+    def needs_dev(self, task: Task) -> bool:
+        """Whether a fold must spare some of its training rows to tune on."""
+        return True
 
     def fits_seeds_together(self, device_type: str) -> bool:
         return True
@@ -166,8 +181,10 @@ class HeldOutKind(ContenderKind):
         return {}
 
 
-class RungKind(ContenderKind):
-    """A linear model on fixed features, cross-validated in the first look."""
+class LinearKind(ContenderKind):
+    """A linear model on fixed features, which is solved for all folds at once."""
+
+    method = "linear"
 
     @abstractmethod
     def rungs(self, choice: Choice, workspace: Workspace) -> list[Contender]:

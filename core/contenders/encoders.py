@@ -1,9 +1,8 @@
-"""A transformer encoder: frozen under one of the paper's heads, or with all of its weights trained."""
+"""A transformer encoder: what the kinds that use one share, and one that is frozen under the paper's heads."""
 
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
-from fractions import Fraction
 from os.path import expanduser, isdir
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from ..embeddings.inputs import Inputs
 from ..embeddings.known import KNOWN_ENCODERS, SHORT_NAMES, full_source, is_english_only
 from ..export.steps import Exported
-from ..fitting.work import Plan, Work, encoding_work, fine_tuning_work
+from ..fitting.work import Plan, Work, encoding_work
 from ..store.models import SavedModel
 from ..study import Contender
 from .base import Choice, Loaded, Model, key_for
@@ -46,6 +45,12 @@ def encoder_named(name: str, bert: str, prefix: str = "") -> tuple[str, str] | N
     return None
 
 
+def cut_name(encoder: str, depth: int, layers: int) -> str:
+    if depth == layers:
+        return f"{layers}-layer {encoder}"
+    return f"{encoder} cut to {depth} layer{'s' if depth > 1 else ''}"
+
+
 def pieces_of(inputs: Inputs, encoder: "Encoder", most: int | None) -> list["Pieces"]:
     return [encoder.cut(pieces, most) for pieces in inputs.pieces(encoder)]
 
@@ -56,7 +61,7 @@ def encoder_facts(encoder: "Encoder", pieces: Sequence["Pieces"], most: int | No
         "source": encoder.source,
         "revision": encoder.revision,
         "dimension": encoder.dimension,
-        "depth": encoder.layers,
+        "depth": encoder.depth,
         "base_name": encoder.name,
         "english_only": is_english_only(encoder.source),
         "truncated_rows": sum(example.truncated for example in pieces),
@@ -76,9 +81,12 @@ class EncoderKind(NetworkKind):
         most = self.most_pieces(workspace.task, stored)
         pieces = pieces_of(workspace.inputs, encoder, most)
         contender = self.contender(
-            choice, self.title.format(encoder.name), **encoder_facts(encoder, pieces, most)
+            choice, self.name_on(encoder, choice), **encoder_facts(encoder, pieces, most)
         )
         return Loaded(contender, self.features(encoder, pieces, workspace))
+
+    def name_on(self, encoder: "Encoder", choice: Choice) -> str:
+        return self.title.format(encoder.name)
 
     @abstractmethod
     def features(self, encoder: "Encoder", pieces: list["Pieces"], workspace: Workspace) -> "Features": ...
@@ -104,41 +112,16 @@ class FrozenEncoder(EncoderKind):
         return FrozenModel(saved, device)
 
 
-class FineTuned(EncoderKind):
-    family = "finetuned"
-    role = "fine_tuned"
-    title = "Fine-tuned {}"
+class EncoderModel(Network):
+    """With the encoder's own weights among its stored ones."""
 
-    def parse(self, name: str, bert: str) -> Choice | None:
-        found = encoder_named(
-            "finetuned:bert" if name in ("finetuned", "finetuned:") else name, bert, "finetuned:"
-        )
-        return found and Choice(
-            "finetuned" if found[0] == "bert" else f"finetuned-{found[0]}", self.family, found[1]
-        )
-
-    def fits_seeds_together(self, device_type: str) -> bool:
-        return False
-
-    def work(self, contender: Contender, plan: Plan, fraction: Fraction) -> Work:
-        return fine_tuning_work(contender, plan, fraction)
-
-    def features(self, encoder: "Encoder", pieces: list["Pieces"], workspace: Workspace) -> "Features":
-        from ..embeddings.features import PieceFeatures
-
-        return PieceFeatures(encoder, pieces)
-
-    def model(self, saved: SavedModel, device: str) -> Model:
-        return _Tuned(saved, device)
-
-
-class _Tuned(Network):
     needs_words = False
 
     def __init__(self, saved: SavedModel, device: str) -> None:
         super().__init__(saved, device)
-        self.encoder = load_encoder(saved.card.contender.source, device, saved.card.contender)
-        self._most = saved.card.contender.most_pieces
+        contender = saved.card.contender
+        self.encoder = load_encoder(contender.source, device, contender, contender.depth)
+        self._most = contender.most_pieces
 
     def features(self, inputs: Inputs) -> "Features":
         from ..embeddings.features import PieceFeatures
@@ -153,8 +136,10 @@ class _Tuned(Network):
 
         from ..export.heads import under
 
-        network = self.encoder.fresh_model()
-        network.load_state_dict({k: torch.tensor(v) for k, v in under("body.model.", self.weights).items()})
+        network, tuned = self.encoder.fresh_model(), under("body.model.", self.weights)
+        network.load_state_dict(
+            network.state_dict() | {name: torch.tensor(each) for name, each in tuned.items()}
+        )
         return self._export(folder, network, int8, texts=1)
 
     def _export(self, folder: Path, network: Any, int8: bool, texts: int) -> Exported:
@@ -164,7 +149,7 @@ class _Tuned(Network):
         return self.export_on_encoder(folder, below, texts)
 
 
-class FrozenModel(_Tuned):
+class FrozenModel(EncoderModel):
     def __init__(self, saved: SavedModel, device: str) -> None:
         super().__init__(saved, device)
         self.pretrained_bytes = self.encoder.disk_bytes

@@ -18,10 +18,10 @@ from .base import (
     Assignment,
     Choice,
     Fit,
-    HeldOutKind,
+    LinearKind,
     Loaded,
     Model,
-    RungKind,
+    TrainedKind,
     plain_choice,
 )
 from .workspace import Workspace
@@ -29,7 +29,7 @@ from .workspace import Workspace
 _NAME = "Majority class"
 
 
-class Majority(HeldOutKind, RungKind):
+class Majority(LinearKind, TrainedKind):
     family = "majority"
     role = "floor"
 

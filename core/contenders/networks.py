@@ -19,7 +19,7 @@ from ..scoring import Predictions
 from ..standalone.passage import PassageWords
 from ..store.models import SavedModel
 from ..study import Contender
-from .base import Advance, Assignment, Fit, HeldOutKind, Model
+from .base import Advance, Assignment, Fit, Model, TrainedKind
 from .workspace import Reader
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from ..nn.heads import Head
 
 
-class NetworkKind(HeldOutKind):
+class NetworkKind(TrainedKind):
     def prepare(self, features: "Features", rows: Sequence[int], advance: Advance) -> None:
         features.prepare(rows, advance)
 
@@ -41,7 +41,6 @@ class NetworkKind(HeldOutKind):
         import torch
 
         from ..embeddings.features import FrozenFeatures
-        from ..fitting.inference import infer, set_thresholds, stored_weights
         from ..fitting.resident import make_resident
         from ..fitting.sweep import sweep, sweep_together
         from ..fitting.trial import Problem
@@ -66,16 +65,28 @@ class NetworkKind(HeldOutKind):
             winners = [
                 sweep(problem, partial(advance_after, place)) for place, problem in enumerate(problems)
             ]
-        name = torch.cuda.get_device_name(where) if where.type == "cuda" else where.type
         for winner in winners:
-            if job.task.labels_are_independent:
-                set_thresholds(winner.head, job.task, features, job.rows["dev"], job.gold["dev"])
-            on_dev, on_test = (
-                infer(winner.head, features, job.rows[split], job.gold[split].offsets)[0]
-                for split in ("dev", "test")
+            yield tested(
+                winner.head, job, features, rate=winner.rate, trials=winner.trials, flags=winner.flags
             )
-            facts = {"rate": winner.rate, "trials": winner.trials, "flags": winner.flags, "device": name}
-            yield Fit(on_dev, on_test, stored_weights(winner.head), facts)
+
+
+def tested(head: "Head", job: Assignment, features: "Features", **facts: object) -> Fit:
+    """A trained head's answers, from its weights exactly as they are stored."""
+    import torch
+
+    from ..fitting.inference import infer, load_weights, set_thresholds, stored_weights
+
+    load_weights(head, stored_weights(head))
+    if job.task.labels_are_independent:
+        set_thresholds(head, job.task, features, job.rows["dev"], job.gold["dev"])
+    on_dev = infer(head, features, job.rows["dev"], job.gold["dev"].offsets)[0] if job.rows["dev"] else None
+    on_test, device = (
+        infer(head, features, job.rows["test"], job.gold["test"].offsets)[0],
+        head.output.weight.device,
+    )
+    name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
+    return Fit(on_dev, on_test, stored_weights(head), {"device": name, **facts})
 
 
 class Network(Model):
@@ -104,7 +115,8 @@ class Network(Model):
                 self._head = build_head(
                     self.card.architecture, self.task, features, np.zeros(self.task.outputs)
                 ).to(self.device)
-                load_weights(self._head, {name: self.weights[name] for name in self._head.state_dict()})
+                own = self._head.state_dict()
+                load_weights(self._head, {name: each for name, each in self.weights.items() if name in own})
             features.prepare(rows, lambda share: None)
             return infer(self._head, features, rows, self.task.offsets(examples))[0]
 

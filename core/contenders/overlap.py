@@ -12,11 +12,11 @@ from ..standalone.overlap import WordOverlap, overlap_scores
 from ..store.models import SavedModel
 from ..study import Contender
 from ..tasks.base import Task
-from .base import Advance, Assignment, Choice, Fit, HeldOutKind, Loaded, Model
+from .base import Advance, Assignment, Choice, Fit, Loaded, Model, TrainedKind
 from .workspace import Workspace
 
 
-class Overlap(HeldOutKind):
+class Overlap(TrainedKind):
     family = "overlap"
     role = "floor"
 

@@ -18,13 +18,13 @@ from ..scoring import Array, Gold, Predictions
 from ..store.models import SavedModel
 from ..study import Contender
 from ..tasks.base import Task
-from .base import Model, RungKind
+from .base import LinearKind, Model
 from .workspace import Reader, Workspace
 
 WINDOW = 2  # words to each side, which are all the context that static vectors get in tagging
 
 
-class DenseRung(RungKind):
+class DenseRung(LinearKind):
     def applies(self, task: Task) -> bool:
         return task.is_linear
 

@@ -16,7 +16,7 @@ from ..store.models import SavedModel
 from ..study import Contender
 from ..tasks.base import Task
 from .base import RUNG_PREFIX, Advance, Choice, Model
-from .encoders import encoder_facts, encoder_named, pieces_of
+from .encoders import cut_name, encoder_facts, encoder_named, pieces_of
 from .pooling import DenseRung, Probe, dense_features
 from .workspace import Workspace, load_encoder
 
@@ -49,7 +49,7 @@ class EncoderProbe(DenseRung):
         return [
             self.contender(
                 choice,
-                _name(encoder.name, depth, layers),
+                cut_name(encoder.name, depth, layers),
                 **facts | {"key": f"{choice.key}-{depth}", "depth": depth},
             )
             for depth in _depths(encoder)
@@ -103,12 +103,6 @@ def _depths(encoder: "Encoder") -> list[int]:
     if encoder.layers >= 12 and encoder.dimension >= 768:
         depths.add(encoder.layers - 1)  # BERT's last layer serves its masked words more than a linear model
     return sorted(depths)
-
-
-def _name(encoder: str, depth: int, layers: int) -> str:
-    if depth == layers:
-        return f"{layers}-layer {encoder}"
-    return f"{encoder} cut to {depth} layer{'s' if depth > 1 else ''}"
 
 
 class _CutEncoder(Probe):

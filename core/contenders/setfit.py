@@ -19,7 +19,9 @@ from ..fitting.work import Plan, Work, encoding_work
 from ..study import Contender
 from ..tasks.base import Task
 from .base import Advance, Assignment, Choice, Fit, Loaded, Weights
-from .encoders import FineTuned, encoder_facts, encoder_named, pieces_of
+from .encoders import encoder_facts, encoder_named, pieces_of
+from .finetuned import FineTuned
+from .networks import tested
 from .workspace import Workspace
 
 if TYPE_CHECKING:
@@ -70,19 +72,14 @@ class SetFit(FineTuned):
 
     def fit(self, job: Assignment, features: Any, device: str, advance: Advance) -> Iterator[Fit]:
         from ..fitting.heads import build_head
-        from ..fitting.inference import infer, load_weights, stored_weights
+        from ..fitting.inference import load_weights
 
         for seed in job.seeds:
             head = build_head(job.recipe.architecture, job.task, features.pieces, job.gold["train"].values)
             learned = _trained(job, features, seed, device)
+            head.requires_grad_()  # it trains the word table too, which must then be stored
             load_weights(head, {name: learned[name] for name in head.state_dict()})
-            weights = stored_weights(head)
-            load_weights(head.to(device), weights)
-            on_dev, on_test = (
-                infer(head, features.pieces, job.rows[split], job.gold[split].offsets)[0]
-                for split in ("dev", "test")
-            )
-            yield Fit(on_dev, on_test, weights, {"rate": _RATE, "device": device})
+            yield tested(head.to(device), job, features.pieces, rate=_RATE)
 
 
 def _steps(rows: int) -> int:

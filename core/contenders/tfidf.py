@@ -23,10 +23,10 @@ from .base import (
     Assignment,
     Choice,
     Fit,
-    HeldOutKind,
+    LinearKind,
     Loaded,
     Model,
-    RungKind,
+    TrainedKind,
     plain_choice,
 )
 from .ngrams import Texts
@@ -40,7 +40,7 @@ _ABSENT = -1e4  # the logit of a class that training lacks
 _SECONDS_PER_WORD = 4e-6  # of the training rows, for each class
 
 
-class Tfidf(HeldOutKind, RungKind):
+class Tfidf(LinearKind, TrainedKind):
     family = "tfidf"
     role = "cheap"
 

@@ -36,6 +36,16 @@ class PieceVectors:
     most_characters: int | None = None
     dropped: int | None = None
 
+    @property
+    def facts(self) -> dict[str, Any]:
+        """Of a contender that reads them."""
+        own = {name: getattr(self, name) for name in ("base_name", "source", "revision")}
+        return own | {
+            "dimension": self.table.shape[1],
+            "depth": 0,
+            "english_only": is_english_only(self.source),
+        }
+
     def item_table(self, inputs: Inputs) -> Array:
         if not inputs.per_word:
             texts = [text for row in zip(*inputs.columns, strict=True) for text in row]
@@ -54,15 +64,7 @@ class _PieceRung(DenseRung):
 
     def rungs(self, choice: Choice, workspace: Workspace) -> list[Contender]:
         found = self.vectors(choice.source, None)
-        facts = {
-            "base_name": found.base_name,
-            "source": found.source,
-            "revision": found.revision,
-            "dimension": found.table.shape[1],
-        }
-        return [
-            self.contender(choice, found.name, depth=0, english_only=is_english_only(found.source), **facts)
-        ]
+        return [self.contender(choice, found.name, **found.facts)]
 
     def features(
         self, rungs: Sequence[Contender], workspace: Workspace, gold: Gold, basis: Array, advance: Advance
@@ -71,7 +73,7 @@ class _PieceRung(DenseRung):
         yield dense_features(table, workspace, gold, basis)
 
     def model(self, saved: SavedModel, device: str) -> Model:
-        return _Pooled(saved, self.vectors(saved.card.contender.source, saved.card.contender))
+        return PooledPieces(saved, self.vectors(saved.card.contender.source, saved.card.contender))
 
 
 class TokenTable(_PieceRung):
@@ -137,7 +139,7 @@ class Model2Vec(_PieceRung):
         )
 
 
-class _Pooled(Probe):
+class PooledPieces(Probe):
     def __init__(self, saved: SavedModel, vectors: PieceVectors) -> None:
         super().__init__(saved)
         self.vectors = vectors

@@ -1,14 +1,10 @@
 """New texts for a trained model."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Literal
 
 from ..corpus import Example, Kind
 from ..errors import DataError
 from . import limits
-from .options import ReadOptions
-from .rows import read_rows
 from .wording import counted
 
 Input = str | Sequence[str]  # a text, or the two of a pair
@@ -25,7 +21,3 @@ def as_example(given: Input, kind: Kind, place: str) -> Example:
         if not text.strip():
             raise DataError(f"{place} has an empty text.", "Give at least one word.")
     return Example(texts[0], text_b=texts[1] if kind == "pair" else None)
-
-
-def read_inputs(path: Path, kind: Literal["sentence"], options: ReadOptions) -> list[Input]:
-    return [each.text for each in read_rows(path, None, options).inputs if each]

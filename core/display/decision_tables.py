@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from ..analysis.decision import Decision
 from ..analysis.groups import Group
 from ..analysis.labels_or_compute import Need
+from ..analysis.ladder import Rung
 from ..analysis.quantities import milliseconds, money, rounded, seconds, size
 from ..store.read import Study
-from ..study import Costs
+from ..study import Costs, Limits
 from .decision_words import group_name, has_forecast, need_text
 from .markup import Cell, Table
 from .tables import change_cell
@@ -49,7 +50,7 @@ def ladder_table(decision: Decision) -> Table:
             [
                 Cell(
                     rung.name,
-                    "" if rung.fits(advice.budget) else "over budget",
+                    _mark(rung, advice.budget),
                     strong=key == advice.embedding,
                 ),
                 Cell(
@@ -73,6 +74,11 @@ def ladder_table(decision: Decision) -> Table:
         *(["On the training rows"] if beside else []),
     ]
     return Table([*headers, "Rows tested", *(["Time", "Size"] if ladder.costs else [])], rows)
+
+
+def _mark(rung: Rung, budget: Limits) -> str:
+    unfit = "untimed" if rung.median_ms is None else "over budget"
+    return ", ".join([unfit] * (not rung.fits(budget)) + ["not converged"] * (not rung.converged))
 
 
 def costs_table(study: Study, costs: Costs) -> Table:

@@ -6,7 +6,7 @@ from ..analysis.cascade import KEPT_GAIN, Cascade
 from ..analysis.decision import Decision
 from ..analysis.groups import Group, main_sources
 from ..analysis.labels_or_compute import Need
-from ..analysis.quantities import duration, milliseconds, money, months, rounded
+from ..analysis.quantities import milliseconds, money, months, rounded
 from ..data.wording import counted
 from ..store import parts
 from ..store.read import Study
@@ -59,26 +59,11 @@ def ladder_note(decision: Decision) -> str:
     mixed = len({rung.rows_tested for rung in ladder.rungs.values()}) > 1
     notes = {
         "Times are for one row of median length, from raw text, on one core.": bool(ladder.costs),
-        "A model that was tested on one fold is levelled: its score moves by as much as the best rungs differ "
-        "between that fold and all rows.": mixed,
+        "A model that was tested on fewer rows is levelled: its score moves by as much as the best others differ "
+        "between those rows and all.": mixed,
         "Intervals are 95%, each on its own.": True,
     }
     return " ".join(note for note, applies in notes.items() if applies)
-
-
-def next_step(decision: Decision) -> tuple[str, str]:
-    """What could still change the answer, and the sentence that offers it. Empty where nothing is on offer."""
-    study = decision.study.whole
-    quick, full = study.look_costs(), study.costs()
-    if decision.is_void or not parts.is_finished(study):
-        return "", ""
-    if not study.manifest.trained and quick and quick.heads_seconds:
-        lower_bound = "These models are linear, so they are a lower bound."
-        return "heads", f"{lower_bound} The paper's trained heads would take {duration(quick.heads_seconds)}."
-    seconds = (quick and quick.fine_tuning_seconds) or (full and full.fine_tuning_seconds)
-    if seconds and not decision.ladder.keys("fine_tuned"):
-        return "finetuned", f"Fine-tuning BERT at every training size would take {duration(seconds)}."
-    return "", ""
 
 
 def doubts(decision: Decision) -> list[str]:

@@ -23,6 +23,7 @@ COST_AXES = {
     "training": "Training (seconds)",
 }
 _HEIGHT, _PLOT = 325, (480, 235)  # the plot's pixels on a laptop, for placing the names
+_HOW = {"finetuned": "Fine-tuned ", "taught": "Taught "}
 _RADIUS = 11
 _OFFSETS: dict[str, tuple[int, int, Any]] = {
     "right": (15, 0, "left"),
@@ -67,7 +68,9 @@ def _frame(decision: Decision, keys: Sequence[str]) -> pd.DataFrame:
             {
                 "key": key,
                 "Model": rung.name,
-                "line": contender.base_name if in_line else _short(rung.name),
+                "line": _HOW.get(contender.method, "") + contender.base_name
+                if in_line
+                else _short(rung.name),
                 "depth": rung.depth if in_line else None,
                 "numeral": str(rung.depth) if in_line else "",
                 "value": rung.levelled_score,

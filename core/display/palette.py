@@ -27,6 +27,13 @@ BY_KEY = {
     "multilingual-minilm-4": "#B07FE0",
     "multilingual-minilm-8": "#9257D6",
     "multilingual-minilm-12": "#7446B8",
+    "tuned-minilm-2": "#F08A4B",
+    "tuned-minilm-4": "#E06A1F",
+    "tuned-minilm": "#C24E00",
+    "tuned-bert": "#8F3A0A",
+    "taught-minilm-0": "#4DB89A",
+    "taught-minilm-2": "#129C78",
+    "taught-minilm-4": "#0A7A5E",
     "minilm-start-2": "#6CC3B5",
     "minilm-start-4": "#3FA596",
     "minilm-start-6": "#1F8578",
@@ -34,6 +41,11 @@ BY_KEY = {
     "bert-8": "#2E9BC0",
     "bert-11": "#4A78D0",
     "bert-12": "#3558B0",
+}
+_TWINS = {
+    f"{how}-multilingual-minilm{deep}": f"{how}-minilm{shallow}"
+    for how in ("tuned", "taught")
+    for deep, shallow in (("-0", "-0"), ("-4", "-2"), ("-8", "-4"), ("", ""))
 }
 _SPARE = ("#56B4E9", "#8B5FD6", "#A6761D", "#A9B428", "#C2457A", "#3A9AA3", "#667AA8")
 # Tints for classes. The class is also written under the word, so colour never has to carry it alone.
@@ -61,7 +73,7 @@ def colours(study: Study) -> dict[str, str]:
     manifest = study.whole.manifest
     keys = (each.key for each in (*manifest.rungs, *manifest.contenders))
     # Another language's vectors stand where GloVe would.
-    own = {key: BY_KEY.get(re.sub(r"^spacy-\w\w", "glove", key)) for key in keys}
+    own = {key: BY_KEY.get(_TWINS.get(key) or re.sub(r"^spacy-\w\w", "glove", key)) for key in keys}
     spare = cycle(sorted(_SPARE, key=lambda colour: colour in own.values()))
     colour = {key: found or next(spare) for key, found in own.items()}
     return {each.key: colour[each.key] for each in study.manifest.contenders}

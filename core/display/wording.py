@@ -17,6 +17,7 @@ FLAGS: dict[Flag, str] = {
     "missing_classes": "too few rows to hold every class",
     "still_improving": "still improving when its budget ended",
     "edge_rate": "best learning rate at the edge of those tried",
+    "second_recipe": "trained again at a lower rate",
 }
 
 

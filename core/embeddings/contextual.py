@@ -122,9 +122,19 @@ class Encoder:
         )
 
     def with_weights(self, adapted: Mapping[str, Array]) -> "Encoder":
+        return self._but(adapted=adapted)
+
+    def cut_to(self, depth: int | None) -> "Encoder":
+        """With only its first layers."""
+        if depth not in (None, self.layers) and not (self.cuttable and depth in range(1, self.layers)):
+            fix = f"Give from 1 to {self.layers}." if self.cuttable else "Use it whole."
+            raise ModelError(f"{self.name} cannot be cut to {depth} layers.", fix)
+        return self._but(depth=depth or self.layers)
+
+    def _but(self, **changes: object) -> "Encoder":
         other = copy.copy(self)
         vars(other).pop("model", None)
-        other.adapted = adapted
+        vars(other).update(changes)
         return other
 
     @property
@@ -326,7 +336,9 @@ class Encoder:
             attention_mask=np.float32(_MASKED) * (owners[:, None, :, None] != owners[:, None, None]),
         )
 
-    def _on_device(self, inputs: Sequence[Pieces], packing: Packing, **feed: Array) -> dict[str, torch.Tensor]:
+    def _on_device(
+        self, inputs: Sequence[Pieces], packing: Packing, **feed: Array
+    ) -> dict[str, torch.Tensor]:
         before_encoding(self.device)
         ids = np.concatenate([each.ids for each in inputs])
         feed["input_ids"] = packing.laid_out(ids, self.tokenizer.pad_token_id or 0)

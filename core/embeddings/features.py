@@ -38,9 +38,9 @@ class Features(ABC):
     dimension: int
     lengths: Array  # [examples, texts per example]
 
-    @abstractmethod
     def prepare(self, rows: Sequence[int], advance: Callable[[float], None]) -> None:
         """Does the slow work for these examples ahead of `batch`, reporting the share done."""
+        return
 
     @abstractmethod
     def batch(self, rows: Array, device: torch.device) -> Batch: ...
@@ -51,9 +51,6 @@ class Features(ABC):
 
 
 class FrozenFeatures(Features):
-    def prepare(self, rows: Sequence[int], advance: Callable[[float], None]) -> None:
-        return
-
     @abstractmethod
     def vectors_of(self, rows: Array) -> tuple[Array, Array]:
         """Vectors at their stored precision, and each token's row among them."""
@@ -184,9 +181,6 @@ class PieceFeatures(Features):
         self.encoder, self.pieces, self.dimension = encoder, pieces, encoder.dimension
         self.lengths = np.array([[example.vectors] for example in pieces])
 
-    def prepare(self, rows: Sequence[int], advance: Callable[[float], None]) -> None:
-        return
-
     def batch(self, rows: Array, device: torch.device) -> Batch:
         pieces = [self.pieces[row] for row in rows]
         return Batch(torch.empty(0), np.empty(0, np.int64), self.lengths[rows, 0], pieces)
@@ -194,3 +188,15 @@ class PieceFeatures(Features):
     def portions(self, rows: Array) -> list[Array]:
         sizes = np.array([len(self.pieces[row].ids) for row in rows])
         return np.array_split(rows, min(len(rows), -(-sizes.sum() // self.encoder.batch_tokens)))
+
+
+class TableFeatures(Features):
+    """Each text's rows of a token table, which is part of the model. Only the `learning` rows may change."""
+
+    def __init__(self, table: Array, ids: Sequence[Sequence[Array]], learning: Array) -> None:
+        self.table, self.ids, self.learning, self.dimension = table, ids, learning, table.shape[1]
+        self.lengths = np.array([[*map(len, texts)] for texts in ids])
+
+    def batch(self, rows: Array, device: torch.device) -> Batch:
+        tokens = np.concatenate([text for row in rows for text in self.ids[row]])
+        return Batch(torch.empty(0), tokens, self.lengths[rows].ravel())

@@ -8,8 +8,6 @@ from ..study import Recipe
 
 _MIN_PASSES = 3  # however large the set, max_steps never cuts below this
 _STEP_OVERHEAD = 16  # what a step costs whatever its size, in training rows
-_TRAINING_PASSES = 3.1  # a row's forward and backward pass through an encoder, in forward passes
-_OPTIMISER_ROWS = 12  # an AdamW step over an encoder, in forward passes of a short row
 
 
 @dataclass(frozen=True)
@@ -49,9 +47,7 @@ class Budget:
         cost = (rows / math.ceil(rows / full) + _STEP_OVERHEAD) / (full + _STEP_OVERHEAD)
         return self.expected_checks * self.steps_per_check * cost
 
-    def encoder_rows(self, dev_rows: int, test_rows: int) -> float:
-        """A fine-tuning run's work, as the rows that a frozen encoder reads in the same time."""
-        per_step = self.n_train / math.ceil(self.n_train / self.recipe.batch_size)
-        steps = self.expected_checks * self.steps_per_check
-        scoring = (self.expected_checks + 1) * dev_rows + test_rows
-        return steps * (_TRAINING_PASSES * per_step + _OPTIMISER_ROWS) + scoring
+    @property
+    def passes(self) -> int:
+        """Whole ones, for a recipe that makes no dev checks."""
+        return max(1, round(self.steps_per_check / math.ceil(self.n_train / self.recipe.batch_size)))

@@ -132,12 +132,12 @@ class CrossValidation:
             outputs[own] = settings.outputs(found[own])
         return Validated(self._task.decide(outputs, self._gold.offsets), last.weights(solved), last.penalty)
 
-    def without(self, fold: int) -> tuple[Weights, Array]:
+    def without(self, fold: int) -> tuple[Weights, Predictions]:
         """The full-size model of the other folds, and its answers on every row."""
         settings, subset = self._settings[self._models.index(fold)], self._folds.training_rows([fold], FULL)
         solved = self._solver.solve(self._weights([subset]), np.array([settings.penalty]))
         outputs = settings.outputs(solved.outputs[0])
-        return settings.weights(solved), self._task.decide(outputs, self._gold.offsets).values
+        return settings.weights(solved), self._task.decide(outputs, self._gold.offsets)
 
     def solved(self, fraction: Fraction, count: int) -> Solved:
         """The first `count` models: one for each fold, then the one of all folds."""

@@ -1,8 +1,8 @@
-"""The networks that are trained: small ones on frozen features, or a whole encoder."""
+"""The networks that are trained: small ones on frozen features, or a pretrained body under an output layer."""
 
 import torch
 
-from ..embeddings.features import Features, PieceFeatures
+from ..embeddings.features import Features, PieceFeatures, TableFeatures
 from ..nn.cnn import KimCnn
 from ..nn.crf import Tagger
 from ..nn.heads import Classifier, Head, Labeller, Regressor
@@ -11,12 +11,14 @@ from ..nn.spans import AttentiveSpans
 from ..scoring import Array
 from ..study import Architecture
 from ..tasks.base import Task
-from .tuned import TunedEncoder, TunedSpans, TunedTagger
+from .tuned import TunedEncoder, TunedSpans, TunedTable, TunedTagger
 
 
 def build_head(architecture: Architecture, task: Task, features: Features, train_values: Array) -> Head:
-    body: TunedEncoder | PooledBiLstm | KimCnn
-    if isinstance(features, PieceFeatures):
+    body: TunedEncoder | TunedTable | PooledBiLstm | KimCnn
+    if isinstance(features, TableFeatures):
+        body = TunedTable(features, architecture.dropout)
+    elif isinstance(features, PieceFeatures):
         body = TunedEncoder(features.encoder, architecture.dropout)
         if task.reads_passages:
             return TunedSpans(body, task)

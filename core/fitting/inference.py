@@ -1,6 +1,6 @@
 """Running a head over many examples, and turning its weights into stored arrays and back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import torch
@@ -21,6 +21,11 @@ def targets_of(gold: Gold, examples: Array, device: torch.device) -> torch.Tenso
     return torch.from_numpy(values.astype(np.float32) if values.dtype.kind == "f" else values).to(device)
 
 
+def batches_of(features: Features, rows: range) -> Iterator[Array]:
+    """Positions within `rows`."""
+    return by_token_budget(features.lengths[rows.start : rows.stop].sum(1).clip(min=1), _TOKENS_PER_BATCH)
+
+
 def infer(
     head: Head, features: Features, rows: range, offsets: Array, loss_against: Gold | None = None
 ) -> tuple[Predictions, float]:
@@ -38,7 +43,7 @@ def infer(
         return head.decide(outputs, batch, with_confidence=loss_against is None), summed_loss
 
     with torch.no_grad():
-        for examples in by_token_budget(features.lengths[rows.start : rows.stop].sum(1), _TOKENS_PER_BATCH):
+        for examples in batches_of(features, rows):
             for part, part_loss in in_parts(examples, lambda pieces: list(map(answer, pieces))):
                 parts.append(part)
                 loss += part_loss
@@ -68,13 +73,16 @@ def set_thresholds(head: Head, task: Task, features: Features, rows: range, gold
 
 
 def stored_weights(head: Head) -> dict[str, Array]:
-    """Parameters as fp16, which halves a study's size. Buffers keep their precision."""
+    """Parameters as fp16, which halves a study's size, and without the frozen ones. Buffers keep their precision."""
     parameters = dict(head.named_parameters())
     return {
         name: (tensor.half() if name in parameters else tensor).cpu().numpy().copy()
         for name, tensor in head.state_dict().items()
+        if name not in parameters or parameters[name].requires_grad
     }
 
 
 def load_weights(head: Head, weights: Mapping[str, Array]) -> None:
-    head.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    """Frozen parameters that `weights` lack stay as they were pretrained."""
+    frozen = {name: each for name, each in head.named_parameters() if not each.requires_grad}
+    head.load_state_dict(frozen | {name: torch.tensor(array) for name, array in weights.items()})

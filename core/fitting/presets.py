@@ -7,6 +7,8 @@ from ..errors import WorthitError
 from ..study import Architecture, Plateau, Recipe
 
 LOOK = "look"  # the preset that stops after the first look
+TUNE = "tune"  # the one that goes on to the fine-tuned and taught models, and stops before the paper's heads
+WITHOUT_HEADS = (LOOK, TUNE)
 _CNN = Architecture(head="cnn", width=100, dropout=0.5)
 _CNN_RATES = (1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2)
 _SGD_RATES = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
@@ -104,23 +106,18 @@ _QUICK: dict[HeadName, Recipe] = {
     ),
 }
 
+# Its rates are BERT-base's. `finetuning.rates_for` gives those of another encoder.
 _FINE_TUNING = Recipe(
     architecture=Architecture(head="linear", dropout=0.1),
-    optimiser="adamw",
     rates=(5e-5,),
     first_rates=(5e-5,),
-    rates_for_dimension=768,
-    output_boost=10,
-    warmup_share=0.1,
-    clip_norm=1.0,
-    passes=3,
+    passes=4,
     min_steps=60,
-    checks=4,
+    max_steps=200,
+    checks=1,
 )
 _BERT_PAPER_RATES = (2e-5, 3e-5, 5e-5)
-_SWEPT_FINE_TUNING = _FINE_TUNING.model_copy(
-    update={"rates": _BERT_PAPER_RATES, "first_rates": _BERT_PAPER_RATES, "min_steps": 200}
-)
+_SWEPT_FINE_TUNING = _FINE_TUNING.model_copy(update={"rates": _BERT_PAPER_RATES, "min_steps": 200})
 
 
 @dataclass(frozen=True)
@@ -139,7 +136,7 @@ PRESETS = {
 
 
 def preset_named(name: str) -> Preset:
-    """A first look trains no head, and may go on as quick does."""
-    if name not in (LOOK, *PRESETS):
-        raise WorthitError(f"There is no preset '{name}'. Use one of: {', '.join((LOOK, *PRESETS))}.")
-    return PRESETS["quick" if name == LOOK else name]
+    """A preset that trains no head may go on as quick does."""
+    if name not in (names := (*WITHOUT_HEADS, *PRESETS)):
+        raise WorthitError(f"There is no preset '{name}'. Use one of: {', '.join(names)}.")
+    return PRESETS["quick" if name in WITHOUT_HEADS else name]

@@ -10,7 +10,6 @@ from itertools import islice, tee
 
 import numpy as np
 import torch
-from torch.optim.lr_scheduler import LambdaLR
 
 from ..embeddings.features import Features
 from ..nn.denormals import denormals_flushed
@@ -24,7 +23,6 @@ from .heads import build_head
 from .inference import infer, load_weights, stored_weights, targets_of
 
 _BATCHES_PER_POOL = 16  # heads that pad sort this many batches' rows by length
-_WEIGHT_DECAY = 0.01
 _TELL_EVERY_SECONDS = 2
 _AVERAGE_EVERY = 4
 _AVERAGE_RECENCY = 8  # polynomial decay: the average leans on about the last tenth of the steps
@@ -84,8 +82,8 @@ class Trial:
         self.average = copy.deepcopy(self.head).to(problem.device) if recipe.average_weights else None
         self.head.to(problem.device).train()
         self._parameters = list(self.head.parameters())
-        self.optimiser = _optimiser(self.head, recipe, rate)
-        self._schedule = _schedule(self.optimiser, recipe, recipe.checks * problem.steps_per_check)
+        optimiser = torch.optim.Adam if recipe.optimiser == "adam" else torch.optim.SGD
+        self.optimiser = optimiser(self._parameters, lr=rate, fused=True)
         self._batches = _batches(problem, by_length=self.head.padded)
         self._in_parts = InParts()
         self.steps = 0
@@ -152,9 +150,6 @@ class Trial:
         if (plateau := problem.recipe.plateau) is not None and self._bad_checks > plateau.patience:
             self.optimiser.param_groups[0]["lr"] /= 2
             self._bad_checks = 0
-        if self.finished:  # for an encoder, these hold three times its weights
-            self.optimiser.zero_grad()
-            self.optimiser.state.clear()
 
     @denormals_flushed()
     def train(self, steps: int) -> None:
@@ -179,8 +174,6 @@ class Trial:
         if self.head.padded:
             torch.nn.utils.clip_grad_norm_(self._parameters, self.problem.recipe.clip_norm)
         self.optimiser.step()
-        if self._schedule is not None:
-            self._schedule.step()
         if self.average is not None and (share := share_in_average(self.steps)):
             with torch.no_grad():
                 for average, current in zip(self.average.parameters(), self._parameters, strict=True):
@@ -208,25 +201,6 @@ def share_in_average(step: int) -> float:
         if step % _AVERAGE_EVERY
         else (_AVERAGE_RECENCY + 1) / (step // _AVERAGE_EVERY + _AVERAGE_RECENCY + 1)
     )
-
-
-def _optimiser(head: Head, recipe: Recipe, rate: float) -> torch.optim.Optimizer:
-    if recipe.optimiser != "adamw":
-        plain = torch.optim.Adam if recipe.optimiser == "adam" else torch.optim.SGD
-        return plain(head.parameters(), lr=rate, fused=True)
-    groups: dict[tuple[float, float], list[torch.nn.Parameter]] = {}
-    for name, parameter in head.named_parameters():
-        boost = 1 if name.startswith("body.") else recipe.output_boost
-        groups.setdefault((rate * boost, _WEIGHT_DECAY * (parameter.ndim > 1)), []).append(parameter)
-    settings = [{"params": each, "lr": lr, "weight_decay": decay} for (lr, decay), each in groups.items()]
-    return torch.optim.AdamW(settings, fused=True)
-
-
-def _schedule(optimiser: torch.optim.Optimizer, recipe: Recipe, steps: int) -> LambdaLR | None:
-    if recipe.warmup_share is None:
-        return None
-    warmup = max(1, round(recipe.warmup_share * steps))
-    return LambdaLR(optimiser, lambda step: min((step + 1) / warmup, (steps - step) / (steps - warmup + 1)))
 
 
 def _batches(problem: Problem, by_length: bool) -> Iterator[Array]:

@@ -1,4 +1,4 @@
-"""An encoder whose layers are trained, under a fresh output layer."""
+"""Pretrained bodies that are trained further: an encoder's layers, or its token table alone."""
 
 from contextlib import nullcontext
 from typing import Self
@@ -6,8 +6,10 @@ from typing import Self
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from ..embeddings.contextual import Encoder
+from ..embeddings.features import TableFeatures
 from ..nn.batch import Batch
 from ..nn.crf import CrfHead
 from ..nn.device import to_device
@@ -64,6 +66,31 @@ class TunedEncoder(nn.Module):
         sums = states.new_zeros(len(sizes), self.width).index_add(0, owner, states)
         means: Tensor = self.dropout(sums / size[:, None])
         return means
+
+
+class TunedTable(nn.Module):
+    """The mean and the maximum of a text's vectors, as a token table's probe reads them."""
+
+    def __init__(self, features: TableFeatures, dropout: float) -> None:
+        super().__init__()
+        self._table, self._is_pair = torch.from_numpy(features.table), features.lengths.shape[1] == 2
+        self._place_of = np.zeros(len(features.table), np.int64)  # 0 for a piece that stays as it is
+        self._place_of[features.learning] = 1 + np.arange(len(features.learning))
+        self.changes = nn.Embedding(1 + len(features.learning), features.dimension, padding_idx=0)
+        nn.init.zeros_(self.changes.weight)
+        self.dropout = nn.Dropout(dropout)
+        self.width = features.dimension * (8 if self._is_pair else 2)
+
+    def forward(self, batch: Batch) -> Tensor:
+        distinct, tokens = np.unique(batch.tokens, return_inverse=True)
+        vectors = self._table[distinct] + self.changes(torch.from_numpy(self._place_of[distinct]))
+        bags = torch.from_numpy(tokens), vectors, torch.from_numpy(batch.lengths.cumsum() - batch.lengths)
+        pooled = torch.cat([functional.embedding_bag(*bags, mode=mode) for mode in ("mean", "max")], 1)
+        if self._is_pair:
+            u, v = pooled[0::2], pooled[1::2]
+            pooled = torch.cat([u, v, (u - v).abs(), u * v], 1)
+        dropped: Tensor = self.dropout(pooled)
+        return dropped
 
 
 class TunedTagger(CrfHead):

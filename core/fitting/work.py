@@ -8,16 +8,19 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 
-from ..study import Contender, Recipe, Split, subset_size
+from ..study import FULL, Contender, Recipe, Split, subset_size
 from .budget import Budget
 
 _PIECES_PER_WORD, _SPECIAL_PIECES = 1.15, 2
 _USUAL_DEPTH = 12  # format 1 did not store it
 _CNN_TAPS = 12
+_TRAINING_PASSES = 3  # a row's forward and backward pass through an encoder, in forward passes
+_OPTIMISER_ROWS = 8  # an AdamW step over an encoder, in forward passes of a short row
 # Shares of a large product's speed.
 _ENCODER_SHARE, _CNN_SHARE, _LSTM_SHARE = 0.7, 0.9, 0.3
 _STEP_SECONDS = {"cpu": 0.006, "mps": 0.01, "cuda": 0.003}  # the small operations of a head's step
 _PROBE_PRODUCTS = 500  # passes over a probe's features for each output: its folds, penalties and steps
+DEAR_FLOPS = 2.5e13  # about three minutes of two CPU cores
 PRETRAINING_BATCH = 32  # passages
 HEAD_SHARE = 1 / 3  # of the steps of pretraining: those that a fresh masked-word head gets first
 _PRETRAINING_PASSES, _FEWEST_PRETRAINING_STEPS, _MOST_PRETRAINING_STEPS = 3, 100, 10_000
@@ -72,15 +75,24 @@ def product_speed(device: str) -> float:
 
 
 def encoding_work(contender: Contender, plan: Plan, rows: float) -> Work:
-    per_piece = 24 * (contender.depth or _USUAL_DEPTH) * contender.dimension**2
+    per_piece = 24 * (_USUAL_DEPTH if contender.depth is None else contender.depth) * contender.dimension**2
     pieces = min(plan.pieces, contender.most_pieces or 512)
     overlap = max(0, pieces - 512) / 3  # of a long text's windows
     return Work(rows * (pieces + overlap) * per_piece / _ENCODER_SHARE)
 
 
 def fine_tuning_work(contender: Contender, plan: Plan, fraction: Fraction) -> Work:
-    budget = Budget(plan.fine_tuning, plan.n_train(fraction), fraction)
-    return encoding_work(contender, plan, budget.encoder_rows(plan.rows["dev"], plan.rows["test"]))
+    rows = plan.n_train(fraction) + plan.unlabelled * (contender.method == "taught")
+    passes = Budget(plan.fine_tuning, rows, FULL).passes * len(plan.fine_tuning.rates)
+    steps = passes * rows / plan.fine_tuning.batch_size
+    read = (
+        _TRAINING_PASSES * passes * rows
+        + _OPTIMISER_ROWS * steps
+        + rows
+        + plan.rows["dev"]
+        + plan.rows["test"]
+    )
+    return Work(encoding_work(contender, plan, read).flops, steps)
 
 
 def pretraining_steps(passages: int) -> int:

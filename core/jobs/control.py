@@ -56,10 +56,15 @@ def extend(
     embeddings: Sequence[str] = (),
     fractions: Sequence[str | float | Fraction] = (),
     encoder: str | None = None,
+    unlabelled: str | None = None,
+    preset: str | None = None,
 ) -> JobStatus:
     """Trains what the stored study lacks. `seeds` is the number in all."""
     require_writable("train")
-    path, extension = Path(study_path).resolve(), Extension(seeds, embeddings, fractions, encoder).checked()
+    path = Path(study_path).resolve()
+    extension = Extension(
+        seeds, embeddings, fractions, encoder, unlabelled=unlabelled, preset=preset
+    ).checked()
     if is_bundled(path):
         raise StudyError(
             f"{path.name} is bundled with worthit. Export it and import the copy, then extend that."

@@ -31,6 +31,7 @@ _KEPT_FLAGS = (
     "embeddings",
     "encoder",
     "unlabelled",
+    "extra_train",
     "preset",
     "fractions",
     "seeds",

@@ -9,6 +9,7 @@ from dataclasses import asdict, replace
 
 from pydantic import TypeAdapter
 
+from ..analysis.doubt import outlook
 from ..errors import Finding, StudyError, WorthitError
 from ..store import job_board
 from ..store.job_board import Job, board
@@ -99,10 +100,10 @@ def _train(job: Job, notes: _Notes) -> None:
     if ticket.kind == "run":
         request = build_request(TypeAdapter(RunArguments).validate_python(ticket.arguments))
         request = with_stored_splits(request, ticket.study)
-        run_study(_titled(request, ticket.study.name), ticket.study, str(device), notes.progress)
+        run_study(_titled(request, ticket.study.name), ticket.study, str(device), notes.progress, outlook)
     else:
         extension = TypeAdapter(Extension).validate_python(ticket.arguments)
-        extend_study(Study(ticket.study), extension, str(device), notes.progress)
+        extend_study(Study(ticket.study), extension, str(device), notes.progress, outlook)
 
 
 def _titled(request: Request, name: str) -> Request:

@@ -13,6 +13,8 @@ from .batch import Batch
 
 
 class Head(nn.Module, ABC):
+    body: nn.Module  # what lies under the output layer, where that is one module
+    output: nn.Linear
     padded = False  # its cost follows a batch's longest sequence, and its gradients need clipping
 
     @abstractmethod
@@ -21,6 +23,10 @@ class Head(nn.Module, ABC):
 
     @abstractmethod
     def decide(self, outputs: Tensor, batch: Batch, with_confidence: bool) -> Predictions: ...
+
+    def set_output(self, weight: Tensor, bias: Tensor) -> None:
+        """To a linear model of the task's own values."""
+        self.output.load_state_dict({"weight": weight, "bias": bias})
 
 
 class Classifier(Head):
@@ -71,6 +77,9 @@ class Regressor(Classifier):
         super().__init__(body, width, 1, padded)
         self.register_buffer("mean", torch.tensor(mean))
         self.register_buffer("spread", torch.tensor(spread or 1.0))
+
+    def set_output(self, weight: Tensor, bias: Tensor) -> None:
+        super().set_output(weight / float(self.spread), (bias - float(self.mean)) / float(self.spread))
 
     def loss(self, outputs: Tensor, batch: Batch, targets: Tensor) -> Tensor:
         return functional.mse_loss(outputs[:, 0], (targets - self.mean) / self.spread)

@@ -37,7 +37,8 @@ class Packing:
     @property
     def positions(self) -> Array:
         """Of every token, within its own sequence."""
-        return np.arange(self.lengths.sum()) - np.repeat(self.lengths.cumsum() - self.lengths, self.lengths)
+        firsts = np.repeat(self.lengths.cumsum() - self.lengths, self.lengths)
+        return np.asarray(np.arange(len(firsts)) - firsts)
 
     def laid_out(self, values: Array | int, filler: int = 0) -> Array:
         """From a value for every token, sequences end to end."""

@@ -48,7 +48,7 @@ def depths_of(study: Study) -> Depths | None:
     scores = {
         each: scorer(look.gold("test"), look.predicted(look.runs_at(each.key, FULL)[0]))
         for each in look.manifest.trained
-        if each.role != "floor"
+        if each.role != "floor" and each.method == "linear"
     }
     return Depths(study.path.name, study.dataset.title, study.dataset.score, scores)
 

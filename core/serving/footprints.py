@@ -72,9 +72,8 @@ def record_missing_footprints(study: Study, again: bool = False) -> None:
                     footprints.start(contender)
 
 
-def record_estimates(study: Study, heads_seconds: float | None, fine_tuning_seconds: float | None) -> None:
-    estimates = {"heads_seconds": heads_seconds, "fine_tuning_seconds": fine_tuning_seconds}
-    _save(study, _costs(study).model_copy(update=estimates))
+def record_estimates(study: Study, seconds: dict[str, float]) -> None:
+    _save(study, _costs(study).model_copy(update={"estimates": seconds}))
 
 
 def _costs(study: Study) -> LookCosts:

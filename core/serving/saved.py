@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..contenders import held_out_kind, load_model
+from ..contenders import held_out_kind, kind_of, load_model
 from ..contenders.base import Model, Weights
 from ..contenders.workspace import Workspace
 from ..embeddings.inputs import Inputs
@@ -24,23 +24,28 @@ def standing_alone(
         dataset=manifest.dataset.model_copy(
             update={"reading": "", "warnings": (), "findings": (), "giveaways": ()}
         ),
-        architecture=manifest.recipe_for(contender).architecture,
+        architecture=kind_of(contender).recipe(manifest).architecture,
         seed=manifest.seed,
         parser=manifest.parser,
         word_rule=WordRule.learn(inputs.words.vocabulary) if inputs.per_word else None,
     )
-    if not contender.cross_validated:
+    if contender.by_fold or not contender.cross_validated:
         weights = {**weights, **held_out_kind(contender).constants(contender, workspace)}
     return SavedModel(card, weights)
 
 
-def model_file(study: Study, contender: Contender, seed: int | None = None) -> Path:
-    """By default, the first seed's."""
-    return study.run_folder(contender, FULL, study.manifest.seed if seed is None else seed) / layout.MODEL
+def model_file(study: Study, contender: Contender, seed: int | None = None, fold: int | None = None) -> Path:
+    """By default, the first seed's. Until a fold-by-fold contender is refitted on all rows, its first fold's."""
+    seed = study.manifest.seed if seed is None else seed
+    if not (folder := study.run_folder(contender, FULL, seed, fold)).exists() and contender.by_fold:
+        folder = study.run_folder(contender, FULL, seed, study.folds.tested[0])
+    return folder / layout.MODEL
 
 
-def saved_model(study: Study, contender: Contender, seed: int | None = None) -> SavedModel:
-    file = model_file(study, contender, seed)
+def saved_model(
+    study: Study, contender: Contender, seed: int | None = None, fold: int | None = None
+) -> SavedModel:
+    file = model_file(study, contender, seed, fold)
     with reading(file, redo=file.parent):
         card, weights = read_model(file)
     if card is not None:

@@ -18,7 +18,7 @@ from ..data.wording import counted, listed, quoted
 from ..machine import machine_name
 from ..scoring import SCORES
 from ..store.notes import review_of
-from ..study import Footprint
+from ..study import FULL, Footprint
 from .confidence import DIGITS, PRECISIONS, Coverage, coverage
 from .licences import terms_of
 from .parts import Part, Shipment
@@ -182,14 +182,22 @@ class Card:
         for part in shipment.parts:
             if part.is_retrained:
                 yield f"{part.name} was trained and scored again without rare words, so the study's score may differ."
-            if part.saved.card.contender.cross_validated:
+            own = part.saved.card.contender
+            if own.cross_validated and not (own.by_fold and tested.folds.has_own_test):
                 which = "all" if part.rows_learned == total else f"{part.rows_learned:,} of the"
                 yield f"{part.name} was then refitted on {which} {total:,} labelled rows, and that is what ships."
             else:
                 yield f"{part.name} is shipped as it was tested, trained on {part.rows_learned:,} rows."
+            if own.cross_validated and (extra := tested.manifest.extra):
+                yield f"It also learned from a file of {counted(extra.texts, 'extra row')}, which were never tested on."
+            if own.teachers and (file := tested.manifest.unlabelled):
+                teachers = listed(self.decision.ladder.contenders[key].name for key in own.teachers)
+                yield f"It was taught by {teachers}, on a file of {counted(file.texts, 'unlabelled text')}."
         if len(shipment.parts) > 1:
             yield f"The second model answered {shipment.share_handed_on:.0%} of those rows."
-        elif (seeds := len(tested.manifest.seeds)) > 1 and not shipment.parts[0].is_retrained:
+            return
+        seeds = len(tested.runs_at(shipment.parts[0].saved.card.contender.key, FULL))
+        if seeds > 1 and not shipment.parts[0].is_retrained:
             yield f"The score is the mean of {seeds} seeds, and this is the first seed's model."
 
     def _confidence(self) -> str:

@@ -17,6 +17,7 @@ from ..store.models import SavedModel
 from ..store.read import Study
 from ..study import FULL, Limits
 from ..tasks.calibration import Calibration, row_confidence
+from ..training.tuning import refitted
 from .precision import Int8Trial, try_int8
 from .rare_words import Tested, holds_rare_words, trained_again, with_shared_abbreviations
 from .refit import Refit
@@ -124,7 +125,13 @@ def _part(decision: Decision, key: str, tested: Study) -> Part:
         own = trained_again(study, stored, tested.rows("test"))
     else:
         own = Tested(stored, calibration_of(study, contender), calibrated_predictions(tested, run))
-    if contender.cross_validated:
+    if contender.by_fold:
+        first = study.folds.tested[0]
+        unseen = np.isin(tested.rows("test"), study.folds.rows[study.folds.of_row == first])
+        answers = tested.predicted(run)[tested.gold("test").items_of(np.flatnonzero(unseen))]
+        held_out = iter([(saved_model(study, contender, fold=first), tested.rows("test")[unseen], answers)])
+        saved, rows = refitted(study, contender), len(study.folds.order[: study.folds.most_rows])
+    elif contender.cross_validated:
         refit = Refit(study, own.saved)
         saved, rows, held_out = refit.on_all_rows(), refit.rows, refit.without_each_fold()
     else:

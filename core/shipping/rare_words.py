@@ -20,7 +20,7 @@ from ..store.models import SavedModel
 from ..store.read import Study
 from ..study import FULL, NO_FOLD, SPLIT_ORDER, Contender
 from ..tasks.calibration import Calibration, CrossCalibration
-from .refit import cross_validation
+from ..training.pool import Pool
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def trained_again(study: Study, stored: SavedModel, tested: Array) -> Tested:
     """As today's worthit trains it, on the same rows, with its answers on the `tested` ones."""
     contender = stored.card.contender
     if contender.cross_validated:
-        folds, found = study.folds, cross_validation(study, contender, study.folds).at(FULL)
+        folds, found = study.folds, Pool(study).cross_validation(contender).at(FULL)
         saved, judges = replace(stored, weights=found.weights), folds.rows[folds.of_row != NO_FOLD]
         on_judges = on_tested = folds.rows, found.predictions
     else:
@@ -74,11 +74,12 @@ def _fit(study: Study, stored: Contender) -> tuple[SavedModel, Predictions, Pred
         (manifest.seed,),
         study.dataset.rows["train"],
         study.task,
-        manifest.recipe_for(stored),
+        kind.recipe(manifest),
         {split: study.gold(split) for split in SPLIT_ORDER},
         {split: study.span(split) for split in SPLIT_ORDER},
     )
     fit = next(kind.fit(job, loaded.features, device, lambda share: None))
+    assert fit.on_dev is not None
     return standing_alone(manifest, loaded.contender, fit.weights, workspace), fit.on_dev, fit.on_test
 
 

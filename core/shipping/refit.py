@@ -1,23 +1,18 @@
 """A rung's linear model on all labelled rows, and the models that left out one fold each."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from ..contenders import rung_kind
-from ..contenders.workspace import Workspace
-from ..embeddings.inputs import Inputs
 from ..fitting.folds import CrossValidation, Weights
-from ..nn.device import pick_device
-from ..nn.memory import memory_explained
 from ..scoring import Array
 from ..store.folds import Folds
 from ..store.models import SavedModel
 from ..store.read import Study
-from ..study import FOLDS, FULL, NO_FOLD, Contender
+from ..study import FOLDS, FULL, NO_FOLD
+from ..training.pool import Pool
 
 _MOST_ITEMS = 200_000  # rows, or words in tagging; their features must fit in memory
 
@@ -37,7 +32,7 @@ class Refit:
         self.rows = len(self._folds.rows)
 
     def on_all_rows(self) -> SavedModel:
-        if self.rows == len(self._study.folds.training_rows([NO_FOLD], FULL)):
+        if self.rows == len(self._study.folds.order[: self._study.folds.most_rows]):
             return self._stored
         return self._with(self._validation.at(FULL).weights)
 
@@ -47,20 +42,11 @@ class Refit:
         for fold in folds.present:
             weights, answers = self._validation.without(fold)
             unseen = np.flatnonzero((folds.of_row == fold) & self._outside_test)
-            yield self._with(weights), folds.rows[unseen], answers[self._gold.items_of(unseen)]
+            yield self._with(weights), folds.rows[unseen], answers.values[self._gold.items_of(unseen)]
 
     @cached_property
     def _validation(self) -> CrossValidation:
-        return cross_validation(self._study, self._stored.card.contender, self._folds)
+        return Pool(self._study, self._folds).cross_validation(self._stored.card.contender)
 
     def _with(self, weights: Weights) -> SavedModel:
         return replace(self._stored, weights=weights)
-
-
-def cross_validation(study: Study, rung: Contender, folds: Folds) -> CrossValidation:
-    gold, device = study.gold_of(folds.rows), pick_device()
-    inputs = Inputs(study.all_texts.take(folds.rows), study.task.per_word)
-    with ExitStack() as caches, memory_explained(device):
-        workspace = Workspace(study.task, inputs, study.manifest.seed, str(device), caches)
-        solver = next(rung_kind(rung).features([rung], workspace, gold, folds.order, lambda share: None))
-    return CrossValidation(study.task, gold, folds, solver)

@@ -32,9 +32,9 @@ _SHARE = r"\d{1,20}of\d{1,20}"
 _KEY = r"[a-z0-9][a-z0-9_-]{0,200}"
 _MEMBER = re.compile(
     r"(study|slices|review/decisions|(look/)?costs)\.json"
-    rf"|(examples|texts|source|diagnostic|(look/)?metrics/{_SHARE}|given/{_KEY})\.parquet"
+    rf"|(examples|texts|source|extra|unlabelled|diagnostic|(look/)?metrics/{_SHARE}|given/{_KEY})\.parquet"
     r"|adapted/[0-9a-f]{16}\.safetensors"
-    rf"|(look/)?runs/{_KEY}/{_SHARE}-seed\d{{1,10}}/(run\.json|predictions\.parquet|model\.(safetensors|withheld))",
+    rf"|(look/)?runs/{_KEY}/{_SHARE}-seed\d{{1,10}}(-fold\d)?/(run\.json|predictions\.parquet|model\.(safetensors|withheld))",
     re.ASCII,
 )
 _UNREADABLE = (BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, UnicodeError)
@@ -101,14 +101,14 @@ def _results(study: SharedStudy) -> Iterator[Path]:
     adapted = (each for each in study.manifest.trained if each.adaptation and study.shares_model_of(each))
     optional += [layout.adapted_file(study.path, each.revision) for each in adapted]
     for part in (study, study.view(study.manifest.rungs)):
-        for run in part.runs:
-            folder = part.run_folder(part.contender(run.contender), run.fraction, run.seed)
-            yield from (folder / layout.RUN, folder / layout.PREDICTIONS)
-            if study.shares_model_of(part.contender(run.contender)):
-                optional.append(folder / layout.MODEL)
-            elif (folder / layout.MODEL).exists():
-                yield folder / WITHHELD
-            optional.append(folder / WITHHELD)
+        for contender in part.manifest.trained:
+            # A folder that is being written has a hidden name.
+            for folder in sorted(part.root(contender.cross_validated).glob(f"runs/{contender.key}/[!.]*")):
+                optional += [folder / layout.RUN, folder / layout.PREDICTIONS, folder / WITHHELD]
+                if study.shares_model_of(contender):
+                    optional.append(folder / layout.MODEL)
+                elif (folder / layout.MODEL).exists():
+                    yield folder / WITHHELD
         optional += [
             layout.metrics_file(part.root(part.cross_validated), each) for each in part.manifest.fractions
         ]

@@ -1,7 +1,7 @@
 """A run's answers with a confidence that is the chance of being right. A study stores them as the model gave them."""
 
 from ..scoring import Predictions
-from ..study import FULL, Contender, Run, Split
+from ..study import FULL, NO_FOLD, Contender, Run, Split
 from ..tasks.calibration import Calibration, CrossCalibration
 from .memo import remembered
 from .read import Study
@@ -23,7 +23,8 @@ def _fitted(study: Study, contender: Contender, run: Run) -> CrossCalibration | 
     """On the run's answers in the folds, or on dev. None where it has no confidence, or reads no text."""
     if contender.role in ("given", "floor"):
         return None
-    own = study.view([contender], "folds" if contender.cross_validated else "test")
+    only_on_test = not contender.cross_validated or run.folds == (NO_FOLD,)
+    own = study.view([contender], "test" if only_on_test else "folds")
     split: Split = "test" if contender.cross_validated else "dev"
     if (found := own.predictions(run, split)).confidence is None:
         return None

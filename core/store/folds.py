@@ -1,7 +1,7 @@
 """The rows of a first look, and which of them each of its models learns from."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -17,6 +17,8 @@ class Folds:
     of_row: Array
     order: Array  # of the rows that models may learn from; a subset is a prefix of what its folds leave
     most_rows: int | None = None  # that one model learns from
+    # Extra training rows follow the study's own. For each, the fold that holds a near copy of it, or -1.
+    extra: Array = field(default_factory=lambda: np.empty(0, np.int8))
 
     @classmethod
     def of(
@@ -40,14 +42,25 @@ class Folds:
     @property
     def has_own_test(self) -> bool:
         """Whether the test rows lie outside the folds, as given ones do."""
-        return bool((self.of_row == NO_FOLD).any())
+        return bool((self.of_row[: len(self.rows)] == NO_FOLD).any())
+
+    @property
+    def tested(self) -> list[int]:
+        """The folds whose rows give a model's score. The first holds the test split."""
+        return [NO_FOLD] if self.has_own_test else self.present
+
+    def with_added(self, extra: Array, unlabelled: int) -> "Folds":
+        """For the solver of a table that goes on with such rows. They are in no fold, so they judge nothing."""
+        added = np.full(len(extra) + unlabelled, NO_FOLD, self.of_row.dtype)
+        return replace(self, of_row=np.append(self.of_row, added), extra=extra)
 
     def in_folds(self, stored_row: int) -> bool:
         return bool(stored_row in self.rows[self.order])
 
     def training_rows(self, without: Collection[int], fraction: Fraction) -> Array:
         pool = self.order[~np.isin(self.of_row[self.order], list(without))][: self.most_rows]
-        return pool[: subset_size(len(pool), fraction)]
+        extra = len(self.rows) + np.flatnonzero(~np.isin(self.extra, list(without)))
+        return np.append(pool[: subset_size(len(pool), fraction)], extra)
 
     def n_train(self, tested_folds: Collection[int], fraction: Fraction) -> int:
         return round(float(np.mean([len(self.training_rows([fold], fraction)) for fold in tested_folds])))

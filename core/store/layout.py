@@ -8,9 +8,11 @@ import pyarrow as pa
 
 MANIFEST = "study.json"
 EXAMPLES = "examples.parquet"
-# Only these two hold the dataset's own text, so that it can be left out of a copy.
+# Only these four hold the dataset's own text, so that it can be left out of a copy.
 TEXTS = "texts.parquet"
 SOURCE = "source.parquet"
+EXTRA = "extra.parquet"
+UNLABELLED = "unlabelled.parquet"
 SLICES = "slices.json"
 REVIEW = "review"  # a folder, so that a decision does not count as a change of the study
 DECISIONS = f"{REVIEW}/decisions.json"
@@ -25,6 +27,8 @@ PARTS = (
     EXAMPLES,
     TEXTS,
     SOURCE,
+    EXTRA,
+    UNLABELLED,
     SLICES,
     REVIEW,
     DIAGNOSTIC,
@@ -58,10 +62,14 @@ TEXT_SCHEMA = pa.schema(
         "first_text_words": pa.int32(),
     }
 )
+# Of rows that are never tested on. `fold` is the one that holds a near copy, or -1.
+ADDED_SCHEMA = pa.schema([*TEXT_SCHEMA, *map(EXAMPLE_SCHEMA.field, ("gold", "fold"))])
 
 
-def run_folder(study: Path, contender: str, fraction: Fraction, seed: int) -> Path:
-    return study / "runs" / contender / f"{_slug(fraction)}-seed{seed}"
+def run_folder(study: Path, contender: str, fraction: Fraction, seed: int, fold: int | None = None) -> Path:
+    return (
+        study / "runs" / contender / f"{_slug(fraction)}-seed{seed}{'' if fold is None else f'-fold{fold}'}"
+    )
 
 
 def given_file(study: Path, contender: str) -> Path:

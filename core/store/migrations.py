@@ -14,6 +14,7 @@ _ROLE_OF_FAMILY = {
     "majority": "floor",
     "given": "given",
 }
+_METHOD_OF_ROLE = {"fine_tuned": "finetuned", "given": "given"}
 
 
 def _from_1(manifest: Stored) -> Stored:
@@ -21,7 +22,24 @@ def _from_1(manifest: Stored) -> Stored:
     return {**manifest, "contenders": contenders, "format_version": 2}
 
 
-_STEPS: dict[int, Callable[[Stored], Stored]] = {1: _from_1}
+def _from_2(manifest: Stored) -> Stored:
+    def with_method(contender: Stored) -> Stored:
+        is_linear = contender.get("cross_validated") or contender["family"] in ("tfidf", "majority")
+        return {
+            **contender,
+            "method": "linear" if is_linear else _METHOD_OF_ROLE.get(contender["role"], "head"),
+        }
+
+    look = manifest.get("look")
+    return {
+        **manifest,
+        "contenders": [*map(with_method, manifest["contenders"])],
+        "look": look and {**look, "rungs": [*map(with_method, look["rungs"])]},
+        "format_version": 3,
+    }
+
+
+_STEPS: dict[int, Callable[[Stored], Stored]] = {1: _from_1, 2: _from_2}
 
 
 def migrated(manifest: Stored) -> Stored:

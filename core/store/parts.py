@@ -1,5 +1,6 @@
 """The parts of a study that results are read from: its first look, and its contenders on the test split."""
 
+from collections.abc import Iterable
 from fractions import Fraction
 
 from ..study import FULL, Contender
@@ -14,21 +15,41 @@ def finished_fractions(study: Study) -> list[Fraction]:
 
 
 def look(study: Study) -> Study | None:
-    """The finished rungs: on the user's own test rows where there are some, and else on every row."""
-    rungs = tuple(each for each in study.manifest.rungs if study.runs_of(each, FULL))
-    if not rungs:
-        return None
+    """The rungs that are finished in every fold: on the user's own test rows where there are some, else on every row.
+
+    Where there are none, it is those that have begun, on the folds that they share.
+    """
+    begun = rungs(study)
+    complete = tuple(each for each in begun if {*study.folds.tested} <= {*study.answered_folds(each)})
+    return of_rungs(study, complete or begun) if begun else None
+
+
+def rungs(study: Study) -> tuple[Contender, ...]:
+    """Those that have a result."""
+    return tuple(each for each in study.whole.manifest.rungs if study.runs_of(each, FULL))
+
+
+def of_rungs(study: Study, chosen: Iterable[Contender]) -> Study:
+    """On the tested rows that all of them have answered."""
     return (
-        study.view((*rungs, *given(study)), "test")
+        study.view((*chosen, *given(study)), "test")
         if study.folds.has_own_test
-        else study.view(rungs, "folds")
+        else study.view(chosen, "folds")
     )
+
+
+def on_every_row(study: Study) -> Study | None:
+    """The rungs that have answered the folds and any given test rows alike."""
+    found = [each for each in rungs(study) if {*study.folds.of_row.tolist()} <= {*study.answered_folds(each)}]
+    return study.view(found, "look") if found else None
 
 
 def training_folds(study: Study) -> Study | None:
     """What stands beside the user's own test rows: the rungs cross-validated on the other rows."""
-    first = look(study)
-    return study.view(first.manifest.trained, "folds") if first and study.folds.has_own_test else None
+    everywhere = on_every_row(study)
+    return (
+        study.view(everywhere.manifest.trained, "folds") if everywhere and study.folds.has_own_test else None
+    )
 
 
 def held_out(study: Study) -> Study:
@@ -51,7 +72,7 @@ def on_test(study: Study) -> Study:
     first, heads = look(study), held_out(study)
     if first is None or finished_fractions(heads):
         return heads
-    return study.view((*first.manifest.trained, *given(study)), "test")
+    return study.view((*rungs(study), *given(study)), "test")
 
 
 def main(study: Study) -> Study:
@@ -69,9 +90,15 @@ def run_counts(study: Study) -> tuple[int, int]:
     whole, manifest = study.whole, study.whole.manifest
     done = len(whole.runs)
     planned = len(whole.planned) + len(manifest.waiting) * len(manifest.fractions) * len(manifest.seeds)
-    if manifest.look:
-        done += sum(len(whole.runs_of(each, f)) for each in manifest.rungs for f in manifest.look.fractions)
-        planned += (len(manifest.rungs) + len(manifest.look.waiting)) * len(manifest.look.fractions)
+    if look := manifest.look:
+        linear = [each for each in look.rungs if not each.by_fold]
+        by_fold = sum(len(whole.fold_runs(each)) for each in look.rungs if each.by_fold)
+        done += by_fold + sum(
+            len(whole.runs_of(each, fraction)) for each in linear for fraction in look.fractions
+        )
+        planned += by_fold + (len(linear) + len(look.waiting)) * len(look.fractions)
+    if manifest.tuning:  # how many folds it will take is not known yet
+        planned += 1 + len(manifest.tuning.waiting)
     return done, planned
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..corpus import Example
-from ..scoring import Array, Gold, Predictions
+from ..scoring import Array, Gold, Predictions, items_of
 from ..study import (
     NO_FOLD,
     Contender,
@@ -118,10 +118,14 @@ class Study(Stored):
         contender = self.contender(run.contender)
         if contender.role == "given":
             return read_table(layout.given_file(self.path, run.contender), columns)
-        folder = self.run_folder(contender, run.fraction, run.seed)
-        table = read_table(folder / layout.PREDICTIONS, columns, redo=folder)
+        folders = [self.run_folder(contender, run.fraction, run.seed, fold) for fold in run.folds or [None]]
+        table = pa.concat_tables(
+            [read_table(each / layout.PREDICTIONS, columns, redo=each) for each in folders]
+        )
         answered = self.folds.rows if contender.cross_validated else self._stored_rows("dev", "test")
-        return self._own_items(table, answered, split, folder / layout.PREDICTIONS)
+        if run.folds:
+            answered = np.concatenate([answered[self.folds.of_row == fold] for fold in run.folds])
+        return self._own_items(table, answered, split, folders[-1] / layout.PREDICTIONS)
 
     def stored_metrics(self, fraction: Fraction) -> dict[str, Array]:
         """Per test item, counted on the subsets of this fraction. Empty where none are stored yet."""
@@ -138,14 +142,18 @@ class Study(Stored):
         with reading(file):
             if offsets[-1] != len(table):
                 raise ValueError("it has the wrong length")
+        order = np.argsort(its_rows)
         return _taken(
-            table, Gold(np.empty(0), offsets, 0).items_of(np.searchsorted(its_rows, self.rows(split)))
+            table, items_of(offsets, order[np.searchsorted(its_rows, self.rows(split), sorter=order)])
         )
 
     # Rows
 
     def rows(self, split: Split) -> Array:
-        """Positions in the stored tables. Rungs have answers for the folds outside test, which serve as their dev."""
+        """Positions in the stored tables, of rows that every contender in view has answered.
+
+        Rungs have answers for the folds outside test, which serve as their dev.
+        """
         if split not in self._rows:
             found = self._stored_rows(split)
             if split == "test" and self.scope != "test":
@@ -154,6 +162,10 @@ class Study(Stored):
                 found = np.setdiff1d(self.folds.rows, self.rows("test"))
             elif split == "dev" and any(each.cross_validated for each in self.manifest.contenders):
                 found = np.intersect1d(self.folds.rows, found)
+            for each in self.manifest.contenders if split != "train" else ():
+                if each.by_fold:
+                    answered = self.folds.rows[np.isin(self.folds.of_row, self.answered_folds(each))]
+                    found = np.intersect1d(found, answered)
             self._rows[split] = found
         return self._rows[split]
 
@@ -193,16 +205,18 @@ class Study(Stored):
 
     def examples(self, rows: Array) -> list[Example]:
         """As a user would send them: text alone, or for tagging its tokens."""
-        stored = self.all_texts.select(["text", "text_b", "words"]).take(rows).to_pylist()
-        return [
-            Example(
-                row["text"], text_b=row["text_b"], tokens=tuple(row["words"]) if self.task.per_word else ()
-            )
-            for row in stored
-        ]
+        return examples_in(self.all_texts, rows, self.task.per_word)
+
+
+def examples_in(texts: pa.Table, rows: Array, per_word: bool) -> list[Example]:
+    stored = texts.select(["text", "text_b", "words"]).take(rows).to_pylist()
+    return [
+        Example(row["text"], text_b=row["text_b"], tokens=tuple(row["words"]) if per_word else ())
+        for row in stored
+    ]
 
 
 def _taken(table: pa.Table, rows: Array) -> pa.Table:
-    """Ascending rows. A run of them needs no copy."""
-    unbroken = len(rows) and rows[-1] - rows[0] == len(rows) - 1
+    """A run of rows needs no copy."""
+    unbroken = len(rows) and (np.diff(rows) == 1).all()
     return table.slice(rows[0], len(rows)) if unbroken else table.take(rows)

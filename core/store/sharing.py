@@ -6,12 +6,12 @@ import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PureWindowsPath
 
-from ..study import FULL, Contender, Manifest
+from ..study import FULL, Contender, Manifest, Tuning
 from . import layout, write
 from .read import Study
 
 WITHHELD = "model.withheld"  # an empty file, in a run's folder, where an export left the model out
-QUOTING = (layout.TEXTS, layout.SOURCE, layout.SLICES, layout.DIAGNOSTIC)
+QUOTING = (layout.TEXTS, layout.SOURCE, layout.EXTRA, layout.UNLABELLED, layout.SLICES, layout.DIAGNOSTIC)
 _FILE_FLAGS = ("--dev", "--test", "--unlabelled", "--extra-train")
 _MODEL_FLAGS = ("--encoder", "--embeddings")
 _PREFIXES = re.compile(r"(?:\w{2,}:)*")  # such as finetuned:adapted:, and not a drive's letter
@@ -74,13 +74,16 @@ def reopen_withheld_runs(study: Study) -> Study:
     adapted = [
         c for c in manifest.trained if c.adaptation and study.run_folder(c, FULL, manifest.seed) in folders
     ]
+    tuning = manifest.tuning or (Tuning() if any(each.by_fold for each in manifest.rungs) else None)
     with write.locked(study.path):
         for folder in (*folders, *(study.run_folder(c, FULL, manifest.seed).parent for c in adapted)):
             shutil.rmtree(folder)
         contenders = [
             c.model_copy(update={"adaptation": None}) if c in adapted else c for c in manifest.contenders
         ]
-        write.save_manifest(study.path, manifest.model_copy(update={"contenders": tuple(contenders)}))
+        write.save_manifest(
+            study.path, manifest.model_copy(update={"contenders": tuple(contenders), "tuning": tuning})
+        )
     return Study(study.path)
 
 
@@ -95,14 +98,18 @@ def _without_paths(manifest: Manifest) -> Manifest:
     def contenders(own: Iterable[Contender]) -> tuple[Contender, ...]:
         return tuple(map(without_folder, own))
 
-    look, unlabelled = manifest.look, manifest.unlabelled
+    look, added = manifest.look, {"unlabelled": manifest.unlabelled, "extra": manifest.extra}
     return manifest.model_copy(
         update={
             "commands": tuple(shlex.join(_words(each, manifest)) for each in manifest.commands),
             "contenders": contenders(manifest.contenders),
             "look": look and look.model_copy(update={"rungs": contenders(look.rungs)}),
             "encoder": manifest.encoder and _model(manifest.encoder, manifest),
-            "unlabelled": unlabelled and unlabelled.model_copy(update={"path": _name(unlabelled.path)}),
+            **{
+                field: file.model_copy(update={"path": _name(file.path)})
+                for field, file in added.items()
+                if file
+            },
         }
     )
 

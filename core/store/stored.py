@@ -2,9 +2,12 @@
 
 import json
 import shlex
+import statistics
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property
-from itertools import product
+from itertools import groupby, product
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +20,7 @@ from ..scoring import SCORES, Array, Gold
 from ..study import (
     FORMAT_VERSION,
     FULL,
+    NO_FOLD,
     SPLIT_ORDER,
     Contender,
     Costs,
@@ -51,12 +55,14 @@ class Stored:
     def _finished(self) -> dict[tuple[bool, str, Fraction], list[Run]]:
         manifest, found = self.manifest, dict[tuple[bool, str, Fraction], list[Run]]()
         plans = list(product(manifest.trained, manifest.fractions, manifest.seeds))
-        plans += product(manifest.rungs, manifest.look.fractions if manifest.look else (), [manifest.seed])
+        linear = [each for each in manifest.rungs if not each.by_fold]
+        plans += product(linear, manifest.look.fractions if manifest.look else (), [manifest.seed])
         for contender, fraction, seed in plans:
-            if (folder := self.run_folder(contender, fraction, seed)).is_dir():
-                with reading(folder / layout.RUN, redo=folder) as file:
-                    run = Run.model_validate_json(file.read_bytes())
+            if run := _read_run(self.run_folder(contender, fraction, seed)):
                 found.setdefault((contender.cross_validated, contender.key, fraction), []).append(run)
+        for contender in (each for each in manifest.rungs if each.by_fold):
+            seeds = [_joined(runs) for _, runs in groupby(self.fold_runs(contender), lambda run: run.seed)]
+            found[True, contender.key, FULL] = [run for run in seeds if run.folds == seeds[0].folds]
         for key in (each.key for each in manifest.contenders if each.role == "given"):
             with reading(layout.given_file(self.path, key)) as file:
                 score = SCORES[self.dataset.score](
@@ -75,8 +81,20 @@ class Stored:
             found[False, key, FULL] = [given]
         return found
 
-    def run_folder(self, contender: Contender, fraction: Fraction, seed: int) -> Path:
-        return layout.run_folder(self.root(contender.cross_validated), contender.key, fraction, seed)
+    def fold_runs(self, contender: Contender) -> list[Run]:
+        """Of a contender that is trained fold by fold: each one, seed after seed. `runs_of` has them joined."""
+        places = product(self.whole.manifest.seeds, self.folds.tested)
+        return [run for place in places if (run := _read_run(self.run_folder(contender, FULL, *place)))]
+
+    def answered_folds(self, contender: Contender) -> Sequence[int]:
+        if not contender.by_fold:
+            return range(NO_FOLD + 1)
+        return next((run.folds for run in self.runs_of(contender, FULL)), ())
+
+    def run_folder(
+        self, contender: Contender, fraction: Fraction, seed: int, fold: int | None = None
+    ) -> Path:
+        return layout.run_folder(self.root(contender.cross_validated), contender.key, fraction, seed, fold)
 
     def root(self, cross_validated: bool) -> Path:
         """The first look has runs and metrics of its own."""
@@ -192,6 +210,25 @@ class Stored:
     def file(self, name: str) -> Path:
         added = self.additions / name
         return added if added.exists() else self.path / name
+
+
+def _read_run(folder: Path) -> Run | None:
+    if not folder.is_dir():
+        return None
+    with reading(folder / layout.RUN, redo=folder) as file:
+        return Run.model_validate_json(file.read_bytes())
+
+
+def _joined(of_one_seed: Iterable[Run]) -> Run:
+    """A flag holds where most folds have it."""
+    runs = list(of_one_seed)
+    flags = Counter(flag for run in runs for flag in run.flags)
+    joined = {
+        "folds": tuple(fold for run in runs for fold in run.folds),
+        "score": statistics.fmean(run.score for run in runs),
+        "flags": tuple(flag for flag, count in flags.items() if 2 * count >= len(runs)),
+    }
+    return runs[0].model_copy(update=joined)
 
 
 def _read_manifest(study: Path) -> Manifest:

@@ -1,13 +1,14 @@
 """Reading all of a study, to find out now what a page would otherwise trip over later."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import pyarrow.parquet as pq
 
 from ..errors import StudyError
 from ..study import FULL, SPLIT_ORDER
 from . import layout
-from .files import reading
+from .files import read_table, reading
 from .models import read_model
 from .read import Study
 
@@ -45,8 +46,19 @@ def verify_study(study: Study, most_bytes: int) -> None:
     if study.has_text:
         require(study.all_texts.schema.names == layout.TEXT_SCHEMA.names, f"{layout.TEXTS} has other columns")
         require(len(study.all_texts) == sum(rows.values()), f"{layout.TEXTS} has the wrong length")
-    for part in (study, study.view(manifest.rungs, "look" if look else "test")):
+    for part in (study, study.view([c for c in manifest.rungs if not c.by_fold], "look" if look else "test")):
         _verify_runs(part, require)
+    for contender in (each for each in manifest.rungs if each.by_fold):
+        own = study.view([contender], "look")
+        require(
+            all(study.task.holds(own.predictions(run).values) for run in own.runs),
+            "a run's predictions do not fit",
+        )
+    for file in study.path.rglob(layout.MODEL):
+        with reading(file):
+            read_model(file)
+    for file in filter(Path.exists, (study.path / layout.EXTRA, study.path / layout.UNLABELLED)):
+        require(read_table(file).schema.names == layout.ADDED_SCHEMA.names, f"{file.name} has other columns")
     for file in study.path.glob("adapted/*"):
         with reading(file):
             require(read_model(file)[0], f"{file.name} has no card")
@@ -62,16 +74,13 @@ def _verify_runs(study: Study, require: Callable[[object, str], None]) -> None:
     folders = {plan: study.run_folder(study.contender(plan[1]), plan[0], plan[2]) for plan in study.planned}
     stored = [plan for plan, folder in folders.items() if folder.is_dir()]
     require(stored == [(r.fraction, r.contender, r.seed) for r in study.runs], "a run is in the wrong folder")
-    for run, plan in zip(study.runs, stored, strict=True):
+    for run in study.runs:
         require(study.task.holds(study.predictions(run).values), "a run's predictions do not fit")
         metrics = study.stored_metrics(run.fraction)
         if not study.cross_validated:
             require(run.dev_score is not None, "a run has no dev score")
             require(study.task.holds(study.predictions(run, "dev").values), "a run's predictions do not fit")
             require(metrics, "its metrics are missing")
-        if (file := folders[plan] / layout.MODEL).exists():
-            with reading(file):
-                read_model(file)
     for contender in set(study.manifest.contenders) - set(study.manifest.trained):
         values = study.predictions(study.runs_at(contender.key, FULL)[0]).values
         fits = len(values) == len(study.gold("test").values) and study.task.holds(values)

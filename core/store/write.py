@@ -63,6 +63,13 @@ def save_run(folder: Path, run: Run, answers: Mapping[str, Predictions], model: 
             write_model(scratch / layout.MODEL, model)
 
 
+def save_model(folder: Path, model: SavedModel) -> None:
+    """One that was refitted on all rows, and so has no answers."""
+    with staged(folder) as scratch:
+        scratch.mkdir()
+        write_model(scratch / layout.MODEL, model)
+
+
 LOCK = ".lock"
 
 

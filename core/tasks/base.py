@@ -223,6 +223,18 @@ class Task(ABC):
         """How much each training item counts for a linear model."""
         return np.ones(len(values), np.float32)
 
+    def handicap(self, values: Array) -> Array:
+        """What to take from a network's outputs while it learns these values, where a linear model weighs them."""
+        return np.zeros(self.outputs, np.float32)
+
+    def targets(self, answers: Sequence[Predictions]) -> Array:
+        """What a student learns from its teachers' answers, the best teacher's first. An entry per item."""
+        return answers[0].values
+
+    def hardened(self, targets: Array) -> Array:
+        """The gold values that are nearest to these `targets`."""
+        return targets
+
     def calibrate(self, outputs: Array, values: Array) -> tuple[float, float]:
         """The held-out loss of a linear model's outputs, and the factor on them that makes it least."""
         from scipy.optimize import minimize_scalar

@@ -79,6 +79,21 @@ class Classification(Task):
         counts = np.bincount(values)
         return np.asarray(len(values) / np.count_nonzero(counts) / counts[values], np.float32)
 
+    def handicap(self, values: Array) -> Array:
+        weights = np.ones(self.outputs, np.float32)
+        weights[values] = self.item_weights(values)
+        return np.log(weights)
+
+    def targets(self, answers: Sequence[Predictions]) -> Array:
+        certain = np.eye(self.outputs, dtype=np.float32)
+        shares = [
+            certain[each.values] if each.probabilities is None else each.probabilities for each in answers
+        ]
+        return np.asarray(np.mean(shares, axis=0))
+
+    def hardened(self, targets: Array) -> Array:
+        return np.asarray(targets.argmax(1))
+
     def decide(self, outputs: Array, offsets: Array) -> Predictions:
         probabilities = softmax(outputs)
         return Predictions(probabilities.argmax(1), probabilities.max(1), probabilities)

@@ -106,6 +106,13 @@ class MultiLabel(Task):
                 found[label] = _best_threshold(logits[:, label], wanted[:, label])
         return found
 
+    def targets(self, answers: Sequence[Predictions]) -> Array:
+        sure = ((each.values, 1.0 if each.confidence is None else each.confidence) for each in answers)
+        return np.asarray(np.mean([np.where(given, chance, 1 - chance) for given, chance in sure], axis=0))
+
+    def hardened(self, targets: Array) -> Array:
+        return targets.round()
+
     def decide(self, outputs: Array, offsets: Array) -> Predictions:
         """The outputs count from their thresholds. A label's confidence grows with its distance from 0."""
         logits = self._rows(outputs)

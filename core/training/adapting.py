@@ -9,9 +9,6 @@ import torch
 from ..contenders import held_out_kind
 from ..contenders.base import Choice, Loaded
 from ..contenders.workspace import Workspace
-from ..corpus import digest
-from ..data.options import ReadOptions
-from ..data.unlabelled import read_inputs
 from ..errors import DataError, Option, StudyError
 from ..fitting.pretraining import continue_pretraining
 from ..nn.memory import memory_explained
@@ -20,25 +17,9 @@ from ..store.atomic import staged
 from ..store.files import reading
 from ..store.models import ModelCard, SavedModel, read_model, write_model
 from ..store.read import Study
-from ..study import Contender, Manifest, Unlabelled
+from ..study import Contender
+from .added import unchanged_rows
 from .pace import PRETRAINING, Pace, Step
-
-
-def unlabelled_file(given: str | None) -> Unlabelled | None:
-    if given is None:
-        return None
-    texts = _read(path := Path(given).expanduser().resolve())
-    return Unlabelled(path=str(path), texts=len(texts), fingerprint=digest(texts))
-
-
-def kept_unlabelled(stored: Manifest, wanted: Manifest) -> Unlabelled | None:
-    """All of a study's adapted encoders learn from the same texts."""
-    old, new = stored.unlabelled, wanted.unlabelled
-    changes = new and new.fingerprint != (old and old.fingerprint)
-    if changes and any(each.adaptation for each in stored.contenders):
-        cause = "is not the text that this study's encoder was adapted on."
-        raise StudyError(cause, "Drop it, or run a new study.", what=Option("unlabelled"))
-    return new or old
 
 
 def adapted(
@@ -71,11 +52,7 @@ def pretraining_texts(study: Study) -> tuple[list[str], list[str]]:
         for split in ("train", "dev", "test")
     )
     if unlabelled := study.manifest.unlabelled:
-        if digest(more := _read(Path(unlabelled.path))) != unlabelled.fingerprint:
-            raise DataError(
-                f"{unlabelled.path} has changed since the study began.", "Put the earlier file back."
-            )
-        train += more
+        train += [text.strip() for row in unchanged_rows(unlabelled, study.task) for text in row.texts]
     held_out = set(map(_bare, dev + test))
     texts = [text for text in dict.fromkeys(train) if _bare(text) not in held_out]
     if not texts:
@@ -105,20 +82,6 @@ def _pretrain(study: Study, contender: Contender, workspace: Workspace, pace: Pa
     )
     with staged(file) as scratch:
         write_model(scratch, SavedModel(card, weights))
-
-
-def _read(path: Path) -> list[str]:
-    try:
-        rows = read_inputs(path, "sentence", ReadOptions())
-    except DataError as error:
-        if not any(isinstance(part, Option) for part in error.finding.fix):
-            raise
-        # The options that it would advise are those of the labelled data.
-        fix = ("Name the column text, or give a .txt file with a text on each line.",)
-        raise DataError(replace(error.finding, fix=fix)) from error
-    if not rows:
-        raise DataError(f"{path} has no text.", "Give a text on each line.")
-    return [(row if isinstance(row, str) else row[0]).strip() for row in rows]
 
 
 def _bare(text: str) -> str:

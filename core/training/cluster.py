@@ -166,9 +166,8 @@ class _Shipment:
             return partial(_ready_features, list(self._parcels), features.lengths)
         if isinstance(features, PieceFeatures):
             self._parcels = self._parcels or [ray.put((features.pieces, features.encoder.adapted))]
-            return partial(
-                _piece_features, self._parcels[0], features.encoder.source, features.encoder.revision
-            )
+            encoder = features.encoder
+            return partial(_piece_features, self._parcels[0], encoder.source, encoder.revision, encoder.depth)
         self._parcels = self._parcels or [ray.put(features)]
         return partial(_as_sent, self._parcels[0])
 
@@ -208,9 +207,9 @@ def _ready_features(parcels: list[Any], lengths: Array, device: torch.device) ->
     return ReadyFeatures(by_row, lengths)
 
 
-def _piece_features(parcel: Any, source: str, revision: str, device: torch.device) -> Features:
+def _piece_features(parcel: Any, source: str, revision: str, depth: int, device: torch.device) -> Features:
     pieces, adapted = ray.get(parcel)
-    return PieceFeatures(_encoder(source, revision, device).with_weights(adapted), pieces)
+    return PieceFeatures(_encoder(source, revision, device).with_weights(adapted).cut_to(depth), pieces)
 
 
 def _as_sent(parcel: Any, device: torch.device) -> object:

@@ -2,25 +2,28 @@
 
 import io
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
 
+from ..contenders import kind_of, paper_names, tuning_names
 from ..contenders.workspace import Workspace
 from ..corpus import Example
 from ..embeddings.cache import cache_cap
 from ..embeddings.inputs import Inputs
 from ..embeddings.parser import Parser
 from ..embeddings.texts import text_table
+from ..fitting.presets import TUNE
 from ..fitting.work import Plan
 from ..paths import cache_dir
+from ..store.read import Study
 from ..study import FULL, Contender, Manifest
 from ..tasks import task_of
 from .loading import choices_of, load_held_out
-from .pace import expected, held_out_seconds, look_seconds, plan_of
+from .pace import expected, fold_plan, held_out_seconds, look_seconds, plan_of, usual_runs
 from .planning import new_look, new_manifest
 from .progress import ContenderCheck, Preflight
 from .request import Request
@@ -50,7 +53,9 @@ def estimate(request: Request, device: torch.device) -> Preflight:
     contenders = [each.contender for each in loaded.values()]
 
     rung_names = [name for name, choice in choices.items() if choice.cross_validated]
-    rungs = expected([*rung_names, *(manifest.look.waiting if manifest.look else ())], manifest)
+    rung_names += [name for part in (manifest.look, manifest.tuning) if part for name in part.waiting]
+    by_fold = [each for each in expected(rung_names, manifest) if each.by_fold]
+    rungs = [each for each in expected(rung_names, manifest) if not each.by_fold]
     look = (manifest.look or new_look(dataset, manifest.fractions, plan.items)) if rungs else None
     manifest = manifest.model_copy(update={"look": look})
     climbing = look_seconds(rungs, manifest, plan, where) if look else {}
@@ -73,11 +78,15 @@ def estimate(request: Request, device: torch.device) -> Preflight:
         features + _parquet_bytes(texts) * scale + _run_bytes([*contenders, *rungs], manifest, plan)
     )
     offered = "bert" in loaded and "finetuned" not in loaded
+    tuning_plan = fold_plan(manifest, plan)
+    tuning = usual_runs(manifest) * sum(
+        kind_of(each).work(each, tuning_plan, FULL).seconds(where) for each in by_fold
+    )
     return Preflight(
         rows=dataset.rows,
         warnings=(*dataset.warnings, *_disk_warnings(disk_bytes, features)),
         contenders=checks,
-        seconds=_START_SECONDS + sum(climbing.values()) + sum(check.seconds for check in checks),
+        seconds=_START_SECONDS + sum(climbing.values()) + tuning + sum(check.seconds for check in checks),
         disk_bytes=disk_bytes,
         runs=len(manifest.fractions) * len(manifest.seeds) * len(contenders)
         + sum(step.fits for step in climbing),
@@ -87,6 +96,30 @@ def estimate(request: Request, device: torch.device) -> Preflight:
         first_answer_seconds=_START_SECONDS + answering if look else None,
         fine_tuning_seconds=seconds_for(expected(["finetuned"], manifest)[0]) if offered else None,
     )
+
+
+def offer_seconds(study: Study, device: str) -> dict[str, float]:
+    """What each further step would take: a name for `--embeddings`, the preset tune, or the paper's heads."""
+    manifest, keys = study.manifest, {each.key for each in study.manifest.trained}
+    plan, look = plan_of(manifest, study.all_texts), manifest.look
+
+    def seconds_for(names: Iterable[str]) -> float:
+        coming = expected([name for name in names if name not in keys], manifest)
+        by_fold = [
+            kind_of(each).work(each, fold_plan(manifest, plan), FULL) for each in coming if each.by_fold
+        ]
+        linear = [each for each in coming if each.cross_validated and not each.by_fold]
+        steps = held_out_seconds(
+            [each for each in coming if not each.cross_validated], manifest, plan, device
+        )
+        steps |= look_seconds(linear, manifest, plan, device) if linear else {}
+        return sum(steps.values()) + usual_runs(manifest) * sum(work.seconds(device) for work in by_fold)
+
+    offers = {"finetuned": ["finetuned"], "heads": [*paper_names(study.task, "cpu")]}
+    if look:
+        offers[TUNE] = tuning_names(study.task, device, manifest.unlabelled is not None)[0]
+        offers |= {name: [name] for name in (*look.skipped, "tuned:bert")}
+    return {offer: seconds for offer, names in offers.items() if (seconds := seconds_for(names))}
 
 
 def _sample(examples: Sequence[Example]) -> list[Example]:

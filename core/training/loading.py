@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..contenders import held_out_kind, resolve, rung_kind
-from ..contenders.base import Choice, Loaded
+from ..contenders import held_out_kind, kind_of, resolve
+from ..contenders.base import Choice, LinearKind, Loaded
 from ..contenders.workspace import Workspace
 from ..data.language import is_english
 from ..embeddings.known import BERT_CASED, BERT_UNCASED, MULTILINGUAL_BERT, full_source
@@ -44,7 +44,12 @@ def load_held_out(choices: Sequence[Choice], manifest: Manifest, workspace: Work
 def with_rungs(rungs: Sequence[Contender], choice: Choice, workspace: Workspace) -> tuple[Contender, ...]:
     """A model that is on the ladder under another key is not added again."""
     grown = list(rungs)
-    for new in rung_kind(choice).rungs(choice, workspace):
+    kind = kind_of(choice)
+    for new in (
+        kind.rungs(choice, workspace)
+        if isinstance(kind, LinearKind)
+        else [held_out_kind(choice).load(choice, workspace, None).contender]
+    ):
         for same in (each for each in grown if each.key == new.key):
             _require_same_source(same, new.source)
         if all(

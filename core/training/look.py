@@ -1,5 +1,6 @@
-"""Climbing the ladder of the first look. Whatever the first recommendation does not need waits until it is given."""
+"""The linear models of the first look. Whatever the first recommendation does not need waits until it is given."""
 
+import logging
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -11,10 +12,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ..contenders import rung_kind
+from ..contenders import kind_of, rung_kind
 from ..contenders.workspace import Workspace
-from ..embeddings.inputs import Inputs
+from ..errors import ModelError
 from ..fitting.folds import CrossValidation
+from ..fitting.work import DEAR_FLOPS, Work
 from ..machine import return_freed_memory
 from ..nn.memory import memory_explained
 from ..scoring import SCORES
@@ -23,21 +25,24 @@ from ..serving.saved import standing_alone
 from ..slices import measure
 from ..store import layout, write
 from ..store.read import Study
-from ..study import FULL, Contender, Run
+from ..study import FULL, Contender, Look, Run
 from .loading import choices_of, with_rungs
-from .pace import Pace, Step
+from .pace import Pace, Step, expected, plan_of
+from .pool import Pool
+from .progress import Judge
 from .tables import add_arcs
 
+log = logging.getLogger("worthit")
+_LONG_WAIT = 30  # seconds; before an encoder that takes longer, the cheap models give their answer
 
-class Climb:
+
+class FirstLook:
     """The caller holds the study's lock."""
 
-    def __init__(self, path: Path, device: str, pace: Pace) -> None:
-        self._study, self._pace = Study(path), pace
-        study, folds = self._study, self._study.folds
-        inputs = Inputs(study.all_texts.take(folds.rows), study.task.per_word)
-        self._workspace = Workspace(study.task, inputs, study.manifest.seed, device)
-        self._gold = study.gold_of(folds.rows)
+    def __init__(self, path: Path, device: str, pace: Pace, judge: Judge) -> None:
+        self._study, self._device, self._pace, self._judge = Study(path), device, pace, judge
+        self._pool = Pool(self._study)
+        self._workspace = self._pool.workspace(device, None)
         self._without_curves: list[tuple[Contender, CrossValidation]] = []
         self._answered = False
 
@@ -46,6 +51,13 @@ class Climb:
             for rungs, workspace in self._groups():
                 new = [rung for rung in rungs if not self._study.runs_of(rung, FULL)]
                 missing = [r for r in rungs if not all(self._study.runs_of(r, f) for f in self._fractions)]
+                if (
+                    new
+                    and not self._answered
+                    and self._encoding(rungs[-1]).seconds(self._device) > _LONG_WAIT
+                ):
+                    footprints.close()
+                    self._pace.announce()
                 if missing:
                     with memory_explained(torch.device(workspace.device)):
                         self._climb(rungs, missing, workspace)
@@ -57,40 +69,70 @@ class Climb:
         self._catch_up(news=False)
 
     @property
-    def _fractions(self) -> tuple[Fraction, ...]:
+    def _look(self) -> Look:
         assert self._study.manifest.look is not None
-        return self._study.manifest.look.fractions
+        return self._study.manifest.look
+
+    @property
+    def _fractions(self) -> tuple[Fraction, ...]:
+        return self._look.fractions
+
+    @property
+    def _linear(self) -> list[Contender]:
+        return [rung for rung in self._look.rungs if not rung.by_fold]
 
     def _groups(self) -> Iterator[tuple[list[Contender], Workspace]]:
         """Rungs that share their features, with a workspace that is closed after them."""
         taken = 0
-        while (look := self._study.manifest.look) and (look.waiting or taken < len(look.rungs)):
+        while self._look.waiting or taken < len(self._linear):
             return_freed_memory()
             with ExitStack() as caches:
-                workspace, manifest = self._workspace.emptied(caches), self._study.manifest
-                if taken == len(look.rungs):
-                    self._pace.say("Loading the next model of the first look", timed=True)
-                    rungs = with_rungs(look.rungs, choices_of(look.waiting[:1], manifest)[0], workspace)
-                    look = look.model_copy(update={"rungs": rungs, "waiting": look.waiting[1:]})
-                    write.save_manifest(self._study.path, manifest.model_copy(update={"look": look}))
-                    self._study = Study(self._study.path)
-                    self._pace.plan(self._study)
-                alike = groupby(look.rungs[taken:], lambda rung: (rung.family, rung.source))
+                workspace = self._workspace.emptied(caches)
+                if taken == len(self._linear):
+                    self._load_next(workspace)
+                alike = groupby(self._linear[taken:], lambda rung: (rung.family, rung.source))
                 group = next((list(members) for _, members in alike), [])
                 taken += len(group)
                 yield group, workspace
 
+    def _load_next(self, workspace: Workspace) -> None:
+        manifest, (name, *waiting) = self._study.manifest, self._look.waiting
+        (coming,), grown = expected([name], manifest), None
+        self._pace.say("Loading the next model of the first look", timed=True)
+        try:
+            if not self._is_unlikely_to_repay(coming):
+                grown = with_rungs(self._look.rungs, choices_of([name], manifest)[0], workspace)
+        except ModelError as error:
+            if coming.is_contextual:
+                raise
+            log.warning("The first look goes on without %s. %s", name, error)
+        change = {"rungs": grown} if grown else {"skipped": (*self._look.skipped, name)}
+        look = self._look.model_copy(update={**change, "waiting": tuple(waiting)})
+        write.save_manifest(self._study.path, manifest.model_copy(update={"look": look}))
+        self._study = Study(self._study.path)
+        self._pace.plan(self._study)
+
+    def _is_unlikely_to_repay(self, coming: Contender) -> bool:
+        """A dear encoder, after a smaller one that read the same text has fallen behind a cheap model."""
+        tried = any(rung.is_contextual and rung.most_pieces == coming.most_pieces for rung in self._linear)
+        is_dear = self._device == "cpu" and self._encoding(coming).flops > DEAR_FLOPS
+        return tried and is_dear and self._judge(Study(self._study.path)).encoders_trail
+
+    def _encoding(self, rung: Contender) -> Work:
+        plan = plan_of(self._study.manifest, self._study.all_texts)
+        return kind_of(rung).feature_work(rung, plan, len(self._pool.gold))
+
     def _climb(self, rungs: Sequence[Contender], missing: Sequence[Contender], workspace: Workspace) -> None:
-        kind, basis = rung_kind(rungs[0]), self._study.folds.order
+        kind, pool = rung_kind(rungs[0]), self._pool
         with self._pace.step(Step(rungs[-1], FULL, fits=False), f"{rungs[-1].name}: encoding") as advance:
-            tables = kind.features(rungs, workspace, self._gold, basis, advance)
+            tables = kind.features(rungs, workspace, pool.gold, pool.basis, advance)
         for rung in rungs:
             new = not self._study.runs_of(rung, FULL)
             return_freed_memory()
             with self._pace.step(Step(rung, FULL), f"{rung.name}: cross-validating", int(new)):
                 started, solver = time.perf_counter(), next(tables)
                 if rung in missing:
-                    validation = CrossValidation(workspace.task, self._gold, self._study.folds, solver)
+                    validation = CrossValidation(workspace.task, pool.gold, pool.folds, solver)
                     self._without_curves.append((rung, validation))
                     if new:
                         self._save(rung, FULL, validation, started)
@@ -99,7 +141,7 @@ class Climb:
 
     def _catch_up(self, news: bool) -> None:
         if news:
-            self._pace.say("The ladder has a new recommendation", timed=True, answered=True)
+            self._pace.announce()
         if not self._answered:
             self._answered = True
             self._store_metrics()
@@ -110,7 +152,10 @@ class Climb:
         if missing := [f for f in reversed(self._fractions) if not layout.metrics_file(root, f).exists()]:
             self._pace.say("Parsing the sentences", timed=True)
             self._study = add_arcs(self._study, self._study.folds.rows)
-            everything = self._study.view(self._study.manifest.rungs, "look")
+            # They depend on the folds alone, so any rung that is taken to have answered them all will do.
+            everything = self._study.view(
+                [self._look.rungs[0].model_copy(update={"method": "linear"})], "look"
+            )
             for fraction in missing:
                 write.save_metrics(root, fraction, measure(everything, fraction))
 
@@ -125,7 +170,7 @@ class Climb:
         """At full size, the model is kept."""
         study, found = self._study, validation.at(fraction)
         scored = study.view([rung], "test" if study.folds.has_own_test else "folds")
-        items = self._gold.items_of(np.searchsorted(study.folds.rows, scored.rows("test")))
+        items = self._pool.gold.items_of(np.searchsorted(study.folds.rows, scored.rows("test")))
         everyone = study.folds.rows[study.folds.order]
         subsets = [rows for _, rows in scored.training_rows(fraction)]
         lacking = any(
@@ -143,8 +188,9 @@ class Climb:
             seconds=round(time.perf_counter() - started, 2),
             device=self._workspace.device,
         )
-        model, answers = None, replace(found.predictions, probabilities=None)
+        own = self._pool.answers_on(np.arange(len(study.folds.rows)), found.predictions)
+        model, answers = None, replace(own, probabilities=None)
         if fraction == FULL:
             model = standing_alone(study.manifest, rung, found.weights, self._workspace)
-            answers = found.predictions
+            answers = own
         write.save_run(study.run_folder(rung, fraction, run.seed), run, {"folds": answers}, model)

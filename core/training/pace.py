@@ -1,5 +1,6 @@
 """Progress and time left: the estimated work of each step, corrected by how long like steps really took."""
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -16,8 +17,9 @@ from ..fitting.presets import preset_named
 from ..fitting.work import Plan, pretraining_work
 from ..store.parts import run_counts
 from ..store.read import Study
-from ..study import FOLDS, FULL, Contender, Manifest
+from ..study import FOLDS, FULL, Contender, Manifest, Split
 from ..tasks import task_of
+from .added import MOST_UNLABELLED
 from .loading import choices_of
 from .progress import Progress, Tell
 
@@ -30,8 +32,12 @@ _EXPECTED_SHAPES = {
     "elmo-probe": (1024, 2),
     "random": (800, None),
 }
+_ENCODER_IN_KEY = re.compile(
+    r"^(finetuned|tuned|taught)-|-start$|(?<=minilm)-[1-9]\d*$"
+)  # what stands around it
 _USUAL_SHAPE = (300, None)
 PRETRAINING = Fraction(0)  # a step's fraction, as it comes before every other
+_USUAL_FOLDS = 4
 _TRUST_SECONDS = 5.0  # so that one short step does not rescale all the others
 
 
@@ -45,7 +51,7 @@ class Step(NamedTuple):
 
 def plan_of(manifest: Manifest, texts: pa.Table) -> Plan:
     task, words = task_of(manifest.dataset), pc.mean(pc.list_value_length(texts["words"])).as_py()
-    tuning = manifest.fine_tuning or preset_named(manifest.preset).fine_tuning
+    tuning = preset_named(manifest.preset).fine_tuning
     items, more = words if task.per_word else 1, manifest.unlabelled.texts if manifest.unlabelled else 0
     return Plan(manifest.dataset.rows, words, items, task.outputs, manifest.recipe, tuning, more)
 
@@ -62,8 +68,9 @@ def expected(names: Sequence[str], manifest: Manifest) -> list[Contender]:
     for name, choice in zip(names, choices_of(names, manifest), strict=True):
         kind, (dimension, depth) = (
             kind_of(choice),
-            shapes.get(choice.key.removesuffix("-start"), _USUAL_SHAPE),
+            shapes.get(_ENCODER_IN_KEY.sub("", choice.key), _USUAL_SHAPE),
         )
+        depth = depth if choice.depth is None else choice.depth
         most = kind.most_pieces(task_of(manifest.dataset))
         found.append(kind.contender(choice, name, dimension=dimension, depth=depth, most_pieces=most))
     return found
@@ -103,6 +110,37 @@ def held_out_seconds(
     return steps
 
 
+def fold_plan(manifest: Manifest, plan: Plan) -> Plan:
+    """The sizes of one fold's run."""
+    rows, dataset, sample = plan.rows, manifest.dataset, manifest.look and manifest.look.sample
+    has_own_test = "test" not in dataset.carved
+    folded = min(sum(rows.values()) - rows["test"] * has_own_test, sample or 10**12)
+    test, extra = (
+        rows["test"] if has_own_test else folded // FOLDS,
+        manifest.extra.texts if manifest.extra else 0,
+    )
+    sizes: dict[Split, int] = {"train": folded - test * (not has_own_test) + extra, "dev": 0, "test": test}
+    return replace(plan, rows=sizes, unlabelled=min(plan.unlabelled, MOST_UNLABELLED))
+
+
+def usual_runs(manifest: Manifest) -> int:
+    """Of a model that is trained fold by fold. How many it really gets depends on its scores."""
+    return _USUAL_FOLDS if "test" in manifest.dataset.carved else 1
+
+
+def tuning_seconds(study: Study, names: Sequence[str], device: str) -> dict[Step, float]:
+    """For the study's fold-by-fold models and those of the `names`."""
+    manifest, steps = study.manifest, {}
+    plan = fold_plan(manifest, plan_of(manifest, study.all_texts))
+    for each in (
+        *(rung for rung in manifest.rungs if rung.by_fold and manifest.tuning),
+        *expected(names, manifest),
+    ):
+        runs = max(0, usual_runs(manifest) - len(study.fold_runs(each)))
+        steps[Step(each, FULL)] = runs * kind_of(each).work(each, plan, FULL).seconds(device)
+    return steps
+
+
 def _is_bert(rung: Contender) -> bool:
     return rung.key == f"bert-{rung.depth}"
 
@@ -124,20 +162,30 @@ class Pace:
             [*manifest.trained, *expected(manifest.waiting, manifest)], manifest, plan, self._device
         )
         if manifest.look:
-            rungs = [*manifest.rungs, *expected(manifest.look.waiting, manifest)]
+            rungs = [
+                *(each for each in manifest.rungs if not each.by_fold),
+                *expected(manifest.look.waiting, manifest),
+            ]
             steps |= look_seconds(rungs, manifest, plan, self._device)
         self._left = {}
         for step, seconds in steps.items():
             share_left = 1 - len(study.runs_of(step.contender, step.fraction)) / self._runs_in(step)
             if share_left and step not in self._taken:
                 self._left[step] = seconds * share_left
+        if manifest.tuning:
+            self._left |= tuning_seconds(study, manifest.tuning.waiting, self._device)
 
     @contextmanager
-    def step(self, step: Step, message: str, runs: int = 0) -> Iterator[Callable[[float], None]]:
-        """Yields what to tell the share that is done. The step ends in that many saved `runs`."""
+    def step(
+        self, step: Step, message: str, runs: int = 0, seconds: float = 0
+    ) -> Iterator[Callable[[float], None]]:
+        """Yields what to tell the share that is done. The step ends in that many saved `runs`.
+
+        `seconds` are those of one fold, since the plan cannot know how many folds there will be.
+        """
         whole, started = self._left.pop(step, 0.0), time.perf_counter()
-        foreseen, kind = whole * runs / self._runs_in(step) if runs else whole, _kind_of(step)
-        self._left[step] = whole - foreseen
+        foreseen, kind = seconds or (whole * runs / self._runs_in(step) if runs else whole), _kind_of(step)
+        self._left[step] = max(0, whole - foreseen)
 
         def advance(share: float) -> None:
             own = self._slowness(kind, time.perf_counter() - started, foreseen * share)
@@ -166,6 +214,9 @@ class Pace:
         self._done += saved
         left = sum(seconds * self._slowness(_kind_of(step)) for step, seconds in self._left.items())
         self._tell(Progress(message, self._done, self._total, left if timed else None, answered))
+
+    def announce(self) -> None:
+        self.say("The ladder has a new recommendation", timed=True, answered=True)
 
     def _runs_in(self, step: Step) -> int:
         return 1 if step.contender.cross_validated else self._seeds

@@ -12,20 +12,31 @@ from pathlib import Path
 
 import torch
 
-from ..contenders import look_names, paper_names
+from ..contenders import key_of, look_names, paper_names, tuning_names
 from ..corpus import Example
 from ..data.giveaways import giveaways
 from ..data.length import has_many_long
 from ..errors import Option, StudyError
-from ..fitting.presets import LOOK, preset_named
+from ..fitting.presets import LOOK, TUNE, WITHOUT_HEADS, preset_named
 from ..nn.products import cpu_has_bf16
 from ..store import write
 from ..store.library import is_study
 from ..store.parts import is_finished
 from ..store.read import Study
-from ..study import DEFAULT_FRACTIONS, FULL, SPLIT_ORDER, Dataset, Limits, Look, Manifest, parse_fractions
+from ..study import (
+    DEFAULT_FRACTIONS,
+    FULL,
+    SPLIT_ORDER,
+    Dataset,
+    Limits,
+    Look,
+    Manifest,
+    Tuning,
+    parse_fractions,
+)
 from ..tasks import task_of
-from .adapting import kept_unlabelled, unlabelled_file
+from ..tasks.base import Task
+from .added import extra_file, fingerprint_of, kept_unlabelled, unlabelled_file
 from .request import Extension, Request, default_preset
 
 LOOK_ROWS, LOOK_WORDS = (
@@ -47,19 +58,26 @@ def new_manifest(request: Request, device_type: str, parser: str | None) -> Mani
         cause = f"does not apply to {task.title}, which no linear model can do."
         raise StudyError(cause, "Drop it.", what=Option("preset", LOOK))
     words = sum(len(example.tokens) for example in examples) / len(examples)
+    waiting = paper_names(task, device_type) if by_default and name not in WITHOUT_HEADS else ()
+    if by_default and name == TUNE and not task.is_linear:
+        waiting = tuple(tuning_names(task, device_type, teaches=False)[0])
+        fractions = (FULL,) if fractions == parse_fractions(DEFAULT_FRACTIONS) else fractions
     found = {"giveaways": giveaways(examples) if task.one_class else ()}
     return Manifest(
         dataset=dataset.model_copy(update=found),
         preset=name,
         recipe=preset.recipes[request.head],
-        fine_tuning=preset.fine_tuning,
         contenders=(),
-        waiting=paper_names(task, device_type) if by_default and name != LOOK else (),
+        waiting=waiting,
         look=new_look(dataset, fractions, words, look_names(task, has_many_long(examples)))
         if by_default and task.is_linear
         else None,
         encoder=arguments.encoder,
-        unlabelled=unlabelled_file(arguments.unlabelled),
+        tuning=_tuning(task, device_type, bool(arguments.unlabelled))
+        if by_default and name != LOOK
+        else None,
+        unlabelled=unlabelled_file(arguments.unlabelled, task),
+        extra=extra_file(arguments.extra_train, task),
         budget=Limits(max_ms=arguments.max_ms, max_mb=arguments.max_mb),
         fractions=fractions,
         seed=arguments.seed,
@@ -69,6 +87,11 @@ def new_manifest(request: Request, device_type: str, parser: str | None) -> Mani
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         versions=_versions(),
     )
+
+
+def _tuning(task: Task, device_type: str, teaches: bool) -> Tuning | None:
+    waiting, optional = tuning_names(task, device_type, teaches)
+    return Tuning(waiting=tuple(waiting), optional=tuple(optional)) if task.is_linear else None
 
 
 def new_look(
@@ -85,16 +108,23 @@ def new_look(
 
 
 def extended(study: Study, extension: Extension, device_type: str) -> Manifest:
-    """What an extension asks for. A finished first look, with no contender named, goes on to the paper's study."""
+    """What an extension asks for. With nothing named, a finished study without heads goes on as a default run."""
     stored, seeds = study.manifest, extension.seeds or 0
-    deeper = not (stored.trained or extension.embeddings) and is_finished(study)
-    preset = default_preset(device_type) if stored.preset == LOOK and deeper else stored.preset
+    only_tunes = extension.preset == TUNE or bool(extension.unlabelled and not extension.embeddings)
+    deeper = not (stored.trained or extension.embeddings or only_tunes) and is_finished(study)
+    preset = default_preset(device_type) if stored.preset in WITHOUT_HEADS and deeper else stored.preset
+    teaches = bool(extension.unlabelled or stored.unlabelled)
+    if only_tunes and not stored.look:
+        cause = "This study has no first look, which the default fine-tuned and taught models follow."
+        raise StudyError(cause, "Name a model such as finetuned:minilm in ", Option("embeddings"), ".")
     wanted = {
-        "preset": preset,
+        "preset": TUNE if only_tunes and stored.preset == LOOK else preset,
         "waiting": paper_names(study.task, device_type) if deeper else (),
+        "tuning": _tuning(study.task, device_type, teaches)
+        if only_tunes or (deeper and stored.look)
+        else None,
         "encoder": extension.encoder,
-        "unlabelled": unlabelled_file(extension.unlabelled),
-        "fine_tuning": preset_named(preset).fine_tuning,
+        "unlabelled": unlabelled_file(extension.unlabelled, study.task),
         "fractions": parse_fractions(extension.fractions) if extension.fractions else (),
         "seeds": tuple(
             range(stored.seed, stored.seed + (seeds or (preset_named(preset).seeds if deeper else 0)))
@@ -109,21 +139,37 @@ def grown(stored: Manifest, wanted: Manifest, has_folds: bool) -> Manifest:
     keys, look = {each.key for each in stored.contenders}, stored.look or (wanted.look if has_folds else None)
     if look and (added := set(wanted.fractions) - set(stored.fractions)):
         look = look.model_copy(update={"fractions": tuple(sorted({*look.fractions, *added}))})
+    # Until a head is planned, the stored fractions are only a default.
+    kept = stored.fractions if stored.trained or stored.waiting or not wanted.fractions else ()
     return stored.model_copy(
         update={
-            "preset": stored.preset if wanted.preset == LOOK else wanted.preset,
+            "preset": max(wanted.preset, stored.preset, key=lambda name: (name != LOOK, name != TUNE)),
             "waiting": tuple(
                 name for name in dict.fromkeys((*stored.waiting, *wanted.waiting)) if name not in keys
             ),
             "look": look,
+            "tuning": _grown_tuning(stored, wanted.tuning, look) if look else None,
             "encoder": wanted.encoder or stored.encoder,
             "unlabelled": kept_unlabelled(stored, wanted),
             "budget": stored.budget.updated(wanted.budget),
-            "fine_tuning": stored.fine_tuning or wanted.fine_tuning,
-            "fractions": tuple(sorted({*stored.fractions, *wanted.fractions})),
+            "fractions": tuple(sorted({*kept, *wanted.fractions})),
             "seeds": max(stored.seeds, wanted.seeds, key=len),
         }
     )
+
+
+def _grown_tuning(stored: Manifest, wanted: Tuning | None, look: Look) -> Tuning | None:
+    """Tuning that has ended begins again only for a model that the study has not dealt with."""
+    keys, under_way = {each.key for each in look.rungs}, stored.tuning or Tuning()
+    new = [
+        name
+        for name in (wanted.waiting if wanted else ())
+        if key_of(name) not in keys and name not in look.skipped
+    ]
+    if not (wanted and new):
+        return stored.tuning
+    waiting = tuple(dict.fromkeys((*under_way.waiting, *new)))
+    return under_way.model_copy(update={"waiting": waiting, "optional": wanted.optional})
 
 
 def earlier_study(out: Path, request: Request, device_type: str) -> Study | None:
@@ -140,6 +186,9 @@ def earlier_study(out: Path, request: Request, device_type: str) -> Study | None
         f"the seed {study.manifest.seed}": study.manifest.seed != arguments.seed,
         "other data, other splits or another cap on its rows": not has_the_rows_of(request, study),
         f"the score {study.dataset.score}": arguments.score not in (None, study.dataset.score),
+        "other extra training rows": bool(arguments.extra_train)
+        and fingerprint_of(extra_file(arguments.extra_train, study.task))
+        != fingerprint_of(study.manifest.extra),
         "another language": bool(arguments.options and arguments.options.language)
         and study.dataset.language != request.corpus.language,
         f"another recipe (preset {study.manifest.preset})": study.manifest.recipe != recipe,

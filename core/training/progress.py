@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..study import Split
+from ..store.read import Study
+from ..study import Outlook, Split
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Progress:
 
 
 Tell = Callable[[Progress], None]
+Judge = Callable[[Study], Outlook]
 
 
 @dataclass(frozen=True)

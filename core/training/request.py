@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
-from ..contenders import as_rung
+from ..contenders import as_rung, is_taught
 from ..contenders.adapted import plain_twin
 from ..corpus import Corpus, HeadName, ScoreName
 from ..data.catalogue.hub import HubOptions
@@ -15,7 +15,7 @@ from ..data.language import language_code, with_language
 from ..data.load import load_corpus
 from ..data.options import ReadOptions
 from ..errors import Option, WorthitError
-from ..fitting.presets import LOOK, preset_named
+from ..fitting.presets import TUNE, WITHOUT_HEADS, preset_named
 from ..splits.making import Splits, make_splits
 from ..study import DEFAULT_FRACTIONS, Limits, parse_fractions
 from ..tasks import task_type
@@ -62,12 +62,15 @@ class RunArguments(Source):
     max_ms: float | None = None
     max_mb: float | None = None
     unlabelled: str | None = None
+    extra_train: str | None = None
+    minutes: float | None = None
     device: str = "auto"
 
     def checked(self) -> "RunArguments":
         """In one spelling, so that equal requests compare equal. Reads no file."""
         names = None if self.embeddings is None else _names(self.embeddings, self.encoder)
-        _require_adapted(names or (), self.unlabelled)
+        _require_learner(names, self.unlabelled)
+        _require_minutes(self.minutes)
         if names == ():
             raise WorthitError("No embedding was named. Give at least one, such as bert,glove,random.")
         _require_range("seeds", self.seeds, 1, _MOST_SEEDS)
@@ -89,11 +92,18 @@ class Extension:
     encoder: str | None = None
     device: str = "auto"
     unlabelled: str | None = None
+    preset: str | None = None
+    minutes: float | None = None
 
     def checked(self) -> "Extension":
         _require_range("seeds", self.seeds, 1, _MOST_SEEDS)
         shares = _shares(self.fractions) if self.fractions else ()
-        _require_adapted(names := _names(self.embeddings, self.encoder), self.unlabelled)
+        _require_learner((names := _names(self.embeddings, self.encoder)) or None, self.unlabelled)
+        _require_minutes(self.minutes)
+        if self.preset not in (None, TUNE):
+            raise WorthitError(
+                "cannot be added to a study.", f"Give {TUNE}, or drop it.", what=Option("preset", self.preset)
+            )
         return replace(self, embeddings=names, fractions=shares)
 
     def command(self, study: Path) -> str:
@@ -120,8 +130,9 @@ class Request:
     @property
     def names(self) -> tuple[str, ...]:
         """The contenders that were asked for by name."""
-        names = self.arguments.embeddings or ()
-        return tuple(map(as_rung, names) if self.arguments.preset == LOOK else names)
+        names, preset = self.arguments.embeddings or (), self.arguments.preset
+        is_cross_validated = preset in WITHOUT_HEADS and task_type(self.corpus).is_linear
+        return tuple(as_rung(name, preset == TUNE) if is_cross_validated else name for name in names)
 
     def command(self, device_type: str) -> str:
         """The command that gives the same study, less --out and --device."""
@@ -163,16 +174,26 @@ def _names(embeddings: Sequence[str], encoder: str | None) -> tuple[str, ...]:
     """An adapted encoder brings the plain one, which its gain is measured against."""
     given = map(str.strip, _listed(embeddings))
     names = tuple(dict.fromkeys(each for name in given for each in (plain_twin(name), name) if each))
-    if encoder and not any(name.rpartition(":")[2] in ("bert", "finetuned") for name in names):
+    if encoder and not any(
+        name.rpartition(":")[2].partition("@")[0] in ("bert", "finetuned") for name in names
+    ):
         fix = ("Add bert to ", Option("embeddings"), ", or drop it.")
         raise WorthitError("takes the place of bert.", *fix, what=Option("encoder", encoder))
     return names
 
 
-def _require_adapted(names: Sequence[str], unlabelled: str | None) -> None:
-    if unlabelled is not None and not any(map(plain_twin, names)):
-        fix = ("Add an encoder such as adapted:minilm to ", Option("embeddings"), ", or drop it.")
-        raise WorthitError("is for continued pretraining.", *fix, what=Option("unlabelled"))
+def _require_learner(names: Sequence[str] | None, unlabelled: str | None) -> None:
+    """With no names, the default students learn from it."""
+    if unlabelled is not None and names and not any(plain_twin(name) or is_taught(name) for name in names):
+        fix = ("Add one such as taught:minilm@2 or adapted:minilm to ", Option("embeddings"), ", or drop it.")
+        raise WorthitError("is for taught and adapted models.", *fix, what=Option("unlabelled"))
+
+
+def _require_minutes(minutes: float | None) -> None:
+    if minutes is not None and not minutes > 0:
+        raise WorthitError(
+            "is out of range.", "Give a number above 0.", what=Option("minutes", f"{minutes:g}")
+        )
 
 
 def _shares(fractions: Sequence[str | float | Fraction]) -> tuple[str, ...]:
@@ -200,6 +221,6 @@ def command_line(verb: str, subjects: Sequence[str], flags: Mapping[str, object]
             value = ",".join(value) or None
         if isinstance(value, bool):
             words.append(f"--{flag}" if value else f"--no-{flag}")
-        elif value is not None and name != "device":
+        elif value is not None and name not in ("device", "minutes"):
             words += [f"--{flag}", str(value)]
     return shlex.join(words)

@@ -1,15 +1,17 @@
 """Starting, resuming or extending a study: whatever run is planned and not stored gets trained."""
 
 import logging
+import math
+import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Protocol
 
 import pyarrow as pa
 import torch
 
-from ..contenders import paper_names
+from ..contenders import kind_of
 from ..contenders.base import Loaded
 from ..contenders.workspace import Workspace
 from ..embeddings.inputs import Inputs
@@ -21,19 +23,23 @@ from ..serving.costs import costs_are_due, measure_costs
 from ..serving.footprints import record_estimates, record_missing_footprints
 from ..store import write
 from ..store.library import is_study, require_own
+from ..store.parts import finished_fractions, rungs
 from ..store.read import Study
-from ..study import Contender, Limits, Manifest
+from ..study import Limits, Manifest, Tuning
 from ..tasks import task_of
 from .adapting import adapted
+from .added import keep_added_rows, require_teachable
+from .estimate import offer_seconds
 from .loading import choices_of, load_held_out, with_rungs
-from .look import Climb
-from .pace import Pace, expected, held_out_seconds, plan_of
+from .look import FirstLook
+from .pace import Pace, plan_of
 from .planning import earlier_study, extended, grown, new_look, new_manifest
-from .progress import Progress, Tell
+from .progress import Judge, Progress, Tell
 from .request import Extension, Request
 from .schedule import ThisMachine
 from .source import keep_source
 from .tables import add_arcs, example_table
+from .tuning import Tuner
 
 
 class Workers(Protocol):
@@ -48,9 +54,16 @@ class Workers(Protocol):
 log = logging.getLogger("worthit")
 
 
-def run_study(request: Request, out: Path, device: str, tell: Tell, ray: str | None = None) -> None:
+class _OutOfTimeError(Exception):
+    pass
+
+
+def run_study(
+    request: Request, out: Path, device: str, tell: Tell, judge: Judge, ray: str | None = None
+) -> None:
     """Nothing is written to `out` until the data is read and every model that was named is at hand."""
-    with _workers(device, ray) as workers, ExitStack() as resources:
+    timed = _for_at_most(request.arguments.minutes, out, tell)
+    with _workers(device, ray) as workers, suppress(_OutOfTimeError), ExitStack() as resources:
         earlier, task = earlier_study(out, request, workers.device.type), task_of(request.splits.dataset)
         tell(Progress("Reading the words"))
         parser = None if earlier or task.per_word else Parser(task.dataset.language)
@@ -58,20 +71,35 @@ def run_study(request: Request, out: Path, device: str, tell: Tell, ray: str | N
         texts = earlier.all_texts if earlier else text_table(parts, parser)
         request = request.in_language(earlier.dataset.language) if earlier else request
         wanted = new_manifest(request, workers.device.type, parser.name if parser else None)
-        _fill(out, earlier, wanted, request.names, texts, request, workers, resources, tell)
+        _fill(out, earlier, wanted, request.names, texts, request, workers, resources, timed, judge)
     _finish(Study(out), workers.device, tell)
 
 
-def extend_study(study: Study, extension: Extension, device: str, tell: Tell, ray: str | None = None) -> None:
+def extend_study(
+    study: Study, extension: Extension, device: str, tell: Tell, judge: Judge, ray: str | None = None
+) -> None:
     """Needs only the stored study."""
     require_own(study, "extend")
     extension = extension.checked()
-    with _workers(device, ray) as workers, ExitStack() as resources:
+    timed, names = _for_at_most(extension.minutes, study.path, tell), extension.embeddings
+    with _workers(device, ray) as workers, suppress(_OutOfTimeError), ExitStack() as resources:
         wanted = extended(study, extension, workers.device.type)
-        _fill(
-            study.path, study, wanted, extension.embeddings, study.all_texts, None, workers, resources, tell
-        )
+        _fill(study.path, study, wanted, names, study.all_texts, None, workers, resources, timed, judge)
     _finish(Study(study.path), workers.device, tell)
+
+
+def _for_at_most(minutes: float | None, path: Path, tell: Tell) -> Tell:
+    """Training tells of its progress every few seconds, so it is stopped there, once a model has a score."""
+    deadline = time.monotonic() + 60 * (minutes or math.inf)
+
+    def tell_or_stop(progress: Progress) -> None:
+        tell(progress)
+        if time.monotonic() > deadline and progress.done >= 1:
+            study = Study(path)
+            if any(each.role != "floor" for each in rungs(study)) or finished_fractions(study):
+                raise _OutOfTimeError
+
+    return tell_or_stop
 
 
 def _workers(device: str, ray: str | None) -> AbstractContextManager[Workers]:
@@ -92,6 +120,7 @@ def _fill(
     workers: Workers,
     resources: ExitStack,
     tell: Tell,
+    judge: Judge,
 ) -> None:
     """An extension has no `request`, as it reads no data."""
     tell(Progress("Loading the embeddings"))
@@ -111,21 +140,25 @@ def _fill(
         workspace.encoder(choices_of(["bert"], manifest)[0].source)
     manifest, loaded = _with_named(manifest, names, workspace, texts, has_folds)
 
+    require_teachable(manifest)
+
     resources.enter_context(_unchanged(path, stored))
     if request and not stored:
         write.create_study(path, manifest, example_table(request.splits), texts)
     elif stored and manifest != stored:
-        write.save_manifest(
-            path, manifest.model_copy(update={"commands": (*stored.commands, *wanted.commands)})
-        )
+        commands = stored.commands + (() if stored.commands[-1:] == wanted.commands else wanted.commands)
+        write.save_manifest(path, manifest.model_copy(update={"commands": commands}))
     if request:
         keep_source(path, request)
+    keep_added_rows(Study(path), stored)
 
     pace = Pace(tell, here)
     pace.plan(Study(path))
     pace.say("Starting the runs")
     if manifest.look:
-        Climb(path, here, pace).run()
+        FirstLook(path, here, pace, judge).run()
+    if manifest.tuning:
+        Tuner(path, here, pace, judge).run()
     study = Study(path)
     if study.manifest.waiting:
         pace.say("Loading the embeddings of the paper's study", timed=True)
@@ -140,15 +173,18 @@ def _fill(
 def _with_named(
     manifest: Manifest, names: Sequence[str], workspace: Workspace, texts: pa.Table, has_folds: bool
 ) -> tuple[Manifest, dict[str, Loaded]]:
-    choices, look = choices_of(names, manifest), manifest.look
+    choices, look, tuning = choices_of(names, manifest), manifest.look, manifest.tuning
     for choice in (each for each in choices if each.cross_validated):
         if not has_folds:
             raise StudyError(f"This study was made without folds, which {choice.key} needs. Run a new study.")
         look = look or new_look(manifest.dataset, manifest.fractions, plan_of(manifest, texts).items)
         look = look.model_copy(update={"rungs": with_rungs(look.rungs, choice, workspace)})
+        if kind_of(choice).method != "linear":
+            tuning = tuning or Tuning()
+            tuning = tuning.model_copy(update={"named": tuple(dict.fromkeys((*tuning.named, choice.key)))})
     loaded = load_held_out([each for each in choices if not each.cross_validated], manifest, workspace)
     contenders = tuple(dict.fromkeys((*manifest.contenders, *(each.contender for each in loaded.values()))))
-    return manifest.model_copy(update={"contenders": contenders, "look": look}), loaded
+    return manifest.model_copy(update={"contenders": contenders, "look": look, "tuning": tuning}), loaded
 
 
 @contextmanager
@@ -169,18 +205,12 @@ def _finish(study: Study, device: torch.device, tell: Tell) -> None:
     pace, here, manifest = Pace(tell, _local(device)), _local(device), study.manifest
     pace.plan(study)
 
-    def seconds_for(names: Sequence[str]) -> float | None:
-        new: list[Contender] = expected(
-            [n for n in names if all(n != c.key for c in manifest.trained)], manifest
-        )
-        return sum(held_out_seconds(new, manifest, plan_of(manifest, study.all_texts), here).values()) or None
-
     try:
         if manifest.look:
             record_missing_footprints(study)
-            record_estimates(study, seconds_for(paper_names(study.task, "cpu")), seconds_for(["finetuned"]))
+            record_estimates(study, offer_seconds(study, here))
         if costs_are_due(study):
-            measure_costs(study, here, pace.say, seconds_for(["finetuned"]))
+            measure_costs(study, here, pace.say, offer_seconds(study, here).get("finetuned"))
     except WorthitError as error:
         log.warning("The study is finished, but its costs were not measured. %s", error)
     pace.say("Done", timed=True)

@@ -36,7 +36,7 @@ def assignments(study: Study, device_type: str) -> Iterator[Assignment]:
         left = tuple(seed for seed in manifest.seeds if seed not in finished)
         together = held_out_kind(contender).fits_seeds_together(device_type)
         for seeds in [left] if together and left else zip(left):
-            recipe, n_train = manifest.recipe_for(contender), study.n_train(fraction)
+            recipe, n_train = held_out_kind(contender).recipe(manifest), study.n_train(fraction)
             yield Assignment(contender, fraction, seeds, n_train, study.task, recipe, gold, rows)
 
 
@@ -55,7 +55,7 @@ def train(job: Assignment, features: Any, device: torch.device, advance: Advance
                 fraction=job.fraction,
                 seed=seed,
                 n_train=job.n_train,
-                dev_score=score(job.gold["dev"], fit.on_dev.values),
+                dev_score=fit.on_dev and score(job.gold["dev"], fit.on_dev.values),
                 score=score(job.gold["test"], fit.on_test.values),
                 seconds=seconds,
                 **{"device": "cpu", **fit.facts},
@@ -76,6 +76,7 @@ def save(study: Study, workspace: Workspace, finished: Finished) -> None:
             else None
         )
         folder = study.run_folder(contender, run.fraction, run.seed)
+        assert fit.on_dev is not None
         write.save_run(folder, run, {"dev": fit.on_dev, "test": fit.on_test}, model)
 
 

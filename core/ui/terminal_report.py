@@ -9,7 +9,7 @@ from ..analysis.decision import Decision
 from ..analysis.diff import Diff
 from ..analysis.groups import main_sources
 from ..analysis.report import decision_of, searches, sliced_view
-from ..display import classes, decision_tables, decision_words, label_gaps, slice_tables
+from ..display import classes, decision_tables, decision_words, label_gaps, offers, slice_tables
 from ..display import diff as diff_words
 from ..display.markup import Table
 from ..display.notebook import Report
@@ -61,9 +61,11 @@ def print_report(report: Report) -> None:
         _print(None, slice_tables.found_table(sliced_view(decision), found))
     if decision.study.whole.runs:
         _print_paper_study(report, [each.key for each in decision.study.whole.manifest.contenders])
-    step, offer = decision_words.next_step(decision)
-    if step:
-        print_line(f"\n{offer} For that: extend{'' if step == 'heads' else f' --embeddings {step}'}")
+    further = [f"{offer.sentence} For that: {offer.command}" for offer in offers.offers(decision)]
+    if hint := offers.unlabelled_hint(decision):
+        further.append(f"{hint} For that: extend --unlabelled FILE")
+    if further:
+        print_line("\n".join(["", *further]))
 
 
 def print_own_slices(report: Report) -> None:

@@ -8,12 +8,12 @@ from .. import jobs
 from ..analysis.decision import Decision
 from ..analysis.labels_or_compute import HIGHEST_PRICE, Prices
 from ..analysis.review import Standing
-from ..display import decision_words, markup, review
+from ..display import markup, offers, review
 from ..display.wording import plain
 from ..machine import machine_name
 from ..paths import is_bundled, read_only
 from ..serving.saved import has_models
-from ..store import parts
+from ..store import parts, uploads
 from ..store.library import usable_name
 from ..store.read import Study
 from ..study import Limits
@@ -95,15 +95,30 @@ def offer_measuring(decision: Decision) -> None:
             st.rerun()
 
 
-def offer_next_step(decision: Decision) -> None:
-    study, (step, offer) = decision.study, decision_words.next_step(decision)
-    if not step or read_only() or is_bundled(study.path) or not study.has_text:
+def offer_next_steps(decision: Decision) -> None:
+    study = decision.study
+    if read_only() or is_bundled(study.path) or not study.has_text:
         return
     with st.container(horizontal=True, vertical_alignment="center"), notices.shown_errors():
-        if st.button("Go deeper" if step == "heads" else "Add fine-tuning", icon=":material/tune:"):
-            job = jobs.extend(study.path, embeddings=[] if step == "heads" else [step])
-            st.switch_page(controls.page_file("new"), query_params={"job": job.name})
-        st.caption(plain(offer))
+        for offer in offers.offers(decision):
+            if st.button(offer.button, icon=":material/tune:"):
+                _watch(jobs.extend(study.path, preset=offer.preset, embeddings=offer.embeddings))
+            st.caption(plain(offer.sentence), width="content")
+    if parts.is_finished(study) and (hint := offers.unlabelled_hint(decision)):
+        with st.container(horizontal=True, vertical_alignment="center"), notices.shown_errors():
+            with st.popover("Teach", icon=":material/school:"):
+                upload = st.file_uploader("Texts without labels, like the study's own")
+                if st.button("Start", type="primary", disabled=upload is None) and upload:
+                    _watch(
+                        jobs.extend(
+                            study.path, unlabelled=str(uploads.keep_upload(upload.name, upload.getvalue()))
+                        )
+                    )
+            st.caption(plain(hint))
+
+
+def _watch(job: jobs.JobStatus) -> None:
+    st.switch_page(controls.page_file("new"), query_params={"job": job.name})
 
 
 def link_suspects(study: Study) -> None:

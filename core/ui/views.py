@@ -1,5 +1,7 @@
 """Choosing which of a study's models a page shows, and so on which rows."""
 
+from collections.abc import Set
+
 import streamlit as st
 
 from ..analysis.decision import Decision, Terms
@@ -17,7 +19,7 @@ def offered(study: Study) -> dict[str, tuple[str, Study]]:
     first, folds, tested = parts.look(study), parts.training_folds(study), parts.on_test(study)
     views = {}
     if first:
-        views["look"] = ("First look", first)
+        views["look"] = ("The ladder", parts.of_rungs(study, parts.rungs(study)))
     if folds:
         views["folds"] = ("Its training rows", folds)
     if tested is not first and (parts.given(study) or not tested.cross_validated):
@@ -38,13 +40,14 @@ def address_of(study: Study) -> dict[str, str]:
 
 def first(study: Study) -> Study:
     """What a page shows before any choice."""
-    view = next(iter(offered(study).values()))[1]
+    view = _having(offered(study), {_recommended(study.whole)})[1]
     return view.view(map(view.contender, _few(view)))
 
 
 def in_url(study: Study) -> Study:
     views = offered(study)
-    return views[url.value("rows", views, _default(views))][1]
+    view = views[url.value("rows", views, _default(views))][1]
+    return view.view(map(view.contender, _chosen(view))) if view.cross_validated else view
 
 
 def pick(study: Study) -> Study:
@@ -56,13 +59,23 @@ def pick(study: Study) -> Study:
     if not view.cross_validated:
         return view
     names = {each.key: each.name for each in view.manifest.contenders}
-    trained = {each.key for each in view.manifest.trained}
-    chosen = [key for key in names if key in st.query_params.get_all("models")]
-    if not trained & set(chosen):
-        chosen = [key for key in names if key in {*_few(view), *_named()}]
+    chosen = _chosen(view)
     with st.popover(f"{len(chosen)} of {len(names)} models", icon=":material/stairs:", width="stretch"):
         url.several("models", "Show", names, chosen)
     return view.view(map(view.contender, chosen))
+
+
+def _chosen(view: Study) -> list[str]:
+    """They settle the rows too, as a fine-tuned model may have answered only some folds."""
+    keys, asked = [each.key for each in view.manifest.contenders], {*st.query_params.get_all("models")}
+    if asked.isdisjoint(each.key for each in view.manifest.trained):
+        asked = {*_few(view), *_named()}
+    return [key for key in keys if key in asked]
+
+
+@remembered
+def _recommended(study: Study) -> str | None:
+    return Decision(study, Terms()).recommendation.embedding
 
 
 @remembered
@@ -75,9 +88,12 @@ def _named() -> set[str]:
 
 
 def _default(views: dict[str, tuple[str, Study]]) -> str:
-    """A link that names a model leads to a view that has it."""
-    named = _named()
-    having = (
-        key for key, (_, view) in views.items() if named <= {each.key for each in view.manifest.contenders}
-    )
-    return next(having, next(iter(views)))
+    """A link that names a model leads to a view that has it, and any other to one with the recommended model."""
+    whole = next(iter(views.values()))[1].whole
+    named: Set[str | None] = _named() or {*st.query_params.get_all("models")} or {_recommended(whole)}
+    return _having(views, named)[0]
+
+
+def _having(views: dict[str, tuple[str, Study]], keys: Set[str | None]) -> tuple[str, Study]:
+    every = [(name, view) for name, (_, view) in views.items()]
+    return next((each for each in every if keys <= {c.key for c in each[1].manifest.contenders}), every[0])

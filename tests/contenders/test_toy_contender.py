@@ -4,7 +4,7 @@ import numpy as np
 
 import core
 from core import contenders
-from core.contenders.base import Choice, Fit, HeldOutKind, Loaded, Model
+from core.contenders.base import Choice, Fit, Loaded, Model, TrainedKind
 from tests.pages import open_page, press, text
 
 
@@ -17,7 +17,7 @@ class NearestLength(Model):
         return self.decide(logits([each.text for each in examples], self.weights["typical"]), examples)
 
 
-class Ruler(HeldOutKind):
+class Ruler(TrainedKind):
     family, role = "ruler", "cheap"
 
     def parse(self, name, bert):

@@ -1,0 +1,73 @@
+"""What further training could still change. The planner is handed this, so that training needs no analysis."""
+
+from collections.abc import Mapping
+
+from ..store.read import Study
+from ..study import Outlook
+from .decision import Decision, Terms
+from .ladder import Ladder
+
+_SURPRISES = (0.25, 0.5, 1.0, 1.3)  # in deviations; a score moves further than the last once in ten times
+_SECOND_TEACHER = 3.0  # points behind the first, at most
+
+
+def outlook(study: Study) -> Outlook:
+    decision = Decision(study, Terms())
+    ladder, advice = decision.ladder, decision.recommendation
+    by_fold = [key for key in ladder.real if ladder.contenders[key].by_fold]
+    surprise = {key: _least_surprise(decision, key) for key in by_fold}
+    return Outlook(
+        chosen=advice.embedding,
+        in_doubt=tuple(
+            sorted((key for key in by_fold if surprise[key] is not None), key=lambda key: surprise[key] or 0)
+        ),
+        teachers=_teachers(ladder),
+        under_probe=tuple(key for key in by_fold if ladder.is_under_its_probe(key)),
+        worth_tuning=tuple(
+            ladder.contenders[key].source for key in ladder.worth_tuning(advice.embedding, advice.budget)
+        ),
+        encoders_trail=_encoders_trail(decision),
+    )
+
+
+def _least_surprise(decision: Decision, key: str) -> float | None:
+    """How far its score would have to move, for the recommendation or the verdict to change."""
+    comparison, others = decision.ladder.comparison, [each for each in decision.ladder.real if each != key]
+    if not others:
+        return None
+    deviation, now = comparison.deviation(key, comparison.best(others)), _answer(decision, comparison.scores)
+    for surprise in _SURPRISES:
+        for move in (-surprise * deviation, surprise * deviation):
+            if _answer(decision, comparison.scores | {key: comparison.scores[key] + move}) != now:
+                return surprise
+    return None
+
+
+def _answer(decision: Decision, scores: Mapping[str, float]) -> tuple[str | None, bool]:
+    """The model to use, and whether context gains more than the margin, if these were the scores."""
+    ladder, margin = decision.ladder, decision.terms.margin
+
+    def best(keys: list[str]) -> float:
+        return max((scores[key] for key in keys), default=0)
+
+    allowed = ladder.within(decision.recommendation.budget)
+    chosen = next((key for key in allowed if best(allowed) - scores[key] <= margin), None)
+    return chosen, best(ladder.keys("contextual", "fine_tuned")) - best(ladder.keys("cheap")) > margin
+
+
+def _teachers(ladder: Ladder) -> tuple[str, ...]:
+    """The best linear model and the best fine-tuned one err on different rows, so their mean beats either."""
+    scores, rungs = (
+        ladder.comparison.scores,
+        [key for key in ladder.real if ladder.contenders[key].cross_validated],
+    )
+    groups = (
+        [key for key in rungs if ladder.rungs[key].method == method] for method in ("linear", "finetuned")
+    )
+    best = sorted((ladder.comparison.best(group) for group in groups if group), key=lambda key: -scores[key])
+    return tuple(key for key in best if scores[best[0]] - scores[key] <= _SECOND_TEACHER)
+
+
+def _encoders_trail(decision: Decision) -> bool:
+    """Whether the encoders so far are so far behind a cheap model that a larger one is unlikely to matter."""
+    return decision.verdict.gap is not None and decision.verdict.gap.value <= -decision.terms.margin

@@ -1,0 +1,49 @@
+"""Measured times, freed of what can only be noise, and an order of cost that a missing time does not upset."""
+
+from collections.abc import Mapping, Sequence
+
+from ..study import Contender
+
+NOISE = 1.25  # two times within this factor cannot be told apart
+
+
+def settled(contenders: Sequence[Contender], measured: Mapping[str, float]) -> dict[str, float]:
+    """Other work only ever slows a timing. So a cut encoder takes at most what a deeper cut of it took, and at most
+    its share of layers more than a shallower one. A probe and its fine-tuned twin then have one time."""
+    timed = [each for each in contenders if each.key in measured]
+
+    def time_of(own: Contender) -> float:
+        alike = [each for each in timed if _is_cut_of_the_same(each, own)]
+        bounds = (measured[each.key] * max(1, (own.depth or 1) / (each.depth or 1)) for each in alike)
+        return min(bounds, default=measured[own.key])
+
+    return {each.key: time_of(each) for each in timed}
+
+
+def price(own: Contender, contenders: Sequence[Contender], times: Mapping[str, float]) -> tuple[float, ...]:
+    """What sorts the cheapest first. An untimed model follows the timed ones that compute no more than it does."""
+    if own.key in times:
+        # A head is never cheaper than the probe of the same encoder.
+        beneath = [each for each in contenders if each.method == "linear" and has_the_same_layers(each, own)]
+    else:
+        beneath = [each for each in contenders if own.size >= each.size]
+    time = max((times[each.key] for each in (own, *beneath) if each.key in times), default=0)
+    return own.role != "floor", time, own.size, own.method == "head", own.adaptation is not None
+
+
+def has_the_same_layers(one: Contender, other: Contender) -> bool:
+    return one.depth is not None and (one.source, one.depth, one.most_pieces) == (
+        other.source,
+        other.depth,
+        other.most_pieces,
+    )
+
+
+def _is_cut_of_the_same(one: Contender, other: Contender) -> bool:
+    """With nothing but a linear layer on top. A token table is another computation than any number of layers."""
+    return (
+        one.depth is not None
+        and (one.source, one.most_pieces, one.depth == 0)
+        == (other.source, other.most_pieces, other.depth == 0)
+        and "head" not in (one.method, other.method)
+    )

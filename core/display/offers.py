@@ -1,0 +1,74 @@
+"""The further training that could still change a study's answer, as the page and the terminal offer it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ..analysis.decision import Decision
+from ..analysis.quantities import duration
+from ..store import parts
+
+_TUNED_BERT = "tuned:bert"
+
+
+@dataclass(frozen=True)
+class Offer:
+    button: str
+    sentence: str
+    preset: str | None = None
+    embeddings: tuple[str, ...] = ()
+
+    @property
+    def command(self) -> str:
+        flags = {"preset": self.preset, "embeddings": ",".join(self.embeddings)}
+        return " ".join(["extend", *(f"--{name} {value}" for name, value in flags.items() if value)])
+
+
+def offers(decision: Decision) -> list[Offer]:
+    """The likeliest gain on the ladder, and then the paper's study."""
+    study = decision.study.whole
+    if decision.is_void or not parts.is_finished(study):
+        return []
+    found = [*_on_the_ladder(decision)][:1]
+    if study.manifest.look and not study.manifest.trained:
+        found.append(Offer("Run the paper's study", _timed(decision, "The paper's study", "heads")))
+    return found
+
+
+def _on_the_ladder(decision: Decision) -> Iterator[Offer]:
+    ladder, look = decision.ladder, decision.study.whole.manifest.look
+    if look is None:
+        if not ladder.keys("fine_tuned"):
+            sentence = _timed(decision, "Fine-tuning BERT at every training size", "finetuned")
+            yield Offer("Fine-tune BERT", sentence, embeddings=("finetuned",))
+        return
+    left_out = tuple(name for name in look.skipped if name != _TUNED_BERT)
+    if not any(each.by_fold for each in look.rungs) and not any(
+        name.startswith("tuned:") for name in left_out
+    ):
+        sentence = _timed(decision, "Frozen models are a lower bound. Fine-tuning the small ones", "tune")
+        yield Offer("Fine-tune", sentence, preset="tune")
+    for name in left_out:
+        if not name.startswith("taught:") or len(left_out) == 1:
+            yield Offer("Try it", _timed(decision, f"{name} was left out. It", name), embeddings=(name,))
+    if "tuned-bert" not in ladder.rungs and "finetuned" not in ladder.rungs:
+        yield Offer(
+            "Fine-tune BERT", _timed(decision, "Fine-tuning BERT", _TUNED_BERT), embeddings=(_TUNED_BERT,)
+        )
+
+
+def _timed(decision: Decision, what: str, offer: str) -> str:
+    costs = decision.study.look_costs()
+    seconds = costs and costs.estimates.get(offer)
+    return f"{what} would take {duration(seconds)}." if seconds else f"{what} is still to do."
+
+
+def unlabelled_hint(decision: Decision) -> str:
+    """What a teacher could do for the quickest model that can be taught, where the study has no text for that."""
+    ladder, chosen = decision.ladder, decision.recommendation.embedding
+    tables = [key for key in ladder.real if ladder.contenders[key].depth == 0]
+    if chosen is None or not tables or decision.study.whole.manifest.unlabelled or decision.is_void:
+        return ""
+    table, behind = ladder.rungs[tables[0]], ladder.comparison.lead([chosen], tables[:1]).value
+    if behind <= decision.terms.margin or not ladder.contenders[chosen].is_contextual:
+        return ""
+    return f"With unlabelled texts, a teacher may close part of the {behind:.1f} points by which {table.name} trails."

@@ -1,0 +1,141 @@
+"""Training a contender on one fold: giving it its rows and its teachers' answers, and storing what it did."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from ..contenders import held_out_kind, load_model
+from ..contenders.base import Advance, Assignment, Choice, Fit
+from ..machine import return_freed_memory
+from ..nn.memory import memory_explained
+from ..scoring import Array, Gold, Predictions
+from ..serving.saved import standing_alone
+from ..store import layout, write
+from ..store.files import reading
+from ..store.models import SavedModel, read_model
+from ..store.read import Study
+from ..study import FULL, NO_FOLD, SPLIT_ORDER, Contender, Run, Split
+from .pool import Pool
+from .schedule import train
+
+_DEV_SHARE, _MOST_DEV_ROWS = 0.1, 1000
+
+
+@dataclass(frozen=True)
+class FoldRun:
+    contender: Contender
+    seed: int
+    fold: int  # the one that it does not learn from
+    gentle: bool = False
+
+
+class FoldTrainer:
+    """The caller holds the study's lock."""
+
+    def __init__(self, path: Path, device: str) -> None:
+        self._path, self._device = path, device
+        self._lessons: dict[tuple[str, int], Predictions] = {}  # by teacher and fold
+
+    def run(self, wanted: FoldRun, advance: Advance) -> None:
+        """Only the first fold's model is kept, unless a student may need the others'."""
+        study, (run, fit, model) = Study(self._path), self._trained(wanted, advance)
+        is_first, folder = wanted.fold == study.folds.tested[0], study.run_folder
+        if wanted.fold not in study.folds.tested:
+            write.save_model(folder(wanted.contender, FULL, wanted.seed), model)
+            return
+        may_teach = study.manifest.unlabelled and not wanted.contender.teachers
+        keeps = wanted.seed == study.manifest.seed and (is_first or may_teach)
+        own = folder(wanted.contender, FULL, wanted.seed, wanted.fold)
+        write.save_run(own, run, {"folds": fit.on_test}, model if keeps else None)
+
+    def _trained(self, wanted: FoldRun, advance: Advance) -> tuple[Run, Fit, SavedModel]:
+        study, contender = Study(self._path), wanted.contender
+        kind, pool = held_out_kind(contender), self._with_unlabelled if contender.teachers else Pool(study)
+        rows = _rows(pool, wanted.fold, kind.needs_dev(study.task))
+        gold, labelled, targets = (
+            {split: pool.gold.take(own) for split, own in rows.items()},
+            len(rows["train"]),
+            None,
+        )
+        if contender.teachers and len(unlabelled := pool.unlabelled_for(wanted.fold)):
+            taught = [self._answers_of(study, key, wanted.fold, advance) for key in contender.teachers]
+            lessons = (study.task.targets(each) for each in ([Predictions(gold["train"].values)], taught))
+            rows["train"], targets = np.append(rows["train"], unlabelled), np.concatenate([*lessons])
+            gold["train"] = study.task.gold(
+                study.task.hardened(targets), pool.gold.take(rows["train"]).offsets
+            )
+        job = Assignment(
+            contender,
+            FULL,
+            (wanted.seed,),
+            len(rows["train"]),
+            study.task,
+            kind.recipe(study.manifest),
+            gold,
+            _spans(gold),
+            targets,
+            wanted.gentle,
+        )
+        return_freed_memory()
+        with ExitStack() as caches, memory_explained(device := torch.device(self._device)):
+            workspace = pool.workspace(
+                self._device, caches, np.concatenate([rows[split] for split in SPLIT_ORDER])
+            )
+            choice = Choice(contender.key, contender.family, contender.source, True)
+            features = kind.load(choice, workspace, contender).features
+            kind.prepare(features, job.needed_rows, lambda share: None)
+            ((run, fit),) = train(job, features, device, advance)
+            model = standing_alone(study.manifest, contender, fit.weights, workspace)
+        return run.model_copy(update={"folds": (wanted.fold,), "n_train": labelled}), fit, model
+
+    @cached_property
+    def _with_unlabelled(self) -> Pool:
+        return Pool(Study(self._path), with_unlabelled=True)
+
+    def _answers_of(self, study: Study, key: str, fold: int, advance: Advance) -> Predictions:
+        """On the unlabelled rows, by the teacher's model that has not seen the fold."""
+        teacher, pool = next(each for each in study.manifest.rungs if each.key == key), self._with_unlabelled
+        if (key, fold) in self._lessons:
+            return self._lessons[key, fold]
+        if teacher.by_fold:
+            model = load_model(self._model_of(study, teacher, fold, advance), self._device)
+            self._lessons[key, fold] = model.predict(pool.examples(pool.unlabelled_for(fold)))
+            return self._lessons[key, fold]
+        validation = pool.cross_validation(teacher, self._device, lambda _: advance(0))
+        for each in {*study.folds.tested, NO_FOLD}:
+            self._lessons[key, each] = pool.answers_on(pool.unlabelled_for(each), validation.without(each)[1])
+        return self._lessons[key, fold]
+
+    def _model_of(self, study: Study, teacher: Contender, fold: int, advance: Advance) -> SavedModel:
+        seed = study.manifest.seed
+        file = (
+            study.run_folder(teacher, FULL, seed, fold if fold in study.folds.tested else None) / layout.MODEL
+        )
+        if not file.exists():
+            gentle = "second_recipe" in study.runs_of(teacher, FULL)[0].flags
+            return self._trained(FoldRun(teacher, seed, fold, gentle), lambda _: advance(0))[2]
+        with reading(file, redo=file.parent):
+            card, weights = read_model(file)
+        assert card is not None
+        return SavedModel(card, weights)
+
+
+def _rows(pool: Pool, fold: int, needs_dev: bool) -> dict[Split, Array]:
+    """A refit on all rows has none to be tested on, and answers two of its own."""
+    learned = pool.folds.training_rows([fold], FULL)
+    own = learned[learned < len(pool.folds.rows)]
+    dev = own[: min(_MOST_DEV_ROWS, max(1, round(_DEV_SHARE * len(own)))) if needs_dev else 0]
+    return {
+        "train": learned[len(dev) :],
+        "dev": dev,
+        "test": test if len(test := pool.rows_of(fold)) else own[:2],
+    }
+
+
+def _spans(gold: dict[Split, Gold]) -> dict[Split, range]:
+    ends = np.cumsum([len(gold[split]) for split in SPLIT_ORDER]).tolist()
+    return {split: range(end - len(gold[split]), end) for split, end in zip(SPLIT_ORDER, ends, strict=True)}

@@ -1,0 +1,83 @@
+"""The rows that cross-validated models learn from: the study's own, then extra labelled ones, then unlabelled ones."""
+
+from contextlib import ExitStack
+
+import numpy as np
+import pyarrow as pa
+
+from ..contenders import rung_kind
+from ..contenders.base import Advance
+from ..contenders.workspace import Workspace
+from ..corpus import Example
+from ..embeddings.inputs import Inputs
+from ..errors import Option, StudyError
+from ..fitting.folds import CrossValidation
+from ..nn.device import pick_device
+from ..nn.memory import memory_explained
+from ..scoring import Array, Predictions
+from ..store import layout
+from ..store.files import flatten, read_table
+from ..store.folds import Folds
+from ..store.read import Study, examples_in
+from ..study import Contender
+
+
+class Pool:
+    """Its rows are counted from 0, as those of its `folds` are. Unlabelled ones have gold values that mean nothing."""
+
+    def __init__(self, study: Study, folds: Folds | None = None, with_unlabelled: bool = False) -> None:
+        self._study, own = study, folds or study.folds
+        extra = _added(study, layout.EXTRA, study.manifest.extra is not None, "extra_train")
+        unlabelled = _added(study, layout.UNLABELLED, with_unlabelled, "unlabelled")
+        added, gold = pa.concat_tables([extra, unlabelled]), study.gold_of(own.rows)
+        values, offsets = flatten(added["gold"])
+        self.folds = own.with_added(extra["fold"].to_numpy(), len(unlabelled))
+        self.gold = study.task.gold(
+            np.append(gold.values, values), np.append(gold.offsets, gold.offsets[-1] + offsets[1:])
+        )
+        self.basis = np.append(
+            own.order, len(own.rows) + np.arange(len(extra))
+        )  # all that may be learned from
+        self._texts = pa.concat_tables(
+            [study.all_texts.take(own.rows), added.select(layout.TEXT_SCHEMA.names)]
+        )
+        self._unlabelled_copy_in = unlabelled["fold"].to_numpy()
+
+    def rows_of(self, fold: int) -> Array:
+        """The study's own rows in it."""
+        return np.flatnonzero(self.folds.of_row[: len(self.folds.rows)] == fold)
+
+    def unlabelled_for(self, fold: int) -> Array:
+        """Without the near copies of that fold's rows."""
+        first = len(self.gold) - len(self._unlabelled_copy_in)
+        return first + np.flatnonzero(self._unlabelled_copy_in != fold)
+
+    def workspace(self, device: str, caches: ExitStack | None, rows: Array | None = None) -> Workspace:
+        task, texts = self._study.task, self._texts if rows is None else self._texts.take(rows)
+        return Workspace(task, Inputs(texts, task.per_word), self._study.manifest.seed, device, caches)
+
+    def cross_validation(
+        self, rung: Contender, device: str | None = None, advance: Advance = lambda share: None
+    ) -> CrossValidation:
+        """Of a linear model."""
+        with ExitStack() as caches, memory_explained(where := pick_device(device or "auto")):
+            workspace = self.workspace(str(where), caches)
+            solver = next(rung_kind(rung).features([rung], workspace, self.gold, self.basis, advance))
+        return CrossValidation(self._study.task, self.gold, self.folds, solver)
+
+    def examples(self, rows: Array) -> list[Example]:
+        return examples_in(self._texts, rows, self._study.task.per_word)
+
+    def answers_on(self, rows: Array, on_every_row: Predictions) -> Predictions:
+        items = self.gold.items_of(rows)
+        return Predictions(*(None if each is None else each[items] for each in vars(on_every_row).values()))  # type: ignore[arg-type]
+
+
+def _added(study: Study, name: str, wanted: bool, option: str) -> pa.Table:
+    if not wanted:
+        return layout.ADDED_SCHEMA.empty_table()
+    if not (study.path / name).exists():
+        raise StudyError(
+            f"The study {study.path.name} lacks the rows that it was given as ", Option(option), "."
+        )
+    return read_table(study.path / name)
