@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         compare,
         diagnose,
         diff,
+        evaluate,
         export_corrected,
         export_examples,
         export_report,
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from .data.options import ReadOptions
     from .display.notebook import Report
     from .errors import WorthitError
+    from .serving.gate import Evaluation
     from .serving.live import Prediction
     from .training.progress import Progress
 
@@ -46,6 +48,7 @@ __all__ = [
     "Cache",
     "Check",
     "Diff",
+    "Evaluation",
     "Prediction",
     "Prices",
     "Progress",
@@ -58,6 +61,7 @@ __all__ = [
     "compare",
     "diagnose",
     "diff",
+    "evaluate",
     "export_corrected",
     "export_examples",
     "export_report",

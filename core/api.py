@@ -27,8 +27,11 @@ from .display.notebook import Report
 from .embeddings import cache as feature_cache
 from .errors import DataError, Option
 from .paths import features_dir, studies_dir
+from .serving import gate
 from .serving.files import AnsweredFile, answer_file
+from .serving.gate import Evaluation
 from .serving.live import Prediction, predict_all, usual_models
+from .serving.shipped import open_shipped
 from .slices import saved
 from .store import archive, parts
 from .store.library import StudyEntry, list_studies, open_study, safe_name
@@ -357,6 +360,24 @@ def ship(
     from .shipping import folder
 
     return folder.ship(decision, Path(out).expanduser().resolve(), model).summary
+
+
+def evaluate(
+    model: str | Path,
+    data: str | Path | Frame,
+    *,
+    against: str | Path | None = None,
+    min_score: float | None = None,
+    score: ScoreName | None = None,
+    options: ReadOptions | None = None,
+) -> Evaluation:
+    """Scores a shipped folder on labelled rows. It fails under `min_score`, or if shown worse than `against`."""
+    shipped = open_shipped(Path(model).expanduser())
+    other = None if against is None else open_shipped(Path(against).expanduser())
+    with as_file(data, "data") as file:
+        return gate.evaluate(
+            shipped, Path(file).expanduser(), options or ReadOptions(), other, min_score, score
+        )
 
 
 def export_examples(study: StudyRef, file: str | Path, *, all_rows: bool = False) -> None:

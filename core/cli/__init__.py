@@ -9,7 +9,7 @@ import typer
 from ..errors import WorthitError
 from ..machine import collect_garbage_rarely
 from ..ui.terminal import printable
-from . import improving, models, serve, stored, training
+from . import gate, improving, models, serve, stored, training
 
 cli = typer.Typer(
     help="Does this labelled text dataset need BERT, or will something far cheaper do?",
@@ -28,6 +28,7 @@ for _command in (
     improving.slice_,
     improving.next_,
     models.ship,
+    gate.evaluate,
     models.predict,
     models.measure,
     models.diagnose,

@@ -1,6 +1,7 @@
 """A file's rows for a trained model, labelled or not. Each keeps its place, so that answers never shift."""
 
 import logging
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,21 +14,31 @@ from .files.content import extension, read_bytes
 from .files.decoding import decode
 from .formats.quoting import parse_lines
 from .options import ReadOptions
-from .split_file import blaming, file_part, filled_table, find_columns, read_examples, with_class_names
+from .split_file import (
+    SplitFile,
+    blaming,
+    file_part,
+    filled_table,
+    find_columns,
+    read_examples,
+    with_class_names,
+)
 from .tables.cells import cell_items, cell_list
 from .tables.columns import choose_texts
 from .tables.label_column import name_codes
-from .tables.labelled import joined_text
+from .tables.labelled import NO_LABEL, joined_text
 from .tables.labels import is_number, label_key, number_spellings
 from .tables.profiles import profile
 from .tables.table import SAMPLE_ROWS, Table, UnlabelledError
 from .tagging.tagged_columns import TaggedColumns
 from .tagging.tags import looks_like_tags
-from .wording import quoted
+from .wording import counted, listed, quoted
 
 log = logging.getLogger("worthit")
 _TITLE_ROWS = 6
 _LINE_FORMATS = ("csv", "label-text", "text-label", "conll")  # what plain lines of text can be taken for
+_NAME = r"'[\w.-]+(?: [\w.-]+){0,2}'"  # a longer one may be a row that was taken for the header
+_COLUMNS = re.compile(rf"(?:text|question|passage|label) in {_NAME}(?:(?:,| and) {_NAME})*")
 
 
 @dataclass(frozen=True)
@@ -38,6 +49,51 @@ class Rows:
     labelled: list[Example] = field(default_factory=list)  # with labels as the study spells them
     label_column: str = ""
     unknown: int = 0  # rows with a label that the study lacks
+
+
+@dataclass(frozen=True)
+class Labelled:
+    examples: list[Example]  # with labels as the file spells them, whether the model has them or not
+    label_column: str
+    warnings: list[str]
+
+
+def read_labelled(path: Path, task: Task, options: ReadOptions) -> Labelled:
+    """Every row that has a text and a label."""
+    options = replace(options, task=task.dataset.kind, target=task.dataset.target)
+    with blaming(path):
+        table = filled_table(file_part(path, {}), options)
+        file, named = _as_trained(table, task, options)
+        column, spelling = table.shown(_label_column(file)), spelling_of(task)
+        examples = max(named, file.examples, key=lambda rows: len(_known(task, rows)))
+        if task.one_class:
+            kept = [
+                e for e in examples if label_key(e.label) in spelling or label_key(e.label) not in NO_LABEL
+            ]
+            if left_out := len(examples) - len(kept):
+                table.warnings.append(
+                    Finding(f"Left out {counted(left_out, 'row')} with N/A or the like as label.")
+                )
+            examples = kept
+        if spelling and spelling.keys().isdisjoint(map(label_key, task.labels_of(examples))):
+            cause = f"None of the labels in {column} is one of the model's: {listed(map(quoted, task.label_names))}."
+            raise DataError(cause, "Spell them so, or ", use("label"), " if the wrong column was read.")
+        if not task.classifies:
+            examples = _known(task, examples)
+            if len({float(each.label) for each in examples}) < 2:
+                raise DataError(f"Every row has the same value in {column}.", "Add rows with others.")
+        return Labelled(examples, column, [*map(str, table.warnings)])
+
+
+def spelling_of(task: Task) -> dict[str, str]:
+    """Each of its labels, by the `label_key` of that label and of its name."""
+    own = zip((*task.label_names, *task.dataset.labels), 2 * task.dataset.labels, strict=True)
+    return {label_key(name): label for name, label in own}
+
+
+def columns_in(reading: str) -> str:
+    """Of a study's `reading`, only what `_as_in_training` needs."""
+    return "; ".join(_COLUMNS.findall(reading))
 
 
 def read_rows(path: Path, task: Task | None = None, options: ReadOptions | None = None) -> Rows:
@@ -64,25 +120,23 @@ def read_rows(path: Path, task: Task | None = None, options: ReadOptions | None 
 
 def _labelled(path: Path, task: Task, options: ReadOptions) -> Rows | None:
     """As `run` reads it. None where that finds no labels of the study's, unless their column was named."""
-    is_named, options = (
-        bool(options.label),
-        replace(options, task=task.dataset.kind, target=task.dataset.target),
-    )
+    is_named = bool(options.label)
+    options = replace(options, task=task.dataset.kind, target=task.dataset.target)
     try:
         table = filled_table(file_part(path, {}), options)
-        options, read_before = _as_in_training(table, task, options), len(table.warnings)
-        file = read_examples(table, columns := find_columns(table, options), options)
-        label = columns.tags if isinstance(columns, TaggedColumns) else columns.label
-        name_codes(table, label)
-        named = with_class_names(file.examples, table.class_names.get(table.name(label)))
+        read_before, (file, named) = len(table.warnings), _as_trained(table, task, options)
         known = max(_known(task, named), _known(task, file.examples), key=len)
     except DataError:
         if is_named:
             raise
         return None
-    unknown = len(named) - len(known)
+    columns, label, unknown = file.columns, _label_column(file), len(named) - len(known)
     # Any column of numbers would pass for a regression's labels, and any empty one for rows without labels.
-    is_label = task.classifies or options.label or table.with_name([label], [*names.TARGETS])
+    is_label = (
+        task.classifies
+        or _as_in_training(table, task, options).label
+        or table.with_name([label], [*names.TARGETS])
+    )
     is_scored = is_label and sum(bool(row.label or row.tags) for row in known) > unknown
     if is_named and not is_scored:
         cause = f"Most labels in {table.shown(label)} are not this study's."
@@ -101,12 +155,23 @@ def _labelled(path: Path, task: Task, options: ReadOptions) -> Rows | None:
     )
 
 
+def _as_trained(table: Table, task: Task, options: ReadOptions) -> tuple[SplitFile, list[Example]]:
+    """As `run` reads it, and its examples again with the names that the file has for numbered classes."""
+    options = _as_in_training(table, task, options)
+    file = read_examples(table, find_columns(table, options), options)
+    name_codes(table, label := _label_column(file))
+    return file, with_class_names(file.examples, table.class_names.get(table.name(label)))
+
+
+def _label_column(file: SplitFile) -> int:
+    return file.columns.tags if isinstance(file.columns, TaggedColumns) else file.columns.label
+
+
 def _known(task: Task, examples: list[Example]) -> list[Example]:
     if not task.classifies:
         numbers = number_spellings({row.label for row in examples})
         return [replace(row, label=numbers[row.label]) for row in examples]
-    own = zip((*task.label_names, *task.dataset.labels), 2 * task.dataset.labels, strict=True)
-    spelling, known = {label_key(name): label for name, label in own}, []
+    spelling, known = spelling_of(task), []
     for example in examples:
         with suppress(KeyError):
             known.append(task.respelt(example, lambda label: spelling[label_key(label)]))

@@ -14,6 +14,7 @@ from ..analysis.quantities import milliseconds, size
 from ..analysis.thresholds import LEVEL
 from ..contenders.ngrams import FEWEST_ROWS
 from ..contenders.tfidf import Tfidf
+from ..data.rows import columns_in
 from ..data.wording import counted, listed, quoted
 from ..machine import machine_name
 from ..scoring import SCORES
@@ -37,8 +38,9 @@ _NGRAMS_REVEAL = (
     "rows share. Those can be spelt back out, with the answer that each favours. Nothing rarer is stored."
 )
 _WEIGHTS_REVEAL = (
-    "It holds no training text, and no word that stood in only a row or two. Like any trained model, it may let "
-    "someone who has a text guess whether it was trained on."
+    "It holds no training text, and no word that stood in only a row or two. texts.json has hashes of the commonest "
+    "words, to tell when new texts differ. Like any trained model, it may let someone who has a text guess whether "
+    "it was trained on."
 )
 # The study's other caveats are about comparing models.
 _OWN_CAVEATS = ("Unconverged", "Poor coverage", "Long texts")
@@ -67,6 +69,8 @@ class Card:
             "int8": self.int8,
             "score_name": self.decision.score,
             "score": self.shipment.score,
+            "positive_label": self.decision.study.dataset.positive_label,
+            "columns": columns_in(self.decision.study.dataset.reading),
             **dict(self.footprint),
             "classes": self._class_scores,
             "thresholds": self._coverage,
@@ -94,7 +98,7 @@ class Card:
         caveats = [
             *(each.message for each in verdict.findings),
             *filter(self._concerns_the_model, verdict.caveats),
-            "The score holds for texts like the study's. Check it on fresh rows when they change.",
+            "The score holds for texts like the study's. `worthit evaluate` checks it on fresh rows.",
         ]
         sections = {
             "Use": use,

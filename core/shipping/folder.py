@@ -11,6 +11,7 @@ import numpy as np
 from pydantic_core import to_json
 
 from ..analysis.decision import Decision
+from ..analysis.drift import TextProfile, profile_of
 from ..contenders import load_model
 from ..corpus import Example
 from ..errors import ModelError, Option
@@ -18,6 +19,7 @@ from ..export.program import Stage, write_program
 from ..scoring import Array, Predictions
 from ..serving.folders import run_folder, size_of
 from ..serving.footprints import typical_rows
+from ..serving.shipped import PROFILE
 from ..tasks.calibration import calibrated, row_confidence
 from .answers import LEAST_AGREEMENT, agreement, values_of
 from .budget import require_within_budget
@@ -29,6 +31,7 @@ from .raw_text import as_raw_text, require_reachable_entities
 log = logging.getLogger("worthit")
 
 _CHECKED_ROWS = 400
+_PROFILED_ROWS = 20_000
 _MORE_TIMINGS = 2
 _MOST_CONFIDENCE_GAP = 0.1  # on average
 
@@ -94,6 +97,16 @@ def _write(folder: Path, shipment: Shipment, int8: Sequence[bool]) -> None:
         exported = load_model(part.saved, "cpu").export(folder / place, coarse)
         stages.append(Stage(part.saved, exported, place, threshold, part.calibration))
     write_program(folder, stages)
+    (folder / PROFILE).write_text(_profile(shipment).model_dump_json())
+
+
+def _profile(shipment: Shipment) -> TextProfile:
+    study, answers = shipment.tested.whole, shipment.answers
+    rows = np.random.default_rng(0).permutation(sum(study.dataset.rows.values()))[:_PROFILED_ROWS]
+    offsets = shipment.tested.gold("test").offsets
+    return profile_of(
+        study.examples(rows), None if answers.confidence is None else row_confidence(answers, offsets)
+    )
 
 
 def _expected(shipment: Shipment, sent: Sequence[Example]) -> tuple[Predictions, Array]:

@@ -37,6 +37,7 @@ def test_a_folder_has_its_card_and_bad_lines_cost_no_others(look, cli, ask, tmp_
         "model.json",
         "predict.py",
         "requirements.txt",
+        "texts.json",
         "tfidf.npz",
     }
     assert [line.split("==")[0] for line in (tmp_path / "requirements.txt").read_text().split()] == [

@@ -16,7 +16,7 @@ from .table import Table, UnlabelledError
 
 # What databases, spreadsheets and pandas write for "no value". NA and none are often real classes.
 _SPREADSHEET_ERRORS = {"#n/a", "#value!", "#ref!", "#div/0!", "#name?"}
-_NO_LABEL = {"", "nan", "null", "n/a", "<na>", "\\n", "-", "?", *_SPREADSHEET_ERRORS}
+NO_LABEL = {"", "nan", "null", "n/a", "<na>", "\\n", "-", "?", *_SPREADSHEET_ERRORS}
 _NO_NUMBER = {"na", "none"}
 
 Labels = tuple[str, ...]
@@ -131,7 +131,7 @@ def _joiners(table: Table, cells: Counter[str], options: ReadOptions) -> str | N
 
 def _missing(labels: list[str], literal: bool) -> set[str]:
     """What stands for no label. With `literal`, only an empty cell does."""
-    missing = {""} if literal else _NO_LABEL
+    missing = {""} if literal else NO_LABEL
     present = {label.strip().casefold() for label in labels} - missing
     if present == {"+"} or present == {"+", "0"}:
         return missing - {"-"}
