@@ -14,7 +14,7 @@ import numpy as np
 from core.analysis.comparison import FOLD_WIDENING, Comparison, Entry
 from core.analysis.intervals import Estimate, score_draws
 from core.analysis.recommendation import choose
-from core.analysis.verdict import DEFAULT_MARGIN, outcome_of
+from core.analysis.verdict import outcome_of
 from core.contenders.pooling import static_table
 from core.contenders.tfidf import Tfidf
 from core.contenders.workspace import Workspace
@@ -33,6 +33,7 @@ from core.splits.splitters import draw_lots
 from core.standalone.ngrams import LinearTfidf
 from core.store.atomic import staged
 from core.store.folds import Folds
+from core.store.notes import DEFAULT_MARGIN
 from core.study import FOLDS, FULL
 from core.tasks import task_of
 

@@ -17,7 +17,6 @@ from .analysis.export import all_row_columns, as_csv, examples_csv
 from .analysis.labels_or_compute import Prices
 from .analysis.report import build_report, decision_of, sliced_view
 from .analysis.slices import usual_units
-from .analysis.verdict import DEFAULT_MARGIN
 from .corpus import HeadName, ScoreName, TaskName, task_name
 from .data.catalogue.entries import CATALOGUE
 from .data.frames import Data, Frame, as_file, as_files, shown_as
@@ -215,7 +214,7 @@ def extend(
 def report(
     study: StudyRef,
     *,
-    margin: float = DEFAULT_MARGIN,
+    margin: float | None = None,
     score: ScoreName | None = None,
     target_score: float | None = None,
     prices: Prices | None = None,
@@ -347,7 +346,7 @@ def ship(
     out: str | Path,
     *,
     model: str | None = None,
-    margin: float = DEFAULT_MARGIN,
+    margin: float | None = None,
     max_ms: float | None = None,
     max_mb: float | None = None,
 ) -> str:

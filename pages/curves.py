@@ -37,6 +37,8 @@ st.header(
     anchor=False,
 )
 st.html(tables.standings_table(study, points, rows, largest, title).html())
+if rows:
+    st.html(markup.note(wording.pairs_note(study)))
 
 if per_class := class_f1s(study, largest):
     st.header(f"F1 by {study.task.class_noun}", anchor=False)

@@ -1,8 +1,7 @@
 """On what kind of language does BERT gain?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
-from urllib.parse import urlencode
 
 import streamlit as st
 
@@ -26,6 +25,7 @@ with st.container(horizontal=True, gap="medium"):
     fraction = controls.pick_fraction(study)
     unit = controls.pick_unit(*metrics_of(study).values())
 
+examples = controls.examples_page(study, fraction)
 slicings = controls.slicings(study, fraction, unit, leader.key)
 groups = compare_groups(study, leader.key, against, fraction, unit) if against else []
 top.html(
@@ -40,11 +40,6 @@ top.html(
 def slice_address(metric: str, half: str) -> dict[str, str | list[str]]:
     address = controls.address(study) | {"fraction": str(fraction), "metric": metric, "half": half}
     return address | {"unit": unit} if unit else address
-
-
-def conditions_link(where: Sequence[str]) -> str:
-    address = controls.address(study) | {"fraction": str(fraction), "where": list(where)}
-    return f"examples?{urlencode(address, doseq=True)}"
 
 
 def open_slice(metric: str, picked: Mapping[str, str]) -> None:
@@ -94,7 +89,7 @@ if study.has_text:
     unconfirmed = []
     for key, rival in [(model, None), *([(leader.key, against)] if against else [])]:
         if found := found_slices(study, key, rival, fraction):
-            st.html(slice_tables.found_table(study, found, conditions_link).html())
+            st.html(slice_tables.found_table(study, found).html(examples))
         else:
             unconfirmed.append(f"{slice_tables.found_title(study, key, rival)}: no slice was confirmed.")
     if unconfirmed:
@@ -102,7 +97,7 @@ if study.has_text:
 
     if own := own_slices(study, fraction):
         st.html(markup.section("Your slices"))
-        st.html(slice_tables.own_table(study, own, groups, conditions_link).html())
+        st.html(slice_tables.own_table(study, own, groups).html(examples))
     st.page_link(
         controls.page_file("examples"),
         label="Make a slice of your own, from a pattern or a column",
@@ -114,7 +109,6 @@ ways = {g.by: g.by_title for g in groups if g.by not in metrics_of(study) and no
 if against and ways:
     st.html(markup.section("More slices"))
     by = url.segments("by", "Slice by", ways)
-    shown, link = groups_by(groups, by), controls.group_link(study, fraction)
-    st.html(decision_tables.groups_table(study, shown, leader.key, against, link).html())
+    st.html(decision_tables.groups_table(study, groups_by(groups, by), leader.key, against).html(examples))
 if groups:
     st.html(markup.note(f"Bold intervals exclude zero. {decision_words.correction_note(study, groups)}"))

@@ -85,7 +85,12 @@ def test_the_report_is_one_page_that_needs_no_other_file(other_tasks, study, tmp
     core.export_report(report, tmp_path / "report.html")
     document = BeautifulSoup((tmp_path / "report.html").read_text(encoding="utf-8"), "html.parser")
     assert report.recommendation.reason.startswith(document.h1.get_text())
-    for said in (report.dataset.fingerprint, report.commands[0], report.verdict.summary, "Learning curves"):
+    for said in (
+        report.dataset.fingerprint,
+        report.commands[0],
+        report.recommendation.trade,
+        "Learning curves",
+    ):
         assert said in document.main.get_text()
     assert len(document.select("svg")) >= 4 and not document.select("script, img, link, [src]")
 
@@ -234,7 +239,7 @@ def test_an_emptied_margin_is_the_usual_one():
 
 def test_the_verdict_leaves_out_what_says_nothing(other_tasks):
     page = open_page("verdict?study=cr&gain=true&labels=true")
-    assert "No slice clearly gains" in text(page) and "Stands out" not in text(page, "th")
+    assert "Stands out" not in text(page, "th")
     asked = [each.label for each in page.number_input]
     assert asked == ["Margin (points)", "Most ms a row", "Most MB", "Target score"]
     assert [each.label for each in open_page("verdict?study=nli").number_input] == ["Margin (points)"]

@@ -6,7 +6,7 @@ from typing import Literal
 
 from .intervals import Estimate
 from .ladder import Ladder
-from .quantities import duration, milliseconds
+from .quantities import duration, milliseconds, points
 from .timing import has_the_same_layers
 
 
@@ -37,7 +37,7 @@ def _of_whole_texts(ladder: Ladder, margin: float) -> Iterator[Contrast]:
         if twin in ladder.costs and best.key in ladder.costs:
             dear, cheap = (milliseconds(ladder.costs[key].median_ms) for key in (best.key, twin))
             cost = f", at {dear} a row against {cheap}"
-        message = f"The start of a text alone {verdict}: reading it all gains {best.base_name} {_points(gain)}{cost}."
+        message = f"The start of a text alone {verdict}: reading it all gains {best.base_name} {points(gain)}{cost}."
         yield Contrast("whole_text", best.key, ladder.comparison.best(starts), gain, message)
 
 
@@ -48,7 +48,7 @@ def _of_adaptations(ladder: Ladder) -> Iterator[Contrast]:
         if (done := own.adaptation) and (twin := plain.get((own.role, own.source, own.most_pieces))):
             gain = ladder.comparison.lead([own.key], [twin.key])
             message = (
-                f"Continued pretraining gains {_points(gain)} over {twin.name}. It took {duration(done.seconds)} on "
+                f"Continued pretraining gains {points(gain)} over {twin.name}. It took {duration(done.seconds)} on "
                 f"{done.texts:,} texts, and moved the masked-word loss on the dev texts from {done.loss_before:.2f} "
                 f"to {done.loss_after:.2f}."
             )
@@ -75,10 +75,6 @@ def _of_teaching(ladder: Ladder) -> Iterator[Contrast]:
                 if left >= 0.5
                 else "It has caught up with its teacher, so more text would buy little."
             )
-            message = f"{unlabelled.texts:,} unlabelled texts gain {own.name} {_points(gain)}. {more}"
+            message = f"{unlabelled.texts:,} unlabelled texts gain {own.name} {points(gain)}. {more}"
             yield Contrast("teaching", own.key, ladder.comparison.best(untaught), gain, message)
             return
-
-
-def _points(gain: Estimate) -> str:
-    return f"{gain.value:z.1f} points ({gain.low:z.1f} to {gain.high:z.1f})".replace("-", "−")

@@ -1,12 +1,12 @@
 """All that the Verdict page and the top of a report say, for one set of the user's terms."""
 
-import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ..corpus import ScoreName
 from ..errors import WorthitError
 from ..store import parts
+from ..store.notes import kept_terms
 from ..store.read import Study
 from ..study import Limits
 from .cascade import Cascade, cascade
@@ -19,12 +19,12 @@ from .label_gaps import LabelGap, label_gaps
 from .labels_or_compute import BreakEven, Need, Prices, break_even, rows_needed
 from .ladder import Ladder
 from .recommendation import recommend
-from .verdict import DEFAULT_MARGIN, decide
+from .verdict import decide
 
 
 @dataclass(frozen=True)
 class Terms:
-    margin: float = DEFAULT_MARGIN
+    margin: float | None = None  # by default, the study's own
     score: ScoreName | None = None  # by default, the study's own
     target_score: float | None = None  # by default, what the contextual contender reaches
     prices: Prices = field(default_factory=Prices)
@@ -35,24 +35,17 @@ class Decision:
     """The longer parts are worked out when first asked for. Those that need a verdict are empty without one."""
 
     def __init__(self, study: Study, terms: Terms) -> None:
-        self.terms, self.score = terms, terms.score or study.dataset.score
+        kept, self.score = kept_terms(study.whole), terms.score or study.dataset.score
+        self.margin = margin = kept.margin if terms.margin is None else terms.margin
+        self.terms = replace(terms, margin=margin)
         _check(study, terms, self.score)
         self.ladder = ladder = Ladder(study.whole, self.score)
         self.study, self.fraction = ladder.on_test, ladder.fraction
-        found = findings(ladder, terms.margin)
-        self.recommendation = recommend(
-            ladder, terms.margin, study.whole.manifest.budget.updated(terms.budget), found
-        )
-        self.verdict = decide(ladder, terms.margin, found, self.recommendation)
+        found = findings(ladder, margin)
+        self.recommendation = recommend(ladder, margin, kept.budget.updated(terms.budget), found)
+        self.verdict = decide(ladder, margin, found)
         contextual, cheap = self.verdict.contextual, self.verdict.cheap
         self.pair = (contextual, cheap) if contextual and cheap else None
-
-    def with_prices(self, terms: Terms) -> "Decision":
-        """`terms` differ in the target and the prices alone, which leave the verdict as it is."""
-        priced = copy.copy(self)
-        priced.terms = terms
-        vars(priced).pop("needs", None)
-        return priced
 
     def few_that_matter(self, study: Study) -> list[str]:
         """Of a view's contenders: the recommended, the best, the best cheap one and BERT, in the view's order."""
@@ -71,7 +64,7 @@ class Decision:
 
     @cached_property
     def contrasts(self) -> list[Contrast]:
-        return contrasts(self.ladder, self.terms.margin)
+        return contrasts(self.ladder, self.margin)
 
     @property
     def pair_view(self) -> Study:
@@ -82,6 +75,14 @@ class Decision:
         return parts.of_rungs(
             self.study, dict.fromkeys(each for home in homes for each in home.manifest.trained)
         )
+
+    @property
+    def few_on_the_pairs_rows(self) -> Study:
+        view = self.pair_view
+        # On the test split, linear models stand beside the heads only to give the pair its rows.
+        is_mixed = view is self.study and view.whole.manifest.look
+        keys = {*(self.pair or ()), *(() if is_mixed else self.few_that_matter(view))}
+        return view.view(each for each in view.manifest.contenders if each.key in keys)
 
     @cached_property
     def points(self) -> list[CurvePoint]:
@@ -103,7 +104,7 @@ class Decision:
     def label_gaps(self) -> list[LabelGap]:
         if self.pair is None or self.is_void:
             return []
-        return label_gaps(self.pair_view, *self.pair, self.fraction, self.terms.margin)
+        return label_gaps(self.pair_view, *self.pair, self.fraction, self.margin)
 
     @property
     def cascade(self) -> Cascade | None:

@@ -45,7 +45,7 @@ def _least_surprise(decision: Decision, key: str) -> float | None:
 
 def _answer(decision: Decision, scores: Mapping[str, float]) -> tuple[str | None, bool]:
     """The model to use, and whether context gains more than the margin, if these were the scores."""
-    ladder, margin = decision.ladder, decision.terms.margin
+    ladder, margin = decision.ladder, decision.margin
 
     def best(keys: list[str]) -> float:
         return max((scores[key] for key in keys), default=0)
@@ -70,4 +70,4 @@ def _teachers(ladder: Ladder) -> tuple[str, ...]:
 
 def _encoders_trail(decision: Decision) -> bool:
     """Whether the encoders so far are so far behind a cheap model that a larger one is unlikely to matter."""
-    return decision.verdict.gap is not None and decision.verdict.gap.value <= -decision.terms.margin
+    return decision.verdict.gap is not None and decision.verdict.gap.value <= -decision.margin

@@ -59,7 +59,9 @@ def compare_groups(
             np.bincount(grouping.member, weights) for weights in (None, own, other)
         )
         total = (other - own).sum()
-        for at in np.flatnonzero(sizes[: len(grouping.names)]).tolist():
+        # A slice within one group of related rows is a single draw, and has no interval.
+        draws = np.bincount(np.unique(np.column_stack([grouping.member, bucket]), axis=0)[:, 0])
+        for at in np.flatnonzero(draws[: len(grouping.names)] > (grouping.key not in metrics)).tolist():
             is_metric = grouping.key in metrics
             found.append(
                 Group(

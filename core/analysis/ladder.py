@@ -90,6 +90,19 @@ class Ladder:
     def within(self, budget: Limits, slack: float = 1) -> list[str]:
         return [key for key in self.real if self.rungs[key].fits(budget, slack)]
 
+    def gap(self, one: str, other: str) -> Estimate:
+        """The lead of one over the other, wherever it is quoted. Between a model with context and one without, the
+        interval allows for either having been picked as the best of its kind."""
+        sides = [self.keys("contextual", "fine_tuned"), self.keys("cheap") or self.keys("floor")]
+
+        def picked_from(key: str, rival: str) -> list[str]:
+            led = (keys for keys in sides if keys and rival not in keys and self.comparison.best(keys) == key)
+            return next(led, [key])
+
+        if (self.contenders[one].is_contextual, one) < (self.contenders[other].is_contextual, other):
+            return -self.gap(other, one)
+        return self.comparison.lead(picked_from(one, other), picked_from(other, one))
+
     def probe_of(self, key: str) -> str | None:
         """The linear model on the same layers, frozen."""
         own = self.contenders[key]

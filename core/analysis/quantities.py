@@ -3,6 +3,7 @@
 import math
 
 from ..data.wording import counted
+from .intervals import Estimate
 
 
 def rounded(value: float, digits: int = 2) -> str:
@@ -11,6 +12,10 @@ def rounded(value: float, digits: int = 2) -> str:
         return "0"
     places = digits - 1 - math.floor(math.log10(abs(value)))
     return f"{round(value, places):,.{max(0, places)}f}".replace("-", "−")
+
+
+def points(gap: Estimate) -> str:
+    return f"{gap.value:z.1f} points ({gap.low:z.1f} to {gap.high:z.1f})".replace("-", "−")
 
 
 def milliseconds(value: float) -> str:

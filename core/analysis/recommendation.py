@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..study import Limits
+from .answer import needs_bert, price, trade
 from .comparison import Comparison
 from .findings import NOTHING_LEARNED, DataFinding
 from .intervals import Estimate
 from .ladder import Ladder, Rung
-from .quantities import milliseconds, rounded, size
+from .quantities import points
 from .timing import NOISE
-
-_SHARES = {2: "half", 3: "a third", 4: "a quarter", 5: "a fifth", 10: "a tenth"}
 
 
 @dataclass(frozen=True)
@@ -29,13 +28,15 @@ class Recommendation:
     firm: bool
     loss: Estimate | None  # against the best within the budget
     action: str  # "Use …"
-    trade: str  # what that gives up and what it saves
+    trade: str  # its score and cost, against BERT and against the best cheap model
     certainty: str  # why it is firm, or is not
     reason: str  # all of its sentences
     budget: Limits
     best: str | None = None  # within the budget
     budget_loss: Estimate | None = None  # against the best of all, where the budget rules that out
     budget_note: str = ""
+    needs_bert: bool | None = None  # None where BERT was not compared
+    answer: str = ""  # that, in words
 
 
 def choose(comparison: Comparison, cheapest_first: Sequence[str], margin: float) -> Choice:
@@ -49,13 +50,13 @@ def choose(comparison: Comparison, cheapest_first: Sequence[str], margin: float)
 
 def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[DataFinding]) -> Recommendation:
     def nothing(action: str, why: str) -> Recommendation:
-        return Recommendation(None, False, None, action, why, "", f"{action}: {why}", budget)
+        return Recommendation(None, False, None, action, why, "", f"{action}. {why}", budget)
 
     rungs, allowed = ladder.rungs, ladder.within(budget)
     if not ladder.real:
-        return nothing("No recommendation yet", "no model that reads the text has finished.")
+        return nothing("No recommendation yet", "No model that reads the text has finished.")
     if any(each.kind == NOTHING_LEARNED for each in found):
-        why = f"no model is shown to beat {ladder.view.task.floor_name}"
+        why = f"No model is shown to beat {ladder.view.task.floor_name}"
         if ladder.is_climbing:
             return nothing("No recommendation yet", f"{why}, but the larger ones are still to come.")
         return nothing("Ship nothing", f"{why}.")
@@ -63,42 +64,39 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
         return nothing(f"Nothing fits {_limits(budget)}", _nearest(ladder, budget))
 
     choice, overall = choose(ladder.comparison, allowed, margin), ladder.comparison.best(ladder.real)
-    doubt = _doubt(ladder, choice, margin, budget, found)
-    is_quickest = not _clearly_quicker(ladder, allowed, choice.key)
-    cheaper = (
-        "nothing is clearly quicker" if is_quickest else "every clearly quicker model loses more than that"
-    )
-    scope = "" if overall in allowed else " in your budget"
+    needed, answer = needs_bert(ladder, choice.key, margin, any(each.voids for each in found))
+    doubt, scope = _doubt(ladder, choice, margin, budget, found), " in your budget" * (overall not in allowed)
+    cheaper = "nothing is clearly quicker"
+    if _clearly_quicker(ladder, allowed, choice.key):
+        cheaper = "every clearly quicker model loses more than that"
     firm = f"Firm: nothing{scope} is over {margin:g} points better, and {cheaper}."
-    action, trade = f"Use {rungs[choice.key].name}", _trade(ladder, choice, allowed)
+    action, compared = f"Use {rungs[choice.key].name}", trade(ladder, choice.key)
     certainty, given_up, note = f"A best guess: {doubt}." if doubt else firm, None, ""
     if overall not in allowed:
-        given_up = ladder.comparison.lead([key for key in ladder.real if key not in allowed], [choice.key])
-        note = (
-            f"Over your budget, {rungs[overall].name} gains {_points(given_up)}, at {_price(rungs[overall])}."
-        )
-        if overall not in ladder.costs:
-            note = f"{rungs[overall].name} gains {_points(given_up)}, but its cost is not measured."
-    reason = " ".join(filter(None, (f"{action}: {trade}", certainty, note)))
+        given_up = ladder.gap(overall, choice.key)
+        cost = f"at {price(rungs[overall])}" if overall in ladder.costs else "at a cost that was not measured"
+        note = f"Over your budget, {rungs[overall].name} gains {points(given_up)}, {cost}."
     return Recommendation(
-        choice.key,
-        not doubt,
-        choice.loss,
-        action,
-        trade,
-        certainty,
-        reason,
-        budget,
-        choice.best,
-        given_up,
-        note,
+        embedding=choice.key,
+        firm=not doubt,
+        loss=choice.loss,
+        action=action,
+        trade=compared,
+        certainty=certainty,
+        reason=f"{answer} {action}. {compared} {certainty} {note}".strip(),
+        budget=budget,
+        best=choice.best,
+        budget_loss=given_up,
+        budget_note=note,
+        needs_bert=needed,
+        answer=answer,
     )
 
 
 def _nearest(ladder: Ladder, budget: Limits) -> str:
     timed = [ladder.rungs[key] for key in ladder.real if key in ladder.costs]
     if not timed:
-        return "no model's cost has been measured."
+        return "No model's cost has been measured."
 
     def excess(rung: Rung) -> float:
         megabytes = (rung.disk_bytes or 0) / 1e6
@@ -107,7 +105,7 @@ def _nearest(ladder: Ladder, budget: Limits) -> str:
         )
 
     nearest = min(timed, key=excess)
-    return f"the nearest, {nearest.name}, takes {_price(nearest)}."
+    return f"The nearest, {nearest.name}, takes {price(nearest)}."
 
 
 def _clearly_quicker(ladder: Ladder, keys: Sequence[str], than: str) -> list[str]:
@@ -116,24 +114,6 @@ def _clearly_quicker(ladder: Ladder, keys: Sequence[str], than: str) -> list[str
     return [
         key for key in keys if key in before and (not own or NOISE * (ladder.rungs[key].median_ms or 0) < own)
     ]
-
-
-def _trade(ladder: Ladder, choice: Choice, allowed: Sequence[str]) -> str:
-    own, best = ladder.rungs[choice.key], ladder.rungs[choice.best]
-    scope = "" if len(allowed) == len(ladder.real) else " within your budget"
-    if own != best:
-        return f"{_points(choice.loss)} behind {best.name}{_time_against(own, best)}."
-    if quicker := allowed[: allowed.index(choice.key)]:
-        rival, lead = (
-            ladder.rungs[ladder.comparison.best(quicker)],
-            ladder.comparison.lead([choice.key], quicker),
-        )
-        return f"{_points(lead)} ahead of {rival.name}{_time_against(own, rival)}."
-    return (
-        f"it is the best model{scope}, and the quickest."
-        if len(allowed) > 1
-        else f"it is the only model{scope}."
-    )
 
 
 def _doubt(
@@ -148,7 +128,7 @@ def _doubt(
     if len(ladder.real) == 1:
         return "there is no other model to compare it with"
     if choice.loss.high > margin:
-        return f"it may lose up to {choice.loss.high:.1f} points to the best, and your margin is {margin:g}"
+        return f"on more rows, another model may prove over {margin:g} points better"
     if rivals := _clearly_quicker(ladder, choice.rivals, choice.key):
         return (
             f"{ladder.rungs[rivals[0]].name} is quicker, and may be within your {margin:g}-point margin too"
@@ -167,30 +147,6 @@ def _untried(ladder: Ladder, chosen: str, budget: Limits) -> str:
     if not frozen and ladder.keys("contextual"):  # the budget has room for no encoder
         return ""
     return "no fine-tuned encoder has converged" if tuned else "a fine-tuned encoder is still to try"
-
-
-def _points(estimate: Estimate) -> str:
-    return f"{estimate.value:z.1f} points ({estimate.low:z.1f} to {estimate.high:z.1f})".replace("-", "−")
-
-
-def _time_against(own: Rung, other: Rung) -> str:
-    if own.median_ms is None or other.median_ms is None:
-        return ""
-    times = other.median_ms / own.median_ms
-    if times < 1 / NOISE:
-        return f", at {rounded(1 / times)}× the time"
-    if times < NOISE:
-        return ", in about the same time"
-    share = (
-        _SHARES.get(round(times), f"1/{rounded(times, 2 if times >= 10 else 1)}")
-        if times >= 1.8
-        else f"{1 / times:.0%}"
-    )
-    return f", in {share}{'' if share == 'half' else ' of'} the time"
-
-
-def _price(rung: Rung) -> str:
-    return f"{milliseconds(rung.median_ms or 0)} and {size(rung.disk_bytes or 0)}"
 
 
 def _limits(budget: Limits) -> str:

@@ -1,7 +1,7 @@
 """A study's results as plain records: the value of `report`, and the shape of its JSON."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..corpus import ScoreName, TaskName, task_name
@@ -214,7 +214,8 @@ def _slice_row(slicing: Slicing, key: str, fraction: float) -> SliceRow:
 def decision_of(report: Results) -> Decision:
     """On the terms that the report was made with."""
     limits = {name: value or math.inf for name, value in report.recommendation.budget}
-    terms = Terms(
-        report.verdict.margin, report.verdict.score, report.target_score, report.prices, Limits(**limits)
-    )
-    return Decision(Study(report.path), terms)
+    terms = Terms(report.verdict.margin, report.verdict.score, None, report.prices, Limits(**limits))
+    decision = Decision(Study(report.path), terms)
+    if decision.target_score == report.target_score:
+        return decision
+    return Decision(decision.study, replace(terms, target_score=report.target_score))

@@ -10,7 +10,6 @@ import typer
 from typer import Argument, Option
 
 from .. import api, errors
-from ..analysis.verdict import DEFAULT_MARGIN
 from ..data.wording import counted
 from ..scoring import SCORES
 from ..serving.files import FreshScores
@@ -18,7 +17,7 @@ from ..serving.saved import with_models
 from ..store.library import open_study
 from ..store.read import Study
 from ..ui import terminal, terminal_report
-from .budget import MaxMb, MaxMs
+from .budget import Margin, MaxMb, MaxMs
 from .flags import (
     Device,
     Encoding,
@@ -45,7 +44,7 @@ def ship(
         str | None,
         Option(metavar="KEY", help="A key of the ladder, or middle-way. By default, the recommended one."),
     ] = None,
-    margin: Annotated[float, Option(help="The points that a cheaper model may lose.")] = DEFAULT_MARGIN,
+    margin: Margin = None,
     max_ms: MaxMs = None,
     max_mb: MaxMb = None,
     json: Json = False,

@@ -11,12 +11,11 @@ from typer import Argument, Option
 
 from .. import api, errors
 from ..analysis.labels_or_compute import Prices
-from ..analysis.verdict import DEFAULT_MARGIN
 from ..corpus import ScoreName
 from ..errors import WorthitError
 from ..store.outputs import check_outputs
 from ..ui import terminal, terminal_report
-from .budget import MaxMb, MaxMs
+from .budget import Margin, MaxMb, MaxMs
 from .flags import (
     Config,
     Dev,
@@ -51,9 +50,7 @@ def report(
     corrected: Annotated[
         Path | None, Option(help="Also write your data with the Review page's decisions applied.")
     ] = None,
-    margin: Annotated[
-        float, Option(help="The gain in points that would pay for a slower model.")
-    ] = DEFAULT_MARGIN,
+    margin: Margin = None,
     max_ms: MaxMs = None,
     max_mb: MaxMb = None,
     score: Annotated[

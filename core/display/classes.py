@@ -13,14 +13,14 @@ _TIPS = {
 }
 
 
-def title(decision: Decision, scores: Sequence[ClassScore], most: int | None = FEW) -> str:
+def title(decision: Decision, scores: Sequence[ClassScore], most: int | None) -> str:
     assert decision.recommendation.embedding is not None
     name = decision.ladder.rungs[decision.recommendation.embedding].name
     cut = f": the {most} weakest of {len(scores):,}" if most and len(scores) > most else ""
-    return f"{name}, by {decision.study.task.class_noun}{cut}"
+    return f"Precision and recall of {name}, by {decision.study.task.class_noun}{cut}"
 
 
-def table(decision: Decision, scores: Sequence[ClassScore], most: int | None = FEW) -> Table:
+def table(decision: Decision, scores: Sequence[ClassScore], most: int | None) -> Table:
     """The weakest first."""
     ranked = sorted(scores, key=lambda each: (not each.rows, min(each.precision or 0, each.recall or 0)))
     rows = [

@@ -1,12 +1,14 @@
 """The tables of the Verdict page and the report."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from urllib.parse import urlencode
 
 from ..analysis.decision import Decision
 from ..analysis.groups import Group
 from ..analysis.labels_or_compute import Need
 from ..analysis.ladder import Rung
 from ..analysis.quantities import milliseconds, money, rounded, seconds, size
+from ..slices import metrics_of
 from ..store.read import Study
 from ..study import Costs, Limits
 from .decision_words import group_name, has_forecast, need_text
@@ -14,15 +16,19 @@ from .markup import Cell, Table
 from .tables import change_cell
 from .wording import score_title, signed
 
+_METHODS = {"linear": "linear", "head": "neural head", "finetuned": "fine-tuned", "taught": "taught"}
+_METHOD_TIP = (
+    "Linear and neural heads learn on top of frozen features. Fine-tuning trains the whole encoder. "
+    "A taught model also learns from a better one's answers on your unlabelled texts."
+)
 
-def groups_table(
-    study: Study, groups: Sequence[Group], leader: str, rival: str, link: Callable[[Group], str] | None = None
-) -> Table:
+
+def groups_table(study: Study, groups: Sequence[Group], leader: str, rival: str) -> Table:
     digits, names = study.error_digits, [study.contender(key).name for key in (leader, rival)]
     mixed = len({group.by for group in groups}) > 1
     rows: list[list[str | Cell]] = [
         [
-            Cell(group_name(group) if mixed else group.title, link=link(group) if link else ""),
+            Cell(group_name(group) if mixed else group.title, query=_examples_of(study, group)),
             f"{group.size:,}",
             f"{group.error:.{digits}f}",
             f"{group.rival_error:.{digits}f}",
@@ -40,45 +46,47 @@ def groups_table(
     return Table([first, "Tested", *errors, "Lead", *tips, "Stands out"], rows, tips=tips)
 
 
+def _examples_of(study: Study, group: Group) -> str:
+    names = ("metric", "half") if group.by in metrics_of(study) else ("by", "group")
+    return urlencode(dict(zip(names, (group.by, group.name), strict=True)))
+
+
 def ladder_table(decision: Decision) -> Table:
     ladder, advice = decision.ladder, decision.recommendation
-    beside = any(rung.cross_validated for rung in ladder.rungs.values())
+    beside, all_rows = (
+        any(rung.cross_validated for rung in ladder.rungs.values()),
+        len(ladder.view.rows("test")),
+    )
     rows: list[list[str | Cell]] = []
     for key, rung in ladder.rungs.items():
-        folds, moved = rung.cross_validated, abs(rung.levelled_score - rung.score) > 0.05
-        rows.append(
-            [
-                Cell(
-                    rung.name,
-                    _mark(rung, advice.budget),
-                    strong=key == advice.embedding,
-                ),
-                Cell(
-                    f"{rung.levelled_score:z.1f}",
-                    f"({rung.score:z.1f} on its rows)" if moved else f"({rung.low:z.1f} to {rung.high:z.1f})",
-                ),
-                *([f"{folds.value:z.1f}" if folds else ""] if beside else []),
-                f"{rung.rows_tested:,}",
-                *(
-                    [milliseconds(rung.median_ms), size(rung.disk_bytes or 0)]
-                    if rung.median_ms
-                    else ["", ""]
-                    if ladder.costs
-                    else []
-                ),
-            ]
-        )
-    headers = [
-        "Model",
-        score_title(decision.study, decision.score),
-        *(["On the training rows"] if beside else []),
-    ]
-    return Table([*headers, "Rows tested", *(["Time", "Size"] if ladder.costs else [])], rows)
+        shift, is_chosen = rung.levelled_score - rung.score, key == advice.embedding
+        row: list[str | Cell] = [
+            Cell(rung.name, _marks(rung, advice.budget, all_rows, is_chosen), strong=is_chosen),
+            "" if ladder.contenders[key].role == "floor" else _METHODS[rung.method],
+            Cell(
+                f"{rung.levelled_score:z.1f}",
+                f"({rung.low + shift:z.1f} to {min(100, rung.high + shift):z.1f})",
+            ),
+        ]
+        if beside:
+            row.append(f"{rung.cross_validated.value:z.1f}" if rung.cross_validated else "")
+        if ladder.costs:
+            row += [milliseconds(rung.median_ms), size(rung.disk_bytes or 0)] if rung.median_ms else ["", ""]
+        rows.append(row)
+    headers = ["Model", "Method", score_title(decision.study, decision.score)]
+    headers += ["On the training rows"] * beside + ["Time", "Size"] * bool(ladder.costs)
+    return Table(headers, rows, left=2, tips={"Method": _METHOD_TIP})
 
 
-def _mark(rung: Rung, budget: Limits) -> str:
-    unfit = "untimed" if rung.median_ms is None else "over budget"
-    return ", ".join([unfit] * (not rung.fits(budget)) + ["not converged"] * (not rung.converged))
+def _marks(rung: Rung, budget: Limits, all_rows: int, is_chosen: bool) -> str:
+    marks = {
+        "use this": is_chosen,
+        "untimed" if rung.median_ms is None else "over budget": not rung.fits(budget),
+        "did not converge": not rung.converged,
+        f"tested on {rung.rows_tested:,} rows": rung.rows_tested < all_rows,
+    }
+    shown = ", ".join(mark for mark, applies in marks.items() if applies)
+    return shown and f"({shown})"
 
 
 def costs_table(study: Study, costs: Costs) -> Table:

@@ -6,12 +6,12 @@ from ..analysis.cascade import KEPT_GAIN, Cascade
 from ..analysis.decision import Decision
 from ..analysis.groups import Group, main_sources
 from ..analysis.labels_or_compute import Need
-from ..analysis.quantities import milliseconds, money, months, rounded
+from ..analysis.quantities import money, months, rounded
 from ..data.wording import counted
 from ..store import parts
 from ..store.read import Study
 from ..study import Costs
-from . import markup
+from .markup import Banner
 from .palette import FIRM, GUESS, VOID
 from .wording import interval, joined, score_title, signed
 
@@ -23,19 +23,17 @@ def _names(decision: Decision) -> tuple[str, str]:
     return decision.study.contender(decision.pair[0]).name, decision.study.contender(decision.pair[1]).name
 
 
-def banner(decision: Decision) -> str:
-    advice, title = decision.recommendation, decision.study.dataset.title
-    tint = VOID if decision.is_void or advice.embedding is None else FIRM if advice.firm else GUESS
-    lines, warnings = (
-        (
-            advice.certainty,
-            advice.budget_note,
-            own_models(decision),
-            *(c.message for c in decision.contrasts),
-        ),
-        [each.message for each in decision.verdict.findings],
+def banner(decision: Decision) -> Banner:
+    advice = decision.recommendation
+    return Banner(
+        basis=f"{decision.study.dataset.title} · {basis(decision)}",
+        answer=advice.answer,
+        action=f"{advice.action}.",
+        trade=" ".join(filter(None, (advice.trade, advice.budget_note, own_models(decision)))),
+        doubts=advice.certainty,
+        warnings=[each.message for each in decision.verdict.findings],
+        tint=VOID if decision.is_void or advice.embedding is None else FIRM if advice.firm else GUESS,
     )
-    return markup.banner(f"{title} · {basis(decision)}", advice.action, advice.trade, lines, warnings, tint)
 
 
 def own_models(decision: Decision) -> str:
@@ -59,9 +57,11 @@ def ladder_note(decision: Decision) -> str:
     mixed = len({rung.rows_tested for rung in ladder.rungs.values()}) > 1
     notes = {
         "Times are for one row of median length, from raw text, on one core.": bool(ladder.costs),
-        "A model that was tested on fewer rows is levelled: its score moves by as much as the best others differ "
-        "between those rows and all.": mixed,
-        "Intervals are 95%, each on its own.": True,
+        "Where a model was tested on fewer rows, its score allows for how hard the others found those rows.": mixed,
+        "A model that did not converge may gain from longer training.": not all(
+            rung.converged for rung in ladder.rungs.values()
+        ),
+        "Intervals are 95%.": True,
     }
     return " ".join(note for note, applies in notes.items() if applies)
 
@@ -78,25 +78,15 @@ def group_name(group: Group) -> str:
     return f"{group.by_title}: {group.title}"
 
 
-def sources_finding(decision: Decision) -> str:
-    name, rival = _names(decision)
-    sources = main_sources(decision.groups)
-    clear = [group for group in sources if group.stands_out == "larger"]
-    if not sources:
-        nothing = f"{name} makes no fewer errors than {rival}, so there is no gain to trace."
-        return f"{nothing} {decision.study.task.error_note}".strip()
-    if not clear:
-        return "No slice clearly gains more than the rest."
-    top = clear[0]
-    more = f", and in {counted(len(clear) - 1, 'more slice')} below" * (len(clear) > 1)
-    lead = f"{signed(top.lead.value, decision.study.error_digits)} {decision.study.task.error_unit}"
-    return f"{name} gains clearly more in “{group_name(top)}” ({lead}){more}."
-
-
 def telling_sources(decision: Decision) -> list[Group]:
-    """Empty where none stands out, as their table would then show only noise."""
-    sources = main_sources(decision.groups)
-    return sources if any(group.stands_out for group in sources) else []
+    return [group for group in main_sources(decision.groups) if group.stands_out == "larger"]
+
+
+def sources_finding(decision: Decision, sources: Sequence[Group]) -> str:
+    top, study = sources[0], decision.study
+    more = f", and in {counted(len(sources) - 1, 'more slice')} below" * (len(sources) > 1)
+    lead = f"{signed(top.lead.value, study.error_digits)} {study.task.error_unit}"
+    return f"{_names(decision)[0]} gains clearly more in “{group_name(top)}” ({lead}){more}."
 
 
 def correction_note(study: Study, groups: Sequence[Group]) -> str:
@@ -105,13 +95,6 @@ def correction_note(study: Study, groups: Sequence[Group]) -> str:
         "95% confidence. A slice stands out when its lead differs from that of the other rows by the same standard. "
         + study.task.error_note
     ).strip()
-
-
-def cost_finding(decision: Decision) -> str:
-    if decision.pair is None or not decision.is_priced:
-        return ""
-    (name, rival), (strong, weak) = _names(decision), (decision.ladder.costs[key] for key in decision.pair)
-    return f"{name} answers in {milliseconds(strong.median_ms)}, against {milliseconds(weak.median_ms)} for {rival}."
 
 
 def cost_note(costs: Costs) -> str:
@@ -131,7 +114,12 @@ def need_text(need: Need) -> str:
     }[need.basis]
 
 
-def needs_finding(decision: Decision) -> str:
+def labels_finding(decision: Decision) -> str:
+    sentences = (_needs_finding(decision), _break_even_finding(decision), _prices_note(decision))
+    return " ".join(filter(None, sentences))
+
+
+def _needs_finding(decision: Decision) -> str:
     clauses: list[str] = []
     for key in filter(decision.needs.__contains__, decision.pair or ()):
         need = decision.needs[key]
@@ -140,12 +128,12 @@ def needs_finding(decision: Decision) -> str:
     return f"To reach {decision.target_score:g}, {', and '.join(clauses)}." if clauses else ""
 
 
-def break_even_finding(decision: Decision) -> str:
+def _break_even_finding(decision: Decision) -> str:
     (name, rival), found, prices = _names(decision), decision.break_even, decision.terms.prices
     if any(key not in decision.needs for key in decision.pair or ()):
         return f"More labels do nothing for {rival}."
     if not decision.is_priced:
-        return "The break-even needs measured costs."
+        return ""
     if found is None:
         return f"There is no break-even: nothing shows that {name} reaches {decision.target_score:g}."
     if found.months is None:
@@ -167,15 +155,11 @@ def break_even_finding(decision: Decision) -> str:
     return f"{running} {payback}{f', but are not expected to get {rival} there' * found.at_least}."
 
 
-def forecast_note(decision: Decision) -> str:
-    return f"{_FORECAST if has_forecast(decision) else ''} {prices_note(decision)}".strip()
-
-
 def has_forecast(decision: Decision) -> bool:
     return any(each.ahead for each in decision.forecasts if each.embedding in decision.forecast_keys)
 
 
-def prices_note(decision: Decision) -> str:
+def _prices_note(decision: Decision) -> str:
     prices = decision.terms.prices
     if not decision.is_priced:
         return ""
@@ -188,8 +172,6 @@ def prices_note(decision: Decision) -> str:
 def cascade_finding(study: Study, found: Cascade) -> str:
     name, rival = study.contender(found.contextual).name, study.contender(found.cheap).name
     first, chosen, last = found.steps[0], found.chosen, found.steps[-1]
-    if chosen is first:
-        return f"On the tuning rows, {name} does not beat {rival}, so nothing is worth sending on."
     if chosen is last:
         return (
             f"In tuning, only sending everything keeps {name}'s gain: {rival} does not know when it is wrong."
@@ -208,8 +190,6 @@ def confidence_text(threshold: float) -> str:
 
 
 def cascade_note(decision: Decision, found: Cascade) -> str:
-    if found.chosen is found.steps[0]:
-        return ""
     change = interval(-found.loss)
     note = (
         f"The threshold is the lowest that keeps {KEPT_GAIN:.0%} of the gain on rows outside test. "
@@ -222,5 +202,6 @@ def cascade_note(decision: Decision, found: Cascade) -> str:
     return note + f" These are the models of seed {found.seed}." * (len(decision.study.manifest.seeds) > 1)
 
 
-NO_CASCADE = "The cheap model gives no confidence that could pick out the hard inputs."
-_FORECAST = "Dashed lines are power-law forecasts. Their bands cover the choice of test rows and the backtest's error."
+FORECAST_NOTE = (
+    "Dashed lines are power-law forecasts. Their bands cover the choice of rows and the backtest's error."
+)

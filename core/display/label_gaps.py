@@ -2,11 +2,8 @@
 
 from ..analysis.decision import Decision
 from ..data.wording import counted, listed
-from . import markup
 from .markup import Cell, Table
 from .tables import change_cell
-
-TITLE = "Which labels need BERT?"
 
 
 def finding(decision: Decision) -> str:
@@ -43,8 +40,3 @@ def table(decision: Decision) -> Table:
     ]
     names = (f"{decision.study.contender(key).name} F1" for key in decision.pair)
     return Table(["Label", "Tested", *names, "Lead", "Needs it"], rows)
-
-
-def html(decision: Decision) -> str:
-    note = markup.note("The 95% intervals hold for all labels at once.")
-    return markup.lede(finding(decision)) + table(decision).html() + note

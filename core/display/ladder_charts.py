@@ -220,7 +220,7 @@ def score_against_cost(decision: Decision, axis: str) -> alt.LayerChart:
                 y=alt.YValue(alt.expr("height")), text=alt.Text("text:N")
             ),
         ]
-    if advice.best and (enough := ladder.rungs[advice.best].levelled_score - decision.terms.margin) > least:
+    if advice.best and (enough := ladder.rungs[advice.best].levelled_score - decision.margin) > least:
         layers += _level(y, enough, "above this line: within your margin of the best", NEUTRAL)
     if advice.embedding and advice.embedding not in set(frame["key"]):
         layers += _unplaced(y, ladder.rungs[advice.embedding])

@@ -14,6 +14,7 @@ class Cell:
     aside: str = ""  # smaller, after the text
     strong: bool = False
     link: str = ""
+    query: str = ""  # picks out its examples, in a table that is given their page
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Table:
     tips: Mapping[str, str] | None = None  # by header
     bands: Sequence[Band] = ()
 
-    def html(self) -> str:
+    def html(self, examples: str = "") -> str:
         shaded = [band.shaded for band in self.bands for _ in range(band.columns)]
 
         def side(column: int) -> str:
@@ -48,7 +49,7 @@ class Table:
             f"<th{side(n)}{tips.get(name, '')}>{escape(name)}</th>" for n, name in enumerate(self.headers)
         )
         body = "".join(
-            f"<tr>{''.join(f'<td{side(n)}>{_cell(cell)}</td>' for n, cell in enumerate(row))}</tr>"
+            f"<tr>{''.join(f'<td{side(n)}>{_cell(cell, examples)}</td>' for n, cell in enumerate(row))}</tr>"
             for row in self.rows
         )
         titles = "".join(
@@ -61,28 +62,69 @@ class Table:
         )
 
 
-def _cell(cell: str | Cell) -> str:
+def _cell(cell: str | Cell, examples: str) -> str:
     if isinstance(cell, str):
         return escape(cell)
     text = f"<b>{escape(cell.text)}</b>" if cell.strong else escape(cell.text)
-    if cell.link:
-        text = f'<a href="{escape(cell.link)}">{text}</a>'
+    if link := f"{examples}&{cell.query}" if examples and cell.query else cell.link:
+        text = f'<a href="{escape(link)}">{text}</a>'
     return f"{text} <small>{escape(cell.aside)}</small>" if cell.aside else text
+
+
+@dataclass(frozen=True)
+class Note:
+    """Small print, which the terminal leaves out."""
+
+    text: str
+
+    def html(self) -> str:
+        return note(self.text)
+
+
+@dataclass(frozen=True)
+class Caveats:
+    lines: Sequence[str]  # each opens with its name and a colon
+
+    def html(self) -> str:
+        parts = (line.partition(":") for line in self.lines)
+        items = "".join(f"<li><b>{escape(name)}{colon}</b>{escape(rest)}</li>" for name, colon, rest in parts)
+        return f'<ul class="wi wi-caveats">{items}</ul>'
+
+
+@dataclass(frozen=True)
+class Html:
+    """Markup that is already escaped. The terminal leaves it out."""
+
+    markup: str
+
+    def html(self) -> str:
+        return self.markup
+
+
+@dataclass(frozen=True)
+class Banner:
+    basis: str
+    answer: str
+    action: str
+    trade: str
+    doubts: str
+    warnings: Sequence[str]
+    tint: str
+
+    def html(self) -> str:
+        warnings = "".join(f'<div class="wi-warning">{escape(each)}</div>' for each in self.warnings)
+        first, rest = (self.answer, self.action) if self.answer else (self.action, "")
+        return (
+            f'<div class="wi wi-banner" style="--tint:{self.tint}">'
+            f'<div class="wi-kicker soft">{escape(self.basis)}</div>'
+            f"<h1><em>{escape(first)}</em>{rest and f' {escape(rest)}'}</h1>"
+            f"{lede(self.trade)}{note(self.doubts)}{warnings}</div>"
+        )
 
 
 def headline(question: str, answer: str, more: str = "") -> str:
     kicker = f'<div class="wi-kicker soft">{escape(question)}</div>'
     return f'<div class="wi">{kicker}<h1>{escape(answer)}</h1>{lede(more)}</div>'
-
-
-def banner(
-    question: str, action: str, trade: str, lines: Sequence[str], warnings: Sequence[str], tint: str
-) -> str:
-    more = "".join(f'<div class="wi-warning">{escape(warning)}</div>' for warning in warnings)
-    return (
-        f'<div class="wi wi-banner" style="--tint:{tint}"><div class="wi-kicker soft">{escape(question)}</div>'
-        f"<h1><em>{escape(action)}:</em> {escape(trade)}</h1>{lede(' '.join(filter(None, lines)))}{more}</div>"
-    )
 
 
 def lede(text: str) -> str:
@@ -95,13 +137,6 @@ def section(title: str, finding: str = "") -> str:
 
 def note(text: str) -> str:
     return f'<div class="wi wi-note soft">{escape(text)}</div>'
-
-
-def caveats(lines: Sequence[str]) -> str:
-    """Each line opens with its name and a colon."""
-    parts = (line.partition(":") for line in lines)
-    items = "".join(f"<li><b>{escape(name)}{colon}</b>{escape(rest)}</li>" for name, colon, rest in parts)
-    return f'<ul class="wi wi-caveats">{items}</ul>' if lines else ""
 
 
 def facts(entries: Mapping[str, Sequence[str]]) -> str:

@@ -1,6 +1,5 @@
 """A study's results as a notebook wants them. pandas and Altair load when they are first asked for."""
 
-from html import escape
 from typing import TYPE_CHECKING, Literal
 
 from pydantic_core import to_jsonable_python
@@ -35,14 +34,11 @@ class Report(Results):
         return str(self.path)
 
     def _repr_html_(self) -> str:
-        from . import decision_tables
+        from . import decision_tables, decision_words
 
-        warnings = "".join(f"<p>⚠ {escape(each.message)}</p>" for each in self.verdict.findings)
-        ladder = decision_tables.ladder_table(decision_of(self)).html() if self.ladder else ""
-        return (
-            f"<h3>{escape(self.dataset.title)}</h3><p><b>{escape(self.recommendation.reason)}</b></p>"
-            f"<p>{escape(self.verdict.summary)}</p>{warnings}{ladder}"
-        )
+        decision = decision_of(self)
+        ladder = decision_tables.ladder_table(decision).html() if self.ladder else ""
+        return decision_words.banner(decision).html() + ladder
 
     def to_pandas(self, table: TableName = "ladder") -> "pd.DataFrame":
         """A list of the report, with `gap.low` as `gap_low`; the tested `examples`; or all `rows`, as in their CSVs."""

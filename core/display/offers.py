@@ -69,6 +69,6 @@ def unlabelled_hint(decision: Decision) -> str:
     if chosen is None or not tables or decision.study.whole.manifest.unlabelled or decision.is_void:
         return ""
     table, behind = ladder.rungs[tables[0]], ladder.comparison.lead([chosen], tables[:1]).value
-    if behind <= decision.terms.margin or not ladder.contenders[chosen].is_contextual:
+    if behind <= decision.margin or not ladder.contenders[chosen].is_contextual:
         return ""
     return f"With unlabelled texts, a teacher may close part of the {behind:.1f} points by which {table.name} trails."

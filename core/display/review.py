@@ -1,17 +1,16 @@
 """The sentences, cards and tables of the Review page."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 from itertools import pairwise
 
 from ..analysis.conflicts import Twins
-from ..analysis.decision import Decision
 from ..analysis.review import Row, Standing
 from ..analysis.suspects import has_one_label, spelt
 from ..data.wording import counted
 from ..store.read import Study
 from ..tasks.base import Answer
-from .markup import Cell, Table, note, section
+from .markup import Cell, Table
 from .wording import joined
 
 _DONE = {"relabel": "relabelled", "drop": "dropped", "keep": "kept"}
@@ -154,14 +153,6 @@ def twins_finding(study: Study, twins: Twins) -> str:
         f"{one} and {other} may be one class. Shown a row of each, the models tell which is which "
         f"{twins.separation:.0%} of the time, where a coin would reach 50%."
     )
-
-
-def report_section(decision: Decision) -> Iterator[str]:
-    """How many labels look wrong. The offline report is for sharing, so it quotes none of them."""
-    study = decision.study.whole
-    if study.has_text and (standing := Standing(study)).likely_left:
-        yield section("Likely label errors", finding(standing))
-        yield note(basis(standing))
 
 
 def _cut(text: str, most: int) -> str:

@@ -1,23 +1,22 @@
 """The sentences and tables on slices. Every interval here is one of `compare_groups`, as on the Verdict page."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
+from urllib.parse import urlencode
 
 from ..analysis.curves import reference_of, text_readers
 from ..analysis.decision import Decision
 from ..analysis.found_slices import FoundSlice
 from ..analysis.groups import Group
 from ..analysis.own_slices import OwnSlice
-from ..analysis.report import saved, searches, sliced_view
+from ..analysis.report import saved, sliced_view
 from ..analysis.slices import Slicing, same_cuts
 from ..slices.conditions import title_of
 from ..slices.saved import PREFIX
 from ..store.read import Study
-from . import markup
 from .markup import Cell, Table
 from .tables import change_cell
 from .wording import joined, rel_text, signed
 
-Link = Callable[[Sequence[str]], str]  # from a slice's conditions to its examples
 FOUND_NOTE = (
     "Searched for on half of the rows. The figures are from the other half, which confirmed each one."
 )
@@ -80,11 +79,11 @@ def found_title(study: Study, key: str, rival: str | None) -> str:
     return f"Where {name} leads most" if rival else f"Where {name} fails most"
 
 
-def found_table(study: Study, found: Sequence[FoundSlice], link: Link | None = None) -> Table:
+def found_table(study: Study, found: Sequence[FoundSlice]) -> Table:
     digits, is_lead = study.error_digits, found[0].rival is not None
     rows: list[list[str | Cell]] = [
         [
-            Cell(each.name, link=link(each.where) if link else ""),
+            Cell(each.name, query=_examples_of(each.where)),
             f"{each.size:,}",
             *(
                 signed(value, digits) if is_lead else f"{value:.{digits}f}"
@@ -97,17 +96,15 @@ def found_table(study: Study, found: Sequence[FoundSlice], link: Link | None = N
     return Table([found_title(study, found[0].embedding, found[0].rival), "Tested", what, "Elsewhere"], rows)
 
 
-def own_table(
-    study: Study, own: Sequence[OwnSlice], groups: Sequence[Group], link: Link | None = None
-) -> Table:
+def own_table(study: Study, own: Sequence[OwnSlice], groups: Sequence[Group]) -> Table:
     leads, models = {group.by: group.lead for group in groups}, text_readers(study)
     rows: list[list[str | Cell]] = []
     for each in own:
         lead = leads.get(PREFIX + each.name)
-        address = link(each.where) if link and each.size else ""
+        query = _examples_of(each.where) if each.size else ""
         rows.append(
             [
-                Cell(each.name, each.problem or title_of(study, each.where), link=address),
+                Cell(each.name, each.problem or title_of(study, each.where), query=query),
                 f"{each.size:,}",
                 *(
                     f"{each.errors[model.key]:.{study.error_digits}f}" if each.errors else ""
@@ -131,10 +128,5 @@ def saved_table(decision: Decision) -> Table:
     return own_table(few, saved(decision), decision.groups)
 
 
-def report_sections(decision: Decision) -> Iterator[str]:
-    """The saved and the found slices, as HTML for the offline report."""
-    view = sliced_view(decision)
-    if saved(decision):
-        yield markup.section("Your slices") + saved_table(decision).html()
-    if tables := [found_table(view, found).html() for found in searches(decision) if found]:
-        yield markup.section("Found slices", FOUND_NOTE) + "".join(tables)
+def _examples_of(where: Sequence[str]) -> str:
+    return urlencode({"where": where}, doseq=True)

@@ -49,6 +49,14 @@ def standings_table(
     )
 
 
+def sizes_table(study: Study, points: Sequence[CurvePoint], score: str) -> Table:
+    """The learning curves in figures."""
+    cells = {(point.embedding, point.n_train): f"{point.score:.1f}" for point in points}
+    sizes = sorted({point.n_train for point in points})
+    rows = [[each.name, *(cells.get((each.key, n), "") for n in sizes)] for each in study.manifest.trained]
+    return Table([f"{score}, by training rows", *(f"{n:,}" for n in sizes)], rows)
+
+
 def points_table(study: Study, points: Sequence[CurvePoint]) -> Table:
     exact = {float(fraction): fraction for fraction in study.manifest.fractions}
     rows: list[list[str | Cell]] = [

@@ -81,6 +81,13 @@ def curves_finding(study: Study, rows: Sequence[Standing], fraction: Fraction) -
     return f"With {size}, {name} {', and '.join(clauses)}."
 
 
+def pairs_note(study: Study) -> str:
+    return (
+        f"These gaps are on {len(study.rows('test')):,} rows, for the models as trained. The verdict's interval also "
+        "allows for training again, and for picking the best."
+    )
+
+
 def diagnostic_finding(study: Study, scores: Sequence[DiagnosticScore]) -> str:
     names = {each.key: each.name for each in text_readers(study)}
     overall = [

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from functools import cache
 
-from ..analysis.verdict import DEFAULT_MARGIN
 from ..corpus import ScoreName
 from ..paths import BUNDLED
 from ..scoring import SCORES
 from ..store import layout, parts
+from ..store.notes import DEFAULT_MARGIN
 from ..store.read import Study
 from ..study import FULL, Contender
 

@@ -31,7 +31,7 @@ MOST_FILES = 50_000
 _SHARE = r"\d{1,20}of\d{1,20}"
 _KEY = r"[a-z0-9][a-z0-9_-]{0,200}"
 _MEMBER = re.compile(
-    r"(study|slices|review/decisions|(look/)?costs)\.json"
+    r"(study|slices|review/(decisions|terms)|(look/)?costs)\.json"
     rf"|(examples|texts|source|extra|unlabelled|diagnostic|(look/)?metrics/{_SHARE}|given/{_KEY})\.parquet"
     r"|adapted/[0-9a-f]{16}\.safetensors"
     rf"|(look/)?runs/{_KEY}/{_SHARE}-seed\d{{1,10}}(-fold\d)?/(run\.json|predictions\.parquet|model\.(safetensors|withheld))",
@@ -45,7 +45,8 @@ def export_study(path: Path, file: Path, with_text: bool = True) -> None:
     """Holds the runs that are finished now, so a study may be exported while it trains."""
     study, output = SharedStudy(path, with_text), checked_output(file, "export")
     members = {member.relative_to(path).as_posix(): member for member in _results(study)}
-    members |= {name: study.file(name) for name in (layout.DECISIONS, *QUOTING) if study.file(name).exists()}
+    added = (layout.DECISIONS, layout.TERMS, *QUOTING)
+    members |= {name: study.file(name) for name in added if study.file(name).exists()}
     with output.staged() as scratch, ZipFile(scratch, "w", ZIP_STORED, strict_timestamps=False) as archive:
         archive.writestr(layout.MANIFEST, study.manifest.model_dump_json(indent=1) + "\n", ZIP_DEFLATED)
         for name, member in members.items():

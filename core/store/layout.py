@@ -16,6 +16,7 @@ UNLABELLED = "unlabelled.parquet"
 SLICES = "slices.json"
 REVIEW = "review"  # a folder, so that a decision does not count as a change of the study
 DECISIONS = f"{REVIEW}/decisions.json"
+TERMS = f"{REVIEW}/terms.json"
 RUN = "run.json"
 PREDICTIONS = "predictions.parquet"
 MODEL = "model.safetensors"

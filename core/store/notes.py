@@ -1,4 +1,4 @@
-"""What a user adds to a study while reading it: decisions on rows, and named slices."""
+"""What a user adds to a study while reading it: decisions on rows, named slices, and the terms of its answer."""
 
 from collections.abc import Callable
 from typing import Literal, TypeVar
@@ -8,10 +8,12 @@ from pydantic import Field, NonNegativeInt
 
 from ..errors import StudyError
 from ..paths import require_writable
-from ..study import Record
+from ..study import Limits, Record
 from . import layout, write
 from .files import reading
 from .read import Study
+
+DEFAULT_MARGIN = 2.0
 
 Action = Literal["keep", "relabel", "drop"]
 Note = TypeVar("Note", bound=Record)
@@ -36,6 +38,23 @@ class Review(Record):
 
 class SavedSlices(Record):
     conditions: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # by name
+
+
+class KeptTerms(Record):
+    """What every page and command decides by, unless it is told otherwise."""
+
+    margin: float = Field(DEFAULT_MARGIN, ge=0, le=100)
+    budget: Limits = Limits()
+
+
+def kept_terms(study: Study) -> KeptTerms:
+    """Until some are kept, the budget is the one that the study was run with."""
+    kept = _read(study, layout.TERMS, KeptTerms)
+    return kept if study.file(layout.TERMS).exists() else KeptTerms(budget=study.whole.manifest.budget)
+
+
+def keep_terms(study: Study, **changes: object) -> None:
+    _change(study, layout.TERMS, KeptTerms, lambda _: dict(kept_terms(study)) | changes)
 
 
 def review_of(study: Study) -> Review:

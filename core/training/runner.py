@@ -21,8 +21,9 @@ from ..errors import StudyError, WorthitError
 from ..nn.device import pick_device
 from ..serving.costs import costs_are_due, measure_costs
 from ..serving.footprints import record_estimates, record_missing_footprints
-from ..store import write
+from ..store import layout, write
 from ..store.library import is_study, require_own
+from ..store.notes import keep_terms, kept_terms
 from ..store.parts import finished_fractions, rungs
 from ..store.read import Study
 from ..study import Limits, Manifest, Tuning
@@ -148,6 +149,8 @@ def _fill(
     elif stored and manifest != stored:
         commands = stored.commands + (() if stored.commands[-1:] == wanted.commands else wanted.commands)
         write.save_manifest(path, manifest.model_copy(update={"commands": commands}))
+    if earlier and request and earlier.file(layout.TERMS).exists():  # a flag replaces what was typed
+        keep_terms(earlier, budget=kept_terms(earlier).budget.updated(wanted.budget))
     if request:
         keep_source(path, request)
     keep_added_rows(Study(path), stored)

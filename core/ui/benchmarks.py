@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import streamlit as st
 
-from ..analysis.verdict import DEFAULT_MARGIN
 from ..display import benchmark_charts as charts
 from ..display import benchmark_tables as tables
 from ..display import benchmark_words as words
@@ -18,6 +17,7 @@ from ..paper.gaussian_process import OBSERVATIONS, Experiment
 from ..paper.profiles import Profile, References, outline_of
 from ..paper.published import METRIC_ORDER, RIVALS
 from ..store import parts
+from ..store.notes import DEFAULT_MARGIN
 from . import url
 from .drawing import draw
 from .shell import current_study
@@ -40,9 +40,9 @@ def results(found: References) -> tuple[str, str]:
     st.html(markup.note(f"{words.METHOD} {words.not_run(profiles)}"))
     if misses := words.misses(profiles):
         st.html(markup.section("▾ Where our BERT falls short, and the likely cause"))
-        st.html(markup.caveats(misses))
+        st.html(markup.Caveats(misses).html())
     with st.expander("The editions of the datasets"):
-        st.html(markup.caveats(words.editions(profiles)))
+        st.html(markup.Caveats(words.editions(profiles)).html())
     return words.results_finding(profiles), words.closeness(profiles)
 
 

@@ -1,6 +1,6 @@
 """Controls and cached results that several pages share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
 from urllib.parse import urlencode
@@ -8,18 +8,15 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from ..analysis import browse, curves, diagnostic, slices
-from ..analysis.decision import Decision, Terms
-from ..analysis.groups import Group
 from ..corpus import ScoreName
 from ..display.wording import fraction_text, score_title
 from ..paths import is_bundled
-from ..slices import metrics_of
 from ..slices.base import Metric
 from ..store.parts import finished_fractions
 from ..store.read import Study
 from ..study import Contender
 from ..tasks.base import UnitName
-from . import url, views
+from . import terms, url, views
 
 _UNITS: dict[UnitName, str] = {"entity-token": "Inside entities", "token": "All tokens"}
 _PAGES = Path(__file__).parents[2] / "pages"
@@ -54,7 +51,7 @@ def contender_names(study: Study) -> dict[str, str]:
 
 def pick_pair(study: Study) -> tuple[Contender, str | None]:
     """Whose lead, and over whom. At first, the verdict's two."""
-    verdict, names = Decision(study, Terms()).verdict, contender_names(study)
+    verdict, names = terms.decision(study).verdict, contender_names(study)
     last = {point.embedding: point.score for point in curves.curve_points(study, study.dataset.score)}
 
     def best(key: str | None, *roles: str) -> str | None:
@@ -79,24 +76,14 @@ def pick_score(study: Study, clears: Sequence[str] = (), compact: bool = False) 
 
 def address(study: Study) -> dict[str, str | list[str]]:
     """What leads another page to the same rows and models."""
-    models = st.query_params.get_all("models")
-    return {
-        "study": st.query_params["study"],
-        **views.address_of(study),
-        **({"models": models} if models else {}),
-    }
+    models = {"models": [each.key for each in study.manifest.contenders]} if study.cross_validated else {}
+    return {"study": st.query_params["study"], **views.address_of(study), **models}
 
 
-def group_link(study: Study, fraction: Fraction) -> Callable[[Group], str] | None:
-    """Gives the address of a group's examples."""
-
-    def link(group: Group) -> str:
-        where = {"by": group.by, "group": group.name}
-        if group.by in metrics_of(study):
-            where = {"metric": group.by, "half": group.name}
-        return f"examples?{urlencode(address(study) | {'fraction': str(fraction), **where}, doseq=True)}"
-
-    return link if study.has_text or is_bundled(study.path) else None
+def examples_page(study: Study, fraction: Fraction) -> str:
+    """Empty where there is no text to show."""
+    query = urlencode(address(study) | {"fraction": str(fraction)}, doseq=True)
+    return f"examples?{query}" if study.has_text or is_bundled(study.path) else ""
 
 
 def pick_fraction(study: Study) -> Fraction:

@@ -35,8 +35,12 @@ def example_links(place: Mapping[str, str]) -> Callable[[str, int], str]:
     return lambda page, number: f"{page}?{urlencode([*kept, ('example', number)])}"
 
 
+def key_of(param: str) -> str:
+    return f"url:{param}"
+
+
 def _bind(param: str, value: object, clears: Sequence[str] = ()) -> dict[str, Any]:
-    key = f"url:{param}"
+    key = key_of(param)
     st.session_state[key] = value
     return {
         "key": key,
@@ -69,7 +73,7 @@ def select_afresh(
     param: str, label: str, options: Mapping[str, str], chosen: str, keeps: Sequence[str]
 ) -> None:
     """A choice on which the rest of the URL depends, and which therefore clears it."""
-    key, kept = f"url:{param}", {name: st.query_params[name] for name in keeps if name in st.query_params}
+    key, kept = key_of(param), {name: st.query_params[name] for name in keeps if name in st.query_params}
     st.session_state[key] = chosen
     st.selectbox(
         label,
@@ -125,7 +129,7 @@ def several(
 
 
 def switch(param: str, label: str, **style: Any) -> bool:
-    on, key = st.query_params.get(param) == "true", f"url:{param}"
+    on, key = st.query_params.get(param) == "true", key_of(param)
     st.session_state[key] = on
     st.toggle(label, key=key, on_change=lambda: update(**{param: "true" * st.session_state[key]}), **style)
     return on
@@ -145,28 +149,38 @@ def given_amount(param: str, most: float) -> float | None:
     return given if 0 <= given <= most else None
 
 
-def limit(param: str, label: str, stored: float | None, **style: Any) -> float:
+def limit(param: str, label: str, stored: float | None, typed: Callable[[str], None], **style: Any) -> float:
     """A number above 0, or infinity for an empty box. 0 in the URL lifts the `stored` limit."""
-    given, key = given_amount(param, 1e9), f"url:{param}"
+    given, key = given_amount(param, 1e9), key_of(param)
     chosen = st.session_state[key] = (stored if given is None else given) or None
 
     def changed() -> None:
         update(**{param: f"{st.session_state[key] or 0:.12g}"})
+        typed(param)
 
     st.number_input(label, 0.0, 1e9, None, 1.0, "%g", key, placeholder="No limit", on_change=changed, **style)
     return chosen or math.inf
 
 
-def amount(param: str, label: str, default: float, most: float, step: float, **style: Any) -> float:
+def amount(
+    param: str,
+    label: str,
+    default: float,
+    most: float,
+    step: float,
+    typed: Callable[[str], None] = lambda _: None,
+    **style: Any,
+) -> float:
     """A number from 0 to `most`. An emptied box goes back to the default."""
     given = given_amount(param, most)
-    chosen, key = float(default if given is None else given), f"url:{param}"
+    chosen, key = float(default if given is None else given), key_of(param)
     st.session_state[key] = chosen
     style.setdefault("format", "%g")
 
     def changed() -> None:
-        typed = st.session_state[key]
-        update(**{param: None if typed is None else f"{typed:.12g}"})
+        number = st.session_state[key]
+        update(**{param: None if number is None else f"{number:.12g}"})
+        typed(param)
 
     st.number_input(label, 0.0, float(most), None, float(step), key=key, on_change=changed, **style)
     return chosen

@@ -5,19 +5,19 @@ from functools import partial
 import streamlit as st
 
 from .. import jobs
-from ..analysis.decision import Decision
+from ..analysis.decision import Decision, Terms
 from ..analysis.labels_or_compute import HIGHEST_PRICE, Prices
-from ..analysis.review import Standing
-from ..display import markup, offers, review
+from ..display import ladder_charts, offers
 from ..display.wording import plain
 from ..machine import machine_name
 from ..paths import is_bundled, read_only
 from ..serving.saved import has_models
 from ..store import parts, uploads
 from ..store.library import usable_name
+from ..store.notes import KeptTerms
 from ..store.read import Study
 from ..study import Limits
-from . import controls, url
+from . import controls, terms, url
 from .setup import notices
 
 _PRICES = {
@@ -33,34 +33,61 @@ _PRICES = {
 }
 
 
-def prices_in_url() -> Prices:
+def pick_terms(study: Study) -> Terms:
+    """What is typed is kept with the study. What a link says holds for this visit."""
+    kept = terms.current(study)
+
+    def keep(param: str) -> None:
+        terms.keep(study, param, st.session_state[url.key_of(param)])
+
+    why = "The least gain that would pay for a slower model."
+    margin = url.amount("margin", "Margin (points)", kept.margin, 100, 0.5, keep, width=140, help=why)
+    limits = {
+        param: url.limit(param, label, getattr(kept.budget, param), keep, width=135, help=why)
+        for param, (label, why) in terms.LIMITS.items()
+        if study.look_costs() or study.costs() or kept.budget != Limits()
+    }
+    terms.hold(study, KeptTerms(margin=margin, budget=kept.budget.updated(Limits(**limits))))
+    score = controls.pick_score(study, clears=["target"], compact=True)
     given = {field: url.given_amount(param, HIGHEST_PRICE) for field, (param, *_) in _PRICES.items()}
-    return Prices(**{field: value for field, value in given.items() if value is not None})
+    prices = Prices(**{field: value for field, value in given.items() if value is not None})
+    return Terms(margin, score, url.given_amount("target", 100), prices, Limits(**limits))
 
 
-def show_prices() -> None:
-    for field, (param, label, step, explanation, digits) in _PRICES.items():
-        default = getattr(Prices, field)
-        url.amount(param, label, default, HIGHEST_PRICE, step, width=200, help=explanation, format=digits)
+def label_inputs(decision: Decision) -> None:
+    with st.container(horizontal=True, gap="medium"):
+        url.amount("target", "Target score", decision.target_score, most=100, step=0.5, width=170)
+        for field, (param, label, step, why, digits) in _PRICES.items() if decision.is_priced else ():
+            url.amount(
+                param, label, getattr(Prices, field), HIGHEST_PRICE, step, width=200, help=why, format=digits
+            )
 
 
-def pick_budget(study: Study) -> Limits:
-    if not (study.look_costs() or study.costs()):
-        return Limits()
-    stored = study.manifest.budget
-    return Limits(
-        max_ms=url.limit(
-            "max_ms", "Most ms a row", stored.max_ms, width=135, help="The median, on one core."
-        ),
-        max_mb=url.limit("max_mb", "Most MB", stored.max_mb, width=135, help="The model's size on disk."),
-    )
+def cost_axis(decision: Decision) -> str:
+    budget = decision.recommendation.budget
+    default = "disk" if budget.max_mb and not budget.max_ms else None
+    return url.value("cost", ladder_charts.cost_axes(decision), default)
 
 
-def offer_report(decision: Decision, cost_axis: str) -> None:
+def cost_inputs(decision: Decision) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if ladder_charts.has_costs(decision.ladder):
+            url.segments(
+                "cost",
+                "Draw the score against",
+                ladder_charts.cost_axes(decision),
+                default=cost_axis(decision),
+            )
+        _offer_measuring(decision.study.whole)
+
+
+def offer_report(decision: Decision) -> None:
+    axis = cost_axis(decision)
+
     def page(with_text: bool) -> str:
         from ..display.document import report_html
 
-        return report_html(decision, with_text, cost_axis)
+        return report_html(decision, with_text, axis)
 
     name = f"{usable_name(decision.study.path.name)}-report"
     button = partial(st.download_button, mime="text/html", on_click="ignore")
@@ -71,28 +98,19 @@ def offer_report(decision: Decision, cost_axis: str) -> None:
         button("Without text", partial(page, False), f"{name}-no-text.html", type="tertiary", help=why)
 
 
-def offer_measuring(decision: Decision) -> None:
-    study = decision.study.whole
+def _offer_measuring(study: Study) -> None:
     costs = study.look_costs() or study.costs()
-    possible = study.has_text and has_models(study) and parts.is_finished(study)
-    if costs is None and is_bundled(study.path):
-        st.html(markup.note("A reference study has no models to time. Benchmarks has the embeddings' costs."))
-    elif costs is None:
-        why = "Measuring takes a few seconds for each contender."
-        st.html(
-            markup.note(
-                f"Not measured yet. {why if possible else 'That takes the text and every full-size model.'}"
-            )
-        )
     again = costs is not None and costs.machine == machine_name()
-    if costs is not None and not again:
-        st.html(markup.note("That is another machine than this one."))
-    label = "Measure again" if again else "Measure on this machine"
-    if possible and not read_only() and st.button(label, icon=":material/speed:"):
+    possible = study.has_text and has_models(study) and parts.is_finished(study) and not read_only()
+    if possible and st.button(
+        "Measure again" if again else "Measure on this machine", icon=":material/speed:"
+    ):
         with notices.shown_errors():
             with st.spinner("Timing each model from raw text. Other work on this machine would slow them."):
                 jobs.measure(study.path)
             st.rerun()
+    if costs and not again:
+        st.caption("The times are from another machine.")
 
 
 def offer_next_steps(decision: Decision) -> None:
@@ -119,13 +137,3 @@ def offer_next_steps(decision: Decision) -> None:
 
 def _watch(job: jobs.JobStatus) -> None:
     st.switch_page(controls.page_file("new"), query_params={"job": job.name})
-
-
-def link_suspects(study: Study) -> None:
-    if study.has_text and (standing := Standing(study)).likely_left:
-        st.page_link(
-            controls.page_file("review"),
-            label=plain(f"{review.finding(standing)} Review them"),
-            icon=":material/flag:",
-            query_params={"study": st.query_params["study"]},
-        )

@@ -4,11 +4,9 @@ from collections.abc import Set
 
 import streamlit as st
 
-from ..analysis.decision import Decision, Terms
 from ..store import parts
-from ..store.memo import remembered
 from ..store.read import Study
-from . import url
+from . import terms, url
 
 _NAMING_A_MODEL = ("right", "wrong", "model", "leader", "against")
 _OF_ONE_VIEW = (*_NAMING_A_MODEL, "models", "fraction", "seed", "example", "predicted", "by", "group")
@@ -73,14 +71,12 @@ def _chosen(view: Study) -> list[str]:
     return [key for key in keys if key in asked]
 
 
-@remembered
 def _recommended(study: Study) -> str | None:
-    return Decision(study, Terms()).recommendation.embedding
+    return terms.decision(study).recommendation.embedding
 
 
-@remembered
 def _few(view: Study) -> list[str]:
-    return Decision(view.whole, Terms()).few_that_matter(view)
+    return terms.decision(view).few_that_matter(view)
 
 
 def _named() -> set[str]:

@@ -3,7 +3,7 @@ import pytest
 
 from core.analysis.curves import sample_complexity_ratio
 from core.analysis.intervals import Estimate, score_draws
-from core.analysis.verdict import outcome_of, rows_to_settle
+from core.analysis.verdict import outcome_of
 from core.scoring import SCORES, Gold
 
 
@@ -74,12 +74,6 @@ def test_seeds_are_averaged():
 )
 def test_the_whole_interval_decides(low, high, outcome):
     assert outcome_of(Estimate((low + high) / 2, low, high), margin=2) == outcome
-
-
-def test_halving_an_interval_takes_four_times_the_rows():
-    assert rows_to_settle(Estimate(3, 1, 5), margin=2, test_rows=500) == 1500
-    assert rows_to_settle(Estimate(2.05, 0, 4), margin=2, test_rows=500) is None
-    assert rows_to_settle(Estimate(2.5, -12.5, 17.5), margin=2, test_rows=40) == 4000
 
 
 @pytest.mark.parametrize(("other", "ratio"), [(95, None), (90, None), (85, 1), (75, 16), (10, 256)])

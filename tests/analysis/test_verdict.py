@@ -29,7 +29,7 @@ def caveats(study, **terms):
     return {caveat.partition(":")[0]: caveat for caveat in core.report(study, **terms).verdict.caveats}
 
 
-def test_each_outcome_says_what_to_do():
+def test_each_outcome_says_where_the_gap_lies():
     gap = core.report("sample").verdict.gap
     found = [
         core.report("sample", margin=m).verdict
@@ -40,10 +40,9 @@ def test_each_outcome_says_what_to_do():
         "Not worth it",
         *["Inconclusive"] * 2,
     ]
-    assert [verdict.advice.partition(". ")[0] for verdict in found[:2]] == ["Use BERT-base", "Use GloVe 840B"]
-    assert all(
-        f"About {verdict.more_test_rows:,} more labelled test rows" in verdict.advice for verdict in found[2:]
-    )
+    assert ["above" in found[0].advice, "under" in found[1].advice, "both sides" in found[2].advice] == [
+        True
+    ] * 3
 
 
 def test_the_score_changes_the_gap_and_must_apply():

@@ -23,6 +23,13 @@ def address(serve, own_home):
     return serve(home=own_home)
 
 
+@pytest.fixture(autouse=True)
+def usual_terms(own_home):
+    """A bundled study keeps what an earlier test has typed."""
+    for file in own_home.glob("**/review/terms.json"):
+        file.unlink()
+
+
 def visit(page, url):
     page.goto(url)
     expect(page.locator(".wi h1")).to_be_visible()
@@ -39,7 +46,7 @@ def test_the_home_page_is_the_verdict_and_loads_nothing_from_elsewhere(page, add
     requested = []
     page.on("request", lambda request: requested.append(request.url))
     visit(page, f"{address}/?study=sample")
-    expect(page.locator(".wi h1")).to_contain_text(core.report("sample").recommendation.trade)
+    expect(page.locator(".wi-banner")).to_contain_text(core.report("sample").recommendation.trade)
     expect(page.locator(".vega-embed svg.marks")).to_have_count(1)
     assert [url for url in requested if url.startswith("http") and not url.startswith(address)] == []
 
@@ -59,7 +66,7 @@ def test_the_users_terms_change_the_answer_and_live_in_the_url(page, address):
     page.get_by_role("option", name="MCC").click()
     expect(page).to_have_url(re.compile("score=mcc"))
     visit(page, page.url)
-    expect(page.locator(".wi h1")).to_contain_text(
+    expect(page.locator(".wi-banner")).to_contain_text(
         core.report("sample", margin=15, score="mcc").recommendation.trade
     )
 
@@ -87,7 +94,7 @@ def test_the_downloaded_report_opens_offline(page, address, own_home, tmp_path, 
     requested = []
     page.on("request", lambda request: requested.append(request.url))
     page.goto((tmp_path / "report.html").as_uri())
-    expect(page.locator("h1")).to_contain_text(report.recommendation.trade)
+    expect(page.locator(".wi-banner")).to_contain_text(report.recommendation.trade)
     for said in (report.dataset.fingerprint, report.commands[0], report.verdict.summary, "Learning curves"):
         expect(page.locator("main")).to_contain_text(said)
     assert page.locator("svg").count() >= 4

@@ -71,7 +71,7 @@ def _show(job: JobStatus, shelved: Shelved | None) -> None:
     st.html(markup.headline("New study · How far is it?", words.job_finding(job), lede))
     advised = decision is not None and (decision.pair is not None or job.state == "done")
     if decision and advised:
-        st.html(decision_words.banner(decision))
+        st.html(decision_words.banner(decision).html())
     with st.container():
         _state(job)
         if shelved and shelved.problem:
@@ -92,7 +92,7 @@ def _show(job: JobStatus, shelved: Shelved | None) -> None:
                     st.switch_page(controls.page_file(page), query_params={"study": shelved.entry.name})
         _buttons(job)
     if decision and decision.ladder.view.cross_validated and not (study and study.runs):
-        verdict_sections.first_charts(decision)
+        verdict_sections.charts(decision)
     elif study and study.runs:
         points = curve_points(study, study.dataset.score)
         chart = charts.learning_curves(study, points, SCORES[study.dataset.score].title, by_rows=True)

@@ -1,0 +1,274 @@
+"""The report, section by section. The Verdict page, the terminal and the HTML file each draw this one list.
+
+A section is a generator. It yields its title and then its blocks, or nothing where it has nothing to say. The page
+asks for no more than the title while a section is folded, so slow work belongs after it.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from html import escape
+from typing import TYPE_CHECKING, Literal
+
+from ..analysis import browse
+from ..analysis.cards import build_cards
+from ..analysis.curves import curve_points, reference_of, standings
+from ..analysis.decision import Decision
+from ..analysis.diagnostic import Diagnostic
+from ..analysis.labels_or_compute import Prices
+from ..analysis.report import recommended_classes, saved, searches, sliced_view
+from ..analysis.review import Standing
+from ..analysis.slices import slicings
+from ..store import parts
+from ..store.commands import reproducing
+from ..store.read import Study
+from ..store.sharing import warnings_notice
+from . import (
+    cards,
+    charts,
+    classes,
+    decision_charts,
+    decision_tables,
+    label_gaps,
+    ladder_charts,
+    markup,
+    review,
+    slice_tables,
+    tables,
+    wording,
+)
+from . import decision_words as words
+from .markup import Caveats, Html, Note, Table
+
+if TYPE_CHECKING:
+    import altair as alt
+
+Outlet = Literal["page", "terminal", "file"]
+_CARDS = 3  # of each kind
+
+
+@dataclass(frozen=True)
+class Charts:
+    """Side by side, by their descriptions. They are made only where they are drawn."""
+
+    makers: dict[str, Callable[[], "alt.LayerChart"]]
+    instead: Table | None = None  # for the terminal
+
+
+Block = str | Note | Caveats | Table | Html | Charts  # a plain string is a paragraph
+Blocks = Iterator[Block]
+
+
+def first_charts(decision: Decision, cost_axis: str = "latency") -> Charts:
+    """They stand under the answer, before any section."""
+    if not ladder_charts.has_costs(decision.ladder):
+        return Charts({"Each model's score": partial(decision_charts.leaderboard, decision)})
+    found = Charts({"Score against cost": partial(ladder_charts.score_against_cost, decision, cost_axis)})
+    if ladder_charts.by_depth(decision.ladder):
+        found.makers["Score against layers"] = partial(ladder_charts.score_against_depth, decision)
+    return found
+
+
+def _ladder(decision: Decision, outlet: Outlet) -> Blocks:
+    if decision.ladder.rungs:
+        yield "Every model, and what it costs"
+        yield decision_tables.ladder_table(decision)
+        yield Note(words.ladder_note(decision))
+        if costs := decision.study.costs():
+            yield decision_tables.costs_table(decision.study.whole, costs)
+            yield Note(words.cost_note(costs))
+        yield from (contrast.message for contrast in decision.contrasts)
+
+
+def _classes(decision: Decision, outlet: Outlet) -> Blocks:
+    if scores := recommended_classes(decision):
+        most = None if outlet == "page" else classes.FEW
+        yield classes.title(decision, scores, most)
+        yield classes.table(decision, scores, most)
+
+
+def _verdict(decision: Decision, outlet: Outlet) -> Blocks:
+    verdict = decision.verdict
+    if decision.pair and not decision.is_void:
+        yield f"Does context pay? {verdict.summary}"
+        yield verdict.advice
+        yield Charts({verdict.advice: partial(decision_charts.gap_gauge, verdict)})
+        yield Caveats(words.doubts(decision))
+    elif doubts := words.doubts(decision):
+        yield "Caveats"
+        yield Caveats(doubts)
+
+
+def _data_warnings(decision: Decision, outlet: Outlet) -> Blocks:
+    if warnings := decision.study.dataset.warnings:
+        yield "Data warnings"
+        yield Caveats(warnings)
+
+
+def _label_gaps(decision: Decision, outlet: Outlet) -> Blocks:
+    if decision.label_gaps:
+        yield "Which labels need context?"
+        yield label_gaps.finding(decision)
+        yield label_gaps.table(decision)
+        yield Note("The 95% intervals hold for all labels at once.")
+
+
+def _gain(decision: Decision, outlet: Outlet) -> Blocks:
+    if decision.pair and not decision.is_void and (sources := words.telling_sources(decision)):
+        yield "Where the gain comes from"
+        yield words.sources_finding(decision, sources)
+        yield decision_tables.groups_table(decision.pair_view, sources, *decision.pair)
+        yield Note(words.correction_note(decision.study, decision.groups))
+
+
+def _more_labels(decision: Decision, outlet: Outlet) -> Blocks:
+    gap, terms = decision.verdict.gap, decision.terms
+    is_asked = terms.target_score is not None or terms.prices != Prices()
+    if gap and not decision.is_void and (is_asked or (gap.value > 0 and words.has_forecast(decision))):
+        yield "Would more labels do instead?"
+        yield words.labels_finding(decision)
+        yield Charts({"Learning curves, with forecasts": partial(decision_charts.forecast_curves, decision)})
+        yield decision_tables.needs_table(decision)
+        if words.has_forecast(decision):
+            yield Note(words.FORECAST_NOTE)
+
+
+def _cascade(decision: Decision, outlet: Outlet) -> Blocks:
+    if not decision.is_void and (found := decision.cascade) and found.chosen is not found.steps[0]:
+        yield "The middle way: the cheap model first, and the encoder when it is unsure"
+        yield words.cascade_finding(decision.study, found)
+        yield Charts(
+            {"Score against the share sent": partial(decision_charts.cascade_curve, decision, found)}
+        )
+        yield Note(words.cascade_note(decision, found))
+
+
+def _look_curves(decision: Decision, outlet: Outlet) -> Blocks:
+    if first := parts.look(decision.study.whole):
+        yield from _curves(
+            "Learning curves", decision, first.view(map(first.contender, decision.few_that_matter(first)))
+        )
+
+
+def _paper_curves(decision: Decision, outlet: Outlet) -> Blocks:
+    study = parts.held_out(decision.study.whole)
+    if parts.finished_fractions(study):
+        yield from _curves("Learning curves of the paper's study", decision, study)
+
+
+def _curves(title: str, decision: Decision, study: Study) -> Blocks:
+    points, fraction = curve_points(study, decision.score), parts.finished_fractions(study)[-1]
+    rows, score = (
+        standings(points, reference_of(study).key, fraction),
+        wording.score_title(study, decision.score),
+    )
+    yield title
+    yield wording.curves_finding(study, rows, fraction)
+    drawn = Charts(
+        {"Learning curves": partial(charts.learning_curves, study, points, score, by_rows=True)},
+        tables.sizes_table(study, points, score),
+    )
+    if rows:
+        drawn.makers["The lead over each"] = partial(charts.gap_curves, study, points, by_rows=True)
+    yield drawn
+    yield tables.standings_table(study, points, rows, fraction, score)
+    if rows:
+        yield wording.pairs_note(study)
+
+
+def _slices(decision: Decision, outlet: Outlet) -> Blocks:
+    if decision.pair is None or (outlet == "terminal" and not decision.study.whole.runs):
+        return
+    study, (leader, against) = decision.few_on_the_pairs_rows, decision.pair
+    found = slicings(study, decision.fraction, None, leader)
+    if cut := [each for each in found if each.split.possible]:
+        yield "Slices"
+        yield f"{slice_tables.finding(study, found, against, decision.groups)} {slice_tables.guide(found)}"
+        yield Html(cards.colour_key(study))
+        yield Charts({each.metric.title: partial(charts.half_errors, study, each, found) for each in cut})
+        yield slice_tables.contrast_table(study, found, against, decision.groups)
+
+
+def _own_slices(decision: Decision, outlet: Outlet) -> Blocks:
+    if decision.ladder.rungs and saved(decision):
+        yield "Your slices"
+        yield slice_tables.saved_table(decision)
+
+
+def _found_slices(decision: Decision, outlet: Outlet) -> Blocks:
+    if found := [each for each in searches(decision) if each] if decision.ladder.rungs else []:
+        yield "Found slices"
+        yield from (slice_tables.found_table(sliced_view(decision), each) for each in found)
+        yield Note(slice_tables.FOUND_NOTE)
+
+
+def _diagnostic(decision: Decision, outlet: Outlet) -> Blocks:
+    if (study := decision.study.whole).diagnostic is not None:
+        yield "GLUE diagnostic, MCC × 100"
+        yield tables.diagnostic_table(study, Diagnostic(study).scores(), None)
+
+
+def _label_errors(decision: Decision, outlet: Outlet) -> Blocks:
+    """The file is for sharing, so it quotes none of them."""
+    if (study := decision.study.whole).has_text and (standing := Standing(study)).likely_left:
+        yield "Likely label errors"
+        yield review.finding(standing)
+        yield Note(review.basis(standing))
+
+
+def _examples(decision: Decision, outlet: Outlet) -> Blocks:
+    if decision.pair is None or not decision.study.has_text:
+        return
+    study = decision.few_on_the_pairs_rows
+    view = browse.default_view(study)
+    yield "Examples"
+    yield Html(cards.legend(study, study.task.wrong_means(view.gold), view.metric.legend))
+    for winner, loser in (decision.pair, decision.pair[::-1]):
+        if len(chosen := browse.select(view, browse.Filter(right=[winner], wrong=[loser]))):
+            title = f"{study.contender(winner).name} is right and {study.contender(loser).name} is wrong"
+            yield Html(f"<h3>{escape(title)}: the first of {len(chosen):,}</h3>")
+            yield Html(cards.cards_html(study, build_cards(view, chosen[:_CARDS])))
+
+
+def _provenance(decision: Decision, outlet: Outlet) -> Blocks:
+    study, manifest = decision.study, decision.study.manifest
+    versions = ", ".join(f"{name} {version}" for name, version in manifest.versions.items())
+    facts = tables.study_facts(study) | {
+        "Data warnings": [warnings_notice(study)] if study.dataset.warnings else [],
+        "Data fingerprint": [study.dataset.fingerprint],
+        "Made": [f"{manifest.created[:10]}, with {versions}"],
+    }
+    yield "To reproduce it"
+    yield Html(f"<pre>{escape(reproducing(manifest, study.path.name))}</pre>{markup.facts(facts)}")
+
+
+_ALL: tuple[Outlet, ...] = ("page", "terminal", "file")
+_PRINTED: tuple[Outlet, ...] = ("terminal", "file")  # the dashboard has other pages for these
+# By the key that unfolds each in the Verdict page's URL.
+SECTIONS: dict[str, tuple[Callable[[Decision, Outlet], Blocks], tuple[Outlet, ...]]] = {
+    "ladder": (_ladder, _ALL),
+    "classes": (_classes, _ALL),
+    "gap": (_verdict, _ALL),
+    "warnings": (_data_warnings, ("terminal",)),
+    "each": (_label_gaps, _ALL),
+    "gain": (_gain, _ALL),
+    "labels": (_more_labels, _ALL),
+    "middle": (_cascade, _ALL),
+    "look": (_look_curves, ("file",)),
+    "paper": (_paper_curves, _PRINTED),
+    "slices": (_slices, _PRINTED),
+    "own": (_own_slices, _PRINTED),
+    "found": (_found_slices, _PRINTED),
+    "diagnostic": (_diagnostic, _PRINTED),
+    "errors": (_label_errors, ("file",)),
+    "examples": (_examples, ("file",)),
+    "provenance": (_provenance, ("file",)),
+}
+
+
+def sections(decision: Decision, outlet: Outlet, *only: str) -> Iterator[tuple[str, str, Blocks]]:
+    """The key, title and blocks of each that has something to say."""
+    for key in only or SECTIONS:
+        section, outlets = SECTIONS[key]
+        if outlet in outlets and isinstance(title := next(blocks := section(decision, outlet), None), str):
+            yield key, title, blocks
