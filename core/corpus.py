@@ -15,7 +15,7 @@ Target = Literal["class", "number", "tags", "token_tags", "labels", "span"]
 TaskName = Literal["sentence", "pair", "tagging", "multilabel", "qa"]
 HeadName = Literal["cnn", "bilstm", "bilstm-crf", "span"]
 NLI_LABELS = ("contradiction", "entailment", "neutral")
-ScoreName = Literal[
+PlainScore = Literal[
     "accuracy",
     "macro_f1",
     "f1",
@@ -27,6 +27,8 @@ ScoreName = Literal[
     "exact_match",
     "answer_f1",
 ]
+AskedScore = Literal[PlainScore, "average_precision"]
+ScoreName = Literal[AskedScore, "recall", "precision", "answered"]  # those three are at an operating point
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,15 +7,17 @@ Tag ids are 0 for O, 2t + 1 for B- of type t, and 2t + 2 for its I-.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .corpus import ScoreName
+from .ranking import Curve, tally_steps
 
 Array = NDArray[Any]
+NO_ANSWER = -1  # in place of a class, where a model abstains
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Gold:
     item_per_class: bool = False  # an example has a 0 or a 1 for each
     keys: Array | None = None  # per question, what gives the F1 and the exact match of a predicted value
     kinds: Array | None = None  # per question
+    min_precision: float = 0  # the targets of a score at an operating point, from 0 to 1
+    min_recall: float = 0
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -139,7 +143,8 @@ def tally_classes(gold: Gold, predicted: Array, groups: Array) -> Array:
         return _tally_labels(gold, predicted, groups)
     first, cells = groups[gold.example_of_item] * gold.classes, (int(groups.max()) + 1) * gold.classes
     wanted = first + gold.values
-    parts = ((wanted, gold.values == predicted), (first + predicted, None), (wanted, None))
+    given = (first + predicted)[predicted != NO_ANSWER]
+    parts = ((wanted, gold.values == predicted), (given, None), (wanted, None))
     counts = [np.bincount(cell, weights, cells).reshape(-1, gold.classes) for cell, weights in parts]
     return np.stack(counts, axis=1, dtype=np.float64)
 
@@ -155,6 +160,15 @@ def tally_entities(gold: Gold, predicted: Array, groups: Array) -> Array:
         (rows[found.start], found.type),
         (rows[wanted.start], wanted.type),
     )
+
+
+def offers(values: Array, confidence: Array) -> Array:
+    """What a score that ranks reads: for each row, a class that is given from some threshold on."""
+    return np.asarray(np.rec.fromarrays([values, confidence.astype(np.float64)], names="value,confidence"))
+
+
+def _tally_offers(gold: Gold, offered: Array, groups: Array) -> Array:
+    return tally_steps(offered["confidence"], offered["value"] == gold.values, groups)
 
 
 def _moments(x: Array, y: Array, groups: Array) -> Array:
@@ -217,6 +231,16 @@ def _matthews(totals: Array, gold: Gold) -> Array:
     return ratio(hits.sum(-1) * n - (predicted * wanted).sum(-1), np.sqrt(np.maximum(spread, 0)))
 
 
+def _average_precision(totals: Array, gold: Gold) -> Array:
+    return Curve.of(totals).average_precision
+
+
+def _at_the_point(figure: str, totals: Array, gold: Gold) -> Array:
+    """The most of it at any threshold that is shown to meet the targets. So each resample chooses its own."""
+    curve = Curve.of(totals)
+    return np.asarray((getattr(curve, figure) * curve.meets(gold.min_precision, gold.min_recall)).max(-1))
+
+
 def _correlation(totals: Array, gold: Gold) -> Array:
     n, x, y, xx, yy, xy = np.moveaxis(totals, -1, 0)
     return ratio(n * xy - x * y, np.sqrt(_spread(n, x, xx) * _spread(n, y, yy)))
@@ -235,6 +259,11 @@ class Score:
     share: Callable[[Array, Gold], Array]
     counts_hits: bool = True  # its tally is hits, predicted and gold counts
     pools_classes: bool = False  # it reads only their sums, which are quicker to resample
+
+    @property
+    def ranks(self) -> bool:
+        """Whether it reads `offers`, and not the predicted values."""
+        return self.tally is _tally_offers
 
     def of_totals(self, totals: Array, gold: Gold) -> Array:
         return 100 * self.share(totals, gold)
@@ -257,4 +286,8 @@ SCORES: dict[ScoreName, Score] = {
     "answer_f1": Score("F1", _tally_answers, _accuracy),
     "pearson": Score("Pearson", _tally_values, _correlation, counts_hits=False),
     "spearman": Score("Spearman", _tally_ranks, _correlation, counts_hits=False),
+    "average_precision": Score("Average precision", _tally_offers, _average_precision),
+    "recall": Score("Recall", _tally_offers, partial(_at_the_point, "recall")),
+    "precision": Score("Precision", _tally_offers, partial(_at_the_point, "precision")),
+    "answered": Score("Share answered", _tally_offers, partial(_at_the_point, "answered")),
 }

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..scoring import Array, Gold, Score
+from ..scoring import Array, Gold, Score, ratio
 
 RESAMPLES = 2000
 MAX_BUCKETS = 1000  # larger test sets are resampled in random buckets: the same variance at a fixed cost
@@ -91,13 +91,13 @@ def score_draws(
         counts = np.concatenate([counts, np.zeros((max(0, count - len(counts)), *counts.shape[1:]))])
         totals = counts.sum(0)
         imagined = (_imagined_hits if score.counts_hits else _imagined_moments)(totals, as_reference)
-        values.append(score.of_totals(totals, gold))
+        values.append(score(gold, predicted) if score.ranks else score.of_totals(totals, gold))
         resampled.append(score.of_totals(resample(counts, imagined), gold))
     return Draws(float(np.mean(values)), np.mean(resampled, axis=0))
 
 
 def _imagined_hits(totals: Array, as_reference: bool) -> Array:
-    typical = totals[2] / totals[2].sum()
+    typical = ratio(totals[2], totals[2].sum())
     return np.array([[hit * typical, typical, typical] for hit in (as_reference, not as_reference)])
 
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..ranking import lower_bound
 from ..scoring import Array
-
-LEVEL = 0.95  # of the one-sided bound
 
 
 @dataclass(frozen=True)
@@ -15,13 +14,6 @@ class Threshold:
     precision: float  # the lower bound on theirs, from 0 to 1
     share: float  # of the answers
     reached: bool  # or else this is the best bound that any threshold has
-
-
-def lower_bound(right: Array, answered: Array) -> Array:
-    """Clopper and Pearson's, on the share of right answers."""
-    from scipy.special import betaincinv
-
-    return np.where(right > 0, betaincinv(np.maximum(right, 1), answered - right + 1, 1 - LEVEL), 0.0)
 
 
 def threshold_for(precision: float, confidence: Array, right: Array) -> Threshold:

@@ -11,12 +11,12 @@ from functools import cached_property
 from ..analysis.classes import ClassScore, class_scores
 from ..analysis.decision import Decision
 from ..analysis.quantities import milliseconds, size
-from ..analysis.thresholds import LEVEL
 from ..contenders.ngrams import FEWEST_ROWS
 from ..contenders.tfidf import Tfidf
 from ..data.rows import columns_in
 from ..data.wording import counted, listed, quoted
 from ..machine import machine_name
+from ..ranking import LEVEL
 from ..scoring import SCORES
 from ..store.notes import review_of
 from ..study import FULL, Footprint

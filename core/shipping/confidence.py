@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..analysis.thresholds import Threshold, lower_bound, threshold_for
+from ..analysis.thresholds import Threshold, threshold_for
+from ..ranking import lower_bound
 from ..scoring import Gold, Predictions, rows_right
 from ..tasks.base import Task
 from ..tasks.calibration import named_classes, row_confidence

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..corpus import Example
+from ..goal import Goal
 from ..scoring import Array, Gold, Predictions, items_of
 from ..study import (
     NO_FOLD,
@@ -65,6 +66,18 @@ class Study(Stored):
                 part.manifest = part.manifest.model_copy(update=plan)
             part._begin(scope or self.scope, pending)
         return whole._views[key]
+
+    def aiming_at(self, goal: Goal) -> "Study":
+        """The whole study, scored at this operating point. As opened, it has none."""
+        whole = self.whole
+        if goal == whole.goal:
+            return whole
+        if goal not in whole._views:
+            aimed = whole._views[goal] = copy.copy(whole)
+            aimed.whole, aimed.goal, aimed._views = aimed, goal, {}
+            vars(aimed).pop("_all_gold", None)
+            aimed._begin("test", ())
+        return whole._views[goal]
 
     @property
     def cross_validated(self) -> bool:
@@ -174,17 +187,17 @@ class Study(Stored):
         if not self.cross_validated:
             yield np.ones(len(self.rows("test")), bool), np.arange(self.n_train(fraction))
             return
-        fold_of = self._tested_folds
+        fold_of = self.tested_folds
         for fold in np.unique(fold_of).tolist():
             yield fold_of == fold, self.folds.rows[self.folds.training_rows([fold], fraction)]
 
     def n_train(self, fraction: Fraction) -> int:
         if self.cross_validated:
-            return self.folds.n_train(np.unique(self._tested_folds).tolist(), fraction)
+            return self.folds.n_train(np.unique(self.tested_folds).tolist(), fraction)
         return subset_size(self.dataset.rows["train"], fraction)
 
     @property
-    def _tested_folds(self) -> Array:
+    def tested_folds(self) -> Array:
         return np.asarray(self.folds.of_row[np.searchsorted(self.folds.rows, self.rows("test"))])
 
     def gold(self, split: Split) -> Gold:

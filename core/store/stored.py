@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from ..corpus import digest
 from ..errors import StudyError
+from ..goal import Goal
 from ..paths import additions_dir, is_bundled
 from ..scoring import SCORES, Array, Gold
 from ..study import (
@@ -30,6 +31,7 @@ from ..study import (
     Split,
 )
 from ..tasks import task_of
+from ..tasks.goals import aimed
 from . import layout
 from .files import flatten, read_table, reading
 from .folds import Folds
@@ -43,7 +45,7 @@ class Stored:
         self.path, self.whole = path, self  # a view of it shares the tables of the `whole`
         self.manifest = _read_manifest(path)
         self.dataset = self.manifest.dataset
-        self.task = task_of(self.dataset)
+        self.task, self.goal = task_of(self.dataset), Goal()
 
     def runs_of(self, contender: Contender, fraction: Fraction) -> list[Run]:
         stored = self.whole._finished
@@ -132,7 +134,8 @@ class Stored:
     def _all_gold(self) -> Gold:
         with reading(self.path / layout.EXAMPLES):
             groups = self._examples["group"].to_numpy() if self.has_folds else None
-            return self.task.gold(*flatten(self._examples["gold"]), groups)
+            gold = self.task.gold(*flatten(self._examples["gold"]), groups)
+        return aimed(gold, self.dataset.labels, self.goal)
 
     def content_ids(self) -> list[str]:
         """Each stored row's content hash."""

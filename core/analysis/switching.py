@@ -1,0 +1,49 @@
+"""Giving another answer where a model is unsure: a second model's, or a refusal."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..scoring import Array, Gold, Predictions, Score
+
+_STEPS = 20
+
+
+@dataclass(frozen=True)
+class Switch:
+    thresholds: Array  # from switching no row to switching all; a row is switched under its threshold
+    scores: Array  # at each
+    chosen: int  # on all rows, for new ones
+    switched: Array  # per row, by the threshold that the other folds chose
+
+
+def switch(
+    score: Score,
+    gold: Gold,
+    folds: Array,
+    confidence: Array,
+    answers: tuple[Array, Array],
+    pick: Callable[[Array], int],
+) -> Switch:
+    """`confidence` is each row's, in the first `answers`. `pick` chooses by the score at each threshold."""
+    thresholds = np.unique([0, *np.quantile(confidence, np.arange(1, _STEPS) / _STEPS), np.inf])
+    mixtures = (np.where((confidence < each)[gold.example_of_item], *answers[::-1]) for each in thresholds)
+    counts = np.stack([score.tally(gold, each, folds.astype(np.int64)) for each in mixtures], axis=1)
+    totals = counts.sum(0)
+    by_others = np.array([thresholds[pick(score.of_totals(totals - own, gold))] for own in counts])
+    scores = score.of_totals(totals, gold)
+    return Switch(thresholds, scores, pick(scores), confidence < by_others[folds])
+
+
+def mixed(first: Predictions, second: Predictions, items: Array) -> Predictions:
+    """The second's answers on these items, and the first's on the others."""
+
+    def either(one: Array | None, other: Array | None) -> Array | None:
+        return None if one is None or other is None else np.where(items, other.T, one.T).T
+
+    return Predictions(
+        np.where(items, second.values, first.values),
+        either(first.confidence, second.confidence),
+        either(first.probabilities, second.probabilities),
+    )
