@@ -31,6 +31,7 @@ samples: .venv/.installed
 # Trains the reference studies, for some hours, and bundles them. It too needs a quiet machine.
 references: .venv/.installed
 	$(BIN)/python -m benchmarks.references
+	$(BIN)/python -m benchmarks.bundled_costs
 
 .venv/.installed: requirements.txt
 	$(PYTHON) -m venv .venv

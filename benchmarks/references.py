@@ -20,6 +20,7 @@ from core.paths import BUNDLED
 from core.splits.copies import near_copies
 from core.splits.splitters import Splitter, draw_lots
 from core.store import layout, write
+from core.store.costs import costs_of
 from core.store.library import is_study
 from core.store.read import Study
 from core.study import FOLDS, FULL, NO_FOLD, Run
@@ -108,8 +109,8 @@ def bundle(study: Study, target: Path) -> None:
     if study.diagnostic is not None:
         kept = [name for name in study.diagnostic.column_names if name not in ("text", "text_b")]
         copy(study.path / layout.DIAGNOSTIC, study.diagnostic.select(kept))
-    for file in filter(Path.exists, (study.path / layout.COSTS, study.path / layout.LOOK_COSTS)):
-        copy(file)
+    if costs := costs_of(study):
+        write.save_record(target / layout.COSTS, costs)
     count = len(study.dataset.warnings)
     notice = (
         f"Left out, as they may quote the text: {count}. See them with: worthit check {study.dataset.name}"

@@ -248,14 +248,13 @@ def compare(
     return report(opened.path)
 
 
-def measure(study: StudyRef, *, device: str = "auto") -> Report:
-    """Times each full-size model on this machine, from raw text, in place of any earlier costs."""
+def measure(study: StudyRef) -> Report:
+    """Times each model's shipped form on this machine, in place of any earlier costs."""
     opened = open_study(study)
 
-    from .nn.device import pick_device
-    from .serving.costs import measure_again
+    from .serving.footprints import measure_again
 
-    measure_again(opened, str(pick_device(device)), log.info)
+    measure_again(opened)
     return report(opened.path)
 
 

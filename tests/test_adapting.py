@@ -13,8 +13,8 @@ from core.fitting import pretraining
 from core.fitting.pretraining import IGNORED, continue_pretraining, passages_of, puzzles_of
 from core.store import layout, write
 from core.store.archive import export_study, import_study
+from core.store.costs import Costs, Footprint
 from core.store.read import Study
-from core.study import Footprint, LookCosts
 from core.training.adapting import pretraining_texts
 from core.training.request import RunArguments
 
@@ -135,7 +135,7 @@ def test_a_study_adapts_once_on_no_held_out_text_and_tells_the_gain(
 
         timed = {"bert": 2, "adapted-bert": 1}  # by chance, as they do the same work
         costs = {key: Footprint(median_ms=ms, disk_bytes=1) for key, ms in timed.items()}
-        write.save_record(study.path / layout.LOOK_COSTS, LookCosts(machine="any", held_out=costs))
+        write.save_record(study.path / layout.COSTS, Costs(machine="any", models=costs))
         assert [rung.embedding for rung in core.report(study.path).ladder] == ["bert", "adapted-bert"]
 
         more.write_text("Another text.")

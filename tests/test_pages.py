@@ -139,12 +139,11 @@ def test_a_card_opens_in_the_playground_where_the_models_answer_an_edit(other_ta
     assert all(said in select(page, ".wi-live")[-1].get_text() for said in ("contradiction", "<b>it</b>"))
 
 
-def test_costs_are_measured_on_request(other_tasks, one_process, monkeypatch):
-    monkeypatch.setattr("core.serving.costs._SECONDS", 0)
+def test_costs_are_measured_on_request(other_tasks, one_process):
     page = open_page("verdict?study=nli&ladder=true")
-    assert "p95" not in text(page, "th")
+    assert "Time" not in text(page, "th")
     press(page, "Measure on this machine")
-    assert "p95" in text(page, "th")
+    assert "Time" in text(page, "th")
 
 
 @pytest.mark.slow

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..errors import WorthitError
-from ..study import Cost, Footprint
+from ..store.costs import Footprint
 from .curves import CurvePoint
 from .forecast import Forecast
 
@@ -29,8 +29,8 @@ class Prices:
                     f"{value} is out of range for {_TITLES[name]}. Give 0 to {HIGHEST_PRICE:g}."
                 )
 
-    def monthly(self, cost: Cost | Footprint) -> float:
-        return self.monthly_rows / cost.rows_per_second / 3600 * self.machine_hour
+    def monthly(self, cost: Footprint) -> float:
+        return self.monthly_rows * cost.median_ms / 1000 / 3600 * self.machine_hour
 
 
 @dataclass(frozen=True)
@@ -84,8 +84,8 @@ class BreakEven:
 
 
 def break_even(
-    contextual: tuple[Need, Cost | Footprint],
-    cheap: tuple[Need, Cost | Footprint],
+    contextual: tuple[Need, Footprint],
+    cheap: tuple[Need, Footprint],
     labelled: int,
     prices: Prices,
 ) -> BreakEven | None:

@@ -8,9 +8,10 @@ import numpy as np
 from ..corpus import ScoreName
 from ..scoring import SCORES, Array
 from ..store import parts
+from ..store.costs import costs_of
 from ..store.memo import remembered
 from ..store.read import Study
-from ..study import FULL, Contender, Cost, Footprint, Limits, Method
+from ..study import FULL, Contender, Limits, Method
 from . import timing
 from .comparison import FOLD_WIDENING, Comparison, Entry, seed_deviation
 from .curves import draws, reference_of
@@ -29,6 +30,7 @@ class Rung:
     rows_tested: int
     levelled_score: float  # what it is compared by; it differs only for a model that was tested on one fold
     median_ms: float | None
+    p95_ms: float | None
     disk_bytes: int | None
     memory_bytes: int | None
     contextual: bool
@@ -70,7 +72,7 @@ class Ladder:
         self.view = first or self.on_test  # the rows that they are compared on
         self.contenders = {each.key: each for each in own}
         self.pending = tuple(each for each in whole.manifest.trained if each.key not in self.home)
-        self.costs = _costs(whole, own)
+        self.costs = timing.settled(own, costs_of(whole))
         self.comparison = self.compared(score)
         times = {key: cost.median_ms for key, cost in self.costs.items()}
         # Of two that cost the same, the better comes first.
@@ -183,6 +185,7 @@ class Ladder:
             rows_tested=len(home.rows("test")),
             levelled_score=self.comparison.scores[key],
             median_ms=cost.median_ms if cost else None,
+            p95_ms=cost.p95_ms if cost else None,
             disk_bytes=cost.disk_bytes if cost else None,
             memory_bytes=cost.memory_bytes if cost else None,
             contextual=contender.is_contextual,
@@ -214,17 +217,3 @@ def _comparisons(study: Study) -> dict[tuple[ScoreName, str | None], Comparison]
 
 def _estimate(study: Study, key: str, fraction: Fraction, score: ScoreName) -> Estimate:
     return draws(study, key, fraction, score, key == reference_of(study).key).estimate()
-
-
-def _costs(study: Study, contenders: list[Contender]) -> dict[str, Cost | Footprint]:
-    """A study without a first look has only the full measurements."""
-    quick, full = study.look_costs(), study.costs()
-    measured: dict[str, Cost | Footprint] = {cost.embedding: cost for cost in (full.models if full else ())}
-    if quick:
-        found = (
-            (each.key, (quick.rungs if each.cross_validated else quick.held_out).get(each.key))
-            for each in contenders
-        )
-        measured = {key: footprint for key, footprint in found if footprint}
-    times = timing.settled(contenders, {key: cost.median_ms for key, cost in measured.items()})
-    return {key: measured[key].model_copy(update={"median_ms": time}) for key, time in times.items()}

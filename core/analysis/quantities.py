@@ -28,12 +28,6 @@ def size(count: int) -> str:
     return f"{count / 10**6:,.0f} MB" if count >= 10**6 else f"{math.ceil(count / 10**3):,} kB"
 
 
-def seconds(value: float) -> str:
-    if value < 100:
-        return "under 1 s" if value < 1 else f"{value:.0f} s"
-    return f"{value / 60:.0f} min" if value < 5400 else f"{value / 3600:.1f} h"
-
-
 def duration(seconds: float) -> str:
     minutes = round(seconds / 60)
     if seconds < 50:

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from ..corpus import ScoreName, TaskName, task_name
 from ..store import parts
+from ..store.costs import costs_of
 from ..store.read import Study
-from ..study import Costs, Limits, Split
+from ..study import Limits, Split
 from .browse import default_view
 from .cascade import Cascade
 from .classes import ClassScore, class_scores
@@ -70,6 +71,12 @@ class SliceRow:
 
 
 @dataclass(frozen=True)
+class Timed:
+    machine: str
+    models: list[Rung]
+
+
+@dataclass(frozen=True)
 class Results:
     path: Path
     dataset: DatasetSummary
@@ -83,7 +90,7 @@ class Results:
     classes: list[ClassF1]
     slices: list[SliceRow]
     groups: list[Group]  # for the verdict's two contenders
-    costs: Costs | None
+    costs: Timed | None
     target_score: float
     prices: Prices
     forecasts: list[Forecast]
@@ -151,7 +158,7 @@ def build_report(whole: Study, terms: Terms) -> Results:
             for key in others
         ],
         groups=decision.groups,
-        costs=whole.costs(),
+        costs=_timed(decision),
         target_score=decision.target_score,
         prices=terms.prices,
         forecasts=decision.forecasts,
@@ -170,6 +177,11 @@ def build_report(whole: Study, terms: Terms) -> Results:
         label_gaps=decision.label_gaps,
         recommended_classes=recommended_classes(decision),
     )
+
+
+def _timed(decision: Decision) -> Timed | None:
+    ladder, costs = decision.ladder, costs_of(decision.study)
+    return costs and Timed(costs.machine, [rung for key, rung in ladder.rungs.items() if key in ladder.costs])
 
 
 def recommended_classes(decision: Decision) -> list[ClassScore]:

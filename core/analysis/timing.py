@@ -2,22 +2,33 @@
 
 from collections.abc import Mapping, Sequence
 
+from ..store.costs import Costs, Footprint
 from ..study import Contender
 
 NOISE = 1.25  # two times within this factor cannot be told apart
 
 
-def settled(contenders: Sequence[Contender], measured: Mapping[str, float]) -> dict[str, float]:
+def settled(contenders: Sequence[Contender], costs: Costs | None) -> dict[str, Footprint]:
     """Other work only ever slows a timing. So a cut encoder takes at most what a deeper cut of it took, and at most
-    its share of layers more than a shallower one. A probe and its fine-tuned twin then have one time."""
-    timed = [each for each in contenders if each.key in measured]
+    its share of layers more than a shallower one. A probe and its fine-tuned twin then have one time.
 
-    def time_of(own: Contender) -> float:
-        alike = [each for each in timed if _is_cut_of_the_same(each, own)]
-        bounds = (measured[each.key] * max(1, (own.depth or 1) / (each.depth or 1)) for each in alike)
-        return min(bounds, default=measured[own.key])
+    A folder that was really shipped keeps its own time, since it may not be in int8 as the others are."""
+    if costs is None:
+        return {}
+    measured, timed = costs.models, [each for each in contenders if each.key in costs.models]
 
-    return {each.key: time_of(each) for each in timed}
+    def cost_of(own: Contender) -> Footprint:
+        cost = measured[own.key]
+        bounds = [
+            measured[each.key].median_ms * max(1, (own.depth or 1) / (each.depth or 1))
+            for each in timed
+            if _is_cut_of_the_same(each, own) and own.key not in costs.shipped
+        ]
+        time = min([cost.median_ms, *bounds])
+        p95 = cost.p95_ms and cost.p95_ms * time / cost.median_ms
+        return cost.model_copy(update={"median_ms": time, "p95_ms": p95})
+
+    return {each.key: cost_of(each) for each in timed}
 
 
 def price(own: Contender, contenders: Sequence[Contender], times: Mapping[str, float]) -> tuple[float, ...]:

@@ -118,9 +118,9 @@ def _scores(models: Study, fresh: FreshScores) -> str:
     return "\n".join(lines)
 
 
-def measure(study: StudyName, device: Device = "auto") -> None:
+def measure(study: StudyName) -> None:
     """Time a study's models on this machine. `run` does so too, when it ends."""
-    terminal_report.print_measured(api.measure(study, device=device))
+    terminal_report.print_measured(api.measure(study))
 
 
 def diagnose(

@@ -49,7 +49,7 @@ class AdaptedFrozen(_Adapted, FrozenEncoder):
         own = {k.removeprefix(_STORED_AS): v for k, v in saved.weights.items() if k.startswith(_STORED_AS)}
         head = {name: array for name, array in saved.weights.items() if not name.startswith(_STORED_AS)}
         model = FrozenModel(replace(saved, weights=head), device)
-        model.encoder, model.pretrained_bytes = model.encoder.with_weights(own), 0
+        model.encoder = model.encoder.with_weights(own)
         return model
 
 

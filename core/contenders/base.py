@@ -41,9 +41,6 @@ class Choice:
 class Model(ABC):
     """A trained model. It answers raw text, and needs no study."""
 
-    pretrained_bytes = 0  # of what it needs beside its own weights
-    warm_up_rows: ClassVar[int | None] = 3  # of those that it is timed on
-
     def __init__(self, saved: SavedModel) -> None:
         self.card, self.weights, self.task = saved.card, saved.weights, task_of(saved.card.dataset)
 

@@ -77,7 +77,6 @@ class _UnderHead(Network):
     def __init__(self, saved: SavedModel, device: str) -> None:
         super().__init__(saved, device)
         self.elmo = _load(saved.card.contender.source, device, saved.card.contender)
-        self.pretrained_bytes = self.elmo.files.weights.stat().st_size
 
     def features(self, inputs: Inputs) -> "EncoderFeatures":
         return _features(self.elmo, inputs)

@@ -72,14 +72,9 @@ class PooledVectors(DenseRung):
 
 
 class _UnderHead(Network):
-    warm_up_rows = (
-        None  # a vector file is read when its words are first wanted, which a server would do at its start
-    )
-
     def __init__(self, saved: SavedModel, device: str) -> None:
         super().__init__(saved, device)
         self.vectors = load_vectors(saved.card.contender.source, saved.card.contender)
-        self.pretrained_bytes = self.vectors.disk_bytes
 
     def features(self, inputs: Inputs) -> "WordFeatures":
         return _word_features(_table(self.vectors, self.card.contender, inputs.words), inputs.words)

@@ -7,10 +7,10 @@ from ..analysis.decision import Decision
 from ..analysis.groups import Group
 from ..analysis.labels_or_compute import Need
 from ..analysis.ladder import Rung
-from ..analysis.quantities import milliseconds, money, rounded, seconds, size
+from ..analysis.quantities import milliseconds, money, rounded, size
 from ..slices import metrics_of
 from ..store.read import Study
-from ..study import Costs, Limits
+from ..study import Limits
 from .decision_words import group_name, has_forecast, need_text
 from .markup import Cell, Table
 from .tables import change_cell
@@ -87,32 +87,6 @@ def _marks(rung: Rung, budget: Limits, all_rows: int, is_chosen: bool) -> str:
     }
     shown = ", ".join(mark for mark, applies in marks.items() if applies)
     return shown and f"({shown})"
-
-
-def costs_table(study: Study, costs: Costs) -> Table:
-    on_gpu = any(cost.device_bytes for cost in costs.models)
-    rows: list[list[str | Cell]] = [
-        [
-            study.contender(cost.embedding).name,
-            milliseconds(cost.median_ms),
-            milliseconds(cost.p95_ms),
-            rounded(cost.rows_per_second),
-            size(cost.memory_bytes),
-            *[size(cost.device_bytes) if cost.device_bytes else "none"] * on_gpu,
-            size(cost.disk_bytes),
-            seconds(cost.training_seconds),
-        ]
-        for cost in costs.models
-    ]
-    tips = {
-        "Median": "The time to answer one row on its own.",
-        "p95": "19 rows in 20 are answered within this time.",
-        "Rows a second": "In batches.",
-        "Disk": "The trained weights, and the pretrained files that they need.",
-        "Training": "At full size, with the search for a learning rate and any encoding.",
-    }
-    headers = ["Median", "p95", "Rows a second", "Memory", *["GPU memory"] * on_gpu, "Disk", "Training"]
-    return Table(["In a process of its own", *headers], rows, tips=tips)
 
 
 def needs_table(decision: Decision) -> Table:

@@ -9,8 +9,8 @@ from ..analysis.labels_or_compute import Need
 from ..analysis.quantities import money, months, rounded
 from ..data.wording import counted
 from ..store import parts
+from ..store.costs import costs_of
 from ..store.read import Study
-from ..study import Costs
 from .markup import Banner
 from .palette import FIRM, GUESS, VOID
 from .wording import interval, joined, score_title, signed
@@ -53,10 +53,13 @@ def basis(decision: Decision) -> str:
 
 
 def ladder_note(decision: Decision) -> str:
-    ladder = decision.ladder
+    ladder, costs = decision.ladder, costs_of(decision.study)
+    machine = costs and costs.machine
     mixed = len({rung.rows_tested for rung in ladder.rungs.values()}) > 1
     notes = {
-        "Times are for one row of median length, from raw text, on one core.": bool(ladder.costs),
+        f"Times are for one row of median length, from raw text, on one core ({machine}).": bool(
+            ladder.costs
+        ),
         "Where a model was tested on fewer rows, its score allows for how hard the others found those rows.": mixed,
         "A model that did not converge may gain from longer training.": not all(
             rung.converged for rung in ladder.rungs.values()
@@ -95,15 +98,6 @@ def correction_note(study: Study, groups: Sequence[Group]) -> str:
         "95% confidence. A slice stands out when its lead differs from that of the other rows by the same standard. "
         + study.task.error_note
     ).strip()
-
-
-def cost_note(costs: Costs) -> str:
-    devices = joined(list(dict.fromkeys(cost.device.replace("cpu", "the CPU") for cost in costs.models)))
-    busy = " The machine was busy with other work, so the times are too long." if costs.busy else ""
-    return (
-        f"Measured from raw text on {devices} of {costs.machine}, on {costs.measured[:10]}. "
-        f"Memory is that of a whole process that serves the one model.{busy}"
-    )
 
 
 def need_text(need: Need) -> str:

@@ -18,9 +18,7 @@ from .wording import score_title
 COST_AXES = {
     "latency": "Time for a row on one core (ms)",
     "disk": "Size on disk (MB)",
-    "time": "Machine seconds for 1,000 rows in batches",
     "memory": "Memory (MB)",
-    "training": "Training (seconds)",
 }
 _HEIGHT, _PLOT = 325, (480, 235)  # the plot's pixels on a laptop, for placing the names
 _HOW = {"finetuned": "Fine-tuned ", "taught": "Taught "}
@@ -37,27 +35,8 @@ _OFFSETS: dict[str, tuple[int, int, Any]] = {
 }
 
 
-def cost_axes(decision: Decision) -> dict[str, str]:
-    """Only the held-out contenders are measured in a process of their own, which the last three need."""
-    return {key: key.capitalize() for key in list(COST_AXES)[: None if _full_costs(decision) else 2]}
-
-
-def _full_costs(decision: Decision) -> dict[str, dict[str, float]]:
-    costs = decision.study.costs()
-    return {
-        cost.embedding: {
-            "time": 1000 / cost.rows_per_second,
-            "memory": (cost.memory_bytes + cost.device_bytes) / 1e6,
-            "training": max(0.01, cost.training_seconds),  # a log axis has no 0
-        }
-        for cost in (costs.models if costs else ())
-        if cost.embedding in decision.ladder.real
-    }
-
-
 def _frame(decision: Decision, keys: Sequence[str]) -> pd.DataFrame:
     ladder, colour, rows = decision.ladder, colours(decision.study), []
-    full = _full_costs(decision)
     for key in keys:
         rung, contender = ladder.rungs[key], ladder.contenders[key]
         in_line, shift = (
@@ -79,7 +58,7 @@ def _frame(decision: Decision, keys: Sequence[str]) -> pd.DataFrame:
                 "Rows tested": rung.rows_tested,
                 "latency": rung.median_ms,
                 "disk": (rung.disk_bytes or 0) / 1e6,
-                **full.get(key, {}),
+                "memory": rung.memory_bytes and rung.memory_bytes / 1e6,
                 "colour": colour[key],
                 "ringed": key == decision.recommendation.embedding,
                 "strength": 1 if rung.fits(decision.recommendation.budget) else 0.4,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ..analysis.decision import Decision
 from ..analysis.quantities import duration
 from ..store import parts
+from ..store.costs import costs_of
 
 _TUNED_BERT = "tuned:bert"
 
@@ -57,7 +58,7 @@ def _on_the_ladder(decision: Decision) -> Iterator[Offer]:
 
 
 def _timed(decision: Decision, what: str, offer: str) -> str:
-    costs = decision.study.look_costs()
+    costs = costs_of(decision.study)
     seconds = costs and costs.estimates.get(offer)
     return f"{what} would take {duration(seconds)}." if seconds else f"{what} is still to do."
 

@@ -74,9 +74,6 @@ def _ladder(decision: Decision, outlet: Outlet) -> Blocks:
         yield "Every model, and what it costs"
         yield decision_tables.ladder_table(decision)
         yield Note(words.ladder_note(decision))
-        if costs := decision.study.costs():
-            yield decision_tables.costs_table(decision.study.whole, costs)
-            yield Note(words.cost_note(costs))
         yield from (contrast.message for contrast in decision.contrasts)
 
 

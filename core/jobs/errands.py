@@ -72,7 +72,6 @@ def _attach(study_path: Path, source: Source) -> Path:
 
 
 def _measure(study_path: Path) -> None:
-    from ..nn.device import pick_device
-    from ..serving.costs import measure_again
+    from ..serving.footprints import measure_again
 
-    measure_again(Study(study_path), str(pick_device()))
+    measure_again(Study(study_path))

@@ -33,6 +33,7 @@ def main() -> None:
     quickest = [min(times) for times in zip(*rounds, strict=True)]
     costs = {
         "median_ms": 1000 * statistics.median(quickest or [0]),
+        "p95_ms": 1000 * max(quickest, default=0),
         "memory_bytes": psutil.Process().memory_info().rss,
     }
     print("\n" + json.dumps({"answers": answers, **costs}))

@@ -16,8 +16,8 @@ from ..corpus import Example
 from ..errors import ModelError
 from ..export.program import Stage, write_program
 from ..interpreter import cause_of_death
+from ..store.costs import Footprint
 from ..store.models import SavedModel
-from ..study import Footprint
 
 _ONE_CORE = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
 

@@ -1,31 +1,37 @@
 """What a budget is held against: the time for one row on one core, the memory and the size of a shipped model."""
 
 import logging
+import os
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..corpus import Example
-from ..errors import ModelError
+from ..errors import ModelError, StudyError
 from ..machine import machine_name, return_freed_memory
-from ..store import layout, write
-from ..store.read import Study
-from ..study import Contender, LookCosts
+from ..store.costs import Costs, Footprint, costs_of, save_costs
+from ..store.read import Study, examples_in
+from ..study import Contender
 from .folders import FolderRun, run_folder, scratch_folder
-from .saved import model_file, saved_model
+from .saved import model_file, require_models, saved_model
 
 log = logging.getLogger("worthit")
 
-_ROWS = 5
+# Time grows with length. So the median of these rows' times is the median of all, and the longest is the p95.
+_LENGTH_QUANTILES = np.array([0.05, 0.48, 0.49, 0.5, 0.51, 0.52, 0.95])
+
+
+def timed_rows(texts: pa.Table, per_word: bool) -> list[Example]:
+    order = np.argsort(pc.list_value_length(texts["words"]).to_numpy(), kind="stable")
+    return examples_in(texts, order[(len(order) * _LENGTH_QUANTILES).astype(int)], per_word)
 
 
 def typical_rows(study: Study) -> list[Example]:
-    """Time grows with length, so the rows of median length take the median time."""
-    order = np.argsort(pc.list_value_length(study.all_texts["words"]).to_numpy(), kind="stable")
-    return study.examples(order[(len(order) - _ROWS) // 2 :][:_ROWS])
+    return timed_rows(study.all_texts, study.task.per_word)
 
 
 class Footprints(ExitStack):
@@ -44,11 +50,8 @@ class Footprints(ExitStack):
             self.callback(self._store, contender, timed)
 
     def _store(self, contender: Contender, timed: Future[FolderRun]) -> None:
-        field = "rungs" if contender.cross_validated else "held_out"
         with _or_untimed(contender):
-            footprint, costs = timed.result().footprint, _costs(self._study)
-            measured = getattr(costs, field) | {contender.key: footprint}
-            _save(self._study, costs.model_copy(update={field: measured}))
+            record_footprint(self._study, contender.key, timed.result().footprint)
 
 
 @contextmanager
@@ -59,26 +62,39 @@ def _or_untimed(contender: Contender) -> Iterator[None]:
         log.warning("%s was not timed. %s", contender.name, error)
 
 
-def record_missing_footprints(study: Study, again: bool = False) -> None:
+def costs_are_wanted(study: Study) -> bool:
+    return study.manifest.look is not None or os.environ.get("WORTHIT_COSTS", "").strip() != "0"
+
+
+def measure_again(study: Study) -> None:
+    study.require_text()
+    require_models(study)
+    estimates = {}
+    with suppress(StudyError):  # a damaged record is replaced
+        estimates = _costs(study).estimates if _costs(study).machine == machine_name() else {}
+    save_costs(study, Costs(machine=machine_name(), estimates=estimates))
+    record_missing_footprints(study)
+
+
+def record_missing_footprints(study: Study) -> None:
     """Times from two machines cannot be compared, so another machine's are all taken again."""
+    if _costs(study).machine != machine_name():
+        save_costs(study, Costs(machine=machine_name()))
+    for contender in (*study.manifest.rungs, *study.manifest.trained):
+        if contender.key not in _costs(study).models and model_file(study, contender).exists():
+            with Footprints(study) as footprints:
+                footprints.start(contender)
+
+
+def record_footprint(study: Study, key: str, footprint: Footprint, shipped: bool = False) -> None:
     costs = _costs(study)
-    if again or costs.machine != machine_name():
-        costs = costs.model_copy(update={"machine": machine_name(), "rungs": {}, "held_out": {}})
-        _save(study, costs)
-    for contenders, known in ((study.manifest.rungs, costs.rungs), (study.manifest.trained, costs.held_out)):
-        for contender in contenders:
-            if contender.key not in known and model_file(study, contender).exists():
-                with Footprints(study) as footprints:
-                    footprints.start(contender)
+    marked = tuple(sorted({*costs.shipped, key} if shipped else {*costs.shipped} - {key}))
+    save_costs(study, costs.model_copy(update={"models": costs.models | {key: footprint}, "shipped": marked}))
 
 
 def record_estimates(study: Study, seconds: dict[str, float]) -> None:
-    _save(study, _costs(study).model_copy(update={"estimates": seconds}))
+    save_costs(study, _costs(study).model_copy(update={"estimates": seconds}))
 
 
-def _costs(study: Study) -> LookCosts:
-    return study.look_costs() or LookCosts(machine=machine_name())
-
-
-def _save(study: Study, costs: LookCosts) -> None:
-    write.save_record(study.additions / layout.LOOK_COSTS, costs)
+def _costs(study: Study) -> Costs:
+    return costs_of(study) or Costs(machine=machine_name())

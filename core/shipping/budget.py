@@ -5,10 +5,9 @@ from contextlib import suppress
 from ..analysis.decision import Decision
 from ..analysis.quantities import milliseconds, size
 from ..errors import ModelError, Option, StudyError, use
-from ..serving.footprints import record_missing_footprints
-from ..store import layout, write
+from ..serving.footprints import record_footprint, record_missing_footprints
+from ..store.costs import Footprint
 from ..store.read import Study
-from ..study import Contender, Footprint
 from .card import Card
 
 
@@ -25,20 +24,15 @@ def require_within_budget(card: Card) -> None:
         with suppress(StudyError):  # a study that cannot be written to can still be shipped
             record_missing_footprints(study)
             if len(parts) == 1:
-                _record(study, parts[0].saved.card.contender, own)
+                record_footprint(
+                    study, parts[0].saved.card.contender.key, Footprint(**dict(own)), shipped=True
+                )
     if over:
         why = " It cannot ship in int8, which costs it accuracy." if lost_int8 else ""
         raise ModelError(
             f"Nothing was shipped: {card.shipment.name} {' and '.join(over)}.{why}",
             *_instead(card, Decision(Study(study.path), card.decision.terms)),
         )
-
-
-def _record(study: Study, contender: Contender, footprint: Footprint) -> None:
-    if costs := study.look_costs():
-        field = "rungs" if contender.cross_validated else "held_out"
-        measured = getattr(costs, field) | {contender.key: footprint}
-        write.save_record(study.additions / layout.LOOK_COSTS, costs.model_copy(update={field: measured}))
 
 
 def _instead(card: Card, decision: Decision) -> tuple[str | Option, ...]:

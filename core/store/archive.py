@@ -16,6 +16,7 @@ from ..errors import StudyError
 from ..paths import require_writable, studies_dir
 from . import job_board, layout
 from .atomic import staged
+from .costs import costs_of
 from .files import DAMAGE, reading
 from .library import checked_name, usable_name
 from .manage import require_free
@@ -49,6 +50,8 @@ def export_study(path: Path, file: Path, with_text: bool = True) -> None:
     members |= {name: study.file(name) for name in added if study.file(name).exists()}
     with output.staged() as scratch, ZipFile(scratch, "w", ZIP_STORED, strict_timestamps=False) as archive:
         archive.writestr(layout.MANIFEST, study.manifest.model_dump_json(indent=1) + "\n", ZIP_DEFLATED)
+        if costs := costs_of(study):
+            archive.writestr(layout.COSTS, costs.model_dump_json(indent=1) + "\n", ZIP_DEFLATED)
         for name, member in members.items():
             if member.name == WITHHELD:
                 archive.writestr(name, b"")
@@ -97,8 +100,7 @@ def _add_model(archive: ZipFile, file: Path, name: str) -> None:
 
 def _results(study: SharedStudy) -> Iterator[Path]:
     yield study.path / layout.EXAMPLES
-    optional = [study.path / layout.COSTS, study.path / layout.LOOK_COSTS]
-    optional += [layout.given_file(study.path, contender.key) for contender in study.manifest.contenders]
+    optional = [layout.given_file(study.path, contender.key) for contender in study.manifest.contenders]
     adapted = (each for each in study.manifest.trained if each.adaptation and study.shares_model_of(each))
     optional += [layout.adapted_file(study.path, each.revision) for each in adapted]
     for part in (study, study.view(study.manifest.rungs)):

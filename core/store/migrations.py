@@ -1,7 +1,11 @@
 """Bringing the manifest of an earlier format up to date, in memory. Its tables are read as they are."""
 
+import json
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
+
+from . import layout
 
 Stored = dict[str, Any]
 
@@ -46,3 +50,14 @@ def migrated(manifest: Stored) -> Stored:
     while step := _STEPS.get(manifest["format_version"]):
         manifest = step(manifest)
     return manifest
+
+
+def costs_in(folder: Path) -> Stored | None:
+    """Format 2 has them in `look/`. Its other file, as format 1's, has PyTorch's times, which are dropped."""
+    for file in filter(Path.exists, (folder / layout.COSTS, folder / layout.LOOK / layout.COSTS)):
+        stored: Stored = json.loads(file.read_bytes())
+        if "rungs" in stored:
+            return {**stored, "models": stored.get("held_out", {}) | stored["rungs"]}
+        if "measured" not in stored:
+            return stored
+    return None

@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 from ..errors import StudyError
 from ..study import FULL, SPLIT_ORDER
 from . import layout
+from .costs import costs_of
 from .files import read_table, reading
 from .models import read_model
 from .read import Study
@@ -62,8 +63,7 @@ def verify_study(study: Study, most_bytes: int) -> None:
     for file in study.path.glob("adapted/*"):
         with reading(file):
             require(read_model(file)[0], f"{file.name} has no card")
-    study.look_costs()
-    study.costs()
+    costs_of(study)
     require(
         study.diagnostic is None or "gold" in study.diagnostic.column_names, "its diagnostic has no labels"
     )

@@ -19,8 +19,7 @@ from ..embeddings.parser import Parser
 from ..embeddings.texts import text_table
 from ..errors import StudyError, WorthitError
 from ..nn.device import pick_device
-from ..serving.costs import costs_are_due, measure_costs
-from ..serving.footprints import record_estimates, record_missing_footprints
+from ..serving.footprints import costs_are_wanted, record_estimates, record_missing_footprints
 from ..store import layout, write
 from ..store.library import is_study, require_own
 from ..store.notes import keep_terms, kept_terms
@@ -205,15 +204,14 @@ def _local(device: torch.device) -> str:
 
 
 def _finish(study: Study, device: torch.device, tell: Tell) -> None:
-    pace, here, manifest = Pace(tell, _local(device)), _local(device), study.manifest
+    pace, here = Pace(tell, _local(device)), _local(device)
     pace.plan(study)
 
     try:
-        if manifest.look:
+        if costs_are_wanted(study):
+            pace.say("Timing each model")
             record_missing_footprints(study)
             record_estimates(study, offer_seconds(study, here))
-        if costs_are_due(study):
-            measure_costs(study, here, pace.say, offer_seconds(study, here).get("finetuned"))
     except WorthitError as error:
         log.warning("The study is finished, but its costs were not measured. %s", error)
     pace.say("Done", timed=True)

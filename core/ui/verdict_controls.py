@@ -13,6 +13,7 @@ from ..machine import machine_name
 from ..paths import is_bundled, read_only
 from ..serving.saved import has_models
 from ..store import parts, uploads
+from ..store.costs import costs_of
 from ..store.library import usable_name
 from ..store.notes import KeptTerms
 from ..store.read import Study
@@ -20,6 +21,7 @@ from ..study import Limits
 from . import controls, terms, url
 from .setup import notices
 
+_COST_AXES = {key: key.capitalize() for key in ladder_charts.COST_AXES}
 _PRICES = {
     "label": ("label_price", "Price of a label", 0.05, "In any currency, the same for both prices.", "%g"),
     "machine_hour": (
@@ -45,7 +47,7 @@ def pick_terms(study: Study) -> Terms:
     limits = {
         param: url.limit(param, label, getattr(kept.budget, param), keep, width=135, help=why)
         for param, (label, why) in terms.LIMITS.items()
-        if study.look_costs() or study.costs() or kept.budget != Limits()
+        if costs_of(study) or kept.budget != Limits()
     }
     terms.hold(study, KeptTerms(margin=margin, budget=kept.budget.updated(Limits(**limits))))
     score = controls.pick_score(study, clears=["target"], compact=True)
@@ -66,7 +68,7 @@ def label_inputs(decision: Decision) -> None:
 def cost_axis(decision: Decision) -> str:
     budget = decision.recommendation.budget
     default = "disk" if budget.max_mb and not budget.max_ms else None
-    return url.value("cost", ladder_charts.cost_axes(decision), default)
+    return url.value("cost", _COST_AXES, default)
 
 
 def cost_inputs(decision: Decision) -> None:
@@ -75,7 +77,7 @@ def cost_inputs(decision: Decision) -> None:
             url.segments(
                 "cost",
                 "Draw the score against",
-                ladder_charts.cost_axes(decision),
+                _COST_AXES,
                 default=cost_axis(decision),
             )
         _offer_measuring(decision.study.whole)
@@ -99,7 +101,7 @@ def offer_report(decision: Decision) -> None:
 
 
 def _offer_measuring(study: Study) -> None:
-    costs = study.look_costs() or study.costs()
+    costs = costs_of(study)
     again = costs is not None and costs.machine == machine_name()
     possible = study.has_text and has_models(study) and parts.is_finished(study) and not read_only()
     if possible and st.button(

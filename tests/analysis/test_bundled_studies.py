@@ -30,7 +30,7 @@ def exported(name, tmp_path):
 @pytest.mark.parametrize("name", NAMES)
 def test_it_is_finished_with_real_bert_base_on_the_bundled_data(name):
     study = open_study(name)
-    assert len(study.runs) == len(study.planned) == 5 * len(study.costs().models)
+    assert len(study.runs) == len(study.planned) == 5 * len(study.manifest.trained)
     assert study.contender("bert").source.startswith("google-bert/bert-base-")
     assert "model-written and model-labelled" in study.dataset.credit.lower()
     assert has_the_rows_of(build_request(RunArguments(name)), study)

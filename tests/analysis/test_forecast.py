@@ -93,7 +93,7 @@ def test_without_a_forecast_only_the_measured_rows_bound_the_need():
 
 
 def test_break_even_counts_only_labels_that_are_still_to_buy():
-    slow, quick = SimpleNamespace(rows_per_second=10), SimpleNamespace(rows_per_second=1000)
+    slow, quick = SimpleNamespace(median_ms=1000 / 10), SimpleNamespace(median_ms=1000 / 1000)
     prices = Prices(label=0.5, machine_hour=2, monthly_rows=3_600_000)  # 100 hours against 1
 
     def weigh(bert, cheap, prices=prices):

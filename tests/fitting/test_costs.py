@@ -1,43 +1,31 @@
+import json
 import shutil
 
 import pytest
 
 import core
 from core import paths
-from core.embeddings.contextual import Encoder
-from core.serving import costs
 from core.store.library import open_study
 
 
-def test_a_run_ends_by_measuring_each_model_in_its_own_process(
-    reviews_file, tiny_bert, brief_training, monkeypatch
-):
-    monkeypatch.setenv(costs.SWITCH, "1")
-    with brief_training():
-        report = core.run(
-            reviews_file, embeddings="bert,majority", encoder=tiny_bert, fractions=[1], device="cpu"
-        )
-    bert, majority = report.costs.models
-    assert 0 < bert.median_ms <= bert.p95_ms
-    assert majority.memory_bytes < bert.memory_bytes - 100e6
-    assert majority.disk_bytes < 2000 < 17e6 < bert.disk_bytes
-    assert report.costs.fine_tuning_seconds > 0
+def test_a_study_without_a_first_look_is_timed_in_its_shipped_form(reviews_file, tmp_path, monkeypatch):
+    monkeypatch.setenv("WORTHIT_COSTS", "1")
+    report = core.run(reviews_file, embeddings="tfidf", fractions=[1], device="cpu")
+    (rung,) = report.ladder
+    assert report.costs.models == [rung] and 0 < rung.median_ms <= rung.p95_ms
+    core.ship(report.path, tmp_path / "folder", model="tfidf")
+    card = json.loads((tmp_path / "folder" / "model.json").read_text())["card"]
+    assert rung.disk_bytes == pytest.approx(card["disk_bytes"], abs=20_000)  # the card itself
     assert core.extend(report.path, device="cpu").costs == report.costs
 
-
-def test_every_timed_row_is_encoded_although_every_text_is_cached(task_studies, monkeypatch):
-    monkeypatch.setenv("WORTHIT_HOME", str(task_studies))
-    monkeypatch.setattr(costs, "_SECONDS", 0)
-    encode, sizes = Encoder.encode, []
-    monkeypatch.setattr(
-        Encoder, "encode", lambda self, batch: sizes.append(len(batch)) or encode(self, batch)
-    )
-    cost = costs._measure(open_study("nli").path, "bert", "cpu")
-    assert sizes.count(1) >= cost.timed_rows == 20
+    (report.path / "costs.json").write_text("{")
+    with pytest.raises(core.WorthitError, match="worthit measure"):
+        core.report(report.path)
+    assert core.measure(report.path).ladder[0].disk_bytes == rung.disk_bytes
 
 
-def test_an_unfinished_study_cannot_be_measured(task_studies):
-    study = shutil.copytree(task_studies / "studies" / "nli", paths.studies_dir() / "nli")
+def test_an_unfinished_study_cannot_be_measured():
+    study = shutil.copytree(open_study("sample").path, paths.studies_dir() / "copy")
     shutil.rmtree(study / "runs" / "random")
     with pytest.raises(core.WorthitError, match="no full-size model of every contender"):
-        core.measure(study, device="cpu")
+        core.measure(study)

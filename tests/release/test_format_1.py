@@ -26,6 +26,7 @@ JUDGEMENTS = {
     "forecasts",
     "needs",
     "break_even",
+    "costs",
 }
 # What tells the entries of a list apart, so that new entries and another order fail nothing.
 NAMING = ("embedding", "fraction", "label", "metric", "unit", "by", "name")

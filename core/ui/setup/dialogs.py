@@ -20,6 +20,7 @@ from ...display.wording import joined, plain
 from ...errors import StudyError, WorthitError
 from ...store import archive, manage, parts
 from ...store.commands import read_options
+from ...store.costs import costs_of
 from ...store.library import StudyEntry, safe_name, usable_name
 from ...store.read import Study
 from ...study import DEFAULT_FRACTIONS, parse_fraction
@@ -42,9 +43,9 @@ def extend(entry: StudyEntry, study: Study) -> None:
         if name.replace(":", "-") not in keys and applies(name, study.task)
     )
     embeddings, fractions = settings.pick_contenders("Add contenders", missing, "Choose or type"), []
-    costs = study.costs()
-    if "finetuned" in embeddings and costs and costs.fine_tuning_seconds:
-        st.caption(f"Fine-tuning will take {quantities.duration(costs.fine_tuning_seconds * seeds / have)}.")
+    costs = costs_of(study)
+    if "finetuned" in embeddings and costs and (seconds := costs.estimates.get("finetuned")):
+        st.caption(f"Fine-tuning will take {quantities.duration(seconds * seeds / have)}.")
     wants_bert = {"bert", "finetuned"} & {*embeddings} and not {"bert", "finetuned"} & keys
     encoder = settings.pick_encoder() if wants_bert else None
     if shares := [share for share in DEFAULT_FRACTIONS if parse_fraction(share) not in manifest.fractions]:

@@ -1,0 +1,34 @@
+"""What each model of a study costs: the time, size and memory of the form in which it ships."""
+
+from pydantic import Field
+
+from .. import study as records
+from ..study import Record
+from . import layout, write
+from .files import reading
+from .migrations import costs_in
+from .read import Study
+
+
+class Footprint(records.Footprint):
+    p95_ms: float | None = None  # the same for a row that is longer than 95% of the rows
+
+
+class Costs(Record):
+    machine: str
+    models: dict[str, Footprint] = Field(default_factory=dict)  # by key
+    shipped: tuple[str, ...] = ()  # the keys whose figures are of a folder that `ship` wrote
+    estimates: dict[str, float] = Field(default_factory=dict)  # seconds that each offer would take
+
+
+def costs_of(study: Study) -> Costs | None:
+    """Read afresh each time. For a bundled study, this machine's own measurement comes first."""
+    for folder in (study.additions, study.path):
+        with reading(folder / layout.COSTS, fix="Measure the costs again with `worthit measure`."):
+            if (stored := costs_in(folder)) is not None:
+                return Costs.model_validate(stored)
+    return None
+
+
+def save_costs(study: Study, costs: Costs) -> None:
+    write.save_record(study.additions / layout.COSTS, costs)
