@@ -29,7 +29,9 @@ if rows:
     drawing.draw(charts.gap_curves(study, points, by_rows), "The lead over each other contender", right)
 flags = dict.fromkeys(wording.FLAGS[flag] for point in points for flag in point.flags)
 flagged = f" ▲ marks a flagged run: {'; '.join(flags)}." if flags else ""
-st.caption(wording.plain(f"Bands are 95% intervals over the tested examples.{flagged}"))
+single = " A fine-tuned or taught model is trained on all rows only, so it has one point."
+single *= any(each.by_fold for each in study.manifest.contenders)
+st.caption(wording.plain(f"Bands are 95% intervals over the tested examples.{flagged}{single}"))
 
 st.header(
     f"With {study.n_train(largest):,} training rows",

@@ -59,8 +59,10 @@ classes = {name: position for position, name in enumerate(view.units.classes)}
 
 with filters:
     text = url.text("q", "Text contains", placeholder="Search", icon=":material/search:", width=170, **BARE)
-    labels = {"": "Any label"} | {name: name for name in view.gold_classes}
-    label = url.select("label", "Gold label", labels, width=160, **BARE)
+    labels = {"": f"Any {study.task.class_title.lower()}"} | {name: name for name in view.gold_classes}
+    if (asked := st.query_params.get("label", "")) in classes:  # a row of the matrix that no example is of
+        labels.setdefault(asked, asked)
+    label = url.select("label", "Gold label", labels, clears=["predicted"], width=190, **BARE)
     with st.popover("Right or wrong"):
         right, wrong = controls.pick_outcomes(study)
         sure = f"Every model is {study.task.sure_means(view.gold)}"
@@ -83,7 +85,8 @@ wanted = browse.Filter(
     half or None, text, right, wrong, example - 1 if example else None, in_group, suspect, where
 )
 in_slice = browse.select(view, wanted, order)
-model, predicted = url.value("model", names), url.value("predicted", {"": None} | classes)
+model = url.value("model", names, views.recommended_in(study))
+predicted = url.value("predicted", {"": None} | classes)
 chosen = browse.in_cell(view, in_slice, model, classes.get(label), classes.get(predicted))
 # What was chosen inside View would otherwise be out of sight.
 notes = [f"Trained on {study.n_train(fraction):,} rows."] if fraction != 1 else []
@@ -124,16 +127,15 @@ with chips:
     if any(name in st.query_params for name in FILTERS):
         st.button("Clear filters", type="tertiary", on_click=url.update, kwargs=dict.fromkeys(FILTERS))
 
-panel = st.expander(
-    "Confusion matrix: choose a cell to see its examples",
-    type="compact",
-    key="matrix",
-    bind="query-params",
-    on_change="rerun",
-)
-if panel.open:
+title = "Confusion matrix: choose a cell to see its examples"
+if (
+    view.confusions(model) is not None
+    and (
+        panel := st.expander(title, type="compact", key="matrix", bind="query-params", on_change="rerun")
+    ).open
+):
     with panel:
-        url.segments("model", "Answers of", names, clears=["predicted"])
+        url.segments("model", "Answers of", names, clears=["predicted"], default=model)
         matrix = browse.confusion(view, in_slice, model)
         drawing.clickable(
             charts.confusion_matrix(matrix, view.units.classes, drawing.ink()),
@@ -143,6 +145,10 @@ if panel.open:
                 label=view.units.classes[cell["gold"]], predicted=view.units.classes[cell["predicted"]]
             ),
         )
+        if view.units.overlapping is not None:
+            st.caption(
+                "Each label counts on its own. One that was missed stands under each that was given wrongly."
+            )
         if matrix.hidden:
             st.caption(f"These are the classes most often confused; {matrix.hidden} others are left out.")
 

@@ -11,7 +11,7 @@ from core.ui.setup import checks, estimate, notices, progress, reading, settings
 
 def form(chosen: settings.Settings, afterwards: ExitStack) -> tuple[str, str]:
     """Draws as far as the choices allow, and returns the headline for that point."""
-    if (source := sources.pick_source("new")) is None:
+    if (source := sources.pick_source(form_key)) is None:
         return (
             "Bring a file of labelled text, and find out.",
             "Your text stays on this machine. No file at hand? The catalogue has samples and benchmarks.",
@@ -45,13 +45,16 @@ def form(chosen: settings.Settings, afterwards: ExitStack) -> tuple[str, str]:
 
 
 notices.open_page()
+form_key = f"new{st.session_state.get('jobs watched') or ''}"
 if job := st.query_params.get("job"):
+    # The server would remember the last file, which the browser forgets. So the next form has new widgets.
+    st.session_state["jobs watched"] = st.session_state.get("jobs watched", 0) + 1
     progress.watch(job)
     st.stop()
 
 top = st.container(key="headline")
 with st.sidebar:
-    training = settings.pick_settings()
+    training = settings.pick_settings(form_key)
     progress.mention_active()
 afterwards = ExitStack()
 try:

@@ -7,15 +7,15 @@ from core.paths import is_bundled
 from core.serving import live
 from core.serving.saved import with_models
 from core.store.library import bundled_name
-from core.ui import controls, playground_controls, texts, url, views
+from core.ui import controls, playground_controls, texts, url
 from core.ui.setup import notices
-from core.ui.shell import current_study
+from core.ui.shell import current_view
 
-study = current_study()
+study = current_view()
 question = f"{study.dataset.title} · What do the models make of your text?"
-available, tested = with_models(study), views.in_url(study)
-keys = [key for key in live.usual_models(study) if key in available and available[key].role != "floor"]
-if not keys and is_bundled(study.path):
+saved = with_models(study)
+models = [each for each in study.manifest.trained if each.key in saved and each.role != "floor"]
+if not models and is_bundled(study.path):
     lede = "Try the sample, or train this study here with the command below."
     st.html(markup.headline(question, "The reference studies are bundled without their models.", lede))
     st.page_link(
@@ -27,7 +27,7 @@ if not keys and is_bundled(study.path):
     st.code(f"worthit run {study.dataset.name}", language="bash")
     st.stop()
 texts.require(study)
-if not keys:
+if not models:
     st.html(
         markup.headline(
             question, "This study has no full-size model yet.", "Finish it, or extend it to all the rows."
@@ -41,30 +41,20 @@ top.html(
         question, "Type a text, or change this test example.", "The models load when you first ask."
     )
 )
-number = min(url.number("example") or 1, len(tested.rows("test")))
-(original,) = tested.examples(tested.rows("test")[number - 1 : number])
-example = playground_controls.pick_example(tested, original)
-study = study.view(available[key] for key in keys)
+tested = study.rows("test")
+number = min(url.number("example") or 1, len(tested))
+example = playground_controls.pick_example(study, study.examples(tested[number - 1 : number])[0])
 
-found, failed = ({}, {}) if example is None else playground_controls.explain(study, example)
+found, failed = ({}, {}) if example is None else playground_controls.explain(study.view(models), example)
 if example is not None and found:
-    heading, wrong = "Your text", dict[str, bool]()
-    if example is original:
-        gold, wrong = live.judge(tested, number - 1, example, found)
-        heading = (
-            f"Test example #{number} · Gold: {live_cards.answer_text(study, gold)} · A filled square is wrong"
-        )
+    heading, wrong, note = "Your text", dict[str, bool](), live_cards.live_note(found)
+    if (row := playground_controls.row_of(study, example, number - 1)) is not None:
+        gold, found, wrong = live.as_scored(study, row, found)
+        heading = f"Test example #{row + 1} · Gold: {live_cards.answer_text(study, gold)} · A filled square is wrong"
+        note = f"These are the answers that were scored, before any model learned from this row. {note}"
     top.html(markup.headline(question, live_cards.live_finding(study, found)))
     st.html(live_cards.live_card(study, found, wrong, heading))
-    learned = any(available[key].cross_validated for key in keys) and tested.folds.in_folds(
-        tested.rows("test")[number - 1]
-    )
-    seen = (
-        " The linear models were refitted on every fold, so they have seen this row."
-        if learned and example is original
-        else ""
-    )
-    st.html(markup.note(live_cards.live_note(found) + seen))
+    st.html(markup.note(note))
 for name, error in failed.items():
     st.caption(wording.plain(f"{name} could not answer:"))
     notices.error(error)

@@ -14,7 +14,7 @@ from core.display import cards, charts, decision_tables, decision_words, markup,
 from core.slices import metrics_of
 from core.slices.complexity import why_left_out
 from core.slices.saved import PREFIX
-from core.ui import controls, drawing, url
+from core.ui import controls, drawing, url, views
 from core.ui.shell import current_view
 
 study = current_view()
@@ -83,17 +83,18 @@ if against:
     st.html(slice_tables.contrast_table(study, slicings, against, groups).html())
 
 if study.has_text:
-    st.html(markup.section("Found slices", slice_tables.FOUND_NOTE))
     readers = {each.key: each.name for each in text_readers(study)}
-    model = url.segments("model", "Errors of", readers, default=leader.key)
-    unconfirmed = []
-    for key, rival in [(model, None), *([(leader.key, against)] if against else [])]:
-        if found := found_slices(study, key, rival, fraction):
+    searches = dict.fromkeys(
+        [
+            (url.value("model", readers, views.recommended_in(study) or leader.key), None),
+            (leader.key, against),
+        ]
+    )
+    if confirmed := [found for pair in searches if (found := found_slices(study, *pair, fraction))]:
+        st.html(markup.section("Found slices", slice_tables.FOUND_NOTE))
+        for found in confirmed:
             st.html(slice_tables.found_table(study, found).html(examples))
-        else:
-            unconfirmed.append(f"{slice_tables.found_title(study, key, rival)}: no slice was confirmed.")
-    if unconfirmed:
-        st.html(markup.note(" ".join(unconfirmed)))
+    url.segments("model", "Search the errors of", readers, default=next(iter(searches))[0])
 
     if own := own_slices(study, fraction):
         st.html(markup.section("Your slices"))

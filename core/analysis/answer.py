@@ -8,7 +8,7 @@ from .ladder import Ladder, Rung
 from .quantities import milliseconds, points, rounded, size
 from .timing import NOISE
 
-_BERTS = (BERT_UNCASED, BERT_CASED, MULTILINGUAL_BERT)
+BERTS = (BERT_UNCASED, BERT_CASED, MULTILINGUAL_BERT)
 _SHARES = {2: "half", 3: "a third", 4: "a quarter", 5: "a fifth", 10: "a tenth"}
 
 
@@ -25,14 +25,14 @@ def bert_of(ladder: Ladder) -> Bert | None:
     named, first = ladder.view.whole.manifest.encoder, ladder.contenders.get("bert")
     sources = (full_source(named),) if named else (first.source,) if first else ()
     own = [ladder.contenders[key] for key in ladder.keys("contextual", "fine_tuned")]
-    if not (family := [c for c in own if c.source in _BERTS] or [c for c in own if c.source in sources]):
+    if not (family := [c for c in own if c.source in BERTS] or [c for c in own if c.source in sources]):
         return None
     keys, tuned = [c.key for c in family], [c.key for c in family if c.method == "finetuned"]
     return Bert(_family_name(family[0]), keys, ladder.comparison.best(tuned or keys))
 
 
 def _family_name(own: Contender) -> str:
-    if own.source in _BERTS:
+    if own.source in BERTS:
         return "BERT"
     return KNOWN_ENCODERS[own.source].name if own.source in KNOWN_ENCODERS else own.base_name or own.name
 

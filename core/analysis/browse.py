@@ -52,7 +52,10 @@ class View:
 
     @cached_property
     def gold_classes(self) -> list[str]:
-        return [self.units.classes[position] for position in np.unique(self.units.gold)]
+        return [self.units.classes[position] for position in np.flatnonzero(self.units.members.any(0))]
+
+    def confusions(self, key: str) -> Array | None:
+        return self.study.task.confusions(self.units, self.gold, self.study.predicted(self.runs[key]))
 
     @cached_property
     def misses(self) -> Array:
@@ -127,8 +130,7 @@ def select(view: View, wanted: Filter, order: str = "stored") -> Array:
     if wanted.example is not None:
         keep &= units.example == wanted.example
     if wanted.group is not None:
-        grouping = groupings(view.study, units.name)[wanted.group[0]]
-        keep &= grouping.member == grouping.names.index(wanted.group[1])
+        keep &= groupings(view.study, units.name)[wanted.group[0]].inside(wanted.group[1])
     if wanted.suspect:
         keep &= view.suspects
     for key in wanted.right:
@@ -145,10 +147,10 @@ def select(view: View, wanted: Filter, order: str = "stored") -> Array:
 
 def in_cell(view: View, chosen: Array, contender: str, gold: int | None, predicted: int | None) -> Array:
     """Narrows to a row, a column or a cell of the contender's confusion matrix."""
-    for wanted, classes in ((gold, view.units.gold), (predicted, view.outcomes[contender].predicted)):
-        if wanted is not None:
-            chosen = chosen[classes[chosen] == wanted]
-    return chosen
+    if predicted is None or (entries := view.confusions(contender)) is None:
+        return chosen if gold is None else np.asarray(chosen[view.units.members[chosen, gold]])
+    in_row = True if gold is None else entries[1] == gold
+    return np.asarray(chosen[np.isin(chosen, entries[0, in_row & (entries[2] == predicted)])])
 
 
 @dataclass(frozen=True)
@@ -160,15 +162,15 @@ class Confusion:
 
 
 def confusion(view: View, chosen: Array, contender: str) -> Confusion:
-    size = len(view.units.classes)
-    cell = view.units.gold[chosen] * size + view.outcomes[contender].predicted[chosen]
-    counts = np.bincount(cell, minlength=size * size).reshape(size, size)
-    present = np.unique(view.units.gold)
-    shown = set(range(size))
+    size, entries = len(view.units.classes), view.confusions(contender)
+    assert entries is not None
+    _, gold, predicted = entries[:, np.isin(entries[0], chosen)]
+    counts = np.bincount(gold * size + predicted, minlength=size * size).reshape(size, size)
+    present, shown = np.unique(entries[1]), set(entries[1:].ravel().tolist())
     if size > MAX_MATRIX_CLASSES:
         mistakes = (counts - np.diag(np.diag(counts))).ravel()
         worst_first = np.argsort(-mistakes, kind="stable")[: size * MAX_MATRIX_CLASSES]
         involved = dict.fromkeys(np.column_stack(np.divmod(worst_first, size)).ravel().tolist())
-        shown = set(list(involved)[:MAX_MATRIX_CLASSES])
+        shown = set([each for each in involved if each in shown][:MAX_MATRIX_CLASSES])
     rows = sorted(shown.intersection(present.tolist()))
     return Confusion(rows, sorted(shown), counts, len(present) - len(rows))

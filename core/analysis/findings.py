@@ -90,6 +90,8 @@ def _nothing_learned(ladder: Ladder) -> Iterator[DataFinding]:
     for score in dict.fromkeys((ladder.score, task.chance_score)):
         if ladder.compared(score, _FLOOR).lead(ladder.real, floors).low <= 0:
             advice = "Check the labels, and that the right column was read as the text."
+            if (rows := ladder.view.n_train(ladder.fraction)) < task.fewest_rows:
+                advice = f"{rows:,} training rows are few for this task, so add more."
             yield DataFinding(NOTHING_LEARNED, f"No model is shown to beat {task.floor_name}. {advice}", True)
             return
 

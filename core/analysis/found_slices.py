@@ -6,11 +6,11 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pyarrow.compute as pc
 
 from ..scoring import Array
 from ..slices.column import cells_of, sliced_columns
 from ..slices.conditions import LABEL, TEXT, WORDS, Condition, mask_of, subjects
+from ..slices.length import word_counts
 from ..slices.vocabulary import vocabulary_of
 from ..store.memo import remembered
 from ..store.read import Study
@@ -125,11 +125,11 @@ def _space(study: Study) -> _Space:
 
 
 def _attributes(study: Study, units: Units) -> Iterator[Condition]:
-    lengths = pc.list_value_length(study.texts("test")["words"]).to_numpy()
+    lengths = word_counts(study)
     for sign, share in (("<=", 0.2), (">=", 0.8)):
         yield Condition(WORDS, sign, f"{np.quantile(lengths, share):.0f}")
     if study.task.classifies:
-        common = np.flatnonzero(np.bincount(units.gold) >= 2 * _FEWEST)
+        common = np.flatnonzero(units.members.sum(0) >= 2 * _FEWEST)
         yield from (Condition(LABEL, "=", units.classes[at]) for at in common)
     for subject, column in subjects(study).items():
         if column in sliced_columns(study):

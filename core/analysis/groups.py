@@ -60,7 +60,7 @@ def compare_groups(
         )
         total = (other - own).sum()
         # A slice within one group of related rows is a single draw, and has no interval.
-        draws = np.bincount(np.unique(np.column_stack([grouping.member, bucket]), axis=0)[:, 0])
+        draws = np.bincount(np.unique(bucket * len(sizes) + grouping.member) % len(sizes))
         for at in np.flatnonzero(draws[: len(grouping.names)] > (grouping.key not in metrics)).tolist():
             is_metric = grouping.key in metrics
             found.append(
@@ -97,7 +97,7 @@ def _groupings(study: Study, fraction: Fraction, unit: UnitName | None) -> Itera
                 units,
             )
     units = usual_units(study)
-    yield from ((grouping, units) for grouping in groupings(study, units.name).values())
+    yield from ((part, units) for each in groupings(study, units.name).values() for part in each.apart())
 
 
 def group_leads(

@@ -109,6 +109,12 @@ class Standing:
         found = twin_classes(self.study.whole)
         return [each for each in found if not any(self._done.issuperset(self._of(at)) for at in each.classes)]
 
+    def with_copies(self, row: int) -> list[int]:
+        """It, and the undecided rows with its text and its label, which a new label would set in conflict with it."""
+        ids, labels = self.study.content_ids(), all_gold(self.study).values
+        same = (at for at, each in enumerate(ids) if each == ids[row] and labels[at] == labels[row])
+        return [row, *(at for at in same if at != row and at not in self.decided)]
+
     def merging(self, away: int, into: int) -> RowDecision:
         """Of the rows that have one class after the decisions so far."""
         labels = self.study.dataset.labels
@@ -121,7 +127,7 @@ class Standing:
 
 
 def settled_before(study: Study, others: Collection[Study]) -> Array:
-    """The rows whose text was decided on in one of the studies that this one was corrected from."""
+    """The rows whose text was decided on, in all its copies, in one of the studies that this one was corrected from."""
     decided, ids = set(_decided_texts(study, others)), study.content_ids()
     return np.flatnonzero([each in decided for each in ids] if decided else [])
 
@@ -133,5 +139,6 @@ def _decided_texts(study: Study, others: Collection[Study]) -> Iterator[str]:
         except StudyError:  # which that study's own page reports
             continue
         if study.path.name in review.successors:
-            yield from map(earlier.content_ids().__getitem__, review.by_row())
+            ids, decided = earlier.content_ids(), review.by_row()
+            yield from {*ids} - {each for row, each in enumerate(ids) if row not in decided}
             yield from _decided_texts(earlier, [each for each in others if each is not earlier])

@@ -4,10 +4,13 @@ from collections.abc import Callable, Sequence
 from html import escape
 from itertools import pairwise
 
+import numpy as np
+
 from ..analysis.conflicts import Twins
 from ..analysis.review import Row, Standing
 from ..analysis.suspects import has_one_label, spelt
 from ..data.wording import counted
+from ..store.notes import RowDecision
 from ..store.read import Study
 from ..tasks.base import Answer
 from .markup import Cell, Table
@@ -142,6 +145,13 @@ def decided_as(standing: Standing, row: int) -> str:
         return ""
     action, label = standing.action_on(row), label_name(standing.study, standing.decided[row].label)
     return f"Relabelled as {label}" if action == "relabel" else _DONE[action].capitalize()
+
+
+def undone(study: Study, decision: RowDecision) -> str:
+    first, more = study.examples(np.array(decision.rows[:1]))[0].text, len(decision.rows) - 1
+    rows = f"“{_cut(first, 60)}”" + f" and {counted(more, 'more row')}" * bool(more)
+    label = f" as {label_name(study, decision.label)}" * (decision.action == "relabel")
+    return f"Took back: {_DONE[decision.action]} {rows}{label}."
 
 
 def twins_finding(study: Study, twins: Twins) -> str:

@@ -31,18 +31,24 @@ def finding(study: Study, found: Sequence[Slicing], against: str | None, groups:
     if against is None:
         return f"{reference_of(study).name} is the only model shown. These are its errors on each half."
     name, rival = study.contender(found[0].leader).name, study.contender(against).name
-    highs = [half for slicing in found for half in _halves(slicing, groups)[1:]]
-    parts = []
-    for word, way in (("grows", "larger"), ("shrinks", "smaller")):
-        halves = [
-            f"{half.title} {half.unit} ({signed(half.surplus.value, study.error_digits)} {study.task.error_unit})"
-            for half in highs
-            if half.stands_out == way
-        ]
-        parts += [f"{word} on {joined(halves)}"] if halves else []
-    if not parts:
-        return f"None of the paper's splits clearly changes the lead of {name} over {rival}."
-    return f"The lead of {name} over {rival} {', and '.join(parts)}."
+    clauses: dict[str, list[str]] = {}
+    for low, high in filter(None, (_halves(slicing, groups) for slicing in found)):
+        if high.stands_out:
+            change = f"{signed(high.surplus.value, study.error_digits)} {study.task.error_unit}"
+            how = gap_change(low.lead.value, high.lead.value)
+            clauses.setdefault(how, []).append(f"{high.title} {high.unit} ({change})")
+    if not clauses:
+        return f"None of the paper's splits clearly changes the gap between {name} and {rival}."
+    return (
+        f"Against {rival}, {name} {', and '.join(f'{how} on {joined(on)}' for how, on in clauses.items())}."
+    )
+
+
+def gap_change(low: float, high: float) -> str:
+    """From the lead on each half, what to say of the high one."""
+    if low * high <= 0:
+        return "leads only" if high > 0 else "trails only" if high < 0 else "draws level"
+    return f"{'leads' if high > 0 else 'trails'} by {'more' if abs(high) > abs(low) else 'less'}"
 
 
 def guide(found: Sequence[Slicing]) -> str:

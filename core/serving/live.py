@@ -6,15 +6,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+import numpy as np
+
 from ..analysis.decision import Decision, Terms
 from ..corpus import Example
 from ..errors import StudyError
 from ..paths import is_bundled
 from ..scoring import Array, Predictions
 from ..store import parts
-from ..store.confidence import calibration_of
+from ..store.confidence import calibrated_predictions, calibration_of
 from ..store.read import Study
 from ..store.sharing import withheld_notice
+from ..study import FULL
 from ..tasks.base import Answer, Task
 from ..tasks.calibration import calibrated
 from .saved import open_model, with_models
@@ -99,17 +102,27 @@ def read_answers(task: Task, examples: Sequence[Example], found: Predictions) ->
     ]
 
 
-def judge(
-    study: Study, row: int, example: Example, found: Mapping[str, Explained]
-) -> tuple[Answer, dict[str, bool]]:
-    """For an unchanged test row: its right answer, and which models missed it."""
-    gold, wrong = study.gold("test"), {}
-    items = slice(*gold.offsets[row : row + 2])
-    for key, explained in found.items():
-        answers = gold.values.copy()
-        answers[items] = explained.items
-        wrong[key] = bool(study.task.misses(gold, answers).any())
-    return study.task.answer(example, gold.values[items], None), wrong
+def as_scored(
+    study: Study, row: int, found: Mapping[str, Explained]
+) -> tuple[Answer, dict[str, Explained], dict[str, bool]]:
+    """For a tested row: its right answer, the answers that were scored, and which of them were wrong.
+
+    A saved model may have learned from the row since. Its weighing of the words stays only where it says the same.
+    """
+    gold, scored, wrong = study.gold("test"), {}, {}
+    items, (example,) = slice(*gold.offsets[row : row + 2]), study.examples(study.rows("test")[row : row + 1])
+    for key, live in found.items():
+        stored = calibrated_predictions(study, study.runs_at(key, FULL)[0])
+        values, sure = stored.values[items], stored.confidence
+        answer = study.task.answer(example, values, None if sure is None else float(sure[items].min()))
+        pulls = (
+            live.pulls
+            if np.array_equal(values, live.items) or not study.contender(key).cross_validated
+            else ()
+        )
+        scored[key] = Explained(example, answer, live.milliseconds, values, pulls)
+        wrong[key] = bool(study.task.misses(gold, stored.values)[items].any())
+    return study.task.answer(example, gold.values[items], None), scored, wrong
 
 
 def _each_word_left_out(example: Example) -> list[Example]:
@@ -137,7 +150,7 @@ def predict_all(
 
 def usual_models(study: Study) -> list[str]:
     """The held-out contenders, and the rungs that matter. With no model at all, one that will say why."""
-    first, available = parts.look(study), with_models(study)
-    rungs = Decision(study, Terms()).few_that_matter(first) if first else []
+    begun, available = parts.rungs(study), with_models(study)
+    rungs = Decision(study, Terms()).few_that_matter(parts.of_rungs(study, begun)) if begun else []
     wanted = dict.fromkeys([*(each.key for each in study.whole.manifest.trained), *rungs])
     return [key for key in wanted if key in available] or [next(iter(wanted), "bert")]

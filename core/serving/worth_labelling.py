@@ -23,6 +23,7 @@ from .saved import open_model, with_models
 
 _CHUNK_ROWS = 1024
 _SHORTLIST = 3  # times as many rows as are wanted
+_NEARLY = 0.9  # of the doubt of the last row that doubt alone would pick; variety admits none under that
 
 
 def worth_labelling(
@@ -48,7 +49,8 @@ def worth_labelling(
 
 def in_turn(doubts: Array, classes: Sequence[object], wanted: int) -> Array:
     """Of the most doubtful rows, one of each predicted class in turn, so that no one confusion fills the list."""
-    shortlist, seen, turns = np.argsort(-doubts, kind="stable")[: _SHORTLIST * wanted], Counter[object](), []
+    ranked, seen, turns = np.argsort(-doubts, kind="stable")[: _SHORTLIST * wanted], Counter[object](), []
+    shortlist = ranked[doubts[ranked] >= _NEARLY * doubts[ranked[:wanted][-1]]]
     for row in shortlist:
         turns.append(seen[classes[row]])
         seen[classes[row]] += 1

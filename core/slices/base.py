@@ -47,6 +47,17 @@ class Grouping:
     title: str
     names: tuple[str, ...]
     member: Array  # each unit's position in `names`, or the one past them for a unit in no group
+    overlapping: Array | None = None  # [units, names], where a unit may be in several
+
+    def inside(self, name: str) -> Array:
+        at = self.names.index(name)
+        return np.asarray(self.member == at if self.overlapping is None else self.overlapping[:, at])
+
+    def apart(self) -> list["Grouping"]:
+        """As groupings that put each unit in at most one group."""
+        if self.overlapping is None:
+            return [self]
+        return [Grouping(self.key, self.title, (name,), 1 - self.inside(name)) for name in self.names]
 
 
 Grouper = Callable[[Study, Units], Iterable[Grouping]]

@@ -18,6 +18,7 @@ from ..store.memo import remembered
 from ..store.read import Study
 from ..tasks.base import Units
 from .column import DATE, cells_of, column_names, numbers_in
+from .length import word_counts
 from .vocabulary import vocabulary_of
 
 TEXT, LABEL, WORDS = "text", "label", "words"
@@ -79,16 +80,12 @@ def choices_for(study: Study, subject: str) -> tuple[list[str], bool]:
         if len(values) < _FEW_VALUES or np.isnan(numbers).mean() > 0.5:
             return values[:_MOST_VALUES], False
     elif subject == WORDS:
-        numbers = _lengths(study)
+        numbers = word_counts(study)
     elif study.task.classifies:
         return list(study.task.label_names), False
     else:
         numbers = study.gold("test").values
     return [f"{np.nanmin(numbers):g}", f"{np.nanmax(numbers):g}"], True
-
-
-def _lengths(study: Study) -> Array:
-    return np.asarray(pc.list_value_length(study.texts("test")["words"]).to_numpy())
 
 
 def title_of(study: Study, where: Sequence[str]) -> str:
@@ -114,7 +111,7 @@ def mask_of(study: Study, units: Units, condition: Condition) -> Array:
         name = study.dataset.label_names.get(condition.value, condition.value)
         return _of_labels(study, units, Condition(subject, sign, name))
     if subject == WORDS:
-        found = _of_numbers(_lengths(study), condition)
+        found = _of_numbers(word_counts(study), condition)
     elif subject == TEXT and sign == "has" and condition.value:
         found = vocabulary_of(study).has(condition.value)[study.rows("test")]
     elif subject == TEXT and sign == "~":
@@ -131,11 +128,7 @@ def _of_labels(study: Study, units: Units, condition: Condition) -> Array:
     """A row with several labels has each of them."""
     if condition.sign == "!=":
         return ~_of_labels(study, units, replace(condition, sign="="))
-    named = _of_cells(pa.array(units.classes), condition)
-    if not study.task.labels_are_independent:
-        return np.asarray(named[units.gold])
-    has = study.gold("test").values.reshape(len(units), -1) > 0
-    return np.asarray(named[units.gold] | (has & named[: has.shape[1]]).any(1))
+    return np.asarray(units.members[:, _of_cells(pa.array(units.classes), condition)].any(1))
 
 
 @remembered

@@ -8,4 +8,4 @@ from .base import Grouping
 
 
 def by_label(study: Study, units: Units) -> Iterator[Grouping]:
-    yield Grouping("class", study.task.class_title, units.classes, units.gold)
+    yield Grouping("class", study.task.class_title, units.classes, units.gold, units.overlapping)

@@ -32,6 +32,16 @@ class Units:
     end: Array
     gold: Array  # positions in `classes`
     classes: tuple[str, ...]  # every gold or predicted class, as shown
+    overlapping: Array | None = None  # [units, classes], where a unit may be in several
+
+    @property
+    def members(self) -> Array:
+        """[units, classes]: whether the unit is of that gold class."""
+        return (
+            self.gold[:, None] == np.arange(len(self.classes))
+            if self.overlapping is None
+            else self.overlapping
+        )
 
     def __len__(self) -> int:
         return len(self.example)
@@ -106,6 +116,7 @@ class Task(ABC):
     chance_score: ClassVar[ScoreName]  # one that is 0 for a model that learned nothing
     floor_name: ClassVar[str]  # of the model that gives every item the usual answer
     counted_as: ClassVar[str]  # what a chart of the training labels shows
+    fewest_rows: ClassVar[int] = 100  # under this, that nothing was learned is no sign of a misread file
     nothing: ClassVar[str] = ""  # what an empty answer is called
 
     def __init__(self, dataset: Dataset) -> None:
@@ -290,6 +301,13 @@ class Task(ABC):
 
     @abstractmethod
     def outcomes(self, units: Units, gold: Gold, predicted: Array) -> Outcomes: ...
+
+    def confusions(self, units: Units, gold: Gold, predicted: Array) -> Array | None:
+        """What a confusion matrix counts, as [3, entries]: the unit, its gold class and the class that was given.
+
+        None where a model predicts no class.
+        """
+        return np.stack([np.arange(len(units)), units.gold, self.outcomes(units, gold, predicted).predicted])
 
     @abstractmethod
     def word_classes(self, train: Gold, rows: int) -> tuple[Array, tuple[str, ...]]:

@@ -141,11 +141,24 @@ class MultiLabel(Task):
     def units(self, name: UnitName, gold: Gold) -> Units:
         rows, classes = np.arange(len(gold)), (*self.label_names, SEVERAL, NONE)
         start, end = gold.offsets[:-1], gold.offsets[1:]
-        return Units("example", "examples", rows, start, end, self._classes(gold.values), classes)
+        has = self._rows(gold.values) > 0
+        members = np.column_stack([has, has.sum(1) > 1, ~has.any(1)])
+        return Units("example", "examples", rows, start, end, self._classes(gold.values), classes, members)
 
     def outcomes(self, units: Units, gold: Gold, predicted: Array) -> Outcomes:
         wrong = np.asarray(self._rows(predicted != gold.values).any(1))
         return Outcomes(self._classes(predicted), wrong, 100.0 * wrong)
+
+    def confusions(self, units: Units, gold: Gold, predicted: Array) -> Array:
+        """A label that was found meets itself. One that was missed meets each that was given wrongly, or no label."""
+        has, given = self._rows(gold.values) > 0, self._rows(predicted) > 0
+        missed, extra, never = has & ~given, given & ~has, np.zeros(len(has), bool)
+        found = np.column_stack([has & given, never, ~(has | given).any(1)])
+        left = np.column_stack([missed, never, extra.any(1) & ~missed.any(1)])
+        right = np.column_stack([extra, never, missed.any(1) & ~extra.any(1)])
+        (row, label), (wrong_row, wanted) = np.nonzero(found), np.nonzero(left)
+        at, instead = np.nonzero(right[wrong_row])
+        return np.hstack([np.stack([row, label, label]), np.stack([wrong_row[at], wanted[at], instead])])
 
     def word_classes(self, train: Gold, rows: int) -> tuple[Array, tuple[str, ...]]:
         return self._rows(train.values)[:rows], self.label_names

@@ -43,6 +43,7 @@ class Questions(Task):
     counted_as = "questions by kind"
     chance_score = "answer_f1"
     floor_name = "a guess that learns nothing"
+    fewest_rows = 5000
     nothing = NONE
 
     @classmethod
@@ -151,6 +152,9 @@ class Questions(Task):
         f1, wrong = answer_credit(gold, predicted)[0], self.misses(gold, predicted)
         how = np.select([predicted == 0, f1 == 0], [2, 1])
         return Outcomes(np.where(wrong, len(KINDS) + how, units.gold), wrong, 100 * (1 - f1))
+
+    def confusions(self, units: Units, gold: Gold, predicted: Array) -> None:
+        return None
 
     def word_classes(self, train: Gold, rows: int) -> tuple[Array, tuple[str, ...]]:
         assert train.kinds is not None

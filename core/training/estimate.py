@@ -94,6 +94,7 @@ def estimate(request: Request, device: torch.device) -> Preflight:
         preset=manifest.preset,
         sampled_rows=len(sample),
         first_answer_seconds=_START_SECONDS + answering if look else None,
+        tuning_seconds=tuning,
         fine_tuning_seconds=seconds_for(expected(["finetuned"], manifest)[0]) if offered else None,
     )
 

@@ -54,9 +54,6 @@ def new_manifest(request: Request, device_type: str, parser: str | None) -> Mani
     preset, task, fractions = preset_named(name), task_of(dataset), parse_fractions(arguments.fractions)
     examples = [example for rows in request.splits.examples.values() for example in rows]
     by_default = arguments.embeddings is None
-    if name == LOOK and not task.is_linear:
-        cause = f"does not apply to {task.title}, which no linear model can do."
-        raise StudyError(cause, "Drop it.", what=Option("preset", LOOK))
     words = sum(len(example.tokens) for example in examples) / len(examples)
     waiting = paper_names(task, device_type) if by_default and name not in WITHOUT_HEADS else ()
     if by_default and name == TUNE and not task.is_linear:

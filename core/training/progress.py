@@ -43,4 +43,5 @@ class Preflight:
     preset: str
     sampled_rows: int
     first_answer_seconds: float | None = None
+    tuning_seconds: float = 0  # of `seconds`, for the fine-tuned and taught models
     fine_tuning_seconds: float | None = None  # what fine-tuning would add, where it was not asked for

@@ -15,10 +15,11 @@ from ..data.language import language_code, with_language
 from ..data.load import load_corpus
 from ..data.options import ReadOptions
 from ..errors import Option, WorthitError
-from ..fitting.presets import TUNE, WITHOUT_HEADS, preset_named
+from ..fitting.presets import LOOK, TUNE, WITHOUT_HEADS, preset_named
 from ..splits.making import Splits, make_splits
 from ..study import DEFAULT_FRACTIONS, Limits, parse_fractions
 from ..tasks import task_type
+from ..tasks.base import Task
 
 _MOST_SEEDS = 1000
 
@@ -80,6 +81,11 @@ class RunArguments(Source):
         if self.preset:
             preset_named(self.preset)
         return replace(self, embeddings=names, fractions=_shares(self.fractions))
+
+    def require_suited(self, task: Task | type[Task]) -> None:
+        if self.preset == LOOK and not task.is_linear:
+            cause = f"does not apply to {task.title}, which no linear model can do."
+            raise WorthitError(cause, "Choose another.", what=Option("preset", LOOK))
 
 
 @dataclass(frozen=True)
@@ -153,6 +159,7 @@ def default_preset(device_type: str) -> str:
 def build_request(arguments: RunArguments) -> Request:
     arguments = arguments.checked()
     corpus, head = arguments.load(), arguments.head
+    arguments.require_suited(task_type(corpus))
     splits = make_splits(
         corpus,
         arguments.seed,

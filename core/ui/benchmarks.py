@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import streamlit as st
 
+from ..analysis.answer import BERTS
 from ..display import benchmark_charts as charts
 from ..display import benchmark_tables as tables
 from ..display import benchmark_words as words
@@ -91,10 +92,16 @@ def language(found: References) -> tuple[str, str]:
 
 def yours(found: References) -> tuple[str, str]:
     study = parts.main(current_study())
+    # The benchmarks' leads are frozen BERT's, so no other encoder's is set among them.
+    bert = [each for each in study.manifest.trained if each.role == "contextual" and each.source in BERTS]
+    if bert:
+        study = study.view(
+            each for each in study.manifest.contenders if each in bert or not each.is_contextual
+        )
     own = outline_of(study)
     others = reproduction.peers(own, found.profiles.values())
     rivals = {key: own.names[key] for key in charts.DRAWN[1:] if key in own.standings}
-    if not (rivals and study.contender(own.leader).is_contextual):
+    if not (rivals and bert):
         return (
             "This study has no gap to place.",
             "Extend it with BERT, and with GloVe, random vectors or TF-IDF.",

@@ -20,25 +20,44 @@ for (const method of ["getItem", "setItem"]) {
 }
 
 // A click that ends an edit waits for the page to follow the edit. Or a download would be of the page before it.
-const UNANSWERED_MS = 4000 // an edit that Streamlit refuses starts no run
+// The server says which values it has received (`url.acknowledge`), so no wait has to be guessed.
+const BOX = "[class*=st-key-url-] :is(input[type=number], input[type=text]:not([role=combobox]))"
 const isIdle = () => find("[data-test-script-state=notRunning]")
 const buttons = (kind) => [...document.querySelectorAll(`[data-testid="${kind}"]`)]
+const received = () => JSON.parse(find("[data-received]")?.dataset.received ?? "{}")
+const valueOf = (box) => (box.type !== "number" ? box.value : box.value === "" ? null : Number(box.value))
+let committed = null
 let edit = null
 let held = null
 
+function isAnswered({ box, key, value, receipt }) {
+  const now = received()
+  // A restarted server has no values, and will not answer the edit.
+  return now.receipt && now.receipt !== receipt && (!(key in now) || [value, valueOf(box)].includes(now[key]))
+}
+
 function release() {
-  if (!isIdle()) return
-  clearTimeout(edit)
+  if (edit && isAnswered(edit)) edit = null
+  if (edit || !isIdle()) return
   const click = held
-  edit = held = null
+  held = null
   click?.()
 }
 
-new MutationObserver(release).observe(document, { subtree: true, attributeFilter: ["data-test-script-state"] })
-on("change", ({ target }) => {
-  if (!target.matches("[class*=st-key-url-] :is(input[type=number], input[type=text]:not([role=combobox]))")) return
-  clearTimeout(edit)
-  edit = setTimeout(release, UNANSWERED_MS)
+new MutationObserver(release).observe(document, {
+  subtree: true,
+  childList: true,
+  attributeFilter: ["data-test-script-state", "data-received"],
+})
+on("focusin", ({ target }) => target.matches?.(BOX) && (committed = valueOf(target)))
+on("keydown focusout", ({ target: box, type, key }) => {
+  if (!box.matches?.(BOX) || (type === "keydown" && key !== "Enter")) return
+  const { rangeOverflow, rangeUnderflow, badInput } = box.validity
+  const value = valueOf(box)
+  // Streamlit sends nothing for a value that it refuses, or already has.
+  if (rangeOverflow || rangeUnderflow || badInput || value === committed) return
+  const name = box.closest("[class*=st-key-url-]").className.match(/st-key-url-(\S+)/)[1]
+  edit = { box, key: `url:${name}`, value: (committed = value), receipt: received().receipt }
 })
 on("click", (event) => {
   const button = event.target.closest?.("[data-testid^=stBaseButton], summary")

@@ -50,13 +50,14 @@ def contender_names(study: Study) -> dict[str, str]:
 
 
 def pick_pair(study: Study) -> tuple[Contender, str | None]:
-    """Whose lead, and over whom. At first, the verdict's two."""
+    """Whose lead, and over whom. At first, the recommended model, and the verdict's on the other side."""
     verdict, names = terms.decision(study).verdict, contender_names(study)
     last = {point.embedding: point.score for point in curves.curve_points(study, study.dataset.score)}
 
     def best(key: str | None, *roles: str) -> str | None:
-        alike = (each.key for each in study.manifest.contenders if each.role in roles)
-        return key if key in names else max(alike, key=last.__getitem__, default=None)
+        alike = [each.key for each in study.manifest.contenders if each.role in roles]
+        wanted = (each for each in (views.recommended_in(study), key) if each in alike)
+        return next(wanted, None) or max(alike, key=last.__getitem__, default=None)
 
     first = best(verdict.contextual, "contextual", "fine_tuned") or curves.reference_of(study).key
     leaders = [first, *(each.key for each in study.manifest.contenders if each.is_contextual)]

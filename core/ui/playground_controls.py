@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pyarrow.compute as pc
 import streamlit as st
 
 from ..corpus import Example, digest
@@ -33,6 +34,17 @@ def explain(study: Study, example: Example) -> tuple[dict[str, Explained], dict[
         except WorthitError as error:
             failed[each.name] = error
     return found, failed
+
+
+def row_of(study: Study, example: Example, shown: int) -> int | None:
+    """The tested row with this text, however it got into the form. Of several, the one that was shown."""
+    texts = study.texts("test")
+    same = (
+        pc.equal(texts[name], text).to_numpy()
+        for name, text in zip(("text", "text_b"), example.texts, strict=False)
+    )
+    rows: list[int] = np.flatnonzero(np.all([*same], axis=0)).tolist()
+    return shown if shown in rows else next(iter(rows), None)
 
 
 def pick_example(study: Study, original: Example) -> Example | None:

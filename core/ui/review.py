@@ -35,6 +35,8 @@ _UP_NEXT, _MOST_GROUPS, _MOST_IN_GROUP, _MOST_DECIDED = 6, 8, 6, 1000
 def standing_of(study: Study) -> Standing:
     if problem := st.session_state.pop("review problem", None):
         notices.error(problem)
+    if undone := st.session_state.pop("review undone", None):
+        st.toast(plain(undone), icon=":material/undo:")
     return Standing(study, _settled(study))
 
 
@@ -46,7 +48,11 @@ def _settled(study: Study) -> list[int]:
 def _store(study: Study, decision: RowDecision | None) -> None:
     """None takes the last one back."""
     try:
-        notes.decide(study, decision) if decision else notes.undo(study)
+        if decision:
+            notes.decide(study, decision)
+        elif last := notes.review_of(study).decisions[-1:]:
+            notes.undo(study)
+            st.session_state["review undone"] = words.undone(study, last[0])
     except WorthitError as error:
         st.session_state["review problem"] = error.finding
     url.update(row=None)
@@ -76,7 +82,7 @@ def suspects(standing: Standing) -> None:
     row, *following = rows_of(study, waiting)
     if not read_only():  # above the card, so that the buttons stay put from row to row
         with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-            _choices(study, row)
+            _choices(standing, row)
 
             def skip() -> None:
                 skipped.add(row.row)
@@ -92,17 +98,21 @@ def suspects(standing: Standing) -> None:
         st.html(words.rows_table(study, "Up next", following, _link, suggesting=True))
 
 
-def _choices(study: Study, row: Row) -> None:
-    if has_one_label(study):
+def _choices(standing: Standing, row: Row) -> None:
+    study = standing.study
+    copies = standing.with_copies(row.row) if has_one_label(study) else []
+    if copies:
         style = {"shortcut": "A", "type": "primary", "disabled": row.suggested == row.label}
-        _button(study, "Accept the suggestion", "relabel", [row.row], row.suggested, **style)
+        _button(study, "Accept the suggestion", "relabel", copies, row.suggested, **style)
     _button(study, "Keep", "keep", [row.row], shortcut="K")
     _button(study, "Drop", "drop", [row.row], shortcut="D")
-    if has_one_label(study):
-        _another_label(study, row)
+    if copies:
+        _another_label(study, row, copies)
+    if len(copies) > 1:
+        st.caption(f"A new label goes to all {len(copies):,} rows with this text.", width="content")
 
 
-def _another_label(study: Study, row: Row) -> None:
+def _another_label(study: Study, row: Row, copies: Sequence[int]) -> None:
     key = f"other:{row.row}"
 
     def relabel() -> None:
@@ -114,7 +124,7 @@ def _another_label(study: Study, row: Row) -> None:
                 st.session_state["review problem"] = f"{quoted(label)} is no number, so nothing was changed."
                 return
             label = f"{number:.12g}"
-        _store(study, RowDecision(action="relabel", rows=(row.row,), label=label))
+        _store(study, RowDecision(action="relabel", rows=tuple(copies), label=label))
 
     style: dict[str, Any] = {"key": key, "on_change": relabel, "label_visibility": "collapsed", "width": 220}
     if not study.task.classifies:

@@ -30,6 +30,7 @@ class Page(Protocol):
 
 def run(page: Page) -> None:
     st.html(markup.STYLE)
+    url.acknowledge()
     st.sidebar.html(markup.brand())
     with notices.shown_errors():
         page.run()

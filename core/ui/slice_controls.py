@@ -114,7 +114,11 @@ def chips(study: Study, units: Units, where: Sequence[str]) -> None:
         return
     with st.popover("Save as a slice", icon=":material/bookmark_add:"), st.form("save slice", border=False):
         typed = st.text_input("Name")
-        if st.form_submit_button("Save", type="primary"):
+        save = st.form_submit_button("Save", type="primary")
+        taken = saved_slices(study).get(" ".join(typed.split()))
+        if taken:
+            st.warning(plain(f"There is already a slice of that name: {' and '.join(taken)}"))
+        if st.form_submit_button("Replace it") if taken else save:
             try:
                 url.update(slice=save_slice(study, units, typed, where), where=None)
             except DataError as error:

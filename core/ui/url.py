@@ -1,7 +1,10 @@
 """Widgets whose value lives in the URL, as a stable key and never as its label, so that links keep working."""
 
+import json
 import math
+import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from html import escape
 from typing import Any
 from urllib.parse import urlencode
 
@@ -14,11 +17,19 @@ PAGE_SIZE = 12
 
 def update(**params: str | Sequence[str] | None) -> None:
     """Changing anything else leads back to the first page of results. `browser.js` makes one history entry of it."""
+    boxes = {key: value for key, value in st.session_state.items() if str(key).startswith(key_of(""))}
+    st.session_state["received"] = json.dumps({"receipt": uuid.uuid4().hex, **boxes})
     for name, value in {"page": None, **params}.items():
         if value:
             st.query_params[name] = value
         elif name in st.query_params:
             del st.query_params[name]
+
+
+def acknowledge() -> None:
+    """Tells `browser.js` what the boxes held at the last change that reached the server."""
+    received = st.session_state.setdefault("received", json.dumps({"receipt": uuid.uuid4().hex}))
+    st.html(f'<style data-received="{escape(received)}">.wi {{}}</style>')
 
 
 def start_over(**params: str) -> None:

@@ -36,18 +36,6 @@ def address_of(study: Study) -> dict[str, str]:
     return {"rows": next(own, "test")} if len(views) > 1 else {}
 
 
-def first(study: Study) -> Study:
-    """What a page shows before any choice."""
-    view = _having(offered(study), {_recommended(study.whole)})[1]
-    return view.view(map(view.contender, _few(view)))
-
-
-def in_url(study: Study) -> Study:
-    views = offered(study)
-    view = views[url.value("rows", views, _default(views))][1]
-    return view.view(map(view.contender, _chosen(view))) if view.cross_validated else view
-
-
 def pick(study: Study) -> Study:
     """Of many rungs, it starts with the few that matter."""
     views = offered(study)
@@ -69,6 +57,11 @@ def _chosen(view: Study) -> list[str]:
     if asked.isdisjoint(each.key for each in view.manifest.trained):
         asked = {*_few(view), *_named()}
     return [key for key in keys if key in asked]
+
+
+def recommended_in(view: Study) -> str | None:
+    key = _recommended(view)
+    return key if any(each.key == key for each in view.manifest.contenders) else None
 
 
 def _recommended(study: Study) -> str | None:

@@ -131,7 +131,9 @@ def test_a_messy_file_is_trained_through_a_reload_up_to_its_examples(
     expect(page.get_by_text("'POSITIVE' as 'positive'")).to_be_visible()
     expect(page.locator(".wi-preview td.used").first).to_contain_text(MARKUP)
     expect(page.get_by_text(re.compile(r"\d+ rows train the models, \d+ tune them"))).to_be_visible()
-    expect(page.get_by_text(re.compile("^2 runs will take .* of disk"))).to_be_visible(timeout=TRAINING_MS)
+    expect(page.get_by_text(re.compile("^The whole study will take .* of disk"))).to_be_visible(
+        timeout=TRAINING_MS
+    )
 
     press(page, "Start")
     with held_mid_run("café-export"):

@@ -68,6 +68,21 @@ def test_a_download_straight_after_typing_is_what_the_page_then_shows(page, addr
         settled(page)
 
 
+def test_a_download_waits_for_the_filter_however_slow_the_server_is(page, address, tmp_path):
+    visit(page, f"{address}/examples?study=tickets", ".wi-card")
+    page.evaluate(
+        """() => {
+          const send = WebSocket.prototype.send
+          WebSocket.prototype.send = function (message) {
+            WebSocket.prototype.send = send
+            setTimeout(() => send.call(this, message), 5000)
+          }
+        }"""
+    )
+    page.get_by_role("textbox", name="Text contains").press_sequentially("refund")
+    assert downloaded(page, "Download", tmp_path)["text"].str.contains("refund").all()
+
+
 def test_each_change_of_the_filters_is_one_step_back(page, address):
     visit(page, f"{address}/examples?study=tickets&q=the&where=stars+>+1&half=high", ".wi-card")
     shown = [headline(page).inner_text()]

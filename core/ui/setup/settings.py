@@ -9,14 +9,15 @@ import streamlit as st
 
 from ... import jobs
 from ...contenders import applies
-from ...contenders.adapted import plain_twin
 from ...paths import studies_dir
 from ...store.library import list_studies, safe_name, usable_name
 from ...study import DEFAULT_FRACTIONS, Dataset, parse_fraction, subset_size
 from ...tasks import task_of
 from ...training.request import RunArguments, Source
-from . import estimate, notices
+from ..terms import LIMITS
+from . import estimate, notices, sources
 from .reading import Draft
+from .words import CHOICES, CONTROLS
 
 EMBEDDINGS = {
     "bert": "BERT",
@@ -26,6 +27,7 @@ EMBEDDINGS = {
     "majority": "Majority class",
     "overlap": "Word overlap",
     "finetuned": "Fine-tuned BERT",
+    "tuned:minilm": "Fine-tuned MiniLM",
     "setfit": "SetFit",
     "distilbert": "DistilBERT",
     "minilm": "MiniLM",
@@ -36,83 +38,52 @@ EMBEDDINGS = {
     "adapted:minilm": "Adapted MiniLM",
     "glove-6b": "GloVe 6B",
 }
-_PRESETS = {
-    "": "The first look, then the paper's study",
-    "look": "Only the first look",
-    "quick": "Quick: one seed",
-    "standard": "Standard: three seeds",
-    "paper": "The paper's recipe: very slow",
-}
 _FEWEST_ROWS = 4  # a smaller subset gives a point that is only noise
 
 
 @dataclass(frozen=True)
 class Settings:
-    embeddings: tuple[str, ...] | None
-    encoder: str | None
-    preset: str | None
-    fractions: tuple[str, ...]
-    max_train: int | None
     max_ms: float | None
     max_mb: float | None
+    preset: str | None
     unlabelled: str | None
+    embeddings: tuple[str, ...] | None
+    encoder: str | None
+    fractions: tuple[str, ...]
+    max_train: int | None
+    extra_train: str | None
 
     def arguments(self, source: Source) -> RunArguments:
         return RunArguments(**vars(source), **vars(self))
 
 
-def pick_settings() -> Settings:
+def pick_settings(form_key: str) -> Settings:
     st.header("Your budget", anchor=False)
     max_ms, max_mb = (
-        st.number_input(
-            label,
-            0.001,
-            None,
-            None,
-            1.0,
-            "%g",
-            key,
-            explanation,
-            placeholder="No limit",
-            persist_state="session",
-        )
-        for label, key, explanation in (
-            (
-                "Most ms a row",
-                "max_ms",
-                "The median time of an answer, on one core. You can change it afterwards.",
-            ),
-            ("Most MB", "max_mb", "The model's size on disk."),
-        )
+        st.number_input(label, 0.001, None, None, 1.0, "%g", help=why, placeholder="No limit", **_kept(key))
+        for key, (label, why) in LIMITS.items()
+    )
+    preset = st.selectbox(
+        CONTROLS["preset"],
+        list(CHOICES["preset"]),
+        format_func=CHOICES["preset"].__getitem__,
+        help="The first look tries frozen models, in a minute or two. You can go further afterwards.",
+        **_kept("preset"),
+    )
+    unlabelled = sources.upload(
+        CONTROLS["unlabelled"],
+        f"{form_key}:unlabelled",
+        "Optional. On these, the best model teaches cheaper ones. Give a text on each line, or a column named text.",
     )
     with st.expander("More settings"):
-        return _pick_training(max_ms, max_mb)
+        return Settings(max_ms, max_mb, preset or None, unlabelled, *_pick_training(form_key))
 
 
-def _pick_unlabelled(names: Iterable[str]) -> str | None:
-    if not any(map(plain_twin, names)):
-        return None
-    typed = st.text_input(
-        "Unlabelled texts",
-        placeholder="~/tickets.txt",
-        **_kept("unlabelled"),
-        help="A file of more texts for continued pretraining: one a line, or a column named text.",
-    )
-    return typed.strip() or None
-
-
-def _pick_training(max_ms: float | None, max_mb: float | None) -> Settings:
-    preset = st.selectbox(
-        "Preset",
-        list(_PRESETS),
-        format_func=_PRESETS.__getitem__,
-        key="preset",
-        persist_state="session",
-        help="The paper's study has one seed on a CPU, and three on a GPU. Seeds can be added later.",
-    )
+def _pick_training(
+    form_key: str,
+) -> tuple[tuple[str, ...] | None, str | None, tuple[str, ...], int | None, str | None]:
     embeddings = pick_contenders("Only these contenders", EMBEDDINGS, "The usual ones", "embeddings")
     encoder = pick_encoder("encoder") if {"bert", "finetuned"} & {*embeddings} or not embeddings else None
-    unlabelled = _pick_unlabelled(embeddings)
     fractions = st.pills(
         "Shares of the training rows",
         DEFAULT_FRACTIONS,
@@ -133,16 +104,12 @@ def _pick_training(max_ms: float | None, max_mb: float | None) -> Settings:
         persist_state="session",
         help="A cap makes a large dataset quicker.",
     )
-    return Settings(
-        tuple(embeddings) or None,
-        encoder,
-        preset or None,
-        tuple(fractions),
-        max_train,
-        max_ms,
-        max_mb,
-        unlabelled,
+    extra_train = sources.upload(
+        CONTROLS["extra_train"],
+        f"{form_key}:extra",
+        "Labelled rows to learn from and never test on, such as generated ones. They need the data's own columns.",
     )
+    return tuple(embeddings) or None, encoder, tuple(fractions), max_train, extra_train
 
 
 def pick_encoder(key: str | None = None) -> str | None:
@@ -176,6 +143,7 @@ def _kept(key: str | None) -> dict[str, Any]:
 
 def fitted(arguments: RunArguments, dataset: Dataset) -> RunArguments:
     """Without the fractions that are too small for this dataset, or the contenders that do not apply to it."""
+    arguments.require_suited(task_of(dataset))
     rows = dataset.rows["train"]
     useful = [
         share for share in arguments.fractions if subset_size(rows, parse_fraction(share)) >= _FEWEST_ROWS

@@ -32,7 +32,7 @@ def pick_source(key: str) -> Source | None:
     if origin == "Hub dataset":
         return _from_hub(key)
     if origin == "Upload":
-        ask, label = _upload, f"A file with a text and a label on each row: {_FORMATS}"
+        ask, label = upload, f"A file with a text and a label on each row: {_FORMATS}"
     else:
         ask, label = (
             _path,
@@ -54,8 +54,8 @@ def release_uploads() -> None:
     clear_uploads([path.parent.name for _, path in kept.values()])
 
 
-def _upload(label: str, key: str) -> str | None:
-    file = st.file_uploader(label, key=key)
+def upload(label: str, key: str, help: str | None = None) -> str | None:
+    file = st.file_uploader(label, key=key, help=help)
     kept: dict[str, tuple[str, Path]] = st.session_state.setdefault("uploads", {})
     if key in kept and not (file and kept[key][0] == file.file_id and kept[key][1].is_file()):
         clear_uploads([kept.pop(key)[1].parent.name])

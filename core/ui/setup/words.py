@@ -11,6 +11,7 @@ from ...corpus import Corpus
 from ...data.wording import counted
 from ...display.wording import joined
 from ...errors import Finding, Option, as_flag
+from ...fitting.presets import LOOK, TUNE
 from ...jobs import JobStatus, Preflight
 from ...store.uploads import uploads_dir
 from ...study import Dataset
@@ -39,13 +40,22 @@ CONTROLS = {
     "encoder": "Encoder",
     "unlabelled": "Unlabelled texts",
     "embeddings": "Only these contenders",
-    "preset": "Preset",
+    "extra_train": "Extra training rows",
+    "preset": "What to train",
     "max_ms": "Most ms a row",
     "max_mb": "Most MB",
     "name": "Name",
     "allow_missing": "Allow missing rows",
 }
 CHOICES: dict[str, dict[Any, str]] = {
+    "preset": {
+        "": "Everything, with the paper's study",
+        TUNE: "The first look, then fine-tuning",
+        LOOK: "Only the first look",
+        "quick": "Everything, with one seed",
+        "standard": "Everything, with three seeds",
+        "paper": "The paper's recipe: very slow",
+    },
     "task": {
         "sentence": "One text",
         "pair": "Pair of texts",
@@ -103,10 +113,9 @@ def split_sizes(dataset: Dataset) -> str:
 
 def cost(plan: Preflight) -> str:
     device = "CPU" if plan.device == "cpu" else f"GPU ({plan.device})"
-    return (
-        f"{counted(plan.runs, 'run')} will take {duration(plan.seconds)} on this machine's {device}, "
-        f"and {size(plan.disk_bytes)} of disk."
-    )
+    whole = f"The whole study will take {duration(plan.seconds)} on this machine's {device}"
+    tuning = f" Fine-tuning is {duration(plan.tuning_seconds)} of that." if plan.tuning_seconds else ""
+    return f"{whole}, and {size(plan.disk_bytes)} of disk.{tuning}"
 
 
 def job_finding(job: JobStatus) -> str:
