@@ -10,11 +10,12 @@ from pathlib import Path
 
 import torch
 
+from core.data.load import load_corpus
 from core.errors import WorthitError
 from core.machine import machine_name
 from core.nn.device import pick_device
 
-from . import cnn, encoder, look, serving, study, tagger, wide
+from . import cnn, cuda, encoder, finetune, look, regret, serving, study, tagger, wide
 from .stand_in import write_stand_in
 from .timing import Bench, Result
 
@@ -27,8 +28,13 @@ BENCHMARKS: dict[str, Callable[[Bench], Result]] = {
     "first_answer": look.first_answer,
     "serving": serving.run,
     "wide": wide.run,
+    "finetune": finetune.run,
+    "tune": finetune.tune,
+    "regret": regret.run,
+    "cuda": cuda.run,
 }
-_NEED_DOWNLOADS = ("tagger", "study", "look", "first_answer", "serving")
+_NEED_DOWNLOADS = ("tagger", "study", "look", "first_answer", "serving", "finetune", "tune", "regret")
+_ONLY_BY_NAME = ("wide", "regret", "cuda")
 
 
 def main() -> None:
@@ -37,7 +43,7 @@ def main() -> None:
         "names",
         nargs="*",
         metavar="NAME",
-        help=f"any of {', '.join(BENCHMARKS)}; wide is a default only on CUDA",
+        help=f"any of {', '.join(BENCHMARKS)}; {', '.join(_ONLY_BY_NAME)} run only by name",
     )
     parser.add_argument("--json", action="store_true", help="print name → ratio, with the details on stderr")
     parser.add_argument("--device", default="auto")
@@ -52,8 +58,15 @@ def main() -> None:
     print(f"{machine_name()}; torch {torch.__version__} on {where}", file=out)
     with tempfile.TemporaryDirectory() as folder:
         if arguments.offline:
-            bench = replace(bench, encoder_source=str(write_stand_in(Path(folder), bench.cr)))
-        for name in arguments.names or [name for name in offered if name != "wide" or on_cuda]:
+            bench = replace(
+                bench,
+                encoder_source=str(
+                    write_stand_in(
+                        Path(folder), load_corpus("sample") if arguments.names == ["cuda"] else bench.cr
+                    )
+                ),
+            )
+        for name in arguments.names or [name for name in offered if name not in _ONLY_BY_NAME]:
             result = BENCHMARKS[name](bench)
             ratios[name] = round(result.ratio, 2)
             print(f"{name:8}{result.ratio:7.2f}×  {result.details}", file=out, flush=True)

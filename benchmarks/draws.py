@@ -1,4 +1,4 @@
-"""A small labelled file drawn from a large public dataset, with fresh rows to score on and the rest as unlabelled text."""
+"""A small labelled file drawn from a large public dataset, with fresh rows to score on, and unlabelled ones."""
 
 import json
 from collections.abc import Sequence

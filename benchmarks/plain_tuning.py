@@ -55,7 +55,7 @@ class PlainTuner(nn.Module):
         batches = [batch for _ in range(passes) for batch in _batches(rows, size, like_length, rng)]
         output_rate = 1e-2 if self.task.outputs > MANY_CLASSES else 3e-3
         groups = [{"params": self.body.parameters()}, {"params": self.output.parameters(), "lr": output_rate}]
-        optimiser = torch.optim.AdamW(groups, rate)
+        optimiser = torch.optim.AdamW(groups, rate, fused=True)  # as the Trainer of transformers has it
         schedule = get_linear_schedule_with_warmup(optimiser, len(batches) // 10, len(batches))
         self.train()
         for batch in batches:

@@ -123,7 +123,8 @@ def _table(names: tuple[str, ...], bench: Bench) -> Iterator[str]:
         yield f"| {' | '.join(cells)} |"
     yield (
         "\nAgainst BERT, on average: {:+.1f} points, and the first look {:+.1f}. ".format(*np.mean(gaps, 0))
-        + f"{inside} of {len(names)} fresh scores are inside the promised interval, and {covered} within their own error of it.\n"
+        + f"{inside} of {len(names)} fresh scores are inside the promised interval, "
+        + f"and {covered} within their own error of it.\n"
     )
 
 

@@ -23,10 +23,11 @@ class Result:
 class Bench:
     device: torch.device
     encoder_source: str = BERT_UNCASED
+    data: str = "cr"
 
     @cached_property
     def cr(self) -> Corpus:
-        return load_corpus("cr")
+        return load_corpus(self.data)
 
     @cached_property
     def encoder(self) -> Encoder:

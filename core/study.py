@@ -89,6 +89,13 @@ class AddedFile(Record):
     fingerprint: str
 
 
+class Usage(Record):
+    """How an encoder's makers say that it is to be fed."""
+
+    prefix: str = ""  # before each text
+    window: int | None = None  # the most pieces to read at once, where that is fewer than it could
+
+
 class Contender(Record):
     key: str = Field(pattern=KEY_PATTERN)
     name: str  # of what was really loaded
@@ -106,6 +113,7 @@ class Contender(Record):
     rms_norm: float | None = None  # over the dataset's distinct words that have a vector
     truncated_rows: int = 0
     most_pieces: int | None = None  # of a text, which it reads in windows; None where it reads one window
+    usage: Usage = Usage()
     endings: tuple[int, ...] = ()  # a rung on long texts also reads the means of so many last pieces
     adaptation: Adaptation | None = None
     teachers: tuple[str, ...] = ()  # the keys of a taught one's, the best first

@@ -58,6 +58,7 @@ def pieces_of(inputs: Inputs, encoder: "Encoder", most: int | None) -> list["Pie
 def encoder_facts(encoder: "Encoder", pieces: Sequence["Pieces"], most: int | None = None) -> dict[str, Any]:
     return {
         "most_pieces": most,
+        "usage": encoder.usage,
         "source": encoder.source,
         "revision": encoder.revision,
         "dimension": encoder.dimension,

@@ -56,8 +56,8 @@ class Workspace:
 
     def encoder(self, source: str, stored: Contender | None = None) -> "Encoder":
         known = self._encoders.get(source)
-        if known is None or (stored and stored.revision != known.revision):
-            known = load_encoder(source, self.device, stored)
+        if known is None or (stored and (stored.revision, stored.usage) != (known.revision, known.usage)):
+            known = load_encoder(source, self.device, stored, pairs=self.task.dataset.kind == "pair")
         self._encoders[source] = self._encoders[known.source] = known
         return known
 
@@ -76,12 +76,15 @@ class Workspace:
         return replace(self, caches=caches, _encoders={}, _vectors={})
 
 
-def load_encoder(source: str, device: str, stored: Contender | None, depth: int | None = None) -> "Encoder":
+def load_encoder(
+    source: str, device: str, stored: Contender | None, depth: int | None = None, pairs: bool = False
+) -> "Encoder":
     import torch
 
     from ..embeddings.contextual import Encoder
 
-    encoder = Encoder(source, torch.device(device), stored.revision if stored else None, depth)
+    revision, usage = (stored.revision, stored.usage) if stored else (None, None)
+    encoder = Encoder(source, torch.device(device), revision, depth, usage, pairs)
     require_unchanged(stored, encoder.revision)
     return encoder
 

@@ -19,11 +19,14 @@ from ..nn.device import to_device
 from ..nn.memory import before_encoding
 from ..nn.packing import Packing
 from ..nn.products import cpu_has_bf16, multiply_in_bf16, quicken_inference
+from ..nn.replay import LastLayer, Replay
 from ..scoring import Array
 from ..standalone.windows import window_spans
+from ..study import Usage
 from .known import KNOWN_ENCODERS, MOST_PIECES
 from .passages import question_windows
 from .sources import file_digest, first_line, hub_snapshot
+from .usage import SENTENCE_SETTINGS, add_prefix, makers_usage
 
 MAX_PIECES = 512
 # Unless told not to, transformers fetches a GPU's kernels from the Hub, at no pinned revision.
@@ -62,9 +65,15 @@ class Pieces:
 
 class Encoder:
     def __init__(
-        self, source: str, device: torch.device, revision: str | None = None, depth: int | None = None
+        self,
+        source: str,
+        device: torch.device,
+        revision: str | None = None,
+        depth: int | None = None,
+        usage: Usage | None = None,
+        pairs: bool = False,
     ) -> None:
-        """With `depth`, only that many layers are loaded."""
+        """With `depth`, only that many layers are loaded. The `usage` is by default its makers'."""
         from transformers import AutoConfig, AutoTokenizer
         from transformers.utils import logging
 
@@ -88,7 +97,11 @@ class Encoder:
                 raise ModelError("its tokenizer files are missing")
             if not self.tokenizer.is_fast:
                 raise ModelError("it has no fast tokenizer")
-            self.limit: int = min(MAX_PIECES, self.tokenizer.model_max_length, _usable_positions(config))
+            self.usage = usage or makers_usage(self.source, self.folder, pairs)
+            longest = min(MAX_PIECES, self.tokenizer.model_max_length, _usable_positions(config))
+            self.limit: int = min(longest, self.usage.window or longest)
+            if self.usage.prefix:
+                add_prefix(self.tokenizer.backend_tokenizer, self.usage.prefix)
         except Exception as error:
             raise self._unusable(error) from error
         probe = self.tokenizer("a", "a")
@@ -111,7 +124,11 @@ class Encoder:
                 (known.name, known.commit) if known else (self.source.rpartition("/")[2], None)
             )
             self.folder = hub_snapshot(
-                self.source, revision or pinned, _SMALL_FILES, _SAFETENSORS, _OLDER_WEIGHTS
+                self.source,
+                revision or pinned,
+                (*_SMALL_FILES, SENTENCE_SETTINGS),
+                _SAFETENSORS,
+                _OLDER_WEIGHTS,
             )
             self.revision = self.folder.name
 
@@ -144,6 +161,7 @@ class Encoder:
         for _, array in sorted(self.adapted.items()):
             weights.update(array.tobytes())
         name = weights.hexdigest()[:40] if self.adapted else self.revision
+        name += f"-{self.usage.window}" * bool(self.usage.window) + "-prefixed" * bool(self.usage.prefix)
         return name + ("-cuda" if self.device.type == "cuda" else "-bf16" * self.cpu_bf16)
 
     @property
@@ -294,22 +312,22 @@ class Encoder:
     def has_bf16(self) -> bool:
         return self.cpu_bf16 or _has_bf16(self.device)
 
-    def states(self, model: Any, inputs: Sequence[Pieces]) -> tuple[torch.Tensor, Array]:
+    def states(
+        self, model: Any, inputs: Sequence[Pieces], replay: Replay | None = None
+    ) -> tuple[torch.Tensor, Array]:
         """The model's last layer as [places, dimension], and the place at which each input starts."""
         lengths, packs = np.array([len(each.ids) for each in inputs]), self.config.model_type in _PACKABLE
+        if packs and replay and (fixed := replay.packing(lengths)):
+            return replay(self._packed_feed(model, inputs, fixed)).flatten(0, 1), fixed.starts
         packing = Packing.side_by_side(lengths) if packs else Packing.padded(lengths)
         feed = self._packed_feed(model, inputs, packing) if packs else self.feed(inputs, 0)
-        size = max(1, 2 * self.batch_tokens // packing.shape[1])
-
-        def run(*tensors: torch.Tensor) -> torch.Tensor:
-            states: torch.Tensor = model(**dict(zip(feed, tensors, strict=True))).last_hidden_state
-            return states.flatten(0, 1)
-
+        size, run = max(1, 2 * self.batch_tokens // packing.shape[1]), LastLayer(model, tuple(feed))
         if packing.shape[0] <= size:
-            return run(*feed.values()), packing.starts
+            return run(*feed.values()).flatten(0, 1), packing.starts
         # The windows of a long text are computed again for their gradients, as they would not fit in memory.
         parts = zip(*(each.split(size) for each in feed.values()), strict=True)
-        return torch.cat([checkpoint(run, *part, use_reentrant=False) for part in parts]), packing.starts
+        states = torch.cat([checkpoint(run, *part, use_reentrant=False) for part in parts])
+        return states.flatten(0, 1), packing.starts
 
     def _passes(self, inputs: Sequence[Pieces]) -> Iterator[tuple[list[int], int]]:
         """Inputs that go through the model together, and their width. One text may have many windows."""

@@ -8,6 +8,7 @@ class KnownEncoder(NamedTuple):
     commit: str
     key: str | None = None  # its name in --embeddings
     languages: str = "en"  # the codes of those that it was trained on
+    window: int | None = None  # a sentence model's own length
 
 
 MOST_PIECES = 16_384  # of a text that is read in windows; it bounds the memory of its vectors
@@ -28,7 +29,11 @@ KNOWN_ENCODERS = {
         "RoBERTa-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b", "roberta"
     ),
     "sentence-transformers/all-MiniLM-L6-v2": KnownEncoder(
-        "MiniLM", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", "minilm"
+        "MiniLM", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", "minilm", window=256
+    ),
+    "intfloat/e5-small-v2": KnownEncoder("E5-small", "ffb93f3bd4047442299a41ebb6fa998a38507c52", "e5-small"),
+    "sentence-transformers/all-mpnet-base-v2": KnownEncoder(
+        "MPNet-base", "e8c3b32edf5434bc2275fc9bab85f82640a19130", "mpnet", window=384
     ),
     "answerdotai/ModernBERT-base": KnownEncoder(
         "ModernBERT-base", "8949b909ec900327062f0ebf497f51aef5e6f0c8", "modernbert"
@@ -40,6 +45,7 @@ KNOWN_ENCODERS = {
         "multilingual-minilm",
         "mul ar bg ca cs da de el en es et fa fi fr gl gu he hi hr hu hy id it ja ka ko ku lt lv mk mn mr ms my nb nl "
         "no pl pt ro ru sk sl sq sr sv th tr uk ur vi zh",
+        window=128,
     ),
     MULTILINGUAL_BERT: KnownEncoder(
         "Multilingual BERT",

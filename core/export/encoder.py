@@ -17,6 +17,7 @@ from onnx import TensorProto
 from ..embeddings.contextual import Encoder
 from ..embeddings.sources import first_line
 from ..errors import ModelError
+from ..nn.replay import LastLayer
 from ..scoring import Array
 from ..standalone.text_encoder import TextEncoder
 from ..standalone.window_encoder import WindowEncoder
@@ -147,17 +148,6 @@ def _typical_inputs(encoder: Encoder, model: Any) -> dict[str, Array]:
     return seen
 
 
-class _LastLayer(torch.nn.Module):
-    def __init__(self, model: Any) -> None:
-        super().__init__()
-        self.model = model
-
-    def forward(self, *inputs: torch.Tensor) -> Any:
-        return self.model(
-            **dict(zip(("input_ids", "token_type_ids"), inputs, strict=False))
-        ).last_hidden_state
-
-
 def _trace(file: Path, encoder: Encoder, model: Any) -> None:
     model.set_attn_implementation("eager")
     inputs = (torch.full((1, 7), 5), torch.zeros(1, 7, dtype=torch.int64))[: 1 + _reads_segments(encoder)]
@@ -168,7 +158,7 @@ def _trace(file: Path, encoder: Encoder, model: Any) -> None:
         ):  # with gradients, the products are torch's plain ones
             warnings.simplefilter("ignore")
             torch.onnx.export(
-                _LastLayer(model).eval(),
+                LastLayer(model, ("input_ids", "token_type_ids")).eval(),
                 inputs,
                 file,
                 dynamic_shapes=(tuple({1: torch.export.Dim.DYNAMIC} for _ in inputs),),

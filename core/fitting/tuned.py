@@ -1,6 +1,6 @@
 """Pretrained bodies that are trained further: an encoder's layers, or its token table alone."""
 
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from typing import Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from ..embeddings.features import TableFeatures
 from ..nn.batch import Batch
 from ..nn.crf import CrfHead
 from ..nn.device import to_device
+from ..nn.replay import Replay
 from ..nn.spans import SpanHead
 from ..scoring import Array
 from ..tasks.base import Task
@@ -30,6 +31,7 @@ class TunedEncoder(nn.Module):
         self.model = encoder.fresh_model()
         self.dropout = nn.Dropout(dropout)
         self.width = encoder.dimension
+        self._replay = Replay(self.model) if encoder.device.type == "cuda" else None
         # It holds most of a small encoder's weights, and would keep a trace of every rare word.
         self.model.get_input_embeddings().requires_grad_(False)
 
@@ -39,14 +41,17 @@ class TunedEncoder(nn.Module):
         self.model.eval()
         return self
 
-    @property
-    def _in_bf16(self) -> bool:
-        return self.training and self._encoder.has_bf16
+    def _precision(self) -> AbstractContextManager[object]:
+        """A CUDA graph cannot hold autocast's cached copies of the weights."""
+        if not (self.training and self._encoder.has_bf16):
+            return nullcontext()
+        return torch.autocast(self._encoder.device.type, torch.bfloat16, cache_enabled=False)
 
     def forward(self, batch: Batch) -> Tensor:
         windows = [window for pieces in batch.pieces for window in self._encoder.windows(pieces)]
-        with torch.autocast(self._encoder.device.type, torch.bfloat16) if self._in_bf16 else nullcontext():
-            states, starts = self._encoder.states(self.model, [window for window, _ in windows])
+        with self._precision():
+            replay = self._replay if self.training else None
+            states, starts = self._encoder.states(self.model, [window for window, _ in windows], replay)
         kept = np.concatenate(
             [
                 start + np.arange(len(window.ids))[wanted]
@@ -115,4 +120,4 @@ class TunedSpans(SpanHead):
         sizes = zip(batch.lengths, self.passage_lengths(batch), strict=True)
         in_passage = np.concatenate([np.arange(words) >= words - passage for words, passage in sizes])
         scores: Tensor = self.output(self.body(batch))
-        return scores[torch.from_numpy(in_passage).to(scores.device)]
+        return scores.index_select(0, to_device(np.flatnonzero(in_passage), scores.device))

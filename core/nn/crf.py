@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from ..scoring import Array, Predictions, tag_types
 from ..study import Architecture
 from .batch import Batch
+from .device import to_device
 from .heads import Head
 from .lstm import BiLstm
 
@@ -38,7 +39,7 @@ class Crf(nn.Module):
         start, move, end = self.potentials()
         last = np.cumsum(lengths) - 1
         first, last, inner = (
-            torch.from_numpy(positions).to(tags.device)
+            to_device(positions, tags.device)
             for positions in (last - lengths + 1, last, np.delete(np.arange(len(tags)), last))
         )
         # gather, since the gradient of plain indexing adds up in no fixed order on several threads
@@ -52,9 +53,7 @@ class Crf(nn.Module):
         start, move, end = self.potentials()
         order, active = _by_time(lengths)
         peak = emissions.detach().amax(1, keepdim=True)
-        steps = (
-            (emissions - peak).exp().index_select(0, torch.from_numpy(order).to(peak.device)).split(active)
-        )
+        steps = (emissions - peak).exp().index_select(0, to_device(order, peak.device)).split(active)
         move, belief = move.exp(), start.exp()[None]
         scales, finished = [], []
         for time, (step, going_on) in enumerate(zip(steps, [*active[1:], 0], strict=True)):

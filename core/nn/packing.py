@@ -7,7 +7,7 @@ import numpy as np
 
 from ..scoring import Array
 
-_LEAST_WIDTH = 64  # wider rows fill more evenly, and narrower ones spend less on attention
+LEAST_WIDTH = 64  # wider rows fill more evenly, and narrower ones spend less on attention
 
 
 @dataclass(frozen=True)
@@ -18,15 +18,14 @@ class Packing:
 
     @classmethod
     def side_by_side(cls, lengths: Array) -> "Packing":
-        """The longest first, each into the emptiest row."""
-        count = max(1, int(lengths.sum()) // max(_LEAST_WIDTH, int(lengths.max())))
-        loads, places = [(0, row) for row in range(count)], np.zeros((len(lengths), 2), np.int64)
-        for at in np.argsort(-lengths, kind="stable"):
-            load, row = loads[0]
-            places[at] = row, load
-            heapq.heapreplace(loads, (load + int(lengths[at]), row))
-        width = max(loads)[0]
-        return cls((count, width), places @ [width, 1], lengths)
+        places, width = _places(lengths, max(1, int(lengths.sum()) // max(LEAST_WIDTH, int(lengths.max()))))
+        return cls((int(places[:, 0].max()) + 1, width), places @ [width, 1], lengths)
+
+    @classmethod
+    def within(cls, lengths: Array, shape: tuple[int, int]) -> "Packing | None":
+        """None if they do not fit."""
+        places, width = _places(lengths, shape[0])
+        return cls(shape, places @ [shape[1], 1], lengths) if width <= shape[1] else None
 
     @classmethod
     def padded(cls, lengths: Array, width: int = 0) -> "Packing":
@@ -45,3 +44,13 @@ class Packing:
         rows = np.full(self.shape, filler, np.int64)
         rows.flat[np.repeat(self.starts, self.lengths) + self.positions] = values
         return rows
+
+
+def _places(lengths: Array, rows: int) -> tuple[Array, int]:
+    """Each sequence's row and start, and the widest row. The longest go first, each into the emptiest row."""
+    loads, places = [(0, row) for row in range(rows)], np.zeros((len(lengths), 2), np.int64)
+    for at in np.argsort(-lengths, kind="stable"):
+        load, row = loads[0]
+        places[at] = row, load
+        heapq.heapreplace(loads, (load + int(lengths[at]), row))
+    return places, max(loads)[0]

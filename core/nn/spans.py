@@ -12,6 +12,7 @@ from ..study import Architecture
 from ..tasks.answer_keys import span_words
 from ..tasks.base import Task
 from .batch import Batch
+from .device import to_device
 from .heads import Head
 from .lstm import BiLstm
 
@@ -81,5 +82,5 @@ def _padded(flat: Tensor, lengths: Array) -> tuple[Tensor, Tensor]:
     """[sequences, longest, ...] with each one's last entry repeated, and a mask of the real entries."""
     time = np.arange(lengths.max())
     places = (np.cumsum(lengths) - lengths)[:, None] + np.minimum(time, lengths[:, None] - 1)
-    taken = flat.index_select(0, torch.from_numpy(places.ravel()).to(flat.device))
-    return taken.unflatten(0, places.shape), torch.from_numpy(time < lengths[:, None]).to(flat.device)
+    taken = flat.index_select(0, to_device(places.ravel(), flat.device))
+    return taken.unflatten(0, places.shape), to_device(time < lengths[:, None], flat.device)

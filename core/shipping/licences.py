@@ -12,10 +12,12 @@ _APACHE = (
     BERT_CASED,
     MULTILINGUAL_BERT,
     MULTILINGUAL_MINILM,
-    *map(SHORT_NAMES.get, ("bert-tiny", "distilbert", "minilm", "modernbert")),
+    *map(SHORT_NAMES.get, ("bert-tiny", "distilbert", "minilm", "modernbert", "mpnet")),
 )
 _GLOVE = "Public Domain Dedication and License (https://opendatacommons.org/licenses/pddl/)"
-_LICENCES = dict.fromkeys(_APACHE, "Apache 2.0") | {SHORT_NAMES[name]: "MIT" for name in ("roberta", "gpt2")}
+_LICENCES = dict.fromkeys(_APACHE, "Apache 2.0") | {
+    SHORT_NAMES[name]: "MIT" for name in ("roberta", "gpt2", "e5-small")
+}
 
 
 def terms_of(contender: Contender) -> str:

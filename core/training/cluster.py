@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -18,6 +18,7 @@ from ..embeddings.features import EncoderFeatures, Features, PieceFeatures, Read
 from ..errors import Option, WorthitError
 from ..scoring import Array
 from ..store.read import Study
+from ..study import Usage
 from .pace import Pace
 from .schedule import Finished, assignments, save, train
 
@@ -140,11 +141,23 @@ class Cluster:
             return [np.array(vectors) for vectors in ray.get(sent.popleft())]  # a copy frees Ray's own
 
         for batch in batches:
-            sent.append(self._submit(_encode, encoder.source, encoder.revision, batch))
+            sent.append(self._submit(_encode, _Named.of(encoder), batch))
             if len(sent) >= _BATCHES_PER_WORKER * self._workers:
                 yield receive()
         while sent:
             yield receive()
+
+
+class _Named(NamedTuple):
+    """What a node needs to load the same encoder."""
+
+    source: str
+    revision: str
+    usage: Usage
+
+    @classmethod
+    def of(cls, encoder: Encoder) -> "_Named":
+        return cls(encoder.source, encoder.revision, encoder.usage)
 
 
 class _Shipment:
@@ -167,7 +180,7 @@ class _Shipment:
         if isinstance(features, PieceFeatures):
             self._parcels = self._parcels or [ray.put((features.pieces, features.encoder.adapted))]
             encoder = features.encoder
-            return partial(_piece_features, self._parcels[0], encoder.source, encoder.revision, encoder.depth)
+            return partial(_piece_features, self._parcels[0], _Named.of(encoder), encoder.depth)
         self._parcels = self._parcels or [ray.put(features)]
         return partial(_as_sent, self._parcels[0])
 
@@ -181,17 +194,17 @@ def _work(task: Callable[..., object], device: str, threads: int, *arguments: ob
 
 
 @lru_cache(maxsize=2)
-def _encoder(source: str, revision: str, device: torch.device) -> Encoder:
-    encoder = Encoder(source, device, revision)
-    if encoder.revision != revision:
+def _encoder(named: _Named, device: torch.device) -> Encoder:
+    encoder = Encoder(named.source, device, named.revision, usage=named.usage)
+    if encoder.revision != named.revision:
         raise WorthitError(
-            f"A node of the cluster has other files in {source}. Copy that folder to every node."
+            f"A node of the cluster has other files in {named.source}. Copy that folder to every node."
         )
     return encoder
 
 
-def _encode(device: torch.device, source: str, revision: str, batch: list[Pieces]) -> list[Array]:
-    return EncoderFeatures(_encoder(source, revision, device), batch, None).encode_in_parts(batch)
+def _encode(device: torch.device, named: _Named, batch: list[Pieces]) -> list[Array]:
+    return EncoderFeatures(_encoder(named, device), batch, None).encode_in_parts(batch)
 
 
 def _train(device: torch.device, job: Assignment, unpack: Unpack) -> Finished:
@@ -207,9 +220,9 @@ def _ready_features(parcels: list[Any], lengths: Array, device: torch.device) ->
     return ReadyFeatures(by_row, lengths)
 
 
-def _piece_features(parcel: Any, source: str, revision: str, depth: int, device: torch.device) -> Features:
+def _piece_features(parcel: Any, named: _Named, depth: int, device: torch.device) -> Features:
     pieces, adapted = ray.get(parcel)
-    return PieceFeatures(_encoder(source, revision, device).with_weights(adapted).cut_to(depth), pieces)
+    return PieceFeatures(_encoder(named, device).with_weights(adapted).cut_to(depth), pieces)
 
 
 def _as_sent(parcel: Any, device: torch.device) -> object:

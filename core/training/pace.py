@@ -29,12 +29,11 @@ _EXPECTED_SHAPES = {
     "finetuned": (768, 12),
     "minilm": (384, 6),
     "multilingual-minilm": (384, 12),
+    "e5-small": (384, 12),
     "elmo-probe": (1024, 2),
     "random": (800, None),
 }
-_ENCODER_IN_KEY = re.compile(
-    r"^(finetuned|tuned|taught)-|-start$|(?<=minilm)-[1-9]\d*$"
-)  # what stands around it
+_ENCODER_IN_KEY = re.compile(r"^(finetuned|tuned|taught)-|-start$|-[1-9]\d*$")  # what stands around it
 _USUAL_SHAPE = (300, None)
 PRETRAINING = Fraction(0)  # a step's fraction, as it comes before every other
 _USUAL_FOLDS = 4

@@ -1,0 +1,109 @@
+"""Fine-tuned and taught models on the ladder, with a small real encoder."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import core
+from core.errors import WorthitError
+from core.store.parts import is_finished
+from core.store.read import Study
+from core.study import FULL, NO_FOLD, Outlook, Tuning
+from core.training.pace import plan_of
+from core.training.planner import Planner
+from tests.tickets import tickets
+
+MODELS = "tfidf,probe:bert-tiny,tuned:bert-tiny,taught:bert-tiny@0"
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data")
+    rows = tickets(600)[["message", "queue"]][20:].query("queue != 'delivery'")
+    rows[:90].to_csv(folder / "tickets.csv", index=False)
+    pd.concat([rows[90:150], rows[:10]]).to_csv(folder / "extra.csv", index=False)
+    rows["message"][200:300].to_csv(folder / "more.csv", index=False)
+    return folder
+
+
+def run(files, out, **more):
+    added = {"unlabelled": files / "more.csv", "extra_train": files / "extra.csv"}
+    return core.run(
+        files / "tickets.csv", out, preset="tune", embeddings=MODELS, device="cpu", **added, **more
+    )
+
+
+@pytest.fixture(scope="module")
+def tuned(files, new_home, brief_training):
+    home = new_home()
+    with brief_training(steps=4) as patch:
+        patch.setenv("WORTHIT_HOME", str(home))
+        return Study(run(files, home / "tuned").path)
+
+
+def by_fold(study):
+    return [each for each in study.manifest.rungs if each.by_fold]
+
+
+def test_extra_rows_are_learned_from_and_never_tested_on(tuned):
+    ladder = core.report(tuned.path).ladder
+    assert {each.method for each in ladder} == {"linear", "finetuned", "taught"}
+    assert max(each.rows_tested for each in ladder) == 90
+    in_first_fold = tuned.folds.rows[tuned.folds.of_row == 0]
+    copies = {row.text for row in tuned.examples(in_first_fold)} & {*tickets(600)["message"][20:33]}
+    assert copies
+    for contender in by_fold(tuned):
+        assert tuned.fold_runs(contender)[0].n_train == 90 - len(in_first_fold) + 70 - len(copies)
+
+
+def test_a_study_that_ran_out_of_minutes_has_an_answer_and_resumes_bit_for_bit(
+    files, tuned, home, brief_training
+):
+    with brief_training(steps=4):
+        assert run(files, home / "short", minutes=1e-6).recommendation.embedding == "tfidf"
+        assert not is_finished(Study(home / "short"))
+        core.extend(home / "short", device="cpu")
+    resumed = Study(home / "short")
+    assert is_finished(resumed) and resumed.manifest.rungs == tuned.manifest.rungs
+    for contender in by_fold(tuned):
+        views = [study.view([contender], "folds") for study in (resumed, tuned)]
+        one, other = (view.predictions(view.runs_at(contender.key, FULL)[0]).probabilities for view in views)
+        assert np.array_equal(one, other)
+
+
+@pytest.fixture
+def first_folds(tuned, tmp_path):
+    """A planner for the study as it was when each model had one fold."""
+    shutil.copytree(tuned.path, tmp_path / "study")
+    for folder in (tmp_path / "study").glob("**/*-fold[1-4]"):
+        shutil.rmtree(folder)
+    for contender in by_fold(study := Study(tmp_path / "study")):
+        shutil.rmtree(study.run_folder(contender, FULL, 0), ignore_errors=True)
+    study.manifest = study.manifest.model_copy(update={"tuning": Tuning()})
+    calm = Outlook(
+        chosen="tfidf", in_doubt=(), teachers=(), under_probe=(), worth_tuning=(), encoders_trail=False
+    )
+    return lambda **news: Planner(
+        study, plan_of(study.manifest, study.all_texts), calm.model_copy(update=news)
+    )
+
+
+def planned(wanted):
+    return wanted and (wanted.contender.key, wanted.fold, wanted.gentle)
+
+
+def test_folds_go_only_where_the_answer_is_in_doubt(first_folds):
+    calm, key = first_folds(), "tuned-bert-tiny"
+    assert (calm.first_run(), calm.further_run(), calm.refit()) == (None, None, None)
+    assert planned(first_folds(in_doubt=(key,)).further_run()) == (key, 1, False)
+    assert planned(first_folds(chosen=key).further_run()) == (key, 1, False)
+    assert planned(first_folds(chosen=key).refit()) == (key, NO_FOLD, False)
+    assert planned(first_folds(under_probe=(key,)).first_run()) == (key, 0, True)
+
+
+def test_a_student_without_unlabelled_text_is_refused_before_anything_is_written(files, home):
+    with pytest.raises(WorthitError, match="unlabelled"):
+        core.run(files / "tickets.csv", home / "out", preset="tune", embeddings=MODELS, device="cpu")
+    assert not (home / "out").exists()
