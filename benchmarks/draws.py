@@ -15,7 +15,8 @@ from core.splits.copies import near_copies
 from core.splits.making import make_splits
 from core.tasks import task_of
 
-ROWS, FRESH_ROWS, UNLABELLED_ROWS = 1000, 1500, 4000
+ROWS, FRESH_ROWS, UNLABELLED_ROWS = 1000, 1500, 2000
+_MORE_UNLABELLED = {"banking77": 4000}  # for its 77 classes
 
 
 class Draw:
@@ -27,7 +28,9 @@ class Draw:
         rows = [replace(corpus.train[row], extra={}) for row in order]
         family, rest = near_copies(rows), np.arange(ROWS, len(rows))
         fresh = rest[~np.isin(family[rest], family[:ROWS])][:FRESH_ROWS]
-        unlabelled = rest[~np.isin(family[rest], family[fresh])][:UNLABELLED_ROWS]
+        unlabelled = rest[~np.isin(family[rest], family[fresh])][
+            : _MORE_UNLABELLED.get(name, UNLABELLED_ROWS)
+        ]
         self.name, self.labelled = name, rows[:ROWS]
         self.fresh, self.unlabelled = ([rows[row] for row in each] for each in (fresh, unlabelled))
         drawn = Corpus(name, corpus.kind, self.labelled, test=self.fresh, target=corpus.target)

@@ -25,7 +25,7 @@ from .timing import Bench, Result
 from .watched import ROOT, empty_home, using_home, worthit
 
 DEVELOPED_ON = ("trec", "banking77", "cr")
-HELD_APART = ("mpqa", "snips", "mr", "qqp-subset", "conll2003")
+HELD_APART = ("mpqa", "snips", "cola", "qqp-subset", "snips-slots")
 FOLDER = ROOT / "build" / "benchmarks" / "regret"
 Figures = dict[str, Any]
 

@@ -159,6 +159,7 @@ class Recipe(Record):
     first_rates: tuple[float, ...]  # tried first; a neighbour joins while the best one has it untried
     passes: int
     repeat_subset: bool = False  # repeat a subset 1/fraction times in each pass
+    min_passes: int = 3  # which max_steps never cuts below, however large the set
     min_steps: int = 0
     max_steps: int | None = None
     checks: int  # dev checks over the whole budget

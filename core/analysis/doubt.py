@@ -8,7 +8,7 @@ from .decision import Decision, Terms
 from .ladder import Ladder
 
 _SURPRISES = (0.25, 0.5, 1.0, 1.3)  # in deviations; a score moves further than the last once in ten times
-_SECOND_TEACHER = 3.0  # points behind the first, at most
+_LEAST_LEAD, _SECOND_TEACHER = 1.0, 3.0  # points; within the second, two teachers do better than one
 
 
 def outlook(study: Study) -> Outlook:
@@ -56,16 +56,14 @@ def _answer(decision: Decision, scores: Mapping[str, float]) -> tuple[str | None
 
 
 def _teachers(ladder: Ladder) -> tuple[str, ...]:
-    """The best linear model and the best fine-tuned one err on different rows, so their mean beats either."""
-    scores, rungs = (
-        ladder.comparison.scores,
-        [key for key in ladder.real if ladder.contenders[key].cross_validated],
-    )
-    groups = (
-        [key for key in rungs if ladder.rungs[key].method == method] for method in ("linear", "finetuned")
-    )
-    best = sorted((ladder.comparison.best(group) for group in groups if group), key=lambda key: -scores[key])
-    return tuple(key for key in best if scores[best[0]] - scores[key] <= _SECOND_TEACHER)
+    """The best linear model teaches every fold for nothing. A fine-tuned one joins or replaces it where it leads."""
+    scores = ladder.comparison.scores
+    rungs = [key for key in ladder.real if ladder.contenders[key].cross_validated]
+    groups = ([key for key in rungs if ladder.rungs[key].method == method] for method in ("linear", "finetuned"))
+    best = [ladder.comparison.best(group) for group in groups if group]
+    if len(best) < 2 or (lead := scores[best[1]] - scores[best[0]]) < _LEAST_LEAD:
+        return tuple(best[:1])
+    return (best[1],) if lead > _SECOND_TEACHER else (best[1], best[0])
 
 
 def _encoders_trail(decision: Decision) -> bool:

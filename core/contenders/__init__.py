@@ -47,7 +47,15 @@ KINDS: list[ContenderKind] = [
     FrozenEncoder(),
 ]
 PAPER_NAMES = ("bert", "glove", "random", "tfidf", "majority")
-LOOK_NAMES = ("probe:majority", "probe:tfidf", "probe:glove", "tokens:minilm", "probe:minilm", "probe:bert")
+LOOK_NAMES = (
+    "probe:majority",
+    "probe:tfidf",
+    "probe:glove",
+    "tokens:minilm",
+    "probe:minilm",
+    "probe:e5-small",
+    "probe:bert",
+)
 
 
 def kind_of(contender: Contender | Choice) -> ContenderKind:
@@ -129,7 +137,8 @@ def paper_names(task: Task, device_type: str) -> tuple[str, ...]:
 
 def look_names(task: Task, long_texts: bool = False) -> tuple[str, ...]:
     """With long texts, the smallest encoder first reads only their start."""
-    names = _in_language(LOOK_NAMES, task)
+    # Like MiniLM, E5 cannot see capitals, so it adds nothing for tags.
+    names = [name for name in _in_language(LOOK_NAMES, task) if not (task.per_word and "e5" in name)]
     if long_texts:
         at = next(at for at, name in enumerate(names) if isinstance(_kind_named(name), EncoderProbe))
         names.insert(at, START_PREFIX + names[at].removeprefix(RUNG_PREFIX))
@@ -167,7 +176,11 @@ def _in_language(names: Sequence[str], task: Task) -> list[str]:
         return list(names)
     # Where neither encoder knows the language, both are tried, and a finding says so.
     only_bert = knows(MULTILINGUAL_BERT, language) and not knows(MULTILINGUAL_MINILM, language)
-    own = {"glove": vectors_for(language), "minilm": None if only_bert else "multilingual-minilm"}
+    own = {
+        "glove": vectors_for(language),
+        "minilm": None if only_bert else "multilingual-minilm",
+        "e5-small": None,
+    }
     parts = (name.rpartition(":") for name in names)
     return [how + colon + model for how, colon, usual in parts if (model := own.get(usual, usual))]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..embeddings.inputs import MAX_WORDS
 from ..store.models import SavedModel
-from ..study import Contender
+from ..study import Contender, Manifest, Recipe
 from ..tasks.base import Task
 from .base import Advance, Assignment, Choice, Fit, Loaded, Model
 from .finetuned import TAUGHT, FineTuning, cut_encoder_named
@@ -34,6 +34,10 @@ class TaughtTable(FineTuning):
 
     def applies(self, task: Task) -> bool:
         return task.is_linear and not task.per_word
+
+    def recipe(self, manifest: Manifest) -> Recipe:
+        """Its passes cost next to nothing."""
+        return super().recipe(manifest).model_copy(update={"min_passes": 6, "batch_size": 64})
 
     def load(self, choice: Choice, workspace: Workspace, stored: Contender | None) -> Loaded:
         from ..embeddings.features import TableFeatures

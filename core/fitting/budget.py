@@ -6,7 +6,6 @@ from fractions import Fraction
 
 from ..study import Recipe
 
-_MIN_PASSES = 3  # however large the set, max_steps never cuts below this
 _STEP_OVERHEAD = 16  # what a step costs whatever its size, in training rows
 
 
@@ -26,7 +25,7 @@ class Budget:
         per_pass = math.ceil(self.n_train * self.repeats / recipe.batch_size)
         steps = max(recipe.passes * per_pass, recipe.min_steps)
         if recipe.max_steps is not None:
-            steps = min(steps, max(recipe.max_steps, _MIN_PASSES * per_pass))
+            steps = min(steps, max(recipe.max_steps, recipe.min_passes * per_pass))
         return math.ceil(steps / recipe.checks)
 
     @property

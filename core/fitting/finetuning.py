@@ -22,7 +22,7 @@ from .budget import Budget
 from .inference import batches_of
 from .solvers import DenseSolver
 
-_OUTPUT_RATE, _TABLE_RATE, _HIGHEST_RATE = 7e-4, 3e-3, 5e-4
+_OUTPUT_RATE, _TABLE_RATE, _HIGHEST_RATE = 7e-4, 6e-3, 5e-4
 _BERT_WIDTH = 768
 _WARM_UP = 0.1  # of the steps
 _PROBE_ROWS = 2000
