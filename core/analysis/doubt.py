@@ -59,7 +59,9 @@ def _teachers(ladder: Ladder) -> tuple[str, ...]:
     """The best linear model teaches every fold for nothing. A fine-tuned one joins or replaces it where it leads."""
     scores = ladder.comparison.scores
     rungs = [key for key in ladder.real if ladder.contenders[key].cross_validated]
-    groups = ([key for key in rungs if ladder.rungs[key].method == method] for method in ("linear", "finetuned"))
+    groups = (
+        [key for key in rungs if ladder.rungs[key].method == method] for method in ("linear", "finetuned")
+    )
     best = [ladder.comparison.best(group) for group in groups if group]
     if len(best) < 2 or (lead := scores[best[1]] - scores[best[0]]) < _LEAST_LEAD:
         return tuple(best[:1])
