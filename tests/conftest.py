@@ -13,6 +13,7 @@ import pytest
 import core
 from core import paths
 from core.cli import main
+from core.contenders import tuning_names
 from core.embeddings.parser import Parser
 from core.fitting import presets, work
 from core.machine import collect_garbage_rarely
@@ -118,19 +119,24 @@ def one_process(monkeypatch):
             monkeypatch.setattr(module, "in_fresh_process", lambda function, *given: function(*given))
 
 
+def only_the_cheapest(*given, **more):
+    return tuning_names(*given, **more)[0][:1], []
+
+
 @pytest.fixture(scope="session")
 def brief_training():
-    """Inside it, the quick preset trains for a few steps at one rate."""
+    """Inside it, the quick preset trains for a few steps at one rate, and a default run fine-tunes one model."""
 
     @contextmanager
-    def patched(steps=60, checks=3):
+    def patched(steps=60, checks=3, tuning_steps=1):
         quick, brief = presets.PRESETS["quick"], {"passes": 1, "min_steps": steps, "checks": checks}
         one_rate = {"rates": (3e-3,), "first_rates": (3e-3,)}
         recipes = {head: each.model_copy(update=brief | one_rate) for head, each in quick.recipes.items()}
-        fine_tuning = quick.fine_tuning.model_copy(update=brief)
+        fine_tuning = quick.fine_tuning.model_copy(update={"passes": 1, "min_steps": tuning_steps})
         with pytest.MonkeyPatch.context() as patch:
             patch.setitem(presets.PRESETS, "quick", replace(quick, recipes=recipes, fine_tuning=fine_tuning))
             patch.setattr(work, "_MOST_PRETRAINING_STEPS", 2)
+            patch.setattr("core.training.planning.tuning_names", only_the_cheapest)
             yield patch
 
     return patched
@@ -138,7 +144,10 @@ def brief_training():
 
 @pytest.fixture(scope="session")
 def brief_workers(tmp_path_factory):
-    """Inside it, new processes train the quick preset's CNN for `steps`, at all its rates. So does this one."""
+    """Inside it, new processes train the quick preset's CNN for `steps`, at all its rates. So does this one.
+
+    They fine-tune for one pass.
+    """
 
     @contextmanager
     def patched(steps, checks=8):
@@ -148,6 +157,7 @@ def brief_workers(tmp_path_factory):
             f"from {presets.__name__} import PRESETS\n"
             "recipes = PRESETS['quick'].recipes\n"
             f"recipes['cnn'] = recipes['cnn'].model_copy(update={brief})\n"
+            "vars(PRESETS['quick'].fine_tuning).update(passes=1, min_steps=1)\n"
         )
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("PYTHONPATH", os.pathsep.join([str(folder), str(ROOT)]))

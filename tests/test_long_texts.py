@@ -54,7 +54,7 @@ def test_many_windows_have_the_gradient_of_one_pass(encoder, monkeypatch):
     for budget in (100, 40):
         monkeypatch.setattr(Encoder, "batch_tokens", budget)
         model = encoder.fresh_model()
-        encoder.states(model, inputs)[..., 0].square().sum().backward()
+        encoder.states(model, inputs)[0][:, 0].square().sum().backward()
         gradients.append(model.encoder.layer[0].output.dense.weight.grad)
     assert_allclose(*gradients, atol=1e-3)
 

@@ -6,11 +6,13 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import core
 from core import contenders
 from core.corpus import Example
+from core.data.load import load_corpus
 from core.serving.saved import model_file, saved_model
 from core.store import parts
 from core.store.models import SavedModel, read_model
@@ -24,7 +26,9 @@ NAMES = {
     "tfidf": ["tfidf", "probe:tfidf"],
     "overlap": ["overlap"],
     "random": ["random"],
-    "finetuned": ["finetuned"],
+    "finetuned": ["finetuned", "tuned:bert@1"],
+    "taught": ["taught:bert@1"],
+    "taught-table": ["taught:bert@0"],
     "elmo": ["elmo:{elmo}"],
     "elmo-probe": ["probe:elmo:{elmo}"],
     "adapted": ["adapted:bert"],
@@ -41,7 +45,7 @@ NAMES = {
 NOT_FOR = {
     "classes": {"overlap"},
     "pair values": {"overlap", "majority", "start-probe", "setfit"},
-    "tags": {"overlap", "majority", "start-probe", "setfit", "tfidf"},
+    "tags": {"overlap", "majority", "start-probe", "setfit", "tfidf", "taught-table"},
 }
 
 
@@ -62,22 +66,25 @@ def static_model(tmp_path_factory, tiny_bert):
 @pytest.fixture(scope="module", params=DATA)
 def trained(request, new_home, static_model, tiny_elmo, tiny_bert, brief_training):
     from core.contenders import setfit
-    from core.fitting import presets
 
     families = [family for family in NAMES if family not in NOT_FOR[request.param]]
     names = [
         name.format(static=static_model, elmo=tiny_elmo) for family in families for name in NAMES[family]
     ]
-    with brief_training() as patch:
-        quick = presets.PRESETS["quick"]
-        tuning = quick.fine_tuning.model_copy(update={"passes": 1, "min_steps": 4, "checks": 1})
-        recipes = {head: each.model_copy(update={"min_steps": 12}) for head, each in quick.recipes.items()}
-        patch.setitem(presets.PRESETS, "quick", presets.Preset(recipes, tuning, 1))
+    data, home = STORED / DATA[request.param], new_home()
+    backwards = [[" ".join(text.split()[::-1]) for text in row.texts] for row in load_corpus(data).train[:40]]
+    pd.DataFrame(backwards).rename(columns={0: "text", 1: "text_b"}).to_csv(home / "more.csv", index=False)
+    with brief_training(steps=12) as patch:
         patch.setattr(setfit, "_MOST_STEPS", 4)
         patch.setattr("core.serving.footprints.Footprints.start", lambda self, each: None)  # a process each
-        patch.setenv("WORTHIT_HOME", str(new_home()))
+        patch.setenv("WORTHIT_HOME", str(home))
         report = core.run(
-            STORED / DATA[request.param], embeddings=names, encoder=tiny_bert, fractions=[1], device="cpu"
+            data,
+            embeddings=names,
+            encoder=tiny_bert,
+            unlabelled=home / "more.csv",
+            fractions=[1],
+            device="cpu",
         )
     return Study(report.path), set(families)
 
@@ -92,10 +99,10 @@ def test_a_kind_claims_exactly_the_tasks_that_it_ran_on(trained):
     assert {kind.family for kind in contenders.KINDS if kind.applies(study.task)} == families
 
 
-def alone(study, contender, folder):
+def alone(study, contender, folder, fold=None):
     """From a copy of its one file."""
     return contenders.load_model(
-        SavedModel(*read_model(shutil.copy(model_file(study, contender), folder))), "cpu"
+        SavedModel(*read_model(shutil.copy(model_file(study, contender, fold=fold), folder))), "cpu"
     )
 
 
@@ -107,10 +114,19 @@ def test_a_held_out_model_stands_alone_and_repeats_its_stored_answers(trained, t
         np.testing.assert_allclose(found.values, stored, atol=0.02, err_msg=contender.key)
 
 
-def test_a_rungs_model_stands_alone_and_fits_its_rows_better_than_out_of_fold(trained, tmp_path):
+def test_a_folds_model_stands_alone_and_repeats_its_stored_answers(trained, tmp_path):
+    study, _ = trained
+    for contender in (each for each in study.manifest.rungs if each.by_fold):
+        tested = study.view([contender], "test")
+        found = alone(study, contender, tmp_path, fold=0).predict(tested.examples(tested.rows("test")))
+        stored = tested.predicted(tested.runs_at(contender.key, FULL)[0])
+        np.testing.assert_allclose(found.values, stored, atol=0.02, err_msg=contender.key)
+
+
+def test_a_linear_model_stands_alone_and_fits_its_rows_better_than_out_of_fold(trained, tmp_path):
     look = parts.look(trained[0])
     gold, examples = look.gold("test"), look.examples(look.rows("test"))
-    for rung in look.manifest.trained:
+    for rung in (each for each in look.manifest.trained if not each.by_fold):
         refitted = alone(look, rung, tmp_path).predict(examples).values
         out_of_fold = look.predicted(look.runs_at(rung.key, FULL)[0])
         misses, unseen_misses = (look.task.misses(gold, each).sum() for each in (refitted, out_of_fold))
@@ -134,7 +150,7 @@ def test_overwritten_weights_are_refused(trained, tmp_path, place):
         shutil.copytree(
             trained[0].path,
             tmp_path / "study",
-            ignore=shutil.ignore_patterns("*finetuned", "setfit*", "adapted*"),
+            ignore=shutil.ignore_patterns("*tuned*", "taught*", "setfit*", "adapted*"),
         )
     )
     file = model_file(study, study.contender("glove"))

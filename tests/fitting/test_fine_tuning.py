@@ -13,7 +13,7 @@ from core.store.library import open_study
 @pytest.mark.parametrize(
     ("data", "least"), [("nli.csv", 95), ("similarity.csv", 80), ("sample-entities", 15)]
 )
-def test_every_weight_trains(task_studies, tiny_bert, data, least):
+def test_every_weight_trains_but_the_token_table(task_studies, tiny_bert, data, least):
     source = task_studies / data if data.endswith(".csv") else data
     names = ["finetuned", *["tfidf"] * data.endswith(".csv")]
     report = core.run(source, embeddings=names, encoder=tiny_bert, fractions=[1], device="cpu")
@@ -23,5 +23,7 @@ def test_every_weight_trains(task_studies, tiny_bert, data, least):
     study = open_study(report.path)
     tuned = saved_model(study, study.contender("finetuned")).weights
     for name, before in Encoder(tiny_bert, torch.device("cpu")).fresh_model().named_parameters():
-        if not name.endswith("key.bias") and "pooler" not in name:  # no output depends on these
+        if "word_embeddings" in name:  # a changed row would show that its piece was in the data
+            assert f"body.model.{name}" not in tuned
+        elif not name.endswith("key.bias") and "pooler" not in name:  # no output depends on these
             assert not np.array_equal(tuned[f"body.model.{name}"], before.detach().half().numpy()), name

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from core.analysis.comparison import Comparison, Entry, training_luck
+from core.analysis.comparison import Comparison, Entry, seed_deviation
 from core.analysis.recommendation import choose
 from core.scoring import SCORES, Gold
 
@@ -51,12 +51,13 @@ def test_a_model_tested_on_an_easy_fold_is_not_flattered():
 
 def test_the_luck_of_training_widens_an_interval_and_fades_with_rows_and_seeds():
     gold, entries = simulated({"a": 0.9, "b": 0.8}, 20_000)
-    lucky = {key: Entry(entry.seeds, luck=training_luck(700, [80.0])) for key, entry in entries.items()}
+    lucky = {
+        key: Entry(entry.seeds, seed_deviation=seed_deviation(700, [80.0])) for key, entry in entries.items()
+    }
     gap = Comparison(SCORES["accuracy"], gold, lucky).lead(["a"], ["b"])
     assert gap.high - gap.value == pytest.approx(1.96 * 2, rel=0.1)
-    assert (
-        training_luck(100_000, [80.0]) < training_luck(700, [80, 80, 80]) < training_luck(700, [76, 80, 84])
-    )
+    three_seeds = seed_deviation(700, [80, 80, 80])
+    assert seed_deviation(100_000, [80.0]) < three_seeds < seed_deviation(700, [76, 80, 84])
 
 
 @pytest.mark.parametrize(
@@ -72,4 +73,4 @@ def test_the_luck_of_training_widens_an_interval_and_fades_with_rows_and_seeds()
 def test_the_cheapest_within_the_margin_is_chosen_and_firm_only_when_shown(accuracies, rows, key, firm):
     keys = ["cheap", "middle", "dear"]
     choice = choose(compared(dict(zip(keys, accuracies, strict=True)), rows), keys, margin=2)
-    assert (choice.key, choice.firm) == (key, firm)
+    assert (choice.key, choice.loss.high <= 2 and not choice.rivals) == (key, firm)

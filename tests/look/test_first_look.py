@@ -58,7 +58,7 @@ def deepened(looked, new_home, brief_training):
     shutil.copytree(looked[0] / "cache" / "features", home / "cache" / "features")
     with brief_training(steps=20) as patch:
         patch.setenv("WORTHIT_HOME", str(home))
-        patch.setattr("core.training.runner.record_missing_footprints", lambda study: None)
+        patch.setattr("core.serving.footprints.Footprints.start", lambda self, each: None)  # a process each
         patch.setattr(Encoder, "encode", None)  # the first look has cached every word's vector
         core.extend("reviews", device="cpu")
     return home / "studies" / "reviews"
@@ -120,7 +120,7 @@ def test_the_recommendation_follows_the_margin_and_the_budget(study):
 def test_more_layers_are_never_cheaper_however_they_were_timed(study):
     set_costs(study, **{"minilm-6": 2.5, "bert-1": 2.5})
     order = [rung.embedding for rung in core.report(study).ladder]
-    assert order == [*LADDER[:2], "bert-1", *LADDER[2:7], "bert-2"]
+    assert order == [*LADDER[:2], "bert-1", *LADDER[4:7], *LADDER[2:4], "bert-2"]
 
 
 def test_the_same_command_stores_its_budget_and_redoes_only_what_is_missing(
@@ -142,6 +142,7 @@ def test_the_same_command_stores_its_budget_and_redoes_only_what_is_missing(
 def test_going_deeper_puts_the_heads_on_the_same_ladder(deepened, study):
     report, before = core.report(deepened), core.report(study)
     rungs, test_rows = {rung.embedding: rung for rung in report.ladder}, report.dataset.rows["test"]
+    assert rungs.pop("tuned-minilm-2").rows_tested >= test_rows
     assert {key: rung.rows_tested for key, rung in rungs.items()} == dict.fromkeys(
         LADDER, 150
     ) | dict.fromkeys(("bert", "glove", "random"), test_rows)
@@ -171,7 +172,7 @@ def test_the_pages_show_every_row_and_start_with_the_few_that_matter(study):
     advice = core.report(study, max_ms=5).recommendation
     verdict = open_page("verdict?study=reviews&max_ms=5")
     assert (headline(verdict), len(charts(verdict))) == (f"{advice.action}: {advice.trade}", 2)
-    assert "Go deeper" in [button.label for button in verdict.button]
+    assert {"Fine-tune", "Run the paper's study"} <= {button.label for button in verdict.button}
     examples = open_page("examples?study=reviews")
     assert headline(examples).startswith("Of 150 examples")
     assert 2 <= len(select(examples, ".wi-card")[0].select(".wi-square")) <= 4

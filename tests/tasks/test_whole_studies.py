@@ -105,7 +105,7 @@ def trained(request, new_home, tiny_bert, brief_training):
     toy, home, draw = TOYS[request.param], new_home(), random.Random(0)
     file = home / "toy.jsonl"
     file.write_text("".join(json.dumps(toy.row(draw)) + "\n" for _ in range(150)))
-    with brief_training(steps=80, checks=2) as patch:
+    with brief_training(steps=80, checks=2, tuning_steps=80) as patch:
         patch.setenv("WORTHIT_HOME", str(home))
         report = core.run(
             file, embeddings=[*toy.embeddings, "bert"], encoder=tiny_bert, fractions=[1], device="cpu"
