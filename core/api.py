@@ -34,8 +34,9 @@ from .serving.shipped import open_shipped
 from .slices import saved
 from .store import archive, parts
 from .store.library import StudyEntry, list_studies, open_study, safe_name
-from .store.outputs import checked_output, names_a_file, release_outputs
+from .store.outputs import checked_output, names_a_file
 from .store.read import Study
+from .store.sharing import reopen_withheld_runs
 from .study import DEFAULT_FRACTIONS, Limits
 from .training.attach import attach_text, text_is_at_hand
 from .training.given import add_predictions
@@ -177,7 +178,6 @@ def run(
     # Each version of a DataFrame gets a study of its own, as it has no name to tell them apart.
     default = f"{name}-{dataset.fingerprint[:6]}" if in_memory else safe_name(dataset.name)
     folder = Path(out).expanduser() if out else studies_dir() / default
-    release_outputs(unlabelled, extra_train)
     run_study(
         with_stored_splits(request, folder), folder, device, _recommending(folder, on_progress), outlook, ray
     )
@@ -206,8 +206,9 @@ def extend(
 
     from .training.runner import extend_study
 
-    release_outputs(unlabelled)
-    extend_study(opened, extension, device, _recommending(opened.path, on_progress), outlook, ray)
+    extend_study(
+        reopen_withheld_runs(opened), extension, device, _recommending(opened.path, on_progress), outlook, ray
+    )
     return report(opened.path)
 
 
@@ -226,11 +227,11 @@ def report(
     return Report(**vars(build_report(open_study(study), terms)))
 
 
-def export_report(result: Report, file: str | Path) -> None:
+def export_report(result: Report, file: str | Path, *, with_text: bool = True) -> None:
     """Writes one HTML page that opens offline, on the terms that `result` was made with."""
     from .display.document import report_html
 
-    checked_output(file, "report").write(report_html(decision_of(result)).encode())
+    checked_output(file, "report").write(report_html(decision_of(result), with_text).encode())
 
 
 def compare(

@@ -13,7 +13,7 @@ import pytest
 import core
 from core import paths
 from core.cli import main
-from core.contenders import tuning_names
+from core.contenders import LOOK_NAMES, tuning_names
 from core.embeddings.parser import Parser
 from core.fitting import presets, work
 from core.machine import collect_garbage_rarely
@@ -125,7 +125,10 @@ def only_the_cheapest(*given, **more):
 
 @pytest.fixture(scope="session")
 def brief_training():
-    """Inside it, the quick preset trains for a few steps at one rate, and a default run fine-tunes one model."""
+    """Inside it, the quick preset trains for a few steps at one rate.
+
+    A default run leaves out E5, and fine-tunes one model.
+    """
 
     @contextmanager
     def patched(steps=60, checks=3, tuning_steps=1):
@@ -137,6 +140,9 @@ def brief_training():
             patch.setitem(presets.PRESETS, "quick", replace(quick, recipes=recipes, fine_tuning=fine_tuning))
             patch.setattr(work, "_MOST_PRETRAINING_STEPS", 2)
             patch.setattr("core.training.planning.tuning_names", only_the_cheapest)
+            patch.setattr(
+                "core.contenders.LOOK_NAMES", tuple(name for name in LOOK_NAMES if "e5" not in name)
+            )
             yield patch
 
     return patched

@@ -43,6 +43,7 @@ def report(
     study: StudyName,
     json: Json = False,
     html: Annotated[Path | None, Option(help="Also write the report as one page that opens offline.")] = None,
+    text: Annotated[bool, Option(help="Whether that page quotes any text.")] = True,
     examples: Annotated[Path | None, Option(help="Also write the test examples to this CSV file.")] = None,
     all_rows: Annotated[
         bool, Option("--all-rows", help="Give --examples every row, ranked by how likely its label is wrong.")
@@ -66,6 +67,8 @@ def report(
     """Print what to use, and a study's results."""
     if all_rows and not examples:
         raise WorthitError("needs a file.", errors.use("examples"), " too.", what=errors.Option("all_rows"))
+    if not (text or html):
+        raise WorthitError("is for the page.", errors.use("html"), " too.", what=errors.Option("text", False))
     check_outputs({"examples": examples, "corrected": corrected, "report": html})
     prices = Prices(label_price, hour_price, monthly_rows)
     result = api.report(
@@ -82,7 +85,7 @@ def report(
     if examples:
         api.export_examples(study, examples, all_rows=all_rows)
     if html:
-        api.export_report(result, html)
+        api.export_report(result, html, with_text=text)
     terminal.print_json(result) if json else terminal_report.print_report(result)
 
 

@@ -44,6 +44,7 @@ class Workspace:
     seed: int
     device: str
     caches: ExitStack | None = None
+    owner: str = ""  # of the cached features, where the texts are more than the dataset's
     glove_norm: float | None = None  # once GloVe is loaded, for scaling the random embedding
     adapted: dict[str, Mapping[str, Array]] = field(
         default_factory=dict
@@ -69,7 +70,8 @@ class Workspace:
     def cache(self, encoder: "Embedder") -> FeatureCache | None:
         if self.caches is None:
             return None
-        return self.caches.enter_context(open_cache(encoder.cache_name, encoder.dimension))
+        owner = self.owner or self.task.dataset.fingerprint
+        return self.caches.enter_context(open_cache(encoder.cache_name, encoder.dimension, owner))
 
     def emptied(self, caches: ExitStack | None) -> "Workspace":
         """Over the same texts, with no model in memory."""

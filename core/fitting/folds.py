@@ -1,7 +1,7 @@
 """Cross-validating a linear model: a penalty for each fold from its own training rows, then a model for each."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import ClassVar, NamedTuple
@@ -115,11 +115,18 @@ def _row_weights(task: Task, gold: Gold, subsets: Sequence[Array]) -> Array:
 
 
 class CrossValidation:
-    def __init__(self, task: Task, gold: Gold, folds: Folds, solver: Solver) -> None:
+    def __init__(
+        self,
+        task: Task,
+        gold: Gold,
+        folds: Folds,
+        solver: Solver,
+        advance: Callable[[float], None] = lambda share: None,
+    ) -> None:
         self._task, self._gold, self._folds, self._solver = task, gold, folds, solver
         self._fold_of_vector = folds.of_row[gold.example_of_item][:: task.items_per_vector]
         self._models = [*folds.present, NO_FOLD]
-        self._settings = self._choose()
+        self._settings = self._choose(advance)
         self._penalties = np.array([each.penalty for each in self._settings])
 
     def at(self, fraction: Fraction) -> Validated:
@@ -144,7 +151,7 @@ class CrossValidation:
         subsets = [self._folds.training_rows([fold], fraction) for fold in self._models[:count]]
         return self._solver.solve(self._weights(subsets), self._penalties[:count])
 
-    def _choose(self) -> list[_Settings]:
+    def _choose(self, advance: Callable[[float], None]) -> list[_Settings]:
         """A model that leaves out two folds chooses for both: each is judged on the other.
 
         A fold climbs the penalties until its loss rises, so its own rows never touch its choice.
@@ -173,6 +180,7 @@ class CrossValidation:
                     search.judge(
                         penalty, np.concatenate([outputs[inner, own] for inner, own in items]), values
                     )
+            advance((number + 1) / (len(self._solver.penalties) + 2))  # the folds' own models follow
             if all(search.ended for search in searches):
                 break
         return [search.best for search in searches]

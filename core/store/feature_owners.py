@@ -1,8 +1,9 @@
 """Which datasets' texts the feature cache's vectors come from, so that they can go with the last study of them."""
 
 import sqlite3
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import closing
+from typing import Any
 
 from ..errors import StudyError
 from ..paths import features_dir
@@ -13,18 +14,23 @@ _FORGET = """
     DELETE FROM {table} WHERE key NOT IN (SELECT key FROM owners WHERE owner IN (SELECT owner FROM kept))
     AND (
         :owner IS NULL
-        OR key IN (SELECT key FROM owners WHERE owner = :owner)
+        OR key IN (SELECT key FROM owners WHERE owner || '+' GLOB :owner || '+*')
         OR key NOT IN (SELECT key FROM owners)
     )"""
 
 
+def owner_of(manifest: Mapping[str, Any]) -> str:
+    """The fingerprints of a study's dataset and of its added rows, which outlast its name and place."""
+    files = filter(None, map(manifest.get, ("dataset", "extra", "unlabelled")))
+    return "+".join(file["fingerprint"] for file in files)
+
+
 def claim(db: sqlite3.Connection, owner: str, keys: Iterable[bytes]) -> None:
-    """An owner is a dataset's fingerprint, which outlasts a study's name and place."""
     db.executemany("INSERT OR IGNORE INTO owners VALUES (?, ?)", ((key, owner) for key in keys))
 
 
 def forget_features(owner: str | None, kept: Collection[str]) -> None:
-    """Erases an owner's vectors, and those of an older cache that name none, unless one in `kept` has them too.
+    """Erases a dataset's vectors, its added rows', and those that name no owner, unless one in `kept` has them too.
 
     With None, for a study that is too damaged to say, only those of `kept` stay.
     """

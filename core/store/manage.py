@@ -7,16 +7,16 @@ import shutil
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 from ..errors import StudyError
 from ..paths import extra_studies, is_bundled, require_writable
-from ..study import Manifest
+from ..study import FULL, Manifest
 from . import job_board, layout, uploads, write
 from .atomic import PARTIAL, staged
 from .commands import naming
-from .feature_owners import forget_features
+from .feature_owners import forget_features, owner_of
 from .files import DAMAGE
 from .library import checked_name, is_study, list_studies
 from .read import Study
@@ -51,7 +51,7 @@ def delete_study(path: Path) -> None:
     """
     require_writable("delete a study")
     link, path = path, path.resolve()
-    uploaded, fingerprint = uploads.named_in(path / layout.MANIFEST), _fingerprint(path)
+    uploaded, owners = uploads.named_in(path / layout.MANIFEST), _owners(path)
     with _idle(path, "deleted"):
         bin_ = path / f"{PARTIAL}{uuid.uuid4().hex[:12]}"
         # The manifest goes first, which needs no free space and ends the study in one step.
@@ -67,13 +67,15 @@ def delete_study(path: Path) -> None:
     uploads.forget_failed_starts(uploaded)
     uploads.clear_uploads(uploaded)
     others = (each.path for each in list_studies(extra_studies()) if not each.bundled)
-    forget_features(fingerprint, set(filter(None, map(_fingerprint, others))))
+    forget_features(owners[0] if owners else None, {each for other in others for each in _owners(other)})
 
 
-def _fingerprint(study: Path) -> str | None:
+def _owners(study: Path) -> list[str]:
+    """Of its cached vectors: its dataset alone, and with its added rows."""
     with suppress(*DAMAGE):
-        return str(json.loads((study / layout.MANIFEST).read_bytes())["dataset"]["fingerprint"])
-    return None
+        manifest = json.loads((study / layout.MANIFEST).read_bytes())
+        return [manifest["dataset"]["fingerprint"], owner_of(manifest)]
+    return []
 
 
 def remove_predictions(path: Path, key: str) -> None:
@@ -108,6 +110,14 @@ def restore_plan(path: Path, earlier: Manifest) -> None:
             for part in (study, study.view(earlier.rungs))
             for fraction, key, seed in part.planned
         }
+        by_fold = (each for each in earlier.rungs if each.by_fold)
+        planned |= {
+            study.run_folder(each, FULL, seed, fold)
+            for each in by_fold
+            for seed, fold in product(earlier.seeds, (None, *study.folds.tested))
+        }
+        if earlier.unlabelled != now.unlabelled:
+            (path / layout.UNLABELLED).unlink(missing_ok=True)
         # A later contender of the same key would take them for its own.
         for folder in {*path.glob("runs/*/*"), *path.glob(f"{layout.LOOK}/runs/*/*")} - planned:
             shutil.rmtree(folder)

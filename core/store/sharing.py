@@ -135,7 +135,8 @@ def _model(name: str, manifest: Manifest) -> str:
     source = _PREFIXES.sub("", name, count=1)
     loaded = {each.source for each in (*manifest.contenders, *manifest.rungs)}
     is_pending = bool(manifest.waiting or (manifest.look and manifest.look.waiting))
-    is_on_hub = _HUB_ID.fullmatch(source) and (source in loaded or (is_pending and not Path(source).exists()))
+    whole = re.sub(r"@\d+$", "", source)  # less the layers that it is cut to
+    is_on_hub = _HUB_ID.fullmatch(whole) and (whole in loaded or (is_pending and not Path(whole).exists()))
     return name if is_on_hub or source == _name(source) else f"{name.removesuffix(source)}./{_name(source)}"
 
 

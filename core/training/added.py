@@ -20,6 +20,7 @@ from ..errors import DataError, Option, StudyError, use
 from ..scoring import Array
 from ..splits.copies import near_copies
 from ..store import layout, write
+from ..store.outputs import release_outputs
 from ..store.read import Study
 from ..study import NO_FOLD, AddedFile, Manifest
 from ..tasks.base import Task
@@ -78,6 +79,7 @@ def require_teachable(manifest: Manifest) -> None:
 def keep_added_rows(study: Study, earlier: Manifest | None) -> None:
     """The caller holds the study's lock. From then on, training needs neither file."""
     manifest, task = study.manifest, study.task
+    release_outputs(*(file.path for file in (manifest.extra, manifest.unlabelled) if file))
     if manifest.extra and not (study.path / layout.EXTRA).exists():
         _require_unchanged(manifest.extra, extra_file(manifest.extra.path, task))
         rows = _extra_rows(Path(manifest.extra.path), task)

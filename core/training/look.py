@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -26,6 +27,7 @@ from ..slices import measure
 from ..store import layout, write
 from ..store.read import Study
 from ..study import FULL, Contender, Look, Run
+from .early import early_answer
 from .loading import choices_of, with_rungs
 from .pace import Pace, Step, expected, plan_of
 from .pool import Pool
@@ -44,9 +46,12 @@ class FirstLook:
         self._pool = Pool(self._study)
         self._workspace = self._pool.workspace(device, None)
         self._without_curves: list[tuple[Contender, CrossValidation]] = []
-        self._answered = False
+        self._answered, self._early = False, ""
 
     def run(self) -> None:
+        self._early = early_answer(self._study, self._device, partial(self._pace.say, timed=True))
+        if self._early:
+            log.info("%s", self._early)
         with Footprints(self._study) as footprints:
             for rungs, workspace in self._groups():
                 new = [rung for rung in rungs if not self._study.runs_of(rung, FULL)]
@@ -129,10 +134,11 @@ class FirstLook:
         for rung in rungs:
             new = not self._study.runs_of(rung, FULL)
             return_freed_memory()
-            with self._pace.step(Step(rung, FULL), f"{rung.name}: cross-validating", int(new)):
+            doing = f"{rung.name}: cross-validating" + (f". {self._early}" if self._early else "")
+            with self._pace.step(Step(rung, FULL), doing, int(new)) as advance:
                 started, solver = time.perf_counter(), next(tables)
                 if rung in missing:
-                    validation = CrossValidation(workspace.task, pool.gold, pool.folds, solver)
+                    validation = CrossValidation(workspace.task, pool.gold, pool.folds, solver, advance)
                     self._without_curves.append((rung, validation))
                     if new:
                         self._save(rung, FULL, validation, started)
@@ -143,7 +149,7 @@ class FirstLook:
         if news:
             self._pace.announce()
         if not self._answered:
-            self._answered = True
+            self._answered, self._early = True, ""
             self._store_metrics()
         self._draw_curves()
 

@@ -11,11 +11,12 @@ from ..contenders.workspace import Workspace
 from ..corpus import Example
 from ..embeddings.inputs import Inputs
 from ..errors import Option, StudyError
-from ..fitting.folds import CrossValidation
+from ..fitting.folds import CrossValidation, Solver
 from ..nn.device import pick_device
 from ..nn.memory import memory_explained
 from ..scoring import Array, Predictions
 from ..store import layout
+from ..store.feature_owners import owner_of
 from ..store.files import flatten, read_table
 from ..store.folds import Folds
 from ..store.read import Study, examples_in
@@ -54,16 +55,21 @@ class Pool:
 
     def workspace(self, device: str, caches: ExitStack | None, rows: Array | None = None) -> Workspace:
         task, texts = self._study.task, self._texts if rows is None else self._texts.take(rows)
-        return Workspace(task, Inputs(texts, task.per_word), self._study.manifest.seed, device, caches)
+        seed, owner = self._study.manifest.seed, owner_of(self._study.manifest.model_dump())
+        return Workspace(task, Inputs(texts, task.per_word), seed, device, caches, owner)
 
     def cross_validation(
         self, rung: Contender, device: str | None = None, advance: Advance = lambda share: None
     ) -> CrossValidation:
         """Of a linear model."""
+        return CrossValidation(self._study.task, self.gold, self.folds, self.solver(rung, device, advance))
+
+    def solver(
+        self, rung: Contender, device: str | None = None, advance: Advance = lambda share: None
+    ) -> Solver:
         with ExitStack() as caches, memory_explained(where := pick_device(device or "auto")):
             workspace = self.workspace(str(where), caches)
-            solver = next(rung_kind(rung).features([rung], workspace, self.gold, self.basis, advance))
-        return CrossValidation(self._study.task, self.gold, self.folds, solver)
+            return next(rung_kind(rung).features([rung], workspace, self.gold, self.basis, advance))
 
     def examples(self, rows: Array) -> list[Example]:
         return examples_in(self._texts, rows, self._study.task.per_word)

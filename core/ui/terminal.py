@@ -3,7 +3,7 @@
 import math
 import re
 import shlex
-import time
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,7 +26,7 @@ from ..store.read import Study
 from ..training.progress import Progress
 
 _MOST_LABELS = 30
-_LOG_EVERY_SECONDS = 30
+_LOG_EVERY_SECONDS = 20
 # All but tab and line feed, with those that reverse the direction of what follows.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -48,7 +48,7 @@ def console(stderr: bool = False) -> Console:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[Progress], None]]:
-    """A live bar on a terminal, and a line now and then in a log."""
+    """A live bar on a terminal. A log gets a line now and then, however long one step takes."""
     errors = console(stderr=True)
     columns = (
         BarColumn(),
@@ -56,26 +56,31 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
         TimeElapsedColumn(),
         TextColumn("{task.description}", markup=False),
     )
-    last_line = -float("inf")
+    ended = threading.Event()
     with ProgressBar(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
         task = bar.add_task("Reading the data", total=None, runs="")
 
         def show(progress: Progress) -> None:
-            nonlocal last_line
             runs = f"{int(progress.done)}/{progress.total} runs" if progress.total else ""
-            runs += _time_left(progress.seconds_left)
             bar.update(
                 task,
                 description=printable(progress.message),
                 completed=progress.done,
                 total=progress.total or None,
-                runs=runs,
+                runs=runs + _time_left(progress.seconds_left),
             )
-            if not errors.is_terminal and runs and time.monotonic() - last_line > _LOG_EVERY_SECONDS:
-                errors.print(f"{runs}. {progress.message}", soft_wrap=True)
-                last_line = time.monotonic()
 
-        yield show
+        def keep_a_log() -> None:
+            while not ended.wait(_LOG_EVERY_SECONDS):
+                now = bar.tasks[0]
+                errors.print(". ".join(filter(None, (now.fields["runs"], now.description))), soft_wrap=True)
+
+        if not errors.is_terminal:
+            threading.Thread(target=keep_a_log, daemon=True).start()
+        try:
+            yield show
+        finally:
+            ended.set()
 
 
 def print_json(value: object) -> None:

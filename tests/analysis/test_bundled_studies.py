@@ -64,7 +64,8 @@ def test_the_verdict_sets_the_best_of_each_side_against_each_other(name, tmp_pat
     assert (
         gap.high - gap.low > cheap.gap.high - cheap.gap.low
     )  # it allows for the pick, and for the luck of training
-    assert core.report(heads_alone, margin=gap.high + 0.1).verdict.outcome == "not_worth_it"
+    margin = max(gap.high + 0.1, 1)  # under a point, SNIPS' near copies would void the verdict
+    assert core.report(heads_alone, margin=margin).verdict.outcome == "not_worth_it"
 
 
 def test_metrics_that_give_the_same_halves_are_noticed():

@@ -90,11 +90,9 @@ def test_a_column_is_grouped_by_what_it_holds(cells, expected):
     assert pd.Series(np.array(names)[member]).value_counts().to_dict() == expected
 
 
-def test_likely_label_errors_are_missed_with_confidence_by_all_that_read_the_text(frame):
-    study, suspect = open_study("sample"), np.ones(len(frame), bool)
+def test_likely_label_errors_are_missed_with_confidence_by_all_that_read_the_text(frame, monkeypatch):
+    monkeypatch.setattr("core.tasks.base.SURE", 0.55)  # the sample has no surer mistake
+    suspect = np.ones(len(frame), bool)
     for key in ("bert", "glove", "random", "tfidf"):
-        stored = pd.read_parquet(study.path / "runs" / key / "1of1-seed0" / "predictions.parquet")
-        suspect &= (frame[key] != frame["label"]) & (
-            stored[stored["split"] == "test"]["confidence"].to_numpy() >= 0.7
-        )
-    assert core.report("sample").likely_label_errors == frame["example"][suspect].tolist()
+        suspect &= (frame[key] != frame["label"]) & (frame[f"{key}_confidence"] >= 0.55)
+    assert core.report("sample").likely_label_errors == frame["example"][suspect].tolist() != []

@@ -71,17 +71,17 @@ def study(looked):
 
 def set_costs(study, **milliseconds):
     """Real times vary, and must not decide a test."""
-    file = study / "look" / "costs.json"
+    file = study / "costs.json"
     stored = json.loads(file.read_text())
     for place, key in enumerate(LADDER):
-        stored["rungs"][key]["median_ms"] = milliseconds.get(key, place + 1)
+        stored["models"][key]["median_ms"] = milliseconds.get(key, place + 1)
     file.write_text(json.dumps(stored))
 
 
 def test_the_first_recommendation_comes_before_bert_is_loaded(looked):
     (first, rungs), (last, everything) = looked[1]
     assert (set(rungs), set(everything)) == (set(LADDER[:7]), set(LADDER))
-    assert first.startswith("Use ") and "still to come" in first and "still to come" not in last
+    assert first.startswith("BERT is still to come. Use ") and "still to come" not in last
 
 
 def test_every_rung_is_scored_on_every_row_and_has_its_costs(study, cli):
@@ -110,7 +110,8 @@ def test_the_recommendation_follows_the_margin_and_the_budget(study):
         )
         assert advice.loss.value == pytest.approx(best - scores[advice.embedding])
         assert (advice.budget_loss is not None) == (best < max(scores.values()))
-    assert core.report(study, margin=50).recommendation.firm
+    assert "fine-tuned encoder is still to try" in core.report(study, margin=35).recommendation.certainty
+    assert core.report(study, margin=60).recommendation.firm  # no model could gain that much
     assert core.report(study, max_mb=2).recommendation.embedding == "tfidf"
     assert core.report(study, max_ms=1.5).recommendation.reason.startswith("Nothing fits 1.5 ms")
     with pytest.raises(core.WorthitError, match="--max-ms 0 is out of range"):
@@ -171,7 +172,7 @@ def test_the_pages_show_every_row_and_start_with_the_few_that_matter(study):
     set_costs(study)
     advice = core.report(study, max_ms=5).recommendation
     verdict = open_page("verdict?study=reviews&max_ms=5")
-    assert (headline(verdict), len(charts(verdict))) == (f"{advice.action}: {advice.trade}", 2)
+    assert (headline(verdict), len(charts(verdict))) == (f"{advice.answer} {advice.action}.", 2)
     assert {"Fine-tune", "Run the paper's study"} <= {button.label for button in verdict.button}
     examples = open_page("examples?study=reviews")
     assert headline(examples).startswith("Of 150 examples")

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import stat
 import warnings
 from dataclasses import replace
@@ -39,14 +40,18 @@ def bare(study, tmp_path):
     return import_study(tmp_path / "bare.zip", "bare")
 
 
-def test_a_round_trip_keeps_every_byte_and_the_name(study, tmp_path, contents, new_home, monkeypatch):
+def test_a_round_trip_keeps_the_name_and_every_byte_but_the_paths(
+    study, tmp_path, contents, new_home, monkeypatch
+):
     (study / "notes.txt").write_text("not part of the study")
     export_study(study, tmp_path / "download (1).zip")
     (study / "notes.txt").unlink()
     monkeypatch.setenv("WORTHIT_HOME", str(new_home()))
     copy = import_study(tmp_path / "download (1).zip")
     assert copy == paths.studies_dir() / "mine"
-    assert contents(copy) == contents(study)
+    assert contents(copy) | {"study.json": b""} == contents(study) | {"study.json": b""}
+    commands = tuple(re.sub(r"\S+/(?=private)", "", each) for each in Study(study).manifest.commands)
+    assert Study(copy).manifest == Study(study).manifest.model_copy(update={"commands": commands})
 
 
 def test_an_import_never_overwrites(study, tmp_path, contents):
@@ -76,7 +81,8 @@ def test_an_export_without_text_holds_none(study, tmp_path):
 
 def test_a_study_without_text_gives_the_same_results_and_says_how_to_attach(study, bare):
     whole, without = core.report(study), core.report(bare)
-    assert replace(without, path=whole.path, dataset=whole.dataset, groups=whole.groups) == whole
+    left_out = {name: getattr(whole, name) for name in ("path", "dataset", "groups", "commands")}
+    assert replace(without, **left_out) == whole
     assert {group.by for group in whole.groups} - {group.by for group in without.groups} == {"length"}
     assert (Study(study).has_text, Study(bare).has_text) == (True, False)
     for needs_text in (lambda: Study(bare).all_texts, lambda: jobs.extend(bare, seeds=2)):
@@ -165,7 +171,7 @@ def manifest_with(**changes):
         (lambda files: {"study.json": b"[" * 100_000}, "damaged"),
         (lambda files: {"study.json": b"[]"}, "damaged"),
         (lambda files: {"study.json": b" " * (9 << 20)}, "too large"),
-        (manifest_with(format_version=3), r"format 3.*Upgrade worthit"),
+        (manifest_with(format_version=99), r"format 99.*Upgrade worthit"),
         (manifest_with(fractions=["1e999999999"]), "damaged"),
         (manifest_with(fractions=["1/0"]), "damaged"),
         (manifest_with(contenders=[]), "plans 0 runs"),

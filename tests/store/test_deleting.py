@@ -8,10 +8,12 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+import core
 from core import paths
 from core.embeddings.cache import cache_file, open_cache
 from core.store import job_board, uploads
 from core.store.manage import delete_study
+from tests.tickets import tickets
 
 
 def study_of(name, fingerprint, upload=""):
@@ -48,6 +50,24 @@ def test_vectors_go_with_the_last_study_that_has_their_text():
     assert b"secret" not in cache_file("revision").read_bytes().lower()
     delete_study(second)
     assert cached() == {b"far"}
+
+
+@pytest.mark.slow
+def test_added_rows_vectors_go_and_those_of_another_study_of_the_same_data_stay(tmp_path, tiny_bert):
+    def vectors():
+        with closing(sqlite3.connect(next(paths.features_dir().glob("*.sqlite")))) as db:
+            return {key for (key,) in db.execute("SELECT key FROM features")}
+
+    rows = tickets()[20:90][["message", "queue"]].set_axis(["text", "label"], axis=1)
+    rows[50:].to_csv(tmp_path / "extra.csv", index=False)
+    settings = {"embeddings": ["probe:bert"], "encoder": tiny_bert, "fractions": [1], "device": "cpu"}
+    plain, own = core.run(rows[:50], paths.studies_dir() / "plain", **settings), vectors()
+    more = core.run(rows[:50], paths.studies_dir() / "more", extra_train=tmp_path / "extra.csv", **settings)
+    assert vectors() > own
+    delete_study(more.path)
+    assert vectors() == own != set()
+    delete_study(plain.path)
+    assert not vectors()
 
 
 @pytest.mark.parametrize("owner", ["", "a"], ids=["older cache", "damaged study"])

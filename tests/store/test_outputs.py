@@ -96,6 +96,15 @@ def test_an_output_is_kept_once_it_is_edited_or_studied(project):
             core.export_corrected("old", name)
 
 
+def test_an_output_is_kept_once_a_study_learns_from_it(project):
+    core.export_corrected("old", "extra.csv")
+    rows = pd.read_csv("extra.csv")
+    rows.assign(text=rows["text"].str[::-1]).to_csv("own.csv", index=False)
+    core.run("own.csv", "third", extra_train="extra.csv", embeddings=["probe:majority"], fractions=[1])
+    with pytest.raises(core.WorthitError, match="may be your data"):
+        core.export_corrected("old", "extra.csv")
+
+
 @pytest.mark.parametrize("html", ["rows.csv", "./study/../rows.csv", "rows.csv/in.html", "new.txt"])
 def test_nothing_is_written_where_one_of_several_outputs_is_refused(project, cli, contents, html):
     before = contents(project)
