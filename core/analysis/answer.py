@@ -65,13 +65,27 @@ def needs_bert(ladder: Ladder, chosen: str, margin: float, is_void: bool) -> tup
 
 
 def rivals_of(ladder: Ladder, chosen: str) -> list[str]:
-    """BERT, or without it the best model that reads context, and then the best cheap one."""
+    """BERT, or without it the best model that reads context, then the best cheap one, and the best given one."""
     bert, best = bert_of(ladder), ladder.comparison.best
     strong, cheap = ladder.keys("contextual", "fine_tuned"), ladder.keys("cheap")
     rivals = [bert.shown if bert else best(strong)] if strong else []
     if cheap and (chosen not in cheap or not rivals):
         rivals.append(best(cheap))
+    if given := ladder.keys("given"):
+        rivals.append(best(given))
     return [key for key in rivals if key != chosen]
+
+
+def not_shippable(ladder: Ladder, chosen: str, shippable: str | None) -> str:
+    """Of a given model that is recommended."""
+    if chosen == shippable:
+        return ""
+    limit = (
+        f"{ladder.rungs[chosen].name} is your own, so worthit cannot ship it, and only its answers can teach."
+    )
+    if shippable is None:
+        return limit
+    return f"{limit} Of those that it can ship, use {ladder.rungs[shippable].name}."
 
 
 def trade(ladder: Ladder, chosen: str) -> str:
@@ -104,4 +118,5 @@ def _time_against(own: Rung, other: Rung) -> str:
 
 
 def price(rung: Rung) -> str:
-    return f"{milliseconds(rung.median_ms or 0)} a row and {size(rung.disk_bytes or 0)}"
+    time = f"{milliseconds(rung.median_ms or 0)} a row"
+    return f"{time} and {size(rung.disk_bytes)}" if rung.disk_bytes else time

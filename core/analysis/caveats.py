@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from ..corpus import Kind
 from ..scoring import SCORES
-from ..store import parts
 from ..study import FULL
 from .intervals import Estimate
 from .ladder import Ladder
@@ -56,10 +55,11 @@ class Match:
 
 def caveats(match: Match) -> Iterator[str]:
     ladder, pair = match.ladder, (match.contextual, match.cheap)
-    study, on_test = ladder.on_test, ladder.score_on_test
-    for own in parts.given(study):
-        if (score := on_test(own.key)) >= max(map(on_test, pair)):
-            yield f"Your own model: {own.name} scores {score:.1f}, so neither of these would improve on it."
+    study, scores = ladder.on_test, ladder.comparison.scores
+    for key in ladder.keys("given"):
+        if scores[key] >= max(scores[each] for each in pair):
+            name = ladder.rungs[key].name
+            yield f"Your own model: {name} scores {scores[key]:.1f}, so neither of these would improve on it."
     if ladder.pending:
         yield f"Unfinished: this leaves out {', '.join(each.name for each in ladder.pending)}, with runs still to do."
     yield from _of_the_data(match)

@@ -152,6 +152,11 @@ class Decision:
             for each in self.forecasts
         }
 
+    def monthly_cost(self, key: str) -> float | None:
+        """What it charges, or else its machine time."""
+        prices, price, cost = self.terms.prices, self.ladder.rungs[key].price, self.ladder.costs.get(key)
+        return cost and prices.monthly(cost) if price is None else price * prices.monthly_rows / 1000
+
     @property
     def is_void(self) -> bool:
         return any(each.voids for each in self.verdict.findings)

@@ -9,6 +9,7 @@ from ..errors import WorthitError
 from ..store.costs import Footprint
 from .curves import CurvePoint
 from .forecast import Forecast
+from .timing import HOUR_PRICE
 
 HIGHEST_PRICE = 1e15
 _TITLES = {"label": "the label price", "machine_hour": "the hour price", "monthly_rows": "the monthly rows"}
@@ -19,7 +20,7 @@ class Prices:
     """In any one currency. The defaults only show the arithmetic."""
 
     label: float = 0.10
-    machine_hour: float = 0.20
+    machine_hour: float = HOUR_PRICE
     monthly_rows: float = 10_000_000
 
     def __post_init__(self) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from ..corpus import ScoreName
 from ..scoring import SCORES, Array
 from ..store import parts
-from ..store.costs import costs_of
+from ..store.costs import Footprint, costs_of
 from ..store.memo import remembered
 from ..store.read import Study
 from ..study import FULL, Contender, Limits, Method
@@ -38,14 +38,14 @@ class Rung:
     method: Method
     converged: bool  # False for a fine-tuned model that was still improving, or ended under its own probe
     cross_validated: Estimate | None = None  # on the training rows, where the study has test rows of its own
+    price: float | None = None  # of 1,000 rows, where a given model has one
 
     def fits(self, budget: Limits, slack: float = 1) -> bool:
         """What was not measured cannot be shown to fit. `slack` is a factor on the time that is allowed."""
-        if self.median_ms is None or self.disk_bytes is None:
+        if self.median_ms is None:
             return budget == Limits()
-        return self.median_ms <= slack * (budget.max_ms or np.inf) and self.disk_bytes <= 1e6 * (
-            budget.max_mb or np.inf
-        )
+        is_small = (self.disk_bytes or 0) <= 1e6 * (budget.max_mb or np.inf)
+        return is_small and self.median_ms <= slack * (budget.max_ms or np.inf)
 
 
 class Ladder:
@@ -70,15 +70,20 @@ class Ladder:
         ]
         self.on_test = whole.view((*own, *parts.given(whole)), "test")  # where all of them have answers
         self.view = first or self.on_test  # the rows that they are compared on
-        self.contenders = {each.key: each for each in own}
+        given = parts.given(whole) if own else ()
+        self.home |= {each.key: parts.answered_by(self.view, each) for each in given}
+        self.contenders = {each.key: each for each in (*own, *given)}
         self.pending = tuple(each for each in whole.manifest.trained if each.key not in self.home)
         self.costs = timing.settled(own, costs_of(whole))
         self.comparison = self.compared(score)
         times = {key: cost.median_ms for key, cost in self.costs.items()}
+        prices = {each.key: timing.price(each, own, times) for each in own}
+        for each in given:
+            prices[each.key] = timing.given_price(stated := whole.given(each.key).cost)
+            if stated:
+                self.costs[each.key] = Footprint(median_ms=stated.median_ms, disk_bytes=stated.disk_bytes)
         # Of two that cost the same, the better comes first.
-        order = sorted(
-            own, key=lambda each: (timing.price(each, own, times), -self.comparison.scores[each.key])
-        )
+        order = sorted((*own, *given), key=lambda each: (prices[each.key], -self.comparison.scores[each.key]))
         self.rungs = {each.key: self._rung(each) for each in order}
 
     def keys(self, *roles: str) -> list[str]:
@@ -88,6 +93,12 @@ class Ladder:
     @property
     def real(self) -> list[str]:
         return self.keys("cheap", "contextual", "fine_tuned")
+
+    @property
+    def choices(self) -> list[str]:
+        """What may be recommended: those, and any given model that has a cost."""
+        real = self.real
+        return [key for key in self.rungs if key in real or (key in self.costs and key in self.keys("given"))]
 
     def within(self, budget: Limits, slack: float = 1) -> list[str]:
         return [key for key in self.real if self.rungs[key].fits(budget, slack)]
@@ -142,12 +153,6 @@ class Ladder:
         """Each seed's, on the rows of its home."""
         return [self.home[key].predicted(run) for run in self.home[key].runs_at(key, self.fraction)]
 
-    def score_on_test(self, key: str) -> float:
-        """The rows where given predictions can meet it."""
-        study, scorer = self.on_test, SCORES[self.score]
-        runs = study.runs_at(key, self.fraction)
-        return float(np.mean([scorer(study.gold("test"), study.predicted(run)) for run in runs]))
-
     def compared(self, score: ScoreName, floor: str | None = None) -> Comparison:
         """With `floor`, the usual answer joins them under that key."""
         known = _comparisons(self.view.whole)
@@ -175,6 +180,7 @@ class Ladder:
     def _rung(self, contender: Contender) -> Rung:
         key, home, cost = contender.key, self.home[contender.key], self.costs.get(contender.key)
         own, beside = _estimate(home, key, self.fraction, self.score), parts.training_folds(home.whole)
+        stated = home.given(key).cost if contender.role == "given" else None
         is_improving = "still_improving" in home.runs_at(key, self.fraction)[0].flags
         return Rung(
             embedding=key,
@@ -186,7 +192,7 @@ class Ladder:
             levelled_score=self.comparison.scores[key],
             median_ms=cost.median_ms if cost else None,
             p95_ms=cost.p95_ms if cost else None,
-            disk_bytes=cost.disk_bytes if cost else None,
+            disk_bytes=(cost.disk_bytes or None) if cost else None,
             memory_bytes=cost.memory_bytes if cost else None,
             contextual=contender.is_contextual,
             depth=contender.depth,
@@ -195,6 +201,7 @@ class Ladder:
             cross_validated=_estimate(beside, key, FULL, self.score)
             if beside and contender in beside.manifest.trained
             else None,
+            price=stated.price if stated else None,
         )
 
     def _named(self, contender: Contender, beside_rungs: bool) -> Contender:

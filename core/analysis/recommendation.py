@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..study import Limits
-from .answer import needs_bert, price, trade
+from .answer import needs_bert, not_shippable, price, trade
 from .comparison import Comparison
 from .findings import NOTHING_LEARNED, DataFinding
 from .intervals import Estimate
@@ -37,6 +37,7 @@ class Recommendation:
     budget_note: str = ""
     needs_bert: bool | None = None  # None where BERT was not compared
     answer: str = ""  # that, in words
+    shippable: str | None = None  # the same as `embedding`, unless that is a given model
 
 
 def choose(comparison: Comparison, cheapest_first: Sequence[str], margin: float) -> Choice:
@@ -52,10 +53,17 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
     def nothing(action: str, why: str) -> Recommendation:
         return Recommendation(None, False, None, action, why, "", f"{action}. {why}", budget)
 
-    rungs, allowed = ladder.rungs, ladder.within(budget)
+    rungs, allowed = ladder.rungs, _within(ladder, budget)
     if not ladder.real:
         return nothing("No recommendation yet", "No model that reads the text has finished.")
-    if any(each.kind == NOTHING_LEARNED for each in found):
+    has_learned = all(each.kind != NOTHING_LEARNED for each in found)
+    if not has_learned:
+        allowed = [
+            key
+            for key in allowed
+            if key not in ladder.real and ladder.comparison.lead([key], ladder.real).low > 0
+        ]
+    if not has_learned and not allowed:
         why = f"No model is shown to beat {ladder.view.task.floor_name}"
         if ladder.is_climbing:
             return nothing("No recommendation yet", f"{why}, but the larger ones are still to come.")
@@ -63,14 +71,19 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
     if not allowed:
         return nothing(f"Nothing fits {_limits(budget)}", _nearest(ladder, budget))
 
-    choice, overall = choose(ladder.comparison, allowed, margin), ladder.comparison.best(ladder.real)
+    choice, overall = choose(ladder.comparison, allowed, margin), ladder.comparison.best(ladder.choices)
+    shippable: str | None = choice.key
+    if shippable not in ladder.real:
+        trained = [key for key in allowed if key in ladder.real]
+        shippable = choose(ladder.comparison, trained, margin).key if trained else None
     needed, answer = needs_bert(ladder, choice.key, margin, any(each.voids for each in found))
     doubt, scope = _doubt(ladder, choice, margin, budget, found), " in your budget" * (overall not in allowed)
     cheaper = "nothing is clearly quicker"
     if _clearly_quicker(ladder, allowed, choice.key):
         cheaper = "every clearly quicker model loses more than that"
     firm = f"Firm: nothing{scope} is over {margin:g} points better, and {cheaper}."
-    action, compared = f"Use {rungs[choice.key].name}", trade(ladder, choice.key)
+    action = f"Use {rungs[choice.key].name}"
+    compared = f"{trade(ladder, choice.key)} {not_shippable(ladder, choice.key, shippable)}".strip()
     certainty, given_up, note = f"A best guess: {doubt}." if doubt else firm, None, ""
     if overall not in allowed:
         given_up = ladder.gap(overall, choice.key)
@@ -90,7 +103,12 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
         budget_note=note,
         needs_bert=needed,
         answer=answer,
+        shippable=shippable,
     )
+
+
+def _within(ladder: Ladder, budget: Limits, slack: float = 1) -> list[str]:
+    return [key for key in ladder.choices if ladder.rungs[key].fits(budget, slack)]
 
 
 def _nearest(ladder: Ladder, budget: Limits) -> str:
@@ -110,7 +128,7 @@ def _nearest(ladder: Ladder, budget: Limits) -> str:
 
 def _clearly_quicker(ladder: Ladder, keys: Sequence[str], than: str) -> list[str]:
     """Of the keys that stand before it, those that timing noise cannot have put there."""
-    own, before = ladder.rungs[than].median_ms, ladder.real[: ladder.real.index(than)]
+    own, before = ladder.rungs[than].median_ms, ladder.choices[: ladder.choices.index(than)]
     return [
         key for key in keys if key in before and (not own or NOISE * (ladder.rungs[key].median_ms or 0) < own)
     ]
@@ -125,7 +143,7 @@ def _doubt(
         return "the larger models are still to come"
     if budget != Limits() and not all(key in ladder.costs for key in ladder.real):
         return "some models are left out, as their cost is not measured"
-    if len(ladder.real) == 1:
+    if len(ladder.choices) == 1:
         return "there is no other model to compare it with"
     if choice.loss.high > margin:
         return f"on more rows, another model may prove over {margin:g} points better"
@@ -133,7 +151,7 @@ def _doubt(
         return (
             f"{ladder.rungs[rivals[0]].name} is quicker, and may be within your {margin:g}-point margin too"
         )
-    if ladder.comparison.loss(choice.key, near := ladder.within(budget, NOISE)).high > margin:
+    if ladder.comparison.loss(choice.key, near := _within(ladder, budget, NOISE)).high > margin:
         return f"{ladder.rungs[ladder.comparison.best(near)].name} misses your budget by no more than timing noise"
     return _untried(ladder, choice.key, budget) if ladder.rungs[choice.key].low < 100 - margin else ""
 

@@ -109,6 +109,7 @@ class Results:
         FoundSlice
     ]  # where the verdict's contextual model fails most, then where it leads most
     label_gaps: list[LabelGap]  # where a row may have several labels
+    monthly_costs: dict[str, float | None]  # by key
     recommended_classes: list[ClassScore]  # the recommended model's precision and recall
 
 
@@ -175,6 +176,7 @@ def build_report(whole: Study, terms: Terms) -> Results:
         own_slices=saved(decision) if largest else [],
         found_slices=[each for found in searches(decision) for each in found] if largest else [],
         label_gaps=decision.label_gaps,
+        monthly_costs={key: decision.monthly_cost(key) for key in decision.ladder.costs},
         recommended_classes=recommended_classes(decision),
     )
 

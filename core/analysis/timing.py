@@ -1,10 +1,13 @@
 """Measured times, freed of what can only be noise, and an order of cost that a missing time does not upset."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from ..store.costs import Costs, Footprint
+from ..store.given import GivenCost
 from ..study import Contender
 
+HOUR_PRICE = 0.20  # of a machine, by default
 NOISE = 1.25  # two times within this factor cannot be told apart
 
 
@@ -40,6 +43,13 @@ def price(own: Contender, contenders: Sequence[Contender], times: Mapping[str, f
         beneath = [each for each in contenders if own.size >= each.size]
     time = max((times[each.key] for each in (own, *beneath) if each.key in times), default=0)
     return own.role != "floor", time, own.size, own.method == "head", own.adaptation is not None
+
+
+def given_price(cost: GivenCost | None) -> tuple[float, ...]:
+    """The same for a given model. What it charges counts as the machine time that this would buy."""
+    if cost is None:
+        return True, math.inf
+    return True, max(cost.median_ms, 3600 * (cost.price or 0) / HOUR_PRICE)
 
 
 def has_the_same_layers(one: Contender, other: Contender) -> bool:

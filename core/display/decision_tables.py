@@ -16,7 +16,13 @@ from .markup import Cell, Table
 from .tables import change_cell
 from .wording import score_title, signed
 
-_METHODS = {"linear": "linear", "head": "neural head", "finetuned": "fine-tuned", "taught": "taught"}
+_METHODS = {
+    "linear": "linear",
+    "head": "neural head",
+    "finetuned": "fine-tuned",
+    "taught": "taught",
+    "given": "your own",
+}
 _METHOD_TIP = (
     "Linear and neural heads learn on top of frozen features. Fine-tuning trains the whole encoder. "
     "A taught model also learns from a better one's answers on your unlabelled texts."
@@ -57,6 +63,7 @@ def ladder_table(decision: Decision) -> Table:
         any(rung.cross_validated for rung in ladder.rungs.values()),
         len(ladder.view.rows("test")),
     )
+    is_priced = any(rung.price is not None for rung in ladder.rungs.values())
     rows: list[list[str | Cell]] = []
     for key, rung in ladder.rungs.items():
         shift, is_chosen = rung.levelled_score - rung.score, key == advice.embedding
@@ -71,10 +78,15 @@ def ladder_table(decision: Decision) -> Table:
         if beside:
             row.append(f"{rung.cross_validated.value:z.1f}" if rung.cross_validated else "")
         if ladder.costs:
-            row += [milliseconds(rung.median_ms), size(rung.disk_bytes or 0)] if rung.median_ms else ["", ""]
+            row.append(milliseconds(rung.median_ms) if rung.median_ms else "")
+            row.append(size(rung.disk_bytes) if rung.disk_bytes else "")
+        if is_priced:
+            row.append("" if (month := decision.monthly_cost(key)) is None else money(month))
         rows.append(row)
     headers = ["Model", "Method", score_title(decision.study, decision.score)]
-    headers += ["On the training rows"] * beside + ["Time", "Size"] * bool(ladder.costs)
+    headers += (
+        ["On the training rows"] * beside + ["Time", "Size"] * bool(ladder.costs) + ["A month"] * is_priced
+    )
     return Table(headers, rows, left=2, tips={"Method": _METHOD_TIP})
 
 

@@ -8,7 +8,6 @@ from ..analysis.groups import Group, main_sources
 from ..analysis.labels_or_compute import Need
 from ..analysis.quantities import money, months, rounded
 from ..data.wording import counted
-from ..store import parts
 from ..store.costs import costs_of
 from ..store.read import Study
 from .markup import Banner
@@ -37,11 +36,16 @@ def banner(decision: Decision) -> Banner:
 
 
 def own_models(decision: Decision) -> str:
-    ladder, chosen = decision.ladder, decision.recommendation.embedding
-    own = [f"{each.name} scores {ladder.score_on_test(each.key):.1f}" for each in parts.given(decision.study)]
-    if not own or chosen is None:
-        return ""
-    return f"On the test rows it scores {ladder.score_on_test(chosen):.1f}, and {joined(own)}."
+    """What a month of each would cost, beside the model that would ship."""
+    ladder, shippable = decision.ladder, decision.recommendation.shippable
+    timed = [key for key in ladder.keys("given") if key in ladder.costs]
+    if not timed:
+        return "Give your own model a time, and it can be recommended too." if ladder.keys("given") else ""
+    months = {key: decision.monthly_cost(key) for key in filter(None, (*timed, shippable))}
+    costs = [
+        f"{money(cost)} with {ladder.rungs[key].name}" for key, cost in months.items() if cost is not None
+    ]
+    return f"A month of {decision.terms.prices.monthly_rows:,.0f} rows costs {joined(costs)}."
 
 
 def basis(decision: Decision) -> str:

@@ -57,7 +57,7 @@ def _frame(decision: Decision, keys: Sequence[str]) -> pd.DataFrame:
                 "high": rung.high + shift,
                 "Rows tested": rung.rows_tested,
                 "latency": rung.median_ms,
-                "disk": (rung.disk_bytes or 0) / 1e6,
+                "disk": rung.disk_bytes and rung.disk_bytes / 1e6,
                 "memory": rung.memory_bytes and rung.memory_bytes / 1e6,
                 "colour": colour[key],
                 "ringed": key == decision.recommendation.embedding,
@@ -74,7 +74,7 @@ def _short(name: str) -> str:
 
 def _score_axis(decision: Decision) -> tuple[alt.Y, float, float]:
     """The two charts share it."""
-    frame = _frame(decision, decision.ladder.real)
+    frame = _frame(decision, decision.ladder.choices)
     room = max(2.0, frame["high"].max() - frame["low"].min())
     least, most = frame["low"].min() - 0.04 * room, frame["high"].max() + 0.08 * room
     axis = alt.Axis(tickCount=5, labelExpr="datum.value > 100 ? '' : datum.label")
@@ -177,7 +177,7 @@ def has_costs(ladder: Ladder) -> bool:
 
 def score_against_cost(decision: Decision, axis: str) -> alt.LayerChart:
     ladder, advice = decision.ladder, decision.recommendation
-    frame = _frame(decision, [key for key in ladder.real if key in ladder.costs]).dropna(subset=axis)
+    frame = _frame(decision, [key for key in ladder.choices if key in ladder.costs]).dropna(subset=axis)
     limit = {"latency": advice.budget.max_ms, "disk": advice.budget.max_mb}.get(axis)
     reach = [*frame[axis], *([limit] if limit else [])]
     (y, least, most), left, right = _score_axis(decision), min(reach) / 1.7, max(reach) * 1.9

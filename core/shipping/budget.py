@@ -45,6 +45,6 @@ def _instead(card: Card, decision: Decision) -> tuple[str | Option, ...]:
     ]
     if not fitting:
         return "No other model fits. Raise ", Option("max_ms"), " or ", Option("max_mb"), "."
-    recommended = decision.recommendation.embedding
+    recommended = decision.recommendation.shippable
     rung = ladder.rungs[recommended if recommended in fitting else ladder.comparison.best(fitting)]
     return f"{rung.name} fits, and scores {rung.score:.1f}: ", use("model", rung.embedding), "."

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..analysis.answer import not_shippable
 from ..analysis.decision import Decision
 from ..analysis.intervals import Estimate, score_draws
 from ..data.wording import quoted
@@ -50,7 +51,9 @@ class Shipment:
 
 
 def prepare(decision: Decision, key: str | None) -> Shipment:
-    ladder, key = decision.ladder, key or decision.recommendation.embedding
+    ladder, key = decision.ladder, key or decision.recommendation.shippable
+    if (advice := decision.recommendation).embedding not in (None, advice.shippable):
+        log.warning("%s", not_shippable(ladder, advice.embedding or "", advice.shippable))
     cascade = decision.cascade if key == MIDDLE_WAY else None
     keys = [cascade.cheap, cascade.contextual] if cascade else [key or ""]
     _require_shippable(decision, key, keys)
@@ -110,7 +113,9 @@ def _require_shippable(decision: Decision, asked: str | None, keys: list[str]) -
                 ]
             raise StudyError(decision.recommendation.reason, *advice)
         raise StudyError(
-            "is not a finished model of this study.",
+            "is your own model, which worthit cannot ship."
+            if asked in ladder.keys("given")
+            else "is not a finished model of this study.",
             f"Give one of: {offered}.",
             what=Option("model", quoted(asked)),
         )

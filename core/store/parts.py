@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from fractions import Fraction
 
+import numpy as np
+
 from ..study import FULL, Contender
 from .read import Study
 
@@ -31,11 +33,21 @@ def rungs(study: Study) -> tuple[Contender, ...]:
 
 def of_rungs(study: Study, chosen: Iterable[Contender]) -> Study:
     """On the tested rows that all of them have answered."""
-    return (
-        study.view((*chosen, *given(study)), "test")
-        if study.folds.has_own_test
-        else study.view(chosen, "folds")
-    )
+    if study.folds.has_own_test:
+        return study.view((*chosen, *given(study)), "test")
+    everywhere = (each for each in given(study) if np.isin(study.folds.rows, study.given(each.key).row).all())
+    return study.view((*chosen, *everywhere), "folds")
+
+
+def answered_by(compared: Study, own: Contender) -> Study:
+    """Of the rows that a view's models are compared on, those that a given model has answered."""
+    if (
+        own in compared.manifest.contenders
+        and np.isin(compared.rows("test"), compared.given(own.key).rows_answered).all()
+    ):
+        return compared
+    first, *others = compared.manifest.trained
+    return compared.view((first, *(each for each in others if each.by_fold), own), "test")
 
 
 def on_every_row(study: Study) -> Study | None:
@@ -77,8 +89,12 @@ def on_test(study: Study) -> Study:
 
 def main(study: Study) -> Study:
     """What a report's curves, standings and slices are about."""
-    tested = on_test(study)
-    return (look(study) or tested) if tested.cross_validated and not given(study) else tested
+    first, tested = look(study), on_test(study)
+    return (
+        first
+        if first and tested.cross_validated and {*given(study)} <= {*first.manifest.contenders}
+        else tested
+    )
 
 
 def given(study: Study) -> tuple[Contender, ...]:

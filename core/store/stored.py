@@ -35,6 +35,7 @@ from ..tasks.goals import aimed
 from . import layout
 from .files import flatten, read_table, reading
 from .folds import Folds
+from .given import Given, read_given
 from .migrations import migrated
 
 _MEASURE_AGAIN = "Measure the costs again with `worthit measure`."
@@ -66,10 +67,9 @@ class Stored:
             seeds = [_joined(runs) for _, runs in groupby(self.fold_runs(contender), lambda run: run.seed)]
             found[True, contender.key, FULL] = [run for run in seeds if run.folds == seeds[0].folds]
         for key in (each.key for each in manifest.contenders if each.role == "given"):
-            with reading(layout.given_file(self.path, key)) as file:
-                score = SCORES[self.dataset.score](
-                    self.gold_of(self._stored_rows("test")), read_table(file)["predicted"].to_numpy()
-                )
+            own, test = self.given(key), self._stored_rows("test")
+            with reading(layout.given_file(self.path, key)):
+                score = SCORES[self.dataset.score](self.gold_of(test), own.values[own.row >= test[0]])
             given = Run(
                 contender=key,
                 fraction=FULL,
@@ -82,6 +82,16 @@ class Stored:
             )
             found[False, key, FULL] = [given]
         return found
+
+    def given(self, key: str) -> Given:
+        return self.whole._given[key]
+
+    @cached_property
+    def _given(self) -> dict[str, Given]:
+        test = self._stored_rows("test")
+        items = test[self.gold_of(test).example_of_item]
+        keys = (each.key for each in self.manifest.contenders if each.role == "given")
+        return {key: read_given(layout.given_file(self.path, key), items) for key in keys}
 
     def fold_runs(self, contender: Contender) -> list[Run]:
         """Of a contender that is trained fold by fold: each one, seed after seed. `runs_of` has them joined."""

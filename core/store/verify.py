@@ -6,6 +6,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from ..errors import StudyError
+from ..scoring import NO_ANSWER
 from ..study import FULL, SPLIT_ORDER
 from . import layout
 from .costs import costs_of
@@ -82,6 +83,8 @@ def _verify_runs(study: Study, require: Callable[[object, str], None]) -> None:
             require(study.task.holds(study.predictions(run, "dev").values), "a run's predictions do not fit")
             require(metrics, "its metrics are missing")
     for contender in set(study.manifest.contenders) - set(study.manifest.trained):
-        values = study.predictions(study.runs_at(contender.key, FULL)[0]).values
-        fits = len(values) == len(study.gold("test").values) and study.task.holds(values)
+        study.predictions(study.runs_at(contender.key, FULL)[0])
+        own, task = study.given(contender.key), study.task
+        may_lack_an_answer = task.one_class or (task.per_word and not task.has_spans)
+        fits = task.holds(own.values[own.values != NO_ANSWER] if may_lack_an_answer else own.values)
         require(fits, "given predictions do not fit")

@@ -16,6 +16,7 @@ from ..scoring import Array
 from ..standalone.passage import LONGEST_ANSWER, PASSAGE_WORD, UNSPACED
 
 _PLACES = 1 << 20  # more than a text has words
+_F1_STEPS = 1_000_000
 _NOTHING, _FOREIGN, _FIRST_TOKEN = 0, 1, 2
 _PUNCTUATION = str.maketrans("", "", string.punctuation)
 _ARTICLE = re.compile(r"\b(a|an|the)\b")
@@ -28,7 +29,8 @@ def span_value(first: int, stop: int) -> int:
 
 
 def span_words(value: float) -> tuple[int, int]:
-    return divmod(int(value), _PLACES)
+    """A negative value is an answer in a model's own words, which has none of the passage's."""
+    return divmod(max(0, int(value)), _PLACES)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -64,10 +66,26 @@ class AnswerKey:
 
     def __call__(self, value: int) -> tuple[float, bool]:
         """The F1 of a span, and whether it is exact, each against the answer that suits it best."""
+        if value < 0:
+            steps, is_exact = divmod(-1 - value, 2)
+            return steps / _F1_STEPS, bool(is_exact)
         if value not in self._known:
-            said, answers = self._tokens(*span_words(value)), self._lists[2:] or [[]]
-            self._known[value] = max(_f1(said, each) for each in answers), said in answers
+            self._known[value] = self._credit(self._tokens(*span_words(value)))
         return self._known[value]
+
+    def free_value(self, passage: str, answer: str) -> int:
+        """For any words at all: a negative number that holds their F1, and whether they are exact."""
+        words, ids = [*PASSAGE_WORD.finditer(passage)], dict[str, int]()
+        for (first, stop), own in self._parts().items():
+            ids.update(
+                zip(answer_tokens(passage[words[first].start() : words[stop - 1].end()]), own, strict=False)
+            )
+        f1, is_exact = self._credit([ids.get(token, _FOREIGN) for token in answer_tokens(answer)])
+        return -1 - 2 * round(f1 * _F1_STEPS) - is_exact
+
+    def _credit(self, said: list[int]) -> tuple[float, bool]:
+        answers = self._lists[2:] or [[]]
+        return max(_f1(said, each) for each in answers), said in answers
 
     @cached_property
     def _lists(self) -> list[list[int]]:
@@ -77,12 +95,16 @@ class AnswerKey:
             at += 1 + len(lists[-1])
         return lists
 
-    def _tokens(self, first: int, stop: int) -> list[int]:
-        joined, parts = set(self._lists[0]), defaultdict(list)
+    def _parts(self) -> dict[tuple[int, int], list[int]]:
+        parts = defaultdict(list)
         for number in self._lists[1]:
             place, token = divmod(number, _PLACES)
             start, more = divmod(place, LONGEST_ANSWER)
             parts[start, start + more + 1].append(token)
+        return parts
+
+    def _tokens(self, first: int, stop: int) -> list[int]:
+        joined, parts = set(self._lists[0]), self._parts()
         edges = sorted({first, stop, *(at for at in range(first, stop) if at not in joined)})
         return [token for part in pairwise(edges) for token in parts.get(part, [_FOREIGN]) if token]
 

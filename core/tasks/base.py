@@ -18,6 +18,7 @@ UnitName = Literal["example", "entity", "entity-token", "token"]
 MetricFamily = Literal["sentence", "tagging", "tokens", "questions"]
 Shipped = tuple[type, dict[str, Any]]  # a class of `standalone`, and its settings
 SURE = 0.7
+UNUSABLE = "no usable answer"  # stands after the labels, where `NO_ANSWER` finds it
 _WORST_LOSS = 30.0  # of one item, so that a class that training lacks cannot decide a choice
 
 
@@ -285,11 +286,11 @@ class Task(ABC):
 
     def written(self, units: Units, gold: Gold, values: Array) -> Array:
         """Gold or predicted `values` as a string per unit, spelt as in the file."""
-        return np.asarray(np.array(self.dataset.labels, object)[values])
+        return np.asarray(np.array((*self.dataset.labels, ""), object)[values])
 
     def describe(self, units: Units, unit: int, gold: Gold, values: Array, words: Sequence[str]) -> str:
         """What gold or predicted `values` say of one unit, for a reader. `words` are its example's."""
-        return self.label_names[int(values[unit])]
+        return (*self.label_names, UNUSABLE)[int(values[unit])]
 
     def gold(self, values: Array, offsets: Array, groups: Array | None = None) -> Gold:
         labels, positive = self.dataset.labels, self.dataset.positive_label
@@ -372,7 +373,7 @@ def example_units(gold: Array, classes: tuple[str, ...]) -> Units:
 
 def hit_or_miss(units: Units, predicted: Array) -> Outcomes:
     wrong = predicted != units.gold
-    return Outcomes(predicted, wrong, 100.0 * wrong)
+    return Outcomes(predicted.astype(np.int64) % len(units.classes), wrong, 100.0 * wrong)
 
 
 def softmax(logits: Array) -> Array:

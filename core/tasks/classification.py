@@ -9,6 +9,7 @@ from ..errors import DataError
 from ..scoring import Array, Gold, Predictions
 from ..standalone.classes import Classes
 from .base import (
+    UNUSABLE,
     Answer,
     Outcomes,
     Shipped,
@@ -105,7 +106,7 @@ class Classification(Task):
         return Classes, {"labels": self.dataset.labels}
 
     def units(self, name: UnitName, gold: Gold) -> Units:
-        return example_units(gold.values, self.label_names)
+        return example_units(gold.values, (*self.label_names, UNUSABLE))
 
     def outcomes(self, units: Units, gold: Gold, predicted: Array) -> Outcomes:
         return hit_or_miss(units, predicted)

@@ -141,6 +141,8 @@ class Questions(Task):
 
     def describe(self, units: Units, unit: int, gold: Gold, values: Array, words: Sequence[str]) -> str:
         """`words` are the passage's, each with the space after it."""
+        if values[unit] < 0:
+            return "an answer in its own words"
         return "".join(words[slice(*span_words(values[unit]))]).strip() or NONE
 
     def units(self, name: UnitName, gold: Gold) -> Units:

@@ -10,6 +10,7 @@ from ..errors import DataError
 from ..scoring import Array, Gold, Predictions
 from ..standalone.tags import Tags
 from .base import (
+    UNUSABLE,
     Answer,
     Outcomes,
     Shipped,
@@ -88,7 +89,15 @@ class TokenTags(Task):
 
     def units(self, name: UnitName, gold: Gold) -> Units:
         items = np.arange(len(gold.values))
-        return Units("token", "tokens", gold.example_of_item, items, items + 1, gold.values, self.label_names)
+        return Units(
+            "token",
+            "tokens",
+            gold.example_of_item,
+            items,
+            items + 1,
+            gold.values,
+            (*self.label_names, UNUSABLE),
+        )
 
     def outcomes(self, units: Units, gold: Gold, predicted: Array) -> Outcomes:
         return hit_or_miss(units, predicted)
