@@ -2,10 +2,14 @@
 
 import json
 
+import core
 from core import jobs
-from core.store import job_board
+from core.display.wording import plain
+from core.store import job_board, write
+from core.store.manage import rename_study
+from core.store.read import Study
 from tests.pages import headline, open_page, press, rerun
-from tests.test_setup_pages import no_process_starts, study, tickets, trained, upload, widget  # noqa: F401
+from tests.test_setup_pages import act_on, confirm, no_process_starts, study, tickets, trained, upload, widget  # noqa: F401
 
 
 def asked(name):
@@ -40,3 +44,23 @@ def test_a_first_look_at_questions_is_refused_before_it_starts():
         each.label for each in page.button
     ]
     assert jobs.all_jobs() == []
+
+
+def test_extend_says_what_a_first_look_has_and_starts_only_what_is_chosen(tmp_path):
+    (tmp_path / "look.csv").write_bytes(tickets())
+    core.run(
+        tmp_path / "look.csv", preset="look", embeddings=["tfidf", "majority"], fractions=[1], device="cpu"
+    )
+    page = act_on("Extend", "look")
+    assert any("has 2 linear models" in each.value for each in page.markdown)
+    assert "Nothing was added" in confirm(page, "Extend").error[0].value and jobs.all_jobs() == []
+    press(act_on("Extend", "look"), plain("Fine-tune"))
+    assert asked("look")["preset"] == "tune"
+
+
+def test_a_stopped_extension_can_be_withdrawn_under_a_new_name(study):  # noqa: F811
+    jobs.extend(study, seeds=2)
+    write.save_manifest(study, Study(study).manifest.model_copy(update={"seeds": (0, 1)}))
+    renamed = rename_study(study, "other")
+    press(open_page("studies"), "Withdraw")
+    assert (Study(renamed).manifest.seeds, jobs.all_jobs()) == ((0,), [])

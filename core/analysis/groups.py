@@ -59,9 +59,13 @@ def compare_groups(
             np.bincount(grouping.member, weights) for weights in (None, own, other)
         )
         total = (other - own).sum()
-        # A slice within one group of related rows is a single draw, and has no interval.
-        draws = np.bincount(np.unique(bucket * len(sizes) + grouping.member) % len(sizes))
-        for at in np.flatnonzero(draws[: len(grouping.names)] > (grouping.key not in metrics)).tolist():
+        # Rows that are all related are a single draw, which has no interval.
+        draws, rows = (
+            np.bincount(np.unique(each * len(sizes) + grouping.member) % len(sizes))
+            for each in (bucket, units.example)
+        )
+        counts = (sizes > 0) & ((draws > 1) | (rows == 1) | (grouping.key in metrics))
+        for at in np.flatnonzero(counts[: len(grouping.names)]).tolist():
             is_metric = grouping.key in metrics
             found.append(
                 Group(

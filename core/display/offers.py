@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ..analysis.answer import bert_of
 from ..analysis.decision import Decision
 from ..analysis.quantities import duration
 from ..store import parts
@@ -24,12 +25,12 @@ class Offer:
         return " ".join(["extend", *(f"--{name} {value}" for name, value in flags.items() if value)])
 
 
-def offers(decision: Decision) -> list[Offer]:
-    """The likeliest gain on the ladder, and then the paper's study."""
+def offers(decision: Decision, every: bool = False) -> list[Offer]:
+    """The likeliest gain on the ladder, or `every` one, and then the paper's study."""
     study = decision.study.whole
-    if decision.is_void or not parts.is_finished(study):
+    if (decision.is_void and not every) or not parts.is_finished(study):
         return []
-    found = [*_on_the_ladder(decision)][:1]
+    found = [*_on_the_ladder(decision)][: None if every else 1]
     if study.manifest.look and not study.manifest.trained:
         found.append(Offer("Run the paper's study", _timed(decision, "The paper's study", "heads")))
     return found
@@ -50,8 +51,12 @@ def _on_the_ladder(decision: Decision) -> Iterator[Offer]:
         yield Offer("Fine-tune", sentence, preset="tune")
     for name in left_out:
         if not name.startswith("taught:") or len(left_out) == 1:
-            yield Offer("Try it", _timed(decision, f"{name} was left out. It", name), embeddings=(name,))
-    if "tuned-bert" not in ladder.rungs and "finetuned" not in ladder.rungs:
+            yield Offer(
+                f"Try {name}",
+                _timed(decision, f"Training {name}, which was left out,", name),
+                embeddings=(name,),
+            )
+    if not ((bert := bert_of(ladder)) and ladder.rungs[bert.shown].method == "finetuned"):
         yield Offer(
             "Fine-tune BERT", _timed(decision, "Fine-tuning BERT", _TUNED_BERT), embeddings=(_TUNED_BERT,)
         )
@@ -69,7 +74,7 @@ def unlabelled_hint(decision: Decision) -> str:
     tables = [key for key in ladder.real if ladder.contenders[key].depth == 0]
     if chosen is None or not tables or decision.study.whole.manifest.unlabelled or decision.is_void:
         return ""
-    table, behind = ladder.rungs[tables[0]], ladder.comparison.lead([chosen], tables[:1]).value
+    table, behind = ladder.rungs[tables[0]], ladder.gap(chosen, tables[0]).value
     if behind <= decision.margin or not ladder.contenders[chosen].is_contextual:
         return ""
     return f"With unlabelled texts, a teacher may close part of the {behind:.1f} points by which {table.name} trails."

@@ -19,7 +19,7 @@ from ..interpreter import in_fresh_process
 from ..paths import require_writable, studies_dir
 from ..store.commands import split_options
 from ..store.library import safe_name
-from ..store.notes import add_successor
+from ..store.notes import add_successor, kept_terms
 from ..store.read import Study
 from ..store.source import SourceFile
 from ..store.uploads import keep_upload
@@ -75,7 +75,8 @@ def corrected_arguments(study: Study, name: str) -> RunArguments:
         {
             **kept | kept_lists,
             **split_options(study.manifest),
-            **study.manifest.budget.model_dump(),
+            **kept_terms(study).budget.model_dump(),
+            "follows": str(study.path.resolve()),
             "data": paths.pop("train"),
             **paths,
             "options": options,

@@ -30,16 +30,28 @@ def rename_study(path: Path, new_name: str) -> Path:
         if target != path:
             require_free(target, jobs)
             path.rename(target)
-            _retitle(target)
+            _retitle(target / layout.MANIFEST, target.name)
+            for job in jobs.values():
+                if job.ticket.study == path and (job.folder / job_board.BEFORE).exists():
+                    _follow(job, target)
     return target
 
 
-def _retitle(study: Path) -> None:
+def _follow(job: job_board.Job, study: Path) -> None:
+    """So that a stopped extension can still be resumed or withdrawn."""
+    folder = job.folder.with_name(study.name)
+    if not (folder.exists() and folder.samefile(job.folder)):
+        job_board.remove(folder)
+    job.folder.rename(folder)
+    job_board.post(folder / job_board.TICKET, job.ticket.model_copy(update={"study": study}))
+    _retitle(folder / job_board.BEFORE, study.name)
+
+
+def _retitle(file: Path, name: str) -> None:
     """As plain JSON, so that the study keeps its format. A damaged one keeps its title."""
-    file = study / layout.MANIFEST
     with suppress(*DAMAGE):
         stored = json.loads(file.read_bytes())
-        stored["dataset"]["title"], stored["commands"] = study.name, naming(stored["commands"], study.name)
+        stored["dataset"]["title"], stored["commands"] = name, naming(stored["commands"], name)
         with staged(file) as scratch:
             scratch.write_text(json.dumps(stored, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
 

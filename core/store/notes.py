@@ -57,6 +57,13 @@ def keep_terms(study: Study, **changes: object) -> None:
     _change(study, layout.TERMS, KeptTerms, lambda _: dict(kept_terms(study)) | changes)
 
 
+def inherit(study: Study, earlier: Study) -> None:
+    """A corrected version starts with the slices and the terms of the one before."""
+    keep_terms(study, **dict(kept_terms(earlier)))
+    for name, conditions in saved_slices(earlier).items():
+        store_slice(study, name, conditions)
+
+
 def review_of(study: Study) -> Review:
     """Read afresh each time."""
     review, rows = _read(study, layout.DECISIONS, Review), sum(study.dataset.rows.values())

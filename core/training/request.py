@@ -66,6 +66,7 @@ class RunArguments(Source):
     extra_train: str | None = None
     minutes: float | None = None
     device: str = "auto"
+    follows: str | None = None  # the folder of the study whose corrected data this is
 
     def checked(self) -> "RunArguments":
         """In one spelling, so that equal requests compare equal. Reads no file."""
@@ -228,6 +229,6 @@ def command_line(verb: str, subjects: Sequence[str], flags: Mapping[str, object]
             value = ",".join(value) or None
         if isinstance(value, bool):
             words.append(f"--{flag}" if value else f"--no-{flag}")
-        elif value is not None and name not in ("device", "minutes"):
+        elif value is not None and name not in ("device", "minutes", "follows"):
             words += [f"--{flag}", str(value)]
     return shlex.join(words)

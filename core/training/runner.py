@@ -22,7 +22,7 @@ from ..nn.device import pick_device
 from ..serving.footprints import costs_are_wanted, record_estimates, record_missing_footprints
 from ..store import layout, write
 from ..store.library import is_study, require_own
-from ..store.notes import keep_terms, kept_terms
+from ..store.notes import inherit, keep_terms, kept_terms
 from ..store.parts import finished_fractions, rungs
 from ..store.read import Study
 from ..study import Limits, Manifest, Tuning
@@ -145,6 +145,8 @@ def _fill(
     resources.enter_context(_unchanged(path, stored))
     if request and not stored:
         write.create_study(path, manifest, example_table(request.splits), texts)
+        if (follows := request.arguments.follows) and is_study(Path(follows)):
+            inherit(Study(path), Study(Path(follows)))
     elif stored and manifest != stored:
         commands = stored.commands + (() if stored.commands[-1:] == wanted.commands else wanted.commands)
         write.save_manifest(path, manifest.model_copy(update={"commands": commands}))

@@ -115,25 +115,23 @@ def _offer_measuring(study: Study) -> None:
         st.caption("The times are from another machine.")
 
 
-def offer_next_steps(decision: Decision) -> None:
+def offer_next_steps(decision: Decision, every: bool = False) -> None:
     study = decision.study
     if read_only() or is_bundled(study.path) or not study.has_text:
         return
-    with st.container(horizontal=True, vertical_alignment="center"), notices.shown_errors():
-        for offer in offers.offers(decision):
-            if st.button(offer.button, icon=":material/tune:"):
-                _watch(jobs.extend(study.path, preset=offer.preset, embeddings=offer.embeddings))
-            st.caption(plain(offer.sentence), width="content")
-    if parts.is_finished(study) and (hint := offers.unlabelled_hint(decision)):
+    for offer in offers.offers(decision, every):
         with st.container(horizontal=True, vertical_alignment="center"), notices.shown_errors():
-            with st.popover("Teach", icon=":material/school:"):
-                upload = st.file_uploader("Texts without labels, like the study's own")
+            pressed = st.button(plain(offer.button), icon=":material/tune:")
+            st.caption(plain(offer.sentence))
+            if pressed:
+                _watch(jobs.extend(study.path, preset=offer.preset, embeddings=offer.embeddings))
+    if parts.is_finished(study) and (hint := offers.unlabelled_hint(decision)):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            with st.popover("Teach", icon=":material/school:"), notices.shown_errors():
+                upload = st.file_uploader("Unlabelled texts: one on each line, or in a column named text")
                 if st.button("Start", type="primary", disabled=upload is None) and upload:
-                    _watch(
-                        jobs.extend(
-                            study.path, unlabelled=str(uploads.keep_upload(upload.name, upload.getvalue()))
-                        )
-                    )
+                    file = uploads.keep_upload(upload.name, upload.getvalue())
+                    _watch(jobs.extend(study.path, unlabelled=str(file)))
             st.caption(plain(hint))
 
 

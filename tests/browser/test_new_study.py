@@ -90,7 +90,7 @@ def type_in(place, label, text):
 def upload(place, file):
     """Streamlit loses a file that is chosen in the very instant when a rerun starts, so this tries again."""
     for _ in range(10):
-        place.locator("input[type=file]").first.set_input_files(file)
+        place.locator("input[type=file]:not([data-testid=stSidebar] *)").first.set_input_files(file)
         with suppress(WaitedTooLong):
             return place.get_by_test_id("stFileChip").first.wait_for(timeout=5000)
     pytest.fail(f"{file.name} was not taken")

@@ -1,6 +1,7 @@
 """What the pages once got wrong: several labels, the rows to label next, wording, Review, slices and the Playground."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,15 +10,19 @@ import pytest
 import core
 from core.analysis import browse
 from core.analysis.decision import Decision, Terms
+from core.analysis.doubt import outlook
 from core.analysis.groups import compare_groups
 from core.analysis.review import Standing, settled_before
 from core.analysis.slices import usual_units
 from core.display.slice_tables import gap_change
+from core.jobs.reviewing import corrected_arguments
 from core.serving.worth_labelling import in_turn
 from core.slices.conditions import matching
 from core.store import notes, parts
 from core.store.library import open_study
 from core.study import FULL, Limits
+from core.training.request import build_request
+from core.training.runner import run_study
 from tests.pages import charts, headline, open_page, press, rerun, select, text
 from tests.tickets import tickets
 
@@ -154,6 +159,18 @@ def test_a_slice_replaces_its_namesake_only_when_told(study):
     assert notes.saved_slices(study) == {"Angry": ("stars <= 3",)}
 
 
+def test_slices_and_terms_reach_the_next_version(study, home):
+    notes.store_slice(study, "Angry", ("stars <= 2",))
+    notes.keep_terms(study, margin=5, budget=Limits(max_mb=50))
+    request = build_request(replace(corrected_arguments(study, "tickets-v2"), embeddings=["majority"]))
+    run_study(request, home / "studies" / "tickets-v2", "cpu", lambda _: None, outlook)
+    later = open_study("tickets-v2")
+    assert notes.saved_slices(later) == {"Angry": ("stars <= 2",)} and notes.kept_terms(
+        later
+    ) == notes.kept_terms(study)
+    assert "follows" not in later.manifest.commands[0]
+
+
 @pytest.mark.parametrize("name", ["mnli-subset", "cr"])
 @pytest.mark.parametrize("path", ["curves", "slices"])
 def test_a_page_opens_with_the_recommended_model(name, path):
@@ -187,3 +204,13 @@ def test_the_playground_gives_the_scored_answers_of_the_model_that_a_budget_reco
     page = press(open_page("playground?study=tickets"), "Ask the models")
     assert ladder.rungs[key].name in text(page, ".wi-live")
     assert ladder.rungs[key].name in text(open_page("examples?study=tickets"), ".wi-answers")
+
+
+def test_one_group_of_related_rows_is_no_slice(quick_look):
+    frame = tickets()[20:140]
+    frame = frame.assign(customer=[f"c{row % 10}" for row in range(len(frame))])
+    study = parts.look(
+        open_study(quick_look(frame, embeddings=["tfidf", "majority"], group_by="customer").path)
+    )
+    ways = {group.by for group in compare_groups(study, "tfidf", "majority", FULL)}
+    assert "column:stars" in ways and "column:customer" not in ways

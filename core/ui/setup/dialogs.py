@@ -13,47 +13,40 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from ... import jobs
 from ...analysis import quantities
-from ...contenders import applies
+from ...analysis.decision import Decision, Terms
+from ...contenders import applies, key_of
 from ...data.options import ReadOptions
-from ...data.wording import counted
-from ...display.wording import joined, plain
+from ...display.wording import plain
 from ...errors import StudyError, WorthitError
 from ...store import archive, manage, parts
 from ...store.commands import read_options
-from ...store.costs import costs_of
 from ...store.library import StudyEntry, safe_name, usable_name
 from ...store.read import Study
 from ...study import DEFAULT_FRACTIONS, parse_fraction
 from ...training.given import add_predictions
-from . import notices, reading, settings, sources
+from .. import verdict_controls
+from . import notices, reading, settings, sources, words
 
 
 @notices.dialog("Extend a study")
 def extend(entry: StudyEntry, study: Study) -> None:
-    manifest = study.manifest
-    names, have = joined([each.name for each in manifest.contenders]) or "a first look", len(manifest.seeds)
-    st.markdown(plain(f"{entry.name} has {names}, with {counted(have, 'seed')}. No finished run is redone."))
-    seeds = st.number_input(
-        "Seeds in all", min_value=have, value=have, help="More seeds show how much is the luck of training."
-    )
-    keys = {each.key for each in manifest.contenders}
-    missing = (
-        name
-        for name in settings.EMBEDDINGS
-        if name.replace(":", "-") not in keys and applies(name, study.task)
-    )
-    embeddings, fractions = settings.pick_contenders("Add contenders", missing, "Choose or type"), []
-    costs = costs_of(study)
-    if "finetuned" in embeddings and costs and (seconds := costs.estimates.get("finetuned")):
-        st.caption(f"Fine-tuning will take {quantities.duration(seconds * seeds / have)}.")
+    manifest, seeds, fractions = study.manifest, None, list[str]()
+    own, have = (*manifest.rungs, *manifest.trained), len(manifest.seeds)
+    st.markdown(plain(f"{entry.name} has {words.models(manifest)}. No finished run is redone."))
+    verdict_controls.offer_next_steps(Decision(study, Terms()), every=True)
+    keys = {each.key for each in own}
+    missing = (name for name in settings.EMBEDDINGS if key_of(name) not in keys and applies(name, study.task))
+    embeddings = settings.pick_contenders("Add contenders", missing, "Choose or type")
     wants_bert = {"bert", "finetuned"} & {*embeddings} and not {"bert", "finetuned"} & keys
     encoder = settings.pick_encoder() if wants_bert else None
-    if shares := [share for share in DEFAULT_FRACTIONS if parse_fraction(share) not in manifest.fractions]:
-        fractions = st.pills("Add shares of the training rows", shares, selection_mode="multi")
+    if manifest.trained:  # without them, more seeds or shares would start the paper's study
+        seeds = st.number_input("Seeds in all", have, value=have, help="More show how much training varies.")
+        if shares := [each for each in DEFAULT_FRACTIONS if parse_fraction(each) not in manifest.fractions]:
+            fractions = st.pills("Add shares of the training rows", shares, selection_mode="multi")
     if st.button("Extend", type="primary"):
         with notices.shown_errors():
-            if manifest.trained and not (seeds > have or embeddings or fractions):
-                raise StudyError("Nothing was added. Raise the seeds, or choose something to add.")
+            if not (embeddings or fractions) and seeds in (None, have):
+                raise StudyError("Nothing was added. Choose something to add.")
             jobs.extend(entry.path, seeds=seeds, embeddings=embeddings, fractions=fractions, encoder=encoder)
             notices.done(f"Extending {entry.name}.")
 

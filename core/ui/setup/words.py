@@ -14,7 +14,7 @@ from ...errors import Finding, Option, as_flag
 from ...fitting.presets import LOOK, TUNE
 from ...jobs import JobStatus, Preflight
 from ...store.uploads import uploads_dir
-from ...study import Dataset
+from ...study import Dataset, Manifest
 from ...tasks import task_of
 
 CONTROLS = {
@@ -116,6 +116,17 @@ def cost(plan: Preflight) -> str:
     whole = f"The whole study will take {duration(plan.seconds)} on this machine's {device}"
     tuning = f" Fine-tuning is {duration(plan.tuning_seconds)} of that." if plan.tuning_seconds else ""
     return f"{whole}, and {size(plan.disk_bytes)} of disk.{tuning}"
+
+
+def models(manifest: Manifest) -> str:
+    """What a study has trained, by kind."""
+    methods = Counter[str](each.method for each in manifest.rungs)
+    kinds = {"linear": "linear model", "finetuned": "fine-tuned model", "taught": "taught model"}
+    found = [counted(methods[method], noun) for method, noun in kinds.items() if methods[method]]
+    if manifest.trained:
+        names = ", ".join(each.name for each in manifest.trained)
+        found.append(f"the paper's study of {names}, with {counted(len(manifest.seeds), 'seed')}")
+    return joined(found) or "no model yet"
 
 
 def job_finding(job: JobStatus) -> str:
