@@ -8,6 +8,7 @@ import argparse
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
+from itertools import filterfalse
 
 import numpy as np
 import pyarrow as pa
@@ -26,6 +27,7 @@ from core.serving.footprints import timed_rows
 from core.serving.saved import standing_alone
 from core.store import layout, write
 from core.store.costs import Costs, Footprint
+from core.store.keys import has_suffix
 from core.store.models import SavedModel
 from core.store.read import Study
 from core.study import FULL, SPLIT_ORDER, Contender
@@ -91,9 +93,7 @@ def main() -> None:
     by_shape = defaultdict[Hashable, list[Entry]](list)
     for study in studies:
         texts = texts_of(study)
-        for contender in {
-            each.key: each for each in (*study.manifest.trained, *study.manifest.rungs)
-        }.values():
+        for contender in filterfalse(has_suffix, (*study.manifest.trained, *study.manifest.rungs)):
             entry = Entry(study, texts, contender)
             by_shape[entry.shape].append(entry)
     found = defaultdict[Study, dict[str, Footprint]](dict)

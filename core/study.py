@@ -289,48 +289,6 @@ class Run(Record):
     device: str
 
 
-class Footprint(Record):
-    """What a budget is held against: the costs of a model's shipped form."""
-
-    median_ms: float  # from raw text to an answer, for one row on one core
-    disk_bytes: int
-    memory_bytes: int | None = None  # of a process that serves it
-
-    @property
-    def rows_per_second(self) -> float:
-        return 1000 / self.median_ms
-
-
-class LookCosts(Record):
-    machine: str
-    rungs: dict[str, Footprint] = {}
-    held_out: dict[str, Footprint] = {}
-    estimates: dict[str, float] = {}  # seconds that each offer would take
-
-
-class Cost(Record):
-    """One full-size model, from raw text to an answer, in a process of its own."""
-
-    embedding: str
-    median_ms: float  # for one row at a time
-    p95_ms: float
-    rows_per_second: float  # in batches
-    memory_bytes: int
-    device_bytes: int = 0  # GPU memory
-    disk_bytes: int
-    training_seconds: float
-    timed_rows: int  # behind the two latencies
-    device: str
-
-
-class Costs(Record):
-    machine: str
-    measured: str
-    models: tuple[Cost, ...]
-    busy: bool = False  # other work was using the CPU
-    fine_tuning_seconds: float | None = None  # an estimate for adding fine-tuning, where the study lacks it
-
-
 def subset_size(n_train: int, fraction: Fraction) -> int:
     """Training rows are stored in one shuffled order, and each subset is a prefix of this length."""
     return max(1, round(n_train * fraction))

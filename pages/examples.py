@@ -65,8 +65,7 @@ with filters:
     label = url.select("label", "Gold label", labels, clears=["predicted"], width=190, **BARE)
     with st.popover("Right or wrong"):
         right, wrong = controls.pick_outcomes(study)
-        sure = f"Every model is {study.task.sure_means(view.gold)}"
-        suspect = url.switch("suspect", sure)
+        suspect = url.switch("suspect", "The label looks wrong")
     with st.popover("Pattern or column"):
         where = slice_controls.asked(study)
         slice_controls.pick_saved(study, where)
@@ -118,7 +117,7 @@ with chips:
         for key in keys:
             chip(f"{names[key]} is {outcome}", **{outcome: [each for each in keys if each != key]})
     if suspect:
-        chip(sure, suspect=None)
+        chip("The label looks wrong", suspect=None)
     if predicted:
         chip(f"{names[model]} said {predicted}", predicted=None)
     if grouping and in_group:

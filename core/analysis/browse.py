@@ -13,13 +13,13 @@ from ..errors import StudyError
 from ..scoring import Array
 from ..slices import groupings, metric_values, metrics_of
 from ..slices.conditions import matching
-from ..store.confidence import calibrated_predictions
 from ..store.parts import finished_fractions
 from ..store.read import Study
 from ..study import Run
 from ..tasks.base import Outcomes, UnitName
 from .curves import text_readers
 from .slices import median_split, units_for
+from .suspects import looks_mislabelled
 
 MAX_MATRIX_CLASSES = 12
 
@@ -65,16 +65,6 @@ class View:
     @cached_property
     def judges(self) -> list[str]:
         return [each.key for each in text_readers(self.study)]
-
-    @cached_property
-    def suspects(self) -> Array:
-        """Likely label errors: every judge is wrong, and every trained one is sure of itself."""
-        found = self.misses == len(self.judges)
-        for key in self.judges:
-            if self.study.contender(key).role != "given":
-                confidence = calibrated_predictions(self.study, self.runs[key]).confidence
-                found &= self.study.task.sure(self.units, self.gold, self.outcomes[key], confidence)
-        return np.asarray(found)
 
 
 def finished_seeds(study: Study, fraction: Fraction) -> list[int]:
@@ -132,7 +122,7 @@ def select(view: View, wanted: Filter, order: str = "stored") -> Array:
     if wanted.group is not None:
         keep &= groupings(view.study, units.name)[wanted.group[0]].inside(wanted.group[1])
     if wanted.suspect:
-        keep &= view.suspects
+        keep &= looks_mislabelled(view.study)[units.example]
     for key in wanted.right:
         keep &= ~view.outcomes[key].wrong
     for key in wanted.wrong:

@@ -6,8 +6,9 @@ import numpy as np
 
 from ..corpus import NLI_LABELS
 from ..scoring import SCORES, Array
+from ..store.keys import stored_key
 from ..store.read import Study
-from ..study import FULL
+from ..study import FULL, Contender
 from .intervals import score_draws
 
 CATEGORIES = ("Lexical Semantics", "Predicate-Argument Structure", "Logic", "Knowledge")
@@ -30,8 +31,8 @@ def diagnosable(study: Study) -> bool:
     return study.dataset.kind == "pair" and study.dataset.labels == NLI_LABELS
 
 
-def prediction_column(contender: str, seed: int) -> str:
-    return f"predicted:{contender}:{seed}"
+def prediction_column(contender: Contender, seed: int) -> str:
+    return f"predicted:{stored_key(contender)}:{seed}"
 
 
 class Diagnostic:
@@ -46,7 +47,8 @@ class Diagnostic:
         for run in study.runs:
             if (
                 run.fraction == FULL
-                and (name := prediction_column(run.contender, run.seed)) in table.column_names
+                and (name := prediction_column(study.contender(run.contender), run.seed))
+                in table.column_names
             ):
                 self.predicted.setdefault(run.contender, []).append(table[name].to_numpy())
         groups: dict[tuple[str, str | None], list[int]] = {}

@@ -9,6 +9,7 @@ from ..corpus import ScoreName
 from ..scoring import SCORES, Array
 from ..store import parts
 from ..store.costs import Footprint, costs_of
+from ..store.keys import has_suffix
 from ..store.memo import remembered
 from ..store.read import Study
 from ..study import FULL, Contender, Limits, Method
@@ -58,11 +59,11 @@ class Ladder:
         self.home: dict[str, Study] = {each.key: first for each in first.manifest.trained} if first else {}
         for each in parts.rungs(whole):
             self.home.setdefault(each.key, parts.of_rungs(whole, [each]))
-        # TF-IDF and the majority class are both. Their rung has more rows, unless it had only a sample.
+        # A model with a suffix adds nothing to its cross-validated twin, unless that had only a sample.
         sampled = bool(whole.manifest.look and whole.manifest.look.sample)
         if first or parts.finished_fractions(heads):
             for each in (whole if first else heads).manifest.trained:
-                if whole.runs_of(each, self.fraction) and (sampled or each.key not in self.home):
+                if whole.runs_of(each, self.fraction) and (sampled or not has_suffix(each)):
                     self.home[each.key] = heads if each in heads.manifest.trained else whole
         own = [
             self._named(home.contender(key), beside_rungs=first is not None)
@@ -73,7 +74,9 @@ class Ladder:
         given = parts.given(whole) if own else ()
         self.home |= {each.key: parts.answered_by(self.view, each) for each in given}
         self.contenders = {each.key: each for each in (*own, *given)}
-        self.pending = tuple(each for each in whole.manifest.trained if each.key not in self.home)
+        self.pending = tuple(
+            c for c in whole.manifest.trained if c.key not in self.home and not has_suffix(c)
+        )
         self.costs = timing.settled(own, costs_of(whole))
         self.comparison = self.compared(score)
         times = {key: cost.median_ms for key, cost in self.costs.items()}

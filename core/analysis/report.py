@@ -4,12 +4,13 @@ import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from ..corpus import ScoreName, TaskName, task_name
 from ..store import parts
 from ..store.costs import costs_of
 from ..store.read import Study
 from ..study import Limits, Split
-from .browse import default_view
 from .cascade import Cascade
 from .classes import ClassScore, class_scores
 from .contrasts import Contrast
@@ -34,6 +35,7 @@ from .ladder import Rung
 from .own_slices import OwnSlice, own_slices
 from .recommendation import Recommendation
 from .slices import Slicing, slicings
+from .suspects import looks_mislabelled
 from .verdict import Verdict
 
 
@@ -122,10 +124,9 @@ def build_report(whole: Study, terms: Terms) -> Results:
         curve_points(each, decision.score) if each.manifest.trained else [] for each in (study, whole)
     )
     if first:
-        known = {point.embedding for point in curves}
-        curves = [
-            *curves,
-            *(each for each in curve_points(first, decision.score) if each.embedding not in known),
+        known = {point.embedding for point in curves}  # given predictions may be in both
+        curves = curves + [
+            each for each in curve_points(first, decision.score) if each.embedding not in known
         ]
     finished, planned = parts.run_counts(whole)
     others = [contender.key for contender in study.manifest.contenders if contender.key != reference]
@@ -166,7 +167,7 @@ def build_report(whole: Study, terms: Terms) -> Results:
         needs=list(decision.needs.values()),
         break_even=decision.break_even,
         cascade=decision.cascade,
-        likely_label_errors=_suspects(study) if largest else [],
+        likely_label_errors=(np.flatnonzero(looks_mislabelled(study)) + 1).tolist() if largest else [],
         notes={each.key: each.notes for each in parts.given(whole) if each.notes},
         diagnostic=[] if whole.diagnostic is None else Diagnostic(whole).scores(),
         commands=study.manifest.commands,
@@ -209,11 +210,6 @@ def searches(decision: Decision) -> list[list[FoundSlice]]:
 def saved(decision: Decision) -> list[OwnSlice]:
     view = sliced_view(decision)
     return own_slices(view, parts.finished_fractions(view)[-1])
-
-
-def _suspects(study: Study) -> list[int]:
-    view = default_view(study)
-    return sorted(set((view.units.example[view.suspects] + 1).tolist()))
 
 
 def _slice_row(slicing: Slicing, key: str, fraction: float) -> SliceRow:

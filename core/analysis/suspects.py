@@ -10,10 +10,11 @@ from ..store import parts
 from ..store.memo import remembered
 from ..store.read import Study
 from ..study import FOLDS, Split
-from ..tasks.base import SURE, Answer, softmax
+from ..tasks.base import Answer, softmax
 from .curves import text_readers
 
 _JUDGES = 3
+_SURE = 0.7
 _SMOOTHING = 0.03  # of naive Bayes, in units of TF-IDF
 _CHUNK_ROWS = 20_000
 
@@ -64,6 +65,12 @@ def spelt(answer: Answer) -> str:
 
 def suspects_of(study: Study) -> Suspects:
     return _suspects(study.whole)
+
+
+def looks_mislabelled(study: Study) -> Array:
+    """For each of a view's test rows."""
+    suspects = suspects_of(study)
+    return np.isin(study.rows("test"), suspects.order[: suspects.likely])
 
 
 @remembered
@@ -161,7 +168,7 @@ def _by_misses(study: Study, rows: Array, answers: dict[str, Predictions]) -> Su
     doubt = np.maximum.reduceat(np.mean([doubts(each) for each in answers.values()], 0), gold.offsets[:-1])
     suggested[all_gold(study).items_of(rows)] = _rounded(study, next(iter(answers.values())).values)
     order = rows[np.argsort(-doubt, kind="stable")]
-    return Suspects(order, int((doubt >= SURE).sum()), suggested, None, tuple(answers))
+    return Suspects(order, int((doubt >= _SURE).sum()), suggested, None, tuple(answers))
 
 
 def _rounded(study: Study, values: Array) -> Array:

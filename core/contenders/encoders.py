@@ -151,10 +151,6 @@ class EncoderModel(Network):
 
 
 class FrozenModel(EncoderModel):
-    def __init__(self, saved: SavedModel, device: str) -> None:
-        super().__init__(saved, device)
-        self.pretrained_bytes = self.encoder.disk_bytes
-
     def features(self, inputs: Inputs) -> "Features":
         from ..embeddings.features import EncoderFeatures
 

@@ -77,15 +77,8 @@ class _Counter(Solver):
 
 
 class _Constant(Model):
-    @property
-    def _scores(self) -> Array:
-        """Format 1 stored the classes' shares."""
-        return (
-            self.weights["bias"] if "bias" in self.weights else np.log(self.weights["shares"].clip(min=1e-9))
-        )
-
     def predict(self, examples: Sequence[Example]) -> Predictions:
-        return self.decide(np.tile(self._scores, (len(examples), 1)), examples)
+        return self.decide(np.tile(self.weights["bias"], (len(examples), 1)), examples)
 
     def export(self, folder: Path, int8: bool) -> Exported:
-        return Exported([Step(Constant, scores=self._scores.tolist())])
+        return Exported([Step(Constant, scores=self.weights["bias"].tolist())])

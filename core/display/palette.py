@@ -14,7 +14,9 @@ BY_KEY = {
     "glove": "#E69F00",
     "random": "#009E73",
     "tfidf": "#CC79A7",
+    "tfidf-split": "#B0608E",
     "majority": "#9A9DA6",
+    "majority-split": "#9A9DA6",
     "overlap": "#9A9DA6",
     "finetuned": "#D55E00",
     # An encoder's rungs are shades of one colour, the deepest the darkest.

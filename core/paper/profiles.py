@@ -8,6 +8,7 @@ from ..analysis.slices import Contrast, slicings, units_for
 from ..corpus import ScoreName
 from ..paths import BUNDLED
 from ..slices import metric_values, metrics_of
+from ..store.keys import without_suffix
 from ..store.memo import remembered
 from ..store.parts import finished_fractions
 from ..store.read import Study
@@ -74,8 +75,14 @@ def references() -> References:
     return References.model_validate_json(REFERENCES_FILE.read_bytes())
 
 
+def _with_plain_keys(study: Study) -> Study:
+    """Studies with a first look and without one are set side by side."""
+    return study.view(map(without_suffix, study.manifest.contenders))
+
+
 @remembered
 def outline_of(study: Study) -> Outline:
+    study = _with_plain_keys(study)
     dataset, fraction, leader = study.dataset, finished_fractions(study)[-1], reference_of(study).key
     points = [point for point in curve_points(study, dataset.score) if point.fraction <= float(fraction)]
     values = metric_values(study, fraction)
@@ -101,6 +108,7 @@ def outline_of(study: Study) -> Outline:
 
 
 def profile_of(study: Study) -> Profile:
+    study = _with_plain_keys(study)
     found = slicings(study, finished_fractions(study)[-1])
     scores = [] if study.diagnostic is None else Diagnostic(study).scores()
     return Profile(

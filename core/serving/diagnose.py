@@ -43,6 +43,6 @@ def run_diagnostic(study: Study, data: str | Path, device: torch.device) -> None
         log.info("%s: labelling %s examples", contender.name, f"{len(examples):,}")
         for run in study.runs_at(contender.key, FULL):
             answers = open_model(study, contender, str(device), run.seed).predict(examples)
-            columns[prediction_column(run.contender, run.seed)] = answers.values
+            columns[prediction_column(contender, run.seed)] = answers.values
     with write.locked(study.path):
         write.save_table(study.path / layout.DIAGNOSTIC, pa.table(columns))

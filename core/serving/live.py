@@ -15,6 +15,7 @@ from ..paths import is_bundled
 from ..scoring import Array, Predictions
 from ..store import parts
 from ..store.confidence import calibrated_predictions, calibration_of
+from ..store.keys import stored_key
 from ..store.read import Study
 from ..store.sharing import withheld_notice
 from ..study import FULL
@@ -152,5 +153,5 @@ def usual_models(study: Study) -> list[str]:
     """The held-out contenders, and the rungs that matter. With no model at all, one that will say why."""
     begun, available = parts.rungs(study), with_models(study)
     rungs = Decision(study, Terms()).few_that_matter(parts.of_rungs(study, begun)) if begun else []
-    wanted = dict.fromkeys([*(each.key for each in study.whole.manifest.trained), *rungs])
+    wanted = dict.fromkeys([*map(stored_key, study.whole.manifest.trained), *rungs])
     return [key for key in wanted if key in available] or [next(iter(wanted), "bert")]

@@ -1,17 +1,21 @@
 """A study's full-size models: making one stand alone, and finding and opening the stored ones."""
 
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from ..contenders import held_out_kind, kind_of, load_model
 from ..contenders.base import Model, Weights
+from ..contenders.ngrams import FEWEST_ROWS
 from ..contenders.workspace import Workspace
 from ..embeddings.inputs import Inputs
 from ..errors import Option, StudyError
+from ..standalone.splitter import word_hash
 from ..store import layout
 from ..store.files import reading
 from ..store.models import ModelCard, SavedModel, read_model
 from ..store.read import Study
-from ..study import FULL, Contender, Manifest
+from ..study import FULL, NO_FOLD, Contender, Manifest
 from ..tasks.words import WordRule
 
 
@@ -34,12 +38,19 @@ def standing_alone(
     return SavedModel(card, weights)
 
 
+def refit_folder(study: Study, contender: Contender) -> Path:
+    """Of a cross-validated model that has learned from all rows."""
+    return study.run_folder(contender, FULL, study.manifest.seed, None if contender.by_fold else NO_FOLD)
+
+
 def model_file(study: Study, contender: Contender, seed: int | None = None, fold: int | None = None) -> Path:
     """By default, the first seed's. Until a fold-by-fold contender is refitted on all rows, its first fold's."""
     seed = study.manifest.seed if seed is None else seed
-    if not (folder := study.run_folder(contender, FULL, seed, fold)).exists() and contender.by_fold:
-        folder = study.run_folder(contender, FULL, seed, study.folds.tested[0])
-    return folder / layout.MODEL
+    if fold is None and contender.cross_validated and refit_folder(study, contender).exists():
+        return refit_folder(study, contender) / layout.MODEL
+    if fold is None and contender.by_fold:
+        fold = study.folds.tested[0]
+    return study.run_folder(contender, FULL, seed, fold) / layout.MODEL
 
 
 def saved_model(
@@ -49,7 +60,7 @@ def saved_model(
     with reading(file, redo=file.parent):
         card, weights = read_model(file)
     if card is not None:
-        return SavedModel(card, weights)
+        return SavedModel(card.model_copy(update={"contender": contender}), weights)
     # Format 1 kept the weights alone, and the rest is in the study's texts.
     workspace = Workspace(
         study.task, Inputs(study.all_texts, study.task.per_word), study.manifest.seed, "cpu"
@@ -57,12 +68,27 @@ def saved_model(
     return standing_alone(study.manifest, contender, weights, workspace)
 
 
+def with_shared_abbreviations(study: Study, saved: SavedModel) -> SavedModel:
+    """A tagger knows the words that keep their full stop by their hashes."""
+    if (rule := saved.card.word_rule) is None or not study.has_text:
+        return saved
+    sentences = set(map(tuple, study.all_texts["words"].to_pylist()))
+    counts = Counter(word_hash(word) for words in sentences for word in set(words) if word.endswith("."))
+    shared = tuple(each for each in rule.abbreviations if counts[each] >= FEWEST_ROWS)
+    card = saved.card.model_copy(update={"word_rule": rule.model_copy(update={"abbreviations": shared})})
+    return replace(saved, card=card)
+
+
 def open_model(study: Study, contender: Contender, device: str, seed: int | None = None) -> Model:
-    return load_model(saved_model(study, contender, seed), device)
+    """A linear model without an encoder needs no device, and so no torch."""
+    if contender.method != "linear" or contender.is_contextual:
+        from ..nn.device import pick_device
+
+        device = str(pick_device(device))
+    return load_model(with_shared_abbreviations(study, saved_model(study, contender, seed)), device)
 
 
 def with_models(study: Study) -> dict[str, Contender]:
-    """By key. Where a rung and a held-out contender share one, it is the second's."""
     manifest = study.whole.manifest
     return {
         each.key: each for each in (*manifest.rungs, *manifest.trained) if model_file(study, each).exists()

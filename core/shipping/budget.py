@@ -6,7 +6,6 @@ from ..analysis.decision import Decision
 from ..analysis.quantities import milliseconds, size
 from ..errors import ModelError, Option, StudyError, use
 from ..serving.footprints import record_footprint, record_missing_footprints
-from ..store.costs import Footprint
 from ..store.read import Study
 from .card import Card
 
@@ -24,9 +23,7 @@ def require_within_budget(card: Card) -> None:
         with suppress(StudyError):  # a study that cannot be written to can still be shipped
             record_missing_footprints(study)
             if len(parts) == 1:
-                record_footprint(
-                    study, parts[0].saved.card.contender.key, Footprint(**dict(own)), shipped=True
-                )
+                record_footprint(study, parts[0].saved.card.contender.key, own, shipped=True)
     if over:
         why = " It cannot ship in int8, which costs it accuracy." if lost_int8 else ""
         raise ModelError(

@@ -18,8 +18,9 @@ from ..data.wording import counted, listed, quoted
 from ..machine import machine_name
 from ..ranking import LEVEL
 from ..scoring import SCORES
+from ..store.costs import Footprint
 from ..store.notes import review_of
-from ..study import FULL, Footprint
+from ..study import FULL
 from .confidence import DIGITS, PRECISIONS, Coverage, coverage
 from .licences import terms_of
 from .parts import Part, Shipment

@@ -12,7 +12,7 @@ from ..data.wording import quoted
 from ..errors import Option, StudyError, use
 from ..paths import is_bundled
 from ..scoring import SCORES, Array, Predictions
-from ..serving.saved import model_file, saved_model
+from ..serving.saved import model_file, saved_model, with_shared_abbreviations
 from ..store.confidence import calibrated_predictions, calibration_of
 from ..store.models import SavedModel
 from ..store.read import Study
@@ -20,7 +20,7 @@ from ..study import FULL, Limits
 from ..tasks.calibration import Calibration, row_confidence
 from ..training.tuning import refitted
 from .precision import Int8Trial, try_int8
-from .rare_words import Tested, holds_rare_words, trained_again, with_shared_abbreviations
+from .rare_words import Tested, holds_rare_words, trained_again
 from .refit import Refit
 
 log = logging.getLogger("worthit")
@@ -137,7 +137,7 @@ def _part(decision: Decision, key: str, tested: Study) -> Part:
         held_out = iter([(saved_model(study, contender, fold=first), tested.rows("test")[unseen], answers)])
         saved, rows = refitted(study, contender), len(study.folds.order[: study.folds.most_rows])
     elif contender.cross_validated:
-        refit = Refit(study, own.saved)
+        refit = Refit(study, own.saved, keeps=not is_retrained)
         saved, rows, held_out = refit.on_all_rows(), refit.rows, refit.without_each_fold()
     else:
         saved, rows = own.saved, run.n_train

@@ -1,13 +1,11 @@
 """Keeping what stands in only a row or two out of a folder, where a stored model still holds it."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..contenders import held_out_kind
 from ..contenders.base import Assignment, Choice
-from ..contenders.ngrams import FEWEST_ROWS
 from ..contenders.random import lists_words
 from ..contenders.tfidf import keeps_rare_ngrams
 from ..contenders.workspace import Workspace
@@ -15,7 +13,6 @@ from ..embeddings.inputs import Inputs
 from ..nn.device import pick_device
 from ..scoring import Array, Predictions
 from ..serving.saved import standing_alone
-from ..standalone.splitter import word_hash
 from ..store.models import SavedModel
 from ..store.read import Study
 from ..study import FULL, NO_FOLD, SPLIT_ORDER, Contender
@@ -50,17 +47,6 @@ def trained_again(study: Study, stored: SavedModel, tested: Array) -> Tested:
         return Tested(saved, None, answers)
     fitted = CrossCalibration(study.task, judges, study.gold_of(judges), _on_rows(study, judges, *on_judges))
     return Tested(saved, fitted.for_new_rows, fitted.apply(tested, study.gold_of(tested), answers))
-
-
-def with_shared_abbreviations(study: Study, saved: SavedModel) -> SavedModel:
-    """A tagger knows the words that keep their full stop by their hashes."""
-    if (rule := saved.card.word_rule) is None:
-        return saved
-    sentences = set(map(tuple, study.all_texts["words"].to_pylist()))
-    counts = Counter(word_hash(word) for words in sentences for word in set(words) if word.endswith("."))
-    shared = tuple(each for each in rule.abbreviations if counts[each] >= FEWEST_ROWS)
-    card = saved.card.model_copy(update={"word_rule": rule.model_copy(update={"abbreviations": shared})})
-    return replace(saved, card=card)
 
 
 def _fit(study: Study, stored: Contender) -> tuple[SavedModel, Predictions, Predictions]:

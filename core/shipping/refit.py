@@ -1,25 +1,33 @@
 """A rung's linear model on all labelled rows, and the models that left out one fold each."""
 
+import logging
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
+from ..errors import StudyError
 from ..fitting.folds import CrossValidation, Weights
+from ..paths import read_only
 from ..scoring import Array
+from ..serving.saved import refit_folder
+from ..store import write
 from ..store.folds import Folds
 from ..store.models import SavedModel
 from ..store.read import Study
 from ..study import FOLDS, FULL, NO_FOLD
 from ..training.pool import Pool
 
+log = logging.getLogger("worthit")
+
 _MOST_ITEMS = 200_000  # rows, or words in tagging; their features must fit in memory
 
 
 class Refit:
-    def __init__(self, study: Study, stored: SavedModel) -> None:
-        self._study, self._stored = study, stored
+    def __init__(self, study: Study, stored: SavedModel, keeps: bool = True) -> None:
+        self._study, self._stored, self._keeps = study, stored, keeps
         ids = study.content_ids()
         of_row = np.array([int(each[:8], 16) % FOLDS for each in ids])
         # Rows that the first look had in folds stay there, and so do the groups that they belong to.
@@ -32,9 +40,17 @@ class Refit:
         self.rows = len(self._folds.rows)
 
     def on_all_rows(self) -> SavedModel:
-        if self.rows == len(self._study.folds.order[: self._study.folds.most_rows]):
+        """Once trained, it is kept with the study, whose own model it then is."""
+        study, contender = self._study, self._stored.card.contender
+        folder = refit_folder(study, contender)
+        if self.rows == len(study.folds.order[: study.folds.most_rows]) or folder.exists():
             return self._stored
-        return self._with(self._validation.at(FULL).weights)
+        log.info("%s: training on all %s rows", contender.name, f"{self.rows:,}")
+        model = self._with(self._validation.at(FULL).weights)
+        if self._keeps and not read_only():
+            with suppress(StudyError):
+                write.save_model(folder, model)
+        return model
 
     def without_each_fold(self) -> Iterator[tuple[SavedModel, Array, Array]]:
         """A model, the study's rows that it has not seen, and its answers there. None is a given test row."""

@@ -18,6 +18,7 @@ from . import job_board, layout
 from .atomic import staged
 from .costs import costs_of
 from .files import DAMAGE, reading
+from .keys import stored_key
 from .library import checked_name, usable_name
 from .manage import require_free
 from .models import SavedModel, read_model, write_model
@@ -106,7 +107,9 @@ def _results(study: SharedStudy) -> Iterator[Path]:
     for part in (study, study.view(study.manifest.rungs)):
         for contender in part.manifest.trained:
             # A folder that is being written has a hidden name.
-            for folder in sorted(part.root(contender.cross_validated).glob(f"runs/{contender.key}/[!.]*")):
+            for folder in sorted(
+                part.root(contender.cross_validated).glob(f"runs/{stored_key(contender)}/[!.]*")
+            ):
                 optional += [folder / layout.RUN, folder / layout.PREDICTIONS, folder / WITHHELD]
                 if study.shares_model_of(contender):
                     optional.append(folder / layout.MODEL)

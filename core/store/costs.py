@@ -2,7 +2,6 @@
 
 from pydantic import Field
 
-from .. import study as records
 from ..study import Record
 from . import layout, write
 from .files import reading
@@ -10,8 +9,11 @@ from .migrations import costs_in
 from .read import Study
 
 
-class Footprint(records.Footprint):
+class Footprint(Record):
+    median_ms: float  # from raw text to an answer, for one row on one core
     p95_ms: float | None = None  # the same for a row that is longer than 95% of the rows
+    disk_bytes: int
+    memory_bytes: int | None = None  # of a process that serves it
 
 
 class Costs(Record):

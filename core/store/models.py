@@ -12,6 +12,7 @@ from safetensors.numpy import save
 from ..scoring import Array
 from ..study import Architecture, Contender, Dataset, Record
 from ..tasks.words import WordRule
+from .migrations import migrated_weights
 
 _ENTRY = "worthit"  # one entry, since safetensors writes several in no fixed order
 _CHECKSUM_CHARACTERS = 64
@@ -39,13 +40,11 @@ def write_model(file: Path, model: SavedModel) -> None:
 
 
 def read_model(file: Path) -> tuple[ModelCard | None, dict[str, Array]]:
-    """Format 1 has neither a card nor a checksum. Raises ValueError for a damaged file."""
+    """Raises ValueError for a damaged file."""
     with safe_open(file, "np") as opened:
         entries, weights = opened.metadata(), opened.get_tensors()
     if not entries:
-        if not all(np.isfinite(array).all() for array in weights.values()):
-            raise ValueError("a weight is not a finite number")
-        return None, weights
+        return None, migrated_weights(weights)
     checksum, card = entries[_ENTRY][:_CHECKSUM_CHARACTERS], entries[_ENTRY][_CHECKSUM_CHARACTERS:]
     if checksum != _checksum(card, weights):
         raise ValueError("its checksum does not match")

@@ -24,8 +24,6 @@ from ..study import (
     NO_FOLD,
     SPLIT_ORDER,
     Contender,
-    Costs,
-    LookCosts,
     Manifest,
     Run,
     Split,
@@ -36,9 +34,8 @@ from . import layout
 from .files import flatten, read_table, reading
 from .folds import Folds
 from .given import Given, read_given
-from .migrations import migrated
-
-_MEASURE_AGAIN = "Measure the costs again with `worthit measure`."
+from .keys import stored_key, with_distinct_keys
+from .migrations import migrated, migrated_examples
 
 
 class Stored:
@@ -49,10 +46,11 @@ class Stored:
         self.task, self.goal = task_of(self.dataset), Goal()
 
     def runs_of(self, contender: Contender, fraction: Fraction) -> list[Run]:
-        stored = self.whole._finished
-        return stored.get(
-            (contender.cross_validated, contender.key, FULL if contender.role == "given" else fraction), []
-        )
+        key, size = stored_key(contender), FULL if contender.role == "given" else fraction
+        runs = self.whole._finished.get((contender.cross_validated, key, size), [])
+        if key != contender.family:
+            return runs
+        return [run.model_copy(update={"contender": contender.key}) for run in runs]  # it may have a suffix
 
     @cached_property
     def _finished(self) -> dict[tuple[bool, str, Fraction], list[Run]]:
@@ -62,7 +60,7 @@ class Stored:
         plans += product(linear, manifest.look.fractions if manifest.look else (), [manifest.seed])
         for contender, fraction, seed in plans:
             if run := _read_run(self.run_folder(contender, fraction, seed)):
-                found.setdefault((contender.cross_validated, contender.key, fraction), []).append(run)
+                found.setdefault((contender.cross_validated, stored_key(contender), fraction), []).append(run)
         for contender in (each for each in manifest.rungs if each.by_fold):
             seeds = [_joined(runs) for _, runs in groupby(self.fold_runs(contender), lambda run: run.seed)]
             found[True, contender.key, FULL] = [run for run in seeds if run.folds == seeds[0].folds]
@@ -106,7 +104,9 @@ class Stored:
     def run_folder(
         self, contender: Contender, fraction: Fraction, seed: int, fold: int | None = None
     ) -> Path:
-        return layout.run_folder(self.root(contender.cross_validated), contender.key, fraction, seed, fold)
+        return layout.run_folder(
+            self.root(contender.cross_validated), stored_key(contender), fraction, seed, fold
+        )
 
     def root(self, cross_validated: bool) -> Path:
         """The first look has runs and metrics of its own."""
@@ -122,7 +122,6 @@ class Stored:
 
     @property
     def has_folds(self) -> bool:
-        """Format 1 has none."""
         return "fold" in self.whole._examples.column_names
 
     @property
@@ -152,18 +151,12 @@ class Stored:
         return list(self.whole._examples["id"].to_pylist())
 
     def copies(self) -> Array:
-        """A number per stored row, which near copies share. Format 1 knows only exact ones."""
-        examples = self.whole._examples
-        column = (
-            examples["copy"]
-            if self.has_folds
-            else examples["id"].combine_chunks().dictionary_encode().indices
-        )
-        return np.asarray(column.to_numpy())
+        """A number per stored row, which near copies share."""
+        return np.asarray(self.whole._examples["copy"].to_numpy())
 
     @cached_property
     def _examples(self) -> pa.Table:
-        return read_table(self.path / layout.EXAMPLES)
+        return migrated_examples(read_table(self.path / layout.EXAMPLES))
 
     @property
     def has_text(self) -> bool:
@@ -195,23 +188,6 @@ class Stored:
     def diagnostic(self) -> pa.Table | None:
         file = self.file(layout.DIAGNOSTIC)
         return read_table(file) if file.exists() else None
-
-    def costs(self) -> Costs | None:
-        """Read afresh each time. For a bundled study, this machine's own measurement comes first."""
-        for file in filter(Path.exists, (self.additions / layout.COSTS, self.path / layout.COSTS)):
-            with reading(file, fix=_MEASURE_AGAIN):
-                costs = Costs.model_validate_json(file.read_bytes())
-            if {cost.embedding for cost in costs.models} <= {
-                each.key for each in self.whole.manifest.trained
-            }:
-                return costs
-        return None
-
-    def look_costs(self) -> LookCosts | None:
-        if not (file := self.file(layout.LOOK_COSTS)).exists():
-            return None
-        with reading(file, fix=_MEASURE_AGAIN):
-            return LookCosts.model_validate_json(file.read_bytes())
 
     @property
     def additions(self) -> Path:
@@ -252,4 +228,4 @@ def _read_manifest(study: Path) -> Manifest:
                 f"The study {study} has format {stored['format_version']}, and this worthit reads up to "
                 f"{FORMAT_VERSION}. Upgrade worthit to open it."
             )
-        return Manifest.model_validate(migrated(stored))
+        return with_distinct_keys(Manifest.model_validate(migrated(stored)))

@@ -17,7 +17,6 @@ from ..study import Dataset
 UnitName = Literal["example", "entity", "entity-token", "token"]
 MetricFamily = Literal["sentence", "tagging", "tokens", "questions"]
 Shipped = tuple[type, dict[str, Any]]  # a class of `standalone`, and its settings
-SURE = 0.7
 UNUSABLE = "no usable answer"  # stands after the labels, where `NO_ANSWER` finds it
 _WORST_LOSS = 30.0  # of one item, so that a class that training lacks cannot decide a choice
 
@@ -326,15 +325,6 @@ class Task(ABC):
 
     def wrong_means(self, gold: Gold) -> str:
         return "wrong"
-
-    def sure(self, units: Units, gold: Gold, outcomes: Outcomes, confidence: Array | None) -> Array:
-        """Per unit, whether a wrong answer there would be a confident one."""
-        assert confidence is not None
-        doubts_before = np.concatenate([[0], np.cumsum(confidence < SURE)])
-        return np.asarray(doubts_before[units.end] == doubts_before[units.start])
-
-    def sure_means(self, gold: Gold) -> str:
-        return f"wrong with at least {SURE:.0%} confidence"
 
 
 def count_of(things: Sequence[object], one: str, many: str = "") -> str:

@@ -14,7 +14,6 @@ from .base import Answer, Outcomes, Shipped, Task, UnitName, Units, example_unit
 
 BANDS = 5  # for stratifying, and for the confusion matrix
 TOLERANCE_IN_SD = 0.5  # cards need a right and a wrong; slices use the absolute error itself
-_FAR_OFF = 3  # tolerances; it stands in for confidence
 
 
 class Regression(Task):
@@ -112,12 +111,6 @@ class Regression(Task):
 
     def wrong_means(self, gold: Gold) -> str:
         return f"off by more than {_tolerance(gold):.2g}"
-
-    def sure(self, units: Units, gold: Gold, outcomes: Outcomes, confidence: Array | None) -> Array:
-        return np.asarray(outcomes.error > _FAR_OFF * _tolerance(gold))
-
-    def sure_means(self, gold: Gold) -> str:
-        return f"off by more than {_FAR_OFF * _tolerance(gold):.2g}"
 
 
 def _tolerance(gold: Gold) -> float:

@@ -17,6 +17,7 @@ from ..embeddings.contextual import Encoder, Pieces
 from ..embeddings.features import EncoderFeatures, Features, PieceFeatures, ReadyFeatures
 from ..errors import Option, WorthitError
 from ..scoring import Array
+from ..store.keys import stored_key
 from ..store.read import Study
 from ..study import Usage
 from .pace import Pace
@@ -118,14 +119,16 @@ class Cluster:
             collect(f"{name}: encoding new rows on the cluster, {share:.0%}")
 
         for job in assignments(study, self.device.type):
-            features = loaded[job.contender.key].features
+            features = loaded[stored_key(job.contender)].features
             if isinstance(features, EncoderFeatures):
                 if (
                     isinstance(features.encoder, Encoder) and not features.encoder.adapted
                 ):  # the nodes have it
                     features.encode_batches = partial(self._encode, features.encoder)
                 features.prepare(job.needed_rows, partial(encoding, job.contender.name))
-            training.append(self._submit(_train, job, shipments[job.contender.key].for_rows(job.needed_rows)))
+            training.append(
+                self._submit(_train, job, shipments[stored_key(job.contender)].for_rows(job.needed_rows))
+            )
             collect("Sending runs to the cluster")
         while training:
             collect("Training on the cluster", patience=2)

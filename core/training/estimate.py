@@ -19,6 +19,7 @@ from ..embeddings.texts import text_table
 from ..fitting.presets import TUNE
 from ..fitting.work import Plan
 from ..paths import cache_dir
+from ..store.keys import stored_key
 from ..store.read import Study
 from ..study import FULL, Contender, Manifest
 from ..tasks import task_of
@@ -101,7 +102,7 @@ def estimate(request: Request, device: torch.device) -> Preflight:
 
 def offer_seconds(study: Study, device: str) -> dict[str, float]:
     """What each further step would take: a name for `--embeddings`, the preset tune, or the paper's heads."""
-    manifest, keys = study.manifest, {each.key for each in study.manifest.trained}
+    manifest, keys = study.manifest, {*map(stored_key, study.manifest.trained)}
     plan, look = plan_of(manifest, study.all_texts), manifest.look
 
     def seconds_for(names: Iterable[str]) -> float:

@@ -10,26 +10,24 @@ from ..contenders.workspace import Workspace
 from ..data.language import is_english
 from ..embeddings.known import BERT_CASED, BERT_UNCASED, MULTILINGUAL_BERT, full_source
 from ..errors import ModelError, Option
+from ..store.keys import stored_key
 from ..study import Contender, Manifest
 from ..tasks import task_of
 
 
 def choices_of(names: Sequence[str], manifest: Manifest) -> list[Choice]:
     task = task_of(manifest.dataset)
-    # Format 1 did not store the encoder beside its contenders.
-    stored = next((each.source for each in manifest.contenders if each.key in ("bert", "finetuned")), None)
-    bert = full_source(manifest.encoder) if manifest.encoder else stored
     english = BERT_CASED if task.per_word else BERT_UNCASED
     usual = english if is_english(manifest.dataset.language) else MULTILINGUAL_BERT
-    return [resolve(name, task, bert or usual) for name in names]
+    return [resolve(name, task, full_source(manifest.encoder or usual)) for name in names]
 
 
 def load_held_out(choices: Sequence[Choice], manifest: Manifest, workspace: Workspace) -> dict[str, Loaded]:
-    """The study's own trained contenders, at their stored revision, and then the chosen ones."""
+    """The study's own trained contenders, at their stored revision, and then the chosen ones, by stored key."""
     loaded = {}
     for stored in manifest.trained:
-        own = Choice(stored.key, stored.family, stored.source)
-        loaded[stored.key] = replace(held_out_kind(own).load(own, workspace, stored), contender=stored)
+        own = Choice(stored_key(stored), stored.family, stored.source)
+        loaded[own.key] = replace(held_out_kind(own).load(own, workspace, stored), contender=stored)
     order = dict.fromkeys([*loaded, *(choice.key for choice in choices)])
     for choice in sorted(choices, key=lambda each: held_out_kind(each).loads_last):
         if choice.key in loaded:

@@ -20,6 +20,7 @@ from ..errors import Option, StudyError
 from ..fitting.presets import LOOK, TUNE, WITHOUT_HEADS, preset_named
 from ..nn.products import cpu_has_bf16
 from ..store import write
+from ..store.keys import stored_key
 from ..store.library import is_study
 from ..store.parts import is_finished
 from ..store.read import Study
@@ -133,7 +134,7 @@ def extended(study: Study, extension: Extension, device_type: str) -> Manifest:
 
 def grown(stored: Manifest, wanted: Manifest, has_folds: bool) -> Manifest:
     """A study only grows: asking for less than it has drops nothing."""
-    keys, look = {each.key for each in stored.contenders}, stored.look or (wanted.look if has_folds else None)
+    keys, look = {*map(stored_key, stored.contenders)}, stored.look or (wanted.look if has_folds else None)
     if look and (added := set(wanted.fractions) - set(stored.fractions)):
         look = look.model_copy(update={"fractions": tuple(sorted({*look.fractions, *added}))})
     # Until a head is planned, the stored fractions are only a default.

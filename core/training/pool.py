@@ -12,8 +12,6 @@ from ..corpus import Example
 from ..embeddings.inputs import Inputs
 from ..errors import Option, StudyError
 from ..fitting.folds import CrossValidation, Solver
-from ..nn.device import pick_device
-from ..nn.memory import memory_explained
 from ..scoring import Array, Predictions
 from ..store import layout
 from ..store.feature_owners import owner_of
@@ -67,8 +65,15 @@ class Pool:
     def solver(
         self, rung: Contender, device: str | None = None, advance: Advance = lambda share: None
     ) -> Solver:
-        with ExitStack() as caches, memory_explained(where := pick_device(device or "auto")):
-            workspace = self.workspace(str(where), caches)
+        with ExitStack() as resources:
+            where = "cpu"
+            if rung.dimension:  # TF-IDF does without torch
+                from ..nn.device import pick_device
+                from ..nn.memory import memory_explained
+
+                resources.enter_context(memory_explained(chosen := pick_device(device or "auto")))
+                where = str(chosen)
+            workspace = self.workspace(where, resources)
             return next(rung_kind(rung).features([rung], workspace, self.gold, self.basis, advance))
 
     def examples(self, rows: Array) -> list[Example]:

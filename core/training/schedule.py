@@ -17,6 +17,7 @@ from ..scoring import SCORES
 from ..serving.saved import standing_alone
 from ..slices import measure
 from ..store import layout, write
+from ..store.keys import stored_key
 from ..store.read import Study
 from ..study import FULL, SPLIT_ORDER, Run
 from .pace import Pace, Step
@@ -86,7 +87,7 @@ class ThisMachine:
 
     def fill(self, study: Study, loaded: Mapping[str, Loaded], workspace: Workspace, pace: Pace) -> None:
         for job in assignments(study, self.device.type):
-            contender, features = job.contender, loaded[job.contender.key].features
+            contender, features = job.contender, loaded[stored_key(job.contender)].features
             encoding = Step(contender, job.fraction, fits=False)
             with (
                 pace.step(encoding, f"{contender.name}: encoding new rows") as advance,

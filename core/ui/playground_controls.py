@@ -19,9 +19,7 @@ _MOST_IN_URL = 2000  # characters. A server refuses a very long address, so the 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
 def _model(path: Path, created: str, key: str, _study: Study) -> LiveModel:
-    from ..nn.device import pick_device
-
-    return LiveModel(_study, key, str(pick_device("auto")))
+    return LiveModel(_study, key, "auto")
 
 
 def explain(study: Study, example: Example) -> tuple[dict[str, Explained], dict[str, WorthitError]]:

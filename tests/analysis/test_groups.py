@@ -7,6 +7,7 @@ import pytest
 import core
 from core.analysis import browse
 from core.analysis.groups import group_leads
+from core.analysis.suspects import suspects_of
 from core.paths import BUNDLED
 from core.slices.column import by_value
 from core.store.library import open_study
@@ -90,9 +91,9 @@ def test_a_column_is_grouped_by_what_it_holds(cells, expected):
     assert pd.Series(np.array(names)[member]).value_counts().to_dict() == expected
 
 
-def test_likely_label_errors_are_missed_with_confidence_by_all_that_read_the_text(frame, monkeypatch):
-    monkeypatch.setattr("core.tasks.base.SURE", 0.55)  # the sample has no surer mistake
-    suspect = np.ones(len(frame), bool)
-    for key in ("bert", "glove", "random", "tfidf"):
-        suspect &= (frame[key] != frame["label"]) & (frame[f"{key}_confidence"] >= 0.55)
-    assert core.report("sample").likely_label_errors == frame["example"][suspect].tolist() != []
+def test_the_reports_likely_label_errors_are_the_first_of_the_review(frame):
+    report, suspects = core.report("sample"), suspects_of(open_study("sample"))
+    rows = report.to_pandas("rows")
+    likely = rows[(rows["split"] == "test") & (rows["suspect_rank"] <= suspects.likely)]
+    listed = frame[frame["example"].isin(report.likely_label_errors)]
+    assert len(likely) and sorted(listed["text"]) == sorted(likely["text"])
