@@ -151,7 +151,7 @@ def test_going_deeper_puts_the_heads_on_the_same_ladder(deepened, study):
     assert all(rungs[rung.embedding].score == rung.score for rung in before.ladder)
     assert (report.reference, [row.embedding for row in report.standings]) == (
         "bert",
-        ["glove", "random", "tfidf", "majority"],
+        ["glove", "random", "tfidf-split", "majority-split"],
     )
     assert not report.verdict.provisional
 
