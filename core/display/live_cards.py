@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from html import escape
 
 from ..analysis.quantities import milliseconds
+from ..analysis.timing import settled
 from ..corpus import Example
 from ..serving.live import MOST_OCCLUDED_WORDS, Explained
+from ..store.costs import costs_of
 from ..store.read import Study
 from ..tasks.base import Answer, Excerpt
 from .cards import square
@@ -45,7 +47,7 @@ def _in_headline(study: Study, answer: Answer) -> str:
 
 
 def live_note(found: Mapping[str, Explained]) -> str:
-    timing = "Times are for this one text, on this machine."
+    timing = "Times are those of the ladder."
     answer = next(iter(found.values())).answer
     if answer.entities is not None:
         return f"Confidence is that of the least certain token. {timing}"
@@ -61,13 +63,15 @@ def live_note(found: Mapping[str, Explained]) -> str:
 
 def live_card(study: Study, found: Mapping[str, Explained], wrong: Mapping[str, bool], heading: str) -> str:
     """`wrong` is empty where the right answer is unknown."""
-    colour, rows = colours(study), []
+    colour, rows, manifest = colours(study), [], study.whole.manifest
+    costs = settled((*manifest.rungs, *manifest.trained), costs_of(study))
     for key, explained in found.items():
         answer, example = explained.answer, explained.example
         mark = (
             square(wrong[key], colour[key]) if key in wrong else f'<span style="color:{colour[key]}">●</span>'
         )
         facts = [] if answer.confidence is None else [f"{answer.confidence:.0%} sure"]
+        facts += [milliseconds(costs[key].median_ms)] if key in costs else []
         is_marked = answer.entities or (answer.span and answer.span.text)
         said = "" if is_marked else f"<b>{escape(answer_text(study, answer))}</b> "
         if answer.span is not None:
@@ -79,7 +83,7 @@ def live_card(study: Study, found: Mapping[str, Explained], wrong: Mapping[str, 
         rows.append(
             f'<div class="wi-live" style="--tint:{colour[key]};--accent:{colour[key]}">'
             f"<div>{mark} {escape(study.contender(key).name)}<br>{said}"
-            f'<small class="soft">{" · ".join([*facts, milliseconds(explained.milliseconds)])}</small></div>'
+            f'<small class="soft">{" · ".join(facts)}</small></div>'
             f"<div>{text}</div></div>"
         )
     meta = f'<div class="wi-meta soft">{escape(heading)}</div>'

@@ -1,7 +1,6 @@
 """A study's saved models answering new text, and the words that drove an answer."""
 
 import threading
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -38,7 +37,6 @@ class Prediction:
 class Explained:
     example: Example  # with its words as the model read them
     answer: Answer
-    milliseconds: float
     items: Array  # the answer as the study stores it
     pulls: tuple[float, ...]  # per word, how far the answer's probability or value falls without it
 
@@ -74,18 +72,13 @@ class LiveModel:
         """Tags, labels and spans have no one number to trace, so they get no pulls. Nor does a very long text."""
         example = self._model.read(example)
         variants = _each_word_left_out(example) if self._model.task.is_traceable else []
-        found = self._predict([example, *variants])  # first, so that the timed call is a warm one
-        with self._lock:
-            started = time.perf_counter()
-            alone = self._model.predict([example])
-            milliseconds = 1000 * (time.perf_counter() - started)
+        alone = self._predict([example])
+        found = self._predict([example, *variants]) if variants else alone
         strength: Array = (
             found.values if found.probabilities is None else found.probabilities[:, alone.values[0]]
         )
         pulls = tuple((strength[0] - strength[1:]).tolist()) if variants else ()
-        alone = calibrated(self._model.task, self._calibration, [example], alone)
-        answer = read_answers(self._model.task, [example], alone)[0]
-        return Explained(example, answer, milliseconds, alone.values, pulls)
+        return Explained(example, read_answers(self._model.task, [example], alone)[0], alone.values, pulls)
 
     def _predict(self, examples: Sequence[Example]) -> Predictions:
         with self._lock:
@@ -121,7 +114,7 @@ def as_scored(
             if np.array_equal(values, live.items) or not study.contender(key).cross_validated
             else ()
         )
-        scored[key] = Explained(example, answer, live.milliseconds, values, pulls)
+        scored[key] = Explained(example, answer, values, pulls)
         wrong[key] = bool(study.task.misses(gold, stored.values)[items].any())
     return study.task.answer(example, gold.values[items], None), scored, wrong
 
