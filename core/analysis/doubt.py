@@ -17,14 +17,14 @@ def outlook(study: Study) -> Outlook:
     by_fold = [key for key in ladder.real if ladder.contenders[key].by_fold]
     surprise = {key: _least_surprise(decision, key) for key in by_fold}
     return Outlook(
-        chosen=advice.embedding,
+        chosen=advice.shippable,
         in_doubt=tuple(
             sorted((key for key in by_fold if surprise[key] is not None), key=lambda key: surprise[key] or 0)
         ),
         teachers=_teachers(ladder),
         under_probe=tuple(key for key in by_fold if ladder.is_under_its_probe(key)),
         worth_tuning=tuple(
-            ladder.contenders[key].source for key in ladder.worth_tuning(advice.embedding, advice.budget)
+            ladder.contenders[key].source for key in ladder.worth_tuning(advice.shippable, advice.budget)
         ),
         encoders_trail=_encoders_trail(decision),
     )

@@ -13,9 +13,13 @@ def sentences(found: Evaluation) -> list[str]:
     rows = f"{counted(found.rows, 'row')} labelled in {found.label_column}"
     promised = f" Its card says {_range(found.promised)}." if found.promised else ""
     lines = [f"{SCORES[found.score_name].title} on {rows}: {_range(found.score)}.{promised}"]
+    lines += (
+        f"{each.name}: {_range(each.found)}, for a target of {each.wanted:g}." for each in found.targets
+    )
     if other := found.against:
         lead = _range(other.lead, "+z.1f")
         lines.append(f"{other.model} scores {_range(other.score)}. On the same rows, the lead is {lead}.")
+        lines += [f"{other.model} misses that target, so its score does not count."] * other.misses_target
     if found.unknown_rows:
         labels = listed(map(quoted, found.unknown_labels))
         lines.append(
@@ -23,11 +27,9 @@ def sentences(found: Evaluation) -> list[str]:
         )
     if own := found.abstentions:
         right = "" if own.precision is None else f", and {own.precision:.1f}% of those rightly"
-        lines.append(
-            f"It answers {own.answered:.1f}% of the rows{right}. The score counts the rest as missed."
-        )
+        lines.append(f"It answers {own.answered:.1f}% of the rows{right}.")
         if own.unknown_refused is not None:
-            lines.append(f"It abstains on {own.unknown_refused:.1f}% of the rows whose label it lacks.")
+            lines.append(f"It abstains on {own.unknown_refused:.1f}% of the rows that are out of its scope.")
     return [*lines, *(_drifted(each) for each in found.drift if each.differs), *found.warnings]
 
 

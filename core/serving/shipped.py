@@ -9,6 +9,7 @@ from ..analysis.drift import TextProfile
 from ..analysis.intervals import Estimate
 from ..corpus import Kind, Target
 from ..errors import ModelError
+from ..goal import Goal
 from ..store import layout
 from ..store.files import DAMAGE
 from ..study import Dataset
@@ -31,6 +32,7 @@ class Shipped:
     dataset: Dataset  # as much of it as the folder tells
     promised: Estimate | None  # the card's score
     profile: TextProfile | None
+    goal: Goal
 
 
 def open_shipped(path: Path) -> Shipped:
@@ -43,12 +45,14 @@ def open_shipped(path: Path) -> Shipped:
     try:
         settings, profile = json.loads((path / "model.json").read_bytes()), path / PROFILE
         card = settings.get("card", {})
+        goal = Goal(**card.get("goal") or {})
         return Shipped(
             path,
             card.get("name", path.name),
-            _dataset(settings, card),
+            _dataset(settings, card, goal),
             Estimate(**card["score"]) if card else None,
             TextProfile.model_validate_json(profile.read_bytes()) if profile.exists() else None,
+            goal,
         )
     except (*DAMAGE, AttributeError) as error:
         raise ModelError(
@@ -56,7 +60,7 @@ def open_shipped(path: Path) -> Shipped:
         ) from error
 
 
-def _dataset(settings: dict[str, Any], card: dict[str, Any]) -> Dataset:
+def _dataset(settings: dict[str, Any], card: dict[str, Any], goal: Goal) -> Dataset:
     answering = settings["stages"][0]["steps"][-1]
     own, target = answering["settings"], _TARGETS[answering["name"]]
     labels = own.get("labels", own.get("tags", ()))
@@ -71,7 +75,7 @@ def _dataset(settings: dict[str, Any], card: dict[str, Any]) -> Dataset:
         target=target,
         labels=labels,
         label_names=settings.get("label_names", {}),
-        positive_label=card.get("positive_label"),
+        positive_label=goal.positive or card.get("positive_label"),
         score=card.get("score_name", scores[0]),
         rows={},
         fingerprint="",

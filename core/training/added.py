@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from ..contenders import is_taught
 from ..corpus import Example, digest
-from ..data.rows import read_rows
+from ..data.rows import Rows, read_rows
 from ..data.wording import counted
 from ..embeddings.inputs import Inputs
 from ..embeddings.parser import Parser
@@ -44,7 +44,7 @@ def extra_file(given: str | None, task: Task) -> AddedFile | None:
         return None
     if not task.is_linear:
         raise DataError(f"does not apply to {task.title}.", "Drop it.", what=Option("extra_train"))
-    rows = _extra_rows(path := Path(given).expanduser().resolve(), task)
+    rows = _extra_rows(path := Path(given).expanduser().resolve(), task).labelled
     fingerprint = digest([(row.content_id, task.encode(row)) for row in rows])
     return AddedFile(path=str(path), texts=len(rows), fingerprint=fingerprint)
 
@@ -82,8 +82,14 @@ def keep_added_rows(study: Study, earlier: Manifest | None) -> None:
     release_outputs(*(file.path for file in (manifest.extra, manifest.unlabelled) if file))
     if manifest.extra and not (study.path / layout.EXTRA).exists():
         _require_unchanged(manifest.extra, extra_file(manifest.extra.path, task))
-        rows = _extra_rows(Path(manifest.extra.path), task)
-        write.save_table(study.path / layout.EXTRA, _table(study, rows, [*map(task.encode, rows)]))
+        read = _extra_rows(Path(manifest.extra.path), task)
+        if read.unknown:
+            log.warning(
+                "Left out of training: %s with a label that the study lacks.",
+                counted(read.unknown, "extra row"),
+            )
+        table = _table(study, read.labelled, [*map(task.encode, read.labelled)])
+        write.save_table(study.path / layout.EXTRA, table)
     if earlier and fingerprint_of(earlier.unlabelled) != fingerprint_of(manifest.unlabelled):
         (study.path / layout.UNLABELLED).unlink(missing_ok=True)
     if manifest.unlabelled and _teaches(manifest) and not (study.path / layout.UNLABELLED).exists():
@@ -110,12 +116,12 @@ def _unlabelled_rows(path: Path, task: Task) -> list[Example]:
     return [*filter(None, read_rows(path, None if task.dataset.kind == "pair" else task).inputs)]
 
 
-def _extra_rows(path: Path, task: Task) -> list[Example]:
+def _extra_rows(path: Path, task: Task) -> Rows:
     rows = read_rows(path, task)
     if not rows.labelled:
         fix = "Give it the columns of the training file, and spell its labels alike."
         raise DataError(f"{path} has no column in which most labels are this study's.", fix)
-    return rows.labelled
+    return rows
 
 
 def _as_inputs(study: Study, rows: Sequence[Example]) -> list[Example]:

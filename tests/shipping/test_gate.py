@@ -119,6 +119,38 @@ def test_an_abstention_is_a_miss_and_no_class(scripted, write_csv, tmp_path):
     assert tuple(vars(found.abstentions).values()) == (50, 100, 100)
 
 
+def test_a_refusal_is_right_for_what_is_out_of_scope(scripted, write_csv, tmp_path):
+    card = {"score": dict.fromkeys(("value", "low", "high"), 0), "goal": {"out_of_scope": "oos"}}
+    model = scripted(
+        "m", "Classes", classes(one="a", two=None, three=None), {"card": card}, labels=["a", "b", "oos"]
+    )
+    file = write_csv(tmp_path / "a.csv", ("text", "label"), ("one", "a"), ("two", "b"), ("three", "oos"))
+    found = core.evaluate(model, file)
+    assert (found.score.value, found.abstentions.unknown_refused) == (pytest.approx(200 / 3), 100)
+
+
+def test_recall_counts_only_at_the_precision_that_was_promised(scripted, write_csv, tmp_path):
+    truth = {f"text {at}": "bad" if at < 50 else "fine" for at in range(200)}
+    goal = {"positive": "bad", "min_precision": 80}
+    card = {
+        "card": {"score": dict.fromkeys(("value", "low", "high"), 0), "score_name": "recall", "goal": goal}
+    }
+    careful, eager = (
+        scripted(
+            f"m{count}",
+            "Classes",
+            classes(**{text: "bad" if at < count else "fine" for at, text in enumerate(truth)}),
+            card,
+            labels=["bad", "fine"],
+        )
+        for count in (25, 150)
+    )
+    file = write_csv(tmp_path / "a.csv", ("text", "label"), *truth.items())
+    found = core.evaluate(careful, file, against=eager)
+    assert (found.score.value, found.against.score.value, found.passed) == (50, 100, True)
+    assert "Precision is under its target" in core.evaluate(eager, file, against=careful).failures[0]
+
+
 def test_folders_that_number_their_classes_differently_are_paired_by_name(scripted, write_csv, tmp_path):
     new = scripted(
         "new", "Classes", classes(one="0", two="1"), {"label_names": {"0": "a", "1": "b"}}, labels=["0", "1"]
