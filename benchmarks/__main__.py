@@ -15,7 +15,7 @@ from core.errors import WorthitError
 from core.machine import machine_name
 from core.nn.device import pick_device
 
-from . import cnn, cuda, encoder, finetune, look, regret, serving, study, tagger, wide
+from . import cnn, cuda, encoder, finetune, look, operating, regret, serving, study, tagger, wide
 from .stand_in import write_stand_in
 from .timing import Bench, Result
 
@@ -32,9 +32,20 @@ BENCHMARKS: dict[str, Callable[[Bench], Result]] = {
     "tune": finetune.tune,
     "regret": regret.run,
     "cuda": cuda.run,
+    "operating": operating.run,
 }
-_NEED_DOWNLOADS = ("tagger", "study", "look", "first_answer", "serving", "finetune", "tune", "regret")
-_ONLY_BY_NAME = ("wide", "regret", "cuda")
+_NEED_DOWNLOADS = (
+    "tagger",
+    "study",
+    "look",
+    "first_answer",
+    "serving",
+    "finetune",
+    "tune",
+    "regret",
+    "operating",
+)
+_ONLY_BY_NAME = ("wide", "regret", "cuda", "operating")
 
 
 def main() -> None:

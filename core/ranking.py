@@ -72,11 +72,11 @@ class Curve(NamedTuple):
 
     @property
     def precision(self) -> Array:
-        return self.hits / self.given.clip(min=1)
+        return np.asarray(self.hits / self.given.clip(min=1))
 
     @property
     def recall(self) -> Array:
-        return self.hits / self.wanted.clip(min=1)
+        return np.asarray(self.hits / self.wanted.clip(min=1))
 
     @property
     def answered(self) -> Array:

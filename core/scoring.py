@@ -70,6 +70,10 @@ class Predictions:
     confidence: Array | None = None  # the probability of the predicted class or tag
     probabilities: Array | None = None  # [examples, classes], for classification
 
+    def take(self, items: Array) -> "Predictions":
+        others = (None if each is None else each[items] for each in (self.confidence, self.probabilities))
+        return Predictions(self.values[items], *others)
+
 
 class Entities(NamedTuple):
     """Spans over items, in order. `end` is exclusive."""
@@ -164,7 +168,9 @@ def tally_entities(gold: Gold, predicted: Array, groups: Array) -> Array:
 
 def offers(values: Array, confidence: Array) -> Array:
     """What a score that ranks reads: for each row, a class that is given from some threshold on."""
-    return np.asarray(np.rec.fromarrays([values, confidence.astype(np.float64)], names="value,confidence"))
+    return np.asarray(
+        np.rec.fromarrays([values, confidence], [("value", np.int64), ("confidence", np.float64)])
+    )
 
 
 def _tally_offers(gold: Gold, offered: Array, groups: Array) -> Array:

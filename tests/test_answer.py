@@ -53,7 +53,7 @@ def test_it_says_whether_bert_is_needed(name, terms, needed, answer, tmp_path):
 
 
 def test_it_compares_with_frozen_bert_and_the_best_cheap_model(tmp_path):
-    found = decision(frozen("banking77", tmp_path))
+    found = decision(frozen("banking77", tmp_path), max_mb=30)  # too little for the cascade
     trade, gap = found.recommendation.trade, found.verdict.gap
     assert "ahead of frozen BERT-base under the CNN, in " in trade
     assert f"{gap.value:.1f} points ({gap.low:.1f} to {gap.high:.1f}) ahead of MiniLM's token table" in trade

@@ -37,7 +37,6 @@ def test_the_charts_of_a_study():
         decision_charts.leaderboard(decision),
         ladder_charts.score_against_cost(decision, "memory"),
         decision_charts.forecast_curves(decision),
-        decision_charts.cascade_curve(decision, decision.cascade),
     )
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ..embeddings.known import BERT_CASED, BERT_UNCASED, KNOWN_ENCODERS, MULTILINGUAL_BERT, full_source
 from ..study import Contender
+from .goal_words import behaviour
 from .ladder import Ladder, Rung
 from .quantities import milliseconds, points, rounded, size
 from .timing import NOISE
@@ -91,7 +92,9 @@ def not_shippable(ladder: Ladder, chosen: str, shippable: str | None) -> str:
 def trade(ladder: Ladder, chosen: str) -> str:
     """Its score and cost, and what it gains or saves against each rival."""
     own = ladder.rungs[chosen]
-    scores = f"It scores {own.levelled_score:z.1f}{f', at {price(own)}' if own.median_ms else ''}."
+    does = [] if ladder.view.goal.score else [f"scores {own.levelled_score:z.1f}"]
+    does += [behaviour(ladder.home[chosen], own.point)] if own.point else []
+    scores = f"It {', '.join(does)}{f', at {price(own)}' if own.median_ms else ''}."
     clauses = [_against(ladder, own, ladder.rungs[key]) for key in rivals_of(ladder, chosen)]
     return f"{scores} That is {', and '.join(clauses)}." if clauses else scores
 
@@ -118,5 +121,8 @@ def _time_against(own: Rung, other: Rung) -> str:
 
 
 def price(rung: Rung) -> str:
+    if rung.parts:
+        slow = f" ({milliseconds(rung.p95_ms)} at p95)" if rung.p95_ms else ""
+        return f"{milliseconds(rung.median_ms or 0)} a row on average{slow} and {size(rung.disk_bytes or 0)}"
     time = f"{milliseconds(rung.median_ms or 0)} a row"
     return f"{time} and {size(rung.disk_bytes)}" if rung.disk_bytes else time

@@ -1,29 +1,34 @@
-"""The middle way: the cheap model answers, except where it is least confident."""
+"""The cascade: a cheap model answers, and hands what it is least sure of to one that reads context."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 
-from ..corpus import ScoreName
-from ..scoring import SCORES, Array, Gold, Predictions, Score
-from ..store.confidence import calibrated_predictions
+from ..scoring import SCORES, Array, Predictions
+from ..store import parts
+from ..store.costs import Footprint
 from ..store.memo import remembered
 from ..store.read import Study
 from ..tasks.calibration import row_confidence
-from .intervals import Estimate, score_draws
+from .intervals import Estimate
+from .ladder import CASCADE, Ladder
+from .operating import Operation, ScoredRows, operation
+from .switching import Switch, switch
 
-KEPT_GAIN = 0.9  # the chosen threshold is the lowest that keeps this much of the gain on dev
-_STEPS = 40
+KEPT_GAIN = 0.9  # the threshold is the lowest that keeps this much of what the second model gains
+_SLOW_SHARE = 0.05  # of the rows, which a p95 leaves out
+# A first model should cost at most these shares of the second one's time and size.
+_MOST_TIME, _MOST_SIZE = 0.25, 1.25
 
 
 @dataclass(frozen=True)
 class Step:
-    threshold: float  # an example goes on when the cheap model's confidence is under this
-    share: float  # of the test examples
-    score: float
-    dev_score: float
+    threshold: float  # a row is handed on when the cheap model's own confidence is under this
+    share: float  # of the tested rows
+    score: float  # as the ladder would give it
+    dev_score: float  # what a threshold is chosen by: the study's own score, on the rows that both answered
 
 
 @dataclass(frozen=True)
@@ -31,63 +36,83 @@ class Cascade:
     cheap: str
     contextual: str
     seed: int
-    steps: list[Step]  # from sending nothing to sending all
-    chosen: Step
-    loss: Estimate  # on test, against sending all
+    steps: list[Step]  # from handing on nothing to handing on all
+    chosen: Step  # its share and score are by thresholds that other folds chose
+    loss: Estimate  # against the second model alone
 
 
-@dataclass(frozen=True)
-class Answers:
-    """Both models' answers on one split."""
+def handing_on(tested: ScoredRows, first: Predictions, second: Predictions) -> Switch:
+    def pick(scores: Array) -> int:
+        return int(np.argmax(scores >= scores[0] + KEPT_GAIN * (scores[-1] - scores[0]) - 1e-9))
 
-    gold: Gold
-    cheap: Predictions
-    contextual: Array
+    score, confidence = SCORES[tested.task.dataset.score], row_confidence(first, tested.gold.offsets)
+    return switch(score, tested.gold, tested.folds, confidence, (first.values, second.values), pick)
 
-    @cached_property
-    def confidence(self) -> Array:
-        return row_confidence(self.cheap, self.gold.offsets)
 
-    def mixed(self, threshold: float) -> Array:
-        return np.where(
-            (self.confidence < threshold)[self.gold.example_of_item], self.contextual, self.cheap.values
-        )
+def mean_cost(alone: Footprint, both: Footprint, share: float) -> Footprint:
+    """From the costs of a row that is not handed on, and of one that is. Its median would hide the slow rows."""
+    mean_ms, slow = alone.median_ms + share * (both.median_ms - alone.median_ms), share > _SLOW_SHARE
+    return both.model_copy(update={"median_ms": mean_ms, "p95_ms": (both if slow else alone).p95_ms})
+
+
+def add_cascade(ladder: Ladder, second: str) -> None:
+    """In front of `second` stands the best cheap model that is far quicker, and not much larger."""
+    if not (ladder.view.task.classifies and (cheap := ladder.keys("cheap"))):
+        return
+    first = ladder.comparison.best([key for key in cheap if _suits(ladder, key, second)] or cheap)
+    own = ladder.contenders[first], ladder.contenders[second]
+    is_in_folds = all(each.cross_validated for each in own)
+    home = parts.of_rungs(ladder.view, own) if is_in_folds else ladder.view.view(own, "test")
+    if not len(home.rows("test")) or (routed := _routed(home, first, second, ladder.fraction)) is None:
+        return
+    share, cost = float(routed[0].switched.mean()), None
+    if (alone := ladder.costs.get(first)) and (then := ladder.costs.get(second)):
+        both = {name: value and value + (dict(then)[name] or 0) for name, value in alone}
+        cost = mean_cost(alone, Footprint(**both), share)
+    ladder.add_cascade((first, second), home, routed[1], share, cost)
+
+
+def cascade_of(ladder: Ladder) -> Cascade | None:
+    """With every threshold that was tried."""
+    if (rung := ladder.rungs.get(CASCADE)) is None:
+        return None
+    home, (first, second) = ladder.home[CASCADE], rung.parts
+    tested, stages = ScoredRows.of(home), [_answers(home, key, ladder.fraction)[0] for key in rung.parts]
+    found, confidence = handing_on(tested, *stages), row_confidence(stages[0], tested.gold.offsets)
+    handed_on = [confidence < threshold for threshold in found.thresholds]
+    scorer, shares = SCORES[ladder.score], np.mean(handed_on, axis=1)
+    scores = np.array(
+        [scorer(tested.gold, operation(tested, stages, each).scored(ladder.score)) for each in handed_on]
+    )
+    # Its parts may have been tested on more rows, or with more seeds.
+    ends = [ladder.rungs[key].levelled_score for key in rung.parts]
+    scores += np.interp(shares, [0, 1], ends - scores[[0, -1]])
+    steps = [
+        Step(*each) for each in np.column_stack([found.thresholds, shares, scores, found.scores]).tolist()
+    ]
+    chosen = replace(steps[found.chosen], share=rung.handed_on or 0, score=rung.levelled_score)
+    return Cascade(first, second, home.manifest.seed, steps, chosen, ladder.gap(second, CASCADE))
+
+
+def _suits(ladder: Ladder, first: str, second: str) -> bool:
+    own, other = ladder.costs.get(first), ladder.costs.get(second)
+    if own is None or other is None:
+        return False
+    return own.median_ms <= _MOST_TIME * other.median_ms and own.disk_bytes <= _MOST_SIZE * other.disk_bytes
 
 
 @remembered
-def cascade(
-    study: Study, cheap: str, contextual: str, fraction: Fraction, score: ScoreName
-) -> Cascade | None:
-    """With the first seed's models. None where the cheap one has no confidence that varies."""
-    first, second = (study.runs_at(key, fraction)[0] for key in (cheap, contextual))
-    dev, test = (
-        Answers(
-            study.gold(split),
-            calibrated_predictions(study, first, split),
-            study.predictions(second, split).values,
-        )
-        for split in ("dev", "test")
-    )
-    if dev.cheap.confidence is None or np.ptp(dev.confidence) == 0:
+def _routed(
+    home: Study, first: str, second: str, fraction: Fraction
+) -> tuple[Switch, list[Operation]] | None:
+    """With its answers for each seed of the second model. None where the first has no confidence."""
+    cheap, seeds = _answers(home, first, fraction)[0], _answers(home, second, fraction)
+    if cheap.confidence is None:
         return None
-    steps, chosen = trade_off(dev, test, SCORES[score])
-    everything, mixed = (
-        score_draws(SCORES[score], test.gold, [answers], as_reference)
-        for answers, as_reference in ((test.contextual, True), (test.mixed(chosen.threshold), False))
-    )
-    return Cascade(cheap, contextual, first.seed, steps, chosen, (everything - mixed).estimate())
+    tested = ScoredRows.of(home)
+    found = handing_on(tested, cheap, seeds[0])
+    return found, [operation(tested, [cheap, each], found.switched) for each in seeds]
 
 
-def trade_off(dev: Answers, test: Answers, score: Score) -> tuple[list[Step], Step]:
-    inner = np.quantile(dev.confidence, np.arange(1, _STEPS) / _STEPS)
-    steps = [
-        Step(
-            threshold,
-            float(np.mean(test.confidence < threshold)),
-            score(test.gold, test.mixed(threshold)),
-            score(dev.gold, dev.mixed(threshold)),
-        )
-        for threshold in np.unique([0, *inner, np.inf]).tolist()
-    ]
-    wanted = steps[0].dev_score + KEPT_GAIN * (steps[-1].dev_score - steps[0].dev_score)
-    return steps, next(step for step in steps if step.dev_score >= wanted - 1e-9)
+def _answers(home: Study, key: str, fraction: Fraction) -> Sequence[Predictions]:
+    return [home.predictions(run) for run in home.runs_at(key, fraction)]

@@ -1,5 +1,6 @@
 """Comparing many models at once. Picking the best of a dozen flatters it, so the intervals allow for the pick."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -23,6 +24,7 @@ class Entry:
     seeds: list[Array]
     rows: Array | None = None  # the compared rows that it answered, where that is not all of them
     seed_deviation: float = 0  # in points, of what training it again would give
+    levelled: bool = True
 
 
 def seed_deviation(n_train: int, seed_scores: Sequence[float], models: int = 1) -> float:
@@ -43,33 +45,41 @@ class Comparison:
     """
 
     def __init__(self, score: Score, gold: Gold, entries: Mapping[str, Entry], widening: float = 1) -> None:
-        bucket = buckets(gold)
-
-        def drawn(seeds: list[Array], rows: Array | None) -> Draws:
-            if rows is None:
-                return score_draws(score, gold, seeds, True)
-            return score_draws(score, gold.take(rows), seeds, True, bucket[rows], int(bucket.max()) + 1)
-
-        draws = {key: drawn(entry.seeds, entry.rows) for key, entry in entries.items()}
-        everywhere = [key for key, entry in entries.items() if entry.rows is None]
-        anchors = sorted(everywhere, key=lambda key: -draws[key].value)[:_ANCHORS]
+        self._score, self._gold, self._widening, self._bucket = score, gold, widening, buckets(gold)
         self.scores, self._errors = dict[str, float](), dict[str, Array]()
+        draws = {key: self._drawn(entry.seeds, entry.rows) for key, entry in entries.items()}
+        everywhere = [key for key, entry in entries.items() if entry.rows is None]
+        best = sorted(everywhere, key=lambda key: -draws[key].value)[:_ANCHORS]
+        self._anchors = [(entries[key].seeds, draws[key]) for key in best]
         for key, entry in entries.items():
-            value, resampled = draws[key].value, draws[key].resampled
-            for anchor in anchors if entry.rows is not None else ():
-                assert entry.rows is not None
-                on_fold = drawn(
-                    [each[gold.items_of(entry.rows)] for each in entries[anchor].seeds], entry.rows
-                )
-                value += (draws[anchor] - on_fold).value / len(anchors)
-                resampled = resampled + (draws[anchor] - on_fold).resampled / len(anchors)
-            # One more row could go either way, so that few disagreements never look certain.
-            unseen = 100 / (len(gold) if entry.rows is None else len(entry.rows))
-            # Drawn by its key, so that no other model's coming moves it.
-            own = np.hypot(entry.seed_deviation, unseen) * np.random.default_rng(
-                list(key.encode())
-            ).standard_normal(RESAMPLES)
-            self.scores[key], self._errors[key] = value, widening * (resampled - resampled.mean()) + own
+            self._enter(key, entry, draws[key])
+
+    def joined_by(self, key: str, entry: Entry) -> "Comparison":
+        """With one more model, which moves no other."""
+        joined = copy.copy(self)
+        joined.scores, joined._errors = dict(self.scores), dict(self._errors)
+        joined._enter(key, entry, self._drawn(entry.seeds, entry.rows))
+        return joined
+
+    def _drawn(self, seeds: list[Array], rows: Array | None) -> Draws:
+        if rows is None:
+            return score_draws(self._score, self._gold, seeds, True)
+        count = int(self._bucket.max()) + 1
+        return score_draws(self._score, self._gold.take(rows), seeds, True, self._bucket[rows], count)
+
+    def _enter(self, key: str, entry: Entry, draws: Draws) -> None:
+        value, resampled, rows = draws.value, draws.resampled, entry.rows
+        if rows is not None and entry.levelled:
+            for seeds, everywhere in self._anchors:
+                shift = everywhere - self._drawn([each[self._gold.items_of(rows)] for each in seeds], rows)
+                value += shift.value / len(self._anchors)
+                resampled = resampled + shift.resampled / len(self._anchors)
+        # One more row could go either way, so that few disagreements never look certain.
+        unseen = 100 / len(self._gold if rows is None else rows)
+        # Drawn by its key, so that no other model's coming moves it.
+        noise = np.random.default_rng(list(key.encode())).standard_normal(RESAMPLES)
+        own = np.hypot(entry.seed_deviation, unseen) * noise
+        self.scores[key], self._errors[key] = value, self._widening * (resampled - resampled.mean()) + own
 
     def best(self, keys: Sequence[str]) -> str:
         """Of equals, the first."""

@@ -12,6 +12,7 @@ from ..store.memo import remembered
 from ..store.read import Study
 from ..study import FULL, Contender, Flag, Run
 from .intervals import Draws, Estimate, score_draws
+from .operating import scored, usual_answers
 
 RATIOS = (1, 4, 16, 64, 256)
 
@@ -71,15 +72,14 @@ def text_readers(study: Study) -> list[Contender]:
 
 @remembered
 def draws(study: Study, key: str, fraction: Fraction, score: ScoreName, as_reference: bool) -> Draws:
-    seeds = [study.predicted(run) for run in study.runs_at(key, fraction)]
+    seeds = [scored(study, run, score) for run in study.runs_at(key, fraction)]
     return score_draws(SCORES[score], study.gold("test"), seeds, as_reference)
 
 
 @remembered
 def curve_points(study: Study, score: ScoreName) -> list[CurvePoint]:
     reference, scorer, points = reference_of(study).key, SCORES[score], []
-    gold = study.gold("test")
-    floor = scorer(gold, np.full(len(gold.values), study.task.usual_answer(study.gold("train").values)))
+    floor = scorer(study.gold("test"), usual_answers(study, score))
     for fraction in study.manifest.fractions:
         ran = {c.key: runs for c in study.manifest.contenders if (runs := study.runs_at(c.key, fraction))}
         if all(study.contender(key).role == "given" for key in ran):
@@ -87,7 +87,7 @@ def curve_points(study: Study, score: ScoreName) -> list[CurvePoint]:
         drawn = {key: draws(study, key, fraction, score, key == reference) for key in ran}
         for key, runs in ran.items():
             estimate = drawn[key].estimate()
-            each = (scorer(study.gold("test"), study.predicted(run)) for run in runs)
+            each = (scorer(study.gold("test"), scored(study, run, score)) for run in runs)
             has_gap = key != reference and reference in drawn
             points.append(
                 CurvePoint(
@@ -109,6 +109,8 @@ def curve_points(study: Study, score: ScoreName) -> list[CurvePoint]:
 
 
 def _dev_score(study: Study, runs: list[Run], score: ScoreName) -> float | None:
+    if SCORES[score].ranks or study.goal.refuses:
+        return None
     stored = [run.dev_score for run in runs if run.dev_score is not None]
     if stored and score != study.dataset.score:
         stored = [SCORES[score](study.gold("dev"), study.predictions(run, "dev").values) for run in runs]

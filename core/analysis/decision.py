@@ -5,11 +5,13 @@ from functools import cached_property
 
 from ..corpus import ScoreName
 from ..errors import WorthitError
+from ..goal import Goal
 from ..store import parts
 from ..store.notes import kept_terms
 from ..store.read import Study
 from ..study import Limits
-from .cascade import Cascade, cascade
+from ..tasks.goals import decisive_scores, settled_goal
+from .cascade import add_cascade
 from .contrasts import Contrast, contrasts
 from .curves import CurvePoint, curve_points
 from .findings import findings
@@ -17,8 +19,9 @@ from .forecast import Forecast, forecasts
 from .groups import Group, compare_groups
 from .label_gaps import LabelGap, label_gaps
 from .labels_or_compute import BreakEven, Need, Prices, break_even, rows_needed
-from .ladder import Ladder
-from .recommendation import recommend
+from .ladder import CASCADE, Ladder
+from .precision_curves import PrecisionCurve, precision_curve
+from .recommendation import nearest_to_goal, recommend, second_of_cascade
 from .verdict import decide
 
 
@@ -29,23 +32,35 @@ class Terms:
     target_score: float | None = None  # by default, what the contextual contender reaches
     prices: Prices = field(default_factory=Prices)
     budget: Limits = field(default_factory=Limits)  # over the study's own
+    goal: Goal = field(default_factory=Goal)  # likewise; a `score` lifts the study's targets
 
 
 class Decision:
     """The longer parts are worked out when first asked for. Those that need a verdict are empty without one."""
 
     def __init__(self, study: Study, terms: Terms) -> None:
-        kept, self.score = kept_terms(study.whole), terms.score or study.dataset.score
+        kept, asked = kept_terms(study.whole), terms.goal
+        if terms.score and not asked.names_a_target:
+            asked = asked.model_copy(update={"min_precision": 0})
+        goal, budget = settled_goal(study.task, kept.goal, asked), kept.budget.updated(terms.budget)
+        self.score = goal.score or terms.score or study.dataset.score
         self.margin = margin = kept.margin if terms.margin is None else terms.margin
-        self.terms = replace(terms, margin=margin)
-        _check(study, terms, self.score)
-        self.ladder = ladder = Ladder(study.whole, self.score)
+        self.terms = replace(terms, margin=margin, goal=goal.alone)
+        _check(study, terms, goal)
+        self.ladder = ladder = Ladder(study.aiming_at(goal), self.score)
         self.study, self.fraction = ladder.on_test, ladder.fraction
         found = findings(ladder, margin)
-        self.recommendation = recommend(ladder, margin, kept.budget.updated(terms.budget), found)
+        if second := second_of_cascade(ladder, margin, budget):
+            add_cascade(ladder, second)
+        self.recommendation = recommend(ladder, margin, budget, found)
         self.verdict = decide(ladder, margin, found)
         contextual, cheap = self.verdict.contextual, self.verdict.cheap
         self.pair = (contextual, cheap) if contextual and cheap else None
+
+    @property
+    def chosen(self) -> tuple[str, ...]:
+        """The recommended model, or the two that the cascade is made of."""
+        return self.ladder.parts(key) if (key := self.recommendation.embedding) else ()
 
     def few_that_matter(self, study: Study) -> list[str]:
         """Of a view's contenders: the recommended, the best, the best cheap one and BERT, in the view's order."""
@@ -55,11 +70,11 @@ class Decision:
         real, cheap = ([key for key in group if key in keys] for group in (ladder.real, ladder.keys("cheap")))
         widths = {key: ladder.contenders[key].dimension for key in ladder.keys("contextual") if key in keys}
         widest = [key for key, width in widths.items() if width == max(widths.values())]
-        chosen = {self.recommendation.embedding}
+        chosen = {*self.chosen}
         chosen |= {ladder.comparison.best(group) for group in (real, cheap, widest) if group}
         # One that was tested on fewer rows than the recommended model would take those rows from the rest.
         fewest = ladder.rungs[advised].rows_tested if (advised := self.recommendation.embedding) else 0
-        chosen = {key for key in chosen if key and ladder.rungs[key].rows_tested >= fewest}
+        chosen = {key for key in chosen if ladder.rungs[key].rows_tested >= fewest}
         return [key for key in keys if key in chosen or study.contender(key).role == "given"]
 
     @cached_property
@@ -90,7 +105,7 @@ class Decision:
         homes = self.ladder.home
         every = (
             point
-            for home in dict.fromkeys(homes.values())
+            for home in dict.fromkeys(homes[key] for key in homes if key != CASCADE)
             for point in curve_points(home, self.score)
             if homes.get(point.embedding) is home
         )
@@ -106,24 +121,22 @@ class Decision:
             return []
         return label_gaps(self.pair_view, *self.pair, self.fraction, self.margin)
 
-    @property
-    def cascade(self) -> Cascade | None:
-        """On the test split, as its threshold is chosen on other rows."""
-        if self.pair is None:
-            return None
-        both = self.study.view(map(self.study.contender, self.pair), "test")
-        return (
-            cascade(both, self.pair[1], self.pair[0], self.fraction, self.score)
-            if len(both.rows("dev"))
-            else None
-        )
+    @cached_property
+    def precision_curves(self) -> list[PrecisionCurve]:
+        """Of the recommended model and the verdict's two, where there is a class to catch or the model may abstain."""
+        if self.study.goal == Goal() and self.score != "average_precision":
+            return []
+        first = self.recommendation.embedding or nearest_to_goal(self.ladder, self.recommendation.budget)
+        return [
+            precision_curve(self.ladder, key) for key in dict.fromkeys((first, *(self.pair or ()))) if key
+        ]
 
     @cached_property
     def forecasts(self) -> list[Forecast]:
         homes = self.ladder.home
         return [
             each
-            for home in dict.fromkeys(homes.values())
+            for home in dict.fromkeys(homes[key] for key in homes if key != CASCADE)
             for each in forecasts(home, self.score)
             if homes.get(each.embedding) is home
         ]
@@ -174,11 +187,9 @@ class Decision:
         return break_even(contextual, cheap, labelled, self.terms.prices)
 
 
-def _check(study: Study, terms: Terms, score: ScoreName) -> None:
+def _check(study: Study, terms: Terms, goal: Goal) -> None:
     for name, value in (("target", terms.target_score), ("margin", terms.margin)):
         if value is not None and not 0 <= value <= 100:
             raise WorthitError(f"The {name} {value} is out of range. Give it in points, from 0 to 100.")
-    if score not in study.task.scores:
-        raise WorthitError(
-            f"The score {score} does not apply here. Use one of: {', '.join(study.task.scores)}."
-        )
+    if terms.score not in (None, goal.score, *(scores := decisive_scores(study.task, goal))):
+        raise WorthitError(f"The score {terms.score} does not apply here. Use one of: {', '.join(scores)}.")

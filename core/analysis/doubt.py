@@ -17,7 +17,7 @@ def outlook(study: Study) -> Outlook:
     by_fold = [key for key in ladder.real if ladder.contenders[key].by_fold]
     surprise = {key: _least_surprise(decision, key) for key in by_fold}
     return Outlook(
-        chosen=advice.shippable,
+        chosen=advice.shippable and ladder.parts(advice.shippable)[-1],
         in_doubt=tuple(
             sorted((key for key in by_fold if surprise[key] is not None), key=lambda key: surprise[key] or 0)
         ),
@@ -35,12 +35,20 @@ def _least_surprise(decision: Decision, key: str) -> float | None:
     comparison, others = decision.ladder.comparison, [each for each in decision.ladder.real if each != key]
     if not others:
         return None
+    if not decision.ladder.rungs[key].meets_goal and _may_lead(decision.ladder, key, others):
+        return 0  # only more tested rows can show that it meets the target
     deviation, now = comparison.deviation(key, comparison.best(others)), _answer(decision, comparison.scores)
     for surprise in _SURPRISES:
         for move in (-surprise * deviation, surprise * deviation):
             if _answer(decision, comparison.scores | {key: comparison.scores[key] + move}) != now:
                 return surprise
     return None
+
+
+def _may_lead(ladder: Ladder, key: str, others: list[str]) -> bool:
+    plain = ladder.compared(ladder.plain_score)
+    best = plain.best(others)
+    return plain.scores[key] + _SURPRISES[-1] * plain.deviation(key, best) > plain.scores[best]
 
 
 def _answer(decision: Decision, scores: Mapping[str, float]) -> tuple[str | None, bool]:
@@ -57,12 +65,13 @@ def _answer(decision: Decision, scores: Mapping[str, float]) -> tuple[str | None
 
 def _teachers(ladder: Ladder) -> tuple[str, ...]:
     """The best linear model teaches every fold for nothing. A fine-tuned one joins or replaces it where it leads."""
-    scores = ladder.comparison.scores
+    plain = ladder.compared(ladder.plain_score)
+    scores = plain.scores
     rungs = [key for key in ladder.real if ladder.contenders[key].cross_validated]
     groups = (
         [key for key in rungs if ladder.rungs[key].method == method] for method in ("linear", "finetuned")
     )
-    best = [ladder.comparison.best(group) for group in groups if group]
+    best = [plain.best(group) for group in groups if group]
     if len(best) < 2 or (lead := scores[best[1]] - scores[best[0]]) < _LEAST_LEAD:
         return tuple(best[:1])
     return (best[1],) if lead > _SECOND_TEACHER else (best[1], best[0])

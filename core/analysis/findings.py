@@ -87,7 +87,9 @@ def _nothing_learned(ladder: Ladder) -> Iterator[DataFinding]:
     """Guessing beats the majority class on macro-F1, so a model must also beat it on a score where chance gets 0."""
     task = ladder.view.task
     floors = [_FLOOR, *(ladder.keys("floor") if task.reads_passages else ())]
-    for score in dict.fromkeys((ladder.score, task.chance_score)):
+    # A model may rank a rare class well, and never find it the likeliest.
+    ranks = SCORES[ladder.plain_score].ranks
+    for score in dict.fromkeys((ladder.plain_score, *([] if ranks else [task.chance_score]))):
         if ladder.compared(score, _FLOOR).lead(ladder.real, floors).low <= 0:
             advice = "Check the labels, and that the right column was read as the text."
             if (rows := ladder.view.n_train(ladder.fraction)) < task.fewest_rows:
@@ -143,11 +145,13 @@ def _copies(ladder: Ladder, margin: float) -> Iterator[DataFinding]:
 def _rare(ladder: Ladder) -> Iterator[DataFinding]:
     study, best = ladder.view, ladder.comparison.best(ladder.real)
     gold, names = study.gold("test"), np.array(study.task.label_names, object)
-    if study.task.class_noun is None:
+    if study.task.class_noun is None or SCORES[ladder.plain_score].ranks:
         return
 
     def class_counts(key: str) -> Array:
-        return SCORES[study.task.class_score].totals(ladder.home[key].gold("test"), ladder.answers(key)[0])
+        return SCORES[study.task.class_score].totals(
+            ladder.home[key].gold("test"), ladder.answers(key, study.dataset.score)[0]
+        )
 
     support = SCORES[study.task.class_score].totals(gold, gold.values)[2]
     even = ladder.score in _SCORES_OF_EVERY_CLASS

@@ -91,7 +91,7 @@ def score_draws(
         counts = np.concatenate([counts, np.zeros((max(0, count - len(counts)), *counts.shape[1:]))])
         totals = counts.sum(0)
         imagined = (_imagined_hits if score.counts_hits else _imagined_moments)(totals, as_reference)
-        values.append(score(gold, predicted) if score.ranks else score.of_totals(totals, gold))
+        values.append(score(gold, predicted) if score.ranks else float(score.of_totals(totals, gold)))
         resampled.append(score.of_totals(resample(counts, imagined), gold))
     return Draws(float(np.mean(values)), np.mean(resampled, axis=0))
 

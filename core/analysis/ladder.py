@@ -1,6 +1,6 @@
 """Every finished model of a study, from cheapest to dearest: the rungs of its first look, and its heads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -16,8 +16,10 @@ from ..study import FULL, Contender, Limits, Method
 from . import timing
 from .comparison import FOLD_WIDENING, Comparison, Entry, seed_deviation
 from .curves import draws, reference_of
-from .intervals import Estimate
+from .intervals import Estimate, score_draws
+from .operating import Operation, Point, operation_of, scored, usual_answers
 
+CASCADE = "cascade"
 HEADS: dict[str, str] = {"cnn": "CNN", "bilstm": "BiLSTM", "bilstm-crf": "BiLSTM-CRF", "span": "span head"}
 
 
@@ -30,7 +32,7 @@ class Rung:
     high: float
     rows_tested: int
     levelled_score: float  # what it is compared by; it differs only for a model that was tested on one fold
-    median_ms: float | None
+    median_ms: float | None  # for the cascade, the mean
     p95_ms: float | None
     disk_bytes: int | None
     memory_bytes: int | None
@@ -40,6 +42,13 @@ class Rung:
     converged: bool  # False for a fine-tuned model that was still improving, or ended under its own probe
     cross_validated: Estimate | None = None  # on the training rows, where the study has test rows of its own
     price: float | None = None  # of 1,000 rows, where a given model has one
+    point: Point | None = None  # where the study has an operating point
+    parts: tuple[str, ...] = ()  # the cascade's two
+    handed_on: float | None = None  # the share of rows that its second part answers
+
+    @property
+    def meets_goal(self) -> bool:
+        return self.point is None or self.point.met
 
     def fits(self, budget: Limits, slack: float = 1) -> bool:
         """What was not measured cannot be shown to fit. `slack` is a factor on the time that is allowed."""
@@ -78,6 +87,7 @@ class Ladder:
             c for c in whole.manifest.trained if c.key not in self.home and not has_suffix(c)
         )
         self.costs = timing.settled(own, costs_of(whole))
+        self._cascade: list[Operation] = []
         self.comparison = self.compared(score)
         times = {key: cost.median_ms for key, cost in self.costs.items()}
         prices = {each.key: timing.price(each, own, times) for each in own}
@@ -90,8 +100,18 @@ class Ladder:
         self.rungs = {each.key: self._rung(each) for each in order}
 
     def keys(self, *roles: str) -> list[str]:
-        """Cheapest first."""
-        return [key for key in self.rungs if self.contenders[key].role in roles]
+        """Of single models, cheapest first."""
+        return [key for key in self.rungs if key != CASCADE and self.contenders[key].role in roles]
+
+    def parts(self, key: str) -> tuple[str, ...]:
+        """The single models that it is made of."""
+        return self.rungs[key].parts if key == CASCADE else (key,)
+
+    @property
+    def plain_score(self) -> ScoreName:
+        """One that tells models apart, even where none of them meets a target."""
+        goal = self.view.goal
+        return "average_precision" if goal.catches else self.view.dataset.score if goal.score else self.score
 
     @property
     def real(self) -> list[str]:
@@ -152,9 +172,18 @@ class Ladder:
             look.waiting or any(not (r.by_fold or self.view.runs_of(r, FULL)) for r in look.rungs)
         )
 
-    def answers(self, key: str) -> list[Array]:
-        """Each seed's, on the rows of its home."""
-        return [self.home[key].predicted(run) for run in self.home[key].runs_at(key, self.fraction)]
+    def answers(self, key: str, score: ScoreName | None = None) -> list[Array]:
+        """Each seed's, on the rows of its home, in the form that the score reads."""
+        if key == CASCADE:
+            return [each.scored(score or self.score) for each in self._cascade]
+        home = self.home[key]
+        return [scored(home, run, score or self.score) for run in home.runs_at(key, self.fraction)]
+
+    def operations(self, key: str) -> list[Operation]:
+        """Each seed's."""
+        if key == CASCADE:
+            return self._cascade
+        return [operation_of(self.home[key], run) for run in self.home[key].runs_at(key, self.fraction)]
 
     def compared(self, score: ScoreName, floor: str | None = None) -> Comparison:
         """With `floor`, the usual answer joins them under that key."""
@@ -164,21 +193,25 @@ class Ladder:
         return known[score, floor]
 
     def _compare(self, score: ScoreName, floor: str | None) -> Comparison:
-        gold, entries = self.view.gold("test"), {key: self._entry(key, score) for key in self.home}
+        gold, entries = (
+            self.view.gold("test"),
+            {key: self._entry(key, score) for key in self.home if key != CASCADE},
+        )
         if floor:
-            usual = self.view.task.usual_answer(self.view.gold("train").values)
-            entries[floor] = Entry([np.full(len(gold.values), usual)])
+            entries[floor] = Entry([usual_answers(self.view, score)])
         return Comparison(SCORES[score], gold, entries, FOLD_WIDENING if self.view.scope == "folds" else 1)
 
     def _entry(self, key: str, score: ScoreName) -> Entry:
-        home, seeds = self.home[key], self.answers(key)
-        run, deviation = home.runs_at(key, self.fraction)[0], 0.0
+        home, seeds = self.home[key], self.answers(key, score)
+        run, deviation = home.runs_at(self.parts(key)[-1], self.fraction)[0], 0.0
         if run.rate is not None:
             scores = [SCORES[score](home.gold("test"), each) for each in seeds]
             deviation = seed_deviation(run.n_train, scores, len(run.folds) or 1)
         if len(home.rows("test")) == len(self.view.rows("test")):
             return Entry(seeds, None, deviation)
-        return Entry(seeds, np.searchsorted(self.view.rows("test"), home.rows("test")), deviation)
+        # Fewer rows mean a more cautious threshold, and a head will never be tested on more.
+        levelled = home.cross_validated or score != home.goal.score
+        return Entry(seeds, np.searchsorted(self.view.rows("test"), home.rows("test")), deviation, levelled)
 
     def _rung(self, contender: Contender) -> Rung:
         key, home, cost = contender.key, self.home[contender.key], self.costs.get(contender.key)
@@ -205,7 +238,43 @@ class Ladder:
             if beside and contender in beside.manifest.trained
             else None,
             price=stated.price if stated else None,
+            point=self._point(key),
         )
+
+    def _point(self, key: str) -> Point | None:
+        return self.operations(key)[0].point if self.view.goal.score or self.view.goal.refuses else None
+
+    def add_cascade(
+        self, keys: tuple[str, str], home: Study, seeds: list[Operation], share: float, cost: Footprint | None
+    ) -> None:
+        """It joins once the single models are compared, since that decides which two it is made of."""
+        first, second = (self.contenders[key] for key in keys)
+        own = {"key": CASCADE, "name": f"Cascade of {first.name} and {second.name}", "depth": None}
+        self.contenders[CASCADE] = second.model_copy(update={**own, "source": "", "adaptation": None})
+        self.home[CASCADE], self._cascade = home, seeds
+        rung = self.rungs[CASCADE] = replace(self.rungs[second.key], parts=keys, handed_on=share, depth=None)
+        self.comparison = self.comparison.joined_by(CASCADE, self._entry(CASCADE, self.score))
+        score = score_draws(SCORES[self.score], home.gold("test"), self.answers(CASCADE), False).estimate()
+        rung = replace(
+            rung,
+            embedding=CASCADE,
+            name=self.contenders[CASCADE].name,
+            score=score.value,
+            low=score.low,
+            high=score.high,
+            rows_tested=len(home.rows("test")),
+            levelled_score=self.comparison.scores[CASCADE],
+            cross_validated=None,
+            point=self._point(CASCADE),
+            **(cost.model_dump() if cost else dict.fromkeys(Footprint.model_fields)),
+        )
+        singles = [each for key, each in self.rungs.items() if key != CASCADE]
+        quicker = [
+            at for at, each in enumerate(singles) if cost and (each.median_ms or np.inf) <= cost.median_ms
+        ]
+        singles.insert(quicker[-1] + 1 if quicker else singles.index(self.rungs[second.key]), rung)
+        self.rungs = {each.embedding: each for each in singles}
+        self.costs |= {CASCADE: cost} if cost else {}
 
     def _named(self, contender: Contender, beside_rungs: bool) -> Contender:
         if (

@@ -16,11 +16,13 @@ from ..ranking import Curve, lower_bound, steps_of
 from ..scoring import NO_ANSWER, SCORES, Array, Gold, Predictions, offers
 from ..store.memo import remembered
 from ..store.read import Study
-from ..study import FOLDS, Run
+from ..study import FOLDS, FULL, Run
 from ..tasks.base import Task
 from ..tasks.calibration import CrossCalibration
 from .intervals import buckets
 from .switching import Switch, mixed, switch
+
+NEVER = 2.0  # as a threshold, since JSON has no infinity
 
 
 @dataclass(frozen=True)
@@ -33,20 +35,24 @@ class Rule:
     refused: int | None = None  # no answer, where this is the likeliest
     answers_from: float = 0.0  # a calibrated confidence
 
-    def relabelled(self, found: Predictions) -> Predictions:
+    def relabelled(self, found: Predictions, classes: int) -> Predictions:
         """Before it is calibrated."""
         special = self.ignored if self.positive is None else self.positive
         if special is None:
             return found
-        assert found.probabilities is not None
-        shares = found.probabilities.astype(np.float64).clip(min=1e-30)
-        others = np.where(np.arange(shares.shape[1]) == special, 0, shares)
+        shares = _probabilities(found, classes).astype(np.float64).clip(min=1e-30)
+        others = np.where(np.arange(classes) == special, 0, shares)
         values = others.argmax(1)
         if self.positive is None:
             shares = others / others.sum(1, keepdims=True)
         else:
             values[shares[:, special] >= self.positive_from] = special
-        return Predictions(values, shares[np.arange(len(values)), values], shares)
+        return Predictions(values, shares[np.arange(len(values)), values])
+
+    def by_label(self, labels: Sequence[str]) -> dict[str, object]:
+        """As predict.py reads it."""
+        classes = {"positive": self.positive, "ignored": self.ignored, "refused": self.refused}
+        return vars(self) | {name: labels[at] for name, at in classes.items() if at is not None}
 
     def abstains(self, calibrated: Predictions) -> Array:
         assert calibrated.confidence is not None
@@ -69,7 +75,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Tested:
+class ScoredRows:
     """The rows that a model answered without having seen them, and what is asked of it."""
 
     task: Task
@@ -77,9 +83,10 @@ class Tested:
     rows: Array
     gold: Gold
     folds: Array
+    calibrates: bool = True
 
     @classmethod
-    def of(cls, study: Study) -> "Tested":
+    def of(cls, study: Study) -> "ScoredRows":
         """Rows that are all of one fold are dealt into as many parts as there are folds."""
         gold, has_folds = study.gold("test"), study.scope == "folds" and np.ptp(study.tested_folds)
         folds = study.tested_folds if has_folds else buckets(gold) % FOLDS
@@ -90,11 +97,16 @@ class Operation:
     """A cascade has two `stages`, and the rows that the first `hands_on`. Parts are worked out when first asked for."""
 
     def __init__(
-        self, tested: Tested, stages: Sequence[Predictions], hands_on: Array | None, learns_class: bool
+        self, tested: ScoredRows, stages: Sequence[Predictions], hands_on: Array | None, learns_class: bool
     ) -> None:
         self._task, self._goal, self._rows = tested.task, tested.goal, tested.rows
         self._gold, self._folds, self._learns_class = tested.gold, tested.folds, learns_class
-        self._stages = [self._with_probabilities(each) for each in stages]
+        # An answer without a confidence is taken to be certain.
+        self._stages = [
+            replace(each, confidence=np.ones(len(each.values))) if each.confidence is None else each
+            for each in stages
+        ]
+        self._calibrates = tested.calibrates and stages[0].confidence is not None
         self._hands_on = np.zeros(len(self._rows), bool) if hands_on is None else hands_on
         self._outside = (
             self._task.dataset.labels.index(self._goal.out_of_scope) if self._goal.refuses else None
@@ -107,38 +119,42 @@ class Operation:
             assert found.confidence is not None
             refused = found.values == self._outside
             return offers(np.where(refused, NO_ANSWER, found.values), np.where(refused, -1, found.confidence))
-        found = self._mixed(self._stages)
         if SCORES[score].ranks:
-            assert found.probabilities is not None
-            return offers(
-                np.full(len(self._rows), self._gold.positive), found.probabilities[:, self._gold.positive]
-            )
-        return self.values if self._goal.refuses and not self._goal.score else found.values
+            chances = _probabilities(self._mixed(self._stages), self._gold.classes)[:, self._gold.positive]
+            return offers(np.full(len(self._rows), self._gold.positive), chances)
+        return (
+            self.values if self._goal.refuses and not self._goal.score else self._mixed(self._stages).values
+        )
 
     @cached_property
     def values(self) -> Array:
         """A refusal is the out-of-scope class, where there is one."""
         if not self._goal.abstains:
-            return self._mixed([self._relabelling.relabelled(each) for each in self._stages]).values
+            return self._mixed(self._relabelled).values
         refusal = NO_ANSWER if self._outside is None else self._outside
         return np.where(self._abstains, refusal, self.calibrated.values.astype(np.int64))
+
+    @property
+    def answers(self) -> Array:
+        """The same, with no class for a refusal."""
+        return np.where(self.values == self._outside, NO_ANSWER, self.values)
 
     @cached_property
     def calibrations(self) -> list[CrossCalibration]:
         """Each stage's, on the rows that it answers."""
         fitted = []
-        for number, stage in enumerate(self._stages):
-            own, found = np.flatnonzero(self._hands_on == number), self._relabelling.relabelled(stage)
-            assert found.confidence is not None
-            items = self._gold.items_of(own)
-            answers = Predictions(found.values[items], found.confidence[items])
+        for number, found in enumerate(self._relabelled):
+            own = np.flatnonzero(self._hands_on == number)
+            answers = found.take(self._gold.items_of(own))
             fitted.append(CrossCalibration(self._task, self._rows[own], self._gold.take(own), answers))
         return fitted
 
     @cached_property
     def calibrated(self) -> Predictions:
         """Before it abstains."""
-        stages = zip(self.calibrations, map(self._relabelling.relabelled, self._stages), strict=True)
+        if not self._calibrates:
+            return self._mixed(self._relabelled)
+        stages = zip(self.calibrations, self._relabelled, strict=True)
         return self._mixed([fitted.apply(self._rows, self._gold, found) for fitted, found in stages])
 
     @property
@@ -182,12 +198,15 @@ class Operation:
         return Rule(refused=self._outside) if self._learns_class else Rule(ignored=self._outside)
 
     @cached_property
+    def _relabelled(self) -> list[Predictions]:
+        found = (self._relabelling.relabelled(each, self._gold.classes) for each in self._stages)
+        return [replace(each, probabilities=None) for each in found]
+
+    @cached_property
     def _threshold(self) -> tuple[float, bool]:
         """With whether it meets the goal."""
         if (score := self._goal.score) is None:
-            return min(
-                2.0, float(self._refusals.thresholds[self._refusals.chosen])
-            ), True  # JSON has no infinity
+            return min(NEVER, float(self._refusals.thresholds[self._refusals.chosen])), True
         gold, curve = self._gold, self.curve(score)
         meets, precise = curve.meets(gold.min_precision, gold.min_recall), curve.meets(gold.min_precision, 0)
         if meets.any():
@@ -196,7 +215,7 @@ class Operation:
             step = np.flatnonzero(precise)[-1]
         else:
             step = lower_bound(curve.hits, curve.given).argmax()
-        return min(2.0, float(self.steps(score)[step])), bool(meets.any())
+        return min(NEVER, float(self.steps(score)[step])), bool(meets.any())
 
     @cached_property
     def _refusals(self) -> Switch:
@@ -221,17 +240,8 @@ class Operation:
             else stages[0]
         )
 
-    def _with_probabilities(self, found: Predictions) -> Predictions:
-        """Where only a confidence is stored, the other classes share the rest. An answer without one is certain."""
-        if not self._task.one_class or found.probabilities is not None:
-            return found
-        confidence = np.ones(len(found.values)) if found.confidence is None else found.confidence
-        is_given = found.values[:, None] == np.arange(self._task.outputs)
-        rest = (1 - confidence) / (self._task.outputs - 1)
-        return Predictions(found.values, confidence, np.where(is_given, confidence[:, None], rest[:, None]))
 
-
-def operation(tested: Tested, stages: Sequence[Predictions], hands_on: Array | None = None) -> Operation:
+def operation(tested: ScoredRows, stages: Sequence[Predictions], hands_on: Array | None = None) -> Operation:
     """Out-of-scope rows are few and unlike each other, so a threshold alone may do better than their own class."""
     own = Operation(tested, stages, hands_on, learns_class=True)
     if not tested.goal.refuses or stages[0].probabilities is None:
@@ -242,21 +252,37 @@ def operation(tested: Tested, stages: Sequence[Predictions], hands_on: Array | N
 
 @remembered
 def operation_of(study: Study, run: Run) -> Operation:
-    return operation(Tested.of(study), [study.predictions(run)])
+    return operation(ScoredRows.of(study), [study.predictions(run)])
 
 
 def scored(study: Study, run: Run, score: ScoreName) -> Array:
     """The run's answers, in the form that this score reads."""
-    if SCORES[score].ranks or study.goal.refuses:
+    if not (SCORES[score].ranks or study.goal.refuses):
+        return study.predicted(run)
+    if run.fraction == FULL:
         return operation_of(study, run).scored(score)
-    return study.predicted(run)
+    # Calibrating every point of every learning curve would take many seconds, and none of them ships.
+    return operation(replace(ScoredRows.of(study), calibrates=False), [study.predictions(run)]).scored(score)
 
 
 def usual_answers(study: Study, score: ScoreName) -> Array:
     """The same, of a model that reads no text."""
     gold = study.gold("test")
     values = np.full(len(gold.values), study.task.usual_answer(study.gold("train").values))
-    return operation(Tested.of(study), [Predictions(values)]).scored(score) if SCORES[score].ranks else values
+    return (
+        operation(ScoredRows.of(study), [Predictions(values)]).scored(score)
+        if SCORES[score].ranks
+        else values
+    )
+
+
+def _probabilities(found: Predictions, classes: int) -> Array:
+    """Where only a confidence is stored, the other classes share the rest."""
+    if found.probabilities is not None:
+        return found.probabilities
+    assert found.confidence is not None
+    confidence = found.confidence[:, None]
+    return np.where(found.values[:, None] == np.arange(classes), confidence, (1 - confidence) / (classes - 1))
 
 
 def _share(part: Array, whole: Array) -> tuple[float, float]:

@@ -8,10 +8,14 @@ from ..study import Limits
 from .answer import needs_bert, not_shippable, price, trade
 from .comparison import Comparison
 from .findings import NOTHING_LEARNED, DataFinding
+from .goal_words import behaviour, targets
 from .intervals import Estimate
-from .ladder import Ladder, Rung
+from .ladder import CASCADE, Ladder, Rung
 from .quantities import points
 from .timing import NOISE
+
+# A cascade is as large as both of its parts, so it must be this many times quicker to be worth having.
+_CASCADE_GAIN = 1.5
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,23 @@ def choose(comparison: Comparison, cheapest_first: Sequence[str], margin: float)
     return Choice(key, comparison.best(cheapest_first), losses[key], rivals)
 
 
+def second_of_cascade(ladder: Ladder, margin: float, budget: Limits) -> str | None:
+    """The single model that would be chosen. Where that is a cheap one, the same among all that read context."""
+    strong = ladder.keys("contextual", "fine_tuned")
+    allowed = [key for key in ladder.within(budget) if ladder.rungs[key].meets_goal]
+    chosen = (choose(ladder.comparison, keys, margin).key for keys in (allowed, strong) if keys)
+    return next((key for key in chosen if key in strong), None)
+
+
+def _with_cascade(ladder: Ladder, allowed: list[str], margin: float, budget: Limits) -> list[str]:
+    own, single = ladder.rungs.get(CASCADE), ladder.rungs[choose(ladder.comparison, allowed, margin).key]
+    is_quicker = own and own.median_ms and _CASCADE_GAIN * own.median_ms <= (single.median_ms or 0)
+    # One that hands nothing on is only its first part.
+    if own and is_quicker and own.handed_on and own.fits(budget) and own.meets_goal:
+        return [key for key in ladder.rungs if key in (*allowed, CASCADE)]
+    return allowed
+
+
 def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[DataFinding]) -> Recommendation:
     def nothing(action: str, why: str) -> Recommendation:
         return Recommendation(None, False, None, action, why, "", f"{action}. {why}", budget)
@@ -71,21 +92,32 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
     if not allowed:
         return nothing(f"Nothing fits {_limits(budget)}", _nearest(ladder, budget))
 
+    fitting, allowed = allowed, [key for key in allowed if rungs[key].meets_goal]
+    if not allowed:
+        scope = " in your budget" * (len(fitting) < len(ladder.choices))
+        action = f"No model{scope} is{' yet' * ladder.is_climbing} shown to reach {targets(ladder.view)}"
+        return nothing(action, _best_to_be_had(ladder, budget))
+
+    allowed = _with_cascade(ladder, allowed, margin, budget)
     choice, overall = choose(ladder.comparison, allowed, margin), ladder.comparison.best(ladder.choices)
     shippable: str | None = choice.key
-    if shippable not in ladder.real:
+    if shippable in ladder.keys("given"):
         trained = [key for key in allowed if key in ladder.real]
         shippable = choose(ladder.comparison, trained, margin).key if trained else None
-    needed, answer = needs_bert(ladder, choice.key, margin, any(each.voids for each in found))
-    doubt, scope = _doubt(ladder, choice, margin, budget, found), " in your budget" * (overall not in allowed)
+    needed, answer = needs_bert(
+        ladder, ladder.parts(choice.key)[-1], margin, any(each.voids for each in found)
+    )
+    doubt, scope = _doubt(ladder, choice, margin, budget, found), " in your budget" * (overall not in fitting)
     cheaper = "nothing is clearly quicker"
     if _clearly_quicker(ladder, allowed, choice.key):
         cheaper = "every clearly quicker model loses more than that"
     firm = f"Firm: nothing{scope} is over {margin:g} points better, and {cheaper}."
     action = f"Use {rungs[choice.key].name}"
     compared = f"{trade(ladder, choice.key)} {not_shippable(ladder, choice.key, shippable)}".strip()
+    if choice.key == CASCADE:
+        action, compared = action.replace("Cascade", "a cascade", 1), f"{handing_on(ladder)} {compared}"
     certainty, given_up, note = f"A best guess: {doubt}." if doubt else firm, None, ""
-    if overall not in allowed:
+    if overall not in fitting:
         given_up = ladder.gap(overall, choice.key)
         cost = f"at {price(rungs[overall])}" if overall in ladder.costs else "at a cost that was not measured"
         note = f"Over your budget, {rungs[overall].name} gains {points(given_up)}, {cost}."
@@ -111,6 +143,37 @@ def _within(ladder: Ladder, budget: Limits, slack: float = 1) -> list[str]:
     return [key for key in ladder.choices if ladder.rungs[key].fits(budget, slack)]
 
 
+def handing_on(ladder: Ladder) -> str:
+    own = ladder.rungs[CASCADE]
+    first, second = (ladder.rungs[key].name for key in own.parts)
+    return (
+        f"{first} answers, and hands the {own.handed_on:.0%} of inputs that it is least sure of to {second}."
+    )
+
+
+def nearest_to_goal(ladder: Ladder, budget: Limits) -> str | None:
+    """Of the models within the budget, where none meets it."""
+    most = ladder.view.goal.min_precision or 0
+
+    def shown(key: str) -> tuple[float, ...]:
+        point = ladder.rungs[key].point
+        return (min(point.precision_low, most), point.recall_low or 0, point.precision) if point else ()
+
+    return max(_within(ladder, budget), key=shown, default=None)
+
+
+def _best_to_be_had(ladder: Ladder, budget: Limits) -> str:
+    key = nearest_to_goal(ladder, budget)
+    assert key is not None
+    point = ladder.rungs[key].point
+    assert point is not None
+    found = f"At best, {ladder.rungs[key].name} {behaviour(ladder.home[key], point)}."
+    overall = ladder.rungs[ladder.comparison.best(ladder.real)]
+    if overall.meets_goal:
+        return f"{found} Over your budget, {overall.name} reaches it."
+    return f"{found} Ask for less, or label more rows."
+
+
 def _nearest(ladder: Ladder, budget: Limits) -> str:
     timed = [ladder.rungs[key] for key in ladder.real if key in ladder.costs]
     if not timed:
@@ -128,7 +191,7 @@ def _nearest(ladder: Ladder, budget: Limits) -> str:
 
 def _clearly_quicker(ladder: Ladder, keys: Sequence[str], than: str) -> list[str]:
     """Of the keys that stand before it, those that timing noise cannot have put there."""
-    own, before = ladder.rungs[than].median_ms, ladder.choices[: ladder.choices.index(than)]
+    own, before = ladder.rungs[than].median_ms, [*ladder.rungs][: [*ladder.rungs].index(than)]
     return [
         key for key in keys if key in before and (not own or NOISE * (ladder.rungs[key].median_ms or 0) < own)
     ]
@@ -145,6 +208,9 @@ def _doubt(
         return "some models are left out, as their cost is not measured"
     if len(ladder.choices) == 1:
         return "there is no other model to compare it with"
+    cascade = None if choice.key == CASCADE else ladder.rungs.get(CASCADE)
+    if cascade and cascade.fits(budget) and (gain := ladder.gap(CASCADE, choice.key)).value > margin:
+        return f"the cascade gains {points(gain)}, at {price(cascade)}"
     if choice.loss.high > margin:
         return f"on more rows, another model may prove over {margin:g} points better"
     if rivals := _clearly_quicker(ladder, choice.rivals, choice.key):

@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from ..corpus import ScoreName, TaskName, task_name
+from ..goal import Goal
 from ..store import parts
 from ..store.costs import costs_of
 from ..store.read import Study
 from ..study import Limits, Split
-from .cascade import Cascade
+from .cascade import Cascade, cascade_of
 from .classes import ClassScore, class_scores
 from .contrasts import Contrast
 from .curves import (
@@ -33,6 +34,7 @@ from .label_gaps import LabelGap
 from .labels_or_compute import BreakEven, Need, Prices
 from .ladder import Rung
 from .own_slices import OwnSlice, own_slices
+from .precision_curves import PrecisionCurve
 from .recommendation import Recommendation
 from .slices import Slicing, slicings
 from .suspects import looks_mislabelled
@@ -113,11 +115,15 @@ class Results:
     label_gaps: list[LabelGap]  # where a row may have several labels
     monthly_costs: dict[str, float | None]  # by key
     recommended_classes: list[ClassScore]  # the recommended model's precision and recall
+    goal: Goal
+    precision_curves: list[PrecisionCurve]
 
 
 def build_report(whole: Study, terms: Terms) -> Results:
     """The curves have every finished run. Standings, classes and slices are of `parts.main`."""
-    study, first, decision = parts.main(whole), parts.look(whole), Decision(whole, terms)
+    decision = Decision(whole, terms)
+    whole = decision.study.whole
+    study, first = parts.main(whole), parts.look(whole)
     dataset, largest = study.dataset, parts.finished_fractions(study)[-1:]
     reference = reference_of(study).key if study.manifest.trained else ""
     points, curves = (
@@ -166,7 +172,7 @@ def build_report(whole: Study, terms: Terms) -> Results:
         forecasts=decision.forecasts,
         needs=list(decision.needs.values()),
         break_even=decision.break_even,
-        cascade=decision.cascade,
+        cascade=cascade_of(decision.ladder),
         likely_label_errors=(np.flatnonzero(looks_mislabelled(study)) + 1).tolist() if largest else [],
         notes={each.key: each.notes for each in parts.given(whole) if each.notes},
         diagnostic=[] if whole.diagnostic is None else Diagnostic(whole).scores(),
@@ -179,6 +185,8 @@ def build_report(whole: Study, terms: Terms) -> Results:
         label_gaps=decision.label_gaps,
         monthly_costs={key: decision.monthly_cost(key) for key in decision.ladder.costs},
         recommended_classes=recommended_classes(decision),
+        goal=whole.goal,
+        precision_curves=decision.precision_curves,
     )
 
 
@@ -191,8 +199,8 @@ def recommended_classes(decision: Decision) -> list[ClassScore]:
     """On the rows behind its score."""
     if (key := decision.recommendation.embedding) is None:
         return []
-    tested = decision.ladder.home[key]
-    return class_scores(tested.task, tested.gold("test"), decision.ladder.answers(key))
+    tested, answers = decision.ladder.home[key], [each.values for each in decision.ladder.operations(key)]
+    return class_scores(tested.task, tested.gold("test"), answers)
 
 
 def sliced_view(decision: Decision) -> Study:
@@ -224,7 +232,9 @@ def _slice_row(slicing: Slicing, key: str, fraction: float) -> SliceRow:
 def decision_of(report: Results) -> Decision:
     """On the terms that the report was made with."""
     limits = {name: value or math.inf for name, value in report.recommendation.budget}
-    terms = Terms(report.verdict.margin, report.verdict.score, None, report.prices, Limits(**limits))
+    terms = Terms(
+        report.verdict.margin, report.verdict.score, None, report.prices, Limits(**limits), report.goal.alone
+    )
     decision = Decision(Study(report.path), terms)
     if decision.target_score == report.target_score:
         return decision

@@ -44,6 +44,12 @@ def decide(ladder: Ladder, margin: float, found: tuple[DataFinding, ...]) -> Ver
         advice = f"Extend the study with {'GloVe' if strong else 'BERT'}."
         return Verdict("inconclusive", summary, advice, margin, score, findings=found)
 
+    if not any(ladder.rungs[key].meets_goal for key in (*strong, *weak)):
+        summary = "No verdict: no model is shown to meet your target."
+        return Verdict(
+            "inconclusive", summary, "Ask for less, or label more rows.", margin, score, findings=found
+        )
+
     pair = ladder.comparison.best(strong), ladder.comparison.best(weak)
     gap, voids = ladder.gap(*pair), [each for each in found if each.voids]
     match, outcome = Match(ladder, *pair, gap, margin), outcome_of(gap, margin)

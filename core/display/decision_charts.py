@@ -5,11 +5,10 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from ..analysis.cascade import Cascade
 from ..analysis.decision import Decision
 from ..analysis.verdict import Verdict
 from .charts import RANGE, legible
-from .palette import HIGH_HALF, INK, NEUTRAL, OUTCOME_TINTS, by_contender, colours
+from .palette import INK, NEUTRAL, OUTCOME_TINTS, by_contender, by_name_of, ladder_colours
 from .wording import score_title, signed, tested_on
 
 
@@ -84,7 +83,7 @@ def _first_screen_height(rows: int) -> int:
 
 
 def leaderboard(decision: Decision) -> alt.LayerChart:
-    study, title = decision.study, score_title(decision.study, decision.score)
+    title = score_title(decision.study, decision.score)
     frame = pd.DataFrame(
         {"Contender": rung.name, "value": rung.score, "low": rung.low, "high": rung.high}
         for rung in sorted(decision.ladder.rungs.values(), key=lambda rung: -rung.levelled_score)
@@ -102,7 +101,8 @@ def leaderboard(decision: Decision) -> alt.LayerChart:
         ),
         tooltip=[alt.Tooltip("Contender"), alt.Tooltip("value:Q", title=title, format=".1f"), *RANGE],
     )
-    colour = by_contender(study, legend=False)
+    tints = ladder_colours(decision.ladder)
+    colour = by_name_of({rung.name: tints[key] for key, rung in decision.ladder.rungs.items()}, legend=False)
     layers = alt.layer(
         base.mark_bar(cornerRadiusEnd=3, size=20).encode(
             x=alt.X("value:Q", title=axis, scale=scale, axis=ticks), color=colour
@@ -170,45 +170,3 @@ def forecast_curves(decision: Decision) -> alt.LayerChart:
         band = future.mark_area(opacity=0.12).encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q"))
         layers += [band, future.mark_line(strokeWidth=2.5, strokeDash=[6, 4]).encode(y=y, tooltip=tooltip)]
     return legible(alt.layer(*layers), 380)
-
-
-def cascade_curve(decision: Decision, found: Cascade) -> alt.LayerChart:
-    study, title = decision.study, score_title(decision.study, decision.score)
-    name, rival = (study.contender(key).name for key in (found.contextual, found.cheap))
-    x = alt.X(
-        "share:Q", title=f"Share of inputs sent to {name}", axis=alt.Axis(format="%", grid=False, tickCount=5)
-    )
-    y = alt.Y(
-        "score:Q",
-        title=f"{title} on test",
-        scale=alt.Scale(zero=False, nice=False, padding=28),
-        axis=alt.Axis(tickCount=5),
-    )
-    tooltip = [
-        alt.Tooltip("share:Q", title="Sent", format=".0%"),
-        alt.Tooltip("score:Q", title=title, format=".1f"),
-    ]
-    steps = alt.Chart(pd.DataFrame({"share": s.share, "score": s.score} for s in found.steps)).encode(
-        x=x, y=y
-    )
-    layers = [steps.mark_line(color=HIGH_HALF, strokeWidth=3).encode(tooltip=tooltip)]
-    colour = colours(study)
-    for step, text, tint, align, dy in (
-        (found.steps[0], f"{rival} alone", colour[found.cheap], "left", 18),
-        (found.steps[-1], f"{name} alone", colour[found.contextual], "right", 18),
-        (
-            found.chosen,
-            "chosen on other rows",
-            HIGH_HALF,
-            "left" if found.chosen.share < 0.15 else "right",
-            -18,
-        ),
-    ):
-        point = _one(share=step.share, score=step.score, text=text).encode(x=x, y=y, tooltip=tooltip)
-        layers += [
-            point.mark_circle(color=tint, size=200, opacity=1),
-            point.mark_text(
-                color=tint, align=align, dy=dy, dx=6 if align == "left" else -6, fontSize=14, fontWeight=600
-            ).encode(text=alt.Text("text:N")),
-        ]
-    return legible(alt.layer(*layers), 300)

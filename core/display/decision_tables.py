@@ -78,7 +78,7 @@ def ladder_table(decision: Decision) -> Table:
         if beside:
             row.append(f"{rung.cross_validated.value:z.1f}" if rung.cross_validated else "")
         if ladder.costs:
-            row.append(milliseconds(rung.median_ms) if rung.median_ms else "")
+            row.append(_time(rung) if rung.median_ms else "")
             row.append(size(rung.disk_bytes) if rung.disk_bytes else "")
         if is_priced:
             row.append("" if (month := decision.monthly_cost(key)) is None else money(month))
@@ -90,10 +90,16 @@ def ladder_table(decision: Decision) -> Table:
     return Table(headers, rows, left=2, tips={"Method": _METHOD_TIP})
 
 
+def _time(rung: Rung) -> Cell:
+    slow = f"(p95 {milliseconds(rung.p95_ms)})" if rung.parts and rung.p95_ms else ""
+    return Cell(milliseconds(rung.median_ms or 0), slow)
+
+
 def _marks(rung: Rung, budget: Limits, all_rows: int, is_chosen: bool) -> str:
     marks = {
         "use this": is_chosen,
         "untimed" if rung.median_ms is None else "over budget": not rung.fits(budget),
+        "misses the target": not rung.meets_goal,
         "did not converge": not rung.converged,
         f"tested on {rung.rows_tested:,} rows": rung.rows_tested < all_rows,
     }

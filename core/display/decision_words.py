@@ -2,19 +2,18 @@
 
 from collections.abc import Sequence
 
-from ..analysis.cascade import KEPT_GAIN, Cascade
 from ..analysis.decision import Decision
 from ..analysis.groups import Group, main_sources
 from ..analysis.labels_or_compute import Need
+from ..analysis.ladder import CASCADE
 from ..analysis.quantities import money, months, rounded
+from ..analysis.recommendation import handing_on
 from ..data.wording import counted
 from ..store.costs import costs_of
 from ..store.read import Study
 from .markup import Banner
 from .palette import FIRM, GUESS, VOID
-from .wording import interval, joined, score_title, signed
-
-_POOR_KEEP = 0.7
+from .wording import joined, score_title, signed
 
 
 def _names(decision: Decision) -> tuple[str, str]:
@@ -70,6 +69,8 @@ def ladder_note(decision: Decision) -> str:
         ),
         "Intervals are 95%.": True,
     }
+    if CASCADE in ladder.rungs:
+        notes[f"In the cascade, {handing_on(ladder)} Its time is a mean."] = True
     return " ".join(note for note, applies in notes.items() if applies)
 
 
@@ -165,39 +166,6 @@ def _prices_note(decision: Decision) -> str:
         f"At {money(prices.label)} a label, {money(prices.machine_hour)} a machine hour, and "
         f"{prices.monthly_rows:,.0f} rows a month on a machine that is kept busy."
     )
-
-
-def cascade_finding(study: Study, found: Cascade) -> str:
-    name, rival = study.contender(found.contextual).name, study.contender(found.cheap).name
-    first, chosen, last = found.steps[0], found.chosen, found.steps[-1]
-    if chosen is last:
-        return (
-            f"In tuning, only sending everything keeps {name}'s gain: {rival} does not know when it is wrong."
-        )
-    kept = (chosen.score - first.score) / (last.score - first.score) if last.score > first.score else 0
-    warning = " That keeps less of the gain on test than it did in tuning." if kept < _POOR_KEEP else ""
-    return (
-        f"Sending {name} the {chosen.share:.0%} of inputs where {rival} is under {confidence_text(chosen.threshold)} "
-        f"sure scores {chosen.score:.1f}, against {first.score:.1f} for {rival} alone "
-        f"and {last.score:.1f} for {name} alone.{warning}"
-    )
-
-
-def confidence_text(threshold: float) -> str:
-    return f"{100 * threshold:.{0 if threshold < 0.95 else 1 if threshold < 0.995 else 4}f}%"
-
-
-def cascade_note(decision: Decision, found: Cascade) -> str:
-    change = interval(-found.loss)
-    note = (
-        f"The threshold is the lowest that keeps {KEPT_GAIN:.0%} of the gain on rows outside test. "
-        f"Against sending everything, it changes the test score by {change} points."
-    )
-    if decision.is_priced and 0 < found.chosen.share < 1:
-        strong, weak = (decision.ladder.costs[key] for key in (found.contextual, found.cheap))
-        share = found.chosen.share + strong.rows_per_second / weak.rows_per_second
-        note += f" It takes about {share:.0%} of the machine time of sending everything."
-    return note + f" These are the models of seed {found.seed}." * (len(decision.study.manifest.seeds) > 1)
 
 
 FORECAST_NOTE = (

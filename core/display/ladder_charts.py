@@ -12,7 +12,7 @@ from ..analysis.decision import Decision
 from ..analysis.ladder import Ladder, Rung
 from .charts import RANGE, legible
 from .labels import Box, free_sides
-from .palette import INK, NEUTRAL, colours, for_text, on_phone
+from .palette import INK, NEUTRAL, colours, for_text, ladder_colours, on_phone
 from .wording import score_title
 
 COST_AXES = {
@@ -35,8 +35,15 @@ _OFFSETS: dict[str, tuple[int, int, Any]] = {
 }
 
 
+def _drawn(ladder: Ladder) -> list[str]:
+    """A cascade that hands on nothing, or everything, would only cover one of its parts."""
+    return [
+        key for key, rung in ladder.rungs.items() if key in ladder.choices or 0 < (rung.handed_on or 0) < 1
+    ]
+
+
 def _frame(decision: Decision, keys: Sequence[str]) -> pd.DataFrame:
-    ladder, colour, rows = decision.ladder, colours(decision.study), []
+    ladder, colour, rows = decision.ladder, ladder_colours(decision.ladder), []
     for key in keys:
         rung, contender = ladder.rungs[key], ladder.contenders[key]
         in_line, shift = (
@@ -69,12 +76,13 @@ def _frame(decision: Decision, keys: Sequence[str]) -> pd.DataFrame:
 
 def _short(name: str) -> str:
     """For a crowded chart. The tooltip has the whole name."""
+    name = "Cascade" if name.startswith("Cascade of ") else name
     return name.replace("GloVe 840B", "GloVe").replace(" under the ", " + ")
 
 
 def _score_axis(decision: Decision) -> tuple[alt.Y, float, float]:
     """The two charts share it."""
-    frame = _frame(decision, decision.ladder.choices)
+    frame = _frame(decision, _drawn(decision.ladder))
     room = max(2.0, frame["high"].max() - frame["low"].min())
     least, most = frame["low"].min() - 0.04 * room, frame["high"].max() + 0.08 * room
     axis = alt.Axis(tickCount=5, labelExpr="datum.value > 100 ? '' : datum.label")
@@ -177,7 +185,7 @@ def has_costs(ladder: Ladder) -> bool:
 
 def score_against_cost(decision: Decision, axis: str) -> alt.LayerChart:
     ladder, advice = decision.ladder, decision.recommendation
-    frame = _frame(decision, [key for key in ladder.choices if key in ladder.costs]).dropna(subset=axis)
+    frame = _frame(decision, [key for key in _drawn(ladder) if key in ladder.costs]).dropna(subset=axis)
     limit = {"latency": advice.budget.max_ms, "disk": advice.budget.max_mb}.get(axis)
     reach = [*frame[axis], *([limit] if limit else [])]
     (y, least, most), left, right = _score_axis(decision), min(reach) / 1.7, max(reach) * 1.9

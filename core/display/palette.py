@@ -7,6 +7,7 @@ from typing import Any
 
 import altair as alt
 
+from ..analysis.ladder import CASCADE, Ladder
 from ..store.read import Study
 
 BY_KEY = {
@@ -49,6 +50,7 @@ _TWINS = {
     for how in ("tuned", "taught")
     for deep, shallow in (("-0", "-0"), ("-4", "-2"), ("-8", "-4"), ("", ""))
 }
+_CASCADE = "#5F7480"
 _SPARE = ("#56B4E9", "#8B5FD6", "#A6761D", "#A9B428", "#C2457A", "#3A9AA3", "#667AA8")
 # Tints for classes. The class is also written under the word, so colour never has to carry it alone.
 CLASS_TINTS = ("#E0567A", "#3FB6C9", "#9B6BDF", "#B5A42B", "#E0803C", "#6FAE4B", "#7C8DB5")
@@ -79,6 +81,10 @@ def colours(study: Study) -> dict[str, str]:
     spare = cycle(sorted(_SPARE, key=lambda colour: colour in own.values()))
     colour = {key: found or next(spare) for key, found in own.items()}
     return {each.key: colour[each.key] for each in study.manifest.contenders}
+
+
+def ladder_colours(ladder: Ladder) -> dict[str, str]:
+    return colours(ladder.on_test) | {CASCADE: _CASCADE}
 
 
 def by_contender(

@@ -32,6 +32,7 @@ from . import (
     label_gaps,
     ladder_charts,
     markup,
+    operating,
     review,
     slice_tables,
     tables,
@@ -61,12 +62,23 @@ Blocks = Iterator[Block]
 
 def first_charts(decision: Decision, cost_axis: str = "latency") -> Charts:
     """They stand under the answer, before any section."""
-    if not ladder_charts.has_costs(decision.ladder):
-        return Charts({"Each model's score": partial(decision_charts.leaderboard, decision)})
-    found = Charts({"Score against cost": partial(ladder_charts.score_against_cost, decision, cost_axis)})
-    if ladder_charts.by_depth(decision.ladder):
+    ladder, found = decision.ladder, Charts({})
+    if ladder_charts.has_costs(ladder):
+        found.makers["Score against cost"] = partial(ladder_charts.score_against_cost, decision, cost_axis)
+    else:
+        found.makers["Each model's score"] = partial(decision_charts.leaderboard, decision)
+    if decision.precision_curves:
+        found.makers[operating.title(decision)] = partial(operating.chart, decision)
+    elif ladder_charts.has_costs(ladder) and ladder_charts.by_depth(ladder):
         found.makers["Score against layers"] = partial(ladder_charts.score_against_depth, decision)
     return found
+
+
+def _point(decision: Decision, outlet: Outlet) -> Blocks:
+    if decision.precision_curves:
+        yield operating.title(decision)
+        yield operating.table(decision)
+        yield Note(operating.note(decision))
 
 
 def _ladder(decision: Decision, outlet: Outlet) -> Blocks:
@@ -128,16 +140,6 @@ def _more_labels(decision: Decision, outlet: Outlet) -> Blocks:
         yield decision_tables.needs_table(decision)
         if words.has_forecast(decision):
             yield Note(words.FORECAST_NOTE)
-
-
-def _cascade(decision: Decision, outlet: Outlet) -> Blocks:
-    if not decision.is_void and (found := decision.cascade) and found.chosen is not found.steps[0]:
-        yield "The middle way: the cheap model first, and the encoder when it is unsure"
-        yield words.cascade_finding(decision.study, found)
-        yield Charts(
-            {"Score against the share sent": partial(decision_charts.cascade_curve, decision, found)}
-        )
-        yield Note(words.cascade_note(decision, found))
 
 
 def _look_curves(decision: Decision, outlet: Outlet) -> Blocks:
@@ -243,6 +245,7 @@ _ALL: tuple[Outlet, ...] = ("page", "terminal", "file")
 _PRINTED: tuple[Outlet, ...] = ("terminal", "file")  # the dashboard has other pages for these
 # By the key that unfolds each in the Verdict page's URL.
 SECTIONS: dict[str, tuple[Callable[[Decision, Outlet], Blocks], tuple[Outlet, ...]]] = {
+    "point": (_point, _ALL),
     "ladder": (_ladder, _ALL),
     "classes": (_classes, _ALL),
     "gap": (_verdict, _ALL),
@@ -250,7 +253,6 @@ SECTIONS: dict[str, tuple[Callable[[Decision, Outlet], Blocks], tuple[Outlet, ..
     "each": (_label_gaps, _ALL),
     "gain": (_gain, _ALL),
     "labels": (_more_labels, _ALL),
-    "middle": (_cascade, _ALL),
     "look": (_look_curves, ("file",)),
     "paper": (_paper_curves, _PRINTED),
     "slices": (_slices, _PRINTED),

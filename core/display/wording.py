@@ -7,6 +7,7 @@ from fractions import Fraction
 from ..analysis.browse import View
 from ..analysis.curves import Standing, reference_of, text_readers
 from ..analysis.diagnostic import OVERALL, DiagnosticScore
+from ..analysis.goal_words import positive_name, targets
 from ..analysis.intervals import Estimate
 from ..corpus import ScoreName
 from ..scoring import SCORES, Array
@@ -53,8 +54,9 @@ def fraction_text(study: Study, fraction: Fraction) -> str:
 
 
 def score_title(study: Study, score: ScoreName) -> str:
-    title = SCORES[score].title
-    return f"{title} of {study.task.label_names[study.gold('test').positive]}" if score == "f1" else title
+    of_one_class = score in ("f1", "average_precision", "recall", "precision")
+    title = SCORES[score].title + (f" of {positive_name(study)}" if of_one_class else "")
+    return f"{title} at {targets(study)}" if score == study.goal.score else title
 
 
 def tested_on(study: Study) -> str:

@@ -3,7 +3,7 @@
 import ast
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -23,17 +23,18 @@ class Stage:
     saved: SavedModel
     exported: Exported
     folder: str = "."
-    hands_on_below: float = 0.0  # a confidence
+    hands_on_below: float = 0.0  # a confidence, before it is calibrated
     calibration: Calibration | None = None
 
 
-def write_program(folder: Path, stages: Sequence[Stage]) -> None:
+def write_program(folder: Path, stages: Sequence[Stage], rule: Mapping[str, object] | None = None) -> None:
     card = stages[0].saved.card
     splitter = Step(Splitter, **card.word_rule.model_dump()) if card.word_rule else None
     steps = [[*stage.exported.steps, _answering(stage.saved)] for stage in stages]
     settings = {
         "reads_pairs": card.dataset.kind == "pair",
         "label_names": card.dataset.label_names,
+        "rule": rule,
         "splitter": splitter and splitter.as_json,
         "stages": [
             {

@@ -10,6 +10,7 @@ from functools import cached_property
 
 from ..analysis.classes import ClassScore, class_scores
 from ..analysis.decision import Decision
+from ..analysis.goal_words import assumption, behaviour, certainty_note, targets
 from ..analysis.quantities import milliseconds, size
 from ..contenders.ngrams import FEWEST_ROWS
 from ..contenders.tfidf import Tfidf
@@ -59,7 +60,8 @@ class Card:
     @property
     def summary(self) -> str:
         precision = " and ".join(dict.fromkeys("int8" if each else "fp32" for each in self.int8))
-        return f"{self.shipment.name}, in {precision}. {self._score} {self._costs} {self._unapplied}".strip()
+        sentences = (self._behaviour, self._score, self._costs, self._unapplied)
+        return " ".join([f"{self.shipment.name}, in {precision}.", *filter(None, sentences)])
 
     @property
     def facts(self) -> dict[str, object]:
@@ -70,7 +72,9 @@ class Card:
             "int8": self.int8,
             "score_name": self.decision.score,
             "score": self.shipment.score,
-            "positive_label": self.decision.study.dataset.positive_label,
+            "positive_label": self.decision.study.goal.positive or self.decision.study.dataset.positive_label,
+            "goal": self.decision.study.goal,
+            "point": self.shipment.point,
             "columns": columns_in(self.decision.study.dataset.reading),
             **dict(self.footprint),
             "classes": self._class_scores,
@@ -103,16 +107,14 @@ class Card:
         ]
         sections = {
             "Use": use,
+            "Operating point": self._operating_point(),
             "Score": _listed([self._score, *self._method()]),
             "Confidence": self._confidence(),
             "Each class": self._classes(),
             "Costs": _listed(
                 [
                     self._costs,
-                    f"That is the median on one core of this machine: {machine_name()}.",
-                    "A row that the second model answers takes that model's time too."
-                    if len(shipment.parts) > 1
-                    else "",
+                    f"That is {'' if shipment.parts[1:] else 'the median '}on one core of: {machine_name()}.",
                 ]
             ),
             "Model": _listed([*self._parts(), self._check]),
@@ -134,13 +136,34 @@ class Card:
     def _score(self) -> str:
         score = self.shipment.score
         interval = f"95% interval {score.low:.1f} to {score.high:.1f}"
-        return f"{SCORES[self.decision.score].title}: {score.value:.1f} ({interval})."
+        target = f" at {targets(self.decision.study)}" * bool(self.decision.study.goal.score)
+        return f"{SCORES[self.decision.score].title}{target}: {score.value:.1f} ({interval})."
+
+    @property
+    def _behaviour(self) -> str:
+        point = self.shipment.point
+        return f"It {behaviour(self.shipment.tested, point)}." if point else ""
+
+    def _operating_point(self) -> str:
+        tested, point, rule = self.shipment.tested, self.shipment.point, self.shipment.rule
+        if point is None or rule is None:
+            return ""
+        facts, threshold = (
+            _listed([self._behaviour, certainty_note(tested), assumption(tested)]),
+            _threshold(point.threshold),
+        )
+        if tested.goal.catches:
+            return f"{facts}\n- It gives that class from an uncalibrated probability of {threshold} on."
+        cases = [f"`confidence` is under {threshold}"] * bool(point.threshold)
+        cases += ["the input is likeliest to be out of scope"] * (rule.refused is not None)
+        return f"{facts}\n- `label` is null where {' or '.join(cases) or 'it abstains'}. `guess` then has its class."
 
     @property
     def _costs(self) -> str:
         own = self.footprint
+        slow = f" on average ({milliseconds(own.p95_ms or 0)} at p95)" if self.shipment.parts[1:] else ""
         return (
-            f"One row takes {milliseconds(own.median_ms)}, in {size(own.memory_bytes or 0)} of memory, "
+            f"One row takes {milliseconds(own.median_ms)}{slow}, in {size(own.memory_bytes or 0)} of memory, "
             f"and the folder holds {size(own.disk_bytes)}."
         )
 
@@ -157,12 +180,12 @@ class Card:
     @cached_property
     def _class_scores(self) -> list[ClassScore]:
         tested = self.shipment.tested
-        return class_scores(tested.task, tested.gold("test"), [self.shipment.answers.values])
+        return class_scores(tested.task, tested.gold("test"), [self.shipment.given])
 
     @cached_property
     def _coverage(self) -> list[Coverage]:
         tested, answers = self.shipment.tested, self.shipment.answers
-        if answers.confidence is None:
+        if answers.confidence is None or tested.goal.abstains:  # it has its threshold already
             return []
         return [coverage(tested.task, tested.gold("test"), answers, each) for each in PRECISIONS]
 
@@ -231,6 +254,7 @@ class Card:
             f"`confidence` is the chance that {right}. At each threshold, the precision on the "
             f"{len(tested.rows('test')):,} rows behind the score is at least as stated, with {LEVEL:.0%} certainty."
         )
+        notes += [assumption(tested)] if tested.task.one_class and not tested.goal.catches else []
         header = ["Precision", "Answer when confidence is at least", "Share of inputs answered"]
         return "\n\n".join(filter(None, [opening, _table([header, *rows]), _listed(notes)]))
 

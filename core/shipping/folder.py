@@ -10,8 +10,11 @@ from pathlib import Path
 import numpy as np
 from pydantic_core import to_json
 
+from ..analysis.cascade import mean_cost
 from ..analysis.decision import Decision
 from ..analysis.drift import TextProfile, profile_of
+from ..analysis.operating import NEVER
+from ..analysis.switching import mixed
 from ..contenders import load_model
 from ..corpus import Example
 from ..errors import ModelError, Option
@@ -20,12 +23,13 @@ from ..scoring import Array, Predictions
 from ..serving.folders import run_folder, size_of
 from ..serving.footprints import typical_rows
 from ..serving.shipped import PROFILE
+from ..store.costs import Footprint
 from ..tasks.calibration import calibrated, row_confidence
 from .answers import LEAST_AGREEMENT, agreement, values_of
 from .budget import require_within_budget
 from .card import Card
 from .destination import delivered_to, require_free
-from .parts import Shipment, handed_on, prepare
+from .parts import Shipment, prepare
 from .raw_text import as_raw_text, require_reachable_entities
 
 log = logging.getLogger("worthit")
@@ -55,17 +59,21 @@ def _checked(folder: Path, decision: Decision, shipment: Shipment) -> Card:
     confidence = 0 if expected.confidence is None else row_confidence(expected, offsets)
     allowed = [part.int8_trial is not None and part.int8_trial.passed for part in shipment.parts]
     for int8 in dict.fromkeys([tuple(allowed), (False,) * len(allowed)]):
-        _write(folder, shipment, int8)
+        stages = _write(folder, shipment, int8)
         ran = run_folder(folder, sent, timed)
         if study.task.has_spans:
             require_reachable_entities(study.examples(rows), study.gold_of(rows), ran.answers)
         agreed = agreement(study.task, expected.values, values_of(study.task, ran.answers), offsets)
         gap = float(np.abs(confidence - np.array([each.get("confidence", 0) for each in ran.answers])).mean())
         if agreed >= LEAST_AGREEMENT[any(int8)] and gap <= _MOST_CONFIDENCE_GAP:
-            footprint = ran.footprint
+            footprint = _mean_cost(folder, shipment, stages, timed) if stages[1:] else ran.footprint
             for _ in range(_MORE_TIMINGS):  # other work only ever slows it
                 if footprint.median_ms > most_ms:
-                    again = run_folder(folder, time=timed).footprint
+                    again = (
+                        _mean_cost(folder, shipment, stages, timed)
+                        if stages[1:]
+                        else run_folder(folder, time=timed).footprint
+                    )
                     footprint = min(footprint, again, key=lambda each: each.median_ms)
             return Card(decision, shipment, int8, footprint, agreed, len(sent))
         shutil.rmtree(folder)
@@ -88,7 +96,7 @@ def _with_card(folder: Path, card: Card) -> Card:
     return card
 
 
-def _write(folder: Path, shipment: Shipment, int8: Sequence[bool]) -> None:
+def _write(folder: Path, shipment: Shipment, int8: Sequence[bool]) -> list[Stage]:
     places, stages = ["."] if len(shipment.parts) == 1 else ["first", "second"], []
     for part, place, coarse, threshold in zip(
         shipment.parts, places, int8, (shipment.hands_on_below, 0), strict=False
@@ -96,8 +104,27 @@ def _write(folder: Path, shipment: Shipment, int8: Sequence[bool]) -> None:
         (folder / place).mkdir(parents=True)
         exported = load_model(part.saved, "cpu").export(folder / place, coarse)
         stages.append(Stage(part.saved, exported, place, threshold, part.calibration))
-    write_program(folder, stages)
+    _write_program(folder, shipment, stages)
     (folder / PROFILE).write_text(_profile(shipment).model_dump_json())
+    return stages
+
+
+def _write_program(folder: Path, shipment: Shipment, stages: Sequence[Stage]) -> None:
+    write_program(
+        folder, stages, shipment.rule.by_label(shipment.tested.dataset.labels) if shipment.rule else None
+    )
+
+
+def _mean_cost(
+    folder: Path, shipment: Shipment, stages: Sequence[Stage], timed: Sequence[Example]
+) -> Footprint:
+    """Its first model has learned the study's rows and is sure of them, so it is made to keep all, and then none."""
+    costs = []
+    for threshold in (0, NEVER):
+        _write_program(folder, shipment, [replace(stages[0], hands_on_below=threshold), stages[1]])
+        costs.append(run_folder(folder, time=timed).footprint)
+    _write_program(folder, shipment, stages)
+    return mean_cost(costs[0], costs[1], shipment.share_handed_on)
 
 
 def _profile(shipment: Shipment) -> TextProfile:
@@ -111,14 +138,16 @@ def _profile(shipment: Shipment) -> TextProfile:
 
 def _expected(shipment: Shipment, sent: Sequence[Example]) -> tuple[Predictions, Array]:
     """The answers of worthit's own models, and where each row's items begin."""
-    task, answers = shipment.tested.task, []
+    task, raw, answers = shipment.tested.task, [], []
     for part in shipment.parts:
         model = load_model(part.saved, "cpu")
         model.avoid_bf16()
         read = [model.read(each) for each in sent]
-        answers.append(calibrated(task, part.calibration, read, model.predict(read)))
+        raw.append(model.predict(read))
+        found = shipment.rule.relabelled(raw[-1], task.outputs) if shipment.rule else raw[-1]
+        answers.append(calibrated(task, part.calibration, read, found))
     offsets = task.offsets(read)
     if len(answers) == 1:
         return answers[0], offsets
-    goes_on = row_confidence(answers[0], offsets) < shipment.hands_on_below
-    return handed_on(answers[0], answers[1], np.repeat(goes_on, np.diff(offsets))), offsets
+    goes_on = row_confidence(raw[0], offsets) < shipment.hands_on_below
+    return mixed(answers[0], answers[1], np.repeat(goes_on, np.diff(offsets))), offsets

@@ -1,13 +1,18 @@
-"""What goes into a folder: one model or the middle way's two, each made ready, and the evidence for them."""
+"""What goes into a folder: one model or the cascade's two, each made ready, and the evidence for them."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..analysis.answer import not_shippable
+from ..analysis.cascade import handing_on
 from ..analysis.decision import Decision
+from ..analysis.fixed_point import FIXED_SCORES
+from ..analysis.goal_words import behaviour, targets
 from ..analysis.intervals import Estimate, score_draws
+from ..analysis.ladder import CASCADE
+from ..analysis.operating import NEVER, Point, Rule, ScoredRows, operation
 from ..data.wording import quoted
 from ..errors import Option, StudyError, use
 from ..paths import is_bundled
@@ -17,7 +22,7 @@ from ..store.confidence import calibrated_predictions, calibration_of
 from ..store.models import SavedModel
 from ..store.read import Study
 from ..study import FULL, Limits
-from ..tasks.calibration import Calibration, row_confidence
+from ..tasks.calibration import Calibration
 from ..training.tuning import refitted
 from .precision import Int8Trial, try_int8
 from .rare_words import Tested, holds_rare_words, trained_again
@@ -25,7 +30,7 @@ from .refit import Refit
 
 log = logging.getLogger("worthit")
 
-MIDDLE_WAY = "middle-way"
+_OTHER_NAMES = {"middle-way": CASCADE}
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,8 @@ class Part:
     rows_learned: int
     calibration: Calibration | None
     int8_trial: Int8Trial | None
-    answers: Predictions  # on the tested rows
+    answers: Predictions  # on the tested rows, calibrated
+    raw: Predictions
     is_retrained: bool  # since the stored model held rare words
 
 
@@ -43,49 +49,72 @@ class Part:
 class Shipment:
     name: str
     parts: list[Part]
-    hands_on_below: float  # the first part's confidence, under which the second answers
     tested: Study  # the view whose test rows gave the score
     score: Estimate
-    answers: Predictions
-    share_handed_on: float = 0.0
+    answers: Predictions  # calibrated, and before it abstains
+    given: Array  # the same at the operating point
+    point: Point | None
+    rule: Rule | None
+    hands_on_below: float  # the first part's own confidence, under which the second answers
+    share_handed_on: float
 
 
 def prepare(decision: Decision, key: str | None) -> Shipment:
-    ladder, key = decision.ladder, key or decision.recommendation.shippable
+    ladder, key = decision.ladder, _OTHER_NAMES.get(key or "", key) or decision.recommendation.shippable
     if (advice := decision.recommendation).embedding not in (None, advice.shippable):
         log.warning("%s", not_shippable(ladder, advice.embedding or "", advice.shippable))
-    cascade = decision.cascade if key == MIDDLE_WAY else None
-    keys = [cascade.cheap, cascade.contextual] if cascade else [key or ""]
-    _require_shippable(decision, key, keys)
-    tested = (
-        decision.study.view(map(decision.study.contender, keys), "test") if cascade else ladder.home[keys[0]]
+    _require_shippable(decision, key)
+    rung, tested = ladder.rungs[key or ""], ladder.home[key or ""]
+    _require_goal(rung.name, tested, rung.point)
+    rows, parts = (
+        ScoredRows.of(tested),
+        [_part(decision, each, tested) for each in ladder.parts(rung.embedding)],
     )
-    gold, parts = tested.gold("test"), [_part(decision, each, tested) for each in keys]
-
-    def score_of(answers: Predictions) -> Estimate:
-        return score_draws(SCORES[decision.score], gold, [answers.values], as_reference=False).estimate()
-
-    if cascade is None:
-        rung, (part,) = ladder.rungs[keys[0]], parts
-        score = score_of(part.answers) if part.is_retrained else Estimate(rung.score, rung.low, rung.high)
-        return Shipment(part.name, parts, 0.0, tested, score, part.answers)
-    threshold = min(cascade.chosen.threshold, 2.0)  # JSON has no infinity
-    goes_on = row_confidence(parts[0].answers, gold.offsets) < threshold
-    answers = handed_on(parts[0].answers, parts[1].answers, goes_on[gold.example_of_item])
-    name = f"{parts[0].name} first, and {parts[1].name} when it is unsure"
-    return Shipment(name, parts, threshold, tested, score_of(answers), answers, float(goes_on.mean()))
-
-
-def handed_on(first: Predictions, second: Predictions, items: Array) -> Predictions:
-    assert first.confidence is not None and second.confidence is not None
-    return Predictions(
-        np.where(items, second.values, first.values), np.where(items, second.confidence, first.confidence)
+    raw = [part.raw for part in parts]
+    switch = handing_on(rows, *raw) if rung.parts else None
+    own, score = (
+        operation(rows, raw, switch.switched if switch else None),
+        Estimate(rung.score, rung.low, rung.high),
+    )
+    _require_goal(rung.name, tested, own.point)
+    if tested.goal.score:  # the ladder's interval allows for other thresholds, and the folder has this one
+        score = score_draws(FIXED_SCORES[decision.score], rows.gold, [own.answers], False).estimate()
+    elif any(part.is_retrained for part in parts):
+        score = score_draws(SCORES[decision.score], rows.gold, [own.scored(decision.score)], False).estimate()
+    if switch or own.point:  # its answers are no longer those that a part was calibrated on
+        fitted = zip(parts, own.calibrations, strict=True)
+        parts = [replace(part, calibration=each.for_new_rows) for part, each in fitted]
+    return Shipment(
+        name=rung.name,
+        parts=parts,
+        tested=tested,
+        score=score,
+        answers=own.calibrated if switch or own.point else parts[0].answers,
+        given=own.values,
+        point=own.point,
+        rule=own.rule if own.point else None,
+        hands_on_below=min(NEVER, float(switch.thresholds[switch.chosen])) if switch else 0.0,
+        share_handed_on=float(switch.switched.mean()) if switch else 0.0,
     )
 
 
-def _require_shippable(decision: Decision, asked: str | None, keys: list[str]) -> None:
+def _require_goal(name: str, tested: Study, point: Point | None) -> None:
+    if point and not point.met:
+        raise StudyError(
+            f"{name} is not shown to reach {targets(tested)}. At best, it {behaviour(tested, point)}.",
+            "Lower ",
+            Option("min_precision" if tested.goal.min_precision else "min_recall"),
+            ", or label more rows.",
+        )
+
+
+def _require_shippable(decision: Decision, asked: str | None) -> None:
     study, ladder = decision.study.whole, decision.ladder
-    ready = [key for key in ladder.rungs if model_file(study, ladder.contenders[key]).exists()]
+    ready = [
+        key
+        for key in ladder.rungs
+        if all(model_file(study, ladder.contenders[part]).exists() for part in ladder.parts(key))
+    ]
     if not ready and is_bundled(study.path):
         raise StudyError(
             f"{study.path.name} is bundled without its models.",
@@ -99,8 +128,10 @@ def _require_shippable(decision: Decision, asked: str | None, keys: list[str]) -
             ".",
         )
     study.require_text()
-    if not set(keys) <= set(ready):
-        offered = ", ".join([*ready, MIDDLE_WAY] if decision.cascade else ready)
+    if asked not in ready:
+        offered = ", ".join(ready)
+        if asked is None and not any(ladder.rungs[key].meets_goal for key in ladder.real):
+            raise StudyError(decision.recommendation.reason)
         if asked is None:
             advice: list[str | Option] = ["To ship one anyway, ", use("model"), f": {offered}."]
             if decision.recommendation.budget != Limits():
@@ -129,7 +160,12 @@ def _part(decision: Decision, key: str, tested: Study) -> Part:
         log.info("Training it again without the words that stand in only a row or two")
         own = trained_again(study, stored, tested.rows("test"))
     else:
-        own = Tested(stored, calibration_of(study, contender), calibrated_predictions(tested, run))
+        own = Tested(
+            stored,
+            calibration_of(study, contender),
+            calibrated_predictions(tested, run),
+            tested.predictions(run),
+        )
     if contender.by_fold:
         first = study.folds.tested[0]
         unseen = np.isin(tested.rows("test"), study.folds.rows[study.folds.of_row == first])
@@ -142,6 +178,10 @@ def _part(decision: Decision, key: str, tested: Study) -> Part:
     else:
         saved, rows = own.saved, run.n_train
         held_out = iter([(saved, study.rows("dev"), study.predictions(run, "dev").values)])
-    trial = try_int8(study, decision.score, held_out) if contender.is_contextual else None
+    trial = (
+        try_int8(study, study.dataset.score if SCORES[decision.score].ranks else decision.score, held_out)
+        if contender.is_contextual
+        else None
+    )
     saved = with_shared_abbreviations(study, saved)
-    return Part(contender.name, saved, rows, own.calibration, trial, own.answers, is_retrained)
+    return Part(contender.name, saved, rows, own.calibration, trial, own.answers, own.raw, is_retrained)

@@ -25,6 +25,7 @@ class Tested:
     saved: SavedModel
     calibration: Calibration | None
     answers: Predictions  # calibrated
+    raw: Predictions
 
 
 def holds_rare_words(saved: SavedModel) -> bool:
@@ -44,9 +45,9 @@ def trained_again(study: Study, stored: SavedModel, tested: Array) -> Tested:
         on_judges, on_tested = (judges, on_dev), (study.rows("test"), on_test)
     answers = _on_rows(study, tested, *on_tested)
     if answers.confidence is None:
-        return Tested(saved, None, answers)
+        return Tested(saved, None, answers, answers)
     fitted = CrossCalibration(study.task, judges, study.gold_of(judges), _on_rows(study, judges, *on_judges))
-    return Tested(saved, fitted.for_new_rows, fitted.apply(tested, study.gold_of(tested), answers))
+    return Tested(saved, fitted.for_new_rows, fitted.apply(tested, study.gold_of(tested), answers), answers)
 
 
 def _fit(study: Study, stored: Contender) -> tuple[SavedModel, Predictions, Predictions]:
@@ -71,4 +72,4 @@ def _fit(study: Study, stored: Contender) -> tuple[SavedModel, Predictions, Pred
 
 def _on_rows(study: Study, rows: Array, answered: Array, found: Predictions) -> Predictions:
     items = study.gold_of(answered).items_of(np.searchsorted(answered, rows))
-    return Predictions(found.values[items], None if found.confidence is None else found.confidence[items])
+    return found.take(items)

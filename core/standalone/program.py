@@ -38,6 +38,7 @@ class Model:
         settings = json.loads(Path(folder, "model.json").read_bytes())
         self.reads_pairs: bool = settings["reads_pairs"]
         self.label_names: dict[str, str] = settings["label_names"]
+        self._rule: dict[str, Any] | None = settings["rule"]  # the operating point
         self._split = settings["splitter"] and build(settings["splitter"])
         self._stages = [
             (stage, [build(step, stage["folder"]) for step in stage["steps"]]) for stage in settings["stages"]
@@ -53,10 +54,12 @@ class Model:
             for step in steps:
                 value = step(value)
             answer: dict[str, Any] = decide(value, row)
-            if stage["calibration"]:
-                answer["confidence"] = calibrated(answer, **stage["calibration"])
             if answer.get("confidence", 1) >= stage["hands_on_below"]:
                 break
+        if rule := self._rule:
+            answer = decide.relabelled(value, rule["positive"], rule["positive_from"], rule["ignored"])
+        if stage["calibration"]:
+            answer["confidence"] = calibrated(answer, **stage["calibration"])
         if self.label_names and "label" in answer:
             answer["name"] = self.label_names.get(answer["label"], answer["label"])
         if self.label_names and "labels" in answer:
@@ -64,7 +67,9 @@ class Model:
         if top:
             if top < 0 or "label" not in answer:
                 raise ValueError("top takes a number above 0, and a model that gives one class.")
-            answer["probabilities"] = decide.likeliest(value, answer["confidence"], top)
+            answer["probabilities"] = decide.likeliest(value, answer, top)
+        if rule and (answer["confidence"] < rule["answers_from"] or answer["label"] == rule["refused"]):
+            answer |= {"guess": answer["label"]} | {key: None for key in ("label", "name") if key in answer}
         return answer
 
     def predict_batch(self, texts: Iterable[str | Sequence[str]], top: int = 0) -> list[dict[str, Any]]:

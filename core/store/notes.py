@@ -7,6 +7,7 @@ from filelock import FileLock
 from pydantic import Field, NonNegativeInt
 
 from ..errors import StudyError
+from ..goal import Goal
 from ..paths import require_writable
 from ..study import Limits, Record
 from . import layout, write
@@ -45,6 +46,7 @@ class KeptTerms(Record):
 
     margin: float = Field(DEFAULT_MARGIN, ge=0, le=100)
     budget: Limits = Limits()
+    goal: Goal = Goal()
 
 
 def kept_terms(study: Study) -> KeptTerms:

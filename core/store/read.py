@@ -72,12 +72,13 @@ class Study(Stored):
         whole = self.whole
         if goal == whole.goal:
             return whole
-        if goal not in whole._views:
-            aimed = whole._views[goal] = copy.copy(whole)
+        aimed = whole._views.get(Goal)  # only the latest is kept, as each holds its own results
+        if aimed is None or aimed.goal != goal:
+            aimed = whole._views[Goal] = copy.copy(whole)
             aimed.whole, aimed.goal, aimed._views = aimed, goal, {}
             vars(aimed).pop("_all_gold", None)
             aimed._begin("test", ())
-        return whole._views[goal]
+        return aimed
 
     @property
     def cross_validated(self) -> bool:

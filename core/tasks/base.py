@@ -276,7 +276,11 @@ class Task(ABC):
     def from_shipped(self, answer: Mapping[str, Any]) -> list[float]:
         """The values of its items, from what a shipped model printed."""
         return self.encode(
-            Example("", str(answer.get("label", answer.get("value"))), tags=answer.get("tags", ()))
+            Example(
+                "",
+                str(answer.get("guess", answer.get("label", answer.get("value")))),
+                tags=answer.get("tags", ()),
+            )
         )
 
     def misses(self, gold: Gold, predicted: Array) -> Array:

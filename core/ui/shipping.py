@@ -27,11 +27,12 @@ def offer_model(decision: Decision) -> None:
     study, key = decision.study.whole, decision.recommendation.shippable
     if key is None or read_only() or not study.has_text:
         return
-    contender = decision.ladder.contenders[key]
-    explanation = f"Download {plain(contender.name)} as a folder that predicts without torch or worthit."
-    if model_file(study, contender).exists() and st.button(
-        "Model", icon=":material/download:", help=explanation
-    ):
+    ladder = decision.ladder
+    is_saved = all(model_file(study, ladder.contenders[part]).exists() for part in ladder.parts(key))
+    explanation = (
+        f"Download {plain(ladder.rungs[key].name)} as a folder that predicts without torch or worthit."
+    )
+    if is_saved and st.button("Model", icon=":material/download:", help=explanation):
         _pack(decision, key)
 
 

@@ -1,4 +1,4 @@
-"""The margin and the budget that every page decides by: the study's own, or those of a link for this visit."""
+"""The margin, budget and goal that every page decides by: the study's own, or those of a link for this visit."""
 
 import math
 from contextlib import suppress
@@ -27,14 +27,18 @@ def hold(study: Study, chosen: KeptTerms) -> None:
 
 
 def keep(study: Study, name: str, typed: float | None) -> None:
-    """A study that cannot be written to, as on a read-only dashboard, has it only for this visit."""
-    now = current(study)
-    change: dict[str, object] = {"margin": DEFAULT_MARGIN if typed is None else typed}
     if name in LIMITS:
-        change = {"budget": now.budget.model_copy(update={name: typed or None})}
+        change(study, budget=current(study).budget.model_copy(update={name: typed or None}))
+    else:
+        change(study, margin=DEFAULT_MARGIN if typed is None else typed)
+
+
+def change(study: Study, **changes: object) -> None:
+    """A study that cannot be written to, as on a read-only dashboard, has them only for this visit."""
+    now = current(study)
     with suppress(WorthitError):
-        keep_terms(study, **change)
-    hold(study, now.model_copy(update=change))
+        keep_terms(study, **changes)
+    hold(study, now.model_copy(update=changes))
 
 
 def decision(study: Study) -> Decision:
@@ -46,9 +50,8 @@ def decision(study: Study) -> Decision:
 @st.cache_resource(max_entries=12, show_spinner=False)
 def _decision(_study: Study, snapshot: str, terms: str) -> Decision:
     kept = KeptTerms.model_validate_json(terms)
-    return Decision(
-        _study, Terms(kept.margin, budget=Limits(**{name: limit or math.inf for name, limit in kept.budget}))
-    )
+    budget = Limits(**{name: limit or math.inf for name, limit in kept.budget})
+    return Decision(_study, Terms(kept.margin, budget=budget, goal=kept.goal.alone))
 
 
 def _key(study: Study) -> str:

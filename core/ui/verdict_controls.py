@@ -20,6 +20,7 @@ from ..store.read import Study
 from ..study import Limits
 from . import controls, terms, url
 from .setup import notices
+from .what_matters import pick_what_matters
 
 _COST_AXES = {key: key.capitalize() for key in ladder_charts.COST_AXES}
 _PRICES = {
@@ -49,11 +50,11 @@ def pick_terms(study: Study) -> Terms:
         for param, (label, why) in terms.LIMITS.items()
         if costs_of(study) or kept.budget != Limits()
     }
-    terms.hold(study, KeptTerms(margin=margin, budget=kept.budget.updated(Limits(**limits))))
-    score = controls.pick_score(study, clears=["target"], compact=True)
+    score, goal = pick_what_matters(study, kept.goal)
+    terms.hold(study, KeptTerms(margin=margin, budget=kept.budget.updated(Limits(**limits)), goal=goal))
     given = {field: url.given_amount(param, HIGHEST_PRICE) for field, (param, *_) in _PRICES.items()}
     prices = Prices(**{field: value for field, value in given.items() if value is not None})
-    return Terms(margin, score, url.given_amount("target", 100), prices, Limits(**limits))
+    return Terms(margin, score, url.given_amount("target", 100), prices, Limits(**limits), goal.alone)
 
 
 def label_inputs(decision: Decision) -> None:

@@ -65,7 +65,7 @@ def recommended_in(view: Study) -> str | None:
 
 
 def _recommended(study: Study) -> str | None:
-    return terms.decision(study).recommendation.embedding
+    return next(reversed(terms.decision(study).chosen), None)
 
 
 def _few(view: Study) -> list[str]:

@@ -1,39 +1,78 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from core.analysis.cascade import Answers, trade_off
-from core.scoring import SCORES, Gold, Predictions
+from core.analysis.cascade import cascade_of, handing_on, mean_cost
+from core.analysis.decision import Decision, Terms
+from core.analysis.doubt import outlook
+from core.analysis.operating import ScoredRows
+from core.analysis.recommendation import recommend
+from core.goal import Goal
+from core.scoring import Gold, Predictions
+from core.store.costs import Footprint
+from core.store.library import open_study
 
 ROWS = 400
 
 
-def answers(cheap_misses, bert_misses=()):
+def switched(cheap_misses, second_misses=()):
     """The cheap model's confidence rises with the row number."""
-    gold = Gold(np.zeros(ROWS, int), np.arange(ROWS + 1), 2)
-    cheap, bert = (np.isin(np.arange(ROWS), misses).astype(int) for misses in (cheap_misses, bert_misses))
-    return Answers(gold, Predictions(cheap, np.linspace(0.5, 1, ROWS)), bert)
+    rows, task = np.arange(ROWS), open_study("sample").task
+    cheap, second = (np.isin(rows, misses).astype(int) for misses in (cheap_misses, second_misses))
+    tested = ScoredRows(task, Goal(), rows, Gold(0 * rows, np.arange(ROWS + 1), 2), rows % 5)
+    return handing_on(tested, Predictions(cheap, np.linspace(0.5, 1, ROWS)), Predictions(second))
 
 
-def test_the_curve_runs_from_the_cheap_model_to_bert():
-    steps, chosen = trade_off(answers(range(100)), answers(range(40), [399]), SCORES["accuracy"])
-    assert [(step.share, step.score) for step in (steps[0], steps[-1])] == [(0, 90), (1, 99.75)]
-    assert (chosen.share, chosen.score) == (pytest.approx(90 / ROWS), 100)
+@pytest.fixture
+def decision():
+    return Decision(open_study("banking77"), Terms())
 
 
-def test_test_labels_never_move_the_threshold():
-    dev = answers(range(100))
-    chosen = [
-        trade_off(dev, answers(misses), SCORES["accuracy"])[1] for misses in (range(9), range(300, 400))
-    ]
-    assert chosen[0].threshold == chosen[1].threshold
-    assert chosen[0].score != chosen[1].score
+def test_it_hands_on_as_little_as_keeps_most_of_the_gain():
+    assert np.flatnonzero(switched(range(100)).switched).tolist() == [*range(100)]
+    assert not switched([3], [5, 6]).switched.any()
 
 
-def test_nothing_is_sent_when_bert_is_no_better_on_dev():
-    assert trade_off(answers([3], [5, 6]), answers(range(50)), SCORES["accuracy"])[1].share == 0
+def test_a_folds_own_rows_never_move_its_threshold():
+    found = switched([*range(40), *range(200, 400, 5)])  # the late misses are all of the first fold
+    assert found.switched[::5].sum() == 8 and found.switched[1::5].sum() > 70
 
 
-def test_a_sentence_goes_whole_by_its_least_certain_token():
-    gold = Gold(np.zeros(4, int), np.array([0, 2, 4]), 1)
-    tagged = Answers(gold, Predictions(np.zeros(4, int), np.array([0.99, 0.4, 0.8, 0.8])), np.ones(4, int))
-    assert tagged.mixed(0.5).tolist() == [1, 1, 0, 0]
+def test_its_time_is_a_mean_and_its_p95_that_of_a_row_that_is_handed_on():
+    alone, both = (Footprint(median_ms=ms, p95_ms=2 * ms, disk_bytes=ms) for ms in (1, 11))
+    assert mean_cost(alone, both, 0.2) == Footprint(median_ms=3, p95_ms=22, disk_bytes=11)
+    assert mean_cost(alone, both, 0.01).p95_ms == 2
+
+
+@pytest.mark.parametrize("name", ["banking77", "cr", "sample-entities"])
+def test_it_quotes_the_ladders_scores_for_its_parts_and_for_itself(name):
+    ladder = Decision(open_study(name), Terms()).ladder
+    found, own = cascade_of(ladder), ladder.rungs["cascade"]
+    first, second = (ladder.rungs[key] for key in own.parts)
+    quoted = [step.score for step in (found.steps[0], found.chosen, found.steps[-1])]
+    assert quoted == pytest.approx([rung.levelled_score for rung in (first, own, second)])
+    assert own.rows_tested == min(first.rows_tested, second.rows_tested)
+    assert own.disk_bytes == first.disk_bytes + second.disk_bytes
+    assert own.median_ms == pytest.approx(first.median_ms + own.handed_on * second.median_ms)
+
+
+@pytest.mark.parametrize(("time", "is_chosen"), [(0.5, True), (0.9, False)])
+def test_it_is_recommended_only_where_it_is_clearly_quicker(decision, time, is_chosen):
+    ladder = decision.ladder
+    own, second = ladder.rungs["cascade"], ladder.rungs[ladder.parts("cascade")[1]]
+    ladder.rungs["cascade"] = replace(own, median_ms=time * second.median_ms)
+    ladder.comparison.scores["cascade"] = second.levelled_score
+    advice = recommend(ladder, decision.margin, decision.recommendation.budget, ())
+    assert advice.embedding == ("cascade" if is_chosen else second.embedding)
+    assert ("on average" in advice.trade) == is_chosen
+
+
+def test_the_planner_sees_its_second_model_and_never_the_cascade(decision):
+    found = outlook(open_study("banking77"))
+    assert found.chosen == decision.ladder.parts("cascade")[1]
+    assert "cascade" not in (*found.teachers, *found.in_doubt)
+
+
+def test_numbers_have_no_cascade():
+    assert "cascade" not in Decision(open_study("stsb"), Terms()).ladder.rungs

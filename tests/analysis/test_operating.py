@@ -3,8 +3,7 @@ import pytest
 from sklearn.metrics import average_precision_score
 
 from core.analysis.intervals import score_draws
-from core.analysis.operating import Tested as Rows
-from core.analysis.operating import operation
+from core.analysis.operating import ScoredRows, operation
 from core.errors import WorthitError
 from core.goal import Goal
 from core.ranking import is_shown, lower_bound
@@ -40,7 +39,7 @@ def drawn(rows=1500, seed=0, shares=(0.6, 0.3, 0.1), skill=2.0):
 def operated(goal, values, logits):
     rows = np.arange(len(values))
     gold = aimed(TASK.gold(values, np.arange(len(values) + 1)), LABELS, goal)
-    return gold, operation(Rows(TASK, goal, rows, gold, rows % 5), [TASK.decide(logits, gold.offsets)])
+    return gold, operation(ScoredRows(TASK, goal, rows, gold, rows % 5), [TASK.decide(logits, gold.offsets)])
 
 
 @pytest.mark.parametrize("share", [0.5, 0.8, 0.99])
@@ -79,7 +78,7 @@ def test_a_threshold_holds_on_new_rows():
     found, held = TASK.decide(logits, np.arange(len(fresh) + 1)), []
     for seed in range(30):
         rule = operated(Goal(positive="c", min_precision=80), *drawn(seed=seed))[1].rule
-        held.append((fresh[rule.relabelled(found).values == 2] == 2).mean() >= 0.8)
+        held.append((fresh[rule.relabelled(found, 3).values == 2] == 2).mean() >= 0.8)
     assert np.mean(held) >= 0.9
 
 
@@ -140,7 +139,7 @@ def test_answers_without_a_confidence_are_all_or_nothing():
             np.arange(len(values)),
             aimed(TASK.gold(values, np.arange(len(values) + 1)), LABELS, goal),
         )
-        own = operation(Rows(TASK, goal, rows, gold, rows % 5), [Predictions(given)])
+        own = operation(ScoredRows(TASK, goal, rows, gold, rows % 5), [Predictions(given)])
         assert SCORES["answered"](gold, own.scored("answered")) == answered
 
 

@@ -3,7 +3,6 @@ import json
 import runpy
 import shutil
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -122,23 +121,6 @@ def test_bad_requests_name_their_fix_and_touch_nothing(look, tmp_path):
         with pytest.raises(core.WorthitError, match=message):
             core.ship(study, out, **options)
     assert [file.name for file in tmp_path.iterdir()] == ["mine.txt"]
-
-
-def test_the_middle_way_hands_on_what_the_cheap_model_is_unsure_of(look, reviews, ask, monkeypatch, tmp_path):
-    found = Decision(Study(look), Terms()).cascade
-    halfway = replace(found, chosen=found.steps[len(found.steps) // 2])
-    monkeypatch.setattr(Decision, "cascade", halfway)
-    monkeypatch.setattr(parts, "try_int8", lambda *_: None)
-    content, answers = lines_of(text for text, _ in reviews[300:340]), {}
-    for key in ("middle-way", found.cheap, found.contextual):
-        core.ship(look, tmp_path / key, model=key)
-        answers[key] = ask(tmp_path / key, content)
-    sure = [each["confidence"] >= halfway.chosen.threshold for each in answers[found.cheap]]
-    assert 0 < sum(sure) < len(sure)
-    expected = [answers[found.cheap if own else found.contextual][row] for row, own in enumerate(sure)]
-    assert [each["confidence"] for each in answers["middle-way"]] == pytest.approx(
-        [each["confidence"] for each in expected], abs=0.01
-    )
 
 
 @pytest.mark.parametrize("name", ["pairs", "tagging"])

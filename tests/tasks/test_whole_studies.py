@@ -114,7 +114,9 @@ def trained(request, new_home, tiny_bert, brief_training):
 
 
 def learners(report):
-    return [rung.embedding for rung in report.ladder if rung.embedding not in ("majority", "overlap")]
+    return [
+        rung.embedding for rung in report.ladder if rung.embedding not in ("majority", "overlap", "cascade")
+    ]
 
 
 def test_every_model_learns_the_rule_and_is_sliced(trained):
