@@ -65,11 +65,11 @@ def add_cascade(ladder: Ladder, second: str) -> None:
     home = parts.of_rungs(ladder.view, own) if is_in_folds else ladder.view.view(own, "test")
     if not len(home.rows("test")) or (routed := _routed(home, first, second, ladder.fraction)) is None:
         return
-    share, cost = float(routed[0].switched.mean()), None
+    (routing, seeds), cost = routed, None
     if (alone := ladder.costs.get(first)) and (then := ladder.costs.get(second)):
         both = {name: value and value + (dict(then)[name] or 0) for name, value in alone}
-        cost = mean_cost(alone, Footprint(**both), share)
-    ladder.add_cascade((first, second), home, routed[1], share, cost)
+        cost = mean_cost(alone, Footprint(**both), routing.share)
+    ladder.add_cascade((first, second), home, seeds, routing, cost)
 
 
 def cascade_of(ladder: Ladder) -> Cascade | None:

@@ -35,6 +35,8 @@ def _least_surprise(decision: Decision, key: str) -> float | None:
     comparison, others = decision.ladder.comparison, [each for each in decision.ladder.real if each != key]
     if not others:
         return None
+    if key in decision.chosen[:-1]:
+        return 0  # the cascade is tested only where both of its parts are
     if not decision.ladder.rungs[key].meets_goal and _may_lead(decision.ladder, key, others):
         return 0  # only more tested rows can show that it meets the target
     deviation, now = comparison.deviation(key, comparison.best(others)), _answer(decision, comparison.scores)

@@ -18,6 +18,7 @@ from .comparison import FOLD_WIDENING, Comparison, Entry, seed_deviation
 from .curves import draws, reference_of
 from .intervals import Estimate, score_draws
 from .operating import Operation, Point, operation_of, scored, usual_answers
+from .switching import Switch
 
 CASCADE = "cascade"
 HEADS: dict[str, str] = {"cnn": "CNN", "bilstm": "BiLSTM", "bilstm-crf": "BiLSTM-CRF", "span": "span head"}
@@ -45,6 +46,7 @@ class Rung:
     point: Point | None = None  # where the study has an operating point
     parts: tuple[str, ...] = ()  # the cascade's two
     handed_on: float | None = None  # the share of rows that its second part answers
+    hands_on_below: float | None = None  # its first part's uncalibrated confidence
 
     @property
     def meets_goal(self) -> bool:
@@ -245,14 +247,19 @@ class Ladder:
         return self.operations(key)[0].point if self.view.goal.score or self.view.goal.refuses else None
 
     def add_cascade(
-        self, keys: tuple[str, str], home: Study, seeds: list[Operation], share: float, cost: Footprint | None
+        self,
+        keys: tuple[str, str],
+        home: Study,
+        seeds: list[Operation],
+        routing: Switch,
+        cost: Footprint | None,
     ) -> None:
         """It joins once the single models are compared, since that decides which two it is made of."""
         first, second = (self.contenders[key] for key in keys)
         own = {"key": CASCADE, "name": f"Cascade of {first.name} and {second.name}", "depth": None}
         self.contenders[CASCADE] = second.model_copy(update={**own, "source": "", "adaptation": None})
         self.home[CASCADE], self._cascade = home, seeds
-        rung = self.rungs[CASCADE] = replace(self.rungs[second.key], parts=keys, handed_on=share, depth=None)
+        rung = self.rungs[CASCADE] = replace(self.rungs[second.key], parts=keys, depth=None)
         self.comparison = self.comparison.joined_by(CASCADE, self._entry(CASCADE, self.score))
         score = score_draws(SCORES[self.score], home.gold("test"), self.answers(CASCADE), False).estimate()
         rung = replace(
@@ -265,6 +272,8 @@ class Ladder:
             rows_tested=len(home.rows("test")),
             levelled_score=self.comparison.scores[CASCADE],
             cross_validated=None,
+            handed_on=routing.share,
+            hands_on_below=routing.threshold,
             point=self._point(CASCADE),
             **(cost.model_dump() if cost else dict.fromkeys(Footprint.model_fields)),
         )

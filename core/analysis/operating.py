@@ -20,9 +20,7 @@ from ..study import FOLDS, FULL, Run
 from ..tasks.base import Task
 from ..tasks.calibration import CrossCalibration
 from .intervals import buckets
-from .switching import Switch, mixed, switch
-
-NEVER = 2.0  # as a threshold, since JSON has no infinity
+from .switching import NEVER, Switch, mixed, switch
 
 
 @dataclass(frozen=True)
@@ -206,7 +204,7 @@ class Operation:
     def _threshold(self) -> tuple[float, bool]:
         """With whether it meets the goal."""
         if (score := self._goal.score) is None:
-            return min(NEVER, float(self._refusals.thresholds[self._refusals.chosen])), True
+            return self._refusals.threshold, True
         gold, curve = self._gold, self.curve(score)
         meets, precise = curve.meets(gold.min_precision, gold.min_recall), curve.meets(gold.min_precision, 0)
         if meets.any():

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..scoring import Array, Gold, Predictions, Score
 
+NEVER = 2.0  # as a threshold on a confidence, since JSON has no infinity
 _STEPS = 20
 
 
@@ -16,6 +17,14 @@ class Switch:
     scores: Array  # at each
     chosen: int  # on all rows, for new ones
     switched: Array  # per row, by the threshold that the other folds chose
+
+    @property
+    def threshold(self) -> float:
+        return min(NEVER, float(self.thresholds[self.chosen]))
+
+    @property
+    def share(self) -> float:
+        return float(self.switched.mean())
 
 
 def switch(

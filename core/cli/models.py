@@ -10,6 +10,8 @@ import typer
 from typer import Argument, Option
 
 from .. import api, errors
+from ..analysis.decision import Decision, Terms
+from ..analysis.ladder import CASCADE
 from ..data.wording import counted
 from ..scoring import SCORES
 from ..serving.files import FreshScores
@@ -95,7 +97,8 @@ def predict(
     else:
         inputs = [texts[at : at + step] for at in range(0, len(texts), step)]
         found = api.predict(study, inputs, embeddings=keys, device=device)
-    models = opened.view(with_models(opened).values())
+    cascade = [Decision(opened, Terms()).ladder.contenders[CASCADE]] if CASCADE in keys else []
+    models = opened.view([*with_models(opened).values(), *cascade])
     if json:
         terminal.print_json(found)
     elif out:

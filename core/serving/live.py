@@ -3,11 +3,12 @@
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
 from ..analysis.decision import Decision, Terms
+from ..analysis.ladder import CASCADE
 from ..corpus import Example
 from ..errors import StudyError
 from ..paths import is_bundled
@@ -19,7 +20,7 @@ from ..store.read import Study
 from ..store.sharing import withheld_notice
 from ..study import FULL
 from ..tasks.base import Answer, Task
-from ..tasks.calibration import calibrated
+from ..tasks.calibration import calibrated, row_confidence
 from .saved import open_model, with_models
 
 MOST_OCCLUDED_WORDS = 80
@@ -67,6 +68,12 @@ class LiveModel:
             for chunk in chunks
             for answer in read_answers(self._model.task, chunk, self._predict(chunk))
         ]
+
+    def is_unsure(self, examples: Sequence[Example], threshold: float) -> Array:
+        """By its confidence before that is calibrated."""
+        read = [self._model.read(example) for example in examples]
+        with self._lock:
+            return row_confidence(self._model.predict(read), self._model.task.offsets(read)) < threshold
 
     def explain(self, example: Example) -> Explained:
         """Tags, labels and spans have no one number to trace, so they get no pulls. Nor does a very long text."""
@@ -135,10 +142,22 @@ def _each_word_left_out(example: Example) -> list[Example]:
 def predict_all(
     study: Study, examples: Sequence[Example], keys: Sequence[str], device: str
 ) -> list[Prediction]:
-    answers = {key: LiveModel(study, key, device).answers(examples) for key in keys}
+    answers = {key: _answers(study, key, examples, device) for key in keys}
     return [
         Prediction(example.text, example.text_b, {key: found[row] for key, found in answers.items()})
         for row, example in enumerate(examples)
+    ]
+
+
+def _answers(study: Study, key: str, examples: Sequence[Example], device: str) -> list[Answer]:
+    cascade = Decision(study, Terms()).ladder.rungs.get(key) if key == CASCADE else None
+    if cascade is None:
+        return LiveModel(study, key, device).answers(examples)
+    first, second = (LiveModel(study, part, device) for part in cascade.parts)
+    unsure = first.is_unsure(examples, cascade.hands_on_below or 0)
+    handed_on = iter(second.answers([*compress(examples, unsure)]))
+    return [
+        next(handed_on) if goes else own for own, goes in zip(first.answers(examples), unsure, strict=True)
     ]
 
 

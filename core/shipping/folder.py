@@ -13,8 +13,7 @@ from pydantic_core import to_json
 from ..analysis.cascade import mean_cost
 from ..analysis.decision import Decision
 from ..analysis.drift import TextProfile, profile_of
-from ..analysis.operating import NEVER
-from ..analysis.switching import mixed
+from ..analysis.switching import NEVER, mixed
 from ..contenders import load_model
 from ..corpus import Example
 from ..errors import ModelError, Option

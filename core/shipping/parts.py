@@ -12,7 +12,7 @@ from ..analysis.fixed_point import FIXED_SCORES
 from ..analysis.goal_words import behaviour, targets
 from ..analysis.intervals import Estimate, score_draws
 from ..analysis.ladder import CASCADE
-from ..analysis.operating import NEVER, Point, Rule, ScoredRows, operation
+from ..analysis.operating import Point, Rule, ScoredRows, operation
 from ..data.wording import quoted
 from ..errors import Option, StudyError, use
 from ..paths import is_bundled
@@ -93,8 +93,8 @@ def prepare(decision: Decision, key: str | None) -> Shipment:
         given=own.values,
         point=own.point,
         rule=own.rule if own.point else None,
-        hands_on_below=min(NEVER, float(switch.thresholds[switch.chosen])) if switch else 0.0,
-        share_handed_on=float(switch.switched.mean()) if switch else 0.0,
+        hands_on_below=switch.threshold if switch else 0.0,
+        share_handed_on=switch.share if switch else 0.0,
     )
 
 

@@ -72,7 +72,9 @@ def test_an_untimed_model_fits_no_budget(decide):
 @pytest.mark.parametrize("untimed", ["random", "minilm-4"])
 def test_a_missing_cost_moves_no_other_model(decide, untimed):
     found = decide("snips", {untimed: None})
-    assert [key for key in found.ladder.rungs if key != untimed] == [key for key in TIMES if key != untimed]
+    assert [key for key in found.ladder.rungs if key not in (untimed, "cascade")] == [
+        key for key in TIMES if key != untimed
+    ]
     assert found.recommendation.embedding == "minilm-0"
 
 

@@ -29,6 +29,10 @@ LADDER = [
 ]
 
 
+def singles(report):
+    return [rung for rung in report.ladder if not rung.parts]
+
+
 @pytest.fixture(scope="module")
 def looked(new_home, reviews_file, tiny_bert, brief_training):
     """Its home, and what was told on the way, each with the rungs that were stored by then."""
@@ -36,7 +40,7 @@ def looked(new_home, reviews_file, tiny_bert, brief_training):
 
     def listen(progress):
         if progress.answered:
-            told.append((progress.message, [rung.embedding for rung in core.report("reviews").ladder]))
+            told.append((progress.message, [rung.embedding for rung in singles(core.report("reviews"))]))
 
     with brief_training() as patch:
         patch.setenv("WORTHIT_HOME", str(home))
@@ -88,6 +92,7 @@ def test_every_rung_is_scored_on_every_row_and_has_its_costs(study, cli):
     report = json.loads(cli("report", "reviews", "--json").stdout)
     assert report["runs_finished"] == report["runs_planned"] == 2 * len(LADDER)
     look, rungs = parts.look(Study(study)), {rung["embedding"]: rung for rung in report["ladder"]}
+    assert rungs.pop("cascade")["rows_tested"] == 150
     for key, rung in rungs.items():
         right = look.predicted(look.runs_at(key, FULL)[0]) == look.gold("test").values
         assert (rung["rows_tested"], rung["score"]) == (150, pytest.approx(100 * right.mean()))
@@ -97,7 +102,8 @@ def test_every_rung_is_scored_on_every_row_and_has_its_costs(study, cli):
     assert report["contenders"]["bert-1"] == "BERT-tiny cut to 1 layer"
 
 
-def test_the_recommendation_follows_the_margin_and_the_budget(study):
+def test_the_recommendation_follows_the_margin_and_the_budget(study, monkeypatch):
+    monkeypatch.setattr("core.analysis.decision.add_cascade", lambda *_: None)
     set_costs(study)
     scores = {
         rung.embedding: rung.score for rung in core.report(study).ladder if rung.embedding != "majority"
@@ -120,7 +126,7 @@ def test_the_recommendation_follows_the_margin_and_the_budget(study):
 
 def test_more_layers_are_never_cheaper_however_they_were_timed(study):
     set_costs(study, **{"minilm-6": 2.5, "bert-1": 2.5})
-    order = [rung.embedding for rung in core.report(study).ladder]
+    order = [rung.embedding for rung in singles(core.report(study))]
     assert order == [*LADDER[:2], "bert-1", *LADDER[4:7], *LADDER[2:4], "bert-2"]
 
 
@@ -142,7 +148,7 @@ def test_the_same_command_stores_its_budget_and_redoes_only_what_is_missing(
 
 def test_going_deeper_puts_the_heads_on_the_same_ladder(deepened, study):
     report, before = core.report(deepened), core.report(study)
-    rungs, test_rows = {rung.embedding: rung for rung in report.ladder}, report.dataset.rows["test"]
+    rungs, test_rows = {rung.embedding: rung for rung in singles(report)}, report.dataset.rows["test"]
     assert rungs.pop("tuned-minilm-2").rows_tested >= test_rows
     assert {key: rung.rows_tested for key, rung in rungs.items()} == dict.fromkeys(
         LADDER, 150

@@ -116,6 +116,9 @@ def test_the_cascade_hands_on_what_the_cheap_model_is_unsure_of(look, reviews, m
         alone.append(program().predict_batch(texts))
     kept = [own == first for own, first in zip(answers, alone[0], strict=True)]
     assert 10 < sum(kept) < 50 and answers == [alone[not own][row] for row, own in enumerate(kept)]
+    asked = core.predict(look, texts, embeddings=[*keys, "cascade"], device="cpu")
+    kept = [each.answers["cascade"] == each.answers[keys[0]] for each in asked]
+    assert 10 < sum(kept) < 50
     assert "on average" in card and "at p95" in card
 
 

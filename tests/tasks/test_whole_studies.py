@@ -122,7 +122,7 @@ def learners(report):
 def test_every_model_learns_the_rule_and_is_sliced(trained):
     toy, file, report = trained
     assert core.check(file).task == report.dataset.task == toy.task
-    assert min(rung.score for rung in report.ladder if rung.embedding in learners(report)) > 80
+    assert min(rung.score for rung in report.ladder if rung.embedding in (*learners(report), "cascade")) > 80
     assert report.recommendation.embedding in learners(report)
     assert {row.metric for row in report.slices} >= {"complexity", "ambiguity", "unseen"}
 
