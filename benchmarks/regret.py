@@ -9,7 +9,6 @@ import statistics
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -51,27 +50,24 @@ def setfit(draw: Draw, bench: Bench) -> Figures:
     return {"value": report.ladder[0].score}
 
 
-def worthits(draw: Draw, bench: Bench) -> Figures:
-    """The first look's choice, and then that of the same study after tuning."""
-    home, folder = empty_home("regret-home"), FOLDER / draw.name
-    study, found = folder / "study", {}
-    shutil.rmtree(study, ignore_errors=True)
-    common = ("run", write_rows(folder / f"{draw.name}.jsonl", draw.labelled), "--out", study)
-    common += ("--score", draw.score, "--device", bench.device)
-    unlabelled = write_rows(folder / "unlabelled.jsonl", draw.unlabelled, labelled=False)
-    for preset, more in (("look", ()), ("tune", ("--unlabelled", unlabelled))):
-        ran = worthit(home, *common, "--preset", preset, *more)
-        with using_home(home):
-            found[preset] = _shipped(draw, study, home / preset) | {
-                "seconds": ran.seconds,
-                "peak": ran.peak_bytes,
-            }
-    return found
+def first_look(draw: Draw, bench: Bench) -> Figures:
+    shutil.rmtree(FOLDER / draw.name / "study", ignore_errors=True)
+    return _shipped(draw, bench, "--preset", "look")
 
 
-def _shipped(draw: Draw, study: Path, folder: Path) -> Figures:
+def tuned(draw: Draw, bench: Bench) -> Figures:
+    """It goes on with the first look's study."""
+    unlabelled = write_rows(FOLDER / draw.name / "unlabelled.jsonl", draw.unlabelled, labelled=False)
+    return _shipped(draw, bench, "--preset", "tune", "--unlabelled", unlabelled)
+
+
+def _shipped(draw: Draw, bench: Bench, *flags: object) -> Figures:
     """Both times are the ladder's, of int8 graphs. Fine-tuned BERT-base computes what its whole probe does."""
-    core.ship(study, folder)
+    home, study = empty_home("regret-home"), FOLDER / draw.name / "study"
+    data, folder = write_rows(study.with_name(f"{draw.name}.jsonl"), draw.labelled), home / "model"
+    ran = worthit(home, "run", data, "--out", study, "--score", draw.score, "--device", bench.device, *flags)
+    with using_home(home):
+        core.ship(study, folder)
     card, report = json.loads((folder / "model.json").read_bytes())["card"], core.report(study)
     times = {rung.embedding: rung.median_ms for rung in report.ladder}
     return {
@@ -80,6 +76,8 @@ def _shipped(draw: Draw, study: Path, folder: Path) -> Figures:
         "fresh": asdict(draw.scored(values_of(draw.task, run_folder(folder, draw.fresh).answers))),
         "ms": times[report.recommendation.embedding or ""],
         "bert_ms": times["bert-12"],
+        "seconds": ran.seconds,
+        "peak_bytes": ran.peak_bytes,
     }
 
 
@@ -104,8 +102,9 @@ def _table(names: tuple[str, ...], bench: Bench) -> Iterator[str]:
     yield "|---" * 8 + "|"
     gaps, inside, covered = [], 0, 0
     for name in names:
-        ours, bert, other = map(partial(figures, name, bench=bench), (worthits, plain_bert, setfit))
-        look, tune = ours["look"], ours["tune"]
+        look, tune, bert, other = map(
+            partial(figures, name, bench=bench), (first_look, tuned, plain_bert, setfit)
+        )
         promised, fresh = tune["promised"], tune["fresh"]
         gaps.append([each["fresh"]["value"] - bert["value"] for each in (tune, look)])
         inside += promised["low"] <= fresh["value"] <= promised["high"]
@@ -130,6 +129,6 @@ def _table(names: tuple[str, ...], bench: Bench) -> Iterator[str]:
 
 def run(bench: Bench) -> Result:
     lines = ["", "Developed on:", *_table(DEVELOPED_ON, bench), "Held apart:", *_table(HELD_APART, bench)]
-    tuned = [figures(name, worthits, bench)["tune"] for name in (*DEVELOPED_ON, *HELD_APART)]
-    speed = statistics.median(each["bert_ms"] / each["ms"] for each in tuned)
+    found = [figures(name, tuned, bench) for name in (*DEVELOPED_ON, *HELD_APART)]
+    speed = statistics.median(each["bert_ms"] / each["ms"] for each in found)
     return Result(speed, "\n".join(["the median speed of the shipped model, against BERT-base's", *lines]))

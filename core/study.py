@@ -207,6 +207,7 @@ class Tuning(Record):
     waiting: tuple[str, ...] = ()  # names still to load
     optional: tuple[str, ...] = ()  # names to load only if the answer hangs on them
     named: tuple[str, ...] = ()  # keys of those that the user chose, whose work has no limit
+    fractions: tuple[Fraction, ...] = ()  # at which those are to be trained too
 
 
 class Outlook(Record):

@@ -133,15 +133,18 @@ class CrossValidation:
         """Smaller subsets keep the penalty that their fold chose at full size."""
         count = len(self._models) - (fraction != FULL and not self._folds.has_own_test)
         solved, last = self.solved(fraction, count), self._settings[-1]
-        outputs = np.empty_like(solved.outputs[0])
+        outputs = np.zeros_like(solved.outputs[0])
         for fold, settings, found in zip(self._models, self._settings, solved.outputs, strict=False):
             own = self._fold_of_vector == fold
             outputs[own] = settings.outputs(found[own])
         return Validated(self._task.decide(outputs, self._gold.offsets), last.weights(solved), last.penalty)
 
-    def without(self, fold: int) -> tuple[Weights, Predictions]:
-        """The full-size model of the other folds, and its answers on every row."""
-        settings, subset = self._settings[self._models.index(fold)], self._folds.training_rows([fold], FULL)
+    def without(self, fold: int, fraction: Fraction = FULL) -> tuple[Weights, Predictions]:
+        """The model of the other folds, and its answers on every row."""
+        settings, subset = (
+            self._settings[self._models.index(fold)],
+            self._folds.training_rows([fold], fraction),
+        )
         solved = self._solver.solve(self._weights([subset]), np.array([settings.penalty]))
         outputs = settings.outputs(solved.outputs[0])
         return settings.weights(solved), self._task.decide(outputs, self._gold.offsets)

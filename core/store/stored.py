@@ -64,6 +64,10 @@ class Stored:
         for contender in (each for each in manifest.rungs if each.by_fold):
             seeds = [_joined(runs) for _, runs in groupby(self.fold_runs(contender), lambda run: run.seed)]
             found[True, contender.key, FULL] = [run for run in seeds if run.folds == seeds[0].folds]
+            for fraction in {*manifest.look.fractions} - {FULL} if manifest.look and seeds else ():
+                runs = self.fold_runs(contender, fraction)
+                if len(runs) == len(seeds[0].folds):  # a curve's points are all on the same rows
+                    found[True, contender.key, fraction] = [_joined(runs)]
         for key in (each.key for each in manifest.contenders if each.role == "given"):
             own, test = self.given(key), self._stored_rows("test")
             with reading(layout.given_file(self.path, key)):
@@ -91,10 +95,10 @@ class Stored:
         keys = (each.key for each in self.manifest.contenders if each.role == "given")
         return {key: read_given(layout.given_file(self.path, key), items) for key in keys}
 
-    def fold_runs(self, contender: Contender) -> list[Run]:
+    def fold_runs(self, contender: Contender, fraction: Fraction = FULL) -> list[Run]:
         """Of a contender that is trained fold by fold: each one, seed after seed. `runs_of` has them joined."""
         places = product(self.whole.manifest.seeds, self.folds.tested)
-        return [run for place in places if (run := _read_run(self.run_folder(contender, FULL, *place)))]
+        return [run for place in places if (run := _read_run(self.run_folder(contender, fraction, *place)))]
 
     def answered_folds(self, contender: Contender) -> Sequence[int]:
         if not contender.by_fold:

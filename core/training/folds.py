@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 
@@ -31,6 +32,7 @@ class FoldRun:
     seed: int
     fold: int  # the one that it does not learn from
     gentle: bool = False
+    fraction: Fraction = FULL  # of the labelled rows, for its teachers too
 
 
 class FoldTrainer:
@@ -38,7 +40,7 @@ class FoldTrainer:
 
     def __init__(self, path: Path, device: str) -> None:
         self._path, self._device = path, device
-        self._lessons: dict[tuple[str, int], Predictions] = {}  # by teacher and fold
+        self._lessons: dict[tuple[str, int, Fraction], Predictions] = {}  # by teacher, fold and fraction
 
     def run(self, wanted: FoldRun, advance: Advance) -> None:
         """Only the first fold's model is kept, unless a student may need the others'."""
@@ -48,21 +50,21 @@ class FoldTrainer:
             write.save_model(folder(wanted.contender, FULL, wanted.seed), model)
             return
         may_teach = study.manifest.unlabelled and not wanted.contender.teachers
-        keeps = wanted.seed == study.manifest.seed and (is_first or may_teach)
-        own = folder(wanted.contender, FULL, wanted.seed, wanted.fold)
+        keeps = (wanted.seed, wanted.fraction) == (study.manifest.seed, FULL) and (is_first or may_teach)
+        own = folder(wanted.contender, wanted.fraction, wanted.seed, wanted.fold)
         write.save_run(own, run, {"folds": fit.on_test}, model if keeps else None)
 
     def _trained(self, wanted: FoldRun, advance: Advance) -> tuple[Run, Fit, SavedModel]:
         study, contender = Study(self._path), wanted.contender
         kind, pool = held_out_kind(contender), self._with_unlabelled if contender.teachers else Pool(study)
-        rows = _rows(pool, wanted.fold, kind.needs_dev(study.task))
+        rows = _rows(pool, wanted, kind.needs_dev(study.task))
         gold, labelled, targets = (
             {split: pool.gold.take(own) for split, own in rows.items()},
             len(rows["train"]),
             None,
         )
         if contender.teachers and len(unlabelled := pool.unlabelled_for(wanted.fold)):
-            taught = [self._answers_of(study, key, wanted.fold, advance) for key in contender.teachers]
+            taught = [self._answers_of(study, key, wanted, advance) for key in contender.teachers]
             lessons = (study.task.targets(each) for each in ([Predictions(gold["train"].values)], taught))
             rows["train"], targets = np.append(rows["train"], unlabelled), np.concatenate([*lessons])
             gold["train"] = study.task.gold(
@@ -70,7 +72,7 @@ class FoldTrainer:
             )
         job = Assignment(
             contender,
-            FULL,
+            wanted.fraction,
             (wanted.seed,),
             len(rows["train"]),
             study.task,
@@ -96,43 +98,44 @@ class FoldTrainer:
     def _with_unlabelled(self) -> Pool:
         return Pool(Study(self._path), with_unlabelled=True)
 
-    def _answers_of(self, study: Study, key: str, fold: int, advance: Advance) -> Predictions:
-        """On the unlabelled rows, by the teacher's model that has not seen the fold."""
+    def _answers_of(self, study: Study, key: str, student: FoldRun, advance: Advance) -> Predictions:
+        """On the unlabelled rows, by the teacher's model that has learned from the student's labelled rows alone."""
         teacher, pool = next(each for each in study.manifest.rungs if each.key == key), self._with_unlabelled
-        if (key, fold) in self._lessons:
-            return self._lessons[key, fold]
+        fold, fraction = student.fold, student.fraction
+        if (key, fold, fraction) in self._lessons:
+            return self._lessons[key, fold, fraction]
         if teacher.by_fold:
-            model = load_model(self._model_of(study, teacher, fold, advance), self._device)
-            self._lessons[key, fold] = model.predict(pool.examples(pool.unlabelled_for(fold)))
-            return self._lessons[key, fold]
-        validation = pool.cross_validation(teacher, self._device, lambda _: advance(0))
-        for each in {*study.folds.tested, NO_FOLD}:
-            self._lessons[key, each] = pool.answers_on(pool.unlabelled_for(each), validation.without(each)[1])
-        return self._lessons[key, fold]
+            model = load_model(self._model_of(study, teacher, student, advance), self._device)
+            self._lessons[key, fold, fraction] = model.predict(pool.examples(pool.unlabelled_for(fold)))
+        else:
+            validation = pool.cross_validation(teacher, self._device, lambda _: advance(0))
+            for each in {*study.folds.tested, NO_FOLD}:
+                answers = validation.without(each, fraction)[1]
+                self._lessons[key, each, fraction] = pool.answers_on(pool.unlabelled_for(each), answers)
+        return self._lessons[key, fold, fraction]
 
-    def _model_of(self, study: Study, teacher: Contender, fold: int, advance: Advance) -> SavedModel:
-        seed = study.manifest.seed
-        file = (
-            study.run_folder(teacher, FULL, seed, fold if fold in study.folds.tested else None) / layout.MODEL
-        )
+    def _model_of(self, study: Study, teacher: Contender, student: FoldRun, advance: Advance) -> SavedModel:
+        seed, fold = study.manifest.seed, student.fold if student.fold in study.folds.tested else None
+        file = study.run_folder(teacher, student.fraction, seed, fold) / layout.MODEL
         if not file.exists():
             gentle = "second_recipe" in study.runs_of(teacher, FULL)[0].flags
-            return self._trained(FoldRun(teacher, seed, fold, gentle), lambda _: advance(0))[2]
+            own = FoldRun(teacher, seed, student.fold, gentle, student.fraction)
+            return self._trained(own, lambda _: advance(0))[2]
         with reading(file, redo=file.parent):
             card, weights = read_model(file)
         assert card is not None
         return SavedModel(card, weights)
 
 
-def _rows(pool: Pool, fold: int, needs_dev: bool) -> dict[Split, Array]:
+def _rows(pool: Pool, wanted: FoldRun, needs_dev: bool) -> dict[Split, Array]:
     """A refit on all rows has none to be tested on, and answers two of its own."""
-    learned = pool.folds.training_rows([fold], FULL)
+    learned = pool.folds.training_rows([wanted.fold], wanted.fraction)
     own = learned[learned < len(pool.folds.rows)]
     dev = own[: min(_MOST_DEV_ROWS, max(1, round(_DEV_SHARE * len(own)))) if needs_dev else 0]
     return {
         "train": learned[len(dev) :],
         "dev": dev,
-        "test": test if len(test := pool.rows_of(fold)) else own[:2],
+        "test": test if len(test := pool.rows_of(wanted.fold)) else own[:2],
     }
 
 

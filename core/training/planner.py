@@ -23,7 +23,8 @@ class Planner:
         self._models = {each.key: each for each in study.manifest.rungs if each.by_fold}
         self._runs = {key: study.fold_runs(each) for key, each in self._models.items()}
         self._work = {key: kind_of(each).work(each, plan, FULL).flops for key, each in self._models.items()}
-        self._named = study.manifest.tuning.named if study.manifest.tuning else ()
+        named = study.manifest.tuning.named if study.manifest.tuning else ()
+        self._named = [key for key in named if key in self._models]
 
     def first_run(self) -> FoldRun | None:
         """Every model starts with one fold, students last. One that ends under its own probe starts again."""
@@ -45,6 +46,16 @@ class Planner:
 
     def further_run(self) -> FoldRun | None:
         return next(filter(None, map(self._following, self._worth_more())), None)
+
+    def curve_run(self) -> FoldRun | None:
+        """At a smaller size that was asked for, on each fold that the model has answered at full size."""
+        study, tuning, look = self._study, self._study.manifest.tuning, self._study.manifest.look
+        fractions = sorted({*tuning.fractions} & {*look.fractions}) if tuning and look else []
+        for fraction, key in product(fractions, self._named):
+            done = {fold for run in study.fold_runs(self._models[key], fraction) for fold in run.folds}
+            for fold in (each for each in study.answered_folds(self._models[key]) if each not in done):
+                return FoldRun(self._models[key], study.manifest.seed, fold, fraction=fraction)
+        return None
 
     def refit(self) -> FoldRun | None:
         """Of the recommended model, on all rows."""

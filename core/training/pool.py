@@ -39,7 +39,7 @@ class Pool:
         )  # all that may be learned from
         self._texts = pa.concat_tables(
             [study.all_texts.take(own.rows), added.select(layout.TEXT_SCHEMA.names)]
-        )
+        ).combine_chunks()
         self._unlabelled_copy_in = unlabelled["fold"].to_numpy()
 
     def rows_of(self, fold: int) -> Array:

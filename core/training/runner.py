@@ -140,6 +140,12 @@ def _fill(
         workspace.encoder(choices_of(["bert"], manifest)[0].source)
     manifest, loaded = _with_named(manifest, names, workspace, texts, has_folds)
 
+    if (
+        manifest.tuning and not request and wanted.fractions
+    ):  # an extension's are for the models that it names too
+        manifest = manifest.model_copy(
+            update={"tuning": manifest.tuning.model_copy(update={"fractions": wanted.fractions})}
+        )
     require_teachable(manifest)
 
     resources.enter_context(_unchanged(path, stored))

@@ -55,7 +55,7 @@ class Tuner:
                     outlook,
                     optional=(),
                 )
-            elif wanted := planner.refit():
+            elif wanted := planner.curve_run() or planner.refit():
                 self._train(study, wanted, outlook)
             else:
                 self._end(study)
@@ -89,7 +89,9 @@ class Tuner:
             self._give_teachers(study, contender, outlook.teachers)
             return
         # A second recipe's run takes the place of the first's.
-        shutil.rmtree(study.run_folder(contender, FULL, wanted.seed, wanted.fold), ignore_errors=True)
+        shutil.rmtree(
+            study.run_folder(contender, wanted.fraction, wanted.seed, wanted.fold), ignore_errors=True
+        )
         what = "training on all rows" if wanted.fold == NO_FOLD else f"training for fold {wanted.fold + 1}"
         seconds = self._work(contender).seconds(self._device)
         with self._pace.step(Step(contender, FULL), f"{contender.name}: {what}", 1, seconds) as advance:

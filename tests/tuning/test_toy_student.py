@@ -75,7 +75,7 @@ def taught(monkeypatch, tmp_path):
 
 def test_it_is_taught_joins_the_ladder_shows_and_ships(taught, tmp_path):
     assert {rung.embedding: rung.method for rung in taught.ladder} == {"tfidf": "linear", "parrot": "taught"}
-    assert "A parrot" in str(open_page("verdict?study=tickets").dataframe[0].value.values)
+    assert "A parrot" in text(open_page("verdict?study=tickets&ladder=true"), "table")
     for page in ("curves", "slices", "examples"):
         assert "A parrot" in text(open_page(f"{page}?study=tickets&models=parrot")), page
     core.ship("tickets", tmp_path / "model", model="parrot")

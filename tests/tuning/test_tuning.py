@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import core
+from core.analysis.decision import Decision, Terms
 from core.errors import WorthitError
 from core.store.parts import is_finished
 from core.store.read import Study
@@ -107,3 +108,32 @@ def test_a_student_without_unlabelled_text_is_refused_before_anything_is_written
     with pytest.raises(WorthitError, match="unlabelled"):
         core.run(files / "tickets.csv", home / "out", preset="tune", embeddings=MODELS, device="cpu")
     assert not (home / "out").exists()
+
+
+def test_a_curve_is_drawn_on_request(tuned, home, brief_training):
+    shutil.copytree(tuned.path, home / "study")
+    with brief_training(steps=4):
+        report = core.extend(
+            home / "study", embeddings=["taught:bert-tiny@0"], fractions=["1/4"], device="cpu"
+        )
+    study = Study(report.path)
+    fine_tuned, student = by_fold(study)
+    (quarter,), (whole,) = (study.runs_of(student, each) for each in (FULL / 4, FULL))
+    assert quarter.folds == whole.folds and quarter.n_train < whole.n_train
+    assert not study.runs_of(fine_tuned, FULL / 4)
+    assert [each.fraction for each in Decision(study, Terms()).points if each.embedding == student.key] == [
+        0.25,
+        1,
+    ]
+
+
+def test_cheap_models_answer_first_and_an_encoder_that_is_unlikely_to_matter_is_left_out(files, monkeypatch):
+    monkeypatch.setattr("core.contenders.LOOK_NAMES", ("probe:tfidf", "probe:bert-tiny", "probe:bert"))
+    monkeypatch.setattr("core.training.look._LONG_WAIT", 0)
+    monkeypatch.setattr("core.training.look.DEAR_FLOPS", 0)
+    monkeypatch.setattr("core.analysis.doubt._encoders_trail", lambda decision: True)
+    told = []
+    report = core.run(files / "tickets.csv", preset="look", device="cpu", on_progress=told.append)
+    first = next(at for at, each in enumerate(told) if each.answered and "TF-IDF" in each.message)
+    assert not any("BERT-tiny" in each.message for each in told[:first])
+    assert Study(report.path).manifest.look.skipped == ("probe:bert",)
