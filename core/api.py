@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .analysis.browse import default_view
-from .analysis.corrected import corrected_download, download_name
+from .analysis.corrected import corrected_data
 from .analysis.decision import Decision, Terms
 from .analysis.diff import Diff, Versions
 from .analysis.doubt import outlook
@@ -24,7 +24,7 @@ from .data.options import ReadOptions
 from .data.unlabelled import as_example
 from .display.notebook import Report
 from .embeddings import cache as feature_cache
-from .errors import DataError, Option
+from .errors import DataError
 from .paths import features_dir, studies_dir
 from .serving import gate
 from .serving.files import AnsweredFile, answer_file
@@ -390,12 +390,8 @@ def export_examples(study: StudyRef, file: str | Path, *, all_rows: bool = False
 
 
 def export_corrected(study: StudyRef, file: str | Path) -> None:
-    """Writes the study's data with the decisions of the Review page applied: a zip, where it came in several files."""
-    output, opened = checked_output(file, "corrected"), _with_text(study)
-    if download_name(opened).endswith(".zip") != (Path(file).suffix == ".zip"):
-        fix = f"Name it like {download_name(opened)}."
-        raise DataError("has the wrong ending for this data.", fix, what=Option("corrected", str(file)))
-    output.write(corrected_download(opened))
+    """Writes the study's data with the Review page's decisions applied, in the format that the file's ending says."""
+    checked_output(file, "corrected").write(corrected_data(_with_text(study), str(file)))
 
 
 def diagnose(study: StudyRef, data: str | Path = "diagnostic", *, device: str = "auto") -> Report:

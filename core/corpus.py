@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from .errors import Finding
@@ -82,6 +83,18 @@ class Sheet:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """Where a split's examples stand in their file."""
+
+    path: Path | None  # None for a part of train's file
+    part: str  # the split that it is named as, where a file holds several
+    format: str
+    separator: str | None
+    unit: str  # what `places` count, from 1
+    places: Sequence[tuple[int, int]]  # each example's first and last
+
+
+@dataclass(frozen=True)
 class Corpus:
     """A dataset as it was given. `dev` and `test` are empty where the user gave none."""
 
@@ -96,6 +109,7 @@ class Corpus:
     findings: tuple[Finding, ...] = ()
     reading: str = ""  # one line on how the files were understood: format, encoding, columns
     sheets: Mapping[str, Sheet] = field(default_factory=dict, compare=False, repr=False)  # by split
+    origins: Mapping[str, Origin] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def regression(self) -> bool:

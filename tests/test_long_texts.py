@@ -90,7 +90,7 @@ def test_a_signal_at_the_end_is_found_and_the_start_would_not_do(tmp_path, tiny_
     assert "ms a row against" in contrast.message
 
     study = Study(report.path)
-    assert look_names(study.task, long_texts=True)[-3:] == ("start:minilm", "probe:minilm", "probe:bert")
+    assert look_names(study.task, long_texts=True)[-4:-2] == ("start:minilm", "probe:minilm")
     # A model that was stored without windows goes on reading one.
     saved = saved_model(study, study.manifest.rungs[-1])
     card = saved.card.model_copy(

@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from ..corpus import About, Corpus, Example, Target
+from ..corpus import About, Corpus, Example, Origin, Target
 from ..errors import DataError, Finding, use
 from . import limits
 from .folders import names_of_numbers
+from .names import split_named
 from .options import ReadOptions
 from .split_file import SplitFile, blaming, file_part, read_like, read_train, with_class_names
 from .tables.columns import Columns
@@ -21,7 +22,7 @@ from .tables.labels import (
     doubts_about_target,
     number_spellings,
 )
-from .tables.table import ListNames, UnlabelledError
+from .tables.table import ListNames, Table, UnlabelledError
 from .wording import listed, quoted
 
 Splits = dict[str, list[Example]]
@@ -64,7 +65,7 @@ def read_corpus(
         split: (file.name, str(file), file_part(file, list_names or {})) for split, file in paths.items()
     }
     names = {split: name for split, (name, _, _) in parts.items()}
-    files, notes = {"train": train}, []
+    files, notes, paths = {"train": train}, [], dict(paths)
     for split in ("dev", "test"):
         if split not in parts:
             continue
@@ -80,6 +81,8 @@ def read_corpus(
             notes.append(f"{name} has no labels and is not used")
     if "dev" in found and "test" not in files:
         files["test"], names["test"] = files.pop("dev"), names["dev"]
+        paths.pop("test", None)
+        paths |= {"test": paths["dev"]} if "dev" in paths else {}
         notes.append(f"{names['test']} is the test set, as there is no labelled test file")
     if classes is None and isinstance(train.columns, Columns):
         classes = train.table.class_names.get(train.table.name(train.columns.label))
@@ -113,7 +116,13 @@ def read_corpus(
         findings=(*warnings, *label_warnings),
         reading="; ".join([", ".join(train.table.notes), *notes]),
         sheets={split: file.sheet for split, file in files.items() if file.sheet},
+        origins={split: _origin(paths.get(split), names[split], file.table) for split, file in files.items()},
     )
+
+
+def _origin(path: Path | None, name: str, table: Table) -> Origin:
+    part = "train" if path else split_named(name) or ""
+    return Origin(path, part, table.format, table.separator, table.unit, table.places)
 
 
 def _refuse_withheld_labels(file: SplitFile, train: SplitFile) -> None:

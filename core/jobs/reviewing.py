@@ -10,14 +10,14 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from ..analysis.corrected import corrected_files, ending, written
+from ..analysis.corrected import Files, corrected_files, corrected_originals, ending, written
 from ..analysis.export import Columns
 from ..corpus import task_name
 from ..data.options import ReadOptions
 from ..errors import DataError
 from ..interpreter import in_fresh_process
 from ..paths import require_writable, studies_dir
-from ..store.commands import split_options
+from ..store.commands import read_options, split_options
 from ..store.library import safe_name
 from ..store.notes import add_successor, kept_terms
 from ..store.read import Study
@@ -51,24 +51,15 @@ def start_corrected(study: Study) -> JobStatus:
 
 
 def corrected_arguments(study: Study, name: str) -> RunArguments:
-    dataset, files = study.dataset, [_plainly_labelled(study, file) for file in corrected_files(study)]
+    """In the format that went in where possible, so that the next version can be corrected in it too."""
+    files, options = corrected_originals(study), read_options(study.manifest)
+    if files is None:
+        files, options = _as_tables(study)
     paths = {
-        file.split: keep_upload(
-            f"{name if file.split == 'train' else file.split}.{ending(file)}", written(file)
-        )
-        for file in files
+        split: keep_upload(f"{name if split == 'train' else split}{Path(file).suffix}", content)
+        for split, (file, content) in files.items()
     }
-    train = files[0]
-    reading: dict[str, Any] = dict(
-        zip(("text", "text_b"), (_choice(train, at) for at in train.text_columns), strict=False)
-    )
-    if len(train.label_columns) == 1:
-        reading["label"] = _choice(train, train.label_columns[0])
-    flags = dict(pairwise(shlex.split(study.manifest.commands[0])))
-    reading["language"] = flags.get("--language")
-    options = ReadOptions(
-        task_name(dataset.kind, dataset.target), dataset.target, header=True, encoding="utf-8", **reading
-    )
+    dataset, flags = study.dataset, dict(pairwise(shlex.split(study.manifest.commands[0])))
     kept = {key: value for key in _KEPT_FLAGS if (value := flags.get(f"--{key.replace('_', '-')}"))}
     kept_lists = {key: kept[key].split(",") for key in ("embeddings", "fractions") if key in kept}
     return TypeAdapter(RunArguments).validate_python(
@@ -84,6 +75,21 @@ def corrected_arguments(study: Study, name: str) -> RunArguments:
             "score": dataset.score,
         }
     )
+
+
+def _as_tables(study: Study) -> tuple[Files, ReadOptions]:
+    dataset, files = study.dataset, [_plainly_labelled(study, file) for file in corrected_files(study)]
+    train = files[0]
+    reading: dict[str, Any] = dict(
+        zip(("text", "text_b"), (_choice(train, at) for at in train.text_columns), strict=False)
+    )
+    if len(train.label_columns) == 1:
+        reading["label"] = _choice(train, train.label_columns[0])
+    reading["language"] = read_options(study.manifest).language
+    options = ReadOptions(
+        task_name(dataset.kind, dataset.target), dataset.target, header=True, encoding="utf-8", **reading
+    )
+    return {file.split: (f"{file.split}.{ending(file)}", written(file)) for file in files}, options
 
 
 def _plainly_labelled(study: Study, file: SourceFile) -> SourceFile:

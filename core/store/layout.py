@@ -8,9 +8,10 @@ import pyarrow as pa
 
 MANIFEST = "study.json"
 EXAMPLES = "examples.parquet"
-# Only these four hold the dataset's own text, so that it can be left out of a copy.
+# Only these five hold the dataset's own text, so that it can be left out of a copy.
 TEXTS = "texts.parquet"
 SOURCE = "source.parquet"
+ORIGINALS = "originals"
 EXTRA = "extra.parquet"
 UNLABELLED = "unlabelled.parquet"
 SLICES = "slices.json"
@@ -28,6 +29,7 @@ PARTS = (
     EXAMPLES,
     TEXTS,
     SOURCE,
+    ORIGINALS,
     EXTRA,
     UNLABELLED,
     SLICES,

@@ -18,6 +18,7 @@ from ..errors import DataError, StudyError
 from ..paths import is_bundled
 from ..store import layout, write
 from ..store.commands import read_options
+from ..store.originals import keep_originals
 from ..store.outputs import release_outputs
 from ..store.read import Study
 from ..store.source import source_table
@@ -67,6 +68,7 @@ def attach_text(study: Study, source: Source) -> Path:
             dataset = study.dataset.model_copy(update=restored)
             write.save_manifest(study.path, study.manifest.model_copy(update={"dataset": dataset}))
         write.save_table(study.path / layout.SOURCE, source_table(corpus, examples))
+        keep_originals(study.path, corpus)
         write.save_table(study.path / layout.TEXTS, texts)
     return study.path
 

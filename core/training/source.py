@@ -9,6 +9,7 @@ import pyarrow as pa
 from ..corpus import Corpus, Example
 from ..errors import DataError
 from ..store import layout, write
+from ..store.originals import keep_originals
 from ..store.outputs import release_outputs
 from ..store.read import Study
 from ..store.source import source_table
@@ -31,6 +32,7 @@ def keep_source(path: Path, request: Request) -> None:
         texts = study.all_texts.set_column(layout.TEXT_SCHEMA.get_field_index("extra"), field, extra)
         write.save_table(path / layout.TEXTS, texts)
     write.save_table(path / layout.SOURCE, source_table(request.corpus, stored))
+    keep_originals(path, request.corpus)
 
 
 def in_stored_order(study: Study, corpus: Corpus) -> list[Example]:

@@ -10,7 +10,14 @@ import pandas as pd
 import streamlit as st
 
 from ..analysis.conflicts import nearest_that_disagree
-from ..analysis.corrected import corrected_download, download_name, has_formulas
+from ..analysis.corrected import (
+    TABLE_LACKS,
+    corrected_data,
+    corrected_table,
+    download_name,
+    has_formulas,
+    table_name,
+)
 from ..analysis.export import as_csv
 from ..analysis.review import Row, Standing, rows_of, settled_before
 from ..analysis.suspects import has_one_label
@@ -219,8 +226,11 @@ def onward(standing: Standing) -> None:
 
 
 def _downloads(study: Study) -> None:
-    button = partial(st.download_button, file_name=download_name(study), on_click="ignore")
-    button("Corrected data", partial(corrected_download, study), icon=":material/download:")
+    button, name = partial(st.download_button, on_click="ignore"), download_name(study)
+    button("Corrected data", partial(corrected_data, study, name), name, icon=":material/download:")
+    as_table = partial(button, file_name=table_name(study), type="tertiary")
+    if name != table_name(study):
+        as_table("As a table", partial(corrected_table, study), help=TABLE_LACKS)
     if has_formulas(study):
         why = "Some cells begin like a formula. This copy puts an apostrophe before them, so do not train on it."
-        button("For a spreadsheet", partial(corrected_download, study, True), type="tertiary", help=why)
+        as_table("For a spreadsheet", partial(corrected_table, study, True), help=why)

@@ -11,7 +11,7 @@ import pytest
 
 import core
 from core.analysis.conflicts import conflicting_copies, nearest_that_disagree, twin_classes, twins_in
-from core.analysis.corrected import corrected_download, has_formulas
+from core.analysis.corrected import corrected_table, has_formulas
 from core.analysis.review import Standing, rows_of, settled_before
 from core.jobs.reviewing import corrected_arguments
 from core.store import layout, notes
@@ -76,7 +76,7 @@ def test_the_corrected_file_differs_only_where_it_was_decided(study, stored_row,
     expected = tickets().drop(5).reset_index(drop=True)
     expected.loc[0, "queue"] = "billing"
     assert read_csv(tmp_path / "corrected.csv").equals(expected)
-    assert has_formulas(study) and b"'=1+1" in corrected_download(study, for_spreadsheet=True)
+    assert has_formulas(study) and b"'=1+1" in corrected_table(study, for_spreadsheet=True)
     with pytest.raises(core.WorthitError, match="may be your data"):
         core.export_corrected("tickets", tickets_file)
     assert tickets_file.read_bytes() == before
@@ -90,7 +90,7 @@ def test_decisions_travel_with_an_export_and_the_files_cells_only_with_its_text(
     assert layout.SOURCE not in zipfile.ZipFile(tmp_path / "bare.zip").namelist()
     copy = core.import_study(tmp_path / "bare.zip", name="copy")
     core.attach(copy, tickets_file, options=core.ReadOptions(text="message", label="queue"))
-    assert corrected_download(open_study(copy)) == corrected_download(study)
+    assert corrected_table(open_study(copy)) == corrected_table(study)
 
 
 def test_given_splits_come_back_apart_in_their_own_dialect_and_spelling(quick_look, tmp_path):
@@ -102,7 +102,7 @@ def test_given_splits_come_back_apart_in_their_own_dialect_and_spelling(quick_lo
         quick_look(tmp_path / "train.csv", test=tmp_path / "test.csv", options=None, seed=3).path
     )
     decide(study, "relabel", int(study.rows("test")[0]), "login")
-    files = zipfile.ZipFile(io.BytesIO(corrected_download(study)))
+    files = zipfile.ZipFile(io.BytesIO(corrected_table(study)))
     assert read_csv(files.open("train.csv"), sep=";").equals(hot[:70].reset_index(drop=True))
     first = read_csv(files.open("test.csv"), sep=";").iloc[0]
     assert first[first == "1"].index.tolist() == ["login"] and hot.iloc[70]["login"] == "0"
@@ -151,7 +151,7 @@ def test_the_page_settles_copies_and_merges_twins_in_one_step_each(study):
     press(open_page("review?study=tickets&show=classes"), "Merge delivery into shipping")
     standing = Standing(study)
     assert (standing.counts["relabel"], standing.copies, standing.twins) == (61, [], [])
-    assert b"delivery," not in corrected_download(study).replace(b" delivery,", b"")
+    assert b"delivery," not in corrected_table(study).replace(b" delivery,", b"")
     notes.undo(study)
     assert Standing(study).counts["relabel"] == 1
 
@@ -180,7 +180,7 @@ def test_other_tasks_are_reviewed_as_far_as_they_can_be(task_studies, home, name
     if name == "similarity":
         assert "is no number" in rerun(page.text_input[0].set_value("much")).error[0].value
         rerun(page.text_input[0].set_value("123,25"))
-        assert b",123.25" in corrected_download(open_study(name))
+        assert b",123.25" in corrected_table(open_study(name))
     if name == "sample-entities":
         assert not [button for button in page.button if button.label.startswith("Accept")]
         assert "edit your own file" in " ".join(each.value for each in page.caption)

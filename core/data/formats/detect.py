@@ -75,7 +75,7 @@ def _read_content(
     del data
     if not text or text.isspace():
         raise DataError(EMPTY)
-    table = _read_text(text, extension(name), options)
+    table = read_text(text, extension(name), options)
     table.notes.insert(1, encoding)
     table.warnings[:0] = warnings
     return table
@@ -96,7 +96,7 @@ def _read_archive(
     return table
 
 
-def _read_text(text: str, suffix: str, options: ReadOptions) -> Table:
+def read_text(text: str, suffix: str, options: ReadOptions) -> Table:
     stated = options.format or ("csv" if options.separator else None)
     is_json = looks_like_json(text) or (suffix in (".json", ".jsonl") and text.lstrip()[0] in "[{")
     if stated in ("json", "jsonl") or (not stated and is_json):

@@ -44,6 +44,7 @@ def labelled_examples(table: Table, columns: Columns, options: ReadOptions) -> t
             if len(text) + len(text_b or "") > limits.MAX_TEXT_CHARACTERS:
                 limits.refuse_long_text(max(text, text_b or "", key=len), f"{table.unit} {number}")
             extra = {name: row[at] for name, at in others.items()} if others else {}
+            table.places.append((number, table.last_line(row, number)))
             examples.append(
                 Example(text, "" if several else own[0], text_b, (), own if several else (), extra)
             )

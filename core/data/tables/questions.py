@@ -93,6 +93,7 @@ def question_examples(table: Table, columns: QuestionColumns) -> list[Example]:
         answers = tuple(dict.fromkeys((start - shift, end - shift) for _, (start, end) in places))
         label = passage[slice(*answers[0])] if answers else ""
         extra = {name: row[at] for name, at in others.items()}
+        table.places.append((number, table.last_line(row, number)))
         examples.append(Example(question.strip(), label, passage, extra=extra, answers=answers))
     answered = sum(bool(example.answers) for example in examples)
     if len(absent) > answered:

@@ -50,6 +50,10 @@ class Table:
     class_names: ListNames = field(default_factory=dict)
     held_out: dict[str, tuple[str, Part]] = field(default_factory=dict)  # the file's dev and test, with names
     left_out: frozenset[int] = frozenset()  # the `numbers` of rows that gave no example
+    places: list[tuple[int, int]] = field(default_factory=list)  # where each example starts and ends
+
+    def last_line(self, row: list[str], number: int) -> int:
+        return number + ("".join(row).count("\n") if self.format == "csv" else 0)
 
     def sample(self, column: int) -> list[str]:
         """Trimmed cells from well-formed rows all over the file, which may be sorted by label."""

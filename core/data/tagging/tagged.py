@@ -77,6 +77,7 @@ def _mark_no_spans(counts: Counter[str], is_speech: bool) -> bool:
 def _example(table: Table, sentence: Sentence, tokens: Sequence[str], tags: Sequence[str]) -> Example:
     text = " ".join(sentence.tokens)
     limits.refuse_long_text(text, f"{table.unit} {sentence.number}")
+    table.places.append((sentence.number, sentence.last))
     return Example(text, tokens=tuple(tokens), tags=tuple(tags), extra=sentence.extra)
 
 
@@ -121,6 +122,7 @@ def _from_spans(table: Table, columns: TaggedColumns) -> Iterator[Example]:
         overlapped += [number] * result.overlapped
         widened += [number] * result.widened
         blank += [number] * result.had_blank
+        table.places.append((number, table.last_line(row, number)))
         yield Example(text, tokens=result.tokens, tags=result.tags, extra=_other_cells(table, row, columns))
     table.warn(textless, "Left out {} without text")
     table.warn(unlabelled, "Left out {} without an annotation")
@@ -155,8 +157,8 @@ def _from_lists(table: Table, columns: TaggedColumns) -> Iterator[Sentence]:
         else:
             kept = [at for at, token in enumerate(tokens) if token.strip()]
             blanks += [number] * (len(kept) < len(tokens))
-            extra = _other_cells(table, row, columns)
-            yield Sentence(number, [tokens[at] for at in kept], [tags[at] for at in kept], extra)
+            extra, last = _other_cells(table, row, columns), table.last_line(row, number)
+            yield Sentence(number, [tokens[at] for at in kept], [tags[at] for at in kept], extra, last)
     table.warn(textless, "Left out {} without text")
     table.warn(unlabelled, "Left out {} without tags")
     table.warn(blanks, "Left out blank tokens in {}")

@@ -19,6 +19,7 @@ class Sentence:
     tokens: list[str]
     tags: list[str]
     extra: dict[str, str]
+    last: int = 0  # as `number` is its first line
 
 
 def sentences_from_token_rows(table: Table, columns: TaggedColumns) -> Iterator[Sentence]:
@@ -52,6 +53,7 @@ def sentences_from_token_rows(table: Table, columns: TaggedColumns) -> Iterator[
                 sentence.number = number
                 if table.names:  # a document or a date, which splits can then follow
                     sentence.extra = {name: row[at] for name, at in others.items()}
+            sentence.last = number
             sentence.tokens.append(token)
             sentence.tags.append(tag)
     if sentence.tokens:
