@@ -39,6 +39,7 @@ from .store.read import Study
 from .store.sharing import reopen_withheld_runs
 from .study import DEFAULT_FRACTIONS, Limits
 from .training.attach import attach_text, text_is_at_hand
+from .training.estimators import Estimator
 from .training.given import add_predictions
 from .training.progress import Progress
 from .training.request import Extension, RunArguments, Source, build_request
@@ -236,16 +237,24 @@ def export_report(result: Report, file: str | Path, *, with_text: bool = True) -
 
 def compare(
     study: StudyRef,
-    predictions: str | Path | Frame,
+    predictions: str | Path | Frame | Estimator,
     *,
     name: str | None = None,
+    ms: float | None = None,
+    price: float | None = None,
     options: ReadOptions | None = None,
     allow_missing: bool = False,
 ) -> Report:
-    """Adds a file of another model's predictions as a contender. `Report.notes` says how its rows matched."""
-    opened = open_study(study)
-    with as_file(predictions, "predictions") as file:
-        add_predictions(opened, Path(file).expanduser(), name, options or ReadOptions(), allow_missing)
+    """Puts your own model on the ladder: its predictions, or a scikit-learn estimator to fit on the study's folds.
+
+    `ms` is its time for one row, and `price` that of 1,000 rows. `Report.notes` says how its rows matched.
+    """
+    opened, reading = open_study(study), options or ReadOptions()
+    if isinstance(predictions, Estimator) and not isinstance(predictions, Frame):
+        add_predictions(opened, predictions, name, reading, allow_missing, ms, price)
+    else:
+        with as_file(predictions, "predictions") as file:
+            add_predictions(opened, Path(file).expanduser(), name, reading, allow_missing, ms, price)
     return report(opened.path)
 
 

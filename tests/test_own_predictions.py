@@ -46,7 +46,7 @@ def test_rows_match_in_any_order_case_and_spacing(rows, compare):
     stray = pd.DataFrame({"text": ["Not in the study"], "label": "x", "prediction": "a label of no test row"})
     report = compare(pd.concat([messy, stray]), name="Production")
     assert final(report)["own-production"] == final(report)["glove"]
-    assert report.notes["own-production"][1:] == ("1 prediction matched no test row.",)
+    assert report.notes["own-production"][1:] == ("1 prediction matched no row of the study.",)
     assert report.verdict == core.report("sample").verdict
     assert report.runs_planned == core.report("sample").runs_planned
 
@@ -64,12 +64,9 @@ def test_missing_rows_are_refused_by_number_or_filled_and_reported(rows, compare
 @pytest.mark.slow
 def test_unknown_labels_conflicts_and_the_gold_column_are_named(rows, compare, tmp_path):
     with pytest.raises(core.WorthitError, match="predicts 'meh'"):
-        compare(rows.replace({"prediction": {"negative": "meh"}}))
+        compare(rows.assign(prediction="meh"))
     other = rows[:1].replace({"prediction": {"negative": "positive", "positive": "negative"}})
-    assert (
-        "1 test row had predictions that differ"
-        in compare(pd.concat([rows, other])).notes["own-your-model"][1]
-    )
+    assert "1 row had predictions that differ" in compare(pd.concat([rows, other])).notes["own-your-model"][1]
     report = compare(rows[["text", "label"]])
     assert "equals its gold label" in report.notes["own-your-model"][-1]
     assert [key for key in report.contenders if key.startswith("own")] == ["own-your-model"]  # replaced

@@ -94,6 +94,10 @@ def compare(
     study: StudyName,
     predictions: Annotated[Path, Argument(help="A file with a text and a prediction on each row.")],
     name: Annotated[str, Option(help="What the pages call this model.")] = "Your model",
+    ms: Annotated[
+        float | None, Option(help="Its milliseconds for one row. With this it can be recommended.")
+    ] = None,
+    price: Annotated[float | None, Option(help="What it charges for 1,000 rows.")] = None,
     allow_missing: Annotated[
         bool, Option("--allow-missing", help="Give test rows that it lacks the training rows' usual answer.")
     ] = False,
@@ -107,10 +111,12 @@ def compare(
     quoting: Quoting = None,
     sheet: Sheet = None,
 ) -> None:
-    """Add your own model's predictions to a study, as a contender."""
+    """Put your own model on a study's ladder, by its predictions."""
     options = read_options(context)
     terminal_report.print_report(
-        api.compare(study, predictions, name=name, options=options, allow_missing=allow_missing)
+        api.compare(
+            study, predictions, name=name, ms=ms, price=price, options=options, allow_missing=allow_missing
+        )
     )
 
 

@@ -3,12 +3,14 @@
 import json
 import math
 import re
+import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from ..analysis.classes import ClassScore, class_scores
+from ..analysis.corrected import download_name
 from ..analysis.decision import Decision
 from ..analysis.goal_words import assumption, behaviour, certainty_note, targets
 from ..analysis.quantities import milliseconds, size
@@ -103,7 +105,7 @@ class Card:
         caveats = [
             *(each.message for each in verdict.findings),
             *filter(self._concerns_the_model, verdict.caveats),
-            "The score holds for texts like the study's. `worthit evaluate` checks it on fresh rows.",
+            "The score holds for texts like the study's. Check it on fresh rows with: worthit evaluate FOLDER FILE",
         ]
         sections = {
             "Use": use,
@@ -169,12 +171,14 @@ class Card:
 
     @property
     def _unapplied(self) -> str:
-        decided = review_of(self.decision.study.whole).by_row().values()
+        study = self.decision.study.whole
+        decided = review_of(study).by_row().values()
         if not (changed := sum(each.action != "keep" for each in decided)):
             return ""
         return (
             f"It learned from the labels as they were, without your Review decisions on {counted(changed, 'row')}. "
-            "To apply them, start a study from the corrected data on the Review page, and ship that."
+            "To apply them, ship a study of the corrected data. Start it on the Review page, or run the file from: "
+            f"worthit report {shlex.quote(str(study.path))} --corrected {shlex.quote(download_name(study))}"
         )
 
     @cached_property

@@ -47,7 +47,7 @@ def answered_by(compared: Study, own: Contender) -> Study:
     ):
         return compared
     first, *others = compared.manifest.trained
-    return compared.view((first, *(each for each in others if each.by_fold), own), "test")
+    return compared.view((first, *(each for each in others if each.by_fold), own), "answered")
 
 
 def on_every_row(study: Study) -> Study | None:

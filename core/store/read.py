@@ -25,8 +25,9 @@ from . import layout
 from .files import flatten, read_table, reading
 from .stored import Stored
 
-# Which rows are scored: the test split, the rows in folds, or all that the first look has answers for.
-Scope = Literal["test", "folds", "look"]
+# Which rows are scored: the test split, the rows in folds, all that the first look has answers for, or those of the
+# ladder's that a given model has answered.
+Scope = Literal["test", "folds", "look", "answered"]
 Planned = tuple[Fraction, str, int]
 
 
@@ -131,7 +132,8 @@ class Study(Stored):
     def _prediction_table(self, run: Run, split: Split, columns: list[str] | None) -> pa.Table:
         contender = self.contender(run.contender)
         if contender.role == "given":
-            return read_table(layout.given_file(self.path, run.contender), columns)
+            given, file = self.given(run.contender), layout.given_file(self.path, run.contender)
+            return self._own_items(pa.table({"predicted": given.values}), np.unique(given.row), split, file)
         folders = [self.run_folder(contender, run.fraction, run.seed, fold) for fold in run.folds or [None]]
         table = pa.concat_tables(
             [read_table(each / layout.PREDICTIONS, columns, redo=each) for each in folders]
@@ -170,7 +172,13 @@ class Study(Stored):
         """
         if split not in self._rows:
             found = self._stored_rows(split)
-            if split == "test" and self.scope != "test":
+            if split == "test" and self.scope == "answered":
+                in_folds = self.cross_validated and not self.folds.has_own_test
+                found = np.intersect1d(
+                    self.folds.rows if in_folds else found,
+                    self.given(self.manifest.contenders[-1].key).rows_answered,
+                )
+            elif split == "test" and self.scope != "test":
                 found = self.folds.rows[(self.folds.of_row != NO_FOLD) | (self.scope == "look")]
             elif split == "dev" and self.cross_validated:
                 found = np.setdiff1d(self.folds.rows, self.rows("test"))

@@ -1,41 +1,78 @@
-"""A user's own predictions, matched to a study's test rows by text, and stored as one more contender."""
+"""A user's own model, matched to a study's rows by text, and stored as one more contender."""
 
+import logging
+import math
 import unicodedata
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from ..contenders.base import key_for
 from ..corpus import Example, digest
-from ..data import names
-from ..data.formats.detect import read_table
-from ..data.formats.squad import answers_by_id
 from ..data.options import ReadOptions
-from ..data.split_file import blaming, read_train
-from ..data.tables.labels import label_key, number_spellings
-from ..data.tables.questions import place_of
-from ..data.tagging.tagged_columns import TaggedColumns
+from ..data.split_file import blaming
+from ..data.tables.labels import label_key
 from ..data.wording import counted, listed, quoted
 from ..errors import DataError, Option, StudyError, use
+from ..scoring import Array
 from ..store import layout, write
+from ..store.given import Given, GivenCost
 from ..store.library import require_own
 from ..store.read import Study
 from ..study import Contender
+from .estimators import Estimator, cross_validate, name_of
+from .given_answers import AnswerCoder, read_answers
 from .request import command_line
 
+log = logging.getLogger("worthit")
+
 _MOST_NAME_CHARACTERS = 40
-Answer = tuple[float, ...]  # a value per item
+_BEYOND_CHANCE = 2.33  # standard errors; an honest model passes it once in a hundred times
 
 
 def add_predictions(
-    study: Study, file: Path, name: str | None, options: ReadOptions, allow_missing: bool
+    study: Study,
+    model: Path | Estimator,
+    name: str | None,
+    options: ReadOptions,
+    allow_missing: bool,
+    ms: float | None = None,
+    price: float | None = None,
 ) -> Contender:
-    """Predictions of the same name are replaced."""
+    """`model` is a file of its answers, or an estimator to fit. One of the same name is replaced."""
     require_own(study, "add predictions to")
-    name = " ".join((name or "").split()) or "Your model"
+    name = _checked_name(study, name or ("" if isinstance(model, Path) else name_of(model)))
+    _check_cost(ms, price, is_timed=not isinstance(model, Path))
+    cost, commands = None, []
+    if isinstance(model, Path):
+        answers, note = read_answers(study, model, options)
+        with blaming(model):
+            by_row, notes = _matched(study, answers, allow_missing)
+            values, more_notes = _coded(study, by_row)
+        notes = [note, *notes, *more_notes, *_drop_rows_learned(study, values)]
+        flags = {"name": name, **asdict(options), "ms": ms, "price": price}
+        command = command_line("compare", [study.path.name, model.name], flags)
+        commands.append(command + " --allow-missing" * allow_missing)
+    else:
+        fitted = cross_validate(study, model)
+        values, notes = _coded(
+            study, {row: [each] for row, each in zip(fitted.rows, fitted.answers, strict=True)}
+        )
+        notes, cost = [fitted.note, *notes], fitted.cost
+    if ms is not None:
+        cost = GivenCost(median_ms=ms)
+    given = _filled(study, values, cost and cost.model_copy(update={"price": price}))
+    if np.array_equal(given.values, study.gold_of(np.unique(given.row)).values):
+        notes.append("Every prediction equals its gold label. Check that the column of predictions was read.")
+    source = model.name if isinstance(model, Path) else "an estimator"
+    return _stored(study, given, name, source, notes, commands)
+
+
+def _checked_name(study: Study, given: str) -> str:
+    name = " ".join(given.split()) or "Your model"
     if len(name) > _MOST_NAME_CHARACTERS or any(
         each.name == name for each in (*study.manifest.trained, *study.manifest.rungs)
     ):
@@ -45,14 +82,23 @@ def add_predictions(
             Option("name"),
             f" up to {_MOST_NAME_CHARACTERS} characters that no trained contender has.",
         )
-    rows, notes = _read(study, file, options)
-    with blaming(file):
-        answers, more_notes = _matched(study, rows, allow_missing)
-    values = np.concatenate(answers).astype(study.gold("test").values.dtype)
-    if np.array_equal(values, study.gold("test").values):
-        more_notes.append(
-            "Every prediction equals its gold label. Check that the column of predictions was read."
+    return name
+
+
+def _check_cost(ms: float | None, price: float | None, is_timed: bool) -> None:
+    if ms is not None and not 1e-6 <= ms <= 1e9:
+        raise DataError(
+            "is out of range.", "Give its milliseconds for one row.", what=Option("ms", f"{ms:g}")
         )
+    if price is not None and not 0 <= price <= 1e9:
+        raise DataError("is out of range.", "Give what 1,000 rows cost.", what=Option("price", f"{price:g}"))
+    if price is not None and ms is None and not is_timed:
+        raise DataError("needs the model's time too.", use("ms"), ".", what=Option("price"))
+
+
+def _stored(
+    study: Study, given: Given, name: str, source: str, notes: Sequence[str], commands: Sequence[str]
+) -> Contender:
     with write.locked(study.path):
         manifest = Study(study.path).manifest
         contender = Contender(
@@ -60,25 +106,19 @@ def add_predictions(
             name=name,
             family="given",
             role="given",
-            source=file.name,
-            revision=digest(values.tolist()),
-            notes=(*notes, *more_notes),
+            method="given",
+            source=source,
+            revision=digest([given.values.tolist(), str(given.cost)]),
+            notes=tuple(notes),
         )
         contenders = {each.key: each for each in (*manifest.contenders, contender)}
-        write.save_table(layout.given_file(study.path, contender.key), pa.table({"predicted": values}))
-        commands = tuple(
-            dict.fromkeys((*manifest.commands, _command(study, file, name, options, allow_missing)))
-        )
-        write.save_manifest(
-            study.path,
-            manifest.model_copy(update={"contenders": tuple(contenders.values()), "commands": commands}),
-        )
+        write.save_table(layout.given_file(study.path, contender.key), given.as_table())
+        changes = {
+            "contenders": tuple(contenders.values()),
+            "commands": tuple(dict.fromkeys((*manifest.commands, *commands))),
+        }
+        write.save_manifest(study.path, manifest.model_copy(update=changes))
     return contender
-
-
-def _command(study: Study, file: Path, name: str, options: ReadOptions, allow_missing: bool) -> str:
-    command = command_line("compare", [study.path.name, file.name], {"name": name, **asdict(options)})
-    return command + " --allow-missing" * allow_missing
 
 
 def _key(name: str, stored: Sequence[Contender]) -> str:
@@ -86,87 +126,45 @@ def _key(name: str, stored: Sequence[Contender]) -> str:
     return own.get(name) or (f"{key}-{digest(name)[:6]}" if key in own.values() or key == "own-" else key)
 
 
-def _read(study: Study, file: Path, options: ReadOptions) -> tuple[list[Example], list[str]]:
-    if not file.is_file():
-        raise DataError(f"{file} is not a file. Give a file with a text and a prediction on each row.")
-    with blaming(file):
-        answers = answers_by_id(file, options.encoding) if study.task.reads_passages else {}
-    if answers:
-        return _asked(study, answers), [f"Read {counted(len(answers), 'answer')} by id from {file.name}."]
-    options = replace(options, task=study.dataset.kind, target=study.dataset.target)
-    if options.label is None:
-        with blaming(file):
-            table = read_table(file, options, {})
-        if (column := table.named(*names.PREDICTION)) is not None:
-            options = replace(options, label=table.name(column))
-    read = read_train(file, options, {})
-    used = read.columns.tags if isinstance(read.columns, TaggedColumns) else read.columns.label
-    return read.examples, [
-        f"Read {counted(len(read.examples), 'prediction')} from {read.table.shown(used)} of {file.name}."
-    ]
-
-
-def _asked(study: Study, answers: Mapping[str, str]) -> list[Example]:
-    """The test questions with those ids. An answer that is not in its passage counts as missing."""
-    study.require_text()
-    rows = study.rows("test")
-    ids: list[str] = [dict(extra).get("id", "") for extra in study.all_texts["extra"].take(rows).to_pylist()]
-    if answers.keys().isdisjoint(ids):
-        raise DataError(
-            "None of the ids in these predictions is that of a test question.",
-            "Give a table of questions, passages and answers.",
-        )
-    asked = []
-    for example, answer in zip(study.examples(rows), map(answers.get, ids), strict=True):
-        if answer is not None and not answer.strip():
-            asked.append(replace(example, answers=()))
-        elif answer and (place := place_of(example.texts[1], answer.strip(), None)):
-            asked.append(replace(example, answers=(place,)))
-    return asked
-
-
-def _matched(study: Study, rows: Sequence[Example], allow_missing: bool) -> tuple[list[Answer], list[str]]:
-    places = _places(study, rows)
-    used = sorted({row for found in places for row in found})
-    missing = [number for number, found in enumerate(places, 1) if not found]
+def _matched(
+    study: Study, answers: Sequence[Example], allow_missing: bool
+) -> tuple[dict[int, list[Example]], list[str]]:
+    """The answers for each stored row that has any."""
+    places, test = _places(study, answers), study.span("test")
+    missing = [number for number, row in enumerate(test, 1) if not places[row]]
     numbers = listed((f"#{number}" for number in missing), most=5)
-    if not used or (missing and not allow_missing):
+    if missing and (len(missing) == len(test) or not allow_missing):
         raise DataError(
-            f"It has no prediction for {len(missing):,} of the {len(places):,} test rows ({numbers} on the Examples "
+            f"It has no prediction for {len(missing):,} of the {len(test):,} test rows ({numbers} on the Examples "
             "page). Rows are matched by their text, so the file may cover the whole dataset.",
             *(
                 ("Add them, or ", use("allow_missing"), ".")
-                if used
+                if len(missing) < len(test)
                 else (use("text"), " if the wrong column was read.")
             ),
         )
-    encoded = dict(zip(used, _encoded(study, [rows[row] for row in used]), strict=True))
-    filler, sizes = study.task.usual_answer(study.gold("train").values), np.diff(study.gold("test").offsets)
-    answers = [
-        encoded[found[0]] if found else (filler,) * size for found, size in zip(places, sizes, strict=True)
-    ]
-    torn = sum(len({encoded[row] for row in found}) > 1 for found in places)
+    unmatched = len(answers) - len({at for found in places for at in found})
     notes = {
-        f"{counted(len(missing), 'test row')} had none ({numbers}), and got the usual answer.": missing,
-        f"{counted(torn, 'test row')} had predictions that differ, and got the first.": torn,
-        f"{counted(len(rows) - len(used), 'prediction')} matched no test row.": len(rows) - len(used),
+        f"{counted(len(missing), 'test row')} had none ({numbers}). The ladder leaves them out, and the other pages "
+        "give them the usual answer.": missing,
+        f"{counted(unmatched, 'prediction')} matched no row of the study.": unmatched,
     }
-    return answers, [note for note, applies in notes.items() if applies]
+    by_row = {row: [answers[at] for at in found] for row, found in enumerate(places) if found}
+    return by_row, [note for note, applies in notes.items() if applies]
 
 
 def _places(study: Study, rows: Sequence[Example]) -> list[list[int]]:
-    """For each test row, the file's rows with its text: exactly, or else but for case and spacing."""
+    """For each stored row, the file's rows with its text: exactly, or else but for case and spacing."""
     exact: dict[str, list[int]] = {}
     loose: dict[tuple[str, ...], list[int]] = {}
     for position, row in enumerate(rows):
         exact.setdefault(row.content_id, []).append(position)
         loose.setdefault(_loosely(row.tokens or row.texts), []).append(position)
-    places = [exact.get(content_id, []) for content_id in study.content_ids()[study.span("test").start :]]
-    if study.has_text and not all(places):
-        places = [
-            found or loose.get(_loosely(row.tokens or row.texts), [])
-            for found, row in zip(places, study.examples(study.rows("test")), strict=True)
-        ]
+    places = [exact.get(content_id, []) for content_id in study.content_ids()]
+    lacking = np.flatnonzero([not found for found in places])
+    if study.has_text and len(lacking):
+        for at, row in zip(lacking, study.examples(lacking), strict=True):
+            places[at] = loose.get(_loosely(row.tokens or row.texts), [])
     return places
 
 
@@ -177,23 +175,68 @@ def _loosely(texts: Sequence[str]) -> tuple[str, ...]:
     )
 
 
-def _encoded(study: Study, rows: Sequence[Example]) -> list[Answer]:
-    task, labels = study.task, study.dataset.labels
-    if not task.classifies:
-        spelt = number_spellings({row.label for row in rows})
-        return [(float(spelt[row.label]),) for row in rows]
-    known = {
-        label_key(name): label
-        for names in (task.label_names, labels)
-        for name, label in zip(names, labels, strict=True)
-    }
-    given = task.labels_of(rows)
-    if unknown := sorted(name for name in given if label_key(name) not in known):
+def _coded(study: Study, by_row: dict[int, list[Example]]) -> tuple[dict[int, Array], list[str]]:
+    """Each row's values. Of several answers for one text, the first counts."""
+    task, firsts = study.task, [answers[0] for answers in by_row.values()]
+    coder = AnswerCoder(task, firsts, task.usual_answer(study.gold("train").values))
+    unusable = [said for each in firsts if (said := coder.unusable(each))]
+    commonest = Counter(label for said in unusable for label in said).most_common(5)
+    shown = listed(quoted(label) for label, _ in commonest)
+    if 2 * len(unusable) > len(firsts):
+        wanted = f"the study's labels: {listed(map(quoted, task.dataset.labels), most=8)}"
         raise DataError(
-            f"It predicts {listed(map(quoted, unknown), most=5)}, which the study does not have. Its labels are "
-            f"{listed(map(quoted, labels), most=8)}.",
-            "Spell them so, or ",
-            use("label"),
-            " if the wrong column was read.",
+            f"It predicts {shown}, and most of its answers are not "
+            f"{wanted if task.classifies else 'numbers'}.",
+            *("Spell them so, or ", use("label"), " if the wrong column was read."),
         )
-    return [tuple(task.encode(task.respelt(row, lambda name: known[label_key(name)]))) for row in rows]
+    if unusable:  # a stored note must quote no text
+        log.warning("Answers that cannot be used: %s.", shown)
+    rows = np.array(list(by_row))
+    gold = study.gold_of(rows)
+    if task.reads_passages and study.has_text:  # a value counts the study's own words
+        own = study.examples(rows)
+        firsts = [Example(row.text, each.label, row.text_b) for row, each in zip(own, firsts, strict=True)]
+    values = {
+        row: coder.values(answer, gold, at)
+        for at, (row, answer) in enumerate(zip(by_row, firsts, strict=True))
+    }
+    torn = sum(
+        len({(label_key(each.label), each.tags) for each in answers}) > 1 for answers in by_row.values()
+    )
+    counts_as = "count as wrong" if task.classifies else "count as the mean"
+    notes = {
+        f"{counted(torn, 'row')} had predictions that differ, and got the first.": torn,
+        f"The answers for {counted(len(unusable), 'row')} are blank or not "
+        f"{'among the labels' if task.classifies else 'numbers'}, and {counts_as}.": unusable,
+    }
+    return values, [note for note, applies in notes.items() if applies]
+
+
+def _drop_rows_learned(study: Study, values: dict[int, Array]) -> list[str]:
+    """A model that learned from the training rows does better on them, and is scored on the test rows alone."""
+    rows = np.array(list(values))
+    gold, is_test = study.gold_of(rows), rows >= study.span("test").start
+    if is_test.all():
+        return []
+    wrong = np.logical_or.reduceat(
+        study.task.misses(gold, np.concatenate([*values.values()])), gold.offsets[:-1]
+    )
+    on_test, elsewhere = wrong[is_test].mean(), wrong[~is_test].mean()
+    error = wrong.std() * math.sqrt(1 / is_test.sum() + 1 / (~is_test).sum())
+    if on_test - elsewhere <= _BEYOND_CHANCE * error:
+        return []
+    for row in rows[~is_test].tolist():
+        del values[row]
+    return [
+        f"It is wrong on {on_test:.0%} of the test rows and on {elsewhere:.0%} of the others, as if it had learned "
+        "from those. So only the test rows count."
+    ]
+
+
+def _filled(study: Study, values: dict[int, Array], cost: GivenCost | None) -> Given:
+    rows = np.union1d(list(values), study.rows("test"))
+    gold, usual = study.gold_of(rows), study.task.usual_answer(study.gold("train").values)
+    sizes = np.diff(gold.offsets)
+    items = [values.get(row, [usual] * size) for row, size in zip(rows.tolist(), sizes, strict=True)]
+    row = np.repeat(rows, sizes)
+    return Given(np.concatenate(items).astype(gold.values.dtype), row, np.isin(row, list(values)), cost)

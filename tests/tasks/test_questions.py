@@ -148,8 +148,8 @@ def test_predictions_are_matched_by_their_ids(tmp_path, monkeypatch):
         return core.compare(study.path, file).curves[-1].score
 
     assert compare(answers) == pytest.approx(100 - 200 / len(tested))
-    with pytest.raises(core.WorthitError, match="no prediction for 1 of"):
-        compare(answers | {f"q{tested[2]}": "not in the passage"})
+    free = answers | {f"q{tested[2]}": f"Surely that is Ann{tested[2]}"}
+    assert compare(free) == pytest.approx(100 - 260 / len(tested), abs=1e-3)
     with pytest.raises(core.WorthitError, match="None of the ids"):
         compare({"other": "Bo"})
 

@@ -115,6 +115,12 @@ def question_examples(table: Table, columns: QuestionColumns) -> list[Example]:
     return examples
 
 
+def free_answers(table: Table, columns: QuestionColumns) -> list[Example]:
+    """A model's answers as labels, whether or not they stand in their passage."""
+    rows = (([row[at].strip() for at in columns.texts], _said(row, columns)) for row in table.rows)
+    return [Example(texts[0], said[0][0] if said else "", texts[1]) for texts, said in rows if all(texts)]
+
+
 def _said(row: list[str], columns: QuestionColumns) -> list[Said]:
     """From a text, a list of texts, a list of objects as in SQuAD, or an object of lists as on the Hub."""
     cell = row[columns.label]

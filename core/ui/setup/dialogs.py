@@ -1,15 +1,10 @@
 """One dialog for each thing that can be done to a study."""
 
-import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from ... import jobs
 from ...analysis import quantities
@@ -17,14 +12,15 @@ from ...analysis.decision import Decision, Terms
 from ...contenders import applies, key_of
 from ...data.options import ReadOptions
 from ...display.wording import plain
-from ...errors import StudyError, WorthitError
+from ...errors import StudyError
 from ...store import archive, manage, parts
 from ...store.commands import read_options
-from ...store.library import StudyEntry, safe_name, usable_name
+from ...store.library import StudyEntry, usable_name
 from ...store.read import Study
 from ...study import DEFAULT_FRACTIONS, parse_fraction
 from ...training.given import add_predictions
 from .. import verdict_controls
+from ..uploads import on_disk
 from . import notices, reading, settings, sources, words
 
 
@@ -62,7 +58,7 @@ def compare(entry: StudyEntry, study: Study) -> None:
                 notices.done(f"Removed {name} from {entry.name}.")
     st.markdown(
         "Give a file with a text and your model's prediction on each row. Rows are matched by their text. "
-        "The model should not have been trained on the test rows."
+        "The model should not have been trained on those rows."
     )
     upload = st.file_uploader("Predictions")
     free = next(n for n in chain(["Your model"], map("Your model {}".format, count(2))) if n not in compared)
@@ -72,29 +68,20 @@ def compare(entry: StudyEntry, study: Study) -> None:
             st.text_input(title, placeholder="Guess", help="A column's name or number.")
             for title in ("Text", "Label")
         )
+    with st.container(horizontal=True):
+        ms = st.number_input(
+            "Milliseconds a row", 0.0, value=None, format="%g", help="With this it can be recommended."
+        )
+        price = st.number_input(
+            "Price of 1,000 rows", 0.0, value=None, format="%g", help="If it charges by the row."
+        )
     allow_missing = st.checkbox("Allow missing rows", help="They get the training rows' usual answer.")
     if st.button("Compare", type="primary", disabled=upload is None) and upload:
-        with notices.shown_errors(), _on_disk(upload) as file:
+        with notices.shown_errors(), on_disk(upload) as file:
             options = ReadOptions(text=text.strip() or None, label=label.strip() or None)
-            added = add_predictions(Study(entry.path), file, name, options, allow_missing)
+            added = add_predictions(Study(entry.path), file, name, options, allow_missing, ms, price)
             did = f"Replaced {added.name} in" if added.name in compared else f"Added {added.name} to"
             notices.done(f"{did} {entry.name}. {' '.join(added.notes)}")
-
-
-@contextmanager
-def _on_disk(upload: UploadedFile) -> Iterator[Path]:
-    """Errors raised inside name the upload, and not its copy."""
-    with tempfile.TemporaryDirectory() as scratch:
-        file = Path(scratch) / ".".join(map(safe_name, Path(upload.name).name.rsplit(".", 2)))
-        upload.seek(0)
-        with file.open("wb") as copy:
-            shutil.copyfileobj(upload, copy)
-        try:
-            yield file
-        except WorthitError as error:
-            raise type(error)(
-                replace(error.finding, where=error.finding.where.replace(str(file), upload.name))
-            ) from error
 
 
 @notices.dialog("Rename a study")
@@ -161,7 +148,7 @@ def import_() -> None:
     upload = st.file_uploader("A file that worthit exported", type="zip")
     name = st.text_input("Name", placeholder="The name it was exported with", max_chars=80).strip()
     if st.button("Import", type="primary", disabled=upload is None) and upload:
-        with notices.shown_errors(), _on_disk(upload) as file:
+        with notices.shown_errors(), on_disk(upload) as file:
             path = archive.import_study(file, name or None)
             notices.done(f"Imported {path.name}.")
 

@@ -46,6 +46,8 @@ CONTROLS = {
     "max_mb": "Most MB",
     "name": "Name",
     "allow_missing": "Allow missing rows",
+    "ms": "Milliseconds a row",
+    "price": "Price of 1,000 rows",
 }
 CHOICES: dict[str, dict[Any, str]] = {
     "preset": {

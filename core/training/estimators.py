@@ -1,0 +1,151 @@
+"""A scikit-learn estimator as a contender: fitted on a study's folds, and timed on this machine."""
+
+import pickle
+import statistics
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from ..corpus import Example
+from ..errors import ModelError
+from ..scoring import Array
+from ..serving.footprints import typical_rows
+from ..store import layout
+from ..store.files import flatten, read_table
+from ..store.given import GivenCost
+from ..store.read import Study, examples_in
+from ..study import FULL
+
+_TIMED_ROUNDS = 5
+# Processor time leaves out other work, but Windows counts it in steps of 16 ms.
+_clock = time.perf_counter if sys.platform == "win32" else time.process_time
+
+
+@runtime_checkable
+class Estimator(Protocol):
+    def fit(self, texts: Any, labels: Any, /) -> Any: ...
+
+    def predict(self, texts: Any, /) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Answered:
+    rows: list[int]
+    answers: list[Example]
+    cost: GivenCost
+    note: str
+
+
+def name_of(estimator: Estimator) -> str:
+    return type(getattr(estimator, "steps", [("", estimator)])[-1][1]).__name__
+
+
+def cross_validate(study: Study, estimator: Estimator) -> Answered:
+    """It gets texts, or for pairs an array of two columns, and labels as the file spells them."""
+    task, name = study.task, name_of(estimator)
+    if task.per_word or task.reads_passages:
+        raise ModelError(
+            f"An estimator cannot be fitted for {task.title}.", "Give a file of its predictions."
+        )
+    rows, answers, used = list[int](), list[Example](), estimator
+    for examples, values, tested in _splits(study):
+        if not rows:
+            used, fitted = _first_fit(study, estimator, examples, values)
+        else:
+            fitted = _fitted(study, used, examples, values)
+        asked = study.examples(tested)
+        answers += [_answer(study, *each) for each in zip(asked, fitted.predict(_inputs(asked)), strict=True)]
+        rows += tested.tolist()
+    how = "" if used is estimator else " As it takes no text, it was given scikit-learn's TF-IDF."
+    note = f"{name} was fitted on the study's own training rows, and timed on one core of this machine.{how}"
+    return Answered(rows, answers, _cost(study, fitted), note)
+
+
+def _splits(study: Study) -> Iterator[tuple[list[Example], Array, Array]]:
+    """What each model learns from, with its gold values, and the rows that it answers."""
+    if not study.manifest.look:
+        yield study.examples(study.rows("train")), study.gold("train").values, study.rows("test")
+        return
+    folds = study.folds
+    examples, values = study.examples(folds.rows), study.gold_of(folds.rows).values
+    if study.manifest.extra:
+        extra = read_table(study.file(layout.EXTRA))
+        examples += examples_in(extra, np.arange(len(extra)), per_word=False)
+        values = np.append(values, flatten(extra["gold"])[0].astype(values.dtype))
+        folds = replace(folds, extra=extra["fold"].to_numpy())
+    for fold in folds.tested:
+        own = folds.training_rows([fold], FULL)
+        yield (
+            [examples[at] for at in own],
+            values.reshape(len(examples), -1)[own].ravel(),
+            folds.rows[folds.of_row == fold],
+        )
+
+
+def _first_fit(
+    study: Study, estimator: Estimator, examples: Sequence[Example], values: Array
+) -> tuple[Estimator, Estimator]:
+    """The estimator in the form that takes text, and that fitted."""
+    from sklearn.compose import make_column_transformer
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.pipeline import make_pipeline
+
+    of_pairs = make_column_transformer((TfidfVectorizer(), 0), (TfidfVectorizer(), 1), sparse_threshold=1)
+    on_tfidf = make_pipeline(of_pairs if study.dataset.kind == "pair" else TfidfVectorizer(), estimator)
+    causes = []
+    for each in (estimator, on_tfidf):
+        try:
+            return each, _fitted(study, each, examples, values)
+        except (ValueError, TypeError, AttributeError) as error:
+            causes.append(str(error).strip().partition("\n")[0][:200])
+    raise ModelError(
+        f"{name_of(estimator)} cannot be fitted on texts ({causes[0]}), nor on their TF-IDF ({causes[1]}).",
+        "Give a pipeline that takes texts.",
+    )
+
+
+def _fitted(study: Study, estimator: Estimator, examples: Sequence[Example], values: Array) -> Estimator:
+    from sklearn.base import clone
+
+    task = study.task
+    if task.labels_are_independent:
+        values = values.reshape(len(examples), -1)
+    elif task.classifies:
+        values = np.array(task.dataset.labels)[values]
+    fitted: Estimator = clone(estimator, safe=False)
+    fitted.fit(_inputs(examples), values)
+    return fitted
+
+
+def _inputs(examples: Sequence[Example]) -> list[str] | Array:
+    if examples[0].text_b is None:
+        return [each.text for each in examples]
+    return np.array([each.texts for each in examples], object)
+
+
+def _answer(study: Study, example: Example, said: Any) -> Example:
+    if study.task.labels_are_independent:
+        return replace(example, tags=tuple(study.dataset.labels[at] for at in np.flatnonzero(said)))
+    return replace(example, label=str(np.ravel(said)[0]))
+
+
+def _cost(study: Study, fitted: Estimator) -> GivenCost:
+    """As a shipped folder is timed: each typical row counts with its quickest round."""
+
+    def seconds(example: Example) -> float:
+        started = _clock()
+        fitted.predict(_inputs([example]))
+        return _clock() - started
+
+    with threadpool_limits(1):
+        quickest = [min(seconds(each) for _ in range(_TIMED_ROUNDS)) for each in typical_rows(study)]
+    size = 0
+    with suppress(pickle.PicklingError, AttributeError, TypeError):  # such as a lambda
+        size = len(pickle.dumps(fitted))
+    return GivenCost(median_ms=1000 * statistics.median(quickest), disk_bytes=size)
