@@ -25,6 +25,7 @@ from .data.unlabelled import as_example
 from .display.notebook import Report
 from .embeddings import cache as feature_cache
 from .errors import DataError
+from .goal import Goal
 from .paths import features_dir, studies_dir
 from .serving import gate
 from .serving.files import AnsweredFile, answer_file
@@ -137,6 +138,10 @@ def run(
     ray: str | None = None,
     max_ms: float | None = None,
     max_mb: float | None = None,
+    positive: str | None = None,
+    min_precision: float | None = None,
+    min_recall: float | None = None,
+    out_of_scope: str | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Report:
     """Runs a study into `out`, or resumes or extends the one that is there. docs/cli.md explains the arguments."""
@@ -168,6 +173,10 @@ def run(
         auto_split=auto_split,
         max_ms=max_ms,
         max_mb=max_mb,
+        positive=positive,
+        min_precision=min_precision,
+        min_recall=min_recall,
+        out_of_scope=out_of_scope,
         device=device,
     )
     with as_files(name, data, dev, test) as files:
@@ -222,9 +231,13 @@ def report(
     prices: Prices | None = None,
     max_ms: float | None = None,
     max_mb: float | None = None,
+    positive: str | None = None,
+    min_precision: float | None = None,
+    min_recall: float | None = None,
 ) -> Report:
     """The results so far of a study, given by folder or by name. `margin` is the gain that would justify BERT."""
-    terms = Terms(margin, score, target_score, prices or Prices(), Limits.checked(max_ms, max_mb))
+    goal = Goal(positive=positive, min_precision=min_precision, min_recall=min_recall)
+    terms = Terms(margin, score, target_score, prices or Prices(), Limits.checked(max_ms, max_mb), goal)
     return Report(**vars(build_report(open_study(study), terms)))
 
 
@@ -358,12 +371,16 @@ def ship(
     margin: float | None = None,
     max_ms: float | None = None,
     max_mb: float | None = None,
+    positive: str | None = None,
+    min_precision: float | None = None,
+    min_recall: float | None = None,
 ) -> str:
     """Writes a folder that predicts without torch or worthit, and says in a few sentences what it holds.
 
-    `model` is a key of the ladder, or "middle-way". By default it is the one recommended on these terms.
+    `model` is a key of the ladder, such as "cascade". By default it is the one recommended on these terms.
     """
-    decision = Decision(open_study(study), Terms(margin, budget=Limits.checked(max_ms, max_mb)))
+    goal = Goal(positive=positive, min_precision=min_precision, min_recall=min_recall)
+    decision = Decision(open_study(study), Terms(margin, budget=Limits.checked(max_ms, max_mb), goal=goal))
 
     from .shipping import folder
 

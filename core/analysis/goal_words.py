@@ -22,9 +22,9 @@ def behaviour(study: Study, point: Point) -> str:
     """What a model does at this point, to follow its name."""
     goal, precision = study.goal, f"{point.precision:.1f}% precision"
     if goal.min_precision:
-        precision += _at_least(point.precision_low)
+        precision += f" {at_least(point.precision_low)}"
     if goal.catches:
-        recall = f"{point.recall:.1f}%{_at_least(point.recall_low or 0) if goal.min_recall else ''}"
+        recall = f"{point.recall:.1f}%" + f" {at_least(point.recall_low or 0)}" * bool(goal.min_recall)
         return f"catches {recall} of {quoted(positive_name(study))} at {precision}"
     answers = f"answers {point.answered:.1f}% of inputs at {precision}"
     if point.refused is None:
@@ -54,5 +54,5 @@ def assumption(study: Study) -> str:
     )
 
 
-def _at_least(low: float) -> str:
-    return f" (at least {math.floor(10 * low) / 10:.1f}%)"
+def at_least(low: float) -> str:
+    return f"(at least {math.floor(10 * low) / 10:.1f}%)"

@@ -19,7 +19,7 @@ from ..serving.saved import with_models
 from ..store.library import open_study
 from ..store.read import Study
 from ..ui import terminal, terminal_report
-from .budget import Margin, MaxMb, MaxMs
+from .budget import Margin, MaxMb, MaxMs, MinPrecision, MinRecall, Positive
 from .flags import (
     Device,
     Encoding,
@@ -44,15 +44,28 @@ def ship(
     out: Annotated[Path, Option(help="A new folder for the model.", show_default=False)],
     model: Annotated[
         str | None,
-        Option(metavar="KEY", help="A key of the ladder, or middle-way. By default, the recommended one."),
+        Option(metavar="KEY", help="A key of the ladder, such as cascade. By default, the recommended one."),
     ] = None,
     margin: Margin = None,
     max_ms: MaxMs = None,
     max_mb: MaxMb = None,
+    positive: Positive = None,
+    min_precision: MinPrecision = None,
+    min_recall: MinRecall = None,
     json: Json = False,
 ) -> None:
     """Write a model as a folder that predicts without torch or worthit."""
-    summary = api.ship(study, out, model=model, margin=margin, max_ms=max_ms, max_mb=max_mb)
+    summary = api.ship(
+        study,
+        out,
+        model=model,
+        margin=margin,
+        max_ms=max_ms,
+        max_mb=max_mb,
+        positive=positive,
+        min_precision=min_precision,
+        min_recall=min_recall,
+    )
     if json:
         terminal.print_json(
             loads((out.expanduser() / "model.json").read_bytes())["card"] | {"summary": summary}

@@ -11,11 +11,11 @@ from typer import Argument, Option
 
 from .. import api, errors
 from ..analysis.labels_or_compute import Prices
-from ..corpus import ScoreName
+from ..corpus import AskedScore
 from ..errors import WorthitError
 from ..store.outputs import check_outputs
 from ..ui import terminal, terminal_report
-from .budget import Margin, MaxMb, MaxMs
+from .budget import Margin, MaxMb, MaxMs, MinPrecision, MinRecall, Positive
 from .flags import (
     Config,
     Dev,
@@ -54,8 +54,11 @@ def report(
     margin: Margin = None,
     max_ms: MaxMs = None,
     max_mb: MaxMb = None,
+    positive: Positive = None,
+    min_precision: MinPrecision = None,
+    min_recall: MinRecall = None,
     score: Annotated[
-        ScoreName | None, Option(help="The score to decide by. By default, the study's.")
+        AskedScore | None, Option(help="The score to decide by. By default, the study's.")
     ] = None,
     target_score: Annotated[
         float | None, Option(help="The score to count labels for. By default, the contextual contender's.")
@@ -79,6 +82,9 @@ def report(
         prices=prices,
         max_ms=max_ms,
         max_mb=max_mb,
+        positive=positive,
+        min_precision=min_precision,
+        min_recall=min_recall,
     )
     if corrected:  # first, since it may refuse its file's ending
         api.export_corrected(study, corrected)

@@ -7,11 +7,11 @@ import typer
 from typer import Option
 
 from .. import api
-from ..corpus import HeadName, ScoreName
+from ..corpus import HeadName, PlainScore
 from ..embeddings.known import SHORT_NAMES
 from ..study import DEFAULT_FRACTIONS
 from ..ui import terminal, terminal_report
-from .budget import MaxMb, MaxMs
+from .budget import MaxMb, MaxMs, MinPrecision, MinRecall, Positive
 from .flags import (
     Config,
     Data,
@@ -99,6 +99,12 @@ def run(
     ] = None,
     max_ms: MaxMs = None,
     max_mb: MaxMb = None,
+    positive: Positive = None,
+    min_precision: MinPrecision = None,
+    min_recall: MinRecall = None,
+    out_of_scope: Annotated[
+        str | None, Option(metavar="LABEL", help="This label's rows are examples of what to refuse.")
+    ] = None,
     encoder: Encoder = None,
     unlabelled: Unlabelled = None,
     extra_train: Annotated[
@@ -117,7 +123,7 @@ def run(
     seeds: Annotated[int | None, Option(help="Repeats of each run. By default, the preset's.")] = None,
     seed: Annotated[int, Option(help="Draws the splits and subsets, and is the first training seed.")] = 0,
     max_train: Annotated[int | None, Option(help="Use at most this many training rows.")] = None,
-    score: Annotated[ScoreName | None, Option(help="The score to tune and report.")] = None,
+    score: Annotated[PlainScore | None, Option(help="The score to tune and report.")] = None,
     head: Annotated[HeadName | None, Option(help="The model on top of the embeddings.")] = None,
     device: Device = "auto",
     ray: Ray = None,
@@ -161,6 +167,10 @@ def run(
             head=head,
             max_ms=max_ms,
             max_mb=max_mb,
+            positive=positive,
+            min_precision=min_precision,
+            min_recall=min_recall,
+            out_of_scope=out_of_scope,
             device=device,
             ray=ray,
             on_progress=show,

@@ -4,7 +4,7 @@ import altair as alt
 import pandas as pd
 
 from ..analysis.decision import Decision
-from ..analysis.goal_words import assumption, certainty_note, positive_name
+from ..analysis.goal_words import assumption, at_least, certainty_note, positive_name
 from .charts import legible
 from .markup import Cell, Table
 from .palette import INK, NEUTRAL, by_name_of, ladder_colours
@@ -32,6 +32,11 @@ def table(decision: Decision) -> Table:
         if point := rung.point:
             figures = {"Recall": point.recall, "Answered": point.answered, "Precision": point.precision}
             row |= {name: f"{value:.1f}" for name, value in figures.items() if value is not None}
+            if decision.study.goal.score:
+                name, low = ("Precision", point.precision_low)
+                if not decision.study.goal.min_precision:
+                    name, low = "Recall", point.recall_low or 0
+                row[name] = Cell(str(row[name]), at_least(low))
             if point.refuses_by:
                 row["Out of scope refused"] = Cell(f"{point.refused:.1f}", _REFUSALS[point.refuses_by])
         if curve.average_precision is not None:

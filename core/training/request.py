@@ -16,10 +16,12 @@ from ..data.load import load_corpus
 from ..data.options import ReadOptions
 from ..errors import Option, WorthitError
 from ..fitting.presets import LOOK, TUNE, WITHOUT_HEADS, preset_named
+from ..goal import Goal
 from ..splits.making import Splits, make_splits
 from ..study import DEFAULT_FRACTIONS, Limits, parse_fractions
-from ..tasks import task_type
+from ..tasks import task_of, task_type
 from ..tasks.base import Task
+from ..tasks.goals import settled_goal
 
 _MOST_SEEDS = 1000
 
@@ -62,11 +64,19 @@ class RunArguments(Source):
     auto_split: bool = True
     max_ms: float | None = None
     max_mb: float | None = None
+    positive: str | None = None
+    min_precision: float | None = None
+    min_recall: float | None = None
+    out_of_scope: str | None = None
     unlabelled: str | None = None
     extra_train: str | None = None
     minutes: float | None = None
     device: str = "auto"
     follows: str | None = None  # the folder of the study whose corrected data this is
+
+    @property
+    def goal(self) -> Goal:
+        return Goal(**{name: getattr(self, name) for name in Goal.model_fields})
 
     def checked(self) -> "RunArguments":
         """In one spelling, so that equal requests compare equal. Reads no file."""
@@ -170,6 +180,8 @@ def build_request(arguments: RunArguments) -> Request:
         arguments.time_by,
         arguments.auto_split,
     )
+    if positive := settled_goal(task_of(splits.dataset), Goal(), arguments.goal).positive:
+        splits = replace(splits, dataset=splits.dataset.model_copy(update={"positive_label": positive}))
     heads = task_type(corpus).heads_for(corpus.kind)
     if head is not None and head not in heads:
         raise WorthitError(

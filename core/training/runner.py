@@ -18,6 +18,7 @@ from ..embeddings.inputs import Inputs
 from ..embeddings.parser import Parser
 from ..embeddings.texts import text_table
 from ..errors import StudyError, WorthitError
+from ..goal import Goal
 from ..nn.device import pick_device
 from ..serving.footprints import costs_are_wanted, record_estimates, record_missing_footprints
 from ..store import layout, write
@@ -27,6 +28,7 @@ from ..store.parts import finished_fractions, rungs
 from ..store.read import Study
 from ..study import Limits, Manifest, Tuning
 from ..tasks import task_of
+from ..tasks.goals import settled_goal
 from .adapting import adapted
 from .added import keep_added_rows, require_teachable
 from .estimate import offer_seconds
@@ -158,6 +160,8 @@ def _fill(
         write.save_manifest(path, manifest.model_copy(update={"commands": commands}))
     if earlier and request and earlier.file(layout.TERMS).exists():  # a flag replaces what was typed
         keep_terms(earlier, budget=kept_terms(earlier).budget.updated(wanted.budget))
+    if request and request.arguments.goal != Goal():
+        keep_terms(Study(path), goal=settled_goal(task, kept_terms(Study(path)).goal, request.arguments.goal))
     if request:
         keep_source(path, request)
     keep_added_rows(Study(path), stored)

@@ -18,6 +18,7 @@ _TARGETS: dict[ScoreName, str] = {
     "precision": "Catch most of a class",
     "answered": "Answer only when sure",
 }
+_CLASSES = {"positive": "Class", "out_of_scope": "Out of scope"}
 _USUAL = 90.0  # points, when a target is first chosen
 _MOST = 99.9
 
@@ -48,7 +49,8 @@ def pick_what_matters(study: Study, kept: Goal) -> tuple[ScoreName, Goal]:
 
 def _in_url(study: Study, kept: Goal) -> tuple[ScoreName, Goal]:
     targets = {name: url.given_amount(name, _MOST) for name in ("min_precision", "min_recall")}
-    asked, goal = Goal(positive=st.query_params.get("positive"), **targets), kept
+    classes = {name: st.query_params.get(name) for name in _CLASSES}
+    asked, goal = Goal.model_validate(targets | classes), kept
     with suppress(WorthitError):
         goal = settled_goal(study.task, kept, asked)
     named = [name for name in decisive_scores(study.task, goal) if name == st.query_params.get("score")]
@@ -62,12 +64,15 @@ def _details(study: Study, goal: Goal, score: ScoreName) -> None:
         asked = {name: st.session_state[url.key_of(name)] for name in shown}
         _change(study, goal, asked, None if goal.score else score)
 
-    shown = goal.model_dump(exclude={"out_of_scope"}, exclude_none=True)
+    shown = goal.model_dump(exclude_none=True)
+    if goal.abstains and len(study.dataset.labels) > 2:
+        shown.setdefault("out_of_scope", "")
     for name, value in shown.items():
         st.session_state[key := url.key_of(name)] = value
-        if name == "positive":
-            names = dict(zip(study.dataset.labels, study.task.label_names, strict=True))
-            st.selectbox("Class", [*names], 0, names.__getitem__, key, on_change=typed, width=150)
+        if name in _CLASSES:
+            names = {"": "None"} if name == "out_of_scope" or not goal.score else {}
+            names |= zip(study.dataset.labels, study.task.label_names, strict=True)
+            st.selectbox(_CLASSES[name], [*names], 0, names.__getitem__, key, on_change=typed, width=150)
         else:
             label = f"Least {name.removeprefix('min_')} (%)"
             st.number_input(label, 1.0, max(value, _MOST), "min", 5.0, "%g", key, on_change=typed, width=140)
@@ -77,7 +82,7 @@ def _change(study: Study, goal: Goal, asked: dict[str, object], score: str | Non
     goal = goal.updated(Goal.model_validate(asked))
     terms.change(study, goal=goal)
     params = {name: f"{value:g}" if isinstance(value, float) else value for name, value in goal}
-    url.update(**params | {"out_of_scope": None}, score=score, target=None)
+    url.update(**params, score=score, target=None)
 
 
 def _rarest(study: Study) -> str:
