@@ -45,7 +45,8 @@ class Rule:
             shares = others / others.sum(1, keepdims=True)
         else:
             values[shares[:, special] >= self.positive_from] = special
-        return Predictions(values, shares[np.arange(len(values)), values])
+        confidence = shares[np.arange(len(values)), values]
+        return Predictions(np.where(found.values == NO_ANSWER, NO_ANSWER, values), confidence)
 
     def by_label(self, labels: Sequence[str]) -> dict[str, object]:
         """As predict.py reads it."""
@@ -54,7 +55,8 @@ class Rule:
 
     def abstains(self, calibrated: Predictions) -> Array:
         assert calibrated.confidence is not None
-        return np.asarray((calibrated.confidence < self.answers_from) | (calibrated.values == self.refused))
+        refused = (calibrated.values == self.refused) | (calibrated.values == NO_ANSWER)
+        return np.asarray(refused | (calibrated.confidence < self.answers_from))
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ class Operation:
         if score == "answered":
             found = self.calibrated
             assert found.confidence is not None
-            refused = found.values == self._outside
+            refused = (found.values == self._outside) | (found.values == NO_ANSWER)
             return offers(np.where(refused, NO_ANSWER, found.values), np.where(refused, -1, found.confidence))
         if SCORES[score].ranks:
             chances = _probabilities(self._mixed(self._stages), self._gold.classes)[:, self._gold.positive]
