@@ -112,9 +112,9 @@ class Comparison:
         return float((self._errors[one] - self._errors[other]).std())
 
     def _leading(self, keys: Sequence[str]) -> list[str]:
-        """Those that lie within the best one's own interval. A weaker one would only lend its noise."""
+        """Without those far behind the best, which would only lend their noise. A lucky best must keep its equals."""
         best = self.best(keys)
-        least = self.scores[best] - _PLAIN_REACH * self._errors[best].std()
+        least = self.scores[best] - 2 * _PLAIN_REACH * self._errors[best].std()
         return [key for key in keys if self.scores[key] >= least]
 
     def _gaps(self, pairs: Sequence[tuple[str, str]]) -> tuple[Array, Array, float]:

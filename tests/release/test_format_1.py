@@ -27,6 +27,9 @@ JUDGEMENTS = {
     "needs",
     "break_even",
     "costs",
+    "cascade.steps",
+    "cascade.chosen",
+    "cascade.loss",
 }
 # What tells the entries of a list apart, so that new entries and another order fail nothing.
 NAMING = ("embedding", "fraction", "label", "metric", "unit", "by", "name")

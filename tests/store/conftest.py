@@ -42,9 +42,9 @@ def study(original, home):
 
 @pytest.fixture(scope="session")
 def contents():
-    """A folder's files by relative path, less its lock."""
+    """A folder's files by relative path, less its lock and the copies that no export has."""
     return lambda folder: {
         file.relative_to(folder).as_posix(): file.read_bytes()
         for file in folder.rglob("[!.]*")
-        if file.is_file()
+        if file.is_file() and "originals" not in file.parts
     }

@@ -81,7 +81,9 @@ def test_an_export_without_text_holds_none(study, tmp_path):
 
 def test_a_study_without_text_gives_the_same_results_and_says_how_to_attach(study, bare):
     whole, without = core.report(study), core.report(bare)
-    left_out = {name: getattr(whole, name) for name in ("path", "dataset", "groups", "commands")}
+    # Without a first look, the training rows' labels are judged by their words.
+    needing_text = ("dataset", "groups", "likely_label_errors")
+    left_out = {name: getattr(whole, name) for name in ("path", "commands", *needing_text)}
     assert replace(without, **left_out) == whole
     assert {group.by for group in whole.groups} - {group.by for group in without.groups} == {"length"}
     assert (Study(study).has_text, Study(bare).has_text) == (True, False)
