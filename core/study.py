@@ -48,6 +48,7 @@ class Dataset(Record):
     title: str
     kind: Kind
     target: Target
+    variant: str = ""  # of the task, where several share the target
     labels: tuple[str, ...]  # classes or entity types as the file spells them; positions are the stored ids
     label_names: dict[str, str] = {}
     positive_label: str | None = None

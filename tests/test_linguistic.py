@@ -19,7 +19,7 @@ from core.splits.making import Splits
 from core.store.read import Study
 from core.store.write import create_study
 from core.study import FULL, Dataset, Manifest
-from core.tasks import TASKS
+from core.tasks import task_for
 from core.training.tables import example_table
 
 REVIEWS = [
@@ -43,7 +43,7 @@ def tagged(text):
 def study_of(tmp_path):
     def store(train, test, kind="sentence", target="class"):
         # Dev repeats the test texts, so counting anything beyond the training rows would show.
-        examples, task = {"train": train, "dev": test, "test": test}, TASKS[target]
+        examples, task = {"train": train, "dev": test, "test": test}, task_for(target)
         labels = task.labels_of(train + test)
         dataset = Dataset(
             name="tiny",

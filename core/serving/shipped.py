@@ -13,7 +13,7 @@ from ..goal import Goal
 from ..store import layout
 from ..store.files import DAMAGE
 from ..study import Dataset
-from ..tasks import TASKS
+from ..tasks import task_for
 
 PROFILE = "texts.json"
 _TARGETS: dict[str, Target] = {
@@ -67,7 +67,7 @@ def _dataset(settings: dict[str, Any], card: dict[str, Any], goal: Goal) -> Data
     if own.get("iob2"):
         target, labels = "tags", [tag[2:] for tag in labels[1::2]]
     kind: Kind = "tagging" if settings["splitter"] else "pair" if settings["reads_pairs"] else "sentence"
-    scores = TASKS[target].scores_for(labels)
+    scores = task_for(target).scores_for(labels)
     return Dataset(
         name="",
         title="",

@@ -128,6 +128,7 @@ def _carve(
         title=about.title or corpus.name,
         kind=corpus.kind,
         target=task.target,
+        variant=task.variant,
         labels=labels,
         label_names=dict(about.label_names),
         positive_label=about.positive_label,

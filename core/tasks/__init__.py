@@ -1,6 +1,7 @@
 """The task kinds. Pairs are a property of the input, so classification and regression each serve both."""
 
 from ..corpus import Corpus, Target
+from ..errors import StudyError
 from ..study import Dataset
 from .base import Task
 from .classification import Classification
@@ -10,14 +11,20 @@ from .regression import Regression
 from .tagging import Tagging
 from .token_tags import TokenTags
 
-TASKS: dict[Target, type[Task]] = {
-    task.target: task for task in (Classification, Regression, Tagging, TokenTags, MultiLabel, Questions)
-}
+# The first that suits a corpus has it.
+TASKS: list[type[Task]] = [Classification, Regression, Tagging, TokenTags, MultiLabel, Questions]
 
 
 def task_type(corpus: Corpus) -> type[Task]:
-    return TASKS[corpus.target]
+    return next(task for task in TASKS if task.suits(corpus))
+
+
+def task_for(target: Target, variant: str = "") -> type[Task]:
+    for task in TASKS:
+        if (task.target, task.variant) == (target, variant):
+            return task
+    raise StudyError(f"This worthit does not know the task '{variant}'.", "Upgrade worthit.")
 
 
 def task_of(dataset: Dataset) -> Task:
-    return TASKS[dataset.target](dataset)
+    return task_for(dataset.target, dataset.variant)(dataset)

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from ..corpus import Example, HeadName, Kind, ScoreName, Span, Target
+from ..corpus import Corpus, Example, HeadName, Kind, ScoreName, Span, Target
 from ..scoring import Array, Gold, Predictions
 from ..standalone.splitter import Words
 from ..study import Dataset
@@ -97,7 +97,8 @@ class Answer:
 
 
 class Task(ABC):
-    target: ClassVar[Target]
+    target: ClassVar[Target]  # how its files are read
+    variant: ClassVar[str] = ""  # tells it from another task with that target
     title: ClassVar[str]
     text_names: ClassVar[tuple[str, str]] = ("Text", "Second text")
     classifies: ClassVar[bool] = True  # its outputs are logits, and not a value
@@ -122,6 +123,10 @@ class Task(ABC):
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
         self.label_names = tuple(dataset.label_names.get(label, label) for label in dataset.labels)
+
+    @classmethod
+    def suits(cls, corpus: Corpus) -> bool:
+        return corpus.target == cls.target
 
     @classmethod
     def heads_for(cls, kind: Kind) -> tuple[HeadName, ...]:

@@ -1,0 +1,60 @@
+"""A new task is this one class, and its place in the list."""
+
+import runpy
+
+import numpy as np
+
+import core
+from core import tasks
+from core.tasks.base import Outcomes
+from core.tasks.classification import Classification
+from tests.pages import open_page, press, text
+
+GRADES = ("poor", "fair", "good")
+
+
+class Grading(Classification):
+    """Ordered classes, where an answer that is two grades off is twice as wrong."""
+
+    variant, title = "grades", "grading"
+    error_title, error_unit = "Grades off", "grades"
+    class_score = "accuracy"
+
+    @classmethod
+    def suits(cls, corpus):
+        return corpus.label_counts().keys() == set(GRADES)
+
+    @classmethod
+    def labels_of(cls, examples):
+        return GRADES
+
+    @classmethod
+    def scores_for(cls, labels):
+        return ("pearson", "accuracy")
+
+    @classmethod
+    def default_score(cls, examples):
+        return "pearson"
+
+    def outcomes(self, units, gold, predicted):
+        return Outcomes(predicted, predicted != units.gold, np.abs(predicted - units.gold).astype(float))
+
+
+def test_it_trains_joins_the_ladder_shows_everywhere_and_ships(monkeypatch, tmp_path, no_arcs):
+    monkeypatch.setattr(tasks, "TASKS", [Grading, *tasks.TASKS])
+    cues = ("broke at once", "does the job", "a real delight")
+    rows = [f"item {n * 7919} {'really ' * (n % 4)}{cues[n % 3]},{GRADES[n % 3]}" for n in range(90)]
+    (tmp_path / "grades.csv").write_text("\n".join(["text,label", *rows]))
+    report = core.run(tmp_path / "grades.csv", embeddings="probe:majority,probe:tfidf", fractions="1/4,1")
+    assert (report.dataset.score, report.recommendation.embedding) == ("pearson", "tfidf")
+    assert [round(rung.score) for rung in report.ladder][-1] == 100
+    assert [each.label for each in report.classes if each.embedding == "tfidf"] == list(GRADES)
+
+    for page in ("verdict", "curves", "examples"):
+        assert "TF-IDF" in text(open_page(f"{page}?study=grades")), page
+    assert "Grades off" in str(open_page("slices?study=grades").main)
+    assert "TF-IDF" in text(press(open_page("playground?study=grades"), "Ask the models"))
+
+    core.ship(report, tmp_path / "model")
+    shipped = runpy.run_path(str(tmp_path / "model" / "predict.py"))["Model"]()
+    assert shipped.predict("it does the job")["label"] == "fair"
