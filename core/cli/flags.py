@@ -1,15 +1,18 @@
 """The arguments and flags that several commands share."""
 
-from dataclasses import fields
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from typing import Annotated, Any, Literal
 
-import typer
 from typer import Argument, Option
 
 from ..corpus import TaskName
 from ..data.catalogue.entries import CATALOGUE
 from ..data.options import FORMATS, ReadOptions
 from ..errors import WorthitError
+
+Command = Callable[..., None]
 
 
 def _reading(explanation: str, *flags: str) -> Any:
@@ -37,22 +40,45 @@ Unlabelled = Annotated[
 Minutes = Annotated[
     float | None, Option(help="Stop after so long, with the best answer so far. It can be resumed.")
 ]
-TaskKind = Annotated[TaskName | None, _reading("The kind of task.")]
-Target = Annotated[Literal["class", "number"] | None, _reading("Whether labels are classes or numbers.")]
-Text = Annotated[str | None, _reading("The text column, by name or by number from 1.")]
-TextB = Annotated[str | None, _reading("The second text column of a pair.")]
-Label = Annotated[str | None, _reading("The label column.")]
-Format = Annotated[str | None, _reading(f"One of: {', '.join(FORMATS)}.")]
-Separator = Annotated[str | None, _reading("A character, or tab, comma, semicolon, pipe or space.")]
-Encoding = Annotated[str | None, _reading("Such as utf-8 or cp1252.")]
-Header = Annotated[bool | None, _reading("Whether the first row names the columns.", "--header/--no-header")]
-Quoting = Annotated[bool | None, _reading("Whether quotes enclose fields.", "--quoting/--no-quoting")]
-Sheet = Annotated[str | None, _reading("The sheet of a workbook, by name or by number from 1.")]
-Language = Annotated[str | None, _reading("The text's language, such as de or German, or mul for several.")]
+_READING = {
+    "task": Annotated[TaskName | None, _reading("The kind of task.")],
+    "target": Annotated[
+        Literal["class", "number"] | None, _reading("Whether labels are classes or numbers.")
+    ],
+    "text": Annotated[str | None, _reading("The text column, by name or by number from 1.")],
+    "text_b": Annotated[str | None, _reading("The second text column of a pair.")],
+    "label": Annotated[str | None, _reading("The label column.")],
+    "format": Annotated[str | None, _reading(f"One of: {', '.join(FORMATS)}.")],
+    "separator": Annotated[str | None, _reading("A character, or tab, comma, semicolon, pipe or space.")],
+    "encoding": Annotated[str | None, _reading("Such as utf-8 or cp1252.")],
+    "header": Annotated[
+        bool | None, _reading("Whether the first row names the columns.", "--header/--no-header")
+    ],
+    "quoting": Annotated[bool | None, _reading("Whether quotes enclose fields.", "--quoting/--no-quoting")],
+    "sheet": Annotated[str | None, _reading("The sheet of a workbook, by name or by number from 1.")],
+    "language": Annotated[
+        str | None, _reading("The text's language, such as de or German, or mul for several.")
+    ],
+}
+KNOWN_TO_A_MODEL = ("task", "target", "language")
 
 
-def read_options(context: typer.Context) -> ReadOptions:
-    return ReadOptions(**{field.name: context.params.get(field.name) for field in fields(ReadOptions)})
+def reading_flags(*left_out: str) -> Callable[[Command], Command]:
+    """Gives a command a flag for each field of `ReadOptions`, which it gets as `options`."""
+    names = [name for name in _READING if name not in left_out]
+
+    def with_flags(command: Command) -> Command:
+        @wraps(command)
+        def called(**given: Any) -> None:
+            options = ReadOptions(**{name: given.pop(name) for name in names})
+            command(options=options, **given)
+
+        own = [each for each in signature(command).parameters.values() if each.name != "options"]
+        flags = [Parameter(n, Parameter.KEYWORD_ONLY, default=None, annotation=_READING[n]) for n in names]
+        vars(called)["__signature__"] = Signature([*own, *flags])
+        return called
+
+    return with_flags
 
 
 def split_names(splits: str | None) -> dict[str, str] | None:

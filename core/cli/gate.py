@@ -8,13 +8,19 @@ from typer import Argument, Option
 
 from .. import api
 from ..corpus import ScoreName
+from ..data.options import ReadOptions
 from ..display import evaluation
 from ..ui import terminal
-from .flags import Encoding, Format, Header, Json, Label, Quoting, Separator, Sheet, Text, TextB, read_options
+from .flags import (
+    KNOWN_TO_A_MODEL,
+    Json,
+    reading_flags,
+)
 
 
+@reading_flags(*KNOWN_TO_A_MODEL)
 def evaluate(
-    context: typer.Context,
+    options: ReadOptions,
     model: Annotated[Path, Argument(help="A folder that `ship` wrote.")],
     file: Annotated[Path, Argument(help="Labelled rows that it did not learn from.")],
     against: Annotated[
@@ -23,18 +29,8 @@ def evaluate(
     min_score: Annotated[float | None, Option(metavar="POINTS", help="Fail under this score.")] = None,
     score: Annotated[ScoreName | None, Option(help="By default, the one on its card.")] = None,
     json: Json = False,
-    text: Text = None,
-    text_b: TextB = None,
-    label: Label = None,
-    format: Format = None,
-    separator: Separator = None,
-    encoding: Encoding = None,
-    header: Header = None,
-    quoting: Quoting = None,
-    sheet: Sheet = None,
 ) -> None:
     """Score a shipped folder on a labelled file. Exits 1 where it falls short."""
-    options = read_options(context)
     found = api.evaluate(model, file, against=against, min_score=min_score, score=score, options=options)
     if json:
         terminal.print_json(found)

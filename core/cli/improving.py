@@ -3,28 +3,15 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
 from .. import api
 from ..analysis.export import as_csv
+from ..data.options import ReadOptions
 from ..data.wording import counted
 from ..store.outputs import checked_output
 from ..ui import terminal, terminal_report
-from .flags import (
-    Device,
-    Encoding,
-    Format,
-    Header,
-    Json,
-    Quoting,
-    Separator,
-    Sheet,
-    StudyName,
-    Text,
-    TextB,
-    read_options,
-)
+from .flags import KNOWN_TO_A_MODEL, Device, Json, StudyName, reading_flags
 
 
 def diff(
@@ -52,24 +39,17 @@ def slice_(
     terminal.print_line(f"Removed {name}.") if remove else terminal_report.print_own_slices(result)
 
 
+@reading_flags(*KNOWN_TO_A_MODEL, "label")
 def next_(
-    context: typer.Context,
+    options: ReadOptions,
     study: StudyName,
     file: Annotated[Path, Argument(help="Texts without labels.")],
     out: Annotated[Path, Option(help="The CSV file to write.", show_default=False)],
     rows: Annotated[int, Option(help="How many to choose.")] = 100,
     device: Device = "auto",
-    text: Text = None,
-    text_b: TextB = None,
-    format: Format = None,
-    separator: Separator = None,
-    encoding: Encoding = None,
-    header: Header = None,
-    quoting: Quoting = None,
-    sheet: Sheet = None,
 ) -> None:
     """List the rows of a file that are most worth labelling next."""
     output = checked_output(out, "next", file)
-    chosen = api.label_next(study, file, rows=rows, options=read_options(context), device=device)
+    chosen = api.label_next(study, file, rows=rows, options=options, device=device)
     output.write(as_csv({str(name): cells.tolist() for name, cells in chosen.items()}))
     terminal.print_line(f"Wrote {counted(len(chosen), 'row')} to {out}")

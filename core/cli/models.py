@@ -6,12 +6,12 @@ from os.path import isfile
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
 from .. import api, errors
 from ..analysis.decision import Decision, Terms
 from ..analysis.ladder import CASCADE
+from ..data.options import ReadOptions
 from ..data.wording import counted
 from ..scoring import SCORES
 from ..serving.files import FreshScores
@@ -20,21 +20,7 @@ from ..store.library import open_study
 from ..store.read import Study
 from ..ui import terminal, terminal_report
 from .budget import Margin, MaxMb, MaxMs, MinPrecision, MinRecall, Positive
-from .flags import (
-    Device,
-    Encoding,
-    Format,
-    Header,
-    Json,
-    Label,
-    Quoting,
-    Separator,
-    Sheet,
-    StudyName,
-    Text,
-    TextB,
-    read_options,
-)
+from .flags import KNOWN_TO_A_MODEL, Device, Json, StudyName, reading_flags
 
 _FILE_NAME = re.compile(r"\S+\.(txt|csv|tsv|xlsx?|ods|zip|jsonl?|parquet)(\.gz)?")
 
@@ -74,8 +60,9 @@ def ship(
         terminal.print_line(f"Shipped {summary}\nIts card says how to run it: {out / 'README.md'}")
 
 
+@reading_flags(*KNOWN_TO_A_MODEL)
 def predict(
-    context: typer.Context,
+    options: ReadOptions,
     study: StudyName,
     texts: Annotated[list[str], Argument(help="Texts, two by two for pairs, or one file of them.")],
     embeddings: Annotated[
@@ -84,24 +71,15 @@ def predict(
     out: Annotated[Path | None, Option(help="Write a CSV: the file's own columns, then the answers.")] = None,
     json: Json = False,
     device: Device = "auto",
-    text: Text = None,
-    text_b: TextB = None,
-    label: Label = None,
-    format: Format = None,
-    separator: Separator = None,
-    encoding: Encoding = None,
-    header: Header = None,
-    quoting: Quoting = None,
-    sheet: Sheet = None,
 ) -> None:
     """Label new text with a study's full-size models, and score them where a file has labels."""
     opened = open_study(study)
-    step = 1 + (opened.dataset.kind == "pair")
+    step = opened.task.texts_per_row
     # A mistyped file name must not be labelled as text. os.path, because pathlib raises on a long text.
     is_file = len(texts) == 1 and (isfile(texts[0]) or _FILE_NAME.fullmatch(texts[0]))  # noqa: PTH113
     keys, fresh = [key.strip() for key in embeddings.split(",") if key.strip()], None
     if is_file:
-        answered = api.predict_file(study, Path(texts[0]), out, keys, read_options(context), device)
+        answered = api.predict_file(study, Path(texts[0]), out, keys, options, device)
         found, fresh = answered.predictions, answered.fresh
     elif out:
         raise errors.DataError(

@@ -5,38 +5,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from pydantic import ByteSize, TypeAdapter
 from typer import Argument, Option
 
 from .. import api, errors
 from ..analysis.labels_or_compute import Prices
 from ..corpus import AskedScore
+from ..data.options import ReadOptions
 from ..errors import WorthitError
 from ..store.outputs import check_outputs
 from ..ui import terminal, terminal_report
 from .budget import Margin, MaxMb, MaxMs, MinPrecision, MinRecall, Positive
-from .flags import (
-    Config,
-    Dev,
-    Encoding,
-    Format,
-    Header,
-    Json,
-    Label,
-    Quoting,
-    Separator,
-    Sheet,
-    Splits,
-    StudyName,
-    Target,
-    TaskKind,
-    Test,
-    Text,
-    TextB,
-    read_options,
-    split_names,
-)
+from .flags import KNOWN_TO_A_MODEL, Config, Dev, Json, Splits, StudyName, Test, reading_flags, split_names
 
 
 def report(
@@ -95,8 +75,9 @@ def report(
     terminal.print_json(result) if json else terminal_report.print_report(result)
 
 
+@reading_flags(*KNOWN_TO_A_MODEL)
 def compare(
-    context: typer.Context,
+    options: ReadOptions,
     study: StudyName,
     predictions: Annotated[Path, Argument(help="A file with a text and a prediction on each row.")],
     name: Annotated[str, Option(help="What the pages call this model.")] = "Your model",
@@ -107,18 +88,8 @@ def compare(
     allow_missing: Annotated[
         bool, Option("--allow-missing", help="Give test rows that it lacks the training rows' usual answer.")
     ] = False,
-    text: Text = None,
-    text_b: TextB = None,
-    label: Label = None,
-    format: Format = None,
-    separator: Separator = None,
-    encoding: Encoding = None,
-    header: Header = None,
-    quoting: Quoting = None,
-    sheet: Sheet = None,
 ) -> None:
     """Put your own model on a study's ladder, by its predictions."""
-    options = read_options(context)
     terminal_report.print_report(
         api.compare(
             study, predictions, name=name, ms=ms, price=price, options=options, allow_missing=allow_missing
@@ -152,8 +123,9 @@ def import_(
     terminal.print_next_step(path)
 
 
+@reading_flags("language")
 def attach(
-    context: typer.Context,
+    options: ReadOptions,
     study: StudyName,
     data: Annotated[
         str | None, Argument(help="The dataset. A study of a catalogue entry needs none.")
@@ -162,17 +134,6 @@ def attach(
     test: Test = None,
     config: Config = None,
     splits: Splits = None,
-    task: TaskKind = None,
-    target: Target = None,
-    text: Text = None,
-    text_b: TextB = None,
-    label: Label = None,
-    format: Format = None,
-    separator: Separator = None,
-    encoding: Encoding = None,
-    header: Header = None,
-    quoting: Quoting = None,
-    sheet: Sheet = None,
 ) -> None:
     """Put the dataset's text back into a study that was exported or bundled without it."""
     path = api.attach(
@@ -180,7 +141,7 @@ def attach(
         data,
         dev=dev,
         test=test,
-        options=read_options(context),
+        options=options,
         config=config,
         splits=split_names(splits),
     )

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Option
 
 from .. import api
 from ..corpus import HeadName, PlainScore
+from ..data.options import ReadOptions
 from ..embeddings.known import SHORT_NAMES
 from ..study import DEFAULT_FRACTIONS
 from ..ui import terminal, terminal_report
@@ -18,60 +18,36 @@ from .flags import (
     Dev,
     Device,
     Encoder,
-    Encoding,
-    Format,
-    Header,
     Json,
-    Label,
-    Language,
     Minutes,
-    Quoting,
     Ray,
-    Separator,
-    Sheet,
     Splits,
     StudyName,
-    Target,
-    TaskKind,
     Test,
-    Text,
-    TextB,
     Unlabelled,
-    read_options,
+    reading_flags,
     split_names,
 )
 
 
+@reading_flags()
 def check(
-    context: typer.Context,
+    options: ReadOptions,
     data: Data,
     dev: Dev = None,
     test: Test = None,
     config: Config = None,
     splits: Splits = None,
     json: Json = False,
-    task: TaskKind = None,
-    target: Target = None,
-    text: Text = None,
-    text_b: TextB = None,
-    label: Label = None,
-    format: Format = None,
-    separator: Separator = None,
-    encoding: Encoding = None,
-    header: Header = None,
-    quoting: Quoting = None,
-    sheet: Sheet = None,
-    language: Language = None,
 ) -> None:
     """Show how a dataset is read. Trains nothing."""
-    result = api.check(
-        data, dev=dev, test=test, options=read_options(context), config=config, splits=split_names(splits)
-    )
+    result = api.check(data, dev=dev, test=test, options=options, config=config, splits=split_names(splits))
     terminal.print_json(result) if json else terminal.print_check(result)
 
 
+@reading_flags()
 def run(
-    context: typer.Context,
+    options: ReadOptions,
     data: Data,
     out: Annotated[Path | None, Option(help="The study's folder. By default, one that `app` lists.")] = None,
     dev: Dev = None,
@@ -127,18 +103,6 @@ def run(
     head: Annotated[HeadName | None, Option(help="The model on top of the embeddings.")] = None,
     device: Device = "auto",
     ray: Ray = None,
-    task: TaskKind = None,
-    target: Target = None,
-    text: Text = None,
-    text_b: TextB = None,
-    label: Label = None,
-    format: Format = None,
-    separator: Separator = None,
-    encoding: Encoding = None,
-    header: Header = None,
-    quoting: Quoting = None,
-    sheet: Sheet = None,
-    language: Language = None,
 ) -> None:
     """Take a first look, fine-tune, then run the paper's study. The same command resumes it."""
     with terminal_report.progress() as show:
@@ -147,7 +111,7 @@ def run(
             out,
             dev=dev,
             test=test,
-            options=read_options(context),
+            options=options,
             config=config,
             splits=split_names(splits),
             group_by=group_by,
