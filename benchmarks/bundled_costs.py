@@ -17,8 +17,8 @@ from core.contenders import held_out_kind, kind_of, rung_kind
 from core.contenders.base import Assignment, Choice, Weights
 from core.contenders.workspace import Workspace
 from core.data.load import load_corpus
-from core.embeddings.inputs import Inputs
-from core.embeddings.parser import Parser
+from core.embeddings.parser import parser_for
+from core.embeddings.passages import inputs_for
 from core.embeddings.texts import text_table
 from core.machine import machine_name, return_freed_memory
 from core.paths import BUNDLED
@@ -56,7 +56,7 @@ class Entry:
     def stand_in(self) -> SavedModel:
         study, own = self.study, self.contender
         rows = np.arange(_ROWS if own.dimension else len(self.texts) - study.dataset.rows["test"])
-        inputs = Inputs(self.texts.take(rows), study.task.per_word)
+        inputs = inputs_for(study.task, self.texts.take(rows))
         workspace, gold = Workspace(study.task, inputs, study.manifest.seed, "cpu"), study.gold_of(rows)
         weights: Weights
         if own.cross_validated and not own.by_fold:
@@ -82,7 +82,7 @@ def texts_of(study: Study) -> pa.Table:
     if study.has_text:
         return study.all_texts
     examples = in_stored_order(study, load_corpus(study.dataset.name))
-    return text_table([(examples, False)], None if study.task.per_word else Parser(study.dataset.language))
+    return text_table([(examples, False)], parser_for(study.task))
 
 
 def main() -> None:
@@ -101,7 +101,7 @@ def main() -> None:
         with scratch_folder(entries[0].stand_in(), int8=True) as (folder, _):
             return_freed_memory()
             for each in entries:
-                cost = run_folder(folder, time=timed_rows(each.texts, each.study.task.per_word)).footprint
+                cost = run_folder(folder, time=timed_rows(each.texts, each.study.task)).footprint
                 found[each.study][each.contender.key] = cost
                 print(f"{each.study.path.name:18}{each.contender.key:18}{cost.median_ms:8.2f} ms", flush=True)
     for study, models in found.items():

@@ -12,7 +12,6 @@ from torchmetrics.functional.text import squad
 
 from core.data.load import load_corpus
 from core.embeddings.contextual import Encoder, Pieces
-from core.embeddings.inputs import Inputs
 from core.embeddings.passages import inputs_for
 from core.embeddings.texts import text_table
 from core.scoring import SCORES, Array, answer_credit
@@ -49,7 +48,7 @@ def main() -> None:
     arguments = parser.parse_args()
     corpus, encoder = load_corpus(arguments.file), Encoder(MODEL, torch.device("cpu"))
     examples, task, encoder.limit = corpus.examples, task_of(make_splits(corpus, 0).dataset), arguments.window
-    pieces = inputs_for(task, Inputs(text_table([(examples, False)], None), False)).pieces(encoder)
+    pieces = inputs_for(task, text_table([(examples, False)], None)).pieces(encoder)
     scores = word_scores(encoder, pieces)
     predicted = task.decide(np.concatenate(scores), np.cumsum([0, *map(len, scores)])).values
 

@@ -17,12 +17,12 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+from threadpoolctl import threadpool_limits
 
 import core
 from core.corpus import Example
 from core.data.load import load_corpus
 from core.embeddings.known import SHORT_NAMES
-from core.serving.costs import one_core
 from core.serving.folders import run_folder
 
 from .timing import Bench, Result
@@ -121,7 +121,7 @@ def _median_ms(contestants: Sequence[Callable[[str], object]], texts: Sequence[s
         predict(text)
         return time.process_time() - started
 
-    with one_core():
+    with threadpool_limits(1):  # torch too, through OpenMP
         rounds = [
             [statistics.median(seconds(each, text) for text in texts) for each in contestants]
             for _ in range(_ROUNDS)

@@ -30,7 +30,7 @@ from .paths import features_dir, studies_dir
 from .serving import gate
 from .serving.files import AnsweredFile, answer_file
 from .serving.gate import Evaluation
-from .serving.live import Prediction, predict_all, usual_models
+from .serving.live import Prediction, predict_all
 from .serving.shipped import open_shipped
 from .slices import saved
 from .store import archive, parts
@@ -304,9 +304,9 @@ def predict(
         log.warning("%r is labelled as a text. To label that file's rows, give it alone.", name)
     examples = [as_example(given, kind, f"Input {number}") for number, given in enumerate(texts, 1)]
 
-    from .nn.device import pick_device
+    from .shipping.final import final_models
 
-    return predict_all(opened, examples, keys or usual_models(opened), str(pick_device(device)))
+    return predict_all(opened, examples, final_models(opened, keys or ()), device)
 
 
 def predict_file(
@@ -316,9 +316,9 @@ def predict_file(
     opened, file = open_study(study), file.expanduser()
     output = checked_output(out, "answers", file) if out else None
 
-    from .nn.device import pick_device
+    from .shipping.final import final_models
 
-    answered = answer_file(opened, file, options, keys or usual_models(opened), str(pick_device(device)))
+    answered = answer_file(opened, file, options, final_models(opened, keys), device)
     if output:
         output.write(answered.as_csv())
     return answered
@@ -337,12 +337,11 @@ def label_next(
 
     import pandas as pd
 
-    from .nn.device import pick_device
     from .serving.worth_labelling import worth_labelling
 
     with as_file(texts, "texts") as file:
-        reading, place = options or ReadOptions(), str(pick_device(device))
-        return pd.DataFrame(worth_labelling(opened, Path(file).expanduser(), reading, rows, place))
+        reading = options or ReadOptions()
+        return pd.DataFrame(worth_labelling(opened, Path(file).expanduser(), reading, rows, device))
 
 
 def diff(before: StudyRef, after: StudyRef, *, rows: str | Path | None = None) -> Diff:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..corpus import Example, ScoreName
+from ..corpus import ScoreName
 from ..data.wording import listed, quoted
 from ..errors import StudyError
 from ..scoring import SCORES, Array, Gold, class_f1, ratio
@@ -70,9 +70,7 @@ class Versions:
     def __init__(self, before: Study, after: Study) -> None:
         kinds = [(each.dataset.kind, each.dataset.target) for each in (before, after)]
         if kinds[0] != kinds[1]:
-            tasks = [
-                f"{each.task.title}{' of pairs' * (each.dataset.kind == 'pair')}" for each in (before, after)
-            ]
+            tasks = [each.task.full_title for each in (before, after)]
             raise StudyError(
                 f"{before.path.name} is {tasks[0]}, and {after.path.name} is {tasks[1]}.",
                 "Give two studies of one task.",
@@ -229,7 +227,7 @@ class Versions:
 
         @cache
         def recoded(own: tuple[float, ...]) -> list[float]:
-            blank = Example("", tokens=("",) * len(own) * study.task.per_word)
+            blank = study.task.as_sent("", None, [""] * len(own))
             said = study.task.answered(blank, study.task.answer(blank, np.array(own), None))
             return self._task.encode(self._task.respelt(said, lambda label: heirs.get(label, label)))
 

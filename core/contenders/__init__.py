@@ -91,7 +91,7 @@ def resolve(name: str, task: Task, bert: str) -> Choice:
         )
     if not kind_of(choice).applies(task) or (choice.cross_validated and not task.is_linear):
         raise ModelError(
-            f"{choice.key} does not apply to {task.title}{' of pairs' if task.dataset.kind == 'pair' else ''}.",
+            f"{choice.key} does not apply to {task.full_title}.",
             "Leave it out of ",
             Option("embeddings"),
             ".",

@@ -55,10 +55,6 @@ class Model(ABC):
         """Call it before `predict`, for answers that do not depend on the processor."""
         return
 
-    @property
-    def texts_per_row(self) -> int:
-        return 1 + (self.card.dataset.kind == "pair")
-
     def read(self, example: Example) -> Example:
         """Typed text, with its words as training would have had them."""
         if self.card.word_rule is None or example.tokens:

@@ -157,4 +157,4 @@ class FrozenModel(EncoderModel):
         return EncoderFeatures(self.encoder, pieces_of(inputs, self.encoder, self._most), None)
 
     def export(self, folder: Path, int8: bool) -> Exported:
-        return self._export(folder, self.encoder.fresh_model(), int8, self.texts_per_row)
+        return self._export(folder, self.encoder.fresh_model(), int8, self.task.texts_per_row)

@@ -12,7 +12,6 @@ import numpy as np
 
 from ..corpus import Example
 from ..embeddings.inputs import Inputs
-from ..embeddings.passages import inputs_for
 from ..export.steps import Exported, Step
 from ..fitting.work import Plan, Work, head_work
 from ..scoring import Predictions
@@ -108,7 +107,7 @@ class Network(Model):
         from ..fitting.inference import infer, load_weights
         from ..nn.memory import memory_explained
 
-        features, rows = self.features(inputs_for(self.task, self._reader(examples))), range(len(examples))
+        features, rows = self.features(self._reader(examples)), range(len(examples))
         with memory_explained(torch.device(self.device)):
             if self._head is None:
                 # The weights bring what a head takes from its training labels.
@@ -123,7 +122,7 @@ class Network(Model):
     def export_over(self, folder: Path, table: Step) -> Exported:
         """For a head on a table of word vectors."""
         words = [Step(PassageWords)] if self.task.reads_passages else self._reader.export(folder)
-        return Exported([*words, table, self.export_head(folder, self.texts_per_row)])
+        return Exported([*words, table, self.export_head(folder, self.task.texts_per_row)])
 
     def export_on_encoder(self, folder: Path, below: Exported, texts: int) -> Exported:
         if self.task.reads_passages:  # the same encoder, fed in another way

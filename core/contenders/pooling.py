@@ -60,7 +60,7 @@ class Probe(Model):
         reach = 0 if self.has_context else WINDOW
         body = partial(heads.in_windows, reach) if self.task.per_word else heads.mean_and_max
         head = heads.export_head(
-            folder, body, self.texts_per_row, self.weights["matrix"].T, self.weights["bias"]
+            folder, body, self.task.texts_per_row, self.weights["matrix"].T, self.weights["bias"]
         )
         return Exported([*self._reader.export(folder), table, head])
 

@@ -52,9 +52,6 @@ class Workspace:
     _encoders: dict[str, "Encoder"] = field(default_factory=dict)
     _vectors: dict[str, StaticVectors] = field(default_factory=dict)
 
-    def __post_init__(self) -> None:
-        self.inputs = inputs_for(self.task, self.inputs)
-
     def encoder(self, source: str, stored: Contender | None = None) -> "Encoder":
         known = self._encoders.get(source)
         if known is None or (stored and (stored.revision, stored.usage) != (known.revision, known.usage)):
@@ -119,7 +116,7 @@ class Reader:
             )
 
     def __call__(self, examples: Sequence[Example]) -> Inputs:
-        return Inputs(text_table([(examples, False)], self._parser), self._task.per_word)
+        return inputs_for(self._task, text_table([(examples, False)], self._parser))
 
     def export(self, folder: Path) -> list[Step]:
         """Nothing for a model that reads raw text, or a tagger's ready words."""

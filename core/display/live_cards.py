@@ -19,7 +19,7 @@ _AROUND, _IN_HEADLINE = 120, 40  # characters
 
 
 def answer_text(study: Study, answer: Answer) -> str:
-    return answer.worded(study.dataset.label_names) or study.task.nothing
+    return answer.worded(study.dataset.label_names) or ("abstains" if answer.guess else study.task.nothing)
 
 
 def live_finding(study: Study, found: Mapping[str, Explained]) -> str:

@@ -12,6 +12,7 @@ from ..data.language import is_english
 from ..errors import ModelError
 from ..standalone.scripts import UNSPACED
 from ..standalone.splitter import Words
+from ..tasks.base import Task
 from .pipelines import RULES_ONLY, pipeline_for, spacy_code
 from .sources import first_line, spacy_model
 
@@ -128,3 +129,8 @@ def _load(folder: Path) -> "Language":
     if "parser" not in nlp.pipe_names:
         raise ModelError("it has no dependency parser")
     return nlp
+
+
+def parser_for(task: Task) -> Parser | None:
+    """A tagger's words are those of its file."""
+    return None if task.per_word else Parser(task.dataset.language)

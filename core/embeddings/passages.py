@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pyarrow as pa
 
 from ..scoring import Array
 from ..standalone.passage import PASSAGE_WORD, pair_frame, passage_windows, within_limits
@@ -15,8 +16,8 @@ if TYPE_CHECKING:
     from .contextual import Encoder, Pieces
 
 
-def inputs_for(task: Task, inputs: Inputs) -> Inputs:
-    return _PassageInputs(inputs._texts, per_word=False) if task.reads_passages else inputs
+def inputs_for(task: Task, texts: pa.Table) -> Inputs:
+    return (_PassageInputs if task.reads_passages else Inputs)(texts, task.per_word)
 
 
 class _PassageInputs(Inputs):

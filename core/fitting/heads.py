@@ -34,10 +34,12 @@ def build_head(architecture: Architecture, task: Task, features: Features, train
         body = KimCnn(features.dimension, architecture.width, architecture.dropout)
     padded = not isinstance(body, KimCnn)
     if not task.classifies:
-        return Regressor(body, body.width, padded, float(train_values.mean()), float(train_values.std()))
+        return Regressor(
+            body, body.width, task, padded, float(train_values.mean()), float(train_values.std())
+        )
     if task.labels_are_independent:
         head = Labeller(body, body.width, task, padded)
         # Most labels are rare, and a short run should not spend its steps on learning that.
         head.output.bias.data = torch.from_numpy(task.prior(train_values))
         return head
-    return Classifier(body, body.width, task.outputs, padded)
+    return Classifier(body, body.width, task, padded)

@@ -32,11 +32,10 @@ class Head(nn.Module, ABC):
 class Classifier(Head):
     """Class logits from an example's summary vector."""
 
-    def __init__(self, body: nn.Module, width: int, classes: int, padded: bool) -> None:
+    def __init__(self, body: nn.Module, width: int, task: Task, padded: bool) -> None:
         super().__init__()
-        self.body = body
-        self.output = nn.Linear(width, classes)
-        self.padded = padded
+        self.body, self.padded, self._task = body, padded, task
+        self.output = nn.Linear(width, task.outputs)
 
     def forward(self, batch: Batch) -> Tensor:
         logits: Tensor = self.output(self.body(batch))
@@ -46,25 +45,17 @@ class Classifier(Head):
         return functional.cross_entropy(outputs, targets)
 
     def decide(self, outputs: Tensor, batch: Batch, with_confidence: bool) -> Predictions:
-        probabilities = outputs.softmax(1).cpu().numpy()
-        return Predictions(probabilities.argmax(1), probabilities.max(1), probabilities)
+        return self._task.decide(outputs.cpu().numpy(), np.empty(0))
 
 
 class Labeller(Classifier):
-    """A logit for each label. `decide` is its task's."""
-
-    def __init__(self, body: nn.Module, width: int, task: Task, padded: bool) -> None:
-        super().__init__(body, width, task.outputs, padded)
-        self._task = task
+    """A logit for each label."""
 
     def loss(self, outputs: Tensor, batch: Batch, targets: Tensor) -> Tensor:
         summed = functional.binary_cross_entropy_with_logits(
             outputs.flatten(), targets.float(), reduction="sum"
         )
         return summed / len(outputs)
-
-    def decide(self, outputs: Tensor, batch: Batch, with_confidence: bool) -> Predictions:
-        return self._task.decide(outputs.cpu().numpy(), np.empty(0))
 
 
 class Regressor(Classifier):
@@ -73,8 +64,10 @@ class Regressor(Classifier):
     mean: Tensor
     spread: Tensor
 
-    def __init__(self, body: nn.Module, width: int, padded: bool, mean: float, spread: float) -> None:
-        super().__init__(body, width, 1, padded)
+    def __init__(
+        self, body: nn.Module, width: int, task: Task, padded: bool, mean: float, spread: float
+    ) -> None:
+        super().__init__(body, width, task, padded)
         self.register_buffer("mean", torch.tensor(mean))
         self.register_buffer("spread", torch.tensor(spread or 1.0))
 
@@ -85,4 +78,4 @@ class Regressor(Classifier):
         return functional.mse_loss(outputs[:, 0], (targets - self.mean) / self.spread)
 
     def decide(self, outputs: Tensor, batch: Batch, with_confidence: bool) -> Predictions:
-        return Predictions((outputs[:, 0] * self.spread + self.mean).cpu().numpy())
+        return super().decide(outputs * self.spread + self.mean, batch, with_confidence)

@@ -16,6 +16,7 @@ from ..machine import machine_name, return_freed_memory
 from ..store.costs import Costs, Footprint, costs_of, save_costs
 from ..store.read import Study, examples_in
 from ..study import Contender
+from ..tasks.base import Task
 from .folders import FolderRun, run_folder, scratch_folder
 from .saved import model_file, require_models, saved_model
 
@@ -25,13 +26,13 @@ log = logging.getLogger("worthit")
 _LENGTH_QUANTILES = np.array([0.05, 0.48, 0.49, 0.5, 0.51, 0.52, 0.95])
 
 
-def timed_rows(texts: pa.Table, per_word: bool) -> list[Example]:
+def timed_rows(texts: pa.Table, task: Task) -> list[Example]:
     order = np.argsort(pc.list_value_length(texts["words"]).to_numpy(), kind="stable")
-    return examples_in(texts, order[(len(order) * _LENGTH_QUANTILES).astype(int)], per_word)
+    return examples_in(texts, order[(len(order) * _LENGTH_QUANTILES).astype(int)], task)
 
 
 def typical_rows(study: Study) -> list[Example]:
-    return timed_rows(study.all_texts, study.task.per_word)
+    return timed_rows(study.all_texts, study.task)
 
 
 class Footprints(ExitStack):

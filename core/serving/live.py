@@ -9,6 +9,7 @@ import numpy as np
 
 from ..analysis.decision import Decision, Terms
 from ..analysis.ladder import CASCADE
+from ..analysis.operating import Rule
 from ..corpus import Example
 from ..errors import StudyError
 from ..paths import is_bundled
@@ -16,6 +17,7 @@ from ..scoring import Array, Predictions
 from ..store import parts
 from ..store.confidence import calibrated_predictions, calibration_of
 from ..store.keys import stored_key
+from ..store.notes import kept_terms
 from ..store.read import Study
 from ..store.sharing import withheld_notice
 from ..study import FULL
@@ -58,16 +60,13 @@ class LiveModel:
                 withheld_notice(study),
             )
         self._model, self._lock = open_model(study, available[key], device), threading.Lock()
-        self._calibration = calibration_of(study, available[key])
+        self.calibration = calibration_of(study, available[key])
+        self.rule: Rule | None = None
 
     def answers(self, examples: Sequence[Example]) -> list[Answer]:
         read = [self._model.read(example) for example in examples]
         chunks = (read[start : start + _CHUNK_ROWS] for start in range(0, len(read), _CHUNK_ROWS))
-        return [
-            answer
-            for chunk in chunks
-            for answer in read_answers(self._model.task, chunk, self._predict(chunk))
-        ]
+        return [answer for chunk in chunks for answer in self._answers(chunk)]
 
     def is_unsure(self, examples: Sequence[Example], threshold: float) -> Array:
         """By its confidence before that is calibrated."""
@@ -89,7 +88,16 @@ class LiveModel:
 
     def _predict(self, examples: Sequence[Example]) -> Predictions:
         with self._lock:
-            return calibrated(self._model.task, self._calibration, examples, self._model.predict(examples))
+            task, found = self._model.task, self._model.predict(examples)
+        found = self.rule.relabelled(found, task.outputs) if self.rule else found
+        return calibrated(task, self.calibration, examples, found)
+
+    def _answers(self, examples: Sequence[Example]) -> list[Answer]:
+        found = self._predict(examples)
+        answers = read_answers(self._model.task, examples, found)
+        for row in np.flatnonzero(self.rule.abstains(found)) if self.rule else ():
+            answers[row] = replace(answers[row], label=None, guess=answers[row].label)
+        return answers
 
 
 def read_answers(task: Task, examples: Sequence[Example], found: Predictions) -> list[Answer]:
@@ -150,11 +158,18 @@ def predict_all(
 
 
 def _answers(study: Study, key: str, examples: Sequence[Example], device: str) -> list[Answer]:
-    cascade = Decision(study, Terms()).ladder.rungs.get(key) if key == CASCADE else None
-    if cascade is None:
+    """As a shipped folder gives them: at the study's operating point, and for a cascade in two stages."""
+    goal = kept_terms(study).goal
+    has_rule = key == CASCADE or goal.score or goal.refuses
+    if not has_rule or key not in (ladder := Decision(study, Terms()).ladder).rungs:
         return LiveModel(study, key, device).answers(examples)
-    first, second = (LiveModel(study, part, device) for part in cascade.parts)
-    unsure = first.is_unsure(examples, cascade.hands_on_below or 0)
+    own, models = ladder.operations(key)[0], [LiveModel(study, part, device) for part in ladder.parts(key)]
+    for model, fitted in zip(models, own.calibrations, strict=True):
+        model.calibration, model.rule = fitted.for_new_rows, own.rule if own.point else None
+    if key != CASCADE:
+        return models[0].answers(examples)
+    first, second = models
+    unsure = first.is_unsure(examples, ladder.rungs[key].hands_on_below or 0)
     handed_on = iter(second.answers([*compress(examples, unsure)]))
     return [
         next(handed_on) if goes else own for own, goes in zip(first.answers(examples), unsure, strict=True)

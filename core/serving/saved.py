@@ -8,7 +8,7 @@ from ..contenders import held_out_kind, kind_of, load_model
 from ..contenders.base import Model, Weights
 from ..contenders.ngrams import FEWEST_ROWS
 from ..contenders.workspace import Workspace
-from ..embeddings.inputs import Inputs
+from ..embeddings.passages import inputs_for
 from ..errors import Option, StudyError
 from ..standalone.splitter import word_hash
 from ..store import layout
@@ -62,9 +62,7 @@ def saved_model(
     if card is not None:
         return SavedModel(card.model_copy(update={"contender": contender}), weights)
     # Format 1 kept the weights alone, and the rest is in the study's texts.
-    workspace = Workspace(
-        study.task, Inputs(study.all_texts, study.task.per_word), study.manifest.seed, "cpu"
-    )
+    workspace = Workspace(study.task, inputs_for(study.task, study.all_texts), study.manifest.seed, "cpu")
     return standing_alone(study.manifest, contender, weights, workspace)
 
 

@@ -9,7 +9,7 @@ from ..contenders.base import Assignment, Choice
 from ..contenders.random import lists_words
 from ..contenders.tfidf import keeps_rare_ngrams
 from ..contenders.workspace import Workspace
-from ..embeddings.inputs import Inputs
+from ..embeddings.passages import inputs_for
 from ..nn.device import pick_device
 from ..scoring import Array, Predictions
 from ..serving.saved import standing_alone
@@ -52,7 +52,7 @@ def trained_again(study: Study, stored: SavedModel, tested: Array) -> Tested:
 
 def _fit(study: Study, stored: Contender) -> tuple[SavedModel, Predictions, Predictions]:
     manifest, kind, device = study.manifest, held_out_kind(stored), str(pick_device())
-    inputs = Inputs(study.all_texts, study.task.per_word)
+    inputs = inputs_for(study.task, study.all_texts)
     workspace = Workspace(study.task, inputs, manifest.seed, device, glove_norm=stored.rms_norm)
     loaded = kind.load(Choice(stored.key, stored.family, stored.source), workspace, None)
     job = Assignment(

@@ -54,9 +54,6 @@ class Folds:
         added = np.full(len(extra) + unlabelled, NO_FOLD, self.of_row.dtype)
         return replace(self, of_row=np.append(self.of_row, added), extra=extra)
 
-    def in_folds(self, stored_row: int) -> bool:
-        return bool(stored_row in self.rows[self.order])
-
     def training_rows(self, without: Collection[int], fraction: Fraction) -> Array:
         pool = self.order[~np.isin(self.of_row[self.order], list(without))][: self.most_rows]
         extra = len(self.rows) + np.flatnonzero(~np.isin(self.extra, list(without)))

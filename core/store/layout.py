@@ -24,7 +24,6 @@ MODEL = "model.safetensors"
 DIAGNOSTIC = "diagnostic.parquet"
 COSTS = "costs.json"
 LOOK = "look"  # a folder with `runs` and `metrics` of its own
-LOOK_COSTS = f"{LOOK}/{COSTS}"
 PARTS = (
     EXAMPLES,
     TEXTS,

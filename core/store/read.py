@@ -21,6 +21,7 @@ from ..study import (
     Split,
     subset_size,
 )
+from ..tasks.base import Task
 from . import layout
 from .files import flatten, read_table, reading
 from .stored import Stored
@@ -226,16 +227,11 @@ class Study(Stored):
         return self._texts[split]
 
     def examples(self, rows: Array) -> list[Example]:
-        """As a user would send them: text alone, or for tagging its tokens."""
-        return examples_in(self.all_texts, rows, self.task.per_word)
+        return examples_in(self.all_texts, rows, self.task)
 
 
-def examples_in(texts: pa.Table, rows: Array, per_word: bool) -> list[Example]:
-    stored = texts.select(["text", "text_b", "words"]).take(rows).to_pylist()
-    return [
-        Example(row["text"], text_b=row["text_b"], tokens=tuple(row["words"]) if per_word else ())
-        for row in stored
-    ]
+def examples_in(texts: pa.Table, rows: Array, task: Task) -> list[Example]:
+    return [task.as_sent(**row) for row in texts.select(["text", "text_b", "words"]).take(rows).to_pylist()]
 
 
 def _taken(table: pa.Table, rows: Array) -> pa.Table:

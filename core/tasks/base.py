@@ -84,6 +84,7 @@ class Answer:
     tags: tuple[str, ...] | None = None  # of each token, where they are not spans
     labels: tuple[str, ...] | None = None  # all that apply
     span: Excerpt | None = None
+    guess: str | None = None  # the likeliest class, where the model abstains and so gives no label
 
     def worded(self, names: Mapping[str, str]) -> str:
         """Empty where it holds no entity, no label or no words of the passage."""
@@ -93,7 +94,9 @@ class Answer:
             return "; ".join(names.get(label, label) for label in self.labels)
         if self.entities is not None:
             return "; ".join(f"{each.text} ({names.get(each.type, each.type)})" for each in self.entities)
-        return f"{self.value:.4g}" if self.label is None else names.get(self.label, self.label)
+        if self.label is not None:
+            return names.get(self.label, self.label)
+        return "" if self.value is None else f"{self.value:.4g}"
 
 
 class Task(ABC):
@@ -162,6 +165,18 @@ class Task(ABC):
         return False
 
     @property
+    def texts_per_row(self) -> int:
+        return 2 if self.dataset.kind == "pair" else 1
+
+    @property
+    def full_title(self) -> str:
+        return self.title + " of pairs" * (self.texts_per_row == 2)
+
+    def as_sent(self, text: str, text_b: str | None, words: Sequence[str]) -> Example:
+        """A stored row as a user would send it: its text alone, or for tagging its tokens."""
+        return Example(text, text_b=text_b, tokens=tuple(words) if self.per_word else ())
+
+    @property
     def scores(self) -> tuple[ScoreName, ...]:
         """The study's own score, then the others that apply."""
         return tuple(dict.fromkeys((self.dataset.score, *self.scores_for(self.dataset.labels))))
@@ -209,7 +224,7 @@ class Task(ABC):
 
     def answered(self, example: Example, answer: Answer) -> Example:
         """With the answer in place of its own."""
-        return replace(example, label=answer.label or str(answer.value))
+        return replace(example, label=answer.label or answer.guess or str(answer.value))
 
     def respelt(self, example: Example, spelling: Callable[[str], str]) -> Example:
         """With each class or type that it names as `spelling` gives it."""

@@ -14,7 +14,7 @@ from ..corpus import Example, digest
 from ..data.rows import Rows, read_rows
 from ..data.wording import counted
 from ..embeddings.inputs import Inputs
-from ..embeddings.parser import Parser
+from ..embeddings.parser import parser_for
 from ..embeddings.texts import text_table
 from ..errors import DataError, Option, StudyError, use
 from ..scoring import Array
@@ -139,7 +139,7 @@ def _as_inputs(study: Study, rows: Sequence[Example]) -> list[Example]:
 
 def _table(study: Study, rows: Sequence[Example], gold: Sequence[Sequence[float] | Array]) -> pa.Table:
     bare = [replace(row, extra={}) for row in rows]
-    texts = text_table([(bare, False)], None if study.task.per_word else Parser(study.dataset.language))
+    texts = text_table([(bare, False)], parser_for(study.task))
     folds = _folds_of_copies(study, rows)
     table = pa.Table.from_arrays(
         [*texts.columns, pa.array(map(list, gold)), pa.array(folds)], layout.ADDED_SCHEMA.names

@@ -12,7 +12,7 @@ from ..data.catalogue.fetch import find_local
 from ..data.giveaways import giveaways
 from ..data.load import load_corpus
 from ..data.options import ReadOptions
-from ..embeddings.parser import Parser
+from ..embeddings.parser import Parser, parser_for
 from ..embeddings.texts import text_table, with_arcs
 from ..errors import DataError, StudyError
 from ..paths import is_bundled
@@ -43,7 +43,7 @@ def attach_text(study: Study, source: Source) -> Path:
     corpus, examples = _read(study, source)
     release_outputs(source.data, source.dev, source.test)
     new_parser = partial(Parser, study.dataset.language)
-    parser = None if study.task.per_word else new_parser()
+    parser = parser_for(study.task)
     if parser and parser.name != study.manifest.parser:
         log.warning(
             "The study's metrics come from %s, and its arcs now from %s.", study.manifest.parser, parser.name

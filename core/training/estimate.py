@@ -13,8 +13,8 @@ from ..contenders import kind_of, paper_names, tuning_names
 from ..contenders.workspace import Workspace
 from ..corpus import Example
 from ..embeddings.cache import cache_cap
-from ..embeddings.inputs import Inputs
-from ..embeddings.parser import Parser
+from ..embeddings.parser import parser_for
+from ..embeddings.passages import inputs_for
 from ..embeddings.texts import text_table
 from ..fitting.presets import TUNE
 from ..fitting.work import Plan
@@ -42,12 +42,12 @@ def estimate(request: Request, device: torch.device) -> Preflight:
     examples = [example for rows in request.splits.examples.values() for example in rows]
     sample, manifest = _sample(examples), new_manifest(request, device.type, None)
     texts, scale = (
-        text_table([(sample, False)], None if task.per_word else Parser(dataset.language)),
+        text_table([(sample, False)], parser_for(task)),
         len(examples) / len(sample),
     )
     plan, names = plan_of(manifest, texts), (*request.names, *manifest.waiting)
     choices = dict(zip(names, choices_of(names, manifest), strict=True))
-    workspace = Workspace(task, Inputs(texts, task.per_word), manifest.seed, where)
+    workspace = Workspace(task, inputs_for(task, texts), manifest.seed, where)
     loaded = load_held_out(
         [each for each in choices.values() if not each.cross_validated], manifest, workspace
     )

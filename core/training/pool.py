@@ -9,7 +9,7 @@ from ..contenders import rung_kind
 from ..contenders.base import Advance
 from ..contenders.workspace import Workspace
 from ..corpus import Example
-from ..embeddings.inputs import Inputs
+from ..embeddings.passages import inputs_for
 from ..errors import Option, StudyError
 from ..fitting.folds import CrossValidation, Solver
 from ..scoring import Array, Predictions
@@ -54,7 +54,7 @@ class Pool:
     def workspace(self, device: str, caches: ExitStack | None, rows: Array | None = None) -> Workspace:
         task, texts = self._study.task, self._texts if rows is None else self._texts.take(rows)
         seed, owner = self._study.manifest.seed, owner_of(self._study.manifest.model_dump())
-        return Workspace(task, Inputs(texts, task.per_word), seed, device, caches, owner)
+        return Workspace(task, inputs_for(task, texts), seed, device, caches, owner)
 
     def cross_validation(
         self, rung: Contender, device: str | None = None, advance: Advance = lambda share: None
@@ -77,7 +77,7 @@ class Pool:
             return next(rung_kind(rung).features([rung], workspace, self.gold, self.basis, advance))
 
     def examples(self, rows: Array) -> list[Example]:
-        return examples_in(self._texts, rows, self._study.task.per_word)
+        return examples_in(self._texts, rows, self._study.task)
 
     def answers_on(self, rows: Array, on_every_row: Predictions) -> Predictions:
         items = self.gold.items_of(rows)

@@ -14,8 +14,8 @@ import torch
 from ..contenders import kind_of
 from ..contenders.base import Loaded
 from ..contenders.workspace import Workspace
-from ..embeddings.inputs import Inputs
-from ..embeddings.parser import Parser
+from ..embeddings.parser import parser_for
+from ..embeddings.passages import inputs_for
 from ..embeddings.texts import text_table
 from ..errors import StudyError, WorthitError
 from ..goal import Goal
@@ -68,7 +68,7 @@ def run_study(
     with _workers(device, ray) as workers, suppress(_OutOfTimeError), ExitStack() as resources:
         earlier, task = earlier_study(out, request, workers.device.type), task_of(request.splits.dataset)
         tell(Progress("Reading the words"))
-        parser = None if earlier or task.per_word else Parser(task.dataset.language)
+        parser = None if earlier else parser_for(task)
         parts = [(examples, False) for examples in request.splits.examples.values()]
         texts = earlier.all_texts if earlier else text_table(parts, parser)
         request = request.in_language(earlier.dataset.language) if earlier else request
@@ -131,7 +131,7 @@ def _fill(
         earlier.manifest if earlier else None,
         _local(workers.device),
     )
-    workspace = Workspace(task, Inputs(texts, task.per_word), wanted.seed, str(workers.device), resources)
+    workspace = Workspace(task, inputs_for(task, texts), wanted.seed, str(workers.device), resources)
     has_folds = earlier is None or earlier.has_folds
     manifest = (
         grown(stored, wanted, has_folds)

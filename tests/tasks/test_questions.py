@@ -12,7 +12,6 @@ import core
 from benchmarks.questions import library_scores
 from core.corpus import Corpus, Example
 from core.embeddings.contextual import Encoder
-from core.embeddings.inputs import Inputs
 from core.embeddings.passages import inputs_for
 from core.embeddings.texts import text_table
 from core.export.encoder import export_encoder
@@ -91,7 +90,7 @@ def test_a_long_passage_is_read_whole_in_windows_and_shipped_alike(tiny_bert, tm
     encoder, passage = Encoder(tiny_bert, torch.device("cpu")), " ".join(f"item{n}," for n in range(60))
     encoder.limit, encoder.cpu_bf16 = 48, False
     example = Example("Which unpronounceable item?", text_b=passage)
-    (pieces,) = inputs_for(TASK, Inputs(text_table([([example], False)], None), False)).pieces(encoder)
+    (pieces,) = inputs_for(TASK, text_table([([example], False)], None)).pieces(encoder)
     windows = list(encoder.windows(pieces))
     assert len(windows) > 4 and max(len(window.ids) for window, _ in windows) == 48
     assert np.concatenate([window.ids[kept] for window, kept in windows]).tolist() == pieces.ids.tolist()

@@ -1,5 +1,6 @@
 """A new task is this one class, and its place in the list."""
 
+import random
 import runpy
 
 import numpy as np
@@ -42,8 +43,9 @@ class Grading(Classification):
 
 def test_it_trains_joins_the_ladder_shows_everywhere_and_ships(monkeypatch, tmp_path, no_arcs):
     monkeypatch.setattr(tasks, "TASKS", [Grading, *tasks.TASKS])
-    cues = ("broke at once", "does the job", "a real delight")
-    rows = [f"item {n * 7919} {'really ' * (n % 4)}{cues[n % 3]},{GRADES[n % 3]}" for n in range(90)]
+    cues, draw = ("broken", "adequate", "delightful"), random.Random(0)
+    others = [" ".join(f"no{draw.randrange(10**6)}" for _ in range(2 + n % 4)) for n in range(90)]
+    rows = [f"{words} {cues[n % 3]},{GRADES[n % 3]}" for n, words in enumerate(others)]
     (tmp_path / "grades.csv").write_text("\n".join(["text,label", *rows]))
     report = core.run(tmp_path / "grades.csv", embeddings="probe:majority,probe:tfidf", fractions="1/4,1")
     assert (report.dataset.score, report.recommendation.embedding) == ("pearson", "tfidf")
@@ -57,4 +59,4 @@ def test_it_trains_joins_the_ladder_shows_everywhere_and_ships(monkeypatch, tmp_
 
     core.ship(report, tmp_path / "model")
     shipped = runpy.run_path(str(tmp_path / "model" / "predict.py"))["Model"]()
-    assert shipped.predict("it does the job")["label"] == "fair"
+    assert shipped.predict("it is adequate")["label"] == "fair"
