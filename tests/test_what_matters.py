@@ -12,7 +12,7 @@ from core.display import operating
 from core.goal import Goal
 from core.store.library import open_study
 from core.store.notes import keep_terms, kept_terms
-from tests.pages import headline, open_page, rerun, text, type_in
+from tests.pages import headline, open_page, rerun, text
 
 
 def choose(page, label, value):
@@ -41,9 +41,8 @@ def test_the_curve_has_the_point_and_the_target_on_it():
 
 
 def test_what_is_chosen_on_the_page_belongs_to_the_study():
-    page = type_in(
-        choose(open_page("verdict?study=sample"), "What matters", "answered"), "Least precision (%)", 99.5
-    )
+    page = choose(open_page("verdict?study=sample"), "What matters", "answered")
+    page = rerun(next(box for box in page.number_input if box.label == "Least precision (%)").set_value(99.5))
     assert headline(page) == "No model is shown to reach 99.5% precision." and "At best" in text(page)
     assert kept_terms(open_study("sample")).goal == Goal(min_precision=99.5)
     assert "Use" in headline(choose(page, "What matters", "accuracy"))

@@ -116,7 +116,7 @@ class Card:
             "Costs": _listed(
                 [
                     self._costs,
-                    f"That is {'' if shipment.parts[1:] else 'the median '}on one core of: {machine_name()}.",
+                    f"The time is a {'mean' if shipment.parts[1:] else 'median'}, on one core: {machine_name()}.",
                 ]
             ),
             "Model": _listed([*self._parts(), self._check]),

@@ -63,9 +63,10 @@ def decide(tmp_path):
 def test_an_untimed_model_fits_no_budget(decide):
     untimed = dict.fromkeys(("bert", "glove", "random"))
     for most_ms in (1, 35):
-        advice = decide("cr", untimed, budget=Limits(max_ms=most_ms)).recommendation
-        assert advice.embedding not in untimed and TIMES[advice.embedding] <= most_ms
-        assert not advice.firm
+        found = decide("cr", untimed, budget=Limits(max_ms=most_ms))
+        advice = found.recommendation
+        assert untimed.keys().isdisjoint(found.chosen) and not advice.firm
+        assert found.ladder.rungs[advice.embedding].median_ms <= most_ms
     assert decide("cr", dict.fromkeys(TIMES), budget=Limits(max_mb=500)).recommendation.embedding is None
 
 
