@@ -5,7 +5,7 @@ import streamlit as st
 from core.analysis.curves import class_f1s, curve_points, reference_of, standings
 from core.display import charts, markup, tables, wording
 from core.store.parts import finished_fractions
-from core.ui import controls, drawing, url
+from core.ui import controls, drawing, url, verdict_controls
 from core.ui.shell import current_view
 
 study = current_view()
@@ -29,9 +29,10 @@ if rows:
     drawing.draw(charts.gap_curves(study, points, by_rows), "The lead over each other contender", right)
 flags = dict.fromkeys(wording.FLAGS[flag] for point in points for flag in point.flags)
 flagged = f" ▲ marks a flagged run: {'; '.join(flags)}." if flags else ""
-single = " A fine-tuned or taught model is trained on all rows only, so it has one point."
-single *= any(each.by_fold for each in study.manifest.contenders)
-st.caption(wording.plain(f"Bands are 95% intervals over the tested examples.{flagged}{single}"))
+st.caption(wording.plain(f"Bands are 95% intervals over the tested examples.{flagged}"))
+for each in study.manifest.contenders:
+    if each.by_fold and sum(point.embedding == each.key for point in points) == 1:
+        verdict_controls.offer_curve(study, each)
 
 st.header(
     f"With {study.n_train(largest):,} training rows",

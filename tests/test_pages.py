@@ -201,7 +201,7 @@ def test_one_click_brings_a_references_text(home, one_process, no_arcs):
 @pytest.mark.slow
 def test_a_new_user_meets_real_data_and_others_their_latest_study(home):
     page = open_page("verdict")
-    assert page.query_params["study"] == "banking77" and len(charts(page)) == 2
+    assert page.query_params["study"] == "banking77" and len(charts(page)) == 1
     for age, name in ((1, "older"), (2, "latest")):
         copy = shutil.copytree(core.report("cr").path, home / "studies" / name)
         os.utime(copy / "study.json", (age, age))

@@ -11,6 +11,7 @@ from ..store.notes import kept_terms
 from ..store.read import Study
 from ..study import Limits
 from ..tasks.goals import decisive_scores, settled_goal
+from .answer import bert_of
 from .cascade import add_cascade
 from .contrasts import Contrast, contrasts
 from .curves import CurvePoint, curve_points
@@ -67,14 +68,13 @@ class Decision:
         ladder, keys = self.ladder, [each.key for each in study.manifest.contenders]
         if not study.cross_validated:
             return keys
-        real, cheap = ([key for key in group if key in keys] for group in (ladder.real, ladder.keys("cheap")))
-        widths = {key: ladder.contenders[key].dimension for key in ladder.keys("contextual") if key in keys}
-        widest = [key for key, width in widths.items() if width == max(widths.values())]
-        chosen = {*self.chosen}
-        chosen |= {ladder.comparison.best(group) for group in (real, cheap, widest) if group}
         # One that was tested on fewer rows than the recommended model would take those rows from the rest.
         fewest = ladder.rungs[advised].rows_tested if (advised := self.recommendation.embedding) else 0
-        chosen = {key for key in chosen if ladder.rungs[key].rows_tested >= fewest}
+        real = [key for key in ladder.real if key in keys and ladder.rungs[key].rows_tested >= fewest]
+        bert = bert_of(ladder)
+        kinds = (real, ladder.keys("cheap"), bert.keys if bert else ladder.keys("contextual"))
+        groups = ([key for key in kind if key in real] for kind in kinds)
+        chosen = {*self.chosen, *(ladder.comparison.best(group) for group in groups if group)}
         return [key for key in keys if key in chosen or study.contender(key).role == "given"]
 
     @cached_property

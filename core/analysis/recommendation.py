@@ -145,11 +145,8 @@ def _within(ladder: Ladder, budget: Limits, slack: float = 1) -> list[str]:
 
 
 def handing_on(ladder: Ladder) -> str:
-    own = ladder.rungs[CASCADE]
-    first, second = (ladder.rungs[key].name for key in own.parts)
-    return (
-        f"{first} answers, and hands the {own.handed_on:.0%} of inputs that it is least sure of to {second}."
-    )
+    share = ladder.rungs[CASCADE].handed_on
+    return f"The first answers, and hands the {share:.0%} of inputs that it is least sure of to the second."
 
 
 def nearest_to_goal(ladder: Ladder, budget: Limits) -> str | None:

@@ -251,7 +251,10 @@ def confusion_matrix(matrix: Confusion, classes: Sequence[str], ink: str = INK) 
     slanted = sum(len(classes[column]) + 4 for column in matrix.predicted) > 110
     upright = sum(len(classes[column]) + 2 for column in matrix.predicted) > 30  # on a phone
     angle = on_phone(-90 if upright else 0, -35 if slanted else 0)
-    across = alt.Axis(orient="top", labelAngle=angle, labelLimit=on_phone(90, 150), labelOverlap=False)
+    align = on_phone("'left'" if upright else "'center'", "'left'" if slanted else "'center'")
+    across = alt.Axis(
+        orient="top", labelAngle=angle, labelAlign=align, labelLimit=on_phone(90, 150), labelOverlap=False
+    )
     base = alt.Chart(frame).encode(
         x=alt.X("Predicted:N", sort=None, axis=across),
         y=alt.Y("Gold:N", sort=None, axis=alt.Axis(labelLimit=on_phone(80, 200), labelOverlap=False)),

@@ -69,7 +69,11 @@ def ladder_table(decision: Decision) -> Table:
         shift, is_chosen = rung.levelled_score - rung.score, key == advice.embedding
         row: list[str | Cell] = [
             Cell(rung.name, _marks(rung, advice.budget, all_rows, is_chosen), strong=is_chosen),
-            "" if ladder.contenders[key].role == "floor" else _METHODS[rung.method],
+            "cascade"
+            if rung.parts
+            else ""
+            if ladder.contenders[key].role == "floor"
+            else _METHODS[rung.method],
             Cell(
                 f"{rung.levelled_score:z.1f}",
                 f"({rung.low + shift:z.1f} to {min(100, rung.high + shift):z.1f})",

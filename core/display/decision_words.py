@@ -22,14 +22,15 @@ def _names(decision: Decision) -> tuple[str, str]:
 
 
 def banner(decision: Decision) -> Banner:
-    advice = decision.recommendation
+    advice, warnings = decision.recommendation, [each.message for each in decision.verdict.findings]
+    trade = "" if any(advice.trade in each for each in warnings) else advice.trade
     return Banner(
         basis=f"{decision.study.dataset.title} · {basis(decision)}",
         answer=advice.answer,
         action=f"{advice.action}.",
-        trade=" ".join(filter(None, (advice.trade, advice.budget_note, own_models(decision)))),
+        trade=" ".join(filter(None, (trade, advice.budget_note, own_models(decision)))),
         doubts=advice.certainty,
-        warnings=[each.message for each in decision.verdict.findings],
+        warnings=warnings,
         tint=VOID if decision.is_void or advice.embedding is None else FIRM if advice.firm else GUESS,
     )
 
@@ -70,7 +71,7 @@ def ladder_note(decision: Decision) -> str:
         "Intervals are 95%.": True,
     }
     if CASCADE in ladder.rungs:
-        notes[f"In the cascade, {handing_on(ladder)} Its time is a mean."] = True
+        notes[f"A cascade has two models. {handing_on(ladder)} Its time is a mean."] = True
     return " ".join(note for note, applies in notes.items() if applies)
 
 

@@ -11,17 +11,19 @@ import pandas as pd
 from ..analysis.decision import Decision
 from ..analysis.ladder import Ladder, Rung
 from .charts import RANGE, legible
-from .labels import Box, free_sides
+from .labels import Box, Side, free_sides
 from .palette import INK, NEUTRAL, colours, for_text, ladder_colours, on_phone
 from .wording import score_title
 
 COST_AXES = {
-    "latency": "Time for a row on one core (ms)",
+    "latency": "Time for a row (ms)",
     "disk": "Size on disk (MB)",
     "memory": "Memory (MB)",
 }
-_HEIGHT, _PLOT = 325, (480, 235)  # the plot's pixels on a laptop, for placing the names
-_HOW = {"finetuned": "Fine-tuned ", "taught": "Taught "}
+_HEIGHT, _TALL = 440, 310  # pixels of the chart, and of its plot
+_NARROW, _WIDE = 330, 780  # the plot on a phone, scaled to its smaller type, and on a laptop
+_SHAPES = {"frozen": ("circle", "●"), "fine-tuned": ("square", "■"), "taught": ("diamond", "◆")}
+_METHODS = {"finetuned": "fine-tuned", "taught": "taught"}
 _RADIUS = 11
 _OFFSETS: dict[str, tuple[int, int, Any]] = {
     "right": (15, 0, "left"),
@@ -54,7 +56,7 @@ def _frame(decision: Decision, keys: Sequence[str]) -> pd.DataFrame:
             {
                 "key": key,
                 "Model": rung.name,
-                "line": _HOW.get(contender.method, "") + contender.base_name
+                "line": f"{_METHODS.get(contender.method, '').capitalize()} {contender.base_name}".strip()
                 if in_line
                 else _short(rung.name),
                 "depth": rung.depth if in_line else None,
@@ -62,7 +64,10 @@ def _frame(decision: Decision, keys: Sequence[str]) -> pd.DataFrame:
                 "value": rung.levelled_score,
                 "low": rung.low + shift,
                 "high": rung.high + shift,
+                "Method": _METHODS.get(contender.method, "frozen"),
                 "Rows tested": rung.rows_tested,
+                "Converged": "yes" if rung.converged else "no",
+                "is_sure": rung.converged and rung.rows_tested >= len(ladder.view.rows("test")),
                 "latency": rung.median_ms,
                 "disk": rung.disk_bytes and rung.disk_bytes / 1e6,
                 "memory": rung.memory_bytes and rung.memory_bytes / 1e6,
@@ -103,7 +108,12 @@ def _points(frame: pd.DataFrame, x: alt.X, y: alt.Y, chosen: str | None) -> list
         alt.Tooltip("latency:Q", title="ms", format=".2~r"),
         alt.Tooltip("disk:Q", title="MB", format=".2~r"),
         alt.Tooltip("Rows tested:Q", format=","),
+        alt.Tooltip("Converged"),
     ]
+    shapes = alt.Scale(domain=[*_SHAPES], range=[shape for shape, _ in _SHAPES.values()])
+    shape = alt.Shape("Method:N", scale=shapes, legend=None)
+    size = alt.SizeValue(alt.expr(f"(datum.Method == 'taught' ? 6 : 3.4) * {_RADIUS**2}"))
+    tint = alt.expr("datum.colour")
     opacity = alt.Opacity("strength:Q", scale=None)
     return [
         base.mark_line(color=NEUTRAL, opacity=0.5, strokeWidth=2).encode(
@@ -112,49 +122,62 @@ def _points(frame: pd.DataFrame, x: alt.X, y: alt.Y, chosen: str | None) -> list
         base.mark_rule(opacity=0.35, strokeWidth=2).encode(
             y=alt.Y("low:Q"), y2=alt.Y2("high:Q"), color=colour
         ),
-        base.mark_circle(size=4 * _RADIUS**2).encode(y=y, color=colour, opacity=opacity, tooltip=tooltip),
-        base.mark_text(color="white", fontSize=12, fontWeight=700).encode(
-            y=y, text=alt.Text("numeral:N"), tooltip=tooltip
-        ),
+        base.mark_point(
+            fill=tint, stroke=tint, strokeWidth=2, fillOpacity=alt.expr("datum.is_sure ? 1 : 0.15")
+        ).encode(y=y, shape=shape, size=size, opacity=opacity, tooltip=tooltip),
+        base.mark_text(
+            color=alt.expr(f"datum.is_sure ? 'white' : '{INK}'"), fontSize=12, fontWeight=700
+        ).encode(y=y, text=alt.Text("numeral:N"), tooltip=tooltip),
         base.transform_filter(alt.datum.key == chosen)
-        .mark_point(size=950, color=INK, strokeWidth=2.5, opacity=1)
+        .mark_point(size=1150, color=INK, strokeWidth=2.5, opacity=1)
         .encode(y=y, tooltip=tooltip),
     ]
 
 
-def _names(frame: pd.DataFrame, x: alt.X, y: alt.Y, across: Any, up: Any, chosen: str | None) -> list[Any]:
-    """One for each line, and one for the recommended model. `across` and `up` run from 0 to 1."""
-    placed = frame.assign(px=across * _PLOT[0], py=up * _PLOT[1])
-    others = placed[placed["key"] != chosen].sort_values("depth").drop_duplicates("line", keep="last")
+def _chart(layers: Sequence[Any], frame: pd.DataFrame) -> alt.LayerChart:
+    """With a key to the shapes that it has."""
+    signs = [f"{sign} {method}" for method, (_, sign) in _SHAPES.items() if method in set(frame["Method"])]
+    key = [" · ".join(signs)] * (len(signs) > 1)
+    if not frame["is_sure"].all():
+        key.append(
+            "Hollow: tested on fewer rows" + ", or did not converge" * ("no" in set(frame["Converged"]))
+        )
+    title = alt.Title(key, anchor="start", frame="group", color=NEUTRAL, fontSize=13, fontWeight=400)
+    return legible(alt.layer(*layers, **({"title": title} if key else {})), _HEIGHT)
+
+
+def _names(frame: pd.DataFrame, x: alt.X, y: alt.Y, chosen: str | None) -> list[Any]:
+    """One for each line, and one for the recommended model, wherever a phone or a laptop has room."""
+    others = frame[frame["key"] != chosen].sort_values("depth").drop_duplicates("line", keep="last")
     named = pd.concat(
-        [placed[placed["key"] == chosen].assign(line="Use this"), others.sort_values("value")[::-1]]
+        [frame[frame["key"] == chosen].assign(line="Use this"), others.sort_values("value")[::-1]]
     )
-    walls = [Box(edge, _PLOT[1] / 2, 100, _PLOT[1]) for edge in (-100, _PLOT[0] + 110)]
-    dots = [Box(px, py, _RADIUS - 4, _RADIUS - 4) for px, py in zip(placed["px"], placed["py"], strict=True)]
-    sides = free_sides(
-        list(zip(named["line"], named["px"], named["py"], strict=True)), [*walls, *dots], gap=15, corners=True
-    )
+
+    def sides(width: int) -> list[Side | None]:
+        walls = [Box(edge, _TALL / 2, 100, _TALL) for edge in (-100, width + 110)]
+        dots = [
+            Box(px, py, _RADIUS, _RADIUS - 4)
+            for px, py in frame[["across", "up"]].to_numpy() * (width, _TALL)
+        ]
+        places = zip(named["line"], named["across"] * width, named["up"] * _TALL, strict=True)
+        return free_sides(list(places), [*walls, *dots], gap=15, corners=True)
+
     layers = []
-    for (_, row), side in zip(named.iterrows(), sides, strict=True):
-        dx, dy, align = _OFFSETS[side or "above"]
-        strong = row["key"] == chosen
-        if side or strong:
-            style: dict[str, Any] = (
-                {"color": INK, "fontWeight": 700}
-                if strong
-                else {"color": for_text(row["colour"]), "fontWeight": 600}
-            )
-            text = alt.Chart(
-                row.to_frame().T[["line", "value", x.shorthand.partition(":")[0]]].infer_objects()
-            )
-            mark = text.mark_text(
-                dx=dx * (1.4 if row["ringed"] else 1),
-                dy=dy * (1.2 if row["ringed"] else 1),
-                align=align,
-                fontSize=on_phone(11, 14),
-                **style,
-            )
-            layers.append(mark.encode(x=x, y=y, text=alt.Text("line:N")))
+    for (_, row), narrow, wide in zip(named.iterrows(), sides(_NARROW), sides(_WIDE), strict=True):
+        strong, reach = row["key"] == chosen, 1.4 if row["ringed"] else 1
+        (dx, dy, align), (wide_dx, wide_dy, wide_align) = (
+            _OFFSETS[side or "above"] for side in (narrow, wide)
+        )
+        text = alt.Chart(row.to_frame().T[["line", "value", x.shorthand.partition(":")[0]]].infer_objects())
+        mark = text.mark_text(
+            dx=on_phone(dx * reach, wide_dx * reach),
+            dy=on_phone(dy * reach, wide_dy * reach),
+            align=on_phone(f"'{align}'", f"'{wide_align}'"),
+            fontSize=on_phone(11 * bool(narrow or strong), 14 * bool(wide or strong)),
+            color=INK if strong else for_text(row["colour"]),
+            fontWeight=700 if strong else 600,
+        )
+        layers.append(mark.encode(x=x, y=y, text=alt.Text("line:N")))
     return layers
 
 
@@ -189,12 +212,13 @@ def score_against_cost(decision: Decision, axis: str) -> alt.LayerChart:
     limit = {"latency": advice.budget.max_ms, "disk": advice.budget.max_mb}.get(axis)
     reach = [*frame[axis], *([limit] if limit else [])]
     (y, least, most), left, right = _score_axis(decision), min(reach) / 1.7, max(reach) * 1.9
+    steps = (1, 3) if right / left > 30 else (1, 2, 5)
     ticks = [
-        step * 10.0**power for power in range(-3, 6) for step in (1, 3) if left <= step * 10.0**power <= right
+        step * 10.0**power for power in range(-3, 6) for step in steps if left <= step * 10.0**power <= right
     ]
     x = alt.X(
         f"{axis}:Q",
-        title=COST_AXES[axis] + (". Dots show layers" if by_depth(ladder) else ", log scale"),
+        title=COST_AXES[axis] + (". Numbers are layers" if by_depth(ladder) else ", log scale"),
         scale=alt.Scale(type="log", domain=[left, right], nice=False),
         axis=alt.Axis(grid=False, format="~r", values=ticks),
     )
@@ -219,17 +243,19 @@ def score_against_cost(decision: Decision, axis: str) -> alt.LayerChart:
     )
     layers += [
         *_points(frame, x, y, advice.embedding),
-        *_names(frame, x, y, frame["across"], frame["up"], advice.embedding),
+        *_names(frame, x, y, advice.embedding),
     ]
-    return legible(alt.layer(*layers), _HEIGHT)
+    return _chart(layers, frame)
 
 
 def _uncovered(frame: pd.DataFrame) -> pd.DataFrame:
     """Without a cut whose number a better cut of its encoder would cover. The chart by depth has them all."""
     kept: dict[Any, tuple[str, tuple[float, float]]] = {}
     for at, row in frame.sort_values(["ringed", "value"], ascending=False, kind="stable").iterrows():
-        place = (row["across"] * _PLOT[0], row["up"] * _PLOT[1])
-        if all(line != row["line"] or math.dist(place, other) > _RADIUS for line, other in kept.values()):
+        place = (row["across"] * _WIDE, row["up"] * _TALL)
+        if all(
+            line != row["line"] or math.dist(place, other) > 1.6 * _RADIUS for line, other in kept.values()
+        ):
             kept[at] = (row["line"], place)
     return frame[frame.index.isin(kept)]
 
@@ -259,12 +285,11 @@ def score_against_depth(decision: Decision) -> alt.LayerChart:
         layers += _level(
             y, ladder.rungs[cheap].levelled_score, ladder.rungs[cheap].name, colours(decision.study)[cheap]
         )
-    across, up = (
-        (frame["depth"] / deepest + 0.08) / 1.16 * 0.55 + 0.45,
-        (frame["value"] - least) / (most - least),
+    frame = frame.assign(
+        across=(frame["depth"] / deepest + 0.08) / 1.16, up=(frame["value"] - least) / (most - least)
     )
     layers += [
         *_points(frame, x, y, decision.recommendation.embedding),
-        *_names(frame, x, y, across, up, None),
+        *_names(frame, x, y, None),
     ]
-    return legible(alt.layer(*layers), _HEIGHT)
+    return _chart(layers, frame)

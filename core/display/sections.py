@@ -63,14 +63,12 @@ Blocks = Iterator[Block]
 def first_charts(decision: Decision, cost_axis: str = "latency") -> Charts:
     """They stand under the answer, before any section."""
     ladder, found = decision.ladder, Charts({})
-    if ladder_charts.has_costs(ladder):
+    if sum(key in ladder.costs for key in ladder.real) > 1:
         found.makers["Score against cost"] = partial(ladder_charts.score_against_cost, decision, cost_axis)
     else:
         found.makers["Each model's score"] = partial(decision_charts.leaderboard, decision)
     if decision.precision_curves:
         found.makers[operating.title(decision)] = partial(operating.chart, decision)
-    elif ladder_charts.has_costs(ladder) and ladder_charts.by_depth(ladder):
-        found.makers["Score against layers"] = partial(ladder_charts.score_against_depth, decision)
     return found
 
 
@@ -86,6 +84,8 @@ def _ladder(decision: Decision, outlet: Outlet) -> Blocks:
         yield "Every model, and what it costs"
         yield decision_tables.ladder_table(decision)
         yield Note(words.ladder_note(decision))
+        if ladder_charts.has_costs(decision.ladder) and ladder_charts.by_depth(decision.ladder):
+            yield Charts({"Score against layers": partial(ladder_charts.score_against_depth, decision)})
         yield from (contrast.message for contrast in decision.contrasts)
 
 

@@ -7,6 +7,7 @@ import streamlit as st
 from .. import jobs
 from ..analysis.decision import Decision, Terms
 from ..analysis.labels_or_compute import HIGHEST_PRICE, Prices
+from ..contenders import key_of
 from ..display import ladder_charts, offers
 from ..display.wording import plain
 from ..machine import machine_name
@@ -17,7 +18,7 @@ from ..store.costs import costs_of
 from ..store.library import usable_name
 from ..store.notes import KeptTerms
 from ..store.read import Study
-from ..study import Limits
+from ..study import Contender, Limits
 from . import controls, terms, url
 from .setup import notices
 from .what_matters import pick_what_matters
@@ -134,6 +135,26 @@ def offer_next_steps(decision: Decision, every: bool = False) -> None:
                     file = uploads.keep_upload(upload.name, upload.getvalue())
                     _watch(jobs.extend(study.path, unlabelled=str(file)))
             st.caption(plain(hint))
+
+
+def offer_curve(study: Study, contender: Contender) -> None:
+    """For a fine-tuned or taught model, which is trained on all rows only until it is asked."""
+    how = "taught" if contender.method == "taught" else "tuned"
+    names = (
+        f"{how}:{source}{cut}" for source in ("bert", contender.source) for cut in ("", f"@{contender.depth}")
+    )
+    name = next((name for name in names if key_of(name) == contender.key), None)
+    possible = (
+        name and study.has_text and parts.is_finished(study) and not (read_only() or is_bundled(study.path))
+    )
+    with st.container(horizontal=True, vertical_alignment="center"), notices.shown_errors():
+        if (
+            possible
+            and name
+            and st.button("Train its curve", f"curve:{contender.key}", icon=":material/show_chart:")
+        ):
+            _watch(jobs.extend(study.path, embeddings=[name], fractions=study.whole.manifest.fractions))
+        st.caption(plain(f"{contender.name} was trained at full size only, so it has one point."))
 
 
 def _watch(job: jobs.JobStatus) -> None:

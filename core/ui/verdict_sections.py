@@ -38,7 +38,7 @@ def _draw(block: Block, decision: Decision) -> None:
         case str():
             st.html(markup.lede(block))
         case Charts(makers):
-            places = st.columns([5, 3], gap="medium") if len(makers) == 2 else [st.container()] * len(makers)
+            places = st.columns(len(makers), gap="medium")
             for place, (description, make) in zip(places, makers.items(), strict=True):
                 drawing.draw(make(), description, place)
         case markup.Table():

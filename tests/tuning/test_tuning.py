@@ -1,6 +1,7 @@
 """Fine-tuned and taught models on the ladder, with a small real encoder."""
 
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,12 +9,14 @@ import pytest
 
 import core
 from core.analysis.decision import Decision, Terms
+from core.contenders import key_of
 from core.errors import WorthitError
 from core.store.parts import is_finished
 from core.store.read import Study
 from core.study import FULL, NO_FOLD, Outlook, Tuning
 from core.training.pace import plan_of
 from core.training.planner import Planner
+from tests.pages import open_page, press, select
 from tests.tickets import tickets
 
 MODELS = "tfidf,probe:bert-tiny,tuned:bert-tiny,taught:bert-tiny@0"
@@ -108,6 +111,18 @@ def test_a_student_without_unlabelled_text_is_refused_before_anything_is_written
     with pytest.raises(WorthitError, match="unlabelled"):
         core.run(files / "tickets.csv", home / "out", preset="tune", embeddings=MODELS, device="cpu")
     assert not (home / "out").exists()
+
+
+def test_the_pages_show_each_method_and_offer_a_curve(tuned, home, monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        "core.jobs.extend", lambda path, **more: asked.append(more) or SimpleNamespace(name="tuned")
+    )
+    shutil.copytree(tuned.path, home / "studies" / "tuned")
+    methods = select(open_page("verdict?study=tuned&ladder=true"), "td:nth-child(2)")
+    assert {"linear", "fine-tuned", "taught"} <= {each.get_text() for each in methods}
+    press(open_page("curves?study=tuned&models=tuned-bert-tiny&models=tfidf"), "Train its curve")
+    assert [*map(key_of, asked[0]["embeddings"])] == ["tuned-bert-tiny"] and len(asked[0]["fractions"]) > 1
 
 
 def test_a_curve_is_drawn_on_request(tuned, home, brief_training):

@@ -51,12 +51,12 @@ CONTROLS = {
 }
 CHOICES: dict[str, dict[Any, str]] = {
     "preset": {
-        "": "Everything, with the paper's study",
-        TUNE: "The first look, then fine-tuning",
+        "": "Everything",
+        TUNE: "First look and fine-tuning",
         LOOK: "Only the first look",
-        "quick": "Everything, with one seed",
-        "standard": "Everything, with three seeds",
-        "paper": "The paper's recipe: very slow",
+        "quick": "Everything, one seed",
+        "standard": "Everything, three seeds",
+        "paper": "The paper's recipe (slow)",
     },
     "task": {
         "sentence": "One text",
