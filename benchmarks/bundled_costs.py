@@ -13,7 +13,7 @@ from itertools import filterfalse
 import numpy as np
 import pyarrow as pa
 
-from core.contenders import held_out_kind, kind_of, rung_kind
+from core.contenders import kind_of, linear_kind, trained_kind
 from core.contenders.base import Assignment, Choice, Weights
 from core.contenders.workspace import Workspace
 from core.data.load import load_corpus
@@ -60,12 +60,12 @@ class Entry:
         workspace, gold = Workspace(study.task, inputs, study.manifest.seed, "cpu"), study.gold_of(rows)
         weights: Weights
         if own.cross_validated and not own.by_fold:
-            solver = next(rung_kind(own).features([own], workspace, gold, rows, lambda share: None))
+            solver = next(linear_kind(own).features([own], workspace, gold, rows, lambda share: None))
             vectors = len(gold.values) // study.task.items_per_vector
             solved = solver.solve(np.ones((1, vectors), np.float32), np.array(solver.penalties[:1]))
             weights = solved.last | solved.constants
         else:
-            kind = held_out_kind(own)
+            kind = trained_kind(own)
             recipe = kind.recipe(study.manifest)
             recipe = recipe.model_copy(
                 update=_ONE_STEP | dict.fromkeys(("rates", "first_rates"), recipe.first_rates[:1])

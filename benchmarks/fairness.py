@@ -19,7 +19,7 @@ import numpy as np
 import pyarrow as pa
 import torch
 
-from core.contenders import held_out_kind, resolve
+from core.contenders import resolve, trained_kind
 from core.contenders.workspace import Workspace
 from core.embeddings.inputs import Inputs
 from core.embeddings.known import BERT_UNCASED
@@ -81,7 +81,7 @@ def _train(folder: Path, fold: int, key: str) -> None:
         names = ["glove", "random"] if key == "random" else [key]  # random is scaled to GloVe
         workspace = Workspace(task, inputs, 0, "cpu", caches)
         for choice in (resolve(name, task, BERT_UNCASED) for name in names):
-            features = held_out_kind(choice).load(choice, workspace, None).features
+            features = trained_kind(choice).load(choice, workspace, None).features
         features.prepare(range(len(texts)), lambda share: None)
         dev_rows, answers = range(len(train), len(train) + len(dev)), gold(held_out)
         right: dict[str, list[list[int]]] = {name: [] for name in RECIPES}

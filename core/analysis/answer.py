@@ -41,7 +41,7 @@ def _family_name(own: Contender) -> str:
 def needs_bert(ladder: Ladder, chosen: str, margin: float, is_void: bool) -> tuple[bool | None, str]:
     """None where the study cannot say."""
     if (bert := bert_of(ladder)) is None:
-        return None, "BERT is still to come." if ladder.is_climbing else "BERT was not tried."
+        return None, "BERT is still to come." if ladder.is_unfinished else "BERT was not tried."
     others = [key for key in ladder.real if key not in bert.keys]
     if is_void:
         return None, f"These scores cannot say whether you need {bert.name}."
@@ -59,7 +59,7 @@ def needs_bert(ladder: Ladder, chosen: str, margin: float, is_void: bool) -> tup
         return needed, f"You probably {need}"
     # Fine-tuning could still lift the side that lost.
     is_tried = any(ladder.rungs[key].converged and (key in bert.keys) != needed for key in tuned)
-    is_final = not ladder.is_climbing and (
+    is_final = not ladder.is_unfinished and (
         is_tried or (not needed and ladder.rungs[chosen].low >= 100 - margin)
     )
     return needed, f"You {need}" if is_final else f"So far, you {need}"
@@ -93,7 +93,7 @@ def trade(ladder: Ladder, chosen: str) -> str:
     """Its score and cost, and what it gains or saves against each rival."""
     own = ladder.rungs[chosen]
     does = [] if ladder.view.goal.score else [f"scores {own.levelled_score:z.1f}"]
-    does += [behaviour(ladder.home[chosen], own.point)] if own.point else []
+    does += [behaviour(ladder.views[chosen], own.point)] if own.point else []
     scores = f"It {', '.join(does)}{f', at {price(own)}' if own.median_ms else ''}."
     clauses = [_against(ladder, own, ladder.rungs[key]) for key in rivals_of(ladder, chosen)]
     return f"{scores} That is {', and '.join(clauses)}." if clauses else scores

@@ -24,7 +24,7 @@ _MOST_TIME, _MOST_SIZE = 0.25, 1.25
 
 
 @dataclass(frozen=True)
-class Step:
+class CascadePoint:
     threshold: float  # a row is handed on when the cheap model's own confidence is under this
     share: float  # of the tested rows
     score: float  # as the ladder would give it
@@ -36,8 +36,8 @@ class Cascade:
     cheap: str
     contextual: str
     seed: int
-    steps: list[Step]  # from handing on nothing to handing on all
-    chosen: Step  # its share and score are by thresholds that other folds chose
+    steps: list[CascadePoint]  # from handing on nothing to handing on all
+    chosen: CascadePoint  # its share and score are by thresholds that other folds chose
     loss: Estimate  # against the second model alone
 
 
@@ -62,22 +62,22 @@ def add_cascade(ladder: Ladder, second: str) -> None:
     first = ladder.comparison.best([key for key in cheap if _suits(ladder, key, second)] or cheap)
     own = ladder.contenders[first], ladder.contenders[second]
     is_in_folds = all(each.cross_validated for each in own)
-    home = parts.of_rungs(ladder.view, own) if is_in_folds else ladder.view.view(own, "test")
-    if not len(home.rows("test")) or (routed := _routed(home, first, second, ladder.fraction)) is None:
+    view = parts.of_rungs(ladder.view, own) if is_in_folds else ladder.view.view(own, "test")
+    if not len(view.rows("test")) or (routed := _routed(view, first, second, ladder.fraction)) is None:
         return
     (routing, seeds), cost = routed, None
     if (alone := ladder.costs.get(first)) and (then := ladder.costs.get(second)):
         both = {name: value and value + (dict(then)[name] or 0) for name, value in alone}
         cost = mean_cost(alone, Footprint(**both), routing.share)
-    ladder.add_cascade((first, second), home, seeds, routing, cost)
+    ladder.add_cascade((first, second), view, seeds, routing, cost)
 
 
 def cascade_of(ladder: Ladder) -> Cascade | None:
     """With every threshold that was tried."""
     if (rung := ladder.rungs.get(CASCADE)) is None:
         return None
-    home, (first, second) = ladder.home[CASCADE], rung.parts
-    tested, stages = ScoredRows.of(home), [_answers(home, key, ladder.fraction)[0] for key in rung.parts]
+    view, (first, second) = ladder.views[CASCADE], rung.parts
+    tested, stages = ScoredRows.of(view), [_answers(view, key, ladder.fraction)[0] for key in rung.parts]
     found, confidence = handing_on(tested, *stages), row_confidence(stages[0], tested.gold.offsets)
     handed_on = [confidence < threshold for threshold in found.thresholds]
     scorer, shares = SCORES[ladder.score], np.mean(handed_on, axis=1)
@@ -88,10 +88,11 @@ def cascade_of(ladder: Ladder) -> Cascade | None:
     ends = [ladder.rungs[key].levelled_score for key in rung.parts]
     scores += np.interp(shares, [0, 1], ends - scores[[0, -1]])
     steps = [
-        Step(*each) for each in np.column_stack([found.thresholds, shares, scores, found.scores]).tolist()
+        CascadePoint(*each)
+        for each in np.column_stack([found.thresholds, shares, scores, found.scores]).tolist()
     ]
     chosen = replace(steps[found.chosen], share=rung.handed_on or 0, score=rung.levelled_score)
-    return Cascade(first, second, home.manifest.seed, steps, chosen, ladder.gap(second, CASCADE))
+    return Cascade(first, second, view.manifest.seed, steps, chosen, ladder.gap(second, CASCADE))
 
 
 def _suits(ladder: Ladder, first: str, second: str) -> bool:
@@ -103,16 +104,16 @@ def _suits(ladder: Ladder, first: str, second: str) -> bool:
 
 @remembered
 def _routed(
-    home: Study, first: str, second: str, fraction: Fraction
+    view: Study, first: str, second: str, fraction: Fraction
 ) -> tuple[Switch, list[Operation]] | None:
     """With its answers for each seed of the second model. None where the first has no confidence."""
-    cheap, seeds = _answers(home, first, fraction)[0], _answers(home, second, fraction)
+    cheap, seeds = _answers(view, first, fraction)[0], _answers(view, second, fraction)
     if cheap.confidence is None:
         return None
-    tested = ScoredRows.of(home)
+    tested = ScoredRows.of(view)
     found = handing_on(tested, cheap, seeds[0])
     return found, [operation(tested, [cheap, each], found.switched) for each in seeds]
 
 
-def _answers(home: Study, key: str, fraction: Fraction) -> Sequence[Predictions]:
-    return [home.predictions(run) for run in home.runs_at(key, fraction)]
+def _answers(view: Study, key: str, fraction: Fraction) -> Sequence[Predictions]:
+    return [view.predictions(run) for run in view.runs_at(key, fraction)]

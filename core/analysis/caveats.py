@@ -37,7 +37,7 @@ class Match:
         ladder, scorer = self.ladder, SCORES[self.ladder.score]
         ahead, behind = (
             [
-                scorer(ladder.home[key].gold("test"), each) - ladder.rungs[key].score
+                scorer(ladder.views[key].gold("test"), each) - ladder.rungs[key].score
                 for each in ladder.answers(key)
             ]
             for key in (self.contextual, self.cheap)
@@ -65,7 +65,7 @@ def caveats(match: Match) -> Iterator[str]:
     yield from _of_the_data(match)
     gaps, runs = (
         match.seed_gaps,
-        [run for key in pair for run in ladder.home[key].runs_at(key, ladder.fraction)],
+        [run for key in pair for run in ladder.views[key].runs_at(key, ladder.fraction)],
     )
     if len(gaps) == 1 and any(run.rate is not None and len(run.folds) < 2 for run in runs):
         yield "One seed: the interval allows for the usual variance between seeds, which more would measure."
@@ -102,13 +102,13 @@ def _of_the_data(match: Match) -> Iterator[str]:
 
 
 def _of_a_contender(ladder: Ladder, key: str) -> Iterator[str]:
-    contender, home = ladder.contenders[key], ladder.home[key]
-    flags = {flag for run in home.runs_at(key, ladder.fraction) for flag in run.flags}
+    contender, view = ladder.contenders[key], ladder.views[key]
+    flags = {flag for run in view.runs_at(key, ladder.fraction) for flag in run.flags}
     if "still_improving" in flags:
         yield f"Unconverged: {contender.name} was still improving when its budget ended."
     if "edge_rate" in flags:
         yield f"Learning rate: {contender.name}'s best lies at the edge of those tried."
     if contender.coverage is not None and contender.coverage < _LOW_COVERAGE:
         yield f"Poor coverage: {contender.name} has a vector for only {contender.coverage:.0%} of the words."
-    if contender.truncated_rows >= _NOTABLE_SHARE * sum(home.dataset.rows.values()):
+    if contender.truncated_rows >= _NOTABLE_SHARE * sum(view.dataset.rows.values()):
         yield f"Long texts: {contender.name} reads only the start of {contender.truncated_rows:,} rows."

@@ -84,11 +84,11 @@ class Decision:
     @property
     def pair_view(self) -> Study:
         """The most rows that the verdict's two have both answered."""
-        homes = [self.ladder.home[key] for key in self.pair or ()]
-        if not homes or not all(home.cross_validated for home in homes):
-            return homes[0] if homes and homes[0] is homes[1] else self.study
+        views = [self.ladder.views[key] for key in self.pair or ()]
+        if not views or not all(view.cross_validated for view in views):
+            return views[0] if views and views[0] is views[1] else self.study
         return parts.of_rungs(
-            self.study, dict.fromkeys(each for home in homes for each in home.manifest.trained)
+            self.study, dict.fromkeys(each for view in views for each in view.manifest.trained)
         )
 
     @property
@@ -102,12 +102,12 @@ class Decision:
     @cached_property
     def points(self) -> list[CurvePoint]:
         """Each model's curve, on its own rows."""
-        homes = self.ladder.home
+        views = self.ladder.views
         every = (
             point
-            for home in dict.fromkeys(homes[key] for key in homes if key != CASCADE)
-            for point in curve_points(home, self.score)
-            if homes.get(point.embedding) is home
+            for view in dict.fromkeys(views[key] for key in views if key != CASCADE)
+            for point in curve_points(view, self.score)
+            if views.get(point.embedding) is view
         )
         return list(every)
 
@@ -133,12 +133,12 @@ class Decision:
 
     @cached_property
     def forecasts(self) -> list[Forecast]:
-        homes = self.ladder.home
+        views = self.ladder.views
         return [
             each
-            for home in dict.fromkeys(homes[key] for key in homes if key != CASCADE)
-            for each in forecasts(home, self.score)
-            if homes.get(each.embedding) is home
+            for view in dict.fromkeys(views[key] for key in views if key != CASCADE)
+            for each in forecasts(view, self.score)
+            if views.get(each.embedding) is view
         ]
 
     @property
@@ -183,7 +183,7 @@ class Decision:
         if self.pair is None or self.is_void or not self.is_priced or not set(self.pair) <= self.needs.keys():
             return None
         contextual, cheap = ((self.needs[key], self.ladder.costs[key]) for key in self.pair)
-        labelled = self.ladder.home[self.pair[1]].n_train(self.fraction)
+        labelled = self.ladder.views[self.pair[1]].n_train(self.fraction)
         return break_even(contextual, cheap, labelled, self.terms.prices)
 
 

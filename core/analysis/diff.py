@@ -190,9 +190,9 @@ class Versions:
                 for flip in (True, False)
             )
             after = score_draws(score, gold, self._answers(new, key, new_share, new_rows, {}), True)
-            luck = np.hypot(_luck(old, key, old_share), _luck(new, key, new_share)) * rng.standard_normal(
-                RESAMPLES
-            )
+            seed_noise = np.hypot(
+                _seed_deviation(old, key, old_share), _seed_deviation(new, key, new_share)
+            ) * rng.standard_normal(RESAMPLES)
             widening = _REDRAWN_FOLDS if new.scope != "test" else 1
             yield Change(
                 key,
@@ -202,7 +202,7 @@ class Versions:
                 rescored.value,
                 after.value,
                 (rescored - before).estimate(),
-                *(_widened(after - other, widening, luck) for other in (as_rival, before)),
+                *(_widened(after - other, widening, seed_noise) for other in (as_rival, before)),
             )
 
     def _answers(
@@ -255,7 +255,7 @@ def _models(study: Study) -> dict[tuple[str, bool], tuple[Study, Fraction]]:
     }
 
 
-def _luck(view: Study, key: str, fraction: Fraction) -> float:
+def _seed_deviation(view: Study, key: str, fraction: Fraction) -> float:
     runs = view.runs_at(key, fraction)
     return (
         seed_deviation(runs[0].n_train, [run.score for run in runs], len(runs[0].folds) or 1)

@@ -116,13 +116,13 @@ def _language(ladder: Ladder) -> Iterator[DataFinding]:
 
 def _copies(ladder: Ladder, margin: float) -> Iterator[DataFinding]:
     study, best = ladder.view, ladder.comparison.best(ladder.real)
-    home, copies = ladder.home[best], study.copies()
-    tested = copies[home.rows("test")]
+    view, copies = ladder.views[best], study.copies()
+    tested = copies[view.rows("test")]
     leaked = np.zeros(len(tested), bool)
-    for answered, learned_from in home.training_rows(ladder.fraction):
+    for answered, learned_from in view.training_rows(ladder.fraction):
         leaked[answered] = np.isin(tested[answered], copies[learned_from])
     if leaked.mean() >= _NOTABLE_LEAK:
-        gold, scorer, kept = home.gold("test"), SCORES[ladder.score], np.flatnonzero(~leaked)
+        gold, scorer, kept = view.gold("test"), SCORES[ladder.score], np.flatnonzero(~leaked)
         found = f"{leaked.mean():.0%} of the tested rows have a near copy among the training rows."
         if not len(kept):
             yield DataFinding("near_duplicates", f"{found} The scores say nothing about new text.", True)
@@ -150,7 +150,7 @@ def _rare(ladder: Ladder) -> Iterator[DataFinding]:
 
     def class_counts(key: str) -> Array:
         return SCORES[study.task.class_score].totals(
-            ladder.home[key].gold("test"), ladder.answers(key, study.dataset.score)[0]
+            ladder.views[key].gold("test"), ladder.answers(key, study.dataset.score)[0]
         )
 
     support = SCORES[study.task.class_score].totals(gold, gold.values)[2]

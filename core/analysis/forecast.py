@@ -89,7 +89,7 @@ def power_law(rows: Array, scores: Array, at: Array) -> Array:
     """Fits each curve in `scores` [curves, sizes], and reads it at `at` rows.
 
     For a given exponent the fit is linear, so all exponents and curves are solved at once. A point weighs as much
-    as its rows, because a small subset's score is mostly luck. Neither floor nor scale may be negative.
+    as its rows, because a small subset's score is mostly noise. Neither floor nor scale may be negative.
     """
     weight, errors = rows / rows.sum(), 100 - scores
     x = (rows / rows[-1]) ** -_EXPONENTS[:, None]  # [exponents, sizes]

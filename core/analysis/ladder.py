@@ -67,26 +67,26 @@ class Ladder:
             score,
             FULL if first else max(parts.finished_fractions(heads), default=FULL),
         )
-        self.home: dict[str, Study] = {each.key: first for each in first.manifest.trained} if first else {}
+        self.views: dict[str, Study] = {each.key: first for each in first.manifest.trained} if first else {}
         for each in parts.rungs(whole):
-            self.home.setdefault(each.key, parts.of_rungs(whole, [each]))
+            self.views.setdefault(each.key, parts.of_rungs(whole, [each]))
         # A model with a suffix adds nothing to its cross-validated twin, unless that had only a sample.
         sampled = bool(whole.manifest.look and whole.manifest.look.sample)
         if first or parts.finished_fractions(heads):
             for each in (whole if first else heads).manifest.trained:
                 if whole.runs_of(each, self.fraction) and (sampled or not has_suffix(each)):
-                    self.home[each.key] = heads if each in heads.manifest.trained else whole
+                    self.views[each.key] = heads if each in heads.manifest.trained else whole
         own = [
-            self._named(home.contender(key), beside_rungs=first is not None)
-            for key, home in self.home.items()
+            self._named(view.contender(key), beside_rungs=first is not None)
+            for key, view in self.views.items()
         ]
         self.on_test = whole.view((*own, *parts.given(whole)), "test")  # where all of them have answers
         self.view = first or self.on_test  # the rows that they are compared on
         given = parts.given(whole) if own else ()
-        self.home |= {each.key: parts.answered_by(self.view, each) for each in given}
+        self.views |= {each.key: parts.answered_by(self.view, each) for each in given}
         self.contenders = {each.key: each for each in (*own, *given)}
         self.pending = tuple(
-            c for c in whole.manifest.trained if c.key not in self.home and not has_suffix(c)
+            c for c in whole.manifest.trained if c.key not in self.views and not has_suffix(c)
         )
         self.costs = timing.settled(own, costs_of(whole))
         self._cascade: list[Operation] = []
@@ -167,7 +167,7 @@ class Ladder:
         ]
 
     @property
-    def is_climbing(self) -> bool:
+    def is_unfinished(self) -> bool:
         """Whether rungs of the first look are still to come."""
         look = self.view.whole.manifest.look
         return look is not None and bool(
@@ -175,17 +175,17 @@ class Ladder:
         )
 
     def answers(self, key: str, score: ScoreName | None = None) -> list[Array]:
-        """Each seed's, on the rows of its home, in the form that the score reads."""
+        """Each seed's, on the rows that it answered, in the form that the score reads."""
         if key == CASCADE:
             return [each.scored(score or self.score) for each in self._cascade]
-        home = self.home[key]
-        return [scored(home, run, score or self.score) for run in home.runs_at(key, self.fraction)]
+        view = self.views[key]
+        return [scored(view, run, score or self.score) for run in view.runs_at(key, self.fraction)]
 
     def operations(self, key: str) -> list[Operation]:
         """Each seed's."""
         if key == CASCADE:
             return self._cascade
-        return [operation_of(self.home[key], run) for run in self.home[key].runs_at(key, self.fraction)]
+        return [operation_of(self.views[key], run) for run in self.views[key].runs_at(key, self.fraction)]
 
     def compared(self, score: ScoreName, floor: str | None = None) -> Comparison:
         """With `floor`, the usual answer joins them under that key."""
@@ -197,36 +197,36 @@ class Ladder:
     def _compare(self, score: ScoreName, floor: str | None) -> Comparison:
         gold, entries = (
             self.view.gold("test"),
-            {key: self._entry(key, score) for key in self.home if key != CASCADE},
+            {key: self._entry(key, score) for key in self.views if key != CASCADE},
         )
         if floor:
             entries[floor] = Entry([usual_answers(self.view, score)])
         return Comparison(SCORES[score], gold, entries, FOLD_WIDENING if self.view.scope == "folds" else 1)
 
     def _entry(self, key: str, score: ScoreName) -> Entry:
-        home, seeds = self.home[key], self.answers(key, score)
-        run, deviation = home.runs_at(self.parts(key)[-1], self.fraction)[0], 0.0
+        view, seeds = self.views[key], self.answers(key, score)
+        run, deviation = view.runs_at(self.parts(key)[-1], self.fraction)[0], 0.0
         if run.rate is not None:
-            scores = [SCORES[score](home.gold("test"), each) for each in seeds]
+            scores = [SCORES[score](view.gold("test"), each) for each in seeds]
             deviation = seed_deviation(run.n_train, scores, len(run.folds) or 1)
-        if len(home.rows("test")) == len(self.view.rows("test")):
+        if len(view.rows("test")) == len(self.view.rows("test")):
             return Entry(seeds, None, deviation)
         # Fewer rows mean a more cautious threshold, and a head will never be tested on more.
-        levelled = home.cross_validated or score != home.goal.score
-        return Entry(seeds, np.searchsorted(self.view.rows("test"), home.rows("test")), deviation, levelled)
+        levelled = view.cross_validated or score != view.goal.score
+        return Entry(seeds, np.searchsorted(self.view.rows("test"), view.rows("test")), deviation, levelled)
 
     def _rung(self, contender: Contender) -> Rung:
-        key, home, cost = contender.key, self.home[contender.key], self.costs.get(contender.key)
-        own, beside = _estimate(home, key, self.fraction, self.score), parts.training_folds(home.whole)
-        stated = home.given(key).cost if contender.role == "given" else None
-        is_improving = "still_improving" in home.runs_at(key, self.fraction)[0].flags
+        key, view, cost = contender.key, self.views[contender.key], self.costs.get(contender.key)
+        own, beside = _estimate(view, key, self.fraction, self.score), parts.training_folds(view.whole)
+        stated = view.given(key).cost if contender.role == "given" else None
+        is_improving = "still_improving" in view.runs_at(key, self.fraction)[0].flags
         return Rung(
             embedding=key,
             name=contender.name,
             score=own.value,
             low=own.low,
             high=own.high,
-            rows_tested=len(home.rows("test")),
+            rows_tested=len(view.rows("test")),
             levelled_score=self.comparison.scores[key],
             median_ms=cost.median_ms if cost else None,
             p95_ms=cost.p95_ms if cost else None,
@@ -249,7 +249,7 @@ class Ladder:
     def add_cascade(
         self,
         keys: tuple[str, str],
-        home: Study,
+        view: Study,
         seeds: list[Operation],
         routing: Switch,
         cost: Footprint | None,
@@ -258,10 +258,10 @@ class Ladder:
         first, second = (self.contenders[key] for key in keys)
         own = {"key": CASCADE, "name": f"Cascade of {first.name} and {second.name}", "depth": None}
         self.contenders[CASCADE] = second.model_copy(update={**own, "source": "", "adaptation": None})
-        self.home[CASCADE], self._cascade = home, seeds
+        self.views[CASCADE], self._cascade = view, seeds
         rung = self.rungs[CASCADE] = replace(self.rungs[second.key], parts=keys, depth=None)
         self.comparison = self.comparison.joined_by(CASCADE, self._entry(CASCADE, self.score))
-        score = score_draws(SCORES[self.score], home.gold("test"), self.answers(CASCADE), False).estimate()
+        score = score_draws(SCORES[self.score], view.gold("test"), self.answers(CASCADE), False).estimate()
         rung = replace(
             rung,
             embedding=CASCADE,
@@ -269,7 +269,7 @@ class Ladder:
             score=score.value,
             low=score.low,
             high=score.high,
-            rows_tested=len(home.rows("test")),
+            rows_tested=len(view.rows("test")),
             levelled_score=self.comparison.scores[CASCADE],
             cross_validated=None,
             handed_on=routing.share,
@@ -293,7 +293,7 @@ class Ladder:
             or contender.role == "fine_tuned"
         ):
             return contender
-        head = HEADS[self.home[contender.key].manifest.recipe.architecture.head]
+        head = HEADS[self.views[contender.key].manifest.recipe.architecture.head]
         return contender.model_copy(update={"name": f"{contender.name} under the {head}"})
 
 

@@ -86,7 +86,7 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
         ]
     if not has_learned and not allowed:
         why = f"No model is shown to beat {ladder.view.task.floor_name}"
-        if ladder.is_climbing:
+        if ladder.is_unfinished:
             return nothing("No recommendation yet", f"{why}, but the larger ones are still to come.")
         return nothing("Ship nothing", f"{why}.")
     if not allowed:
@@ -95,7 +95,7 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
     fitting, allowed = allowed, [key for key in allowed if rungs[key].meets_goal]
     if not allowed:
         scope = " in your budget" * (len(fitting) < len(ladder.choices))
-        action = f"No model{scope} is{' yet' * ladder.is_climbing} shown to reach {targets(ladder.view)}"
+        action = f"No model{scope} is{' yet' * ladder.is_unfinished} shown to reach {targets(ladder.view)}"
         return nothing(action, _best_to_be_had(ladder, budget))
 
     allowed = _with_cascade(ladder, allowed, margin, budget)
@@ -165,7 +165,7 @@ def _best_to_be_had(ladder: Ladder, budget: Limits) -> str:
     assert key is not None
     point = ladder.rungs[key].point
     assert point is not None
-    found = f"At best, {ladder.rungs[key].name} {behaviour(ladder.home[key], point)}."
+    found = f"At best, {ladder.rungs[key].name} {behaviour(ladder.views[key], point)}."
     overall = ladder.rungs[ladder.comparison.best(ladder.real)]
     if overall.meets_goal:
         return f"{found} Over your budget, {overall.name} reaches it."
@@ -200,7 +200,7 @@ def _doubt(
 ) -> str:
     if any(each.voids for each in found):
         return "the warning on this data puts the scores in doubt"
-    if ladder.is_climbing:
+    if ladder.is_unfinished:
         return "the larger models are still to come"
     if budget != Limits() and not all(key in ladder.costs for key in ladder.real):
         return "some models are left out, as their cost is not measured"

@@ -199,7 +199,7 @@ def recommended_classes(decision: Decision) -> list[ClassScore]:
     """On the rows behind its score."""
     if (key := decision.recommendation.embedding) is None:
         return []
-    tested, answers = decision.ladder.home[key], [each.values for each in decision.ladder.operations(key)]
+    tested, answers = decision.ladder.views[key], [each.values for each in decision.ladder.operations(key)]
     return class_scores(tested.task, tested.gold("test"), answers)
 
 

@@ -36,7 +36,7 @@ def outcome_of(gap: Estimate, margin: float) -> Outcome:
 def decide(ladder: Ladder, margin: float, found: tuple[DataFinding, ...]) -> Verdict:
     score, strong = ladder.score, ladder.keys("contextual", "fine_tuned")
     weak = ladder.keys("cheap") or ladder.keys("floor")
-    if not ladder.rungs or (ladder.is_climbing and not strong):
+    if not ladder.rungs or (ladder.is_unfinished and not strong):
         summary = "No verdict yet: its contenders have not finished."
         return Verdict("inconclusive", summary, "Let the study run on, or resume it.", margin, score)
     if not strong or not weak:
@@ -53,7 +53,7 @@ def decide(ladder: Ladder, margin: float, found: tuple[DataFinding, ...]) -> Ver
     pair = ladder.comparison.best(strong), ladder.comparison.best(weak)
     gap, voids = ladder.gap(*pair), [each for each in found if each.voids]
     match, outcome = Match(ladder, *pair, gap, margin), outcome_of(gap, margin)
-    if voids or (outcome == "not_worth_it" and ladder.is_climbing):
+    if voids or (outcome == "not_worth_it" and ladder.is_unfinished):
         outcome = "inconclusive"
     provisional = match.is_provisional and outcome != "worth_it"
     advice = voids[0].message if voids else _advice(match)
@@ -90,7 +90,7 @@ def _summary(match: Match, outcome: Outcome, voids: list[DataFinding]) -> str:
     if outcome == "not_worth_it":
         return f"Not worth it{' so far' if match.is_provisional else ''}: {found}."
     why = "the data puts that in doubt" if voids else "the tested rows leave it open"
-    return f"Inconclusive: {found}, but {'larger models are to come' if ladder.is_climbing and not voids else why}."
+    return f"Inconclusive: {found}, but {'larger models are to come' if ladder.is_unfinished and not voids else why}."
 
 
 def _advice(match: Match) -> str:

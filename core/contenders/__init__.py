@@ -67,13 +67,13 @@ def kind_of(contender: Contender | Choice) -> ContenderKind:
     )
 
 
-def held_out_kind(contender: Contender | Choice) -> TrainedKind:
+def trained_kind(contender: Contender | Choice) -> TrainedKind:
     if not isinstance(kind := kind_of(contender), TrainedKind):
         raise ModelError(f"'{contender.key}' can only be a linear model of the first look.")
     return kind
 
 
-def rung_kind(contender: Contender | Choice) -> LinearKind:
+def linear_kind(contender: Contender | Choice) -> LinearKind:
     if not isinstance(kind := kind_of(contender), LinearKind):
         raise ModelError(f"'{contender.key}' cannot be a rung of the first look.")
     return kind

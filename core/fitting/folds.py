@@ -43,21 +43,21 @@ class Validated:
 class Trial(NamedTuple):
     loss: float
     penalty: float
-    sharpness: float
+    scale: float
 
 
 def lowest_point(tried: Sequence[Trial]) -> tuple[float, float]:
-    """The best penalty and its sharpness. The steps are wide, so they are read off a parabola through three."""
-    losses, penalties, sharpnesses = np.array(tried).T
+    """The best penalty and its scale on the logits. The steps are wide, so they are read off a parabola through three."""
+    losses, penalties, scales = np.array(tried).T
     best = int(losses.argmin())
     if best in (0, len(tried) - 1):
-        return penalties[best], sharpnesses[best]
+        return penalties[best], scales[best]
     before, after = losses[[best - 1, best + 1]] - losses[best]
     place = best + (before - after) / (before + after) / 2
-    penalty, sharpness = (
-        np.exp(np.interp(place, range(len(tried)), np.log(each))) for each in (penalties, sharpnesses)
+    penalty, scale = (
+        np.exp(np.interp(place, range(len(tried)), np.log(each))) for each in (penalties, scales)
     )
-    return float(f"{penalty:.2g}"), sharpness
+    return float(f"{penalty:.2g}"), scale
 
 
 class _PenaltySearch:
@@ -67,29 +67,29 @@ class _PenaltySearch:
         self._task, self._tried, self.ended = task, list[Trial](), False
 
     def judge(self, penalty: float, outputs: Array, values: Array) -> None:
-        loss, sharpness = self._task.calibrate(outputs, values)
+        loss, scale = self._task.calibrate(outputs, values)
         self.ended = bool(self._tried) and not loss < self._tried[-1].loss
-        self._tried.append(Trial(loss, penalty, sharpness))
+        self._tried.append(Trial(loss, penalty, scale))
         if not self.ended:
-            self._thresholds = self._task.thresholds(sharpness * outputs, values)
+            self._thresholds = self._task.thresholds(scale * outputs, values)
 
     @property
     def best(self) -> "_Settings":
-        penalty, sharpness = lowest_point(self._tried)
-        return _Settings(float(penalty), np.float32(sharpness), self._thresholds.astype(np.float32))
+        penalty, scale = lowest_point(self._tried)
+        return _Settings(float(penalty), np.float32(scale), self._thresholds.astype(np.float32))
 
 
 class _Settings(NamedTuple):
     penalty: float
-    sharpness: np.float32
+    scale: np.float32
     thresholds: Array
 
     def weights(self, solved: Solved) -> Weights:
-        scaled = {name: array * self.sharpness for name, array in solved.last.items()}
+        scaled = {name: array * self.scale for name, array in solved.last.items()}
         return scaled | {"bias": scaled["bias"] - self.thresholds} | solved.constants
 
     def outputs(self, solved: Array) -> Array:
-        return np.asarray(solved * self.sharpness - self.thresholds)
+        return np.asarray(solved * self.scale - self.thresholds)
 
 
 def tuned_on_dev(
@@ -157,7 +157,7 @@ class CrossValidation:
     def _choose(self, advance: Callable[[float], None]) -> list[_Settings]:
         """A model that leaves out two folds chooses for both: each is judged on the other.
 
-        A fold climbs the penalties until its loss rises, so its own rows never touch its choice.
+        A fold goes up the penalties until its loss rises, so its own rows never touch its choice.
         """
         present = self._folds.present
         pairs = [(fold, present[(at + 1) % len(present)]) for at, fold in enumerate(present)][::2]

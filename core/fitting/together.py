@@ -10,7 +10,7 @@ from torch.nn.utils import parameters_to_vector
 
 from ..nn.heads import Head
 from ..nn.memory import is_out_of_memory
-from ..nn.wide import Step, losses
+from ..nn.wide import WideBatch, losses
 from ..scoring import Array
 from .resident import ResidentFeatures
 from .trial import Trial, share_in_average
@@ -60,7 +60,7 @@ def _named(head: Head, flat: Tensor) -> dict[str, Tensor]:
     }
 
 
-def _steps(trials: Sequence[Trial]) -> Iterator[tuple[Step, Tensor]]:
+def _steps(trials: Sequence[Trial]) -> Iterator[tuple[WideBatch, Tensor]]:
     """Each step, and each example's share of its member's loss. The device gets all their rows at the start."""
     problem = trials[0].problem
     features, gold = problem.features, problem.train
@@ -82,7 +82,7 @@ def _steps(trials: Sequence[Trial]) -> Iterator[tuple[Step, Tensor]]:
         elif problem.task.labels_are_independent:
             items = items[..., None] + torch.arange(problem.task.outputs, device=problem.device)
         mask = partial(dropout.mask, sizes[number, :, 0], rows.shape[2])
-        yield Step(*features.dense(all_rows[number], longest), values[items], mask), shares[number]
+        yield WideBatch(*features.dense(all_rows[number], longest), values[items], mask), shares[number]
 
 
 class _Dropout:

@@ -3,8 +3,8 @@
 from ..store.uploads import keep_upload
 from ..training.progress import ContenderCheck, Preflight
 from ..training.request import RunArguments
+from .blocking import attach, measure, preflight
 from .control import all_jobs, cancel, dismiss, extend, resume, stamp_of, start, status, withdraw
-from .errands import attach, measure, preflight
 from .outcome import JobStatus
 
 __all__ = [

@@ -20,7 +20,7 @@ Weights = Mapping[str, Tensor]  # by the head's own parameter names
 
 
 @dataclass(frozen=True)
-class Step:
+class WideBatch:
     vectors: Tensor  # [members, sequences, longest, dimension], zeros past a sequence's end
     lengths: Tensor  # [members, sequences]
     targets: Tensor  # [members, examples], with a last axis where an example has several items
@@ -36,7 +36,7 @@ class Step:
         return values * (mask[:, :, None] if values.ndim == 4 else mask)
 
 
-def losses(head: Head, weights: Weights, step: Step) -> Tensor:
+def losses(head: Head, weights: Weights, step: WideBatch) -> Tensor:
     """[members, examples]. `head` gives the architecture, and none of its own weights."""
     if isinstance(head, Tagger):
         states = _bilstm(head.lstm, _under("lstm.", weights), step)
@@ -65,7 +65,7 @@ def _linear(weights: Weights, inputs: Tensor) -> Tensor:
     return outputs.view(*inputs.shape[:-1], -1)
 
 
-def _cnn(weights: Weights, step: Step) -> Tensor:
+def _cnn(weights: Weights, step: WideBatch) -> Tensor:
     members, sequences = step.lengths.shape
     channels = step.vectors.permute(1, 0, 3, 2).flatten(1, 2)
     pooled = []
@@ -78,7 +78,7 @@ def _cnn(weights: Weights, step: Step) -> Tensor:
     return torch.cat(pooled, dim=2) + weights["bias"][:, None]
 
 
-def _pooled(body: PooledBiLstm, weights: Weights, step: Step) -> Tensor:
+def _pooled(body: PooledBiLstm, weights: Weights, step: WideBatch) -> Tensor:
     states = _bilstm(body.lstm, _under("lstm.", weights), step)
     pooled = torch.where(step.within(states.shape[2])[..., None], states, -torch.inf).max(2).values
     if body.pair:
@@ -87,7 +87,7 @@ def _pooled(body: PooledBiLstm, weights: Weights, step: Step) -> Tensor:
     return _linear(_under("mlp.0.", weights), pooled)
 
 
-def _bilstm(lstm: BiLstm, weights: Weights, step: Step) -> Tensor:
+def _bilstm(lstm: BiLstm, weights: Weights, step: WideBatch) -> Tensor:
     projection = _under("project.", weights)
     states = _linear(projection, step.vectors) if projection else step.vectors
     time = torch.arange(states.shape[2], device=states.device)
@@ -121,7 +121,7 @@ def _lstm(weights: Weights, inputs: Tensor) -> Tensor:
     return torch.stack(outputs, dim=2)
 
 
-def _crf(crf: Crf, weights: Weights, emissions: Tensor, step: Step) -> Tensor:
+def _crf(crf: Crf, weights: Weights, emissions: Tensor, step: WideBatch) -> Tensor:
     start, move, end = weights["start"] + crf.barred_start, weights["move"] + crf.barred_move, weights["end"]
     tags, real, last = step.targets, step.within(emissions.shape[2]), step.lengths - 1
     pairs = tags[..., :-1] * move.shape[1] + tags[..., 1:]

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from ..contenders import held_out_kind, kind_of, load_model
+from ..contenders import kind_of, load_model, trained_kind
 from ..contenders.base import Model, Weights
 from ..contenders.ngrams import FEWEST_ROWS
 from ..contenders.workspace import Workspace
@@ -34,7 +34,7 @@ def standing_alone(
         word_rule=WordRule.learn(inputs.words.vocabulary) if inputs.per_word else None,
     )
     if contender.by_fold or not contender.cross_validated:
-        weights = {**weights, **held_out_kind(contender).constants(contender, workspace)}
+        weights = {**weights, **trained_kind(contender).constants(contender, workspace)}
     return SavedModel(card, weights)
 
 

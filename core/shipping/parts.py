@@ -64,7 +64,7 @@ def prepare(decision: Decision, key: str | None) -> Shipment:
     if (advice := decision.recommendation).embedding not in (None, advice.shippable):
         log.warning("%s", not_shippable(ladder, advice.embedding or "", advice.shippable))
     _require_shippable(decision, key)
-    rung, tested = ladder.rungs[key or ""], ladder.home[key or ""]
+    rung, tested = ladder.rungs[key or ""], ladder.views[key or ""]
     _require_goal(rung.name, tested, rung.point)
     rows, parts = (
         ScoredRows.of(tested),

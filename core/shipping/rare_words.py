@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..contenders import held_out_kind
+from ..contenders import trained_kind
 from ..contenders.base import Assignment, Choice
 from ..contenders.random import lists_words
 from ..contenders.tfidf import keeps_rare_ngrams
@@ -51,7 +51,7 @@ def trained_again(study: Study, stored: SavedModel, tested: Array) -> Tested:
 
 
 def _fit(study: Study, stored: Contender) -> tuple[SavedModel, Predictions, Predictions]:
-    manifest, kind, device = study.manifest, held_out_kind(stored), str(pick_device())
+    manifest, kind, device = study.manifest, trained_kind(stored), str(pick_device())
     inputs = inputs_for(study.task, study.all_texts)
     workspace = Workspace(study.task, inputs, manifest.seed, device, glove_norm=stored.rms_norm)
     loaded = kind.load(Choice(stored.key, stored.family, stored.source), workspace, None)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 
-from ..contenders import held_out_kind
+from ..contenders import trained_kind
 from ..contenders.base import Choice, Loaded
 from ..contenders.workspace import Workspace
 from ..errors import DataError, Option, StudyError
@@ -19,7 +19,7 @@ from ..store.models import ModelCard, SavedModel, read_model, write_model
 from ..store.read import Study
 from ..study import Contender
 from .added import unchanged_rows
-from .pace import PRETRAINING, Pace, Step
+from .pace import PRETRAINING, Pace, WorkItem
 
 
 def adapted(
@@ -27,7 +27,7 @@ def adapted(
 ) -> tuple[Study, dict[str, Loaded]]:
     """With features for the adapted contenders, and a record of how they were trained."""
     ready = dict(loaded)
-    for contender in (each.contender for each in loaded.values() if held_out_kind(each.contender).is_adapted):
+    for contender in (each.contender for each in loaded.values() if trained_kind(each.contender).is_adapted):
         file = layout.adapted_file(study.path, contender.revision)
         if not file.exists():
             _pretrain(study, contender, workspace, pace, file)
@@ -36,7 +36,7 @@ def adapted(
         assert card is not None
         contender = contender.model_copy(update={"adaptation": card.contender.adaptation})
         choice = Choice(contender.key, contender.family, contender.source)
-        again = held_out_kind(choice).load(choice, workspace, contender)
+        again = trained_kind(choice).load(choice, workspace, contender)
         ready[contender.key] = replace(again, contender=contender)
     contenders = tuple(ready[c.key].contender if c.key in ready else c for c in study.manifest.contenders)
     if contenders == study.manifest.contenders:
@@ -68,7 +68,7 @@ def _pretrain(study: Study, contender: Contender, workspace: Workspace, pace: Pa
     pace.plan(study)
     with (
         pace.step(
-            Step(contender, PRETRAINING, fits=False), f"{encoder.name}: continued pretraining"
+            WorkItem(contender, PRETRAINING, fits=False), f"{encoder.name}: continued pretraining"
         ) as advance,
         memory_explained(torch.device(workspace.device)),
     ):

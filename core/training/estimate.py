@@ -59,10 +59,10 @@ def estimate(request: Request, device: torch.device) -> Preflight:
     rungs = [each for each in expected(rung_names, manifest) if not each.by_fold]
     look = (manifest.look or new_look(dataset, manifest.fractions, plan.items)) if rungs else None
     manifest = manifest.model_copy(update={"look": look})
-    climbing = look_seconds(rungs, manifest, plan, where) if look else {}
+    looking = look_seconds(rungs, manifest, plan, where) if look else {}
     first = next((rungs[: at + 1] for at, rung in enumerate(rungs) if rung.is_contextual), rungs)
     answering = sum(
-        each for step, each in climbing.items() if step.contender in first and step.fraction == FULL
+        each for step, each in looking.items() if step.contender in first and step.fraction == FULL
     )
 
     def seconds_for(contender: Contender) -> float:
@@ -87,10 +87,10 @@ def estimate(request: Request, device: torch.device) -> Preflight:
         rows=dataset.rows,
         warnings=(*dataset.warnings, *_disk_warnings(disk_bytes, features)),
         contenders=checks,
-        seconds=_START_SECONDS + sum(climbing.values()) + tuning + sum(check.seconds for check in checks),
+        seconds=_START_SECONDS + sum(looking.values()) + tuning + sum(check.seconds for check in checks),
         disk_bytes=disk_bytes,
         runs=len(manifest.fractions) * len(manifest.seeds) * len(contenders)
-        + sum(step.fits for step in climbing),
+        + sum(step.fits for step in looking),
         device=where,
         preset=manifest.preset,
         sampled_rows=len(sample),

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ..contenders import held_out_kind, load_model
+from ..contenders import load_model, trained_kind
 from ..contenders.base import Advance, Assignment, Choice, Fit
 from ..machine import return_freed_memory
 from ..nn.memory import memory_explained
@@ -56,7 +56,7 @@ class FoldTrainer:
 
     def _trained(self, wanted: FoldRun, advance: Advance) -> tuple[Run, Fit, SavedModel]:
         study, contender = Study(self._path), wanted.contender
-        kind, pool = held_out_kind(contender), self._with_unlabelled if contender.teachers else Pool(study)
+        kind, pool = trained_kind(contender), self._with_unlabelled if contender.teachers else Pool(study)
         rows = _rows(pool, wanted, kind.needs_dev(study.task))
         gold, labelled, targets = (
             {split: pool.gold.take(own) for split, own in rows.items()},

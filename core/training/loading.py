@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..contenders import held_out_kind, kind_of, resolve
+from ..contenders import kind_of, resolve, trained_kind
 from ..contenders.base import Choice, LinearKind, Loaded
 from ..contenders.workspace import Workspace
 from ..data.language import is_english
@@ -27,13 +27,13 @@ def load_held_out(choices: Sequence[Choice], manifest: Manifest, workspace: Work
     loaded = {}
     for stored in manifest.trained:
         own = Choice(stored_key(stored), stored.family, stored.source)
-        loaded[own.key] = replace(held_out_kind(own).load(own, workspace, stored), contender=stored)
+        loaded[own.key] = replace(trained_kind(own).load(own, workspace, stored), contender=stored)
     order = dict.fromkeys([*loaded, *(choice.key for choice in choices)])
-    for choice in sorted(choices, key=lambda each: held_out_kind(each).loads_last):
+    for choice in sorted(choices, key=lambda each: trained_kind(each).loads_last):
         if choice.key in loaded:
             _require_same_source(loaded[choice.key].contender, choice.source)
             continue
-        new = held_out_kind(choice).load(choice, workspace, None)
+        new = trained_kind(choice).load(choice, workspace, None)
         others = [*manifest.contenders, *(each.contender for each in loaded.values())]
         loaded[choice.key] = replace(new, contender=_told_apart(new.contender, others))
     return {key: loaded[key] for key in order}
@@ -46,7 +46,7 @@ def with_rungs(rungs: Sequence[Contender], choice: Choice, workspace: Workspace)
     for new in (
         kind.rungs(choice, workspace)
         if isinstance(kind, LinearKind)
-        else [held_out_kind(choice).load(choice, workspace, None).contender]
+        else [trained_kind(choice).load(choice, workspace, None).contender]
     ):
         for same in (each for each in grown if each.key == new.key):
             _require_same_source(same, new.source)

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ..contenders import kind_of, rung_kind
+from ..contenders import kind_of, linear_kind
 from ..contenders.workspace import Workspace
 from ..errors import ModelError
 from ..fitting.folds import CrossValidation
@@ -29,7 +29,7 @@ from ..store.read import Study
 from ..study import FULL, Contender, Look, Run
 from .early import early_answer
 from .loading import choices_of, with_rungs
-from .pace import Pace, Step, expected, plan_of
+from .pace import Pace, WorkItem, expected, plan_of
 from .pool import Pool
 from .progress import Judge
 from .tables import add_arcs
@@ -65,7 +65,7 @@ class FirstLook:
                     self._pace.announce()
                 if missing:
                     with memory_explained(torch.device(workspace.device)):
-                        self._climb(rungs, missing, workspace)
+                        self._cross_validate(rungs, missing, workspace)
                 for rung in reversed(new):  # the largest first, while no other is in memory
                     footprints.start(rung)
                 if any(rung.is_contextual for rung in rungs):
@@ -127,15 +127,17 @@ class FirstLook:
         plan = plan_of(self._study.manifest, self._study.all_texts)
         return kind_of(rung).feature_work(rung, plan, len(self._pool.gold))
 
-    def _climb(self, rungs: Sequence[Contender], missing: Sequence[Contender], workspace: Workspace) -> None:
-        kind, pool = rung_kind(rungs[0]), self._pool
-        with self._pace.step(Step(rungs[-1], FULL, fits=False), f"{rungs[-1].name}: encoding") as advance:
+    def _cross_validate(
+        self, rungs: Sequence[Contender], missing: Sequence[Contender], workspace: Workspace
+    ) -> None:
+        kind, pool = linear_kind(rungs[0]), self._pool
+        with self._pace.step(WorkItem(rungs[-1], FULL, fits=False), f"{rungs[-1].name}: encoding") as advance:
             tables = kind.features(rungs, workspace, pool.gold, pool.basis, advance)
         for rung in rungs:
             new = not self._study.runs_of(rung, FULL)
             return_freed_memory()
             doing = f"{rung.name}: cross-validating" + (f". {self._early}" if self._early else "")
-            with self._pace.step(Step(rung, FULL), doing, int(new)) as advance:
+            with self._pace.step(WorkItem(rung, FULL), doing, int(new)) as advance:
                 started, solver = time.perf_counter(), next(tables)
                 if rung in missing:
                     validation = CrossValidation(workspace.task, pool.gold, pool.folds, solver, advance)
@@ -169,7 +171,7 @@ class FirstLook:
         while self._without_curves:
             rung, validation = self._without_curves.pop(0)
             for fraction in (f for f in self._fractions if f != FULL and not self._study.runs_of(rung, f)):
-                with self._pace.step(Step(rung, fraction), f"{rung.name}: its learning curve", 1):
+                with self._pace.step(WorkItem(rung, fraction), f"{rung.name}: its learning curve", 1):
                     self._save(rung, fraction, validation, time.perf_counter())
 
     def _save(self, rung: Contender, fraction: Fraction, validation: CrossValidation, started: float) -> None:

@@ -40,7 +40,7 @@ _USUAL_FOLDS = 4
 _TRUST_SECONDS = 5.0  # so that one short step does not rescale all the others
 
 
-class Step(NamedTuple):
+class WorkItem(NamedTuple):
     """Making the features for a fraction, or fitting on them."""
 
     contender: Contender
@@ -77,33 +77,36 @@ def expected(names: Sequence[str], manifest: Manifest) -> list[Contender]:
 
 def look_seconds(
     rungs: Sequence[Contender], manifest: Manifest, plan: Plan, device: str
-) -> dict[Step, float]:
+) -> dict[WorkItem, float]:
     assert manifest.look is not None
     rows = min(sum(plan.rows.values()), manifest.look.sample or 10**12)
     plan, steps = replace(plan, rows={"train": rows * (FOLDS - 1) // FOLDS}), {}
     for rung in {(each.family, each.source): each for each in rungs}.values():  # the deepest makes them all
-        steps[Step(rung, FULL, False)] = kind_of(rung).feature_work(rung, plan, rows).seconds(device)
+        steps[WorkItem(rung, FULL, False)] = kind_of(rung).feature_work(rung, plan, rows).seconds(device)
     for rung in rungs:
         steps |= {
-            Step(rung, f): kind_of(rung).work(rung, plan, f).seconds(device) for f in manifest.look.fractions
+            WorkItem(rung, f): kind_of(rung).work(rung, plan, f).seconds(device)
+            for f in manifest.look.fractions
         }
     return steps
 
 
 def held_out_seconds(
     contenders: Sequence[Contender], manifest: Manifest, plan: Plan, device: str
-) -> dict[Step, float]:
+) -> dict[WorkItem, float]:
     steps, adapted = {}, {each.source for each in contenders if each.adaptation}
     for contender in contenders:
         kind, ready = kind_of(contender), -plan.rows["dev"] - plan.rows["test"]
         if kind.is_adapted and contender.source not in adapted:
-            steps[Step(contender, PRETRAINING, False)] = pretraining_work(contender, plan).seconds(device)
+            steps[WorkItem(contender, PRETRAINING, False)] = pretraining_work(contender, plan).seconds(device)
             adapted.add(contender.source)
         encoded = contender.key == "bert" and manifest.look is not None and manifest.look.sample is None
         for fraction in manifest.fractions:
             new, ready = 0 if encoded else plan.n_train(fraction) - ready, plan.n_train(fraction)
-            steps[Step(contender, fraction, False)] = kind.feature_work(contender, plan, new).seconds(device)
-            steps[Step(contender, fraction)] = len(manifest.seeds) * kind.work(
+            steps[WorkItem(contender, fraction, False)] = kind.feature_work(contender, plan, new).seconds(
+                device
+            )
+            steps[WorkItem(contender, fraction)] = len(manifest.seeds) * kind.work(
                 contender, plan, fraction
             ).seconds(device)
     return steps
@@ -127,7 +130,7 @@ def usual_runs(manifest: Manifest) -> int:
     return _USUAL_FOLDS if "test" in manifest.dataset.carved else 1
 
 
-def tuning_seconds(study: Study, names: Sequence[str], device: str) -> dict[Step, float]:
+def tuning_seconds(study: Study, names: Sequence[str], device: str) -> dict[WorkItem, float]:
     """For the study's fold-by-fold models and those of the `names`."""
     manifest, steps = study.manifest, {}
     plan = fold_plan(manifest, plan_of(manifest, study.all_texts))
@@ -136,7 +139,7 @@ def tuning_seconds(study: Study, names: Sequence[str], device: str) -> dict[Step
         *expected(names, manifest),
     ):
         runs = max(0, usual_runs(manifest) - len(study.fold_runs(each)))
-        steps[Step(each, FULL)] = runs * kind_of(each).work(each, plan, FULL).seconds(device)
+        steps[WorkItem(each, FULL)] = runs * kind_of(each).work(each, plan, FULL).seconds(device)
     return steps
 
 
@@ -147,8 +150,8 @@ def _is_bert(rung: Contender) -> bool:
 class Pace:
     def __init__(self, tell: Tell, device: str) -> None:
         self._tell, self._device = tell, device
-        self._left: dict[Step, float] = {}
-        self._taken: set[Step] = set()
+        self._left: dict[WorkItem, float] = {}
+        self._taken: set[WorkItem] = set()
         self._spent, self._foreseen = defaultdict[object, float](float), defaultdict[object, float](float)
         self._done, self._total, self._seeds = 0, 0, 1
 
@@ -176,7 +179,7 @@ class Pace:
 
     @contextmanager
     def step(
-        self, step: Step, message: str, runs: int = 0, seconds: float = 0
+        self, step: WorkItem, message: str, runs: int = 0, seconds: float = 0
     ) -> Iterator[Callable[[float], None]]:
         """Yields what to tell the share that is done. The step ends in that many saved `runs`.
 
@@ -217,7 +220,7 @@ class Pace:
     def announce(self) -> None:
         self.say("The ladder has a new recommendation", timed=True, answered=True)
 
-    def _runs_in(self, step: Step) -> int:
+    def _runs_in(self, step: WorkItem) -> int:
         return 1 if step.contender.cross_validated else self._seeds
 
     def _slowness(self, kind: object, spent: float = 0, foreseen: float = 0) -> float:
@@ -226,5 +229,5 @@ class Pace:
         )
 
 
-def _kind_of(step: Step) -> object:
+def _kind_of(step: WorkItem) -> object:
     return step.contender.family, step.fits

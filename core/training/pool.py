@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import numpy as np
 import pyarrow as pa
 
-from ..contenders import rung_kind
+from ..contenders import linear_kind
 from ..contenders.base import Advance
 from ..contenders.workspace import Workspace
 from ..corpus import Example
@@ -74,7 +74,7 @@ class Pool:
                 resources.enter_context(memory_explained(chosen := pick_device(device or "auto")))
                 where = str(chosen)
             workspace = self.workspace(where, resources)
-            return next(rung_kind(rung).features([rung], workspace, self.gold, self.basis, advance))
+            return next(linear_kind(rung).features([rung], workspace, self.gold, self.basis, advance))
 
     def examples(self, rows: Array) -> list[Example]:
         return examples_in(self._texts, rows, self._study.task)

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from ..contenders import held_out_kind
+from ..contenders import trained_kind
 from ..contenders.base import Advance, Assignment, Fit, Loaded
 from ..contenders.workspace import Workspace
 from ..errors import WorthitError
@@ -20,7 +20,7 @@ from ..store import layout, write
 from ..store.keys import stored_key
 from ..store.read import Study
 from ..study import FULL, SPLIT_ORDER, Run
-from .pace import Pace, Step
+from .pace import Pace, WorkItem
 
 Finished = list[tuple[Run, Fit]]
 
@@ -35,9 +35,9 @@ def assignments(study: Study, device_type: str) -> Iterator[Assignment]:
             write.save_metrics(study.path, fraction, measure(study, fraction))
         finished = {run.seed for run in study.runs_of(contender, fraction)}
         left = tuple(seed for seed in manifest.seeds if seed not in finished)
-        together = held_out_kind(contender).fits_seeds_together(device_type)
+        together = trained_kind(contender).fits_seeds_together(device_type)
         for seeds in [left] if together and left else zip(left):
-            recipe, n_train = held_out_kind(contender).recipe(manifest), study.n_train(fraction)
+            recipe, n_train = trained_kind(contender).recipe(manifest), study.n_train(fraction)
             yield Assignment(contender, fraction, seeds, n_train, study.task, recipe, gold, rows)
 
 
@@ -45,7 +45,7 @@ def train(job: Assignment, features: Any, device: torch.device, advance: Advance
     started, score = time.perf_counter(), SCORES[job.task.dataset.score]
     try:
         with memory_explained(device):
-            fits = list(held_out_kind(job.contender).fit(job, features, str(device), advance))
+            fits = list(trained_kind(job.contender).fit(job, features, str(device), advance))
     except WorthitError as error:
         raise error.within(f"{job.contender.name} on {job.n_train:,} rows") from error
     seconds = round((time.perf_counter() - started) / len(fits), 2)
@@ -88,12 +88,12 @@ class ThisMachine:
     def fill(self, study: Study, loaded: Mapping[str, Loaded], workspace: Workspace, pace: Pace) -> None:
         for job in assignments(study, self.device.type):
             contender, features = job.contender, loaded[stored_key(job.contender)].features
-            encoding = Step(contender, job.fraction, fits=False)
+            encoding = WorkItem(contender, job.fraction, fits=False)
             with (
                 pace.step(encoding, f"{contender.name}: encoding new rows") as advance,
                 memory_explained(self.device),
             ):
-                held_out_kind(contender).prepare(features, job.needed_rows, advance)
+                trained_kind(contender).prepare(features, job.needed_rows, advance)
             message = f"{contender.name}: training on {job.n_train:,} rows"
-            with pace.step(Step(contender, job.fraction), message, len(job.seeds)) as advance:
+            with pace.step(WorkItem(contender, job.fraction), message, len(job.seeds)) as advance:
                 save(study, workspace, train(job, features, self.device, advance))

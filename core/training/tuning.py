@@ -17,7 +17,7 @@ from ..store.read import Study
 from ..study import FULL, NO_FOLD, Contender, Look, Outlook, Tuning
 from .folds import FoldRun, FoldTrainer
 from .loading import choices_of, with_rungs
-from .pace import Pace, Step, expected, fold_plan, plan_of
+from .pace import Pace, WorkItem, expected, fold_plan, plan_of
 from .planner import Planner, missing_refit
 from .pool import Pool
 from .progress import Judge
@@ -94,7 +94,7 @@ class Tuner:
         )
         what = "training on all rows" if wanted.fold == NO_FOLD else f"training for fold {wanted.fold + 1}"
         seconds = self._work(contender).seconds(self._device)
-        with self._pace.step(Step(contender, FULL), f"{contender.name}: {what}", 1, seconds) as advance:
+        with self._pace.step(WorkItem(contender, FULL), f"{contender.name}: {what}", 1, seconds) as advance:
             self._trainer.run(wanted, advance)
         record_missing_footprints(Study(self._path))
 

@@ -12,7 +12,7 @@ from ..analysis.decision import Decision
 from ..data.wording import counted
 from ..display import evaluation, markup
 from ..display.wording import plain
-from ..jobs import errands, reviewing
+from ..jobs import blocking, reviewing
 from ..paths import read_only
 from ..serving.saved import model_file
 from ..store.library import usable_name
@@ -46,7 +46,7 @@ def _pack(decision: Decision, key: str) -> None:
         with st.spinner(
             "Writing the folder and checking it. An encoder can take a few minutes.", show_time=True
         ):
-            summary, content = errands.ship(study.path, key, decision.terms)
+            summary, content = blocking.ship(study.path, key, decision.terms)
         st.markdown(plain(summary))
         name = f"{usable_name(study.path.name)}-{key}.zip"
         st.download_button(

@@ -176,7 +176,7 @@ def test_slices_and_terms_reach_the_next_version(study, home):
 def test_a_page_opens_with_the_recommended_model(name, path):
     found = Decision(open_study(name), Terms())
     key = found.chosen[-1]
-    names = {found.ladder.rungs[key].name, found.ladder.home[key].contender(key).name}
+    names = {found.ladder.rungs[key].name, found.ladder.views[key].contender(key).name}
     page = open_page(f"{path}?study={name}")
     shown = (
         select(page, "table")[0].select("td:first-child")
