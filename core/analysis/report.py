@@ -192,7 +192,8 @@ def build_report(whole: Study, terms: Terms) -> Results:
 
 def _timed(decision: Decision) -> Timed | None:
     ladder, costs = decision.ladder, costs_of(decision.study)
-    return costs and Timed(costs.machine, [rung for key, rung in ladder.rungs.items() if key in ladder.costs])
+    timed = [rung for key, rung in ladder.rungs.items() if key in ladder.costs]
+    return Timed(costs.machine, timed) if costs else None
 
 
 def recommended_classes(decision: Decision) -> list[ClassScore]:

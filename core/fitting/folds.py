@@ -47,7 +47,7 @@ class Trial(NamedTuple):
 
 
 def lowest_point(tried: Sequence[Trial]) -> tuple[float, float]:
-    """The best penalty and its scale on the logits. The steps are wide, so they are read off a parabola through three."""
+    """The best penalty and logit scale. The steps are wide, so they are read off a parabola through three."""
     losses, penalties, scales = np.array(tried).T
     best = int(losses.argmin())
     if best in (0, len(tried) - 1):

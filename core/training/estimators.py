@@ -76,7 +76,7 @@ def _splits(study: Study) -> Iterator[tuple[list[Example], Array, Array]]:
     examples, values = study.examples(folds.rows), study.gold_of(folds.rows).values
     if study.manifest.extra:
         extra = read_table(study.file(layout.EXTRA))
-        examples += examples_in(extra, np.arange(len(extra)), per_word=False)
+        examples += examples_in(extra, np.arange(len(extra)), study.task)
         values = np.append(values, flatten(extra["gold"])[0].astype(values.dtype))
         folds = replace(folds, extra=extra["fold"].to_numpy())
     for fold in folds.tested:
