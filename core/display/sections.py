@@ -68,6 +68,8 @@ def first_charts(decision: Decision, cost_axis: str = "latency") -> Charts:
     else:
         found.makers["Each model's score"] = partial(decision_charts.leaderboard, decision)
     if decision.precision_curves:
+        if not any(ladder.rungs[key].meets_goal for key in ladder.real):  # every score is 0
+            found.makers.clear()
         found.makers[operating.title(decision)] = partial(operating.chart, decision)
     return found
 
