@@ -29,6 +29,7 @@ from core.training.pace import Pace, plan_of
 from core.training.planning import new_look
 
 from . import embedding_costs
+from .tuned_references import with_tuning
 from .watched import ROOT
 
 NAMES = (*TABLE_1, "snips", "banking77")
@@ -115,7 +116,12 @@ def bundle(study: Study, target: Path) -> None:
     notice = (
         f"Left out, as they may quote the text: {count}. See them with: worthit check {study.dataset.name}"
     )
-    write.save_manifest(target, study.manifest.without_text(notice))
+    manifest = study.manifest.without_text(notice)
+    if file := manifest.unlabelled:
+        manifest = manifest.model_copy(
+            update={"unlabelled": file.model_copy(update={"path": Path(file.path).name})}
+        )
+    write.save_manifest(target, manifest)
 
 
 def _coarse(predictions: pa.Table, digits: int) -> pa.Table:
@@ -150,7 +156,7 @@ def main() -> None:
     for name in names or NAMES:
         print(name, flush=True)
         study = unbundled(name) if arguments.keep_heads else train(name, arguments.ray)
-        bundle(with_first_look(study), BUNDLED / "studies" / name)
+        bundle(with_tuning(with_first_look(study)), BUNDLED / "studies" / name)
     summarise(measure=not names or not REFERENCES_FILE.exists())
 
 
