@@ -1,5 +1,6 @@
 """What further training could still change. The planner is handed this, so that training needs no analysis."""
 
+import math
 from collections.abc import Mapping
 
 from ..store.read import Study
@@ -8,7 +9,7 @@ from .decision import Decision, Terms
 from .ladder import Ladder
 
 _SURPRISES = (0.25, 0.5, 1.0, 1.3)  # in deviations; a score moves further than the last once in ten times
-_LEAST_LEAD, _SECOND_TEACHER = 1.0, 3.0  # points; within the second, two teachers do better than one
+_LEAST_LEAD, _SECOND_TEACHER = 1.0, 2.0  # in points
 
 
 def outlook(study: Study) -> Outlook:
@@ -66,17 +67,19 @@ def _answer(decision: Decision, scores: Mapping[str, float]) -> tuple[str | None
 
 
 def _teachers(ladder: Ladder) -> tuple[str, ...]:
-    """The best linear model teaches every fold for nothing. A fine-tuned one joins or replaces it where it leads."""
-    plain = ladder.compared(ladder.plain_score)
-    scores = plain.scores
-    rungs = [key for key in ladder.real if ladder.contenders[key].cross_validated]
-    groups = (
-        [key for key in rungs if ladder.rungs[key].method == method] for method in ("linear", "finetuned")
-    )
-    best = [plain.best(group) for group in groups if group]
-    if len(best) < 2 or (lead := scores[best[1]] - scores[best[0]]) < _LEAST_LEAD:
-        return tuple(best[:1])
-    return (best[1],) if lead > _SECOND_TEACHER else (best[1], best[0])
+    """The best model, and a close one of another kind: they err on different rows, and either may be truly better.
+
+    A linear model teaches every fold for nothing, so a fine-tuned one is used only where it leads.
+    """
+    scores, kinds = ladder.compared(ladder.plain_score).scores, dict[tuple[str, str], str]()
+    for key in sorted(ladder.real, key=lambda key: -scores[key]):
+        own = ladder.contenders[key]
+        if own.cross_validated and own.method in ("linear", "finetuned"):
+            kinds.setdefault((own.method, own.source), key)
+    linear = [key for (method, _), key in kinds.items() if method == "linear"]
+    least = scores[linear[0]] + _LEAST_LEAD if linear else -math.inf
+    best = [key for key in kinds.values() if key in linear or scores[key] >= least][:2]
+    return tuple(key for key in best if scores[best[0]] - scores[key] <= _SECOND_TEACHER)
 
 
 def _encoders_trail(decision: Decision) -> bool:
