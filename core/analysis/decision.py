@@ -168,7 +168,9 @@ class Decision:
     def monthly_cost(self, key: str) -> float | None:
         """What it charges, or else its machine time."""
         prices, price, cost = self.terms.prices, self.ladder.rungs[key].price, self.ladder.costs.get(key)
-        return cost and prices.monthly(cost) if price is None else price * prices.monthly_rows / 1000
+        if price is not None:
+            return price * prices.monthly_rows / 1000
+        return prices.monthly(cost) if cost else None
 
     @property
     def is_void(self) -> bool:

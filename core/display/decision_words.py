@@ -68,6 +68,9 @@ def ladder_note(decision: Decision) -> str:
         "A model that did not converge may gain from longer training.": not all(
             rung.converged for rung in ladder.rungs.values()
         ),
+        "Your own model's time is as you gave it.": any(
+            rung.median_ms and not rung.disk_bytes for rung in ladder.rungs.values()
+        ),
         "Intervals are 95%.": True,
     }
     if CASCADE in ladder.rungs:

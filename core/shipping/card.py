@@ -3,14 +3,12 @@
 import json
 import math
 import re
-import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from ..analysis.classes import ClassScore, class_scores
-from ..analysis.corrected import download_name
 from ..analysis.decision import Decision
 from ..analysis.goal_words import assumption, behaviour, certainty_note, targets
 from ..analysis.quantities import milliseconds, size
@@ -171,14 +169,12 @@ class Card:
 
     @property
     def _unapplied(self) -> str:
-        study = self.decision.study.whole
-        decided = review_of(study).by_row().values()
+        decided = review_of(self.decision.study.whole).by_row().values()
         if not (changed := sum(each.action != "keep" for each in decided)):
             return ""
         return (
             f"It learned from the labels as they were, without your Review decisions on {counted(changed, 'row')}. "
-            "To apply them, ship a study of the corrected data. Start it on the Review page, or run the file from: "
-            f"worthit report {shlex.quote(str(study.path))} --corrected {shlex.quote(download_name(study))}"
+            "To apply them, ship a study of the corrected data, from the Review page or from report --corrected."
         )
 
     @cached_property

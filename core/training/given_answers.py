@@ -47,7 +47,11 @@ def read_answers(study: Study, file: Path, options: ReadOptions) -> tuple[list[E
                     for row, used in zip(sheet.rows, sheet.used, strict=True)
                     if not used
                 )
-                rows += [Example(texts[0], "", *texts[1:2], tags=("",)) for texts in blank if all(texts)]
+                rows += [
+                    Example(texts[0], "", texts[1] if texts[1:] else None, tags=("",))
+                    for texts in blank
+                    if all(texts)
+                ]
     shown = table.shown(columns.tags if isinstance(columns, TaggedColumns) else columns.label)
     return rows, f"Read {counted(len(rows), 'prediction')} from {shown} of {file.name}."
 
@@ -111,7 +115,7 @@ class AnswerCoder:
         passage = answer.texts[1]
         free = key.free_value(passage, answer.label)
         place = place_of(passage, answer.label, None) if answer.label else None
-        (value,) = self._task.encode(replace(answer, answers=(place,) if place else ()))
+        value = int(self._task.encode(replace(answer, answers=(place,) if place else ()))[0])
         return (
             value if (place or not answer.label) and np.allclose(key(value), key(free), atol=1e-5) else free
         )
