@@ -9,7 +9,7 @@ import core
 from core import tasks
 from core.tasks.base import Outcomes
 from core.tasks.classification import Classification
-from tests.pages import open_page, press, text
+from tests.pages import charts, open_page, press, text
 
 GRADES = ("poor", "fair", "good")
 
@@ -54,7 +54,7 @@ def test_it_trains_joins_the_ladder_shows_everywhere_and_ships(monkeypatch, tmp_
 
     for page in ("verdict", "curves", "examples"):
         assert "TF-IDF" in text(open_page(f"{page}?study=grades")), page
-    assert "Grades off" in str(open_page("slices?study=grades").main)
+    assert any("Grades off" in chart.proto.spec for chart in charts(open_page("slices?study=grades")))
     assert "TF-IDF" in text(press(open_page("playground?study=grades"), "Ask the models"))
 
     core.ship(report, tmp_path / "model")
