@@ -65,7 +65,7 @@ def _drifted(drift: Drift) -> str:
             f"These texts are {how} than its training texts: typically {now:.0f} words, against {before:.0f}."
         )
     if drift.measure == "unseen_words":
-        return f"{now:.0f}% of their words were rare or unseen in training, against {before:.0f}% in a training text."
+        return f"Of their words, {now:.0f}% were rare or unseen in training, against {before:.0f}% in a training text."
     return f"It is {'more' if rose else 'less'} sure than in its study: {now:.0f}% on average, against {before:.0f}%."
 
 
