@@ -1,5 +1,7 @@
 """How much does BERT gain, and how does that change with the amount of training data?"""
 
+from collections import Counter
+
 import streamlit as st
 
 from core.analysis.curves import class_f1s, curve_points, reference_of, standings
@@ -29,10 +31,13 @@ if rows:
     drawing.draw(charts.gap_curves(study, points, by_rows), "The lead over each other contender", right)
 flags = dict.fromkeys(wording.FLAGS[flag] for point in points for flag in point.flags)
 flagged = f" ▲ marks a flagged run: {'; '.join(flags)}." if flags else ""
-st.caption(wording.plain(f"Bands are 95% intervals over the tested examples.{flagged}"))
-for each in study.manifest.contenders:
-    if each.by_fold and sum(point.embedding == each.key for point in points) == 1:
-        verdict_controls.offer_curve(study, each)
+tested = len(study.rows("test"))
+st.caption(
+    wording.plain(f"Bands are 95% intervals, on the {tested:,} rows that all of these answered.{flagged}")
+)
+sizes = Counter(point.embedding for point in points)
+if single := [each for each in study.manifest.contenders if each.by_fold and sizes[each.key] == 1]:
+    verdict_controls.offer_curves(study, single)
 
 st.header(
     f"With {study.n_train(largest):,} training rows",

@@ -176,7 +176,11 @@ def _grouped_bars(
             "Group:N",
             title=None,
             sort=None,
-            axis=alt.Axis(labelLimit=220, labelOverlap=False, **slanted),
+            axis=alt.Axis(
+                labelLimit=on_phone(80 if frame["Group"].nunique() > 2 else 220, 220),
+                labelOverlap=False,
+                **slanted,
+            ),
         ),
         xOffset=alt.XOffset("Contender:N", sort=names, scale=alt.Scale(type="band", paddingInner=0.1)),
         tooltip=[
@@ -269,5 +273,5 @@ def confusion_matrix(matrix: Confusion, classes: Sequence[str], ink: str = INK) 
     )
     pick = alt.selection_point(PICK, fields=["gold", "predicted"])
     layers = cells.add_params(pick) + figures.transform_filter(alt.datum.Count > 0)
-    height = max(120, 32 * len(matrix.gold)) + (150 if slanted else 65)
+    height = max(120, 32 * len(matrix.gold)) + (150 if slanted or upright else 65)
     return legible(layers, height, scale={"bandPaddingInner": 0.06})

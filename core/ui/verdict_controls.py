@@ -1,5 +1,6 @@
 """The Verdict page's inputs, buttons and links."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
@@ -137,24 +138,21 @@ def offer_next_steps(decision: Decision, every: bool = False) -> None:
             st.caption(plain(hint))
 
 
-def offer_curve(study: Study, contender: Contender) -> None:
-    """For a fine-tuned or taught model, which is trained on all rows only until it is asked."""
-    how = "taught" if contender.method == "taught" else "tuned"
-    names = (
-        f"{how}:{source}{cut}" for source in ("bert", contender.source) for cut in ("", f"@{contender.depth}")
-    )
-    name = next((name for name in names if key_of(name) == contender.key), None)
-    possible = (
-        name and study.has_text and parts.is_finished(study) and not (read_only() or is_bundled(study.path))
-    )
+def offer_curves(study: Study, contenders: Sequence[Contender]) -> None:
+    """For fine-tuned and taught models, which are trained on all rows only until they are asked."""
+    names = [*filter(None, map(_name_of, contenders))]
+    may_train = study.has_text and parts.is_finished(study) and not (read_only() or is_bundled(study.path))
     with st.container(horizontal=True, vertical_alignment="center"), notices.shown_errors():
-        if (
-            possible
-            and name
-            and st.button("Train its curve", f"curve:{contender.key}", icon=":material/show_chart:")
-        ):
-            _watch(jobs.extend(study.path, embeddings=[name], fractions=study.whole.manifest.fractions))
-        st.caption(plain(f"{contender.name} was trained at full size only, so it has one point."))
+        pressed = names and may_train and st.button("Train their curves", icon=":material/show_chart:")
+        st.caption("Fine-tuned and taught models have one point, as each further one takes more training.")
+        if pressed:
+            _watch(jobs.extend(study.path, embeddings=names, fractions=study.whole.manifest.fractions))
+
+
+def _name_of(own: Contender) -> str | None:
+    how = "taught" if own.method == "taught" else "tuned"
+    names = (f"{how}:{source}{cut}" for source in ("bert", own.source) for cut in ("", f"@{own.depth}"))
+    return next((name for name in names if key_of(name) == own.key), None)
 
 
 def _watch(job: jobs.JobStatus) -> None:

@@ -121,7 +121,7 @@ def test_the_pages_show_each_method_and_offer_a_curve(tuned, home, monkeypatch):
     shutil.copytree(tuned.path, home / "studies" / "tuned")
     methods = select(open_page("verdict?study=tuned&ladder=true"), "td:nth-child(2)")
     assert {"linear", "fine-tuned", "taught"} <= {each.get_text() for each in methods}
-    press(open_page("curves?study=tuned&models=tuned-bert-tiny&models=tfidf"), "Train its curve")
+    press(open_page("curves?study=tuned&models=tuned-bert-tiny&models=tfidf"), "Train their curves")
     assert [*map(key_of, asked[0]["embeddings"])] == ["tuned-bert-tiny"] and len(asked[0]["fractions"]) > 1
 
 

@@ -1,5 +1,6 @@
 """Choosing a dataset: an upload, a path, a Hub dataset or a catalogue entry."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -31,6 +32,7 @@ def pick_source(key: str) -> Source | None:
         return _from_catalogue(key)
     if origin == "Hub dataset":
         return _from_hub(key)
+    ask: Callable[[str, str], str | None]
     if origin == "Upload":
         ask, label = upload, f"A file with a text and a label on each row: {_FORMATS}"
     else:
