@@ -234,6 +234,8 @@ def _matthews(totals: Array, gold: Gold) -> Array:
     hits, predicted, wanted = (totals[..., part, :] for part in range(3))
     n = wanted.sum(-1)
     spread = (n**2 - (predicted**2).sum(-1)) * (n**2 - (wanted**2).sum(-1))
+    # A resample adds fractions of imagined answers, and those alone would swing a constant model's score widely.
+    spread = spread * (predicted.sum(-1) - predicted.max(-1) >= 1)
     return ratio(hits.sum(-1) * n - (predicted * wanted).sum(-1), np.sqrt(np.maximum(spread, 0)))
 
 

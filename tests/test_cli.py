@@ -124,8 +124,12 @@ def test_a_model_that_cannot_be_fetched_leaves_nothing(request, reviews_file, tm
     command = [sys.executable, "-m", "core", "run", reviews_file, "--out", out, "--encoder", "nobody/nothing"]
     offline = {**os.environ, "HF_HUB_OFFLINE": "1"}
     result = subprocess.run(command, cwd=request.config.rootpath, env=offline, capture_output=True, text=True)
-    assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
-    assert "nobody/nothing" in result.stderr
+    *progress, error = result.stderr.splitlines()  # a slow machine has time for some
+    assert (
+        result.returncode,
+        [line for line in progress if not line.startswith(("Reading", "Loading"))],
+    ) == (2, [])
+    assert "nobody/nothing" in error
     assert not out.exists()
 
 

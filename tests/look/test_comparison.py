@@ -33,6 +33,16 @@ def test_the_luckiest_of_nine_equal_models_is_not_taken_for_better():
     assert misses <= 0.07 * 150 < plain_misses
 
 
+def test_a_model_of_a_rare_class_is_told_from_the_usual_answer():
+    labels = (np.arange(1500) < 150).astype(int)
+    answers = ((np.arange(1500) < 24) | (np.arange(1500) >= 1434)).astype(
+        int
+    )  # 27% of its positives are right
+    entries = {"model": Entry([answers]), "usual": Entry([0 * labels])}
+    lead = Comparison(SCORES["mcc"], Gold(labels, np.arange(1501), 2), entries).lead(["model"], ["usual"])
+    assert 5 < lead.low < lead.value < 15
+
+
 def test_copies_of_a_row_count_once():
     once, fourfold = (
         compared({"a": 0.9, "b": 0.8}, 400, copies=copies).lead(["a"], ["b"]) for copies in (1, 4)

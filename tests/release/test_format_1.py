@@ -26,6 +26,7 @@ JUDGEMENTS = {
     "forecasts",
     "needs",
     "break_even",
+    "likely_label_errors",
     "costs",
     "cascade.steps",
     "cascade.chosen",
