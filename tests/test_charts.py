@@ -51,8 +51,10 @@ def test_a_cut_that_a_better_one_would_cover_is_drawn_only_by_its_depth():
 
 
 def test_a_recommended_model_without_a_cost_is_still_on_the_chart():
-    chart = ladder_charts.score_against_cost(Decision(open_study("mnli-subset"), Terms()), "latency")
-    assert "Use this: BERT-base + BiLSTM" in str(chart.to_dict(validate=False))
+    decision = Decision(open_study("sample"), Terms())
+    del decision.ladder.costs[decision.recommendation.embedding]
+    chart = ladder_charts.score_against_cost(decision, "latency")
+    assert "Use this: BERT-base" in str(chart.to_dict(validate=False))
 
 
 def test_the_charts_of_the_benchmarks():
