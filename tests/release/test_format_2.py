@@ -55,7 +55,8 @@ def test_it_keeps_its_decisions_its_slices_and_its_budget(stored, imported):
     assert Path("again.csv").read_bytes() == Path("corrected.csv").read_bytes()
     found = core.report(study)
     assert [(each.name, list(each.where)) for each in found.own_slices] == [("Negated", ["text has not"])]
-    assert found.recommendation.budget.max_mb == 50 and len(found.costs.models) == 6
+    assert found.recommendation.budget.max_mb == 50
+    assert all(rung.median_ms for rung in found.ladder if rung.method != "given")
 
 
 def test_it_can_be_exported_again(stored):
