@@ -1,5 +1,6 @@
 """An answer from a sample, where the first look itself will take minutes to give one. It is never stored."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -15,6 +16,8 @@ from ..study import FULL, Contender
 from .loading import choices_of, with_rungs
 from .pace import expected, fold_plan, plan_of
 from .pool import Pool
+
+log = logging.getLogger("worthit")
 
 SAMPLE_ROWS = 5000
 _LONG_WAIT = 90  # seconds for TF-IDF alone
@@ -35,15 +38,16 @@ def early_answer(study: Study, device: str, say: Callable[[str], None]) -> str:
     pool = Pool(
         study, replace(folds, rows=folds.rows[kept], of_row=folds.of_row[kept], order=np.arange(len(kept)))
     )
-    (test, dev), scores = map(pool.rows_of, apart := folds.present[:2]), {}
+    (test, dev), scores, answer = map(pool.rows_of, apart := folds.present[:2]), {}, ""
     train, gold = pool.folds.training_rows(apart, FULL), pool.gold.take(test)
     for rung in (tfidf, *_first_encoder(study, coming, pool, device)):
         name = rung.name if rung.is_contextual else "TF-IDF"
-        say(f"{name}: trying a sample")
+        say(f"{name}: trying a sample. {answer}".strip())
         outputs = tuned_on_dev(task, pool.gold, pool.solver(rung, device), train, dev)[2]
         scores[name] = SCORES[study.dataset.score](gold, task.decide(outputs[test], gold.offsets).values)
-    ranked = listed(f"{name} scores {scores[name]:.1f}" for name in sorted(scores, key=lambda n: -scores[n]))
-    return f"So far, learning from only {len(train):,} rows: {ranked}."
+        ranked = listed(f"{key} scores {scores[key]:.1f}" for key in sorted(scores, key=lambda k: -scores[k]))
+        log.info("%s", answer := f"So far, learning from only {len(train):,} rows: {ranked}.")
+    return answer
 
 
 def _first_encoder(study: Study, coming: Sequence[Contender], pool: Pool, device: str) -> list[Contender]:

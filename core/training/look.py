@@ -50,8 +50,6 @@ class FirstLook:
 
     def run(self) -> None:
         self._early = early_answer(self._study, self._device, partial(self._pace.say, timed=True))
-        if self._early:
-            log.info("%s", self._early)
         with Footprints(self._study) as footprints:
             for rungs, workspace in self._groups():
                 new = [rung for rung in rungs if not self._study.runs_of(rung, FULL)]
