@@ -62,7 +62,7 @@ def test_the_users_terms_change_the_answer_and_live_in_the_url(page, address):
     expect(page.get_by_text("Not worth it")).to_be_visible()
     enter(page, "Price of a machine hour", "0")
     expect(page.get_by_text("costs no more to run")).to_be_visible()
-    page.get_by_role("combobox", name="Score").click()
+    page.get_by_role("combobox", name="What matters").click()
     page.get_by_role("option", name="MCC").click()
     expect(page).to_have_url(re.compile("score=mcc"))
     visit(page, page.url)
@@ -74,7 +74,7 @@ def test_the_users_terms_change_the_answer_and_live_in_the_url(page, address):
 def test_a_slice_of_the_users_own_column_opens_its_examples(page, address):
     group = next(g for g in core.report("sample").groups if (g.by, g.name) == ("column:style", "negation"))
     for url, link in (
-        ("verdict?study=sample&gain=true", "style: negation"),
+        ("verdict?study=sample&gain=true", "negation"),
         ("slices?study=sample&by=column:style", "negation"),
     ):
         visit(page, f"{address}/{url}")

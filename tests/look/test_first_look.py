@@ -189,9 +189,7 @@ def test_the_pages_show_every_row_and_start_with_the_few_that_matter(study):
         "TF-IDF",
     ]
     assert len(charts(open_page("slices?study=reviews"))) == 6
-    assert "have seen this row" in text(
-        press(open_page("playground?study=reviews&example=140"), "Ask the models")
-    )
+    assert "were scored" in text(press(open_page("playground?study=reviews&example=140"), "Ask the models"))
 
 
 def test_the_papers_study_keeps_its_pages_and_its_links(deepened, tmp_path):
