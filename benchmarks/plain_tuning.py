@@ -70,7 +70,7 @@ class PlainTuner(nn.Module):
     @torch.no_grad()
     def predict(self, rows: Sequence[Example]) -> Array:
         self.eval()
-        order, answers = sorted(range(len(rows)), key=lambda row: _length(rows[row])), {}
+        order, answers = sorted(range(len(rows)), key=lambda row: _length(rows[row])), dict[int, Array]()
         for batch in np.array_split(order, -(-len(rows) // 32)):
             own = [rows[row] for row in batch]
             found = self(own).argmax(1).cpu().numpy()

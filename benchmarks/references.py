@@ -117,9 +117,9 @@ def bundle(study: Study, target: Path) -> None:
         f"Left out, as they may quote the text: {count}. See them with: worthit check {study.dataset.name}"
     )
     manifest = study.manifest.without_text(notice)
-    if file := manifest.unlabelled:
+    if added := manifest.unlabelled:
         manifest = manifest.model_copy(
-            update={"unlabelled": file.model_copy(update={"path": Path(file.path).name})}
+            update={"unlabelled": added.model_copy(update={"path": Path(added.path).name})}
         )
     write.save_manifest(target, manifest)
 

@@ -164,11 +164,6 @@ class Encoder:
         name += f"-{self.usage.window}" * bool(self.usage.window) + "-prefixed" * bool(self.usage.prefix)
         return name + ("-cuda" if self.device.type == "cuda" else "-bf16" * self.cpu_bf16)
 
-    @property
-    def disk_bytes(self) -> int:
-        files = [file for pattern in _SAFETENSORS for file in self.folder.glob(pattern)]
-        return sum(file.stat().st_size for file in files or self.folder.glob(_OLDER_WEIGHTS[0]))
-
     @cached_property
     def model(self) -> Any:
         model = self.fresh_model()

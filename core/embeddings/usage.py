@@ -29,8 +29,8 @@ def add_prefix(tokenizer: Tokenizer, prefix: str) -> None:
     opening = tokenizer.encode(prefix.strip(), add_special_tokens=False)
     specials = {"prefix": (opening.ids, opening.tokens)}
 
-    def template(*texts: str) -> list[str]:
-        probe, parts = tokenizer.encode(*texts), []
+    def template(second: str | None) -> list[str]:
+        probe, parts = tokenizer.encode("a", second), []
         for number, token, segment, text in zip(
             probe.ids, probe.tokens, probe.type_ids, probe.sequence_ids, strict=True
         ):
@@ -41,7 +41,7 @@ def add_prefix(tokenizer: Tokenizer, prefix: str) -> None:
             ]
         return parts
 
-    single, pair = template("a"), template("a", "a")
+    single, pair = template(None), template("a")
     tokenizer.post_processor = TemplateProcessing(
         single, pair, [{"id": name, "ids": ids, "tokens": tokens} for name, (ids, tokens) in specials.items()]
     )
