@@ -49,8 +49,13 @@ def needs_bert(ladder: Ladder, chosen: str, margin: float, is_void: bool) -> tup
         return None, f"Only {bert.name} was tried."
     best, tuned = ladder.comparison.best(bert.keys), ladder.keys("fine_tuned")
     gain = ladder.gap(best, ladder.comparison.best(others) if chosen in bert.keys else chosen)
-    if chosen not in bert.keys and round(gain.value, 9) > margin:
-        return True, f"{bert.name} does better, but not within your budget."
+    if chosen not in bert.keys and round(gain.value, 9) > margin:  # the budget rules out whatever does better
+        gain = ladder.gap(best, ladder.comparison.best(others))
+        if round(gain.value, 9) > margin:
+            return (
+                True,
+                f"{bert.name} {'does' if gain.low > 0 else 'may do'} better, but not within your budget.",
+            )
     needed = chosen in bert.keys
     if needed and gain.value <= margin:  # the others that are as good cost more still
         return True, f"{bert.name} is the cheapest that will do."

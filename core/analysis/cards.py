@@ -1,5 +1,6 @@
 """What a Figure 4 card says: an example's words, the reason for its metric, and each contender's answer."""
 
+from functools import partial
 from itertools import pairwise
 
 from ..corpus import NLI_LABELS
@@ -18,7 +19,9 @@ def build_cards(view: View, chosen: Array) -> list[Card]:
     study, units, gold = view.study, view.units, view.gold
     texts = study.texts("test").take(units.example[chosen])
     counted = training_counts(study, view.fraction, units.example[chosen])
-    answers = {key: calibrated_predictions(study, run) for key, run in view.runs.items()}
+    # A calibrated confidence is that of a whole row, and a tagger's card shows one word or entity.
+    read = study.predictions if study.task.per_word else partial(calibrated_predictions, study)
+    answers = {key: read(run) for key, run in view.runs.items()}
     cards, token = [], 0
     for unit, row in zip(chosen.tolist(), texts.to_pylist(), strict=True):
         words, items = row["words"], slice(units.start[unit], units.end[unit])

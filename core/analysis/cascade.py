@@ -59,6 +59,10 @@ def add_cascade(ladder: Ladder, second: str) -> None:
     """In front of `second` stands the best cheap model that is far quicker, and not much larger."""
     if not (ladder.view.task.classifies and (cheap := ladder.keys("cheap"))):
         return
+    if not ladder.is_tuning:  # no more folds will come, and it is tested only where both of its parts are
+        cheap = [
+            key for key in cheap if ladder.rungs[key].rows_tested >= ladder.rungs[second].rows_tested
+        ] or cheap
     first = ladder.comparison.best([key for key in cheap if _suits(ladder, key, second)] or cheap)
     own = ladder.contenders[first], ladder.contenders[second]
     is_in_folds = all(each.cross_validated for each in own)

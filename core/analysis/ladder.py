@@ -167,6 +167,10 @@ class Ladder:
         ]
 
     @property
+    def is_tuning(self) -> bool:
+        return self.view.whole.manifest.tuning is not None
+
+    @property
     def is_unfinished(self) -> bool:
         """Whether rungs of the first look are still to come."""
         look = self.view.whole.manifest.look
@@ -211,8 +215,8 @@ class Ladder:
             deviation = seed_deviation(run.n_train, scores, len(run.folds) or 1)
         if len(view.rows("test")) == len(self.view.rows("test")):
             return Entry(seeds, None, deviation)
-        # Fewer rows mean a more cautious threshold, and a head will never be tested on more.
-        levelled = view.cross_validated or score != view.goal.score
+        # Fewer rows mean a more cautious threshold, which is the one that ships unless more folds follow.
+        levelled = (view.cross_validated and self.is_tuning) or score != view.goal.score
         return Entry(seeds, np.searchsorted(self.view.rows("test"), view.rows("test")), deviation, levelled)
 
     def _rung(self, contender: Contender) -> Rung:

@@ -66,7 +66,7 @@ def run(
     embeddings: Annotated[
         str | None,
         Option(
-            help="Train only these, and take no first look. Any of bert, finetuned, setfit, glove, glove-6b, "
+            help="Train only these, in place of the default models. Any of bert, finetuned, setfit, glove, glove-6b, "
             f"random, tfidf, majority, {', '.join(SHORT_NAMES)}; an encoder's Hub id or folder; "
             "finetuned:ENCODER, or cross-validated tuned:ENCODER and taught:ENCODER, with @4 for its first 4 layers; "
             "adapted:ENCODER or finetuned:adapted:ENCODER, which first continue its pretraining; "

@@ -117,7 +117,7 @@ def needs_table(decision: Decision) -> Table:
     shown = (each for each in decision.forecasts if each.embedding in decision.forecast_keys)
     for forecast in sorted(shown, key=lambda each: -decision.ladder.rungs[each.embedding].score):
         key, error = forecast.embedding, forecast.backtest_error
-        ahead = Cell("none", f"as {forecast.refusal}")
+        ahead = Cell("none", f"({forecast.refusal})")
         if forecast.ahead:
             last = forecast.ahead[-1]
             ahead = Cell(f"{last.score:.1f}", f"({last.low:.1f} to {last.high:.1f})")

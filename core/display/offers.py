@@ -20,9 +20,9 @@ class Offer:
     embeddings: tuple[str, ...] = ()
 
     @property
-    def command(self) -> str:
+    def flags(self) -> str:
         flags = {"preset": self.preset, "embeddings": ",".join(self.embeddings)}
-        return " ".join(["extend", *(f"--{name} {value}" for name, value in flags.items() if value)])
+        return " ".join(f"--{name} {value}" for name, value in flags.items() if value)
 
 
 def offers(decision: Decision, every: bool = False) -> list[Offer]:

@@ -1,5 +1,6 @@
 """A study's results, as the commands print them."""
 
+import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -42,9 +43,10 @@ def print_report(report: Report) -> None:
     if report.ladder:
         out.print(banner.basis, style="dim")
     _print_sections(decision)
-    further = [f"{offer.sentence} For that: {offer.command}" for offer in offers.offers(decision)]
+    extend = f"For that: worthit extend {shlex.quote(str(report.path))}"
+    further = [f"{offer.sentence} {extend} {offer.flags}".strip() for offer in offers.offers(decision)]
     if hint := offers.unlabelled_hint(decision):
-        further.append(f"{hint} For that: extend --unlabelled FILE")
+        further.append(f"{hint} {extend} --unlabelled FILE")
     if further:
         print_line("\n".join(["", *further]))
 

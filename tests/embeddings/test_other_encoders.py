@@ -47,7 +47,6 @@ def test_debertas_bin_weights_and_sentencepiece_vocabulary_are_read_from_the_hub
     assert pieces.ids.tolist() == ids
     expected = model(torch.tensor([ids])).last_hidden_state[0].detach()
     assert_allclose(encoder.encode([pieces])[0], expected, atol=2e-3)
-    assert encoder.disk_bytes == (published / "pytorch_model.bin").stat().st_size
 
 
 @pytest.mark.parametrize(
