@@ -90,7 +90,7 @@ def test_the_plain_encoder_comes_along():
 @pytest.mark.parametrize(
     ("names", "content", "cause"),
     [
-        ("bert", "a text", "--unlabelled is for continued pretraining"),
+        ("bert", "a text", "--unlabelled is for taught and adapted"),
         ("adapted", "", "more.csv"),
         ("adapted", "a,b\nsome,words\n", "Name the column text"),
     ],
@@ -139,7 +139,9 @@ def test_a_study_adapts_once_on_no_held_out_text_and_tells_the_gain(
         assert [rung.embedding for rung in core.report(study.path).ladder] == ["bert", "adapted-bert"]
 
         more.write_text("Another text.")
-        with pytest.raises(core.WorthitError, match="not the text that this study's encoder was adapted on"):
+        with pytest.raises(
+            core.WorthitError, match="not the text that this study's models have learned from"
+        ):
             core.extend(study.path, embeddings=["finetuned:adapted"], unlabelled=more)
         export_study(study.path, tmp_path / "study.zip")
         patch.setattr("core.training.adapting.continue_pretraining", None)

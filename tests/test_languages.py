@@ -108,6 +108,7 @@ def test_the_default_models_know_the_language(language, vectors, small):
     about = {"name": "d", "title": "d", "kind": "sentence", "target": "class", "score": "accuracy"}
     task = task_of(Dataset(**about, labels=("a", "b"), rows={}, fingerprint="", language=language))
     encoders = [f"tokens:{small}", f"probe:{small}"] if small else []
+    encoders += ["probe:e5-small"] * (language is None)
     assert look_names(task)[2:] == (*(f"probe:{name}" for name in vectors), *encoders, "probe:bert")
     assert paper_names(task, "cpu") == ("bert", *vectors, "random", "tfidf", "majority")
 

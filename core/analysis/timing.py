@@ -37,8 +37,9 @@ def settled(contenders: Sequence[Contender], costs: Costs | None) -> dict[str, F
 def price(own: Contender, contenders: Sequence[Contender], times: Mapping[str, float]) -> tuple[float, ...]:
     """What sorts the cheapest first. An untimed model follows the timed ones that compute no more than it does."""
     if own.key in times:
-        # A head is never cheaper than the probe of the same encoder.
-        beneath = [each for each in contenders if each.method == "linear" and has_the_same_layers(each, own)]
+        # A head is never cheaper than the probe of the same encoder, nor an adapted one than the plain one.
+        methods = ("linear", own.method) if own.adaptation else ("linear",)
+        beneath = [each for each in contenders if each.method in methods and has_the_same_layers(each, own)]
     else:
         beneath = [each for each in contenders if own.size >= each.size]
     time = max((times[each.key] for each in (own, *beneath) if each.key in times), default=0)

@@ -61,9 +61,9 @@ def test_the_default_is_what_is_recommended_within_the_budget(tmp_path):
 def test_a_linear_model_also_learns_from_the_given_test_rows(look, reviews, ask, tmp_path):
     core.ship(look, tmp_path, model="tfidf")
     texts, labels = zip(*reviews[200:260], strict=True)
-    before = [each.answers["tfidf"].label for each in core.predict(look, texts, embeddings=["tfidf"])]
+    unseen = next(each.score for each in core.report(look).ladder if each.embedding == "tfidf")
     after = [each["label"] for each in ask(tmp_path, lines_of(texts))]
-    assert np.mean(np.array(after) == labels) > np.mean(np.array(before) == labels) + 0.05
+    assert 100 * np.mean(np.array(after) == labels) > unseen + 5
 
 
 def test_int8_is_tried_on_unseen_rows_outside_the_test_split(look):
@@ -91,8 +91,8 @@ def test_a_folder_over_the_budget_is_refused_and_the_ladder_learns_its_size(look
 
 
 def test_a_folder_that_answers_otherwise_is_refused(look, monkeypatch, tmp_path):
-    def with_labels_swapped(place, stages, write=folder.write_program):
-        write(place, stages)
+    def with_labels_swapped(place, *given, write=folder.write_program):
+        write(place, *given)
         settings = json.loads((place / "model.json").read_text())
         settings["stages"][0]["steps"][-1]["settings"]["labels"].reverse()
         (place / "model.json").write_text(json.dumps(settings))

@@ -146,6 +146,6 @@ def test_time_left_weighs_runs_by_their_work_and_learns_from_those_that_end(stud
     )
     keeper = pace.Pace(told.append, "cpu")
     keeper.plan(opened)
-    with keeper.step(pace.Step(opened.contender("bert"), opened.manifest.fractions[0]), "", runs=1):
+    with keeper.step(pace.WorkItem(opened.contender("bert"), opened.manifest.fractions[0]), "", runs=1):
         clock[0] += 30  # where 10 were foreseen
     assert [(each.done, each.total, round(each.seconds_left)) for each in told] == [(2, 4, 50), (3, 4, 120)]
