@@ -45,7 +45,8 @@ def arguments(reviews_file, tiny_bert, tmp_path_factory):
 def unbroken(arguments, new_home, brief_recipe):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("WORTHIT_HOME", str(new_home()))
-        return results(core.run(**asdict(arguments)).path)
+        given = {name: value for name, value in asdict(arguments).items() if value}
+        return results(core.run(**given).path)
 
 
 def results(study):

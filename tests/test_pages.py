@@ -87,7 +87,7 @@ def test_the_report_is_one_page_that_needs_no_other_file(other_tasks, study, tmp
     assert report.recommendation.reason.startswith(document.h1.get_text())
     for said in (
         report.dataset.fingerprint,
-        report.commands[0],
+        re.sub(r"(?<=run )\S*/", "", report.commands[0]),  # without its folder
         report.recommendation.trade,
         "Learning curves",
     ):
