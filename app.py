@@ -4,8 +4,8 @@ from pathlib import Path
 
 import streamlit as st
 
+from core.dashboard.widgets import browser, shell
 from core.paths import read_only
-from core.ui import browser, shell
 
 PAGES = Path(__file__).parent / "pages"
 MENU = {

@@ -13,7 +13,7 @@ import torch
 from core.data.load import load_corpus
 from core.errors import WorthitError
 from core.machine import machine_name
-from core.nn.device import pick_device
+from core.models.nn.device import pick_device
 
 from . import cnn, cuda, encoder, finetune, look, operating, regret, serving, study, tagger, wide
 from .stand_in import write_stand_in

@@ -15,22 +15,22 @@ from core.analysis.comparison import FOLD_WIDENING, Comparison, Entry
 from core.analysis.intervals import Estimate, score_draws
 from core.analysis.recommendation import choose
 from core.analysis.verdict import outcome_of
-from core.contenders.pooling import static_table
-from core.contenders.tfidf import Tfidf
-from core.contenders.workspace import Workspace
 from core.corpus import Corpus, ScoreName
 from core.data.load import load_corpus
-from core.embeddings.inputs import Inputs
-from core.embeddings.known import BERT_UNCASED, SHORT_NAMES
-from core.embeddings.layers import read_layers
-from core.embeddings.parser import Parser
-from core.embeddings.texts import text_table
-from core.fitting.folds import CrossValidation
-from core.fitting.solvers import DenseSolver
+from core.data.splits.making import make_splits
+from core.data.splits.splitters import draw_lots
+from core.models.contenders.pooling import static_table
+from core.models.contenders.tfidf import Tfidf
+from core.models.contenders.workspace import Workspace
+from core.models.embeddings.inputs import Inputs
+from core.models.embeddings.known import BERT_UNCASED, SHORT_NAMES
+from core.models.embeddings.layers import read_layers
+from core.models.embeddings.parser import Parser
+from core.models.embeddings.texts import text_table
+from core.models.fitting.folds import CrossValidation
+from core.models.fitting.solvers import DenseSolver
 from core.scoring import SCORES, Array, Gold
-from core.splits.making import make_splits
-from core.splits.splitters import draw_lots
-from core.standalone.ngrams import LinearTfidf
+from core.shipping.runtime.ngrams import LinearTfidf
 from core.store.atomic import staged
 from core.store.folds import Folds
 from core.store.notes import DEFAULT_MARGIN

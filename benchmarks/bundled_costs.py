@@ -13,18 +13,18 @@ from itertools import filterfalse
 import numpy as np
 import pyarrow as pa
 
-from core.contenders import kind_of, linear_kind, trained_kind
-from core.contenders.base import Assignment, Choice, Weights
-from core.contenders.workspace import Workspace
 from core.data.load import load_corpus
-from core.embeddings.parser import parser_for
-from core.embeddings.passages import inputs_for
-from core.embeddings.texts import text_table
 from core.machine import machine_name, return_freed_memory
+from core.models.contenders import kind_of, linear_kind, trained_kind
+from core.models.contenders.base import Assignment, Choice, Weights
+from core.models.contenders.workspace import Workspace
+from core.models.embeddings.parser import parser_for
+from core.models.embeddings.passages import inputs_for
+from core.models.embeddings.texts import text_table
 from core.paths import BUNDLED
-from core.serving.folders import run_folder, scratch_folder
-from core.serving.footprints import timed_rows
-from core.serving.saved import standing_alone
+from core.shipping.serving.folders import run_folder, scratch_folder
+from core.shipping.serving.footprints import timed_rows
+from core.shipping.serving.saved import standing_alone
 from core.store import layout, write
 from core.store.costs import Costs, Footprint
 from core.store.keys import has_suffix

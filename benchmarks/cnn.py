@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from core.fitting.presets import PRESETS
-from core.fitting.trial import Problem, Trial
+from core.models.fitting.presets import PRESETS
+from core.models.fitting.trial import Problem, Trial
 
 from .problems import Rows
 from .timing import Bench, Result

@@ -12,10 +12,10 @@ from unittest.mock import patch
 import numpy as np
 import torch
 
-from core.embeddings.contextual import Encoder
-from core.fitting.finetuning import Steps
-from core.fitting.solvers import DenseSolver
-from core.nn.replay import Replay
+from core.models.embeddings.contextual import Encoder
+from core.models.fitting.finetuning import Steps
+from core.models.fitting.solvers import DenseSolver
+from core.models.nn.replay import Replay
 from core.scoring import Array
 
 from . import encoder, finetune, wide

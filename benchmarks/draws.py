@@ -10,9 +10,9 @@ import numpy as np
 from core.analysis.intervals import Estimate, score_draws
 from core.corpus import Corpus, Example, ScoreName
 from core.data.load import load_corpus
+from core.data.splits.copies import near_copies
+from core.data.splits.making import make_splits
 from core.scoring import SCORES, Array, Gold
-from core.splits.copies import near_copies
-from core.splits.making import make_splits
 from core.tasks import task_of
 
 ROWS, FRESH_ROWS, UNLABELLED_ROWS = 1000, 1500, 2000

@@ -9,11 +9,11 @@ import numpy as np
 import torch
 
 from core.data.load import load_corpus
-from core.embeddings import circulant
-from core.embeddings.contextual import Encoder, Pieces
-from core.embeddings.known import BERT_UNCASED
-from core.embeddings.static import glove_840b
 from core.machine import machine_name
+from core.models.embeddings import circulant
+from core.models.embeddings.contextual import Encoder, Pieces
+from core.models.embeddings.known import BERT_UNCASED
+from core.models.embeddings.static import glove_840b
 from core.paper.profiles import EmbeddingCost, EmbeddingCosts
 
 _SENTENCES = 200

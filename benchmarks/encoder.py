@@ -9,8 +9,8 @@ from statistics import median
 
 import torch
 
-from core.embeddings.cache import FeatureCache
-from core.embeddings.features import EncoderFeatures
+from core.models.embeddings.cache import FeatureCache
+from core.models.embeddings.features import EncoderFeatures
 
 from .timing import Bench, Result
 

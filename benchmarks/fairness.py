@@ -19,18 +19,18 @@ import numpy as np
 import pyarrow as pa
 import torch
 
-from core.contenders import resolve, trained_kind
-from core.contenders.workspace import Workspace
-from core.embeddings.inputs import Inputs
-from core.embeddings.known import BERT_UNCASED
-from core.embeddings.parser import Parser
-from core.embeddings.texts import text_table
-from core.fitting.inference import infer
-from core.fitting.presets import PRESETS
-from core.fitting.sweep import sweep
-from core.fitting.trial import Problem
+from core.data.splits.making import Splits
+from core.models.contenders import resolve, trained_kind
+from core.models.contenders.workspace import Workspace
+from core.models.embeddings.inputs import Inputs
+from core.models.embeddings.known import BERT_UNCASED
+from core.models.embeddings.parser import Parser
+from core.models.embeddings.texts import text_table
+from core.models.fitting.inference import infer
+from core.models.fitting.presets import PRESETS
+from core.models.fitting.sweep import sweep
+from core.models.fitting.trial import Problem
 from core.scoring import Array, Gold
-from core.splits.making import Splits
 from core.store.atomic import staged
 from core.study import FULL, subset_size
 from core.tasks import task_of

@@ -6,19 +6,19 @@ from statistics import geometric_mean, median
 import numpy as np
 import torch
 
-from core.contenders.base import Choice
-from core.contenders.encoders import encoder_facts
-from core.contenders.finetuned import FineTuned
 from core.corpus import Example
-from core.embeddings.contextual import Encoder
-from core.embeddings.features import PieceFeatures
-from core.embeddings.known import SHORT_NAMES
-from core.fitting.budget import Budget
-from core.fitting.finetuning import Lessons, fine_tune, rates_for
-from core.fitting.heads import build_head
-from core.fitting.inference import infer
-from core.fitting.presets import PRESETS
-from core.fitting.work import product_speed
+from core.models.contenders.base import Choice
+from core.models.contenders.encoders import encoder_facts
+from core.models.contenders.finetuned import FineTuned
+from core.models.embeddings.contextual import Encoder
+from core.models.embeddings.features import PieceFeatures
+from core.models.embeddings.known import SHORT_NAMES
+from core.models.fitting.budget import Budget
+from core.models.fitting.finetuning import Lessons, fine_tune, rates_for
+from core.models.fitting.heads import build_head
+from core.models.fitting.inference import infer
+from core.models.fitting.presets import PRESETS
+from core.models.fitting.work import product_speed
 from core.scoring import Array
 from core.study import FULL
 from core.tasks.base import Task

@@ -22,12 +22,12 @@ from core import api
 from core.analysis import found_slices
 from core.analysis.slices import mean_errors, usual_units
 from core.analysis.suspects import all_gold, naive_bayes, rank_labels
-from core.contenders import resolve
-from core.contenders.workspace import Workspace
 from core.data.load import load_corpus
-from core.display.wording import interval
-from core.embeddings.inputs import Inputs
-from core.embeddings.layers import read_layers
+from core.models.contenders import resolve
+from core.models.contenders.workspace import Workspace
+from core.models.embeddings.inputs import Inputs
+from core.models.embeddings.layers import read_layers
+from core.reporting.wording import interval
 from core.scoring import Array
 from core.slices.vocabulary import vocabulary_of
 from core.store import parts

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from core.data.load import load_corpus
 from core.scoring import Array
-from core.serving.worth_labelling import in_turn
+from core.shipping.serving.worth_labelling import in_turn
 
 DATASETS = ("banking77", "trec", "cr")
 LABELLED, POOLS, WANTED, TESTED, CLASSES, DRAWS = 300, (300, 2000), 100, 1000, 30, 20

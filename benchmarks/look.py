@@ -17,9 +17,9 @@ from sklearn.linear_model import LogisticRegressionCV
 from sklearn.preprocessing import StandardScaler
 from transformers import AutoModel, AutoTokenizer
 
-from core.embeddings.cache import open_cache
-from core.embeddings.contextual import Encoder
-from core.embeddings.layers import read_layers
+from core.models.embeddings.cache import open_cache
+from core.models.embeddings.contextual import Encoder
+from core.models.embeddings.layers import read_layers
 from core.store import layout
 from core.store.read import Study
 from core.study import FOLDS, FULL, Contender

@@ -13,19 +13,19 @@ from pathlib import Path
 import numpy as np
 
 from core.analysis.operating import Operation, ScoredRows, operation
-from core.contenders.tfidf import Tfidf
-from core.contenders.workspace import Workspace
 from core.corpus import Corpus, Example
 from core.data.load import load_corpus
-from core.embeddings.inputs import Inputs
-from core.embeddings.texts import text_table
+from core.data.splits.making import make_splits
+from core.data.splits.splitters import draw_lots
 from core.errors import DataError
-from core.fitting.folds import CrossValidation
 from core.goal import Goal
+from core.models.contenders.tfidf import Tfidf
+from core.models.contenders.workspace import Workspace
+from core.models.embeddings.inputs import Inputs
+from core.models.embeddings.texts import text_table
+from core.models.fitting.folds import CrossValidation
 from core.scoring import Array, Predictions
-from core.splits.making import make_splits
-from core.splits.splitters import draw_lots
-from core.standalone.ngrams import LinearTfidf
+from core.shipping.runtime.ngrams import LinearTfidf
 from core.store.folds import Folds
 from core.study import FOLDS, FULL
 from core.tasks import task_of

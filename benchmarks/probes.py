@@ -8,8 +8,8 @@ import numpy as np
 from core.analysis.curves import draws, reference_of
 from core.analysis.forecast import forecasts
 from core.analysis.intervals import score_draws
-from core.display.wording import interval
 from core.paths import BUNDLED
+from core.reporting.wording import interval
 from core.scoring import SCORES
 from core.store import layout, parts
 from core.store.read import Study

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.corpus import Corpus, Example
-from core.embeddings.circulant import DIMENSION, CirculantRows
-from core.embeddings.features import FrozenFeatures, ReadyFeatures, WordFeatures
-from core.fitting.trial import Problem
+from core.data.splits.making import make_splits
+from core.models.embeddings.circulant import DIMENSION, CirculantRows
+from core.models.embeddings.features import FrozenFeatures, ReadyFeatures, WordFeatures
+from core.models.fitting.trial import Problem
 from core.scoring import Array, Gold
-from core.splits.making import make_splits
 from core.study import FULL, Recipe
 from core.tasks import task_of
 

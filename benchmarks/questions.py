@@ -11,11 +11,11 @@ from safetensors.numpy import load_file
 from torchmetrics.functional.text import squad
 
 from core.data.load import load_corpus
-from core.embeddings.contextual import Encoder, Pieces
-from core.embeddings.passages import inputs_for
-from core.embeddings.texts import text_table
+from core.data.splits.making import make_splits
+from core.models.embeddings.contextual import Encoder, Pieces
+from core.models.embeddings.passages import inputs_for
+from core.models.embeddings.texts import text_table
 from core.scoring import SCORES, Array, answer_credit
-from core.splits.making import make_splits
 from core.tasks import task_of
 
 MODEL = "distilbert/distilbert-base-cased-distilled-squad"

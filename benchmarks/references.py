@@ -11,14 +11,14 @@ import pyarrow.parquet as pq
 
 from core import api
 from core.analysis.doubt import outlook
-from core.contenders import PAPER_NAMES, look_names
-from core.embeddings.static import glove_840b
+from core.data.splits.copies import near_copies
+from core.data.splits.splitters import Splitter, draw_lots
+from core.models.contenders import PAPER_NAMES, look_names
+from core.models.embeddings.static import glove_840b
 from core.paper.gaussian_process import cosines
 from core.paper.profiles import REFERENCES_FILE, References, WordSimilarities, profile_of, references
 from core.paper.published import TABLE_1
 from core.paths import BUNDLED
-from core.splits.copies import near_copies
-from core.splits.splitters import Splitter, draw_lots
 from core.store import layout, write
 from core.store.costs import costs_of
 from core.store.library import is_study

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 import core
-from core.embeddings.known import BERT_CASED, BERT_UNCASED
-from core.serving.folders import run_folder
-from core.shipping.answers import values_of
+from core.models.embeddings.known import BERT_CASED, BERT_UNCASED
+from core.shipping.delivery.answers import values_of
+from core.shipping.serving.folders import run_folder
 
 from .draws import Draw, write_rows
 from .plain_tuning import MANY_CLASSES, PlainTuner

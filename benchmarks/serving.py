@@ -22,8 +22,8 @@ from threadpoolctl import threadpool_limits
 import core
 from core.corpus import Example
 from core.data.load import load_corpus
-from core.embeddings.known import SHORT_NAMES
-from core.serving.folders import run_folder
+from core.models.embeddings.known import SHORT_NAMES
+from core.shipping.serving.folders import run_folder
 
 from .timing import Bench, Result
 

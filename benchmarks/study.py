@@ -7,9 +7,9 @@ It is charged for its training steps and for encoding each text once, and for no
 from functools import partial
 from statistics import mean
 
-from core.contenders import PAPER_NAMES
-from core.fitting.budget import Budget
-from core.fitting.presets import PRESETS
+from core.models.contenders import PAPER_NAMES
+from core.models.fitting.budget import Budget
+from core.models.fitting.presets import PRESETS
 from core.store import layout
 from core.store.read import Study
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import torch
 
 from core.data.load import load_corpus
-from core.fitting.presets import PRESETS
-from core.fitting.trial import Trial
+from core.models.fitting.presets import PRESETS
+from core.models.fitting.trial import Trial
 from core.paths import cache_dir
 
 from .problems import BERT_DIMENSION, Rows, contextual_noise

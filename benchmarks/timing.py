@@ -9,8 +9,8 @@ import torch
 
 from core.corpus import Corpus
 from core.data.load import load_corpus
-from core.embeddings.contextual import Encoder
-from core.embeddings.known import BERT_UNCASED
+from core.models.embeddings.contextual import Encoder
+from core.models.embeddings.known import BERT_UNCASED
 
 
 @dataclass(frozen=True)

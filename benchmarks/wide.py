@@ -6,11 +6,11 @@ from statistics import median
 
 import numpy as np
 
-from core.embeddings.features import FrozenFeatures
-from core.fitting.presets import PRESETS
-from core.fitting.resident import make_resident
-from core.fitting.together import train_together
-from core.fitting.trial import Trial
+from core.models.embeddings.features import FrozenFeatures
+from core.models.fitting.presets import PRESETS
+from core.models.fitting.resident import make_resident
+from core.models.fitting.together import train_together
+from core.models.fitting.trial import Trial
 
 from .cnn import problems
 from .timing import Bench, Result

@@ -33,10 +33,10 @@ if TYPE_CHECKING:
         studies,
     )
     from .data.options import ReadOptions
-    from .display.notebook import Report
     from .errors import WorthitError
-    from .serving.gate import Evaluation
-    from .serving.live import Prediction
+    from .reporting.notebook import Report
+    from .shipping.serving.gate import Evaluation
+    from .shipping.serving.live import Prediction
     from .training.progress import Progress
 
 # By default torch's threads spin for long while they wait, and training all but stops when the dashboard or

@@ -22,16 +22,16 @@ from .data.catalogue.entries import CATALOGUE
 from .data.frames import Data, Frame, as_file, as_files, shown_as
 from .data.options import ReadOptions
 from .data.unlabelled import as_example
-from .display.notebook import Report
-from .embeddings import cache as feature_cache
 from .errors import DataError
 from .goal import Goal
+from .models.embeddings import cache as feature_cache
 from .paths import features_dir, studies_dir
-from .serving import gate
-from .serving.files import AnsweredFile, answer_file
-from .serving.gate import Evaluation
-from .serving.live import Prediction, predict_all
-from .serving.shipped import open_shipped
+from .reporting.notebook import Report
+from .shipping.serving import gate
+from .shipping.serving.files import AnsweredFile, answer_file
+from .shipping.serving.gate import Evaluation
+from .shipping.serving.live import Prediction, predict_all
+from .shipping.serving.shipped import open_shipped
 from .slices import saved
 from .store import archive, parts
 from .store.library import StudyEntry, list_studies, open_study, safe_name
@@ -243,7 +243,7 @@ def report(
 
 def export_report(result: Report, file: str | Path, *, with_text: bool = True) -> None:
     """Writes one HTML page that opens offline, on the terms that `result` was made with."""
-    from .display.document import report_html
+    from .reporting.document import report_html
 
     checked_output(file, "report").write(report_html(decision_of(result), with_text).encode())
 
@@ -275,7 +275,7 @@ def measure(study: StudyRef) -> Report:
     """Times each model's shipped form on this machine, in place of any earlier costs."""
     opened = open_study(study)
 
-    from .serving.footprints import measure_again
+    from .shipping.serving.footprints import measure_again
 
     measure_again(opened)
     return report(opened.path)
@@ -304,7 +304,7 @@ def predict(
         log.warning("%r is labelled as a text. To label that file's rows, give it alone.", name)
     examples = [as_example(given, kind, f"Input {number}") for number, given in enumerate(texts, 1)]
 
-    from .shipping.final import final_models
+    from .shipping.delivery.final import final_models
 
     return predict_all(opened, examples, final_models(opened, keys or ()), device)
 
@@ -316,7 +316,7 @@ def predict_file(
     opened, file = open_study(study), file.expanduser()
     output = checked_output(out, "answers", file) if out else None
 
-    from .shipping.final import final_models
+    from .shipping.delivery.final import final_models
 
     answered = answer_file(opened, file, options, final_models(opened, keys), device)
     if output:
@@ -337,7 +337,7 @@ def label_next(
 
     import pandas as pd
 
-    from .serving.worth_labelling import worth_labelling
+    from .shipping.serving.worth_labelling import worth_labelling
 
     with as_file(texts, "texts") as file:
         reading = options or ReadOptions()
@@ -381,7 +381,7 @@ def ship(
     goal = Goal(positive=positive, min_precision=min_precision, min_recall=min_recall)
     decision = Decision(open_study(study), Terms(margin, budget=Limits.checked(max_ms, max_mb), goal=goal))
 
-    from .shipping import folder
+    from .shipping.delivery import folder
 
     return folder.ship(decision, Path(out).expanduser().resolve(), model).summary
 
@@ -423,8 +423,8 @@ def diagnose(study: StudyRef, data: str | Path = "diagnostic", *, device: str = 
     """Scores the GLUE diagnostic set with an MNLI study's saved models, and stores the result in the study."""
     opened = open_study(study)
 
-    from .nn.device import pick_device
-    from .serving.diagnose import run_diagnostic
+    from .models.nn.device import pick_device
+    from .shipping.serving.diagnose import run_diagnostic
 
     run_diagnostic(opened, data, pick_device(device))
     return report(opened.path)

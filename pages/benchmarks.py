@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from core.display import markup
+from core.dashboard.widgets import url
+from core.dashboard.widgets.benchmarks import SECTIONS
 from core.paper.profiles import references
-from core.ui import url
-from core.ui.benchmarks import SECTIONS
+from core.reporting import markup
 
 top = st.empty()
 titles = {key: title for key, (title, _) in SECTIONS.items()}

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from core.display import markup, primer
-from core.embeddings.known import BERT_UNCASED, SHORT_NAMES
-from core.ui import url
-from core.ui.setup.notices import shown_errors
+from core.dashboard.widgets import url
+from core.dashboard.widgets.setup.notices import shown_errors
+from core.models.embeddings.known import BERT_UNCASED, SHORT_NAMES
+from core.reporting import markup, primer
 
 if TYPE_CHECKING:
-    from core.embeddings.static import StaticVectors
+    from core.models.embeddings.static import StaticVectors
     from core.paper.primer import Reader
 
 MODELS = {"bert": BERT_UNCASED, "bert-tiny": SHORT_NAMES["bert-tiny"]}
@@ -25,7 +25,7 @@ def reader(source: str) -> "Reader":
 
 @st.cache_resource(show_spinner="Loading GloVe. The first time, it is downloaded.")
 def glove() -> "StaticVectors":
-    from core.embeddings.static import glove_840b
+    from core.models.embeddings.static import glove_840b
 
     return glove_840b()
 

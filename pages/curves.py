@@ -5,10 +5,10 @@ from collections import Counter
 import streamlit as st
 
 from core.analysis.curves import class_f1s, curve_points, reference_of, standings
-from core.display import charts, markup, tables, wording
+from core.dashboard.widgets import controls, drawing, url, verdict_controls
+from core.dashboard.widgets.shell import current_view
+from core.reporting import charts, markup, tables, wording
 from core.store.parts import finished_fractions
-from core.ui import controls, drawing, url, verdict_controls
-from core.ui.shell import current_view
 
 study = current_view()
 top = st.empty()

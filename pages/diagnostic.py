@@ -6,11 +6,11 @@ import streamlit as st
 
 from core.analysis.cards import diagnostic_cards
 from core.analysis.diagnostic import diagnosable
-from core.display import cards, charts, markup, tables, wording
+from core.dashboard.widgets import controls, drawing, texts, url
+from core.dashboard.widgets.shell import current_study
+from core.reporting import cards, charts, markup, tables, wording
 from core.store import parts
 from core.store.library import bundled_name
-from core.ui import controls, drawing, texts, url
-from core.ui.shell import current_study
 
 study = parts.held_out(current_study())
 question = f"{study.dataset.title} · Which phenomena do the models handle?"

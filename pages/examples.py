@@ -7,10 +7,10 @@ import streamlit as st
 from core.analysis import browse
 from core.analysis.cards import build_cards
 from core.analysis.export import examples_csv
-from core.display import cards, charts, markup, wording
+from core.dashboard.widgets import controls, drawing, error_table, slice_controls, texts, url, views
+from core.dashboard.widgets.shell import current_view
+from core.reporting import cards, charts, markup, wording
 from core.slices import groupings, metrics_of
-from core.ui import controls, drawing, error_table, slice_controls, texts, url, views
-from core.ui.shell import current_view
 
 FILTERS = (
     "half",

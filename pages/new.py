@@ -4,9 +4,18 @@ from contextlib import ExitStack
 
 import streamlit as st
 
-from core.display import markup
+from core.dashboard.widgets.setup import (
+    checks,
+    estimate,
+    notices,
+    progress,
+    reading,
+    settings,
+    sources,
+    words,
+)
 from core.errors import WorthitError
-from core.ui.setup import checks, estimate, notices, progress, reading, settings, sources, words
+from core.reporting import markup
 
 
 def form(chosen: settings.Settings, afterwards: ExitStack) -> tuple[str, str]:

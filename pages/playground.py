@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from core.display import live_cards, markup, wording
+from core.dashboard.widgets import controls, playground_controls, texts, url
+from core.dashboard.widgets.setup import notices
+from core.dashboard.widgets.shell import current_view
 from core.paths import is_bundled
-from core.serving import live
-from core.serving.saved import with_models
+from core.reporting import live_cards, markup, wording
+from core.shipping.serving import live
+from core.shipping.serving.saved import with_models
 from core.store.library import bundled_name
-from core.ui import controls, playground_controls, texts, url
-from core.ui.setup import notices
-from core.ui.shell import current_view
 
 study = current_view()
 question = f"{study.dataset.title} · What do the models make of your text?"

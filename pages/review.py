@@ -2,13 +2,13 @@
 
 import streamlit as st
 
+from core.dashboard.widgets import review, texts, url
+from core.dashboard.widgets.shell import current_study
 from core.data.wording import counted
-from core.display import markup
-from core.display import review as words
 from core.paths import read_only
-from core.serving.saved import with_models
-from core.ui import review, texts, url
-from core.ui.shell import current_study
+from core.reporting import markup
+from core.reporting import review as words
+from core.shipping.serving.saved import with_models
 
 study = current_study()
 texts.require(study)

@@ -10,12 +10,12 @@ from core.analysis.found_slices import found_slices
 from core.analysis.groups import compare_groups, groups_by
 from core.analysis.own_slices import own_slices
 from core.analysis.slices import number
-from core.display import cards, charts, decision_tables, decision_words, markup, slice_tables, wording
+from core.dashboard.widgets import controls, drawing, url, views
+from core.dashboard.widgets.shell import current_view
+from core.reporting import cards, charts, decision_tables, decision_words, markup, slice_tables, wording
 from core.slices import metrics_of
 from core.slices.complexity import why_left_out
 from core.slices.saved import PREFIX
-from core.ui import controls, drawing, url, views
-from core.ui.shell import current_view
 
 study = current_view()
 top = st.empty()

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from core.display import markup
-from core.ui import controls, diff
-from core.ui.setup import dialogs, library, notices, progress, shelf, sources, words
+from core.dashboard.widgets import controls, diff
+from core.dashboard.widgets.setup import dialogs, library, notices, progress, shelf, sources, words
+from core.reporting import markup
 
 notices.open_page()
 sources.release_uploads()

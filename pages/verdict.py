@@ -3,9 +3,9 @@
 import streamlit as st
 
 from core.analysis.decision import Decision
-from core.display.decision_words import banner
-from core.ui import shipping, verdict_controls, verdict_sections
-from core.ui.shell import current_study
+from core.dashboard.widgets import shipping, verdict_controls, verdict_sections
+from core.dashboard.widgets.shell import current_study
+from core.reporting.decision_words import banner
 
 study = current_study()
 

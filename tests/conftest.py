@@ -13,10 +13,10 @@ import pytest
 import core
 from core import paths
 from core.cli import main
-from core.contenders import LOOK_NAMES, tuning_names
-from core.embeddings.parser import Parser
-from core.fitting import presets, work
 from core.machine import collect_garbage_rarely
+from core.models.contenders import LOOK_NAMES, tuning_names
+from core.models.embeddings.parser import Parser
+from core.models.fitting import presets, work
 from tests.tiny_elmo import write_elmo
 
 # Threads that spin while they wait make two torch processes on few cores many times slower.
@@ -141,7 +141,7 @@ def brief_training():
             patch.setattr(work, "_MOST_PRETRAINING_STEPS", 2)
             patch.setattr("core.training.planning.tuning_names", only_the_cheapest)
             patch.setattr(
-                "core.contenders.LOOK_NAMES", tuple(name for name in LOOK_NAMES if "e5" not in name)
+                "core.models.contenders.LOOK_NAMES", tuple(name for name in LOOK_NAMES if "e5" not in name)
             )
             yield patch
 

@@ -137,7 +137,7 @@ def simulated_gpu(kind):
     """Yields how often each operator has run on it."""
     with pytest.MonkeyPatch.context() as patch, NamesTheDevice(), Computes() as computes:
         patch.setattr(OnGpu, "device", torch.device(kind, 0))
-        patch.setattr("core.fitting.work._TIMED_SIZE", {})  # a GPU's would take seconds here
+        patch.setattr("core.models.fitting.work._TIMED_SIZE", {})  # a GPU's would take seconds here
         if kind == "mps":
             patch.setattr(torch.backends.mps, "is_available", lambda: True)
             patch.setattr(torch.mps, "empty_cache", lambda: computes.calls.update(["empty_cache"]))

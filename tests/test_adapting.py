@@ -8,9 +8,9 @@ import torch
 
 import core
 from core import paths
-from core.embeddings.contextual import Encoder
-from core.fitting import pretraining
-from core.fitting.pretraining import IGNORED, continue_pretraining, passages_of, puzzles_of
+from core.models.embeddings.contextual import Encoder
+from core.models.fitting import pretraining
+from core.models.fitting.pretraining import IGNORED, continue_pretraining, passages_of, puzzles_of
 from core.store import layout, write
 from core.store.archive import export_study, import_study
 from core.store.costs import Costs, Footprint

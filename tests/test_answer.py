@@ -7,7 +7,7 @@ from bs4 import BeautifulSoup
 
 import core
 from core.analysis.decision import Decision, Terms
-from core.display.sections import sections
+from core.reporting.sections import sections
 from core.store.library import open_study
 from core.store.notes import keep_terms
 from core.study import Limits

@@ -9,10 +9,10 @@ from core.analysis.curves import curve_points
 from core.analysis.decision import Decision, Terms
 from core.analysis.diagnostic import DiagnosticScore
 from core.analysis.slices import slicings
-from core.display import benchmark_charts, charts, decision_charts, ladder_charts, wording
 from core.paper import reproduction
 from core.paper.gaussian_process import Experiment
 from core.paper.profiles import outline_of, references
+from core.reporting import benchmark_charts, charts, decision_charts, ladder_charts, wording
 from core.store.library import open_study
 from core.study import FULL
 

@@ -185,8 +185,9 @@ def test_studies_lists_the_bundled_ones(cli):
 @pytest.mark.slow
 def test_reading_results_imports_neither_torch_nor_spacy(request):
     script = (
-        "import sys, app, core, core.ui.controls, core.ui.verdict_controls, core.ui.playground_controls;"
-        "import core.display.document;"
+        "import sys, app, core, core.dashboard.widgets.controls, core.dashboard.widgets.verdict_controls, "
+        "core.dashboard.widgets.playground_controls;"
+        "import core.reporting.document;"
         "core.report('sample');"
         "print({'torch', 'spacy', 'transformers'} & set(sys.modules))"
     )

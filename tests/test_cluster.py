@@ -127,7 +127,9 @@ def test_a_cluster_that_loses_a_node_stores_what_one_machine_does(
         with brief_training(steps=12, checks=2) as patch:
             core.run(reviews_file, tmp_path / "local", **settings)
             patch.setenv("WORTHIT_HOME", str(new_home()))  # so that the cluster has to encode
-            patch.setattr("core.embeddings.contextual.Encoder.fresh_model", None)  # and this process cannot
+            patch.setattr(
+                "core.models.embeddings.contextual.Encoder.fresh_model", None
+            )  # and this process cannot
             patch.setattr("core.training.cluster._train", stalling_on(other.pid, begun))
             core.run(reviews_file, tmp_path / "spread", **settings, ray=address)
     finally:

@@ -12,8 +12,8 @@ import pytest
 import typer.main
 
 import core
-from core import contenders
 from core.cli import cli as application
+from core.models import contenders
 from core.paths import BUNDLED
 from core.training import planning
 

@@ -12,8 +12,9 @@ from dataclasses import asdict, replace
 import pytest
 
 import core
-from core import jobs, paths
-from core.embeddings.cache import cache_size
+from core import paths
+from core.dashboard import jobs
+from core.models.embeddings.cache import cache_size
 from core.store.job_board import board
 
 resource = pytest.importorskip("resource", reason="needs POSIX signals and limits")

@@ -3,10 +3,10 @@ import pickle
 import pytest
 from pydantic import TypeAdapter
 
-from core import jobs
+from core.dashboard import jobs
+from core.dashboard.widgets.setup.words import for_page
 from core.errors import DataError, Finding, Option, WorthitError, use
 from core.paths import data_dir
-from core.ui.setup.words import for_page
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import torch
 
 import core
 from core import paths
-from core.nn.memory import is_out_of_memory
+from core.models.nn.memory import is_out_of_memory
 from tests.simulated_gpu import simulated_gpu
 
 NETWORKS = ["bert", "random"]
@@ -83,14 +83,14 @@ def test_an_encoder_is_fine_tuned(train, device, head):
 
 
 def test_mps_is_told_to_drop_the_graphs_of_earlier_batches(train, monkeypatch):
-    monkeypatch.setattr("core.nn.memory._BATCHES_PER_CLEARING", 2)
+    monkeypatch.setattr("core.models.nn.memory._BATCHES_PER_CLEARING", 2)
     assert train("mps", "cnn", ["bert"])["empty_cache"] >= 2
 
 
 def test_the_heap_is_trimmed_for_an_encoder_and_not_for_a_head(data, tiny_bert, brief_training, monkeypatch):
     trimmed = []
-    monkeypatch.setattr("core.nn.memory._BATCHES_PER_CLEARING", 1)
-    monkeypatch.setattr("core.nn.memory.return_freed_memory", lambda: trimmed.append(True))
+    monkeypatch.setattr("core.models.nn.memory._BATCHES_PER_CLEARING", 1)
+    monkeypatch.setattr("core.models.nn.memory.return_freed_memory", lambda: trimmed.append(True))
     settings = {"preset": "quick", "fractions": [1], "device": "cpu"}
     with brief_training(steps=2, checks=1):
         core.run(data("sentences"), embeddings=["random"], **settings)

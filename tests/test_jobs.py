@@ -12,9 +12,10 @@ import psutil
 import pytest
 
 import core
-from core import jobs, paths
-from core.embeddings.cache import cache_size
+from core import paths
+from core.dashboard import jobs
 from core.errors import DataError, StudyError, WorthitError
+from core.models.embeddings.cache import cache_size
 from core.store.job_board import board
 from core.store.manage import delete_study, rename_study
 
@@ -109,7 +110,8 @@ def test_a_worker_outlives_a_server_that_never_loads_torch(small, tmp_path, brie
     (tmp_path / "torch.py").write_text("raise SystemExit('the working folder is on the path')")
     server = (
         f"import sys; sys.path.insert(0, {str(ROOT.parent)!r}); import importlib;"
-        f"jobs = importlib.import_module({ROOT.name + '.core.jobs'!r});"  # under another name, as when installed
+        # under another name, as when installed
+        f"jobs = importlib.import_module({ROOT.name + '.core.dashboard.jobs'!r});"
         "jobs.start('kept', jobs.RunArguments('data.csv', embeddings=['random'], fractions=['1/16']));"
         "assert not {'torch', 'spacy'} & set(sys.modules)"
     )

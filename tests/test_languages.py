@@ -8,16 +8,16 @@ import pandas as pd
 import pytest
 
 import core
-from core.contenders import look_names, paper_names
 from core.corpus import Example
 from core.data.language import language_code, language_of
 from core.data.load import load_corpus
-from core.embeddings.parser import Parser
-from core.export.words import export_tokenizer
+from core.models.contenders import look_names, paper_names
+from core.models.embeddings.parser import Parser
+from core.shipping.export.words import export_tokenizer
+from core.shipping.runtime.chinese_words import ChineseWords
+from core.shipping.runtime.spacy_words import SpacyWords
 from core.slices import metrics_of
 from core.slices.complexity import why_left_out
-from core.standalone.chinese_words import ChineseWords
-from core.standalone.spacy_words import SpacyWords
 from core.store import parts
 from core.store.read import Study
 from core.study import Dataset

@@ -8,14 +8,14 @@ import pytest
 from scipy.stats import entropy
 
 from core.corpus import Example
-from core.embeddings.parser import Parser
-from core.embeddings.texts import text_table
-from core.fitting.presets import PRESETS
+from core.data.splits.making import Splits
+from core.models.embeddings.parser import Parser
+from core.models.embeddings.texts import text_table
+from core.models.fitting.presets import PRESETS
 from core.slices import measure
 from core.slices.base import Evidence
 from core.slices.complexity import mean_arc_length
 from core.slices.word_counts import training_counts
-from core.splits.making import Splits
 from core.store.read import Study
 from core.store.write import create_study
 from core.study import FULL, Dataset, Manifest

@@ -12,12 +12,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 import core
 from core.analysis.browse import default_view
 from core.analysis.cards import build_cards
-from core.contenders import load_model, look_names
 from core.corpus import Corpus, Example
 from core.data.length import has_many_long, long_texts
-from core.display.cards import cards_html
-from core.embeddings.contextual import Encoder, Pieces
-from core.serving.saved import saved_model
+from core.models.contenders import load_model, look_names
+from core.models.embeddings.contextual import Encoder, Pieces
+from core.reporting.cards import cards_html
+from core.shipping.serving.saved import saved_model
 from core.store.library import open_study
 from core.store.models import SavedModel
 from core.store.read import Study
@@ -74,8 +74,8 @@ def test_a_signal_at_the_end_is_found_and_the_start_would_not_do(tmp_path, tiny_
     rows = [(f"{' '.join(rng.choice(FILLER, 560))} {endings[label]}", label) for label in [*endings] * 40]
     pd.DataFrame(rows, columns=["text", "label"]).to_csv(tmp_path / "long.csv", index=False)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("core.contenders.LOOK_NAMES", ("probe:bert",))
-        patch.setattr("core.contenders.probes._depths", lambda encoder: [2])
+        patch.setattr("core.models.contenders.LOOK_NAMES", ("probe:bert",))
+        patch.setattr("core.models.contenders.probes._depths", lambda encoder: [2])
         patch.setattr("core.training.look.add_arcs", lambda study, rows: study)  # slow, and no part of this
         report = core.run(
             tmp_path / "long.csv", preset="look", encoder=tiny_bert, fractions=[1], device="cpu"

@@ -13,19 +13,19 @@ from bs4 import BeautifulSoup
 
 import core
 from app import MENU
-from core import jobs
 from core.analysis.browse import Confusion
 from core.analysis.decision import Decision, Terms
-from core.display import benchmark_charts, decision_tables
-from core.display.charts import confusion_matrix
-from core.display.document import report_html
-from core.embeddings import sources
+from core.dashboard import jobs
+from core.dashboard.widgets import playground_controls
 from core.errors import DataError, ModelError
+from core.models.embeddings import sources
 from core.paper.depths import reference_depths
 from core.paper.profiles import references
-from core.serving import live
+from core.reporting import benchmark_charts, decision_tables
+from core.reporting.charts import confusion_matrix
+from core.reporting.document import report_html
+from core.shipping.serving import live
 from core.store import library
-from core.ui import playground_controls
 from tests.pages import charts, headline, open_page, press, rerun, select, text
 
 BROWSING = ("verdict", "curves", "slices", "examples")

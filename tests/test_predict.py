@@ -6,8 +6,8 @@ import pytest
 
 import core
 from core.corpus import Example
-from core.jobs import reviewing
-from core.serving import live
+from core.dashboard.jobs import reviewing
+from core.shipping.serving import live
 from core.store.library import open_study
 
 

@@ -13,8 +13,8 @@ from huggingface_hub import constants
 from core import downloads
 from core.data.catalogue import fetch
 from core.data.load import load_corpus
-from core.embeddings import sources
 from core.errors import DataError, ModelError
+from core.models.embeddings import sources
 
 COMMIT = "a" * 40
 NAME = "en_core_web_sm"

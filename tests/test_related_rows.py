@@ -11,9 +11,9 @@ import pytest
 import core
 from core.analysis.findings import related_rows
 from core.corpus import Corpus, Example
+from core.dashboard.jobs.reviewing import corrected_arguments
+from core.data.splits.making import make_splits
 from core.errors import StudyError
-from core.jobs.reviewing import corrected_arguments
-from core.splits.making import make_splits
 from core.store.read import Study
 
 QUICK = {"embeddings": ["probe:tfidf"], "fractions": ["1"]}
@@ -101,7 +101,7 @@ def test_every_task_finds_its_group(kind, target, changed):
 
 
 def test_a_big_file_is_sampled_by_whole_groups(monkeypatch):
-    monkeypatch.setattr("core.splits.related._MOST_ROWS", 200)
+    monkeypatch.setattr("core.data.splits.related._MOST_ROWS", 200)
     rng = random.Random(3)
     rows = [
         Example(f"{filler(rng, 2)} {WORDS[n // 4]}", "ab"[n // 4 % 2], extra={"doc": str(n // 4)})
@@ -231,7 +231,7 @@ def test_a_study_from_before_groups_were_found_resumes_with_its_splits(
 ):
     file, out = saved(tmp_path, signed()), tmp_path / "study"
     with monkeypatch.context() as patch:
-        patch.setattr("core.splits.making.find_related", lambda *given: [])
+        patch.setattr("core.data.splits.making.find_related", lambda *given: [])
         before = core.run(file, out, **QUICK)
     texts = Study(out).all_texts
     assert core.run(file, out, **QUICK).ladder == before.ladder

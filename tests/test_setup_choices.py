@@ -3,8 +3,8 @@
 import json
 
 import core
-from core import jobs
-from core.display.wording import plain
+from core.dashboard import jobs
+from core.reporting.wording import plain
 from core.store import job_board, write
 from core.store.manage import rename_study
 from core.store.read import Study

@@ -7,16 +7,16 @@ from fractions import Fraction
 import pytest
 
 import core
-from core import jobs
+from core.dashboard import jobs
+from core.dashboard.jobs import control, worker
+from core.dashboard.widgets.setup import estimate, progress
 from core.errors import StudyError
-from core.jobs import control, worker
 from core.store import job_board, write
 from core.store.commands import read_options
 from core.store.manage import delete_study, rename_study
 from core.store.read import Study
 from core.training.planning import extended, grown
 from core.training.request import Extension
-from core.ui.setup import estimate, progress
 from tests.pages import go_to, headline, open_page, press, rerun, text
 
 

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.corpus import Corpus, Example, digest
+from core.data.splits.copies import near_copies
+from core.data.splits.making import make_splits, stratified_order
 from core.errors import DataError
-from core.splits.copies import near_copies
-from core.splits.making import make_splits, stratified_order
 from core.study import DEFAULT_FRACTIONS, NO_FOLD, parse_fractions, subset_size
 
 

@@ -4,8 +4,7 @@ import sys
 
 import pytest
 
-from core.cli import main
-from core.ui import terminal
+from core.cli import main, terminal
 
 RED, CLEAR = "\x1b[31m", "\x1b[2J"
 

@@ -8,8 +8,8 @@ from bs4 import BeautifulSoup
 import core
 from core.analysis.decision import Decision, Terms
 from core.analysis.doubt import outlook
-from core.display import operating
 from core.goal import Goal
+from core.reporting import operating
 from core.store.library import open_study
 from core.store.notes import keep_terms, kept_terms
 from tests.pages import headline, open_page, rerun, text

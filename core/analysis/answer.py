@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..embeddings.known import BERT_CASED, BERT_UNCASED, KNOWN_ENCODERS, MULTILINGUAL_BERT, full_source
+from ..models.embeddings.known import BERT_CASED, BERT_UNCASED, KNOWN_ENCODERS, MULTILINGUAL_BERT, full_source
 from ..study import Contender
 from .goal_words import behaviour
 from .ladder import Ladder, Rung

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 from ..corpus import NLI_LABELS
 from ..scoring import Array
+from ..shipping.runtime.passage import PASSAGE_WORD
 from ..slices.marks import Answer, Card, Context, Word
 from ..slices.word_counts import training_counts
-from ..standalone.passage import PASSAGE_WORD
 from ..store.confidence import calibrated_predictions
 from ..tasks.answer_keys import span_words
 from .browse import View

@@ -10,10 +10,10 @@ from typing import Literal, Self
 import mmh3
 import numpy as np
 
-from ..contenders.ngrams import FEWEST_ROWS
 from ..corpus import Example
+from ..models.contenders.ngrams import FEWEST_ROWS
 from ..scoring import Array
-from ..standalone.scripts import LETTER_OR_WORD
+from ..shipping.runtime.scripts import LETTER_OR_WORD
 from ..study import Record
 
 Measure = Literal["length", "unseen_words", "confidence"]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..data.language import is_english, language_names
 from ..data.wording import counted, listed, quoted
-from ..embeddings.known import SHORT_NAMES, knows
+from ..models.embeddings.known import SHORT_NAMES, knows
 from ..scoring import SCORES, Array
 from ..study import Dataset
 from .ladder import Ladder

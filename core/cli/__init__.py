@@ -8,8 +8,8 @@ import typer
 
 from ..errors import WorthitError
 from ..machine import collect_garbage_rarely
-from ..ui.terminal import printable
 from . import gate, improving, models, serve, stored, training
+from .terminal import printable
 
 cli = typer.Typer(
     help="Does this labelled text dataset need BERT, or will something far cheaper do?",

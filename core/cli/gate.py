@@ -9,8 +9,8 @@ from typer import Argument, Option
 from .. import api
 from ..corpus import ScoreName
 from ..data.options import ReadOptions
-from ..display import evaluation
-from ..ui import terminal
+from ..reporting import evaluation
+from . import terminal
 from .flags import (
     KNOWN_TO_A_MODEL,
     Json,

@@ -10,7 +10,7 @@ from ..analysis.export import as_csv
 from ..data.options import ReadOptions
 from ..data.wording import counted
 from ..store.outputs import checked_output
-from ..ui import terminal, terminal_report
+from . import terminal, terminal_report
 from .flags import KNOWN_TO_A_MODEL, Device, Json, StudyName, reading_flags
 
 

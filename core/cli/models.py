@@ -14,11 +14,11 @@ from ..analysis.ladder import CASCADE
 from ..data.options import ReadOptions
 from ..data.wording import counted
 from ..scoring import SCORES
-from ..serving.files import FreshScores
-from ..serving.saved import with_models
+from ..shipping.serving.files import FreshScores
+from ..shipping.serving.saved import with_models
 from ..store.library import open_study
 from ..store.read import Study
-from ..ui import terminal, terminal_report
+from . import terminal, terminal_report
 from .budget import Margin, MaxMb, MaxMs, MinPrecision, MinRecall, Positive
 from .flags import KNOWN_TO_A_MODEL, Device, Json, StudyName, reading_flags
 

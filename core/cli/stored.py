@@ -14,7 +14,7 @@ from ..corpus import AskedScore
 from ..data.options import ReadOptions
 from ..errors import WorthitError
 from ..store.outputs import check_outputs
-from ..ui import terminal, terminal_report
+from . import terminal, terminal_report
 from .budget import Margin, MaxMb, MaxMs, MinPrecision, MinRecall, Positive
 from .flags import KNOWN_TO_A_MODEL, Config, Dev, Json, Splits, StudyName, Test, reading_flags, split_names
 

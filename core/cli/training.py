@@ -8,9 +8,9 @@ from typer import Option
 from .. import api
 from ..corpus import HeadName, PlainScore
 from ..data.options import ReadOptions
-from ..embeddings.known import SHORT_NAMES
+from ..models.embeddings.known import SHORT_NAMES
 from ..study import DEFAULT_FRACTIONS
-from ..ui import terminal, terminal_report
+from . import terminal, terminal_report
 from .budget import MaxMb, MaxMs, MinPrecision, MinRecall, Positive
 from .flags import (
     Config,

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..corpus import Corpus, Example
 from ..errors import DataError, Finding, Option, use
-from ..standalone.scripts import LETTER_OR_WORD
+from ..shipping.runtime.scripts import LETTER_OR_WORD
 
 MIXED = "mul"  # ISO 639-2's code for several languages
 _SAMPLE_ROWS = 200

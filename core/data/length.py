@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ..corpus import Corpus, Example
-from ..standalone.scripts import UNSPACED
+from ..shipping.runtime.scripts import UNSPACED
 from .wording import counted
 
 LONG_TEXT_WORDS = 400  # about BERT's 512 wordpieces

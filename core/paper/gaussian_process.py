@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..embeddings.circulant import CirculantRows
+from ..models.embeddings.circulant import CirculantRows
 from ..scoring import Array
 
 OBSERVATIONS = tuple(2**power for power in range(13))

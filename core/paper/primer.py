@@ -9,9 +9,9 @@ from typing import Any, Literal
 import numpy as np
 import torch
 
-from ..embeddings.contextual import NO_REMOTE_CODE, Encoder
-from ..embeddings.static import StaticVectors
 from ..errors import DataError, ModelError
+from ..models.embeddings.contextual import NO_REMOTE_CODE, Encoder
+from ..models.embeddings.static import StaticVectors
 from ..scoring import Array
 
 MASK = "[MASK]"

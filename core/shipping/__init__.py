@@ -1,1 +1,1 @@
-"""Shipping a study's model as a folder that predicts by itself."""
+"""From a stored model to a folder that needs no worthit: its runtime, its export, its timing and its card."""

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..data.language import language_names
-from ..embeddings.pipelines import MEDIUM, RULES_ONLY
+from ..models.embeddings.pipelines import MEDIUM, RULES_ONLY
 from ..scoring import Array, entities, ratio
 from ..store.files import flatten
 from ..store.read import Study

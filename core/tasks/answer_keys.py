@@ -13,7 +13,7 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from ..scoring import Array
-from ..standalone.passage import LONGEST_ANSWER, PASSAGE_WORD, UNSPACED
+from ..shipping.runtime.passage import LONGEST_ANSWER, PASSAGE_WORD, UNSPACED
 
 _PLACES = 1 << 20  # more than a text has words
 _F1_STEPS = 1_000_000

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..corpus import Corpus, Example, HeadName, Kind, ScoreName, Span, Target
 from ..scoring import Array, Gold, Predictions
-from ..standalone.splitter import Words
+from ..shipping.runtime.splitter import Words
 from ..study import Dataset
 
 UnitName = Literal["example", "entity", "entity-token", "token"]

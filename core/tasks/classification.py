@@ -7,7 +7,7 @@ import numpy as np
 from ..corpus import Example, ScoreName
 from ..errors import DataError
 from ..scoring import Array, Gold, Predictions
-from ..standalone.classes import Classes
+from ..shipping.runtime.classes import Classes
 from .base import (
     UNUSABLE,
     Answer,

@@ -9,7 +9,7 @@ import numpy as np
 from ..corpus import Example, ScoreName
 from ..errors import DataError
 from ..scoring import Array, Gold, Predictions
-from ..standalone.labels import Labels, chosen_labels
+from ..shipping.runtime.labels import Labels, chosen_labels
 from .base import Answer, Outcomes, Shipped, Task, UnitName, Units, by_rarest, count_of, in_order
 
 NONE, SEVERAL = "no label", "several labels"

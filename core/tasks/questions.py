@@ -10,7 +10,7 @@ import numpy as np
 from ..corpus import Example, HeadName, Kind, ScoreName
 from ..errors import DataError
 from ..scoring import Array, Gold, Predictions, answer_credit
-from ..standalone.passage import PASSAGE_WORD, BestSpan, best_span, characters_of
+from ..shipping.runtime.passage import PASSAGE_WORD, BestSpan, best_span, characters_of
 from .answer_keys import AnswerKey, key_numbers, span_value, span_words
 from .base import Answer, Excerpt, Outcomes, Shipped, Task, UnitName, Units
 

@@ -9,7 +9,7 @@ import numpy as np
 from ..corpus import Example, ScoreName
 from ..errors import DataError
 from ..scoring import Array, Gold, Predictions
-from ..standalone.number import Number
+from ..shipping.runtime.number import Number
 from .base import Answer, Outcomes, Shipped, Task, UnitName, Units, example_units
 
 BANDS = 5  # for stratifying, and for the confusion matrix

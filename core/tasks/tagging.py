@@ -9,7 +9,7 @@ import numpy as np
 from ..corpus import Example, HeadName, Kind, ScoreName, spans
 from ..errors import DataError
 from ..scoring import Array, Gold, Predictions, entities, same_span_type, tag_types
-from ..standalone.tags import Tags
+from ..shipping.runtime.tags import Tags
 from .base import (
     Answer,
     Outcomes,

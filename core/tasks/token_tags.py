@@ -8,7 +8,7 @@ import numpy as np
 from ..corpus import Example, HeadName, Kind, ScoreName, Span
 from ..errors import DataError
 from ..scoring import Array, Gold, Predictions
-from ..standalone.tags import Tags
+from ..shipping.runtime.tags import Tags
 from .base import (
     UNUSABLE,
     Answer,

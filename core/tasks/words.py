@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..standalone.splitter import (
+from ..shipping.runtime.splitter import (
     CLITIC,
     LETTER,
     LETTERS,

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import torch
 
-from ..contenders import trained_kind
-from ..contenders.base import Choice, Loaded
-from ..contenders.workspace import Workspace
 from ..errors import DataError, Option, StudyError
-from ..fitting.pretraining import continue_pretraining
-from ..nn.memory import memory_explained
+from ..models.contenders import trained_kind
+from ..models.contenders.base import Choice, Loaded
+from ..models.contenders.workspace import Workspace
+from ..models.fitting.pretraining import continue_pretraining
+from ..models.nn.memory import memory_explained
 from ..store import layout, write
 from ..store.atomic import staged
 from ..store.files import reading

@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from ..contenders import is_taught
 from ..corpus import Example, digest
 from ..data.rows import Rows, read_rows
+from ..data.splits.copies import near_copies
 from ..data.wording import counted
-from ..embeddings.inputs import Inputs
-from ..embeddings.parser import parser_for
-from ..embeddings.texts import text_table
 from ..errors import DataError, Option, StudyError, use
+from ..models.contenders import is_taught
+from ..models.embeddings.inputs import Inputs
+from ..models.embeddings.parser import parser_for
+from ..models.embeddings.texts import text_table
 from ..scoring import Array
-from ..splits.copies import near_copies
 from ..store import layout, write
 from ..store.outputs import release_outputs
 from ..store.read import Study

@@ -12,9 +12,9 @@ from ..data.catalogue.fetch import find_local
 from ..data.giveaways import giveaways
 from ..data.load import load_corpus
 from ..data.options import ReadOptions
-from ..embeddings.parser import Parser, parser_for
-from ..embeddings.texts import text_table, with_arcs
 from ..errors import DataError, StudyError
+from ..models.embeddings.parser import Parser, parser_for
+from ..models.embeddings.texts import text_table, with_arcs
 from ..paths import is_bundled
 from ..store import layout, write
 from ..store.commands import read_options

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from ..contenders.base import Assignment, Loaded
-from ..contenders.workspace import Workspace
-from ..embeddings.contextual import Encoder, Pieces
-from ..embeddings.features import EncoderFeatures, Features, PieceFeatures, ReadyFeatures
 from ..errors import Option, WorthitError
+from ..models.contenders.base import Assignment, Loaded
+from ..models.contenders.workspace import Workspace
+from ..models.embeddings.contextual import Encoder, Pieces
+from ..models.embeddings.features import EncoderFeatures, Features, PieceFeatures, ReadyFeatures
 from ..scoring import Array
 from ..store.keys import stored_key
 from ..store.read import Study

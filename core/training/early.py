@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..contenders import kind_of
-from ..contenders.tfidf import Tfidf
 from ..data.wording import listed
-from ..fitting.folds import tuned_on_dev
+from ..models.contenders import kind_of
+from ..models.contenders.tfidf import Tfidf
+from ..models.fitting.folds import tuned_on_dev
 from ..scoring import SCORES
 from ..store.read import Study
 from ..study import FULL, Contender

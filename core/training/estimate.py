@@ -9,15 +9,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
 
-from ..contenders import kind_of, paper_names, tuning_names
-from ..contenders.workspace import Workspace
 from ..corpus import Example
-from ..embeddings.cache import cache_cap
-from ..embeddings.parser import parser_for
-from ..embeddings.passages import inputs_for
-from ..embeddings.texts import text_table
-from ..fitting.presets import TUNE
-from ..fitting.work import Plan
+from ..models.contenders import kind_of, paper_names, tuning_names
+from ..models.contenders.workspace import Workspace
+from ..models.embeddings.cache import cache_cap
+from ..models.embeddings.parser import parser_for
+from ..models.embeddings.passages import inputs_for
+from ..models.embeddings.texts import text_table
+from ..models.fitting.presets import TUNE
+from ..models.fitting.work import Plan
 from ..paths import cache_dir
 from ..store.keys import stored_key
 from ..store.read import Study

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from ..corpus import Example
 from ..errors import ModelError
 from ..scoring import Array
-from ..serving.footprints import typical_rows
+from ..shipping.serving.footprints import typical_rows
 from ..store import layout
 from ..store.files import flatten, read_table
 from ..store.given import GivenCost

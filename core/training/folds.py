@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ..contenders import load_model, trained_kind
-from ..contenders.base import Advance, Assignment, Choice, Fit
 from ..machine import return_freed_memory
-from ..nn.memory import memory_explained
+from ..models.contenders import load_model, trained_kind
+from ..models.contenders.base import Advance, Assignment, Choice, Fit
+from ..models.nn.memory import memory_explained
 from ..scoring import Array, Gold, Predictions
-from ..serving.saved import standing_alone
+from ..shipping.serving.saved import standing_alone
 from ..store import layout, write
 from ..store.files import reading
 from ..store.models import SavedModel, read_model

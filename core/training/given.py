@@ -10,13 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ..contenders.base import key_for
 from ..corpus import Example, digest
 from ..data.options import ReadOptions
 from ..data.split_file import blaming
 from ..data.tables.labels import label_key
 from ..data.wording import counted, listed, quoted
 from ..errors import DataError, Option, StudyError, use
+from ..models.contenders.base import key_for
 from ..scoring import Array
 from ..store import layout, write
 from ..store.given import Given, GivenCost

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..contenders import kind_of, resolve, trained_kind
-from ..contenders.base import Choice, LinearKind, Loaded
-from ..contenders.workspace import Workspace
 from ..data.language import is_english
-from ..embeddings.known import BERT_CASED, BERT_UNCASED, MULTILINGUAL_BERT, full_source
 from ..errors import ModelError, Option
+from ..models.contenders import kind_of, resolve, trained_kind
+from ..models.contenders.base import Choice, LinearKind, Loaded
+from ..models.contenders.workspace import Workspace
+from ..models.embeddings.known import BERT_CASED, BERT_UNCASED, MULTILINGUAL_BERT, full_source
 from ..store.keys import stored_key
 from ..study import Contender, Manifest
 from ..tasks import task_of

@@ -13,16 +13,16 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ..contenders import kind_of, linear_kind
-from ..contenders.workspace import Workspace
 from ..errors import ModelError
-from ..fitting.folds import CrossValidation
-from ..fitting.work import DEAR_FLOPS, Work
 from ..machine import return_freed_memory
-from ..nn.memory import memory_explained
+from ..models.contenders import kind_of, linear_kind
+from ..models.contenders.workspace import Workspace
+from ..models.fitting.folds import CrossValidation
+from ..models.fitting.work import DEAR_FLOPS, Work
+from ..models.nn.memory import memory_explained
 from ..scoring import SCORES
-from ..serving.footprints import Footprints
-from ..serving.saved import standing_alone
+from ..shipping.serving.footprints import Footprints
+from ..shipping.serving.saved import standing_alone
 from ..slices import measure
 from ..store import layout, write
 from ..store.read import Study

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..contenders import kind_of
-from ..fitting.presets import preset_named
-from ..fitting.work import Plan, pretraining_work
+from ..models.contenders import kind_of
+from ..models.fitting.presets import preset_named
+from ..models.fitting.work import Plan, pretraining_work
 from ..store.parts import run_counts
 from ..store.read import Study
 from ..study import FOLDS, FULL, Contender, Manifest, Split

@@ -6,8 +6,8 @@ It counts work in operations and not in seconds, so that a resumed study makes t
 from collections.abc import Iterator
 from itertools import product
 
-from ..contenders import kind_of
-from ..fitting.work import Plan
+from ..models.contenders import kind_of
+from ..models.fitting.work import Plan
 from ..store.read import Study
 from ..study import FULL, NO_FOLD, Contender, Outlook
 from .folds import FoldRun

@@ -12,13 +12,13 @@ from pathlib import Path
 
 import torch
 
-from ..contenders import key_of, look_names, paper_names, tuning_names
 from ..corpus import Example
 from ..data.giveaways import giveaways
 from ..data.length import has_many_long
 from ..errors import Option, StudyError
-from ..fitting.presets import LOOK, TUNE, WITHOUT_HEADS, preset_named
-from ..nn.products import cpu_has_bf16
+from ..models.contenders import key_of, look_names, paper_names, tuning_names
+from ..models.fitting.presets import LOOK, TUNE, WITHOUT_HEADS, preset_named
+from ..models.nn.products import cpu_has_bf16
 from ..store import write
 from ..store.keys import stored_key
 from ..store.library import is_study

@@ -5,13 +5,13 @@ from contextlib import ExitStack
 import numpy as np
 import pyarrow as pa
 
-from ..contenders import linear_kind
-from ..contenders.base import Advance
-from ..contenders.workspace import Workspace
 from ..corpus import Example
-from ..embeddings.passages import inputs_for
 from ..errors import Option, StudyError
-from ..fitting.folds import CrossValidation, Solver
+from ..models.contenders import linear_kind
+from ..models.contenders.base import Advance
+from ..models.contenders.workspace import Workspace
+from ..models.embeddings.passages import inputs_for
+from ..models.fitting.folds import CrossValidation, Solver
 from ..scoring import Array, Predictions
 from ..store import layout
 from ..store.feature_owners import owner_of
@@ -68,8 +68,8 @@ class Pool:
         with ExitStack() as resources:
             where = "cpu"
             if rung.dimension:  # TF-IDF does without torch
-                from ..nn.device import pick_device
-                from ..nn.memory import memory_explained
+                from ..models.nn.device import pick_device
+                from ..models.nn.memory import memory_explained
 
                 resources.enter_context(memory_explained(chosen := pick_device(device or "auto")))
                 where = str(chosen)
@@ -81,7 +81,8 @@ class Pool:
 
     def answers_on(self, rows: Array, on_every_row: Predictions) -> Predictions:
         items = self.gold.items_of(rows)
-        return Predictions(*(None if each is None else each[items] for each in vars(on_every_row).values()))  # type: ignore[arg-type]
+        # type: ignore[arg-type]
+        return Predictions(*(None if each is None else each[items] for each in vars(on_every_row).values()))
 
 
 def _added(study: Study, name: str, wanted: bool, option: str) -> pa.Table:

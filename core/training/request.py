@@ -6,18 +6,18 @@ from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
-from ..contenders import as_rung, is_taught
-from ..contenders.adapted import plain_twin
 from ..corpus import Corpus, HeadName, ScoreName
 from ..data.catalogue.hub import HubOptions
 from ..data.checks import check_corpus
 from ..data.language import language_code, with_language
 from ..data.load import load_corpus
 from ..data.options import ReadOptions
+from ..data.splits.making import Splits, make_splits
 from ..errors import Option, WorthitError
-from ..fitting.presets import LOOK, TUNE, WITHOUT_HEADS, preset_named
 from ..goal import Goal
-from ..splits.making import Splits, make_splits
+from ..models.contenders import as_rung, is_taught
+from ..models.contenders.adapted import plain_twin
+from ..models.fitting.presets import LOOK, TUNE, WITHOUT_HEADS, preset_named
 from ..study import DEFAULT_FRACTIONS, Limits, parse_fractions
 from ..tasks import task_of, task_type
 from ..tasks.base import Task

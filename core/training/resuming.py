@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..corpus import Example
+from ..data.splits.making import fingerprint_of
 from ..data.wording import quoted
 from ..errors import DataError
-from ..splits.making import fingerprint_of
 from ..store.commands import split_options
 from ..store.library import is_study
 from ..store.read import Study

@@ -11,16 +11,16 @@ from typing import Protocol
 import pyarrow as pa
 import torch
 
-from ..contenders import kind_of
-from ..contenders.base import Loaded
-from ..contenders.workspace import Workspace
-from ..embeddings.parser import parser_for
-from ..embeddings.passages import inputs_for
-from ..embeddings.texts import text_table
 from ..errors import StudyError, WorthitError
 from ..goal import Goal
-from ..nn.device import pick_device
-from ..serving.footprints import costs_are_wanted, record_estimates, record_missing_footprints
+from ..models.contenders import kind_of
+from ..models.contenders.base import Loaded
+from ..models.contenders.workspace import Workspace
+from ..models.embeddings.parser import parser_for
+from ..models.embeddings.passages import inputs_for
+from ..models.embeddings.texts import text_table
+from ..models.nn.device import pick_device
+from ..shipping.serving.footprints import costs_are_wanted, record_estimates, record_missing_footprints
 from ..store import layout, write
 from ..store.library import is_study, require_own
 from ..store.notes import inherit, keep_terms, kept_terms

@@ -8,13 +8,13 @@ from typing import Any
 
 import torch
 
-from ..contenders import trained_kind
-from ..contenders.base import Advance, Assignment, Fit, Loaded
-from ..contenders.workspace import Workspace
 from ..errors import WorthitError
-from ..nn.memory import memory_explained
+from ..models.contenders import trained_kind
+from ..models.contenders.base import Advance, Assignment, Fit, Loaded
+from ..models.contenders.workspace import Workspace
+from ..models.nn.memory import memory_explained
 from ..scoring import SCORES
-from ..serving.saved import standing_alone
+from ..shipping.serving.saved import standing_alone
 from ..slices import measure
 from ..store import layout, write
 from ..store.keys import stored_key

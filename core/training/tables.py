@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from ..embeddings.parser import Parser
-from ..embeddings.texts import with_arcs
+from ..data.splits.making import Splits
+from ..models.embeddings.parser import Parser
+from ..models.embeddings.texts import with_arcs
 from ..scoring import Array
-from ..splits.making import Splits
 from ..store import layout, write
 from ..store.read import Study
 from ..tasks import task_of

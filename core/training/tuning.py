@@ -5,12 +5,12 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..contenders import key_of, kind_of
 from ..errors import Option, StudyError
-from ..fitting.work import DEAR_FLOPS, Work
-from ..nn.device import pick_device
-from ..serving.footprints import record_missing_footprints
-from ..serving.saved import saved_model
+from ..models.contenders import key_of, kind_of
+from ..models.fitting.work import DEAR_FLOPS, Work
+from ..models.nn.device import pick_device
+from ..shipping.serving.footprints import record_missing_footprints
+from ..shipping.serving.saved import saved_model
 from ..store import layout, write
 from ..store.models import SavedModel
 from ..store.read import Study

@@ -15,13 +15,13 @@ from core.analysis.intervals import Estimate
 from core.analysis.slices import slicings
 from core.data.catalogue.entries import CATALOGUE
 from core.data.catalogue.fetch import find_local
-from core.display import benchmark_words
-from core.display.labels import Box, free_sides
 from core.errors import StudyError
 from core.paper import reproduction
 from core.paper.profiles import outline_of, profile_of, references
 from core.paper.published import TABLE_1
 from core.paths import BUNDLED
+from core.reporting import benchmark_words
+from core.reporting.labels import Box, free_sides
 from core.scoring import SCORES
 from core.store import parts
 from core.store.library import open_study

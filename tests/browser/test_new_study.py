@@ -13,8 +13,8 @@ import pytest
 from playwright.sync_api import TimeoutError as WaitedTooLong
 from playwright.sync_api import expect
 
-from core import jobs
-from core.embeddings import cache as feature_cache
+from core.dashboard import jobs
+from core.models.embeddings import cache as feature_cache
 from core.store.job_board import board
 from core.store.read import Study
 

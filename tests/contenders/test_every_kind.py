@@ -10,10 +10,10 @@ import pandas as pd
 import pytest
 
 import core
-from core import contenders
 from core.corpus import Example
 from core.data.load import load_corpus
-from core.serving.saved import model_file, saved_model
+from core.models import contenders
+from core.shipping.serving.saved import model_file, saved_model
 from core.store import parts
 from core.store.models import SavedModel, read_model
 from core.store.read import Study
@@ -65,7 +65,7 @@ def static_model(tmp_path_factory, tiny_bert):
 
 @pytest.fixture(scope="module", params=DATA)
 def trained(request, new_home, static_model, tiny_elmo, tiny_bert, brief_training):
-    from core.contenders import setfit
+    from core.models.contenders import setfit
 
     families = [family for family in NAMES if family not in NOT_FOR[request.param]]
     names = [
@@ -76,7 +76,9 @@ def trained(request, new_home, static_model, tiny_elmo, tiny_bert, brief_trainin
     pd.DataFrame(backwards).rename(columns={0: "text", 1: "text_b"}).to_csv(home / "more.csv", index=False)
     with brief_training(steps=12) as patch:
         patch.setattr(setfit, "_MOST_STEPS", 4)
-        patch.setattr("core.serving.footprints.Footprints.start", lambda self, each: None)  # a process each
+        patch.setattr(
+            "core.shipping.serving.footprints.Footprints.start", lambda self, each: None
+        )  # a process each
         patch.setenv("WORTHIT_HOME", str(home))
         report = core.run(
             data,
@@ -165,7 +167,8 @@ def test_overwritten_weights_are_refused(trained, tmp_path, place):
 @pytest.mark.slow
 def test_tfidf_predicts_without_torch():
     script = (
-        "import sys, core; from core.serving.saved import open_model; from core.store.library import open_study;"
+        "import sys, core; from core.shipping.serving.saved import open_model; from core.store.library "
+        "import open_study;"
         "from core.corpus import Example; study = open_study('sample');"
         "model = open_model(study, study.contender('tfidf'), 'cpu');"
         "print(model.predict([Example('Superb.')]).values, 'torch' in sys.modules)"

@@ -5,8 +5,8 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import core
-from core.contenders import ngrams
-from core.standalone.ngrams import LinearTfidf, ngram_counts
+from core.models.contenders import ngrams
+from core.shipping.runtime.ngrams import LinearTfidf, ngram_counts
 from core.store.library import open_study
 
 

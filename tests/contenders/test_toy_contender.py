@@ -3,8 +3,8 @@
 import numpy as np
 
 import core
-from core import contenders
-from core.contenders.base import Choice, Fit, Loaded, Model, TrainedKind
+from core.models import contenders
+from core.models.contenders.base import Choice, Fit, Loaded, Model, TrainedKind
 from tests.pages import open_page, press, text
 
 

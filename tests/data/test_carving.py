@@ -6,8 +6,8 @@ import pytest
 
 from core.corpus import Corpus, Example
 from core.data.dates import moments
+from core.data.splits.making import make_splits
 from core.errors import DataError
-from core.splits.making import make_splits
 
 DAYS = [date(2024, 1, 1) + timedelta(n * 37 % 100) for n in range(100)]
 

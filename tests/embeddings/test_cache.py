@@ -3,7 +3,7 @@ from contextlib import closing
 
 import numpy as np
 
-from core.embeddings.cache import (
+from core.models.embeddings.cache import (
     DEFAULT_CAP,
     FeatureCache,
     cache_cap,

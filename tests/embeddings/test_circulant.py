@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import linalg
 
-from core.embeddings.circulant import CirculantRows, block, row_numbers, scale_for
+from core.models.embeddings.circulant import CirculantRows, block, row_numbers, scale_for
 
 
 def vectors(vocabulary, words, seed=0):

@@ -15,12 +15,12 @@ import torch
 from numpy.testing import assert_allclose
 
 from core.data.catalogue.fetch import find_local
-from core.embeddings import elmo_files
-from core.embeddings.elmo import ElmoEmbedder
-from core.embeddings.inputs import Words
 from core.errors import ModelError
-from core.standalone.elmo_encoder import ElmoEncoder
-from core.standalone.elmo_layout import cell_name, spelt
+from core.models.embeddings import elmo_files
+from core.models.embeddings.elmo import ElmoEmbedder
+from core.models.embeddings.inputs import Words
+from core.shipping.runtime.elmo_encoder import ElmoEncoder
+from core.shipping.runtime.elmo_layout import cell_name, spelt
 from tests.tiny_elmo import CELLS, CHARACTERS, WIDTH, write_elmo
 
 SENTENCE = ["Qué", "día", "incomprehensibilities", "東京", "!"]

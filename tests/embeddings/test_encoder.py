@@ -11,13 +11,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from safetensors.numpy import load_file, save_file
 from transformers import AutoModel, AutoTokenizer
 
-from core.embeddings import features as features_module
-from core.embeddings.cache import FeatureCache, cache_file
-from core.embeddings.contextual import Encoder
-from core.embeddings.features import EncoderFeatures
-from core.embeddings.layers import read_layers
 from core.errors import ModelError, WorthitError
-from core.nn.batch import by_token_budget
+from core.models.embeddings import features as features_module
+from core.models.embeddings.cache import FeatureCache, cache_file
+from core.models.embeddings.contextual import Encoder
+from core.models.embeddings.features import EncoderFeatures
+from core.models.embeddings.layers import read_layers
+from core.models.nn.batch import by_token_budget
 
 CPU = torch.device("cpu")
 TEXTS = ["Good.", "An unbelievably naïve plot, 日本語 and all 👍", "\u200b", "It says [SEP] on the box", "no"]
@@ -159,7 +159,7 @@ def test_a_long_sentence_is_read_in_overlapping_windows(encoder, reference):
 def test_bf16_vectors_are_close_to_fp32_ones(encoder, monkeypatch):
     pieces = encoder.split_texts(TEXTS)
     exact = np.concatenate(encoder.encode(pieces))
-    monkeypatch.setattr("core.embeddings.contextual._has_bf16", lambda device: True)
+    monkeypatch.setattr("core.models.embeddings.contextual._has_bf16", lambda device: True)
     coarse = np.concatenate(encoder.encode(pieces))
     assert coarse.dtype == np.float16
     assert 0 < np.abs(coarse - exact).mean() < 0.02 * np.abs(exact).mean()

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from transformers import AutoConfig, AutoModel
 
 from core import paths
-from core.embeddings.contextual import Encoder
+from core.models.embeddings.contextual import Encoder
 
 CPU = torch.device("cpu")
 TINY = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}

@@ -1,5 +1,5 @@
 from core.corpus import Example
-from core.embeddings import parser
+from core.models.embeddings import parser
 
 SHORT, LONG = Example("The cat sat down."), Example("She didn't stay. " * 6)
 

@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch import nn
 
-from core.nn.products import cpu_has_bf16, linear, multiply_in_bf16, quicken_inference, with_spare_rows
+from core.models.nn.products import cpu_has_bf16, linear, multiply_in_bf16, quicken_inference, with_spare_rows
 
 
 @pytest.mark.parametrize("rows", [1, 14, 15, 33])

@@ -10,9 +10,9 @@ from numpy.testing import assert_array_equal
 from safetensors.numpy import save_file
 from spacy.vocab import Vocab
 
-from core.embeddings import sources, static
-from core.embeddings.parser import Parser
 from core.errors import ModelError
+from core.models.embeddings import sources, static
+from core.models.embeddings.parser import Parser
 
 NAME = "en_core_web_sm"
 GLOVE = {

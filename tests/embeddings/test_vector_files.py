@@ -8,9 +8,9 @@ import pytest
 from gensim.models.fasttext import FastText, save_facebook_model
 from numpy.testing import assert_allclose, assert_array_equal
 
-from core.embeddings.static import vector_file
-from core.embeddings.vector_files import read_vectors
 from core.errors import ModelError
+from core.models.embeddings.static import vector_file
+from core.models.embeddings.vector_files import read_vectors
 
 WORDS = ["the", "phone", "Phone", "a", "42", "naïve", "日本語", "привет", "👍", "no\u00a0break", "last"]
 FORMATS = ["glove", "word2vec-text", "word2vec-binary", "word2vec-c", "fasttext-vec", "fasttext-bin"]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from core.nn.batch import Batch
+from core.models.nn.batch import Batch
 
 
 @pytest.fixture(autouse=True)

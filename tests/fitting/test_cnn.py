@@ -6,8 +6,8 @@ import torch
 from torch import nn
 from torch.testing import assert_close
 
-from core.nn.cnn import WIDTHS, KimCnn
-from core.nn.products import cpu_has_bf16
+from core.models.nn.cnn import WIDTHS, KimCnn
+from core.models.nn.products import cpu_has_bf16
 
 SEQUENCES = {
     "one word": [[3]],

@@ -9,7 +9,7 @@ from torch import nn
 from torch.nn import functional
 from torch.testing import assert_close
 
-from core.nn.crf import Crf, Tagger
+from core.models.nn.crf import Crf, Tagger
 from core.study import Architecture
 
 TAGS = ("O", "B-a", "I-a", "B-b", "I-b")

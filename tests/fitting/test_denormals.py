@@ -4,8 +4,8 @@ import sys
 import pytest
 import torch
 
-from core.fitting.trial import Trial
-from core.nn.denormals import denormals_flushed
+from core.models.fitting.trial import Trial
+from core.models.nn.denormals import denormals_flushed
 from tests.fitting.toy import problem_of
 
 pytestmark = pytest.mark.skipif(

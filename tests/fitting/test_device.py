@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from core.errors import WorthitError
-from core.nn.device import pick_device
+from core.models.nn.device import pick_device
 
 
 @pytest.fixture

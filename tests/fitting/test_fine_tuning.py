@@ -5,8 +5,8 @@ import pytest
 import torch
 
 import core
-from core.embeddings.contextual import Encoder
-from core.serving.saved import saved_model
+from core.models.embeddings.contextual import Encoder
+from core.shipping.serving.saved import saved_model
 from core.store.library import open_study
 
 

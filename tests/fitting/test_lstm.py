@@ -7,7 +7,7 @@ from torch import nn
 from torch.nn.utils.rnn import pack_sequence, unpack_sequence
 from torch.testing import assert_close
 
-from core.nn.lstm import BiLstm, PooledBiLstm
+from core.models.nn.lstm import BiLstm, PooledBiLstm
 from core.study import Architecture
 
 LENGTHS = {"one word": [1], "one group": [4, 1, 7, 4], "three groups": [1, 2, 5, 6, 14, 20] * 4}

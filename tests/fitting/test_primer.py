@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 from transformers import AutoTokenizer, GPT2Config, GPT2Model, pipeline
 
-from core.embeddings.static import glove_840b
 from core.errors import WorthitError
+from core.models.embeddings.static import glove_840b
 from core.paper.primer import Reader, static_likeness
 
 LOAN, RIVER = "The bank approved our loan.", "The bank of the river was muddy."

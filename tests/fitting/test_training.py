@@ -9,15 +9,15 @@ import numpy as np
 import pytest
 import torch
 
-from core.embeddings.features import WordFeatures
 from core.errors import WorthitError
-from core.fitting import trial as trial_module
-from core.fitting.heads import build_head
-from core.fitting.inference import infer, load_weights
-from core.fitting.presets import PRESETS
-from core.fitting.sweep import sweep
-from core.fitting.trial import Trial
-from core.nn.memory import memory_explained
+from core.models.embeddings.features import WordFeatures
+from core.models.fitting import trial as trial_module
+from core.models.fitting.heads import build_head
+from core.models.fitting.inference import infer, load_weights
+from core.models.fitting.presets import PRESETS
+from core.models.fitting.sweep import sweep
+from core.models.fitting.trial import Trial
+from core.models.nn.memory import memory_explained
 from core.scoring import SCORES, Predictions
 from core.study import Plateau
 from tests.fitting.toy import CPU, DEV, TRAIN, problem_of
@@ -107,7 +107,7 @@ def test_each_head_learns_and_its_stored_weights_give_the_same_answers(kind):
 
 @pytest.mark.parametrize("head", ["cnn", "bilstm-crf"])
 def test_inference_in_sorted_batches_keeps_the_order_of_the_rows(head, monkeypatch):
-    monkeypatch.setattr("core.fitting.inference._TOKENS_PER_BATCH", 25)
+    monkeypatch.setattr("core.models.fitting.inference._TOKENS_PER_BATCH", 25)
     problem = problem_of(head)
     model = build_head(
         problem.recipe.architecture, problem.task, problem.features, problem.train.values

@@ -10,12 +10,12 @@ from torch.nn.utils import parameters_to_vector
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import core
-from core.contenders.networks import NetworkKind
-from core.fitting import together as training
-from core.fitting.resident import make_resident
-from core.fitting.sweep import sweep, sweep_together
-from core.fitting.together import advance_together, train_together
-from core.fitting.trial import DIVERGED, Trial
+from core.models.contenders.networks import NetworkKind
+from core.models.fitting import together as training
+from core.models.fitting.resident import make_resident
+from core.models.fitting.sweep import sweep, sweep_together
+from core.models.fitting.together import advance_together, train_together
+from core.models.fitting.trial import DIVERGED, Trial
 from core.store.read import Study
 from tests.fitting.toy import CPU, DEV, TRAIN, problem_of
 
@@ -162,7 +162,7 @@ def test_a_study_that_trains_wide_stores_the_same_runs(reviews_file, tiny_bert, 
         patch.setenv("WORTHIT_BF16", "0")  # on a CPU, the wide model is in fp32 alone
         apart, sizes = study("apart"), []
         patch.setattr(NetworkKind, "fits_seeds_together", lambda kind, device: True)
-        patch.setattr("core.nn.device.room_for_features", lambda device: 1 << 30)
+        patch.setattr("core.models.nn.device.room_for_features", lambda device: 1 << 30)
         patch.setattr(
             training, "train_together", lambda trials: (sizes.append(len(trials)), train_together(trials))
         )

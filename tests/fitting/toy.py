@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
-from core.embeddings.features import WordFeatures
-from core.fitting.trial import Problem
+from core.models.embeddings.features import WordFeatures
+from core.models.fitting.trial import Problem
 from core.study import FULL, Architecture, Dataset, Recipe
 from core.tasks import task_of
 

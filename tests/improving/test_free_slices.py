@@ -10,7 +10,7 @@ import pytest
 import core
 from core.analysis import found_slices
 from core.analysis.slices import usual_units
-from core.display.tables import change_cell
+from core.reporting.tables import change_cell
 from core.slices import conditions
 from core.slices.conditions import matching
 from core.store import parts

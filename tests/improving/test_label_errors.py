@@ -13,7 +13,7 @@ import core
 from core.analysis.conflicts import conflicting_copies, nearest_that_disagree, twin_classes, twins_in
 from core.analysis.corrected import corrected_table, has_formulas
 from core.analysis.review import Standing, rows_of, settled_before
-from core.jobs.reviewing import corrected_arguments
+from core.dashboard.jobs.reviewing import corrected_arguments
 from core.store import layout, notes
 from core.store.library import last_change, open_study
 from core.store.notes import RowDecision

@@ -14,9 +14,9 @@ from core.analysis.doubt import outlook
 from core.analysis.groups import compare_groups
 from core.analysis.review import Standing, settled_before
 from core.analysis.slices import usual_units
-from core.display.slice_tables import gap_change
-from core.jobs.reviewing import corrected_arguments
-from core.serving.worth_labelling import in_turn
+from core.dashboard.jobs.reviewing import corrected_arguments
+from core.reporting.slice_tables import gap_change
+from core.shipping.serving.worth_labelling import in_turn
 from core.slices.conditions import matching
 from core.store import notes, parts
 from core.store.library import open_study

@@ -13,8 +13,8 @@ import pytest
 
 import core
 from core.analysis.corrected import corrected_data, download_name
-from core.embeddings.texts import text_table
-from core.jobs.reviewing import corrected_arguments
+from core.dashboard.jobs.reviewing import corrected_arguments
+from core.models.embeddings.texts import text_table
 from core.store import notes, write
 from core.store.read import Study
 from core.training.planning import new_manifest

@@ -6,9 +6,9 @@ import time
 import pytest
 
 import core
+from core.cli import terminal
 from core.training import early
 from core.training.progress import Progress
-from core.ui import terminal
 
 
 @pytest.mark.slow
@@ -18,7 +18,9 @@ def test_a_sample_answers_first_where_the_wait_is_long(
 ):
     monkeypatch.setattr(early, "SAMPLE_ROWS", 70)
     monkeypatch.setattr(early, "_LONG_WAIT", long_wait)
-    monkeypatch.setattr("core.serving.footprints.Footprints.start", lambda self, each: None)  # a process each
+    monkeypatch.setattr(
+        "core.shipping.serving.footprints.Footprints.start", lambda self, each: None
+    )  # a process each
     told, names = [], ["tfidf", *["bert"] * is_told]
     settings = {"encoder": tiny_bert if is_told else None, "fractions": [1], "device": "cpu"}
     report = core.run(reviews_file, preset="look", embeddings=names, on_progress=told.append, **settings)

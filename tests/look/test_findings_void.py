@@ -9,7 +9,7 @@ import pytest
 
 import core
 from core.data.load import load_corpus
-from core.serving.footprints import Footprints
+from core.shipping.serving.footprints import Footprints
 from core.store.costs import Footprint
 
 REVIEWS = pd.DataFrame((each.text, each.label) for each in load_corpus("sample").train).set_axis(

@@ -9,7 +9,7 @@ import pytest
 
 import core
 from core import paths
-from core.embeddings.contextual import Encoder
+from core.models.embeddings.contextual import Encoder
 from core.store import parts
 from core.store.read import Study
 from core.study import FULL
@@ -62,7 +62,9 @@ def deepened(looked, new_home, brief_training):
     shutil.copytree(looked[0] / "cache" / "features", home / "cache" / "features")
     with brief_training(steps=20) as patch:
         patch.setenv("WORTHIT_HOME", str(home))
-        patch.setattr("core.serving.footprints.Footprints.start", lambda self, each: None)  # a process each
+        patch.setattr(
+            "core.shipping.serving.footprints.Footprints.start", lambda self, each: None
+        )  # a process each
         patch.setattr(Encoder, "encode", None)  # the first look has cached every word's vector
         core.extend("reviews", device="cpu")
     return home / "studies" / "reviews"

@@ -9,8 +9,8 @@ import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import StandardScaler
 
-from core.fitting.folds import CrossValidation, Trial, lowest_point
-from core.fitting.solvers import DenseSolver
+from core.models.fitting.folds import CrossValidation, Trial, lowest_point
+from core.models.fitting.solvers import DenseSolver
 from core.store.folds import Folds
 from core.study import FULL, NO_FOLD, Dataset
 from core.tasks import task_of

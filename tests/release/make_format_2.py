@@ -7,8 +7,9 @@ import shutil
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from core.cli import cli
 from core.fitting.presets import PRESETS
+
+from core.cli import cli
 from core.store.library import open_study
 from core.store.notes import RowDecision, decide
 

@@ -87,7 +87,7 @@ def assert_holds(found, expected, within=1e-6, path=""):
 def assert_predicts_as_released(study, folder=None):
     expected = released(study, "predict")
     texts = [text for each in expected for text in (each["text"], each["text_b"]) if text]
-    with mock.patch("core.serving.live.calibration_of", return_value=None):  # the release had none
+    with mock.patch("core.shipping.serving.live.calibration_of", return_value=None):  # the release had none
         found = json.loads(worthit("predict", folder or study, *texts, "--json", "--device", "cpu"))
     assert_holds(found, expected, within=5e-3)  # the weights and features are fp16
 

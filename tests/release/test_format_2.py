@@ -73,7 +73,7 @@ def test_its_models_answer_as_they_did(stored, study):
         for each in released(study, "predict")
     ]
     asked = [*(each["text"] for each in expected), "--embeddings", ",".join(expected[0]["answers"])]
-    with mock.patch("core.serving.live.calibration_of", return_value=None):  # the release had none
+    with mock.patch("core.shipping.serving.live.calibration_of", return_value=None):  # the release had none
         found = json.loads(worthit("predict", study, *asked, "--json", "--device", "cpu"))
     assert_holds(found, expected, within=5e-3)  # the weights and features are fp16
 

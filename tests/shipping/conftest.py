@@ -7,7 +7,7 @@ import pytest
 
 import core
 from core import paths
-from core.shipping import folder
+from core.shipping.delivery import folder
 
 
 @pytest.fixture(autouse=True)

@@ -14,16 +14,16 @@ import torch
 import transformers
 
 import core
-from core.contenders import kind_of, load_model, resolve
-from core.contenders.workspace import Workspace
 from core.corpus import Example
-from core.embeddings.inputs import Inputs
-from core.embeddings.parser import Parser
-from core.embeddings.texts import text_table
-from core.export.program import Stage, write_program
-from core.fitting.heads import build_head
-from core.fitting.inference import stored_weights
-from core.shipping.answers import values_of
+from core.models.contenders import kind_of, load_model, resolve
+from core.models.contenders.workspace import Workspace
+from core.models.embeddings.inputs import Inputs
+from core.models.embeddings.parser import Parser
+from core.models.embeddings.texts import text_table
+from core.models.fitting.heads import build_head
+from core.models.fitting.inference import stored_weights
+from core.shipping.delivery.answers import values_of
+from core.shipping.export.program import Stage, write_program
 from core.store.models import ModelCard, SavedModel
 from core.study import Architecture, Dataset
 from core.tasks import task_of

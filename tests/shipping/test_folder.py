@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import core
-from core.shipping.destination import delivered_to, require_free
-from core.standalone.ngrams import ngram_counts
+from core.shipping.delivery.destination import delivered_to, require_free
+from core.shipping.runtime.ngrams import ngram_counts
 from core.store import notes
 from core.store.read import Study
 
@@ -126,7 +126,7 @@ def test_the_next_ship_clears_what_a_killed_one_left(tmp_path, exists):
     if exists:
         out.mkdir()
     killed = (
-        "import os, sys, pathlib; from core.shipping.destination import delivered_to\n"
+        "import os, sys, pathlib; from core.shipping.delivery.destination import delivered_to\n"
         "with delivered_to(pathlib.Path(sys.argv[1])) as folder: folder.mkdir(); os._exit(1)"
     )
     subprocess.run([sys.executable, "-c", killed, out], cwd=Path(core.__file__).parents[1], check=False)

@@ -14,7 +14,7 @@ import core
 from core.analysis.drift import drift, profile_of
 from core.corpus import Example
 from core.errors import WorthitError
-from core.serving.shipped import open_shipped
+from core.shipping.serving.shipped import open_shipped
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ import core
 from core.analysis.decision import Decision, Terms
 from core.analysis.switching import switch
 from core.scoring import SCORES
-from core.shipping import parts
+from core.shipping.delivery import parts
 from core.store.read import Study
 
 pytestmark = pytest.mark.slow
@@ -101,7 +101,7 @@ def test_a_plain_score_lifts_the_target(router):
 
 def test_the_cascade_hands_on_what_the_cheap_model_is_unsure_of(look, reviews, monkeypatch, tmp_path):
     monkeypatch.setattr(parts, "try_int8", lambda *_: None)
-    for module in ("core.analysis.cascade", "core.shipping.parts"):
+    for module in ("core.analysis.cascade", "core.shipping.delivery.parts"):
         monkeypatch.setattr(f"{module}.handing_on", halfway)
     texts, keys = (
         [text for text, _ in reviews[300:360]],

@@ -12,11 +12,11 @@ import core
 from core.analysis.decision import Decision, Terms
 from core.analysis.intervals import Estimate
 from core.scoring import SCORES
-from core.serving.saved import saved_model
-from core.shipping import folder, parts
-from core.shipping.answers import values_of
-from core.shipping.precision import Int8Trial
-from core.standalone.ngrams import ngram_counts
+from core.shipping.delivery import folder, parts
+from core.shipping.delivery.answers import values_of
+from core.shipping.delivery.precision import Int8Trial
+from core.shipping.runtime.ngrams import ngram_counts
+from core.shipping.serving.saved import saved_model
 from core.store.read import Study
 
 pytestmark = pytest.mark.slow

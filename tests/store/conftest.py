@@ -5,7 +5,7 @@ import pytest
 
 import core
 from core import paths
-from core.fitting.presets import PRESETS
+from core.models.fitting.presets import PRESETS
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import core
-from core import jobs, paths
+from core import paths
+from core.dashboard import jobs
 from core.errors import DataError, StudyError
 from core.store import archive
 from core.store.archive import export_study, import_study

@@ -10,7 +10,7 @@ import pytest
 
 import core
 from core import paths
-from core.embeddings.cache import cache_file, open_cache
+from core.models.embeddings.cache import cache_file, open_cache
 from core.store import job_board, uploads
 from core.store.manage import delete_study
 from tests.tickets import tickets

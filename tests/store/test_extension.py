@@ -10,12 +10,12 @@ import pytest
 import torch
 
 import core
-from core.contenders.encoders import FrozenEncoder
-from core.embeddings.cache import cache_file
-from core.embeddings.contextual import Encoder
 from core.errors import ModelError, StudyError
-from core.fitting.work import Work
-from core.serving.saved import saved_model
+from core.models.contenders.encoders import FrozenEncoder
+from core.models.embeddings.cache import cache_file
+from core.models.embeddings.contextual import Encoder
+from core.models.fitting.work import Work
+from core.shipping.serving.saved import saved_model
 from core.store.read import Study
 from core.training import pace
 

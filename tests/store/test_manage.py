@@ -4,11 +4,12 @@ import shutil
 import pytest
 
 import core
-from core import jobs, paths
+from core import paths
 from core.cli.flags import split_names
 from core.cli.serve import server_command
-from core.embeddings import cache as feature_cache
+from core.dashboard import jobs
 from core.errors import StudyError, WorthitError
+from core.models.embeddings import cache as feature_cache
 from core.store import write
 from core.store.archive import import_study
 from core.store.library import bundled_name, checked_name, open_study, safe_name

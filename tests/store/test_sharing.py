@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import core
-from core.contenders.workspace import load_encoder
-from core.serving.footprints import Footprints
+from core.models.contenders.workspace import load_encoder
+from core.shipping.serving.footprints import Footprints
 from core.store.library import open_study
 from core.store.manage import restore_plan
 from core.store.sharing import SharedStudy

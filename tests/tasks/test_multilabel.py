@@ -49,7 +49,7 @@ def test_a_row_gets_its_likeliest_label_only_where_training_always_had_one():
 
 
 def test_the_probe_is_a_logistic_regression_for_each_label():
-    from core.fitting.solvers import DenseSolver
+    from core.models.fitting.solvers import DenseSolver
 
     rng = np.random.default_rng(0)
     features = rng.standard_normal((200, 6)).astype(np.float32)

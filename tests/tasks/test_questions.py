@@ -11,17 +11,17 @@ import torch
 import core
 from benchmarks.questions import library_scores
 from core.corpus import Corpus, Example
-from core.embeddings.contextual import Encoder
-from core.embeddings.passages import inputs_for
-from core.embeddings.texts import text_table
-from core.export.encoder import export_encoder
-from core.nn.batch import Batch
-from core.nn.spans import AttentiveSpans
+from core.data.splits.making import make_splits
+from core.models.embeddings.contextual import Encoder
+from core.models.embeddings.passages import inputs_for
+from core.models.embeddings.texts import text_table
+from core.models.nn.batch import Batch
+from core.models.nn.spans import AttentiveSpans
 from core.scoring import answer_credit
-from core.splits.making import make_splits
-from core.standalone.overlap import overlap_scores
-from core.standalone.passage import LONGEST_ANSWER, PASSAGE_WORD, best_span
-from core.standalone.passage_encoder import PassageEncoder
+from core.shipping.export.encoder import export_encoder
+from core.shipping.runtime.overlap import overlap_scores
+from core.shipping.runtime.passage import LONGEST_ANSWER, PASSAGE_WORD, best_span
+from core.shipping.runtime.passage_encoder import PassageEncoder
 from core.store.read import Study
 from core.study import Architecture, Dataset
 from core.tasks import task_of

@@ -15,7 +15,7 @@ from core.data.load import load_corpus
 from core.data.tagging.character_spans import tokenise
 from core.data.tagging.offsets import CHARACTERS, Entity, counting_unit
 from core.errors import ModelError
-from core.shipping import folder
+from core.shipping.delivery import folder
 from core.store.models import SavedModel
 from core.tasks.words import WordRule
 

@@ -13,11 +13,11 @@ import core
 from core.analysis.browse import default_view
 from core.analysis.cards import build_cards
 from core.analysis.report import decision_of
+from core.dashboard.jobs.reviewing import corrected_arguments
 from core.data.load import load_corpus
 from core.data.options import ReadOptions
-from core.jobs.reviewing import corrected_arguments
-from core.serving.folders import run_folder
-from core.serving.saved import open_model
+from core.shipping.serving.folders import run_folder
+from core.shipping.serving.saved import open_model
 from core.store.read import Study
 from core.study import FULL
 from core.training.request import build_request

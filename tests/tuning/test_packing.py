@@ -4,11 +4,11 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.embeddings.contextual import Encoder
-from core.embeddings.usage import makers_usage
-from core.fitting.finetuning import is_still_improving
-from core.nn.packing import Packing
-from core.nn.replay import Replay
+from core.models.embeddings.contextual import Encoder
+from core.models.embeddings.usage import makers_usage
+from core.models.fitting.finetuning import is_still_improving
+from core.models.nn.packing import Packing
+from core.models.nn.replay import Replay
 from core.study import Usage
 
 TEXTS = [

@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 
 import core
-from core import contenders
-from core.contenders.base import Choice, Fit, Loaded, Model, TrainedKind
-from core.export.steps import Exported, Step
-from core.standalone.constant import Constant
+from core.models import contenders
+from core.models.contenders.base import Choice, Fit, Loaded, Model, TrainedKind
+from core.shipping.export.steps import Exported, Step
+from core.shipping.runtime.constant import Constant
 from core.store.read import Study
 from core.training.pool import Pool
 from tests.pages import open_page, text

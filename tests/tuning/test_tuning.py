@@ -9,8 +9,8 @@ import pytest
 
 import core
 from core.analysis.decision import Decision, Terms
-from core.contenders import key_of
 from core.errors import WorthitError
+from core.models.contenders import key_of
 from core.store.parts import is_finished
 from core.store.read import Study
 from core.study import FULL, NO_FOLD, Outlook, Tuning
@@ -116,7 +116,7 @@ def test_a_student_without_unlabelled_text_is_refused_before_anything_is_written
 def test_the_pages_show_each_method_and_offer_a_curve(tuned, home, monkeypatch):
     asked = []
     monkeypatch.setattr(
-        "core.jobs.extend", lambda path, **more: asked.append(more) or SimpleNamespace(name="tuned")
+        "core.dashboard.jobs.extend", lambda path, **more: asked.append(more) or SimpleNamespace(name="tuned")
     )
     shutil.copytree(tuned.path, home / "studies" / "tuned")
     methods = select(open_page("verdict?study=tuned&ladder=true"), "td:nth-child(2)")
@@ -143,7 +143,7 @@ def test_a_curve_is_drawn_on_request(tuned, home, brief_training):
 
 
 def test_cheap_models_answer_first_and_an_encoder_that_is_unlikely_to_matter_is_left_out(files, monkeypatch):
-    monkeypatch.setattr("core.contenders.LOOK_NAMES", ("probe:tfidf", "probe:bert-tiny", "probe:bert"))
+    monkeypatch.setattr("core.models.contenders.LOOK_NAMES", ("probe:tfidf", "probe:bert-tiny", "probe:bert"))
     monkeypatch.setattr("core.training.look._LONG_WAIT", 0)
     monkeypatch.setattr("core.training.look.DEAR_FLOPS", 0)
     monkeypatch.setattr("core.analysis.doubt._encoders_trail", lambda decision: True)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ...errors import DataError
-from ...standalone.splitter import word_pattern
+from ...shipping.runtime.splitter import word_pattern
 from ..wording import quoted
 from .offsets import Entity, covers_its_text
 

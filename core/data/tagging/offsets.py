@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 from unicodedata import combining
 
-from ...standalone.splitter import word_pattern
+from ...shipping.runtime.splitter import word_pattern
 
 CHARACTERS = "characters"
 

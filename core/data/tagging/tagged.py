@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from ...corpus import Example, Target
 from ...errors import DataError, Finding, use
-from ...standalone.splitter import letters_of
+from ...shipping.runtime.splitter import letters_of
 from .. import limits, names
 from ..tables.cells import cell_items, cell_list
 from ..tables.table import Table, UnlabelledError

@@ -1,0 +1,90 @@
+"""A study's results, as the commands print them."""
+
+import shlex
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from ..analysis.decision import Decision
+from ..analysis.diff import Diff
+from ..analysis.report import decision_of
+from ..reporting import decision_words, offers
+from ..reporting import diff as diff_words
+from ..reporting.markup import Caveats, Table
+from ..reporting.notebook import Report
+from ..training.progress import Progress
+from .terminal import console, print_line, print_table, progress_bar
+
+_MOST_MOVES = 8
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[Progress], None]]:
+    """A progress bar, with each new recommendation printed as it comes."""
+    with progress_bar() as bar:
+
+        def show(news: Progress) -> None:
+            if news.answered:
+                print_line(f"So far: {news.message}\n")
+            else:
+                bar(news)
+
+        yield show
+
+
+def print_report(report: Report) -> None:
+    out, decision = console(), decision_of(report)
+    banner = decision_words.banner(decision)
+    out.print(f"{banner.answer} {banner.action}".strip(), style="bold")
+    out.print(f"{banner.trade} {banner.doubts}".strip())
+    for warning in banner.warnings:
+        out.print(f"Warning: {warning}", style="yellow")
+    if report.runs_finished < report.runs_planned:
+        out.print(f"Unfinished: {report.runs_finished} of {report.runs_planned} runs.", style="yellow")
+    if report.ladder:
+        out.print(banner.basis, style="dim")
+    _print_sections(decision)
+    extend = f"For that: worthit extend {shlex.quote(str(report.path))}"
+    further = [f"{offer.sentence} {extend} {offer.flags}".strip() for offer in offers.offers(decision)]
+    if hint := offers.unlabelled_hint(decision):
+        further.append(f"{hint} {extend} --unlabelled FILE")
+    if further:
+        print_line("\n".join(["", *further]))
+
+
+def print_own_slices(report: Report) -> None:
+    _print_sections(decision_of(report), "own")
+
+
+def print_measured(report: Report) -> None:
+    _print_sections(decision_of(report), "ladder")
+
+
+def _print_sections(decision: Decision, *only: str) -> None:
+    from ..reporting.sections import Charts, sections  # with pandas, which other commands do without
+
+    out = console()
+    for _, title, blocks in sections(decision, "terminal", *only):
+        out.print(f"\n{title}", style="bold")
+        for block in blocks:
+            match block:
+                case str():
+                    out.print(block)
+                case Caveats(lines):
+                    for line in lines:
+                        out.print(f"- {line}")
+                case (Table() as table) | Charts(instead=Table() as table):
+                    _print(table)
+
+
+def print_diff(diff: Diff) -> None:
+    console().print(diff_words.rows_finding(diff), style="bold")
+    console().print(*diff_words.finding(diff))
+    _print(diff_words.changes_table(diff))
+    moves = ([move.before, move.after, f"{move.rows:,}"] for move in diff.moves[:_MOST_MOVES])
+    print_table("Relabelled most often", ["From", "To", "Rows"], moves)
+    console().print(f"\n{diff_words.notes(diff)}".rstrip())
+
+
+def _print(table: Table) -> None:
+    rows = ([c if isinstance(c, str) else f"{c.text} {c.aside}".strip() for c in row] for row in table.rows)
+    print_table(None, table.headers, rows)

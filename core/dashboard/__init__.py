@@ -1,0 +1,1 @@
+"""The Streamlit widgets, and the worker processes behind them."""

@@ -1,0 +1,109 @@
+"""Controls and cached results that several pages share."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from pathlib import Path
+from urllib.parse import urlencode
+
+import streamlit as st
+
+from ...analysis import browse, curves, diagnostic, slices
+from ...corpus import ScoreName
+from ...paths import is_bundled
+from ...reporting.wording import fraction_text, score_title
+from ...slices.base import Metric
+from ...store.parts import finished_fractions
+from ...store.read import Study
+from ...study import Contender
+from ...tasks.base import UnitName
+from . import terms, url, views
+
+_UNITS: dict[UnitName, str] = {"entity-token": "Inside entities", "token": "All tokens"}
+_PAGES = Path(__file__).parents[3] / "pages"
+_cached = st.cache_resource(
+    max_entries=24, show_spinner=False, hash_funcs={Study: lambda study: study.snapshot}
+)
+
+
+@_cached
+def slicings(study: Study, fraction: Fraction, unit: UnitName | None, leader: str) -> list[slices.Slicing]:
+    return slices.slicings(study, fraction, unit, leader)
+
+
+@_cached
+def view(study: Study, fraction: Fraction, seed: int, metric: str, unit: UnitName | None) -> browse.View:
+    return browse.View(study, fraction, seed, metric, unit)
+
+
+@_cached
+def diagnostic_scores(study: Study) -> tuple[diagnostic.Diagnostic, list[diagnostic.DiagnosticScore]]:
+    stored = diagnostic.Diagnostic(study)
+    return stored, stored.scores()
+
+
+def page_file(name: str) -> Path:
+    return _PAGES / f"{name}.py"
+
+
+def contender_names(study: Study) -> dict[str, str]:
+    return {contender.key: contender.name for contender in study.manifest.contenders}
+
+
+def pick_pair(study: Study) -> tuple[Contender, str | None]:
+    """Whose lead, and over whom. At first, the recommended model, and the verdict's on the other side."""
+    verdict, names = terms.decision(study).verdict, contender_names(study)
+    last = {point.embedding: point.score for point in curves.curve_points(study, study.dataset.score)}
+
+    def best(key: str | None, *roles: str) -> str | None:
+        alike = [each.key for each in study.manifest.contenders if each.role in roles]
+        wanted = (each for each in (views.recommended_in(study), key) if each in alike)
+        return next(wanted, None) or max(alike, key=last.__getitem__, default=None)
+
+    first = best(verdict.contextual, "contextual", "fine_tuned") or curves.reference_of(study).key
+    leaders = [first, *(each.key for each in study.manifest.contenders if each.is_contextual)]
+    leader = url.segments("leader", "Lead of", {key: names[key] for key in leaders}, clears=["against"])
+    rivals = {key: names[key] for key in (best(verdict.cheap, "cheap"), *names) if key and key != leader}
+    return study.contender(leader), url.segments("against", "Against", rivals) if rivals else None
+
+
+def pick_score(study: Study, clears: Sequence[str] = (), compact: bool = False) -> ScoreName:
+    titles: dict[str, str] = {name: score_title(study, name) for name in study.task.scores}
+    if compact and len(titles) > 1:
+        chosen = url.select("score", "Score", titles, clears=clears, width=135)
+    else:
+        chosen = url.segments("score", "Score", titles, clears)
+    return next(name for name in study.task.scores if name == chosen)
+
+
+def address(study: Study) -> dict[str, str | list[str]]:
+    """What leads another page to the same rows and models."""
+    models = {"models": [each.key for each in study.manifest.contenders]} if study.cross_validated else {}
+    return {"study": st.query_params["study"], **views.address_of(study), **models}
+
+
+def examples_page(study: Study, fraction: Fraction) -> str:
+    """Empty where there is no text to show."""
+    query = urlencode(address(study) | {"fraction": str(fraction)}, doseq=True)
+    return f"examples?{query}" if study.has_text or is_bundled(study.path) else ""
+
+
+def pick_fraction(study: Study) -> Fraction:
+    options = {str(f): fraction_text(study, f) for f in reversed(finished_fractions(study))}
+    if len(options) == 1:
+        return Fraction(*options)
+    return Fraction(url.select("fraction", "Trained on", options, width=190))
+
+
+def pick_unit(*metrics: Metric) -> UnitName | None:
+    offered = next((metric.units for metric in metrics if len(metric.units) > 1), None)
+    if offered is None:
+        return None
+    chosen = url.segments(
+        "unit", "Tokens counted", {unit: _UNITS[unit] for unit in offered}, clears=["label", "predicted"]
+    )
+    return next(unit for unit in offered if unit == chosen)
+
+
+def pick_outcomes(study: Study) -> tuple[list[str], list[str]]:
+    names = contender_names(study)
+    return url.several("right", "Right", names), url.several("wrong", "Wrong", names)

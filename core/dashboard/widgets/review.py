@@ -1,0 +1,236 @@
+"""The parts of the Review page. A decision is written by its button's callback, before the page is drawn again."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+from urllib.parse import urlencode
+
+import pandas as pd
+import streamlit as st
+
+from ...analysis.conflicts import nearest_that_disagree
+from ...analysis.corrected import (
+    TABLE_LACKS,
+    corrected_data,
+    corrected_table,
+    download_name,
+    has_formulas,
+    table_name,
+)
+from ...analysis.export import as_csv
+from ...analysis.review import Row, Standing, rows_of, settled_before
+from ...analysis.suspects import has_one_label
+from ...data.wording import counted, quoted
+from ...errors import WorthitError
+from ...paths import read_only
+from ...reporting import markup
+from ...reporting import review as words
+from ...reporting.wording import plain
+from ...slices.column import numbers_in
+from ...store import notes
+from ...store.memo import remembered
+from ...store.notes import Action, RowDecision
+from ...store.read import Study
+from ..jobs import reviewing
+from . import controls, url
+from .setup import notices, shelf
+
+_UP_NEXT, _MOST_GROUPS, _MOST_IN_GROUP, _MOST_DECIDED = 6, 8, 6, 1000
+
+
+def standing_of(study: Study) -> Standing:
+    if problem := st.session_state.pop("review problem", None):
+        notices.error(problem)
+    if undone := st.session_state.pop("review undone", None):
+        st.toast(plain(undone), icon=":material/undo:")
+    return Standing(study, _settled(study))
+
+
+@remembered
+def _settled(study: Study) -> list[int]:
+    return list(settled_before(study, [each.study for each in shelf.all_studies() if each.study]).tolist())
+
+
+def _store(study: Study, decision: RowDecision | None) -> None:
+    """None takes the last one back."""
+    try:
+        if decision:
+            notes.decide(study, decision)
+        elif last := notes.review_of(study).decisions[-1:]:
+            notes.undo(study)
+            st.session_state["review undone"] = words.undone(study, last[0])
+    except WorthitError as error:
+        st.session_state["review problem"] = error.finding
+    url.update(row=None)
+
+
+def _button(
+    study: Study, title: str, action: Action, rows: Sequence[int], label: str = "", **style: Any
+) -> None:
+    """Its key names its rows, so that a second, hasty press cannot fall on the next one."""
+    decision = RowDecision(action=action, rows=tuple(rows), label=label)
+    key = f"{action}:{label}:{rows[0]}"
+    st.button(plain(title), key, on_click=_store, args=(study, decision), **style)
+
+
+def _link(row: int) -> str:
+    return f"review?{urlencode({'study': st.query_params['study'], 'row': row + 1})}"
+
+
+def suspects(standing: Standing) -> None:
+    study, asked = standing.study, url.number("row")
+    skipped = st.session_state.setdefault(f"skipped:{study.path}", set())
+    waiting = standing.waiting(_UP_NEXT + 1, skipped) or standing.waiting(_UP_NEXT + 1)
+    if asked and asked <= len(study.all_texts):
+        waiting = list(dict.fromkeys([asked - 1, *waiting]))
+    if not waiting:
+        return
+    row, *following = rows_of(study, waiting)
+    if not read_only():  # above the card, so that the buttons stay put from row to row
+        with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+            _choices(standing, row)
+
+            def skip() -> None:
+                skipped.add(row.row)
+                url.update(row=None)
+
+            st.button("Skip", f"skip:{row.row}", on_click=skip, shortcut="S", type="tertiary")
+            if not has_one_label(study):
+                st.caption("To change this kind of label, edit your own file.")
+    st.html(words.card(study, row, standing.rank_of(row.row), words.decided_as(standing, row.row)))
+    if near := nearest_that_disagree(study, row.row):
+        st.html(words.rows_table(study, "Similar rows with another label", rows_of(study, near), _link))
+    if following:
+        st.html(words.rows_table(study, "Up next", following, _link, suggesting=True))
+
+
+def _choices(standing: Standing, row: Row) -> None:
+    study = standing.study
+    copies = standing.with_copies(row.row) if has_one_label(study) else []
+    if copies:
+        style = {"shortcut": "A", "type": "primary", "disabled": row.suggested == row.label}
+        _button(study, "Accept the suggestion", "relabel", copies, row.suggested, **style)
+    _button(study, "Keep", "keep", [row.row], shortcut="K")
+    _button(study, "Drop", "drop", [row.row], shortcut="D")
+    if copies:
+        _another_label(study, row, copies)
+    if len(copies) > 1:
+        st.caption(f"A new label goes to all {len(copies):,} rows with this text.", width="content")
+
+
+def _another_label(study: Study, row: Row, copies: Sequence[int]) -> None:
+    key = f"other:{row.row}"
+
+    def relabel() -> None:
+        if not (label := st.session_state.pop(key)):
+            return
+        if not study.task.classifies:
+            (number,) = numbers_in([label.strip()])
+            if not math.isfinite(number):
+                st.session_state["review problem"] = f"{quoted(label)} is no number, so nothing was changed."
+                return
+            label = f"{number:.12g}"
+        _store(study, RowDecision(action="relabel", rows=tuple(copies), label=label))
+
+    style: dict[str, Any] = {"key": key, "on_change": relabel, "label_visibility": "collapsed", "width": 220}
+    if not study.task.classifies:
+        # A number box would store a label at the first press of its + or −.
+        st.text_input("Another value", placeholder="Another value", **style)
+    elif others := [each for each in study.dataset.labels if each not in (row.label, row.suggested)]:
+        name = partial(words.label_name, study)
+        st.selectbox("Another label", others, None, name, placeholder="Another label", **style)
+
+
+def copies(standing: Standing) -> None:
+    study, groups = standing.study, standing.copies
+    for group in groups[:_MOST_GROUPS]:
+        rows = rows_of(study, group)
+        # One of each label first, so that the conflict shows however many copies there are.
+        shown = list({row.row: row for row in [*{row.label: row for row in rows}.values(), *rows]}.values())
+        title = f"{len(rows):,} rows that are the same, or nearly"
+        with st.container(border=True):
+            st.html(words.rows_table(study, title, shown[:_MOST_IN_GROUP], _link))
+            if read_only():
+                continue
+            with st.container(horizontal=True, gap="small"):
+                for label in dict.fromkeys(
+                    row.label for row in shown[:_MOST_IN_GROUP] if has_one_label(study)
+                ):
+                    _button(study, f"All are {words.label_name(study, label)}", "relabel", group, label)
+                _button(study, "Keep all", "keep", group)
+                _button(study, "Drop all", "drop", group)
+    if len(groups) > _MOST_GROUPS:
+        st.caption(f"{len(groups) - _MOST_GROUPS:,} more follow as you decide these.")
+
+
+def twins(standing: Standing) -> None:
+    study, names = standing.study, standing.study.task.label_names
+    for each in standing.twins:
+        with st.container(border=True):
+            st.html(markup.lede(words.twins_finding(study, each)))
+            with st.container(horizontal=True, gap="small"):
+                for into, away in () if read_only() else (each.classes, each.classes[::-1]):
+                    if (merge := standing.merging(away, into)).rows:
+                        _button(
+                            study,
+                            f"Merge {names[away]} into {names[into]}",
+                            "relabel",
+                            merge.rows,
+                            merge.label,
+                        )
+
+
+def decided(standing: Standing) -> None:
+    study, latest = standing.study, list(standing.decided)[::-1]
+    rows = rows_of(study, latest[:_MOST_DECIDED])
+    st.html(words.rows_table(study, "Choose a row to decide again", rows, _link, decisions=standing))
+
+
+def label_next(study: Study) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        upload = st.file_uploader("A file of texts without labels", key=f"unlabelled:{study.path}")
+        wanted = st.number_input("Rows to choose", 1, 100_000, 100, 50, width=150)
+    if upload is None:
+        return
+    if st.session_state.get("chosen rows", [None])[0] != (asked := (upload.file_id, wanted)):
+        with st.spinner("Asking the best model"):
+            st.session_state["chosen rows"] = (
+                asked,
+                reviewing.rows_to_label(study, upload.name, upload.getvalue(), wanted),
+            )
+    columns = st.session_state["chosen rows"][1]
+    title = f"Download {counted(len(columns['doubt']), 'row')}"
+    st.download_button(
+        title, as_csv(columns), "label-next.csv", "text/csv", type="primary", on_click="ignore"
+    )
+    st.dataframe(pd.DataFrame(columns), hide_index=True)
+
+
+PARTS = {"rows": suspects, "copies": copies, "classes": twins, "decided": decided}
+
+
+def onward(standing: Standing) -> None:
+    """Where to go with the decisions: back, to a file, or to a new study."""
+    study, name = standing.study, st.query_params["study"]
+    if standing.review.decisions:
+        st.button("Undo", on_click=_store, args=(study, None), shortcut="U", type="tertiary")
+    if standing.changes:
+        _downloads(study)
+        if st.button("Start a study of it", icon=":material/play_arrow:"):
+            job = reviewing.start_corrected(study)
+            st.switch_page(controls.page_file("studies"), query_params={"before": name, "after": job.name})
+    for later in filter(shelf.study_named, standing.review.successors[-1:]):
+        pair = {"before": name, "after": later}
+        st.page_link(controls.page_file("studies"), label=plain(f"Compare with {later}"), query_params=pair)
+
+
+def _downloads(study: Study) -> None:
+    button, name = partial(st.download_button, on_click="ignore"), download_name(study)
+    button("Corrected data", partial(corrected_data, study, name), name, icon=":material/download:")
+    as_table = partial(button, file_name=table_name(study), type="tertiary")
+    if name != table_name(study):
+        as_table("As a table", partial(corrected_table, study), help=TABLE_LACKS)
+    if has_formulas(study):
+        why = "Some cells begin like a formula. This copy puts an apostrophe before them, so do not train on it."
+        as_table("For a spreadsheet", partial(corrected_table, study, True), help=why)

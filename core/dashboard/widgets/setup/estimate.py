@@ -1,0 +1,93 @@
+"""What a study will cost. It is measured in the background, so that Start never waits for it."""
+
+import threading
+import time
+from concurrent.futures import Future
+
+import streamlit as st
+
+from ....analysis import quantities
+from ....errors import WorthitError
+from ....reporting.markup import Table
+from ....reporting.wording import plain, plain_lines
+from ....training.request import RunArguments
+from ... import jobs
+from ...jobs import Preflight
+from . import words
+
+_SETTLE_SECONDS = 1.5  # settings often change several times in a row
+_ONE_AT_A_TIME = threading.Lock()  # each estimate loads an encoder, and two would slow each other
+
+
+def show(arguments: RunArguments, stamp: str) -> None:
+    key = f"{stamp} {arguments}"
+    estimates: dict[str, Future[Preflight]] = st.session_state.setdefault("estimates", {})
+    drop_waiting(but=key)
+    if key not in estimates:
+        estimates[key] = Future()
+        threading.Thread(target=_measure, args=(arguments, estimates[key]), daemon=True).start()
+    if not estimates[key].done():
+        _wait(estimates[key])
+        return
+    try:
+        _describe(estimates[key].result())
+    except WorthitError as error:
+        st.warning(
+            plain_lines(f"No estimate could be made. {words.for_page(error.finding)}"),
+            icon=":material/warning:",
+        )
+        if st.button("Estimate again"):
+            del estimates[key]
+            st.rerun()
+
+
+def drop_waiting(but: str = "") -> None:
+    estimates = st.session_state.get("estimates", {})
+    for key in [key for key, answer in estimates.items() if key != but and answer.cancel()]:
+        del estimates[key]
+
+
+def _measure(arguments: RunArguments, answer: Future[Preflight]) -> None:
+    time.sleep(_SETTLE_SECONDS)
+    with _ONE_AT_A_TIME:
+        if answer.set_running_or_notify_cancel():
+            try:
+                answer.set_result(jobs.preflight(arguments))
+            except Exception as error:  # raised again in the page
+                answer.set_exception(error)
+
+
+@st.fragment(run_every=1)
+def _wait(answer: Future[Preflight]) -> None:
+    if answer.done():
+        st.rerun()
+    st.markdown(":material/hourglass_top: Estimating time, disk, truncation and vector coverage…")
+    st.caption("The first time, this downloads the models. You can start without waiting.")
+
+
+def _describe(plan: Preflight) -> None:
+    if plan.first_answer_seconds:
+        st.markdown(
+            f"**The first recommendation will take {quantities.duration(plan.first_answer_seconds)}.**"
+        )
+    st.markdown(plain(words.cost(plan)))
+    if not plan.contenders:
+        return
+    rows = [
+        (
+            each.name,
+            "all" if each.coverage is None else f"{each.coverage:.1%}",
+            f"{each.truncated_rows:,}" if each.truncated_rows else "none",
+            quantities.duration(each.seconds),
+        )
+        for each in plan.contenders
+    ]
+    tips = {
+        "Words covered": "The share of running words that have a vector.",
+        "Rows cut short": "Rows longer than the embedding reads. Only their start counts.",
+    }
+    st.html(Table(["Contender", *tips, "Time"], rows, tips=tips).html())
+    if plan.fine_tuning_seconds is not None:
+        st.caption(f"Fine-tuning BERT afterwards would add {quantities.duration(plan.fine_tuning_seconds)}.")
+    if plan.sampled_rows < sum(plan.rows.values()):
+        st.caption(f"Scaled from a sample of {plan.sampled_rows:,} rows.")

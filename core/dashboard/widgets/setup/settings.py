@@ -1,0 +1,179 @@
+"""What to train, and the button that starts it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any
+
+import streamlit as st
+
+from ....models.contenders import applies
+from ....paths import studies_dir
+from ....store.library import list_studies, safe_name, usable_name
+from ....study import DEFAULT_FRACTIONS, Dataset, parse_fraction, subset_size
+from ....tasks import task_of
+from ....training.request import RunArguments, Source
+from ... import jobs
+from ..terms import LIMITS
+from . import estimate, notices, sources
+from .reading import Draft
+from .words import CHOICES, CONTROLS
+
+EMBEDDINGS = {
+    "bert": "BERT",
+    "glove": "GloVe",
+    "random": "Random",
+    "tfidf": "TF-IDF",
+    "majority": "Majority class",
+    "overlap": "Word overlap",
+    "finetuned": "Fine-tuned BERT",
+    "tuned:minilm": "Fine-tuned MiniLM",
+    "setfit": "SetFit",
+    "distilbert": "DistilBERT",
+    "minilm": "MiniLM",
+    "roberta": "RoBERTa",
+    "modernbert": "ModernBERT",
+    "gpt2": "GPT-2",
+    "elmo": "ELMo",
+    "adapted:minilm": "Adapted MiniLM",
+    "glove-6b": "GloVe 6B",
+}
+_FEWEST_ROWS = 4  # a smaller subset gives a point that is only noise
+
+
+@dataclass(frozen=True)
+class Settings:
+    max_ms: float | None
+    max_mb: float | None
+    preset: str | None
+    unlabelled: str | None
+    embeddings: tuple[str, ...] | None
+    encoder: str | None
+    fractions: tuple[str, ...]
+    max_train: int | None
+    extra_train: str | None
+
+    def arguments(self, source: Source) -> RunArguments:
+        return RunArguments(**vars(source), **vars(self))
+
+
+def pick_settings(form_key: str) -> Settings:
+    st.header("Your budget", anchor=False)
+    max_ms, max_mb = (
+        st.number_input(label, 0.001, None, None, 1.0, "%g", help=why, placeholder="No limit", **_kept(key))
+        for key, (label, why) in LIMITS.items()
+    )
+    preset = st.selectbox(
+        CONTROLS["preset"],
+        list(CHOICES["preset"]),
+        format_func=CHOICES["preset"].__getitem__,
+        help="The first look tries frozen models, in a minute or two. You can go further afterwards.",
+        **_kept("preset"),
+    )
+    unlabelled = sources.upload(
+        CONTROLS["unlabelled"],
+        f"{form_key}:unlabelled",
+        "Optional. On these, the best model teaches cheaper ones. Give a text on each line, or a column named text.",
+    )
+    with st.expander("More settings"):
+        return Settings(max_ms, max_mb, preset or None, unlabelled, *_pick_training(form_key))
+
+
+def _pick_training(
+    form_key: str,
+) -> tuple[tuple[str, ...] | None, str | None, tuple[str, ...], int | None, str | None]:
+    embeddings = pick_contenders("Only these contenders", EMBEDDINGS, "The usual ones", "embeddings")
+    encoder = pick_encoder("encoder") if {"bert", "finetuned"} & {*embeddings} or not embeddings else None
+    fractions = st.pills(
+        "Shares of the training rows",
+        DEFAULT_FRACTIONS,
+        default=DEFAULT_FRACTIONS,
+        selection_mode="multi",
+        format_func=lambda share: "All" if share == "1" else share,
+        key="fractions",
+        persist_state="session",
+        help=f"Each is a point on the learning curves. One with under {_FEWEST_ROWS} rows is left out.",
+    )
+    max_train = st.number_input(
+        "Most training rows",
+        min_value=2,
+        value=None,
+        step=1000,
+        placeholder="No cap",
+        key="max_train",
+        persist_state="session",
+        help="A cap makes a large dataset quicker.",
+    )
+    extra_train = sources.upload(
+        CONTROLS["extra_train"],
+        f"{form_key}:extra",
+        "Labelled rows to learn from and never test on, such as generated ones. They need the data's own columns.",
+    )
+    return tuple(embeddings) or None, encoder, tuple(fractions), max_train, extra_train
+
+
+def pick_encoder(key: str | None = None) -> str | None:
+    typed = st.text_input(
+        "Encoder",
+        placeholder="BERT-base",
+        **_kept(key),
+        help="A model on the Hugging Face Hub, or a folder, to take the place of BERT-base.",
+    )
+    return typed.strip() or None
+
+
+def pick_contenders(label: str, offered: Iterable[str], otherwise: str, key: str | None = None) -> list[str]:
+    return st.multiselect(
+        label,
+        list(offered),
+        format_func=lambda name: EMBEDDINGS.get(name, name),
+        placeholder=otherwise,
+        accept_new_options=True,
+        select_all=False,
+        **_kept(key),
+        help="Choose, or type a Hub id, a model's folder, a vector file or elmo:FOLDER. "
+        "finetuned:ENCODER trains all of an encoder, and adapted:ENCODER first pretrains it further on your text. "
+        "Both are slow on a CPU.",
+    )
+
+
+def _kept(key: str | None) -> dict[str, Any]:
+    return {"key": key, "persist_state": "session"} if key else {}
+
+
+def fitted(arguments: RunArguments, dataset: Dataset) -> RunArguments:
+    """Without the fractions that are too small for this dataset, or the contenders that do not apply to it."""
+    arguments.require_suited(task_of(dataset))
+    rows = dataset.rows["train"]
+    useful = [
+        share for share in arguments.fractions if subset_size(rows, parse_fraction(share)) >= _FEWEST_ROWS
+    ]
+    names = arguments.embeddings and [
+        name for name in arguments.embeddings if applies(name, task_of(dataset))
+    ]
+    return replace(arguments, embeddings=names, fractions=useful or arguments.fractions).checked()
+
+
+def start_bar(arguments: RunArguments, dataset: Dataset, draft: Draft) -> None:
+    # The suggestion is made once, so a second browser that starts the same study joins its job.
+    draft.name = draft.name or _free_name(draft.typed or safe_name(dataset.name))
+
+    def typed() -> None:
+        draft.name = draft.typed = st.session_state["study name"].strip()
+
+    st.session_state["study name"] = draft.name
+    st.text_input("Study name", key="study name", max_chars=80, on_change=typed)
+    if st.button("Start", type="primary", icon=":material/play_arrow:", width="stretch"):
+        with notices.shown_errors():
+            jobs.start(draft.name, arguments)
+            estimate.drop_waiting()
+            st.query_params.from_dict({"job": draft.name})
+            draft.name = ""  # the same data, once corrected, is offered the next free one
+            st.rerun()
+
+
+def _free_name(wanted: str) -> str:
+    base = usable_name(wanted)
+    taken = {entry.name for entry in list_studies()} | {job.name for job in jobs.all_jobs()}
+    names = (base if copy == 1 else f"{base}-{copy}" for copy in count(1))
+    return next(name for name in names if name not in taken and not (studies_dir() / name).exists())

@@ -1,0 +1,60 @@
+"""Getting a bundled study's text, which its dataset's licence keeps out of the package."""
+
+import streamlit as st
+
+from ...errors import WorthitError
+from ...paths import is_bundled, read_only
+from ...reporting import markup
+from ...reporting.wording import plain
+from ...store.library import SHOWCASE, bundled_name
+from ...store.read import Study
+from ...training.attach import text_is_at_hand
+from .. import jobs
+from . import controls, url
+from .setup import notices
+
+
+def require(study: Study) -> None:
+    """The page goes on only with the text."""
+    if study.has_text:
+        return
+    how = "bundled" if is_bundled(study.path) else "stored"
+    st.html(markup.headline(study.dataset.title, f"This study is {how} without its dataset's text."))
+    offer(study)
+    st.stop()
+
+
+def offer(study: Study) -> None:
+    may_fetch = is_bundled(study.path) and not read_only()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        pressed = may_fetch and st.button("Fetch the text", type="primary", icon=":material/cloud_download:")
+        if not may_fetch and not read_only():
+            st.page_link(
+                controls.page_file("studies"), label="Attach it under Studies", icon=":material/attach_file:"
+            )
+        st.button("See the sample instead", on_click=url.start_over, kwargs={"study": bundled_name("sample")})
+    if not may_fetch:
+        return
+    st.caption(
+        plain(
+            f"It comes from its own source, once. {study.dataset.credit}. Licence: {study.dataset.licence}."
+        )
+    )
+    # Tried once, so that a failure is not repeated on every click.
+    tried = st.session_state.setdefault("texts tried", set())
+    if pressed or (study.path not in tried and (study.path.name == SHOWCASE or text_is_at_hand(study))):
+        tried.add(study.path)
+        try:
+            fetch(study)
+        except WorthitError as error:
+            st.info(
+                "The text could not be fetched. The sample needs no network.", icon=":material/cloud_off:"
+            )
+            with st.expander("Why", type="compact"):
+                notices.error(error)
+
+
+def fetch(study: Study) -> None:
+    with st.spinner(plain(f"Fetching and parsing {study.dataset.title}"), show_time=True):
+        jobs.attach(study.path, study.dataset.name)
+    st.rerun()

@@ -1,0 +1,47 @@
+"""The report's charts and sections, as the Verdict page draws them."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from ...analysis.decision import Decision
+from ...reporting import markup
+from ...reporting.sections import Block, Charts, first_charts, sections
+from ...reporting.wording import plain
+from . import controls, drawing, verdict_controls
+
+# The inputs that follow a section's first block, and the parameters of theirs that unfold it.
+_INPUTS: dict[str, tuple[Callable[[Decision], None], tuple[str, ...]]] = {
+    "ladder": (verdict_controls.cost_inputs, ("cost",)),
+    "labels": (verdict_controls.label_inputs, ("target", "label_price", "hour_price", "monthly_rows")),
+}
+
+
+def charts(decision: Decision) -> None:
+    _draw(first_charts(decision, verdict_controls.cost_axis(decision)), decision)
+
+
+def folded(decision: Decision) -> None:
+    for key, title, blocks in sections(decision, "page"):
+        inputs, params = _INPUTS.get(key, (None, ()))
+        asked = any(param in st.query_params for param in params)
+        panel = st.expander(plain(title), asked, key=key, bind="query-params", on_change="rerun")
+        with panel:
+            for position, block in enumerate(blocks if panel.open else ()):
+                _draw(block, decision)
+                if inputs and not position:
+                    inputs(decision)
+
+
+def _draw(block: Block, decision: Decision) -> None:
+    match block:
+        case str():
+            st.html(markup.lede(block))
+        case Charts(makers):
+            places = st.columns(len(makers), gap="medium")
+            for place, (description, make) in zip(places, makers.items(), strict=True):
+                drawing.draw(make(), description, place)
+        case markup.Table():
+            st.html(block.html(controls.examples_page(decision.few_on_the_pairs_rows, decision.fraction)))
+        case _:
+            st.html(block.html())

@@ -1,0 +1,151 @@
+"""An encoder, whole or cut to its first layers, that is fine-tuned on the labels or taught by a better model."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from ...scoring import SCORES
+from ...store.models import SavedModel
+from ...study import Contender, Flag, Manifest, Method, RateTrial, Recipe
+from ...tasks.base import Task
+from ..fitting.presets import preset_named
+from ..fitting.work import Plan, Work, fine_tuning_work
+from .base import Advance, Assignment, Choice, Fit, Loaded, Model
+from .encoders import EncoderKind, EncoderModel, cut_name, encoder_named
+from .networks import NetworkKind, tested
+from .workspace import Workspace
+
+if TYPE_CHECKING:
+    from ..embeddings.contextual import Encoder, Pieces
+    from ..embeddings.features import Features
+
+FINE_TUNED, TUNED, TAUGHT = "finetuned:", "tuned:", "taught:"
+_GENTLER = 3  # times lower is the second recipe's rate
+
+
+def cut_encoder_named(name: str, bert: str, prefix: str) -> tuple[str, str, int | None] | None:
+    """Its key, its source, and the layers after an @."""
+    whole, _, layers = name.rpartition("@")
+    if whole and layers.isdecimal() and (found := encoder_named(whole, bert, prefix)):
+        return f"{found[0]}-{int(layers)}", found[1], int(layers)
+    found = encoder_named(name, bert, prefix)
+    return found and (*found, None)
+
+
+class FineTuning(NetworkKind):
+    """The kinds whose pretrained body learns too."""
+
+    def recipe(self, manifest: Manifest) -> Recipe:
+        return preset_named(manifest.preset).fine_tuning
+
+    def needs_dev(self, task: Task) -> bool:
+        return task.labels_are_independent  # for their thresholds
+
+    def fits_seeds_together(self, device_type: str) -> bool:
+        return False
+
+    def work(self, contender: Contender, plan: Plan, fraction: Fraction) -> Work:
+        return fine_tuning_work(contender, plan, fraction)
+
+    def fit(self, job: Assignment, features: "Features", device: str, advance: Advance) -> Iterator[Fit]:
+        """Only dev rows can choose among several rates. Without them it takes the highest."""
+        from ..fitting.finetuning import rates_for
+
+        rates = rates_for(job.recipe, job.contender)[0 if job.rows["dev"] else -1 :]
+        for seed in job.seeds:
+            fits = [
+                self._fit(
+                    job,
+                    features,
+                    device,
+                    rate / _GENTLER if job.gentle else rate,
+                    seed,
+                    _part(advance, at, rates),
+                )
+                for at, rate in enumerate(rates)
+            ]
+            best = max(fits, key=lambda fit: fit.facts["trials"][0].dev_score or 0)
+            trials = tuple(fit.facts["trials"][0] for fit in fits)
+            yield Fit(best.on_dev, best.on_test, best.weights, {**best.facts, "trials": trials})
+
+    def _fit(
+        self, job: Assignment, features: "Features", device: str, rate: float, seed: int, advance: Advance
+    ) -> Fit:
+        import torch
+
+        from ..fitting.finetuning import Lessons, fine_tune
+        from ..fitting.heads import build_head
+
+        torch.manual_seed(seed)
+        task, gold = job.task, job.gold["train"].take(np.arange(job.n_train))
+        head = build_head(job.recipe.architecture, task, features, gold.values).to(device)
+        training = fine_tune(
+            head, Lessons(task, features, gold, job.targets), job.recipe, rate, seed, advance
+        )
+        flags: dict[Flag, bool] = {
+            "missing_classes": task.lacks_classes(job.gold["train"], job.n_train),
+            "still_improving": training.still_improving,
+            "second_recipe": job.gentle,
+        }
+        fit = tested(head, job, features, rate=rate, flags=tuple(flag for flag, on in flags.items() if on))
+        on_dev = fit.on_dev and SCORES[task.dataset.score](job.gold["dev"], fit.on_dev.values)
+        trial = RateTrial(rate=rate, steps=training.steps, best_step=training.steps, dev_score=on_dev)
+        return Fit(fit.on_dev, fit.on_test, fit.weights, {**fit.facts, "trials": (trial,)})
+
+
+def _part(advance: Advance, at: int, rates: list[float]) -> Advance:
+    return lambda share: advance((at + share) / len(rates))
+
+
+class FineTuned(FineTuning, EncoderKind):
+    """`finetuned:` is trained on the paper's split at every fraction, and `tuned:` is cross-validated."""
+
+    family = "finetuned"
+    role = "fine_tuned"
+    method: ClassVar[Method] = "finetuned"
+    title = "Fine-tuned {}"
+    prefixes: ClassVar[tuple[str, ...]] = (FINE_TUNED, TUNED)
+
+    def parse(self, name: str, bert: str) -> Choice | None:
+        how, _, encoder = name.partition(":")
+        if (prefix := f"{how}:") not in self.prefixes:
+            return None
+        if (found := cut_encoder_named(prefix + (encoder or "bert"), bert, prefix)) is None:
+            return None
+        key = f"{how}-{found[0]}"
+        return Choice(
+            how if key == "finetuned-bert" else key, self.family, found[1], prefix != FINE_TUNED, found[2]
+        )
+
+    def load_on(
+        self, encoder: "Encoder", choice: Choice, workspace: Workspace, stored: Contender | None
+    ) -> Loaded:
+        return super().load_on(
+            encoder.cut_to(stored.depth if stored else choice.depth), choice, workspace, stored
+        )
+
+    def name_on(self, encoder: "Encoder", choice: Choice) -> str:
+        is_plain = not choice.cross_validated and encoder.depth == encoder.layers
+        return self.title.format(
+            encoder.name if is_plain else cut_name(encoder.name, encoder.depth, encoder.layers)
+        )
+
+    def features(self, encoder: "Encoder", pieces: list["Pieces"], workspace: Workspace) -> "Features":
+        from ..embeddings.features import PieceFeatures
+
+        return PieceFeatures(encoder, pieces)
+
+    def model(self, saved: SavedModel, device: str) -> Model:
+        return EncoderModel(saved, device)
+
+
+class Taught(FineTuned):
+    family = "taught"
+    method = "taught"
+    title = "Taught {}"
+    prefixes = (TAUGHT,)
+
+    def applies(self, task: Task) -> bool:
+        return task.is_linear

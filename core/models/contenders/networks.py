@@ -1,0 +1,154 @@
+"""What the kinds with a trained network share: the rate sweep, and the model that it leaves."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from ...corpus import Example
+from ...scoring import Predictions
+from ...shipping.export.steps import Exported, Step
+from ...shipping.runtime.passage import PassageWords
+from ...store.models import SavedModel
+from ...study import Contender
+from ..embeddings.inputs import Inputs
+from ..fitting.work import Plan, Work, head_work
+from .base import Advance, Assignment, Fit, Model, TrainedKind
+from .workspace import Reader
+
+if TYPE_CHECKING:
+    from ..embeddings.features import Features
+    from ..nn.heads import Head
+
+
+class NetworkKind(TrainedKind):
+    def prepare(self, features: "Features", rows: Sequence[int], advance: Advance) -> None:
+        features.prepare(rows, advance)
+
+    def fits_seeds_together(self, device_type: str) -> bool:
+        return device_type == "cuda"
+
+    def work(self, contender: Contender, plan: Plan, fraction: Fraction) -> Work:
+        return head_work(contender, plan, fraction)
+
+    def fit(self, job: Assignment, features: "Features", device: str, advance: Advance) -> Iterator[Fit]:
+        import torch
+
+        from ..embeddings.features import FrozenFeatures
+        from ..fitting.resident import make_resident
+        from ..fitting.sweep import sweep, sweep_together
+        from ..fitting.trial import Problem
+        from ..nn.device import room_for_features
+
+        where, resident = torch.device(device), None
+        if isinstance(features, FrozenFeatures) and (room := room_for_features(where)):
+            resident = make_resident(
+                features, np.concatenate([range(job.n_train), job.rows["dev"]]), where, room
+            )
+        subset = (job.gold["train"], job.n_train, job.fraction, job.gold["dev"], job.rows["dev"])
+        problems = [
+            Problem(job.task, job.recipe, resident or features, *subset, seed, where) for seed in job.seeds
+        ]
+
+        def advance_after(finished: int, share: float) -> None:
+            advance((finished + share) / len(problems))
+
+        if resident:
+            winners = sweep_together(problems, advance)
+        else:
+            winners = [
+                sweep(problem, partial(advance_after, place)) for place, problem in enumerate(problems)
+            ]
+        for winner in winners:
+            yield tested(
+                winner.head, job, features, rate=winner.rate, trials=winner.trials, flags=winner.flags
+            )
+
+
+def tested(head: "Head", job: Assignment, features: "Features", **facts: object) -> Fit:
+    """A trained head's answers, from its weights exactly as they are stored."""
+    import torch
+
+    from ..fitting.inference import infer, load_weights, set_thresholds, stored_weights
+
+    load_weights(head, stored_weights(head))
+    if job.task.labels_are_independent:
+        set_thresholds(head, job.task, features, job.rows["dev"], job.gold["dev"])
+    on_dev = infer(head, features, job.rows["dev"], job.gold["dev"].offsets)[0] if job.rows["dev"] else None
+    on_test, device = (
+        infer(head, features, job.rows["test"], job.gold["test"].offsets)[0],
+        head.output.weight.device,
+    )
+    name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
+    return Fit(on_dev, on_test, stored_weights(head), {"device": name, **facts})
+
+
+class Network(Model):
+    needs_words: ClassVar[bool] = True
+
+    def __init__(self, saved: SavedModel, device: str) -> None:
+        super().__init__(saved)
+        self.device = device
+        self._reader = Reader(saved.card, self.needs_words and not self.task.reads_passages)
+        self._head: Head | None = None
+
+    @abstractmethod
+    def features(self, inputs: Inputs) -> "Features": ...
+
+    def predict(self, examples: Sequence[Example]) -> Predictions:
+        import torch
+
+        from ..fitting.heads import build_head
+        from ..fitting.inference import infer, load_weights
+        from ..nn.memory import memory_explained
+
+        features, rows = self.features(self._reader(examples)), range(len(examples))
+        with memory_explained(torch.device(self.device)):
+            if self._head is None:
+                # The weights bring what a head takes from its training labels.
+                self._head = build_head(
+                    self.card.architecture, self.task, features, np.zeros(self.task.outputs)
+                ).to(self.device)
+                own = self._head.state_dict()
+                load_weights(self._head, {name: each for name, each in self.weights.items() if name in own})
+            features.prepare(rows, lambda share: None)
+            return infer(self._head, features, rows, self.task.offsets(examples))[0]
+
+    def export_over(self, folder: Path, table: Step) -> Exported:
+        """For a head on a table of word vectors."""
+        words = [Step(PassageWords)] if self.task.reads_passages else self._reader.export(folder)
+        return Exported([*words, table, self.export_head(folder, self.task.texts_per_row)])
+
+    def export_on_encoder(self, folder: Path, below: Exported, texts: int) -> Exported:
+        if self.task.reads_passages:  # the same encoder, fed in another way
+            from ...shipping.runtime.passage_encoder import PassageEncoder
+
+            settings = below.steps[0].settings
+            reading = Step(PassageEncoder, limit=settings["limit"], unknown=settings["unknown"])
+            return replace(below, steps=[reading, self.export_head(folder, 2)])
+        return replace(below, steps=[*below.steps, self.export_head(folder, texts)])
+
+    def export_head(self, folder: Path, texts: int) -> Step:
+        from ...shipping.export import heads
+
+        weights = {
+            name: array.astype(np.float32)
+            for name, array in self.weights.items()
+            if "body.model." not in name
+        }
+        linear = heads.each_word if self.task.per_word else heads.mean
+        bodies: dict[str, heads.Body] = {
+            "cnn": partial(heads.cnn, weights),
+            "bilstm": partial(heads.pooled_bilstm, weights),
+            "bilstm-crf": partial(heads.bilstm, weights),
+            "span": partial(heads.attentive_spans, weights),
+            "linear": heads.passage if self.task.reads_passages else linear,
+        }
+        spread, mean = weights.get("spread", 1), weights.get("mean", 0)  # a regressor's
+        output = spread * weights["output.weight"], spread * weights["output.bias"] + mean
+        return heads.export_head(folder, bodies[self.card.architecture.head], texts, *output)

@@ -1,0 +1,56 @@
+"""Random circulant embeddings (Appendix A.1 of the paper), held in O(n) memory."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ...scoring import Array
+
+DIMENSION = 800
+NOMINAL_RMS_NORM = 6.0  # about GloVe's, for a study that has no GloVe to measure
+_FIRST_HASHED_ROW = 1 << 62
+
+
+def block(seed: int, number: int, dimension: int = DIMENSION) -> tuple[Array, Array]:
+    """The Gaussian c and the ±1 r of one block, circ(c)·diag(r)."""
+    rng = np.random.default_rng([seed, number])
+    return rng.standard_normal(dimension, np.float32), rng.choice(np.array([-1, 1], np.int8), dimension)
+
+
+def row_numbers(known: Mapping[str, int], words: Sequence[str]) -> Array:
+    """A word of the study takes its place in the vocabulary. Any other is hashed to a row far beyond."""
+    return np.array([known[word] if word in known else _hashed_row(word) for word in words], np.int64)
+
+
+def _hashed_row(word: str) -> int:
+    return _FIRST_HASHED_ROW + int.from_bytes(hashlib.blake2b(word.encode(), digest_size=7).digest())
+
+
+def scale_for(seed: int, rows: int, rms_norm: float, dimension: int = DIMENSION) -> float:
+    """The factor that gives the first `rows` rows this RMS norm. A block's rows have the norm of its c."""
+    rows_in_block = np.bincount(np.arange(rows) // dimension)
+    squares = [np.square(block(seed, n, dimension)[0], dtype=float).sum() for n in range(len(rows_in_block))]
+    return rms_norm / float(np.sqrt(np.average(squares, weights=rows_in_block)))
+
+
+class CirculantRows:
+    """Some rows of the matrix, indexed like an array. Only c and r are kept; rows are built on demand."""
+
+    def __init__(self, seed: int, rows: Array, scale: float, dimension: int = DIMENSION) -> None:
+        numbers, self._block = np.unique(rows // dimension, return_inverse=True)
+        blocks = [block(seed, int(number), dimension) for number in numbers]
+        backwards = np.stack([c[::-1] for c, _ in blocks]) * np.float32(scale)
+        # Row i of circ(c) is c[i], c[i-1], ...: a window on c written backwards twice.
+        self._twice = np.tile(backwards, 2)
+        self._start = dimension - 1 - rows % dimension
+        self._signs = np.stack([r for _, r in blocks]).astype(np.float32)
+
+    def __getitem__(self, positions: Array) -> Array:
+        blocks = self._block[positions]
+        rows: Array = sliding_window_view(self._twice, self._signs.shape[1], axis=1)[
+            blocks, self._start[positions]
+        ]
+        rows *= self._signs[blocks]
+        return rows

@@ -1,0 +1,61 @@
+"""What a linear model reads of an encoder: one vector for each item, at several depths, from one pass."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+
+from ...scoring import Array
+from ..nn.memory import InParts
+from .cache import FeatureCache
+from .contextual import Encoder, Pieces
+
+
+def read_layers(
+    encoder: Encoder,
+    examples: Sequence[Pieces],
+    depths: Sequence[int],
+    cache: FeatureCache | None = None,
+    advance: Callable[[float], None] = lambda share: None,
+    keep_last_layer: bool = False,
+    endings: Sequence[int] = (),
+) -> list[Array]:
+    """fp16 [items, width] for each depth. With `keep_last_layer`, a head will find its own vectors cached too."""
+    keys = [summary_key(pieces, depths, endings) for pieces in examples]
+    distinct, found = dict(zip(keys, examples, strict=True)), {}
+    if cache is not None:
+        cache.hold([*distinct, *(pieces.key for pieces in examples if keep_last_layer)])
+        found = {key: stored for key in distinct if (stored := cache.get(key)) is not None}
+    missing = [pieces for key, pieces in distinct.items() if key not in found]
+    done, total, in_parts = 0, sum(len(pieces.ids) for pieces in missing), InParts()
+
+    def encode(parts: list[Array]) -> list[Array]:
+        return [each for part in parts for each in encoder.encode_layers([missing[i] for i in part], depths)]
+
+    for members in encoder.batches(missing):
+        batch = list(zip((missing[member] for member in members), in_parts(members, encode), strict=True))
+        new = {
+            summary_key(pieces, depths, endings): summary(pieces, layers, endings) for pieces, layers in batch
+        }
+        found |= new
+        if cache is not None:
+            cache.put([*new.items(), *((p.key, layers[-1]) for p, layers in batch if keep_last_layer)])
+        done += sum(len(pieces.ids) for pieces, _ in batch)
+        advance(done / total)
+    width = encoder.dimension * (3 + len(endings) if examples[0].word_starts is None else 1)
+    by_depth = partial(np.reshape, shape=(len(depths), -1, width))
+    return list(np.concatenate([by_depth(found[key]) for key in keys], axis=1))
+
+
+def summary_key(pieces: Pieces, depths: Sequence[int], endings: Sequence[int]) -> bytes:
+    return hashlib.blake2b(pieces.key + bytes(depths), digest_size=16, salt=bytes(endings)).digest()
+
+
+def summary(pieces: Pieces, layers: Array, endings: Sequence[int]) -> Array:
+    """Depth after depth: each word's vector in tagging, and else the first token, mean, maximum and endings."""
+    if pieces.word_starts is None:
+        exact = layers.astype(np.float32)
+        ends = (exact[:, -size:].mean(1) for size in endings)
+        layers = np.stack([exact[:, 0], exact.mean(1), exact.max(1), *ends], axis=1).astype(np.float16)
+    return layers.reshape(-1, layers.shape[-1])

@@ -1,0 +1,39 @@
+"""Choosing where to compute."""
+
+import torch
+
+from ...errors import Option, WorthitError
+from ...scoring import Array
+
+
+def pick_device(requested: str = "auto") -> torch.device:
+    available = [
+        f"cuda:{index}" for index in range(torch.cuda.device_count() if torch.cuda.is_available() else 0)
+    ]
+    available += ["mps"] * torch.backends.mps.is_available() + ["cpu"]
+    name = {"auto": available[0], "cuda": "cuda:0"}.get(requested, requested)
+    if name not in available:
+        raise WorthitError(
+            f"The device '{requested}' is not available here.",
+            "Use ",
+            Option("device"),
+            f" with one of: auto, {', '.join(available)}.",
+        )
+    return torch.device(name)
+
+
+def to_device(array: Array, device: torch.device) -> torch.Tensor:
+    """On CUDA the host does not wait for the copy, so it can queue the next step meanwhile."""
+    return torch.from_numpy(array).to(device, non_blocking=device.type == "cuda")
+
+
+def trains_wide(device: torch.device) -> bool:
+    return device.type == "cuda"
+
+
+def room_for_features(device: torch.device) -> int:
+    """Bytes of features that may stay on the device. The other half of its free memory is for training."""
+    if not trains_wide(device):
+        return 0
+    torch.cuda.empty_cache()
+    return torch.cuda.mem_get_info(device)[0] // 2

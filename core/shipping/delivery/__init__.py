@@ -1,0 +1,1 @@
+"""Shipping a study's model as a folder that predicts by itself."""

@@ -1,0 +1,75 @@
+"""Keeping what stands in only a row or two out of a folder, where a stored model still holds it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...models.contenders import trained_kind
+from ...models.contenders.base import Assignment, Choice
+from ...models.contenders.random import lists_words
+from ...models.contenders.tfidf import keeps_rare_ngrams
+from ...models.contenders.workspace import Workspace
+from ...models.embeddings.passages import inputs_for
+from ...models.nn.device import pick_device
+from ...scoring import Array, Predictions
+from ...store.models import SavedModel
+from ...store.read import Study
+from ...study import FULL, NO_FOLD, SPLIT_ORDER, Contender
+from ...tasks.calibration import Calibration, CrossCalibration
+from ...training.pool import Pool
+from ..serving.saved import standing_alone
+
+
+@dataclass(frozen=True)
+class Tested:
+    saved: SavedModel
+    calibration: Calibration | None
+    answers: Predictions  # calibrated
+    raw: Predictions
+
+
+def holds_rare_words(saved: SavedModel) -> bool:
+    return keeps_rare_ngrams(saved) or lists_words(saved)
+
+
+def trained_again(study: Study, stored: SavedModel, tested: Array) -> Tested:
+    """As today's worthit trains it, on the same rows, with its answers on the `tested` ones."""
+    contender = stored.card.contender
+    if contender.cross_validated:
+        folds, found = study.folds, Pool(study).cross_validation(contender).at(FULL)
+        saved, judges = replace(stored, weights=found.weights), folds.rows[folds.of_row != NO_FOLD]
+        on_judges = on_tested = folds.rows, found.predictions
+    else:
+        saved, on_dev, on_test = _fit(study, contender)
+        judges = study.rows("dev")
+        on_judges, on_tested = (judges, on_dev), (study.rows("test"), on_test)
+    answers = _on_rows(study, tested, *on_tested)
+    if answers.confidence is None:
+        return Tested(saved, None, answers, answers)
+    fitted = CrossCalibration(study.task, judges, study.gold_of(judges), _on_rows(study, judges, *on_judges))
+    return Tested(saved, fitted.for_new_rows, fitted.apply(tested, study.gold_of(tested), answers), answers)
+
+
+def _fit(study: Study, stored: Contender) -> tuple[SavedModel, Predictions, Predictions]:
+    manifest, kind, device = study.manifest, trained_kind(stored), str(pick_device())
+    inputs = inputs_for(study.task, study.all_texts)
+    workspace = Workspace(study.task, inputs, manifest.seed, device, glove_norm=stored.rms_norm)
+    loaded = kind.load(Choice(stored.key, stored.family, stored.source), workspace, None)
+    job = Assignment(
+        loaded.contender,
+        FULL,
+        (manifest.seed,),
+        study.dataset.rows["train"],
+        study.task,
+        kind.recipe(manifest),
+        {split: study.gold(split) for split in SPLIT_ORDER},
+        {split: study.span(split) for split in SPLIT_ORDER},
+    )
+    fit = next(kind.fit(job, loaded.features, device, lambda share: None))
+    assert fit.on_dev is not None
+    return standing_alone(manifest, loaded.contender, fit.weights, workspace), fit.on_dev, fit.on_test
+
+
+def _on_rows(study: Study, rows: Array, answered: Array, found: Predictions) -> Predictions:
+    items = study.gold_of(answered).items_of(np.searchsorted(answered, rows))
+    return found.take(items)

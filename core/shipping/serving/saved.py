@@ -1,0 +1,108 @@
+"""A study's full-size models: making one stand alone, and finding and opening the stored ones."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from ...errors import Option, StudyError
+from ...models.contenders import kind_of, load_model, trained_kind
+from ...models.contenders.base import Model, Weights
+from ...models.contenders.ngrams import FEWEST_ROWS
+from ...models.contenders.workspace import Workspace
+from ...models.embeddings.passages import inputs_for
+from ...store import layout
+from ...store.files import reading
+from ...store.models import ModelCard, SavedModel, read_model
+from ...store.read import Study
+from ...study import FULL, NO_FOLD, Contender, Manifest
+from ...tasks.words import WordRule
+from ..runtime.splitter import word_hash
+
+
+def standing_alone(
+    manifest: Manifest, contender: Contender, weights: Weights, workspace: Workspace
+) -> SavedModel:
+    inputs = workspace.inputs
+    card = ModelCard(
+        contender=contender,
+        dataset=manifest.dataset.model_copy(
+            update={"reading": "", "warnings": (), "findings": (), "giveaways": ()}
+        ),
+        architecture=kind_of(contender).recipe(manifest).architecture,
+        seed=manifest.seed,
+        parser=manifest.parser,
+        word_rule=WordRule.learn(inputs.words.vocabulary) if inputs.per_word else None,
+    )
+    if contender.by_fold or not contender.cross_validated:
+        weights = {**weights, **trained_kind(contender).constants(contender, workspace)}
+    return SavedModel(card, weights)
+
+
+def refit_folder(study: Study, contender: Contender) -> Path:
+    """Of a cross-validated model that has learned from all rows."""
+    return study.run_folder(contender, FULL, study.manifest.seed, None if contender.by_fold else NO_FOLD)
+
+
+def model_file(study: Study, contender: Contender, seed: int | None = None, fold: int | None = None) -> Path:
+    """By default, the first seed's. Until a fold-by-fold contender is refitted on all rows, its first fold's."""
+    seed = study.manifest.seed if seed is None else seed
+    if fold is None and contender.cross_validated and refit_folder(study, contender).exists():
+        return refit_folder(study, contender) / layout.MODEL
+    if fold is None and contender.by_fold:
+        fold = study.folds.tested[0]
+    return study.run_folder(contender, FULL, seed, fold) / layout.MODEL
+
+
+def saved_model(
+    study: Study, contender: Contender, seed: int | None = None, fold: int | None = None
+) -> SavedModel:
+    file = model_file(study, contender, seed, fold)
+    with reading(file, redo=file.parent):
+        card, weights = read_model(file)
+    if card is not None:
+        return SavedModel(card.model_copy(update={"contender": contender}), weights)
+    # Format 1 kept the weights alone, and the rest is in the study's texts.
+    workspace = Workspace(study.task, inputs_for(study.task, study.all_texts), study.manifest.seed, "cpu")
+    return standing_alone(study.manifest, contender, weights, workspace)
+
+
+def with_shared_abbreviations(study: Study, saved: SavedModel) -> SavedModel:
+    """A tagger knows the words that keep their full stop by their hashes."""
+    if (rule := saved.card.word_rule) is None or not study.has_text:
+        return saved
+    sentences = set(map(tuple, study.all_texts["words"].to_pylist()))
+    counts = Counter(word_hash(word) for words in sentences for word in set(words) if word.endswith("."))
+    shared = tuple(each for each in rule.abbreviations if counts[each] >= FEWEST_ROWS)
+    card = saved.card.model_copy(update={"word_rule": rule.model_copy(update={"abbreviations": shared})})
+    return replace(saved, card=card)
+
+
+def open_model(study: Study, contender: Contender, device: str, seed: int | None = None) -> Model:
+    """A linear model without an encoder needs no device, and so no torch."""
+    if contender.method != "linear" or contender.is_contextual:
+        from ...models.nn.device import pick_device
+
+        device = str(pick_device(device))
+    return load_model(with_shared_abbreviations(study, saved_model(study, contender, seed)), device)
+
+
+def with_models(study: Study) -> dict[str, Contender]:
+    manifest = study.whole.manifest
+    return {
+        each.key: each for each in (*manifest.rungs, *manifest.trained) if model_file(study, each).exists()
+    }
+
+
+def has_models(study: Study) -> bool:
+    manifest = study.whole.manifest
+    return all(model_file(study, each).exists() for each in (*manifest.rungs, *manifest.trained))
+
+
+def require_models(study: Study) -> None:
+    if not has_models(study):
+        raise StudyError(
+            f"{study.path} has no full-size model of every contender.",
+            "Finish it, with 1 among its ",
+            Option("fractions"),
+            ".",
+        )

@@ -1,0 +1,96 @@
+"""Which rows of an unlabelled file would teach the most: those that the best models doubt, and unlike each other."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ...analysis.decision import Decision, Terms
+from ...analysis.export import Columns, apart_from, distinct
+from ...corpus import Example
+from ...data.options import ReadOptions
+from ...data.rows import read_rows
+from ...data.splits.copies import near_copies
+from ...errors import DataError, Option, StudyError
+from ...scoring import Array, Predictions
+from ...store.confidence import calibration_of
+from ...store.read import Study
+from ...tasks.base import Answer
+from ...tasks.calibration import calibrated
+from .live import read_answers
+from .saved import open_model, with_models
+
+_CHUNK_ROWS = 1024
+_SHORTLIST = 3  # times as many rows as are wanted
+_NEARLY = 0.9  # of the doubt of the last row that doubt alone would pick; variety admits none under that
+
+
+def worth_labelling(
+    study: Study, file: Path, options: ReadOptions | None, wanted: int, device: str
+) -> Columns:
+    """The file's own columns for those rows, the most useful first. Texts that the study has are left out."""
+    if wanted < 1:
+        raise DataError("is out of range.", "Give a whole number above 0.", what=Option("rows", str(wanted)))
+    rows = read_rows(file, study.task, options)
+    examples = [each for each in rows.inputs if each]
+    cells = [row for row, each in zip(rows.cells, rows.inputs, strict=True) if each]
+    if not len(new := _new_rows(study, examples)):
+        raise DataError("It holds no text that the study lacks.", "Give a file of new texts.").within(file)
+    doubts, answers = _doubts(study, [examples[row] for row in new], device)
+    picked = in_turn(doubts, [each.label for each in answers], wanted)
+    own = {name: [cells[row][at] for row in new[picked]] for at, name in enumerate(distinct(rows.header))}
+    added: Columns = {
+        "suggested_label": [answers[at].worded({}) for at in picked],
+        "doubt": doubts[picked].astype(float).round(4).tolist(),
+    }
+    return apart_from(own, added) | added
+
+
+def in_turn(doubts: Array, classes: Sequence[object], wanted: int) -> Array:
+    """Of the most doubtful rows, one of each predicted class in turn, so that no one confusion fills the list."""
+    ranked, seen, turns = np.argsort(-doubts, kind="stable")[: _SHORTLIST * wanted], Counter[object](), []
+    shortlist = ranked[doubts[ranked] >= _NEARLY * doubts[ranked[:wanted][-1]]]
+    for row in shortlist:
+        turns.append(seen[classes[row]])
+        seen[classes[row]] += 1
+    return np.asarray(shortlist[np.argsort(turns, kind="stable")][:wanted])
+
+
+def _new_rows(study: Study, examples: Sequence[Example]) -> Array:
+    """One of each set of near copies, unless the study has one."""
+    known = study.examples(np.arange(len(study.all_texts))) if study.has_text else []
+    firsts = np.unique(near_copies([*known, *examples]), return_index=True)[1] - len(known)
+    return np.sort(firsts[firsts >= 0])
+
+
+def _doubts(study: Study, examples: Sequence[Example], device: str) -> tuple[Array, list[Answer]]:
+    """The best model's. A number comes with no confidence, so there the two best are set against each other."""
+    rungs, saved = Decision(study, Terms()).ladder.rungs, with_models(study)
+    keys = [key for key in rungs if key in saved and saved[key].role != "floor"]
+    needed = 1 if study.task.classifies else 2
+    if len(keys) < needed:
+        raise StudyError(
+            f"{study.path.name} has {'only one' if keys else 'no'} saved model to choose rows with.",
+            "Finish a study of your own, with its first look.",
+        )
+    each_models, answers = [], list[Answer]()
+    for key in sorted(keys, key=lambda key: -rungs[key].levelled_score)[:needed]:
+        model, doubts = open_model(study, saved[key], device), []
+        calibration = calibration_of(study, saved[key])
+        for start in range(0, len(examples), _CHUNK_ROWS):
+            chunk = [model.read(example) for example in examples[start : start + _CHUNK_ROWS]]
+            said = model.predict(chunk)
+            read = read_answers(study.task, chunk, calibrated(study.task, calibration, chunk, said))
+            doubts.append(doubt_of(said, read) if study.task.classifies else said.values)
+            answers += read
+        each_models.append(np.concatenate(doubts))
+    return each_models[0] if needed == 1 else np.ptp(each_models, axis=0), answers[: len(examples)]
+
+
+def doubt_of(said: Predictions, answers: Sequence[Answer]) -> Array:
+    """How near the second class comes to the first, or else the doubt about the least certain item."""
+    if said.probabilities is None or answers[0].label is None:
+        return np.array([1 - (each.confidence or 0) for each in answers])
+    second, first = np.sort(said.probabilities, axis=1)[:, -2:].T
+    return np.asarray(1 - first + second)
