@@ -143,7 +143,10 @@ def simulated_gpu(kind):
             patch.setattr(torch.mps, "empty_cache", lambda: computes.calls.update(["empty_cache"]))
         else:
             generator = torch.Generator
-            patch.setattr(torch, "Generator", lambda device="cpu": generator())
+            on_cpu = {
+                "__new__": lambda _, device="cpu": generator()
+            }  # a class, as libraries annotate with it
+            patch.setattr(torch, "Generator", type("Generator", (), on_cpu))
             answers = {
                 "is_available": True,
                 "device_count": 1,

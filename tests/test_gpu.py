@@ -82,6 +82,29 @@ def test_an_encoder_is_fine_tuned(train, device, head):
     assert train(device, head, ["finetuned"])["_fused_adamw_"]
 
 
+def test_folds_are_tuned_and_taught_on_cuda_with_one_capture_each(
+    data, brief_training, monkeypatch, tmp_path
+):
+    shapes = []
+
+    def capture(model, inputs, **_):
+        shapes.append([each.shape for each in inputs])
+
+        def replay(*given, own=shapes[-1]):
+            assert [each.shape for each in given] == own
+            return model(*given)
+
+        return replay
+
+    monkeypatch.setattr(torch.cuda, "make_graphed_callables", capture)
+    monkeypatch.setattr("core.training.planner.Planner.further_run", lambda planner: None)
+    (tmp_path / "more.txt").write_text("text\nthe desk is fine\nwhat a bad chair\nno good at all\n")
+    models = {"embeddings": "tuned:bert-tiny@1,taught:bert-tiny@1,taught:bert-tiny@0", "preset": "tune"}
+    with brief_training(steps=2, checks=1), simulated_gpu("cuda"):
+        report = core.run(data("sentences"), unlabelled=tmp_path / "more.txt", device="cuda", **models)
+    assert {each.method for each in report.ladder} >= {"finetuned", "taught"} and len(shapes) >= 2
+
+
 def test_mps_is_told_to_drop_the_graphs_of_earlier_batches(train, monkeypatch):
     monkeypatch.setattr("core.models.nn.memory._BATCHES_PER_CLEARING", 2)
     assert train("mps", "cnn", ["bert"])["empty_cache"] >= 2

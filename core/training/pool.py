@@ -80,9 +80,7 @@ class Pool:
         return examples_in(self._texts, rows, self._study.task)
 
     def answers_on(self, rows: Array, on_every_row: Predictions) -> Predictions:
-        items = self.gold.items_of(rows)
-        # type: ignore[arg-type]
-        return Predictions(*(None if each is None else each[items] for each in vars(on_every_row).values()))
+        return on_every_row.take(self.gold.items_of(rows))
 
 
 def _added(study: Study, name: str, wanted: bool, option: str) -> pa.Table:

@@ -33,6 +33,7 @@ class StaticVectors:
     source: str
     revision: str
     find: Callable[[Collection[str]], Mapping[str, Array]]  # the vectors of those words that have one
+    disk_bytes: int = 0
     pipeline: Path | None = None  # the folder of the spaCy model that holds them
 
     def lookup(self, words: Sequence[str]) -> Array:
@@ -62,7 +63,8 @@ def spacy_vectors(code: str, revision: str | None = None) -> StaticVectors:
 
 
 def _of_pipeline(name: str, source: str, pipeline: str, folder: Path) -> StaticVectors:
-    return StaticVectors(name, source, f"{pipeline}-{SPACY_VERSION}", _spacy_table(folder), folder)
+    size = sum((folder / "vocab" / file).stat().st_size for file in ("vectors", "key2row"))
+    return StaticVectors(name, source, f"{pipeline}-{SPACY_VERSION}", _spacy_table(folder), size, folder)
 
 
 def _spacy_table(folder: Path) -> Callable[[Collection[str]], dict[str, Array]]:
@@ -131,6 +133,7 @@ def glove_6b(revision: str | None = None) -> StaticVectors:
         "glove-6b",
         folder.name,
         lambda words: {w: table[row_of[w]] for w in words if w in row_of},
+        table.nbytes,
     )
 
 
@@ -147,4 +150,4 @@ def vector_file(path: Path) -> StaticVectors:
             asked.update(new)
         return {word: found[word] for word in words if word in found}
 
-    return StaticVectors(path.name, str(path.resolve()), file_digest([path]), find)
+    return StaticVectors(path.name, str(path.resolve()), file_digest([path]), find, path.stat().st_size)
