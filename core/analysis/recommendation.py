@@ -224,8 +224,11 @@ def _untried(ladder: Ladder, chosen: str, budget: Limits) -> str:
     """Frozen models say little about what fine-tuning would give."""
     frozen, tuned = ladder.worth_tuning(chosen, budget), ladder.keys("fine_tuned")
     if any(ladder.rungs[key].converged for key in tuned):
-        best = frozen and ladder.contenders[ladder.comparison.best(frozen)]
-        return f"fine-tuned {best.base_name or best.name} is still to try" if best else ""
+        if not frozen:
+            return ""
+        key = ladder.comparison.best(frozen)
+        stored = ladder.views[key].contender(key)  # whose name lacks its head
+        return f"fine-tuned {stored.base_name or stored.name} is still to try"
     if not frozen and ladder.keys("contextual"):  # the budget has room for no encoder
         return ""
     return "no fine-tuned encoder has converged" if tuned else "a fine-tuned encoder is still to try"
