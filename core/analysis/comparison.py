@@ -121,7 +121,8 @@ class Comparison:
         """Each pair's gap and its deviation, and how many deviations the luckiest of them may be off."""
         errors = np.array([self._errors[one] - self._errors[other] for one, other in pairs])
         spreads = errors.std(1)
-        reach = float(np.quantile((errors / spreads[:, None]).max(0), 0.95))
+        # A model that stands on both sides has no gap with itself.
+        reach = float(np.quantile((errors / spreads[:, None].clip(min=1e-12)).max(0), 0.95))
         return (
             np.array([self.scores[a] - self.scores[b] for a, b in pairs]),
             spreads,

@@ -57,7 +57,10 @@ def test_the_verdict_sets_the_best_of_each_side_against_each_other(name, tmp_pat
     write.save_manifest(heads_alone, open_study(name).manifest.model_copy(update={"look": None}))
     report = core.report(heads_alone)
     cheap, gap = (
-        max((p for p in report.curves[-5:] if p.embedding != "bert"), key=lambda p: p.score),
+        max(
+            (p for p in report.curves[-5:] if p.embedding in ("glove", "random", "tfidf")),
+            key=lambda p: p.score,
+        ),
         report.verdict.gap,
     )
     assert (report.verdict.cheap, gap.value) == (cheap.embedding, pytest.approx(cheap.gap.value))
@@ -82,7 +85,10 @@ def test_filters_agree_with_pandas(tmp_path):
         found = browse.select(view, browse.Filter(text="THE", right=[right], wrong=[wrong]))
         assert found.tolist() == expected.index.tolist() != []
     matrix = browse.confusion(view, view.everything, "random")
-    assert matrix.counts.tolist() == pd.crosstab(frame["label"], frame["random"]).to_numpy().tolist()
+    assert (
+        matrix.counts[np.ix_(matrix.gold, matrix.predicted)].tolist()
+        == pd.crosstab(frame["label"], frame["random"]).to_numpy().tolist()
+    )
     assert len(browse.in_cell(view, view.everything, "random", 0, 1)) == matrix.counts[0, 1]
     ordered = browse.select(view, browse.Filter(), "highest")
     assert frame["complexity"][ordered].is_monotonic_decreasing

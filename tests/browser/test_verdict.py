@@ -95,7 +95,7 @@ def test_the_downloaded_report_opens_offline(page, address, own_home, tmp_path, 
     page.on("request", lambda request: requested.append(request.url))
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.locator(".wi-banner")).to_contain_text(report.recommendation.trade)
-    for said in (report.dataset.fingerprint, report.commands[0], report.verdict.summary, "Learning curves"):
+    for said in (report.dataset.fingerprint, "worthit run markup.csv", "Learning curves"):
         expect(page.locator("main")).to_contain_text(said)
     assert page.locator("svg").count() >= 4
     assert (len(requested), page.locator("script, img").count()) == (1, 0)

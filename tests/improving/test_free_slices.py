@@ -123,7 +123,7 @@ def test_a_found_slice_links_to_as_many_examples_as_it_counts(study):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["sample", "cr", "trec"])
+@pytest.mark.parametrize("name", ["sample", "sst"])  # where a head is the best model
 def test_the_slices_page_agrees_with_itself_and_with_the_verdict(name, monkeypatch):
     monkeypatch.delenv("WORTHIT_DATA_DIR", raising=False)
     page, groups = open_page(f"slices?study={name}&rows=test"), core.report(name).groups

@@ -156,7 +156,7 @@ def test_going_deeper_puts_the_heads_on_the_same_ladder(deepened, study):
         LADDER, 150
     ) | dict.fromkeys(("bert", "glove", "random"), test_rows)
     assert rungs["bert"].name == "BERT-tiny under the CNN"
-    assert all(rungs[rung.embedding].score == rung.score for rung in before.ladder)
+    assert all(rungs[rung.embedding].score == rung.score for rung in singles(before))
     assert (report.reference, [row.embedding for row in report.standings]) == (
         "bert",
         ["glove", "random", "tfidf-split", "majority-split"],

@@ -116,9 +116,12 @@ def test_the_cascade_hands_on_what_the_cheap_model_is_unsure_of(look, reviews, m
         alone.append(program().predict_batch(texts))
     kept = [own == first for own, first in zip(answers, alone[0], strict=True)]
     assert 10 < sum(kept) < 50 and answers == [alone[not own][row] for row, own in enumerate(kept)]
-    asked = core.predict(look, texts, embeddings=[*keys, "cascade"], device="cpu")
-    kept = [each.answers["cascade"] == each.answers[keys[0]] for each in asked]
-    assert 10 < sum(kept) < 50
+    asked = core.predict(look, texts, embeddings=["cascade"], device="cpu")
+    live = [each.answers["cascade"] for each in asked]
+    assert [each.label for each in live] == [each["label"] for each in answers]
+    assert [each.confidence for each in live] == pytest.approx(
+        [each["confidence"] for each in answers], abs=0.02
+    )
     assert "on average" in card and "at p95" in card
 
 

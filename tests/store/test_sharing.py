@@ -115,7 +115,11 @@ def test_an_export_without_text_holds_only_heads_on_frozen_encoders(
     assert not re.search("|".join((FOLDER, ROW, COLUMN, SHARED_WORD, ADDED)), unpacked(tmp_path / "a.zip"))
     copy, before = core.import_study(tmp_path / "a.zip", name="copy"), core.report(study)
     models = {file.parents[1].name for file in copy.rglob("*.safetensors")}
-    assert models == {each.embedding for each in before.ladder if each.contextual} != set(before.contenders)
+    assert (
+        models
+        == {each.embedding for each in before.ladder if each.contextual and not each.parts}
+        != set(before.contenders)
+    )
     with pytest.raises(core.WorthitError, match="attach the text, and run: worthit extend copy"):
         core.predict(copy, ["a refund"], embeddings=["tfidf"])
     with pytest.raises(core.WorthitError, match="worthit attach"):
