@@ -9,8 +9,9 @@ import pytest
 
 import core
 from core.analysis.decision import Decision, Terms
-from core.errors import WorthitError
+from core.errors import ModelError, WorthitError
 from core.models.contenders import key_of
+from core.models.contenders.workspace import NAMED_VECTORS
 from core.store.parts import is_finished
 from core.store.read import Study
 from core.study import FULL, NO_FOLD, Outlook, Tuning
@@ -152,3 +153,14 @@ def test_cheap_models_answer_first_and_an_encoder_that_is_unlikely_to_matter_is_
     first = next(at for at, each in enumerate(told) if each.answered and "TF-IDF" in each.message)
     assert not any("BERT-tiny" in each.message for each in told[:first])
     assert Study(report.path).manifest.look.skipped == ("probe:bert",)
+
+
+def test_the_first_look_goes_on_without_word_vectors_that_cannot_be_had(files, monkeypatch):
+    def refused(revision):
+        raise ModelError("The download failed.")
+
+    monkeypatch.setattr("core.models.contenders.LOOK_NAMES", ("probe:glove", "probe:bert-tiny"))
+    monkeypatch.setitem(NAMED_VECTORS, "glove", refused)
+    report = core.run(files / "tickets.csv", preset="look", fractions=[1], device="cpu")
+    assert report.recommendation.embedding.startswith("bert-tiny")
+    assert Study(report.path).manifest.look.skipped == ("probe:glove",)
