@@ -45,6 +45,11 @@ class Folds:
         return bool((self.of_row[: len(self.rows)] == NO_FOLD).any())
 
     @property
+    def n_learned(self) -> int:
+        """Of the study's own rows, by the model that leaves out no fold."""
+        return len(self.order[: self.most_rows])
+
+    @property
     def tested(self) -> list[int]:
         """The folds whose rows give a model's score. The first holds the test split."""
         return [NO_FOLD] if self.has_own_test else self.present

@@ -14,10 +14,9 @@ from ..models.contenders import load_model, trained_kind
 from ..models.contenders.base import Advance, Assignment, Choice, Fit
 from ..models.nn.memory import memory_explained
 from ..scoring import Array, Gold, Predictions
-from ..shipping.serving.saved import standing_alone
+from ..shipping.serving.saved import saved_model, standing_alone
 from ..store import layout, write
-from ..store.files import reading
-from ..store.models import SavedModel, read_model
+from ..store.models import SavedModel
 from ..store.read import Study
 from ..study import FULL, NO_FOLD, SPLIT_ORDER, Contender, Run, Split
 from .pool import Pool
@@ -117,14 +116,15 @@ class FoldTrainer:
     def _model_of(self, study: Study, teacher: Contender, student: FoldRun, advance: Advance) -> SavedModel:
         seed, fold = study.manifest.seed, student.fold if student.fold in study.folds.tested else None
         file = study.run_folder(teacher, student.fraction, seed, fold) / layout.MODEL
-        if not file.exists():
-            gentle = "second_recipe" in study.runs_of(teacher, FULL)[0].flags
-            own = FoldRun(teacher, seed, student.fold, gentle, student.fraction)
-            return self._trained(own, lambda _: advance(0))[2]
-        with reading(file, redo=file.parent):
-            card, weights = read_model(file)
-        assert card is not None
-        return SavedModel(card, weights)
+        if file.exists():
+            return saved_model(study, teacher, fold=fold)
+        own = FoldRun(teacher, seed, student.fold, was_retried(study, teacher), student.fraction)
+        return self._trained(own, lambda _: advance(0))[2]
+
+
+def was_retried(study: Study, contender: Contender) -> bool:
+    """Whether it took the gentler recipe, which its later runs then keep."""
+    return "second_recipe" in study.runs_of(contender, FULL)[0].flags
 
 
 def _rows(pool: Pool, wanted: FoldRun, needs_dev: bool) -> dict[Split, Array]:

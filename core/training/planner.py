@@ -10,7 +10,7 @@ from ..models.contenders import kind_of
 from ..models.fitting.work import Plan
 from ..store.read import Study
 from ..study import FULL, NO_FOLD, Contender, Outlook
-from .folds import FoldRun
+from .folds import FoldRun, was_retried
 
 # The work that doubts may take, in runs of the dearest model. The recommended one is finished beyond it.
 ALLOWED_RUNS = 5
@@ -93,4 +93,4 @@ def missing_refit(study: Study, contender: Contender) -> FoldRun | None:
     seed = study.manifest.seed
     if not contender.by_fold or study.folds.has_own_test or study.run_folder(contender, FULL, seed).exists():
         return None
-    return FoldRun(contender, seed, NO_FOLD, "second_recipe" in study.runs_of(contender, FULL)[0].flags)
+    return FoldRun(contender, seed, NO_FOLD, was_retried(study, contender))

@@ -171,7 +171,7 @@ def _part(decision: Decision, key: str, tested: Study) -> Part:
         unseen = np.isin(tested.rows("test"), study.folds.rows[study.folds.of_row == first])
         answers = tested.predicted(run)[tested.gold("test").items_of(np.flatnonzero(unseen))]
         held_out = iter([(saved_model(study, contender, fold=first), tested.rows("test")[unseen], answers)])
-        saved, rows = refitted(study, contender), len(study.folds.order[: study.folds.most_rows])
+        saved, rows = refitted(study, contender), study.folds.n_learned
     elif contender.cross_validated:
         refit = Refit(study, own.saved, keeps=not is_retrained)
         saved, rows, held_out = refit.on_all_rows(), refit.rows, refit.without_each_fold()

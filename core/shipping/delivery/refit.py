@@ -43,7 +43,7 @@ class Refit:
         """Once trained, it is kept with the study, whose own model it then is."""
         study, contender = self._study, self._stored.card.contender
         folder = refit_folder(study, contender)
-        if self.rows == len(study.folds.order[: study.folds.most_rows]) or folder.exists():
+        if self.rows == study.folds.n_learned or folder.exists():
             return self._stored
         log.info("%s: training on all %s rows", contender.name, f"{self.rows:,}")
         model = self._with(self._validation.at(FULL).weights)
