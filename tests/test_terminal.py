@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+import core
 from core.cli import main, terminal
 
 RED, CLEAR = "\x1b[31m", "\x1b[2J"
@@ -41,3 +42,9 @@ def test_errors(printed, arguments):
 def test_other_scripts_and_markup_are_printed_as_they_are(capsys):
     terminal.print_line(f"é 水 [red]{RED}\r")
     assert capsys.readouterr().out == "é 水 [red]\\x1b[31m\\r\n"
+
+
+def test_the_ladder_shows_each_key_whole_on_a_narrow_screen(cli):
+    words = cli("report", "cr", env={"COLUMNS": "80"}).stdout.split()
+    keys = {rung.embedding for rung in core.report("cr").ladder}
+    assert any(key.startswith("tuned-") for key in keys) and keys <= set(words)

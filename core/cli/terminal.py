@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic_core import to_json
 from rich import box
@@ -142,7 +142,9 @@ def print_predictions(study: Study, predictions: Sequence[Prediction]) -> None:
 def print_table(title: str | None, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False)
     for position, header in enumerate(headers):
-        table.add_column(header, justify="right" if position else "left", overflow="fold")
+        is_key = header == "Key"  # which is there to be copied, so it stays in one piece
+        side: Literal["left", "right"] = "right" if position and not is_key else "left"
+        table.add_column(header, justify=side, overflow="fold", no_wrap=is_key)
     for row in rows:
         table.add_row(*row)
     if table.row_count:

@@ -57,7 +57,8 @@ def _examples_of(study: Study, group: Group) -> str:
     return urlencode(dict(zip(names, (group.by, group.name), strict=True)))
 
 
-def ladder_table(decision: Decision) -> Table:
+def ladder_table(decision: Decision, by_key: bool = False) -> Table:
+    """`by_key` puts the key that the commands take in the place of the method."""
     ladder, advice = decision.ladder, decision.recommendation
     beside, all_rows = (
         any(rung.cross_validated for rung in ladder.rungs.values()),
@@ -67,13 +68,10 @@ def ladder_table(decision: Decision) -> Table:
     rows: list[list[str | Cell]] = []
     for key, rung in ladder.rungs.items():
         shift, is_chosen = rung.levelled_score - rung.score, key == advice.embedding
+        method = "" if ladder.contenders[key].role == "floor" else _METHODS[rung.method]
         row: list[str | Cell] = [
             Cell(rung.name, _marks(rung, advice.budget, all_rows, is_chosen), strong=is_chosen),
-            "cascade"
-            if rung.parts
-            else ""
-            if ladder.contenders[key].role == "floor"
-            else _METHODS[rung.method],
+            key if by_key or rung.parts else method,
             Cell(
                 f"{rung.levelled_score:z.1f}",
                 f"({rung.low + shift:z.1f} to {min(100, rung.high + shift):z.1f})",
@@ -87,7 +85,7 @@ def ladder_table(decision: Decision) -> Table:
         if is_priced:
             row.append("" if (month := decision.monthly_cost(key)) is None else money(month))
         rows.append(row)
-    headers = ["Model", "Method", score_title(decision.study, decision.score)]
+    headers = ["Model", "Key" if by_key else "Method", score_title(decision.study, decision.score)]
     headers += (
         ["On the training rows"] * beside + ["Time", "Size"] * bool(ladder.costs) + ["A month"] * is_priced
     )

@@ -84,7 +84,7 @@ def _point(decision: Decision, outlet: Outlet) -> Blocks:
 def _ladder(decision: Decision, outlet: Outlet) -> Blocks:
     if decision.ladder.rungs:
         yield "Every model, and what it costs"
-        yield decision_tables.ladder_table(decision)
+        yield decision_tables.ladder_table(decision, by_key=outlet == "terminal")
         yield Note(words.ladder_note(decision))
         if ladder_charts.has_costs(decision.ladder) and ladder_charts.by_depth(decision.ladder):
             yield Charts({"Score against layers": partial(ladder_charts.score_against_depth, decision)})

@@ -96,6 +96,13 @@ def test_top_gives_the_classes_probabilities(place, model):
     assert printed["probabilities"] == {answer["label"]: answer["confidence"]}
 
 
+def test_top_calls_numbered_classes_by_their_names(model, monkeypatch):
+    monkeypatch.setattr(model, "label_names", {"rare": "Fraud", "usual": "Honest"})
+    answer = model.predict("y0 y1 y2 y3", top=2)
+    assert set(answer["probabilities"]) == {"Fraud", "Honest"}
+    assert answer["probabilities"][answer["name"]] == answer["confidence"]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le"])
 def test_a_byte_order_mark_names_the_encoding(place, model, encoding):
     ended = command(place, content="\ufeffy0 y1 é\r\nn0 n1\r\n".encode(encoding))

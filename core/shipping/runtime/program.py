@@ -67,7 +67,8 @@ class Model:
         if top:
             if top < 0 or "label" not in answer:
                 raise ValueError("top takes a number above 0, and a model that gives one class.")
-            answer["probabilities"] = decide.likeliest(value, answer, top)
+            shares = decide.likeliest(value, answer, top)
+            answer["probabilities"] = {self.label_names.get(label, label): shares[label] for label in shares}
         if rule and (answer["confidence"] < rule["answers_from"] or answer["label"] == rule["refused"]):
             answer |= {"guess": answer["label"]} | {key: None for key in ("label", "name") if key in answer}
         return answer
