@@ -7,31 +7,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .analysis.diff import Diff
     from .analysis.labels_or_compute import Prices
-    from .api import (
-        Cache,
-        Check,
-        attach,
-        cache,
-        check,
-        compare,
-        diagnose,
-        diff,
-        evaluate,
-        export_corrected,
-        export_examples,
-        export_report,
-        export_study,
-        extend,
-        import_study,
-        label_next,
-        measure,
-        predict,
-        report,
-        run,
-        save_slice,
-        ship,
-        studies,
-    )
+    from .api.library import Cache, attach, cache, export_study, import_study, studies
+    from .api.models import diagnose, evaluate, label_next, measure, predict, ship
+    from .api.results import diff, export_corrected, export_examples, export_report, report, save_slice
+    from .api.training import Check, check, compare, extend, run
     from .data.options import ReadOptions
     from .errors import WorthitError
     from .reporting.notebook import Report

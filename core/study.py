@@ -6,7 +6,7 @@ These models are the JSON of the stored format. A new field needs a default, so 
 import math
 from collections.abc import Iterable
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -30,6 +30,9 @@ Flag = Literal["missing_classes", "still_improving", "edge_rate", "second_recipe
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True)
+
+    def replace(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
 
 
 class Related(Record):
@@ -179,11 +182,7 @@ class Limits(Record):
 
     @classmethod
     def checked(cls, max_ms: float | None, max_mb: float | None) -> "Limits":
-        for name, value in (("max_ms", max_ms), ("max_mb", max_mb)):
-            if value is not None and not value > 0:
-                raise WorthitError(
-                    "is out of range.", "Give a number above 0.", what=Option(name, f"{value:g}")
-                )
+        require_positive(max_ms=max_ms, max_mb=max_mb)
         return cls(max_ms=max_ms, max_mb=max_mb)
 
     def updated(self, other: "Limits") -> "Limits":
@@ -307,7 +306,10 @@ def parse_fraction(value: str | float | Fraction) -> Fraction:
 
 
 def parse_fractions(values: Iterable[str | float | Fraction]) -> tuple[Fraction, ...]:
-    fractions = tuple(sorted({parse_fraction(value) for value in values}))
-    if not fractions:
-        raise WorthitError("No training fraction was given. Give at least one, such as 1/16,1.")
-    return fractions
+    return tuple(sorted({parse_fraction(value) for value in values}))
+
+
+def require_positive(**options: float | None) -> None:
+    for name, value in options.items():
+        if value is not None and not value > 0:
+            raise WorthitError("is out of range.", "Give a number above 0.", what=Option(name, f"{value:g}"))

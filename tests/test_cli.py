@@ -5,14 +5,19 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import fields
+from inspect import signature
 
 import pandas as pd
 import pytest
+import typer.main
 
 import core
+from core.cli import cli as application
 from core.store.confidence import calibrated_predictions
 from core.store.library import open_study
 from core.study import FULL
+from core.training.request import Extension, RunArguments
 
 
 def contents(folder):
@@ -38,6 +43,25 @@ def trained(cli, new_home, reviews_file, tiny_bert, brief_training):
         result = cli(*arguments, "--device", "cpu", env={"WORTHIT_HOME": str(home)})
     assert result.returncode == 0, result.stderr
     return home / "study", [*arguments, "--device", "cpu"]
+
+
+@pytest.mark.parametrize(
+    "name", ["check", "run", "extend", "report", "compare", "ship", "evaluate", "attach"]
+)
+def test_every_keyword_of_an_operation_is_a_flag(name):
+    flags = {each.name for each in typer.main.get_command(application).commands[name].params}
+    assert {*signature(getattr(core, name)).parameters} - flags <= {
+        "options",
+        "prices",
+        "on_progress",
+        "data",
+    }
+
+
+@pytest.mark.parametrize(("operation", "record"), [(core.run, RunArguments), (core.extend, Extension)])
+def test_every_keyword_reaches_the_training(operation, record):
+    keywords = {*signature(operation).parameters} - {"study", "out", "ray", "on_progress"}
+    assert keywords == {each.name for each in fields(record)} - {"follows"}
 
 
 def test_check_prints_json(cli, reviews_file):

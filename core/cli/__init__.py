@@ -8,7 +8,7 @@ import typer
 
 from ..errors import WorthitError
 from ..machine import collect_garbage_rarely
-from . import gate, improving, models, serve, stored, training
+from . import library, models, results, serve, training
 from .terminal import printable
 
 cli = typer.Typer(
@@ -19,24 +19,10 @@ cli = typer.Typer(
 )
 for _command in (
     serve.app,
-    training.check,
-    training.run,
-    training.extend,
-    stored.report,
-    stored.compare,
-    improving.diff,
-    improving.slice_,
-    improving.next_,
-    models.ship,
-    gate.evaluate,
-    models.predict,
-    models.measure,
-    models.diagnose,
-    stored.studies,
-    stored.export,
-    stored.import_,
-    stored.attach,
-    stored.cache,
+    *(training.check, training.run, training.extend, training.compare),
+    *(results.report, results.diff, results.slice_),
+    *(models.ship, models.evaluate, models.predict, models.next_, models.measure, models.diagnose),
+    *(library.studies, library.export, library.import_, library.attach, library.cache),
 ):
     cli.command(_command.__name__.rstrip("_"))(_command)
 

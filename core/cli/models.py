@@ -4,65 +4,75 @@ import re
 from json import loads
 from os.path import isfile
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from .. import api, errors
 from ..analysis.decision import Decision, Terms
+from ..analysis.export import as_csv
 from ..analysis.ladder import CASCADE
-from ..data.options import ReadOptions
+from ..corpus import ScoreName
 from ..data.wording import counted
+from ..reporting import evaluation
 from ..scoring import SCORES
 from ..shipping.serving.files import FreshScores
 from ..shipping.serving.saved import with_models
 from ..store.library import open_study
+from ..store.outputs import checked_output
 from ..store.read import Study
 from . import terminal, terminal_report
-from .budget import Margin, MaxMb, MaxMs, MinPrecision, MinRecall, Positive
-from .flags import KNOWN_TO_A_MODEL, Device, Json, StudyName, reading_flags
+from .flags import KNOWN_TO_A_MODEL, Json, StudyName, flag, flags_of
 
 _FILE_NAME = re.compile(r"\S+\.(txt|csv|tsv|xlsx?|ods|zip|jsonl?|parquet)(\.gz)?")
 
 
+@flags_of(
+    api.ship,
+    model=flag(str, "A key of the ladder, such as cascade. By default, the recommended one.", metavar="KEY"),
+)
 def ship(
     study: StudyName,
     out: Annotated[Path, Option(help="A new folder for the model.", show_default=False)],
-    model: Annotated[
-        str | None,
-        Option(metavar="KEY", help="A key of the ladder, such as cascade. By default, the recommended one."),
-    ] = None,
-    margin: Margin = None,
-    max_ms: MaxMs = None,
-    max_mb: MaxMb = None,
-    positive: Positive = None,
-    min_precision: MinPrecision = None,
-    min_recall: MinRecall = None,
     json: Json = False,
+    **flags: Any,
 ) -> None:
     """Write a model as a folder that predicts without torch or worthit."""
-    summary = api.ship(
-        study,
-        out,
-        model=model,
-        margin=margin,
-        max_ms=max_ms,
-        max_mb=max_mb,
-        positive=positive,
-        min_precision=min_precision,
-        min_recall=min_recall,
-    )
+    summary = api.ship(study, out, **flags)
     if json:
-        terminal.print_json(
-            loads((out.expanduser() / "model.json").read_bytes())["card"] | {"summary": summary}
-        )
+        card = loads((out.expanduser() / "model.json").read_bytes())["card"]
+        terminal.print_json(card | {"summary": summary})
     else:
         terminal.print_line(f"Shipped {summary}\nIts card says how to run it: {out / 'README.md'}")
 
 
-@reading_flags(*KNOWN_TO_A_MODEL)
+@flags_of(
+    api.evaluate,
+    KNOWN_TO_A_MODEL,
+    against=flag(Path, "Fail where it is shown to be worse than this folder.", metavar="MODEL"),
+    min_score=flag(float, "Fail under this score.", metavar="POINTS"),
+    score=flag(ScoreName, "By default, the one on its card."),
+)
+def evaluate(
+    model: Annotated[Path, Argument(help="A folder that `ship` wrote.")],
+    file: Annotated[Path, Argument(help="Labelled rows that it did not learn from.")],
+    json: Json = False,
+    **flags: Any,
+) -> None:
+    """Score a shipped folder on a labelled file. Exits 1 where it falls short."""
+    found = api.evaluate(model, file, **flags)
+    if json:
+        terminal.print_json(found)
+    else:
+        terminal.print_line("\n".join([found.name, *evaluation.sentences(found)]))
+        terminal.print_table(evaluation.class_title(found), *evaluation.class_table(found))
+        if flags["against"] or flags["min_score"] is not None:
+            terminal.print_line("\nPassed." if found.passed else f"\nFailed: {' '.join(found.failures)}")
+    raise Exit(0 if found.passed else 1)
+
+
+@flags_of(api.predict, KNOWN_TO_A_MODEL)
 def predict(
-    options: ReadOptions,
     study: StudyName,
     texts: Annotated[list[str], Argument(help="Texts, two by two for pairs, or one file of them.")],
     embeddings: Annotated[
@@ -70,7 +80,7 @@ def predict(
     ] = "",
     out: Annotated[Path | None, Option(help="Write a CSV: the file's own columns, then the answers.")] = None,
     json: Json = False,
-    device: Device = "auto",
+    **flags: Any,
 ) -> None:
     """Label new text with a study's full-size models, and score them where a file has labels."""
     opened = open_study(study)
@@ -79,7 +89,7 @@ def predict(
     is_file = len(texts) == 1 and (isfile(texts[0]) or _FILE_NAME.fullmatch(texts[0]))  # noqa: PTH113
     keys, fresh = [key.strip() for key in embeddings.split(",") if key.strip()], None
     if is_file:
-        answered = api.predict_file(study, Path(texts[0]), out, keys, options, device)
+        answered = api.predict_file(study, Path(texts[0]), out, keys, **flags)
         found, fresh = answered.predictions, answered.fresh
     elif out:
         raise errors.DataError(
@@ -87,7 +97,7 @@ def predict(
         )
     else:
         inputs = [texts[at : at + step] for at in range(0, len(texts), step)]
-        found = api.predict(study, inputs, embeddings=keys, device=device)
+        found = api.predict(study, inputs, embeddings=keys, **flags)
     cascade = [Decision(opened, Terms()).ladder.contenders[CASCADE]] if CASCADE in keys else []
     models = opened.view([*with_models(opened).values(), *cascade])
     if json:
@@ -112,15 +122,30 @@ def _scores(models: Study, fresh: FreshScores) -> str:
     return "\n".join(lines)
 
 
+@flags_of(api.label_next, (*KNOWN_TO_A_MODEL, "label"), rows=flag(int, "How many to choose."))
+def next_(
+    study: StudyName,
+    file: Annotated[Path, Argument(help="Texts without labels.")],
+    out: Annotated[Path, Option(help="The CSV file to write.", show_default=False)],
+    **flags: Any,
+) -> None:
+    """List the rows of a file that are most worth labelling next."""
+    output = checked_output(out, "next", file)
+    chosen = api.label_next(study, file, **flags)
+    output.write(as_csv({str(name): cells.tolist() for name, cells in chosen.items()}))
+    terminal.print_line(f"Wrote {counted(len(chosen), 'row')} to {out}")
+
+
 def measure(study: StudyName) -> None:
     """Time a study's models on this machine. `run` does so too, when it ends."""
-    terminal_report.print_measured(api.measure(study))
+    terminal_report.print_sections(api.measure(study), "ladder")
 
 
+@flags_of(api.diagnose)
 def diagnose(
     study: StudyName,
     data: Annotated[str, Argument(help="The diagnostic set's file.")] = "diagnostic",
-    device: Device = "auto",
+    **flags: Any,
 ) -> None:
     """Score the GLUE diagnostic set with an MNLI study's models."""
-    terminal_report.print_report(api.diagnose(study, data, device=device))
+    terminal_report.print_report(api.diagnose(study, data, **flags))

@@ -1,34 +1,26 @@
 """A study's results, as the commands print them."""
 
 import shlex
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
-from ..analysis.decision import Decision
 from ..analysis.diff import Diff
 from ..analysis.report import decision_of
 from ..reporting import decision_words, offers
 from ..reporting import diff as diff_words
 from ..reporting.markup import Caveats, Table
 from ..reporting.notebook import Report
-from ..training.progress import Progress
-from .terminal import console, print_line, print_table, progress_bar
+from ..training.progress import Tell
+from .terminal import console, print_line, print_next_step, print_table, progress_bar
 
 _MOST_MOVES = 8
 
 
-@contextmanager
-def progress() -> Iterator[Callable[[Progress], None]]:
-    """A progress bar, with each new recommendation printed as it comes."""
+def print_trained(train: Callable[[Tell], Report]) -> None:
+    """Trains under a progress bar, with each new recommendation printed as it comes."""
     with progress_bar() as bar:
-
-        def show(news: Progress) -> None:
-            if news.answered:
-                print_line(f"So far: {news.message}\n")
-            else:
-                bar(news)
-
-        yield show
+        report = train(lambda news: print_line(f"So far: {news.message}\n") if news.answered else bar(news))
+    print_report(report)
+    print_next_step(report.path)
 
 
 def print_report(report: Report) -> None:
@@ -42,7 +34,7 @@ def print_report(report: Report) -> None:
         out.print(f"Unfinished: {report.runs_finished} of {report.runs_planned} runs.", style="yellow")
     if report.ladder:
         out.print(banner.basis, style="dim")
-    _print_sections(decision)
+    print_sections(report)
     extend = f"For that: worthit extend {shlex.quote(str(report.path))}"
     further = [f"{offer.sentence} {extend} {offer.flags}".strip() for offer in offers.offers(decision)]
     if hint := offers.unlabelled_hint(decision):
@@ -51,19 +43,11 @@ def print_report(report: Report) -> None:
         print_line("\n".join(["", *further]))
 
 
-def print_own_slices(report: Report) -> None:
-    _print_sections(decision_of(report), "own")
-
-
-def print_measured(report: Report) -> None:
-    _print_sections(decision_of(report), "ladder")
-
-
-def _print_sections(decision: Decision, *only: str) -> None:
+def print_sections(report: Report, *only: str) -> None:
     from ..reporting.sections import Charts, sections  # with pandas, which other commands do without
 
     out = console()
-    for _, title, blocks in sections(decision, "terminal", *only):
+    for _, title, blocks in sections(decision_of(report), "terminal", *only):
         out.print(f"\n{title}", style="bold")
         for block in blocks:
             match block:

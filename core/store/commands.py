@@ -1,37 +1,52 @@
-"""What a study's stored commands say: how its file was read, and what it was called."""
+"""A study's stored commands: writing them, and reading back what they asked for."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
-from itertools import pairwise
 from typing import Any
 
 from ..data.options import ReadOptions
 from ..study import Manifest
 
+_SWITCHES = ("header", "quoting", "auto_split", "allow_missing")
+_NOT_STORED = ("device", "minutes", "follows")  # as they change no result
+
+
+def command_line(verb: str, subjects: Sequence[str], flags: Mapping[str, object]) -> str:
+    words = ["worthit", verb, *subjects]
+    for name, value in flags.items():
+        flag = name.replace("_", "-")
+        if isinstance(value, list | tuple):
+            value = ",".join(value) or None
+        if isinstance(value, bool):
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        elif value is not None and name not in _NOT_STORED:
+            words += [f"--{flag}", str(value)]
+    return shlex.join(words)
+
+
+def flags_in(command: str) -> dict[str, Any]:
+    """By keyword. Each value is a string, or a switch's bool."""
+    words, flags = iter(shlex.split(command)[3:]), dict[str, Any]()
+    for word in words:
+        if word.startswith("--"):
+            name = word[2:].removeprefix("no-").replace("-", "_")
+            flags[name] = not word.startswith("--no-") if name in _SWITCHES else next(words, None)
+    return flags
+
 
 def read_options(manifest: Manifest) -> ReadOptions:
     """The user's corrections to the reading, as the study was made with them."""
-    words = shlex.split(manifest.commands[0])
-    values, given = dict(pairwise(words)), dict[str, Any]()
-    for field in fields(ReadOptions):
-        flag = field.name.replace("_", "-")
-        if field.name not in ("header", "quoting"):
-            given[field.name] = values.get(f"--{flag}")
-        elif f"--{flag}" in words or f"--no-{flag}" in words:
-            given[field.name] = f"--{flag}" in words
-    return ReadOptions(**given)
+    flags = flags_in(manifest.commands[0])
+    return ReadOptions(**{each.name: flags.get(each.name) for each in fields(ReadOptions)})
 
 
 def split_options(manifest: Manifest) -> dict[str, str | bool]:
     """The arguments that hold rows out as this study does, whether its column was named or found."""
-    words = shlex.split(manifest.commands[0])
     if related := manifest.dataset.related:
         return {"time_by" if related.drifts else "group_by": related.column}
-    for flag, value in pairwise(words):
-        if flag in ("--group-by", "--time-by"):
-            return {flag[2:].replace("-", "_"): value}
-    return {"auto_split": False} if "--no-auto-split" in words else {}
+    flags = flags_in(manifest.commands[0])
+    return next(({name: flags[name]} for name in ("group_by", "time_by", "auto_split") if name in flags), {})
 
 
 def naming(commands: Sequence[str], name: str) -> tuple[str, ...]:

@@ -17,7 +17,6 @@ from pydantic import JsonValue
 from ..errors import Finding, StudyError
 from ..paths import data_dir
 from ..study import Record
-from .atomic import staged
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 TICKET, NOTE = "ticket.json", "note.json"
@@ -32,12 +31,16 @@ class Ticket(Record):
     kind: Literal["run", "extend"]
     arguments: dict[str, JsonValue]
     stamp: str = ""  # of the data's files, which may be corrected in place
-    device: str  # as it was asked for
     directory: Path  # what relative paths start from
     place: int  # in the queue
     created: float
     pid: int
     token: str  # on the worker's command line, so that a reused pid is never taken for it
+
+    @property
+    def device(self) -> str:
+        """As it was asked for."""
+        return str(self.arguments["device"])
 
 
 class Note(Record):
@@ -46,9 +49,13 @@ class Note(Record):
     done: float = 0
     total: int = 0
     seconds_left: float | None = None
-    cause: str | None = None
-    problem: Finding | None = None  # the cause as a record, which the first release did not write
+    problem: Finding | None = None  # why it failed
     device: str | None = None  # what the ticket's device turned out to be
+
+    def ended(self, state: State, problem: Finding | None = None) -> "Note":
+        return Note(
+            state=state, message=state.title(), done=int(self.done), total=self.total, problem=problem
+        )
 
 
 @dataclass(frozen=True)
@@ -91,11 +98,6 @@ def find_worker(pid: int, token: str) -> psutil.Process | None:
         return process if token in " ".join(process.cmdline()) else None
     except psutil.Error:
         return None
-
-
-def post(file: Path, record: Ticket | Note) -> None:
-    with staged(file) as scratch:
-        scratch.write_text(record.model_dump_json(indent=1), encoding="utf-8")
 
 
 def remove(folder: Path) -> None:

@@ -15,6 +15,7 @@ from .read import Study
 _NAME = re.compile(r"[^\W_]([\w .-]{0,78}[\w-])?")
 _DEVICE_NAME = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # reserved on Windows
 _MOST_NAME_BYTES = 200
+StudyRef = str | os.PathLike[str]  # its name, its folder, or its `Report`
 SHOWCASE = "banking77"  # the reference study that a new user meets first
 
 
@@ -101,7 +102,7 @@ def usable_name(text: str) -> str:
         return safe_name(text)
 
 
-def open_study(name_or_path: str | os.PathLike[str]) -> Study:
+def open_study(name_or_path: StudyRef) -> Study:
     path = Path(name_or_path).expanduser()
     if os.path.isfile(path / layout.MANIFEST):  # noqa: PTH113, as pathlib raises on a name that is too long
         return Study(path)

@@ -43,7 +43,7 @@ def _follow(job: job_board.Job, study: Path) -> None:
     if not (folder.exists() and folder.samefile(job.folder)):
         job_board.remove(folder)
     job.folder.rename(folder)
-    job_board.post(folder / job_board.TICKET, job.ticket.model_copy(update={"study": study}))
+    write.save_record(folder / job_board.TICKET, job.ticket.model_copy(update={"study": study}))
     _retitle(folder / job_board.BEFORE, study.name)
 
 

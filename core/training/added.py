@@ -31,7 +31,7 @@ log = logging.getLogger("worthit")
 MOST_UNLABELLED = 20_000  # that a student learns from
 
 
-def unlabelled_file(given: str | None, task: Task) -> AddedFile | None:
+def unlabelled_file(given: str | Path | None, task: Task) -> AddedFile | None:
     if given is None:
         return None
     rows = _unlabelled_rows(path := Path(given).expanduser().resolve(), task)
@@ -39,7 +39,7 @@ def unlabelled_file(given: str | None, task: Task) -> AddedFile | None:
     return AddedFile(path=str(path), texts=len(rows), fingerprint=digest(texts))
 
 
-def extra_file(given: str | None, task: Task) -> AddedFile | None:
+def extra_file(given: str | Path | None, task: Task) -> AddedFile | None:
     if given is None:
         return None
     if not task.is_linear:

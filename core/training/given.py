@@ -19,13 +19,13 @@ from ..errors import DataError, Option, StudyError, use
 from ..models.contenders.base import key_for
 from ..scoring import Array
 from ..store import layout, write
+from ..store.commands import command_line
 from ..store.given import Given, GivenCost
 from ..store.library import require_own
 from ..store.read import Study
 from ..study import Contender
 from .estimators import Estimator, cross_validate, name_of
 from .given_answers import AnswerCoder, read_answers
-from .request import command_line
 
 log = logging.getLogger("worthit")
 

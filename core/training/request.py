@@ -1,10 +1,10 @@
 """What a user asks for, checked and turned into what the runner needs. Importing this does not load torch."""
 
-import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from fractions import Fraction
 from pathlib import Path
+from typing import Any, Self
 
 from ..corpus import Corpus, HeadName, ScoreName
 from ..data.catalogue.hub import HubOptions
@@ -18,7 +18,8 @@ from ..goal import Goal
 from ..models.contenders import as_rung, is_taught
 from ..models.contenders.adapted import plain_twin
 from ..models.fitting.presets import LOOK, TUNE, WITHOUT_HEADS, preset_named
-from ..study import DEFAULT_FRACTIONS, Limits, parse_fractions
+from ..store.commands import command_line
+from ..study import DEFAULT_FRACTIONS, parse_fractions, require_positive
 from ..tasks import task_of, task_type
 from ..tasks.base import Task
 from ..tasks.goals import settled_goal
@@ -47,14 +48,49 @@ class Source:
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunArguments(Source):
-    """The arguments of `api.run`, less `out` and `on_progress`."""
+class Training:
+    """What both `run` and `extend` can be asked for."""
 
     embeddings: Sequence[str] | None = None
     encoder: str | None = None
     preset: str | None = None
+    fractions: Sequence[str | float | Fraction] = ()
+    seeds: int | None = None  # in all
+    unlabelled: str | Path | None = None
+    minutes: float | None = None
+    device: str = "auto"
+
+    @classmethod
+    def among(cls, values: Mapping[str, Any]) -> Self:
+        """From a call's arguments, of which some are not fields."""
+        return cls(**{each.name: values[each.name] for each in fields(cls) if each.name in values})
+
+    def checked(self) -> Self:
+        """In one spelling, so that equal requests compare equal. Reads no file."""
+        names = None if self.embeddings is None else _names(self.embeddings, self.encoder)
+        # With no names, the default students learn from it.
+        if (
+            self.unlabelled is not None
+            and names
+            and not any(plain_twin(each) or is_taught(each) for each in names)
+        ):
+            fix = (
+                "Add one such as taught:minilm@2 or adapted:minilm to ",
+                Option("embeddings"),
+                ", or drop it.",
+            )
+            raise WorthitError("is for taught and adapted models.", *fix, what=Option("unlabelled"))
+        require_positive(minutes=self.minutes)
+        _require_range("seeds", self.seeds, 1, _MOST_SEEDS)
+        shares = tuple(map(str, parse_fractions(_listed(self.fractions)))) if self.fractions else ()
+        return replace(self, embeddings=names, fractions=shares)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunArguments(Training, Source):
+    """The arguments of `api.run`, less `out`, `ray` and `on_progress`."""
+
     fractions: Sequence[str | float | Fraction] = DEFAULT_FRACTIONS
-    seeds: int | None = None
     seed: int = 0
     max_train: int | None = None
     score: ScoreName | None = None
@@ -68,30 +104,25 @@ class RunArguments(Source):
     min_precision: float | None = None
     min_recall: float | None = None
     out_of_scope: str | None = None
-    unlabelled: str | None = None
-    extra_train: str | None = None
-    minutes: float | None = None
-    device: str = "auto"
+    extra_train: str | Path | None = None
     follows: str | None = None  # the folder of the study whose corrected data this is
 
     @property
     def goal(self) -> Goal:
-        return Goal(**{name: getattr(self, name) for name in Goal.model_fields})
+        return Goal.model_validate(self, from_attributes=True)
 
-    def checked(self) -> "RunArguments":
-        """In one spelling, so that equal requests compare equal. Reads no file."""
-        names = None if self.embeddings is None else _names(self.embeddings, self.encoder)
-        _require_learner(names, self.unlabelled)
-        _require_minutes(self.minutes)
-        if names == ():
+    def checked(self) -> Self:
+        arguments = super().checked()
+        if arguments.embeddings == ():
             raise WorthitError("No embedding was named. Give at least one, such as bert,glove,random.")
-        _require_range("seeds", self.seeds, 1, _MOST_SEEDS)
+        if not arguments.fractions:
+            raise WorthitError("No training fraction was given. Give at least one, such as 1/16,1.")
         _require_range("seed", self.seed, 0)
         _require_range("max_train", self.max_train, 2)
-        Limits.checked(self.max_ms, self.max_mb)
+        require_positive(max_ms=self.max_ms, max_mb=self.max_mb)
         if self.preset:
             preset_named(self.preset)
-        return replace(self, embeddings=names, fractions=_shares(self.fractions))
+        return arguments
 
     def require_suited(self, task: Task | type[Task]) -> None:
         if self.preset == LOOK and not task.is_linear:
@@ -99,32 +130,20 @@ class RunArguments(Source):
             raise WorthitError(cause, "Choose another.", what=Option("preset", LOOK))
 
 
-@dataclass(frozen=True)
-class Extension:
+@dataclass(frozen=True, kw_only=True)
+class Extension(Training):
     """What to add to a stored study. With nothing, it is a resume."""
 
-    seeds: int | None = None  # in all
     embeddings: Sequence[str] = ()
-    fractions: Sequence[str | float | Fraction] = ()
-    encoder: str | None = None
-    device: str = "auto"
-    unlabelled: str | None = None
-    preset: str | None = None
-    minutes: float | None = None
 
-    def checked(self) -> "Extension":
-        _require_range("seeds", self.seeds, 1, _MOST_SEEDS)
-        shares = _shares(self.fractions) if self.fractions else ()
-        _require_learner((names := _names(self.embeddings, self.encoder)) or None, self.unlabelled)
-        _require_minutes(self.minutes)
+    def checked(self) -> Self:
         if self.preset not in (None, TUNE):
-            raise WorthitError(
-                "cannot be added to a study.", f"Give {TUNE}, or drop it.", what=Option("preset", self.preset)
-            )
-        return replace(self, embeddings=names, fractions=shares)
+            fix = f"Give {TUNE}, or drop it."
+            raise WorthitError("cannot be added to a study.", fix, what=Option("preset", self.preset))
+        return super().checked()
 
     def command(self, study: Path) -> str:
-        return command_line("extend", [study.resolve().name], asdict(self))
+        return command_line("extend", [study.resolve().name], {"seeds": self.seeds} | asdict(self))
 
 
 @dataclass(frozen=True)
@@ -139,10 +158,12 @@ class Request:
     def preset(self, device_type: str) -> str:
         return self.arguments.preset or default_preset(device_type)
 
+    def described(self, **changes: object) -> "Request":
+        """With these fields of its dataset."""
+        return replace(self, splits=replace(self.splits, dataset=self.splits.dataset.replace(**changes)))
+
     def in_language(self, language: str | None) -> "Request":
-        """A study that is resumed keeps its own."""
-        dataset = self.splits.dataset.model_copy(update={"language": language})
-        return replace(self, splits=replace(self.splits, dataset=dataset))
+        return self.described(language=language)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -180,14 +201,14 @@ def build_request(arguments: RunArguments) -> Request:
         arguments.time_by,
         arguments.auto_split,
     )
-    if positive := settled_goal(task_of(splits.dataset), Goal(), arguments.goal).positive:
-        splits = replace(splits, dataset=splits.dataset.model_copy(update={"positive_label": positive}))
+    positive = settled_goal(task_of(splits.dataset), Goal(), arguments.goal).positive
     heads = task_type(corpus).heads_for(corpus.kind)
     if head is not None and head not in heads:
         raise WorthitError(
             f"does not suit {corpus.name}.", f"Use one of: {', '.join(heads)}.", what=Option("head", head)
         )
-    return Request(arguments, corpus, splits, head or corpus.about.head or heads[0])
+    request = Request(arguments, corpus, splits, head or corpus.about.head or heads[0])
+    return request.described(positive_label=positive) if positive else request
 
 
 def _names(embeddings: Sequence[str], encoder: str | None) -> tuple[str, ...]:
@@ -202,45 +223,11 @@ def _names(embeddings: Sequence[str], encoder: str | None) -> tuple[str, ...]:
     return names
 
 
-def _require_learner(names: Sequence[str] | None, unlabelled: str | None) -> None:
-    """With no names, the default students learn from it."""
-    if unlabelled is not None and names and not any(plain_twin(name) or is_taught(name) for name in names):
-        fix = ("Add one such as taught:minilm@2 or adapted:minilm to ", Option("embeddings"), ", or drop it.")
-        raise WorthitError("is for taught and adapted models.", *fix, what=Option("unlabelled"))
-
-
-def _require_minutes(minutes: float | None) -> None:
-    if minutes is not None and not minutes > 0:
-        raise WorthitError(
-            "is out of range.", "Give a number above 0.", what=Option("minutes", f"{minutes:g}")
-        )
-
-
-def _shares(fractions: Sequence[str | float | Fraction]) -> tuple[str, ...]:
-    return tuple(map(str, parse_fractions(_listed(fractions))))
-
-
 def _listed(values: Sequence[object]) -> list[str]:
     return values.split(",") if isinstance(values, str) else [str(value) for value in values]
 
 
 def _require_range(flag: str, value: int | None, least: int, most: int = 2**31 - 1) -> None:
     if value is not None and not least <= value <= most:
-        raise WorthitError(
-            "is out of range.",
-            f"Give a whole number from {least} to {most:,}.",
-            what=Option(flag, str(value)),
-        )
-
-
-def command_line(verb: str, subjects: Sequence[str], flags: Mapping[str, object]) -> str:
-    words = ["worthit", verb, *subjects]
-    for name, value in flags.items():
-        flag = name.replace("_", "-")
-        if isinstance(value, list | tuple):
-            value = ",".join(value) or None
-        if isinstance(value, bool):
-            words.append(f"--{flag}" if value else f"--no-{flag}")
-        elif value is not None and name not in ("device", "minutes", "follows"):
-            words += [f"--{flag}", str(value)]
-    return shlex.join(words)
+        fix = f"Give a whole number from {least} to {most:,}."
+        raise WorthitError("is out of range.", fix, what=Option(flag, str(value)))

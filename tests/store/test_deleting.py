@@ -11,7 +11,7 @@ import pytest
 import core
 from core import paths
 from core.models.embeddings.cache import cache_file, open_cache
-from core.store import job_board, uploads
+from core.store import job_board, uploads, write
 from core.store.manage import delete_study
 from tests.tickets import tickets
 
@@ -88,7 +88,7 @@ def test_an_upload_goes_though_a_failed_job_used_it_too(home):
         ticket = job_board.Ticket(
             study=paths.studies_dir() / name, kind="run", arguments={"data": str(upload)}, **facts
         )
-        job_board.post(job_board.board_dir() / name / job_board.TICKET, ticket)
+        write.save_record(job_board.board_dir() / name / job_board.TICKET, ticket)
     delete_study(study_of("first", "a", own))
     with job_board.board() as jobs:
         assert (own.exists(), other.exists(), list(jobs)) == (False, True, ["unrelated"])

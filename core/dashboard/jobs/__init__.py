@@ -1,14 +1,13 @@
 """Work done in other processes, so that browsing never loads torch and no page's life bounds a study's."""
 
 from ...store.uploads import keep_upload
-from ...training.progress import ContenderCheck, Preflight
+from ...training.progress import Preflight
 from ...training.request import RunArguments
 from .blocking import attach, measure, preflight
 from .control import all_jobs, cancel, dismiss, extend, resume, stamp_of, start, status, withdraw
 from .outcome import JobStatus
 
 __all__ = [
-    "ContenderCheck",
     "JobStatus",
     "Preflight",
     "RunArguments",

@@ -2,14 +2,14 @@
 
 import shutil
 import tempfile
-from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from ...analysis.decision import Decision, Terms
-from ...data.options import ReadOptions
 from ...interpreter import in_fresh_process
 from ...paths import require_writable
 from ...store.read import Study
+from ...training.attach import attach_text
 from ...training.progress import Preflight
 from ...training.request import RunArguments, Source, build_request
 
@@ -20,19 +20,10 @@ def preflight(arguments: RunArguments) -> Preflight:
     return in_fresh_process(_preflight, arguments.checked())
 
 
-def attach(
-    study_path: Path,
-    data: str | Path,
-    dev: str | Path | None = None,
-    test: str | Path | None = None,
-    options: ReadOptions | None = None,
-    *,
-    config: str | None = None,
-    splits: Mapping[str, str] | None = None,
-) -> Path:
-    """Puts the text back into a study, and returns its folder."""
+def attach(study_path: Path, data: str | Path, **reading: Any) -> Path:
+    """Puts the text back into a study, and returns its folder. `reading` is the rest of a `Source`."""
     require_writable("attach text")
-    return in_fresh_process(_attach, study_path, Source(data, dev, test, options, config, splits))
+    return in_fresh_process(_attach, study_path, Source(data, **reading))
 
 
 def measure(study_path: Path) -> None:
@@ -66,8 +57,6 @@ def _preflight(arguments: RunArguments) -> Preflight:
 
 
 def _attach(study_path: Path, source: Source) -> Path:
-    from ...training.attach import attach_text
-
     return attach_text(Study(study_path), source)
 
 

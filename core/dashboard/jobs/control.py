@@ -5,31 +5,29 @@ import subprocess
 import threading
 import time
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from fractions import Fraction
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import psutil
-from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from ...errors import StudyError
 from ...interpreter import python_command
 from ...models.contenders import resolve
-from ...paths import is_bundled, read_only, require_writable, studies_dir
+from ...paths import read_only, require_writable, studies_dir
 from ...store import job_board, manage, uploads, write
 from ...store.job_board import Job, Note, Ticket, board, board_dir
-from ...store.library import checked_name, is_study
+from ...store.library import checked_name, is_study, require_own
 from ...store.parts import is_finished
 from ...store.read import Study
 from ...store.sharing import reopen_withheld_runs
 from ...study import Manifest
 from ...training.request import Extension, RunArguments, Source
 from .outcome import JobStatus, status_of
-from .worker import train
+from .worker import train, work_of
 
 _RESERVE_BYTES = 16 << 10
 _EXIT_SECONDS = 30
@@ -49,29 +47,14 @@ def start(name: str, arguments: RunArguments) -> JobStatus:
         return _submit(jobs, path, arguments, Path.cwd())
 
 
-def extend(
-    study_path: Path,
-    *,
-    seeds: int | None = None,
-    embeddings: Sequence[str] = (),
-    fractions: Sequence[str | float | Fraction] = (),
-    encoder: str | None = None,
-    unlabelled: str | None = None,
-    preset: str | None = None,
-) -> JobStatus:
-    """Trains what the stored study lacks. `seeds` is the number in all."""
+def extend(study_path: Path, **additions: Any) -> JobStatus:
+    """Trains what the stored study lacks, with the `additions` of an `Extension`."""
     require_writable("train")
-    path = Path(study_path).resolve()
-    extension = Extension(
-        seeds, embeddings, fractions, encoder, unlabelled=unlabelled, preset=preset
-    ).checked()
-    if is_bundled(path):
-        raise StudyError(
-            f"{path.name} is bundled with worthit. Export it and import the copy, then extend that."
-        )
+    path, extension = Path(study_path).resolve(), Extension(**additions).checked()
     study, adds = Study(path), extension != Extension()
+    require_own(study, "extend")
     study.require_text()
-    for name in (*extension.embeddings, *filter(None, [encoder])):
+    for name in (*extension.embeddings, *filter(None, [extension.encoder])):
         resolve(name, study.task, "bert")  # so that a mistyped path is refused here, and fails no job
     study = reopen_withheld_runs(study)
     with board() as jobs:
@@ -96,11 +79,8 @@ def resume(name: str) -> JobStatus:
             if job.active:
                 return status_of(job)
             ticket = job.ticket
-            work: RunArguments | Extension = Extension(device=ticket.device)  # which needs no data file
-            if ticket.kind == "extend":
-                work = TypeAdapter(Extension).validate_python(ticket.arguments)
-            elif not is_study(ticket.study):
-                work = TypeAdapter(RunArguments).validate_python(ticket.arguments)
+            has_begun = ticket.kind == "run" and is_study(ticket.study)  # so it needs no data file
+            work = Extension(device=ticket.device) if has_begun else work_of(ticket)
             return _submit(jobs, ticket.study, work, ticket.directory)
     if not is_study(path := studies_dir() / checked_name(name)):
         raise _unknown(name)
@@ -215,21 +195,16 @@ def _submit(
                 "Wait for it, cancel it, or choose another name."
             )
         _stop(earlier)  # it has written its last note, and may still be shutting down
-    waits = any(job.active for job in jobs.values())
-    note = (
-        Note(state="queued", message="Waiting for its turn")
-        if waits
-        else Note(state="running", message="Starting")
-    )
-    kind: Literal["run", "extend"] = "run" if isinstance(work, RunArguments) else "extend"
-    token = uuid.uuid4().hex
+    note, token = Note(state="running", message="Starting"), uuid.uuid4().hex
+    if any(job.active for job in jobs.values()):
+        note = Note(state="queued", message="Waiting for its turn")
     try:
         folder.mkdir(exist_ok=True)
         (folder / job_board.RESERVE).write_bytes(os.urandom(_RESERVE_BYTES))
         (folder / job_board.CANCELLED).unlink(missing_ok=True)
-        if kind == "run":
+        if isinstance(work, RunArguments):
             (folder / job_board.BEFORE).unlink(missing_ok=True)
-        job_board.post(folder / job_board.NOTE, note)
+        write.save_record(folder / job_board.NOTE, note)
         pid = _launch(folder, token, directory)
     except OSError as error:
         raise StudyError(
@@ -237,17 +212,16 @@ def _submit(
         ) from error
     ticket = Ticket(
         study=study,
-        kind=kind,
+        kind="run" if isinstance(work, RunArguments) else "extend",
         arguments=to_jsonable_python(work),
         stamp=_stamp(work),
-        device=work.device,
         directory=directory,
         place=1 + max((job.ticket.place for job in jobs.values()), default=0),
         created=time.time(),
         pid=pid,
         token=token,
     )
-    job_board.post(folder / job_board.TICKET, ticket)
+    write.save_record(folder / job_board.TICKET, ticket)
     return status_of(Job(folder, ticket, note, job_board.find_worker(pid, token)))
 
 

@@ -1,6 +1,6 @@
 """A job's status, from its worker's last note and whether that worker still lives."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
@@ -19,33 +19,21 @@ class JobStatus:
     done: float  # runs, with a share for the one under way
     total: int  # 0 until the plan is known
     seconds_left: float | None
-    cause: str | None  # why it failed
-    problem: Finding | None = None  # the same as a record, if the worker lived to write it
+    problem: Finding | None  # why it failed
     is_extension: bool = False  # it adds to a study, and can be withdrawn
+
+    @property
+    def cause(self) -> str | None:
+        return str(self.problem) if self.problem else None
 
 
 def status_of(job: Job) -> JobStatus:
-    return replace(_status(job), is_extension=(job.folder / BEFORE).exists())
-
-
-def _status(job: Job) -> JobStatus:
-    name, path, note = job.folder.name, job.ticket.study, job.note
-    if job.active or note.state in ("done", "failed"):
-        return JobStatus(
-            name,
-            path,
-            note.state,
-            note.message,
-            note.done,
-            note.total,
-            note.seconds_left,
-            note.cause,
-            note.problem,
-        )
-    if (job.folder / CANCELLED).exists():
-        return JobStatus(name, path, "cancelled", "Cancelled", int(note.done), note.total, None, None)
-    cause = f"{_death(job)} Finished runs are kept: resume to go on."
-    return JobStatus(name, path, "failed", "Failed", int(note.done), note.total, None, cause)
+    note = job.note
+    if not job.active and note.state in ("queued", "running"):
+        died = Finding.of(_death(job), "Finished runs are kept: resume to go on.")
+        note = note.ended("cancelled") if (job.folder / CANCELLED).exists() else note.ended("failed", died)
+    told = {name: value for name, value in note if name != "device"}
+    return JobStatus(job.folder.name, job.ticket.study, **told, is_extension=(job.folder / BEFORE).exists())
 
 
 def _death(job: Job) -> str:

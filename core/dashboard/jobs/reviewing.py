@@ -1,10 +1,9 @@
 """What the Review page sets going: a study of the corrected data, and the choice of rows to label next."""
 
 import re
-import shlex
 import tempfile
-from dataclasses import replace
-from itertools import count, pairwise
+from dataclasses import fields, replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -17,27 +16,17 @@ from ...data.options import ReadOptions
 from ...errors import DataError
 from ...interpreter import in_fresh_process
 from ...paths import require_writable, studies_dir
-from ...store.commands import read_options, split_options
+from ...store.commands import flags_in, read_options, split_options
 from ...store.library import safe_name
 from ...store.notes import add_successor, kept_terms
 from ...store.read import Study
 from ...store.source import SourceFile
 from ...store.uploads import keep_upload
-from ...training.request import RunArguments
+from ...training.request import RunArguments, Training
 from .control import start, status
 from .outcome import JobStatus
 
-_KEPT_FLAGS = (
-    "embeddings",
-    "encoder",
-    "unlabelled",
-    "extra_train",
-    "preset",
-    "fractions",
-    "seeds",
-    "max_train",
-    "head",
-)
+_KEPT_FLAGS = {"extra_train", "max_train", "head", *(each.name for each in fields(Training))}
 
 
 def start_corrected(study: Study) -> JobStatus:
@@ -59,21 +48,14 @@ def corrected_arguments(study: Study, name: str) -> RunArguments:
         split: keep_upload(f"{name if split == 'train' else split}{Path(file).suffix}", content)
         for split, (file, content) in files.items()
     }
-    dataset, flags = study.dataset, dict(pairwise(shlex.split(study.manifest.commands[0])))
-    kept = {key: value for key in _KEPT_FLAGS if (value := flags.get(f"--{key.replace('_', '-')}"))}
-    kept_lists = {key: kept[key].split(",") for key in ("embeddings", "fractions") if key in kept}
+    kept = {
+        name: value for name, value in flags_in(study.manifest.commands[0]).items() if name in _KEPT_FLAGS
+    }
+    kept |= {name: kept[name].split(",") for name in ("embeddings", "fractions") if name in kept}
+    kept |= split_options(study.manifest) | dict(kept_terms(study).budget)
+    kept |= {"seed": study.manifest.seed, "score": study.dataset.score, "follows": str(study.path.resolve())}
     return TypeAdapter(RunArguments).validate_python(
-        {
-            **kept | kept_lists,
-            **split_options(study.manifest),
-            **kept_terms(study).budget.model_dump(),
-            "follows": str(study.path.resolve()),
-            "data": paths.pop("train"),
-            **paths,
-            "options": options,
-            "seed": study.manifest.seed,
-            "score": dataset.score,
-        }
+        {"data": paths.pop("train"), "options": options, **paths, **kept}
     )
 
 

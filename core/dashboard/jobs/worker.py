@@ -5,14 +5,14 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 from pydantic import TypeAdapter
 
 from ...analysis.doubt import outlook
 from ...errors import Finding, StudyError, WorthitError
-from ...store import job_board
-from ...store.job_board import Job, board
+from ...store import job_board, write
+from ...store.job_board import Job, Ticket, board
 from ...store.library import safe_name
 from ...store.read import Study
 from ...training.progress import Progress
@@ -31,9 +31,9 @@ class _Notes(logging.Handler):
         self._folder, self._note, self._written = job.folder, job.note, 0.0
 
     def write(self, **changes: object) -> None:
-        self._note, self._written = self._note.model_copy(update=changes), time.monotonic()
+        self._note, self._written = self._note.replace(**changes), time.monotonic()
         with suppress(StudyError):  # on a full disk, the study's own next write says so
-            job_board.post(self._folder / job_board.NOTE, self._note)
+            write.save_record(self._folder / job_board.NOTE, self._note)
 
     def progress(self, progress: Progress) -> None:
         milestone = (int(progress.done), progress.total) != (int(self._note.done), self._note.total)
@@ -47,15 +47,7 @@ class _Notes(logging.Handler):
         (self._folder / job_board.RESERVE).unlink(missing_ok=True)
         if not problem:
             (self._folder / job_board.BEFORE).unlink(missing_ok=True)
-        state = "failed" if problem else "done"
-        self.write(
-            state=state,
-            message=state.title(),
-            done=int(self._note.done),
-            seconds_left=None,
-            cause=str(problem) if problem else None,
-            problem=problem,
-        )
+        self.write(**dict(self._note.ended("failed" if problem else "done", problem)))
 
 
 def train(name: str, token: str) -> None:
@@ -71,11 +63,8 @@ def train(name: str, token: str) -> None:
     except WorthitError as error:
         notes.end(error.finding)
     except MemoryError:
-        notes.end(
-            Finding.of(
-                "The worker ran out of memory.", "Close other programs and resume, or cap the training rows."
-            )
-        )
+        fix = "Close other programs and resume, or cap the training rows."
+        notes.end(Finding.of("The worker ran out of memory.", fix))
     except Exception as error:
         cause = f"The worker crashed: {type(error).__name__}: {str(error)[:300].rstrip('.')}."
         fix = f"Finished runs are kept: resume to go on. The details are in {job.folder / job_board.LOG}."
@@ -97,23 +86,21 @@ def _train(job: Job, notes: _Notes) -> None:
     notes.write(device=str(device))
     _wait(job, notes, lambda earlier, devices: devices.get(earlier.ticket.device) in (None, str(device)))
     notes.write(state="running", message="Reading the data")
-    if ticket.kind == "run":
-        request = build_request(TypeAdapter(RunArguments).validate_python(ticket.arguments))
-        request = with_stored_splits(request, ticket.study)
-        run_study(_titled(request, ticket.study.name), ticket.study, str(device), notes.progress, outlook)
+    if isinstance(work := work_of(ticket), Extension):
+        extend_study(Study(ticket.study), work, str(device), notes.progress, outlook)
     else:
-        extension = TypeAdapter(Extension).validate_python(ticket.arguments)
-        extend_study(Study(ticket.study), extension, str(device), notes.progress, outlook)
+        request = with_stored_splits(build_request(work), ticket.study)
+        run_study(_titled(request, ticket.study.name), ticket.study, str(device), notes.progress, outlook)
+
+
+def work_of(ticket: Ticket) -> RunArguments | Extension:
+    adapter = TypeAdapter(RunArguments) if ticket.kind == "run" else TypeAdapter(Extension)
+    return adapter.validate_python(ticket.arguments)
 
 
 def _titled(request: Request, name: str) -> Request:
     """A name that the user chose heads the study's pages."""
-    dataset = request.splits.dataset
-    if name == safe_name(dataset.name):
-        return request
-    return replace(
-        request, splits=replace(request.splits, dataset=dataset.model_copy(update={"title": name}))
-    )
+    return request if name == safe_name(request.splits.dataset.name) else request.described(title=name)
 
 
 def _wait(job: Job, notes: _Notes, in_the_way: Callable[[Job, dict[str, str]], bool]) -> None:
