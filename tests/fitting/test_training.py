@@ -13,7 +13,7 @@ from core.errors import WorthitError
 from core.models.embeddings.features import WordFeatures
 from core.models.fitting import trial as trial_module
 from core.models.fitting.heads import build_head
-from core.models.fitting.inference import infer, load_weights
+from core.models.fitting.inference import infer, load_weights, stored_weights
 from core.models.fitting.presets import PRESETS
 from core.models.fitting.sweep import sweep
 from core.models.fitting.trial import Trial
@@ -101,7 +101,7 @@ def test_each_head_learns_and_its_stored_weights_give_the_same_answers(kind):
     assert np.abs(predictions.values - problem.dev.values).mean() < 200  # regression answers in label units
 
     fresh = build_head(problem.recipe.architecture, problem.task, problem.features, np.zeros(2))
-    load_weights(fresh, winner.weights)
+    load_weights(fresh, stored_weights(winner.head))
     np.testing.assert_equal(vars(on_dev(fresh, problem)), vars(predictions))
 
 
@@ -135,7 +135,7 @@ def test_the_same_seed_gives_the_same_bits(head, two_threads):
 
 def test_another_seed_gives_another_model():
     first, other = (sweep(replace(problem_of(passes=1, checks=1), seed=seed)) for seed in (0, 1))
-    assert not same_weights(first.weights, other.weights)
+    assert not same_weights(stored_weights(first.head), stored_weights(other.head))
 
 
 def test_a_trial_is_not_disturbed_by_others_between_its_checks():
@@ -210,7 +210,7 @@ def test_the_best_checks_weights_are_kept_and_not_the_last(script):
     after_one = stopped.best_weights
     stopped.advance()
     assert not same_weights(after_one, stopped.best_weights)
-    assert same_weights(sweep(problem).weights, stopped.best_weights)
+    assert same_weights(stored_weights(sweep(problem).head), stopped.best_weights)
 
 
 def test_weak_rates_are_dropped_in_stages(script):

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ...data.files.content import read_bytes
+from ...downloads import DownloadError, download
 from ...errors import DataError, ModelError
 from ...paths import cache_dir, require_writable
 from ...scoring import Array
@@ -25,8 +26,7 @@ RELEASED = {  # each one's name, and its folder at that address
     "elmo-small": ("ELMo small", "2x1024_128_2048cnn_1xhighway"),
     "elmo-medium": ("ELMo medium", "2x2048_256_2048cnn_1xhighway"),
 }
-_PATIENCE_SECONDS = 15
-_CHUNK_BYTES = 1 << 20
+_MOST_BYTES = 1 << 30
 _NO_CLIP = 1e30
 
 
@@ -111,8 +111,6 @@ def _the_one(folder: Path, *patterns: str) -> Path:
 
 
 def _fetched(model: str, ending: str) -> Path:
-    import requests
-
     file = cache_dir() / "models" / "elmo" / f"elmo_{model}_{ending}"
     if file.exists():
         return file
@@ -121,12 +119,10 @@ def _fetched(model: str, ending: str) -> Path:
     log.info("Downloading %s, once", url)
     with staged(file) as scratch, scratch.open("wb") as sink:
         try:
-            with requests.get(url, stream=True, timeout=_PATIENCE_SECONDS) as response:
-                response.raise_for_status()
-                sink.writelines(response.iter_content(_CHUNK_BYTES))
-        except requests.RequestException as error:
+            download(url, sink, {}, _MOST_BYTES)
+        except DownloadError as error:
             raise ModelError(
-                f"Cannot download {url}.",
+                f"Cannot download {url}: it {error}.",
                 "Check the connection, or put that model's options and weights in a folder and give elmo:FOLDER.",
             ) from error
     return file

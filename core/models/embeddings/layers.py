@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import numpy as np
 
@@ -22,7 +21,11 @@ def read_layers(
     endings: Sequence[int] = (),
 ) -> list[Array]:
     """fp16 [items, width] for each depth. With `keep_last_layer`, a head will find its own vectors cached too."""
-    keys = [summary_key(pieces, depths, endings) for pieces in examples]
+
+    def key_of(pieces: Pieces) -> bytes:
+        return hashlib.blake2b(pieces.key + bytes(depths), digest_size=16, salt=bytes(endings)).digest()
+
+    keys = [*map(key_of, examples)]
     distinct, found = dict(zip(keys, examples, strict=True)), {}
     if cache is not None:
         cache.hold([*distinct, *(pieces.key for pieces in examples if keep_last_layer)])
@@ -35,24 +38,17 @@ def read_layers(
 
     for members in encoder.batches(missing):
         batch = list(zip((missing[member] for member in members), in_parts(members, encode), strict=True))
-        new = {
-            summary_key(pieces, depths, endings): summary(pieces, layers, endings) for pieces, layers in batch
-        }
+        new = {key_of(pieces): _summary(pieces, layers, endings) for pieces, layers in batch}
         found |= new
         if cache is not None:
             cache.put([*new.items(), *((p.key, layers[-1]) for p, layers in batch if keep_last_layer)])
         done += sum(len(pieces.ids) for pieces, _ in batch)
         advance(done / total)
     width = encoder.dimension * (3 + len(endings) if examples[0].word_starts is None else 1)
-    by_depth = partial(np.reshape, shape=(len(depths), -1, width))
-    return list(np.concatenate([by_depth(found[key]) for key in keys], axis=1))
+    return list(np.concatenate([found[key].reshape(len(depths), -1, width) for key in keys], axis=1))
 
 
-def summary_key(pieces: Pieces, depths: Sequence[int], endings: Sequence[int]) -> bytes:
-    return hashlib.blake2b(pieces.key + bytes(depths), digest_size=16, salt=bytes(endings)).digest()
-
-
-def summary(pieces: Pieces, layers: Array, endings: Sequence[int]) -> Array:
+def _summary(pieces: Pieces, layers: Array, endings: Sequence[int]) -> Array:
     """Depth after depth: each word's vector in tagging, and else the first token, mean, maximum and endings."""
     if pieces.word_starts is None:
         exact = layers.astype(np.float32)

@@ -141,10 +141,8 @@ class CrossValidation:
 
     def without(self, fold: int, fraction: Fraction = FULL) -> tuple[Weights, Predictions]:
         """The model of the other folds, and its answers on every row."""
-        settings, subset = (
-            self._settings[self._models.index(fold)],
-            self._folds.training_rows([fold], fraction),
-        )
+        settings = self._settings[self._models.index(fold)]
+        subset = self._folds.training_rows([fold], fraction)
         solved = self._solver.solve(self._weights([subset]), np.array([settings.penalty]))
         outputs = settings.outputs(solved.outputs[0])
         return settings.weights(solved), self._task.decide(outputs, self._gold.offsets)

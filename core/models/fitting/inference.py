@@ -1,6 +1,6 @@
 """Running a head over many examples, and turning its weights into stored arrays and back."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import torch
@@ -48,18 +48,9 @@ def infer(
                 parts.append(part)
                 loss += part_loss
             places.append(items_of(offsets, examples))
-    order = np.argsort(np.concatenate(places))
-
-    def joined(arrays: Sequence[Array | None]) -> Array | None:
-        present = [array for array in arrays if array is not None]
-        return np.concatenate(present)[order] if present else None
-
-    predictions = Predictions(
-        np.concatenate([part.values for part in parts])[order],
-        joined([part.confidence for part in parts]),
-        joined([part.probabilities for part in parts]),
-    )
-    return predictions, loss / len(rows)
+    fields = zip(*((part.values, part.confidence, part.probabilities) for part in parts), strict=True)
+    values, *others = (None if arrays[0] is None else np.concatenate(arrays) for arrays in fields)
+    return Predictions(np.asarray(values), *others).take(np.argsort(np.concatenate(places))), loss / len(rows)
 
 
 def set_thresholds(head: Head, task: Task, features: Features, rows: range, gold: Gold) -> None:

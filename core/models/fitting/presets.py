@@ -1,6 +1,7 @@
 """The training recipes. docs/method.md gives the reasons."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from ...corpus import HeadName
 from ...errors import WorthitError
@@ -15,94 +16,74 @@ _SGD_RATES = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
 _GLUE_RATES = (1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3)
 _SPAN_RATES = (3e-4, 1e-3, 3e-3, 1e-2, 3e-2)
 
+
+def _in_full(architecture: Architecture, rates: tuple[float, ...], passes: int, **more: Any) -> Recipe:
+    """Every rate is trained to the end, with a dev check after each pass."""
+    every = {"rates": rates, "first_rates": rates, "passes": passes, "checks": passes}
+    return Recipe(architecture=architecture, repeat_subset=True, **every | more)
+
+
+def _culled(architecture: Architecture, **own: Any) -> Recipe:
+    """A few rates start, and all but the best are dropped early."""
+    usual = {"max_steps": 4000, "checks": 16, "cull_shares": (3 / 16,), "patience_share": 3 / 8}
+    return Recipe(architecture=architecture, average_weights=True, **usual | own)
+
+
 _PAPER: dict[HeadName, Recipe] = {
-    "cnn": Recipe(
-        architecture=_CNN,
-        rates=_CNN_RATES,
-        first_rates=_CNN_RATES,
-        passes=100,
-        checks=100,
-        repeat_subset=True,
-    ),
-    "bilstm-crf": Recipe(
-        architecture=Architecture(head="bilstm-crf", width=256, dropout=0.5),
-        optimiser="sgd",
-        rates=_SGD_RATES,
-        first_rates=_SGD_RATES,
+    "cnn": _in_full(_CNN, _CNN_RATES, passes=100),
+    "bilstm-crf": _in_full(
+        Architecture(head="bilstm-crf", width=256, dropout=0.5),
+        _SGD_RATES,
         passes=150,
-        checks=150,
-        repeat_subset=True,
+        optimiser="sgd",
         plateau=Plateau(patience=4, floor=1e-4),
     ),
-    "bilstm": Recipe(
-        architecture=Architecture(head="bilstm", width=1024, layers=2, dropout=0.2),
-        rates=_GLUE_RATES,
-        first_rates=_GLUE_RATES,
+    "bilstm": _in_full(
+        Architecture(head="bilstm", width=1024, layers=2, dropout=0.2),
+        _GLUE_RATES,
         passes=100,
-        checks=100,
-        repeat_subset=True,
         plateau=Plateau(patience=5, floor=1e-6),
     ),
     # The paper has no questions. This is the size of DrQA's reader.
-    "span": Recipe(
-        architecture=Architecture(head="span", width=128, layers=3, projection=128, dropout=0.3),
-        rates=_SPAN_RATES,
-        first_rates=_SPAN_RATES,
+    "span": _in_full(
+        Architecture(head="span", width=128, layers=3, projection=128, dropout=0.3),
+        _SPAN_RATES,
         passes=40,
-        checks=40,
-        repeat_subset=True,
         plateau=Plateau(patience=4, floor=1e-5),
     ),
 }
 
 _QUICK: dict[HeadName, Recipe] = {
-    "cnn": Recipe(
-        architecture=_CNN,
+    "cnn": _culled(
+        _CNN,
         rates=(*_CNN_RATES, 3e-2),
         first_rates=(3e-4, 1e-3, 3e-3),
         passes=30,
         min_steps=1000,
-        max_steps=4000,
         checks=24,
         cull_shares=(1 / 8, 1 / 4),
         patience_share=1 / 3,
-        average_weights=True,
     ),
-    "bilstm-crf": Recipe(
-        architecture=Architecture(head="bilstm-crf", width=256, projection=256, dropout=0.5),
+    "bilstm-crf": _culled(
+        Architecture(head="bilstm-crf", width=256, projection=256, dropout=0.5),
         rates=(1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2),
         first_rates=(1e-3, 3e-3, 1e-2),
         passes=20,
         min_steps=480,
-        max_steps=4000,
-        checks=16,
-        cull_shares=(3 / 16,),
-        patience_share=3 / 8,
-        average_weights=True,
     ),
-    "bilstm": Recipe(
-        architecture=Architecture(head="bilstm", width=128, projection=128, dropout=0.2),
+    "bilstm": _culled(
+        Architecture(head="bilstm", width=128, projection=128, dropout=0.2),
         rates=(3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2),
         first_rates=(3e-4, 1e-3, 3e-3),
         passes=12,
         min_steps=320,
-        max_steps=4000,
-        checks=16,
-        cull_shares=(3 / 16,),
-        patience_share=3 / 8,
-        average_weights=True,
     ),
-    "span": Recipe(
-        architecture=Architecture(head="span", width=64, projection=64, dropout=0.3),
+    "span": _culled(
+        Architecture(head="span", width=64, projection=64, dropout=0.3),
         rates=_SPAN_RATES,
         first_rates=(1e-3, 3e-3, 1e-2),
         passes=10,
         min_steps=160,
-        max_steps=4000,
-        checks=16,
-        cull_shares=(3 / 16,),
-        patience_share=3 / 8,
-        average_weights=True,
     ),
 }
 

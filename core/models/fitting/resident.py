@@ -1,7 +1,5 @@
 """Features that stay on the device."""
 
-from collections.abc import Callable, Sequence
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -26,9 +24,6 @@ class ResidentFeatures(Features):
             torch.tensor(array, device=table.device)
             for array in (np.append(tokens, len(table) - 1), starts, held)
         ]
-
-    def prepare(self, rows: Sequence[int], advance: Callable[[float], None]) -> None:
-        return
 
     def batch(self, rows: Array, device: torch.device) -> Batch:
         tokens = torch.tensor(self._tokens[items_of(self._offsets, rows)], device=device)

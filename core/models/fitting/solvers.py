@@ -35,14 +35,10 @@ class DenseSolver(Solver):
             loss = linear.label_loss(values)
         else:
             loss = linear.log_loss(values, outputs) if self._task.classifies else linear.squared_loss(values)
-        start = (
-            self._last
-            if warm and self._last is not None
-            else table.new_zeros(len(weights), outputs, table.shape[1])
-        )
-        self._last = linear.solve(
-            table if len(used) == len(table) else table[rows], loss, row_weights, strengths, start
-        )
+        if self._last is None or not warm:
+            self._last = table.new_zeros(len(weights), outputs, table.shape[1])
+        own = table if len(used) == len(table) else table[rows]
+        self._last = linear.solve(own, loss, row_weights, strengths, self._last)
         matrix, bias = (each.cpu().numpy() for each in self._axes.plain(self._last[-1]))
         centre = np.float32(self._centre)
         return Solved(

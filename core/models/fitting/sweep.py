@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ...errors import WorthitError
-from ...scoring import Array
 from ...study import Flag, RateTrial
 from ..nn.heads import Head
+from .inference import load_weights
 from .together import advance_together
 from .trial import DIVERGED, Check, Problem, Trial
 
@@ -15,8 +15,7 @@ _LATE_GAIN = 0.5  # dev points won in the last quarter of the budget that mark a
 
 @dataclass(frozen=True)
 class Winner:
-    head: Head
-    weights: dict[str, Array]
+    head: Head  # at its best check, with the weights exactly as they are stored
     rate: float
     trials: tuple[RateTrial, ...]
     flags: tuple[Flag, ...]
@@ -97,9 +96,8 @@ class _Search:
             "edge_rate": at_grid_end or bool(self._untried_neighbours(best.rate)),
         }
         trials = tuple(self._records[rate] for rate in sorted(self._records))
-        return Winner(
-            best.best_head(), best.best_weights, best.rate, trials, tuple(f for f, on in flags.items() if on)
-        )
+        load_weights(best.head, best.best_weights)
+        return Winner(best.head, best.rate, trials, tuple(flag for flag, on in flags.items() if on))
 
 
 def _merit(trial: Trial) -> tuple[Check, float]:

@@ -16,11 +16,10 @@ from ...study import RateTrial, Recipe
 from ...tasks.base import Task
 from ..embeddings.features import Features
 from ..nn.denormals import denormals_flushed
-from ..nn.heads import Head
 from ..nn.memory import InParts
 from .budget import Budget
 from .heads import build_head
-from .inference import infer, load_weights, stored_weights, targets_of
+from .inference import infer, stored_weights, targets_of
 
 _BATCHES_PER_POOL = 16  # heads that pad sort this many batches' rows by length
 _TELL_EVERY_SECONDS = 2
@@ -46,10 +45,6 @@ class Problem:
     @property
     def budget(self) -> Budget:
         return Budget(self.recipe, self.n_train, self.fraction)
-
-    @property
-    def repeats(self) -> int:
-        return self.budget.repeats
 
     @property
     def steps_per_check(self) -> int:
@@ -180,11 +175,6 @@ class Trial:
                     average.lerp_(current, share)
         self.steps += 1
 
-    def best_head(self) -> Head:
-        """The head at its best check, with the weights exactly as they are stored. Ends the trial."""
-        load_weights(self.head, self.best_weights)
-        return self.head
-
     def record(self) -> RateTrial:
         return RateTrial(
             rate=self.rate,
@@ -196,16 +186,14 @@ class Trial:
 
 def share_in_average(step: int) -> float:
     """How far the averaged weights move toward those of this step."""
-    return (
-        0
-        if step % _AVERAGE_EVERY
-        else (_AVERAGE_RECENCY + 1) / (step // _AVERAGE_EVERY + _AVERAGE_RECENCY + 1)
-    )
+    if step % _AVERAGE_EVERY:
+        return 0
+    return (_AVERAGE_RECENCY + 1) / (step // _AVERAGE_EVERY + _AVERAGE_RECENCY + 1)
 
 
 def _batches(problem: Problem, by_length: bool) -> Iterator[Array]:
     rng = np.random.default_rng(problem.seed)
-    rows = np.tile(np.arange(problem.n_train), problem.repeats)
+    rows = np.tile(np.arange(problem.n_train), problem.budget.repeats)
     lengths = problem.features.lengths[: problem.n_train].sum(1)
     count = math.ceil(len(rows) / problem.recipe.batch_size)
     while True:

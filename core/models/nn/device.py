@@ -27,13 +27,9 @@ def to_device(array: Array, device: torch.device) -> torch.Tensor:
     return torch.from_numpy(array).to(device, non_blocking=device.type == "cuda")
 
 
-def trains_wide(device: torch.device) -> bool:
-    return device.type == "cuda"
-
-
 def room_for_features(device: torch.device) -> int:
     """Bytes of features that may stay on the device. The other half of its free memory is for training."""
-    if not trains_wide(device):
+    if device.type != "cuda":
         return 0
     torch.cuda.empty_cache()
     return torch.cuda.mem_get_info(device)[0] // 2

@@ -10,6 +10,7 @@ from torch.nn import functional
 from ...scoring import Array
 from ...study import Architecture
 from .batch import Batch
+from .device import to_device
 
 _SMALLEST_GROUP = 8  # below this, another LSTM call costs more than the padding it saves
 _MLP_WIDTH = 512
@@ -35,9 +36,7 @@ class BiLstm(nn.Module):
         """[tokens, width], in the batch's order."""
         device = batch.vectors.device
         states = functional.embedding(torch.from_numpy(batch.tokens).to(device), self.project(batch.vectors))
-        sequence_of_token = torch.from_numpy(np.repeat(np.arange(len(batch.lengths)), batch.lengths)).to(
-            device
-        )
+        sequence_of_token = to_device(np.repeat(np.arange(len(batch.lengths)), batch.lengths), device)
         directions = [_dense_layout(batch.lengths, reverse, device) for reverse in (False, True)]
         for layer in zip(self.forwards, self.backwards, strict=True):
             states = self._drop(states, sequence_of_token, len(batch.lengths))
