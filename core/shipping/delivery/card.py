@@ -83,14 +83,11 @@ class Card:
 
     def markdown(self) -> str:
         shipment, dataset, verdict = self.shipment, self.decision.study.dataset, self.decision.verdict
-        pair = dataset.kind == "pair"
-        line, call = (
-            ("two texts with a tab between them", '["A text", "its pair"]')
-            if pair
-            else ("a text", '"A text"')
-        )
+        line, call = "a text", '"A text"'
         if self.decision.study.task.reads_passages:
             line, call = "a question, a tab and its passage", '["A question?", "Its passage."]'
+        elif dataset.kind == "pair":
+            line, call = "two texts with a tab between them", '["A text", "its pair"]'
         top, python = _TOP if shipment.tested.task.one_class else "", "{}.{}".format(*sys.version_info)
         use = _USE.format(line=line, call=call, top=top, python=python)
         has_ngrams = any(part.saved.card.contender.family == Tfidf.family for part in shipment.parts)
@@ -105,26 +102,17 @@ class Card:
             *filter(self._concerns_the_model, verdict.caveats),
             "The score holds for texts like the study's. Check it on fresh rows with: worthit evaluate FOLDER FILE",
         ]
+        timing = f"The time is a {'mean' if shipment.parts[1:] else 'median'}, on one core: {machine_name()}."
+        data = f"{dataset.title}: {sum(dataset.rows.values()):,} rows, fingerprint {dataset.fingerprint}."
         sections = {
             "Use": use,
             "Operating point": self._operating_point(),
             "Score": _listed([self._score, *self._method()]),
             "Confidence": self._confidence(),
             "Each class": self._classes(),
-            "Costs": _listed(
-                [
-                    self._costs,
-                    f"The time is a {'mean' if shipment.parts[1:] else 'median'}, on one core: {machine_name()}.",
-                ]
-            ),
+            "Costs": _listed([self._costs, timing]),
             "Model": _listed([*self._parts(), self._check]),
-            "Data": _listed(
-                [
-                    f"{dataset.title}: {sum(dataset.rows.values()):,} rows, fingerprint {dataset.fingerprint}.",
-                    dataset.credit,
-                    dataset.licence and f"Licence: {dataset.licence}",
-                ]
-            ),
+            "Data": _listed([data, dataset.credit, dataset.licence and f"Licence: {dataset.licence}"]),
             "What it can reveal": _listed([_WEIGHTS_REVEAL, _NGRAMS_REVEAL if has_ngrams else ""]),
             "Labels": "\n".join(labels),
             "Caveats": _listed([*dict.fromkeys(caveats)]),
@@ -148,10 +136,8 @@ class Card:
         tested, point, rule = self.shipment.tested, self.shipment.point, self.shipment.rule
         if point is None or rule is None:
             return ""
-        facts, threshold = (
-            _listed([self._behaviour, certainty_note(tested), assumption(tested)]),
-            _threshold(point.threshold),
-        )
+        facts = _listed([self._behaviour, certainty_note(tested), assumption(tested)])
+        threshold = _threshold(point.threshold)
         if tested.goal.catches:
             return f"{facts}\n- It gives that class from an uncalibrated probability of {threshold} on."
         cases = [f"`confidence` is under {threshold}"] * bool(point.threshold)

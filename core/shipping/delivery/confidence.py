@@ -18,9 +18,7 @@ DIGITS = 4
 class Coverage:
     precision: float
     overall: Threshold
-    not_shown_for: list[
-        str
-    ]  # the classes whose own answers above that threshold are not shown to be as precise
+    not_shown_for: list[str]  # classes whose answers above that threshold are not shown to be as precise
     by_class: dict[str, float]  # the classes that have a threshold of their own
 
 

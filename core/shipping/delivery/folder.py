@@ -24,12 +24,11 @@ from ..export.program import Stage, write_program
 from ..serving.folders import run_folder, size_of
 from ..serving.footprints import typical_rows
 from ..serving.shipped import PROFILE
-from .answers import LEAST_AGREEMENT, agreement, values_of
+from .answers import LEAST_AGREEMENT, agreement, as_raw_text, require_reachable_entities, values_of
 from .budget import require_within_budget
 from .card import Card
 from .destination import delivered_to, require_free
 from .parts import Shipment, prepare
-from .raw_text import as_raw_text, require_reachable_entities
 
 log = logging.getLogger("worthit")
 
@@ -65,14 +64,10 @@ def _checked(folder: Path, decision: Decision, shipment: Shipment) -> Card:
         agreed = agreement(study.task, expected.values, values_of(study.task, ran.answers), offsets)
         gap = float(np.abs(confidence - np.array([each.get("confidence", 0) for each in ran.answers])).mean())
         if agreed >= LEAST_AGREEMENT[any(int8)] and gap <= _MOST_CONFIDENCE_GAP:
-            footprint = _mean_cost(folder, shipment, stages, timed) if stages[1:] else ran.footprint
+            footprint = _cost(folder, shipment, stages, timed) if stages[1:] else ran.footprint
             for _ in range(_MORE_TIMINGS):  # other work only ever slows it
                 if footprint.median_ms > most_ms:
-                    again = (
-                        _mean_cost(folder, shipment, stages, timed)
-                        if stages[1:]
-                        else run_folder(folder, time=timed).footprint
-                    )
+                    again = _cost(folder, shipment, stages, timed)
                     footprint = min(footprint, again, key=lambda each: each.median_ms)
             return Card(decision, shipment, int8, footprint, agreed, len(sent))
         shutil.rmtree(folder)
@@ -114,10 +109,10 @@ def _write_program(folder: Path, shipment: Shipment, stages: Sequence[Stage]) ->
     )
 
 
-def _mean_cost(
-    folder: Path, shipment: Shipment, stages: Sequence[Stage], timed: Sequence[Example]
-) -> Footprint:
-    """Its first model has learned the study's rows and is sure of them, so it is made to keep all, and then none."""
+def _cost(folder: Path, shipment: Shipment, stages: Sequence[Stage], timed: Sequence[Example]) -> Footprint:
+    if len(stages) == 1:
+        return run_folder(folder, time=timed).footprint
+    # A cascade's first model has learned these rows and is sure of them, so it is made to keep all, and then none.
     costs = []
     for threshold in (0, NEVER):
         _write_program(folder, shipment, [replace(stages[0], hands_on_below=threshold), stages[1]])

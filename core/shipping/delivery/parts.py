@@ -66,16 +66,12 @@ def prepare(decision: Decision, key: str | None) -> Shipment:
     _require_shippable(decision, key)
     rung, tested = ladder.rungs[key or ""], ladder.views[key or ""]
     _require_goal(rung.name, tested, rung.point)
-    rows, parts = (
-        ScoredRows.of(tested),
-        [_part(decision, each, tested) for each in ladder.parts(rung.embedding)],
-    )
+    rows = ScoredRows.of(tested)
+    parts = [_part(decision, each, tested) for each in ladder.parts(rung.embedding)]
     raw = [part.raw for part in parts]
     switch = handing_on(rows, *raw) if rung.parts else None
-    own, score = (
-        operation(rows, raw, switch.switched if switch else None),
-        Estimate(rung.score, rung.low, rung.high),
-    )
+    own = operation(rows, raw, switch.switched if switch else None)
+    score = Estimate(rung.score, rung.low, rung.high)
     _require_goal(rung.name, tested, own.point)
     if tested.goal.score:  # the ladder's interval allows for other thresholds, and the folder has this one
         score = score_draws(FIXED_SCORES[decision.score], rows.gold, [own.answers], False).estimate()
@@ -135,13 +131,8 @@ def _require_shippable(decision: Decision, asked: str | None) -> None:
         if asked is None:
             advice: list[str | Option] = ["To ship one anyway, ", use("model"), f": {offered}."]
             if decision.recommendation.budget != Limits():
-                advice += [
-                    " It must fit the budget, which ",
-                    Option("max_ms"),
-                    " and ",
-                    Option("max_mb"),
-                    " raise.",
-                ]
+                limits = Option("max_ms"), " and ", Option("max_mb")
+                advice += [" It must fit the budget, which ", *limits, " raise."]
             raise StudyError(decision.recommendation.reason, *advice)
         raise StudyError(
             "is your own model, which worthit cannot ship."
@@ -160,12 +151,8 @@ def _part(decision: Decision, key: str, tested: Study) -> Part:
         log.info("Training it again without the words that stand in only a row or two")
         own = trained_again(study, stored, tested.rows("test"))
     else:
-        own = Tested(
-            stored,
-            calibration_of(study, contender),
-            calibrated_predictions(tested, run),
-            tested.predictions(run),
-        )
+        calibration, raw = calibration_of(study, contender), tested.predictions(run)
+        own = Tested(stored, calibration, calibrated_predictions(tested, run), raw)
     if contender.by_fold:
         first = study.folds.tested[0]
         unseen = np.isin(tested.rows("test"), study.folds.rows[study.folds.of_row == first])
@@ -178,10 +165,7 @@ def _part(decision: Decision, key: str, tested: Study) -> Part:
     else:
         saved, rows = own.saved, run.n_train
         held_out = iter([(saved, study.rows("dev"), study.predictions(run, "dev").values)])
-    trial = (
-        try_int8(study, study.dataset.score if SCORES[decision.score].ranks else decision.score, held_out)
-        if contender.is_contextual
-        else None
-    )
+    score = study.dataset.score if SCORES[decision.score].ranks else decision.score
+    trial = try_int8(study, score, held_out) if contender.is_contextual else None
     saved = with_shared_abbreviations(study, saved)
     return Part(contender.name, saved, rows, own.calibration, trial, own.answers, own.raw, is_retrained)

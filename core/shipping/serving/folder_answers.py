@@ -64,13 +64,8 @@ def with_every_label(
         return task, list(examples), of_folders
     examples = [task.respelt(each, spelt) for each in examples]
     labels = dict.fromkeys([*task.dataset.labels, *spelling.values()])
-    return (
-        task_of(
-            task.dataset.model_copy(update={"labels": tuple(labels), "score": task.scores_for([*labels])[0]})
-        ),
-        examples,
-        of_folders,
-    )
+    update = {"labels": tuple(labels), "score": task.scores_for([*labels])[0]}
+    return task_of(task.dataset.model_copy(update=update)), examples, of_folders
 
 
 def _values(

@@ -1,9 +1,9 @@
 """A study's saved models answering new text, and the words that drove an answer."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress, pairwise
+from itertools import compress
 
 import numpy as np
 
@@ -44,6 +44,14 @@ class Explained:
     pulls: tuple[float, ...]  # per word, how far the answer's probability or value falls without it
 
 
+@dataclass(frozen=True)
+class Answered:
+    raw: Predictions
+    final: Predictions  # calibrated, and at the operating point
+    offsets: Array
+    answers: list[Answer]
+
+
 class LiveModel:
     """The first seed's full-size model of one contender. Threads may share it."""
 
@@ -64,51 +72,38 @@ class LiveModel:
         self.rule: Rule | None = None
 
     def answers(self, examples: Sequence[Example]) -> list[Answer]:
-        read = [self._model.read(example) for example in examples]
-        chunks = (read[start : start + _CHUNK_ROWS] for start in range(0, len(read), _CHUNK_ROWS))
-        return [answer for chunk in chunks for answer in self._answers(chunk)]
+        return [answer for chunk in self.in_chunks(examples) for answer in chunk.answers]
 
-    def is_unsure(self, examples: Sequence[Example], threshold: float) -> Array:
-        """By its confidence before that is calibrated."""
-        read = [self._model.read(example) for example in examples]
-        with self._lock:
-            return row_confidence(self._model.predict(read), self._model.task.offsets(read)) < threshold
+    def in_chunks(self, examples: Sequence[Example]) -> Iterator[Answered]:
+        for start in range(0, len(examples), _CHUNK_ROWS):
+            yield self._answer([*map(self._model.read, examples[start : start + _CHUNK_ROWS])])
 
     def explain(self, example: Example) -> Explained:
         """Tags, labels and spans have no one number to trace, so they get no pulls. Nor does a very long text."""
         example = self._model.read(example)
         variants = _each_word_left_out(example) if self._model.task.is_traceable else []
-        alone = self._predict([example])
-        found = self._predict([example, *variants]) if variants else alone
-        strength: Array = (
-            found.values if found.probabilities is None else found.probabilities[:, alone.values[0]]
-        )
-        pulls = tuple((strength[0] - strength[1:]).tolist()) if variants else ()
-        return Explained(example, read_answers(self._model.task, [example], alone)[0], alone.values, pulls)
+        alone, pulls = self._answer([example]), tuple[float, ...]()
+        if variants:
+            found, given = self._answer([example, *variants]).final, alone.final.values[0]
+            strength = found.values if found.probabilities is None else found.probabilities[:, given]
+            pulls = tuple((strength[0] - strength[1:]).tolist())
+        return Explained(example, alone.answers[0], alone.final.values, pulls)
 
-    def _predict(self, examples: Sequence[Example]) -> Predictions:
+    def _answer(self, examples: Sequence[Example]) -> Answered:
         with self._lock:
-            task, found = self._model.task, self._model.predict(examples)
-        found = self.rule.relabelled(found, task.outputs) if self.rule else found
-        return calibrated(task, self.calibration, examples, found)
-
-    def _answers(self, examples: Sequence[Example]) -> list[Answer]:
-        found = self._predict(examples)
-        answers = read_answers(self._model.task, examples, found)
-        for row in np.flatnonzero(self.rule.abstains(found)) if self.rule else ():
+            task, raw = self._model.task, self._model.predict(examples)
+        ruled = self.rule.relabelled(raw, task.outputs) if self.rule else raw
+        final, offsets = calibrated(task, self.calibration, examples, ruled), task.offsets(examples)
+        answers = [_read(task, each, final, *offsets[at : at + 2]) for at, each in enumerate(examples)]
+        for row in np.flatnonzero(self.rule.abstains(final)) if self.rule else ():
             answers[row] = replace(answers[row], label=None, guess=answers[row].label)
-        return answers
+        return Answered(raw, final, offsets, answers)
 
 
-def read_answers(task: Task, examples: Sequence[Example], found: Predictions) -> list[Answer]:
-    return [
-        task.answer(
-            example,
-            found.values[first:end],
-            None if found.confidence is None else float(found.confidence[first:end].min()),
-        )
-        for example, (first, end) in zip(examples, pairwise(task.offsets(examples)), strict=True)
-    ]
+def _read(task: Task, example: Example, found: Predictions, first: int, end: int) -> Answer:
+    """From these items."""
+    sure = None if found.confidence is None else float(found.confidence[first:end].min())
+    return task.answer(example, found.values[first:end], sure)
 
 
 def as_scored(
@@ -122,14 +117,9 @@ def as_scored(
     items, (example,) = slice(*gold.offsets[row : row + 2]), study.examples(study.rows("test")[row : row + 1])
     for key, live in found.items():
         stored = calibrated_predictions(study, study.runs_at(key, FULL)[0])
-        values, sure = stored.values[items], stored.confidence
-        answer = study.task.answer(example, values, None if sure is None else float(sure[items].min()))
-        pulls = (
-            live.pulls
-            if np.array_equal(values, live.items) or not study.contender(key).cross_validated
-            else ()
-        )
-        scored[key] = Explained(example, answer, values, pulls)
+        values, answer = stored.values[items], _read(study.task, example, stored, items.start, items.stop)
+        holds = np.array_equal(values, live.items) or not study.contender(key).cross_validated
+        scored[key] = Explained(example, answer, values, live.pulls if holds else ())
         wrong[key] = bool(study.task.misses(gold, stored.values)[items].any())
     return study.task.answer(example, gold.values[items], None), scored, wrong
 
@@ -168,12 +158,11 @@ def _answers(study: Study, key: str, examples: Sequence[Example], device: str) -
         model.calibration, model.rule = fitted.for_new_rows, own.rule if own.point else None
     if key != CASCADE:
         return models[0].answers(examples)
-    first, second = models
-    unsure = first.is_unsure(examples, ladder.rungs[key].hands_on_below or 0)
-    handed_on = iter(second.answers([*compress(examples, unsure)]))
-    return [
-        next(handed_on) if goes else own for own, goes in zip(first.answers(examples), unsure, strict=True)
-    ]
+    chunks, least = [*models[0].in_chunks(examples)], ladder.rungs[key].hands_on_below or 0
+    unsure = [sure < least for chunk in chunks for sure in row_confidence(chunk.raw, chunk.offsets)]
+    handed_on = iter(models[1].answers([*compress(examples, unsure)]))
+    first = (answer for chunk in chunks for answer in chunk.answers)
+    return [next(handed_on) if goes else answer for answer, goes in zip(first, unsure, strict=True)]
 
 
 def usual_models(study: Study) -> list[str]:

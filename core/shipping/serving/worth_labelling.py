@@ -14,14 +14,11 @@ from ...data.rows import read_rows
 from ...data.splits.copies import near_copies
 from ...errors import DataError, Option, StudyError
 from ...scoring import Array, Predictions
-from ...store.confidence import calibration_of
 from ...store.read import Study
 from ...tasks.base import Answer
-from ...tasks.calibration import calibrated
-from .live import read_answers
-from .saved import open_model, with_models
+from .live import LiveModel
+from .saved import with_models
 
-_CHUNK_ROWS = 1024
 _SHORTLIST = 3  # times as many rows as are wanted
 _NEARLY = 0.9  # of the doubt of the last row that doubt alone would pick; variety admits none under that
 
@@ -74,18 +71,12 @@ def _doubts(study: Study, examples: Sequence[Example], device: str) -> tuple[Arr
             f"{study.path.name} has {'only one' if keys else 'no'} saved model to choose rows with.",
             "Finish a study of your own, with its first look.",
         )
-    each_models, answers = [], list[Answer]()
-    for key in sorted(keys, key=lambda key: -rungs[key].levelled_score)[:needed]:
-        model, doubts = open_model(study, saved[key], device), []
-        calibration = calibration_of(study, saved[key])
-        for start in range(0, len(examples), _CHUNK_ROWS):
-            chunk = [model.read(example) for example in examples[start : start + _CHUNK_ROWS]]
-            said = model.predict(chunk)
-            read = read_answers(study.task, chunk, calibrated(study.task, calibration, chunk, said))
-            doubts.append(doubt_of(said, read) if study.task.classifies else said.values)
-            answers += read
-        each_models.append(np.concatenate(doubts))
-    return each_models[0] if needed == 1 else np.ptp(each_models, axis=0), answers[: len(examples)]
+    best = sorted(keys, key=lambda key: -rungs[key].levelled_score)[:needed]
+    said = [[*LiveModel(study, key, device).in_chunks(examples)] for key in best]
+    answers = [answer for chunk in said[0] for answer in chunk.answers]
+    if study.task.classifies:
+        return np.concatenate([doubt_of(chunk.raw, chunk.answers) for chunk in said[0]]), answers
+    return np.ptp([np.concatenate([chunk.raw.values for chunk in own]) for own in said], axis=0), answers
 
 
 def doubt_of(said: Predictions, answers: Sequence[Answer]) -> Array:
