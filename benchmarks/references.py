@@ -54,7 +54,7 @@ def train(name: str, ray: str | None) -> Study:
 def with_first_look(study: Study) -> Study:
     """It is judged on the study's own test rows, beside the heads."""
     manifest, folder = study.manifest, study.path
-    if not study.has_folds:
+    if not study.folds.present:
         _add_folds(study)
     if manifest.look is None:
         items = plan_of(manifest, study.all_texts).items
@@ -78,7 +78,7 @@ def unbundled(name: str) -> Study:
 
 
 def _add_folds(study: Study) -> None:
-    """Format 1 has none. Its test rows stay outside them."""
+    """Its test rows stay outside them."""
     copies = near_copies(examples := study.examples(np.arange(len(study.all_texts))))
     names = Splitter().names(examples, copies)
     folds = (draw_lots(names, study.manifest.seed) * FOLDS).astype(np.int8)

@@ -49,10 +49,7 @@ def run(bench: Bench) -> Result:
     )
     encoding = bench.seconds(plain_encoding(bench, texts)) * len(bench.cr.train) / len(texts)
     plain = step * steps * len(recipe.rates) + encoding
-    first = [
-        layout.run_folder(study.path, each.key, fractions[0], 0) / layout.RUN
-        for each in study.manifest.trained
-    ]
+    first = [study.run_folder(each, fractions[0], 0) / layout.RUN for each in study.manifest.trained]
     first_points = max(file.stat().st_mtime for file in first) - watched.started
     return Result(
         plain / watched.seconds,

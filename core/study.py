@@ -4,11 +4,12 @@ These models are the JSON of the stored format. A new field needs a default, so 
 """
 
 import math
+import re
 from collections.abc import Iterable
 from fractions import Fraction
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from .corpus import HeadName, Kind, ScoreName, Target
 from .errors import Finding, Option, WorthitError
@@ -26,6 +27,16 @@ SPLIT_ORDER: tuple[Split, ...] = ("train", "dev", "test")  # in the stored table
 Role = Literal["floor", "cheap", "contextual", "fine_tuned", "given"]
 Method = Literal["linear", "head", "finetuned", "taught", "given"]  # how it is trained
 Flag = Literal["missing_classes", "still_improving", "edge_rate", "second_recipe"]
+
+
+def _stored_share(value: object) -> Fraction:
+    """Only digits are taken, as parsing a fraction such as 1e999999999 would take hours."""
+    if not re.fullmatch(r"\d+(/\d+)?", str(value)) or not 0 < (share := Fraction(str(value))) <= 1:
+        raise ValueError("it is no share of the training rows")
+    return share
+
+
+Share = Annotated[Fraction, BeforeValidator(_stored_share)]
 
 
 class Record(BaseModel):
@@ -67,10 +78,15 @@ class Dataset(Record):
     note: str = ""
     reading: str = ""
     warnings: tuple[str, ...] = ()
-    findings: tuple[Finding, ...] = ()  # the same as records, which format 1 lacks
+    findings: tuple[Finding, ...] = ()  # the same as records
     language: str | None = None  # ISO 639-1, or "mul" for a mixture; None where it is not clear
     giveaways: tuple[str, ...] = ()  # phrases that between them all but decide the label
     redacted: bool = False  # what may quote rows was left out of an export
+
+    @property
+    def unquoted(self) -> "Dataset":
+        """Any warning may quote a row, and the reading may name a first row that was taken for a header."""
+        return self.replace(reading="", warnings=(), findings=(), giveaways=())
 
 
 class Adaptation(Record):
@@ -133,9 +149,14 @@ class Contender(Record):
         return self.cross_validated and self.method != "linear"
 
     @property
+    def layers(self) -> int:
+        """For estimates of its work. Where the depth is not known, as before it is loaded, that of BERT-base."""
+        return 12 if self.depth is None else self.depth
+
+    @property
     def size(self) -> int:
         """Of its computation, in no unit."""
-        return (self.depth or 12) * self.dimension**2 if self.is_contextual else self.dimension
+        return self.layers * self.dimension**2 if self.is_contextual else self.dimension
 
 
 class Architecture(Record):
@@ -197,7 +218,7 @@ class Look(Record):
     rungs: tuple[Contender, ...] = ()
     waiting: tuple[str, ...] = ()  # names still to load, so that no answer waits for a later download
     skipped: tuple[str, ...] = ()  # names that were too dear for what they promised, or could not be loaded
-    fractions: tuple[Fraction, ...]  # of the linear ones
+    fractions: tuple[Share, ...]  # of the linear ones
     sample: int | None = None  # the rows that it is limited to
 
 
@@ -207,7 +228,7 @@ class Tuning(Record):
     waiting: tuple[str, ...] = ()  # names still to load
     optional: tuple[str, ...] = ()  # names to load only if the answer hangs on them
     named: tuple[str, ...] = ()  # keys of those that the user chose, whose work has no limit
-    fractions: tuple[Fraction, ...] = ()  # at which those are to be trained too
+    fractions: tuple[Share, ...] = ()  # at which those are to be trained too
 
 
 class Outlook(Record):
@@ -234,9 +255,11 @@ class Manifest(Record):
     unlabelled: AddedFile | None = None
     extra: AddedFile | None = None
     budget: Limits = Limits()
-    fractions: tuple[Fraction, ...]
+    fractions: tuple[Share, ...]
     seed: int  # draws the splits, the subsets and the random embedding
     seeds: tuple[int, ...]  # one per repeat: initial weights, batch order and dropout
+    # Sizes that an addition was not asked for: each with a contender's folder of runs, or with a seed.
+    omitted: tuple[tuple[Share, str | int], ...] = ()
     parser: str | None
     commands: tuple[str, ...]  # the one that made the study, then any that extended it
     created: str
@@ -248,21 +271,23 @@ class Manifest(Record):
         return tuple(contender for contender in self.contenders if contender.role != "given")
 
     @property
+    def given(self) -> tuple[Contender, ...]:
+        return tuple(contender for contender in self.contenders if contender.role == "given")
+
+    @property
     def rungs(self) -> tuple[Contender, ...]:
         return self.look.rungs if self.look else ()
 
     def without_text(self, notice: str) -> "Manifest":
-        """Any warning may quote a row, and the reading may name a first row that was taken for a header."""
         if self.dataset.redacted:
             return self
-        left = {
-            "redacted": True,
-            "reading": "",
-            "warnings": (notice,) if self.dataset.warnings else (),
-            "findings": (),
-            "giveaways": ("…",) if self.dataset.giveaways else (),
-        }
-        return self.model_copy(update={"dataset": self.dataset.model_copy(update=left)})
+        warnings, giveaways = (
+            (notice,) if self.dataset.warnings else (),
+            ("…",) if self.dataset.giveaways else (),
+        )
+        return self.replace(
+            dataset=self.dataset.unquoted.replace(redacted=True, warnings=warnings, giveaways=giveaways)
+        )
 
 
 class RateTrial(Record):
@@ -276,7 +301,7 @@ class Run(Record):
     """One contender at one fraction with one seed, after its learning-rate sweep."""
 
     contender: str = Field(pattern=KEY_PATTERN)
-    fraction: Fraction
+    fraction: Share
     seed: int
     n_train: int
     folds: tuple[int, ...] = ()  # that it answered, where it is trained fold by fold

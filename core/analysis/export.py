@@ -12,9 +12,7 @@ import numpy as np
 from ..scoring import Array
 from ..slices import metric_values
 from ..slices.column import cells_of, column_names
-from ..store import layout
 from ..store.confidence import calibrated_predictions
-from ..store.files import read_table
 from ..store.read import Study
 from ..store.source import NOT_STORED, read_source
 from ..study import NO_FOLD, SPLIT_ORDER, Run
@@ -90,7 +88,7 @@ def all_row_columns(study: Study) -> Columns:
     suspects = suspects_of(study)
     rank = {row: number for number, row in enumerate(suspects.order.tolist(), 1)}
     suggested = zip(rows, labels_in(study, np.array(rows), suspects.suggested), strict=True)
-    folds = _folds(study)
+    folds = study.fold_of_row().tolist()
     splits = [split for split in SPLIT_ORDER for _ in study.span(split)]
     added: Columns = {
         "split": [splits[row] for row in rows],
@@ -99,12 +97,6 @@ def all_row_columns(study: Study) -> Columns:
         "suggested_label": [label if row in rank else None for row, label in suggested],
     }
     return apart_from(own, added) | added
-
-
-def _folds(study: Study) -> list[int]:
-    if not study.has_folds:
-        return [NO_FOLD] * sum(study.dataset.rows.values())
-    return list(read_table(study.path / layout.EXAMPLES, ["fold"])["fold"].to_pylist())
 
 
 def apart_from(own: Columns, ours: Collection[str]) -> Columns:

@@ -135,7 +135,7 @@ def _copies(ladder: Ladder, margin: float) -> Iterator[DataFinding]:
         if f"{clean:.1f}" == f"{rung.score:.1f}":
             without = f"Without them, {rung.name} scores the same."
         yield DataFinding("near_duplicates", f"{found} {without}", rung.score - clean > margin)
-    elif study.has_folds and (distinct := len(np.unique(copies))) <= (1 - _NOTABLE_COPIES) * len(copies):
+    elif study.folds.present and (distinct := len(np.unique(copies))) <= (1 - _NOTABLE_COPIES) * len(copies):
         found = f"The {len(copies):,} rows hold only {distinct:,} distinct texts, and near copies of those."
         yield DataFinding(
             "near_duplicates", f"{found} Copies are tested together, so they flatter no score.", False

@@ -1,6 +1,5 @@
 """A study as one zip file. An archive is a stranger's file: it is unpacked by name into the known layout."""
 
-import json
 import lzma
 import re
 import shutil
@@ -9,7 +8,6 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from ..errors import StudyError
@@ -18,13 +16,14 @@ from . import job_board, layout
 from .atomic import staged
 from .costs import costs_of
 from .files import DAMAGE, reading
-from .keys import stored_key
 from .library import checked_name, usable_name
 from .manage import require_free
+from .migrations import LOOK_COSTS
 from .models import SavedModel, read_model, write_model
 from .outputs import checked_output
+from .plan import runs_folder
 from .read import Study
-from .sharing import QUOTING, WITHHELD, SharedStudy, without_folder
+from .sharing import WITHHELD, SharedStudy, without_folder
 from .verify import verify_study
 
 MOST_BYTES = 8 << 30
@@ -33,7 +32,7 @@ MOST_FILES = 50_000
 _SHARE = r"\d{1,20}of\d{1,20}"
 _KEY = r"[a-z0-9][a-z0-9_-]{0,200}"
 _MEMBER = re.compile(
-    r"(study|slices|review/(decisions|terms)|(look/)?costs)\.json"
+    rf"(study|slices|review/(decisions|terms)|costs)\.json|{re.escape(LOOK_COSTS)}"
     rf"|(examples|texts|source|extra|unlabelled|diagnostic|(look/)?metrics/{_SHARE}|given/{_KEY})\.parquet"
     r"|adapted/[0-9a-f]{16}\.safetensors"
     rf"|(look/)?runs/{_KEY}/{_SHARE}-seed\d{{1,10}}(-fold\d)?/(run\.json|predictions\.parquet|model\.(safetensors|withheld))",
@@ -47,7 +46,7 @@ def export_study(path: Path, file: Path, with_text: bool = True) -> None:
     """Holds the runs that are finished now, so a study may be exported while it trains."""
     study, output = SharedStudy(path, with_text), checked_output(file, "export")
     members = {member.relative_to(path).as_posix(): member for member in _results(study)}
-    added = (layout.DECISIONS, layout.TERMS, *QUOTING)
+    added = (layout.DECISIONS, layout.TERMS, *layout.QUOTING)
     members |= {name: study.file(name) for name in added if study.file(name).exists()}
     with output.staged() as scratch, ZipFile(scratch, "w", ZIP_STORED, strict_timestamps=False) as archive:
         archive.writestr(layout.MANIFEST, study.manifest.model_dump_json(indent=1) + "\n", ZIP_DEFLATED)
@@ -95,30 +94,26 @@ def _add_model(archive: ZipFile, file: Path, name: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         if card and (contender := without_folder(card.contender)) != card.contender:
             file = Path(scratch, file.name)
-            write_model(file, SavedModel(card.model_copy(update={"contender": contender}), weights))
+            write_model(file, SavedModel(card.replace(contender=contender), weights))
         archive.write(file, name)
 
 
 def _results(study: SharedStudy) -> Iterator[Path]:
-    yield study.path / layout.EXAMPLES
-    optional = [layout.given_file(study.path, contender.key) for contender in study.manifest.contenders]
-    adapted = (each for each in study.manifest.trained if each.adaptation and study.shares_model_of(each))
-    optional += [layout.adapted_file(study.path, each.revision) for each in adapted]
-    for part in (study, study.view(study.manifest.rungs)):
-        for contender in part.manifest.trained:
-            # A folder that is being written has a hidden name.
-            for folder in sorted(
-                part.root(contender.cross_validated).glob(f"runs/{stored_key(contender)}/[!.]*")
-            ):
-                optional += [folder / layout.RUN, folder / layout.PREDICTIONS, folder / WITHHELD]
-                if study.shares_model_of(contender):
-                    optional.append(folder / layout.MODEL)
-                elif (folder / layout.MODEL).exists():
-                    yield folder / WITHHELD
-        optional += [
-            layout.metrics_file(part.root(part.cross_validated), each) for each in part.manifest.fractions
-        ]
-    yield from filter(Path.exists, dict.fromkeys(optional))
+    path, manifest = study.path, study.manifest
+    yield path / layout.EXAMPLES
+    optional = [layout.given_file(path, each.key) for each in manifest.given]
+    optional += (
+        file for part in (False, True) for file in sorted(study.root(part).glob("metrics/*of*.parquet"))
+    )
+    for contender in (*manifest.trained, *manifest.rungs):
+        is_shared = study.shares_model_of(contender)
+        if contender.adaptation and is_shared:
+            optional.append(layout.adapted_file(path, contender.revision))
+        for folder in sorted(path.glob(f"{runs_folder(contender)}/[!.]*")):  # a hidden one is being written
+            optional += [folder / layout.RUN, folder / layout.PREDICTIONS, folder / WITHHELD]
+            if (folder / layout.MODEL).exists():
+                yield folder / (layout.MODEL if is_shared else WITHHELD)
+    yield from filter(Path.exists, optional)
 
 
 def _checked_members(archive: ZipFile, file: Path) -> list[ZipInfo]:
@@ -159,19 +154,9 @@ def _unpack(archive: ZipFile, members: list[ZipInfo], folder: Path, file: Path) 
 
 def _verify(folder: Path, file: Path) -> None:
     try:
-        for record in folder.rglob("*.json"):
-            _require_plain_fractions(json.loads(record.read_bytes()))
         verify_study(Study(folder), MOST_BYTES)
     except StudyError as error:
         cause, _, fix = str(error).replace(str(folder), file.name).partition(". ")
         raise StudyError(f"{cause}. {fix if fix.startswith('Upgrade') else _AGAIN}") from error
     except (AttributeError, *DAMAGE) as error:
         raise StudyError(f"The study in {file} is damaged. {_AGAIN}") from error
-
-
-def _require_plain_fractions(record: dict[str, Any]) -> None:
-    """Parsing a fraction such as 1e999999999 would take hours."""
-    look = record.get("look") or {}
-    for fraction in [*record.get("fractions", ()), *look.get("fractions", ()), record.get("fraction", 1)]:
-        if not re.fullmatch(r"\d{1,20}(/\d{1,20})?", str(fraction)):
-            raise ValueError(fraction)

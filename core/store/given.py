@@ -10,6 +10,7 @@ from pydantic import NonNegativeFloat, PositiveFloat
 from ..scoring import Array
 from ..study import Record
 from .files import read_table, reading
+from .migrations import migrated_given
 
 
 class GivenCost(Record):
@@ -37,12 +38,10 @@ class Given:
 
 
 def read_given(file: Path, test_items: Array) -> Given:
-    """`test_items` has the row of each, for formats 1 and 2, which keep only those."""
-    table = read_table(file)
+    """`test_items` has the row of each."""
     with reading(file):
+        table = migrated_given(read_table(file), test_items)
         values, cost = table["predicted"].to_numpy(), (table.schema.metadata or {}).get(b"cost")
-        if "row" not in table.column_names:
-            table = Given(values, test_items, np.ones(len(values), bool)).as_table()
         row, answered = (table[name].to_numpy() for name in ("row", "answered"))
         if (
             (np.diff(row) < 0).any()

@@ -12,12 +12,12 @@ _KEY_SUFFIX, _NAME_SUFFIX = "-split", ", paper's split"
 def with_distinct_keys(manifest: Manifest) -> Manifest:
     taken = {each.key for each in manifest.rungs}
     contenders = tuple(
-        each.model_copy(update={"key": each.key + _KEY_SUFFIX, "name": each.name + _NAME_SUFFIX})
+        each.replace(key=each.key + _KEY_SUFFIX, name=each.name + _NAME_SUFFIX)
         if each.key in taken and each.key == each.family
         else each
         for each in manifest.contenders
     )
-    return manifest.model_copy(update={"contenders": contenders})
+    return manifest.replace(contenders=contenders)
 
 
 def has_suffix(contender: Contender) -> bool:

@@ -8,7 +8,6 @@ import pyarrow as pa
 
 MANIFEST = "study.json"
 EXAMPLES = "examples.parquet"
-# Only these five hold the dataset's own text, so that it can be left out of a copy.
 TEXTS = "texts.parquet"
 SOURCE = "source.parquet"
 ORIGINALS = "originals"
@@ -24,23 +23,9 @@ MODEL = "model.safetensors"
 DIAGNOSTIC = "diagnostic.parquet"
 COSTS = "costs.json"
 LOOK = "look"  # a folder with `runs` and `metrics` of its own
-PARTS = (
-    EXAMPLES,
-    TEXTS,
-    SOURCE,
-    ORIGINALS,
-    EXTRA,
-    UNLABELLED,
-    SLICES,
-    REVIEW,
-    DIAGNOSTIC,
-    COSTS,
-    LOOK,
-    "metrics",
-    "runs",
-    "given",
-    "adapted",
-)  # all that stands beside the manifest
+QUOTING = (TEXTS, SOURCE, EXTRA, UNLABELLED, SLICES, DIAGNOSTIC)  # what an export without text leaves out
+# All that stands beside the manifest.
+PARTS = (*QUOTING, EXAMPLES, ORIGINALS, REVIEW, COSTS, LOOK, "metrics", "runs", "given", "adapted")
 
 EXAMPLE_SCHEMA = pa.schema(
     {
@@ -68,10 +53,8 @@ TEXT_SCHEMA = pa.schema(
 ADDED_SCHEMA = pa.schema([*TEXT_SCHEMA, *map(EXAMPLE_SCHEMA.field, ("gold", "fold"))])
 
 
-def run_folder(study: Path, contender: str, fraction: Fraction, seed: int, fold: int | None = None) -> Path:
-    return (
-        study / "runs" / contender / f"{_slug(fraction)}-seed{seed}{'' if fold is None else f'-fold{fold}'}"
-    )
+def run_name(fraction: Fraction, seed: int, fold: int | None) -> str:
+    return f"{_slug(fraction)}-seed{seed}" + ("" if fold is None else f"-fold{fold}")
 
 
 def given_file(study: Path, contender: str) -> Path:

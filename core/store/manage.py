@@ -2,12 +2,11 @@
 
 import json
 import os
-import shlex
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from itertools import pairwise, product
+from itertools import product
 from pathlib import Path
 
 from ..errors import StudyError
@@ -15,10 +14,11 @@ from ..paths import extra_studies, is_bundled, require_writable
 from ..study import FULL, Manifest
 from . import job_board, layout, uploads, write
 from .atomic import PARTIAL, staged
-from .commands import naming
+from .commands import flags_in, naming
 from .feature_owners import forget_features, owner_of
 from .files import DAMAGE
 from .library import checked_name, is_study, list_studies
+from .plan import planned_runs, runs_folder
 from .read import Study
 
 
@@ -43,7 +43,7 @@ def _follow(job: job_board.Job, study: Path) -> None:
     if not (folder.exists() and folder.samefile(job.folder)):
         job_board.remove(folder)
     job.folder.rename(folder)
-    write.save_record(folder / job_board.TICKET, job.ticket.model_copy(update={"study": study}))
+    write.save_record(folder / job_board.TICKET, job.ticket.replace(study=study))
     _retitle(folder / job_board.BEFORE, study.name)
 
 
@@ -95,39 +95,31 @@ def remove_predictions(path: Path, key: str) -> None:
     require_writable("remove a compared model")
     with write.locked(path):
         manifest = Study(path).manifest
-        names = [each.name for each in manifest.contenders if (each.key, each.role) == (key, "given")]
-        if not names:
+        own = next((each for each in manifest.given if each.key == key), None)
+        if own is None:
             raise StudyError(f"{path.name} has no compared model '{key}'. Reload the page.")
-        left = {
-            "contenders": tuple(each for each in manifest.contenders if each.key != key),
-            "commands": tuple(
-                each for each in manifest.commands if ("--name", names[0]) not in pairwise(shlex.split(each))
-            ),
-        }
-        write.save_manifest(path, manifest.model_copy(update=left))
+        contenders = tuple(each for each in manifest.contenders if each != own)
+        commands = tuple(each for each in manifest.commands if flags_in(each).get("name") != own.name)
+        write.save_manifest(path, manifest.replace(contenders=contenders, commands=commands))
         layout.given_file(path, key).unlink(missing_ok=True)
 
 
 def restore_plan(path: Path, earlier: Manifest) -> None:
     """Drops the runs that were planned since `earlier`. Compared models, which have none, stay as they are."""
     with write.locked(path):
-        now = Study(path).manifest
-        given = (each for each in now.contenders if each.role == "given")
-        commands = (each for each in now.commands if each in earlier.commands or each.split()[1] != "extend")
-        kept = {"dataset": now.dataset, "contenders": (*earlier.trained, *given), "commands": tuple(commands)}
-        write.save_manifest(path, earlier.model_copy(update=kept))
-        study = Study(path)
-        planned = {
-            part.run_folder(part.contender(key), fraction, seed)
-            for part in (study, study.view(earlier.rungs))
-            for fraction, key, seed in part.planned
-        }
-        by_fold = (each for each in earlier.rungs if each.by_fold)
-        planned |= {
-            study.run_folder(each, FULL, seed, fold)
-            for each in by_fold
-            for seed, fold in product(earlier.seeds, (None, *study.folds.tested))
-        }
+        now = (study := Study(path)).manifest
+        commands = tuple(
+            each for each in now.commands if each in earlier.commands or each.split()[1] != "extend"
+        )
+        contenders = (*earlier.trained, *now.given)
+        write.save_manifest(
+            path, earlier.replace(dataset=now.dataset, contenders=contenders, commands=commands)
+        )
+        planned = {study.run_folder(*each) for each in planned_runs(earlier)}
+        # The planner's runs are in no plan, so they stay with their contender and their seed.
+        for rung, seed in product(earlier.rungs, earlier.seeds):
+            planned |= {*path.glob(f"{runs_folder(rung)}/*-seed{seed}-fold*")}
+            planned.add(study.run_folder(rung, FULL, seed))
         if earlier.unlabelled != now.unlabelled:
             (path / layout.UNLABELLED).unlink(missing_ok=True)
         # A later contender of the same key would take them for its own.

@@ -5,9 +5,8 @@ from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
 from weakref import WeakKeyDictionary
 
-from .read import Study
-
 P = ParamSpec("P")
+Study = TypeVar("Study")
 T = TypeVar("T")
 
 

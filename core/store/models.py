@@ -12,7 +12,9 @@ from safetensors.numpy import save
 from ..scoring import Array
 from ..study import Architecture, Contender, Dataset, Record
 from ..tasks.words import WordRule
-from .migrations import migrated_weights
+from .files import reading
+from .migrations import completed_model, migrated_weights
+from .read import Study
 
 _ENTRY = "worthit"  # one entry, since safetensors writes several in no fixed order
 _CHECKSUM_CHARACTERS = 64
@@ -49,6 +51,15 @@ def read_model(file: Path) -> tuple[ModelCard | None, dict[str, Array]]:
     if checksum != _checksum(card, weights):
         raise ValueError("its checksum does not match")
     return ModelCard.model_validate_json(card), weights
+
+
+def stored_model(study: Study, contender: Contender, file: Path) -> SavedModel:
+    with reading(file, redo=file.parent):
+        card, weights = read_model(file)
+    if card is None:
+        fields, completed = completed_model(study.manifest, contender, weights, study.all_texts)
+        return SavedModel(ModelCard(**fields), completed)
+    return SavedModel(card.replace(contender=contender), weights)
 
 
 def _checksum(card: str, weights: Mapping[str, Array]) -> str:

@@ -1,6 +1,7 @@
 """What a user adds to a study while reading it: decisions on rows, named slices, and the terms of its answer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Literal, TypeVar
 
 from filelock import FileLock
@@ -56,7 +57,8 @@ def kept_terms(study: Study) -> KeptTerms:
 
 
 def keep_terms(study: Study, **changes: object) -> None:
-    _change(study, layout.TERMS, KeptTerms, lambda _: dict(kept_terms(study)) | changes)
+    with _locked(study):
+        write.save_record(study.additions / layout.TERMS, kept_terms(study).replace(**changes))
 
 
 def inherit(study: Study, earlier: Study) -> None:
@@ -76,15 +78,15 @@ def review_of(study: Study) -> Review:
 
 
 def decide(study: Study, decision: RowDecision) -> None:
-    _change_review(study, lambda review: {"decisions": (*review.decisions, decision)})
+    _change_review(study, lambda review: review.replace(decisions=(*review.decisions, decision)))
 
 
 def undo(study: Study) -> None:
-    _change_review(study, lambda review: {"decisions": review.decisions[:-1]})
+    _change_review(study, lambda review: review.replace(decisions=review.decisions[:-1]))
 
 
 def add_successor(study: Study, name: str) -> None:
-    _change_review(study, lambda review: {"successors": (*review.successors, name)})
+    _change_review(study, lambda review: review.replace(successors=(*review.successors, name)))
 
 
 def saved_slices(study: Study) -> dict[str, tuple[str, ...]]:
@@ -93,17 +95,14 @@ def saved_slices(study: Study) -> dict[str, tuple[str, ...]]:
 
 def store_slice(study: Study, name: str, conditions: tuple[str, ...]) -> None:
     """No conditions remove it."""
-
-    def changed(saved: SavedSlices) -> dict[str, object]:
-        return {
-            "conditions": {key: own for key, own in (saved.conditions | {name: conditions}).items() if own}
-        }
-
-    _change(study, layout.SLICES, SavedSlices, changed)
+    with _locked(study):
+        slices = {key: own for key, own in (saved_slices(study) | {name: conditions}).items() if own}
+        write.save_record(study.additions / layout.SLICES, SavedSlices(conditions=slices))
 
 
-def _change_review(study: Study, fields: Callable[[Review], dict[str, object]]) -> None:
-    _change(study, layout.DECISIONS, Review, fields)
+def _change_review(study: Study, change: Callable[[Review], Review]) -> None:
+    with _locked(study):
+        write.save_record(study.additions / layout.DECISIONS, change(review_of(study)))
 
 
 def _read(study: Study, name: str, kind: type[Note]) -> Note:
@@ -113,13 +112,13 @@ def _read(study: Study, name: str, kind: type[Note]) -> Note:
         return kind.model_validate_json(file.read_bytes())
 
 
-def _change(study: Study, name: str, kind: type[Note], fields: Callable[[Note], dict[str, object]]) -> None:
-    """Under a lock of its own, so that two tabs lose nothing, and a study may be reviewed while it trains."""
+@contextmanager
+def _locked(study: Study) -> Iterator[None]:
+    """A lock of its own, so that two tabs lose nothing, and a study may be reviewed while it trains."""
     require_writable("change a study")
     try:
         with FileLock(study.additions / layout.REVIEW / write.LOCK):
-            note = _read(study, name, kind)
-            write.save_record(study.additions / name, note.model_copy(update=fields(note)))
+            yield
     except OSError as error:
         raise StudyError(
             f"Cannot write to {study.additions}: {error.strerror}. Check its permissions."

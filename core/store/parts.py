@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from ..study import FULL, Contender
+from .plan import planned_runs
 from .read import Study
 
 
@@ -98,24 +99,21 @@ def main(study: Study) -> Study:
 
 
 def given(study: Study) -> tuple[Contender, ...]:
-    return tuple(each for each in study.whole.manifest.contenders if each.role == "given")
+    return study.whole.manifest.given
 
 
 def run_counts(study: Study) -> tuple[int, int]:
     """Finished and planned. A name that is not loaded yet counts as one contender."""
-    whole, manifest = study.whole, study.whole.manifest
-    done = len(whole.runs)
-    planned = len(whole.planned) + len(manifest.waiting) * len(manifest.fractions) * len(manifest.seeds)
-    if look := manifest.look:
-        linear = [each for each in look.rungs if not each.by_fold]
-        by_fold = sum(len(whole.fold_runs(each)) for each in look.rungs if each.by_fold)
-        done += by_fold + sum(
-            len(whole.runs_of(each, fraction)) for each in linear for fraction in look.fractions
-        )
-        planned += by_fold + (len(linear) + len(look.waiting)) * len(look.fractions)
+    manifest = study.whole.manifest
+    runs = planned_runs(manifest)
+    by_fold = sum(len(study.fold_runs(each)) for each in manifest.rungs if each.by_fold)
+    done = sum(run.seed == seed for each, fraction, seed in runs for run in study.runs_of(each, fraction))
+    waiting = len(manifest.waiting) * len(manifest.fractions) * len(manifest.seeds)
+    if manifest.look:
+        waiting += len(manifest.look.waiting) * len(manifest.look.fractions)
     if manifest.tuning:  # how many folds it will take is not known yet
-        planned += 1 + len(manifest.tuning.waiting)
-    return done, planned
+        waiting += 1 + len(manifest.tuning.waiting)
+    return done + by_fold, len(runs) + by_fold + waiting
 
 
 def is_finished(study: Study) -> bool:

@@ -14,22 +14,17 @@ import pyarrow as pa
 from ..corpus import Example
 from ..goal import Goal
 from ..scoring import Array, Gold, Predictions, items_of
-from ..study import (
-    NO_FOLD,
-    Contender,
-    Run,
-    Split,
-    subset_size,
-)
+from ..study import NO_FOLD, Contender, Run, Split, subset_size
 from ..tasks.base import Task
 from . import layout
 from .files import flatten, read_table, reading
+from .memo import remembered
+from .plan import Planned, planned_runs
 from .stored import Stored
 
 # Which rows are scored: the test split, the rows in folds, all that the first look has answers for, or those of the
 # ladder's that a given model has answered.
 Scope = Literal["test", "folds", "look", "answered"]
-Planned = tuple[Fraction, str, int]
 
 
 class Study(Stored):
@@ -49,11 +44,6 @@ class Study(Stored):
     def _begin(self, scope: Scope, pending: tuple[Contender, ...]) -> None:
         self.scope, self.pending = scope, pending  # `pending` were left out, as they lag
         self.snapshot = uuid.uuid4().hex  # names this reading of the folder, for caches
-        self._rows: dict[Split, Array] = {}
-        self._gold: dict[Split, Gold] = {}
-        self._texts: dict[Split, pa.Table] = {}
-        self._predicted: dict[Run, Array] = {}
-        self._runs: dict[tuple[str, Fraction], list[Run]] = {}
 
     def view(
         self, contenders: Iterable[Contender], scope: Scope | None = None, pending: tuple[Contender, ...] = ()
@@ -62,10 +52,9 @@ class Study(Stored):
         key = (chosen, scope or self.scope, pending)
         if key not in whole._views:
             part = whole._views[key] = copy.copy(whole)
-            part.manifest = whole.manifest.model_copy(update={"contenders": chosen})
-            if part.manifest.look and part.cross_validated:
-                plan = {"fractions": part.manifest.look.fractions, "seeds": (part.manifest.seed,)}
-                part.manifest = part.manifest.model_copy(update=plan)
+            part.manifest = manifest = whole.manifest.replace(contenders=chosen)
+            if manifest.look and part.cross_validated:
+                part.manifest = manifest.replace(fractions=manifest.look.fractions, seeds=(manifest.seed,))
             part._begin(scope or self.scope, pending)
         return whole._views[key]
 
@@ -93,42 +82,31 @@ class Study(Stored):
 
     @property
     def planned(self) -> list[Planned]:
-        """Every run of these contenders, small fractions first."""
-        manifest = self.manifest
-        return list(product(manifest.fractions, [c.key for c in manifest.trained], manifest.seeds))
+        return planned_runs(self.manifest, self.manifest.trained)
 
     @property
     def runs(self) -> list[Run]:
-        keys = [each.key for each in self.manifest.trained]
-        return [
-            run
-            for fraction, key in product(self.manifest.fractions, keys)
-            for run in self.runs_at(key, fraction)
-        ]
+        """Small fractions first."""
+        places = product(self.manifest.fractions, self.manifest.trained)
+        return [run for fraction, each in places for run in self.runs_at(each.key, fraction)]
 
+    @remembered
     def runs_at(self, key: str, fraction: Fraction) -> list[Run]:
         """Given predictions stand as one run, the same at every fraction."""
-        if (key, fraction) not in self._runs:
-            own = [each for each in self.manifest.contenders if each.key == key]
-            self._runs[key, fraction] = [run for each in own for run in self.whole.runs_of(each, fraction)]
-        return self._runs[key, fraction]
+        own = (each for each in self.manifest.contenders if each.key == key)
+        return [run for each in own for run in self.runs_of(each, fraction)]
 
+    @remembered
     def predicted(self, run: Run) -> Array:
         """The run's answers on test."""
-        if run not in self._predicted:
-            self._predicted[run] = self._prediction_table(run, "test", ["predicted"])["predicted"].to_numpy()
-        return self._predicted[run]
+        return np.asarray(self._prediction_table(run, "test", ["predicted"])["predicted"].to_numpy())
 
     def predictions(self, run: Run, split: Split = "test") -> Predictions:
         table = self._prediction_table(run, split, None)
-        columns = table.column_names
-        return Predictions(
-            table["predicted"].to_numpy(),
-            table["confidence"].to_numpy() if "confidence" in columns else None,
-            flatten(table["probabilities"])[0].reshape(len(table), -1)
-            if "probabilities" in columns
-            else None,
-        )
+        confidence = table["confidence"].to_numpy() if "confidence" in table.column_names else None
+        has_matrix = "probabilities" in table.column_names
+        matrix = flatten(table["probabilities"])[0].reshape(len(table), -1) if has_matrix else None
+        return Predictions(table["predicted"].to_numpy(), confidence, matrix)
 
     def _prediction_table(self, run: Run, split: Split, columns: list[str] | None) -> pa.Table:
         contender = self.contender(run.contender)
@@ -166,31 +144,30 @@ class Study(Stored):
 
     # Rows
 
+    @remembered
     def rows(self, split: Split) -> Array:
         """Positions in the stored tables, of rows that every contender in view has answered.
 
         Rungs have answers for the folds outside test, which serve as their dev.
         """
-        if split not in self._rows:
-            found = self._stored_rows(split)
-            if split == "test" and self.scope == "answered":
-                in_folds = self.cross_validated and not self.folds.has_own_test
-                found = np.intersect1d(
-                    self.folds.rows if in_folds else found,
-                    self.given(self.manifest.contenders[-1].key).rows_answered,
-                )
-            elif split == "test" and self.scope != "test":
-                found = self.folds.rows[(self.folds.of_row != NO_FOLD) | (self.scope == "look")]
-            elif split == "dev" and self.cross_validated:
-                found = np.setdiff1d(self.folds.rows, self.rows("test"))
-            elif split == "dev" and any(each.cross_validated for each in self.manifest.contenders):
-                found = np.intersect1d(self.folds.rows, found)
-            for each in self.manifest.contenders if split != "train" else ():
-                if each.by_fold:
-                    answered = self.folds.rows[np.isin(self.folds.of_row, self.answered_folds(each))]
-                    found = np.intersect1d(found, answered)
-            self._rows[split] = found
-        return self._rows[split]
+        found = self._stored_rows(split)
+        if split == "test" and self.scope == "answered":
+            in_folds = self.cross_validated and not self.folds.has_own_test
+            found = np.intersect1d(
+                self.folds.rows if in_folds else found,
+                self.given(self.manifest.contenders[-1].key).rows_answered,
+            )
+        elif split == "test" and self.scope != "test":
+            found = self.folds.rows[(self.folds.of_row != NO_FOLD) | (self.scope == "look")]
+        elif split == "dev" and self.cross_validated:
+            found = np.setdiff1d(self.folds.rows, self.rows("test"))
+        elif split == "dev" and any(each.cross_validated for each in self.manifest.contenders):
+            found = np.intersect1d(self.folds.rows, found)
+        for each in self.manifest.contenders if split != "train" else ():
+            if each.by_fold:
+                answered = self.folds.rows[np.isin(self.folds.of_row, self.answered_folds(each))]
+                found = np.intersect1d(found, answered)
+        return found
 
     def training_rows(self, fraction: Fraction) -> Iterator[tuple[Array, Array]]:
         """For each model of a run: a mask of the test rows that it answered, and the rows that it learned from."""
@@ -210,10 +187,9 @@ class Study(Stored):
     def tested_folds(self) -> Array:
         return np.asarray(self.folds.of_row[np.searchsorted(self.folds.rows, self.rows("test"))])
 
+    @remembered
     def gold(self, split: Split) -> Gold:
-        if split not in self._gold:
-            self._gold[split] = self.gold_of(self.rows(split))
-        return self._gold[split]
+        return self.gold_of(self.rows(split))
 
     @property
     def error_digits(self) -> int:
@@ -221,10 +197,9 @@ class Study(Stored):
 
     # Text
 
+    @remembered
     def texts(self, split: Split) -> pa.Table:
-        if split not in self._texts:
-            self._texts[split] = _taken(self.all_texts, self.rows(split))
-        return self._texts[split]
+        return _taken(self.all_texts, self.rows(split))
 
     def examples(self, rows: Array) -> list[Example]:
         return examples_in(self.all_texts, rows, self.task)

@@ -3,7 +3,7 @@
 import re
 import shlex
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 
 from ..study import FULL, Contender, Manifest, Tuning
@@ -11,7 +11,6 @@ from . import layout, write
 from .read import Study
 
 WITHHELD = "model.withheld"  # an empty file, in a run's folder, where an export left the model out
-QUOTING = (layout.TEXTS, layout.SOURCE, layout.EXTRA, layout.UNLABELLED, layout.SLICES, layout.DIAGNOSTIC)
 _FILE_FLAGS = ("--dev", "--test", "--unlabelled", "--extra-train")
 _MODEL_FLAGS = ("--encoder", "--embeddings")
 _PREFIXES = re.compile(r"(?:\w{2,}:)*")  # such as finetuned:adapted:, and not a drive's letter
@@ -23,7 +22,7 @@ class SharedStudy(Study):
 
     def __init__(self, path: Path, with_text: bool) -> None:
         super().__init__(path)
-        self._hidden = () if with_text else QUOTING
+        self._hidden = () if with_text else layout.QUOTING
         self.manifest = _without_paths(self.manifest)
         if not with_text:
             self.manifest = self.manifest.without_text(warnings_notice(self))
@@ -78,12 +77,8 @@ def reopen_withheld_runs(study: Study) -> Study:
     with write.locked(study.path):
         for folder in (*folders, *(study.run_folder(c, FULL, manifest.seed).parent for c in adapted)):
             shutil.rmtree(folder)
-        contenders = [
-            c.model_copy(update={"adaptation": None}) if c in adapted else c for c in manifest.contenders
-        ]
-        write.save_manifest(
-            study.path, manifest.model_copy(update={"contenders": tuple(contenders), "tuning": tuning})
-        )
+        contenders = tuple(c.replace(adaptation=None) if c in adapted else c for c in manifest.contenders)
+        write.save_manifest(study.path, manifest.replace(contenders=contenders, tuning=tuning))
     return Study(study.path)
 
 
@@ -91,26 +86,18 @@ def without_folder(contender: Contender) -> Contender:
     """A local model is looked for in the working folder of whoever loads it next."""
     source = contender.source
     is_local = PureWindowsPath(source).root
-    return contender.model_copy(update={"source": f"./{_name(source)}"}) if is_local else contender
+    return contender.replace(source=f"./{_name(source)}") if is_local else contender
 
 
 def _without_paths(manifest: Manifest) -> Manifest:
-    def contenders(own: Iterable[Contender]) -> tuple[Contender, ...]:
-        return tuple(map(without_folder, own))
-
-    look, added = manifest.look, {"unlabelled": manifest.unlabelled, "extra": manifest.extra}
-    return manifest.model_copy(
-        update={
-            "commands": tuple(shlex.join(_words(each, manifest)) for each in manifest.commands),
-            "contenders": contenders(manifest.contenders),
-            "look": look and look.model_copy(update={"rungs": contenders(look.rungs)}),
-            "encoder": manifest.encoder and _model(manifest.encoder, manifest),
-            **{
-                field: file.model_copy(update={"path": _name(file.path)})
-                for field, file in added.items()
-                if file
-            },
-        }
+    look, unlabelled, extra = manifest.look, manifest.unlabelled, manifest.extra
+    return manifest.replace(
+        commands=tuple(shlex.join(_words(each, manifest)) for each in manifest.commands),
+        contenders=tuple(map(without_folder, manifest.contenders)),
+        look=look and look.replace(rungs=tuple(map(without_folder, look.rungs))),
+        encoder=manifest.encoder and _model(manifest.encoder, manifest),
+        unlabelled=unlabelled and unlabelled.replace(path=_name(unlabelled.path)),
+        extra=extra and extra.replace(path=_name(extra.path)),
     )
 
 

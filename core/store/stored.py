@@ -3,7 +3,7 @@
 import json
 import shlex
 import statistics
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property
@@ -18,16 +18,7 @@ from ..errors import StudyError
 from ..goal import Goal
 from ..paths import additions_dir, is_bundled
 from ..scoring import SCORES, Array, Gold
-from ..study import (
-    FORMAT_VERSION,
-    FULL,
-    NO_FOLD,
-    SPLIT_ORDER,
-    Contender,
-    Manifest,
-    Run,
-    Split,
-)
+from ..study import FULL, NO_FOLD, SPLIT_ORDER, Contender, Manifest, Run, Split
 from ..tasks import task_of
 from ..tasks.goals import aimed
 from . import layout
@@ -36,6 +27,7 @@ from .folds import Folds
 from .given import Given, read_given
 from .keys import stored_key, with_distinct_keys
 from .migrations import migrated, migrated_examples
+from .plan import planned_runs, runs_folder
 
 
 class Stored:
@@ -46,44 +38,43 @@ class Stored:
         self.task, self.goal = task_of(self.dataset), Goal()
 
     def runs_of(self, contender: Contender, fraction: Fraction) -> list[Run]:
-        key, size = stored_key(contender), FULL if contender.role == "given" else fraction
-        runs = self.whole._finished.get((contender.cross_validated, key, size), [])
-        if key != contender.family:
-            return runs
-        return [run.model_copy(update={"contender": contender.key}) for run in runs]  # it may have a suffix
+        size = FULL if contender.role == "given" else fraction
+        runs = self.whole._finished.get((runs_folder(contender), size), [])
+        may_have_suffix = stored_key(contender) == contender.family
+        return [run.replace(contender=contender.key) for run in runs] if may_have_suffix else runs
 
     @cached_property
-    def _finished(self) -> dict[tuple[bool, str, Fraction], list[Run]]:
-        manifest, found = self.manifest, dict[tuple[bool, str, Fraction], list[Run]]()
-        plans = list(product(manifest.trained, manifest.fractions, manifest.seeds))
-        linear = [each for each in manifest.rungs if not each.by_fold]
-        plans += product(linear, manifest.look.fractions if manifest.look else (), [manifest.seed])
-        for contender, fraction, seed in plans:
-            if run := _read_run(self.run_folder(contender, fraction, seed)):
-                found.setdefault((contender.cross_validated, stored_key(contender), fraction), []).append(run)
-        for contender in (each for each in manifest.rungs if each.by_fold):
-            seeds = [_joined(runs) for _, runs in groupby(self.fold_runs(contender), lambda run: run.seed)]
-            found[True, contender.key, FULL] = [run for run in seeds if run.folds == seeds[0].folds]
+    def _finished(self) -> dict[tuple[str, Fraction], list[Run]]:
+        manifest, found = self.manifest, defaultdict[tuple[str, Fraction], list[Run]](list)
+        for each, fraction, seed in planned_runs(manifest):
+            if run := read_run(self.run_folder(each, fraction, seed)):
+                found[runs_folder(each), fraction].append(run)
+        for each in (rung for rung in manifest.rungs if rung.by_fold):
+            seeds = [_joined(runs) for _, runs in groupby(self.fold_runs(each), lambda run: run.seed)]
+            found[runs_folder(each), FULL] = [run for run in seeds if run.folds == seeds[0].folds]
             for fraction in {*manifest.look.fractions} - {FULL} if manifest.look and seeds else ():
-                runs = self.fold_runs(contender, fraction)
+                runs = self.fold_runs(each, fraction)
                 if len(runs) == len(seeds[0].folds):  # a curve's points are all on the same rows
-                    found[True, contender.key, fraction] = [_joined(runs)]
-        for key in (each.key for each in manifest.contenders if each.role == "given"):
-            own, test = self.given(key), self._stored_rows("test")
-            with reading(layout.given_file(self.path, key)):
-                score = SCORES[self.dataset.score](self.gold_of(test), own.values[own.row >= test[0]])
-            given = Run(
-                contender=key,
-                fraction=FULL,
-                seed=manifest.seed,
-                n_train=0,
-                dev_score=None,
-                score=score,
-                seconds=0,
-                device="",
-            )
-            found[False, key, FULL] = [given]
+                    found[runs_folder(each), fraction] = [_joined(runs)]
+        for each in manifest.given:
+            found[runs_folder(each), FULL] = [self._as_run(each.key)]
         return found
+
+    def _as_run(self, key: str) -> Run:
+        own, test = self.given(key), self._stored_rows("test")
+        with reading(layout.given_file(self.path, key)):
+            score = SCORES[self.dataset.score](self.gold_of(test), own.values[own.row >= test[0]])
+        seed = self.manifest.seed
+        return Run(
+            contender=key,
+            fraction=FULL,
+            seed=seed,
+            n_train=0,
+            dev_score=None,
+            score=score,
+            seconds=0,
+            device="",
+        )
 
     def given(self, key: str) -> Given:
         return self.whole._given[key]
@@ -92,13 +83,15 @@ class Stored:
     def _given(self) -> dict[str, Given]:
         test = self._stored_rows("test")
         items = test[self.gold_of(test).example_of_item]
-        keys = (each.key for each in self.manifest.contenders if each.role == "given")
-        return {key: read_given(layout.given_file(self.path, key), items) for key in keys}
+        return {
+            each.key: read_given(layout.given_file(self.path, each.key), items)
+            for each in self.manifest.given
+        }
 
     def fold_runs(self, contender: Contender, fraction: Fraction = FULL) -> list[Run]:
         """Of a contender that is trained fold by fold: each one, seed after seed. `runs_of` has them joined."""
         places = product(self.whole.manifest.seeds, self.folds.tested)
-        return [run for place in places if (run := _read_run(self.run_folder(contender, fraction, *place)))]
+        return [run for place in places if (run := read_run(self.run_folder(contender, fraction, *place)))]
 
     def answered_folds(self, contender: Contender) -> Sequence[int]:
         if not contender.by_fold:
@@ -108,9 +101,7 @@ class Stored:
     def run_folder(
         self, contender: Contender, fraction: Fraction, seed: int, fold: int | None = None
     ) -> Path:
-        return layout.run_folder(
-            self.root(contender.cross_validated), stored_key(contender), fraction, seed, fold
-        )
+        return self.path / runs_folder(contender) / layout.run_name(fraction, seed, fold)
 
     def root(self, cross_validated: bool) -> Path:
         """The first look has runs and metrics of its own."""
@@ -126,7 +117,7 @@ class Stored:
 
     @property
     def has_folds(self) -> bool:
-        return "fold" in self.whole._examples.column_names
+        return bool(self.folds.present)
 
     @property
     def folds(self) -> Folds:
@@ -135,10 +126,11 @@ class Stored:
     @cached_property
     def _folds(self) -> Folds:
         look, cap = self.manifest.look, self.dataset.rows["train"] if self.dataset.capped_from else None
-        folds = self._examples["fold"].to_numpy()
-        return Folds.of(
-            self.content_ids(), folds, self._stored_rows("test"), look.sample if look else None, cap
-        )
+        test, sample = self._stored_rows("test"), look.sample if look else None
+        return Folds.of(self.content_ids(), self.fold_of_row(), test, sample, cap)
+
+    def fold_of_row(self) -> Array:
+        return np.asarray(self.whole._examples["fold"].to_numpy())
 
     def gold_of(self, rows: Array) -> Gold:
         return self.whole._all_gold.take(rows)
@@ -146,13 +138,18 @@ class Stored:
     @cached_property
     def _all_gold(self) -> Gold:
         with reading(self.path / layout.EXAMPLES):
-            groups = self._examples["group"].to_numpy() if self.has_folds else None
-            gold = self.task.gold(*flatten(self._examples["gold"]), groups)
+            gold = self.task.gold(*flatten(self._examples["gold"]), self._examples["group"].to_numpy())
         return aimed(gold, self.dataset.labels, self.goal)
 
     def content_ids(self) -> list[str]:
         """Each stored row's content hash."""
         return list(self.whole._examples["id"].to_pylist())
+
+    def labelled_ids(self) -> list[tuple[str, tuple[float, ...]]]:
+        """Each stored row's content hash, with its label as `Task.stored` gave it."""
+        return list(
+            zip(self.content_ids(), map(tuple, self.whole._examples["gold"].to_pylist()), strict=True)
+        )
 
     def copies(self) -> Array:
         """A number per stored row, which near copies share."""
@@ -160,7 +157,8 @@ class Stored:
 
     @cached_property
     def _examples(self) -> pa.Table:
-        return migrated_examples(read_table(self.path / layout.EXAMPLES))
+        with reading(self.path / layout.EXAMPLES) as file:
+            return migrated_examples(read_table(file))
 
     @property
     def has_text(self) -> bool:
@@ -205,7 +203,7 @@ class Stored:
         return added if added.exists() else self.path / name
 
 
-def _read_run(folder: Path) -> Run | None:
+def read_run(folder: Path) -> Run | None:
     if not folder.is_dir():
         return None
     with reading(folder / layout.RUN, redo=folder) as file:
@@ -216,20 +214,13 @@ def _joined(of_one_seed: Iterable[Run]) -> Run:
     """A flag holds where most folds have it."""
     runs = list(of_one_seed)
     flags = Counter(flag for run in runs for flag in run.flags)
-    joined = {
-        "folds": tuple(fold for run in runs for fold in run.folds),
-        "score": statistics.fmean(run.score for run in runs),
-        "flags": tuple(flag for flag, count in flags.items() if 2 * count >= len(runs)),
-    }
-    return runs[0].model_copy(update=joined)
+    return runs[0].replace(
+        folds=tuple(fold for run in runs for fold in run.folds),
+        score=statistics.fmean(run.score for run in runs),
+        flags=tuple(flag for flag, count in flags.items() if 2 * count >= len(runs)),
+    )
 
 
 def _read_manifest(study: Path) -> Manifest:
     with reading(study / layout.MANIFEST) as file:
-        stored = json.loads(file.read_bytes())
-        if stored["format_version"] > FORMAT_VERSION:
-            raise StudyError(
-                f"The study {study} has format {stored['format_version']}, and this worthit reads up to "
-                f"{FORMAT_VERSION}. Upgrade worthit to open it."
-            )
-        return with_distinct_keys(Manifest.model_validate(migrated(stored)))
+        return with_distinct_keys(Manifest.model_validate(migrated(json.loads(file.read_bytes()), study)))

@@ -1,6 +1,5 @@
 """Reading all of a study, to find out now what a page would otherwise trip over later."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -12,7 +11,10 @@ from . import layout
 from .costs import costs_of
 from .files import read_table, reading
 from .models import read_model
+from .notes import kept_terms, review_of, saved_slices
+from .plan import planned_runs
 from .read import Study
+from .stored import read_run
 
 _MOST_RUNS = 20_000
 
@@ -29,13 +31,9 @@ def verify_study(study: Study, most_bytes: int) -> None:
     planned = len(manifest.fractions) * len(manifest.trained) * len(manifest.seeds)
     planned += len(look.fractions) * (len(look.rungs) + len(look.waiting)) if look else 0
     require(0 < planned <= _MOST_RUNS, f"it plans {planned:,} runs")
-    fractions = (*manifest.fractions, *(look.fractions if look else ()))
-    require(all(0 < fraction <= 1 for fraction in fractions), "a fraction is out of range")
-    kinds = (
-        [each.cross_validated for each in manifest.rungs],
-        [not each.cross_validated for each in manifest.contenders],
+    are_apart = all(
+        each.cross_validated == (each in manifest.rungs) for each in (*manifest.contenders, *manifest.rungs)
     )
-    require(all(map(all, kinds)) and (study.has_folds or not look), "its first look does not fit")
     require(manifest.commands, "it has no command")
     require(all(rows.get(split, 0) > 0 for split in SPLIT_ORDER), "a split has no rows")
     for file in study.path.rglob("*.parquet"):
@@ -44,17 +42,33 @@ def verify_study(study: Study, most_bytes: int) -> None:
         require(max(size, 8 * footer.num_rows) <= most_bytes, f"{file.name} unpacks to too much")
 
     require(len(study.content_ids()) == sum(rows.values()), f"{layout.EXAMPLES} has the wrong length")
+    require(are_apart and (not look or study.folds.present), "its first look does not fit")
     require(all(study.task.holds(study.gold(s).values) for s in SPLIT_ORDER), "a label is out of range")
     if study.has_text:
         require(study.all_texts.schema.names == layout.TEXT_SCHEMA.names, f"{layout.TEXTS} has other columns")
         require(len(study.all_texts) == sum(rows.values()), f"{layout.TEXTS} has the wrong length")
-    for part in (study, study.view([c for c in manifest.rungs if not c.by_fold], "look" if look else "test")):
-        _verify_runs(part, require)
-    for contender in (each for each in manifest.rungs if each.by_fold):
-        own = study.view([contender], "look")
+    for each, fraction, seed in planned_runs(manifest):
+        if run := read_run(study.run_folder(each, fraction, seed)):
+            is_own = run.contender in (each.key, each.family) and (run.fraction, run.seed) == (fraction, seed)
+            require(is_own, "a run is in the wrong folder")
+    # Reading a table of answers or metrics checks its length.
+    for view in (study, *(study.view([each], "look") for each in manifest.rungs)):
+        for run in view.runs:
+            metrics, splits = (
+                view.stored_metrics(run.fraction),
+                SPLIT_ORDER[2 if view.cross_validated else 1 :],
+            )
+            fits = all(study.task.holds(view.predictions(run, split).values) for split in splits)
+            require(fits, "a run's predictions do not fit")
+            require(view.cross_validated or run.dev_score is not None, "a run has no dev score")
+            require(view.cross_validated or metrics, "its metrics are missing")
+    for each in manifest.given:
+        study.predictions(study.runs_at(each.key, FULL)[0])
+        values, task = study.given(each.key).values, study.task
+        may_lack_an_answer = task.one_class or (task.per_word and not task.has_spans)
         require(
-            all(study.task.holds(own.predictions(run).values) for run in own.runs),
-            "a run's predictions do not fit",
+            task.holds(values[values != NO_ANSWER] if may_lack_an_answer else values),
+            "given predictions do not fit",
         )
     for file in study.path.rglob(layout.MODEL):
         with reading(file):
@@ -64,27 +78,8 @@ def verify_study(study: Study, most_bytes: int) -> None:
     for file in study.path.glob("adapted/*"):
         with reading(file):
             require(read_model(file)[0], f"{file.name} has no card")
-    costs_of(study)
+    for read in (costs_of, kept_terms, review_of, saved_slices):
+        read(study)
     require(
         study.diagnostic is None or "gold" in study.diagnostic.column_names, "its diagnostic has no labels"
     )
-
-
-def _verify_runs(study: Study, require: Callable[[object, str], None]) -> None:
-    """Reading a table of answers or metrics checks its length."""
-    folders = {plan: study.run_folder(study.contender(plan[1]), plan[0], plan[2]) for plan in study.planned}
-    stored = [plan for plan, folder in folders.items() if folder.is_dir()]
-    require(stored == [(r.fraction, r.contender, r.seed) for r in study.runs], "a run is in the wrong folder")
-    for run in study.runs:
-        require(study.task.holds(study.predictions(run).values), "a run's predictions do not fit")
-        metrics = study.stored_metrics(run.fraction)
-        if not study.cross_validated:
-            require(run.dev_score is not None, "a run has no dev score")
-            require(study.task.holds(study.predictions(run, "dev").values), "a run's predictions do not fit")
-            require(metrics, "its metrics are missing")
-    for contender in set(study.manifest.contenders) - set(study.manifest.trained):
-        study.predictions(study.runs_at(contender.key, FULL)[0])
-        own, task = study.given(contender.key), study.task
-        may_lack_an_answer = task.one_class or (task.per_word and not task.has_spans)
-        fits = task.holds(own.values[own.values != NO_ANSWER] if may_lack_an_answer else own.values)
-        require(fits, "given predictions do not fit")

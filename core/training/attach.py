@@ -66,7 +66,7 @@ def attach_text(study: Study, source: Source) -> Path:
             if study.dataset.giveaways:
                 restored["giveaways"] = giveaways(examples)
             dataset = study.dataset.model_copy(update=restored)
-            write.save_manifest(study.path, study.manifest.model_copy(update={"dataset": dataset}))
+            write.save_manifest(study.path, study.manifest.replace(dataset=dataset))
         write.save_table(study.path / layout.SOURCE, source_table(corpus, examples))
         keep_originals(study.path, corpus)
         write.save_table(study.path / layout.TEXTS, texts)

@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -34,37 +34,32 @@ class Estimator(Protocol):
     def predict(self, texts: Any, /) -> Any: ...
 
 
-@dataclass(frozen=True)
-class Answered:
-    rows: list[int]
-    answers: list[Example]
-    cost: GivenCost
-    note: str
-
-
 def name_of(estimator: Estimator) -> str:
     return type(getattr(estimator, "steps", [("", estimator)])[-1][1]).__name__
 
 
-def cross_validate(study: Study, estimator: Estimator) -> Answered:
-    """It gets texts, or for pairs an array of two columns, and labels as the file spells them."""
+def cross_validate(study: Study, estimator: Estimator) -> tuple[dict[int, list[Example]], GivenCost, str]:
+    """Its answer for each row, its cost, and a note.
+
+    It gets texts, or for pairs an array of two columns, and labels as the file spells them.
+    """
     task, name = study.task, name_of(estimator)
     if task.per_word or task.reads_passages:
         raise ModelError(
             f"An estimator cannot be fitted for {task.title}.", "Give a file of its predictions."
         )
-    rows, answers, used = list[int](), list[Example](), estimator
+    answers, used = dict[int, list[Example]](), estimator
     for examples, values, tested in _splits(study):
-        if not rows:
+        if not answers:
             used, fitted = _first_fit(study, estimator, examples, values)
         else:
             fitted = _fitted(study, used, examples, values)
         asked = study.examples(tested)
-        answers += [_answer(study, *each) for each in zip(asked, fitted.predict(_inputs(asked)), strict=True)]
-        rows += tested.tolist()
+        for row, example, said in zip(tested.tolist(), asked, fitted.predict(_inputs(asked)), strict=True):
+            answers[row] = [_answer(study, example, said)]
     how = "" if used is estimator else " As it takes no text, it was given scikit-learn's TF-IDF."
     note = f"{name} was fitted on the study's own training rows, and timed on one core of this machine.{how}"
-    return Answered(rows, answers, _cost(study, fitted), note)
+    return answers, _cost(study, fitted), note
 
 
 def _splits(study: Study) -> Iterator[tuple[list[Example], Array, Array]]:

@@ -53,18 +53,21 @@ def add_predictions(
             by_row, notes = _matched(study, answers, allow_missing)
             values, more_notes = _coded(study, by_row)
         notes = [note, *notes, *more_notes, *_drop_rows_learned(study, values)]
-        flags = {"name": name, **asdict(options), "ms": ms, "price": price}
-        command = command_line("compare", [study.path.name, model.name], flags)
-        commands.append(command + " --allow-missing" * allow_missing)
+        flags = {
+            "name": name,
+            **asdict(options),
+            "ms": ms,
+            "price": price,
+            "allow_missing": allow_missing or None,
+        }
+        commands.append(command_line("compare", [study.path.name, model.name], flags))
     else:
-        fitted = cross_validate(study, model)
-        values, notes = _coded(
-            study, {row: [each] for row, each in zip(fitted.rows, fitted.answers, strict=True)}
-        )
-        notes, cost = [fitted.note, *notes], fitted.cost
+        by_row, cost, note = cross_validate(study, model)
+        values, notes = _coded(study, by_row)
+        notes = [note, *notes]
     if ms is not None:
         cost = GivenCost(median_ms=ms)
-    given = _filled(study, values, cost and cost.model_copy(update={"price": price}))
+    given = _filled(study, values, cost and cost.replace(price=price))
     if np.array_equal(given.values, study.gold_of(np.unique(given.row)).values):
         notes.append("Every prediction equals its gold label. Check that the column of predictions was read.")
     source = model.name if isinstance(model, Path) else "an estimator"
@@ -113,11 +116,10 @@ def _stored(
         )
         contenders = {each.key: each for each in (*manifest.contenders, contender)}
         write.save_table(layout.given_file(study.path, contender.key), given.as_table())
-        changes = {
-            "contenders": tuple(contenders.values()),
-            "commands": tuple(dict.fromkeys((*manifest.commands, *commands))),
-        }
-        write.save_manifest(study.path, manifest.model_copy(update=changes))
+        commands = tuple(dict.fromkeys((*manifest.commands, *commands)))
+        write.save_manifest(
+            study.path, manifest.replace(contenders=tuple(contenders.values()), commands=commands)
+        )
     return contender
 
 

@@ -25,6 +25,7 @@ from ..shipping.serving.footprints import Footprints
 from ..shipping.serving.saved import standing_alone
 from ..slices import measure
 from ..store import layout, write
+from ..store.plan import planned_runs
 from ..store.read import Study
 from ..study import FULL, Contender, Look, Run
 from .early import early_answer
@@ -53,7 +54,7 @@ class FirstLook:
         with Footprints(self._study) as footprints:
             for rungs, workspace in self._groups():
                 new = [rung for rung in rungs if not self._study.runs_of(rung, FULL)]
-                missing = [r for r in rungs if not all(self._study.runs_of(r, f) for f in self._fractions)]
+                missing = [rung for rung in rungs if self._lacking(rung)]
                 if (
                     new
                     and not self._answered
@@ -83,6 +84,10 @@ class FirstLook:
     @property
     def _linear(self) -> list[Contender]:
         return [rung for rung in self._look.rungs if not rung.by_fold]
+
+    def _lacking(self, rung: Contender) -> list[Fraction]:
+        planned = planned_runs(self._study.manifest, [rung])
+        return [fraction for _, fraction, _ in planned if not self._study.runs_of(rung, fraction)]
 
     def _groups(self) -> Iterator[tuple[list[Contender], Workspace]]:
         """Rungs that share their features, with a workspace that is closed after them."""
@@ -168,7 +173,7 @@ class FirstLook:
     def _draw_curves(self) -> None:
         while self._without_curves:
             rung, validation = self._without_curves.pop(0)
-            for fraction in (f for f in self._fractions if f != FULL and not self._study.runs_of(rung, f)):
+            for fraction in (each for each in self._lacking(rung) if each != FULL):
                 with self._pace.step(WorkItem(rung, fraction), f"{rung.name}: its learning curve", 1):
                     self._save(rung, fraction, validation, time.perf_counter())
 

@@ -2,32 +2,31 @@
 
 import platform
 import shlex
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from fractions import Fraction
 from importlib import metadata
-from itertools import pairwise
 from pathlib import Path
 
 import torch
 
-from ..corpus import Example
 from ..data.giveaways import giveaways
 from ..data.length import has_many_long
 from ..errors import Option, StudyError
 from ..models.contenders import key_of, look_names, paper_names, tuning_names
+from ..models.contenders.base import Choice
 from ..models.fitting.presets import LOOK, TUNE, WITHOUT_HEADS, preset_named
 from ..models.nn.products import cpu_has_bf16
 from ..store import write
 from ..store.keys import stored_key
 from ..store.library import is_study
 from ..store.parts import is_finished
+from ..store.plan import fractions_of, runs_folder
 from ..store.read import Study
 from ..study import (
     DEFAULT_FRACTIONS,
     FULL,
-    SPLIT_ORDER,
+    Contender,
     Dataset,
     Limits,
     Look,
@@ -40,10 +39,8 @@ from ..tasks.base import Task
 from .added import extra_file, fingerprint_of, kept_unlabelled, unlabelled_file
 from .request import Extension, Request, default_preset
 
-LOOK_ROWS, LOOK_WORDS = (
-    20_000,
-    60_000,
-)  # past these it samples; the second is for tagging, where each is an item
+LOOK_ROWS = 20_000  # past these it samples
+LOOK_WORDS = 60_000  # likewise in tagging, where each is an item
 _BETWEEN_FRACTIONS = (Fraction(1, 32), Fraction(1, 8), Fraction(1, 2))
 _FEWEST_CURVE_ROWS = 10
 _LIBRARIES = ("worthit", "torch", "transformers", "spacy", "scikit-learn", "numpy")
@@ -60,20 +57,18 @@ def new_manifest(request: Request, device_type: str, parser: str | None) -> Mani
     if by_default and name == TUNE and not task.is_linear:
         waiting = tuple(tuning_names(task, device_type, teaches=False)[0])
         fractions = (FULL,) if fractions == parse_fractions(DEFAULT_FRACTIONS) else fractions
-    found = {"giveaways": giveaways(examples) if task.one_class else ()}
+    has_look, tunes = by_default and task.is_linear, by_default and name != LOOK
     return Manifest(
-        dataset=dataset.model_copy(update=found),
+        dataset=dataset.replace(giveaways=giveaways(examples) if task.one_class else ()),
         preset=name,
         recipe=preset.recipes[request.head],
         contenders=(),
         waiting=waiting,
         look=new_look(dataset, fractions, words, look_names(task, has_many_long(examples)))
-        if by_default and task.is_linear
+        if has_look
         else None,
         encoder=arguments.encoder,
-        tuning=_tuning(task, device_type, bool(arguments.unlabelled))
-        if by_default and name != LOOK
-        else None,
+        tuning=_tuning(task, device_type, bool(arguments.unlabelled)) if tunes else None,
         unlabelled=unlabelled_file(arguments.unlabelled, task),
         extra=extra_file(arguments.extra_train, task),
         budget=Limits(max_ms=arguments.max_ms, max_mb=arguments.max_mb),
@@ -107,7 +102,7 @@ def new_look(
 
 def extended(study: Study, extension: Extension, device_type: str) -> Manifest:
     """What an extension asks for. With nothing named, a finished study without heads goes on as a default run."""
-    stored, seeds = study.manifest, extension.seeds or 0
+    stored = study.manifest
     only_tunes = extension.preset == TUNE or bool(extension.unlabelled and not extension.embeddings)
     deeper = not (stored.trained or extension.embeddings or only_tunes) and is_finished(study)
     preset = default_preset(device_type) if stored.preset in WITHOUT_HEADS and deeper else stored.preset
@@ -115,45 +110,75 @@ def extended(study: Study, extension: Extension, device_type: str) -> Manifest:
     if only_tunes and not stored.look:
         cause = "This study has no first look, which the default fine-tuned and taught models follow."
         raise StudyError(cause, "Name a model such as finetuned:minilm in ", Option("embeddings"), ".")
-    wanted = {
-        "preset": TUNE if only_tunes and stored.preset == LOOK else preset,
-        "waiting": paper_names(study.task, device_type) if deeper else (),
-        "tuning": _tuning(study.task, device_type, teaches)
-        if only_tunes or (deeper and stored.look)
-        else None,
-        "encoder": extension.encoder,
-        "unlabelled": unlabelled_file(extension.unlabelled, study.task),
-        "fractions": parse_fractions(extension.fractions) if extension.fractions else (),
-        "seeds": tuple(
-            range(stored.seed, stored.seed + (seeds or (preset_named(preset).seeds if deeper else 0)))
-        ),
-        "commands": (extension.command(study.path),),
-    }
-    return stored.model_copy(update=wanted)
+    seeds = extension.seeds or (preset_named(preset).seeds if deeper else 0)
+    return stored.replace(
+        preset=TUNE if only_tunes and stored.preset == LOOK else preset,
+        waiting=paper_names(study.task, device_type) if deeper else (),
+        tuning=_tuning(study.task, device_type, teaches) if only_tunes or (deeper and stored.look) else None,
+        encoder=extension.encoder,
+        unlabelled=unlabelled_file(extension.unlabelled, study.task),
+        fractions=parse_fractions(extension.fractions),
+        seeds=tuple(range(stored.seed, stored.seed + seeds)),
+        commands=(extension.command(study.path),),
+    )
 
 
 def grown(stored: Manifest, wanted: Manifest, has_folds: bool) -> Manifest:
     """A study only grows: asking for less than it has drops nothing."""
     keys, look = {*map(stored_key, stored.contenders)}, stored.look or (wanted.look if has_folds else None)
     if look and (added := set(wanted.fractions) - set(stored.fractions)):
-        look = look.model_copy(update={"fractions": tuple(sorted({*look.fractions, *added}))})
+        look = look.replace(fractions=tuple(sorted({*look.fractions, *added})))
     # Until a head is planned, the stored fractions are only a default.
     kept = stored.fractions if stored.trained or stored.waiting or not wanted.fractions else ()
-    return stored.model_copy(
-        update={
-            "preset": max(wanted.preset, stored.preset, key=lambda name: (name != LOOK, name != TUNE)),
-            "waiting": tuple(
-                name for name in dict.fromkeys((*stored.waiting, *wanted.waiting)) if name not in keys
-            ),
-            "look": look,
-            "tuning": _grown_tuning(stored, wanted.tuning, look) if look else None,
-            "encoder": wanted.encoder or stored.encoder,
-            "unlabelled": kept_unlabelled(stored, wanted),
-            "budget": stored.budget.updated(wanted.budget),
-            "fractions": tuple(sorted({*kept, *wanted.fractions})),
-            "seeds": max(stored.seeds, wanted.seeds, key=len),
-        }
+    return stored.replace(
+        preset=max(wanted.preset, stored.preset, key=lambda name: (name != LOOK, name != TUNE)),
+        waiting=tuple(name for name in dict.fromkeys((*stored.waiting, *wanted.waiting)) if name not in keys),
+        look=look,
+        tuning=_grown_tuning(stored, wanted.tuning, look) if look else None,
+        encoder=wanted.encoder or stored.encoder,
+        unlabelled=kept_unlabelled(stored, wanted),
+        budget=stored.budget.updated(wanted.budget),
+        fractions=tuple(sorted({*kept, *wanted.fractions})),
+        seeds=max(stored.seeds, wanted.seeds, key=len),
     )
+
+
+def at_asked_sizes(
+    manifest: Manifest, stored: Manifest, wanted: Manifest, named: Sequence[Choice]
+) -> Manifest:
+    """An extension's new contenders and seeds get only its fractions, and the largest, at which models are compared.
+
+    What it names and the study has already gets those fractions too. Where it names nothing, everything does.
+    """
+    if not (asked := wanted.fractions):
+        return manifest
+    contenders = {
+        runs_folder(each): each for each in (*manifest.trained, *manifest.rungs) if not each.by_fold
+    }
+    meant = {*wanted.seeds, *(folder for folder, each in contenders.items() if _is_among(each, named))}
+    omitted = [
+        (size, who) for size, who in stored.omitted if size not in asked or (meant and who not in meant)
+    ]
+    sizes: dict[str | int, tuple[Fraction, ...]] = {
+        folder: fractions_of(manifest, each) for folder, each in contenders.items()
+    }
+    sizes |= dict.fromkeys(manifest.seeds, manifest.fractions)
+    old = {*stored.seeds, *map(runs_folder, (*stored.trained, *stored.rungs))}
+    omitted += (
+        (size, who) for who in sizes if who not in old for size in sizes[who][:-1] if size not in asked
+    )
+    tuning = manifest.tuning and manifest.tuning.replace(fractions=asked)
+    return manifest.replace(omitted=tuple(omitted), tuning=tuning)
+
+
+def _is_among(contender: Contender, named: Sequence[Choice]) -> bool:
+    """One name may stand for several depths of an encoder."""
+    alike = (
+        each
+        for each in named
+        if (each.family, each.cross_validated) == (contender.family, contender.cross_validated)
+    )
+    return any(each.key == stored_key(contender) or each.source == contender.source for each in alike)
 
 
 def _grown_tuning(stored: Manifest, wanted: Tuning | None, look: Look) -> Tuning | None:
@@ -167,7 +192,7 @@ def _grown_tuning(stored: Manifest, wanted: Tuning | None, look: Look) -> Tuning
     if not (wanted and new):
         return stored.tuning
     waiting = tuple(dict.fromkeys((*under_way.waiting, *new)))
-    return under_way.model_copy(update={"waiting": waiting, "optional": wanted.optional})
+    return under_way.replace(waiting=waiting, optional=wanted.optional)
 
 
 def earlier_study(out: Path, request: Request, device_type: str) -> Study | None:
@@ -182,7 +207,8 @@ def earlier_study(out: Path, request: Request, device_type: str) -> Study | None
     recipe = preset_named(request.preset(device_type)).recipes[request.head]
     differences = {
         f"the seed {study.manifest.seed}": study.manifest.seed != arguments.seed,
-        "other data, other splits or another cap on its rows": not has_the_rows_of(request, study),
+        "other data, other splits or another cap on its rows": study.dataset.fingerprint
+        != request.splits.dataset.fingerprint,
         f"the score {study.dataset.score}": arguments.score not in (None, study.dataset.score),
         "other extra training rows": bool(arguments.extra_train)
         and fingerprint_of(extra_file(arguments.extra_train, study.task))
@@ -196,34 +222,6 @@ def earlier_study(out: Path, request: Request, device_type: str) -> Study | None
             resume = f", or resume that one with: worthit extend {shlex.quote(str(out))}"
             raise StudyError(f"{out} holds a study made with {what}.", "Give another ", Option("out"), resume)
     return study
-
-
-def has_the_rows_of(request: Request, study: Study) -> bool:
-    """Format 1 drew its splits in another way, and keeps them. So its rows are compared whatever their split."""
-    stored, dataset = study.dataset, request.splits.dataset
-    if study.has_folds or stored.labels != dataset.labels:
-        return stored.fingerprint == dataset.fingerprint
-    ids, own = study.content_ids(), dict[str, Counter[object]]()
-    for split in SPLIT_ORDER:
-        gold = study.gold(split)
-        labels = (tuple(gold.values[start:end].tolist()) for start, end in pairwise(gold.offsets))
-        own[split] = Counter(zip((ids[row] for row in study.rows(split)), labels, strict=True))
-    corpus, cap = request.corpus, request.arguments.max_train
-
-    def rows(examples: Iterable[Example]) -> Counter[object]:
-        return Counter((example.content_id, tuple(study.task.encode(example))) for example in examples)
-
-    flags = dict(pairwise(shlex.split(study.manifest.commands[0])))
-    whole_train = stored.capped_from or stored.rows["train"]
-    return (
-        (flags.get("--group-by"), flags.get("--time-by"))
-        == (request.arguments.group_by, request.arguments.time_by)
-        and set(stored.carved) == set(dataset.carved)
-        and stored.rows["train"] == min(cap or whole_train, whole_train)
-        and whole_train + stored.rows["dev"] + stored.rows["test"] == len(corpus.examples)
-        and own["train"] + own["dev"] + own["test"] <= rows(corpus.examples)
-        and (not corpus.test or own["test"] == rows(corpus.test))
-    )
 
 
 def _versions() -> dict[str, str]:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..corpus import Example
-from ..data.splits.making import fingerprint_of
 from ..data.wording import quoted
 from ..errors import DataError
 from ..store.commands import split_options
@@ -14,7 +13,7 @@ from ..store.library import is_study
 from ..store.read import Study
 from ..study import SPLIT_ORDER, Split
 from .request import Request
-from .source import in_stored_order
+from .source import in_stored_order, labelled_id
 
 log = logging.getLogger("worthit")
 
@@ -37,13 +36,26 @@ def with_stored_splits(request: Request, out: Path) -> Request:
 def _is_asked_alike(request: Request, study: Study) -> bool:
     arguments, stored, drawn = request.arguments, study.dataset, request.splits.dataset
     whole_train = stored.capped_from or stored.rows["train"]
-    turned_off = {} if arguments.auto_split else {"auto_split": False}
+    named = {name: column for name in ("group_by", "time_by") if (column := getattr(arguments, name))}
+    if named:
+        is_split_alike = named == split_options(study.manifest) and _has_its_columns(request, study)
+    elif stored.related:
+        is_split_alike = arguments.auto_split
+    else:
+        is_split_alike = split_options(study.manifest) in ({}, {"auto_split": arguments.auto_split})
     return (
-        not (arguments.group_by or arguments.time_by)
-        and (arguments.auto_split if stored.related else split_options(study.manifest) in ({}, turned_off))
+        is_split_alike
         and stored.carved == drawn.carved
         and stored.rows["train"] == min(arguments.max_train or whole_train, whole_train)
         and whole_train + stored.rows["dev"] + stored.rows["test"] == len(request.corpus.examples)
+    )
+
+
+def _has_its_columns(request: Request, study: Study) -> bool:
+    """With other groups or dates, the stored splits would no longer keep them apart."""
+    given = {(each.content_id, frozenset(each.extra.items())) for each in request.corpus.examples}
+    return given.issuperset(
+        zip(study.content_ids(), map(frozenset, study.all_texts["extra"].to_pylist()), strict=True)
     )
 
 
@@ -59,4 +71,5 @@ def _stored_examples(request: Request, study: Study) -> dict[Split, Sequence[Exa
     for split in ("dev", "test"):
         if split not in study.dataset.carved:
             examples[split] = request.splits.examples[split]
-    return examples if fingerprint_of(examples) == study.dataset.fingerprint else None
+    found = [labelled_id(study, example) for own in examples.values() for example in own]
+    return examples if found == study.labelled_ids() else None

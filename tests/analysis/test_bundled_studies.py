@@ -16,8 +16,8 @@ from core.analysis.slices import same_cuts, slicings
 from core.store import write
 from core.store.library import open_study
 from core.study import FULL
-from core.training.planning import has_the_rows_of
 from core.training.request import RunArguments, build_request
+from core.training.resuming import with_stored_splits
 
 NAMES = ["sample", "sample-entities"]
 
@@ -33,7 +33,8 @@ def test_it_is_finished_with_real_bert_base_on_the_bundled_data(name):
     assert len(study.runs) == len(study.planned) == 5 * len(study.manifest.trained)
     assert study.contender("bert").source.startswith("google-bert/bert-base-")
     assert "model-written and model-labelled" in study.dataset.credit.lower()
-    assert has_the_rows_of(build_request(RunArguments(name)), study)
+    request = with_stored_splits(build_request(RunArguments(name)), study.path)
+    assert request.splits.dataset.fingerprint == study.dataset.fingerprint
 
 
 def test_scores_and_slices_follow_from_the_exported_examples(tmp_path):

@@ -27,8 +27,8 @@ from core.store import parts
 from core.store.library import open_study
 from core.store.read import Study
 from core.study import FULL
-from core.training.planning import has_the_rows_of
 from core.training.request import RunArguments, build_request
+from core.training.resuming import with_stored_splits
 
 PROFILES = references().profiles
 each_reference = pytest.mark.parametrize("name", PROFILES)
@@ -101,13 +101,12 @@ def test_one_other_prediction_would_give_another_profile(tmp_path):
 
 @each_reference
 @pytest.mark.slow
-def test_it_is_of_the_published_data(name, monkeypatch):
+def test_it_is_of_the_published_data(name):
     require_data(name)
-    # Most were given their folds later, and keep the splits of format 1. So compare rows, whatever their split.
-    monkeypatch.setattr(Study, "has_folds", property(lambda study: False))
     dataset = open_study(name).dataset
     cap = dataset.rows["train"] if dataset.capped_from else None
-    assert has_the_rows_of(build_request(RunArguments(name, max_train=cap)), open_study(name))
+    request = with_stored_splits(build_request(RunArguments(name, max_train=cap)), open_study(name).path)
+    assert request.splits.dataset.fingerprint == dataset.fingerprint
 
 
 @pytest.mark.slow
