@@ -5,7 +5,7 @@ import streamlit as st
 from core.dashboard.widgets import url
 from core.dashboard.widgets.benchmarks import SECTIONS
 from core.paper.profiles import references
-from core.reporting import markup
+from core.reporting.markup import html
 
 top = st.empty()
 titles = {key: title for key, (title, _) in SECTIONS.items()}
@@ -13,4 +13,4 @@ title, show = SECTIONS[url.segments("section", "Section", titles, label_visibili
 with st.sidebar:
     st.caption("Contextual Embeddings: When Are They Worth It? Arora, May, Zhang and Ré, ACL 2020.")
     st.caption("Its published figures stand in shaded columns. All else is measured or computed by worthit.")
-top.html(markup.headline(f"The paper, reproduced · {title}", *show(references())))
+top.html(html.headline(f"The paper, reproduced · {title}", *show(references())))

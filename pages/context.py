@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from core.dashboard.widgets import url
+from core.dashboard.widgets import buttons, url
 from core.dashboard.widgets.setup.notices import shown_errors
 from core.models.embeddings.known import BERT_UNCASED, SHORT_NAMES
-from core.reporting import markup, primer
+from core.reporting import primer
+from core.reporting.markup import html
 
 if TYPE_CHECKING:
     from core.models.embeddings.static import StaticVectors
@@ -44,17 +45,15 @@ def typed(param: str, label: str, default: str, width: int = 370) -> str:
 
 lede = "GloVe gives a word one vector. GPT-2 changes it by the words before it, and BERT by the words on both sides."
 st.html(
-    markup.headline(
-        "Why does context matter?", "One word can mean two things. Only some embeddings can tell.", lede
+    html.headline(
+        "Why does context matter?", "A word can mean two things. Only some embeddings can tell.", lede
     )
 )
 with st.sidebar:
     source = MODELS[url.segments("model", "BERT", {"bert": "BERT-base", "bert-tiny": "BERT-tiny"})]
     st.caption("These are pretrained models, and belong to no study. BERT-base is 440 MB, and GPT-2 550 MB.")
 
-st.html(
-    markup.section("One word, two sentences", "How alike are its two vectors? A cosine of 1 means the same.")
-)
+st.html(html.section("One word, two sentences", "How alike are its vectors? A cosine of 1 means the same."))
 with st.container(horizontal=True):
     word = typed("word", "Word", "bank", width=110)
     one = typed("one", "In", "The bank approved our loan on Friday.")
@@ -70,17 +69,10 @@ if asked("likeness", "Compare the vectors"):
         ):
             found[model.name, sees] = model.likeness(word, one, other)
         st.html(primer.likeness_table(word, found).html())
-        st.html(
-            markup.note(
-                "GPT-2's vectors all point much the same way, so judge each model by its own last column."
-            )
-        )
+        st.caption("GPT-2's vectors all point much the same way, so judge each model by its own last column.")
 
 st.html(
-    markup.section(
-        "What BERT reads, and how it learnt",
-        "It was trained on plain text, by two tasks that need no labels.",
-    )
+    html.section("What BERT reads, and how it learnt", "It was trained by two tasks that need no labels.")
 )
 with st.container(horizontal=True):
     first = typed("first", "Sentence A", "She forgot her umbrella at the office.")
@@ -90,24 +82,16 @@ if asked("pretraining", "Run BERT"):
         bert = reader(source)
         st.subheader("Its input", anchor=False)
         st.html(primer.input_tokens(bert.tokens(first, second)))
-        st.html(
-            markup.note(
-                "Each piece enters as a sum of three vectors: its own, its segment's (A or B) and its position's."
-            )
-        )
+        st.caption("A piece enters as a sum of three vectors: its own, its segment's and its position's.")
 
         st.subheader("Task 1: restore hidden words", anchor=False)
         draw = url.number("draw") or 0
         st.html(primer.masked_tokens(bert.masked(first, second, draw)))
-        st.html(
-            markup.note(
-                "15% of the pieces are chosen. Of those, 80% are masked, 10% swapped for a random piece and 10% kept, "
-                "because real text has no masks."
-            )
+        st.caption(
+            "15% of the pieces are chosen. Of those, 80% are masked, 10% swapped for a random piece and 10% kept, "
+            "because real text has no masks."
         )
-        st.button(
-            "Draw again", icon=":material/shuffle:", on_click=url.update, kwargs={"draw": str(draw + 1)}
-        )
+        buttons.press("Draw again", "shuffle", on_click=lambda: url.update(draw=draw + 1))
         gapped = typed("mask", "Or hide a word yourself", "The soup was too [MASK] to eat.", width=600)
         with shown_errors():
             st.html(primer.guesses_table(bert.fill(gapped)).html())

@@ -5,25 +5,28 @@ from collections import Counter
 import streamlit as st
 
 from core.analysis.curves import class_f1s, curve_points, reference_of, standings
-from core.dashboard.widgets import controls, drawing, url, verdict_controls
+from core.dashboard.widgets import drawing, url, verdict_controls
 from core.dashboard.widgets.shell import current_view
-from core.reporting import charts, markup, tables, wording
+from core.reporting import charts, tables, wording
+from core.reporting.markup import html
 from core.store.parts import finished_fractions
 
 study = current_view()
 top = st.empty()
 
 with st.container(horizontal=True, gap="medium"):
-    score = controls.pick_score(study)
+    asked = url.segments(
+        "score", "Score", {name: wording.score_title(study, name) for name in study.task.scores}
+    )
     by_rows = url.segments("axis", "Axis", {"rows": "Rows", "fraction": "Fraction"}) == "rows"
-reference = reference_of(study)
+score = next(name for name in study.task.scores if name == asked)
 title = wording.score_title(study, score)
 
 points = curve_points(study, score)
 largest = finished_fractions(study)[-1]
-rows = standings(points, reference.key, largest)
+rows = standings(points, reference_of(study).key, largest)
 finding = wording.curves_finding(study, rows, largest)
-top.html(markup.headline(f"{study.dataset.title} · What does more data change?", finding))
+top.html(html.headline(f"{study.dataset.title} · What does more data change?", finding))
 
 left, right = st.columns([3, 2], gap="large") if rows else (st.container(), st.container())
 drawing.draw(charts.learning_curves(study, points, title, by_rows), f"Learning curves. {finding}", left)
@@ -32,25 +35,19 @@ if rows:
 flags = dict.fromkeys(wording.FLAGS[flag] for point in points for flag in point.flags)
 flagged = f" ▲ marks a flagged run: {'; '.join(flags)}." if flags else ""
 tested = len(study.rows("test"))
-st.caption(
-    wording.plain(f"Bands are 95% intervals, on the {tested:,} rows that all of these answered.{flagged}")
-)
+st.html(html.note(f"Bands are 95% intervals, on the {tested:,} rows that all of these answered.{flagged}"))
 sizes = Counter(point.embedding for point in points)
 if single := [each for each in study.manifest.contenders if each.by_fold and sizes[each.key] == 1]:
     verdict_controls.offer_curves(study, single)
 
-st.header(
-    f"With {study.n_train(largest):,} training rows",
-    help="A row of the paper's Table 1.",
-    anchor=False,
-)
+st.header(f"With {study.n_train(largest):,} training rows", help="As in the paper's Table 1.", anchor=False)
 st.html(tables.standings_table(study, points, rows, largest, title).html())
 if rows:
-    st.html(markup.note(wording.pairs_note(study)))
+    st.html(html.note(wording.pairs_note(study)))
 
 if per_class := class_f1s(study, largest):
     st.header(f"F1 by {study.task.class_noun}", anchor=False)
     st.html(tables.classes_table(study, per_class).html())
 
-with st.expander("Every point, with its dev score and learning rate"):
+with st.expander("Every point"):
     st.html(tables.points_table(study, points).html())

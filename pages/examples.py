@@ -7,25 +7,17 @@ import streamlit as st
 from core.analysis import browse
 from core.analysis.cards import build_cards
 from core.analysis.export import examples_csv
-from core.dashboard.widgets import controls, drawing, error_table, slice_controls, texts, url, views
+from core.dashboard.widgets import buttons, controls, drawing, error_table, slice_controls, texts, url, views
 from core.dashboard.widgets.shell import current_view
-from core.reporting import cards, charts, markup, wording
+from core.errors import DataError
+from core.reporting import cards, charts, wording
+from core.reporting.markup import html
+from core.reporting.palette import named_colours
 from core.slices import groupings, metrics_of
+from core.slices.conditions import matching
 
-FILTERS = (
-    "half",
-    "label",
-    "predicted",
-    "q",
-    "right",
-    "wrong",
-    "example",
-    "by",
-    "group",
-    "suspect",
-    "where",
-    "slice",
-)
+OF_ROWS = ("half", "label", "q", "example", "by", "group", "where", "slice")
+FILTERS = (*OF_ROWS, "predicted", "right", "wrong", "suspect")
 LAYOUTS = {"cards": "Cards", "table": "Table"}
 BARE: dict[str, Any] = {"label_visibility": "collapsed"}
 
@@ -34,22 +26,16 @@ texts.require(study)
 metrics, names = metrics_of(study), controls.contender_names(study)
 top, question = st.empty(), f"{study.dataset.title} · Who gets what wrong?"
 
-filters, chips, showing = (
-    st.container(horizontal=True, gap="small", vertical_alignment="center") for _ in range(3)
-)
+filters, chips, showing = buttons.row(), buttons.row(), buttons.row()
 
 with showing:
-    metric = metrics[
-        url.segments("metric", "Show", {key: each.title for key, each in metrics.items()}, **BARE)
-    ]
+    metric = metrics[url.segments("metric", "Show", {key: m.title for key, m in metrics.items()}, **BARE)]
     halves = {"": "All", "low": metric.low.capitalize(), "high": metric.high.capitalize()}
     half = url.segments("half", "Slice", halves, **BARE)
     st.space("stretch")
     as_table = url.segments("layout", "Layout", LAYOUTS, **BARE) == "table"
     with st.popover("View", type="tertiary"):
-        order = url.select(
-            "sort", "Order", {key: each.title for key, each in browse.ORDERS.items()}, width=215
-        )
+        order = url.select("sort", "Order", {key: each.title for key, each in browse.ORDERS.items()})
         fraction = controls.pick_fraction(study)
         seeds = browse.finished_seeds(study, fraction)
         seed = int(url.segments("seed", "Seed", {str(seed): str(seed) for seed in seeds}))
@@ -67,13 +53,13 @@ with filters:
         right, wrong = controls.pick_outcomes(study)
         suspect = url.switch("suspect", "The label looks wrong")
     with st.popover("Pattern or column"):
-        where = slice_controls.asked(study)
-        slice_controls.pick_saved(study, where)
-        slice_controls.pattern_box(where)
-        slice_controls.builder(study, where)
+        where = slice_controls.pick(study)
 
-if not slice_controls.usable(study, view.units, where):
-    top.html(markup.headline(question, "This slice cannot be shown."))
+try:
+    matching(study, view.units, where)
+except DataError as error:
+    st.error(wording.plain(str(error)), icon=":material/error:")
+    top.html(html.headline(question, "This slice cannot be shown."))
     st.button("Clear filters", on_click=url.update, kwargs=dict.fromkeys(FILTERS))
     st.stop()
 
@@ -94,22 +80,16 @@ finding = wording.examples_finding(view, chosen)
 if as_table:
     chosen = chosen[view.misses[chosen] > 0]
     notes.append(f"The table has the {len(chosen):,} that a model gets wrong.")
-top.html(markup.headline(question, finding, " ".join(notes)))
+top.html(html.headline(question, finding, " ".join(notes)))
 
-filters.space("stretch")
-filters.download_button(
-    f"Download {len(chosen):,}",
-    lambda: examples_csv(view, chosen),
-    "examples.csv",
-    "text/csv",
-    icon=":material/download:",
-    on_click="ignore",
-    disabled=not len(chosen),
-)
+with filters:
+    st.space("stretch")
+    rows = f"Download {len(chosen):,}"
+    buttons.download(rows, lambda: examples_csv(view, chosen), "examples.csv", disabled=not len(chosen))
 
 
 def chip(title: str, **without: str | list[str] | None) -> None:
-    st.button(wording.plain(title), icon=":material/close:", on_click=url.update, kwargs=without)
+    buttons.press(title, "close", on_click=url.update, kwargs=without)
 
 
 with chips:
@@ -127,26 +107,25 @@ with chips:
         st.button("Clear filters", type="tertiary", on_click=url.update, kwargs=dict.fromkeys(FILTERS))
 
 title = "Confusion matrix: choose a cell to see its examples"
-if (
-    view.confusions(model) is not None
-    and (
-        panel := st.expander(title, type="compact", key="matrix", bind="query-params", on_change="rerun")
-    ).open
-):
+has_matrix = view.confusions(model) is not None
+panel = (
+    st.expander(title, type="compact", key="matrix", bind="query-params", on_change="rerun")
+    if has_matrix
+    else None
+)
+if panel and panel.open:
     with panel:
         url.segments("model", "Answers of", names, clears=["predicted"], default=model)
         matrix = browse.confusion(view, in_slice, model)
         drawing.clickable(
-            charts.confusion_matrix(matrix, view.units.classes, drawing.ink()),
+            charts.confusion_matrix(matrix, view.units.classes),
             "confusion",
             "Gold labels against predicted labels",
-            lambda cell: url.update(
-                label=view.units.classes[cell["gold"]], predicted=view.units.classes[cell["predicted"]]
-            ),
+            lambda cell: url.update(label=cell["Gold"], predicted=cell["Predicted"]),
         )
         if view.units.overlapping is not None:
             st.caption(
-                "Each label counts on its own. One that was missed stands under each that was given wrongly."
+                "Each label counts alone. One that was missed stands under each that was wrongly given."
             )
         if matrix.hidden:
             st.caption(f"These are the classes most often confused; {matrix.hidden} others are left out.")
@@ -154,9 +133,8 @@ if (
 if len(chosen) and as_table:
     error_table.show(view, chosen)
 elif len(chosen):
-    st.html(cards.legend(study, study.task.wrong_means(view.gold), view.metric.legend))
-    shown = build_cards(view, chosen[url.page_of(len(chosen))])
-    st.html(cards.cards_html(study, shown, url.example_links(views.address_of(study))))
-    url.pager(len(chosen), "bottom")
-else:
-    st.info("Nothing matches all of these filters. Loosen one, or choose Clear filters.")
+    st.html(html.legend(named_colours(study), study.task.wrong_means(view.gold), view.metric.legend))
+    links = url.example_links(views.address_of(study))
+    url.paged(
+        len(chosen), lambda page: st.html(cards.cards_html(study, build_cards(view, chosen[page]), links))
+    )

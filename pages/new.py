@@ -1,6 +1,7 @@
 """From a dataset to a running study, then that study's progress."""
 
 from contextlib import ExitStack
+from typing import Any
 
 import streamlit as st
 
@@ -14,11 +15,13 @@ from core.dashboard.widgets.setup import (
     sources,
     words,
 )
+from core.data.wording import counted
 from core.errors import WorthitError
-from core.reporting import markup
+from core.reporting.markup import html
+from core.training.request import RunArguments
 
 
-def form(chosen: settings.Settings, afterwards: ExitStack) -> tuple[str, str]:
+def form(chosen: dict[str, Any], afterwards: ExitStack) -> tuple[str, str]:
     """Draws as far as the choices allow, and returns the headline for that point."""
     if (source := sources.pick_source(form_key)) is None:
         return (
@@ -35,14 +38,12 @@ def form(chosen: settings.Settings, afterwards: ExitStack) -> tuple[str, str]:
         return "This data cannot be read yet.", "The message below says why. Correct the guess under it."
 
     st.header("Splits", anchor=False)
-    if (arguments := checks.pick_splits(corpus, chosen.arguments(found.source))) is None:
+    if (arguments := checks.pick_splits(corpus, RunArguments(**vars(found.source), **chosen))) is None:
         return "Choose the column to split by.", "It is under Splits, below."
-    plan = checks.plan(corpus, found.stamp, arguments)
+    plan = checks.splits(corpus, found.stamp, arguments)
     afterwards.callback(checks.show_splits, st.container(), corpus, found.stamp, arguments)
 
-    st.header("Data checks", anchor=False)
-    checks.show_warnings(plan.findings)
-    checks.show_balance(plan)
+    checks.show_checks(corpus, plan)
 
     arguments = settings.fitted(arguments, plan.dataset)
     left, right = start.container(border=True).columns([1, 2], gap="large")
@@ -50,7 +51,10 @@ def form(chosen: settings.Settings, afterwards: ExitStack) -> tuple[str, str]:
         settings.start_bar(arguments, plan.dataset, draft)
     with right:
         estimate.show(arguments, found.stamp)
-    return words.contents(corpus, plan.dataset), words.findings(plan.dataset.warnings)
+    amiss = f"{counted(len(plan.findings), 'thing')} worth a look" if plan.findings else "nothing amiss"
+    return words.contents(
+        corpus, plan.dataset
+    ), f"The data checks found {amiss}. See the preview, then press Start."
 
 
 notices.open_page()
@@ -71,5 +75,5 @@ try:
 except WorthitError as error:
     notices.error(error.finding)
     answer, more = "This study cannot start yet.", "The message at the end of the page says why."
-top.html(markup.headline("New study · Does your dataset need BERT?", answer, more))
+top.html(html.headline("New study · Does your dataset need BERT?", answer, more))
 afterwards.close()

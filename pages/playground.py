@@ -2,11 +2,12 @@
 
 import streamlit as st
 
-from core.dashboard.widgets import controls, playground_controls, texts, url
+from core.dashboard.widgets import buttons, playground_controls, texts, url
 from core.dashboard.widgets.setup import notices
 from core.dashboard.widgets.shell import current_view
 from core.paths import is_bundled
-from core.reporting import live_cards, markup, wording
+from core.reporting import live_cards, wording
+from core.reporting.markup import html
 from core.shipping.serving import live
 from core.shipping.serving.saved import with_models
 from core.store.library import bundled_name
@@ -17,30 +18,17 @@ saved = with_models(study)
 models = [each for each in study.manifest.trained if each.key in saved and each.role != "floor"]
 if not models and is_bundled(study.path):
     lede = "Try the sample, or train this study here with the command below."
-    st.html(markup.headline(question, "The reference studies are bundled without their models.", lede))
-    st.page_link(
-        controls.page_file("playground"),
-        label="Play with the sample",
-        icon=":material/arrow_forward:",
-        query_params={"study": bundled_name("sample")},
-    )
+    st.html(html.headline(question, "The reference studies are bundled without their models.", lede))
+    buttons.link("playground", "Play with the sample", query={"study": bundled_name("sample")})
     st.code(f"worthit run {study.dataset.name}", language="bash")
     st.stop()
 texts.require(study)
 if not models:
-    st.html(
-        markup.headline(
-            question, "This study has no full-size model yet.", "Finish it, or extend it to all the rows."
-        )
-    )
+    st.html(html.headline(question, "This study has no full-size model yet.", "Finish it, or extend it."))
     st.stop()
 
 top = st.empty()
-top.html(
-    markup.headline(
-        question, "Type a text, or change this test example.", "The models load when you first ask."
-    )
-)
+top.html(html.headline(question, "Type a text, or change this test example."))
 tested = study.rows("test")
 number = min(url.number("example") or 1, len(tested))
 example = playground_controls.pick_example(study, study.examples(tested[number - 1 : number])[0])
@@ -52,9 +40,9 @@ if example is not None and found:
         gold, found, wrong = live.as_scored(study, row, found)
         heading = f"Test example #{row + 1} · Gold: {live_cards.answer_text(study, gold)} · A filled square is wrong"
         note = f"These are the answers that were scored, before any model learned from this row. {note}"
-    top.html(markup.headline(question, live_cards.live_finding(study, found)))
+    top.html(html.headline(question, live_cards.live_finding(study, found)))
     st.html(live_cards.live_card(study, found, wrong, heading))
-    st.html(markup.note(note))
+    st.html(html.note(note))
 for name, error in failed.items():
     st.caption(wording.plain(f"{name} could not answer:"))
     notices.error(error)

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from core.dashboard.widgets import review, texts, url
+from core.dashboard.widgets import buttons, review, texts, url
 from core.dashboard.widgets.shell import current_study
 from core.data.wording import counted
 from core.paths import read_only
-from core.reporting import markup
 from core.reporting import review as words
+from core.reporting.markup import html
 from core.shipping.serving.saved import with_models
 
 study = current_study()
@@ -20,7 +20,7 @@ titles = {"copies": "Conflicts", "classes": "Twin classes", "decided": "Decided"
 parts = {"rows": "Suspects"} | {key: f"{titles[key]} ({count:,})" for key, count in counts.items() if count}
 if with_models(study) and not read_only():
     parts["next"] = "Label next"
-with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+with buttons.row():
     part = url.segments("show", "Show", parts, clears=["row"], label_visibility="collapsed")
     st.space("stretch")
     if not read_only():
@@ -28,7 +28,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="small"):
 
 if part == "next":
     lede = "Those that the best model doubts, spread over its answers. Copies of rows that you have are left out."
-    top.html(markup.headline(study.dataset.title, "Which new rows are most worth labelling?", lede))
+    top.html(html.headline(study.dataset.title, "Which new rows are most worth labelling?", lede))
     review.label_next(study)
     st.stop()
 
@@ -38,5 +38,5 @@ findings = {
     "classes": f"{counted(counts['classes'], 'pair')} of classes may be one.",
 }
 lede = words.tally(standing) or (words.basis(standing) if part == "rows" else "")
-top.html(markup.headline(question, findings.get(part) or words.finding(standing), lede))
+top.html(html.headline(question, findings.get(part) or words.finding(standing), lede))
 review.PARTS[part](standing)

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from core.dashboard.widgets import controls, diff
+from core.dashboard.widgets import buttons, diff
 from core.dashboard.widgets.setup import dialogs, library, notices, progress, shelf, sources, words
-from core.reporting import markup
+from core.reporting.markup import html
 
 notices.open_page()
 sources.release_uploads()
@@ -13,11 +13,11 @@ own = [each for each in studies if not each.entry.bundled]
 bundled = [each for each in studies if each.entry.bundled]
 
 finding = words.library_finding([each.entry.path for each in own], jobs)
-st.html(markup.headline("Studies · What is on this machine?", finding))
+st.html(html.headline("Studies · What is on this machine?", finding))
 with st.container(horizontal=True):
-    if st.button("New study", icon=":material/add:", type="primary"):
-        st.switch_page(controls.page_file("new"))
-    if st.button("Import a study", icon=":material/upload:"):
+    if buttons.press("New study", "add", type="primary"):
+        buttons.go_to("new")
+    if buttons.press("Import a study", "upload"):
         dialogs.import_()
 if len(own) > 1 or {"before", "after"} & {*st.query_params}:
     diff.show(studies)

@@ -14,12 +14,11 @@ from ..store.library import bundled_name
 from ..study import Contender
 from .benchmark_charts import LANGUAGE_AXES
 from .benchmark_words import RIVAL_NAMES, claim
-from .markup import Band, Cell, Table
+from .markup import Band, Cell, Rows, Table
 from .tables import change_cell
-from .wording import ratio_text, rel_text, signed
+from .wording import figure, ratio_text, rel_text, signed
 
 _OURS, _THEIRS = "Measured by worthit", "Published by Arora et al."
-Row = list[str | Cell]
 
 
 def _task(profile: Outline | Depths, page: str, aside: str = "", **params: str) -> Cell:
@@ -28,22 +27,18 @@ def _task(profile: Outline | Depths, page: str, aside: str = "", **params: str) 
 
 
 def table_1(profiles: Mapping[str, Profile]) -> Table:
-    rows, missed = list[Row](), shortfalls(profiles)
+    rows, missed = Rows(), shortfalls(profiles)
     for name, profile in profiles.items():
         bert, theirs = profile.final("bert"), published.TABLE_1.get(name)
         cap = f" of {profile.capped_from:,}" if profile.capped_from else ""
-        row: Row = [
+        row: list[str | Cell] = [
             _task(profile, "verdict", f"{SCORES[profile.score].title} · {profile.n_train:,}{cap} rows"),
             Cell(f"{'▾ ' * (name in missed)}{bert.score:.1f}", f"dev {bert.dev_score:.1f}"),
             *(change_cell(-profile.standings[rival].gap) for rival in RIVALS),
             *(ratio_text(profile.standings[rival].sample_complexity_ratio) for rival in RIVALS),
         ]
-        if theirs is None:
-            rows.append([*row, *"–" * 5])
-        else:
-            rows.append(
-                [*row, f"{theirs.bert:.1f}", *map(signed, theirs.gaps), *map(ratio_text, theirs.ratios)]
-            )
+        given = theirs and [figure(theirs.bert), *map(signed, theirs.gaps), *map(ratio_text, theirs.ratios)]
+        rows.append([*row, *(given or "–" * 5)])
     columns = ["BERT", "Random", "GloVe", "R/B", "G/B"]
     ratio = "The largest n for which BERT on 1/n of the rows beats {} on all of them: the sample-complexity ratio."
     tips = {name: f"{name}'s score less BERT's." for name in ("Random", "GloVe")}
@@ -59,7 +54,7 @@ def depths_table(found: Sequence[Depths]) -> Table:
     def scored(each: Depths, rung: Contender) -> Cell:
         return Cell(f"{each.scores[rung]:.1f}", rung.name)
 
-    rows: list[Row] = [
+    rows: Rows = [
         [
             _task(each, "verdict", SCORES[each.score].title),
             scored(each, each.without_context),
@@ -73,7 +68,7 @@ def depths_table(found: Sequence[Depths]) -> Table:
 
 
 def claims_table(tallies: Sequence[Tally]) -> Table:
-    rows: list[Row] = [
+    rows: Rows = [
         [
             claim(each),
             Cell(f"{each.holds} of {each.cases}", strong=True),
@@ -100,21 +95,18 @@ def claims_table(tallies: Sequence[Tally]) -> Table:
 
 
 def slices_table(profiles: Mapping[str, Profile], rival: Rival) -> Table:
-    rows: list[Row] = []
+    rows: Rows = []
     for name, theirs in published.SLICES[rival].items():
         if (profile := profiles.get(name)) is None:
             continue
-        row: Row = [_task(profile, "slices", against=rival)]
+        row: list[str | Cell] = [_task(profile, "slices", against=rival)]
         for metric in METRIC_ORDER:
             found = profile.contrasts[metric].get(rival)
             if found is None:
                 row += ["cannot be split", ""]
             else:
-                row += [
-                    change_cell(found.abs),
-                    Cell(rel_text(found.rel, False), "unstable" * found.rel_unstable),
-                ]
-        rows.append([*row, *(Cell(signed(change), rel_text(rel, False)) for change, rel in theirs)])
+                row += [change_cell(found.abs), Cell(rel_text(found.rel), "unstable" * found.rel_unstable)]
+        rows.append([*row, *(Cell(signed(change), rel_text(rel)) for change, rel in theirs)])
     metrics = [metric.capitalize() for metric in METRIC_ORDER]
     tips = dict.fromkeys(
         metrics, f"Abs: BERT's lead over {RIVAL_NAMES[rival]} on the high half, less that on the low half."
@@ -133,22 +125,18 @@ def table_3(profile: Profile) -> Table:
 
     def cell(category: str, key: str) -> Cell:
         found = ours[category, key]
-        aside = f"({found.mcc_low:z.0f} to {found.mcc_high:z.0f}) · {found.accuracy:.0f}% right"
-        return Cell(f"{found.mcc:z.1f}".replace("-", "−"), aside.replace("-", "−"))
+        bounds = f"({figure(found.mcc_low, 0)} to {figure(found.mcc_high, 0)})"
+        return Cell(figure(found.mcc), f"{bounds} · {found.accuracy:.0f}% right")
 
-    rows: list[Row] = [
+    rows: Rows = [
         [category, *(cell(category, key) for key in keys), *(f"{theirs[key]:g}" for key in keys)]
         for category, theirs in published.DIAGNOSTIC.items()
     ]
-    return Table(
-        ["MCC × 100", *["BERT", "Random", "GloVe"] * 2],
-        rows,
-        bands=[Band("", 1), Band(_OURS, 3), Band(_THEIRS, 3, shaded=True)],
-    )
+    return _side_by_side("MCC × 100", ["BERT", "Random", "GloVe"], rows)
 
 
 def peers_table(own: Outline, others: Sequence[Profile], rival: str) -> Table:
-    rows: list[Row] = [
+    rows: Rows = [
         [
             Cell(each.title, strong=True) if each is own else _task(each, "verdict"),
             SCORES[each.score].title,
@@ -164,7 +152,7 @@ def peers_table(own: Outline, others: Sequence[Profile], rival: str) -> Table:
 
 
 def costs_table(costs: EmbeddingCosts) -> Table:
-    rows: list[Row] = [
+    rows: Rows = [
         [
             row.title,
             "" if row.milliseconds is None else quantities.milliseconds(row.milliseconds),
@@ -173,8 +161,9 @@ def costs_table(costs: EmbeddingCosts) -> Table:
         ]
         for row in costs.rows
     ]
-    return Table(
-        ["Embedding", *["Time for a sentence", "Memory"] * 2],
-        rows,
-        bands=[Band("", 1), Band(_OURS, 2), Band(_THEIRS, 2, shaded=True)],
-    )
+    return _side_by_side("Embedding", ["Time for a sentence", "Memory"], rows)
+
+
+def _side_by_side(first: str, columns: Sequence[str], rows: Rows) -> Table:
+    bands = [Band("", 1), Band(_OURS, len(columns)), Band(_THEIRS, len(columns), shaded=True)]
+    return Table([first, *columns, *columns], rows, bands=bands)

@@ -1,6 +1,7 @@
 """The sentences of the Verdict page and the report."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ..analysis.decision import Decision
 from ..analysis.groups import Group, main_sources
@@ -8,15 +9,24 @@ from ..analysis.labels_or_compute import Need
 from ..analysis.ladder import CASCADE
 from ..analysis.quantities import money, months, rounded
 from ..analysis.recommendation import handing_on
-from ..data.wording import counted
+from ..data.wording import counted, listed
 from ..store.costs import costs_of
 from ..store.read import Study
-from .markup import Banner
 from .palette import FIRM, GUESS, VOID
-from .wording import joined, score_title, signed
+from .wording import applying, joined, score_title, signed
 
 
-def _names(decision: Decision) -> tuple[str, str]:
+class Banner(NamedTuple):
+    basis: str
+    answer: str
+    action: str
+    trade: str
+    doubts: str
+    warnings: Sequence[str]
+    tint: str
+
+
+def pair_names(decision: Decision) -> tuple[str, str]:
     assert decision.pair is not None
     return decision.study.contender(decision.pair[0]).name, decision.study.contender(decision.pair[1]).name
 
@@ -60,22 +70,18 @@ def ladder_note(decision: Decision) -> str:
     ladder, costs = decision.ladder, costs_of(decision.study)
     machine = costs and costs.machine
     mixed = len({rung.rows_tested for rung in ladder.rungs.values()}) > 1
+    unconverged = not all(rung.converged for rung in ladder.rungs.values())
+    as_given = any(rung.median_ms and not rung.disk_bytes for rung in ladder.rungs.values())
     notes = {
-        f"Times are for one row of median length, from raw text, on one core ({machine}).": bool(
-            ladder.costs
-        ),
+        f"Times are for one row of median length, from raw text, on one core ({machine}).": ladder.costs,
         "Where a model was tested on fewer rows, its score allows for how hard the others found those rows.": mixed,
-        "A model that did not converge may gain from longer training.": not all(
-            rung.converged for rung in ladder.rungs.values()
-        ),
-        "Your own model's time is as you gave it.": any(
-            rung.median_ms and not rung.disk_bytes for rung in ladder.rungs.values()
-        ),
+        "A model that did not converge may gain from longer training.": unconverged,
+        "Your own model's time is as you gave it.": as_given,
         "Intervals are 95%.": True,
     }
     if CASCADE in ladder.rungs:
         notes[f"A cascade has two models. {handing_on(ladder)} Its time is a mean."] = True
-    return " ".join(note for note, applies in notes.items() if applies)
+    return " ".join(applying(notes))
 
 
 def doubts(decision: Decision) -> list[str]:
@@ -84,6 +90,20 @@ def doubts(decision: Decision) -> list[str]:
         f"{each.name}: {' '.join(each.notes)}" for each in decision.study.manifest.contenders if each.notes
     )
     return [*decision.verdict.caveats, *given]
+
+
+def label_gaps_finding(decision: Decision) -> str:
+    gaps, (contextual, cheap) = decision.label_gaps, pair_names(decision)
+    yes, no, unclear = (
+        [g.label for g in gaps if g.needs_context == each] for each in ("yes", "no", "unclear")
+    )
+    sentences = {
+        f"{contextual} leads by more than the margin on {listed(yes)}.": yes,
+        f"No label is shown to need {contextual}.": not yes,
+        f"{cheap} will do for {listed(no)}.": no,
+        f"For {counted(len(unclear), 'label')} of {len(gaps)}, the tested rows cannot tell.": unclear,
+    }
+    return " ".join(applying(sentences))
 
 
 def group_name(group: Group) -> str:
@@ -98,7 +118,7 @@ def sources_finding(decision: Decision, sources: Sequence[Group]) -> str:
     top, study = sources[0], decision.study
     more = f", and in {counted(len(sources) - 1, 'more slice')} below" * (len(sources) > 1)
     lead = f"{signed(top.lead.value, study.error_digits)} {study.task.error_unit}"
-    return f"{_names(decision)[0]} gains clearly more in “{group_name(top)}” ({lead}){more}."
+    return f"{pair_names(decision)[0]} gains clearly more in “{group_name(top)}” ({lead}){more}."
 
 
 def correction_note(study: Study, groups: Sequence[Group]) -> str:
@@ -118,7 +138,12 @@ def need_text(need: Need) -> str:
 
 
 def labels_finding(decision: Decision) -> str:
-    sentences = (_needs_finding(decision), _break_even_finding(decision), _prices_note(decision))
+    prices = decision.terms.prices
+    assumed = (
+        f"At {money(prices.label)} a label, {money(prices.machine_hour)} a machine hour, and "
+        f"{prices.monthly_rows:,.0f} rows a month on a machine that is kept busy."
+    )
+    sentences = (_needs_finding(decision), _break_even_finding(decision), assumed * decision.is_priced)
     return " ".join(filter(None, sentences))
 
 
@@ -132,7 +157,7 @@ def _needs_finding(decision: Decision) -> str:
 
 
 def _break_even_finding(decision: Decision) -> str:
-    (name, rival), found, prices = _names(decision), decision.break_even, decision.terms.prices
+    (name, rival), found, prices = pair_names(decision), decision.break_even, decision.terms.prices
     if any(key not in decision.needs for key in decision.pair or ()):
         return f"More labels do nothing for {rival}."
     if not decision.is_priced:
@@ -147,11 +172,8 @@ def _break_even_finding(decision: Decision) -> str:
             f"{running} {rival} needs no extra labels to reach the target, so it is cheaper from the start."
         )
     if found.extra_labels == 0:
-        year = (
-            f"A year of that would buy {rounded(12 * found.extra_monthly / prices.label)} labels, but"
-            if prices.label
-            else "But"
-        )
+        bought = rounded(12 * found.extra_monthly / prices.label) if prices.label else ""
+        year = f"A year of that would buy {bought} labels, but" if bought else "But"
         return f"{running} {year} nothing shows how many labels {rival} would need."
     labels = f"Another {rounded(found.extra_labels, 3)} labels would cost {money(found.label_cost)}"
     payback = f"{labels} and pay for themselves in {months(found.months)}"
@@ -160,18 +182,3 @@ def _break_even_finding(decision: Decision) -> str:
 
 def has_forecast(decision: Decision) -> bool:
     return any(each.ahead for each in decision.forecasts if each.embedding in decision.forecast_keys)
-
-
-def _prices_note(decision: Decision) -> str:
-    prices = decision.terms.prices
-    if not decision.is_priced:
-        return ""
-    return (
-        f"At {money(prices.label)} a label, {money(prices.machine_hour)} a machine hour, and "
-        f"{prices.monthly_rows:,.0f} rows a month on a machine that is kept busy."
-    )
-
-
-FORECAST_NOTE = (
-    "Dashed lines are power-law forecasts. Their bands cover the choice of rows and the backtest's error."
-)

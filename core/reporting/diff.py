@@ -4,7 +4,7 @@ from ..analysis.diff import Diff
 from ..analysis.intervals import Estimate
 from ..data.wording import counted
 from ..scoring import SCORES
-from .markup import Cell, Table
+from .markup import Rows, Table
 from .tables import change_cell
 from .wording import interval, joined, signed
 
@@ -42,7 +42,7 @@ def _verdict(change: Estimate) -> str:
 
 
 def changes_table(diff: Diff) -> Table:
-    rows: list[list[str | Cell]] = [
+    rows: Rows = [
         [
             each.name,
             f"{each.rows_tested:,}",

@@ -1,18 +1,39 @@
-"""Where to put the names in a scatter plot, so that none covers a point or another name. All in pixels."""
+"""The names in a scatter plot, put where none covers a point or another name."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, NamedTuple
 
-Side = Literal["above", "right", "left", "below", "below right", "above right", "above left", "below left"]
-GAP = 8  # from a point's centre to its name
-_LETTER, _LINE, _RADIUS = 7.5, 14, 5
+import altair as alt
+import pandas as pd
+
+from .chart_parts import on_phone
+
+NARROW, WIDE, TALL = (
+    330,
+    780,
+    310,
+)  # pixels of a plot: on a phone, scaled to its smaller type, and on a laptop
+RADIUS = 11
+_LETTER, _LINE = 7.5, 14
+# From a point to the anchor of its name, across and down, in the order of preference.
+_SIDES = {
+    "right": (15, 0, "left"),
+    "left": (-15, 0, "right"),
+    "above": (0, -21, "center"),
+    "below": (0, 21, "center"),
+    "below right": (-5, 21, "left"),
+    "above right": (-5, -21, "left"),
+    "above left": (5, -21, "right"),
+    "below left": (5, 21, "right"),
+}
+_FROM_ANCHOR = {"left": 1, "center": 0, "right": -1}
 
 
 class Box(NamedTuple):
     x: float
     y: float  # upward
-    half_width: float
-    half_height: float
+    half_width: float = RADIUS
+    half_height: float = _LINE / 2
 
     def meets(self, other: "Box") -> bool:
         return (
@@ -21,30 +42,37 @@ class Box(NamedTuple):
         )
 
 
-def free_sides(
-    points: Sequence[tuple[str, float, float]],
-    obstacles: Sequence[Box],
-    gap: int = GAP,
-    corners: bool = False,
-) -> list[Side | None]:
+def free_sides(points: Sequence[tuple[str, float, float]], obstacles: Sequence[Box]) -> list[str | None]:
     """Earlier points choose first. None where there is no room."""
-    taken = [*obstacles, *(Box(x, y, _RADIUS, _RADIUS) for _, x, y in points)]
-    sides: list[Side | None] = []
+    taken, sides = [*obstacles, *(Box(x, y) for _, x, y in points)], []
     for name, x, y in points:
-        wide, high = len(name) * _LETTER / 2, _LINE / 2
-        places: dict[Side, Box] = {
-            "right": Box(x + gap + wide, y, wide, high),
-            "left": Box(x - gap - wide, y, wide, high),
-            "above": Box(x, y + gap + high, wide, high),
-            "below": Box(x, y - gap - high, wide, high),
+        half = len(name) * _LETTER / 2
+        places = {
+            side: Box(x + dx + half * _FROM_ANCHOR[align], y - dy, half)
+            for side, (dx, dy, align) in _SIDES.items()
         }
-        if corners:
-            places["below right"] = Box(x - _RADIUS + wide, y - gap - high, wide, high)
-            places["above right"] = Box(x - _RADIUS + wide, y + gap + high, wide, high)
-            places["above left"] = Box(x + _RADIUS - wide, y + gap + high, wide, high)
-            places["below left"] = Box(x + _RADIUS - wide, y - gap - high, wide, high)
-        side = next((side for side, box in places.items() if not any(map(box.meets, taken))), None)
-        if side is not None:
-            taken.append(places[side])
-        sides.append(side)
+        sides.append(next((side for side, box in places.items() if not any(map(box.meets, taken))), None))
+        taken += [places[sides[-1]]] if sides[-1] else []
     return sides
+
+
+def names(named: pd.DataFrame, dots: pd.DataFrame, *place: Any) -> Any:
+    """Each has `across` and `up`, from 0 to 1. `named` also has a `name`, its `ink`, and whether it is `ringed`.
+
+    A name with no room is left to the tooltip, unless it is ringed.
+    """
+    for screen, width, size in (("phone", NARROW, 11), ("laptop", WIDE, 14)):
+        walls = [Box(edge, TALL / 2, 100, TALL) for edge in (-100, width + 110)]
+        taken = [Box(across * width, up * TALL) for across, up in dots[["across", "up"]].to_numpy()]
+        points = zip(named["name"], named["across"] * width, named["up"] * TALL, strict=True)
+        sides = pd.Series(free_sides(list(points), [*walls, *taken]), named.index)
+        found = pd.DataFrame(
+            [_SIDES[side] for side in sides.fillna("above")], named.index, ["dx", "dy", "align"]
+        )
+        found[["dx", "dy"]] = found[["dx", "dy"]].mul(1 + 0.4 * named["ringed"], axis=0)
+        named = named.join(found.assign(fontSize=size * (sides.notna() | named["ringed"])).add_prefix(screen))
+    layout = {
+        key: on_phone(f"datum.phone{key}", f"datum.laptop{key}") for key in ("dx", "dy", "align", "fontSize")
+    }
+    text = alt.Chart(named).mark_text(color=alt.expr("datum.ink"), fontWeight=600, **layout)
+    return text.encode(*place, alt.Text("name:N"))

@@ -1,7 +1,6 @@
 """The first screen's charts: score against cost, and score against depth."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import altair as alt
@@ -9,62 +8,51 @@ import numpy as np
 import pandas as pd
 
 from ..analysis.decision import Decision
-from ..analysis.ladder import Ladder, Rung
-from .charts import RANGE, legible
-from .labels import Box, Side, free_sides
-from .palette import INK, NEUTRAL, colours, for_text, ladder_colours, on_phone
+from ..analysis.ladder import Ladder
+from . import labels
+from .chart_parts import INTERVAL, OWN_COLOUR, UP_TO_100, at, dashed, legible, on_phone, tips
+from .labels import RADIUS, TALL, WIDE
+from .palette import INK, NEUTRAL, for_text, ladder_colours
 from .wording import score_title
 
-COST_AXES = {
-    "latency": "Time for a row (ms)",
-    "disk": "Size on disk (MB)",
-    "memory": "Memory (MB)",
-}
-_HEIGHT, _TALL = 440, 310  # pixels of the chart, and of its plot
-_NARROW, _WIDE = 330, 780  # the plot on a phone, scaled to its smaller type, and on a laptop
+COST_AXES = {"latency": "Time for a row (ms)", "disk": "Size on disk (MB)", "memory": "Memory (MB)"}
 _SHAPES = {"frozen": ("circle", "●"), "fine-tuned": ("square", "■"), "taught": ("diamond", "◆")}
 _METHODS = {"finetuned": "fine-tuned", "taught": "taught"}
-_RADIUS = 11
-_OFFSETS: dict[str, tuple[int, int, Any]] = {
-    "right": (15, 0, "left"),
-    "left": (-15, 0, "right"),
-    "above": (0, -21, "center"),
-    "below": (0, 21, "center"),
-    "below right": (-5, 21, "left"),
-    "above right": (-5, -21, "left"),
-    "above left": (5, -21, "right"),
-    "below left": (5, 21, "right"),
-}
 
 
-def _drawn(ladder: Ladder) -> list[str]:
-    """A cascade that hands on nothing, or everything, would only cover one of its parts."""
-    return [
-        key for key, rung in ladder.rungs.items() if key in ladder.choices or 0 < (rung.handed_on or 0) < 1
-    ]
+def has_costs(ladder: Ladder) -> bool:
+    return any(key in ladder.costs for key in ladder.real)
 
 
-def _frame(decision: Decision, keys: Sequence[str]) -> pd.DataFrame:
+def by_depth(ladder: Ladder) -> list[str]:
+    """Empty where no encoder was tried at two depths."""
+    keys = [key for key in ladder.real if _depth(ladder, key) is not None]
+    return keys if len({_depth(ladder, key) for key in keys}) > 1 else []
+
+
+def _depth(ladder: Ladder, key: str) -> int | None:
+    return ladder.contenders[key].depth if ladder.contenders[key].cross_validated else None
+
+
+def _frame(decision: Decision) -> pd.DataFrame:
     ladder, colour, rows = decision.ladder, ladder_colours(decision.ladder), []
-    for key in keys:
-        rung, contender = ladder.rungs[key], ladder.contenders[key]
-        in_line, shift = (
-            contender.cross_validated and contender.depth is not None,
-            rung.levelled_score - rung.score,
-        )
+    for key, rung in ladder.rungs.items():
+        # A cascade that hands on nothing, or everything, would only cover one of its parts.
+        if key not in ladder.choices and not 0 < (rung.handed_on or 0) < 1:
+            continue
+        depth, shift = _depth(ladder, key), rung.levelled_score - rung.score
+        line = f"{_METHODS.get(rung.method, '').capitalize()} {ladder.contenders[key].base_name}".strip()
         rows.append(
             {
                 "key": key,
                 "Model": rung.name,
-                "line": f"{_METHODS.get(contender.method, '').capitalize()} {contender.base_name}".strip()
-                if in_line
-                else _short(rung.name),
-                "depth": rung.depth if in_line else None,
-                "numeral": str(rung.depth) if in_line else "",
+                "line": _short(rung.name) if depth is None else line,
+                "depth": depth,
+                "numeral": "" if depth is None else str(depth),
                 "value": rung.levelled_score,
                 "low": rung.low + shift,
                 "high": rung.high + shift,
-                "Method": _METHODS.get(contender.method, "frozen"),
+                "Method": _METHODS.get(rung.method, "frozen"),
                 "Rows tested": rung.rows_tested,
                 "Converged": "yes" if rung.converged else "no",
                 "is_sure": rung.converged and rung.rows_tested >= len(ladder.view.rows("test")),
@@ -85,211 +73,134 @@ def _short(name: str) -> str:
     return name.replace("GloVe 840B", "GloVe").replace(" under the ", " + ")
 
 
-def _score_axis(decision: Decision) -> tuple[alt.Y, float, float]:
+def _score_range(decision: Decision) -> tuple[float, float]:
     """The two charts share it."""
-    frame = _frame(decision, _drawn(decision.ladder))
+    frame = _frame(decision)
     room = max(2.0, frame["high"].max() - frame["low"].min())
-    least, most = frame["low"].min() - 0.04 * room, frame["high"].max() + 0.08 * room
-    axis = alt.Axis(tickCount=5, labelExpr="datum.value > 100 ? '' : datum.label")
-    scale = alt.Scale(domain=[least, most], nice=False, zero=False)
-    return (
-        alt.Y("value:Q", title=score_title(decision.study, decision.score), scale=scale, axis=axis),
-        least,
-        most,
-    )
+    return frame["low"].min() - 0.04 * room, frame["high"].max() + 0.08 * room
 
 
-def _points(frame: pd.DataFrame, x: alt.X, y: alt.Y, chosen: str | None) -> list[Any]:
-    base, colour = alt.Chart(frame).encode(x=x), alt.Color("colour:N", scale=None)
-    tooltip = [
-        alt.Tooltip("Model"),
-        alt.Tooltip("value:Q", title="Score", format=".1f"),
-        *RANGE,
-        alt.Tooltip("latency:Q", title="ms", format=".2~r"),
-        alt.Tooltip("disk:Q", title="MB", format=".2~r"),
-        alt.Tooltip("Rows tested:Q", format=","),
-        alt.Tooltip("Converged"),
-    ]
-    shapes = alt.Scale(domain=[*_SHAPES], range=[shape for shape, _ in _SHAPES.values()])
-    shape = alt.Shape("Method:N", scale=shapes, legend=None)
-    size = alt.SizeValue(alt.expr(f"(datum.Method == 'taught' ? 6 : 3.4) * {_RADIUS**2}"))
-    tint = alt.expr("datum.colour")
-    opacity = alt.Opacity("strength:Q", scale=None)
-    return [
-        base.mark_line(color=NEUTRAL, opacity=0.5, strokeWidth=2).encode(
-            y=y, detail=alt.Detail("line:N"), order=alt.Order("depth:Q")
-        ),
-        base.mark_rule(opacity=0.35, strokeWidth=2).encode(
-            y=alt.Y("low:Q"), y2=alt.Y2("high:Q"), color=colour
-        ),
-        base.mark_point(
-            fill=tint, stroke=tint, strokeWidth=2, fillOpacity=alt.expr("datum.is_sure ? 1 : 0.15")
-        ).encode(y=y, shape=shape, size=size, opacity=opacity, tooltip=tooltip),
-        base.mark_text(
-            color=alt.expr(f"datum.is_sure ? 'white' : '{INK}'"), fontSize=12, fontWeight=700
-        ).encode(y=y, text=alt.Text("numeral:N"), tooltip=tooltip),
-        base.transform_filter(alt.datum.key == chosen)
-        .mark_point(size=1150, color=INK, strokeWidth=2.5, opacity=1)
-        .encode(y=y, tooltip=tooltip),
-    ]
-
-
-def _chart(layers: Sequence[Any], frame: pd.DataFrame) -> alt.LayerChart:
-    """With a key to the shapes that it has."""
-    signs = [f"{sign} {method}" for method, (_, sign) in _SHAPES.items() if method in set(frame["Method"])]
-    key = [" · ".join(signs)] * (len(signs) > 1)
-    if not frame["is_sure"].all():
-        key.append(
-            "Hollow: tested on fewer rows" + ", or did not converge" * ("no" in set(frame["Converged"]))
-        )
-    title = alt.Title(key, anchor="start", frame="group", color=NEUTRAL, fontSize=13, fontWeight=400)
-    return legible(alt.layer(*layers, **({"title": title} if key else {})), _HEIGHT)
-
-
-def _names(frame: pd.DataFrame, x: alt.X, y: alt.Y, chosen: str | None) -> list[Any]:
-    """One for each line, and one for the recommended model, wherever a phone or a laptop has room."""
-    others = frame[frame["key"] != chosen].sort_values("depth").drop_duplicates("line", keep="last")
-    named = pd.concat(
-        [frame[frame["key"] == chosen].assign(line="Use this"), others.sort_values("value")[::-1]]
-    )
-
-    def sides(width: int) -> list[Side | None]:
-        walls = [Box(edge, _TALL / 2, 100, _TALL) for edge in (-100, width + 110)]
-        dots = [
-            Box(px, py, _RADIUS, _RADIUS - 4)
-            for px, py in frame[["across", "up"]].to_numpy() * (width, _TALL)
-        ]
-        places = zip(named["line"], named["across"] * width, named["up"] * _TALL, strict=True)
-        return free_sides(list(places), [*walls, *dots], gap=15, corners=True)
-
-    layers = []
-    for (_, row), narrow, wide in zip(named.iterrows(), sides(_NARROW), sides(_WIDE), strict=True):
-        strong, reach = row["key"] == chosen, 1.4 if row["ringed"] else 1
-        (dx, dy, align), (wide_dx, wide_dy, wide_align) = (
-            _OFFSETS[side or "above"] for side in (narrow, wide)
-        )
-        text = alt.Chart(row.to_frame().T[["line", "value", x.shorthand.partition(":")[0]]].infer_objects())
-        mark = text.mark_text(
-            dx=on_phone(dx * reach, wide_dx * reach),
-            dy=on_phone(dy * reach, wide_dy * reach),
-            align=on_phone(f"'{align}'", f"'{wide_align}'"),
-            fontSize=on_phone(11 * bool(narrow or strong), 14 * bool(wide or strong)),
-            color=INK if strong else for_text(row["colour"]),
-            fontWeight=700 if strong else 600,
-        )
-        layers.append(mark.encode(x=x, y=y, text=alt.Text("line:N")))
-    return layers
-
-
-def _level(y: alt.Y, value: float, text: str, colour: str) -> list[Any]:
+def _level(value: float, text: str, colour: str) -> list[Any]:
     """Its key stands above the highest interval, where no model's name is."""
-    line = alt.Chart(alt.InlineData([{"value": value, "text": f"– – {text}"}]))
-    words = line.mark_text(color=colour, align="left", baseline="top", dx=4, fontSize=13)
-    return [
-        line.mark_rule(color=colour, strokeDash=[5, 4]).encode(y=y),
-        words.encode(x=alt.XValue(0), y=alt.YValue(0), text=alt.Text("text:N")),
-    ]
-
-
-def _unplaced(y: alt.Y, chosen: Rung) -> list[Any]:
-    """The recommended model, as a level where its cost was not measured."""
-    text = f"Use this: {_short(chosen.name)}, untimed"
-    line = alt.Chart(alt.InlineData([{"value": chosen.levelled_score, "text": text}])).encode(y=y)
-    words = line.mark_text(color=INK, align="right", dy=-9, fontSize=on_phone(11, 14), fontWeight=700)
-    return [
-        line.mark_rule(color=INK, strokeWidth=2),
-        words.encode(x=alt.XValue(alt.expr("width")), text=alt.Text("text:N")),
-    ]
-
-
-def has_costs(ladder: Ladder) -> bool:
-    return any(key in ladder.costs for key in ladder.real)
-
-
-def score_against_cost(decision: Decision, axis: str) -> alt.LayerChart:
-    ladder, advice = decision.ladder, decision.recommendation
-    frame = _frame(decision, [key for key in _drawn(ladder) if key in ladder.costs]).dropna(subset=axis)
-    limit = {"latency": advice.budget.max_ms, "disk": advice.budget.max_mb}.get(axis)
-    reach = [*frame[axis], *([limit] if limit else [])]
-    (y, least, most), left, right = _score_axis(decision), min(reach) / 1.7, max(reach) * 1.9
-    steps = (1, 3) if right / left > 30 else (1, 2, 5)
-    ticks = [
-        step * 10.0**power for power in range(-3, 6) for step in steps if left <= step * 10.0**power <= right
-    ]
-    x = alt.X(
-        f"{axis}:Q",
-        title=COST_AXES[axis] + (". Numbers are layers" if by_depth(ladder) else ", log scale"),
-        scale=alt.Scale(type="log", domain=[left, right], nice=False),
-        axis=alt.Axis(grid=False, format="~r", values=ticks),
+    key = at(alt.XValue(4), alt.YValue(0)).mark_text(
+        text=f"– – {text}", color=colour, align="left", baseline="top"
     )
-    layers = []
-    if limit:
-        over = alt.Chart(alt.InlineData([{axis: limit, "to": right, "text": "over your budget"}])).encode(x=x)
-        layers += [
-            over.mark_rect(color=NEUTRAL, opacity=0.14).encode(x2=alt.X2("to:Q")),
-            over.mark_text(color=NEUTRAL, align="left", dx=6, dy=-10, fontSize=13).encode(
-                y=alt.YValue(alt.expr("height")), text=alt.Text("text:N")
-            ),
-        ]
-    if advice.best and (enough := ladder.rungs[advice.best].levelled_score - decision.margin) > least:
-        layers += _level(y, enough, "above this line: within your margin of the best", NEUTRAL)
-    if advice.embedding and advice.embedding not in set(frame["key"]):
-        layers += _unplaced(y, ladder.rungs[advice.embedding])
-    frame = _uncovered(
-        frame.assign(
-            across=np.log(frame[axis] / left) / np.log(right / left),
-            up=(frame["value"] - least) / (most - least),
-        )
+    return [dashed(alt.YDatum(value), colour=colour), key]
+
+
+def _scatter(decision: Decision, frame: pd.DataFrame, x: alt.X, behind: list[Any]) -> alt.LayerChart:
+    """`frame` has each model's place `across`, from 0 to 1."""
+    least, most = _score_range(decision)
+    frame = _uncovered(frame.assign(up=(frame["value"] - least) / (most - least)))
+    title = score_title(decision.study, decision.score)
+    y = alt.Y("value:Q", title=title).scale(domain=[least, most]).axis(labelExpr=UP_TO_100)
+    costs = [alt.Tooltip(f"{name}:Q", title=COST_AXES[name], format=".2~r") for name in ("latency", "disk")]
+    base = alt.Chart(frame).encode(x, y)
+    dots = base.encode(tooltip=[*tips("Model", "Rows tested", "Converged", value=title), *costs])
+    tint, filled = alt.expr("datum.colour"), alt.expr("datum.is_sure ? 1 : 0.15")
+    style = (
+        alt.Shape("Method:N", legend=None).scale(
+            domain=[*_SHAPES], range=[each for each, _ in _SHAPES.values()]
+        ),
+        alt.SizeValue(alt.expr(f"(datum.Method == 'taught' ? 6 : 3.4) * {RADIUS**2}")),
+        alt.Opacity("strength:Q", scale=None),
     )
-    layers += [
-        *_points(frame, x, y, advice.embedding),
-        *_names(frame, x, y, advice.embedding),
+    numeral = alt.expr(f"datum.is_sure ? 'white' : '{INK}'")
+    layers = [
+        *behind,
+        base.mark_line(color=NEUTRAL, opacity=0.5, strokeWidth=2).encode(
+            alt.Detail("line:N"), alt.Order("depth:Q")
+        ),
+        base.mark_rule(opacity=0.35, strokeWidth=2).encode(*INTERVAL, OWN_COLOUR),
+        dots.mark_point(fill=tint, stroke=tint, strokeWidth=2, fillOpacity=filled).encode(*style),
+        dots.mark_text(color=numeral, fontSize=12, fontWeight=700).encode(alt.Text("numeral:N")),
+        dots.transform_filter("datum.ringed").mark_point(size=1150, color=INK, strokeWidth=2.5, opacity=1),
+        labels.names(_named(frame), frame, x, y),
     ]
-    return _chart(layers, frame)
+    key = alt.Title(_key(frame), anchor="start", frame="group", color=NEUTRAL, fontSize=13, fontWeight=400)
+    return legible(layers, 440, **{"title": key} if key.text else {})
 
 
 def _uncovered(frame: pd.DataFrame) -> pd.DataFrame:
-    """Without a cut whose number a better cut of its encoder would cover. The chart by depth has them all."""
+    """Without a cut whose number a better cut of its encoder would cover. By depth, they lie far enough apart."""
     kept: dict[Any, tuple[str, tuple[float, float]]] = {}
-    for at, row in frame.sort_values(["ringed", "value"], ascending=False, kind="stable").iterrows():
-        place = (row["across"] * _WIDE, row["up"] * _TALL)
+    for index, row in frame.sort_values(["ringed", "value"], ascending=False, kind="stable").iterrows():
+        place = (row["across"] * WIDE, row["up"] * TALL)
         if all(
-            line != row["line"] or math.dist(place, other) > 1.6 * _RADIUS for line, other in kept.values()
+            line != row["line"] or math.dist(place, other) > 1.6 * RADIUS for line, other in kept.values()
         ):
-            kept[at] = (row["line"], place)
+            kept[index] = (row["line"], place)
     return frame[frame.index.isin(kept)]
 
 
-def by_depth(ladder: Ladder) -> list[str]:
-    """Empty where no encoder was tried at two depths."""
-    keys = [
-        key
-        for key in ladder.real
-        if ladder.contenders[key].cross_validated and ladder.rungs[key].depth is not None
-    ]
-    return keys if len({ladder.rungs[key].depth for key in keys}) > 1 else []
+def _named(frame: pd.DataFrame) -> pd.DataFrame:
+    """The recommended model first, and then the deepest of each line, the best first."""
+    others = frame[~frame["ringed"]].sort_values("depth").drop_duplicates("line", keep="last")
+    others = others.assign(name=others["line"], ink=others["colour"].map(for_text))
+    return pd.concat(
+        [frame[frame["ringed"]].assign(name="Use this", ink=INK), others.sort_values("value")[::-1]]
+    )
+
+
+def _key(frame: pd.DataFrame) -> list[str]:
+    """The lines that explain the shapes that a chart has."""
+    signs = [f"{sign} {method}" for method, (_, sign) in _SHAPES.items() if method in set(frame["Method"])]
+    hollow = "Hollow: tested on fewer rows" + ", or did not converge" * ("no" in set(frame["Converged"]))
+    return [" · ".join(signs)] * (len(signs) > 1) + [hollow] * (not frame["is_sure"].all())
+
+
+def score_against_cost(decision: Decision, axis: str) -> alt.LayerChart:
+    ladder, advice, frame = decision.ladder, decision.recommendation, _frame(decision)
+    frame = frame[frame["key"].isin(ladder.costs)].dropna(subset=axis)
+    limit = {"latency": advice.budget.max_ms, "disk": advice.budget.max_mb}.get(axis)
+    reach = [*frame[axis], *([limit] if limit else [])]
+    left, right = min(reach) / 1.7, max(reach) * 1.9
+    steps = (1, 3) if right / left > 30 else (1, 2, 5)
+    ticks = [step * 10.0**power for power in range(-3, 6) for step in steps]
+    x = (
+        alt.X(
+            f"{axis}:Q",
+            title=COST_AXES[axis] + (". Numbers are layers" if by_depth(ladder) else ", log scale"),
+        )
+        .scale(type="log", domain=[left, right])
+        .axis(format="~r", values=[tick for tick in ticks if left <= tick <= right])
+    )
+    behind = []
+    if limit:
+        words = at(alt.XDatum(limit), alt.YValue(alt.expr("height - 10")))
+        behind += [
+            at(alt.XDatum(limit), alt.X2Datum(right)).mark_rect(color=NEUTRAL, opacity=0.14),
+            words.mark_text(text="over your budget", color=NEUTRAL, align="left", dx=6),
+        ]
+    enough = ladder.rungs[advice.best].levelled_score - decision.margin if advice.best else -math.inf
+    if enough > _score_range(decision)[0]:
+        behind += _level(enough, "above this line: within your margin of the best", NEUTRAL)
+    if advice.embedding and not frame["ringed"].any():
+        chosen = ladder.rungs[advice.embedding]
+        text, level = f"Use this: {_short(chosen.name)}, untimed", at(alt.YDatum(chosen.levelled_score))
+        words = level.mark_text(
+            text=text, color=INK, align="right", dy=-9, fontSize=on_phone(11, 14), fontWeight=700
+        )
+        behind += [level.mark_rule(color=INK, strokeWidth=2), words.encode(alt.XValue(alt.expr("width")))]
+    return _scatter(
+        decision, frame.assign(across=np.log(frame[axis] / left) / np.log(right / left)), x, behind
+    )
 
 
 def score_against_depth(decision: Decision) -> alt.LayerChart:
-    ladder, (y, least, most) = decision.ladder, _score_axis(decision)
-    frame = _frame(decision, by_depth(ladder)).assign(strength=1)
+    ladder, frame, cheap = decision.ladder, _frame(decision), decision.verdict.cheap
+    frame = frame[frame["key"].isin(keys := by_depth(ladder))]
     deepest = int(frame["depth"].max())
-    x = alt.X(
-        "depth:Q",
-        title="Layers of context",
-        scale=alt.Scale(domain=[-0.08 * deepest, 1.08 * deepest], nice=False),
-        axis=alt.Axis(grid=False, values=sorted(set(frame["depth"].astype(int))), format="d"),
+    x = (
+        alt.X("depth:Q", title="Layers of context")
+        .scale(domain=[-0.08 * deepest, 1.08 * deepest])
+        .axis(values=sorted(set(frame["depth"].astype(int))), format="d")
     )
-    layers = []
-    if (cheap := decision.verdict.cheap) and cheap not in set(frame["key"]):
-        layers += _level(
-            y, ladder.rungs[cheap].levelled_score, ladder.rungs[cheap].name, colours(decision.study)[cheap]
+    behind = []
+    if cheap and cheap not in keys:
+        behind = _level(
+            ladder.rungs[cheap].levelled_score, ladder.rungs[cheap].name, ladder_colours(ladder)[cheap]
         )
-    frame = frame.assign(
-        across=(frame["depth"] / deepest + 0.08) / 1.16, up=(frame["value"] - least) / (most - least)
+    return _scatter(
+        decision, frame.assign(strength=1, across=(frame["depth"] / deepest + 0.08) / 1.16), x, behind
     )
-    layers += [
-        *_points(frame, x, y, decision.recommendation.embedding),
-        *_names(frame, x, y, None),
-    ]
-    return _chart(layers, frame)

@@ -1,6 +1,6 @@
 """A study's results as a notebook wants them. pandas and Altair load when they are first asked for."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
 from pydantic_core import to_jsonable_python
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     import altair as alt
     import pandas as pd
 
-_LISTS = ("ladder", "curves", "slices", "groups", "own_slices", "found_slices", "classes")
 TableName = Literal[
     "ladder", "curves", "slices", "groups", "own_slices", "found_slices", "classes", "examples", "rows"
 ]
@@ -34,26 +33,24 @@ class Report(Results):
         return str(self.path)
 
     def _repr_html_(self) -> str:
-        from . import decision_tables, decision_words
+        from . import decision_tables, decision_words, markup
 
         decision = decision_of(self)
         ladder = decision_tables.ladder_table(decision).html() if self.ladder else ""
-        return decision_words.banner(decision).html() + ladder
+        return str(markup.html.banner(decision_words.banner(decision)) + ladder)
 
     def to_pandas(self, table: TableName = "ladder") -> "pd.DataFrame":
         """A list of the report, with `gap.low` as `gap_low`; the tested `examples`; or all `rows`, as in their CSVs."""
         import pandas as pd
 
-        if table in _LISTS:
-            return pd.json_normalize(to_jsonable_python(getattr(self, table)), sep="_")
+        if table not in (tables := get_args(TableName)):
+            raise WorthitError(f"A report has no table {table!r}.", f"Use one of: {', '.join(tables)}.")
         if table == "rows":
             return pd.DataFrame(all_row_columns(Study(self.path)))
         if table == "examples":
             view = default_view(parts.main(Study(self.path)))
             return pd.DataFrame(example_columns(view, view.everything))
-        raise WorthitError(
-            f"A report has no table {table!r}.", f"Use one of: {', '.join(_LISTS)}, examples, rows."
-        )
+        return pd.json_normalize(to_jsonable_python(getattr(self, table)), sep="_")
 
     def charts(self) -> dict[str, "alt.LayerChart"]:
         """Those that the study has the results for: `ladder`, `cost`, `depth`, `curves`, and one for each metric."""
@@ -70,9 +67,7 @@ class Report(Results):
         main = parts.main(decision.study.whole)
         study = main.view(map(main.contender, decision.few_that_matter(main)))
         title = wording.score_title(study, decision.score)
-        found["curves"] = charts.learning_curves(
-            study, curve_points(study, decision.score), title, by_rows=True
-        )
+        found["curves"] = charts.learning_curves(study, curve_points(study, decision.score), title)
         cuts = slicings(study, parts.finished_fractions(study)[-1])
         found |= {
             each.metric.key: charts.half_errors(study, each, cuts) for each in cuts if each.split.possible

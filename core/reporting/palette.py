@@ -1,14 +1,12 @@
 """One colour per contender everywhere. They follow Okabe and Ito's colour-blind-safe set, and suit both themes."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Iterable
 from itertools import cycle
-from typing import Any
-
-import altair as alt
 
 from ..analysis.ladder import CASCADE, Ladder
 from ..store.read import Study
+from ..study import Contender
 
 BY_KEY = {
     "bert": "#2F7FD1",
@@ -59,20 +57,13 @@ _SPARE = ("#56B4E9", "#8B5FD6", "#A6761D", "#A9B428", "#C2457A", "#3A9AA3", "#66
 CLASS_TINTS = ("#E0567A", "#3FB6C9", "#9B6BDF", "#B5A42B", "#E0803C", "#6FAE4B", "#7C8DB5")
 INK = "currentColor"  # the page's own text colour, so that a chart follows a change of theme at once
 NEUTRAL = "#8A90A0"
-OUTCOME_TINTS = {"worth_it": "#2F7FD1", "not_worth_it": "#009E73", "inconclusive": "#C98A00"}
 FIRM, GUESS, VOID = "#009E73", "#2F7FD1", "#C98A00"  # tints of a recommendation
 LOW_HALF, HIGH_HALF = "#B4B9C9", "#7168D6"
-_SHORT_NAME = 16  # characters; two such fit side by side on a phone
 
 
 def for_text(colour: str) -> str:
     """Drawn toward the page's text colour, so that a dark shade can be read in the dark theme too."""
     return f"color-mix(in srgb, {colour} 72%, {INK})"
-
-
-def on_phone(narrow: object, wide: object) -> Any:
-    """A chart's setting that the browser chooses, as only it knows the width of its window."""
-    return alt.expr(f"windowSize()[0] < 640 ? {narrow} : {wide}")
 
 
 def colours(study: Study) -> dict[str, str]:
@@ -90,24 +81,7 @@ def ladder_colours(ladder: Ladder) -> dict[str, str]:
     return colours(ladder.on_test) | {CASCADE: _CASCADE}
 
 
-def by_contender(
-    study: Study, legend: bool = True, only: Collection[str] | None = None, columns: int = 0
-) -> alt.Color:
-    """For charts whose data has a Contender column of names."""
-    by_name = {study.contender(key).name: colour for key, colour in colours(study).items()}
-    return by_name_of(
-        {name: each for name, each in by_name.items() if only is None or name in only}, legend, columns
-    )
-
-
-def by_name_of(colour_of: Mapping[str, str], legend: bool = True, columns: int = 0) -> alt.Color:
-    narrow = 1 if any(len(name) > _SHORT_NAME for name in colour_of) else 2
-    return alt.Color(
-        "Contender:N",
-        scale=alt.Scale(domain=list(colour_of), range=list(colour_of.values())),
-        legend=alt.Legend(
-            title=None, orient="top", symbolOpacity=1, symbolType="circle", columns=on_phone(narrow, columns)
-        )
-        if legend
-        else None,
-    )
+def named_colours(study: Study, models: Iterable[Contender] = ()) -> dict[str, str]:
+    """Of some of a study's models, or of all."""
+    colour = colours(study)
+    return {each.name: colour[each.key] for each in models or study.manifest.contenders}

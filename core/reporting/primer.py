@@ -1,10 +1,9 @@
 """The pictures of the page on why context matters."""
 
 from collections.abc import Mapping, Sequence
-from html import escape
 from typing import TYPE_CHECKING
 
-from .markup import Cell, Table
+from .markup import Cell, Rows, Table, html
 
 if TYPE_CHECKING:
     from ..paper.primer import Likeness, Token
@@ -14,7 +13,7 @@ _SEGMENT_TINTS = ("#3FB6C9", "#9B6BDF")
 
 def likeness_table(word: str, found: Mapping[tuple[str, str], "Likeness"]) -> Table:
     """By each model's name, and what it sees."""
-    rows: list[list[str | Cell]] = [
+    rows: Rows = [
         [name, sees, Cell(_cosine(each.same_word), strong=True), _cosine(each.other_words)]
         for (name, sees), each in found.items()
     ]
@@ -26,41 +25,25 @@ def _cosine(value: float | None) -> str:
     return "no vector" if value is None else f"{value:.3f}"
 
 
-def _piece(text: str, segment: int, notes: Sequence[str], marks: str = "") -> str:
-    under = "".join(f"<small>{escape(note)}</small>" for note in notes)
-    style = f"--tint:{_SEGMENT_TINTS[segment]};--depth:22%"
-    classes = f"wi-word spaced {marks or 'leaning'}"
-    return f'<span class="{classes}" style="{style}"><span>{escape(text)}</span>{under}</span>'
-
-
-def _flow(pieces: Sequence[str]) -> str:
-    return f'<div class="wi"><div class="wi-text"><div class="wi-flow">{"".join(pieces)}</div></div></div>'
-
-
 def input_tokens(tokens: Sequence["Token"]) -> str:
-    return _flow(
-        [_piece(each.text, each.segment, ["AB"[each.segment], str(at)]) for at, each in enumerate(tokens)]
-    )
+    return str(html.flow(_piece(each, ["AB"[each.segment], str(at)]) for at, each in enumerate(tokens)))
 
 
 def masked_tokens(tokens: Sequence["Token"]) -> str:
-    return _flow(
-        [
-            _piece(
-                each.text,
-                each.segment,
-                [each.change, f"was {each.original}", f"guess: {each.guess}"],
-                "unseen focus",
-            )
-            if each.change
-            else _piece(each.text, each.segment, [])
-            for each in tokens
-        ]
+    notes = (
+        [each.change, f"was {each.original}", f"guess: {each.guess}"] if each.change else []
+        for each in tokens
     )
+    return str(html.flow(map(_piece, tokens, notes)))
+
+
+def _piece(token: "Token", notes: Sequence[str]) -> object:
+    marks = "spaced unseen focus" if token.change else "spaced leaning"
+    return html.word(token.text, marks, _SEGMENT_TINTS[token.segment], 22, notes)
 
 
 def guesses_table(masks: Sequence[Sequence[tuple[str, float]]]) -> Table:
-    rows: list[list[str | Cell]] = [
+    rows: Rows = [
         [
             f"Mask {number}",
             *(Cell(piece, f"{chance:.0%}", rank == 0) for rank, (piece, chance) in enumerate(guesses)),

@@ -1,10 +1,10 @@
 """The sentences, cards and tables of the Review page."""
 
 from collections.abc import Callable, Sequence
-from html import escape
 from itertools import pairwise
 
 import numpy as np
+from markupsafe import Markup
 
 from ..analysis.conflicts import Twins
 from ..analysis.review import Row, Standing
@@ -13,8 +13,8 @@ from ..data.wording import counted
 from ..store.notes import RowDecision
 from ..store.read import Study
 from ..tasks.base import Answer
-from .markup import Cell, Table
-from .wording import joined
+from .markup import Cell, Rows, Table, html
+from .wording import applying, joined, shortened
 
 _DONE = {"relabel": "relabelled", "drop": "dropped", "keep": "kept"}
 _CARD_CHARACTERS, _LINE_CHARACTERS, _MOST_COLUMNS = 3000, 160, 5
@@ -25,7 +25,7 @@ def label_name(study: Study, label: str) -> str:
     return study.dataset.label_names.get(label, label) or study.task.nothing
 
 
-def _named(study: Study, answer: Answer) -> str:
+def named(study: Study, answer: Answer) -> str:
     if answer.value is not None:
         return spelt(answer)
     return answer.worded(study.dataset.label_names) or study.task.nothing
@@ -70,7 +70,7 @@ def basis(standing: Standing) -> str:
             0 < len(suspects.order) < rows
         ),
     }
-    return " ".join(note for note, applies in notes.items() if applies)
+    return " ".join(applying(notes))
 
 
 def tally(standing: Standing) -> str:
@@ -79,27 +79,21 @@ def tally(standing: Standing) -> str:
 
 
 def card(study: Study, row: Row, rank: int | None, decided: str = "") -> str:
-    columns = [f"{name}: {_cut(value, 40)}" for name, value in row.columns.items() if value][:_MOST_COLUMNS]
-    about = " · ".join(filter(None, [f"Suspect {rank:,}" if rank else "", decided, *columns]))
-    shares = [f" <small>{share:.0%}</small>" for share in row.shares] if row.shares else ["", ""]
-    sides = list(zip(("Labelled", "Suggested"), row.disputed, shares, strict=True))
-    answers = "".join(
-        f'<span></span><span class="soft">{side}</span><span><b>{escape(_named(study, answer))}</b>{share}</span>'
-        for side, answer, share in (sides if row.suggested != row.label else sides[:1])
-    )
-    texts = "".join(f'<div class="wi-text">{text}</div>' for text in _marked(row))
-    return (
-        f'<div class="wi"><div class="wi-card"><div class="wi-main"><div class="wi-meta soft">{escape(about)}</div>'
-        f'{texts}</div><div class="wi-answers">{answers}</div></div></div>'
-    )
+    columns = [f"{name}: {shortened(value, 40)}" for name, value in row.columns.items() if value][
+        :_MOST_COLUMNS
+    ]
+    sides = list(zip(("Labelled", "Suggested"), row.disputed, row.shares or (None, None), strict=True))
+    shown = sides if row.suggested != row.label else sides[:1]
+    answers = [html.answer(side, named(study, answer), share) for side, answer, share in shown]
+    return str(html.card([rank and f"Suspect {rank:,}", decided, *columns], _marked(row), answers))
 
 
 def _marked(row: Row) -> list[str]:
-    """Its texts as HTML, with the words that a label or an answer is about marked."""
+    """Its texts, with the words that a label or an answer is about marked."""
     if row.tokens:
         entities = [each for answer in row.disputed for each in answer.entities or ()]
         marked = {at for each in entities for at in range(each.start, each.end) if row.suggested != row.label}
-        return [" ".join(_word(token, at in marked) for at, token in enumerate(row.tokens))]
+        return [Markup(" ").join(_word(token, at in marked) for at, token in enumerate(row.tokens))]
     if spans := [answer.span for answer in row.disputed if answer.span]:
         question, passage = row.texts
         edges = sorted({0, len(passage), *(edge for span in spans for edge in (span.start, span.end))})
@@ -107,37 +101,28 @@ def _marked(row: Row) -> list[str]:
             _word(passage[start:end], any(span.start <= start < span.end for span in spans))
             for start, end in pairwise(edges)
         )
-        return [escape(question), f"<small>{''.join(parts)}</small>"]
-    return [escape(_cut(text, _CARD_CHARACTERS)) for text in row.texts]
+        return [question, html.tag("small", "", parts)]
+    return [shortened(text, _CARD_CHARACTERS) for text in row.texts]
 
 
 def _word(text: str, is_marked: bool) -> str:
-    return f"<mark>{escape(text)}</mark>" if is_marked else escape(text)
+    return html.tag("mark", "", [text]) if is_marked else text
 
 
 def rows_table(
-    study: Study,
-    title: str,
-    rows: Sequence[Row],
-    link: Callable[[int], str] | None,
-    suggesting: bool = False,
-    decisions: Standing | None = None,
-) -> str:
-    cells: list[list[str | Cell]] = [
+    study: Study, title: str, rows: Sequence[Row], link: Callable[[int], str], **columns: Sequence[str]
+) -> Table:
+    cells: Rows = [
         [
-            Cell(_cut(" | ".join(row.texts), _LINE_CHARACTERS), link=link(row.row) if link else ""),
-            *(_cut(_named(study, each), 60) for each in (row.disputed if suggesting else [row.given])),
-            *([decided_as(decisions, row.row)] if decisions else []),
+            Cell(shortened(" | ".join(row.texts), _LINE_CHARACTERS), link=link(row.row)),
+            *(
+                shortened(each, 60)
+                for each in (named(study, row.given), *(column[at] for column in columns.values()))
+            ),
         ]
-        for row in rows
+        for at, row in enumerate(rows)
     ]
-    headers = [
-        title,
-        "Labelled",
-        *(["Suggested"] if suggesting else []),
-        *(["Decision"] if decisions else []),
-    ]
-    return f'<div class="wi-rows">{Table(headers, cells, left=len(headers)).html()}</div>'
+    return Table([title, "Labelled", *columns], cells, left=3, style="wi-rows")
 
 
 def decided_as(standing: Standing, row: int) -> str:
@@ -149,7 +134,7 @@ def decided_as(standing: Standing, row: int) -> str:
 
 def undone(study: Study, decision: RowDecision) -> str:
     first, more = study.examples(np.array(decision.rows[:1]))[0].text, len(decision.rows) - 1
-    rows = f"“{_cut(first, 60)}”" + f" and {counted(more, 'more row')}" * bool(more)
+    rows = f"“{shortened(first, 60)}”" + f" and {counted(more, 'more row')}" * bool(more)
     label = f" as {label_name(study, decision.label)}" * (decision.action == "relabel")
     return f"Took back: {_DONE[decision.action]} {rows}{label}."
 
@@ -163,7 +148,3 @@ def twins_finding(study: Study, twins: Twins) -> str:
         f"{one} and {other} may be one class. Shown a row of each, the models tell which is which "
         f"{twins.separation:.0%} of the time, where a coin would reach 50%."
     )
-
-
-def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[:most].rpartition(' ')[0] or text[:most]} …"

@@ -7,12 +7,14 @@ asks for no more than the title while a section is folded, so slow work belongs 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from html import escape
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
+
+import altair as alt
+from markupsafe import Markup
 
 from ..analysis import browse
 from ..analysis.cards import build_cards
-from ..analysis.curves import curve_points, reference_of, standings
+from ..analysis.curves import curve_points, reference_of, standings, text_readers
 from ..analysis.decision import Decision
 from ..analysis.diagnostic import Diagnostic
 from ..analysis.labels_or_compute import Prices
@@ -26,12 +28,9 @@ from ..store.sharing import warnings_notice
 from . import (
     cards,
     charts,
-    classes,
     decision_charts,
     decision_tables,
-    label_gaps,
     ladder_charts,
-    markup,
     operating,
     review,
     slice_tables,
@@ -39,24 +38,25 @@ from . import (
     wording,
 )
 from . import decision_words as words
-from .markup import Caveats, Html, Note, Table
-
-if TYPE_CHECKING:
-    import altair as alt
+from .markup import Caveats, Table, html
+from .palette import named_colours
 
 Outlet = Literal["page", "terminal", "file"]
 _CARDS = 3  # of each kind
+_FEW_CLASSES = 8
 
 
 @dataclass(frozen=True)
 class Charts:
     """Side by side, by their descriptions. They are made only where they are drawn."""
 
-    makers: dict[str, Callable[[], "alt.LayerChart"]]
+    makers: dict[str, Callable[[], alt.LayerChart]]
     instead: Table | None = None  # for the terminal
 
 
-Block = str | Note | Caveats | Table | Html | Charts  # a plain string is a paragraph
+Block = (
+    str | Markup | Caveats | Table | Charts
+)  # a plain string is a paragraph; the terminal leaves markup out
 Blocks = Iterator[Block]
 
 
@@ -78,24 +78,25 @@ def _point(decision: Decision, outlet: Outlet) -> Blocks:
     if decision.precision_curves:
         yield operating.title(decision)
         yield operating.table(decision)
-        yield Note(operating.note(decision))
+        yield html.note(operating.note(decision))
 
 
 def _ladder(decision: Decision, outlet: Outlet) -> Blocks:
     if decision.ladder.rungs:
         yield "Every model, and what it costs"
         yield decision_tables.ladder_table(decision, by_key=outlet == "terminal")
-        yield Note(words.ladder_note(decision))
+        yield html.note(words.ladder_note(decision))
         if ladder_charts.has_costs(decision.ladder) and ladder_charts.by_depth(decision.ladder):
             yield Charts({"Score against layers": partial(ladder_charts.score_against_depth, decision)})
         yield from (contrast.message for contrast in decision.contrasts)
 
 
 def _classes(decision: Decision, outlet: Outlet) -> Blocks:
-    if scores := recommended_classes(decision):
-        most = None if outlet == "page" else classes.FEW
-        yield classes.title(decision, scores, most)
-        yield classes.table(decision, scores, most)
+    if (key := decision.recommendation.embedding) and (scores := recommended_classes(decision)):
+        most = None if outlet == "page" or len(scores) <= _FEW_CLASSES else _FEW_CLASSES
+        cut = f": the {most} weakest of {len(scores):,}" if most else ""
+        yield f"Precision and recall of {decision.ladder.rungs[key].name}, by {decision.study.task.class_noun}{cut}"
+        yield decision_tables.classes_table(decision.study, scores, most)
 
 
 def _verdict(decision: Decision, outlet: Outlet) -> Blocks:
@@ -119,17 +120,17 @@ def _data_warnings(decision: Decision, outlet: Outlet) -> Blocks:
 def _label_gaps(decision: Decision, outlet: Outlet) -> Blocks:
     if decision.label_gaps:
         yield "Which labels need context?"
-        yield label_gaps.finding(decision)
-        yield label_gaps.table(decision)
-        yield Note("The 95% intervals hold for all labels at once.")
+        yield words.label_gaps_finding(decision)
+        yield decision_tables.label_gaps_table(decision)
+        yield html.note("The 95% intervals hold for all labels at once.")
 
 
 def _gain(decision: Decision, outlet: Outlet) -> Blocks:
     if decision.pair and not decision.is_void and (sources := words.telling_sources(decision)):
         yield "Where the gain comes from"
         yield words.sources_finding(decision, sources)
-        yield decision_tables.groups_table(decision.pair_view, sources, *decision.pair)
-        yield Note(words.correction_note(decision.study, decision.groups))
+        yield slice_tables.groups_table(decision.pair_view, sources, *decision.pair)
+        yield html.note(words.correction_note(decision.study, decision.groups))
 
 
 def _more_labels(decision: Decision, outlet: Outlet) -> Blocks:
@@ -141,14 +142,15 @@ def _more_labels(decision: Decision, outlet: Outlet) -> Blocks:
         yield Charts({"Learning curves, with forecasts": partial(decision_charts.forecast_curves, decision)})
         yield decision_tables.needs_table(decision)
         if words.has_forecast(decision):
-            yield Note(words.FORECAST_NOTE)
+            yield html.note(
+                "Dashed lines are power-law forecasts, whose bands cover the choice of rows and the backtest's error."
+            )
 
 
 def _look_curves(decision: Decision, outlet: Outlet) -> Blocks:
     if first := parts.look(decision.study.whole):
-        yield from _curves(
-            "Learning curves", decision, first.view(map(first.contender, decision.few_that_matter(first)))
-        )
+        few = first.view(map(first.contender, decision.few_that_matter(first)))
+        yield from _curves("Learning curves", decision, few)
 
 
 def _paper_curves(decision: Decision, outlet: Outlet) -> Blocks:
@@ -159,19 +161,13 @@ def _paper_curves(decision: Decision, outlet: Outlet) -> Blocks:
 
 def _curves(title: str, decision: Decision, study: Study) -> Blocks:
     points, fraction = curve_points(study, decision.score), parts.finished_fractions(study)[-1]
-    rows, score = (
-        standings(points, reference_of(study).key, fraction),
-        wording.score_title(study, decision.score),
-    )
+    rows = standings(points, reference_of(study).key, fraction)
+    score = wording.score_title(study, decision.score)
     yield title
     yield wording.curves_finding(study, rows, fraction)
-    drawn = Charts(
-        {"Learning curves": partial(charts.learning_curves, study, points, score, by_rows=True)},
-        tables.sizes_table(study, points, score),
-    )
-    if rows:
-        drawn.makers["The lead over each"] = partial(charts.gap_curves, study, points, by_rows=True)
-    yield drawn
+    makers = {"Learning curves": partial(charts.learning_curves, study, points, score)}
+    makers |= {"The lead over each": partial(charts.gap_curves, study, points)} if rows else {}
+    yield Charts({**makers}, tables.sizes_table(study, points, score))
     yield tables.standings_table(study, points, rows, fraction, score)
     if rows:
         yield wording.pairs_note(study)
@@ -185,7 +181,7 @@ def _slices(decision: Decision, outlet: Outlet) -> Blocks:
     if cut := [each for each in found if each.split.possible]:
         yield "Slices"
         yield f"{slice_tables.finding(study, found, against, decision.groups)} {slice_tables.guide(found)}"
-        yield Html(cards.colour_key(study))
+        yield html.legend(named_colours(study, text_readers(study)))
         yield Charts({each.metric.title: partial(charts.half_errors, study, each, found) for each in cut})
         yield slice_tables.contrast_table(study, found, against, decision.groups)
 
@@ -200,7 +196,7 @@ def _found_slices(decision: Decision, outlet: Outlet) -> Blocks:
     if found := [each for each in searches(decision) if each] if decision.ladder.rungs else []:
         yield "Found slices"
         yield from (slice_tables.found_table(sliced_view(decision), each) for each in found)
-        yield Note(slice_tables.FOUND_NOTE)
+        yield html.note(slice_tables.FOUND_NOTE)
 
 
 def _diagnostic(decision: Decision, outlet: Outlet) -> Blocks:
@@ -214,7 +210,7 @@ def _label_errors(decision: Decision, outlet: Outlet) -> Blocks:
     if (study := decision.study.whole).has_text and (standing := Standing(study)).likely_left:
         yield "Likely label errors"
         yield review.finding(standing)
-        yield Note(review.basis(standing))
+        yield html.note(review.basis(standing))
 
 
 def _examples(decision: Decision, outlet: Outlet) -> Blocks:
@@ -223,12 +219,12 @@ def _examples(decision: Decision, outlet: Outlet) -> Blocks:
     study = decision.few_on_the_pairs_rows
     view = browse.default_view(study)
     yield "Examples"
-    yield Html(cards.legend(study, study.task.wrong_means(view.gold), view.metric.legend))
+    yield html.legend(named_colours(study), study.task.wrong_means(view.gold), view.metric.legend)
     for winner, loser in (decision.pair, decision.pair[::-1]):
         if len(chosen := browse.select(view, browse.Filter(right=[winner], wrong=[loser]))):
             title = f"{study.contender(winner).name} is right and {study.contender(loser).name} is wrong"
-            yield Html(f"<h3>{escape(title)}: the first of {len(chosen):,}</h3>")
-            yield Html(cards.cards_html(study, build_cards(view, chosen[:_CARDS])))
+            yield html.tag("h3", "", [f"{title}: the first of {len(chosen):,}"])
+            yield cards.cards_html(study, build_cards(view, chosen[:_CARDS]))
 
 
 def _provenance(decision: Decision, outlet: Outlet) -> Blocks:
@@ -240,7 +236,7 @@ def _provenance(decision: Decision, outlet: Outlet) -> Blocks:
         "Made": [f"{manifest.created[:10]}, with {versions}"],
     }
     yield "To reproduce it"
-    yield Html(f"<pre>{escape(reproducing(manifest, study.path.name))}</pre>{markup.facts(facts)}")
+    yield html.tag("pre", "", [reproducing(manifest, study.path.name)]) + html.facts(facts)
 
 
 _ALL: tuple[Outlet, ...] = ("page", "terminal", "file")
@@ -273,3 +269,12 @@ def sections(decision: Decision, outlet: Outlet, *only: str) -> Iterator[tuple[s
         section, outlets = SECTIONS[key]
         if outlet in outlets and isinstance(title := next(blocks := section(decision, outlet), None), str):
             yield key, title, blocks
+
+
+def as_html(block: str | Caveats | Table, examples: str = "") -> Markup:
+    """`examples` is the address of the page that a table's slices lead to."""
+    if isinstance(block, Table):
+        return block.html(examples)
+    if isinstance(block, Caveats):
+        return Markup(html.caveats(block.lines))
+    return block if isinstance(block, Markup) else html.lede(block)

@@ -10,12 +10,14 @@ from ..analysis.groups import Group
 from ..analysis.own_slices import OwnSlice
 from ..analysis.report import saved, sliced_view
 from ..analysis.slices import Slicing, same_cuts
+from ..slices import metrics_of
 from ..slices.conditions import title_of
 from ..slices.saved import PREFIX
 from ..store.read import Study
-from .markup import Cell, Table
+from .decision_words import group_name
+from .markup import Cell, Rows, Table
 from .tables import change_cell
-from .wording import joined, rel_text, signed
+from .wording import figure, joined, rel_text, signed
 
 FOUND_NOTE = (
     "Searched for on half of the rows. The figures are from the other half, which confirmed each one."
@@ -60,7 +62,7 @@ def guide(found: Sequence[Slicing]) -> str:
 
 
 def contrast_table(study: Study, found: Sequence[Slicing], against: str, groups: Sequence[Group]) -> Table:
-    rows: list[list[str | Cell]] = []
+    rows: Rows = []
     for slicing in found:
         row: list[str | Cell] = [slicing.metric.title, f"{slicing.split.n_low:,} / {slicing.split.n_high:,}"]
         if not (halves := _halves(slicing, groups)):
@@ -69,7 +71,7 @@ def contrast_table(study: Study, found: Sequence[Slicing], against: str, groups:
         (low, high), rel = halves, slicing.contrasts[against].rel
         changes = [change_cell(each, study.error_digits) for each in (low.lead, high.lead, high.surplus)]
         unstable = "unstable" if rel is not None and not low.lead.excludes_zero else ""
-        rows.append([*row, *changes, Cell(rel_text(rel, False), unstable)])
+        rows.append([*row, *changes, Cell(rel_text(rel), unstable)])
     tips = {
         "Lead, low half": f"The error of {study.contender(against).name} less the leader's.",
         "Change (Abs)": "The lead on the high half less the lead on the low half: Abs. in the paper's Tables 2 and 4.",
@@ -80,47 +82,68 @@ def contrast_table(study: Study, found: Sequence[Slicing], against: str, groups:
     return Table(headers, rows, tips=tips)
 
 
-def found_title(study: Study, key: str, rival: str | None) -> str:
-    name = study.contender(key).name
-    return f"Where {name} leads most" if rival else f"Where {name} fails most"
+def groups_table(study: Study, groups: Sequence[Group], leader: str, rival: str) -> Table:
+    digits, names = study.error_digits, [study.contender(key).name for key in (leader, rival)]
+    mixed = len({group.by for group in groups}) > 1
+    rows: Rows = [
+        [
+            Cell(group_name(group) if mixed else group.title, query=_address_of(study, group)),
+            f"{group.size:,}",
+            *(figure(error, digits) for error in (group.error, group.rival_error)),
+            change_cell(group.lead, digits),
+            "" if group.share_of_gap is None else f"{group.share_of_gap:z.0%}".replace("-", "−"),
+            Cell(f"{group.stands_out} lead", strong=True) if group.stands_out else "",
+        ]
+        for group in groups
+    ]
+    errors = [_error(study, f"{name} error") for name in names]
+    tips = {
+        "Share of the gain": f"How much of {names[0]}'s whole lead in errors falls in this slice. Slices overlap."
+    }
+    first = "Slice" if mixed or not groups else groups[0].by_title
+    return Table([first, "Tested", *errors, "Lead", *tips, "Stands out"], rows, tips=tips)
+
+
+def _address_of(study: Study, group: Group) -> str:
+    names = ("metric", "half") if group.by in metrics_of(study) else ("by", "group")
+    return urlencode(dict(zip(names, (group.by, group.name), strict=True)))
 
 
 def found_table(study: Study, found: Sequence[FoundSlice]) -> Table:
-    digits, is_lead = study.error_digits, found[0].rival is not None
-    rows: list[list[str | Cell]] = [
+    digits, name = study.error_digits, study.contender(found[0].embedding).name
+    verb, what, spell = (
+        ("leads", "Lead", signed) if found[0].rival else ("fails", _error(study, "Error"), figure)
+    )
+    rows: Rows = [
         [
             Cell(each.name, query=_examples_of(each.where)),
             f"{each.size:,}",
-            *(
-                signed(value, digits) if is_lead else f"{value:.{digits}f}"
-                for value in (each.inside, each.outside)
-            ),
+            *(spell(value, digits) for value in (each.inside, each.outside)),
         ]
         for each in found
     ]
-    what = "Lead" if is_lead else _error(study, "Error")
-    return Table([found_title(study, found[0].embedding, found[0].rival), "Tested", what, "Elsewhere"], rows)
+    return Table([f"Where {name} {verb} most", "Tested", what, "Elsewhere"], rows)
 
 
 def own_table(study: Study, own: Sequence[OwnSlice], groups: Sequence[Group]) -> Table:
-    leads, models = {group.by: group.lead for group in groups}, text_readers(study)
-    rows: list[list[str | Cell]] = []
-    for each in own:
-        lead = leads.get(PREFIX + each.name)
-        query = _examples_of(each.where) if each.size else ""
-        rows.append(
-            [
-                Cell(each.name, each.problem or title_of(study, each.where), query=query),
-                f"{each.size:,}",
-                *(
-                    f"{each.errors[model.key]:.{study.error_digits}f}" if each.errors else ""
-                    for model in models
-                ),
-                *([change_cell(lead, study.error_digits) if lead else ""] if groups else []),
-            ]
-        )
-    errors = [_error(study, f"{model.name} error") for model in models]
-    return Table(["Slice", "Tested", *errors, *(["Lead"] if groups else [])], rows)
+    digits, models = study.error_digits, text_readers(study)
+    leads = {group.by: change_cell(group.lead, digits) for group in groups}
+    rows: Rows = [
+        [
+            Cell(
+                each.name,
+                each.problem or title_of(study, each.where),
+                query=_examples_of(each.where) * bool(each.size),
+            ),
+            f"{each.size:,}",
+            *(figure(each.errors.get(model.key), digits) for model in models),
+            leads.get(PREFIX + each.name, ""),
+        ]
+        for each in own
+    ]
+    return Table(
+        ["Slice", "Tested", *(_error(study, f"{model.name} error") for model in models), "Lead"], rows
+    )
 
 
 def _error(study: Study, title: str) -> str:

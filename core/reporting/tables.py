@@ -1,6 +1,6 @@
 """The tables of the pages."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 
 from ..analysis.curves import ClassF1, CurvePoint, Standing, reference_of
@@ -10,8 +10,8 @@ from ..analysis.ladder import HEADS
 from ..data.wording import counted
 from ..store.read import Study
 from ..study import Contender
-from .markup import Cell, Table
-from .wording import FLAGS, fraction_text, ratio_text, signed
+from .markup import Cell, Rows, Table
+from .wording import FLAGS, applying, figure, fraction_text, ratio_text, signed
 
 
 def change_cell(estimate: Estimate, digits: int = 1) -> Cell:
@@ -20,8 +20,8 @@ def change_cell(estimate: Estimate, digits: int = 1) -> Cell:
     return Cell(signed(estimate.value, digits), bounds, estimate.excludes_zero)
 
 
-def _name_cell(contender: Contender) -> Cell:
-    return Cell(contender.name, "trained elsewhere" if contender.role == "given" else "")
+def score_cell(value: float, low: float, high: float) -> Cell:
+    return Cell(figure(value), f"({figure(low)} to {figure(high)})")
 
 
 def standings_table(
@@ -30,23 +30,18 @@ def standings_table(
     reference = reference_of(study)
     own = next(p for p in points if p.embedding == reference.key and p.fraction == float(fraction))
     gap, ratio = f"Against {reference.name}", f"{reference.name} still wins with less data"
-    others: Iterator[list[str | Cell]] = (
-        [
-            _name_cell(study.contender(row.embedding)),
-            f"{row.score:.1f}",
-            change_cell(-row.gap),
-            ratio_text(row.sample_complexity_ratio) if fraction == 1 else "needs the full-size run",
-        ]
-        for row in rows
-    )
+    cells: Rows = [[reference.name, figure(own.score), "", ""]]
+    for row in rows:
+        model = study.contender(row.embedding)
+        name = Cell(model.name, "trained elsewhere" * (model.role == "given"))
+        wins = ratio_text(row.sample_complexity_ratio) if fraction == 1 else ""
+        cells.append([name, figure(row.score), change_cell(-row.gap), wins])
     tips = {
         gap: "The paper's performance gap, with its paired 95% interval.",
         ratio: "The paper's sample-complexity ratio: the largest n of 1, 4, 16, 64, 256 for which "
         f"{reference.name} on 1/n of the rows beats this contender on all of them.",
     }
-    return Table(
-        ["Contender", score, gap, ratio], [[reference.name, f"{own.score:.1f}", "", ""], *others], tips=tips
-    )
+    return Table(["Model", score, gap, ratio], cells, tips=tips)
 
 
 def sizes_table(study: Study, points: Sequence[CurvePoint], score: str) -> Table:
@@ -59,29 +54,27 @@ def sizes_table(study: Study, points: Sequence[CurvePoint], score: str) -> Table
 
 def points_table(study: Study, points: Sequence[CurvePoint]) -> Table:
     exact = {float(fraction): fraction for fraction in study.manifest.fractions}
-    rows: list[list[str | Cell]] = [
+    rows: Rows = [
         [
             fraction_text(study, exact[point.fraction]),
             study.contender(point.embedding).name,
-            Cell(f"{point.score:.1f}", f"({point.low:.1f} to {point.high:.1f})"),
-            ", ".join(f"{score:.1f}" for score in point.seed_scores),
-            "" if point.dev_score is None else f"{point.dev_score:.1f}",
+            score_cell(point.score, point.low, point.high),
+            ", ".join(map(figure, point.seed_scores)) * (len(point.seed_scores) > 1),
+            figure(point.dev_score),
             ", ".join(f"{rate:g}" for rate in point.rates),
             Cell("", "; ".join(FLAGS[flag] for flag in point.flags)),
         ]
         for point in points
         if study.contender(point.embedding).role != "given"
     ]
-    return Table(
-        ["Fraction", "Contender", "Score", "Each seed", "Dev", "Learning rate", "Flags"], rows, left=2
-    )
+    return Table(["Fraction", "Model", "Score", "Each seed", "Dev", "Learning rate", "Flags"], rows, left=2)
 
 
 def classes_table(study: Study, scores: Sequence[ClassF1]) -> Table:
     by_label: dict[str, list[ClassF1]] = {}
     for score in scores:
         by_label.setdefault(score.label, []).append(score)
-    rows: list[list[str | Cell]] = [
+    rows: Rows = [
         [label, f"{row[0].support:,}", *_best_in_bold([each.f1 for each in row])]
         for label, row in by_label.items()
     ]
@@ -90,12 +83,8 @@ def classes_table(study: Study, scores: Sequence[ClassF1]) -> Table:
 
 
 def _best_in_bold(values: Sequence[float], asides: Sequence[str] = ()) -> list[Cell]:
-    return [
-        Cell(
-            f"{value:z.1f}".replace("-", "−"), asides[n] if asides else "", min(values) < value == max(values)
-        )
-        for n, value in enumerate(values)
-    ]
+    pairs = zip(values, asides or [""] * len(values), strict=True)
+    return [Cell(figure(value), aside, min(values) < value == max(values)) for value, aside in pairs]
 
 
 def diagnostic_table(study: Study, scores: Sequence[DiagnosticScore], category: str | None) -> Table:
@@ -104,7 +93,7 @@ def diagnostic_table(study: Study, scores: Sequence[DiagnosticScore], category: 
     for score in scores:
         if (score.category if score.phenomenon else None) == category:
             groups.setdefault(score.phenomenon or score.category, []).append(score)
-    rows: list[list[str | Cell]] = [
+    rows: Rows = [
         [
             name,
             f"{row[0].rows:,}",
@@ -118,36 +107,34 @@ def diagnostic_table(study: Study, scores: Sequence[DiagnosticScore], category: 
 
 def study_facts(study: Study) -> dict[str, list[str]]:
     dataset, manifest = study.dataset, study.whole.manifest
-    seeds = len(manifest.seeds)
     by_folds_alone = not manifest.contenders and "test" in dataset.carved
     splits = " · ".join(f"{count:,} {split}" for split, count in dataset.rows.items())
+    data = {
+        counted(sum(dataset.rows.values()), "row") if by_folds_alone else splits: True,
+        f"Training rows capped from {dataset.capped_from or 0:,}.": dataset.capped_from,
+        f"Split off the training file: {' and '.join(dataset.carved)}.": dataset.carved
+        and not by_folds_alone,
+        dataset.note: True,
+    }
+    training = {
+        f"{counted(len(manifest.rungs), 'model')} by 5 folds": manifest.rungs,
+        f"{HEADS[manifest.recipe.architecture.head]}, {manifest.preset} preset, "
+        f"{counted(len(manifest.seeds), 'seed')}": manifest.trained,
+    }
     return {
-        "Data": [
-            counted(sum(dataset.rows.values()), "row") if by_folds_alone else splits,
-            f"Training rows capped from {dataset.capped_from:,}." if dataset.capped_from else "",
-            f"Split off the training file: {' and '.join(dataset.carved)}."
-            if dataset.carved and not by_folds_alone
-            else "",
-            dataset.note,
-        ],
-        "First look": [
-            f"{counted(len(manifest.rungs), 'linear model')}, by 5 folds on {len(study.folds.order):,} rows"
-            if manifest.rungs
-            else ""
-        ],
-        "Training": [
-            f"{HEADS[manifest.recipe.architecture.head]}, {manifest.preset} preset, {counted(seeds, 'seed')}"
-            if manifest.trained
-            else ""
-        ],
-        "Contenders": [
-            each.name
-            + (f", {each.dimension}-d, frozen" if each.dimension and each.role != "fine_tuned" else "")
-            + (f", from {each.source}" if each.role == "given" else "")
-            + (f", covers {each.coverage:.1%} of words" if each.coverage is not None else "")
-            + (f", truncates {each.truncated_rows:,} of the rows" if each.truncated_rows else "")
-            for each in manifest.contenders
-        ],
+        "Data": applying(data),
+        "Training": applying(training),
+        "Contenders": [*map(_described, manifest.contenders)],
         "Credit": [dataset.credit],
         "Licence": [dataset.licence],
     }
+
+
+def _described(model: Contender) -> str:
+    facts = {
+        f"{model.dimension}-d, frozen": model.dimension and model.role != "fine_tuned",
+        f"from {model.source}": model.role == "given",
+        f"covers {model.coverage or 0:.1%} of words": model.coverage is not None,
+        f"truncates {model.truncated_rows or 0:,} of the rows": model.truncated_rows,
+    }
+    return ", ".join([model.name, *applying(facts)])

@@ -1,7 +1,7 @@
 """Numbers and findings in plain words."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from ..analysis.browse import View
@@ -31,22 +31,24 @@ def plain_lines(text: str) -> str:
     return "  \n".join(map(plain, text.splitlines()))
 
 
+def figure(value: float | None, digits: int = 1) -> str:
+    return "" if value is None else f"{value:z.{digits}f}".replace("-", "−")
+
+
 def signed(value: float, digits: int = 1) -> str:
     return f"{value:+z.{digits}f}".replace("-", "−")
 
 
-def interval(estimate: Estimate, digits: int = 1) -> str:
-    return f"{signed(estimate.value, digits)} ({signed(estimate.low, digits)} to {signed(estimate.high, digits)})"
+def interval(estimate: Estimate) -> str:
+    return f"{signed(estimate.value)} ({signed(estimate.low)} to {signed(estimate.high)})"
 
 
 def ratio_text(ratio: int | None) -> str:
     return "none" if ratio is None else f"{ratio}×"
 
 
-def rel_text(rel: float | None, unstable: bool) -> str:
-    if rel is None:
-        return "undefined"
-    return f"{rel:z.1f}×".replace("-", "−") + (" (unstable)" if unstable else "")
+def rel_text(rel: float | None) -> str:
+    return "undefined" if rel is None else f"{figure(rel)}×"
 
 
 def fraction_text(study: Study, fraction: Fraction) -> str:
@@ -65,6 +67,15 @@ def tested_on(study: Study) -> str:
 
 def joined(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most].rpartition(' ')[0] or text[:most]} …"
+
+
+def applying(notes: Mapping[str, object]) -> list[str]:
+    """Those whose condition holds."""
+    return [note for note, holds in notes.items() if holds]
 
 
 def curves_finding(study: Study, rows: Sequence[Standing], fraction: Fraction) -> str:

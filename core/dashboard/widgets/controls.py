@@ -1,16 +1,13 @@
 """Controls and cached results that several pages share."""
 
-from collections.abc import Sequence
 from fractions import Fraction
-from pathlib import Path
 from urllib.parse import urlencode
 
 import streamlit as st
 
 from ...analysis import browse, curves, diagnostic, slices
-from ...corpus import ScoreName
 from ...paths import is_bundled
-from ...reporting.wording import fraction_text, score_title
+from ...reporting.wording import fraction_text
 from ...slices.base import Metric
 from ...store.parts import finished_fractions
 from ...store.read import Study
@@ -19,30 +16,21 @@ from ...tasks.base import UnitName
 from . import terms, url, views
 
 _UNITS: dict[UnitName, str] = {"entity-token": "Inside entities", "token": "All tokens"}
-_PAGES = Path(__file__).parents[3] / "pages"
-_cached = st.cache_resource(
+cached = st.cache_resource(
     max_entries=24, show_spinner=False, hash_funcs={Study: lambda study: study.snapshot}
 )
+slicings = cached(slices.slicings)
 
 
-@_cached
-def slicings(study: Study, fraction: Fraction, unit: UnitName | None, leader: str) -> list[slices.Slicing]:
-    return slices.slicings(study, fraction, unit, leader)
-
-
-@_cached
+@cached
 def view(study: Study, fraction: Fraction, seed: int, metric: str, unit: UnitName | None) -> browse.View:
     return browse.View(study, fraction, seed, metric, unit)
 
 
-@_cached
+@cached
 def diagnostic_scores(study: Study) -> tuple[diagnostic.Diagnostic, list[diagnostic.DiagnosticScore]]:
     stored = diagnostic.Diagnostic(study)
     return stored, stored.scores()
-
-
-def page_file(name: str) -> Path:
-    return _PAGES / f"{name}.py"
 
 
 def contender_names(study: Study) -> dict[str, str]:
@@ -66,15 +54,6 @@ def pick_pair(study: Study) -> tuple[Contender, str | None]:
     return study.contender(leader), url.segments("against", "Against", rivals) if rivals else None
 
 
-def pick_score(study: Study, clears: Sequence[str] = (), compact: bool = False) -> ScoreName:
-    titles: dict[str, str] = {name: score_title(study, name) for name in study.task.scores}
-    if compact and len(titles) > 1:
-        chosen = url.select("score", "Score", titles, clears=clears, width=135)
-    else:
-        chosen = url.segments("score", "Score", titles, clears)
-    return next(name for name in study.task.scores if name == chosen)
-
-
 def address(study: Study) -> dict[str, str | list[str]]:
     """What leads another page to the same rows and models."""
     models = {"models": [each.key for each in study.manifest.contenders]} if study.cross_validated else {}
@@ -89,8 +68,6 @@ def examples_page(study: Study, fraction: Fraction) -> str:
 
 def pick_fraction(study: Study) -> Fraction:
     options = {str(f): fraction_text(study, f) for f in reversed(finished_fractions(study))}
-    if len(options) == 1:
-        return Fraction(*options)
     return Fraction(url.select("fraction", "Trained on", options, width=190))
 
 
@@ -98,9 +75,7 @@ def pick_unit(*metrics: Metric) -> UnitName | None:
     offered = next((metric.units for metric in metrics if len(metric.units) > 1), None)
     if offered is None:
         return None
-    chosen = url.segments(
-        "unit", "Tokens counted", {unit: _UNITS[unit] for unit in offered}, clears=["label", "predicted"]
-    )
+    chosen = url.segments("unit", "Tokens counted", {u: _UNITS[u] for u in offered}, ["label", "predicted"])
     return next(unit for unit in offered if unit == chosen)
 
 

@@ -8,8 +8,7 @@ import streamlit as st
 from altair.utils.schemapi import disable_debug_mode
 from streamlit.delta_generator import DeltaGenerator
 
-from ...reporting.charts import PICK
-from ...reporting.palette import INK
+from ...reporting.chart_parts import PICK
 
 disable_debug_mode()
 
@@ -36,8 +35,3 @@ def clickable(
             on_click(picked)
 
     st.vega_lite_chart(_spec(chart), key=key, on_select=handle, alt=description)
-
-
-def ink() -> str:
-    """A colour for chart text that stands on tinted cells."""
-    return INK

@@ -20,10 +20,8 @@ def show(view: View, chosen: Array) -> None:
     def named(key: str) -> list[str]:
         return found.get(f"{key}_name", found[key])
 
-    columns = {"#": found["example"]} | {
-        name.capitalize(): found[name] for name in ("text", "text_b", "span") if name in found
-    }
-    columns |= {"Gold": named("label"), "Wrong": view.misses[shown].tolist()}
+    texts = {name.capitalize(): found[name] for name in ("text", "text_b", "span") if name in found}
+    columns = {"#": found["example"], **texts, "Gold": named("label"), "Wrong": view.misses[shown].tolist()}
     config = {
         "Text": st.column_config.TextColumn(width=340),
         "Wrong": st.column_config.NumberColumn(help="How many of these models get it wrong."),
@@ -38,14 +36,7 @@ def show(view: View, chosen: Array) -> None:
             columns[f"{name} is sure"] = sure
             config[f"{name} is sure"] = st.column_config.NumberColumn("Sure", format="percent", step=0.01)
     own = {name: found[name] for name in column_names(study)[:_MOST_COLUMNS] if name in found}
-    st.dataframe(
-        pd.DataFrame(columns | apart_from(own, columns)),
-        hide_index=True,
-        column_config=config,
-        height=520,
-        row_height=30,
-    )
+    frame = pd.DataFrame(columns | apart_from(own, columns))
+    st.dataframe(frame, hide_index=True, column_config=config, height=520, row_height=30)
     if len(chosen) > MOST_ROWS:
-        st.caption(
-            f"These are the first {MOST_ROWS:,} in the chosen order. The download has all {len(chosen):,}."
-        )
+        st.caption(f"These are the first {MOST_ROWS:,}. The download has all {len(chosen):,}.")

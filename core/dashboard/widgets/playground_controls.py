@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 import streamlit as st
 
-from ...corpus import Example, digest
+from ...corpus import Example, Kind, digest
 from ...data.unlabelled import as_example
 from ...errors import WorthitError
 from ...reporting.wording import plain
@@ -34,20 +34,21 @@ def explain(study: Study, example: Example) -> tuple[dict[str, Explained], dict[
     return found, failed
 
 
+def _fields(example: Example) -> dict[str, str]:
+    return dict(zip(("text", "text_b"), example.texts, strict=False))
+
+
 def row_of(study: Study, example: Example, shown: int) -> int | None:
     """The tested row with this text, however it got into the form. Of several, the one that was shown."""
     texts = study.texts("test")
-    same = (
-        pc.equal(texts[name], text).to_numpy()
-        for name, text in zip(("text", "text_b"), example.texts, strict=False)
-    )
-    rows: list[int] = np.flatnonzero(np.all([*same], axis=0)).tolist()
+    same = [pc.equal(texts[name], text).to_numpy() for name, text in _fields(example).items()]
+    rows: list[int] = np.flatnonzero(np.all(same, axis=0)).tolist()
     return shown if shown in rows else next(iter(rows), None)
 
 
 def pick_example(study: Study, original: Example) -> Example | None:
     """The typed text lives in the URL. Returns None until the models have been asked."""
-    fields = dict(zip(("text", "text_b"), original.texts, strict=False))
+    fields = _fields(original)
     long: dict[str, dict[str, str]] = st.session_state.setdefault("long texts", {})
     typed = long.get(st.query_params.get("typed", "")) or {
         name: st.query_params.get(name, text) for name, text in fields.items()
@@ -72,14 +73,9 @@ def pick_example(study: Study, original: Example) -> Example | None:
         for name, label in zip(fields, study.task.text_names, strict=False):
             st.text_area(label, key=f"try:{name}", height=80)
         with st.container(horizontal=True):
-            st.form_submit_button(
-                "Ask the models", type="primary", icon=":material/play_arrow:", on_click=ask
-            )
+            st.form_submit_button("Ask the models", type="primary", on_click=ask)
             st.form_submit_button("Another test example", icon=":material/shuffle:", on_click=another)
     if st.session_state.get("asked") != study.path:
         return None
-    return (
-        original
-        if typed == fields
-        else as_example(list(typed.values()), "pair" if len(typed) > 1 else "sentence", "The form")
-    )
+    kind: Kind = "pair" if len(typed) > 1 else "sentence"
+    return original if typed == fields else as_example([*typed.values()], kind, "The form")

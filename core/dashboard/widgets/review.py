@@ -9,23 +9,16 @@ from urllib.parse import urlencode
 import pandas as pd
 import streamlit as st
 
+from ...analysis import corrected
 from ...analysis.conflicts import nearest_that_disagree
-from ...analysis.corrected import (
-    TABLE_LACKS,
-    corrected_data,
-    corrected_table,
-    download_name,
-    has_formulas,
-    table_name,
-)
 from ...analysis.export import as_csv
 from ...analysis.review import Row, Standing, rows_of, settled_before
 from ...analysis.suspects import has_one_label
 from ...data.wording import counted, quoted
 from ...errors import WorthitError
 from ...paths import read_only
-from ...reporting import markup
 from ...reporting import review as words
+from ...reporting.markup import html
 from ...reporting.wording import plain
 from ...slices.column import numbers_in
 from ...store import notes
@@ -33,7 +26,7 @@ from ...store.memo import remembered
 from ...store.notes import Action, RowDecision
 from ...store.read import Study
 from ..jobs import reviewing
-from . import controls, url
+from . import buttons, url
 from .setup import notices, shelf
 
 _UP_NEXT, _MOST_GROUPS, _MOST_IN_GROUP, _MOST_DECIDED = 6, 8, 6, 1000
@@ -70,12 +63,13 @@ def _button(
 ) -> None:
     """Its key names its rows, so that a second, hasty press cannot fall on the next one."""
     decision = RowDecision(action=action, rows=tuple(rows), label=label)
-    key = f"{action}:{label}:{rows[0]}"
-    st.button(plain(title), key, on_click=_store, args=(study, decision), **style)
+    buttons.press(title, key=f"{action}:{label}:{rows[0]}", on_click=_store, args=(study, decision), **style)
 
 
-def _link(row: int) -> str:
-    return f"review?{urlencode({'study': st.query_params['study'], 'row': row + 1})}"
+def _list(study: Study, title: str, rows: Sequence[Row], **columns: Sequence[str]) -> None:
+    address = f"review?{urlencode({'study': st.query_params['study']})}&row="
+    if rows:
+        st.html(words.rows_table(study, title, rows, lambda row: f"{address}{row + 1}", **columns).html())
 
 
 def suspects(standing: Standing) -> None:
@@ -88,7 +82,7 @@ def suspects(standing: Standing) -> None:
         return
     row, *following = rows_of(study, waiting)
     if not read_only():  # above the card, so that the buttons stay put from row to row
-        with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        with buttons.row():
             _choices(standing, row)
 
             def skip() -> None:
@@ -99,10 +93,8 @@ def suspects(standing: Standing) -> None:
             if not has_one_label(study):
                 st.caption("To change this kind of label, edit your own file.")
     st.html(words.card(study, row, standing.rank_of(row.row), words.decided_as(standing, row.row)))
-    if near := nearest_that_disagree(study, row.row):
-        st.html(words.rows_table(study, "Similar rows with another label", rows_of(study, near), _link))
-    if following:
-        st.html(words.rows_table(study, "Up next", following, _link, suggesting=True))
+    _list(study, "Similar rows with another label", rows_of(study, nearest_that_disagree(study, row.row)))
+    _list(study, "Up next", following, Suggested=[words.named(study, each.disputed[1]) for each in following])
 
 
 def _choices(standing: Standing, row: Row) -> None:
@@ -148,15 +140,12 @@ def copies(standing: Standing) -> None:
         rows = rows_of(study, group)
         # One of each label first, so that the conflict shows however many copies there are.
         shown = list({row.row: row for row in [*{row.label: row for row in rows}.values(), *rows]}.values())
-        title = f"{len(rows):,} rows that are the same, or nearly"
         with st.container(border=True):
-            st.html(words.rows_table(study, title, shown[:_MOST_IN_GROUP], _link))
+            _list(study, f"{len(rows):,} rows that are the same, or nearly", shown := shown[:_MOST_IN_GROUP])
             if read_only():
                 continue
-            with st.container(horizontal=True, gap="small"):
-                for label in dict.fromkeys(
-                    row.label for row in shown[:_MOST_IN_GROUP] if has_one_label(study)
-                ):
+            with buttons.row():
+                for label in dict.fromkeys(row.label for row in shown if has_one_label(study)):
                     _button(study, f"All are {words.label_name(study, label)}", "relabel", group, label)
                 _button(study, "Keep all", "keep", group)
                 _button(study, "Drop all", "drop", group)
@@ -168,7 +157,7 @@ def twins(standing: Standing) -> None:
     study, names = standing.study, standing.study.task.label_names
     for each in standing.twins:
         with st.container(border=True):
-            st.html(markup.lede(words.twins_finding(study, each)))
+            st.html(html.lede(words.twins_finding(study, each)))
             with st.container(horizontal=True, gap="small"):
                 for into, away in () if read_only() else (each.classes, each.classes[::-1]):
                     if (merge := standing.merging(away, into)).rows:
@@ -184,7 +173,12 @@ def twins(standing: Standing) -> None:
 def decided(standing: Standing) -> None:
     study, latest = standing.study, list(standing.decided)[::-1]
     rows = rows_of(study, latest[:_MOST_DECIDED])
-    st.html(words.rows_table(study, "Choose a row to decide again", rows, _link, decisions=standing))
+    _list(
+        study,
+        "Choose a row to decide again",
+        rows,
+        Decision=[words.decided_as(standing, r.row) for r in rows],
+    )
 
 
 def label_next(study: Study) -> None:
@@ -195,15 +189,11 @@ def label_next(study: Study) -> None:
         return
     if st.session_state.get("chosen rows", [None])[0] != (asked := (upload.file_id, wanted)):
         with st.spinner("Asking the best model"):
-            st.session_state["chosen rows"] = (
-                asked,
-                reviewing.rows_to_label(study, upload.name, upload.getvalue(), wanted),
-            )
+            chosen = reviewing.rows_to_label(study, upload.name, upload.getvalue(), wanted)
+        st.session_state["chosen rows"] = asked, chosen
     columns = st.session_state["chosen rows"][1]
     title = f"Download {counted(len(columns['doubt']), 'row')}"
-    st.download_button(
-        title, as_csv(columns), "label-next.csv", "text/csv", type="primary", on_click="ignore"
-    )
+    buttons.download(title, as_csv(columns), "label-next.csv", type="primary")
     st.dataframe(pd.DataFrame(columns), hide_index=True)
 
 
@@ -217,20 +207,22 @@ def onward(standing: Standing) -> None:
         st.button("Undo", on_click=_store, args=(study, None), shortcut="U", type="tertiary")
     if standing.changes:
         _downloads(study)
-        if st.button("Start a study of it", icon=":material/play_arrow:"):
-            job = reviewing.start_corrected(study)
-            st.switch_page(controls.page_file("studies"), query_params={"before": name, "after": job.name})
+        start_corrected(study, "Start a study of it")
     for later in filter(shelf.study_named, standing.review.successors[-1:]):
-        pair = {"before": name, "after": later}
-        st.page_link(controls.page_file("studies"), label=plain(f"Compare with {later}"), query_params=pair)
+        buttons.link("studies", f"Compare with {later}", "difference", {"before": name, "after": later})
+
+
+def start_corrected(study: Study, label: str, **style: Any) -> None:
+    if buttons.press(label, "play_arrow", **style):
+        buttons.go_to("studies", before=st.query_params["study"], after=reviewing.start_corrected(study).name)
 
 
 def _downloads(study: Study) -> None:
-    button, name = partial(st.download_button, on_click="ignore"), download_name(study)
-    button("Corrected data", partial(corrected_data, study, name), name, icon=":material/download:")
-    as_table = partial(button, file_name=table_name(study), type="tertiary")
-    if name != table_name(study):
-        as_table("As a table", partial(corrected_table, study), help=TABLE_LACKS)
-    if has_formulas(study):
+    name, table = corrected.download_name(study), partial(corrected.corrected_table, study)
+    buttons.download("Corrected data", partial(corrected.corrected_data, study, name), name)
+    as_table = partial(buttons.download, name=corrected.table_name(study), type="tertiary")
+    if name != corrected.table_name(study):
+        as_table("As a table", table, help=corrected.TABLE_LACKS)
+    if corrected.has_formulas(study):
         why = "Some cells begin like a formula. This copy puts an apostrophe before them, so do not train on it."
-        as_table("For a spreadsheet", partial(corrected_table, study, True), help=why)
+        as_table("For a spreadsheet", partial(table, True), help=why)

@@ -1,15 +1,16 @@
 """What surrounds every page: the study picker, the study's facts, and errors shown as messages."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol
 
 import streamlit as st
+from streamlit.navigation.page import StreamlitPage
 from threadpoolctl import threadpool_limits
 
 from ...errors import StudyError
 from ...paths import extra_studies, read_only
-from ...reporting import markup
+from ...reporting.markup import STYLE, html
 from ...reporting.tables import study_facts
 from ...reporting.wording import joined, plain
 from ...store import layout, parts
@@ -18,43 +19,30 @@ from ...store.library import StudyEntry, last_change, list_studies, opening_stud
 from ...store.read import Study
 from . import drawing, url, views  # noqa: F401, as the server should load the chart libraries before its first visitor
 from .setup import notices
-from .setup.words import stored_warnings
+from .setup.words import for_page
 
 # A page's products are small, and a second thread would only spin on a core that the browser needs.
 threadpool_limits(1, "blas")
 
 
-class Page(Protocol):
-    def run(self) -> None: ...
-
-
-def run(page: Page) -> None:
-    st.html(markup.STYLE)
+def run(page: StreamlitPage) -> None:
+    st.html(STYLE)
     url.acknowledge()
-    st.sidebar.html(markup.brand())
+    st.sidebar.html(html.entry("worthit", ["Does this dataset need BERT?"], "wi-brand"))
     with notices.shown_errors():
         page.run()
 
 
-def current_study() -> Study:
-    """Draws the picker. The page goes on only if the study has something to show."""
-    with st.sidebar:
-        study = _pick_study()
-        _describe(study)
-    return _with_results(study)
-
-
 def current_view() -> Study:
-    """Also draws the choice of its models, and gives those on their rows."""
+    """The study's chosen models, on their rows."""
+    return current_study(views.pick)
+
+
+def current_study(narrowed: Callable[[Study], Study] = lambda whole: whole) -> Study:
+    """Draws the picker. The page goes on only if the study has something to show."""
     with st.sidebar:
         study, choices = _pick_study(), st.container()
         _describe(study)
-    study = _with_results(study)
-    with choices:
-        return views.pick(study)
-
-
-def _with_results(study: Study) -> Study:
     done, planned = parts.run_counts(study)
     if done < planned:
         waiting = plain(joined([each.name for each in parts.held_out(study).pending]))
@@ -65,7 +53,8 @@ def _with_results(study: Study) -> Study:
         )
     if not parts.finished_fractions(parts.main(study)):
         st.stop()
-    return study
+    with choices:
+        return narrowed(study)
 
 
 @st.cache_resource(max_entries=6, show_spinner=False)
@@ -89,9 +78,12 @@ def _asked() -> tuple[dict[str, StudyEntry], str]:
 
 def _pick_study() -> Study:
     entries, name = _asked()
-    options = {name: _option(entry) for name, entry in entries.items()}
+    options = {name: f"{name} (bundled)" if entry.bundled else name for name, entry in entries.items()}
     options.setdefault(name, f"{name} (not found)")
-    url.select_afresh("study", "Study", options, name, keeps=["section"])
+    # All else in the URL depends on the study, and goes with it.
+    kept = {key: value for key, value in st.query_params.items() if key == "section"}
+    bound = url.bound("study", name, then=lambda new: st.query_params.from_dict({"study": new, **kept}))
+    st.selectbox("Study", [*options], format_func=options.__getitem__, **bound)
     if name not in entries:
         st.error(plain(f"There is no study named '{name}' here. Choose another in the sidebar."))
         st.stop()
@@ -101,16 +93,12 @@ def _pick_study() -> Study:
     return _open(entries[name].path, last_change(entries[name].path))
 
 
-def _option(entry: StudyEntry) -> str:
-    return f"{entry.name} (bundled)" if entry.bundled else entry.name
-
-
 def _describe(study: Study) -> None:
     facts = study_facts(study)
-    st.html(markup.facts({name: facts.pop(name) for name in ("Data", "Credit", "Licence")}))
+    st.html(html.facts({name: facts.pop(name) for name in ("Data", "Credit", "Licence")}))
     with st.expander("What was trained", icon=":material/model_training:"):
-        st.html(markup.facts(facts))
-    if warnings := stored_warnings(study.dataset):
+        st.html(html.facts(facts))
+    if warnings := [*map(for_page, study.dataset.findings)] or study.dataset.warnings:
         with st.expander(f"Data warnings ({len(warnings)})", icon=":material/warning:"):
             for warning in warnings:
                 st.caption(plain(warning))

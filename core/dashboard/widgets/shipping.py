@@ -11,16 +11,18 @@ from ... import api
 from ...analysis.decision import Decision
 from ...data.wording import counted
 from ...paths import read_only
-from ...reporting import evaluation, markup
+from ...reporting import evaluation
+from ...reporting.markup import Table, html
 from ...reporting.wording import plain
 from ...shipping.serving.saved import model_file
 from ...store.library import usable_name
 from ...store.notes import review_of
 from ...store.read import Study
-from ..jobs import blocking, reviewing
-from . import controls
+from ..jobs import blocking
+from . import buttons
+from .review import start_corrected
 from .setup import notices
-from .uploads import on_disk
+from .setup.sources import on_disk
 
 
 def offer_model(decision: Decision) -> None:
@@ -29,10 +31,8 @@ def offer_model(decision: Decision) -> None:
         return
     ladder = decision.ladder
     is_saved = all(model_file(study, ladder.contenders[part]).exists() for part in ladder.parts(key))
-    explanation = (
-        f"Download {plain(ladder.rungs[key].name)} as a folder that predicts without torch or worthit."
-    )
-    if is_saved and st.button("Model", icon=":material/download:", help=explanation):
+    why = plain(f"Download {ladder.rungs[key].name} as a folder that predicts without torch or worthit.")
+    if is_saved and buttons.press("Model", "download", help=why):
         _pack(decision, key)
 
 
@@ -43,21 +43,10 @@ def _pack(decision: Decision, key: str) -> None:
     with notices.shown_errors():
         if not _ships_despite_review(study):
             return
-        with st.spinner(
-            "Writing the folder and checking it. An encoder can take a few minutes.", show_time=True
-        ):
+        with st.spinner("Writing and checking the folder. An encoder can take minutes.", show_time=True):
             summary, content = blocking.ship(study.path, key, decision.terms)
         st.markdown(plain(summary))
-        name = f"{usable_name(study.path.name)}-{key}.zip"
-        st.download_button(
-            "Download",
-            content,
-            name,
-            "application/zip",
-            type="primary",
-            icon=":material/download:",
-            on_click="ignore",
-        )
+        buttons.download("Download", content, f"{usable_name(study.path.name)}-{key}.zip", type="primary")
         st.caption("Unpack it. Its README.md is the model card, and says how to run it.")
         _check(content, key)
 
@@ -68,13 +57,9 @@ def _ships_despite_review(study: Study) -> bool:
         return True
     place = st.empty()
     with place.container():
-        st.markdown(
-            f"This study's models have not learned from your Review decisions on {counted(changed, 'row')}."
-        )
-        with st.container(horizontal=True):
-            if st.button("Start a study of the corrected data", type="primary", icon=":material/play_arrow:"):
-                pair = {"before": st.query_params["study"], "after": reviewing.start_corrected(study).name}
-                st.switch_page(controls.page_file("studies"), query_params=pair)
+        st.markdown(f"These models have not learned from your Review decisions on {counted(changed, 'row')}.")
+        with buttons.row():
+            start_corrected(study, "Start a study of the corrected data", type="primary")
             ships = st.button("Ship it as it is")
     if ships:
         place.empty()
@@ -87,17 +72,10 @@ def _check(zipped: bytes, key: str) -> None:
     upload = st.file_uploader("Check it on labelled rows that the study has not seen")
     if upload is None:
         return
-    with (
-        notices.shown_errors(),
-        on_disk(upload) as file,
-        tempfile.TemporaryDirectory(prefix="worthit-") as scratch,
-    ):
+    with notices.shown_errors(), on_disk(upload) as file, tempfile.TemporaryDirectory() as scratch:
         with st.spinner("Asking the model"), zipfile.ZipFile(io.BytesIO(zipped)) as archive:
             archive.extractall(scratch)
             found = api.evaluate(Path(scratch, key), file)
         st.markdown(plain(" ".join(evaluation.sentences(found))))
         if found.classes:
-            st.html(
-                markup.note(evaluation.class_title(found))
-                + markup.Table(*evaluation.class_table(found)).html()
-            )
+            st.html(html.note(evaluation.class_title(found)) + Table(*evaluation.class_table(found)).html())

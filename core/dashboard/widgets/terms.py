@@ -7,7 +7,7 @@ import streamlit as st
 
 from ...analysis.decision import Decision, Terms
 from ...errors import WorthitError
-from ...store.notes import DEFAULT_MARGIN, KeptTerms, keep_terms, kept_terms
+from ...store.notes import KeptTerms, keep_terms, kept_terms
 from ...store.read import Study
 from ...study import Limits
 
@@ -24,13 +24,6 @@ def current(study: Study) -> KeptTerms:
 
 def hold(study: Study, chosen: KeptTerms) -> None:
     st.session_state[_key(study)] = None if chosen == kept_terms(study) else chosen
-
-
-def keep(study: Study, name: str, typed: float | None) -> None:
-    if name in LIMITS:
-        change(study, budget=current(study).budget.model_copy(update={name: typed or None}))
-    else:
-        change(study, margin=DEFAULT_MARGIN if typed is None else typed)
 
 
 def change(study: Study, **changes: object) -> None:

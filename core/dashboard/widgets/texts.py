@@ -4,13 +4,13 @@ import streamlit as st
 
 from ...errors import WorthitError
 from ...paths import is_bundled, read_only
-from ...reporting import markup
+from ...reporting.markup import html
 from ...reporting.wording import plain
 from ...store.library import SHOWCASE, bundled_name
 from ...store.read import Study
 from ...training.attach import text_is_at_hand
 from .. import jobs
-from . import controls, url
+from . import buttons
 from .setup import notices
 
 
@@ -19,27 +19,24 @@ def require(study: Study) -> None:
     if study.has_text:
         return
     how = "bundled" if is_bundled(study.path) else "stored"
-    st.html(markup.headline(study.dataset.title, f"This study is {how} without its dataset's text."))
+    st.html(html.headline(study.dataset.title, f"This study is {how} without its dataset's text."))
     offer(study)
     st.stop()
 
 
 def offer(study: Study) -> None:
     may_fetch = is_bundled(study.path) and not read_only()
-    with st.container(horizontal=True, vertical_alignment="center"):
-        pressed = may_fetch and st.button("Fetch the text", type="primary", icon=":material/cloud_download:")
+    with buttons.row():
+        pressed = may_fetch and buttons.press("Fetch the text", "cloud_download", type="primary")
         if not may_fetch and not read_only():
-            st.page_link(
-                controls.page_file("studies"), label="Attach it under Studies", icon=":material/attach_file:"
-            )
-        st.button("See the sample instead", on_click=url.start_over, kwargs={"study": bundled_name("sample")})
+            buttons.link("studies", "Attach it under Studies", "attach_file")
+        st.button(
+            "See the sample instead",
+            on_click=lambda: st.query_params.from_dict({"study": bundled_name("sample")}),
+        )
     if not may_fetch:
         return
-    st.caption(
-        plain(
-            f"It comes from its own source, once. {study.dataset.credit}. Licence: {study.dataset.licence}."
-        )
-    )
+    st.caption("It is downloaded once, from its own source and under its own licence.")
     # Tried once, so that a failure is not repeated on every click.
     tried = st.session_state.setdefault("texts tried", set())
     if pressed or (study.path not in tried and (study.path.name == SHOWCASE or text_is_at_hand(study))):
@@ -47,9 +44,7 @@ def offer(study: Study) -> None:
         try:
             fetch(study)
         except WorthitError as error:
-            st.info(
-                "The text could not be fetched. The sample needs no network.", icon=":material/cloud_off:"
-            )
+            st.info("The text could not be fetched. The sample needs no network.")
             with st.expander("Why", type="compact"):
                 notices.error(error)
 

@@ -5,8 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from ...analysis.decision import Decision
-from ...reporting import markup
-from ...reporting.sections import Block, Charts, first_charts, sections
+from ...reporting.sections import Block, Charts, as_html, first_charts, sections
 from ...reporting.wording import plain
 from . import controls, drawing, verdict_controls
 
@@ -34,14 +33,9 @@ def folded(decision: Decision) -> None:
 
 
 def _draw(block: Block, decision: Decision) -> None:
-    match block:
-        case str():
-            st.html(markup.lede(block))
-        case Charts(makers):
-            places = st.columns(len(makers), gap="medium")
-            for place, (description, make) in zip(places, makers.items(), strict=True):
-                drawing.draw(make(), description, place)
-        case markup.Table():
-            st.html(block.html(controls.examples_page(decision.few_on_the_pairs_rows, decision.fraction)))
-        case _:
-            st.html(block.html())
+    if isinstance(block, Charts):
+        places = st.columns(len(block.makers), gap="medium")
+        for place, (description, make) in zip(places, block.makers.items(), strict=True):
+            drawing.draw(make(), description, place)
+    else:
+        st.html(as_html(block, controls.examples_page(decision.few_on_the_pairs_rows, decision.fraction)))

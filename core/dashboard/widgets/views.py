@@ -1,7 +1,5 @@
 """Choosing which of a study's models a page shows, and so on which rows."""
 
-from collections.abc import Set
-
 import streamlit as st
 
 from ...store import parts
@@ -27,12 +25,8 @@ def offered(study: Study) -> dict[str, tuple[str, Study]]:
 
 def address_of(study: Study) -> dict[str, str]:
     """What leads a link to the rows of this view."""
-    views = offered(study.whole)
-    own = (
-        key
-        for key, (_, view) in views.items()
-        if (view.scope, view.cross_validated) == (study.scope, study.cross_validated)
-    )
+    views, rows = offered(study.whole), (study.scope, study.cross_validated)
+    own = (key for key, (_, view) in views.items() if (view.scope, view.cross_validated) == rows)
     return {"rows": next(own, "test")} if len(views) > 1 else {}
 
 
@@ -41,7 +35,10 @@ def pick(study: Study) -> Study:
     views = offered(study)
     titles = {key: title for key, (title, _) in views.items()}
     chooser = url.select if len(views) > 2 else url.segments  # three do not fit the sidebar side by side
-    view = views[chooser("rows", "Models", titles, default=_default(views), clears=_OF_ONE_VIEW)][1]
+    # A link that names a model leads to a view that has it, and any other to one with the recommended model.
+    wanted = _named() or {*st.query_params.get_all("models")} or {*terms.decision(study).chosen[-1:]}
+    having = (key for key, (_, view) in views.items() if wanted <= {c.key for c in view.manifest.contenders})
+    view = views[chooser("rows", "Models", titles, _OF_ONE_VIEW, next(having, None))][1]
     if not view.cross_validated:
         return view
     names = {each.key: each.name for each in view.manifest.contenders}
@@ -55,34 +52,14 @@ def _chosen(view: Study) -> list[str]:
     """They settle the rows too, as a fine-tuned model may have answered only some folds."""
     keys, asked = [each.key for each in view.manifest.contenders], {*st.query_params.get_all("models")}
     if asked.isdisjoint(each.key for each in view.manifest.trained):
-        asked = {*_few(view), *_named()}
+        asked = {*terms.decision(view).few_that_matter(view), *_named()}
     return [key for key in keys if key in asked]
 
 
 def recommended_in(view: Study) -> str | None:
-    key = _recommended(view)
-    return key if any(each.key == key for each in view.manifest.contenders) else None
-
-
-def _recommended(study: Study) -> str | None:
-    return next(reversed(terms.decision(study).chosen), None)
-
-
-def _few(view: Study) -> list[str]:
-    return terms.decision(view).few_that_matter(view)
+    chosen = terms.decision(view).chosen[-1:]
+    return next((each.key for each in view.manifest.contenders if each.key in chosen), None)
 
 
 def _named() -> set[str]:
     return {key for param in _NAMING_A_MODEL for key in st.query_params.get_all(param)}
-
-
-def _default(views: dict[str, tuple[str, Study]]) -> str:
-    """A link that names a model leads to a view that has it, and any other to one with the recommended model."""
-    whole = next(iter(views.values()))[1].whole
-    named: Set[str | None] = _named() or {*st.query_params.get_all("models")} or {_recommended(whole)}
-    return _having(views, named)[0]
-
-
-def _having(views: dict[str, tuple[str, Study]], keys: Set[str | None]) -> tuple[str, Study]:
-    every = [(name, view) for name, (_, view) in views.items()]
-    return next((each for each in every if keys <= {c.key for c in each[1].manifest.contenders}), every[0])

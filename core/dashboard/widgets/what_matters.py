@@ -1,6 +1,7 @@
 """The Verdict page's control for what to decide by: a score, or an operating point."""
 
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import streamlit as st
@@ -30,25 +31,29 @@ def pick_what_matters(study: Study, kept: Goal) -> tuple[ScoreName, Goal]:
     titles = {name: score_title(aimed, name) for name in decisive_scores(study.task, goal)}
     titles |= _TARGETS if study.task.one_class else {}
 
-    def switch() -> None:
-        chosen = st.session_state[url.key_of("score")]
+    def switch(chosen: ScoreName) -> None:
         target = "min_recall" if chosen == "precision" else "min_precision"
-        asked: dict[str, object] = {
-            target: (goal.min_precision or goal.min_recall or _USUAL) * (chosen in _TARGETS)
-        }
+        points = (goal.min_precision or goal.min_recall or _USUAL) * (chosen in _TARGETS)
+        asked: dict[str, object] = {target: points}
         if chosen in _TARGETS:
             asked["positive"] = "" if chosen == "answered" else goal.positive or _rarest(study)
         _change(study, goal, asked, None if chosen in _TARGETS else chosen)
 
     if len(titles) > 1:
-        st.session_state[key := url.key_of("score")] = score
-        st.selectbox("What matters", [*titles], 0, titles.__getitem__, key, on_change=switch, width=205)
+        st.selectbox(
+            "What matters",
+            [*titles],
+            0,
+            titles.__getitem__,
+            width=205,
+            **url.bound("score", score, then=switch),
+        )
     _details(study, goal, score)
     return score, goal
 
 
 def _in_url(study: Study, kept: Goal) -> tuple[ScoreName, Goal]:
-    targets = {name: url.given_amount(name, _MOST) for name in ("min_precision", "min_recall")}
+    targets = {name: url.amount(name, _MOST) for name in ("min_precision", "min_recall")}
     classes = {name: st.query_params.get(name) for name in _CLASSES}
     asked, goal = Goal.model_validate(targets | classes), kept
     with suppress(WorthitError):
@@ -60,29 +65,27 @@ def _in_url(study: Study, kept: Goal) -> tuple[ScoreName, Goal]:
 
 
 def _details(study: Study, goal: Goal, score: ScoreName) -> None:
-    def typed() -> None:
-        asked = {name: st.session_state[url.key_of(name)] for name in shown}
-        _change(study, goal, asked, None if goal.score else score)
+    def typed(name: str, value: object) -> None:
+        _change(study, goal, shown | {name: value}, None if goal.score else score)
 
     shown = goal.model_dump(exclude_none=True)
     if goal.abstains and len(study.dataset.labels) > 2:
         shown.setdefault("out_of_scope", "")
     for name, value in shown.items():
-        st.session_state[key := url.key_of(name)] = value
+        bound = url.bound(name, value, then=partial(typed, name))
         if name in _CLASSES:
             names = {"": "None"} if name == "out_of_scope" or not goal.score else {}
             names |= zip(study.dataset.labels, study.task.label_names, strict=True)
-            st.selectbox(_CLASSES[name], [*names], 0, names.__getitem__, key, on_change=typed, width=150)
+            st.selectbox(_CLASSES[name], [*names], 0, names.__getitem__, width=150, **bound)
         else:
             label = f"Least {name.removeprefix('min_')} (%)"
-            st.number_input(label, 1.0, max(value, _MOST), "min", 5.0, "%g", key, on_change=typed, width=140)
+            st.number_input(label, 1.0, max(value, _MOST), "min", 5.0, "%g", width=140, **bound)
 
 
 def _change(study: Study, goal: Goal, asked: dict[str, object], score: str | None) -> None:
     goal = goal.updated(Goal.model_validate(asked))
     terms.change(study, goal=goal)
-    params = {name: f"{value:g}" if isinstance(value, float) else value for name, value in goal}
-    url.update(**params, score=score, target=None)
+    url.update(**dict(goal), score=score, target=None)
 
 
 def _rarest(study: Study) -> str:

@@ -1,7 +1,7 @@
 """The splits of a new study, and what the data checks found."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -9,14 +9,13 @@ from streamlit.delta_generator import DeltaGenerator
 from ....analysis.findings import related_rows
 from ....corpus import Corpus
 from ....data.preview import balance
-from ....data.splits.making import make_splits
+from ....data.splits.making import Splits, make_splits
 from ....data.splits.splitters import other_columns
-from ....errors import Finding
+from ....reporting.markup import html
 from ....reporting.wording import plain
-from ....study import Dataset
 from ....tasks import task_of
 from ....training.request import RunArguments
-from . import pictures, words
+from . import words
 
 _METHODS = {
     "Automatic": "By content, unless a quick trial shows that ignoring a group or date column flatters the score.",
@@ -24,13 +23,6 @@ _METHODS = {
     "By group": "Rows that share a value, such as an author or a document, stay on one side.",
     "By time": "The latest rows are the test set, and those before them dev.",
 }
-
-
-@dataclass(frozen=True)
-class Plan:
-    dataset: Dataset
-    balance: Sequence[tuple[str, int]]
-    findings: Sequence[Finding]
 
 
 def pick_splits(corpus: Corpus, arguments: RunArguments) -> RunArguments | None:
@@ -57,23 +49,15 @@ def pick_splits(corpus: Corpus, arguments: RunArguments) -> RunArguments | None:
     return replace(arguments, group_by=column) if method == "By group" else replace(arguments, time_by=column)
 
 
-def plan(corpus: Corpus, stamp: str, arguments: RunArguments, with_trial: bool = False) -> Plan:
-    choices = (arguments.seed, arguments.max_train, arguments.group_by, arguments.time_by)
-    return _plan(corpus, stamp, *choices, with_trial)
+@st.cache_resource(max_entries=4, show_spinner="Making the splits")
+def _splits(_corpus: Corpus, stamp: str, *choices: Any) -> Splits:
+    return make_splits(_corpus, *choices)
 
 
-@st.cache_resource(max_entries=8, show_spinner="Making the splits")
-def _plan(
-    _corpus: Corpus,
-    stamp: str,
-    seed: int,
-    max_train: int | None,
-    group_by: str | None,
-    time_by: str | None,
-    auto_split: bool,
-) -> Plan:
-    splits = make_splits(_corpus, seed, max_train, None, group_by, time_by, auto_split)
-    return Plan(splits.dataset, balance(replace(_corpus, train=splits.examples["train"])), splits.findings)
+def splits(corpus: Corpus, stamp: str, asked: RunArguments, with_trial: bool = False) -> Splits:
+    return _splits(
+        corpus, stamp, asked.seed, asked.max_train, None, asked.group_by, asked.time_by, with_trial
+    )
 
 
 def show_splits(place: DeltaGenerator, corpus: Corpus, stamp: str, arguments: RunArguments) -> None:
@@ -81,22 +65,15 @@ def show_splits(place: DeltaGenerator, corpus: Corpus, stamp: str, arguments: Ru
     named = arguments.group_by or arguments.time_by
     tries = arguments.auto_split and not named and bool(other_columns(corpus.train))
     with place:
-        dataset = plan(corpus, stamp, arguments, tries).dataset
+        dataset = splits(corpus, stamp, arguments, tries).dataset
         if dataset.related:
             st.info(plain(related_rows(dataset)), icon=":material/call_split:")
         st.markdown(plain(f"{words.split_sizes(dataset)} {dataset.note}"))
 
 
-def show_warnings(warnings: Sequence[Finding]) -> None:
-    if warnings:
-        st.warning("\n".join(f"- {plain(words.for_page(warning))}" for warning in warnings))
-    else:
-        st.success(
-            "No rare class, duplicate, conflicting label, overlap between splits or foreign text stands out.",
-            icon=":material/check_circle:",
-        )
-
-
-def show_balance(found: Plan) -> None:
-    st.subheader(f"Training {task_of(found.dataset).counted_as}", anchor=False)
-    st.html(pictures.balance_bars(found.balance))
+def show_checks(corpus: Corpus, made: Splits) -> None:
+    if made.findings:
+        st.header("Data checks", anchor=False)
+        st.warning("\n".join(f"- {plain(words.for_page(each))}" for each in made.findings))
+    st.header(f"Training {task_of(made.dataset).counted_as}", anchor=False)
+    st.html(html.balance(balance(replace(corpus, train=made.examples["train"]))))

@@ -1,8 +1,10 @@
 """One dialog for each thing that can be done to a study."""
 
 import tempfile
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -19,8 +21,7 @@ from ....store.read import Study
 from ....study import DEFAULT_FRACTIONS, parse_fraction
 from ....training.given import add_predictions
 from ... import jobs
-from .. import verdict_controls
-from ..uploads import on_disk
+from .. import buttons, verdict_controls
 from . import notices, reading, settings, sources, words
 
 
@@ -51,9 +52,9 @@ def extend(entry: StudyEntry, study: Study) -> None:
 def compare(entry: StudyEntry, study: Study) -> None:
     compared = {each.name: each.key for each in parts.given(study)}
     for name, key in compared.items():
-        with st.container(horizontal=True, vertical_alignment="center"), notices.shown_errors():
+        with buttons.row(), notices.shown_errors():
             st.markdown(plain(name), width="stretch")
-            if st.button("Remove", icon=":material/close:", key=f"remove:{key}", type="tertiary"):
+            if buttons.press("Remove", "close", key=f"remove:{key}", type="tertiary"):
                 manage.remove_predictions(entry.path, key)
                 notices.done(f"Removed {name} from {entry.name}.")
     st.markdown(
@@ -63,21 +64,16 @@ def compare(entry: StudyEntry, study: Study) -> None:
     upload = st.file_uploader("Predictions")
     free = next(n for n in chain(["Your model"], map("Your model {}".format, count(2))) if n not in compared)
     name = st.text_input("Name", free, max_chars=40).strip() or free
-    with st.container(horizontal=True):
-        text, label = (
-            st.text_input(title, placeholder="Guess", help="A column's name or number.")
-            for title in ("Text", "Label")
-        )
-    with st.container(horizontal=True):
-        ms = st.number_input(
-            "Milliseconds a row", 0.0, value=None, format="%g", help="With this it can be recommended."
-        )
-        price = st.number_input(
-            "Price of 1,000 rows", 0.0, value=None, format="%g", help="If it charges by the row."
-        )
+    guessed: dict[str, Any] = {"placeholder": "Guess", "help": "A column's name or number."}
+    amount = partial(st.number_input, min_value=0.0, value=None, format="%g")
+    with buttons.row():
+        text, label = st.text_input("Text", **guessed), st.text_input("Label", **guessed)
+    with buttons.row():
+        ms = amount("Milliseconds a row", help="With this it can be recommended.")
+        price = amount("Price of 1,000 rows", help="If it charges by the row.")
     allow_missing = st.checkbox("Allow missing rows", help="They get the training rows' usual answer.")
     if st.button("Compare", type="primary", disabled=upload is None) and upload:
-        with notices.shown_errors(), on_disk(upload) as file:
+        with notices.shown_errors(), sources.on_disk(upload) as file:
             options = ReadOptions(text=text.strip() or None, label=label.strip() or None)
             added = add_predictions(Study(entry.path), file, name, options, allow_missing, ms, price)
             did = f"Replaced {added.name} in" if added.name in compared else f"Added {added.name} to"
@@ -100,11 +96,7 @@ def rename(entry: StudyEntry) -> None:
 @notices.dialog("Delete a study")
 def delete(entry: StudyEntry) -> None:
     st.markdown(plain(f"Delete {entry.name}, with its text, results and models? This cannot be undone."))
-    with st.container(horizontal=True):
-        pressed = st.button("Delete for good", type="primary", icon=":material/delete:")
-        if st.button("Keep it"):
-            st.rerun()
-    if pressed:
+    if buttons.press("Delete for good", "delete", type="primary"):
         with notices.shown_errors():
             manage.delete_study(entry.path)
             _forget(entry)
@@ -131,16 +123,7 @@ def export(entry: StudyEntry, study: Study) -> None:
         with st.spinner("Packing"):
             archive.export_study(entry.path, Path(scratch) / name, with_text)
         content = (Path(scratch) / name).read_bytes()
-        label = plain(f"Download {name} ({quantities.size(len(content))})")
-        st.download_button(
-            label,
-            content,
-            name,
-            "application/zip",
-            on_click="ignore",
-            type="primary",
-            icon=":material/download:",
-        )
+        buttons.download(f"Download {name} ({quantities.size(len(content))})", content, name, type="primary")
 
 
 @notices.dialog("Import a study")
@@ -148,9 +131,8 @@ def import_() -> None:
     upload = st.file_uploader("A file that worthit exported", type="zip")
     name = st.text_input("Name", placeholder="The name it was exported with", max_chars=80).strip()
     if st.button("Import", type="primary", disabled=upload is None) and upload:
-        with notices.shown_errors(), on_disk(upload) as file:
-            path = archive.import_study(file, name or None)
-            notices.done(f"Imported {path.name}.")
+        with notices.shown_errors(), sources.on_disk(upload) as file:
+            notices.done(f"Imported {archive.import_study(file, name or None).name}.")
 
 
 @notices.dialog("Attach the text", width="large")

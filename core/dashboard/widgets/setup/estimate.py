@@ -32,10 +32,7 @@ def show(arguments: RunArguments, stamp: str) -> None:
     try:
         _describe(estimates[key].result())
     except WorthitError as error:
-        st.warning(
-            plain_lines(f"No estimate could be made. {words.for_page(error.finding)}"),
-            icon=":material/warning:",
-        )
+        st.warning(plain_lines(f"No estimate could be made. {words.for_page(error.finding)}"))
         if st.button("Estimate again"):
             del estimates[key]
             st.rerun()
@@ -67,17 +64,15 @@ def _wait(answer: Future[Preflight]) -> None:
 
 def _describe(plan: Preflight) -> None:
     if plan.first_answer_seconds:
-        st.markdown(
-            f"**The first recommendation will take {quantities.duration(plan.first_answer_seconds)}.**"
-        )
+        st.markdown(f"**The first answer will take {quantities.duration(plan.first_answer_seconds)}.**")
     st.markdown(plain(words.cost(plan)))
     if not plan.contenders:
         return
     rows = [
         (
             each.name,
-            "all" if each.coverage is None else f"{each.coverage:.1%}",
-            f"{each.truncated_rows:,}" if each.truncated_rows else "none",
+            "" if each.coverage is None else f"{each.coverage:.1%}",
+            f"{each.truncated_rows:,}" if each.truncated_rows else "",
             quantities.duration(each.seconds),
         )
         for each in plan.contenders
@@ -86,7 +81,7 @@ def _describe(plan: Preflight) -> None:
         "Words covered": "The share of running words that have a vector.",
         "Rows cut short": "Rows longer than the embedding reads. Only their start counts.",
     }
-    st.html(Table(["Contender", *tips, "Time"], rows, tips=tips).html())
+    st.html(Table(["Model", *tips, "Time"], rows, tips=tips).html())
     if plan.fine_tuning_seconds is not None:
         st.caption(f"Fine-tuning BERT afterwards would add {quantities.duration(plan.fine_tuning_seconds)}.")
     if plan.sampled_rows < sum(plan.rows.values()):

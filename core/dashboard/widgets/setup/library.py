@@ -7,12 +7,13 @@ import streamlit as st
 from ....analysis import quantities
 from ....data.wording import counted
 from ....models.embeddings import cache as feature_cache
+from ....reporting.markup import html
 from ....store import parts
 from ....store.read import Study
 from ... import jobs
 from ...jobs import JobStatus
-from .. import controls, texts
-from . import dialogs, notices, pictures
+from .. import buttons, texts
+from . import dialogs, notices
 from .progress import is_active
 from .shelf import Shelved
 
@@ -25,7 +26,7 @@ def show_studies(studies: Sequence[Shelved], open_jobs: Sequence[JobStatus]) -> 
         with st.container(border=True), notices.shown_errors():
             left, right = st.columns([4, 6], vertical_alignment="center")
             facts = _facts(shelved.study) if shelved.study else ["Cannot be opened"]
-            left.html(pictures.entry(shelved.entry.name, facts))
+            left.html(html.entry(shelved.entry.name, facts))
             with right.container(horizontal=True, horizontal_alignment="right"):
                 _actions(shelved, by_path.get(shelved.entry.path))
             if shelved.problem:
@@ -49,17 +50,17 @@ def _actions(shelved: Shelved, job: JobStatus | None) -> None:
     may_change = not entry.bundled and not is_active(job)
 
     def pressed(label: str, icon: str) -> bool:
-        return st.button(label, icon=f":material/{icon}:", key=f"study:{label}:{entry.name}", type="tertiary")
+        return buttons.press(label, icon, key=f"study:{label}:{entry.name}", type="tertiary")
 
     if study:
         if parts.run_counts(study)[0] and pressed("Open", "balance"):
-            st.switch_page(controls.page_file("verdict"), query_params={"study": entry.name})
+            buttons.go_to("verdict", study=entry.name)
         if entry.bundled and not study.has_text and pressed("Fetch text", "cloud_download"):
             texts.fetch(study)
         if not entry.bundled and not study.has_text and pressed("Attach text", "attach_file"):
             dialogs.attach(entry, study)
         if may_change and study.has_text:
-            if shelved.is_unfinished and job is None and pressed("Resume", "play_arrow"):
+            if not parts.is_finished(study) and job is None and pressed("Resume", "play_arrow"):
                 jobs.extend(entry.path)
                 notices.done(f"Resuming {entry.name}.")
             if pressed("Extend", "add_circle"):
@@ -77,18 +78,14 @@ def _actions(shelved: Shelved, job: JobStatus | None) -> None:
 def show_cache() -> None:
     used, cap = feature_cache.cache_size(), feature_cache.cache_cap()
     st.header("Feature cache", anchor=False)
-    st.caption(
-        "BERT's output for each text is kept, so later runs skip encoding. Clearing it loses no result."
-    )
+    st.caption("An encoder's output is kept, so later runs skip encoding. Clearing it loses no result.")
     st.progress(min(1.0, used / (cap or 1)), f"{quantities.size(used)} of {quantities.size(cap)}")
-    wanted = st.number_input(
-        "Cap in GB", 0.0, value=cap / _GB, step=1.0, format="%g", help="Past it, the least recently used go."
-    )
+    wanted = st.number_input("Cap in GB", 0.0, None, cap / _GB, 1.0, "%g", help="The least recently used go.")
     with notices.shown_errors():
         if wanted != cap / _GB and st.button("Save the cap", type="primary"):
             feature_cache.set_cache_cap(round(wanted * _GB))
             notices.done("Saved the cap.")
-        if st.button("Clear the cache", icon=":material/delete_sweep:", disabled=not used):
+        if buttons.press("Clear the cache", "delete_sweep", disabled=not used):
             feature_cache.clear_cache()
             kept = ", but for what is training now" if feature_cache.cache_size() else ""
             notices.done(f"Cleared the cache{kept}.")

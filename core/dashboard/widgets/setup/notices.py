@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from pathlib import Path
 from typing import Literal, NoReturn, ParamSpec
 
 import streamlit as st
@@ -13,7 +12,6 @@ from ....paths import read_only
 from ....reporting.wording import plain, plain_lines
 from .words import for_page
 
-_STYLE = Path(__file__).with_name("style.css")
 _WITHHELD = "That needs a file or a model that this read-only dashboard does not have."
 P = ParamSpec("P")
 
@@ -22,7 +20,6 @@ def open_page() -> None:
     """The navigation leaves these pages out when read-only. This holds even if one is run by itself."""
     if read_only():
         raise WorthitError("This dashboard is read-only, so studies cannot be made or changed here.")
-    st.html(_STYLE)
     st.session_state["dialog"] = False
     if news := st.session_state.pop("news", None):
         st.toast(plain(news), icon=":material/check_circle:")

@@ -8,14 +8,15 @@ import streamlit as st
 from ....analysis import quantities
 from ....analysis.curves import curve_points
 from ....analysis.decision import Decision, Terms
-from ....reporting import charts, decision_words, markup
+from ....reporting import charts, decision_words
+from ....reporting.markup import html
 from ....reporting.wording import plain
 from ....scoring import SCORES
 from ....store import parts
 from ... import jobs
 from ...jobs import JobStatus
-from .. import controls, drawing, verdict_sections
-from . import notices, pictures, words
+from .. import buttons, drawing, verdict_sections
+from . import notices, words
 from .shelf import Shelved, study_at, study_named
 
 _EVERY_SECONDS = 2
@@ -28,13 +29,13 @@ def is_active(job: JobStatus | None) -> bool:
 
 def watch(name: str) -> None:
     """One job, with its curves so far."""
-    st.sidebar.page_link(controls.page_file("new"), label="Start another study", icon=":material/add:")
-    st.sidebar.page_link(controls.page_file("studies"), label="All studies", icon=":material/folder_open:")
+    with st.sidebar:
+        buttons.link("new", "Start another study", "add")
     active = is_active(jobs.status(name))
-    _polled(_watch, active)(name, active)
+    polled(_watch, active)(name, active)
 
 
-def _polled(draw: Callable[P, None], active: bool) -> Callable[P, None]:
+def polled(draw: Callable[P, None], active: bool) -> Callable[P, None]:
     """No fragment for what stands still: a restarted server would not know it, and would ignore its buttons."""
     return st.fragment(draw, run_every=_EVERY_SECONDS) if active else draw
 
@@ -48,8 +49,8 @@ def _watch(name: str, was_active: bool) -> None:
         if job := job or _as_job(name, shelved):
             _show(job, shelved)
         else:
-            lede = "It may have been renamed or deleted. “All studies”, in the sidebar, lists what there is."
-            st.html(markup.headline("New study", f"There is no job or study called {name}.", lede))
+            lede = "It may have been renamed or deleted. The Studies page lists what there is."
+            st.html(html.headline("New study", f"There is no job or study called {name}.", lede))
 
 
 def _as_job(name: str, shelved: Shelved | None) -> JobStatus | None:
@@ -68,56 +69,50 @@ def _show(job: JobStatus, shelved: Shelved | None) -> None:
     lede = "You can close this tab or stop the server: training goes on." if is_active(job) else ""
     if job.state in ("failed", "cancelled") and not job.is_extension:
         lede = "Resume goes on where it stopped. To change its data or its settings, start another study."
-    st.html(markup.headline("New study · How far is it?", words.job_finding(job), lede))
-    advised = decision is not None and (decision.pair is not None or job.state == "done")
-    if decision and advised:
-        st.html(decision_words.banner(decision).html())
+    st.html(html.headline("New study · How far is it?", words.job_finding(job), lede))
+    if decision and (decision.pair or job.state == "done"):
+        st.html(html.banner(decision_words.banner(decision)))
     with st.container():
         _state(job)
         if shelved and shelved.problem:
             notices.error(shelved.problem)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with buttons.row():
         if shelved and decision:
             st.session_state["study"] = shelved.entry.name  # so that the menu leads to its pages too
-            for page, label, icon in (
-                ("verdict", "See the verdict", ":material/balance:"),
-                ("curves", "See the learning curves", ":material/show_chart:"),
-                ("examples", "See the examples", ":material/manage_search:"),
+            if buttons.press(
+                "See the verdict", "balance", type="primary" if job.state == "done" else "secondary"
             ):
-                if st.button(
-                    label,
-                    icon=icon,
-                    type="primary" if (job.state, page) == ("done", "verdict") else "secondary",
-                ):
-                    st.switch_page(controls.page_file(page), query_params={"study": shelved.entry.name})
+                buttons.go_to("verdict", study=shelved.entry.name)
         _buttons(job)
     if decision and decision.ladder.view.cross_validated and not (study and study.runs):
         verdict_sections.charts(decision)
     elif study and study.runs:
         points = curve_points(study, study.dataset.score)
-        chart = charts.learning_curves(study, points, SCORES[study.dataset.score].title, by_rows=True)
+        chart = charts.learning_curves(study, points, SCORES[study.dataset.score].title)
         drawing.draw(chart, "The learning curves so far")
-        st.caption(
-            "Bands are 95% intervals over test examples. ▲ marks a flagged run: point at it to see why."
-        )
+        st.caption("Bands are 95% intervals. ▲ marks a flagged run: point at it to see why.")
     elif is_active(job):
         st.caption("Results fill in here as they come, the cheapest first.")
 
 
 def _state(job: JobStatus) -> None:
     if job.state != "done" and (job.total or is_active(job)):
-        st.progress(min(1.0, job.done / (job.total or 1)), plain(words.job_step(job)))
+        step = [
+            f"{int(job.done)} of {job.total} runs finished" * bool(job.total),
+            job.message * is_active(job),
+        ]
+        st.progress(min(1.0, job.done / (job.total or 1)), plain(" · ".join(filter(None, step))))
     if job.cause:
         notices.error(job.problem or job.cause)
 
 
 def _buttons(job: JobStatus) -> None:
     if is_active(job):
-        if st.button("Cancel", icon=":material/stop:", key=f"cancel:{job.name}"):
+        if buttons.press("Cancel", "stop", key=f"cancel:{job.name}"):
             jobs.cancel(job.name)
             st.rerun()
     elif job.state != "done":
-        if st.button("Resume", icon=":material/play_arrow:", type="primary", key=f"resume:{job.name}"):
+        if buttons.press("Resume", "play_arrow", type="primary", key=f"resume:{job.name}"):
             jobs.resume(job.name)
             st.rerun()
         undo = "The study goes back to what it was before this extension."
@@ -132,7 +127,7 @@ def open_jobs() -> list[JobStatus]:
 
 def list_jobs(shown: Sequence[JobStatus]) -> None:
     """The page reruns when a job changes state, as the list of studies then changes too."""
-    _polled(_list_jobs, any(map(is_active, shown)))([(job.name, job.state) for job in shown])
+    polled(_list_jobs, any(map(is_active, shown)))([(job.name, job.state) for job in shown])
 
 
 def _list_jobs(states: list[tuple[str, str]]) -> None:
@@ -147,17 +142,13 @@ def _list_jobs(states: list[tuple[str, str]]) -> None:
 
 
 def _job_row(job: JobStatus) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with buttons.row():
         left = "" if job.seconds_left is None else f"{quantities.duration(job.seconds_left)} left"
         st.html(
-            pictures.entry(
-                job.name, [f"Extension {job.state}" if job.is_extension else job.state.title(), left]
-            )
+            html.entry(job.name, [f"Extension {job.state}" if job.is_extension else job.state.title(), left])
         )
-        if st.button(
-            "Watch" if is_active(job) else "View", icon=":material/visibility:", key=f"watch:{job.name}"
-        ):
-            st.switch_page(controls.page_file("new"), query_params={"job": job.name})
+        if buttons.press("Watch" if is_active(job) else "View", "visibility", key=f"watch:{job.name}"):
+            buttons.go_to("new", job=job.name)
         _buttons(job)
         if is_active(job) or job.is_extension:
             return
@@ -168,9 +159,4 @@ def _job_row(job: JobStatus) -> None:
 
 def mention_active() -> None:
     for job in filter(is_active, jobs.all_jobs()):
-        st.page_link(
-            controls.page_file("new"),
-            label=plain(f"Watch {job.name}, which is {job.state}"),
-            icon=":material/hourglass_top:",
-            query_params={"job": job.name},
-        )
+        buttons.link("new", f"Watch {job.name}, which is {job.state}", "hourglass_top", {"job": job.name})

@@ -1,5 +1,6 @@
 """A dataset as the readers understand it, and the controls that correct them."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -12,13 +13,16 @@ from ....data.load import training_file
 from ....data.options import FORMATS, SEPARATOR_NAMES, ReadOptions
 from ....data.preview import Preview, preview_corpus, preview_file
 from ....errors import DataError, Finding
+from ....reporting.markup import html
 from ....reporting.wording import plain
 from ....training.request import Source
 from ... import jobs
-from . import notices, pictures
+from .. import buttons
+from . import notices
 from .words import CHOICES, CONTROLS
 
 _COLUMNS = ("text", "text_b", "label")
+_OTHER_COLUMNS = 5  # shown, of those that are not used
 _DIALECT: dict[str, dict[Any, str]] = {
     "format": {name: name for name in FORMATS},
     "separator": {name: name for name in SEPARATOR_NAMES if name.isalpha()},
@@ -61,7 +65,8 @@ def draft_for(source: Source, place: str, options: ReadOptions | None = None) ->
 
 
 def read(source: Source, draft: Draft) -> Reading:
-    reading = _read_as(source, draft.corrections)
+    source = replace(source, options=ReadOptions(**draft.corrections) if draft.corrections else None)
+    reading = _read(source, f"{source} {jobs.stamp_of(source)}")
     draft.columns = reading.preview.names if reading.preview else None
     return reading
 
@@ -70,11 +75,6 @@ def _has_the_columns_of(draft: Draft, source: Source) -> bool:
     file = training_file(source.data, HubOptions(source.config, source.splits))
     preview = preview_file(file, ReadOptions(**draft.corrections)) if file else None
     return preview is not None and preview.names == draft.columns
-
-
-def _read_as(source: Source, corrections: dict[str, Any]) -> Reading:
-    source = replace(source, options=ReadOptions(**corrections) if corrections else None)
-    return _read(source, f"{source} {jobs.stamp_of(source)}")
 
 
 @st.cache_resource(ttl=1800, max_entries=2, show_spinner="Reading the data")
@@ -100,9 +100,17 @@ def show(reading: Reading, draft: Draft) -> None:
     if preview is None or preview.choices:
         _controls(reading, draft.corrections)
     if preview:
-        st.html(pictures.preview_table(preview, _label_columns(corpus) if preview.choices else ()))
+        _preview(preview, _label_columns(corpus) if preview.choices else ())
     if corpus:
         st.caption(plain(f"Read as {corpus.reading}."))
+
+
+def _preview(preview: Preview, labels: Sequence[int]) -> None:
+    words = ("tokens", "", "tags") if preview.kind == "tagging" else ("text", "second text", "label")
+    roles = dict(zip((preview.text, preview.text_b, preview.label), words, strict=True))
+    roles |= dict.fromkeys(labels, "label") if len(labels) > 1 else {}
+    hidden = [at for at in range(len(preview.names)) if at not in roles][_OTHER_COLUMNS:]
+    st.html(html.preview(preview, [at for at in range(len(preview.names)) if at not in hidden], roles))
 
 
 def _controls(reading: Reading, corrections: dict[str, Any]) -> None:
@@ -117,16 +125,14 @@ def _controls(reading: Reading, corrections: dict[str, Any]) -> None:
             names = {code: name[0].upper() + name[1:] for code, name in language_names().items()}
             _select(corrections, "language", names, reading.corpus.language)
         if corrections:
-            st.button("Guess again", icon=":material/undo:", on_click=corrections.clear)
+            buttons.press("Guess again", "undo", on_click=corrections.clear)
     is_needed = preview is None or any(name in corrections for name in _DIALECT)
-    with (
-        st.expander("The rows or the characters look wrong", expanded=is_needed, type="compact"),
-        st.container(horizontal=True),
-    ):
+    panel = st.expander("The rows or the characters look wrong", expanded=is_needed, type="compact")
+    with panel.container(horizontal=True):
         for name, options in _DIALECT.items():
             chosen, options = corrections.get(name, ""), {"": "Guess", **options}
             options.setdefault(chosen, chosen)
-            _select(corrections, name, options, chosen, is_open=name in ("separator", "encoding"))
+            _select(corrections, name, options, chosen)
 
 
 def _column_controls(preview: Preview, corpus: Corpus | None, corrections: dict[str, Any]) -> None:
@@ -152,13 +158,7 @@ def _label_columns(corpus: Corpus | None) -> tuple[int, ...]:
     return corpus.sheets["train"].labels if corpus and "train" in corpus.sheets else ()
 
 
-def _select(
-    corrections: dict[str, Any],
-    name: str,
-    options: dict[Any, str],
-    value: object,
-    is_open: bool = False,
-) -> None:
+def _select(corrections: dict[str, Any], name: str, options: dict[Any, str], value: object) -> None:
     key = f"reading:{name}"
     st.session_state[key] = value if value in options else None
     st.selectbox(
@@ -166,7 +166,7 @@ def _select(
         list(options),
         format_func=lambda option: options.get(option, option),
         placeholder="Guess",
-        accept_new_options=is_open,
+        accept_new_options=name in ("separator", "encoding"),
         key=key,
         on_change=lambda: _correct(corrections, name, st.session_state[key]),
     )

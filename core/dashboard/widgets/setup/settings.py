@@ -1,7 +1,7 @@
 """What to train, and the button that starts it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -12,8 +12,9 @@ from ....paths import studies_dir
 from ....store.library import list_studies, safe_name, usable_name
 from ....study import DEFAULT_FRACTIONS, Dataset, parse_fraction, subset_size
 from ....tasks import task_of
-from ....training.request import RunArguments, Source
+from ....training.request import RunArguments
 from ... import jobs
+from .. import buttons
 from ..terms import LIMITS
 from . import estimate, notices, sources
 from .reading import Draft
@@ -41,85 +42,49 @@ EMBEDDINGS = {
 _FEWEST_ROWS = 4  # a smaller subset gives a point that is only noise
 
 
-@dataclass(frozen=True)
-class Settings:
-    max_ms: float | None
-    max_mb: float | None
-    preset: str | None
-    unlabelled: str | None
-    embeddings: tuple[str, ...] | None
-    encoder: str | None
-    fractions: tuple[str, ...]
-    max_train: int | None
-    extra_train: str | None
-
-    def arguments(self, source: Source) -> RunArguments:
-        return RunArguments(**vars(source), **vars(self))
-
-
-def pick_settings(form_key: str) -> Settings:
+def pick_settings(form_key: str) -> dict[str, Any]:
+    """As arguments of `RunArguments`."""
     st.header("Your budget", anchor=False)
-    max_ms, max_mb = (
-        st.number_input(label, 0.001, None, None, 1.0, "%g", help=why, placeholder="No limit", **_kept(key))
+    chosen: dict[str, Any] = {
+        key: st.number_input(
+            label, 0.001, None, None, 1.0, "%g", help=why, placeholder="No limit", **_kept(key)
+        )
         for key, (label, why) in LIMITS.items()
+    }
+    presets, why = (
+        CHOICES["preset"],
+        "The first look tries frozen models, in a minute or two. You can go on later.",
     )
-    preset = st.selectbox(
-        CONTROLS["preset"],
-        list(CHOICES["preset"]),
-        format_func=CHOICES["preset"].__getitem__,
-        help="The first look tries frozen models, in a minute or two. You can go further afterwards.",
-        **_kept("preset"),
+    chosen["preset"] = st.selectbox(
+        CONTROLS["preset"], [*presets], 0, presets.__getitem__, help=why, **_kept("preset")
     )
-    unlabelled = sources.upload(
-        CONTROLS["unlabelled"],
-        f"{form_key}:unlabelled",
-        "Optional. On these, the best model teaches cheaper ones. Give a text on each line, or a column named text.",
-    )
+    why = "Optional. On these, the best model teaches cheaper ones. Give a text on each line, or a column named text."
+    chosen["unlabelled"] = sources.upload(CONTROLS["unlabelled"], f"{form_key}:unlabelled", why)
     with st.expander("More settings"):
-        return Settings(max_ms, max_mb, preset or None, unlabelled, *_pick_training(form_key))
-
-
-def _pick_training(
-    form_key: str,
-) -> tuple[tuple[str, ...] | None, str | None, tuple[str, ...], int | None, str | None]:
-    embeddings = pick_contenders("Only these contenders", EMBEDDINGS, "The usual ones", "embeddings")
-    encoder = pick_encoder("encoder") if {"bert", "finetuned"} & {*embeddings} or not embeddings else None
-    fractions = st.pills(
-        "Shares of the training rows",
-        DEFAULT_FRACTIONS,
-        default=DEFAULT_FRACTIONS,
-        selection_mode="multi",
-        format_func=lambda share: "All" if share == "1" else share,
-        key="fractions",
-        persist_state="session",
-        help=f"Each is a point on the learning curves. One with under {_FEWEST_ROWS} rows is left out.",
-    )
-    max_train = st.number_input(
-        "Most training rows",
-        min_value=2,
-        value=None,
-        step=1000,
-        placeholder="No cap",
-        key="max_train",
-        persist_state="session",
-        help="A cap makes a large dataset quicker.",
-    )
-    extra_train = sources.upload(
-        CONTROLS["extra_train"],
-        f"{form_key}:extra",
-        "Labelled rows to learn from and never test on, such as generated ones. They need the data's own columns.",
-    )
-    return tuple(embeddings) or None, encoder, tuple(fractions), max_train, extra_train
+        named = chosen["embeddings"] = pick_contenders(
+            CONTROLS["embeddings"], EMBEDDINGS, "The usual ones", "embeddings"
+        )
+        if not named or {"bert", "finetuned"} & {*named}:
+            chosen["encoder"] = pick_encoder("encoder")
+        fractions = st.pills(
+            "Shares of the training rows",
+            DEFAULT_FRACTIONS,
+            default=DEFAULT_FRACTIONS,
+            selection_mode="multi",
+            format_func=lambda share: "All" if share == "1" else share,
+            help=f"Each is a point on the learning curves. One with under {_FEWEST_ROWS} rows is left out.",
+            **_kept("fractions"),
+        )
+        cap = {"placeholder": "No cap", "help": "A cap makes a large dataset quicker.", **_kept("max_train")}
+        chosen["max_train"] = st.number_input(CONTROLS["max_train"], 2, value=None, step=1000, **cap)
+        why = "Labelled rows to learn from and never test on, such as generated ones. They need the data's own columns."
+        chosen["extra_train"] = sources.upload(CONTROLS["extra_train"], f"{form_key}:extra", why)
+    return {name: value or None for name, value in chosen.items()} | {"fractions": fractions}
 
 
 def pick_encoder(key: str | None = None) -> str | None:
-    typed = st.text_input(
-        "Encoder",
-        placeholder="BERT-base",
-        **_kept(key),
-        help="A model on the Hugging Face Hub, or a folder, to take the place of BERT-base.",
-    )
-    return typed.strip() or None
+    why = "A model on the Hugging Face Hub, or a folder, to take the place of BERT-base."
+    return st.text_input("Encoder", placeholder="BERT-base", help=why, **_kept(key)).strip() or None
 
 
 def pick_contenders(label: str, offered: Iterable[str], otherwise: str, key: str | None = None) -> list[str]:
@@ -143,14 +108,10 @@ def _kept(key: str | None) -> dict[str, Any]:
 
 def fitted(arguments: RunArguments, dataset: Dataset) -> RunArguments:
     """Without the fractions that are too small for this dataset, or the contenders that do not apply to it."""
-    arguments.require_suited(task_of(dataset))
-    rows = dataset.rows["train"]
-    useful = [
-        share for share in arguments.fractions if subset_size(rows, parse_fraction(share)) >= _FEWEST_ROWS
-    ]
-    names = arguments.embeddings and [
-        name for name in arguments.embeddings if applies(name, task_of(dataset))
-    ]
+    task, rows = task_of(dataset), dataset.rows["train"]
+    arguments.require_suited(task)
+    useful = [each for each in arguments.fractions if subset_size(rows, parse_fraction(each)) >= _FEWEST_ROWS]
+    names = arguments.embeddings and [name for name in arguments.embeddings if applies(name, task)]
     return replace(arguments, embeddings=names, fractions=useful or arguments.fractions).checked()
 
 
@@ -163,7 +124,7 @@ def start_bar(arguments: RunArguments, dataset: Dataset, draft: Draft) -> None:
 
     st.session_state["study name"] = draft.name
     st.text_input("Study name", key="study name", max_chars=80, on_change=typed)
-    if st.button("Start", type="primary", icon=":material/play_arrow:", width="stretch"):
+    if buttons.press("Start", "play_arrow", type="primary", width="stretch"):
         with notices.shown_errors():
             jobs.start(draft.name, arguments)
             estimate.drop_waiting()

@@ -8,7 +8,6 @@ import streamlit as st
 from ....errors import StudyError
 from ....paths import extra_studies
 from ....store.library import StudyEntry, last_change, list_studies
-from ....store.parts import is_finished
 from ....store.read import Study
 
 
@@ -18,19 +17,13 @@ class Shelved:
     study: Study | None
     problem: str = ""
 
-    @property
-    def is_unfinished(self) -> bool:
-        return self.study is not None and not is_finished(self.study)
-
 
 def all_studies() -> list[Shelved]:
     return list(map(_shelved, list_studies(extra_studies())))
 
 
 def study_at(path: Path) -> Shelved | None:
-    return next(
-        (_shelved(entry) for entry in list_studies(extra_studies()) if entry.path == path.resolve()), None
-    )
+    return next((_shelved(e) for e in list_studies(extra_studies()) if e.path == path.resolve()), None)
 
 
 def study_named(name: str) -> Shelved | None:

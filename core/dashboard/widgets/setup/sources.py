@@ -1,52 +1,41 @@
 """Choosing a dataset: an upload, a path, a Hub dataset or a catalogue entry."""
 
-from collections.abc import Callable
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from ....data.catalogue.entries import CATALOGUE
 from ....data.catalogue.hub import SPLITS, ConfigError, HubCopy, hub_copy, hub_id
-from ....errors import DataError
+from ....errors import DataError, WorthitError
 from ....reporting.wording import plain
+from ....store.library import safe_name
 from ....store.uploads import clear_uploads
 from ....training.request import Source
 from ... import jobs
 
 _ORIGINS = ("Upload", "Path", "Hub dataset", "Catalogue")
-_FORMATS = "CSV, TSV, a workbook, JSON, Parquet, fastText, CoNLL or Rasa, zipped or not"
+_FILE = "Texts with their labels: CSV, TSV, a workbook, JSON, Parquet, fastText, CoNLL or Rasa, zipped or not"
+_PATH = "A file, or a folder with train, dev and test files, on the machine that runs worthit"
 
 
 def pick_source(key: str) -> Source | None:
     """None until a dataset is chosen. `key` keeps two pickers apart."""
-    origin = st.segmented_control(
-        "Where the data is",
-        _ORIGINS,
-        default=_ORIGINS[0],
-        required=True,
-        key=f"{key}:origin",
-        label_visibility="collapsed",
-    )
+    style: dict[str, Any] = {"key": f"{key}:origin", "label_visibility": "collapsed"}
+    origin = st.segmented_control("Where the data is", _ORIGINS, default=_ORIGINS[0], required=True, **style)
     if origin == "Catalogue":
         return _from_catalogue(key)
     if origin == "Hub dataset":
         return _from_hub(key)
-    ask: Callable[[str, str], str | None]
-    if origin == "Upload":
-        ask, label = upload, f"A file with a text and a label on each row: {_FORMATS}"
-    else:
-        ask, label = (
-            _path,
-            "A file, or a folder with train, dev and test files, on the machine that runs worthit",
-        )
-    data = ask(label, f"{key}:{origin}")
+    ask: Any = upload if origin == "Upload" else _path
+    data = ask(_FILE if origin == "Upload" else _PATH, f"{key}:{origin}")
     with st.expander("I have separate dev or test files", type="compact"):
-        left, right = st.columns(2)
-        with left:
-            dev = ask("Dev file", f"{key}:{origin}:dev")
-        with right:
-            test = ask("Test file", f"{key}:{origin}:test")
+        dev, test = (ask(f"{split.title()} file", f"{key}:{origin}:{split}") for split in ("dev", "test"))
     return Source(data, dev, test) if data else None
 
 
@@ -69,19 +58,29 @@ def upload(label: str, key: str, help: str | None = None) -> str | None:
     return str(kept[key][1])
 
 
+@contextmanager
+def on_disk(upload: UploadedFile) -> Iterator[Path]:
+    """An upload that is not kept. Errors raised inside name it, and not its copy."""
+    with tempfile.TemporaryDirectory() as scratch:
+        file = Path(scratch) / ".".join(map(safe_name, Path(upload.name).name.rsplit(".", 2)))
+        file.write_bytes(upload.getbuffer())
+        try:
+            yield file
+        except WorthitError as error:
+            where = error.finding.where.replace(str(file), upload.name)
+            raise type(error)(replace(error.finding, where=where)) from error
+
+
 def _path(label: str, key: str) -> str | None:
     # File managers copy a path with quotes around it.
     return st.text_input(label, key=key, placeholder="~/data/reviews.csv").strip().strip("\"'") or None
 
 
 def _from_catalogue(key: str) -> Source | None:
+    titles = {name: f"{entry.about.title} ({name})" for name, entry in CATALOGUE.items()}
+    hint = "Choose one. The two samples need no download."
     name = st.selectbox(
-        "A known dataset",
-        list(CATALOGUE),
-        index=None,
-        format_func=lambda name: f"{CATALOGUE[name].about.title} ({name})",
-        placeholder="Choose one. The two samples need no download.",
-        key=f"{key}:catalogue",
+        "A known dataset", [*titles], None, titles.__getitem__, f"{key}:catalogue", placeholder=hint
     )
     if name is None:
         return None
@@ -110,21 +109,13 @@ def _from_hub(key: str) -> Source | None:
             source, copy = replace(source, config=config), _copy(name, config)
     if not isinstance(copy, HubCopy):
         raise DataError(f"The configs of {name} have changed. Reload the page.")
-    usual, options = copy.usual_splits(), [*copy.splits, ""]
-    chosen = {
-        split: row.selectbox(
-            split.title(),
-            options,
-            options.index(usual[split]),
-            lambda option: option or "(none)",
-            key=f"{key}:{name}:{copy.config}:{split}",
-            width=170,
+    usual, options, chosen = copy.usual_splits(), [*copy.splits, ""], {}
+    for split in SPLITS:
+        at, own = options.index(usual[split]), f"{key}:{name}:{copy.config}:{split}"
+        chosen[split] = row.selectbox(
+            split.title(), options, at, lambda each: each or "(none)", own, width=170
         )
-        for split in SPLITS
-    }
-    st.caption(
-        plain(f"Credit: its authors, named on its Hub page. Licence: {copy.licence or 'none stated'}.")
-    )
+    st.caption(plain(f"Credit: the authors on its Hub page. Licence: {copy.licence or 'none stated'}."))
     return replace(source, splits=None if chosen == usual else chosen)
 
 

@@ -77,10 +77,6 @@ def for_page(finding: Finding) -> str:
     return finding.worded(_as_control)
 
 
-def stored_warnings(dataset: Dataset) -> list[str]:
-    return [*map(for_page, dataset.findings)] or [*dataset.warnings]
-
-
 def _as_control(option: Option) -> str:
     if (option.name, option.value) == ("task", "multilabel"):
         option = replace(option, name="target", value="labels")
@@ -97,11 +93,6 @@ def contents(corpus: Corpus, dataset: Dataset) -> str:
     noun = {"sentence": "text", "pair": "pair", "tagging": "tagged sentence"}[corpus.kind]
     labels = task_of(dataset).summary
     return f"{dataset.title} is ready to train: {counted(len(corpus.examples), noun)} {labels}."
-
-
-def findings(warnings: Sequence[str]) -> str:
-    found = f"found {counted(len(warnings), 'thing')} worth a look" if warnings else "found nothing amiss"
-    return f"The data checks {found}. Glance at the preview below, then press Start."
 
 
 def split_sizes(dataset: Dataset) -> str:
@@ -143,24 +134,12 @@ def job_finding(job: JobStatus) -> str:
     }[job.state]
 
 
-def job_step(job: JobStatus) -> str:
-    runs = f"{int(job.done)} of {job.total} runs finished" if job.total else ""
-    return " · ".join(filter(None, [runs, job.message if job.state in ("queued", "running") else ""]))
-
-
 def library_finding(studies: Sequence[Path], jobs: Sequence[JobStatus]) -> str:
     """A job counts as a study even before it has a folder."""
     own = len({*studies, *(job.path for job in jobs)})
     states = Counter[str](job.state for job in jobs if not (job.is_extension and job.state == "failed"))
-    busy = [
-        f"{count} {one if count == 1 else several}"
-        for state, one, several in (
-            ("running", "is training", "are training"),
-            ("queued", "is waiting", "are waiting"),
-            ("failed", "has failed", "have failed"),
-        )
-        if (count := states[state])
-    ]
+    words = {"running": "training", "queued": "waiting", "failed": "failed"}
+    busy = [f"{states[state]} {word}" for state, word in words.items() if states[state]]
     if not own:
         return "You have no study of your own yet: start one, or import one."
     return f"You have {counted(own, 'study', 'studies')}{': ' * bool(busy)}{joined(busy)}."
