@@ -63,14 +63,13 @@ def test_the_charts_of_the_benchmarks():
     assert_valid(
         benchmark_charts.small_curves(found.profiles["trec"], 250),
         benchmark_charts.placing(own, reproduction.peers(own, found.profiles.values()), "unseen", "glove"),
-        benchmark_charts.cost_bars(found.costs, True),
         benchmark_charts.posteriors(experiment, found.similarities.words, 4),
         benchmark_charts.convergence(experiment, 4),
     )
 
 
 def test_a_wrong_chart_is_caught():
-    chart = benchmark_charts.cost_bars(references().costs, True)
+    chart = benchmark_charts.small_curves(references().profiles["trec"], 250)
     chart.height = "tall"
     with pytest.raises(Exception, match="tall"):
         assert_valid(chart)

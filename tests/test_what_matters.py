@@ -37,7 +37,8 @@ def test_the_curve_has_the_point_and_the_target_on_it():
     decision = Decision(open_study("sample"), Terms(goal=Goal(positive="negative", min_recall=80)))
     chart, point = operating.chart(decision).to_dict(), decision.ladder.rungs[decision.pair[0]].point
     rows = [row for table in chart["datasets"].values() for row in table]
-    assert {"reach": 80} in rows and any(row["reach"] == point.recall for row in rows)
+    assert {"x": {"datum": 80}} in [layer["encoding"] for layer in chart["layer"]]
+    assert any(row.get("Reach") == round(point.recall, 2) for row in rows)
 
 
 def test_what_is_chosen_on_the_page_belongs_to_the_study():

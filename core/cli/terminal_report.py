@@ -3,6 +3,8 @@
 import shlex
 from collections.abc import Callable
 
+from markupsafe import Markup
+
 from ..analysis.diff import Diff
 from ..analysis.report import decision_of
 from ..reporting import decision_words, offers
@@ -51,7 +53,7 @@ def print_sections(report: Report, *only: str) -> None:
         out.print(f"\n{title}", style="bold")
         for block in blocks:
             match block:
-                case str():
+                case str() if not isinstance(block, Markup):
                     out.print(block)
                 case Caveats(lines):
                     for line in lines:
@@ -70,5 +72,5 @@ def print_diff(diff: Diff) -> None:
 
 
 def _print(table: Table) -> None:
-    rows = ([c if isinstance(c, str) else f"{c.text} {c.aside}".strip() for c in row] for row in table.rows)
+    rows = ([f"{cell.text} {cell.aside}".strip() for cell in row] for row in table.rows)
     print_table(None, table.headers, rows)

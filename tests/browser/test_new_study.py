@@ -144,7 +144,7 @@ def test_a_messy_file_is_trained_through_a_reload_up_to_its_examples(
     expect(page.locator(".wi-banner h1")).to_contain_text(re.compile("^(Use|Ship nothing)"))
     expect(page.get_by_test_id("stVegaLiteChart")).to_be_visible()
 
-    press(page, "See the examples")
+    page.get_by_role("link", name=re.compile("Examples$")).click()
     expect(page.locator(".wi-card").first).to_contain_text("café")
     expect(page).to_have_url(re.compile(r"/examples\?study=caf%C3%A9-export"))
     study = Study(home / "studies" / "café-export")
