@@ -11,7 +11,7 @@ from typer import Argument, Option
 from .. import api
 from ..errors import WorthitError
 from . import terminal
-from .flags import Json, StudyName, flags_of
+from .flags import Json, StudyName, flag, flags_of
 
 
 def studies(json: Json = False) -> None:
@@ -30,12 +30,10 @@ def export(
     terminal.print_line(f"Wrote {file}")
 
 
-def import_(
-    file: Annotated[Path, Argument(help="A file that `export` wrote.")],
-    name: Annotated[str | None, Option(help="By default, the name it was exported with.")] = None,
-) -> None:
+@flags_of(api.import_study, name=flag(str, "By default, the name it was exported with."))
+def import_(file: Annotated[Path, Argument(help="A file that `export` wrote.")], **flags: Any) -> None:
     """Add an exported study to your own."""
-    path = api.import_study(file, name=name)
+    path = api.import_study(file, **flags)
     terminal.print_line(f"Imported {path.name}.")
     terminal.print_next_step(path)
 

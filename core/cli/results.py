@@ -52,14 +52,10 @@ def report(
     terminal.print_json(result) if json else terminal_report.print_report(result)
 
 
-def diff(
-    before: StudyName,
-    after: StudyName,
-    json: Json = False,
-    rows: Annotated[Path | None, Option(help="Also write every changed row to this CSV file.")] = None,
-) -> None:
+@flags_of(api.diff, rows=flag(Path, "Also write every changed row to this CSV file."))
+def diff(before: StudyName, after: StudyName, json: Json = False, **flags: Any) -> None:
     """Compare two versions of a dataset: their rows, and each model on the rows that they share."""
-    result = api.diff(before, after, rows=rows)
+    result = api.diff(before, after, **flags)
     terminal.print_json(result) if json else terminal_report.print_diff(result)
 
 

@@ -92,8 +92,6 @@ def _attach_diagnostic(study: Study) -> None:
         raise DataError(
             "The GLUE diagnostic set here is not the study's. Use the file that the catalogue names."
         )
-    for name, column in zip(
-        ("text", "text_b"), zip(*(pair.texts for pair in pairs), strict=True), strict=True
-    ):
-        table = table.append_column(name, [column])
+    table = table.append_column("text", [[pair.text for pair in pairs]])
+    table = table.append_column("text_b", [[pair.text_b for pair in pairs]])
     write.save_table(study.additions / layout.DIAGNOSTIC, table)

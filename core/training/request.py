@@ -192,15 +192,8 @@ def build_request(arguments: RunArguments) -> Request:
     arguments = arguments.checked()
     corpus, head = arguments.load(), arguments.head
     arguments.require_suited(task_type(corpus))
-    splits = make_splits(
-        corpus,
-        arguments.seed,
-        arguments.max_train,
-        arguments.score,
-        arguments.group_by,
-        arguments.time_by,
-        arguments.auto_split,
-    )
+    held_out = (arguments.group_by, arguments.time_by, arguments.auto_split)
+    splits = make_splits(corpus, arguments.seed, arguments.max_train, arguments.score, *held_out)
     positive = settled_goal(task_of(splits.dataset), Goal(), arguments.goal).positive
     heads = task_type(corpus).heads_for(corpus.kind)
     if head is not None and head not in heads:

@@ -134,9 +134,9 @@ def withdraw(name: str) -> None:
         job_board.remove(job.folder)
 
 
-def stamp_of(source: Source) -> str:
+def stamp_of(work: Source | Extension) -> str:
     """Changes when one of the source's files does."""
-    return str([_changed(name) for name in (source.data, source.dev, source.test)])
+    return str([*map(_changed, (work.data, work.dev, work.test))]) if isinstance(work, Source) else ""
 
 
 def _changed(name: str | Path | None) -> list[int]:
@@ -160,11 +160,7 @@ def _unknown(name: str) -> StudyError:
 
 def _is_for(job: Job, study: Path, work: RunArguments | Extension) -> bool:
     ticket = job.ticket
-    return (ticket.study, ticket.arguments, ticket.stamp) == (study, to_jsonable_python(work), _stamp(work))
-
-
-def _stamp(work: RunArguments | Extension) -> str:
-    return stamp_of(work) if isinstance(work, RunArguments) else ""
+    return (ticket.study, ticket.arguments, ticket.stamp) == (study, to_jsonable_python(work), stamp_of(work))
 
 
 def _stop(job: Job) -> None:
@@ -214,7 +210,7 @@ def _submit(
         study=study,
         kind="run" if isinstance(work, RunArguments) else "extend",
         arguments=to_jsonable_python(work),
-        stamp=_stamp(work),
+        stamp=stamp_of(work),
         directory=directory,
         place=1 + max((job.ticket.place for job in jobs.values()), default=0),
         created=time.time(),

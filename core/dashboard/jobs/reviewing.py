@@ -101,7 +101,6 @@ def rows_to_label(study: Study, file_name: str, content: bytes, wanted: int) -> 
 
 
 def _rows_to_label(study_path: Path, file: Path, wanted: int) -> Columns:
-    from ...models.nn.device import pick_device
     from ...shipping.serving.worth_labelling import worth_labelling
 
-    return worth_labelling(Study(study_path), file, None, wanted, str(pick_device()))
+    return worth_labelling(Study(study_path), file, None, wanted, "auto")
