@@ -7,11 +7,13 @@ import argparse
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import chain, product
 from pathlib import Path
 
 import numpy as np
 
 from core.analysis.comparison import FOLD_WIDENING, Comparison, Entry
+from core.analysis.doubt import Question, in_doubt
 from core.analysis.intervals import Estimate, score_draws
 from core.analysis.recommendation import choose
 from core.analysis.verdict import outcome_of
@@ -29,13 +31,14 @@ from core.models.embeddings.parser import Parser
 from core.models.embeddings.texts import text_table
 from core.models.fitting.folds import CrossValidation
 from core.models.fitting.solvers import DenseSolver
-from core.scoring import SCORES, Array, Gold
+from core.scoring import SCORES, Array, Gold, Score
 from core.shipping.runtime.ngrams import LinearTfidf
 from core.store.atomic import staged
 from core.store.folds import Folds
 from core.store.notes import DEFAULT_MARGIN
 from core.study import FOLDS, FULL
 from core.tasks import task_of
+from core.training.planner import ALLOWED_RUNS
 
 from .watched import ROOT
 
@@ -50,7 +53,8 @@ DATASETS: dict[str, tuple[ScoreName, int | None]] = {
 SIZES, DRAWS = (300, 1000), 100
 # Without the token table and each encoder's first third, which seldom lead, and would add half to the time.
 CHEAP = ("glove-pooled", "tfidf")
-CONTEXTUAL = ("minilm-4", "minilm-6", "bert-8", "bert-12")
+WORK = {"minilm-4": 4, "minilm-6": 6, "bert-8": 32, "bert-12": 48}  # in MiniLM's layers
+CONTEXTUAL = tuple(WORK)
 LADDER = (*CHEAP, *CONTEXTUAL)  # cheapest first
 FOLDER = ROOT / "build" / "benchmarks" / "backtest"
 _MOST_LEFT_OUT = 5000
@@ -128,24 +132,44 @@ class Outcome:
     loss_covered: bool
     firm: bool
     right: bool  # it is within the margin of the best, and no cheaper one is, as far as the rows left out can tell
-    within: bool  # it is within the margin on those rows, with no allowance
     regret: float
     verdict_firm: bool
     verdict_right: bool
 
 
-def judge(stored: dict[str, Array], name: str, one_split: bool = False) -> Outcome:
+def as_planned(score: Score, gold: Gold, answers: dict[str, Array], fold_of: Array) -> Comparison:
+    """The encoders' rungs get their folds as fine-tuned models do: one each, and more while they are in doubt."""
+    folds, question = dict.fromkeys(CONTEXTUAL, 1), Question(LADDER, CONTEXTUAL, CHEAP, DEFAULT_MARGIN)
+    while True:
+        entries = {key: Entry([each]) for key, each in answers.items()}
+        for key in (key for key in CONTEXTUAL if folds[key] < FOLDS):
+            rows = np.flatnonzero(fold_of < folds[key])
+            entries[key] = Entry([answers[key][rows]], rows)
+        comparison = Comparison(score, gold, entries, FOLD_WIDENING)
+        left = ALLOWED_RUNS * max(WORK.values()) - sum(folds[key] * WORK[key] for key in CONTEXTUAL)
+        surprises = {
+            key: question.least_surprise(comparison, key, [other for other in LADDER if other != key])
+            for key in CONTEXTUAL
+            if WORK[key] <= left
+        }
+        wanted = (*in_doubt(surprises), choose(comparison, LADDER, DEFAULT_MARGIN).key)
+        if (following := next((key for key in wanted if folds.get(key, FOLDS) < FOLDS), None)) is None:
+            return comparison
+        folds[following] += 1
+
+
+def judge(stored: dict[str, Array], name: str, planned: bool = False) -> Outcome:
     score, classes = SCORES[DATASETS[name][0]], int(stored["labels outside"].max()) + 1
     gold, unseen = (
         Gold(labels, np.arange(len(labels) + 1), classes, groups=stored[f"groups {where}"])
         for where in ("inside", "outside")
         for labels in [stored[f"labels {where}"]]
     )
-    rows = np.flatnonzero(stored["folds"] == 0) if one_split else np.arange(len(gold))
-    entries = {
-        key: Entry([each[rows].astype(np.int64)]) for key, each in zip(LADDER, stored["inside"], strict=True)
-    }
-    comparison = Comparison(score, gold.take(rows), entries, 1 if one_split else FOLD_WIDENING)
+    answers = dict(zip(LADDER, stored["inside"].astype(np.int64), strict=True))
+    if planned:
+        comparison = as_planned(score, gold, answers, stored["folds"])
+    else:
+        comparison = Comparison(score, gold, {key: Entry([answers[key]]) for key in LADDER}, FOLD_WIDENING)
     truth = {
         key: score_draws(score, unseen, [each.astype(np.int64)], True)
         for key, each in zip(LADDER, stored["outside"], strict=True)
@@ -174,7 +198,6 @@ def judge(stored: dict[str, Array], name: str, one_split: bool = False) -> Outco
         firm=choice.loss.high <= DEFAULT_MARGIN and not choice.rivals,
         right=true_loss(choice.key, -1) <= DEFAULT_MARGIN
         and all(true_loss(key, 1) > DEFAULT_MARGIN for key in LADDER[: LADDER.index(choice.key)]),
-        within=losses[choice.key] <= DEFAULT_MARGIN,
         regret=losses[choice.key],
         verdict_firm=outcome != "inconclusive",
         verdict_right=(outcome == "worth_it") == (true_gap > DEFAULT_MARGIN),
@@ -185,64 +208,44 @@ def file_of(name: str, size: int, seed: int) -> Path:
     return FOLDER / f"{name}-{size}-{seed}.npz"
 
 
-def table(names: list[str]) -> Iterator[str]:
+def table(names: list[str], draws: int) -> Iterator[str]:
     yield (
-        "| Data | Rows | Draws | True gap | Gap covered | Loss covered | Mean loss | Within twice the margin "
-        "| Firm recommendations | right | Firm verdicts | right |"
+        "| Data | Rows | Folds | Draws | True gap | Gap covered | Loss covered | Mean loss "
+        "| Firm recommendations, right | Firm verdicts, right |"
     )
-    yield "|---" * 12 + "|"
-    notes = []
-    for size in SIZES:
-        pooled: list[tuple[Outcome, Outcome]] = []
-        for name in names:
-            draws = [
-                dict(np.load(file)) for seed in range(DRAWS) if (file := file_of(name, size, seed)).exists()
-            ]
-            outcomes = [(judge(each, name), judge(each, name, one_split=True)) for each in draws]
-            pooled += outcomes
-            if outcomes:
-                yield _row(f"{name}, {SCORES[DATASETS[name][0]].title}", size, outcomes)
-        if pooled:
-            yield _row("**All**", size, pooled)
-            firm = [each.within for each, _ in pooled if each.firm]
-            notes.append(
-                f"At {size:,} rows, {sum(firm)} of {len(firm)} firm ones were within the margin with no allowance."
-            )
-    yield from ("", *notes)
+    yield "|---" * 10 + "|"
+    for size, planned in product(SIZES, (False, True)):
+        outcomes = {
+            name: [judge(dict(np.load(file_of(name, size, seed))), name, planned) for seed in range(draws)]
+            for name in names
+        }
+        for title, own in (*outcomes.items(), ("**All**", [*chain(*outcomes.values())])):
+            yield f"| {title} | {size:,} | {'as planned' if planned else 'all'} | {' | '.join(_cells(own))} |"
 
 
-def _row(title: str, size: int, outcomes: list[tuple[Outcome, Outcome]]) -> str:
-    folds, split = (
-        {field: np.array([vars(each[side])[field] for each in outcomes]) for field in vars(outcomes[0][0])}
-        for side in (0, 1)
-    )
-    cells = [title, f"{size:,}", str(len(outcomes)), f"{folds['gap'].mean():.1f}"]
-    cells += [f"{folds[field].mean():.0%}" for field in ("gap_covered", "loss_covered")]
-    cells += [f"{folds['regret'].mean():.1f}", f"{(folds['regret'] <= 2 * DEFAULT_MARGIN).mean():.0%}"]
+def _cells(outcomes: list[Outcome]) -> Iterator[str]:
+    found = {field: np.array([vars(each)[field] for each in outcomes]) for field in vars(outcomes[0])}
+    yield from (str(len(outcomes)), f"{found['gap'].mean():.1f}")
+    yield from (f"{found[field].mean():.0%}" for field in ("gap_covered", "loss_covered"))
+    yield f"{found['regret'].mean():.1f}"
     for firm, right in (("firm", "right"), ("verdict_firm", "verdict_right")):
-        cells += [
-            f"{folds[firm].mean():.0%} ({split[firm].mean():.0%})",
-            f"{folds[right][folds[firm]].sum()} of {folds[firm].sum()}",
-        ]
-    return f"| {' | '.join(cells)} |"
+        yield f"{found[right][found[firm]].sum()} of {found[firm].sum()}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.backtest", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"some of: {', '.join(DATASETS)}")
-    parser.add_argument("--draws-only", action="store_true", help="make the draws, and print no table")
+    parser.add_argument("--draws", type=int, default=DRAWS, help="of each size from each dataset")
     arguments = parser.parse_args()
     for name in arguments.names or DATASETS:
-        missing = [
-            (size, seed) for size in SIZES for seed in range(DRAWS) if not file_of(name, size, seed).exists()
-        ]
+        wanted = product(SIZES, range(arguments.draws))
+        missing = [(size, seed) for size, seed in wanted if not file_of(name, size, seed).exists()]
         population = Population(name) if missing else None
         for size, seed in missing:
             assert population is not None
             with staged(file_of(name, size, seed)) as scratch, scratch.open("wb") as file:
                 np.savez_compressed(file, allow_pickle=False, **population.look(size, seed))
-    if not arguments.draws_only:
-        print("\n".join(table(arguments.names or list(DATASETS))))
+    print("\n".join(table(arguments.names or list(DATASETS), arguments.draws)))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,13 @@
 """What further training could still change. The planner is handed this, so that training needs no analysis."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
 
 from ..store.read import Study
 from ..study import Outlook
+from .comparison import Comparison
 from .decision import Decision, Terms
 from .ladder import Ladder
 
@@ -12,16 +15,45 @@ _SURPRISES = (0.25, 0.5, 1.0, 1.3)  # in deviations; a score moves further than 
 _LEAST_LEAD, _SECOND_TEACHER = 1.0, 2.0  # in points
 
 
+@dataclass(frozen=True)
+class Question:
+    """Which model to use, and whether context gains more than the margin."""
+
+    cheapest_first: Sequence[str]
+    contextual: Sequence[str]
+    cheap: Sequence[str]
+    margin: float
+
+    def answer(self, scores: Mapping[str, float]) -> tuple[str | None, bool]:
+        def best(keys: Sequence[str]) -> float:
+            return max((scores[key] for key in keys), default=0)
+
+        least = best(self.cheapest_first) - self.margin
+        chosen = next((key for key in self.cheapest_first if scores[key] >= least), None)
+        return chosen, best(self.contextual) - best(self.cheap) > self.margin
+
+    def least_surprise(self, comparison: Comparison, key: str, others: Sequence[str]) -> float | None:
+        """How far its score would have to move, for the answer to change."""
+        scores, deviation = comparison.scores, comparison.deviation(key, comparison.best(others))
+        for surprise, side in product(_SURPRISES, (-1, 1)):
+            if self.answer(scores | {key: scores[key] + side * surprise * deviation}) != self.answer(scores):
+                return surprise
+        return None
+
+
+def in_doubt(surprises: Mapping[str, float | None]) -> tuple[str, ...]:
+    """Those most likely to change the answer come first."""
+    doubted = {key: surprise for key, surprise in surprises.items() if surprise is not None}
+    return tuple(sorted(doubted, key=doubted.__getitem__))
+
+
 def outlook(study: Study) -> Outlook:
     decision = Decision(study, Terms())
     ladder, advice = decision.ladder, decision.recommendation
     by_fold = [key for key in ladder.real if ladder.contenders[key].by_fold]
-    surprise = {key: _least_surprise(decision, key) for key in by_fold}
     return Outlook(
         chosen=advice.shippable and ladder.parts(advice.shippable)[-1],
-        in_doubt=tuple(
-            sorted((key for key in by_fold if surprise[key] is not None), key=lambda key: surprise[key] or 0)
-        ),
+        in_doubt=in_doubt({key: _least_surprise(decision, key) for key in by_fold}),
         teachers=_teachers(ladder),
         under_probe=tuple(key for key in by_fold if ladder.is_under_its_probe(key)),
         worth_tuning=tuple(
@@ -32,38 +64,25 @@ def outlook(study: Study) -> Outlook:
 
 
 def _least_surprise(decision: Decision, key: str) -> float | None:
-    """How far its score would have to move, for the recommendation or the verdict to change."""
-    comparison, others = decision.ladder.comparison, [each for each in decision.ladder.real if each != key]
+    ladder, others = decision.ladder, [each for each in decision.ladder.real if each != key]
     if not others:
         return None
     if key in decision.chosen[:-1]:
         return 0  # the cascade is tested only where both of its parts are
-    if not decision.ladder.rungs[key].meets_goal and _may_lead(decision.ladder, key, others):
+    if not ladder.rungs[key].meets_goal and _may_lead(ladder, key, others):
         return 0  # only more tested rows can show that it meets the target
-    deviation, now = comparison.deviation(key, comparison.best(others)), _answer(decision, comparison.scores)
-    for surprise in _SURPRISES:
-        for move in (-surprise * deviation, surprise * deviation):
-            if _answer(decision, comparison.scores | {key: comparison.scores[key] + move}) != now:
-                return surprise
-    return None
+    allowed, contextual = (
+        ladder.within(decision.recommendation.budget),
+        ladder.keys("contextual", "fine_tuned"),
+    )
+    question = Question(allowed, contextual, ladder.keys("cheap"), decision.margin)
+    return question.least_surprise(ladder.comparison, key, others)
 
 
 def _may_lead(ladder: Ladder, key: str, others: list[str]) -> bool:
     plain = ladder.compared(ladder.plain_score)
     best = plain.best(others)
     return plain.scores[key] + _SURPRISES[-1] * plain.deviation(key, best) > plain.scores[best]
-
-
-def _answer(decision: Decision, scores: Mapping[str, float]) -> tuple[str | None, bool]:
-    """The model to use, and whether context gains more than the margin, if these were the scores."""
-    ladder, margin = decision.ladder, decision.margin
-
-    def best(keys: list[str]) -> float:
-        return max((scores[key] for key in keys), default=0)
-
-    allowed = ladder.within(decision.recommendation.budget)
-    chosen = next((key for key in allowed if best(allowed) - scores[key] <= margin), None)
-    return chosen, best(ladder.keys("contextual", "fine_tuned")) - best(ladder.keys("cheap")) > margin
 
 
 def _teachers(ladder: Ladder) -> tuple[str, ...]:
