@@ -1,16 +1,16 @@
 """An answer from a sample, where the first look itself will take minutes to give one. It is never stored."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ..data.wording import listed
 from ..models.contenders import kind_of
 from ..models.contenders.tfidf import Tfidf
 from ..models.fitting.folds import tuned_on_dev
 from ..scoring import SCORES
+from ..store.notes import kept_terms
 from ..store.read import Study
 from ..study import FULL, Contender
 from .loading import choices_of, with_rungs
@@ -24,7 +24,7 @@ _LONG_WAIT = 90  # seconds for TF-IDF alone
 
 
 def early_answer(study: Study, device: str, say: Callable[[str], None]) -> str:
-    """TF-IDF's score and the first encoder's. Empty where the study will soon have its own."""
+    """From TF-IDF and the first encoder. Empty where the study will soon have its own."""
     manifest, folds, task = study.manifest, study.folds, study.task
     waiting = manifest.look.waiting if manifest.look else ()
     coming = [*(each for each in manifest.rungs if not each.by_fold), *expected(waiting, manifest)]
@@ -45,9 +45,17 @@ def early_answer(study: Study, device: str, say: Callable[[str], None]) -> str:
         say(f"{name}: trying a sample. {answer}".strip())
         outputs = tuned_on_dev(task, pool.gold, pool.solver(rung, device), train, dev)[2]
         scores[name] = SCORES[study.dataset.score](gold, task.decide(outputs[test], gold.offsets).values)
-        ranked = listed(f"{key} scores {scores[key]:.1f}" for key in sorted(scores, key=lambda k: -scores[k]))
-        log.info("%s", answer := f"So far, learning from only {len(train):,} rows: {ranked}.")
+        advice = _advice(scores, kept_terms(study).margin)
+        log.info("%s", answer := f"So far, from a sample of {len(train):,} training rows: {advice}")
     return answer
+
+
+def _advice(cheapest_first: Mapping[str, float], margin: float) -> str:
+    """By the recommendation's own rule: the cheapest model within the margin of the best."""
+    least = max(cheapest_first.values()) - margin
+    chosen = next(name for name, score in cheapest_first.items() if score >= least)
+    others = (f" {name} scores {score:.1f}." for name, score in cheapest_first.items() if name != chosen)
+    return f"use {chosen}, which scores {cheapest_first[chosen]:.1f}.{''.join(others)}"
 
 
 def _first_encoder(study: Study, coming: Sequence[Contender], pool: Pool, device: str) -> list[Contender]:

@@ -25,9 +25,21 @@ def test_a_sample_answers_first_where_the_wait_is_long(
     settings = {"encoder": tiny_bert if is_told else None, "fractions": [1], "device": "cpu"}
     report = core.run(reviews_file, preset="look", embeddings=names, on_progress=told.append, **settings)
     first = next(each for each in told if each.message.startswith("TF-IDF: cross-validating"))
-    scores = re.findall(r"(TF-IDF|2-layer BERT-tiny) scores \d+\.\d", first.message)
+    scores = re.findall(r"(TF-IDF|2-layer BERT-tiny)(?:, which)? scores \d+\.\d", first.message)
+    assert ("training rows: use " in first.message) == is_told
     assert (first.done, len(scores)) == (0, 2 * is_told)
     assert {rung.rows_tested for rung in report.ladder} == {150}
+
+
+@pytest.mark.parametrize(
+    ("margin", "advice"),
+    [
+        (2, "use TF-IDF, which scores 80.0. MiniLM scores 81.5."),
+        (1, "use MiniLM, which scores 81.5. TF-IDF scores 80.0."),
+    ],
+)
+def test_a_sample_recommends_the_cheapest_model_within_the_margin(margin, advice):
+    assert early._advice({"TF-IDF": 80, "MiniLM": 81.5}, margin) == advice
 
 
 def test_a_log_hears_of_a_step_that_tells_nothing(monkeypatch, capsys):
