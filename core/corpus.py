@@ -42,18 +42,21 @@ class Example:
     tokens: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()  # without tokens, all the labels of a row that may have several
     extra: Mapping[str, str] = field(default_factory=dict)  # the file's other columns, never an input
-    answers: tuple[
-        tuple[int, int], ...
-    ] = ()  # the characters of `text_b` that answer `text`; any one is right
+    answers: tuple[tuple[int, int], ...] = ()  # the stretches of `text_b` that answer `text`; any is right
 
     @property
     def texts(self) -> tuple[str, ...]:
         return (self.text,) if self.text_b is None else (self.text, self.text_b)
 
     @property
+    def content(self) -> tuple[str, ...]:
+        """What a model reads."""
+        return self.tokens or self.texts
+
+    @property
     def content_id(self) -> str:
         """Names the input alone, so identical texts share it whatever their labels."""
-        return digest(self.tokens or self.texts)
+        return digest(self.content)
 
 
 @dataclass(frozen=True)

@@ -5,24 +5,21 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ..corpus import About, Corpus, Example, Origin, Target
 from ..errors import DataError, Finding, use
 from . import limits
-from .folders import names_of_numbers
+from .files.content import plain_or_packed, read_bytes
+from .files.decoding import decode
+from .formats.detect import read_table
 from .names import split_named
 from .options import ReadOptions
-from .split_file import SplitFile, blaming, file_part, read_like, read_train, with_class_names
-from .tables.columns import Columns
+from .split_file import SplitFile, blaming, read_like, read_train
 from .tables.label_sets import refuse_lists
-from .tables.labels import (
-    are_numbers,
-    class_spellings,
-    doubts_about_target,
-    number_spellings,
-)
-from .tables.table import ListNames, Table, UnlabelledError
+from .tables.labels import are_numbers, class_spellings, doubts_about_target, number_spellings
+from .tables.table import Table, UnlabelledError
 from .wording import listed, quoted
 
 Splits = dict[str, list[Example]]
@@ -48,33 +45,26 @@ def read_corpus(
     options: ReadOptions,
     *,
     found: Collection[str] = (),
-    own_options: Mapping[str, ReadOptions] | None = None,
-    list_names: ListNames | None = None,
+    guessed: Collection[str] = (),
     classes: Sequence[str] | None = None,
 ) -> Corpus:
     """Reads `paths` by split, and the splits that train's own file holds.
 
     `found` are the splits that nobody chose by hand: an unlabelled test is passed over, and dev stands in.
-    `own_options` replace `options` for a split. `classes` and `list_names` name integer labels and tags.
+    The `guessed` splits are read without `options`. `classes` name numbered labels or tags.
     """
     path = paths["train"]
-    train = read_train(path, options, list_names or {})
+    train = read_train(path, options, classes)
     parts = {split: (name, f"{path}: {name}", part) for split, (name, part) in train.table.held_out.items()}
     found = {*found, *parts.keys() - paths.keys()}
-    parts |= {
-        split: (file.name, str(file), file_part(file, list_names or {})) for split, file in paths.items()
-    }
+    parts |= {split: (file.name, str(file), partial(read_table, file)) for split, file in paths.items()}
     names = {split: name for split, (name, _, _) in parts.items()}
     files, notes, paths = {"train": train}, [], dict(paths)
-    for split in ("dev", "test"):
-        if split not in parts:
-            continue
+    for split in filter(parts.__contains__, ("dev", "test")):
         name, where, part = parts[split]
         try:
             with blaming(where):
-                file = read_like(train, part, (own_options or {}).get(split, options))
-                _refuse_withheld_labels(file, train)
-            files[split] = file
+                files[split] = read_like(train, part, ReadOptions() if split in guessed else options)
         except UnlabelledError:
             if split == "dev" or split not in found:
                 raise
@@ -84,18 +74,10 @@ def read_corpus(
         paths.pop("test", None)
         paths |= {"test": paths["dev"]} if "dev" in paths else {}
         notes.append(f"{names['test']} is the test set, as there is no labelled test file")
-    if classes is None and isinstance(train.columns, Columns):
-        classes = train.table.class_names.get(train.table.name(train.columns.label))
-    splits = {split: with_class_names(file.examples, classes) for split, file in files.items()}
+    label = train.columns.label
+    splits = {split: train.table.with_class_names(label, file.examples) for split, file in files.items()}
     with blaming(path):
-        if (target := train.target) is None:
-            target, label_warnings = _unify_labels(
-                splits, options, decimal_comma=train.table.separator == ";"
-            )
-        elif target == "span":
-            label_warnings = []
-        else:
-            label_warnings = _unify_entity_types(splits) if target == "tags" else _unify_tags(splits, target)
+        target, label_warnings = _unify_labels(splits, train, options)
     # What holds for train, such as the choice of columns, is not said again of dev and test.
     warnings = [
         warning.within(names[split]) if len(files) > 1 else warning
@@ -107,12 +89,12 @@ def read_corpus(
         notes.insert(0, ", ".join(f"{split} from {names[split]}" for split in files))
     return Corpus(
         name=corpus_name,
-        kind=train.kind,
+        kind=train.columns.kind,
         train=splits["train"],
         dev=splits.get("dev", ()),
         test=splits.get("test", ()),
         target=target,
-        about=About(label_names=names_of_numbers(path, splits["train"]) if target == "labels" else {}),
+        about=About(label_names=_names_of_numbers(path, splits["train"]) if target == "labels" else {}),
         findings=(*warnings, *label_warnings),
         reading="; ".join([", ".join(train.table.notes), *notes]),
         sheets={split: file.sheet for split, file in files.items() if file.sheet},
@@ -125,84 +107,68 @@ def _origin(path: Path | None, name: str, table: Table) -> Origin:
     return Origin(path, part, table.format, table.separator, table.unit, table.places)
 
 
-def _refuse_withheld_labels(file: SplitFile, train: SplitFile) -> None:
-    """The Hub writes −1 for a withheld label, but −1 is real where train has it too."""
-    if file.label_keys == {"-1"} and "-1" not in train.label_keys:
-        raise UnlabelledError("Every label is -1, which marks it as withheld.", "Use a labelled file.")
+def _names_of_numbers(train: Path, examples: Sequence[Example]) -> dict[str, str]:
+    """From a labels.txt beside the file, with a line for each of the labels 0, 1, 2 and so on."""
+    if (file := plain_or_packed(train.absolute().with_name("labels.txt"))) is None:
+        return {}
+    lines = filter(None, map(str.strip, decode(read_bytes(file), None).text.split("\n")))
+    names = {str(number): name for number, name in enumerate(lines)}
+    used = {label for example in examples for label in example.tags}
+    return names if used <= names.keys() and len(set(names.values())) == len(names) <= 2 * len(used) else {}
 
 
-def _held_out(splits: Splits) -> Iterable[Example]:
-    return (example for split, examples in splits.items() if split != "train" for example in examples)
-
-
-def _unify_labels(splits: Splits, options: ReadOptions, decimal_comma: bool) -> tuple[Target, list[Finding]]:
-    train = Counter(example.label for example in splits["train"])
-    others = Counter(example.label for example in _held_out(splits))
-    regression = options.target == "number" or (options.target is None and are_numbers(train, decimal_comma))
-    warnings: list[Finding] = []
-    if regression:
-        spellings = number_spellings(train + others)
-        distinct = {str(float(spellings[label])) for label in train}
+def _unify_labels(splits: Splits, file: SplitFile, options: ReadOptions) -> tuple[Target, list[Finding]]:
+    """Gives each label one spelling in all `splits`. `file` is train's."""
+    if file.target == "span":
+        return "span", []
+    train = _count(splits["train"], file.target)
+    others = _count([*splits.get("dev", ()), *splits.get("test", ())], file.target)
+    is_guess = not (file.target or options.target)
+    is_number = are_numbers(train, file.table.separator == ";") if is_guess else options.target == "number"
+    target: Target = file.target or ("number" if is_number else "class")
+    if target == "number":
+        spellings, warnings = number_spellings(train + others), list[Finding]()
     else:
-        if options.target is None:
+        if is_guess:
             refuse_lists(train + others)
-        spellings, warnings = class_spellings(train, others)
-        distinct = {spellings[label] for label in train}
-    if len(distinct) == 1:
-        raise _one_label(distinct.pop())
-    if others and not regression and not distinct & {spellings[label] for label in others}:
+        spellings, warnings = class_spellings(train, others, "entity types" if target == "tags" else "labels")
+    distinct = {str(float(spellings[label])) if target == "number" else spellings[label] for label in train}
+    if target == "tags" and not distinct:
+        cause = "It has only one label, 'O': no token is in an entity."
+        raise DataError(cause, "Tag some, or ", use("label"), ".")
+    if target != "tags" and len(distinct) == 1:
+        cause = f"It has only one label, {quoted(distinct.pop())}, so there is nothing to tell apart."
+        raise DataError(
+            cause, "Add rows with another label, or ", use("label"), " if that is the wrong column."
+        )
+    if target == "class" and others and distinct.isdisjoint(spellings[label] for label in others):
         raise DataError(
             f"Its labels ({listed(map(quoted, sorted(distinct)))}) share nothing with those of the dev or "
             f"test file ({listed(map(quoted, sorted(others)))}).",
             "Spell the labels alike in every file.",
         )
-    if options.target is None:
-        warnings += doubts_about_target(distinct, regression)
-    for examples in splits.values():
-        for at, example in enumerate(examples):
-            if spellings[example.label] != example.label:
-                examples[at] = replace(example, label=spellings[example.label])
-    return "number" if regression else "class", warnings
-
-
-def _unify_tags(splits: Splits, target: Target) -> list[Finding]:
-    train, others = (
-        Counter(tag for example in examples for tag in example.tags)
-        for examples in (splits["train"], _held_out(splits))
-    )
-    spellings, warnings = class_spellings(train, others)
-    if len(distinct := {spellings[tag] for tag in train}) == 1:
-        raise _one_label(distinct.pop())
     if target == "labels":
-        limits.refuse_past(
-            len(distinct) * sum(map(len, splits.values())), limits.MAX_CELLS, "rows times labels"
-        )
-    for examples in splits.values():
-        for at, example in enumerate(examples):
-            spelt = [spellings[tag] for tag in example.tags]
-            if (tags := tuple(sorted(set(spelt)) if target == "labels" else spelt)) != example.tags:
-                examples[at] = replace(example, tags=tags)
-    return warnings
+        rows = sum(map(len, splits.values()))
+        limits.refuse_past(rows * len(distinct), limits.MAX_CELLS, "rows times labels")
+    if is_guess:
+        warnings += doubts_about_target(distinct, target == "number")
+    if target == "labels" or any(old != new for old, new in spellings.items()):
+        for split, examples in splits.items():
+            splits[split] = [_respelt(example, target, spellings) for example in examples]
+    return target, warnings
 
 
-def _one_label(label: str) -> DataError:
-    cause = f"It has only one label, {quoted(label)}, so there is nothing to tell apart."
-    return DataError(cause, "Add rows with another label, or ", use("label"), " if that is the wrong column.")
+def _count(examples: Iterable[Example], target: Target | None) -> Counter[str]:
+    if target == "tags":
+        return Counter(tag[2:] for example in examples for tag in example.tags if tag != "O")
+    return Counter(label for example in examples for label in (example.tags if target else [example.label]))
 
 
-def _unify_entity_types(splits: Splits) -> list[Finding]:
-    train, others = (
-        Counter(tag[2:] for example in examples for tag in example.tags if tag != "O")
-        for examples in (splits["train"], _held_out(splits))
-    )
-    if not train:
-        raise DataError(
-            "It has only one label, 'O': no token is in an entity.", "Tag some, or ", use("label"), "."
-        )
-    spellings, warnings = class_spellings(train, others, "entity types")
-    if any(old != new for old, new in spellings.items()):
-        for examples in splits.values():
-            for at, example in enumerate(examples):
-                tags = tuple(tag if tag == "O" else tag[:2] + spellings[tag[2:]] for tag in example.tags)
-                examples[at] = replace(example, tags=tags)
-    return warnings
+def _respelt(example: Example, target: Target, spellings: Mapping[str, str]) -> Example:
+    if target in ("class", "number"):
+        return replace(example, label=spellings[example.label])
+    if target == "tags":
+        tags = [tag if tag == "O" else tag[:2] + spellings[tag[2:]] for tag in example.tags]
+    else:
+        tags = [spellings[tag] for tag in example.tags]
+    return replace(example, tags=tuple(sorted(set(tags)) if target == "labels" else tags))

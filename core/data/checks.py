@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from ..corpus import Corpus, Example
+from ..corpus import Corpus
 from ..errors import Finding, use
+from .language import is_english
 from .length import long_texts
 from .wording import counted, listed, quoted
 
@@ -21,21 +22,16 @@ FEWEST_WORDS_TO_JUDGE = 200
 LANGUAGE_SAMPLE_ROWS = 2_000
 
 # Frequent in English and not in its neighbours, which share a, in, is, was, to and of.
-_ENGLISH_WORDS = frozenset(
-    re.findall(
-        r"\w+", "the and that it for with you this are not have my but what how from they at be his by can"
-    )
+_ENGLISH_WORD = re.compile(
+    "the|and|that|it|for|with|you|this|are|not|have|my|but|what|how|from|they|at|be|his|by|can"
 )
 _WORD = re.compile(r"[^\W\d_]+")
 _LAST_LATIN_LETTER = "\u024f"
 
-Input = tuple[str, ...]
-
 
 def check_corpus(corpus: Corpus) -> list[Finding]:
     """The gravest first. The readers' own findings are in `corpus.findings`."""
-    checks = (_size, _unseen_labels, _overlap, _language, _balance, _repeats, _length)
-    return _run(corpus, *checks)
+    return _run(corpus, _size, _unseen_labels, _overlap, _language, _balance, _repeats, long_texts)
 
 
 def check_carved(corpus: Corpus) -> list[Finding]:
@@ -88,15 +84,10 @@ def _balance(corpus: Corpus) -> Iterator[str]:
         )
 
 
-def _input(example: Example) -> Input:
-    return example.tokens or example.texts
-
-
 def _repeats(corpus: Corpus) -> Iterator[str]:
-    answers: dict[Input, set[object]] = defaultdict(set)
-    examples = corpus.examples
-    for example in examples:
-        answers[_input(example)].add(
+    answers: dict[tuple[str, ...], set[object]] = defaultdict(set)
+    for example in corpus.examples:
+        answers[example.content].add(
             float(example.label) if corpus.regression else example.tags or example.label
         )
     if conflicts := [text for text, found in answers.items() if len(found) > 1]:
@@ -104,7 +95,7 @@ def _repeats(corpus: Corpus) -> Iterator[str]:
             f"Conflicting labels: {counted(len(conflicts), 'text')} with more than one label, "
             f"such as {quoted(' '.join(conflicts[0]))}."
         )
-    repeats = len(corpus.train) - len(set(map(_input, corpus.train)))
+    repeats = len(corpus.train) - len({example.content for example in corpus.train})
     if repeats and repeats >= DUPLICATE_SHARE * len(corpus.train):
         yield (
             f"Duplicates: {counted(repeats, 'training row')} ({repeats / len(corpus.train):.0%}) "
@@ -113,9 +104,9 @@ def _repeats(corpus: Corpus) -> Iterator[str]:
 
 
 def _overlap(corpus: Corpus) -> Iterator[str]:
-    seen = set(map(_input, corpus.train)) if corpus.dev or corpus.test else set()
+    seen = {example.content for example in corpus.train} if corpus.dev or corpus.test else set()
     for split, examples in (("test", corpus.test), ("dev", corpus.dev)):
-        if shared := sum(_input(example) in seen for example in examples):
+        if shared := sum(example.content in seen for example in examples):
             yield (
                 f"Train and {split} overlap: train has the text of {counted(shared, f'{split} row')} "
                 f"({shared / len(examples):.1%}), which flatters {split} scores."
@@ -128,7 +119,7 @@ def _language(corpus: Corpus) -> Iterator[Finding | str]:
     foreign = sum(2 * sum(word[0] > _LAST_LATIN_LETTER for word in words) > len(words) for words in rows)
     words = [word for row in rows for word in row]
     advice = ("It gets English models. For others, ", use("language"), ".")
-    gets_english = corpus.language in (None, "en")
+    gets_english = is_english(corpus.language)
     if gets_english and foreign and foreign >= FOREIGN_SCRIPT_SHARE * len(rows):
         yield Finding(f"About {foreign / len(rows):.0%} of the rows are not in the Latin alphabet.", advice)
     elif 2 * sum(not row for row in rows) > len(rows):
@@ -136,13 +127,7 @@ def _language(corpus: Corpus) -> Iterator[Finding | str]:
             "Most texts hold no words.", "Check that the right column was read, or ", use("text"), "."
         )
     elif gets_english and len(words) >= FEWEST_WORDS_TO_JUDGE:
-        share = sum(word in _ENGLISH_WORDS for word in words) / len(words)
+        share = sum(bool(_ENGLISH_WORD.fullmatch(word)) for word in words) / len(words)
         if share < ENGLISH_WORD_SHARE:
             cause = "The text does not look like English: it has hardly any common English words."
             yield Finding(cause, advice)
-
-
-def _length(corpus: Corpus) -> Iterator[str]:
-    if corpus.kind == "tagging" or corpus.target == "span":  # these are windowed, not cut
-        return
-    yield from long_texts(corpus)

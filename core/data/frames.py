@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sized
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
@@ -43,13 +43,12 @@ def as_file(data: Data, name: str) -> Iterator[str | Path]:
 def as_files(
     name: str, data: Data, dev: Data | None, test: Data | None
 ) -> Iterator[tuple[str | Path, str | Path | None, str | Path | None]]:
-    with ExitStack() as files:
-        given = {"dev": dev, "test": test}
-        paths = [
-            each if each is None else files.enter_context(as_file(each, split))
-            for split, each in given.items()
-        ]
-        yield files.enter_context(as_file(data, name)), paths[0], paths[1]
+    with (
+        nullcontext() if dev is None else as_file(dev, "dev") as dev_file,
+        nullcontext() if test is None else as_file(test, "test") as test_file,
+        as_file(data, name) as file,
+    ):
+        yield file, dev_file, test_file
 
 
 def shown_as(data: Data, name: str) -> str | Path:

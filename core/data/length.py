@@ -18,6 +18,8 @@ def has_many_long(examples: Sequence[Example]) -> bool:
 
 
 def long_texts(corpus: Corpus) -> Iterator[str]:
+    if corpus.kind == "tagging" or corpus.target == "span":  # these are windowed, not cut
+        return
     words = [_words(each) for each in corpus.examples]
     if not (long := [count for count in words if count > LONG_TEXT_WORDS]):
         return
@@ -32,10 +34,6 @@ def long_texts(corpus: Corpus) -> Iterator[str]:
 
 
 def _words(example: Example) -> float:
-    return sum(
-        text.count(" ")
-        + text.count("\n")
-        + 1
-        + (0 if text.isascii() else _WORDS_PER_LETTER * len(_UNSPACED_LETTER.findall(text)))
-        for text in example.texts
-    )
+    text = " ".join(example.texts)
+    unspaced = 0 if text.isascii() else len(_UNSPACED_LETTER.findall(text))
+    return 1 + text.count(" ") + text.count("\n") + _WORDS_PER_LETTER * unspaced

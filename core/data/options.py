@@ -15,9 +15,7 @@ class ReadOptions:
     """None means "work it out". A column is a header name or a number counted from 1."""
 
     task: TaskName | None = None
-    target: Target | None = (
-        None  # beyond class and number, for a file that must be read as a study's data was
-    )
+    target: Target | None = None  # beyond class and number, only to read a file as a study's data was
     text: str | None = None
     text_b: str | None = None
     label: str | None = None
@@ -46,18 +44,14 @@ class ReadOptions:
                 what=Option("separator", repr(self.separator)),
             )
         if self.text_b is not None and self.task in ("sentence", "tagging"):
-            cause = "names a second text, but the task has one."
-            raise DataError(cause, "Drop it, or ", Option("task", self.task), ".", what=Option("text_b"))
+            raise self._against_task(Option("text_b"), "names a second text, but the task has one.")
         if self.target in ("class", "number") and self.task in ("multilabel", "qa"):
-            cause = "is for one label a row."
-            raise DataError(
-                cause, "Drop it, or ", Option("task", self.task), ".", what=Option("target", self.target)
-            )
+            raise self._against_task(Option("target", self.target), "is for one label a row.")
         if self.target == "number" and self.task == "tagging":
-            cause = "does not fit tags, which are classes."
-            raise DataError(
-                cause, "Drop it, or ", Option("task", "tagging"), ".", what=Option("target", "number")
-            )
+            raise self._against_task(Option("target", "number"), "does not fit tags, which are classes.")
+
+    def _against_task(self, option: Option, cause: str) -> DataError:
+        return DataError(cause, "Drop it, or ", Option("task", self.task), ".", what=option)
 
     @property
     def wants_labels(self) -> bool:

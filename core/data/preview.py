@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,6 @@ from .formats.detect import read_table
 from .options import ReadOptions
 from .split_file import find_columns
 from .tables.table import Table
-from .tagging.tagged_columns import TaggedColumns
 
 PREVIEW_ROWS = 5
 _SHOWN_CHARACTERS = 200
@@ -38,31 +37,18 @@ class Preview:
 def preview_file(path: Path, options: ReadOptions) -> Preview | None:
     """None where the file is no table at all. Reading it as a corpus then says why."""
     try:
-        table = read_table(path, options, {})
+        table = read_table(path, options)
     except DataError:
         return None
-    columns = range(table.width)
-    shown = (
-        [table.name(at) for at in columns],
-        [_choice(table, at) for at in columns],
-        [[_cut(row[at]) for at in columns] for row in table.rows[:PREVIEW_ROWS]],
-    )
     if not table.rows or not table.width:
         return None
+    names, choices = [*map(table.name, table.columns)], [_choice(table, at) for at in table.columns]
+    rows = [[*map(_cut, row[: table.width])] for row in table.rows[:PREVIEW_ROWS]]
     try:
         found = find_columns(table, options)
     except DataError:
-        return Preview(*shown, sheets=table.sheets)
-    if isinstance(found, TaggedColumns):
-        return Preview(*shown, "tagging", found.text, None, found.tags, table.sheets)
-    return Preview(
-        *shown,
-        "sentence" if found.text_b is None else "pair",
-        found.text,
-        found.text_b,
-        found.label,
-        table.sheets,
-    )
+        return Preview(names, choices, rows, sheets=table.sheets)
+    return Preview(names, choices, rows, found.kind, found.text, found.text_b, found.label, table.sheets)
 
 
 def preview_corpus(corpus: Corpus) -> Preview:
@@ -84,7 +70,7 @@ def balance(corpus: Corpus) -> list[tuple[str, int]]:
     if corpus.target == "span":
         return Counter(KINDS[kind] for kind in Questions.strata(corpus.train)).most_common()
     found = Counter(dict.fromkeys(corpus.label_counts(), 0))
-    found.update(replace(corpus, dev=(), test=()).label_counts())
+    found.update(corpus.counts_in(corpus.train))
     return [(corpus.about.label_names.get(label, label), count) for label, count in found.most_common()]
 
 

@@ -14,23 +14,14 @@ from .files.content import extension, read_bytes
 from .files.decoding import decode
 from .formats.quoting import parse_lines
 from .options import ReadOptions
-from .split_file import (
-    SplitFile,
-    blaming,
-    file_part,
-    filled_table,
-    find_columns,
-    read_examples,
-    with_class_names,
-)
+from .split_file import SplitFile, blaming, find_columns, open_table, read_examples
 from .tables.cells import cell_items, cell_list
 from .tables.columns import choose_texts
 from .tables.label_column import name_codes
-from .tables.labelled import NO_LABEL, joined_text
+from .tables.labelled import NO_LABEL
 from .tables.labels import is_number, label_key, number_spellings
-from .tables.profiles import profile
+from .tables.profiles import Profile
 from .tables.table import SAMPLE_ROWS, Table, UnlabelledError
-from .tagging.tagged_columns import TaggedColumns
 from .tagging.tags import looks_like_tags
 from .wording import counted, listed, quoted
 
@@ -62,18 +53,15 @@ def read_labelled(path: Path, task: Task, options: ReadOptions) -> Labelled:
     """Every row that has a text and a label."""
     options = replace(options, task=task.dataset.kind, target=task.dataset.target)
     with blaming(path):
-        table = filled_table(file_part(path, {}), options)
+        table = open_table(path, options)
         file, named = _as_trained(table, task, options)
-        column, spelling = table.shown(_label_column(file)), spelling_of(task)
+        column, spelling = table.shown(file.columns.label), spelling_of(task)
         examples = max(named, file.examples, key=lambda rows: len(_known(task, rows)))
         if task.one_class:
-            kept = [
-                e for e in examples if label_key(e.label) in spelling or label_key(e.label) not in NO_LABEL
-            ]
+            missing = NO_LABEL - spelling.keys()
+            kept = [each for each in examples if label_key(each.label) not in missing]
             if left_out := len(examples) - len(kept):
-                table.warnings.append(
-                    Finding(f"Left out {counted(left_out, 'row')} with N/A or the like as label.")
-                )
+                table.warn(f"Left out {counted(left_out, 'row')} with N/A or the like as label.")
             examples = kept
         if spelling and spelling.keys().isdisjoint(map(label_key, task.labels_of(examples))):
             cause = f"None of the labels in {column} is one of the model's: {listed(map(quoted, task.label_names))}."
@@ -109,13 +97,10 @@ def read_rows(path: Path, task: Task | None = None, options: ReadOptions | None 
     except DataError as error:
         if options or not any(isinstance(part, Option) for part in error.finding.fix):
             raise
-        is_pair = task and task.dataset.kind == "pair"
-        fix = (
-            "columns text and text_b."
-            if is_pair
-            else "column text, or give a .txt file with a text on each line."
-        )
-        raise DataError(replace(error.finding, fix=(f"Name the {fix}",))) from error
+        fix = "Name the column text, or give a .txt file with a text on each line."
+        if task and task.dataset.kind == "pair":
+            fix = "Name the columns text and text_b."
+        raise DataError(replace(error.finding, fix=(fix,))) from error
 
 
 def _labelled(path: Path, task: Task, options: ReadOptions) -> Rows | None:
@@ -123,31 +108,27 @@ def _labelled(path: Path, task: Task, options: ReadOptions) -> Rows | None:
     is_named = bool(options.label)
     options = replace(options, task=task.dataset.kind, target=task.dataset.target)
     try:
-        table = filled_table(file_part(path, {}), options)
+        table = open_table(path, options)
         read_before, (file, named) = len(table.warnings), _as_trained(table, task, options)
         known = max(_known(task, named), _known(task, file.examples), key=len)
     except DataError:
         if is_named:
             raise
         return None
-    columns, label, unknown = file.columns, _label_column(file), len(named) - len(known)
+    columns, label, unknown = file.columns, file.columns.label, len(named) - len(known)
     # Any column of numbers would pass for a regression's labels, and any empty one for rows without labels.
-    is_label = (
-        task.classifies
-        or _as_in_training(table, task, options).label
-        or table.with_name([label], [*names.TARGETS])
-    )
-    is_scored = is_label and sum(bool(row.label or row.tags) for row in known) > unknown
+    has_name = _as_in_training(table, task, options).label or table.with_name([label], names.TARGETS)
+    is_scored = (task.classifies or has_name) and sum(bool(row.label or row.tags) for row in known) > unknown
     if is_named and not is_scored:
         cause = f"Most labels in {table.shown(label)} are not this study's."
         raise DataError(cause, "Spell them as its training data does.")
     del table.warnings[read_before:]  # they speak of training
-    if isinstance(columns, TaggedColumns) and columns.layout == "token rows":
+    if columns.layout == "token rows":
         if not is_scored and not looks_like_tags(table.sample(label)):
             return None
         rows = Rows(["text", "tags"], [[row.text, " ".join(row.tags)] for row in named], [*named])
     elif is_scored:
-        rows = _rows(table, (columns.text,) if isinstance(columns, TaggedColumns) else columns.texts, task)
+        rows = _rows(table, columns.texts, task)
     else:
         return None
     return (
@@ -159,12 +140,8 @@ def _as_trained(table: Table, task: Task, options: ReadOptions) -> tuple[SplitFi
     """As `run` reads it, and its examples again with the names that the file has for numbered classes."""
     options = _as_in_training(table, task, options)
     file = read_examples(table, find_columns(table, options), options)
-    name_codes(table, label := _label_column(file))
-    return file, with_class_names(file.examples, table.class_names.get(table.name(label)))
-
-
-def _label_column(file: SplitFile) -> int:
-    return file.columns.tags if isinstance(file.columns, TaggedColumns) else file.columns.label
+    name_codes(table, file.columns.label)
+    return file, table.with_class_names(file.columns.label, file.examples)
 
 
 def _known(task: Task, examples: list[Example]) -> list[Example]:
@@ -197,21 +174,23 @@ def _unlabelled(path: Path, task: Task | None, options: ReadOptions) -> Rows:
     is_pair = task is not None and task.dataset.kind == "pair"
     is_text_file = extension(path) in (".txt", "")
     try:
-        table = filled_table(file_part(path, {}), options)
+        table = open_table(path, options)
+        is_one_column = not (
+            is_pair or options.format or options.separator or _has_columns(table, is_text_file)
+        )
     except DataError as error:
-        if is_pair or not (isinstance(error, UnlabelledError) or (is_text_file and not options.format)):
+        is_one_column = isinstance(error, UnlabelledError) or (is_text_file and not options.format)
+        if is_pair or not is_one_column:
             raise
+    if is_one_column:
         table = _one_column(path, task, options, is_text_file)
-    else:
-        if not (is_pair or options.format or options.separator or _has_columns(table, is_text_file)):
-            table = _one_column(path, task, options, is_text_file)
     options = _as_in_training(table, task, options)
     text, text_b = table.chosen(options.text, "text"), table.chosen(options.text_b, "text_b")
     text = table.text_lists[0] if table.text_lists else 0 if table.width == 1 else text
     if task and task.reads_passages and text is None and text_b is None:
         text, text_b = table.named(*names.QUESTION), table.named(*names.PASSAGE)
-    free = {at: profile(table.sample(at)) for at in range(table.width) if at not in (text, text_b)}
-    if text is None and not table.with_name(free, [*names.INPUTS]):
+    free = {at: Profile(table.sample(at)) for at in table.columns if at not in (text, text_b)}
+    if text is None and not table.with_name(free, names.INPUTS):
         worded = [at for at in free if free[at].is_wordy] or [at for at in free if not free[at].is_numeric]
         if len(worded) != 1 + is_pair - (text_b is not None):
             second = (" and ", Option("text_b")) if is_pair else ()
@@ -230,7 +209,7 @@ def _has_columns(table: Table, is_text_file: bool) -> bool:
         return True
     if table.format != "csv":
         return False
-    if table.width > 1 and table.with_name(range(table.width), [*names.INPUTS]):
+    if table.width > 1 and table.with_name(table.columns, names.INPUTS):
         return True
     is_regular = table.rows[0][-1] and all(len(row) == table.width for row in table.rows)
     is_spaced = 2 * sum(row[1].startswith(" ") for row in table.rows if row[1:]) > len(table.rows)
@@ -247,49 +226,44 @@ def _one_column(path: Path, task: Task | None, options: ReadOptions, is_text_fil
         at = next(
             (at for at, cell in enumerate(cells[:_TITLE_ROWS]) if _is_name(cell, at, task, options)), None
         )
-        if at is None and cells[0].isidentifier() and profile([*filter(None, cells[1:SAMPLE_ROWS])]).is_wordy:
+        if at is None and cells[0].isidentifier() and Profile([*filter(None, cells[1:SAMPLE_ROWS])]).is_wordy:
             at, cause = 0, f"Took {quoted(cells[0])} as the column's name."
             warnings = [*warnings, Finding.of(cause, "If it is a text, ", use("header", False), ".")]
     start, end = 0 if at is None else at + 1, -1 if cells[-1] == "```" else None
     header = ["text" if at is None else cells[at].strip()]
-    return Table(
-        [[cell] for cell in cells[start:end]], parse.numbers[start:end], 1, header, warnings=warnings
-    )
+    rows = [[cell] for cell in cells[start:end]]
+    return Table(1, header, rows=rows, numbers=parse.numbers[start:end], warnings=warnings)
 
 
 def _is_name(cell: str, at: int, task: Task | None, options: ReadOptions) -> bool:
     """Below a title it takes a plain name, as the lines above would be lost."""
     words = [word.removesuffix("s") for word in names.name_words(cell)]
-    if (
-        cell == options.text
-        or words == ["text"]
-        or (task and f"text in {quoted(cell)}" in task.dataset.reading)
-    ):
+    was_trained_on = task and f"text in {quoted(cell)}" in task.dataset.reading
+    if cell == options.text or words == ["text"] or was_trained_on:
         return True
     return at == 0 and len(words) < 3 and not {*words}.isdisjoint(names.TEXT)
 
 
 def _rows(table: Table, texts: tuple[int, ...], task: Task | None) -> Rows:
-    placed = [*zip(table.numbers, table.rows, strict=True), *((n, [""] * table.width) for n in _blank(table))]
+    placed = [*table.numbered(), *((n, [""] * table.width) for n in _blank(table))]
     cells, inputs, textless = [], list[Example | None](), []
     for number, row in sorted(placed, key=lambda each: each[0]):
         if any(map(str.strip, row[table.width :])):
             if len(texts) > 1:
-                cause = f"{table.unit.capitalize()} {number} has more cells than the others."
-                raise DataError(cause, "Put quotes around texts that hold the separator.")
-            row = joined_text(table, row, texts[0])
+                raise table.too_wide(number, row)
+            row = table.rejoined(row, texts[0])
         cells.append(row[: table.width])
         text, text_b = row[texts[0]], row[texts[1]] if texts[1:] else None
-        limits.refuse_long_text(max(text, text_b or "", key=len), f"{table.unit} {number}")
+        limits.refuse_long_text(max(text, text_b or "", key=len), table.place(number))
         is_list = task and task.per_word and cell_list(text) is not None
         tokens = tuple(filter(str.strip, cell_items(text))) if is_list else ()
         example = Example(" ".join(tokens) if is_list else text, text_b=text_b, tokens=tokens)
         inputs.append(example if all(map(str.strip, example.texts)) else None)
         textless += [number] * (inputs[-1] is None)
-    table.warn(textless, "Found no text in {}")
+    table.warn_of(textless, "Found no text in {}")
     for warning in table.warnings:
         log.warning("%s", warning)
-    return Rows([*map(table.name, range(table.width))], cells, inputs)
+    return Rows([*map(table.name, table.columns)], cells, inputs)
 
 
 def _blank(table: Table) -> list[int]:

@@ -69,24 +69,18 @@ def rewritten(
             copy.write_bytes(_changed(paths[owner].read_bytes(), held, options))
         found = read_corpus(corpus.name, copies, options)
         if all(
-            [*map(_essence, getattr(found, split))] == [*map(_essence, _wanted(getattr(corpus, split), own))]
+            [*_essence(getattr(found, split), {})] == [*_essence(getattr(corpus, split), own)]
             for split, own in changes.items()
         ):
             return {split: (copy.name, copy.read_bytes()) for split, copy in copies.items()}
     return None
 
 
-def _wanted(examples: Sequence[Example], changes: Changes) -> Iterator[Example]:
+def _essence(examples: Sequence[Example], changes: Changes) -> Iterator[Example]:
+    """With the changes made. Which spelling of a class is the commonest may change, and a sentence's number will."""
     for at, example in enumerate(examples):
-        if at not in changes:
-            yield example
-        elif change := changes[at]:
-            yield replace(example, label=change.label)
-
-
-def _essence(example: Example) -> Example:
-    """Which spelling of a class is the commonest may change, and a sentence's number will."""
-    return replace(example, label=label_key(example.label), extra={})
+        if change := changes.get(at, example):
+            yield replace(example, label=label_key(change.label), extra={})
 
 
 def _changed(data: bytes, splits: Sequence[tuple[Origin, Changes]], options: ReadOptions) -> bytes:
@@ -116,14 +110,11 @@ def _edits(text: str, origin: Origin, changes: Changes, options: ReadOptions) ->
 def _lines(text: str, origin: Origin, changes: Changes) -> Iterator[tuple[int, int]]:
     starts = [int(text.startswith("\ufeff")), *(each.end() for each in _LINE_END.finditer(text)), len(text)]
     for first, last in map(origin.places.__getitem__, changes):
-        while origin.format == "conll" and first > 1 and _ABOVE.match(text, starts[first - 2]):
-            first -= 1
-        while (
-            origin.format == "conll"
-            and last + 1 < len(starts)
-            and _BELOW.match(text, *starts[last : last + 2])
-        ):
-            last += 1
+        if origin.format == "conll":
+            while first > 1 and _ABOVE.match(text, starts[first - 2]):
+                first -= 1
+            while last + 1 < len(starts) and _BELOW.match(text, *starts[last : last + 2]):
+                last += 1
         yield starts[first - 1], starts[last]
 
 
@@ -143,12 +134,10 @@ def _items(text: str, origin: Origin, changes: Changes) -> Iterator[tuple[int, i
     for at, item in numbers.items():
         if changes[at]:
             yield spans[item]
+        elif item < last_kept:
+            yield spans[item][0], spans[item + 1][0]
         else:
-            yield (
-                (spans[item][0], spans[item + 1][0])
-                if item < last_kept
-                else (spans[item - 1][1], spans[item][1])
-            )
+            yield spans[item - 1][1], spans[item][1]
 
 
 def _with_new(cell: Cell, record: str, alone: ReadOptions, is_ascii: bool) -> str:
@@ -180,19 +169,16 @@ def _changed_parquet(data: bytes, origin: Origin, changes: Changes) -> bytes:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    table, rows = (
-        pq.read_table(pa.BufferReader(data)),
-        {origin.places[at][0] - 1: changes[at] for at in changes},
-    )
+    table = pq.read_table(pa.BufferReader(data))
+    rows = {origin.places[at][0] - 1: changes[at] for at in changes}
     cells = [(row, cell) for row, change in rows.items() if change for cell in change.cells]
     for name in {cell.name for _, cell in cells}:
         field, values = table.field(name), table[name].to_pylist()
         for row, cell in (each for each in cells if each[1].name == name):
             values[row] = pa.array([cell.new]).cast(field.type)[0].as_py()
         table = table.set_column(table.schema.get_field_index(name), field, pa.array(values, field.type))
-    pq.write_table(
-        table.filter([rows.get(row, True) is not None for row in range(len(table))]), out := io.BytesIO()
-    )
+    kept = [rows.get(row, True) is not None for row in range(len(table))]
+    pq.write_table(table.filter(kept), out := io.BytesIO())
     return out.getvalue()
 
 

@@ -11,10 +11,9 @@ from ..data import names
 from ..data.formats.squad import answers_by_id
 from ..data.options import ReadOptions
 from ..data.rows import spelling_of
-from ..data.split_file import blaming, file_part, filled_table, find_columns, read_examples
+from ..data.split_file import blaming, find_columns, open_table, read_examples
 from ..data.tables.labels import is_number, label_key, number_spellings
-from ..data.tables.questions import QuestionColumns, free_answers, place_of
-from ..data.tagging.tagged_columns import TaggedColumns
+from ..data.tables.questions import free_answers, place_of
 from ..data.wording import counted
 from ..errors import DataError
 from ..scoring import NO_ANSWER, Array, Gold
@@ -31,12 +30,12 @@ def read_answers(study: Study, file: Path, options: ReadOptions) -> tuple[list[E
     with blaming(file):
         if study.task.reads_passages and (by_id := answers_by_id(file, options.encoding)):
             return _asked(study, by_id), f"Read {counted(len(by_id), 'answer')} by id from {file.name}."
-        table = filled_table(file_part(file, {}), options)
+        table = open_table(file, options)
         if options.label is None and (column := table.named(*names.PREDICTION)) is not None:
             options = replace(options, label=table.name(column))
-            table = filled_table(file_part(file, {}), options)
+            table = open_table(file, options)
         columns = find_columns(table, options)
-        if isinstance(columns, QuestionColumns):
+        if columns.layout == "answers":
             rows = free_answers(table, columns)
         else:
             read = read_examples(table, columns, options)
@@ -52,7 +51,7 @@ def read_answers(study: Study, file: Path, options: ReadOptions) -> tuple[list[E
                     for texts in blank
                     if all(texts)
                 ]
-    shown = table.shown(columns.tags if isinstance(columns, TaggedColumns) else columns.label)
+    shown = table.shown(columns.label)
     return rows, f"Read {counted(len(rows), 'prediction')} from {shown} of {file.name}."
 
 

@@ -7,14 +7,14 @@ import http.server
 import socket
 import threading
 import time
-from dataclasses import replace
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 import pyarrow
 import pyarrow.parquet
 import pytest
 
 from core.data.catalogue import fetch
+from core.data.catalogue.checksums import SHA256
 from core.data.catalogue.entries import CATALOGUE
 from core.data.load import load_corpus
 from core.data.options import ReadOptions
@@ -49,28 +49,34 @@ def site(tmp_path, monkeypatch):
         server.shutdown()
 
 
+def published(site, name):
+    """Where the site has each of the entry's files."""
+    edition = CATALOGUE[name].editions[-1]
+    files = [site / unquote(urlsplit(edition.url(path)).path[1:]) for path in edition.paths]
+    for file in files:
+        file.parent.mkdir(parents=True, exist_ok=True)
+    return files
+
+
 def publish_parquet(site, name, columns):
-    for file in CATALOGUE[name].editions[-1].remote.values():
-        path = site / unquote(file.address)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        pyarrow.parquet.write_table(pyarrow.table(columns), path)
+    for file in published(site, name):
+        pyarrow.parquet.write_table(pyarrow.table(columns), file)
 
 
 @pytest.fixture
-def published_cr(site, write, monkeypatch):
-    remote = CATALOGUE["cr"].editions[0].remote
-    ((path, file),) = remote.items()
-    monkeypatch.setitem(remote, path, replace(file, sha256=hashlib.sha256(LINES).hexdigest()))
-    return write(f"site/{file.address}", LINES)
+def published_cr(site, monkeypatch):
+    monkeypatch.setitem(SHA256, "sentence/custrev.all", hashlib.sha256(LINES).hexdigest())
+    (file,) = published(site, "cr")
+    file.write_bytes(LINES)
+    return file
 
 
 def test_every_entry_is_credited_and_every_repository_file_has_a_checksum():
     for entry in CATALOGUE.values():
-        assert all([entry.about.title, entry.about.credit, entry.about.licence, entry.source])
+        assert all([entry.about.title, entry.about.credit, entry.about.licence])
         assert (entry.about.score == "f1") == (entry.about.positive_label is not None)
-        assert all(
-            file.sha256 or file.on_hub for edition in entry.editions for file in edition.remote.values()
-        )
+        for edition in entry.editions[-1:]:
+            assert edition.address.startswith("{hub}/") or SHA256.keys() >= {*edition.paths}
 
 
 @pytest.mark.parametrize("name", ["sample", "sample-entities"])

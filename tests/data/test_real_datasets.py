@@ -31,7 +31,8 @@ ROWS = {
 
 
 def files_of(name):
-    files = {split: find_local(list(paths)) for split, paths in CATALOGUE[name].editions[0].files.items()}
+    edition = CATALOGUE[name].editions[0]
+    files = {split: find_local(edition.paths_of(split)) for split in edition.files}
     if not all(files.values()):
         pytest.skip(f"WORTHIT_DATA_DIR does not hold {name}")
     return files

@@ -125,6 +125,13 @@ def test_parquet_integer_tags_take_their_stored_names(read):
     assert read(parquet(columns, stored_names(features))).train[0].tags == ("B-PER", "O")
 
 
+def test_parquet_tags_name_those_of_a_test_file_too(write):
+    features = {"ner_tags": {"feature": {"names": ["O", "B-PER"]}}}
+    train = parquet({"tokens": [["Ada", "ran"]], "ner_tags": [[1, 0]]}, stored_names(features))
+    test = lines([{"tokens": ["ask", "Bo"], "ner_tags": [0, 1]}] * 2)
+    assert load_corpus(write("a.parquet", train), test=write("b.jsonl", test)).test[0].tags == ("O", "B-PER")
+
+
 def test_parquet_classes_name_a_test_file_too_and_minus_one_is_withheld(write):
     names = stored_names({"label": {"names": ["bad", "good"]}})
     train = write("a.parquet", parquet({"text": ["a b", "c d", "e f"], "label": [1, -1, 0]}, names))

@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 import core
 from core.corpus import spans
 from core.data.load import load_corpus
-from core.data.tagging.character_spans import tokenise
-from core.data.tagging.offsets import CHARACTERS, Entity, counting_unit
+from core.data.tagging.character_spans import CHARACTERS, Entity, counting_unit, tokenise
 from core.errors import ModelError
 from core.shipping.delivery import folder
 from core.store.models import SavedModel
@@ -56,7 +55,9 @@ def test_no_span_moves_a_token(text, start, length):
 
 def test_of_two_entities_in_one_word_the_longer_takes_it():
     found = tokenise("add 250g", [Entity(4, 7, "AMOUNT", None), Entity(7, 8, "UNIT", None)], "line 1")
-    assert (found.tags, found.widened, found.overlapped) == (("O", "B-AMOUNT"), True, True)
+    assert found.tags == ("O", "B-AMOUNT")
+    overlapped, widened = sorted(found.mends)
+    assert "overlapping" in overlapped and "Widened" in widened
 
 
 def test_thai_offsets_are_not_doubted_for_lying_between_letters():

@@ -1,78 +1,70 @@
 """What the catalogue knows of a dataset, and how such a dataset is loaded."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
-from pathlib import Path
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path, PurePosixPath
 
 from ...corpus import About, Corpus, Kind
 from ...errors import DataError, Option
 from ...paths import BUNDLED
 from ..assemble import read_corpus
 from ..options import ReadOptions
-from .fetch import RemoteFile, fetch, find_local
+from . import fetch
 
 
 @dataclass(frozen=True)
 class Edition:
-    """One set of files that holds the dataset. A split with several files is their folder."""
+    """One set of files that holds the dataset."""
 
-    files: Mapping[str, Sequence[str]]  # split -> paths under WORTHIT_DATA_DIR
-    options: ReadOptions = field(default_factory=ReadOptions)
-    remote: Mapping[str, RemoteFile] = field(default_factory=dict)  # by path; empty if never downloaded
-    classes: Sequence[str] = ()  # what the integer labels of this edition stand for
-    list_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    folder: str  # under WORTHIT_DATA_DIR, and under the cache
+    files: Mapping[str, str]  # by split
+    options: ReadOptions
+    address: str = ""  # of a file, from the {github} or {hub} host and its {name} or {stem}
+    classes: Sequence[str] = ()  # what its numbered labels or tags stand for
+    aligned: Sequence[str] = ()  # the line-aligned files in each split, which is then a folder
+
+    def paths_of(self, split: str) -> list[str]:
+        path = f"{self.folder}/{self.files[split]}"
+        return [f"{path}/{name}" for name in self.aligned] or [path]
 
     @property
     def paths(self) -> list[str]:
-        return [path for paths in self.files.values() for path in paths]
+        return [path for split in self.files for path in self.paths_of(split)]
+
+    def url(self, path: str) -> str:
+        file = PurePosixPath(path).relative_to(self.folder)
+        return self.address.format(github=fetch.GITHUB, hub=fetch.hub_host(), name=file, stem=file.stem)
 
 
 @dataclass(frozen=True)
 class Entry:
     about: About
     kind: Kind
-    source: str
     editions: Sequence[Edition] = ()  # any of them serves from WORTHIT_DATA_DIR; the last is downloaded
     bundled: str | None = None
-    regression: bool = False
 
     def load(self, name: str, given: Mapping[str, Path], options: ReadOptions) -> Corpus:
         """`given` holds the user's own dev and test files, which replace the entry's."""
-        self._refuse_options(name, options)
+        is_regression = self.about.score == "pearson"
+        harmless = {"task": self.kind, "target": "number" if is_regression else "class"}
+        for option, value in asdict(options).items():
+            if value not in (None, harmless.get(option)):
+                cause = f"does not apply to the catalogue entry {name}, which is always read one way."
+                raise DataError(cause, "Drop it, or give the path of the files.", what=Option(option))
         edition, paths = self._locate(name)
-        stated = replace(edition.options, task=self.kind, target="number" if self.regression else None)
-        corpus = read_corpus(
-            name,
-            {**paths, **given},
-            stated,
-            own_options=dict.fromkeys(given, ReadOptions()),
-            list_names=edition.list_names,
-            classes=edition.classes,
-        )
+        stated = replace(edition.options, task=self.kind, target="number" if is_regression else None)
+        corpus = read_corpus(name, {**paths, **given}, stated, guessed=given, classes=edition.classes)
         return replace(corpus, about=self.about)
-
-    def _refuse_options(self, name: str, options: ReadOptions) -> None:
-        harmless = {"task": self.kind, "target": "number" if self.regression else "class"}
-        for option in fields(options):
-            value = getattr(options, option.name)
-            if value is not None and value != harmless.get(option.name):
-                raise DataError(
-                    f"does not apply to the catalogue entry {name}, which is always read one way.",
-                    "Drop it, or give the path of the files.",
-                    what=Option(option.name),
-                )
 
     def _locate(self, name: str) -> tuple[Edition, dict[str, Path]]:
         if self.bundled:
             options = ReadOptions(label=None if self.kind == "tagging" else "label")
-            return Edition({}, options), {"train": BUNDLED / "data" / self.bundled}
+            return Edition("", {}, options), {"train": BUNDLED / "data" / self.bundled}
         for edition in self.editions:
-            if found := find_local(edition.paths):
+            if found := fetch.find_local(edition.paths):
                 break
         else:
-            found = fetch(name, [edition.remote[path] for path in edition.paths])
-        located = dict(zip(edition.paths, found, strict=True))
-        return edition, {
-            split: located[paths[0]].parent if len(paths) > 1 else located[paths[0]]
-            for split, paths in edition.files.items()
-        }
+            found = fetch.fetch(name, {path: edition.url(path) for path in edition.paths})
+        if edition.aligned:
+            found = [*dict.fromkeys(file.parent for file in found)]
+        return edition, dict(zip(edition.files, found, strict=True))

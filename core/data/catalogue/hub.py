@@ -1,10 +1,10 @@
 """Datasets on the Hugging Face Hub. Each is saved as Parquet once, then read like any other file."""
 
+import io
 import json
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from ...corpus import About, Corpus, digest
-from ...downloads import TOO_MANY_REQUESTS, DownloadError
+from ...downloads import TOO_MANY_REQUESTS, DownloadError, download
 from ...errors import DataError, Finding, Option, use
 from ...interpreter import in_fresh_process
 from ...paths import cache_dir
@@ -40,9 +40,8 @@ class HubOptions:
     def __post_init__(self) -> None:
         splits = self.splits or {}
         if unknown := sorted(splits.keys() - {*SPLITS}):
-            raise DataError(
-                f"sets {quoted(unknown[0])}, but only train, dev and test can be set.", what=Option("splits")
-            )
+            cause = f"sets {quoted(unknown[0])}, but only train, dev and test can be set."
+            raise DataError(cause, what=Option("splits"))
         used = [name for name in splits.values() if name]
         if len(set(used)) < len(used):
             raise DataError(
@@ -96,11 +95,8 @@ class HubCopy:
     def paths(self, wanted: Mapping[str, str] | None) -> dict[str, Path]:
         chosen = self._guess_splits(wanted or {})
         if not chosen["train"]:
-            raise DataError(
-                f"{self.name} has no train split, only {listed(self.splits, 12)}.",
-                use("splits", "train=NAME"),
-                ".",
-            )
+            cause = f"{self.name} has no train split, only {listed(self.splits, 12)}."
+            raise DataError(cause, use("splits", "train=NAME"), ".")
         return {split: self.folder / f"{name}.parquet" for split, name in chosen.items() if name}
 
 
@@ -118,10 +114,10 @@ def load_hub(name: str, given: Mapping[str, Path], options: ReadOptions, hub: Hu
     """`given` holds the user's own dev and test files, which replace the Hub's."""
     copy = hub_copy(name, hub.config)
     paths = copy.paths(hub.splits)
-    guessed = paths.keys() - given.keys() - (hub.splits or {}).keys()
+    found = paths.keys() - given.keys() - (hub.splits or {}).keys()
     short = name.partition("/")[2] + ("" if len(copy.configs) < 2 else f"-{copy.config}")
     try:
-        corpus = read_corpus(short, {**paths, **given}, options, found=guessed)
+        corpus = read_corpus(short, {**paths, **given}, options, found=found)
     except DataError as error:
         where = error.finding.where.replace(f"{copy.folder}{os.sep}", f"{name}, ")
         raise type(error)(replace(error.finding, where=where)) from error
@@ -144,32 +140,27 @@ def hub_copy(name: str, config: str | None) -> HubCopy:
             if error.status in (401, 403, 404)
             else f"{name}: No such file or folder, and the Hub {error}. Check the path, or the connection."
         ) from error
-    try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_suffix(".lock")):
-            copy = _saved(name, folder)
-            if copy is None or copy.revision != revision:
-                _export(name, config, folder, {"revision": revision, "licence": licence})
-                copy = _saved(name, folder)
-    except OSError as error:
-        raise DataError(
-            f"{name} cannot be saved in {folder.parent}: {error.strerror}. "
-            "Free some space, or set WORTHIT_HOME to a folder you can write to."
-        ) from error
-    assert copy is not None
-    return copy
+    with fetch.saving(name, folder.parent), FileLock(folder.with_suffix(".lock")):
+        copy = _saved(name, folder)
+        return (
+            copy if copy and copy.revision == revision else _export(name, config, folder, revision, licence)
+        )
 
 
 def _look_up(name: str) -> tuple[str, str]:
     """The newest revision and its licence."""
     from huggingface_hub import get_token
 
-    token = get_token()
-    about = fetch.ask_hub(f"api/datasets/{name}", {"Authorization": f"Bearer {token}"} if token else {})
-    if not isinstance(about, dict) or not isinstance(about.get("sha"), str):
-        raise DownloadError("did not describe a dataset")
-    tags = map(str, about.get("tags") or ())
-    return about["sha"], ", ".join(tag.partition(":")[2] for tag in tags if tag.startswith("license:"))
+    headers = {"Authorization": f"Bearer {token}"} if (token := get_token()) else {}
+    download(
+        f"{fetch.hub_host()}/api/datasets/{name}", answer := io.BytesIO(), headers, limits.MAX_FILE_BYTES
+    )
+    try:
+        about = json.loads(answer.getvalue())
+        revision, tags = str(about["sha"]), map(str, about.get("tags") or ())
+    except (ValueError, LookupError, TypeError) as error:
+        raise DownloadError("did not describe a dataset") from error
+    return revision, ", ".join(tag.partition(":")[2] for tag in tags if tag.startswith("license:"))
 
 
 def _saved(name: str, folder: Path) -> HubCopy | None:
@@ -180,24 +171,19 @@ def _saved(name: str, folder: Path) -> HubCopy | None:
     return copy if all(fetch.is_parquet(folder / f"{split}.parquet") for split in copy.splits) else None
 
 
-def _export(name: str, config: str | None, folder: Path, about: dict[str, str]) -> None:
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".download-") as scratch:
-        made = Path(scratch) / "made"
+def _export(name: str, config: str | None, folder: Path, revision: str, licence: str) -> HubCopy:
+    with fetch.scratch_beside(folder) as made:
         made.mkdir()
-        most_bytes = len(SPLITS) * limits.MAX_FILE_BYTES
-        index = in_fresh_process(export, name, about["revision"], config or "", made, most_bytes)
-        _refuse_failure(name, config, index)
-        (made / "index.json").write_text(json.dumps(index | about), encoding="utf-8")
+        index = in_fresh_process(
+            export, name, revision, config or "", made, len(SPLITS) * limits.MAX_FILE_BYTES
+        )
+        if "splits" not in index:
+            cause = f"{name} has no config {quoted(config)}." if config else f"{name} has several configs."
+            configs = tuple(index["configs"])
+            raise ConfigError(cause, use("config"), f" with one of: {listed(configs, 20)}.", configs=configs)
+        index |= {"revision": revision, "licence": licence}
+        (made / "index.json").write_text(json.dumps(index), encoding="utf-8")
         shutil.rmtree(made / "work", ignore_errors=True)
         shutil.rmtree(folder, ignore_errors=True)
         made.rename(folder)
-
-
-def _refuse_failure(name: str, config: str | None, index: dict[str, object]) -> None:
-    if "problem" in index:
-        raise DataError(f"{name}: {index['problem']}. Save the rows you need as a file, and give its path.")
-    if "splits" not in index and isinstance(configs := index["configs"], list):
-        cause = f"has no config {quoted(config)}" if config else "has several configs"
-        raise ConfigError(
-            f"{name} {cause}.", use("config"), f" with one of: {listed(configs, 20)}.", configs=(*configs,)
-        )
+    return HubCopy(name, folder, **index)

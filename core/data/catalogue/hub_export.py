@@ -4,10 +4,13 @@ It runs in a fresh process, because `datasets` reads its settings once on import
 """
 
 import os
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from ...downloads import DownloadError, retried
+from ...errors import DataError
+from .. import limits
 
 _MEDIA = ("Audio", "Image", "Video", "Pdf", "Nifti")
 _SETTINGS = {
@@ -18,21 +21,24 @@ _SETTINGS = {
 }
 
 
-def export(name: str, revision: str, config: str, folder: Path, most_bytes: int) -> dict[str, object]:
-    """The `config` and its `splits`, or the `configs` to choose from, or a `problem`."""
+def export(name: str, revision: str, config: str, folder: Path, most_bytes: int) -> dict[str, Any]:
+    """The `config` and its `splits`, or only the `configs` to choose from."""
     os.environ.update(_SETTINGS)
     os.chdir(folder)  # where no local folder has the dataset's name
     try:
         return retried(lambda: _export(name, revision, config, folder, most_bytes))
     except DownloadError as error:
-        return {"problem": f"The Hub {error}"}
+        problem = f"The Hub {error}."
+    except DataError as error:
+        problem = error.finding.cause
     except Exception as error:  # `datasets` has no common base for what a repository can do wrong
-        cause = " ".join(str(error.__cause__ or error).split())[:300]
-        return {"problem": f"It cannot be loaded ({cause})"}
+        problem = f"It cannot be loaded ({' '.join(str(error.__cause__ or error).split())[:300]})."
+    raise DataError(f"{name}: {problem}", "Save the rows you need as a file, and give its path.")
 
 
-def _export(name: str, revision: str, config: str, folder: Path, most_bytes: int) -> dict[str, object]:
+def _export(name: str, revision: str, config: str, folder: Path, most_bytes: int) -> dict[str, Any]:
     import datasets
+    from fsspec.core import url_to_fs
 
     datasets.disable_progress_bars()
     datasets.config.USE_PARQUET_EXPORT = False  # asks a second host, for figures that the files give
@@ -44,37 +50,18 @@ def _export(name: str, revision: str, config: str, folder: Path, most_bytes: int
         if config in configs or (not config and len(configs) < 2):
             raise
         return {"configs": configs}
-    if _is_larger(builder, most_bytes):
-        return {"problem": f"It holds more than the limit of {most_bytes:,} bytes"}
+    # Known before any download. The card's own figure may be missing or out of date.
+    files = (url_to_fs(file) for files in (builder.config.data_files or {}).values() for file in files)
+    for total in accumulate(system.size(path) or 0 for system, path in files):
+        limits.refuse_past(total, most_bytes, "bytes")
     builder.download_and_prepare(verification_mode="no_checks")
     splits = builder.as_dataset()
     for split, rows in splits.items():
         _with_class_names(rows).to_parquet(folder / f"{split}.parquet")
-    withheld = [
-        split
-        for split, rows in splits.items()
-        if "label" in rows.features and _is_withheld(rows.data["label"])
-    ]
+    labels = {split: rows.data["label"] for split, rows in splits.items() if "label" in rows.features}
+    withheld = [split for split in labels if all(label.as_py() == -1 for label in labels[split])]
     configs = list(builder.builder_configs)
     return {"config": builder.config.name, "configs": configs, "splits": list(splits), "withheld": withheld}
-
-
-def _is_withheld(labels: Any) -> bool:
-    return all(label.as_py() == -1 for label in labels)
-
-
-def _is_larger(builder: Any, most_bytes: int) -> bool:
-    """Known before any download. The card's own figure may be missing or out of date."""
-    from fsspec.core import url_to_fs
-
-    total = 0
-    for files in (builder.config.data_files or {}).values():
-        for file in files:
-            system, path = url_to_fs(file)
-            total += system.size(path) or 0
-            if total > most_bytes:
-                return True
-    return False
 
 
 def _with_class_names(rows: Any) -> Any:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from ...errors import DataError, Finding, use
+from ...errors import DataError, use
 from ..files.content import extension, folder_contents, read_bytes
 from ..files.decoding import decode
 from ..names import name_words, split_named
@@ -98,7 +98,7 @@ def read_aligned(path: Path, options: ReadOptions) -> Table | None:
             f"{files.texts.name} has {len(texts):,} lines and {target.name} has {len(answers):,}.",
             "Give each one line per example.",
         )
-    table = Table([], list(range(1, len(texts) + 1)), 2, ["text", "label"], "aligned")
+    table = Table(2, ["text", "label"], "aligned", numbers=[*range(1, len(texts) + 1)])
     table.notes.append(" with ".join(file.name.removesuffix(".gz") for file in (files.texts, target)))
     table.warnings += [warning for each in decoded for warning in each.warnings]
     pairs = zip(texts, answers, strict=True)
@@ -113,5 +113,5 @@ def read_aligned(path: Path, options: ReadOptions) -> Table | None:
         table.rows = [[" ".join(text.split()) if files.is_seq_in else text, label] for text, label in pairs]
         if files.tags and options.task is None:
             cause = f"The tags in {files.tags.name} are not used."
-            table.warnings.append(Finding.of(cause, "To read them instead, ", use("task", "tagging"), "."))
+            table.warn(cause, "To read them instead, ", use("task", "tagging"), ".")
     return table

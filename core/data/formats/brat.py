@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from ...errors import DataError, Finding
+from ...errors import DataError
 from .. import limits
 from ..files.content import folder_contents, read_bytes
 from ..files.decoding import decode
@@ -28,7 +28,7 @@ def read_brat(path: Path, options: ReadOptions) -> Table | None:
     else:
         return None
     annotated = [file for file in files if file.suffix == ".ann"]
-    table = Table([], [], 3, ["text", "spans", "document"], "brat", "document", notes=["brat"])
+    table = Table(3, ["text", "spans", "document"], "brat", "document", notes=["brat"])
     size, broken_up = 0, []
     for number, file in enumerate(annotated, 1):
         if not file.with_suffix(".txt").is_file():
@@ -39,12 +39,11 @@ def read_brat(path: Path, options: ReadOptions) -> Table | None:
         text, annotations = (decode(data, options.encoding or "utf-8").text for data in contents)
         entities = [_entity(line, file) for line in annotations.split("\n") if line.startswith("T")]
         broken_up += [number] * any(len(pieces) > 1 for pieces in entities)
-        table.rows.append([text, json.dumps([piece for pieces in entities for piece in pieces]), file.stem])
-        table.numbers.append(number)
-    table.warn(broken_up, "Took each piece of a discontinuous entity as an entity in {}", "document")
+        table.add(number, [text, json.dumps([piece for pieces in entities for piece in pieces]), file.stem])
+    table.warn_of(broken_up, "Took each piece of a discontinuous entity as an entity in {}", "document")
     stems = {file.stem for file in annotated}
     if bare := [file.name for file in files if file.suffix == ".txt" and file.stem not in stems]:
-        table.warnings.append(Finding(f"Left out {counted(len(bare), 'text')} with no .ann: {listed(bare)}."))
+        table.warn(f"Left out {counted(len(bare), 'text')} with no .ann: {listed(bare)}.")
     return table
 
 

@@ -72,40 +72,35 @@ def read_conll(lines: list[str], options: ReadOptions) -> Table:
 
     width = _usual_width([split(line) for line in sample if not line.startswith(_NO_TOKENS)])
     limits.refuse_large_table(len(lines), width)
-    table = Table([], [], width, format="conll", notes=["CoNLL columns"])
+    table = Table(width, format="conll", notes=["CoNLL columns"])
     comments, titles = 0, []
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
         row = split(line)
-        if (
-            line.startswith("#")
-            and (len(row) != width or not any(map(is_tag, row)))
-            and _is_comment(line, row, width)
-        ):
+        if line.startswith("#") and (len(row) != width or _is_comment(line, row)):
             comments += 1
         elif "-DOCSTART-" in row:
             continue
-        elif not table.rows and table.names is None and _is_header(row, width, options.header):
+        elif not table.rows and table.names is None and len(row) == width and _is_header(row, options.header):
             table.names = row
         elif not table.rows and len(row) != width and not any(map(is_tag, row)):
             titles.append(number)
         else:
-            table.rows.append(row if len(row) == width else _mend(line, row, width, number))
-            table.numbers.append(number)
+            table.add(number, row if len(row) == width else _mend(line, row, width, number))
     if comments:
         table.notes.append(f"{counted(comments, 'comment line')} skipped")
-    table.warn(titles, "Skipped {} above the first token", noun="line")
+    table.warn_of(titles, "Skipped {} above the first token", noun="line")
     return table
 
 
-def _is_comment(line: str, row: list[str], width: int) -> bool:
+def _is_comment(line: str, row: list[str]) -> bool:
     """`# id = 7` is one; `# SYM`, the token # with a plain tag, is not."""
-    return len(row) != width or "=" in line or (width > 2 and "\t" not in line)
+    return not any(map(is_tag, row)) and ("=" in line or (len(row) > 2 and "\t" not in line))
 
 
-def _is_header(row: list[str], width: int, header: bool | None) -> bool:
-    return len(row) == width and (names_both_sides(row) if header is None else header)
+def _is_header(row: list[str], header: bool | None) -> bool:
+    return names_both_sides(row) if header is None else header
 
 
 def _mend(line: str, row: list[str], width: int, number: int) -> list[str]:

@@ -29,7 +29,7 @@ def _cells(line: str) -> list[str]:
 def read_conllu(lines: list[str]) -> Table:
     names = [*_FIELDS, "sentence", "document"]
     limits.refuse_large_table(len(lines), len(names))
-    table = Table([], [], len(names), names, "conll", notes=["CoNLL-U"], annotated=list(range(len(_FIELDS))))
+    table = Table(len(names), names, "conll", notes=["CoNLL-U"], annotated=list(range(len(_FIELDS))))
     sentence, document, skipped, titles = 0, "", 0, []
     for number, line in enumerate(lines, 1):
         if not (line := line.strip().removeprefix("\ufeff")) or line.startswith("#"):
@@ -41,8 +41,7 @@ def read_conllu(lines: list[str]) -> Table:
             skipped += 1
         elif len(cells) == len(_FIELDS) and cells[0].isdecimal():
             sentence += cells[0] == "1"
-            table.rows.append([*cells, str(sentence), document])
-            table.numbers.append(number)
+            table.add(number, [*cells, str(sentence), document])
         elif not table.rows and not cells[0].isdecimal():
             titles.append(number)
         else:
@@ -52,5 +51,5 @@ def read_conllu(lines: list[str]) -> Table:
             )
     if skipped:
         table.notes.append(f"{counted(skipped, 'range or empty node', 'ranges and empty nodes')} skipped")
-    table.warn(titles, "Skipped {} above the first token", noun="line")
+    table.warn_of(titles, "Skipped {} above the first token", noun="line")
     return table

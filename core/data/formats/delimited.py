@@ -8,7 +8,6 @@ from .. import limits
 from ..options import SEPARATOR_NAMES, ReadOptions
 from ..tables.header import names_both_sides, table_from_grid
 from ..tables.table import Table, opening_lines
-from ..tagging.tags import looks_like_tags
 from . import label_studio
 from .quoting import parse_lines
 
@@ -25,15 +24,13 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 def read_delimited(lines: list[str], separator: str, options: ReadOptions) -> Table:
     lines, skipped = _without_decoration(lines, separator, options.header)
     limits.refuse_many_cells(sum(map(str.count, lines, repeat(separator))))
-    if len(lines) > limits.MAX_ROWS and _has_an_example_a_line(lines, separator, options):
-        limits.refuse_past(sum(map(bool, lines)) - 1, limits.MAX_ROWS, "rows")
     parse, is_quoted = parse_lines(lines, separator, options.quoting)
     table = table_from_grid(parse.rows, parse.numbers, options)
     table.format, table.separator = "csv", separator
     name = next((name for name, sign in SEPARATOR_NAMES.items() if sign == separator), repr(separator))
     table.notes[:0] = [f"{name}-separated", *([] if is_quoted else ["quotes are ordinary characters"])]
-    table.warn(parse.broken, "Kept the quotes as characters in {} where they do not pair up")
-    table.warn(skipped, "Skipped {} starting with #", noun="comment line")
+    table.warn_of(parse.broken, "Kept the quotes as characters in {} where they do not pair up")
+    table.warn_of(skipped, "Skipped {} starting with #", noun="comment line")
     if label_studio.is_flat_export(table):
         label_studio.reduce_flat_export(table)
         table.notes[0] += " from Label Studio"
@@ -55,14 +52,6 @@ def _without_decoration(lines: list[str], separator: str, header: bool | None) -
     for number in skipped:
         lines[number - 1] = ""
     return lines, skipped
-
-
-def _has_an_example_a_line(lines: list[str], separator: str, options: ReadOptions) -> bool:
-    """Lets a file with too many rows be refused before it is parsed."""
-    sample = opening_lines(lines)
-    rows = parse_lines(sample, separator, options.quoting)[0].rows
-    has_tags = any(map(looks_like_tags, zip(*rows[_TOP_LINES:], strict=False)))
-    return len(rows) == len(sample) and not has_tags and options.task != "tagging"
 
 
 def unwrapped_rows(lines: list[str]) -> list[str] | None:

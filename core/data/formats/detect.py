@@ -4,12 +4,12 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path, PurePath
 
-from ...errors import DataError, Finding, Option, use
+from ...errors import DataError, Option, use
 from ..files.content import ZIP_MAGIC, extension, read_bytes, zip_members
 from ..files.decoding import decode
 from ..options import ReadOptions
 from ..tables.header import names_both_sides
-from ..tables.table import EMPTY, ListNames, Table, UnlabelledError, opening_lines
+from ..tables.table import EMPTY, Table, UnlabelledError, opening_lines, read_split_parts
 from ..wording import listed, quoted
 from . import labelled_lines
 from .aligned import read_aligned
@@ -19,7 +19,6 @@ from .conllu import looks_like_conllu, read_conllu
 from .delimited import read_delimited, sniff_separator, unwrapped_rows
 from .json_file import looks_like_json, read_json
 from .parquet import PARQUET_MAGIC, read_parquet
-from .parts import read_split_parts
 from .rasa import looks_like_rasa, read_rasa
 from .workbook import XLS_MAGIC, read_workbook
 
@@ -38,21 +37,17 @@ _WORKBOOK_MEMBERS = {"[Content_Types].xml", "content.xml"}
 _CONLL_EXTENSIONS = (".conll", ".bio", ".iob", ".iob2")
 
 
-def read_table(path: Path, options: ReadOptions, list_names: ListNames) -> Table:
+def read_table(path: Path, options: ReadOptions) -> Table:
     is_one_file = path.is_file() and (options.format or options.separator) and "seq." not in path.name
     if not is_one_file and (table := read_brat(path, options) or read_aligned(path, options)):
         return table
     if path.is_dir():
         raise DataError("It is a folder with neither line-aligned files nor brat's.", "Give a file.")
-    return _read_content(partial(read_bytes, path), path, list_names, options)
+    return _read_content(partial(read_bytes, path), path, options)
 
 
 def _read_content(
-    read: Callable[[], bytes],
-    name: PurePath,
-    list_names: ListNames,
-    options: ReadOptions,
-    in_zip: bool = False,
+    read: Callable[[], bytes], name: PurePath, options: ReadOptions, in_zip: bool = False
 ) -> Table:
     data = read()
     for magic, (what, fix) in _UNREADABLE.items():
@@ -66,11 +61,11 @@ def _read_content(
     if is_zip and not (members := zip_members(data)).keys() & _WORKBOOK_MEMBERS:
         if in_zip:
             raise DataError("It is a zip archive inside another.", "Unpack the outer one.")
-        return _read_archive(members, list_names, options)
+        return _read_archive(members, options)
     if options.format == "xlsx" or is_zip or data.startswith(XLS_MAGIC):
         return read_workbook(data, options)
     if options.format == "parquet" or (not options.format and data.startswith(PARQUET_MAGIC)):
-        return read_parquet(data, list_names)
+        return read_parquet(data)
     text, encoding, warnings = decode(data, options.encoding)
     del data
     if not text or text.isspace():
@@ -81,12 +76,9 @@ def _read_content(
     return table
 
 
-def _read_archive(
-    members: dict[str, Callable[[], bytes]], list_names: ListNames, options: ReadOptions
-) -> Table:
+def _read_archive(members: dict[str, Callable[[], bytes]], options: ReadOptions) -> Table:
     parts = {
-        name: partial(_read_content, read, PurePath(name), list_names, in_zip=True)
-        for name, read in members.items()
+        name: partial(_read_content, read, PurePath(name), in_zip=True) for name, read in members.items()
     }
     table = next(iter(parts.values()))(options) if len(parts) == 1 else read_split_parts(parts, options)
     if table is None:
@@ -111,7 +103,9 @@ def read_text(text: str, suffix: str, options: ReadOptions) -> Table:
         return labelled_lines.read_label_text(lines, options.header)
     if stated in (None, "conll") and looks_like_conllu(sample):
         return read_conllu(lines)
-    may_be_conll = not stated and options.task in (None, "tagging") and not _is_token_table(sample)
+    # A spreadsheet's export has a header, and unlike CoNLL may quote cells or leave them empty.
+    has_header = any(names_both_sides(line.split(sign)) for line in sample[:30] for sign in "\t,;")
+    may_be_conll = not stated and options.task in (None, "tagging") and not has_header
     if stated == "conll" or (may_be_conll and (looks_like_conll(sample) or looks_like_tagged_words(lines))):
         return read_conll(lines, options)
     separator, is_sure = (options.delimiter, True) if options.delimiter else sniff_separator(lines)
@@ -121,18 +115,10 @@ def read_text(text: str, suffix: str, options: ReadOptions) -> Table:
     is_said_to_be_tagged = suffix in _CONLL_EXTENSIONS or options.task == "tagging"
     if may_be_conll and is_said_to_be_tagged and separator in (None, "\t"):
         return read_conll(lines, options)
-    if not stated and separator and labelled_lines.separator_is_punctuation(sample, separator):
-        is_sure = False
-    if not stated and not is_sure:
-        if labelled_lines.starts_with_numbers(sample[1:] or sample):
-            return labelled_lines.read_label_text(lines, options.header)
-        if not separator and labelled_lines.ends_with_few_numbers(sample):
-            return labelled_lines.read_text_label(lines)
-        if not separator and labelled_lines.starts_with_few_words(lines):
-            table = labelled_lines.read_label_text(lines, options.header)
-            cause = "Took the first word of each line as its label."
-            table.warnings.append(Finding.of(cause, use("format", "label-text"), " to confirm that."))
-            return table
+    if not stated and (
+        table := labelled_lines.read_if_unseparated(lines, separator, is_sure, options.header)
+    ):
+        return table
     if separator is None:
         raise UnlabelledError(
             f"No label column was found: lines such as {quoted(sample[0])} share no separator.",
@@ -140,8 +126,3 @@ def read_text(text: str, suffix: str, options: ReadOptions) -> Table:
             " if each line starts with its label.",
         )
     return read_delimited(lines, separator, options)
-
-
-def _is_token_table(sample: list[str]) -> bool:
-    """A spreadsheet's export has a header, and unlike CoNLL may quote cells or leave them empty."""
-    return any(names_both_sides(line.split(sign)) for line in sample[:30] for sign in "\t,;")

@@ -9,11 +9,10 @@ from ...errors import DataError, Finding, use
 from .. import limits, names
 from ..options import ReadOptions
 from ..tables.header import table_from_grid
-from ..tables.table import Table
+from ..tables.table import Table, read_split_parts
 from ..wording import listed, quoted
 from . import label_studio, prodigy, squad
-from .parts import read_split_parts
-from .records import Numbered, cell_text, refuse_deep, table_from_records, too_deep
+from .records import Numbered, cell_text, table_from_records
 
 # Numbers stay as written, so a label is the file's own value.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
@@ -29,7 +28,14 @@ def looks_like_json(text: str) -> bool:
 
 def read_json(text: str, options: ReadOptions) -> Table:
     values, numbers = _values(text)
-    refuse_deep(values)
+    level = values
+    for _ in range(limits.MAX_JSON_DEPTH):
+        containers = (item for item in level if isinstance(item, dict | list))
+        level = [
+            child for item in containers for child in (item.values() if isinstance(item, dict) else item)
+        ]
+    if any(isinstance(item, dict | list) for item in level):
+        raise _too_deep()
     if len(values) > 1:
         return _table(values, numbers, "line", options)
     document = values[0] if values else []
@@ -115,19 +121,20 @@ def _values(text: str) -> tuple[list[Any], list[int]]:
         try:
             value, end = _DECODER.raw_decode(text, start)
         except RecursionError:
-            raise too_deep() from None
+            raise _too_deep() from None
         except json.JSONDecodeError as error:
-            raise DataError(
-                f"Line {error.lineno}, column {error.colno} is not valid JSON ({error.msg}): "
-                f"{quoted(text[max(start, error.pos - 20) : error.pos + 20])}.",
-                "Mend it, or ",
-                use("format"),
-                " if the file is not JSON.",
-            ) from error
+            shown = quoted(text[max(start, error.pos - 20) : error.pos + 20])
+            cause = f"Line {error.lineno}, column {error.colno} is not valid JSON ({error.msg}): {shown}."
+            raise DataError(cause, "Mend it, or ", use("format"), " if the file is not JSON.") from error
         values.append(value)
         numbers.append(line)
         limits.refuse_past(len(values), limits.MAX_ROWS, "rows")
     return values, numbers
+
+
+def _too_deep() -> DataError:
+    cause = f"Its JSON is nested deeper than the limit of {limits.MAX_JSON_DEPTH} levels."
+    return DataError(cause, "Export flat records with a text and a label.")
 
 
 def _records(document: Any) -> list[Any]:

@@ -36,21 +36,17 @@ def read_full_export(tasks: Numbered, unit: str) -> Table:
     classes = controls - {"spans"}
     renamed = dict.fromkeys(classes, "label") if len(classes) == 1 else {}
     taken = {renamed.get(name, name) for name in controls} | {"label"}
-    table = table_from_records(
-        (
-            (
-                number,
-                {f"data.{name}" if name in taken else name: value for name, value in data.items()}
-                | ({"spans": []} if "spans" in controls else {})
-                | {renamed.get(name, name): value for name, value in answer.items()},
-            )
-            for number, data, answer in records
-        ),
-        unit,
-    )
-    table.annotated = [at for at in range(table.width) if table.name(at) in taken]
-    table.warn(open_tasks, _OPEN)
-    table.warn(disputed, _DISPUTED)
+    rows = []
+    for number, data, answer in records:
+        uploaded = {f"data.{name}" if name in taken else name: value for name, value in data.items()}
+        no_spans: Record = {"spans": []} if "spans" in controls else {}
+        rows.append(
+            (number, uploaded | no_spans | {renamed.get(name, name): answer[name] for name in answer})
+        )
+    table = table_from_records(rows, unit)
+    table.annotated = [at for at in table.columns if table.name(at) in taken]
+    table.warn_of(open_tasks, _OPEN)
+    table.warn_of(disputed, _DISPUTED)
     return table
 
 
@@ -116,7 +112,7 @@ def reduce_flat_export(table: Table, answers: set[str] | None = None) -> None:
         at for at in columns if structured and at not in structured and name_key(table.name(at)) in LABEL
     ]
     table.annotated = [at for at in columns if at not in uploaded]
-    table.warn([number for number, done in zip(table.numbers, is_done, strict=True) if not done], _OPEN)
+    table.warn_of([number for number, done in zip(table.numbers, is_done, strict=True) if not done], _OPEN)
 
     tasks: dict[object, list[int]] = defaultdict(list)
     for at, row in enumerate(table.rows):
@@ -127,8 +123,8 @@ def reduce_flat_export(table: Table, answers: set[str] | None = None) -> None:
         kept.append(max(rows, key=lambda at: table.rows[at][stamp].zfill(20)))
         if len({tuple(table.rows[at][column] for column in table.annotated) for at in rows}) > 1:
             disputed.append(table.numbers[kept[-1]])
-    table.rows, table.numbers = [table.rows[at] for at in kept], [table.numbers[at] for at in kept]
-    table.warn(disputed, _DISPUTED)
+    table.keep(kept)
+    table.warn_of(disputed, _DISPUTED)
 
 
 def _unwrap(table: Table, column: int) -> bool:

@@ -6,15 +6,14 @@ from typing import Any
 
 from ...errors import DataError
 from .. import limits
-from ..tables.table import ListNames, Table
+from ..tables.table import Table
 from .records import table_from_records
 
 PARQUET_MAGIC = b"PAR1"
 _BATCH_ROWS = 256
 
 
-def read_parquet(data: bytes, list_names: ListNames) -> Table:
-    """`list_names` gives, by column, the names of the integers in its lists."""
+def read_parquet(data: bytes) -> Table:
     import pyarrow
     import pyarrow.parquet
 
@@ -25,7 +24,7 @@ def read_parquet(data: bytes, list_names: ListNames) -> Table:
         limits.refuse_large_table(about.num_rows, about.num_columns)
         unpacked = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
         limits.refuse_past(unpacked, limits.MAX_UNPACKED_BYTES, "bytes when unpacked")
-        known = {**_stored_names(file.schema_arrow.metadata or {}), **list_names}
+        known = _stored_names(file.schema_arrow.metadata or {})
         table = table_from_records(enumerate(_records(file, known), 1), "row")
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise DataError(
@@ -36,8 +35,8 @@ def read_parquet(data: bytes, list_names: ListNames) -> Table:
     return table
 
 
-def _records(file: Any, list_names: ListNames) -> Iterator[dict[str, Any]]:
-    lookups = {column: dict(enumerate(names)) for column, names in list_names.items()}
+def _records(file: Any, known: Mapping[str, Sequence[str]]) -> Iterator[dict[str, Any]]:
+    lookups = {column: dict(enumerate(names)) for column, names in known.items()}
     unpacked = 0
     for batch in file.iter_batches(batch_size=_BATCH_ROWS, use_threads=False):
         unpacked += batch.nbytes  # dictionary encoding hides the real size from the file's own figures

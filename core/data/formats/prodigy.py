@@ -42,6 +42,6 @@ def read_prodigy(records: Numbered, unit: str) -> Table:
             thinned += [number] * (len(accepted) < len(spans))
             plain.setdefault("spans", []).extend(accepted)
     table = table_from_records(kept.values(), unit)
-    table.warn(refused, "Left out {} rejected or ignored in Prodigy")
-    table.warn(thinned, "Left out the rejected spans of {}")
+    table.warn_of(refused, "Left out {} rejected or ignored in Prodigy")
+    table.warn_of(thinned, "Left out the rejected spans of {}")
     return table

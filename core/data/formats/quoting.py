@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ...errors import DataError, use
@@ -34,18 +34,14 @@ def parse_lines(lines: list[str], separator: str, quoting: bool | None) -> tuple
     quoted = _parse_quoted(lines, separator, None)
     is_clean = not quoted.broken and not quoted.bare and quoted.needed > quoted.doubtful
     if quoted.doubtful and not quoting and not is_clean:
-        quoted = _parse_quoted(lines, separator, None, _RowEnds(quoted.rows, separator))
+        quoted = _parse_quoted(lines, separator, None, _row_ends(quoted.rows))
     if (quoted.broken or quoted.bare) and any('\\"' in line for line in lines):
         escaped = _parse_quoted(lines, separator, "\\")
         if not escaped.broken and escaped.needed:
             return escaped, True
     if quoting and quoted.broken:
-        raise DataError(
-            f"The quotes on line {quoted.broken[0]} do not pair up.",
-            "Mend it, or ",
-            use("quoting", False),
-            ".",
-        )
+        cause = f"The quotes on line {quoted.broken[0]} do not pair up."
+        raise DataError(cause, "Mend it, or ", use("quoting", False), ".")
     if not quoting and len(quoted.broken) + quoted.bare > quoted.needed:
         plain = _parse_plain(lines, separator)
         if plain.regular_rows >= quoted.regular_rows:
@@ -58,7 +54,7 @@ def _parse_plain(lines: list[str], separator: str) -> Parse:
 
 
 def _parse_quoted(
-    lines: list[str], separator: str, escape: str | None, ends: "_RowEnds | None" = None
+    lines: list[str], separator: str, escape: str | None, ends: Sequence[set[str]] = ()
 ) -> Parse:
     """Strict CSV row by row, so that one stray quote spoils one line and never swallows the next."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_UNPACKED_BYTES))
@@ -73,7 +69,9 @@ def _parse_quoted(
             cells, used = _read_record(lines, at, stop, separator, escape)
             if cells is not None and used > 1 and not any('"' in cell for cell in cells):
                 parse.doubtful += 1
-                cells = None if ends and ends.are_separate_rows(lines[at : at + used]) else cells
+                cells = (
+                    None if ends and _are_separate_rows(lines[at : at + used], separator, *ends) else cells
+                )
             if cells is None:
                 parse.broken.append(at + 1)
                 spare_lines, used = spare_lines - used, 1
@@ -92,7 +90,7 @@ def _read_record(
     lines: list[str], start: int, stop: int, separator: str, escape: str | None
 ) -> tuple[list[str] | None, int]:
     def attempt(skip_spaces: bool) -> tuple[list[str] | None, int]:
-        source: Iterator[str] = (lines[at] + "\n" for at in range(start, stop))
+        source = (lines[at] + "\n" for at in range(start, stop))
         reader = csv.reader(
             source, delimiter=separator, escapechar=escape, skipinitialspace=skip_spaces, strict=True
         )
@@ -119,23 +117,15 @@ def _is_spaced(cells: list[str]) -> bool:
     return cells[-1].startswith(" ") and any(cell.startswith(' "') for cell in cells)
 
 
-class _RowEnds:
-    """The values that often open and close a row, which tell a line break in a text from the end of a row."""
+def _row_ends(rows: list[list[str]]) -> list[set[str]]:
+    """The values that open a row, and those that close one, where these repeat as labels do."""
+    ends = ([row[at] for row in rows if len(row) > 1] for at in (0, -1))
+    return [set(filter(str.strip, cells)) if len(set(cells)) < len(cells) else set() for cells in ends]
 
-    def __init__(self, rows: list[list[str]], separator: str) -> None:
-        self._separator = separator
-        rows = [row for row in rows if len(row) > 1]
-        self._openers = self._repeated(Counter(row[0] for row in rows), len(rows))
-        self._closers = self._repeated(Counter(row[-1] for row in rows), len(rows))
 
-    @staticmethod
-    def _repeated(values: Counter[str], rows: int) -> set[str]:
-        return {value for value in values if value.strip()} if len(values) < rows else set()
-
-    def are_separate_rows(self, lines: list[str]) -> bool:
-        rows = [line.split(self._separator) for line in lines if line.strip()]
-        if any(len(row) < 2 for row in rows):
-            return False
-        return all(row[-1] in self._closers for row in rows[:-1]) or all(
-            row[0] in self._openers for row in rows[1:]
-        )
+def _are_separate_rows(lines: list[str], separator: str, openers: set[str], closers: set[str]) -> bool:
+    """Tells the end of a row from a line break in a text."""
+    rows = [line.split(separator) for line in lines if line.strip()]
+    if any(len(row) < 2 for row in rows):
+        return False
+    return all(row[-1] in closers for row in rows[:-1]) or all(row[0] in openers for row in rows[1:])

@@ -28,7 +28,7 @@ def read_rasa(text: str) -> Table:
         raise DataError(
             "It is YAML without Rasa's list of intents under nlu.", "Save the rows as CSV or JSON."
         )
-    table = Table([], [], 2, ["text", "intent"], "rasa", "example", notes=["Rasa intents"])
+    table = Table(2, ["text", "intent"], "rasa", "example", notes=["Rasa intents"])
     size = 0
     for block in blocks:
         if isinstance(block, dict) and isinstance(block.get("intent"), str):  # not synonyms or lookups

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ...errors import DataError
 from .. import limits
 from ..tables.table import Table
 
@@ -24,7 +23,7 @@ def objects(value: object) -> list[Record]:
 def table_from_records(records: Iterable[tuple[int, Mapping[str, object]]], unit: str) -> Table:
     """Nested objects become dotted columns; lists stay whole, as JSON in one cell."""
     columns: dict[str, None] = {}
-    table = Table([], [], 0, unit=unit)
+    table = Table(0, unit=unit)
     halves = []
     for number, record in records:
         cells: dict[str, str] = {}
@@ -36,13 +35,12 @@ def table_from_records(records: Iterable[tuple[int, Mapping[str, object]]], unit
         if not all(map(str.isascii, row)) and any(map(_SURROGATE.search, row)):
             halves.append(number)  # an emoji cut in two, which cannot be stored as UTF-8
             row = [_SURROGATE.sub("\ufffd", cell) for cell in row]
-        table.rows.append(row)
-        table.numbers.append(number)
+        table.add(number, row)
     limits.refuse_large_table(len(table.rows), len(columns))
     table.names, table.width = [_SURROGATE.sub("\ufffd", name) for name in columns], len(columns)
     for row in table.rows:
         row.extend([""] * (table.width - len(row)))
-    table.warn(halves, "Replaced half of a character with \ufffd in {}")
+    table.warn_of(halves, "Replaced half of a character with \ufffd in {}")
     return table
 
 
@@ -66,22 +64,3 @@ def cell_text(value: object) -> str:
     if isinstance(value, list | tuple | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
     return str(value)
-
-
-def refuse_deep(values: list[object]) -> None:
-    level = values
-    for _ in range(limits.MAX_JSON_DEPTH + 1):
-        containers = [item for item in level if isinstance(item, dict | list)]
-        if not containers:
-            return
-        level = [
-            child for item in containers for child in (item.values() if isinstance(item, dict) else item)
-        ]
-    raise too_deep()
-
-
-def too_deep() -> DataError:
-    return DataError(
-        f"Its JSON is nested deeper than the limit of {limits.MAX_JSON_DEPTH} levels.",
-        "Export flat records with a text and a label.",
-    )

@@ -8,9 +8,8 @@ from ...errors import DataError, Finding, Option, use
 from .. import limits
 from ..options import ReadOptions
 from ..tables.header import names_both_sides, table_from_grid
-from ..tables.table import Table
+from ..tables.table import Table, read_split_parts
 from ..wording import listed, quoted
-from .parts import read_split_parts
 from .records import cell_text
 
 XLS_MAGIC = b"\xd0\xcf\x11\xe0"
@@ -67,10 +66,8 @@ def _sheets(data: bytes, wanted: str | None) -> tuple[list[str], dict[str, Grid]
         raise DataError("It is a workbook with a password.", "Save a copy without one.") from error
     except BaseException as error:
         # A damaged file can make the Rust parser panic, and that exception's class cannot be imported.
-        if (
-            not isinstance(error, CalamineError | OSError | ValueError)
-            and "Panic" not in type(error).__name__
-        ):
+        is_panic = "Panic" in type(error).__name__
+        if not (is_panic or isinstance(error, CalamineError | OSError | ValueError)):
             raise
         cause = f"It is not a readable Excel or OpenDocument workbook ({error})."
         raise DataError(cause, "Save it again, or as CSV.") from error

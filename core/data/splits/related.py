@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -67,54 +67,46 @@ def find_related(corpus: Corpus, task: Task, copies: Array) -> list[Related]:
     return sorted(found, key=lambda each: each.apart - each.mixed)
 
 
-@dataclass(frozen=True)
-class _Sample:
-    rows: list[Example]
-    gold: Gold
-    cross_predict: CrossPredict
-
-
 class _Trials:
     """No seed and no order of the file's rows changes them, so the same data always gets the same answer."""
 
     def __init__(self, task: Task, rows: Sequence[Example]) -> None:
         self._task, self._rows, self._score = task, rows, SCORES[task.dataset.score]
-        self._samples: dict[bytes, _Sample] = {}
+        self._sample = cache(self._new_sample)
 
     def by_group(self, column: str, values: Array) -> Related | None:
         chosen, rng = _whole_groups(values), np.random.default_rng(0)
-        sample, groups = self._sample(chosen), np.unique(values[chosen], return_inverse=True)[1]
+        rows, gold, cross_predict = self._sample(tuple(chosen))
+        groups = np.unique(values[chosen], return_inverse=True)[1]
         folds = (draw_lots(list(map(str, groups)), 0) * FOLDS).astype(np.int64)
-        strata, count = self._task.strata(sample.rows), groups.max() + 1
-        mixed = [sample.cross_predict(_shuffled_within(strata, folds, rng)) for _ in range(_SHUFFLES)]
-        apart, scores = sample.cross_predict(folds), [self._score(sample.gold, each) for each in mixed]
+        strata, count = self._task.strata(rows), groups.max() + 1
+        mixed = [cross_predict(_shuffled_within(strata, folds, rng)) for _ in range(_SHUFFLES)]
+        apart, scores = cross_predict(folds), [self._score(gold, each) for each in mixed]
         # Chance lies both in which groups the file has, and in how the folds fell.
         resamples = rng.multinomial(count, np.full(count, 1 / count), _DRAWS)
-        *high, low = (self._scores(sample.gold, each, groups, resamples) for each in (*mixed, apart))
+        *high, low = (self._scores(gold, each, groups, resamples) for each in (*mixed, apart))
         error = float(np.hypot(np.std(np.mean(high, axis=0) - low), np.std(scores)))
-        return self._judged(column, False, float(np.mean(scores)), self._score(sample.gold, apart), error)
+        return self._judged(column, False, float(np.mean(scores)), self._score(gold, apart), error)
 
     def by_time(self, column: str) -> Related | None:
         chosen, rng = np.arange(len(self._rows))[:_MOST_ROWS], np.random.default_rng(0)
-        sample = self._sample(chosen)
+        rows, gold, cross_predict = self._sample(tuple(chosen))
         try:
-            latest = ByTime(sample.rows, column).take("test", sample.rows, chosen, np.ones(len(chosen), bool))
+            latest = ByTime(rows, column).take("test", rows, chosen, np.ones(len(chosen), bool))
         except DataError:
             return None
-        if not latest.any() or _sorts_labels(self._task, sample.rows, latest):
+        if not latest.any() or _sorts_labels(self._task, rows, latest):
             return None
-        mixed, gold, tested = sample.cross_predict(chosen % FOLDS), sample.gold, np.flatnonzero(latest)
-        apart = self._score(gold.take(tested), sample.cross_predict(latest)[gold.items_of(tested)])
+        mixed, tested = cross_predict(chosen % FOLDS), np.flatnonzero(latest)
+        apart = self._score(gold.take(tested), cross_predict(latest)[gold.items_of(tested)])
         # What any rows of that number would score, with no drift.
         by_chance = self._scores(gold, mixed, chosen, rng.permuted(np.tile(latest, (_DRAWS, 1)), axis=1))
         return self._judged(column, True, float(by_chance.mean()), apart, error=float(by_chance.std()))
 
-    def _sample(self, chosen: Array) -> _Sample:
-        if (key := chosen.tobytes()) not in self._samples:
-            rows = [self._rows[at] for at in chosen]
-            gold = self._task.gold_of(rows)
-            self._samples[key] = _Sample(rows, gold, quick_model(self._task, rows, gold))
-        return self._samples[key]
+    def _new_sample(self, chosen: tuple[int, ...]) -> tuple[list[Example], Gold, CrossPredict]:
+        rows = [self._rows[at] for at in chosen]
+        gold = self._task.gold_of(rows)
+        return rows, gold, quick_model(self._task, rows, gold)
 
     def _scores(self, gold: Gold, answers: Array, groups: Array, draws: Array) -> Array:
         """Each draw says how many times each group counts."""

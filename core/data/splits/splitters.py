@@ -47,12 +47,8 @@ class Splitter:
         return np.asarray(free & (lots >= start) & (lots <= last))
 
     def refusal(self, examples: Sequence[Example]) -> DataError:
-        return DataError(
-            "It has too few distinct texts per label.",
-            "Check the text and label columns, or ",
-            use("test"),
-            ".",
-        )
+        cause = "It has too few distinct texts per label."
+        return DataError(cause, "Check the text and label columns, or ", use("test"), ".")
 
     def note(self, train: Sequence[Example], carved: Mapping[Split, Sequence[Example]]) -> str:
         return ""
@@ -88,12 +84,8 @@ class ByGroup(Splitter):
 
     def refusal(self, examples: Sequence[Example]) -> DataError:
         groups = counted(len({cell.casefold() for cell in cells_of(examples, self.column)}), "value")
-        return DataError(
-            f"{quoted(self.column)} has {groups}, and no further group can be held out with its labels in train.",
-            "Choose a column with more groups, or drop ",
-            Option("group_by"),
-            ".",
-        )
+        cause = f"{quoted(self.column)} has {groups}, and no further group can be held out with its labels in train."
+        return DataError(cause, "Choose a column with more groups, or drop ", Option("group_by"), ".")
 
     def note(self, train: Sequence[Example], carved: Mapping[Split, Sequence[Example]]) -> str:
         cells = {split: cells_of(rows, self.column) for split, rows in (("train", train), *carved.items())}
@@ -130,13 +122,9 @@ class ByTime(Splitter):
         return np.asarray(free & (times >= distinct[1 + np.abs(from_here_on[1:] - size).argmin()]))
 
     def refusal(self, examples: Sequence[Example]) -> DataError:
-        return DataError(
-            f"{quoted(self.column)} has {counted(len(set(self.times.values())), 'distinct time')}, and too few "
-            "rows come before the latest.",
-            "Choose a column with finer times, or drop ",
-            Option("time_by"),
-            ".",
-        )
+        times = counted(len(set(self.times.values())), "distinct time")
+        cause = f"{quoted(self.column)} has {times}, and too few rows come before the latest."
+        return DataError(cause, "Choose a column with finer times, or drop ", Option("time_by"), ".")
 
     def note(self, train: Sequence[Example], carved: Mapping[Split, Sequence[Example]]) -> str:
         starts = ", ".join(

@@ -1,23 +1,17 @@
 """Which columns are the texts and which is the label: by option, then by name, then by content."""
 
 from dataclasses import dataclass
+from typing import Literal
 
-from ...errors import DataError, Finding, Option, use
+from ...corpus import Kind
+from ...errors import DataError, Option, use
 from .. import names
 from ..names import name_key
 from ..options import ReadOptions
 from ..wording import listed
-from .label_column import (
-    Profiles,
-    label_by_content,
-    listed_columns,
-    multi_hot_columns,
-    name_codes,
-    named_label,
-    one_hot_columns,
-    weigh_rivals,
-)
-from .profiles import profile
+from . import label_column
+from .label_column import Profiles
+from .profiles import Profile
 from .table import Table, UnlabelledError
 
 
@@ -25,19 +19,27 @@ from .table import Table, UnlabelledError
 class Columns:
     text: int
     text_b: int | None
-    label: int
+    label: int  # or the tags, spans or answers
+    layout: Literal["labels", "answers", "token rows", "lists", "spans"] = "labels"
     one_hot: tuple[int, ...] = ()  # a column a class, of which `label` is the first
     joiners: str | None = None  # between a cell's labels; set once rows are known to have several
+    starts: int | None = None  # where the answers start
 
     @property
     def texts(self) -> tuple[int, ...]:
         return (self.text,) if self.text_b is None else (self.text, self.text_b)
 
+    @property
+    def kind(self) -> Kind:
+        if self.layout not in ("labels", "answers"):
+            return "tagging"
+        return "sentence" if self.text_b is None else "pair"
+
 
 def choose_columns(table: Table, options: ReadOptions) -> Columns:
     text, text_b = table.chosen(options.text, "text"), table.chosen(options.text_b, "text_b")
     text = table.text_lists[0] if table.text_lists else text
-    one_hot = listed_columns(table, options.label)
+    one_hot = label_column.listed_columns(table, options.label)
     label = one_hot[0] if one_hot else table.chosen(options.label, "label")
     given = [column for column in (text, text_b, label, *one_hot[1:]) if column is not None]
     if len(set(given)) < len(given):
@@ -45,34 +47,31 @@ def choose_columns(table: Table, options: ReadOptions) -> Columns:
     if table.width < 2:
         cause = f"It has one column, {table.shown(0)}, and needs a text and a label."
         raise UnlabelledError(cause, "Add labels, or ", use("separator"), ".")
-    free = {
-        at: profile(table.sample(at)) for at in range(table.width) if at not in (*given, *table.text_lists)
-    }
+    free = {at: Profile(table.sample(at)) for at in table.columns if at not in (*given, *table.text_lists)}
 
     def possible_labels() -> Profiles:
         return {at: free[at] for at in free if table.annotated is None or at in table.annotated}
 
     joiners = "" if one_hot else None
-    if label is None and not (one_hot := one_hot_columns(table, possible_labels())):
-        one_hot = multi_hot_columns(table, possible_labels(), options)
+    if label is None and not (one_hot := label_column.one_hot_columns(table, possible_labels())):
+        one_hot = label_column.multi_hot_columns(table, possible_labels(), options)
         joiners = "" if one_hot else None
     if label is None:
-        label = one_hot[0] if one_hot else named_label(table, possible_labels())
+        label = one_hot[0] if one_hot else label_column.named_label(table, possible_labels())
     free = {at: free[at] for at in free if at != label and at not in one_hot}
     text, text_b = choose_texts(table, free, text, text_b, options.task, label is not None)
     free = {at: free[at] for at in free if at not in (text, text_b)}
     if label is None:
-        label = label_by_content(table, possible_labels(), options.target == "number")
+        label = label_column.label_by_content(table, possible_labels(), options.target == "number")
         del free[label]
     if options.label is None and joiners is None:
-        weigh_rivals(table, label, possible_labels())
-        name_codes(table, label)
+        label_column.weigh_rivals(table, label, possible_labels())
+        label_column.name_codes(table, label)
     unused = [table.shown(at) for at in free if free[at].is_prose or free[at].is_repeated_text]
     if unused and options.text is None and options.task is None:
         cause = f"The text in {listed(unused)} is not used."
-        fix = (use("text"), " to use it instead, or ", Option("text_b"), " for pairs.")
-        table.warnings.append(Finding(cause, fix))
-    return Columns(text, text_b, label, one_hot, joiners)
+        table.warn(cause, use("text"), " to use it instead, or ", Option("text_b"), " for pairs.")
+    return Columns(text, text_b, label, "labels", one_hot, joiners)
 
 
 def choose_texts(
@@ -112,7 +111,7 @@ def _pair(table: Table, columns: Profiles, has_label: bool) -> tuple[int, int] |
     if table.names and not any(texts[at].variety <= 0.7 for at in repeated):
         return None
     cause = f"Read {table.shown(prose[0])} and {table.shown(prose[1])} as a pair of texts."
-    table.warnings.append(Finding.of(cause, "For a single text, ", use("task", "sentence"), "."))
+    table.warn(cause, "For a single text, ", use("task", "sentence"), ".")
     return prose[0], prose[1]
 
 
@@ -127,13 +126,8 @@ def _text(table: Table, columns: Profiles, option: str) -> int:
     if not worded:
         cause = f"No column is left to hold a text: it has {table.shown_all()}."
         raise DataError(cause, use(option), ", or ", Option("separator"), ".")
-
-    def wordiness(column: int) -> float:
-        profile = columns[column]
-        return profile.length * profile.words * profile.variety * profile.filled
-
-    column = max(worded, key=wordiness)
+    column = max(worded, key=lambda at: columns[at].wordiness)
     if table.width > 2 and columns[column].words < 2:
         cause = f"No column reads like text; took {table.shown(column)}."
-        table.warnings.append(Finding.of(cause, use(option), " to change it."))
+        table.warn(cause, use(option), " to change it.")
     return column

@@ -1,14 +1,14 @@
 """Finds the title rows and the header in a grid of cells."""
 
-import re
 from collections import Counter
 
-from ...errors import DataError, Finding, use
+from ...errors import DataError, use
 from .. import limits, names
 from ..names import name_key, name_words
 from ..options import ReadOptions
 from ..wording import counted, listed, quoted
-from .profiles import count_words, profile
+from .labels import is_number
+from .profiles import Profile, count_words
 from .table import EMPTY, SAMPLE_ROWS, Table
 
 _MOST_TITLE_ROWS = 30
@@ -16,24 +16,23 @@ _LONGEST_NAME = 60
 _MOST_WORDS_IN_A_NAME = 4
 _FEW_ROWS = 5
 _COMMON_WIDTH_SHARE = 0.1
-_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 
 
 def table_from_grid(grid: list[list[str]], numbers: list[int], options: ReadOptions) -> Table:
     """Blank rows go. Titles go only above a header: without one they are rows that lack a label."""
     filled = [at for at, row in enumerate(grid) if row and (row[0].strip() or any(map(str.strip, row)))]
     blank = sorted({*numbers} - {numbers[at] for at in filled}) if len(filled) < len(grid) else []
-    rows, numbers = [grid[at] for at in filled], [numbers[at] for at in filled]
-    if rows and "".join(rows[-1]).strip() == "```":  # the end of a Markdown fence
-        del rows[-1], numbers[-1]
-    if not rows:
+    if filled and "".join(grid[filled[-1]]).strip() == "```":  # the end of a Markdown fence
+        filled.pop()
+    if not filled:
         raise DataError(EMPTY)
-    limits.refuse_large_table(0, _filled_cells(rows[0]))
-    table = Table(rows, numbers, width=0)
+    table = Table(0, rows=grid, numbers=numbers)
+    table.keep(filled)
+    limits.refuse_large_table(0, _filled_cells(table.rows[0]))
     at = None if options.header is False else _find_header(table, options)
-    table.blank = [number for number in blank if at is None or number > numbers[at]]
+    table.blank = [number for number in blank if at is None or number > table.numbers[at]]
     if at is None:
-        table.width = _usual_width(rows)
+        table.width = _usual_width(table.rows)
         table.notes.append("no header")
     else:
         _take_header(table, at)
@@ -58,7 +57,7 @@ def _find_header(table: Table, options: ReadOptions) -> int | None:
         if asked and asked <= set(map(name_key, row)):
             return at
     for at, row in enumerate(top):
-        if names_both_sides(row) and _stands_out(row, table.rows[at + 1 : at + SAMPLE_ROWS], at):
+        if names_both_sides(row) and _stands_out(row, table.rows[at + 1 : at + SAMPLE_ROWS]):
             return at
     usual = Counter(map(_filled_cells, table.rows[:SAMPLE_ROWS])).most_common(1)[0][0]
     at, full = (
@@ -78,26 +77,27 @@ def _find_header(table: Table, options: ReadOptions) -> int | None:
         if not is_named:
             _doubt(table, row)
         return at
-    if is_named and _stands_out(row, below[:SAMPLE_ROWS], at) and not _recurs(row, below):
+    if is_named and not _recurs(row, below):
         return at
     if _heads_its_column(row, below[:SAMPLE_ROWS]):  # the label column may be named after a class
         _doubt(table, row)
         return at
-    if _is_alone_in_being_short(row, below[:SAMPLE_ROWS]):
+    lengths = [sum(map(count_words, other)) for other in below[:SAMPLE_ROWS]]
+    if len(lengths) > _FEW_ROWS and min(lengths) > sum(map(count_words, row)) + 1:  # it alone is short
         cause = f"Took the row {listed(quoted(cell) for cell in row if cell)} as an example."
-        table.warnings.append(Finding.of(cause, "If it names the columns, ", use("header", True), "."))
+        table.warn(cause, "If it names the columns, ", use("header", True), ".")
     return None
 
 
 def _doubt(table: Table, row: list[str]) -> None:
     cause = f"Took the row {listed(quoted(cell) for cell in row if cell)} as column names."
-    table.warnings.append(Finding.of(cause, "If it is an example, ", use("header", False), "."))
+    table.warn(cause, "If it is an example, ", use("header", False), ".")
 
 
 def _heads_its_column(row: list[str], below: list[list[str]]) -> bool:
     """A name such as comment or email_body above sentences, or id above numbers."""
     for column, cell in enumerate(row[: limits.MAX_COLUMNS]):
-        words, found = name_words(cell), profile([other[column] for other in below if len(other) > column])
+        words, found = name_words(cell), Profile([other[column] for other in below if len(other) > column])
         is_one_name = len(cell.split()) == 1 and {*words} & {*names.TEXT, "mail", "email"}
         if words == ["text"] or (found.is_prose and (is_one_name or words[-1:] == ["text"])):
             return True
@@ -106,12 +106,7 @@ def _heads_its_column(row: list[str], below: list[list[str]]) -> bool:
     return False
 
 
-def _is_alone_in_being_short(row: list[str], below: list[list[str]]) -> bool:
-    lengths = [sum(map(count_words, other)) for other in below]
-    return len(lengths) > _FEW_ROWS and min(lengths) > sum(map(count_words, row)) + 1
-
-
-def _stands_out(row: list[str], below: list[list[str]], at: int) -> bool:
+def _stands_out(row: list[str], below: list[list[str]]) -> bool:
     """False for an example that happens to read like names: the text 'review' with the label 'quality'."""
     targets = [column for column, cell in enumerate(row) if name_key(cell) in names.TARGETS]
     return not targets or not all(_count_in_column(row, below, column) for column in targets)
@@ -129,7 +124,7 @@ def _could_be_names(row: list[str]) -> bool:
     return all(
         len(cell) <= _LONGEST_NAME
         and len(cell.split()) <= _MOST_WORDS_IN_A_NAME
-        and not _NUMBER.fullmatch(cell.strip())
+        and not is_number(cell.strip())
         for cell in row[: limits.MAX_COLUMNS]
     )
 
@@ -146,7 +141,7 @@ def _differs_from_body(row: list[str], below: list[list[str]]) -> bool:
         repeats = 2 * len(values) <= values.total()
         if repeats and _count_in_column(row, below, column):
             votes -= 1
-        elif (repeats and cell.strip().casefold() not in values) or all(map(_NUMBER.fullmatch, values)):
+        elif (repeats and cell.strip().casefold() not in values) or all(map(is_number, values)):
             votes += 1
     return votes > 0
 
@@ -158,10 +153,9 @@ def _take_header(table: Table, at: int) -> None:
     marked = ["\ufeff" + header[0], *header[1:]]  # files joined end to end keep their byte-order marks
     del table.rows[: at + 1], table.numbers[: at + 1]
     if header in table.rows or marked in table.rows:
-        body = list(zip(table.rows, table.numbers, strict=True))
-        table.warn([n for row, n in body if row in (header, marked)], "Left out {} repeating the header")
-        table.rows = [row for row, _ in body if row not in (header, marked)]
-        table.numbers = [number for row, number in body if row not in (header, marked)]
+        repeats = [number for number, row in table.numbered() if row in (header, marked)]
+        table.warn_of(repeats, "Left out {} repeating the header")
+        table.keep([at for at, row in enumerate(table.rows) if row not in (header, marked)])
     sample = table.rows[:SAMPLE_ROWS]
     found = [cell.strip() for cell in header]
     if sample and all(len(row) == len(found) + 1 and row[0].isdecimal() for row in sample):

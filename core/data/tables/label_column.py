@@ -3,13 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from ...errors import DataError, Finding, use
+from ...errors import DataError, use
 from .. import names
 from ..names import name_key, name_words
 from ..options import ReadOptions
 from ..wording import listed
 from .cells import flag
-from .profiles import Profile, profile
+from .profiles import Profile
 from .table import Table, UnlabelledError
 
 Profiles = dict[int, Profile]
@@ -24,16 +24,15 @@ def named_label(table: Table, columns: Profiles) -> int | None:
     usable = {at: profile for at, profile in columns.items() if not profile.is_running_text}
     if plain := table.with_name(usable, names.LABEL):
         filled = [at for at in plain if columns[at].filled] or plain
-        return only(
-            table, [at for at in filled if name_key(table.name(at)) == name_key(table.name(filled[0]))]
-        )
+        name = name_key(table.name(filled[0]))
+        return _only(table, [at for at in filled if name_key(table.name(at)) == name])
     usable = {at: profile for at, profile in usable.items() if profile.filled}
     partly_named = [at for at in usable if usable[at].is_label_like and _is_named(table, at, _LABEL_WORDS)]
     aspects, scores = table.with_name(usable, names.ASPECT), table.with_name(usable, names.SCORE)
     annotations = [at for at in table.with_name(usable, ["annotations"]) if usable[at].is_list]
     for found in (aspects, partly_named, scores, annotations):
         if found:
-            return only(table, [at for at in found if usable[at].distinct > 1] or found)
+            return _only(table, [at for at in found if usable[at].distinct > 1] or found)
     return None
 
 
@@ -42,7 +41,7 @@ def _is_named(table: Table, column: int, wanted: set[str]) -> bool:
     return bool(words & wanted) and not words & _NOT_A_LABEL
 
 
-def only(table: Table, candidates: list[int]) -> int:
+def _only(table: Table, candidates: list[int]) -> int:
     if len(candidates) > 1:
         shown = listed(
             f"{table.shown(at)} (such as {max(table.sample(at))[:20]!r})" for at in sorted(candidates)
@@ -83,13 +82,11 @@ def multi_hot_columns(table: Table, columns: Profiles, options: ReadOptions) -> 
     if any(_is_named(table, at, _LABEL_WORDS) or table.with_name([at], names.SCORE) for at in flags):
         if len(flags) > 2:
             cause = f"Several columns hold 0 and 1: {shown}."
-            table.warnings.append(Finding.of(cause, "If each is a label, ", use("task", "multilabel"), "."))
+            table.warn(cause, "If each is a label, ", use("task", "multilabel"), ".")
         return ()
     if len(flags) == 2 and any(each.is_label_like and not each.is_wordy for each in others.values()):
         return ()
-    table.warnings.append(
-        Finding.of(f"Took each of {shown} as a label.", use("label"), " to choose one, or some.")
-    )
+    table.warn(f"Took each of {shown} as a label.", use("label"), " to choose one, or some.")
     return tuple(flags)
 
 
@@ -120,17 +117,13 @@ def _by_first_word(table: Table, columns: Iterable[int]) -> dict[str, list[int]]
 
 def label_by_content(table: Table, columns: Profiles, is_number_target: bool) -> int:
     bookkeeping = table.with_name(columns, names.IDENTIFIER + names.BOOKKEEPING)
-    usable = {
-        column: profile
-        for column, profile in columns.items()
-        if profile.filled and column not in bookkeeping and not profile.is_running_text
-    }
-    likely = [column for column, profile in usable.items() if profile.is_label_like]
-    likely = [column for column in likely if usable[column].distinct > 1] or likely
+    filled = [at for at in columns if columns[at].filled and at not in bookkeeping]
+    usable = {at: columns[at] for at in filled if not columns[at].is_running_text}
+    likely = [at for at in usable if usable[at].is_label_like]
+    likely = [at for at in likely if usable[at].distinct > 1] or likely
     if not likely and len(usable) == 1:  # too few rows for labels to repeat, or whole quantities
-        likely = [
-            at for at, p in usable.items() if p.variety < 1 or p.distinct <= _FEW_ROWS or is_number_target
-        ]
+        (lone,) = usable.values()
+        likely = [*usable] if lone.variety < 1 or lone.distinct <= _FEW_ROWS or is_number_target else []
     if not likely:
         cause = f"No label column was found among {table.shown_all()}."
         raise UnlabelledError(cause, "Add labels, or ", use("label"), ".")
@@ -144,45 +137,41 @@ def label_by_content(table: Table, columns: Profiles, is_number_target: bool) ->
         if is_binary or all(_settles(table, other, chosen) for other in others):
             _mention(table, chosen, others)
             return chosen
-    return only(table, likely)
+    return _only(table, likely)
 
 
 def weigh_rivals(table: Table, label: int, columns: Profiles) -> None:
     """Names the other columns that could be meant, unless they only spell the same labels another way."""
     values = set(table.sample(label)) - {""}
-    is_plain = _is_named(
-        table, label, {*names.LABEL}
-    )  # beside a rating or a topic, a 0 or 1 may be the label
-    rivals = [
-        at
-        for at, profile in columns.items()
-        if profile.is_label_like
-        and profile.distinct > 1
-        and (
+    is_plain = _is_named(table, label, {*names.LABEL})
+    classes = [at for at, each in columns.items() if each.is_label_like and each.distinct > 1]
+
+    def is_rival(at: int) -> bool:
+        cells = table.sample(at)
+        if values.isdisjoint(cells) and _settles(table, at, label) and _settles(table, label, at):
+            return False
+        return (
             _is_named(table, at, _LABEL_WORDS | {*names.SCORE, *names.JUDGEMENT})
-            or (not is_plain and profile.distinct == 2 and None not in map(flag, table.sample(at)))
-            or (not profile.is_numeric and len(values & set(table.sample(at))) > 1)
+            # Beside a rating or a topic, a 0 or 1 may be the label.
+            or (not is_plain and columns[at].distinct == 2 and None not in map(flag, cells))
+            or (not columns[at].is_numeric and len(values.intersection(cells)) > 1)
         )
-        and not (
-            _settles(table, at, label) and _settles(table, label, at) and values.isdisjoint(table.sample(at))
-        )
-    ]
+
+    rivals = [*filter(is_rival, classes)]
     if table.annotated and table.format == "csv" and table.with_name([label], names.LABEL):
         # Label Studio's CSV does not say whether this column was annotated or uploaded.
-        only(table, [label, *rivals])
-        bookkeeping = table.with_name(columns, names.BOOKKEEPING)
-        rivals = [at for at, each in columns.items() if each.is_label_like and each.distinct > 1]
-        rivals = [at for at in rivals if at not in bookkeeping]
+        _only(table, [label, *rivals])
+        rivals = [at for at in classes if not table.with_name([at], names.BOOKKEEPING)]
     if rivals and table.names:
         _mention(table, label, rivals)
 
 
 def name_codes(table: Table, label: int) -> None:
     """Classes numbered from 0 or 1 take their names from a column such as intent that matches them one to one."""
-    for at in range(table.width):
+    for at in table.columns:
         if at == label or not _is_named(table, at, _LABEL_WORDS):
             continue
-        if (found := profile(table.sample(at))).is_numeric or found.is_list:
+        if (found := Profile(table.sample(at))).is_numeric or found.is_list:
             continue
         pairs = {(row[label].strip(), row[at].strip()) for row in table.rows if row[label].strip()}
         of_code = dict(pairs)
@@ -201,4 +190,4 @@ def _settles(table: Table, column: int, other: int) -> bool:
 
 def _mention(table: Table, label: int, others: list[int]) -> None:
     cause = f"Took {table.shown(label)} as the label, not {listed(map(table.shown, others))}."
-    table.warnings.append(Finding.of(cause, use("label"), " to change it."))
+    table.warn(cause, use("label"), " to change it.")

@@ -14,18 +14,23 @@ JOINERS = ";|,#"  # where a file shows none, the first that it holds
 _FEWEST_SECOND_NUMBERS = 3  # after the comma of ratings there is only a 5
 
 
-def from_flags(table: Table, columns: tuple[int, ...]) -> list[list[str]]:
-    """For each row, the names of the columns with a 1, less what all start with, such as `cats.`."""
+def from_flags(table: Table, columns: tuple[int, ...]) -> list[tuple[str, ...] | None]:
+    """Each row's columns with a 1, less what all names start with, such as `cats.`. None where all are empty."""
     first = table.name(columns[0])
     openings = (first[: gap.end()] for gap in re.finditer(r"[\W_]+", first[:-1]))
     shared = max((o for o in openings if all(table.name(at).startswith(o) for at in columns)), default="")
     for at in columns:
-        for row, number in zip(table.rows, table.numbers, strict=True):
+        for number, row in table.numbered():
             if flag(row[at]) is None:
                 cause = f"{table.shown(at)} holds {quoted(row[at])} at {table.unit} {number}."
                 raise DataError(cause, "Make it 0 or 1, or ", use("label"), " to choose the columns.")
     names = {at: table.name(at).removeprefix(shared) for at in columns}
-    return [[name for at, name in names.items() if flag(row[at])] for row in table.rows]
+    return [
+        tuple(names[at] for at in columns if flag(row[at]))
+        if any(row[at].strip() for at in columns)
+        else None
+        for row in table.rows
+    ]
 
 
 def from_lists(cells: Iterable[str]) -> dict[str, list[str]]:

@@ -5,10 +5,10 @@ from dataclasses import replace
 from itertools import chain
 
 from ...corpus import Example
-from ...errors import DataError, Finding, use
+from ...errors import DataError, use
 from .. import limits
 from ..options import ReadOptions
-from ..wording import counted, listed, quoted
+from ..wording import listed, quoted
 from . import label_sets
 from .columns import Columns
 from .labels import are_numbers, is_number, label_key
@@ -27,7 +27,7 @@ def labelled_examples(table: Table, columns: Columns, options: ReadOptions) -> t
     shown = listed(map(table.shown, columns.one_hot or [columns.label]))
     table.notes.append(f"text in {' and '.join(map(table.shown, columns.texts))}, label in {shown}")
     _rejoin_wide_rows(table, columns)
-    others = other_columns(table, {*columns.texts, columns.label, *columns.one_hot})
+    others = table.other_columns(*columns.texts, columns.label, *columns.one_hot)
     labels, joiners = _labels(table, columns, options)
     several = joiners is not None
     if several:
@@ -42,74 +42,58 @@ def labelled_examples(table: Table, columns: Columns, options: ReadOptions) -> t
             unlabelled.append(number)
         else:
             if len(text) + len(text_b or "") > limits.MAX_TEXT_CHARACTERS:
-                limits.refuse_long_text(max(text, text_b or "", key=len), f"{table.unit} {number}")
+                limits.refuse_long_text(max(text, text_b or "", key=len), table.place(number))
             extra = {name: row[at] for name, at in others.items()} if others else {}
             table.places.append((number, table.last_line(row, number)))
-            examples.append(
-                Example(text, "" if several else own[0], text_b, (), own if several else (), extra)
-            )
+            label, tags = ("", own) if several else (own[0], ())
+            examples.append(Example(text, label, text_b, (), tags, extra))
     if not any(labels) or (unlabelled and not examples):
         raise UnlabelledError(
             f"No row has a label in {table.shown(columns.label)}.", "Fill it in, or ", use("label"), "."
         )
-    table.left_out = frozenset((*textless, *unlabelled))
-    table.warn(textless, "Left out {} without text")
-    table.warn(unlabelled, "Left out {} without a label")
+    table.warn_of(textless, "Left out {} without text")
+    table.warn_of(unlabelled, "Left out {} without a label")
     return examples, replace(columns, joiners=joiners)
-
-
-def other_columns(table: Table, used: set[int | None]) -> dict[str, int]:
-    others: dict[str, int] = {}
-    for column in range(table.width):
-        is_named = bool(table.names and table.names[column])
-        if column not in used and (is_named or any(row[column] for row in table.rows)):
-            name = table.name(column)
-            others[f"{name} ({column + 1})" if name in others else name] = column
-    return others
 
 
 def _labels(table: Table, columns: Columns, options: ReadOptions) -> tuple[list[Labels | None], str | None]:
     """Each row's, or None where it was not labelled. With the signs that join them, or None for one a row."""
-    joiners = columns.joiners
     if columns.one_hot:
-        rows: list[Labels | None] = [*map(tuple, label_sets.from_flags(table, columns.one_hot))]
-        for at, row in enumerate(table.rows):
-            if not any(row[column].strip() for column in columns.one_hot):
-                rows[at] = None
+        rows, joiners = label_sets.from_flags(table, columns.one_hot), columns.joiners
     else:
-        cells = Counter(row[columns.label] for row in table.rows)
-        lists = label_sets.from_lists(cells)
-        missing = _missing(
-            [*(cells.keys() - lists.keys()), *chain(*lists.values())], options.target == "class"
-        )
-        plain = Counter(
-            {c: n for c, n in cells.items() if c not in lists and c.strip().casefold() not in missing}
-        )
-        joiners = _joiners(table, plain, options) if joiners is None else joiners
-        found = {cell: label_sets.split(cell, joiners) if joiners else [cell] for cell in plain} | lists
-        of_cell = {
-            cell: tuple(dict.fromkeys(label for label in own if label.strip().casefold() not in missing))
-            for cell, own in found.items()
-        }
-        # Joined labels have no other way to say that none applies.
-        if (joiners or options.wants_labels) and not lists:
-            empty = [
-                n for row, n in zip(table.rows, table.numbers, strict=True) if not row[columns.label].strip()
-            ]
-            table.warn(empty, "Took an empty cell to mean that no label applies, in {}")
-            of_cell |= {cell: () for cell in cells if not cell.strip()}
-        rows = [of_cell.get(row[columns.label]) for row in table.rows]
-        if disputed := {*filter(label_sets.is_disputed, lists)}:
-            torn = [
-                n for row, n in zip(table.rows, table.numbers, strict=True) if row[columns.label] in disputed
-            ]
-            table.warn(torn, "Used the last person's labels in {} where people differ")
+        rows, joiners = _labels_in_cells(table, columns, options)
     longest = max((row or () for row in rows), key=len)
     if options.target == "class":
         return [row and ("; ".join(sorted(row)),) for row in rows], None
     if len(longest) > 1 and options.target == "number":
         raise DataError(f"A row has several labels, {quoted(', '.join(longest))}.", "Keep one number a row.")
     return rows, "" if joiners is None and (options.wants_labels or len(longest) > 1) else joiners
+
+
+def _labels_in_cells(
+    table: Table, columns: Columns, options: ReadOptions
+) -> tuple[list[Labels | None], str | None]:
+    column = [row[columns.label] for row in table.rows]
+    cells = Counter(column)
+    lists = label_sets.from_lists(cells)
+    missing = _missing([*(cells.keys() - lists.keys()), *chain(*lists.values())], options.target == "class")
+
+    def is_label(value: str) -> bool:
+        return value.strip().casefold() not in missing
+
+    plain = Counter({cell: count for cell, count in cells.items() if cell not in lists and is_label(cell)})
+    joiners = _joiners(table, plain, options) if columns.joiners is None else columns.joiners
+    found = {cell: label_sets.split(cell, joiners) if joiners else [cell] for cell in plain} | lists
+    labels = {cell: tuple(dict.fromkeys(filter(is_label, own))) for cell, own in found.items()}
+    # Joined labels have no other way to say that none applies.
+    if (joiners or options.wants_labels) and not lists:
+        empty = [number for number, row in table.numbered() if not row[columns.label].strip()]
+        table.warn_of(empty, "Took an empty cell to mean that no label applies, in {}")
+        labels |= {cell: () for cell in cells if not cell.strip()}
+    if disputed := {*filter(label_sets.is_disputed, lists)}:
+        torn = [number for number, row in table.numbered() if row[columns.label] in disputed]
+        table.warn_of(torn, "Used the last person's labels in {} where people differ")
+    return [*map(labels.get, column)], joiners
 
 
 def _joiners(table: Table, cells: Counter[str], options: ReadOptions) -> str | None:
@@ -124,9 +108,7 @@ def _joiners(table: Table, cells: Counter[str], options: ReadOptions) -> str | N
     if joiners := label_sets.joiners_in(cells):
         example = next(cell for cell in cells if len(label_sets.split(cell, joiners)) > 1)
         cause = f"Took cells such as {quoted(example)} to hold several labels."
-        table.warnings.append(
-            Finding.of(cause, "If each combination is a class, ", use("target", "class"), ".")
-        )
+        table.warn(cause, "If each combination is a class, ", use("target", "class"), ".")
     return joiners or None
 
 
@@ -148,7 +130,7 @@ def _rejoin_wide_rows(table: Table, columns: Columns) -> None:
         return
     known = {label_key(row[columns.label]) for row in table.rows if not any(row[table.width :])} - {""}
     padding = min(map(len, table.rows)) - table.width if len(wide) == len(table.rows) else 0
-    joined = {at: joined_text(table, table.rows[at], columns.text) for at in wide}
+    joined = {at: table.rejoined(table.rows[at], columns.text) for at in wide}
     after_joining = Counter(label_key(row[columns.label]) for row in joined.values())
     mended = []
     for at in wide:
@@ -166,21 +148,7 @@ def _rejoin_wide_rows(table: Table, columns: Columns) -> None:
                 label in known or after_joining[label] > 1 or is_number(label) or columns.label < columns.text
             )
             if table.separator is None or columns.text_b is not None or is_stray_cell or not is_label:
-                raise DataError(
-                    f"{table.unit.capitalize()} {table.numbers[at]} has {counted(len(row), 'cell')} "
-                    f"where the others have {table.width}: {quoted((table.separator or ', ').join(row))}.",
-                    "Put quotes around texts that hold the separator, or ",
-                    use("separator"),
-                    ".",
-                )
+                raise table.too_wide(table.numbers[at], row)
         table.rows[at] = joined[at]
         mended.append(table.numbers[at])
-    table.warn(mended, f"Kept an unquoted {table.separator!r} as part of the text in {{}}")
-
-
-def joined_text(table: Table, row: list[str], text: int) -> list[str]:
-    cells = list(row)
-    while len(cells) > table.width and not cells[-1]:
-        cells.pop()
-    end = text + len(cells) - table.width + 1
-    return [*cells[:text], (table.separator or "").join(cells[text:end]), *cells[end:]]
+    table.warn_of(mended, f"Kept an unquoted {table.separator!r} as part of the text in {{}}")

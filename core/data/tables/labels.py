@@ -92,12 +92,8 @@ def number_spellings(labels: Collection[str]) -> dict[str, str]:
     for label, value in spellings.items():
         spellings[label] = value.replace(",", ".")
         if not is_number(value) or not math.isfinite(float(spellings[label])):
-            raise DataError(
-                f"The label {quoted(label)} is not a number, so it cannot be a regression target.",
-                "Mend it, or ",
-                use("target", "class"),
-                ".",
-            )
+            cause = f"The label {quoted(label)} is not a number, so it cannot be a regression target."
+            raise DataError(cause, "Mend it, or ", use("target", "class"), ".")
     return spellings
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 
 from .labels import is_number
 
@@ -14,17 +13,20 @@ _WHOLE = re.compile(r"[-+]?\d+([.,]0+)?")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")  # Thai, Japanese and Chinese
 
 
-@dataclass(frozen=True)
 class Profile:
-    filled: float  # share of rows
-    distinct: int
-    variety: float  # distinct values per filled cell
-    words: float
-    length: float
-    is_numeric: bool
-    is_whole: bool
-    is_list: bool
-    has_full_stops: bool
+    def __init__(self, cells: list[str]) -> None:
+        values = Counter(cell.casefold() for cell in cells if cell)
+        count = max(1, values.total())
+        self.filled = values.total() / max(1, len(cells))  # share of rows
+        self.distinct = len(values)
+        self.variety = len(values) / count  # distinct values per filled cell
+        self.words = sum(count_words(value) * times for value, times in values.items()) / count
+        self.length = sum(len(value) * times for value, times in values.items()) / count
+        self.wordiness = self.length * self.words * self.variety * self.filled
+        self.is_numeric = bool(values) and all(map(is_number, values))
+        self.is_whole = self.is_numeric and all(map(_WHOLE.fullmatch, values))
+        self.is_list = all(value[0] + value[-1] in ("[]", "{}") for value in values)
+        self.has_full_stops = 2 * sum(value[-1] in ".?!。？" for value in values) > len(values)
 
     @property
     def is_wordy(self) -> bool:
@@ -48,25 +50,6 @@ class Profile:
     def is_label_like(self) -> bool:
         repeats = self.variety <= 0.7 and self.length <= _LONGEST_LABEL
         return self.filled > 0.5 and (repeats or (self.is_numeric and not self.is_whole))
-
-
-def profile(cells: list[str]) -> Profile:
-    values = Counter(cell.casefold() for cell in cells if cell)
-    count = max(1, values.total())
-    is_numeric = bool(values) and all(map(is_number, values))
-    words = sum(count_words(value) * times for value, times in values.items()) / count
-    closed = sum(value.endswith(tuple(".?!。？")) for value in values)
-    return Profile(
-        filled=values.total() / max(1, len(cells)),
-        distinct=len(values),
-        variety=len(values) / count,
-        words=words,
-        length=sum(len(value) * times for value, times in values.items()) / count,
-        is_numeric=is_numeric,
-        is_whole=is_numeric and all(map(_WHOLE.fullmatch, values)),
-        is_list=all(value[0] + value[-1] in ("[]", "{}") for value in values),
-        has_full_stops=2 * closed > len(values),
-    )
 
 
 def count_words(cell: str) -> int:

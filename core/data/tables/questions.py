@@ -1,7 +1,6 @@
 """Rows with a question, a passage, and the places in it that answer the question."""
 
 import re
-from dataclasses import dataclass
 
 from ...corpus import Example
 from ...errors import DataError, use
@@ -10,7 +9,6 @@ from ..options import ReadOptions
 from ..wording import counted, quoted
 from .cells import cell_value
 from .columns import Columns
-from .labelled import other_columns
 from .table import Table, UnlabelledError
 
 _SHARE_IN_PASSAGE = 0.8  # of a plain column's answers, for it to be taken for spans
@@ -20,12 +18,7 @@ _JUDGED_ROWS = 200
 Said = tuple[str, int | None]  # an answer, and the character at which the file says it starts
 
 
-@dataclass(frozen=True)
-class QuestionColumns(Columns):
-    starts: int | None = None
-
-
-def find_question_columns(table: Table, options: ReadOptions) -> QuestionColumns | None:
+def find_question_columns(table: Table, options: ReadOptions) -> Columns | None:
     """None for a table of another task, unless this one was asked for."""
     if not options.wants_answers and (options.task or options.target):
         return None
@@ -42,7 +35,7 @@ def find_question_columns(table: Table, options: ReadOptions) -> QuestionColumns
             )
         # The places of one column's answers say nothing of another's, such as a model's.
         starts = table.named(*names.ANSWER_START) if answer == table.named(*names.ANSWER) else None
-        columns = QuestionColumns(question, passage, answer, starts=starts)
+        columns = Columns(question, passage, answer, "answers", starts=starts)
         return columns if options.wants_answers or _holds_spans(table, columns, options) else None
     has_only_answers = table.named(*names.ANSWER_START) is not None and answer == table.named(*names.ANSWER)
     if not options.wants_answers and (not has_only_answers or table.named(*names.LABEL) is not None):
@@ -53,7 +46,7 @@ def find_question_columns(table: Table, options: ReadOptions) -> QuestionColumns
     raise error(f"It is not clear which of {table.shown_all()} holds the {what}.", use(option), ".")
 
 
-def _holds_spans(table: Table, columns: QuestionColumns, options: ReadOptions) -> bool:
+def _holds_spans(table: Table, columns: Columns, options: ReadOptions) -> bool:
     if options.label is None and table.named(*names.LABEL) is not None:
         return False
     rows = table.rows[:: len(table.rows) // _JUDGED_ROWS + 1]
@@ -65,23 +58,19 @@ def _holds_spans(table: Table, columns: QuestionColumns, options: ReadOptions) -
     return inside >= _SHARE_IN_PASSAGE * len(said) and distinct >= _FEWEST_DISTINCT
 
 
-def question_examples(table: Table, columns: QuestionColumns) -> list[Example]:
+def question_examples(table: Table, columns: Columns) -> list[Example]:
     question_in, passage_in, answer_in = map(table.shown, (*columns.texts, columns.label))
     table.notes.append(f"question in {question_in}, passage in {passage_in}, answer in {answer_in}")
-    others = other_columns(table, {*columns.texts, columns.label, columns.starts})
+    others = table.other_columns(*columns.texts, columns.label, columns.starts)
     examples, textless, absent, moved, empty = [], [], [], [], []
-    for row, number in zip(table.rows, table.numbers, strict=True):
+    for number, row in table.numbered():
         if any(map(str.strip, row[table.width :])):
-            raise DataError(
-                f"{table.unit.capitalize()} {number} has {counted(len(row), 'cell')} where the others have "
-                f"{table.width}.",
-                "Put quotes around texts that hold the separator.",
-            )
+            raise table.too_wide(number, row)
         question, passage = (row[at] for at in columns.texts)
         if not question.strip() or not passage.strip():
             textless.append(number)
             continue
-        limits.refuse_long_text(max(question, passage, key=len), f"{table.unit} {number}")
+        limits.refuse_long_text(max(question, passage, key=len), table.place(number))
         said = _said(row, columns)
         places = [(start, place) for text, start in said if (place := place_of(passage, text, start))]
         if said and not places:
@@ -107,21 +96,20 @@ def question_examples(table: Table, columns: QuestionColumns) -> list[Example]:
         raise UnlabelledError(f"No row has an answer in {answer_in}.", "Fill it in, or ", use("label"), ".")
     if answered < len(examples):
         table.notes.append(f"{counted(len(examples) - answered, 'question')} without an answer")
-    table.left_out = frozenset((*textless, *absent))
-    table.warn(textless, "Left out {} without a question or a passage")
-    table.warn(absent, "Left out {} whose answer does not stand in its passage")
-    table.warn(moved, "Took the nearest place of an answer that was not at its offset, in {}")
-    table.warn(empty, "Took an empty cell to mean that the passage has no answer, in {}")
+    table.warn_of(textless, "Left out {} without a question or a passage")
+    table.warn_of(absent, "Left out {} whose answer does not stand in its passage")
+    table.warn_of(moved, "Took the nearest place of an answer that was not at its offset, in {}")
+    table.warn_of(empty, "Took an empty cell to mean that the passage has no answer, in {}")
     return examples
 
 
-def free_answers(table: Table, columns: QuestionColumns) -> list[Example]:
+def free_answers(table: Table, columns: Columns) -> list[Example]:
     """A model's answers as labels, whether or not they stand in their passage."""
     rows = (([row[at].strip() for at in columns.texts], _said(row, columns)) for row in table.rows)
     return [Example(texts[0], said[0][0] if said else "", texts[1]) for texts, said in rows if all(texts)]
 
 
-def _said(row: list[str], columns: QuestionColumns) -> list[Said]:
+def _said(row: list[str], columns: Columns) -> list[Said]:
     """From a text, a list of texts, a list of objects as in SQuAD, or an object of lists as on the Hub."""
     cell = row[columns.label]
     value, starts = cell_value(cell), "" if columns.starts is None else row[columns.starts]

@@ -1,10 +1,11 @@
 """What every format becomes before any column has a meaning."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from ...errors import DataError, Finding, Option
-from ..names import name_key
+from ...corpus import Example
+from ...errors import DataError, Finding, Option, use
+from ..names import name_key, name_words, split_named
 from ..options import ReadOptions
 from ..wording import counted, listed, places, quoted
 
@@ -14,7 +15,6 @@ EMPTY = Finding.of(
     "It is empty: there are no rows of data.", "Give a file with a text and a label on each row."
 )
 
-ListNames = Mapping[str, Sequence[str]]  # by column, what its integers stand for
 Part = Callable[[ReadOptions], "Table"]  # a file, or one of the tables in a file, yet to be read
 
 
@@ -34,12 +34,14 @@ def opening_lines(lines: list[str], most: int = SAMPLE_ROWS) -> list[str]:
 class Table:
     """Cells exactly as written. Every row has at least `width` cells; only delimited text can have more."""
 
-    rows: list[list[str]]
-    numbers: list[int]  # where each row starts in the file; a jump is a blank line
     width: int
     names: list[str] | None = None
     format: str = ""
     unit: str = "line"  # what `numbers` count
+    rows: list[list[str]] = field(default_factory=list)
+    numbers: list[int] = field(
+        default_factory=list
+    )  # where each row starts in the file; a jump is a blank line
     separator: str | None = None
     notes: list[str] = field(default_factory=list)  # how the file was understood
     warnings: list[Finding] = field(default_factory=list)
@@ -47,10 +49,26 @@ class Table:
     text_lists: Sequence[int] = ()  # the column whose lists became rows, then the others that list texts
     blank: Sequence[int] = ()  # the numbers of the empty rows that a grid had below its header
     sheets: Sequence[str] = ()  # all of its workbook's
-    class_names: ListNames = field(default_factory=dict)
+    class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by column, what its numbers mean
     held_out: dict[str, tuple[str, Part]] = field(default_factory=dict)  # the file's dev and test, with names
-    left_out: frozenset[int] = frozenset()  # the `numbers` of rows that gave no example
     places: list[tuple[int, int]] = field(default_factory=list)  # where each example starts and ends
+
+    @property
+    def columns(self) -> range:
+        return range(self.width)
+
+    def numbered(self) -> Iterator[tuple[int, list[str]]]:
+        return zip(self.numbers, self.rows, strict=True)
+
+    def add(self, number: int, row: list[str]) -> None:
+        self.numbers.append(number)
+        self.rows.append(row)
+
+    def keep(self, positions: Sequence[int]) -> None:
+        self.rows, self.numbers = [self.rows[at] for at in positions], [self.numbers[at] for at in positions]
+
+    def place(self, number: int) -> str:
+        return f"{self.unit} {number}"
 
     def last_line(self, row: list[str], number: int) -> int:
         return number + ("".join(row).count("\n") if self.format == "csv" else 0)
@@ -68,7 +86,7 @@ class Table:
         return quoted(self.names[column]) if self.names and self.names[column] else self.name(column)
 
     def shown_all(self) -> str:
-        return listed(map(self.shown, range(self.width)), most=12)
+        return listed(map(self.shown, self.columns), most=12)
 
     def named(self, *wanted: str) -> int | None:
         """The column with the first of these names, in any case and punctuation."""
@@ -81,7 +99,7 @@ class Table:
                 return keys.index(name_key(name))
         return None
 
-    def with_name(self, columns: Iterable[int], wanted: Sequence[str]) -> list[int]:
+    def with_name(self, columns: Iterable[int], wanted: Iterable[str]) -> list[int]:
         """In the order of `wanted`. A nested field such as data.text goes by its last part."""
         keys = {at: name_key(self.name(at).rpartition(".")[2]) for at in columns} if self.names else {}
         return [column for name in wanted for column, key in keys.items() if key == name]
@@ -101,11 +119,60 @@ class Table:
             what=Option(option, quoted(choice)),
         )
 
-    def warn(self, numbers: list[int], what: str, noun: str = "row") -> None:
+    def other_columns(self, *used: int | None) -> dict[str, int]:
+        """By a name of its own, each of the rest that has a name or a value."""
+        others: dict[str, int] = {}
+        for at in self.columns:
+            if at not in used and ((self.names and self.names[at]) or any(row[at] for row in self.rows)):
+                others[f"{self.name(at)} ({at + 1})" if self.name(at) in others else self.name(at)] = at
+        return others
+
+    def names_of_numbers(self, column: int) -> dict[str, str]:
+        return {str(code): name for code, name in enumerate(self.class_names.get(self.name(column), ()))}
+
+    def with_class_names(self, column: int, examples: list[Example]) -> list[Example]:
+        names = self.names_of_numbers(column)
+        return [replace(row, label=names[row.label]) if row.label in names else row for row in examples]
+
+    def rejoined(self, row: list[str], text: int) -> list[str]:
+        """A row that is too wide, with the separators put back into its text."""
+        cells = list(row)
+        while len(cells) > self.width and not cells[-1]:
+            cells.pop()
+        end = text + len(cells) - self.width + 1
+        return [*cells[:text], (self.separator or "").join(cells[text:end]), *cells[end:]]
+
+    def too_wide(self, number: int, row: list[str]) -> DataError:
+        cause = (
+            f"{self.place(number).capitalize()} has {counted(len(row), 'cell')} "
+            f"where the others have {self.width}: {quoted((self.separator or ', ').join(row))}."
+        )
+        return DataError(cause, "Put quotes around texts that hold the separator, or ", use("separator"), ".")
+
+    def warn(self, cause: str, *fix: str | Option) -> None:
+        self.warnings.append(Finding(cause, fix))
+
+    def warn_of(self, numbers: list[int], what: str, noun: str = "row") -> None:
         """Reports rows by count and place. `what` has {} where the count goes."""
         if numbers:
-            sentence = what.replace("{}", counted(len(numbers), noun), 1)
-            self.warnings.append(Finding(f"{sentence} ({places(self.unit, numbers)})."))
+            self.warn(f"{what.replace('{}', counted(len(numbers), noun), 1)} ({places(self.unit, numbers)}).")
+
+
+def read_split_parts(parts: Mapping[str, Part], options: ReadOptions) -> Table | None:
+    """Train's table, which leads to the others. None unless the sheets, keys or files are named after splits."""
+    # The plainest name wins: train, and not oos_train.
+    chosen = {split: name for name in sorted(parts, key=len, reverse=True) if (split := split_named(name))}
+    unused = [name for name in parts if name not in chosen.values()]
+    has_rival = any(map(split_named, unused))
+    if "train" not in chosen or (has_rival and len(name_words(chosen["train"])) > 1):  # train-0 and train-1
+        return None
+    table = parts[chosen["train"]](options)
+    table.held_out = {
+        split: (quoted(name), parts[name]) for split, name in chosen.items() if split != "train"
+    }
+    if unused:
+        table.warn(f"Read {listed(map(quoted, chosen.values()))}, and not {listed(map(quoted, unused))}.")
+    return table
 
 
 class UnlabelledError(DataError):

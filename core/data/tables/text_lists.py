@@ -7,18 +7,18 @@ from ..options import ReadOptions
 from ..tagging.tags import looks_like_tags
 from ..wording import listed
 from .cells import cell_list
-from .profiles import count_words, profile
+from .profiles import Profile, count_words
 from .table import Table
 
 _PHRASE_SHARE = 0.2  # of items; lists with fewer of several words hold tokens or tags
 
 
 def spread_text_lists(table: Table, options: ReadOptions) -> None:
-    lists = [at for at in range(table.width) if _holds_texts(table, at)]
+    lists = [at for at in table.columns if _holds_texts(table, at)]
     if not lists or _holds_tokens(table) or (text := _text_column(table, lists, options)) not in lists:
         return
     rows, numbers = [], []
-    for row, number in zip(table.rows, table.numbers, strict=True):
+    for number, row in table.numbered():
         for item in _texts(row[text]):
             rows.append([*row[:text], item, *row[text + 1 :]])
             numbers.append(number)
@@ -36,7 +36,7 @@ def _texts(cell: str) -> list[str]:
 
 def _holds_tokens(table: Table) -> bool:
     """A Chinese word counts as several, so only its column's name or the tags beside it tell it from a phrase."""
-    columns = (table.sample(at)[:50] for at in range(table.width))
+    columns = (table.sample(at)[:50] for at in table.columns)
     items = ([str(item) for cell in cells for item in cell_list(cell) or ()] for cells in columns)
     return table.named("tokens", "words") is not None or any(map(looks_like_tags, items))
 
@@ -54,14 +54,13 @@ def _text_column(table: Table, lists: list[int], options: ReadOptions) -> int | 
     """Beside a column of plain texts, a list holds their labels, answers or keywords."""
     if options.text:
         return int(options.text) - 1 if options.text.isdecimal() else table.named(options.text)
-    plain = [at for at in range(table.width) if at not in lists]
+    plain = [at for at in table.columns if at not in lists]
     if table.with_name(plain, [name for name in names.TEXT if name not in ("description", "title")]):
         return None
     if named := table.with_name(lists, names.TEXT + names.TEXT_LIST):
         return named[0]
-    if table.with_name(plain, names.TOKEN + names.TEXT) or any(
-        profile(table.sample(at)).is_prose for at in plain
-    ):
+    has_prose = any(Profile(table.sample(at)).is_prose for at in plain)
+    if has_prose or table.with_name(plain, names.TOKEN + names.TEXT):
         return None
     if len(lists) > 1:
         raise DataError(

@@ -6,43 +6,34 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ...corpus import Example, Target
-from ...errors import DataError, Finding, use
+from ...errors import DataError, use
 from ...shipping.runtime.splitter import letters_of
 from .. import limits, names
-from ..tables.cells import cell_items, cell_list
+from ..tables.cells import cell_items
+from ..tables.columns import Columns
 from ..tables.table import Table, UnlabelledError
 from ..wording import listed, quoted
-from .character_spans import parse_entity, tokenise
-from .offsets import CHARACTERS, counting_unit, in_characters
-from .tagged_columns import TaggedColumns
+from .character_spans import span_examples
 from .tags import UNKNOWN, parse_tag, to_iob2
 from .token_rows import Sentence, sentences_from_token_rows
 
 _WHOLE = re.compile(r"-?\d+(\.0)?")
 _OUTSIDE_SHARE = 0.2
-_MISPLACED_SHARE = 0.05  # of rows; more than that is a fault of the export, and not of a few rows
 
 
-def tagged_examples(
-    table: Table, columns: TaggedColumns, wanted: Target | None
-) -> tuple[list[Example], Target]:
+def tagged_examples(table: Table, columns: Columns, wanted: Target | None) -> tuple[list[Example], Target]:
     """`wanted` settles whether tags without B- and I- mark entities."""
-    table.notes.append(
-        f"text in {table.shown(columns.text)}, character spans in {table.shown(columns.tags)}"
-        if columns.layout == "spans"
-        else f"tokens in {table.shown(columns.text)}, tags in {table.shown(columns.tags)}"
-    )
+    text_in, tags_in = table.shown(columns.text), table.shown(columns.label)
     if columns.layout == "spans":
-        return list(_from_spans(table, columns)), "tags"
-    sentences = list(
-        (_from_lists if columns.layout == "lists" else sentences_from_token_rows)(table, columns)
-    )
+        table.notes.append(f"text in {text_in}, character spans in {tags_in}")
+        return list(span_examples(table, columns)), "tags"
+    table.notes.append(f"tokens in {text_in}, tags in {tags_in}")
+    read = _from_lists if columns.layout == "lists" else sentences_from_token_rows
+    sentences = list(read(table, columns))
     counts = Counter(tag for sentence in sentences for tag in sentence.tags)
     if counts.keys() == {"_"}:
-        raise UnlabelledError(
-            f"No token has a tag in {table.shown(columns.tags)}.", "Fill it in, or ", use("label"), "."
-        )
-    is_speech = bool(table.with_name([columns.tags], names.PART_OF_SPEECH))
+        raise UnlabelledError(f"No token has a tag in {tags_in}.", "Fill it in, or ", use("label"), ".")
+    is_speech = bool(table.with_name([columns.label], names.PART_OF_SPEECH))
     if wanted == "token_tags" or (wanted != "tags" and _mark_no_spans(counts, is_speech)):
         table.notes.append("each token has a tag of its own")
         return [_example(table, s, s.tokens, [*map(sys.intern, s.tags)]) for s in sentences], "token_tags"
@@ -76,67 +67,17 @@ def _mark_no_spans(counts: Counter[str], is_speech: bool) -> bool:
 
 def _example(table: Table, sentence: Sentence, tokens: Sequence[str], tags: Sequence[str]) -> Example:
     text = " ".join(sentence.tokens)
-    limits.refuse_long_text(text, f"{table.unit} {sentence.number}")
+    limits.refuse_long_text(text, table.place(sentence.number))
     table.places.append((sentence.number, sentence.last))
     return Example(text, tokens=tuple(tokens), tags=tuple(tags), extra=sentence.extra)
 
 
-def _other_cells(table: Table, row: list[str], columns: TaggedColumns) -> dict[str, str]:
-    return {table.name(at): row[at] for at in range(table.width) if at not in (columns.text, columns.tags)}
-
-
-def _from_spans(table: Table, columns: TaggedColumns) -> Iterator[Example]:
-    # Label Studio leaves the cell empty where a finished task has no entities; others write [].
-    empty_means_none = not any(row[columns.tags].strip() == "[]" for row in table.rows)
-    rows, textless, unlabelled, listless = [], [], [], []
-    for row, number in zip(table.rows, table.numbers, strict=True):
-        text, cell, place = row[columns.text], row[columns.tags].strip(), f"{table.unit} {number}"
-        items = cell_list(cell) if cell else []
-        if items is None:
-            raise DataError(
-                f"{quoted(cell)} at {place} is not a list of entities.", "Write [[start, end, label]]."
-            )
-        if not text.strip():
-            textless.append(number)
-        elif not cell and not empty_means_none:
-            unlabelled.append(number)
-        else:
-            limits.refuse_long_text(text, place)
-            listless += [number] * (not cell)
-            rows.append((row, number, [parse_entity(item, place) for item in items]))
-    unit = counting_unit((row[columns.text], entities) for row, _, entities in rows)
-    if unit != CHARACTERS:
-        table.warnings.append(
-            Finding(f"Counted the offsets in {unit}, which puts the entities on their words.")
-        )
-    misplaced, overlapped, widened, blank = [], [], [], []
-    for row, number, entities in rows:
-        text = row[columns.text]
-        try:
-            result = tokenise(text, in_characters(text, entities, unit), f"{table.unit} {number}")
-        except DataError:
-            misplaced.append(number)
-            if len(misplaced) > _MISPLACED_SHARE * len(rows):
-                raise
-            continue
-        overlapped += [number] * result.overlapped
-        widened += [number] * result.widened
-        blank += [number] * result.had_blank
-        table.places.append((number, table.last_line(row, number)))
-        yield Example(text, tokens=result.tokens, tags=result.tags, extra=_other_cells(table, row, columns))
-    table.warn(textless, "Left out {} without text")
-    table.warn(unlabelled, "Left out {} without an annotation")
-    table.warn(misplaced, "Left out {} with an entity that is not at its offsets")
-    table.warn(listless, "Took {} without a list of spans to have no entities")
-    table.warn(blank, "Left out entities of nothing but white space in {}")
-    table.warn(overlapped, "Kept the longest of overlapping entities in {}")
-    table.warn(widened, "Widened an entity to whole words in {}; check the offsets")
-
-
-def _from_lists(table: Table, columns: TaggedColumns) -> Iterator[Sentence]:
+def _from_lists(table: Table, columns: Columns) -> Iterator[Sentence]:
+    others, known = table.other_columns(columns.text, columns.label), table.names_of_numbers(columns.label)
     textless, unlabelled, blanks = [], [], []
-    for row, number in zip(table.rows, table.numbers, strict=True):
-        tokens, tags = cell_items(row[columns.text]), [tag.strip() for tag in cell_items(row[columns.tags])]
+    for number, row in table.numbered():
+        tokens = cell_items(row[columns.text])
+        tags = [known.get(tag, tag).strip() for tag in cell_items(row[columns.label])]
         if "..." in tags:
             raise DataError(
                 f"The tags at {table.unit} {number} were cut short with '...', as NumPy prints a long array.",
@@ -147,21 +88,18 @@ def _from_lists(table: Table, columns: TaggedColumns) -> Iterator[Sentence]:
         elif not tags:
             unlabelled.append(number)
         elif len(tokens) != len(tags) or not all(tags):
+            cause = f"{table.place(number).capitalize()} has {len(tokens)} tokens and {sum(map(bool, tags))} tags."
             raise DataError(
-                f"{table.unit.capitalize()} {number} has {len(tokens)} tokens "
-                f"and {sum(map(bool, tags))} tags.",
-                "Give one tag for each token, or ",
-                use("task", "sentence"),
-                " if these are classes.",
+                cause, "Give one tag for each token, or ", use("task", "sentence"), " if these are classes."
             )
         else:
             kept = [at for at, token in enumerate(tokens) if token.strip()]
             blanks += [number] * (len(kept) < len(tokens))
-            extra, last = _other_cells(table, row, columns), table.last_line(row, number)
+            extra, last = {name: row[at] for name, at in others.items()}, table.last_line(row, number)
             yield Sentence(number, [tokens[at] for at in kept], [tags[at] for at in kept], extra, last)
-    table.warn(textless, "Left out {} without text")
-    table.warn(unlabelled, "Left out {} without tags")
-    table.warn(blanks, "Left out blank tokens in {}")
+    table.warn_of(textless, "Left out {} without text")
+    table.warn_of(unlabelled, "Left out {} without tags")
+    table.warn_of(blanks, "Left out blank tokens in {}")
 
 
 def _name_numbered_tags(table: Table, sentences: list[Sentence]) -> None:
@@ -182,7 +120,7 @@ def _name_numbered_tags(table: Table, sentences: list[Sentence]) -> None:
         f"Its tags are numbers with no names. Took {outside} as outside any entity and each other number as a "
         "type, so an entity whose B- and I- tags have different numbers is cut in two."
     )
-    table.warnings.append(Finding.of(cause, fix))
+    table.warn(cause, fix)
 
 
 def _settle_unknown_tags(table: Table, sentences: list[Sentence]) -> None:
@@ -190,7 +128,7 @@ def _settle_unknown_tags(table: Table, sentences: list[Sentence]) -> None:
     if unsure and any("O" in sentence.tags for sentence in sentences):
         for sentence in unsure:
             sentence.tags = ["O" if tag == UNKNOWN else tag for tag in sentence.tags]
-        table.warn([each.number for each in unsure], "Took the unknown tag '-' as O in {}", "sentence")
+        table.warn_of([each.number for each in unsure], "Took the unknown tag '-' as O in {}", "sentence")
 
 
 def _check_tags(table: Table, sentences: list[Sentence]) -> bool:

@@ -6,9 +6,9 @@ from itertools import groupby, pairwise
 
 from ...errors import DataError
 from .. import names
+from ..tables.columns import Columns
 from ..tables.table import Table
 from ..wording import quoted
-from .tagged_columns import TaggedColumns
 
 _LONGEST_UNBROKEN = 500  # tokens; a whole file longer than this is not one sentence
 
@@ -22,7 +22,7 @@ class Sentence:
     last: int = 0  # as `number` is its first line
 
 
-def sentences_from_token_rows(table: Table, columns: TaggedColumns) -> Iterator[Sentence]:
+def sentences_from_token_rows(table: Table, columns: Columns) -> Iterator[Sentence]:
     _gather_scattered_rows(table, columns)
     starts = _sentence_starts(table, columns)
     if len(table.rows) > _LONGEST_UNBROKEN and not any(starts[1:]):
@@ -32,12 +32,12 @@ def sentences_from_token_rows(table: Table, columns: TaggedColumns) -> Iterator[
         )
     sentence = Sentence(0, [], [], {})
     blanks = []
-    of_tokens = (columns.text, columns.tags, *(table.annotated or ()))
-    others = {table.name(at): at for at in range(table.width) if at not in of_tokens}
+    # A document or a date, which splits can then follow.
+    others = table.other_columns(columns.text, columns.label, *(table.annotated or ())) if table.names else {}
     for row, number, is_start in zip(table.rows, table.numbers, starts, strict=True):
         if len(row) > table.width and any(row[table.width :]):
-            row = _with_separator_token(table, row, columns.text)
-        token, tag = row[columns.text].strip(" \t"), row[columns.tags].strip()
+            row = table.rejoined(row, columns.text)  # an unquoted comma, or 1,000, as a token
+        token, tag = row[columns.text].strip(" \t"), row[columns.label].strip()
         if (is_start or token == "-DOCSTART-") and sentence.tokens:
             yield sentence
             sentence = Sentence(0, [], [], {})
@@ -50,29 +50,21 @@ def sentences_from_token_rows(table: Table, columns: TaggedColumns) -> Iterator[
                     "Write O for a token outside any entity.",
                 )
             if not sentence.tokens:
-                sentence.number = number
-                if table.names:  # a document or a date, which splits can then follow
-                    sentence.extra = {name: row[at] for name, at in others.items()}
+                sentence.number, sentence.extra = number, {name: row[at] for name, at in others.items()}
             sentence.last = number
             sentence.tokens.append(token)
             sentence.tags.append(tag)
     if sentence.tokens:
         yield sentence
-    table.warn(blanks, "Left out {} without a token")
+    table.warn_of(blanks, "Left out {} without a token")
 
 
-def _with_separator_token(table: Table, row: list[str], column: int) -> list[str]:
-    """An unquoted comma, or 1,000, as a token."""
-    end = column + len(row) - table.width + 1
-    return [*row[:column], (table.separator or "").join(row[column:end]), *row[end:]]
-
-
-def _gather_scattered_rows(table: Table, columns: TaggedColumns) -> None:
+def _gather_scattered_rows(table: Table, columns: Columns) -> None:
     """Brings the rows of a sentence together, as after a sort or a join. Ids may restart in each document."""
     named, document = table.named(*names.SENTENCE_ID), table.named(*names.DOCUMENT_ID)
     if (
         named is None
-        or named in (columns.text, columns.tags)
+        or named in (columns.text, columns.label)
         or not all(row[named].strip() for row in table.rows)
     ):
         return
@@ -84,7 +76,7 @@ def _gather_scattered_rows(table: Table, columns: TaggedColumns) -> None:
     counts_up_and_restarts = all(order[later] in (0, order[earlier] + 1) for earlier, later in pairwise(runs))
     if counts_up_and_restarts and order[runs[-1]] and 2 * len(runs) <= len(keys):
         restarts = [table.numbers[at] for at in range(1, len(keys)) if keys[at] == keys[0] != keys[at - 1]]
-        table.warn(restarts, "Took the sentence ids to start again at {}", table.unit)
+        table.warn_of(restarts, "Took the sentence ids to start again at {}", table.unit)
         return
     position = table.named(*names.TOKEN_POSITION)
     places = ["" if position is None else row[position].strip().zfill(12) for row in table.rows]
@@ -94,13 +86,13 @@ def _gather_scattered_rows(table: Table, columns: TaggedColumns) -> None:
         for earlier, later in pairwise(gathered)
         if keys[earlier] == keys[later] and later != earlier + 1
     ]
-    table.rows, table.numbers = [table.rows[at] for at in gathered], [table.numbers[at] for at in gathered]
-    table.warn(apart, "Joined {} to a sentence that starts elsewhere")
+    table.keep(gathered)
+    table.warn_of(apart, "Joined {} to a sentence that starts elsewhere")
 
 
-def _sentence_starts(table: Table, columns: TaggedColumns) -> list[bool]:
+def _sentence_starts(table: Table, columns: Columns) -> list[bool]:
     """From a sentence column, filled on each token or on the first only; else from blank lines."""
-    others = [at for at in range(table.width) if at not in (columns.text, columns.tags)]
+    others = [at for at in table.columns if at not in (columns.text, columns.label)]
     after_blank = [True, *(later - earlier > 1 for earlier, later in pairwise(table.numbers))]
     named = table.named(*names.SENTENCE_ID)
     if named in others:
