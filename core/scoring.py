@@ -74,6 +74,14 @@ class Predictions:
         others = (None if each is None else each[items] for each in (self.confidence, self.probabilities))
         return Predictions(self.values[items], *others)
 
+    def class_shares(self, classes: int) -> Array:
+        """Its probabilities. Where only a confidence is stored, the other classes share the rest."""
+        if self.probabilities is not None:
+            return self.probabilities
+        assert self.confidence is not None
+        sure = self.confidence[:, None]
+        return np.where(self.values[:, None] == np.arange(classes), sure, (1 - sure) / (classes - 1))
+
 
 class Entities(NamedTuple):
     """Spans over items, in order. `end` is exclusive."""
@@ -157,20 +165,14 @@ def tally_entities(gold: Gold, predicted: Array, groups: Array) -> Array:
     wanted, found = entities(gold.values, gold.offsets), entities(predicted, gold.offsets)
     hit = same_span_type(wanted, found, len(predicted)) == wanted.type
     rows = gold.example_of_item
-    return _count(
-        groups,
-        gold.classes,
-        (rows[wanted.start[hit]], wanted.type[hit]),
-        (rows[found.start], found.type),
-        (rows[wanted.start], wanted.type),
-    )
+    parts = (wanted.start[hit], wanted.type[hit]), (found.start, found.type), (wanted.start, wanted.type)
+    return _count(groups, gold.classes, *((rows[start], types) for start, types in parts))
 
 
 def offers(values: Array, confidence: Array) -> Array:
     """What a score that ranks reads: for each row, a class that is given from some threshold on."""
-    return np.asarray(
-        np.rec.fromarrays([values, confidence], [("value", np.int64), ("confidence", np.float64)])
-    )
+    fields = [("value", np.int64), ("confidence", np.float64)]
+    return np.asarray(np.rec.fromarrays([values, confidence], fields))
 
 
 def _tally_offers(gold: Gold, offered: Array, groups: Array) -> Array:

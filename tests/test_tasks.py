@@ -66,4 +66,4 @@ def test_regression_errs_by_absolute_error_and_leans_by_the_training_median():
     found = regression.outcomes(regression.units("example", gold), gold, np.array([0.5, 3.0, 4.0, 9.0]))
     assert found.error.tolist() == [0.5, 2, 0, 4]
     assert found.wrong.tolist() == [False, True, False, True]
-    assert regression.word_classes(gold, rows=3)[0].tolist() == [0, 0, 1]
+    assert regression.word_classes(gold.take(np.arange(3)))[0].tolist() == [0, 0, 1]

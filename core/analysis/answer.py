@@ -25,7 +25,7 @@ class Bert:
 def bert_of(ladder: Ladder) -> Bert | None:
     named, first = ladder.view.whole.manifest.encoder, ladder.contenders.get("bert")
     sources = (full_source(named),) if named else (first.source,) if first else ()
-    own = [ladder.contenders[key] for key in ladder.keys("contextual", "fine_tuned")]
+    own = [ladder.contenders[key] for key in ladder.contextual]
     if not (family := [c for c in own if c.source in BERTS] or [c for c in own if c.source in sources]):
         return None
     keys, tuned = [c.key for c in family], [c.key for c in family if c.method == "finetuned"]
@@ -47,15 +47,13 @@ def needs_bert(ladder: Ladder, chosen: str, margin: float, is_void: bool) -> tup
         return None, f"These scores cannot say whether you need {bert.name}."
     if not others:
         return None, f"Only {bert.name} was tried."
-    best, tuned = ladder.comparison.best(bert.keys), ladder.keys("fine_tuned")
+    best = ladder.comparison.best(bert.keys)
     gain = ladder.gap(best, ladder.comparison.best(others) if chosen in bert.keys else chosen)
     if chosen not in bert.keys and round(gain.value, 9) > margin:  # the budget rules out whatever does better
         gain = ladder.gap(best, ladder.comparison.best(others))
         if round(gain.value, 9) > margin:
-            return (
-                True,
-                f"{bert.name} {'does' if gain.low > 0 else 'may do'} better, but not within your budget.",
-            )
+            does = "does" if gain.low > 0 else "may do"
+            return True, f"{bert.name} {does} better, but not within your budget."
     needed = chosen in bert.keys
     if needed and gain.value <= margin:  # the others that are as good cost more still
         return True, f"{bert.name} is the cheapest that will do."
@@ -63,17 +61,16 @@ def needs_bert(ladder: Ladder, chosen: str, margin: float, is_void: bool) -> tup
     if gain.low <= margin < gain.high:
         return needed, f"You probably {need}"
     # Fine-tuning could still lift the side that lost.
-    is_tried = any(ladder.rungs[key].converged and (key in bert.keys) != needed for key in tuned)
-    is_final = not ladder.is_unfinished and (
-        is_tried or (not needed and ladder.rungs[chosen].low >= 100 - margin)
-    )
+    is_tried = any((key in bert.keys) != needed for key in ladder.converged)
+    is_unbeatable = not needed and ladder.rungs[chosen].low >= 100 - margin
+    is_final = not ladder.is_unfinished and (is_tried or is_unbeatable)
     return needed, f"You {need}" if is_final else f"So far, you {need}"
 
 
 def rivals_of(ladder: Ladder, chosen: str) -> list[str]:
     """BERT, or without it the best model that reads context, then the best cheap one, and the best given one."""
     bert, best = bert_of(ladder), ladder.comparison.best
-    strong, cheap = ladder.keys("contextual", "fine_tuned"), ladder.keys("cheap")
+    strong, cheap = ladder.contextual, ladder.keys("cheap")
     rivals = [bert.shown if bert else best(strong)] if strong else []
     if cheap and (chosen not in cheap or not rivals):
         rivals.append(best(cheap))
@@ -86,12 +83,9 @@ def not_shippable(ladder: Ladder, chosen: str, shippable: str | None) -> str:
     """Of a given model that is recommended."""
     if chosen == shippable:
         return ""
-    limit = (
-        f"{ladder.rungs[chosen].name} is your own, so worthit cannot ship it, and only its answers can teach."
-    )
-    if shippable is None:
-        return limit
-    return f"{limit} Of those that it can ship, use {ladder.rungs[shippable].name}."
+    name = ladder.rungs[chosen].name
+    instead = f" Of those that it can ship, use {ladder.rungs[shippable].name}." if shippable else ""
+    return f"{name} is your own, so worthit cannot ship it, and only its answers can teach.{instead}"
 
 
 def trade(ladder: Ladder, chosen: str) -> str:

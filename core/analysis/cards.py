@@ -1,11 +1,9 @@
 """What a Figure 4 card says: an example's words, the reason for its metric, and each contender's answer."""
 
 from functools import partial
-from itertools import pairwise
 
 from ..corpus import NLI_LABELS
 from ..scoring import Array
-from ..shipping.runtime.passage import PASSAGE_WORD
 from ..slices.marks import Answer, Card, Context, Word
 from ..slices.word_counts import training_counts
 from ..store.confidence import calibrated_predictions
@@ -25,7 +23,7 @@ def build_cards(view: View, chosen: Array) -> list[Card]:
     cards, token = [], 0
     for unit, row in zip(chosen.tolist(), texts.to_pylist(), strict=True):
         words, items = row["words"], slice(units.start[unit], units.end[unit])
-        told = _passage_words(row["text_b"]) if study.task.reads_passages else words
+        told = study.task.answer_words(words, row["text_b"])
         card = Card(
             example=int(units.example[unit]),
             gold=study.task.describe(units, unit, gold, gold.values, told),
@@ -44,21 +42,13 @@ def build_cards(view: View, chosen: Array) -> list[Card]:
         )
         counts = counted.counts[counted.word_of_token[token : token + len(words)]]
         token += len(words)
-        view.metric.mark(
-            card, Context(gold, units, unit, row["heads"], row["content"], counts, counted.classes)
-        )
+        context = Context(gold, units, unit, row["heads"], row["content"], counts, counted.classes)
+        view.metric.mark(card, context)
         if study.task.reads_passages:
-            _mark_spans(
-                card, told, gold.values[unit], {key: each.values[unit] for key, each in answers.items()}
-            )
+            predicted = {key: each.values[unit] for key, each in answers.items()}
+            _mark_spans(card, told, gold.values[unit], predicted)
         cards.append(card)
     return cards
-
-
-def _passage_words(passage: str) -> list[str]:
-    """As answers count them, each with the space after it."""
-    starts = [word.start() for word in PASSAGE_WORD.finditer(passage)]
-    return [passage[start:end] for start, end in pairwise([*starts, len(passage)])]
 
 
 def _mark_spans(card: Card, passage: list[str], gold: int, predicted: dict[str, int]) -> None:

@@ -57,12 +57,11 @@ def mean_cost(alone: Footprint, both: Footprint, share: float) -> Footprint:
 
 def add_cascade(ladder: Ladder, second: str) -> None:
     """In front of `second` stands the best cheap model that is far quicker, and not much larger."""
-    if not (ladder.view.task.classifies and (cheap := ladder.keys("cheap"))):
+    if not (cheap := ladder.keys("cheap")):
         return
     if not ladder.is_tuning:  # no more folds will come, and it is tested only where both of its parts are
-        cheap = [
-            key for key in cheap if ladder.rungs[key].rows_tested >= ladder.rungs[second].rows_tested
-        ] or cheap
+        fewest = ladder.rungs[second].rows_tested
+        cheap = [key for key in cheap if ladder.rungs[key].rows_tested >= fewest] or cheap
     first = ladder.comparison.best([key for key in cheap if _suits(ladder, key, second)] or cheap)
     own = ladder.contenders[first], ladder.contenders[second]
     is_in_folds = all(each.cross_validated for each in own)
@@ -85,16 +84,13 @@ def cascade_of(ladder: Ladder) -> Cascade | None:
     found, confidence = handing_on(tested, *stages), row_confidence(stages[0], tested.gold.offsets)
     handed_on = [confidence < threshold for threshold in found.thresholds]
     scorer, shares = SCORES[ladder.score], np.mean(handed_on, axis=1)
-    scores = np.array(
-        [scorer(tested.gold, operation(tested, stages, each).scored(ladder.score)) for each in handed_on]
-    )
+    answers = (operation(tested, stages, each).scored(ladder.score) for each in handed_on)
+    scores = np.array([scorer(tested.gold, each) for each in answers])
     # Its parts may have been tested on more rows, or with more seeds.
     ends = [ladder.rungs[key].levelled_score for key in rung.parts]
     scores += np.interp(shares, [0, 1], ends - scores[[0, -1]])
-    steps = [
-        CascadePoint(*each)
-        for each in np.column_stack([found.thresholds, shares, scores, found.scores]).tolist()
-    ]
+    table = np.column_stack([found.thresholds, shares, scores, found.scores])
+    steps = [CascadePoint(*each) for each in table.tolist()]
     chosen = replace(steps[found.chosen], share=rung.handed_on or 0, score=rung.levelled_score)
     return Cascade(first, second, view.manifest.seed, steps, chosen, ladder.gap(second, CASCADE))
 

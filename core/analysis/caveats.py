@@ -1,7 +1,6 @@
 """What should make a reader trust a verdict less."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ..corpus import Kind
 from ..scoring import SCORES
@@ -21,79 +20,54 @@ _LEFT_TO_GAIN: dict[Kind, str] = {
 }
 
 
-@dataclass(frozen=True)
-class Match:
-    """The two contenders of a verdict."""
+def seed_gaps(ladder: Ladder, pair: tuple[str, str]) -> tuple[float, ...]:
+    """Around the pair's gap. A model that draws nothing at random has one run, which meets every seed."""
 
-    ladder: Ladder
-    contextual: str
-    cheap: str
-    gap: Estimate
-    margin: float
+    def moves(key: str) -> list[float]:
+        gold, mean = ladder.views[key].gold("test"), ladder.rungs[key].score
+        return [SCORES[ladder.score](gold, each) - mean for each in ladder.answers(key)]
 
-    @property
-    def seed_gaps(self) -> tuple[float, ...]:
-        """Around the gap. A model that draws nothing at random has one run, which meets every seed."""
-        ladder, scorer = self.ladder, SCORES[self.ladder.score]
-        ahead, behind = (
-            [
-                scorer(ladder.views[key].gold("test"), each) - ladder.rungs[key].score
-                for each in ladder.answers(key)
-            ]
-            for key in (self.contextual, self.cheap)
-        )
-        count = (
-            max(len(ahead), len(behind)) if 1 in (len(ahead), len(behind)) else min(len(ahead), len(behind))
-        )
-        return tuple(self.gap.value + ahead[n % len(ahead)] - behind[n % len(behind)] for n in range(count))
-
-    @property
-    def is_provisional(self) -> bool:
-        """A linear model is a lower bound on what an encoder can do."""
-        return all(each.method == "linear" for each in self.ladder.contenders.values() if each.is_contextual)
+    (ahead, behind), gap = map(moves, pair), ladder.gap(*pair).value
+    fewer, more = sorted((len(ahead), len(behind)))
+    seeds = range(more if fewer == 1 else fewer)
+    return tuple(gap + ahead[n % len(ahead)] - behind[n % len(behind)] for n in seeds)
 
 
-def caveats(match: Match) -> Iterator[str]:
-    ladder, pair = match.ladder, (match.contextual, match.cheap)
-    study, scores = ladder.on_test, ladder.comparison.scores
+def caveats(ladder: Ladder, pair: tuple[str, str], gap: Estimate, margin: float) -> Iterator[str]:
+    scores = ladder.comparison.scores
     for key in ladder.keys("given"):
         if scores[key] >= max(scores[each] for each in pair):
             name = ladder.rungs[key].name
             yield f"Your own model: {name} scores {scores[key]:.1f}, so neither of these would improve on it."
     if ladder.pending:
         yield f"Unfinished: this leaves out {', '.join(each.name for each in ladder.pending)}, with runs still to do."
-    yield from _of_the_data(match)
-    gaps, runs = (
-        match.seed_gaps,
-        [run for key in pair for run in ladder.views[key].runs_at(key, ladder.fraction)],
-    )
+    yield from _of_the_data(ladder, pair, gap, margin)
+    gaps = seed_gaps(ladder, pair)
+    runs = [run for key in pair for run in ladder.views[key].runs_at(key, ladder.fraction)]
     if len(gaps) == 1 and any(run.rate is not None and len(run.folds) < 2 for run in runs):
         yield "One seed: the interval allows for the usual variance between seeds, which more would measure."
-    elif len(gaps) > 1 and min(gaps) <= match.margin <= max(gaps):
+    elif len(gaps) > 1 and min(gaps) <= margin <= max(gaps):
         yield f"The seeds disagree: their gaps run from {min(gaps):z.1f} to {max(gaps):z.1f} points."
     for key in pair:
         yield from _of_a_contender(ladder, key)
-    if match.gap.low <= match.margin and match.is_provisional:
-        yield f"Linear models only: they are a lower bound. {_LEFT_TO_GAIN[study.dataset.kind]}."
-    elif match.gap.low <= match.margin and not any(
-        ladder.rungs[k].converged for k in ladder.keys("fine_tuned")
-    ):
+    if gap.low <= margin and ladder.is_all_linear:
+        yield f"Linear models only: they are a lower bound. {_LEFT_TO_GAIN[ladder.view.dataset.kind]}."
+    elif gap.low <= margin and not ladder.converged:
         yield "Frozen only: no fine-tuned model has converged, so this says nothing about fine-tuning."
     if not ladder.keys("cheap"):
         yield "No real rival: the only cheap contender is the majority class."
 
 
-def _of_the_data(match: Match) -> Iterator[str]:
-    ladder, reach = match.ladder, (match.gap.high - match.gap.low) / 2
+def _of_the_data(ladder: Ladder, pair: tuple[str, str], gap: Estimate, margin: float) -> Iterator[str]:
     study, dataset, look = ladder.on_test, ladder.view.dataset, ladder.view.whole.manifest.look
-    rows = min(ladder.rungs[key].rows_tested for key in (match.contextual, match.cheap))
+    rows, reach = min(ladder.rungs[key].rows_tested for key in pair), (gap.high - gap.low) / 2
     if ladder.fraction != FULL:
         yield f"Not at full size: {ladder.fraction} of the training rows is the largest fraction that has run."
     if dataset.capped_from:
         yield f"Capped: the study has {dataset.rows['train']:,} of {dataset.capped_from:,} training rows."
     if look and look.sample:
         yield f"A sample: the first look learned from {look.sample:,} of the {sum(dataset.rows.values()):,} rows."
-    if rows < _SMALL_TEST_ROWS or (rows < _LARGE_TEST_ROWS and reach > match.margin):
+    if rows < _SMALL_TEST_ROWS or (rows < _LARGE_TEST_ROWS and reach > margin):
         yield f"Small test set: {rows:,} rows pin the gap down only to about ±{reach:.1f} points."
     ids, test = study.content_ids(), study.span("test")
     seen = {*ids[: study.whole.n_train(ladder.fraction)], *ids[study.span("dev").start : test.start]}

@@ -1,12 +1,13 @@
 """Comparing many models at once. Picking the best of a dozen flatters it, so the intervals allow for the pick."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..scoring import Array, Gold, Score
+from ..study import Run
 from .intervals import RESAMPLES, Draws, Estimate, buckets, score_draws
 
 _PLAIN_REACH = 1.96
@@ -35,6 +36,11 @@ def seed_deviation(n_train: int, seed_scores: Sequence[float], models: int = 1) 
     count, error = len(seed_scores), 100 - float(np.mean(seed_scores))
     usual = _SEED_DEVIATION**2 * min(1, _USUAL_ROWS / n_train) * min(1, error / _USUAL_ERROR) / models
     return float(np.sqrt((2 * usual + count * np.var(seed_scores)) / (count + 1) / count))
+
+
+def deviation_of(run: Run, seed_scores: Iterable[float]) -> float:
+    """The same for the model of a run. A linear one draws nothing at random."""
+    return 0.0 if run.rate is None else seed_deviation(run.n_train, [*seed_scores], len(run.folds) or 1)
 
 
 class Comparison:
@@ -96,14 +102,9 @@ class Comparison:
 
     def lead(self, these: Sequence[str], those: Sequence[str]) -> Estimate:
         """Of the best of these over the best of those. The interval allows for each having been picked."""
-        this, that, these, those = (
-            self.best(these),
-            self.best(those),
-            self._leading(these),
-            self._leading(those),
-        )
-        over_each, spreads_over, reach_up = self._gaps([(this, other) for other in those])
-        of_each, spreads_of, reach_down = self._gaps([(other, that) for other in these])
+        this, that = self.best(these), self.best(those)
+        over_each, spreads_over, reach_up = self._gaps([(this, other) for other in self._leading(those)])
+        of_each, spreads_of, reach_down = self._gaps([(other, that) for other in self._leading(these)])
         low, high = (over_each - reach_down * spreads_over).min(), (of_each + reach_up * spreads_of).max()
         return Estimate(self.scores[this] - self.scores[that], float(low), float(high))
 
@@ -123,8 +124,5 @@ class Comparison:
         spreads = errors.std(1)
         # A model that stands on both sides has no gap with itself.
         reach = float(np.quantile((errors / spreads[:, None].clip(min=1e-12)).max(0), 0.95))
-        return (
-            np.array([self.scores[a] - self.scores[b] for a, b in pairs]),
-            spreads,
-            max(_PLAIN_REACH, reach),
-        )
+        gaps = np.array([self.scores[one] - self.scores[other] for one, other in pairs])
+        return gaps, spreads, max(_PLAIN_REACH, reach)

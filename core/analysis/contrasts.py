@@ -59,22 +59,14 @@ def _of_teaching(ladder: Ladder) -> Iterator[Contrast]:
     """For the quickest student that has a twin without a teacher."""
     unlabelled = ladder.view.whole.manifest.unlabelled
     for own in (ladder.contenders[key] for key in ladder.real):
-        untaught = [
-            key
-            for key, each in ladder.contenders.items()
-            if not each.teachers and has_the_same_layers(each, own)
-        ]
+        twins = (each for each in ladder.contenders.values() if has_the_same_layers(each, own))
+        untaught = [each.key for each in twins if not each.teachers]
         teachers = [key for key in own.teachers if key in ladder.rungs]
         if unlabelled and untaught and teachers:
-            gain, left = (
-                ladder.comparison.lead([own.key], untaught),
-                ladder.comparison.lead(teachers, [own.key]).value,
-            )
-            more = (
-                f"More text may buy up to {left:.1f} points, which is how far its teacher leads."
-                if left >= 0.5
-                else "It has caught up with its teacher, so more text would buy little."
-            )
+            gain = ladder.comparison.lead([own.key], untaught)
+            more = "It has caught up with its teacher, so more text would buy little."
+            if (left := ladder.comparison.lead(teachers, [own.key]).value) >= 0.5:
+                more = f"More text may buy up to {left:.1f} points, which is how far its teacher leads."
             message = f"{unlabelled.texts:,} unlabelled texts gain {own.name} {points(gain)}. {more}"
             yield Contrast("teaching", own.key, ladder.comparison.best(untaught), gain, message)
             return

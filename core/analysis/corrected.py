@@ -27,6 +27,7 @@ TABLE_LACKS = (
     "A CSV has the rows and columns as they were read, all as text. It lacks the file's own layout and types, other "
     "sheets, the names of numbered classes and tasks without an annotation. Of tagged text it has only tokens and tags."
 )
+Decisions = Mapping[int, RowDecision]  # by row
 Files = dict[str, tuple[str, bytes]]  # by split: a name, and the content
 
 
@@ -57,21 +58,17 @@ def corrected_data(study: Study, name: str) -> bytes:
     raise DataError(cause, fix, what=Option("corrected", name))
 
 
-def corrected_originals(study: Study, decisions: Mapping[int, RowDecision] | None = None) -> Files | None:
+def corrected_originals(study: Study, decisions: Decisions | None = None) -> Files | None:
     """None where the study has no copy of its files, or their format cannot take the decisions."""
-    decisions, options = (
-        review_of(study).by_row() if decisions is None else decisions,
-        read_options(study.manifest),
-    )
+    decisions = review_of(study).by_row() if decisions is None else decisions
+    options, files = read_options(study.manifest), _source(study)
     with suppress(DataError):
         corpus = read_corpus("", paths, options) if (paths := originals(study.path)) else None
         # Another release may read them otherwise.
-        if corpus and [each.cells for each in source_files(corpus, ())] == [
-            each.cells for each in _source(study)
-        ]:
+        if corpus and [each.cells for each in source_files(corpus, ())] == [each.cells for each in files]:
             changes = {
-                file.split: _changes(file, _source(study), decisions, example_positions(corpus, file.split))
-                for file in _source(study)
+                file.split: _changes(file, files, decisions, example_positions(corpus, file.split))
+                for file in files
             }
             return rewritten(corpus, options, changes)
     return None
@@ -130,14 +127,10 @@ def written(file: SourceFile, for_spreadsheet: bool = False) -> bytes:
     return csv_of((map(inert, row) for row in rows) if for_spreadsheet else rows, file.separator)
 
 
-def _corrected(
-    file: SourceFile, files: Sequence[SourceFile], decisions: Mapping[int, RowDecision]
-) -> SourceFile:
+def _corrected(file: SourceFile, files: Sequence[SourceFile], decisions: Decisions) -> SourceFile:
     dropped = _dropped(file, decisions)
-    file, kept = (
-        _relabelled(file, files, decisions),
-        [at for at in range(len(file.rows)) if at not in dropped],
-    )
+    file = _relabelled(file, files, decisions)
+    kept = [at for at in range(len(file.rows)) if at not in dropped]
     return replace(
         file,
         cells=[file.cells[at] for at in kept],
@@ -147,10 +140,7 @@ def _corrected(
 
 
 def _changes(
-    file: SourceFile,
-    files: Sequence[SourceFile],
-    decisions: Mapping[int, RowDecision],
-    positions: Sequence[int],
+    file: SourceFile, files: Sequence[SourceFile], decisions: Decisions, positions: Sequence[int]
 ) -> Changes:
     after, changes = _relabelled(file, files, decisions), dict[int, Relabel | None]()
     for at in (at for at, label in enumerate(after.labels) if label != file.labels[at]):
@@ -159,13 +149,11 @@ def _changes(
     return changes | {positions[at]: None for at in _dropped(file, decisions)}
 
 
-def _dropped(file: SourceFile, decisions: Mapping[int, RowDecision]) -> set[int]:
+def _dropped(file: SourceFile, decisions: Decisions) -> set[int]:
     return {at for at, row in enumerate(file.rows) if row in decisions and decisions[row].action == "drop"}
 
 
-def _relabelled(
-    file: SourceFile, files: Sequence[SourceFile], decisions: Mapping[int, RowDecision]
-) -> SourceFile:
+def _relabelled(file: SourceFile, files: Sequence[SourceFile], decisions: Decisions) -> SourceFile:
     """`files` are all of the study's, since a row may be given a class that its own file lacks."""
     moved = {
         at: each.label

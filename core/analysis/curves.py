@@ -25,9 +25,7 @@ class CurvePoint:
     score: float  # on test, averaged over seeds
     low: float
     high: float
-    dev_score: (
-        float | None
-    )  # None for a rung, and for given predictions, whose score is the same at every fraction
+    dev_score: float | None  # None for a rung, and for given predictions
     seed_scores: tuple[float, ...]
     rates: tuple[float, ...]
     flags: tuple[Flag, ...]
@@ -89,22 +87,21 @@ def curve_points(study: Study, score: ScoreName) -> list[CurvePoint]:
             estimate = drawn[key].estimate()
             each = (scorer(study.gold("test"), scored(study, run, score)) for run in runs)
             has_gap = key != reference and reference in drawn
-            points.append(
-                CurvePoint(
-                    embedding=key,
-                    fraction=float(fraction),
-                    n_train=study.n_train(fraction),
-                    score=estimate.value,
-                    low=estimate.low,
-                    high=estimate.high,
-                    dev_score=_dev_score(study, runs, score),
-                    seed_scores=tuple(each if len(runs) > 1 else [estimate.value]),
-                    rates=tuple(run.rate for run in runs if run.rate is not None),
-                    flags=tuple(dict.fromkeys(flag for run in runs for flag in run.flags)),
-                    beats_floor=estimate.low > floor,
-                    gap=(drawn[reference] - drawn[key]).estimate() if has_gap else None,
-                )
+            point = CurvePoint(
+                embedding=key,
+                fraction=float(fraction),
+                n_train=study.n_train(fraction),
+                score=estimate.value,
+                low=estimate.low,
+                high=estimate.high,
+                dev_score=_dev_score(study, runs, score),
+                seed_scores=tuple(each if len(runs) > 1 else [estimate.value]),
+                rates=tuple(run.rate for run in runs if run.rate is not None),
+                flags=tuple(dict.fromkeys(flag for run in runs for flag in run.flags)),
+                beats_floor=estimate.low > floor,
+                gap=(drawn[reference] - drawn[key]).estimate() if has_gap else None,
             )
+            points.append(point)
     return points
 
 
@@ -119,16 +116,10 @@ def _dev_score(study: Study, runs: list[Run], score: ScoreName) -> float | None:
 
 def standings(points: list[CurvePoint], reference: str, fraction: Fraction) -> list[Standing]:
     # A model that only gives the usual answer has won nothing, however the rival does.
-    curve = {
-        point.fraction: point.score for point in points if point.embedding == reference and point.beats_floor
-    }
+    wins = (point for point in points if point.embedding == reference and point.beats_floor)
+    curve = {point.fraction: point.score for point in wins if fraction == FULL}
     return [
-        Standing(
-            point.embedding,
-            point.score,
-            point.gap,
-            sample_complexity_ratio(curve, point.score) if fraction == FULL else None,
-        )
+        Standing(point.embedding, point.score, point.gap, sample_complexity_ratio(curve, point.score))
         for point in points
         if point.fraction == float(fraction) and point.gap is not None
     ]
@@ -142,16 +133,13 @@ def sample_complexity_ratio(reference_curve: Mapping[float, float], other_at_ful
 
 def class_f1s(study: Study, fraction: Fraction) -> list[ClassF1]:
     """F1 per class or entity type that occurs in test, averaged over seeds."""
-    gold, scorer, rows = study.gold("test"), SCORES[study.task.class_score], []
-    if study.task.class_noun is None:
-        return []
-    for contender in study.manifest.contenders:
-        totals = np.array(
-            [scorer.totals(gold, study.predicted(r)) for r in study.runs_at(contender.key, fraction)]
+    task, gold, rows = study.task, study.gold("test"), list[ClassF1]()
+    for key in (each.key for each in study.manifest.contenders):
+        seeds = np.array(
+            [task.class_totals(gold, study.predicted(run)) for run in study.runs_at(key, fraction)]
         )
-        for name, support, f1 in zip(
-            study.task.label_names, totals[0, 2], class_f1(totals).mean(0), strict=True
-        ):
-            if support:
-                rows.append(ClassF1(contender.key, name, int(support), 100 * float(f1)))
+        classes = zip(task.label_names, seeds[0, 2], class_f1(seeds).mean(0), strict=True)
+        rows += (
+            ClassF1(key, name, int(support), 100 * float(f1)) for name, support, f1 in classes if support
+        )
     return rows

@@ -1,7 +1,9 @@
 """All that the Verdict page and the top of a report say, for one set of the user's terms."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TypeVar
 
 from ..corpus import ScoreName
 from ..errors import WorthitError
@@ -13,17 +15,19 @@ from ..study import Limits
 from ..tasks.goals import decisive_scores, settled_goal
 from .answer import bert_of
 from .cascade import add_cascade
+from .classes import LabelGap, label_gaps
 from .contrasts import Contrast, contrasts
 from .curves import CurvePoint, curve_points
 from .findings import findings
 from .forecast import Forecast, forecasts
 from .groups import Group, compare_groups
-from .label_gaps import LabelGap, label_gaps
 from .labels_or_compute import BreakEven, Need, Prices, break_even, rows_needed
 from .ladder import CASCADE, Ladder
-from .precision_curves import PrecisionCurve, precision_curve
+from .operating import PrecisionCurve
 from .recommendation import nearest_to_goal, recommend, second_of_cascade
 from .verdict import decide
+
+OfModel = TypeVar("OfModel", CurvePoint, Forecast)
 
 
 @dataclass(frozen=True)
@@ -87,9 +91,8 @@ class Decision:
         views = [self.ladder.views[key] for key in self.pair or ()]
         if not views or not all(view.cross_validated for view in views):
             return views[0] if views and views[0] is views[1] else self.study
-        return parts.of_rungs(
-            self.study, dict.fromkeys(each for view in views for each in view.manifest.trained)
-        )
+        trained = dict.fromkeys(each for view in views for each in view.manifest.trained)
+        return parts.of_rungs(self.study, trained)
 
     @property
     def few_on_the_pairs_rows(self) -> Study:
@@ -102,14 +105,7 @@ class Decision:
     @cached_property
     def points(self) -> list[CurvePoint]:
         """Each model's curve, on its own rows."""
-        views = self.ladder.views
-        every = (
-            point
-            for view in dict.fromkeys(views[key] for key in views if key != CASCADE)
-            for point in curve_points(view, self.score)
-            if views.get(point.embedding) is view
-        )
-        return list(every)
+        return self._on_own_rows(curve_points)
 
     @property
     def groups(self) -> list[Group]:
@@ -127,17 +123,19 @@ class Decision:
         if self.study.goal == Goal() and self.score != "average_precision":
             return []
         first = self.recommendation.embedding or nearest_to_goal(self.ladder, self.recommendation.budget)
-        return [
-            precision_curve(self.ladder, key) for key in dict.fromkeys((first, *(self.pair or ()))) if key
-        ]
+        keys = dict.fromkeys((first, *(self.pair or ())))
+        return [self.ladder.operations(key)[0].precision_curve(key) for key in keys if key]
 
     @cached_property
     def forecasts(self) -> list[Forecast]:
-        views = self.ladder.views
+        return self._on_own_rows(forecasts)
+
+    def _on_own_rows(self, of_view: Callable[[Study, ScoreName], list[OfModel]]) -> list[OfModel]:
+        views = {key: view for key, view in self.ladder.views.items() if key != CASCADE}
         return [
             each
-            for view in dict.fromkeys(views[key] for key in views if key != CASCADE)
-            for each in forecasts(view, self.score)
+            for view in dict.fromkeys(views.values())
+            for each in of_view(view, self.score)
             if views.get(each.embedding) is view
         ]
 
@@ -151,19 +149,14 @@ class Decision:
     def target_score(self) -> float:
         if self.terms.target_score is not None:
             return self.terms.target_score
-        scores = [
-            rung.score for key, rung in self.ladder.rungs.items() if not self.pair or key == self.pair[0]
-        ]
+        scores = [self.ladder.rungs[key].score for key in (self.pair[:1] if self.pair else self.ladder.rungs)]
         return max(0.0, round(max(scores, default=0.0), 1))
 
     @cached_property
     def needs(self) -> dict[str, Need]:
-        return {
-            each.embedding: rows_needed(
-                [p for p in self.points if p.embedding == each.embedding], each, self.target_score
-            )
-            for each in self.forecasts
-        }
+        curves = ([p for p in self.points if p.embedding == each.embedding] for each in self.forecasts)
+        needs = (rows_needed(*each, self.target_score) for each in zip(curves, self.forecasts, strict=True))
+        return {need.embedding: need for need in needs}
 
     def monthly_cost(self, key: str) -> float | None:
         """What it charges, or else its machine time."""

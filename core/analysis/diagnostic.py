@@ -45,19 +45,18 @@ class Diagnostic:
         self.gold: Array = table["gold"].to_numpy()
         self.predicted: dict[str, list[Array]] = {}
         for run in study.runs:
-            if (
-                run.fraction == FULL
-                and (name := prediction_column(study.contender(run.contender), run.seed))
-                in table.column_names
-            ):
+            name = prediction_column(study.contender(run.contender), run.seed)
+            if run.fraction == FULL and name in table.column_names:
                 self.predicted.setdefault(run.contender, []).append(table[name].to_numpy())
-        groups: dict[tuple[str, str | None], list[int]] = {}
+        self.groups: dict[tuple[str, str | None], Array] = {}
         for category in CATEGORIES:
-            for row, cell in enumerate(table[category].to_pylist()):
-                phenomena = {name.strip() for name in cell.split(";")} - {""}
-                for phenomenon in [None, *sorted(phenomena)] if phenomena else []:
-                    groups.setdefault((category, phenomenon), []).append(row)
-        self.groups = {key: np.array(rows) for key, rows in sorted(groups.items(), key=_place)}
+            cells = [
+                {name.strip() for name in cell.split(";")} - {""} for cell in table[category].to_pylist()
+            ]
+            if phenomena := sorted(set().union(*cells)):
+                self.groups[category, None] = np.flatnonzero(list(map(bool, cells)))
+            for name in phenomena:
+                self.groups[category, name] = np.flatnonzero([name in cell for cell in cells])
         self.groups[OVERALL, None] = np.arange(len(table))
 
     @property
@@ -75,11 +74,8 @@ class Diagnostic:
                 answers = [predicted[rows] for predicted in seeds]
                 mcc = score_draws(SCORES["mcc"], gold, answers, as_reference=True).estimate()
                 accuracy = float(np.mean([SCORES["accuracy"](gold, each) for each in answers]))
-                found.append(
-                    DiagnosticScore(
-                        key, category, phenomenon, len(rows), mcc.value, mcc.low, mcc.high, accuracy
-                    )
-                )
+                figures = len(rows), mcc.value, mcc.low, mcc.high, accuracy
+                found.append(DiagnosticScore(key, category, phenomenon, *figures))
         return found
 
     def examples(self, category: str, phenomenon: str | None, right: list[str], wrong: list[str]) -> Array:
@@ -89,8 +85,3 @@ class Diagnostic:
             for key in filter(self.predicted.__contains__, keys):
                 rows = rows[(self.predicted[key][0][rows] == self.gold[rows]) == wanted]
         return rows
-
-
-def _place(group: tuple[tuple[str, str | None], object]) -> tuple[int, str]:
-    (category, phenomenon), _ = group
-    return CATEGORIES.index(category), phenomenon or ""

@@ -1,5 +1,6 @@
 """Two versions of a dataset: which rows changed, and how much of each model's change is only the labels'."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -17,7 +18,7 @@ from ..scoring import SCORES, Array, Gold, class_f1, ratio
 from ..store import parts
 from ..store.read import Study
 from ..tasks import task_of
-from .comparison import seed_deviation
+from .comparison import deviation_of
 from .curves import text_readers
 from .export import Columns
 from .intervals import RESAMPLES, Draws, Estimate, score_draws
@@ -103,14 +104,13 @@ class Versions:
                 f"The score changed: {before.path.name} goes by {old}, and {after.path.name} by {new}. "
                 f"Both are compared by {new} here, which the older models were not fitted for."
             )
-        if after.task.class_noun and len(self.new_rows):
-            shared = self._new.take(self.new_rows)
-            counts = SCORES[after.task.class_score].totals(shared, shared.values)[2]
-            own = zip(after.dataset.labels, after.task.label_names, counts, strict=False)
-            if added := [
-                quoted(name) for label, name, rows in own if not rows and label not in before.dataset.labels
-            ]:
-                yield f"No shared row has the new {listed(added)}, so this is only the effect on the others."
+        if len(self.new_rows):
+            support = self._task.support(self._new.take(self.new_rows))
+            own = zip(after.dataset.labels, after.task.label_names, support, strict=False)
+            added = [name for label, name, rows in own if not rows and label not in before.dataset.labels]
+            if added:
+                names = listed(map(quoted, added))
+                yield f"No shared row has the new {names}, so this is only the effect on the others."
         for name in (each.path.name for each in (before, after) if each.dataset.capped_from):
             yield f"{name} has a cap on its training rows, and those past it count as absent."
 
@@ -190,9 +190,11 @@ class Versions:
                 for flip in (True, False)
             )
             after = score_draws(score, gold, self._answers(new, key, new_share, new_rows, {}), True)
-            seed_noise = np.hypot(
-                _seed_deviation(old, key, old_share), _seed_deviation(new, key, new_share)
-            ) * rng.standard_normal(RESAMPLES)
+            deviations = (
+                deviation_of(runs[0], [run.score for run in runs])
+                for runs in (old.runs_at(key, old_share), new.runs_at(key, new_share))
+            )
+            seed_noise = math.hypot(*deviations) * rng.standard_normal(RESAMPLES)
             widening = _REDRAWN_FOLDS if new.scope != "test" else 1
             yield Change(
                 key,
@@ -215,7 +217,7 @@ class Versions:
 
     def _gold(self, study: Study) -> Gold:
         gold = all_gold(study)
-        if study.dataset.labels == self._task.dataset.labels and not self._task.one_class:
+        if not study.dataset.labels:  # nothing to recode, and a question's gold is more than its values
             return gold
         return self._task.gold(*self._recoded(study, gold.values, gold.offsets, {}), gold.groups)
 
@@ -253,15 +255,6 @@ def _models(study: Study) -> dict[tuple[str, bool], tuple[Study, Fraction]]:
         for fraction in parts.finished_fractions(view)[-1:]
         for each in text_readers(view)
     }
-
-
-def _seed_deviation(view: Study, key: str, fraction: Fraction) -> float:
-    runs = view.runs_at(key, fraction)
-    return (
-        seed_deviation(runs[0].n_train, [run.score for run in runs], len(runs[0].folds) or 1)
-        if runs[0].rate
-        else 0
-    )
 
 
 def _widened(change: Draws, factor: float, noise: Array) -> Estimate:

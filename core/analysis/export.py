@@ -15,9 +15,9 @@ from ..slices.column import cells_of, column_names
 from ..store.confidence import calibrated_predictions
 from ..store.read import Study
 from ..store.source import NOT_STORED, read_source
-from ..study import NO_FOLD, SPLIT_ORDER, Run
+from ..study import NO_FOLD, SPLIT_ORDER
 from .browse import View
-from .suspects import labels_in, suspects_of
+from .suspects import answers_in, spelt, suspects_of
 
 Columns = dict[str, list[Any]]
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -48,31 +48,26 @@ def example_columns(view: View, chosen: Array) -> Columns:
             return [task.answer(example, own, None).worded({}) for example, own in examples]
         return list(task.written(units, gold, values)[chosen])
 
+    def per_unit(extreme: np.ufunc, values: Array) -> Array:
+        """A unit of several items takes the highest or the lowest of their values."""
+        bounds = np.column_stack([units.start, units.end]).ravel()
+        return np.asarray(extreme.reduceat(np.append(values, 0), bounds)[::2][chosen])
+
     columns["label"] = written(gold.values)
     for key, values in metric_values(study, view.fraction).items():
-        # A unit of several tokens takes the value of its highest.
-        bounds = np.column_stack([units.start, units.end]).ravel()
-        columns[key] = np.maximum.reduceat(np.append(values, 0), bounds)[::2][chosen].round(6).tolist()
+        columns[key] = per_unit(np.maximum, values).round(6).tolist()
     for key, run in view.runs.items():
         columns[key] = written(study.predicted(run))
     if names := study.dataset.label_names:
         for key in ("label", *view.runs):
             columns[f"{key}_name"] = [names.get(label, label) for label in columns[key]]
     for key, run in view.runs.items():
-        if (sure := confidences(view, run)) is not None:
-            columns[f"{key}_confidence"] = sure[chosen].round(4).tolist()
+        if (sure := calibrated_predictions(study, run).confidence) is not None:
+            columns[f"{key}_confidence"] = per_unit(np.minimum, sure).round(4).tolist()
     own = {
         name: cells_of(study, name).take(units.example[chosen]).to_pylist() for name in column_names(study)
     }
     return columns | apart_from(own, columns)
-
-
-def confidences(view: View, run: Run) -> Array | None:
-    """For each unit, that of its least certain item."""
-    if (sure := calibrated_predictions(view.study, run).confidence) is None:
-        return None
-    bounds = np.column_stack([view.units.start, view.units.end]).ravel()
-    return np.minimum.reduceat(np.append(sure, 0), bounds)[::2]
 
 
 def all_row_columns(study: Study) -> Columns:
@@ -87,7 +82,7 @@ def all_row_columns(study: Study) -> Columns:
         own = {name: cells + [""] * (len(rows) - len(cells)) for name, cells in own.items()}
     suspects = suspects_of(study)
     rank = {row: number for number, row in enumerate(suspects.order.tolist(), 1)}
-    suggested = zip(rows, labels_in(study, np.array(rows), suspects.suggested), strict=True)
+    suggested = zip(rows, map(spelt, answers_in(study, np.array(rows), suspects.suggested)), strict=True)
     folds = study.fold_of_row().tolist()
     splits = [split for split in SPLIT_ORDER for _ in study.span(split)]
     added: Columns = {
@@ -107,9 +102,8 @@ def apart_from(own: Columns, ours: Collection[str]) -> Columns:
 def distinct(names: Iterable[str]) -> list[str]:
     seen: dict[str, None] = {}
     for name in names:
-        seen[
-            next(each for each in chain([name], (f"{name} ({n})" for n in count(2))) if each not in seen)
-        ] = None
+        spellings = chain([name], (f"{name} ({n})" for n in count(2)))
+        seen[next(each for each in spellings if each not in seen)] = None
     return list(seen)
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 
 from ..data.language import is_english, language_names
 from ..data.wording import counted, listed, quoted
 from ..models.embeddings.known import SHORT_NAMES, knows
-from ..scoring import SCORES, Array
+from ..scoring import SCORES
 from ..study import Dataset
 from .ladder import Ladder
 
@@ -30,16 +31,15 @@ class DataFinding:
 def findings(ladder: Ladder, margin: float) -> tuple[DataFinding, ...]:
     if not ladder.real:
         return ()
-    checks = (
-        _few_families(ladder),
-        _related(ladder, margin),
-        _nothing_learned(ladder),
-        _language(ladder),
-        _copies(ladder, margin),
-        _rare(ladder),
-        _giveaways(ladder),
+    return (
+        *_few_families(ladder),
+        *_related(ladder.view.dataset, margin),
+        *_nothing_learned(ladder),
+        *_language(ladder),
+        *_copies(ladder, margin),
+        *_rare(ladder),
+        *_giveaways(ladder.view.dataset),
     )
-    return tuple(finding for check in checks for finding in check)
 
 
 def related_rows(dataset: Dataset) -> str:
@@ -64,11 +64,12 @@ def related_rows(dataset: Dataset) -> str:
     return f"{found} To turn this off, hold rows out by content (--no-auto-split)."
 
 
-def _related(ladder: Ladder, margin: float) -> Iterator[DataFinding]:
-    if related := ladder.view.dataset.related:
+def _related(dataset: Dataset, margin: float) -> Iterator[DataFinding]:
+    if related := dataset.related:
         flattery = (related.shared_with_test or 0) * (related.mixed - related.apart)
-        kind = "drift" if related.drifts else "hidden_group"
-        yield DataFinding(kind, related_rows(ladder.view.dataset), flattery > margin)
+        yield DataFinding(
+            "drift" if related.drifts else "hidden_group", related_rows(dataset), flattery > margin
+        )
 
 
 def _few_families(ladder: Ladder) -> Iterator[DataFinding]:
@@ -127,38 +128,31 @@ def _copies(ladder: Ladder, margin: float) -> Iterator[DataFinding]:
         if not len(kept):
             yield DataFinding("near_duplicates", f"{found} The scores say nothing about new text.", True)
             return
-        clean = float(
-            np.mean([scorer(gold.take(kept), each[gold.items_of(kept)]) for each in ladder.answers(best)])
-        )
+        clean = fmean(scorer(gold.take(kept), each[gold.items_of(kept)]) for each in ladder.answers(best))
         rung = ladder.rungs[best]
-        without = f"Without them, {rung.name} scores {clean:.1f} and not {rung.score:.1f}."
-        if f"{clean:.1f}" == f"{rung.score:.1f}":
-            without = f"Without them, {rung.name} scores the same."
-        yield DataFinding("near_duplicates", f"{found} {without}", rung.score - clean > margin)
+        scores = (
+            "the same" if f"{clean:.1f}" == f"{rung.score:.1f}" else f"{clean:.1f} and not {rung.score:.1f}"
+        )
+        message = f"{found} Without them, {rung.name} scores {scores}."
+        yield DataFinding("near_duplicates", message, rung.score - clean > margin)
     elif study.folds.present and (distinct := len(np.unique(copies))) <= (1 - _NOTABLE_COPIES) * len(copies):
         found = f"The {len(copies):,} rows hold only {distinct:,} distinct texts, and near copies of those."
-        yield DataFinding(
-            "near_duplicates", f"{found} Copies are tested together, so they flatter no score.", False
-        )
+        message = f"{found} Copies are tested together, so they flatter no score."
+        yield DataFinding("near_duplicates", message, False)
 
 
 def _rare(ladder: Ladder) -> Iterator[DataFinding]:
     study, best = ladder.view, ladder.comparison.best(ladder.real)
-    gold, names = study.gold("test"), np.array(study.task.label_names, object)
-    if study.task.class_noun is None or SCORES[ladder.plain_score].ranks:
+    support, names = study.task.support(study.gold("test")), np.array(study.task.label_names, object)
+    if not support.any() or SCORES[ladder.plain_score].ranks:
         return
-
-    def class_counts(key: str) -> Array:
-        return SCORES[study.task.class_score].totals(
-            ladder.views[key].gold("test"), ladder.answers(key, study.dataset.score)[0]
-        )
-
-    support = SCORES[study.task.class_score].totals(gold, gold.values)[2]
+    answers = ladder.answers(best, study.dataset.score)[0]
+    given = study.task.class_totals(ladder.views[best].gold("test"), answers)[1]
     even = ladder.score in _SCORES_OF_EVERY_CLASS
     weight = (support > 0) / np.count_nonzero(support) if even else support / support.sum()
     # One row of such a class moves the score by over a point, which no other row does.
     few = (support > 0) & (100 * weight > support) & (2 * support < support.max()) & even
-    ignored = (class_counts(best)[1] == 0) & (weight >= _NOTABLE_WEIGHT / 2)
+    ignored = (given == 0) & (weight >= _NOTABLE_WEIGHT / 2)
     if few.any():
         sizes = listed(
             f"{quoted(names[at])} ({counted(int(support[at]), 'row')})" for at in np.flatnonzero(few)
@@ -169,22 +163,13 @@ def _rare(ladder: Ladder) -> Iterator[DataFinding]:
         yield DataFinding("rare_class", message, bool(weight[ignored].sum() >= _NOTABLE_WEIGHT))
 
 
-def _giveaways(ladder: Ladder) -> Iterator[DataFinding]:
-    if phrases := ladder.view.dataset.giveaways:
-        yield DataFinding(
-            "label_in_text",
-            f"The label is all but decided by {listed(map(_placed, phrases))}. Unless new texts will have the same, "
-            "remove that from the data.",
-            False,
-        )
+def _giveaways(dataset: Dataset) -> Iterator[DataFinding]:
+    if dataset.giveaways:
+        found = f"The label is all but decided by {listed(map(_placed, dataset.giveaways))}."
+        advice = "Unless new texts will have the same, remove that from the data."
+        yield DataFinding("label_in_text", f"{found} {advice}", False)
 
 
 def _placed(phrase: str) -> str:
-    words = quoted(phrase.strip("^$ "))
-    return (
-        f"{words} at the start"
-        if phrase.startswith("^")
-        else f"{words} at the end"
-        if phrase.endswith("$")
-        else words
-    )
+    place = " at the start" if phrase.startswith("^") else " at the end" if phrase.endswith("$") else ""
+    return quoted(phrase.strip("^$ ")) + place

@@ -31,9 +31,7 @@ class Ahead:
 @dataclass(frozen=True)
 class Forecast:
     embedding: str
-    backtest_error: float | None = (
-        None  # the forecast of the largest fraction from a quarter of its rows, less its score
-    )
+    backtest_error: float | None = None  # of the largest size, as forecast from a quarter of its rows
     refusal: str | None = None
     ahead: tuple[Ahead, ...] = ()
 
@@ -53,11 +51,8 @@ def forecast(key: str, sizes: Sequence[int], curve: Sequence[Draws]) -> Forecast
     kept = max(_FEWEST_POINTS - 1, sum(size * (REACH - 0.5) <= sizes[-1] for size in sizes))
     if len(sizes) < _FEWEST_POINTS:
         return Forecast(key, refusal=f"it takes {_FEWEST_POINTS} training sizes")
-    rows, scores, last = (
-        np.array(sizes, float),
-        np.array([each.value for each in curve]),
-        curve[-1].estimate(),
-    )
+    rows, scores = np.array(sizes, float), np.array([each.value for each in curve])
+    last = curve[-1].estimate()
     error = float(power_law(rows[:kept], scores[None, :kept], rows[-1:])[0, 0] - scores[-1])
     tolerance = max(_TOLERANCE, (last.high - last.low) / 2)
     if scores[-1] - scores[:-1].min() <= last.high - last.value or scores[-1] < scores[-2] - 1:
@@ -72,17 +67,10 @@ def forecast(key: str, sizes: Sequence[int], curve: Sequence[Draws]) -> Forecast
     # Resampling knows nothing of a wrong shape, so the backtest's error joins it, growing with the distance.
     drift = abs(error) * np.log(future / rows[-1]) / np.log(rows[-1] / rows[kept - 1])
     down, up = np.hypot(np.quantile(redrawn, [0.025, 0.975], axis=0) - middle, drift)
-    middle = (middle + scores[-1] - middle[0]).clip(
-        max=100
-    )  # it must not start over a score that was measured
-    band = zip(
-        future.tolist(),
-        middle.tolist(),
-        (middle - down).tolist(),
-        (middle + up).clip(max=100).tolist(),
-        strict=True,
-    )
-    return Forecast(key, error, None, tuple(Ahead(int(n), *values) for n, *values in band))
+    # It must not start over a score that was measured.
+    middle = (middle + scores[-1] - middle[0]).clip(max=100)
+    band = np.column_stack([future, middle, middle - down, (middle + up).clip(max=100)])
+    return Forecast(key, error, None, tuple(Ahead(int(n), *values) for n, *values in band.tolist()))
 
 
 def power_law(rows: Array, scores: Array, at: Array) -> Array:

@@ -56,21 +56,14 @@ def found_slices(study: Study, key: str, rival: str | None, fraction: Fraction) 
 
 def ranked(study: Study, values: Array, key: str, rival: str | None) -> list[FoundSlice]:
     """The highest first, without one that lies wholly in another."""
-    units = usual_units(study)
     # The lead on one label or one column's value is among the groups already.
-    unseen, confirmed = is_unseen(study, units), list(search(study, values, lone_attributes=rival is None))
-    found = (
-        FoundSlice(
-            " and ".join(each.title for each in conditions),
-            tuple(map(str, conditions)),
-            key,
-            rival,
-            int(inside.sum()),
-            *(float(values[unseen & side].mean()) for side in (inside, ~inside)),
-        )
-        for conditions, inside in confirmed
-        if not any(other is not inside and other[inside].all() for _, other in confirmed)
-    )
+    confirmed = list(search(study, values, lone_attributes=rival is None))
+    unseen, found = is_unseen(study, usual_units(study)), []
+    for conditions, inside in confirmed:
+        if not any(other is not inside and other[inside].all() for _, other in confirmed):
+            name, where = " and ".join(each.title for each in conditions), tuple(map(str, conditions))
+            means = (float(values[unseen & side].mean()) for side in (inside, ~inside))
+            found.append(FoundSlice(name, where, key, rival, int(inside.sum()), *means))
     return sorted(found, key=lambda each: -each.inside)
 
 

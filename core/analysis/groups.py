@@ -50,44 +50,37 @@ def compare_groups(
     """`unit` applies to the metrics that offer it."""
     every = list(_groupings(study, fraction, unit))
     looks = sum(int((np.unique(grouping.member) < len(grouping.names)).sum()) for grouping, _ in every)
-    z, metrics, found = NormalDist().inv_cdf(1 - _ALPHA / 2 / max(looks, 1)), metrics_of(study), []
+    z, metrics, found = NormalDist().inv_cdf(1 - _ALPHA / 2 / max(looks, 1)), metrics_of(study), list[Group]()
     for grouping, units in every:
         own, other = (mean_errors(study, key, fraction, units) for key in (leader, rival))
         bucket = buckets(study.gold("test"))[units.example]
         leads, surplus = group_leads(other - own, grouping.member, bucket, largest_miss([own, other]), z)
-        sizes, own_sums, other_sums = (
-            np.bincount(grouping.member, weights) for weights in (None, own, other)
-        )
-        total = (other - own).sum()
+        sizes, own_sums, other_sums = (np.bincount(grouping.member, each) for each in (None, own, other))
+        total, is_metric = (other - own).sum(), grouping.key in metrics
         # Rows that are all related are a single draw, which has no interval.
         draws, rows = (
             np.bincount(np.unique(each * len(sizes) + grouping.member) % len(sizes))
             for each in (bucket, units.example)
         )
-        counts = (sizes > 0) & ((draws > 1) | (rows == 1) | (grouping.key in metrics))
-        for at in np.flatnonzero(counts[: len(grouping.names)]).tolist():
-            is_metric = grouping.key in metrics
-            found.append(
-                Group(
-                    by=grouping.key,
-                    by_title=grouping.title,
-                    name=(HALVES if is_metric else grouping.names)[at],
-                    title=grouping.names[at],
-                    size=int(sizes[at]),
-                    unit=units.noun,
-                    error=float(own_sums[at] / sizes[at]),
-                    rival_error=float(other_sums[at] / sizes[at]),
-                    lead=leads[at],
-                    share_of_gap=float((other_sums[at] - own_sums[at]) / total) if total > 1e-9 else None,
-                    stands_out="larger"
-                    if surplus[at].low > 0
-                    else "smaller"
-                    if surplus[at].high < 0
-                    else None,
-                    surplus=surplus[at],
-                    share_of_units=float(sizes[at] / len(units)),
-                )
+        counts = (sizes > 0) & ((draws > 1) | (rows == 1) | is_metric)
+        found += (
+            Group(
+                by=grouping.key,
+                by_title=grouping.title,
+                name=(HALVES if is_metric else grouping.names)[at],
+                title=grouping.names[at],
+                size=int(sizes[at]),
+                unit=units.noun,
+                error=float(own_sums[at] / sizes[at]),
+                rival_error=float(other_sums[at] / sizes[at]),
+                lead=leads[at],
+                share_of_gap=float((other_sums[at] - own_sums[at]) / total) if total > 1e-9 else None,
+                stands_out=surplus[at].against(0, "larger", "smaller", None),
+                surplus=surplus[at],
+                share_of_units=float(sizes[at] / len(units)),
             )
+            for at in np.flatnonzero(counts[: len(grouping.names)]).tolist()
+        )
     return found
 
 
@@ -96,10 +89,8 @@ def _groupings(study: Study, fraction: Fraction, unit: UnitName | None) -> Itera
         units = units_for(study, metric, unit)
         split = median_split(metric_values(study, fraction)[metric.key][units.start])
         if split.possible:
-            yield (
-                Grouping(metric.key, metric.title, (metric.low, metric.high), split.is_high.astype(np.int64)),
-                units,
-            )
+            half = split.is_high.astype(np.int64)
+            yield Grouping(metric.key, metric.title, (metric.low, metric.high), half), units
     units = usual_units(study)
     yield from ((part, units) for each in groupings(study, units.name).values() for part in each.apart())
 
@@ -112,20 +103,15 @@ def group_leads(
     cell, cells = bucket * count + member, (int(bucket.max()) + 1) * count
     sums, sizes = (np.bincount(cell, weights, cells).reshape(-1, count) for weights in (lead, None))
     inside, spread = _adjusted_mean(sums, sizes, miss)
-    outside, spread_outside = _adjusted_mean(
-        sums.sum(1, keepdims=True) - sums, sizes.sum(1, keepdims=True) - sizes, miss
-    )
+    other_sums, other_sizes = (each.sum(1, keepdims=True) - each for each in (sums, sizes))
+    outside, spread_outside = _adjusted_mean(other_sums, other_sizes, miss)
     plain = sums.sum(0) / sizes.sum(0).clip(min=1)
     low, high = (np.clip(inside + side * z * spread, -miss, miss) for side in (-1, 1))
     # The imagined examples pull a small group toward 0, which must not pass for a difference from the rest.
-    plain_outside = (sums.sum() - sums.sum(0)) / (sizes.sum() - sizes.sum(0)).clip(min=1)
-    difference = np.where(
-        abs(inside - outside) < abs(plain - plain_outside), inside - outside, plain - plain_outside
-    )
+    surplus = plain - other_sums.sum(0) / other_sizes.sum(0).clip(min=1)
+    middle = np.where(abs(inside - outside) < abs(surplus), inside - outside, surplus)
     reach = z * np.hypot(spread, spread_outside)
-    return _estimates(plain, low, high), _estimates(
-        plain - plain_outside, difference - reach, difference + reach
-    )
+    return _estimates(plain, low, high), _estimates(surplus, middle - reach, middle + reach)
 
 
 def _estimates(values: Array, lows: Array, highs: Array) -> list[Estimate]:

@@ -6,10 +6,13 @@ Imagined examples join each draw, one that each model gets wrong, so that few di
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TypeVar
 
 import numpy as np
 
 from ..scoring import Array, Gold, Score, ratio
+
+T = TypeVar("T")
 
 RESAMPLES = 2000
 MAX_BUCKETS = 1000  # larger test sets are resampled in random buckets: the same variance at a fixed cost
@@ -23,6 +26,10 @@ class Estimate:
 
     def __neg__(self) -> "Estimate":
         return Estimate(-self.value, -self.high, -self.low)
+
+    def against(self, bound: float, above: T, under: T, either: T) -> T:
+        """One of the three, by the side of `bound` that the interval lies on."""
+        return above if self.low > bound else under if self.high < bound else either
 
     @property
     def excludes_zero(self) -> bool:
@@ -65,9 +72,8 @@ def resample(counts: Array, imagined: Array) -> Array:
 
 @lru_cache(maxsize=4)
 def _weights(size: int) -> Array:
-    picks = (
-        np.random.default_rng(0).integers(size, size=(RESAMPLES, size)) + size * np.arange(RESAMPLES)[:, None]
-    )
+    picks = np.random.default_rng(0).integers(size, size=(RESAMPLES, size))
+    picks += size * np.arange(RESAMPLES)[:, None]
     return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(np.float64)
 
 

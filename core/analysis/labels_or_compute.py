@@ -50,9 +50,8 @@ def rows_needed(curve: Sequence[CurvePoint], forecast: Forecast, target: float) 
     """A measured score that is shown as the target, to one decimal, reaches it."""
     key, ahead = forecast.embedding, forecast.ahead
     if (rows := _crossing([(point.n_train, round(point.score, 1)) for point in curve], target)) is not None:
-        return Need(
-            key, rows, "at_most" if all(round(point.score, 1) >= target for point in curve) else "about"
-        )
+        is_always_met = all(round(point.score, 1) >= target for point in curve)
+        return Need(key, rows, "at_most" if is_always_met else "about")
     fewest, likely, most = (
         _crossing([(step.n_train, getattr(step, line)) for step in ahead], target)
         for line in ("high", "score", "low")
@@ -85,10 +84,7 @@ class BreakEven:
 
 
 def break_even(
-    contextual: tuple[Need, Footprint],
-    cheap: tuple[Need, Footprint],
-    labelled: int,
-    prices: Prices,
+    contextual: tuple[Need, Footprint], cheap: tuple[Need, Footprint], labelled: int, prices: Prices
 ) -> BreakEven | None:
     """None when the contextual model itself is not known to reach the target."""
     if contextual[0].basis == "more_than":
@@ -96,6 +92,5 @@ def break_even(
     labels = max(0, cheap[0].rows - max(labelled, contextual[0].rows))
     monthly = prices.monthly(contextual[1]) - prices.monthly(cheap[1])
     cost = labels * prices.label
-    return BreakEven(
-        monthly, labels, cost, cheap[0].basis == "more_than", cost / monthly if monthly > 0 else None
-    )
+    months = cost / monthly if monthly > 0 else None
+    return BreakEven(monthly, labels, cost, cheap[0].basis == "more_than", months)

@@ -14,7 +14,7 @@ from ..store.memo import remembered
 from ..store.read import Study
 from ..study import FULL, Contender, Limits, Method
 from . import timing
-from .comparison import FOLD_WIDENING, Comparison, Entry, seed_deviation
+from .comparison import FOLD_WIDENING, Comparison, Entry, deviation_of
 from .curves import draws, reference_of
 from .intervals import Estimate, score_draws
 from .operating import Operation, Point, operation_of, scored, usual_answers
@@ -63,10 +63,8 @@ class Rung:
 class Ladder:
     def __init__(self, study: Study, score: ScoreName) -> None:
         whole, first, heads = study.whole, parts.look(study.whole), parts.held_out(study)
-        self.score, self.fraction = (
-            score,
-            FULL if first else max(parts.finished_fractions(heads), default=FULL),
-        )
+        self.score = score
+        self.fraction = FULL if first else max(parts.finished_fractions(heads), default=FULL)
         self.views: dict[str, Study] = {each.key: first for each in first.manifest.trained} if first else {}
         for each in parts.rungs(whole):
             self.views.setdefault(each.key, parts.of_rungs(whole, [each]))
@@ -76,10 +74,7 @@ class Ladder:
             for each in (whole if first else heads).manifest.trained:
                 if whole.runs_of(each, self.fraction) and (sampled or not has_suffix(each)):
                     self.views[each.key] = heads if each in heads.manifest.trained else whole
-        own = [
-            self._named(view.contender(key), beside_rungs=first is not None)
-            for key, view in self.views.items()
-        ]
+        own = [_named(view, key) if first else view.contender(key) for key, view in self.views.items()]
         self.on_test = whole.view((*own, *parts.given(whole)), "test")  # where all of them have answers
         self.view = first or self.on_test  # the rows that they are compared on
         given = parts.given(whole) if own else ()
@@ -99,7 +94,7 @@ class Ladder:
                 self.costs[each.key] = Footprint(median_ms=stated.median_ms, disk_bytes=stated.disk_bytes)
         # Of two that cost the same, the better comes first.
         order = sorted((*own, *given), key=lambda each: (prices[each.key], -self.comparison.scores[each.key]))
-        self.rungs = {each.key: self._rung(each) for each in order}
+        self.rungs = {each.key: self._single_rung(each) for each in order}
 
     def keys(self, *roles: str) -> list[str]:
         """Of single models, cheapest first."""
@@ -114,6 +109,20 @@ class Ladder:
         """One that tells models apart, even where none of them meets a target."""
         goal = self.view.goal
         return "average_precision" if goal.catches else self.view.dataset.score if goal.score else self.score
+
+    @property
+    def contextual(self) -> list[str]:
+        return self.keys("contextual", "fine_tuned")
+
+    @property
+    def converged(self) -> list[str]:
+        """Of the fine-tuned and taught models."""
+        return [key for key in self.keys("fine_tuned") if self.rungs[key].converged]
+
+    @property
+    def is_all_linear(self) -> bool:
+        """Whether its contextual models are all linear, and so only a lower bound on what an encoder can do."""
+        return all(each.method == "linear" for each in self.contenders.values() if each.is_contextual)
 
     @property
     def real(self) -> list[str]:
@@ -131,7 +140,7 @@ class Ladder:
     def gap(self, one: str, other: str) -> Estimate:
         """The lead of one over the other, wherever it is quoted. Between a model with context and one without, the
         interval allows for either having been picked as the best of its kind."""
-        sides = [self.keys("contextual", "fine_tuned"), self.keys("cheap") or self.keys("floor")]
+        sides = [self.contextual, self.keys("cheap") or self.keys("floor")]
 
         def picked_from(key: str, rival: str) -> list[str]:
             led = (keys for keys in sides if keys and rival not in keys and self.comparison.best(keys) == key)
@@ -141,22 +150,19 @@ class Ladder:
             return -self.gap(other, one)
         return self.comparison.lead(picked_from(one, other), picked_from(other, one))
 
-    def probe_of(self, key: str) -> str | None:
-        """The linear model on the same layers, frozen."""
-        own = self.contenders[key]
-        linear = (each for each in self.contenders.values() if each.method == "linear" and each != own)
-        return next((each.key for each in linear if timing.has_the_same_layers(each, own)), None)
-
     def is_under_its_probe(self, key: str) -> bool:
-        probe = self.probe_of(key) if self.contenders[key].method == "finetuned" else None
-        return probe is not None and self.comparison.lead([probe], [key]).low > 0
+        """Whether a fine-tuned model is shown to trail the linear one on the same layers, frozen."""
+        own = self.contenders[key]
+        linear = (each for each in self.contenders.values() if each.method == "linear")
+        probes = [each.key for each in linear if timing.has_the_same_layers(each, own)][:1]
+        return own.method == "finetuned" and bool(probes) and self.comparison.lead(probes, [key]).low > 0
 
     def worth_tuning(self, chosen: str | None, budget: Limits) -> list[str]:
         """Frozen encoders within the budget that might gain more than the usual margin over `chosen` if fine-tuned.
 
         That is any of them until one has converged, and then a wider one that already scores as much as `chosen`.
         """
-        tuned = [self.contenders[key] for key in self.keys("fine_tuned") if self.rungs[key].converged]
+        tuned = [self.contenders[key] for key in self.converged]
         widest, scores = max((each.dimension for each in tuned), default=0), self.comparison.scores
         return [
             key
@@ -199,38 +205,32 @@ class Ladder:
         return known[score, floor]
 
     def _compare(self, score: ScoreName, floor: str | None) -> Comparison:
-        gold, entries = (
-            self.view.gold("test"),
-            {key: self._entry(key, score) for key in self.views if key != CASCADE},
-        )
+        entries = {key: self._entry(key, score, key) for key in self.views if key != CASCADE}
         if floor:
             entries[floor] = Entry([usual_answers(self.view, score)])
-        return Comparison(SCORES[score], gold, entries, FOLD_WIDENING if self.view.scope == "folds" else 1)
+        widening = FOLD_WIDENING if self.view.scope == "folds" else 1
+        return Comparison(SCORES[score], self.view.gold("test"), entries, widening)
 
-    def _entry(self, key: str, score: ScoreName) -> Entry:
+    def _entry(self, key: str, score: ScoreName, trained: str) -> Entry:
+        """`trained` is the model whose seeds it has: itself, or the cascade's second."""
         view, seeds = self.views[key], self.answers(key, score)
-        run, deviation = view.runs_at(self.parts(key)[-1], self.fraction)[0], 0.0
-        if run.rate is not None:
-            scores = [SCORES[score](view.gold("test"), each) for each in seeds]
-            deviation = seed_deviation(run.n_train, scores, len(run.folds) or 1)
+        run = view.runs_at(trained, self.fraction)[0]
+        deviation = deviation_of(run, (SCORES[score](view.gold("test"), each) for each in seeds))
         if len(view.rows("test")) == len(self.view.rows("test")):
             return Entry(seeds, None, deviation)
         # Fewer rows mean a more cautious threshold, which is the one that ships unless more folds follow.
         levelled = (view.cross_validated and self.is_tuning) or score != view.goal.score
         return Entry(seeds, np.searchsorted(self.view.rows("test"), view.rows("test")), deviation, levelled)
 
-    def _rung(self, contender: Contender) -> Rung:
-        key, view, cost = contender.key, self.views[contender.key], self.costs.get(contender.key)
-        own, beside = _estimate(view, key, self.fraction, self.score), parts.training_folds(view.whole)
-        stated = view.given(key).cost if contender.role == "given" else None
-        is_improving = "still_improving" in view.runs_at(key, self.fraction)[0].flags
+    def _rung(self, key: str, score: Estimate, converged: bool) -> Rung:
+        contender, cost, goal = self.contenders[key], self.costs.get(key), self.view.goal
         return Rung(
             embedding=key,
             name=contender.name,
-            score=own.value,
-            low=own.low,
-            high=own.high,
-            rows_tested=len(view.rows("test")),
+            score=score.value,
+            low=score.low,
+            high=score.high,
+            rows_tested=len(self.views[key].rows("test")),
             levelled_score=self.comparison.scores[key],
             median_ms=cost.median_ms if cost else None,
             p95_ms=cost.p95_ms if cost else None,
@@ -239,16 +239,19 @@ class Ladder:
             contextual=contender.is_contextual,
             depth=contender.depth,
             method=contender.method,
-            converged=contender.role != "fine_tuned" or not (is_improving or self.is_under_its_probe(key)),
-            cross_validated=_estimate(beside, key, FULL, self.score)
-            if beside and contender in beside.manifest.trained
-            else None,
-            price=stated.price if stated else None,
-            point=self._point(key),
+            converged=converged,
+            point=self.operations(key)[0].point if goal.score or goal.refuses else None,
         )
 
-    def _point(self, key: str) -> Point | None:
-        return self.operations(key)[0].point if self.view.goal.score or self.view.goal.refuses else None
+    def _single_rung(self, contender: Contender) -> Rung:
+        key, view = contender.key, self.views[contender.key]
+        is_improving = "still_improving" in view.runs_at(key, self.fraction)[0].flags
+        converged = contender.role != "fine_tuned" or not (is_improving or self.is_under_its_probe(key))
+        rung = self._rung(key, _estimate(view, key, self.fraction, self.score), converged)
+        if (beside := parts.training_folds(view.whole)) and contender in beside.manifest.trained:
+            return replace(rung, cross_validated=_estimate(beside, key, FULL, self.score))
+        stated = view.given(key).cost if contender.role == "given" else None
+        return replace(rung, price=stated.price) if stated else rung
 
     def add_cascade(
         self,
@@ -263,42 +266,27 @@ class Ladder:
         own = {"key": CASCADE, "name": f"Cascade of {first.name} and {second.name}", "depth": None}
         self.contenders[CASCADE] = second.model_copy(update={**own, "source": "", "adaptation": None})
         self.views[CASCADE], self._cascade = view, seeds
-        rung = self.rungs[CASCADE] = replace(self.rungs[second.key], parts=keys, depth=None)
-        self.comparison = self.comparison.joined_by(CASCADE, self._entry(CASCADE, self.score))
-        score = score_draws(SCORES[self.score], view.gold("test"), self.answers(CASCADE), False).estimate()
-        rung = replace(
-            rung,
-            embedding=CASCADE,
-            name=self.contenders[CASCADE].name,
-            score=score.value,
-            low=score.low,
-            high=score.high,
-            rows_tested=len(view.rows("test")),
-            levelled_score=self.comparison.scores[CASCADE],
-            cross_validated=None,
-            handed_on=routing.share,
-            hands_on_below=routing.threshold,
-            point=self._point(CASCADE),
-            **(cost.model_dump() if cost else dict.fromkeys(Footprint.model_fields)),
-        )
-        singles = [each for key, each in self.rungs.items() if key != CASCADE]
-        quicker = [
-            at for at, each in enumerate(singles) if cost and (each.median_ms or np.inf) <= cost.median_ms
-        ]
-        singles.insert(quicker[-1] + 1 if quicker else singles.index(self.rungs[second.key]), rung)
-        self.rungs = {each.embedding: each for each in singles}
         self.costs |= {CASCADE: cost} if cost else {}
+        self.comparison = self.comparison.joined_by(CASCADE, self._entry(CASCADE, self.score, second.key))
+        score = score_draws(SCORES[self.score], view.gold("test"), self.answers(CASCADE), False).estimate()
+        rung = self._rung(CASCADE, score, self.rungs[second.key].converged)
+        rung = replace(rung, parts=keys, handed_on=routing.share, hands_on_below=routing.threshold)
+        rungs = list(self.rungs.values())
+        quicker = [
+            at for at, each in enumerate(rungs) if cost and (each.median_ms or np.inf) <= cost.median_ms
+        ]
+        rungs.insert(quicker[-1] + 1 if quicker else rungs.index(self.rungs[second.key]), rung)
+        self.rungs = {each.embedding: each for each in rungs}
 
-    def _named(self, contender: Contender, beside_rungs: bool) -> Contender:
-        if (
-            not beside_rungs
-            or contender.cross_validated
-            or not contender.dimension
-            or contender.role == "fine_tuned"
-        ):
-            return contender
-        head = HEADS[self.views[contender.key].manifest.recipe.architecture.head]
-        return contender.model_copy(update={"name": f"{contender.name} under the {head}"})
+
+def _named(view: Study, key: str) -> Contender:
+    """Beside the first look's models, one of the paper's is named with its head."""
+    own = view.contender(key)
+    if own.cross_validated or not own.dimension or own.role == "fine_tuned":
+        return own
+    return own.model_copy(
+        update={"name": f"{own.name} under the {HEADS[view.manifest.recipe.architecture.head]}"}
+    )
 
 
 @remembered

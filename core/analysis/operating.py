@@ -22,6 +22,8 @@ from ..tasks.calibration import CrossCalibration
 from .intervals import buckets
 from .switching import NEVER, Switch, mixed, switch
 
+_CURVE_POINTS = 150
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -38,7 +40,7 @@ class Rule:
         special = self.ignored if self.positive is None else self.positive
         if special is None:
             return found
-        shares = _probabilities(found, classes).astype(np.float64).clip(min=1e-30)
+        shares = found.class_shares(classes).astype(np.float64).clip(min=1e-30)
         others = np.where(np.arange(classes) == special, 0, shares)
         values = others.argmax(1)
         if self.positive is None:
@@ -75,6 +77,16 @@ class Point:
 
 
 @dataclass(frozen=True)
+class PrecisionCurve:
+    """How a model's precision falls with its threshold, in points."""
+
+    embedding: str
+    reach: list[float]  # the recall of the positive class, or else the share of inputs answered
+    precision: list[float]
+    average_precision: float | None  # with a positive class
+
+
+@dataclass(frozen=True)
 class ScoredRows:
     """The rows that a model answered without having seen them, and what is asked of it."""
 
@@ -108,9 +120,8 @@ class Operation:
         ]
         self._calibrates = tested.calibrates and stages[0].confidence is not None
         self._hands_on = np.zeros(len(self._rows), bool) if hands_on is None else hands_on
-        self._outside = (
-            self._task.dataset.labels.index(self._goal.out_of_scope) if self._goal.refuses else None
-        )
+        labels = self._task.dataset.labels
+        self._outside = labels.index(self._goal.out_of_scope) if self._goal.refuses else None
 
     def scored(self, score: ScoreName) -> Array:
         """In the form that this score reads."""
@@ -120,11 +131,10 @@ class Operation:
             refused = (found.values == self._outside) | (found.values == NO_ANSWER)
             return offers(np.where(refused, NO_ANSWER, found.values), np.where(refused, -1, found.confidence))
         if SCORES[score].ranks:
-            chances = _probabilities(self._mixed(self._stages), self._gold.classes)[:, self._gold.positive]
+            chances = self._mixed(self._stages).class_shares(self._gold.classes)[:, self._gold.positive]
             return offers(np.full(len(self._rows), self._gold.positive), chances)
-        return (
-            self.values if self._goal.refuses and not self._goal.score else self._mixed(self._stages).values
-        )
+        only_refuses = self._goal.refuses and not self._goal.score
+        return self.values if only_refuses else self._mixed(self._stages).values
 
     @cached_property
     def values(self) -> Array:
@@ -186,6 +196,18 @@ class Operation:
     def curve(self, score: ScoreName) -> Curve:
         return Curve.of(SCORES[score].totals(self._gold, self.scored(score)))
 
+    def precision_curve(self, key: str) -> PrecisionCurve:
+        abstains = self._goal.abstains
+        curve = self.curve("answered" if abstains else "average_precision")
+        steps = np.unique(np.linspace(0, len(curve.hits) - 1, _CURVE_POINTS).round().astype(int))
+        reach, precision = (
+            (100 * each[steps]).round(2).tolist()
+            for each in (curve.answered if abstains else curve.recall, curve.precision)
+        )
+        return PrecisionCurve(
+            key, reach, precision, None if abstains else 100 * float(curve.average_precision)
+        )
+
     def steps(self, score: ScoreName) -> Array:
         """The thresholds of its `curve`."""
         offered = self.scored(score)
@@ -223,9 +245,7 @@ class Operation:
         found, score = self.calibrated, SCORES[self._task.dataset.score]
         assert found.confidence is not None
         answers = found.values, np.full(len(self._rows), self._outside)
-        return switch(
-            score, self._gold, self._folds, found.confidence, answers, lambda each: int(each.argmax())
-        )
+        return switch(score, self._gold, self._folds, found.confidence, answers, np.argmax)
 
     @cached_property
     def _abstains(self) -> Array:
@@ -234,11 +254,9 @@ class Operation:
         return np.asarray(self._refusals.switched | (self.calibrated.values == self._outside))
 
     def _mixed(self, stages: Sequence[Predictions]) -> Predictions:
-        return (
-            mixed(stages[0], stages[1], self._hands_on[self._gold.example_of_item])
-            if stages[1:]
-            else stages[0]
-        )
+        if len(stages) == 1:
+            return stages[0]
+        return mixed(stages[0], stages[1], self._hands_on[self._gold.example_of_item])
 
 
 def operation(tested: ScoredRows, stages: Sequence[Predictions], hands_on: Array | None = None) -> Operation:
@@ -269,20 +287,9 @@ def usual_answers(study: Study, score: ScoreName) -> Array:
     """The same, of a model that reads no text."""
     gold = study.gold("test")
     values = np.full(len(gold.values), study.task.usual_answer(study.gold("train").values))
-    return (
-        operation(ScoredRows.of(study), [Predictions(values)]).scored(score)
-        if SCORES[score].ranks
-        else values
-    )
-
-
-def _probabilities(found: Predictions, classes: int) -> Array:
-    """Where only a confidence is stored, the other classes share the rest."""
-    if found.probabilities is not None:
-        return found.probabilities
-    assert found.confidence is not None
-    confidence = found.confidence[:, None]
-    return np.where(found.values[:, None] == np.arange(classes), confidence, (1 - confidence) / (classes - 1))
+    if SCORES[score].ranks:
+        return operation(ScoredRows.of(study), [Predictions(values)]).scored(score)
+    return values
 
 
 def _share(part: Array, whole: Array) -> tuple[float, float]:

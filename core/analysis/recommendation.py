@@ -46,19 +46,16 @@ class Recommendation:
 
 def choose(comparison: Comparison, cheapest_first: Sequence[str], margin: float) -> Choice:
     losses = {key: comparison.loss(key, cheapest_first) for key in cheapest_first}
-    at, key = next(
-        (at, key) for at, key in enumerate(cheapest_first) if round(losses[key].value, 9) <= margin
-    )
-    rivals = [cheaper for cheaper in cheapest_first[:at] if losses[cheaper].low <= margin]
+    key = next(key for key in cheapest_first if round(losses[key].value, 9) <= margin)
+    rivals = [each for each in cheapest_first[: cheapest_first.index(key)] if losses[each].low <= margin]
     return Choice(key, comparison.best(cheapest_first), losses[key], rivals)
 
 
 def second_of_cascade(ladder: Ladder, margin: float, budget: Limits) -> str | None:
     """The single model that would be chosen. Where that is a cheap one, the same among all that read context."""
-    strong = ladder.keys("contextual", "fine_tuned")
     allowed = [key for key in ladder.within(budget) if ladder.rungs[key].meets_goal]
-    chosen = (choose(ladder.comparison, keys, margin).key for keys in (allowed, strong) if keys)
-    return next((key for key in chosen if key in strong), None)
+    chosen = (choose(ladder.comparison, keys, margin).key for keys in (allowed, ladder.contextual) if keys)
+    return next((key for key in chosen if key in ladder.contextual), None)
 
 
 def _with_cascade(ladder: Ladder, allowed: list[str], margin: float, budget: Limits) -> list[str]:
@@ -77,18 +74,14 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
     rungs, allowed = ladder.rungs, _within(ladder, budget)
     if not ladder.real:
         return nothing("No recommendation yet", "No model that reads the text has finished.")
-    has_learned = all(each.kind != NOTHING_LEARNED for each in found)
-    if not has_learned:
-        allowed = [
-            key
-            for key in allowed
-            if key not in ladder.real and ladder.comparison.lead([key], ladder.real).low > 0
-        ]
-    if not has_learned and not allowed:
+    if any(each.kind == NOTHING_LEARNED for each in found):
+        given = (key for key in allowed if key not in ladder.real)
+        allowed = [key for key in given if ladder.comparison.lead([key], ladder.real).low > 0]
         why = f"No model is shown to beat {ladder.view.task.floor_name}"
-        if ladder.is_unfinished:
+        if not allowed and ladder.is_unfinished:
             return nothing("No recommendation yet", f"{why}, but the larger ones are still to come.")
-        return nothing("Ship nothing", f"{why}.")
+        if not allowed:
+            return nothing("Ship nothing", f"{why}.")
     if not allowed:
         return nothing(f"Nothing fits {_limits(budget)}", _nearest(ladder, budget))
 
@@ -105,10 +98,9 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
         trained = [key for key in allowed if key in ladder.real]
         trained = trained and _with_cascade(ladder, trained, margin, budget)
         shippable = choose(ladder.comparison, trained, margin).key if trained else None
-    needed, answer = needs_bert(
-        ladder, ladder.parts(choice.key)[-1], margin, any(each.voids for each in found)
-    )
-    doubt, scope = _doubt(ladder, choice, margin, budget, found), " in your budget" * (overall not in fitting)
+    is_void, scope = any(each.voids for each in found), " in your budget" * (overall not in fitting)
+    needed, answer = needs_bert(ladder, ladder.parts(choice.key)[-1], margin, is_void)
+    doubt = _doubt(ladder, choice, margin, budget, is_void)
     cheaper = "nothing is clearly quicker"
     if _clearly_quicker(ladder, allowed, choice.key):
         cheaper = "every clearly quicker model loses more than that"
@@ -178,10 +170,8 @@ def _nearest(ladder: Ladder, budget: Limits) -> str:
         return "No model's cost has been measured."
 
     def excess(rung: Rung) -> float:
-        megabytes = (rung.disk_bytes or 0) / 1e6
-        return max(
-            (rung.median_ms or 0) / (budget.max_ms or math.inf), megabytes / (budget.max_mb or math.inf)
-        )
+        time, megabytes = rung.median_ms or 0, (rung.disk_bytes or 0) / 1e6
+        return max(time / (budget.max_ms or math.inf), megabytes / (budget.max_mb or math.inf))
 
     nearest = min(timed, key=excess)
     return f"The nearest, {nearest.name}, takes {price(nearest)}."
@@ -195,10 +185,8 @@ def _clearly_quicker(ladder: Ladder, keys: Sequence[str], than: str) -> list[str
     ]
 
 
-def _doubt(
-    ladder: Ladder, choice: Choice, margin: float, budget: Limits, found: Sequence[DataFinding]
-) -> str:
-    if any(each.voids for each in found):
+def _doubt(ladder: Ladder, choice: Choice, margin: float, budget: Limits, is_void: bool) -> str:
+    if is_void:
         return "the warning on this data puts the scores in doubt"
     if ladder.is_unfinished:
         return "the larger models are still to come"
@@ -212,9 +200,8 @@ def _doubt(
     if choice.loss.high > margin:
         return f"on more rows, another model may prove over {margin:g} points better"
     if rivals := _clearly_quicker(ladder, choice.rivals, choice.key):
-        return (
-            f"{ladder.rungs[rivals[0]].name} is quicker, and may be within your {margin:g}-point margin too"
-        )
+        rival = ladder.rungs[rivals[0]].name
+        return f"{rival} is quicker, and may be within your {margin:g}-point margin too"
     if ladder.comparison.loss(choice.key, near := _within(ladder, budget, NOISE)).high > margin:
         return f"{ladder.rungs[ladder.comparison.best(near)].name} misses your budget by no more than timing noise"
     return _untried(ladder, choice.key, budget) if ladder.rungs[choice.key].low < 100 - margin else ""
@@ -223,7 +210,7 @@ def _doubt(
 def _untried(ladder: Ladder, chosen: str, budget: Limits) -> str:
     """Frozen models say little about what fine-tuning would give."""
     frozen, tuned = ladder.worth_tuning(chosen, budget), ladder.keys("fine_tuned")
-    if any(ladder.rungs[key].converged for key in tuned):
+    if ladder.converged:
         if not frozen:
             return ""
         key = ladder.comparison.best(frozen)

@@ -1,7 +1,7 @@
 """A study's results as plain records: the value of `report`, and the shape of its JSON."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,30 +11,21 @@ from ..goal import Goal
 from ..store import parts
 from ..store.costs import costs_of
 from ..store.read import Study
-from ..study import Limits, Split
+from ..study import Dataset, Limits, Split
 from .cascade import Cascade, cascade_of
-from .classes import ClassScore, class_scores
+from .classes import ClassScore, LabelGap, class_scores
 from .contrasts import Contrast
-from .curves import (
-    ClassF1,
-    CurvePoint,
-    Standing,
-    class_f1s,
-    curve_points,
-    reference_of,
-    standings,
-)
+from .curves import ClassF1, CurvePoint, Standing, class_f1s, curve_points, reference_of, standings
 from .decision import Decision, Terms
 from .diagnostic import Diagnostic, DiagnosticScore
 from .forecast import Forecast
 from .found_slices import FoundSlice, found_slices
 from .groups import Group
 from .intervals import Estimate
-from .label_gaps import LabelGap
 from .labels_or_compute import BreakEven, Need, Prices
 from .ladder import Rung
+from .operating import PrecisionCurve
 from .own_slices import OwnSlice, own_slices
-from .precision_curves import PrecisionCurve
 from .recommendation import Recommendation
 from .slices import Slicing, slicings
 from .suspects import looks_mislabelled
@@ -109,9 +100,7 @@ class Results:
     recommendation: Recommendation
     contrasts: list[Contrast]
     own_slices: list[OwnSlice]
-    found_slices: list[
-        FoundSlice
-    ]  # where the verdict's contextual model fails most, then where it leads most
+    found_slices: list[FoundSlice]  # where the verdict's contextual model fails most, then leads most
     label_gaps: list[LabelGap]  # where a row may have several labels
     monthly_costs: dict[str, float | None]  # by key
     recommended_classes: list[ClassScore]  # the recommended model's precision and recall
@@ -124,33 +113,19 @@ def build_report(whole: Study, terms: Terms) -> Results:
     decision = Decision(whole, terms)
     whole = decision.study.whole
     study, first = parts.main(whole), parts.look(whole)
-    dataset, largest = study.dataset, parts.finished_fractions(study)[-1:]
+    largest = parts.finished_fractions(study)[-1:]
     reference = reference_of(study).key if study.manifest.trained else ""
     points, curves = (
         curve_points(each, decision.score) if each.manifest.trained else [] for each in (study, whole)
     )
     if first:
         known = {point.embedding for point in curves}  # given predictions may be in both
-        curves = curves + [
-            each for each in curve_points(first, decision.score) if each.embedding not in known
-        ]
+        curves = curves + [p for p in curve_points(first, decision.score) if p.embedding not in known]
     finished, planned = parts.run_counts(whole)
     others = [contender.key for contender in study.manifest.contenders if contender.key != reference]
     return Results(
         path=study.path.resolve(),
-        dataset=DatasetSummary(
-            dataset.name,
-            dataset.title,
-            task_name(dataset.kind, dataset.target),
-            dataset.score,
-            dataset.rows,
-            dataset.capped_from,
-            dataset.fingerprint,
-            dataset.credit,
-            dataset.licence,
-            dataset.note,
-            dataset.warnings,
-        ),
+        dataset=_summary(study.dataset),
         contenders={each.key: each.name for each in (*whole.manifest.contenders, *whole.manifest.rungs)},
         reference=reference,
         runs_finished=finished,
@@ -188,6 +163,11 @@ def build_report(whole: Study, terms: Terms) -> Results:
         goal=whole.goal,
         precision_curves=decision.precision_curves,
     )
+
+
+def _summary(dataset: Dataset) -> DatasetSummary:
+    known = vars(dataset) | {"task": task_name(dataset.kind, dataset.target)}
+    return DatasetSummary(*(known[field.name] for field in fields(DatasetSummary)))
 
 
 def _timed(decision: Decision) -> Timed | None:

@@ -75,9 +75,7 @@ class Standing:
         self.study, self.review, self.suspects = study, review_of(study), suspects_of(study)
         self.decided = self.review.by_row()
         self._done = {*self.decided, *settled}
-        self.likely_left = sum(
-            row not in self._done for row in self.suspects.order[: self.suspects.likely].tolist()
-        )
+        self.likely_left = len({*self.suspects.order[: self.suspects.likely].tolist()} - self._done)
 
     @property
     def counts(self) -> Counter[Action]:

@@ -42,7 +42,7 @@ def _all_gold(study: Study) -> Gold:
 
 def has_one_label(study: Study) -> bool:
     """Whether a row's label is one class or one number."""
-    return study.task.one_class or not study.task.classifies
+    return study.task.is_traceable
 
 
 def answers_in(study: Study, rows: Array, values: Array) -> list[Answer]:
@@ -52,10 +52,6 @@ def answers_in(study: Study, rows: Array, values: Array) -> list[Answer]:
         study.task.answer(example, values[offsets[row] : offsets[row + 1]], None)
         for row, example in zip(rows.tolist(), study.examples(rows), strict=True)
     ]
-
-
-def labels_in(study: Study, rows: Array, values: Array) -> list[str]:
-    return list(map(spelt, answers_in(study, rows, values)))
 
 
 def spelt(answer: Answer) -> str:
@@ -75,10 +71,8 @@ def looks_mislabelled(study: Study) -> Array:
 
 @remembered
 def _suspects(study: Study) -> Suspects:
-    rows, answers = _held_out_answers(study)
-    if study.task.one_class:
-        return _by_probabilities(study, rows, answers)
-    return _by_misses(study, rows, answers)
+    judge = _by_probabilities if study.task.one_class else _by_misses
+    return judge(study, *_held_out_answers(study))
 
 
 def _held_out_answers(study: Study) -> tuple[Array, dict[str, Predictions]]:
@@ -110,7 +104,7 @@ def _by_probabilities(study: Study, rows: Array, answers: dict[str, Predictions]
     if study.has_text and len(rows) < len(gold):
         shares, judged = naive_bayes(study, gold), np.arange(len(gold))
     if answers:
-        shares[rows] = np.mean([_probabilities(each, gold.classes) for each in answers.values()], axis=0)
+        shares[rows] = np.mean([each.class_shares(gold.classes) for each in answers.values()], axis=0)
     order, likely = rank_labels(gold.values[judged], shares[judged])
     return Suspects(judged[order], likely, shares.argmax(1), shares, tuple(answers), len(judged) - len(rows))
 
@@ -126,15 +120,6 @@ def rank_labels(labels: Array, shares: Array) -> tuple[Array, int]:
     usual = np.where(sizes, np.bincount(labels, own, classes) / sizes.clip(min=1), np.inf)
     likely = (best != labels) & (shares.max(1) >= usual[best])
     return np.argsort(own, kind="stable"), int(likely.sum())
-
-
-def _probabilities(answers: Predictions, classes: int) -> Array:
-    """A reference study keeps only the confidence, so its other classes share the rest."""
-    if answers.probabilities is not None:
-        return answers.probabilities
-    assert answers.confidence is not None
-    sure = answers.confidence[:, None]
-    return np.where(np.arange(classes) == answers.values[:, None], sure, (1 - sure) / (classes - 1))
 
 
 def naive_bayes(study: Study, gold: Gold) -> Array:
@@ -166,14 +151,7 @@ def _by_misses(study: Study, rows: Array, answers: dict[str, Predictions]) -> Su
         return np.asarray(study.task.misses(gold, said.values) * said.confidence)
 
     doubt = np.maximum.reduceat(np.mean([doubts(each) for each in answers.values()], 0), gold.offsets[:-1])
-    suggested[all_gold(study).items_of(rows)] = _rounded(study, next(iter(answers.values())).values)
+    best = next(iter(answers.values())).values.astype(suggested.dtype)
+    suggested[all_gold(study).items_of(rows)] = best.round(study.task.error_digits(all_gold(study)))
     order = rows[np.argsort(-doubt, kind="stable")]
     return Suspects(order, int((doubt >= _SURE).sum()), suggested, None, tuple(answers))
-
-
-def _rounded(study: Study, values: Array) -> Array:
-    return (
-        values
-        if study.task.classifies
-        else values.astype(float).round(study.task.error_digits(all_gold(study)))
-    )

@@ -33,7 +33,7 @@ def switch(
     folds: Array,
     confidence: Array,
     answers: tuple[Array, Array],
-    pick: Callable[[Array], int],
+    pick: Callable[[Array], int | np.intp],
 ) -> Switch:
     """`confidence` is each row's, in the first `answers`. `pick` chooses by the score at each threshold."""
     thresholds = np.unique([0, *np.quantile(confidence, np.arange(1, _STEPS) / _STEPS), np.inf])
@@ -42,7 +42,7 @@ def switch(
     totals = counts.sum(0)
     by_others = np.array([thresholds[pick(score.of_totals(totals - own, gold))] for own in counts])
     scores = score.of_totals(totals, gold)
-    return Switch(thresholds, scores, pick(scores), confidence < by_others[folds])
+    return Switch(thresholds, scores, int(pick(scores)), confidence < by_others[folds])
 
 
 def mixed(first: Predictions, second: Predictions, items: Array) -> Predictions:

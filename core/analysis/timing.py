@@ -54,18 +54,14 @@ def given_price(cost: GivenCost | None) -> tuple[float, ...]:
 
 
 def has_the_same_layers(one: Contender, other: Contender) -> bool:
-    return one.depth is not None and (one.source, one.depth, one.most_pieces) == (
-        other.source,
-        other.depth,
-        other.most_pieces,
-    )
+    return _is_of_the_same_encoder(one, other) and one.depth == other.depth
+
+
+def _is_of_the_same_encoder(one: Contender, other: Contender) -> bool:
+    return one.depth is not None and (one.source, one.most_pieces) == (other.source, other.most_pieces)
 
 
 def _is_cut_of_the_same(one: Contender, other: Contender) -> bool:
     """With nothing but a linear layer on top. A token table is another computation than any number of layers."""
-    return (
-        one.depth is not None
-        and (one.source, one.most_pieces, one.depth == 0)
-        == (other.source, other.most_pieces, other.depth == 0)
-        and "head" not in (one.method, other.method)
-    )
+    is_alike = (one.depth == 0) == (other.depth == 0) and "head" not in (one.method, other.method)
+    return _is_of_the_same_encoder(one, other) and is_alike

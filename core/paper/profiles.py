@@ -86,7 +86,7 @@ def outline_of(study: Study) -> Outline:
     dataset, fraction, leader = study.dataset, finished_fractions(study)[-1], reference_of(study).key
     points = [point for point in curve_points(study, dataset.score) if point.fraction <= float(fraction)]
     values = metric_values(study, fraction)
-    classes = len(study.task.word_classes(study.gold("train"), study.dataset.rows["train"])[1])
+    classes = len(study.task.word_classes(study.gold("train"))[1])
     return Outline(
         name=dataset.name,
         title=dataset.title,

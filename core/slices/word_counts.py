@@ -74,13 +74,11 @@ def training_counts(study: Study, fraction: Fraction, examples: Array | None = N
         words = of_first_text(study.all_texts, "words")
     found, model_of_token = [], np.zeros(lengths.sum(), np.int64)
     for model, (answered, rows) in enumerate(study.training_rows(fraction)):
-        classes, names = study.task.word_classes(study.gold_of(rows), len(rows))
+        classes, names = study.task.word_classes(study.gold_of(rows))
         found.append(count_words(wanted, words.take(rows), classes, names, study.task.per_word))
         model_of_token[np.repeat(answered if examples is None else answered[examples], lengths)] = model
     first = found[0]
     word_of_token = first.word_of_token + len(first.counts) * model_of_token
-    counts, seen = (
-        np.concatenate([each.counts for each in found]),
-        np.concatenate([each.seen for each in found]),
-    )
+    counts = np.concatenate([each.counts for each in found])
+    seen = np.concatenate([each.seen for each in found])
     return replace(first, word_of_token=word_of_token, counts=counts, seen=seen)

@@ -2,21 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from ..corpus import Corpus, Example, HeadName, Kind, ScoreName, Span, Target
-from ..scoring import Array, Gold, Predictions
-from ..shipping.runtime.splitter import Words
+from ..corpus import Corpus, Example, HeadName, Kind, ScoreName, Target
+from ..scoring import Array, Gold, Predictions, tally_classes
 from ..study import Dataset
 
 UnitName = Literal["example", "entity", "entity-token", "token"]
 MetricFamily = Literal["sentence", "tagging", "tokens", "questions"]
-Shipped = tuple[type, dict[str, Any]]  # a class of `standalone`, and its settings
+Shipped = tuple[type, dict[str, Any]]  # a class of `shipping.runtime`, and its settings
 UNUSABLE = "no usable answer"  # stands after the labels, where `NO_ANSWER` finds it
 _WORST_LOSS = 30.0  # of one item, so that a class that training lacks cannot decide a choice
 
@@ -37,11 +36,9 @@ class Units:
     @property
     def members(self) -> Array:
         """[units, classes]: whether the unit is of that gold class."""
-        return (
-            self.gold[:, None] == np.arange(len(self.classes))
-            if self.overlapping is None
-            else self.overlapping
-        )
+        if self.overlapping is not None:
+            return self.overlapping
+        return np.asarray(self.gold[:, None] == np.arange(len(self.classes)))
 
     def __len__(self) -> int:
         return len(self.example)
@@ -108,7 +105,7 @@ class Task(ABC):
     one_class: ClassVar[bool] = False  # each example has exactly one
     labels_are_independent: ClassVar[bool] = False  # each is a yes or a no of its own
     is_linear: ClassVar[bool] = True  # a linear model on pooled or word vectors can answer it
-    is_traceable: ClassVar[bool] = False  # its answer is one number, which leaving out a word moves
+    is_traceable: ClassVar[bool] = False  # a row's answer is one class or one number
     reads_passages: ClassVar[bool] = False  # its answer lies in the second text
     has_spans: ClassVar[bool] = False  # its outputs are IOB2 tags, of which not every order is valid
     metric_family: ClassVar[MetricFamily] = "sentence"
@@ -116,7 +113,7 @@ class Task(ABC):
     error_title: ClassVar[str] = "Error rate (%)"
     error_unit: ClassVar[str] = "points"
     error_note: ClassVar[str] = ""  # what a slice's errors leave out
-    class_noun: ClassVar[str | None] = None  # set where scores per class apply
+    class_noun: ClassVar[str] = "label"
     chance_score: ClassVar[ScoreName]  # one that is 0 for a model that learned nothing
     floor_name: ClassVar[str]  # of the model that gives every item the usual answer
     counted_as: ClassVar[str]  # what a chart of the training labels shows
@@ -137,8 +134,15 @@ class Task(ABC):
         return ("bilstm",) if kind == "pair" else ("cnn", "bilstm")
 
     @classmethod
-    @abstractmethod
-    def labels_of(cls, examples: Sequence[Example]) -> tuple[str, ...]: ...
+    def labels_in(cls, example: Example) -> set[str]:
+        return set(example.tags)
+
+    @classmethod
+    def labels_of(cls, examples: Sequence[Example]) -> tuple[str, ...]:
+        labels = {label for example in examples for label in cls.labels_in(example)}
+        if all(label.removeprefix("-").isdecimal() for label in labels):
+            return tuple(sorted(labels, key=lambda label: (int(label), label)))
+        return tuple(sorted(labels))
 
     @classmethod
     @abstractmethod
@@ -150,9 +154,12 @@ class Task(ABC):
         return cls.scores_for(cls.labels_of(examples))[0]
 
     @classmethod
-    @abstractmethod
     def strata(cls, examples: Sequence[Example]) -> Array:
-        """A group id per example, which splits and subsets keep in proportion."""
+        """A group id per example, which splits and subsets keep in proportion. By default, its rarest label's."""
+        labels = list(map(cls.labels_in, examples))
+        counts = Counter(name for own in labels for name in own)
+        rank = {name: at for at, name in enumerate(sorted(counts, key=lambda name: (counts[name], name)))}
+        return np.array([min((rank[name] for name in own), default=len(rank)) for own in labels])
 
     @classmethod
     @abstractmethod
@@ -182,14 +189,9 @@ class Task(ABC):
         return tuple(dict.fromkeys((self.dataset.score, *self.scores_for(self.dataset.labels))))
 
     @property
-    def class_score(self) -> ScoreName:
-        """One whose tally has counts for each class."""
-        return self.dataset.score
-
-    @property
     def class_title(self) -> str:
         """Of its units' gold classes."""
-        return (self.class_noun or "label").capitalize()
+        return self.class_noun.capitalize()
 
     @property
     @abstractmethod
@@ -197,8 +199,8 @@ class Task(ABC):
         """What is to be predicted, in words that follow a count of rows."""
 
     @property
-    @abstractmethod
-    def outputs(self) -> int: ...
+    def outputs(self) -> int:
+        return len(self.dataset.labels)
 
     @property
     def items_per_vector(self) -> int:
@@ -295,13 +297,8 @@ class Task(ABC):
 
     def from_shipped(self, answer: Mapping[str, Any]) -> list[float]:
         """The values of its items, from what a shipped model printed."""
-        return self.encode(
-            Example(
-                "",
-                str(answer.get("guess", answer.get("label", answer.get("value")))),
-                tags=answer.get("tags", ()),
-            )
-        )
+        label = answer.get("guess", answer.get("label", answer.get("value")))
+        return self.encode(Example("", str(label), tags=answer.get("tags", answer.get("labels", ()))))
 
     def misses(self, gold: Gold, predicted: Array) -> Array:
         """Per item, whether it counts as wrong."""
@@ -311,8 +308,12 @@ class Task(ABC):
         """Gold or predicted `values` as a string per unit, spelt as in the file."""
         return np.asarray(np.array((*self.dataset.labels, ""), object)[values])
 
+    def answer_words(self, words: list[str], text_b: str) -> list[str]:
+        """Of a stored row: the words that `describe` quotes."""
+        return words
+
     def describe(self, units: Units, unit: int, gold: Gold, values: Array, words: Sequence[str]) -> str:
-        """What gold or predicted `values` say of one unit, for a reader. `words` are its example's."""
+        """What gold or predicted `values` say of one unit, for a reader."""
         return (*self.label_names, UNUSABLE)[int(values[unit])]
 
     def gold(self, values: Array, offsets: Array, groups: Array | None = None) -> Gold:
@@ -323,8 +324,9 @@ class Task(ABC):
     @abstractmethod
     def units(self, name: UnitName, gold: Gold) -> Units: ...
 
-    @abstractmethod
-    def outcomes(self, units: Units, gold: Gold, predicted: Array) -> Outcomes: ...
+    def outcomes(self, units: Units, gold: Gold, predicted: Array) -> Outcomes:
+        wrong = predicted != units.gold
+        return Outcomes(predicted.astype(np.int64) % len(units.classes), wrong, 100.0 * wrong)
 
     def confusions(self, units: Units, gold: Gold, predicted: Array) -> Array | None:
         """What a confusion matrix counts, as [3, entries]: the unit, its gold class and the class that was given.
@@ -333,18 +335,33 @@ class Task(ABC):
         """
         return np.stack([np.arange(len(units)), units.gold, self.outcomes(units, gold, predicted).predicted])
 
-    @abstractmethod
-    def word_classes(self, train: Gold, rows: int) -> tuple[Array, tuple[str, ...]]:
-        """For the ambiguity metric: the class names, and each item's of the first `rows` examples.
+    def word_classes(self, train: Gold) -> tuple[Array, tuple[str, ...]]:
+        """For the ambiguity metric: each item's class, and the classes' names.
 
         Where labels are independent, a row of 0 and 1 stands for an example's class.
         """
+        return train.values, self.label_names
 
-    @abstractmethod
+    def class_tally(self, gold: Gold, values: Array, groups: Array) -> Array:
+        """[groups, 3, labels]: the hits, the answers and the gold items of each. A task may have no labels."""
+        if not self.dataset.labels:
+            return np.zeros((int(groups.max()) + 1, 3, 0))
+        return tally_classes(gold, values, groups)
+
+    def class_totals(self, gold: Gold, values: Array) -> Array:
+        return np.asarray(self.class_tally(gold, values, np.zeros(len(gold), np.int64))[0])
+
+    def support(self, gold: Gold) -> Array:
+        """How many rows, entities or tokens have each label."""
+        return np.asarray(self.class_totals(gold, gold.values)[2])
+
     def lacks_classes(self, train: Gold, rows: int) -> bool:
         """Whether the first `rows` examples miss a class that the whole training set has."""
+        first = train.take(np.arange(len(train))[:rows])
+        return bool(np.count_nonzero(self.support(first)) < np.count_nonzero(self.support(train)))
 
     def error_digits(self, gold: Gold) -> int:
+        """The decimals that its values and errors are worth showing to."""
         return 1
 
     def wrong_means(self, gold: Gold) -> str:
@@ -355,39 +372,9 @@ def count_of(things: Sequence[object], one: str, many: str = "") -> str:
     return f"{len(things):,} {one if len(things) == 1 else many or one + 's'}"
 
 
-def in_order(labels: set[str]) -> tuple[str, ...]:
-    if all(label.removeprefix("-").isdecimal() for label in labels):
-        return tuple(sorted(labels, key=lambda label: (int(label), label)))
-    return tuple(sorted(labels))
-
-
-def by_rarest(labels: Sequence[set[str]]) -> Array:
-    """Strata in which an example goes with the rarest of its labels."""
-    counts = Counter(name for own in labels for name in own)
-    rank = {name: at for at, name in enumerate(sorted(counts, key=lambda name: (counts[name], name)))}
-    return np.array([min((rank[name] for name in own), default=len(rank)) for own in labels])
-
-
-def entities_in(example: Example, spans: Iterable[Span]) -> tuple[Entity, ...]:
-    places, found = Words(example.tokens, example.text).places(), []
-    for span in spans:
-        first, last = places[span.start][0], places[span.end - 1][1]
-        found.append(Entity(*span, example.text[first:last], first, last))
-    return tuple(found)
-
-
-def crf_of(weights: Mapping[str, Array]) -> dict[str, Any] | None:
-    return {name[4:]: array.tolist() for name, array in weights.items() if name.startswith("crf.")} or None
-
-
 def example_units(gold: Array, classes: tuple[str, ...]) -> Units:
     rows = np.arange(len(gold))
     return Units("example", "examples", rows, rows, rows + 1, gold, classes)
-
-
-def hit_or_miss(units: Units, predicted: Array) -> Outcomes:
-    wrong = predicted != units.gold
-    return Outcomes(predicted.astype(np.int64) % len(units.classes), wrong, 100.0 * wrong)
 
 
 def softmax(logits: Array) -> Array:

@@ -12,11 +12,11 @@ import numpy as np
 
 from ..corpus import Example
 from ..scoring import Array, Gold, Predictions, rows_right
+from ..shipping.runtime.program import logit, platt_scaled
 from .base import Task
 
 _PARTS = 5
 _MOST_ROWS = 20_000
-_SURE = 1 - 1e-6
 # Of the priors on the slope, the shift and each class's shift, so that a few rows decide little.
 _SPREAD = (2.0, 2.0, 1.0)
 
@@ -33,7 +33,7 @@ class CrossCalibration:
 
     def __init__(self, task: Task, rows: Array, gold: Gold, found: Predictions) -> None:
         self._task, self._rows = task, rows
-        logits, named = _logit(row_confidence(found, gold.offsets)), named_classes(task, found, len(gold))
+        logits, named = logit(row_confidence(found, gold.offsets)), named_classes(task, found, len(gold))
         right, part = rows_right(gold, found.values), self._part(rows, gold)
         kept = (np.flatnonzero(part != left_out) for left_out in range(_PARTS + 1))
         self._fits = [_fitted(logits[own], named[own], right[own]) for own in kept]
@@ -90,8 +90,7 @@ def _applied(
     named = named_classes(task, found, len(rows))
     shifts = np.array([fit.shift + named @ np.array(fit.class_shifts) for fit in fits])[fit_of_row, rows]
     slopes = np.array([fit.slope for fit in fits])[fit_of_row]
-    logits = np.repeat(slopes, sizes) * _logit(found.confidence) + np.repeat(shifts, sizes)
-    confidence = np.exp(-np.logaddexp(0, -logits)).astype(np.float32)
+    confidence = platt_scaled(found.confidence, slopes.repeat(sizes), shifts.repeat(sizes)).astype(np.float32)
     if found.probabilities is None:
         return Predictions(found.values, confidence)
     shares = found.probabilities.astype(np.float32).clip(min=1e-20)
@@ -110,8 +109,3 @@ def named_classes(task: Task, found: Predictions, rows: int) -> Any:
     if task.labels_are_independent:
         return csr_array(found.values.reshape(rows, -1).astype(np.float64))
     return csr_array((rows, 0))
-
-
-def _logit(confidence: Array) -> Array:
-    clipped = confidence.astype(np.float64).clip(1 - _SURE, _SURE)
-    return np.asarray(np.log(clipped / (1 - clipped)))

@@ -8,20 +8,7 @@ from ..corpus import Example, ScoreName
 from ..errors import DataError
 from ..scoring import Array, Gold, Predictions
 from ..shipping.runtime.classes import Classes
-from .base import (
-    UNUSABLE,
-    Answer,
-    Outcomes,
-    Shipped,
-    Task,
-    UnitName,
-    Units,
-    count_of,
-    example_units,
-    hit_or_miss,
-    in_order,
-    softmax,
-)
+from .base import UNUSABLE, Answer, Shipped, Task, UnitName, Units, count_of, example_units, softmax
 
 _EVEN = 0.83  # the effective classes over the real ones; two classes at 80 to 20 are just under it
 
@@ -36,8 +23,8 @@ class Classification(Task):
     floor_name = "the majority class"
 
     @classmethod
-    def labels_of(cls, examples: Sequence[Example]) -> tuple[str, ...]:
-        return in_order({example.label for example in examples})
+    def labels_in(cls, example: Example) -> set[str]:
+        return {example.label}
 
     @classmethod
     def scores_for(cls, labels: Sequence[str]) -> tuple[ScoreName, ...]:
@@ -62,10 +49,6 @@ class Classification(Task):
                 f"The training rows have only one label, '{labels[0]}', so there is nothing to learn. "
                 "Add rows of another class."
             )
-
-    @property
-    def outputs(self) -> int:
-        return len(self.dataset.labels)
 
     @property
     def summary(self) -> str:
@@ -107,12 +90,3 @@ class Classification(Task):
 
     def units(self, name: UnitName, gold: Gold) -> Units:
         return example_units(gold.values, (*self.label_names, UNUSABLE))
-
-    def outcomes(self, units: Units, gold: Gold, predicted: Array) -> Outcomes:
-        return hit_or_miss(units, predicted)
-
-    def word_classes(self, train: Gold, rows: int) -> tuple[Array, tuple[str, ...]]:
-        return train.values[:rows], self.label_names
-
-    def lacks_classes(self, train: Gold, rows: int) -> bool:
-        return len(np.unique(train.values[:rows])) < len(np.unique(train.values))

@@ -18,16 +18,13 @@ def settled_goal(task: Task, stored: Goal, asked: Goal) -> Goal:
     for option in () if task.one_class else goal.model_dump(exclude_none=True):
         raise WorthitError("is for data with one class for each row.", "Drop it.", what=Option(option))
     if goal.min_recall and goal.positive is None:
-        raise WorthitError(
-            "needs the class to catch.", "Name it in ", Option("positive"), ".", what=Option("min_recall")
-        )
+        what = Option("min_recall")
+        raise WorthitError("needs the class to catch.", "Name it in ", Option("positive"), ".", what=what)
     classes = {"positive": goal.positive, "out_of_scope": goal.out_of_scope}
     spelt = {option: _label(task, option, given) for option, given in classes.items() if given is not None}
     if goal.out_of_scope is not None and len(task.dataset.labels) < 3:
-        fix = "With two classes, name the one to catch in "
-        raise WorthitError(
-            "would leave only one class.", fix, Option("positive"), ".", what=Option("out_of_scope")
-        )
+        fix, what = "With two classes, name the one to catch in ", Option("out_of_scope")
+        raise WorthitError("would leave only one class.", fix, Option("positive"), ".", what=what)
     return goal.model_copy(update=spelt)
 
 

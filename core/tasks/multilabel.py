@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from ..corpus import Example, ScoreName
 from ..errors import DataError
 from ..scoring import Array, Gold, Predictions
 from ..shipping.runtime.labels import Labels, chosen_labels
-from .base import Answer, Outcomes, Shipped, Task, UnitName, Units, by_rarest, count_of, in_order
+from .base import Answer, Outcomes, Shipped, Task, UnitName, Units, count_of
 
 NONE, SEVERAL = "no label", "several labels"
 _FEWEST_FOR_OWN_THRESHOLD = 10  # held-out rows with the label
@@ -19,7 +18,6 @@ _FEWEST_FOR_OWN_THRESHOLD = 10  # held-out rows with the label
 class MultiLabel(Task):
     target = "labels"
     title = "rows with several labels"
-    class_noun = "label"
     counted_as = "rows by label"
     nothing = NONE
     labels_are_independent = True
@@ -28,16 +26,8 @@ class MultiLabel(Task):
     error_note = "A row is an error here when any of its labels is wrong."
 
     @classmethod
-    def labels_of(cls, examples: Sequence[Example]) -> tuple[str, ...]:
-        return in_order({label for example in examples for label in example.tags})
-
-    @classmethod
     def scores_for(cls, labels: Sequence[str]) -> tuple[ScoreName, ...]:
         return ("micro_f1", "macro_f1", "exact_match")
-
-    @classmethod
-    def strata(cls, examples: Sequence[Example]) -> Array:
-        return by_rarest([set(example.tags) for example in examples])
 
     @classmethod
     def validate(cls, train: Sequence[Example], test: Sequence[Example]) -> None:
@@ -51,16 +41,8 @@ class MultiLabel(Task):
         return not example.tags
 
     @property
-    def class_score(self) -> ScoreName:
-        return "micro_f1"
-
-    @property
     def summary(self) -> str:
         return f"with any of {count_of(self.dataset.labels, 'label')} each"
-
-    @property
-    def outputs(self) -> int:
-        return len(self.dataset.labels)
 
     @property
     def items_per_vector(self) -> int:
@@ -121,15 +103,11 @@ class MultiLabel(Task):
         return Predictions(chosen.ravel().astype(np.int64), confidence.ravel())
 
     def answer(self, example: Example, values: Array, confidence: float | None) -> Answer:
-        return Answer(
-            labels=tuple(self.dataset.labels[at] for at in np.flatnonzero(values)), confidence=confidence
-        )
+        labels = tuple(self.dataset.labels[at] for at in np.flatnonzero(values))
+        return Answer(labels=labels, confidence=confidence)
 
     def shipped_as(self, weights: Mapping[str, Array]) -> Shipped:
         return Labels, {"labels": self.dataset.labels, "allows_none": self.dataset.allows_none}
-
-    def from_shipped(self, answer: Mapping[str, Any]) -> list[float]:
-        return self.encode(Example("", tags=answer["labels"]))
 
     def written(self, units: Units, gold: Gold, values: Array) -> Array:
         labels = np.array(self.dataset.labels, object)
@@ -160,12 +138,8 @@ class MultiLabel(Task):
         at, instead = np.nonzero(right[wrong_row])
         return np.hstack([np.stack([row, label, label]), np.stack([wrong_row[at], wanted[at], instead])])
 
-    def word_classes(self, train: Gold, rows: int) -> tuple[Array, tuple[str, ...]]:
-        return self._rows(train.values)[:rows], self.label_names
-
-    def lacks_classes(self, train: Gold, rows: int) -> bool:
-        given = self._rows(train.values)
-        return bool(given[:rows].any(0).sum() < given.any(0).sum())
+    def word_classes(self, train: Gold) -> tuple[Array, tuple[str, ...]]:
+        return self._rows(train.values), self.label_names
 
     def wrong_means(self, gold: Gold) -> str:
         return "any label wrong"

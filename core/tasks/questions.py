@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -45,14 +46,11 @@ class Questions(Task):
     floor_name = "a guess that learns nothing"
     fewest_rows = 5000
     nothing = NONE
+    class_noun = "question word"
 
     @classmethod
     def heads_for(cls, kind: Kind) -> tuple[HeadName, ...]:
         return ("span",)
-
-    @classmethod
-    def labels_of(cls, examples: Sequence[Example]) -> tuple[str, ...]:
-        return ()
 
     @classmethod
     def scores_for(cls, labels: Sequence[str]) -> tuple[ScoreName, ...]:
@@ -71,10 +69,6 @@ class Questions(Task):
     @classmethod
     def has_none(cls, example: Example) -> bool:
         return not example.answers
-
-    @property
-    def class_title(self) -> str:
-        return "Question word"
 
     @property
     def summary(self) -> str:
@@ -139,8 +133,12 @@ class Questions(Task):
         """An answer that ends within a word is not missed by that whole word, as no model can come nearer."""
         return np.asarray((answer_credit(gold, predicted)[1] == 0) & (predicted != gold.values))
 
+    def answer_words(self, words: list[str], text_b: str) -> list[str]:
+        """The passage's, as answers count them, each with the space after it."""
+        starts = [word.start() for word in PASSAGE_WORD.finditer(text_b)]
+        return [text_b[start:end] for start, end in pairwise([*starts, len(text_b)])]
+
     def describe(self, units: Units, unit: int, gold: Gold, values: Array, words: Sequence[str]) -> str:
-        """`words` are the passage's, each with the space after it."""
         if values[unit] < 0:
             return "an answer in its own words"
         return "".join(words[slice(*span_words(values[unit]))]).strip() or NONE
@@ -158,12 +156,9 @@ class Questions(Task):
     def confusions(self, units: Units, gold: Gold, predicted: Array) -> None:
         return None
 
-    def word_classes(self, train: Gold, rows: int) -> tuple[Array, tuple[str, ...]]:
+    def word_classes(self, train: Gold) -> tuple[Array, tuple[str, ...]]:
         assert train.kinds is not None
-        return train.kinds[:rows], KINDS
-
-    def lacks_classes(self, train: Gold, rows: int) -> bool:
-        return False
+        return train.kinds, KINDS
 
     def wrong_means(self, gold: Gold) -> str:
         return "no exact match"

@@ -28,10 +28,6 @@ class Regression(Task):
     floor_name = "a constant"
 
     @classmethod
-    def labels_of(cls, examples: Sequence[Example]) -> tuple[str, ...]:
-        return ()
-
-    @classmethod
     def scores_for(cls, labels: Sequence[str]) -> tuple[ScoreName, ...]:
         return ("pearson", "spearman")
 
@@ -98,13 +94,9 @@ class Regression(Task):
         error = np.abs(predicted - gold.values)
         return Outcomes(_band(gold, predicted), error > _tolerance(gold), error)
 
-    def word_classes(self, train: Gold, rows: int) -> tuple[Array, tuple[str, ...]]:
-        values = train.values[:rows]
-        median = np.median(values)
-        return (values > median).astype(np.int64), (f"at most {median:.3g}", f"above {median:.3g}")
-
-    def lacks_classes(self, train: Gold, rows: int) -> bool:
-        return False
+    def word_classes(self, train: Gold) -> tuple[Array, tuple[str, ...]]:
+        median = np.median(train.values)
+        return (train.values > median).astype(np.int64), (f"at most {median:.3g}", f"above {median:.3g}")
 
     def error_digits(self, gold: Gold) -> int:
         return max(0, 2 - math.floor(math.log10(gold.values.std())))

@@ -1,29 +1,17 @@
 """Entities or slots: one IOB2 tag per word."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from ..corpus import Example, HeadName, Kind, ScoreName, spans
+from ..corpus import Example, ScoreName, spans
 from ..errors import DataError
-from ..scoring import Array, Gold, Predictions, entities, same_span_type, tag_types
-from ..shipping.runtime.tags import Tags
-from .base import (
-    Answer,
-    Outcomes,
-    Shipped,
-    Task,
-    UnitName,
-    Units,
-    by_rarest,
-    count_of,
-    crf_of,
-    entities_in,
-    hit_or_miss,
-    softmax,
-)
+from ..scoring import Array, Gold, Predictions, entities, same_span_type, tag_types, tally_entities
+from ..shipping.runtime.tags import barred_moves, best_path
+from .base import Answer, Outcomes, UnitName, Units, count_of, softmax
+from .token_tags import TokenTags, entities_in
 from .words import as_typed
 
 OUTSIDE = "no entity"
@@ -31,10 +19,10 @@ MISSED = "missed"
 WRONG_BOUNDARY = "wrong boundary"
 
 
-class Tagging(Task):
+class Tagging(TokenTags):
     target = "tags"
     metric_family = "tagging"
-    per_word = has_spans = True
+    has_spans = True
     title = "tagging"
     chance_score = "entity_f1"
     floor_name = "tagging nothing"
@@ -44,28 +32,23 @@ class Tagging(Task):
     error_note = "Errors here are on gold entities, so entities that a model made up do not count."
 
     @classmethod
-    def heads_for(cls, kind: Kind) -> tuple[HeadName, ...]:
-        return ("bilstm-crf",)
+    def labels_in(cls, example: Example) -> set[str]:
+        return {tag[2:] for tag in example.tags if tag != "O"}
 
     @classmethod
     def labels_of(cls, examples: Sequence[Example]) -> tuple[str, ...]:
-        return tuple(sorted({name for example in examples for name in _types(example)}))
+        return tuple(sorted(super().labels_of(examples)))
 
     @classmethod
     def scores_for(cls, labels: Sequence[str]) -> tuple[ScoreName, ...]:
         return ("entity_f1",)
 
     @classmethod
-    def strata(cls, examples: Sequence[Example]) -> Array:
-        return by_rarest([_types(example) for example in examples])
-
-    @classmethod
     def validate(cls, train: Sequence[Example], test: Sequence[Example]) -> None:
         for split, examples in (("training", train), ("test", test)):
             if not cls.labels_of(examples):
-                raise DataError(
-                    f"The {split} sentences hold no entity: every tag is O. Add tagged sentences."
-                )
+                cause = f"The {split} sentences hold no entity: every tag is O."
+                raise DataError(f"{cause} Add tagged sentences.")
 
     @cached_property
     def tags(self) -> tuple[str, ...]:
@@ -86,47 +69,25 @@ class Tagging(Task):
     def answered(self, example: Example, answer: Answer) -> Example:
         tags = ["O"] * len(example.tokens)
         for each in answer.entities or ():
-            tags[each.start : each.end] = [
-                f"B-{each.type}",
-                *[f"I-{each.type}"] * (each.end - each.start - 1),
-            ]
+            tags[each.start : each.end] = [f"I-{each.type}"] * (each.end - each.start)
+            tags[each.start] = f"B-{each.type}"
         return replace(example, tags=tuple(tags))
 
-    def encode(self, example: Example) -> list[float]:
-        return [self._ids[tag] for tag in example.tags]
-
     def respelt(self, example: Example, spelling: Callable[[str], str]) -> Example:
-        return replace(
-            example, tags=tuple(tag if tag == "O" else tag[:2] + spelling(tag[2:]) for tag in example.tags)
-        )
+        return super().respelt(example, lambda tag: tag if tag == "O" else tag[:2] + spelling(tag[2:]))
 
     def usual_answer(self, values: Array) -> float:
         return 0
 
     def decide(self, outputs: Array, offsets: Array) -> Predictions:
-        """The likeliest valid IOB2 path. An I- tag follows its own type's tags, and any other the best of all."""
-        best, lengths = outputs.copy(), np.diff(offsets)
-        best[offsets[:-1], 2::2] = -np.inf
-        steps = [offsets[:-1][lengths > time] + time for time in range(1, lengths.max())]
-        for items in steps:
-            before = best[items - 1]
-            gained = np.repeat(before.max(1, keepdims=True), self.outputs, axis=1)
-            gained[:, 2::2] = np.maximum(before[:, 1::2], before[:, 2::2])
-            best[items] += gained
-        tags = best.argmax(1)
-        for items in reversed(steps):
-            inside = items[(tags[items] > 0) & (tags[items] % 2 == 0)]
-            tags[inside - 1] = tags[inside] - (
-                best[inside - 1, tags[inside] - 1] > best[inside - 1, tags[inside]]
-            )
+        """The likeliest valid IOB2 path."""
+        move = barred_moves(self.tags, iob2=True)
+        tags = best_paths(outputs, np.diff(offsets), move[0], move, np.zeros(self.outputs))
         return Predictions(tags, softmax(outputs)[np.arange(len(tags)), tags])
 
     def answer(self, example: Example, values: Array, confidence: float | None) -> Answer:
         found = spans(self.tags[tag] for tag in values)
         return Answer(entities=entities_in(example, found), confidence=confidence)
-
-    def shipped_as(self, weights: Mapping[str, Array]) -> Shipped:
-        return Tags, {"tags": self.tags, "iob2": True, "crf": crf_of(weights)}
 
     def written(self, units: Units, gold: Gold, values: Array) -> Array:
         others = units.classes[gold.classes :]
@@ -161,24 +122,28 @@ class Tagging(Task):
 
     def outcomes(self, units: Units, gold: Gold, predicted: Array) -> Outcomes:
         if units.name != "entity":
-            return hit_or_miss(units, self._token_classes(predicted[units.start])[0])
+            return super().outcomes(units, gold, self._token_classes(predicted[units.start])[0])
         wanted, found = entities(gold.values, gold.offsets), entities(predicted, gold.offsets)
         exact = same_span_type(wanted, found, len(predicted))
         tagged_before = np.concatenate([[0], np.cumsum(predicted > 0)])
         touched = tagged_before[units.end] > tagged_before[units.start]
         inexact = np.where(touched, gold.classes, gold.classes + 1)
-        return hit_or_miss(units, np.where(exact >= 0, exact, inexact))
+        return super().outcomes(units, gold, np.where(exact >= 0, exact, inexact))
 
-    def word_classes(self, train: Gold, rows: int) -> tuple[Array, tuple[str, ...]]:
-        return self._token_classes(train.values[: train.offsets[rows]])
+    def word_classes(self, train: Gold) -> tuple[Array, tuple[str, ...]]:
+        return self._token_classes(train.values)
 
-    def lacks_classes(self, train: Gold, rows: int) -> bool:
-        types = tag_types(train.values)
-        return bool(set(np.unique(types)) - set(np.unique(types[: train.offsets[rows]])) - {-1})
+    def class_tally(self, gold: Gold, values: Array, groups: Array) -> Array:
+        return tally_entities(gold, values, groups)
 
     def _token_classes(self, tags: Array) -> tuple[Array, tuple[str, ...]]:
         return np.where(tags > 0, tag_types(tags), len(self.label_names)), (*self.label_names, OUTSIDE)
 
 
-def _types(example: Example) -> set[str]:
-    return {tag[2:] for tag in example.tags if tag != "O"}
+def best_paths(scores: Array, lengths: Array, start: Array, move: Array, end: Array) -> Array:
+    """The tags of sentences that stand end to end. Those of one length are decoded at once."""
+    tags, first = np.zeros(len(scores), np.int64), np.cumsum(lengths) - lengths
+    for length in np.unique(lengths):
+        words = first[lengths == length] + np.arange(length)[:, None]
+        tags[words] = best_path(scores[words], start, move, end)
+    return tags

@@ -1,40 +1,27 @@
 """One class per word, such as its part of speech. Neighbours with one tag are two tokens, and no span."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 
-from ..corpus import Example, HeadName, Kind, ScoreName, Span
+from ..corpus import Example, HeadName, Kind, ScoreName, Span, Target
 from ..errors import DataError
 from ..scoring import Array, Gold, Predictions
+from ..shipping.runtime.splitter import Words
 from ..shipping.runtime.tags import Tags
-from .base import (
-    UNUSABLE,
-    Answer,
-    Outcomes,
-    Shipped,
-    Task,
-    UnitName,
-    Units,
-    by_rarest,
-    count_of,
-    crf_of,
-    entities_in,
-    hit_or_miss,
-    in_order,
-    softmax,
-)
+from .base import UNUSABLE, Answer, Entity, MetricFamily, Shipped, Task, UnitName, Units, count_of, softmax
 
 
 class TokenTags(Task):
-    target = "token_tags"
+    target: ClassVar[Target] = "token_tags"
     title = "token tagging"
-    metric_family = "tokens"
+    metric_family: ClassVar[MetricFamily] = "tokens"
     per_word = True
     class_noun = "tag"
     counted_as = "tokens by tag"
-    chance_score = "mcc"
+    chance_score: ClassVar[ScoreName] = "mcc"
     floor_name = "the commonest tag"
 
     @classmethod
@@ -42,16 +29,8 @@ class TokenTags(Task):
         return ("bilstm-crf",)
 
     @classmethod
-    def labels_of(cls, examples: Sequence[Example]) -> tuple[str, ...]:
-        return in_order({tag for example in examples for tag in example.tags})
-
-    @classmethod
     def scores_for(cls, labels: Sequence[str]) -> tuple[ScoreName, ...]:
         return ("accuracy", "macro_f1", "mcc")
-
-    @classmethod
-    def strata(cls, examples: Sequence[Example]) -> Array:
-        return by_rarest([set(example.tags) for example in examples])
 
     @classmethod
     def validate(cls, train: Sequence[Example], test: Sequence[Example]) -> None:
@@ -63,8 +42,9 @@ class TokenTags(Task):
         return f"with one of {count_of(self.dataset.labels, 'tag')} on each token"
 
     @property
-    def outputs(self) -> int:
-        return len(self.dataset.labels)
+    def tags(self) -> tuple[str, ...]:
+        """Its outputs, by id."""
+        return self.dataset.labels
 
     def encode(self, example: Example) -> list[float]:
         return [self._ids[tag] for tag in example.tags]
@@ -85,25 +65,17 @@ class TokenTags(Task):
         return Answer(entities=words, confidence=confidence, tags=tags)
 
     def shipped_as(self, weights: Mapping[str, Array]) -> Shipped:
-        return Tags, {"tags": self.dataset.labels, "iob2": False, "crf": crf_of(weights)}
+        crf = {name[4:]: array.tolist() for name, array in weights.items() if name.startswith("crf.")}
+        return Tags, {"tags": self.tags, "iob2": self.has_spans, "crf": crf or None}
 
     def units(self, name: UnitName, gold: Gold) -> Units:
-        items = np.arange(len(gold.values))
-        return Units(
-            "token",
-            "tokens",
-            gold.example_of_item,
-            items,
-            items + 1,
-            gold.values,
-            (*self.label_names, UNUSABLE),
-        )
+        items, classes = np.arange(len(gold.values)), (*self.label_names, UNUSABLE)
+        return Units("token", "tokens", gold.example_of_item, items, items + 1, gold.values, classes)
 
-    def outcomes(self, units: Units, gold: Gold, predicted: Array) -> Outcomes:
-        return hit_or_miss(units, predicted)
 
-    def word_classes(self, train: Gold, rows: int) -> tuple[Array, tuple[str, ...]]:
-        return train.values[: train.offsets[rows]], self.label_names
-
-    def lacks_classes(self, train: Gold, rows: int) -> bool:
-        return len(np.unique(train.values[: train.offsets[rows]])) < len(np.unique(train.values))
+def entities_in(example: Example, spans: Iterable[Span]) -> tuple[Entity, ...]:
+    places, found = Words(example.tokens, example.text).places(), []
+    for span in spans:
+        first, last = places[span.start][0], places[span.end - 1][1]
+        found.append(Entity(*span, example.text[first:last], first, last))
+    return tuple(found)

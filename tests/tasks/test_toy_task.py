@@ -19,7 +19,6 @@ class Grading(Classification):
 
     variant, title = "grades", "grading"
     error_title, error_unit = "Grades off", "grades"
-    class_score = "accuracy"
 
     @classmethod
     def suits(cls, corpus):

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from ...scoring import Array, Predictions, tag_types
 from ...study import Architecture
+from ...tasks.tagging import best_paths
 from .batch import Batch
 from .device import to_device
 from .heads import Head
@@ -68,18 +69,7 @@ class Crf(nn.Module):
     def viterbi(self, emissions: Tensor, lengths: Array) -> Array:
         """The best tag of every token."""
         start, move, end = (potential.detach().cpu().numpy() for potential in self.potentials())
-        order, active = _by_time(lengths)
-        steps = np.split(emissions.detach().cpu().numpy()[order], np.cumsum(active)[:-1])
-        best = [start + steps[0]]
-        for step in steps[1:]:
-            best.append((best[-1][: len(step), :, None] + move).max(1) + step)
-        chosen = [np.empty(0, np.int64)]
-        for scores in reversed(best):
-            following = np.vstack([move.T[chosen[-1]], np.tile(end, (len(scores) - len(chosen[-1]), 1))])
-            chosen.append((scores + following).argmax(1))
-        tags = np.empty(len(order), np.int64)
-        tags[order] = np.concatenate(chosen[::-1])
-        return tags
+        return best_paths(emissions.detach().cpu().numpy(), lengths, start, move, end)
 
     def marginals(self, emissions: Tensor, lengths: Array) -> Tensor:
         """Each token's tag probabilities, which are the gradient of the log partition."""

@@ -11,7 +11,6 @@ import argparse
 import codecs
 import io
 import json
-import math
 import os
 import re
 import sys
@@ -113,11 +112,18 @@ class Model:
 
 
 def calibrated(answer: dict[str, Any], slope: float, shift: float, class_shifts: dict[str, float]) -> float:
-    """Platt scaling of its confidence, with a shift for each class that it names."""
-    confidence = min(max(answer["confidence"], 1e-6), 1 - 1e-6)
+    """With a shift for each class that it names."""
     named = [answer["label"]] if "label" in answer else answer.get("labels", [])
-    shift += sum(class_shifts[label] for label in named)
-    return 1 / (1 + math.exp(-slope * math.log(confidence / (1 - confidence)) - shift))
+    return float(platt_scaled(answer["confidence"], slope, shift + sum(map(class_shifts.__getitem__, named))))
+
+
+def platt_scaled(confidence: Any, slope: Any, shift: Any) -> Any:
+    return np.exp(-np.logaddexp(0, -slope * logit(confidence) - shift))
+
+
+def logit(confidence: Any) -> Any:
+    clipped = np.clip(np.float64(confidence), 1e-6, 1 - 1e-6)
+    return np.log(clipped / (1 - clipped))
 
 
 def batches_in(name: str) -> Iterator[list[str]]:

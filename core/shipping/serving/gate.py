@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...analysis.class_intervals import ClassEstimate, class_estimates
+from ...analysis.classes import ClassEstimate, class_estimates
 from ...analysis.drift import Drift, drift
 from ...analysis.fixed_point import FIXED_SCORES, Target, targets_of
 from ...analysis.intervals import Estimate, score_draws
