@@ -16,7 +16,7 @@ import pyarrow as pa
 from core.data.load import load_corpus
 from core.machine import machine_name, return_freed_memory
 from core.models.contenders import kind_of, linear_kind, trained_kind
-from core.models.contenders.base import Assignment, Choice, Weights
+from core.models.contenders.base import Assignment, Weights
 from core.models.contenders.workspace import Workspace
 from core.models.embeddings.parser import parser_for
 from core.models.embeddings.passages import inputs_for
@@ -72,7 +72,7 @@ class Entry:
             )
             golds, spans = dict.fromkeys(SPLIT_ORDER, gold), dict.fromkeys(SPLIT_ORDER, range(len(rows)))
             job = Assignment(own, FULL, (0,), len(rows), study.task, recipe, golds, spans)
-            features = kind.load(Choice(own.key, own.family, own.source), workspace, own).features
+            features = kind.embed(own, workspace)
             kind.prepare(features, range(len(rows)), lambda share: None)
             weights = next(kind.fit(job, features, "cpu", lambda share: None)).weights
         return standing_alone(study.manifest, own, weights, workspace)

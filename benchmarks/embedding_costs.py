@@ -11,10 +11,12 @@ import torch
 from core.data.load import load_corpus
 from core.machine import machine_name
 from core.models.embeddings import circulant
-from core.models.embeddings.contextual import Encoder, Pieces
+from core.models.embeddings.contextual import Encoder
 from core.models.embeddings.known import BERT_UNCASED
+from core.models.embeddings.pieces import Pieces
 from core.models.embeddings.static import glove_840b
 from core.paper.profiles import EmbeddingCost, EmbeddingCosts
+from core.shipping.runtime.random_table import random_block
 
 _SENTENCES = 200
 _VOCABULARY = 400_000  # the paper's
@@ -26,7 +28,9 @@ def measure() -> EmbeddingCosts:
     encoder, glove = Encoder(BERT_UNCASED, torch.device("cpu")), glove_840b()
     known = {word: row for row, word in enumerate(sorted({word for text in texts for word in text.split()}))}
     rows = circulant.CirculantRows(0, np.arange(_VOCABULARY), 1.0)
-    blocks = [circulant.block(0, number) for number in range(_VOCABULARY // circulant.DIMENSION)]
+    blocks = [
+        random_block(0, number, circulant.DIMENSION) for number in range(_VOCABULARY // circulant.DIMENSION)
+    ]
     length = mean(len(text.split()) for text in texts)
     return EmbeddingCosts(
         machine=machine_name(),

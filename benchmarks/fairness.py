@@ -81,7 +81,9 @@ def _train(folder: Path, fold: int, key: str) -> None:
         names = ["glove", "random"] if key == "random" else [key]  # random is scaled to GloVe
         workspace = Workspace(task, inputs, 0, "cpu", caches)
         for choice in (resolve(name, task, BERT_UNCASED) for name in names):
-            features = trained_kind(choice).load(choice, workspace, None).features
+            (contender,) = trained_kind(choice).contenders(choice, workspace)
+            workspace.glove_norm = contender.rms_norm
+        features = trained_kind(contender).embed(contender, workspace)
         features.prepare(range(len(texts)), lambda share: None)
         dev_rows, answers = range(len(train), len(train) + len(dev)), gold(held_out)
         right: dict[str, list[list[int]]] = {name: [] for name in RECIPES}

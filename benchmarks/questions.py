@@ -12,8 +12,9 @@ from torchmetrics.functional.text import squad
 
 from core.data.load import load_corpus
 from core.data.splits.making import make_splits
-from core.models.embeddings.contextual import Encoder, Pieces
+from core.models.embeddings.contextual import Encoder
 from core.models.embeddings.passages import inputs_for
+from core.models.embeddings.pieces import Pieces
 from core.models.embeddings.texts import text_table
 from core.scoring import SCORES, Array, answer_credit
 from core.tasks import task_of

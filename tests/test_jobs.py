@@ -144,12 +144,11 @@ def test_the_estimate_checks_the_data_and_stores_nothing(small, tiny_bert, tmp_p
     found = jobs.preflight(
         replace(small, data=data, embeddings="bert,random", encoder=tiny_bert, fractions=[1])
     )
-    assert (sum(found.rows.values()), found.runs) == (151, 2)
+    assert sum(found.rows.values()) == 151
     assert [(each.name, each.truncated_rows) for each in found.contenders] == [
         ("BERT-tiny", 0),  # it reads the long row in windows
         ("Random", 0),
     ]
-    assert any(warning.startswith("Long texts: 1 row") for warning in found.warnings)
     assert found.disk_bytes == pytest.approx(3.2e6, rel=0.7)  # two models of 2.2 MB in all, and the features
     assert (cache_size(), paths.studies_dir().exists()) == (0, False)
     with pytest.raises(DataError, match="No such file"):

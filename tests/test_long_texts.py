@@ -15,7 +15,8 @@ from core.analysis.cards import build_cards
 from core.corpus import Corpus, Example
 from core.data.length import has_many_long, long_texts
 from core.models.contenders import load_model, look_names
-from core.models.embeddings.contextual import Encoder, Pieces
+from core.models.embeddings.contextual import Encoder
+from core.models.embeddings.pieces import Pieces
 from core.reporting.cards import cards_html
 from core.shipping.serving.saved import saved_model
 from core.store.library import open_study

@@ -1,14 +1,11 @@
 """Continued pretraining in a study: which texts it may read, and keeping its weights so that it is done once."""
 
-from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
 import torch
 
 from ..errors import DataError, Option, StudyError
-from ..models.contenders import trained_kind
-from ..models.contenders.base import Choice, Loaded
+from ..models.contenders import kind_of
 from ..models.contenders.workspace import Workspace
 from ..models.fitting.pretraining import continue_pretraining
 from ..models.nn.memory import memory_explained
@@ -22,27 +19,22 @@ from .added import unchanged_rows
 from .pace import PRETRAINING, Pace, WorkItem
 
 
-def adapted(
-    study: Study, loaded: Mapping[str, Loaded], workspace: Workspace, pace: Pace
-) -> tuple[Study, dict[str, Loaded]]:
-    """With features for the adapted contenders, and a record of how they were trained."""
-    ready = dict(loaded)
-    for contender in (each.contender for each in loaded.values() if trained_kind(each.contender).is_adapted):
+def adapted(study: Study, workspace: Workspace, pace: Pace) -> Study:
+    """With a record of how its adapted encoders were trained. Their weights go to the workspace."""
+    done = {}
+    for contender in (each for each in study.manifest.trained if kind_of(each).is_adapted):
         file = layout.adapted_file(study.path, contender.revision)
         if not file.exists():
             _pretrain(study, contender, workspace, pace, file)
         with reading(file):
             card, workspace.adapted[contender.source] = read_model(file)
         assert card is not None
-        contender = contender.model_copy(update={"adaptation": card.contender.adaptation})
-        choice = Choice(contender.key, contender.family, contender.source)
-        again = trained_kind(choice).load(choice, workspace, contender)
-        ready[contender.key] = replace(again, contender=contender)
-    contenders = tuple(ready[c.key].contender if c.key in ready else c for c in study.manifest.contenders)
+        done[contender] = contender.model_copy(update={"adaptation": card.contender.adaptation})
+    contenders = tuple(done.get(each, each) for each in study.manifest.contenders)
     if contenders == study.manifest.contenders:
-        return study, ready
+        return study
     write.save_manifest(study.path, study.manifest.model_copy(update={"contenders": contenders}))
-    return Study(study.path), ready
+    return Study(study.path)
 
 
 def pretraining_texts(study: Study) -> tuple[list[str], list[str]]:
@@ -66,12 +58,8 @@ def _pretrain(study: Study, contender: Contender, workspace: Workspace, pace: Pa
     if contender.adaptation:  # other weights would not match the runs that it has
         raise StudyError(f"The study file {file} is missing. Restore it from a copy, or run a new study.")
     pace.plan(study)
-    with (
-        pace.step(
-            WorkItem(contender, PRETRAINING, fits=False), f"{encoder.name}: continued pretraining"
-        ) as advance,
-        memory_explained(torch.device(workspace.device)),
-    ):
+    step = pace.step(WorkItem(contender, PRETRAINING, fits=False), f"{encoder.name}: continued pretraining")
+    with step as advance, memory_explained(torch.device(workspace.device)):
         adaptation, weights = continue_pretraining(encoder, *pretraining_texts(study), manifest.seed, advance)
     card = ModelCard(
         contender=contender.model_copy(update={"adaptation": adaptation}),

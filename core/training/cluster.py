@@ -3,7 +3,7 @@
 import logging
 import socket
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -12,16 +12,16 @@ import numpy as np
 import torch
 
 from ..errors import Option, WorthitError
-from ..models.contenders.base import Assignment, Loaded
+from ..models.contenders.base import Assignment
 from ..models.contenders.workspace import Workspace
-from ..models.embeddings.contextual import Encoder, Pieces
+from ..models.embeddings.contextual import Encoder
 from ..models.embeddings.features import EncoderFeatures, Features, PieceFeatures, ReadyFeatures
+from ..models.embeddings.pieces import Pieces
 from ..scoring import Array
-from ..store.keys import stored_key
 from ..store.read import Study
 from ..study import Usage
 from .pace import Pace
-from .schedule import Finished, assignments, save, train
+from .schedule import Finished, assignments, features_of, save, train
 
 try:
     import ray
@@ -102,9 +102,9 @@ class Cluster:
         remote = ray.remote(max_retries=_RETRIES, max_calls=0, **needs)  # type: ignore[call-overload]
         self._remote: Any = remote(_work)
 
-    def fill(self, study: Study, loaded: Mapping[str, Loaded], workspace: Workspace, pace: Pace) -> None:
+    def fill(self, study: Study, workspace: Workspace, pace: Pace) -> None:
         training: list[Any] = []
-        shipments = {key: _Shipment(each.features) for key, each in loaded.items()}
+        shipments = {each: _Shipment(features) for each, features in features_of(study, workspace).items()}
 
         def collect(what: str, patience: float = 0) -> None:
             saved = 0
@@ -119,16 +119,13 @@ class Cluster:
             collect(f"{name}: encoding new rows on the cluster, {share:.0%}")
 
         for job in assignments(study, self.device.type):
-            features = loaded[stored_key(job.contender)].features
-            if isinstance(features, EncoderFeatures):
-                if (
-                    isinstance(features.encoder, Encoder) and not features.encoder.adapted
-                ):  # the nodes have it
+            shipment = shipments[job.contender]
+            if isinstance(features := shipment.features, EncoderFeatures):
+                # The nodes can load only an encoder as it was published.
+                if isinstance(features.encoder, Encoder) and not features.encoder.adapted:
                     features.encode_batches = partial(self._encode, features.encoder)
                 features.prepare(job.needed_rows, partial(encoding, job.contender.name))
-            training.append(
-                self._submit(_train, job, shipments[stored_key(job.contender)].for_rows(job.needed_rows))
-            )
+            training.append(self._submit(_train, job, shipment.for_rows(job.needed_rows)))
             collect("Sending runs to the cluster")
         while training:
             collect("Training on the cluster", patience=2)
@@ -167,12 +164,12 @@ class _Shipment:
     """One contender's features, put into Ray's object store once. They outlive any node but this one."""
 
     def __init__(self, features: object) -> None:
-        self._features = features
+        self.features = features
         self._parcels: list[Any] = []
         self._sent: set[int] = set()
 
     def for_rows(self, needed: Iterable[int]) -> Unpack:
-        features = self._features
+        features = self.features
         if isinstance(features, EncoderFeatures):
             new = [row for row in needed if row not in self._sent]
             self._sent.update(new)

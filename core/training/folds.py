@@ -11,7 +11,7 @@ import torch
 
 from ..machine import return_freed_memory
 from ..models.contenders import load_model, trained_kind
-from ..models.contenders.base import Advance, Assignment, Choice, Fit
+from ..models.contenders.base import Advance, Assignment, Fit
 from ..models.nn.memory import memory_explained
 from ..scoring import Array, Gold, Predictions
 from ..shipping.serving.saved import saved_model, standing_alone
@@ -86,8 +86,7 @@ class FoldTrainer:
             workspace = pool.workspace(
                 self._device, caches, np.concatenate([rows[split] for split in SPLIT_ORDER])
             )
-            choice = Choice(contender.key, contender.family, contender.source, True)
-            features = kind.load(choice, workspace, contender).features
+            features = kind.embed(contender, workspace)
             kind.prepare(features, job.needed_rows, lambda share: None)
             ((run, fit),) = train(job, features, device, advance)
             model = standing_alone(study.manifest, contender, fit.weights, workspace)

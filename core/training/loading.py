@@ -1,14 +1,13 @@
 """From the names among the embeddings to contenders that are ready to train."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from ..data.language import is_english
 from ..errors import ModelError, Option
 from ..models.contenders import kind_of, resolve, trained_kind
-from ..models.contenders.base import Choice, LinearKind, Loaded
-from ..models.contenders.workspace import Workspace
+from ..models.contenders.base import Choice
+from ..models.contenders.workspace import NAMED_VECTORS, Workspace
 from ..models.embeddings.known import BERT_CASED, BERT_UNCASED, MULTILINGUAL_BERT, full_source
 from ..store.keys import stored_key
 from ..study import Contender, Manifest
@@ -22,37 +21,31 @@ def choices_of(names: Sequence[str], manifest: Manifest) -> list[Choice]:
     return [resolve(name, task, full_source(manifest.encoder or usual)) for name in names]
 
 
-def load_held_out(choices: Sequence[Choice], manifest: Manifest, workspace: Workspace) -> dict[str, Loaded]:
-    """The study's own trained contenders, at their stored revision, and then the chosen ones, by stored key."""
-    loaded = {}
-    for stored in manifest.trained:
-        own = Choice(stored_key(stored), stored.family, stored.source)
-        loaded[own.key] = replace(trained_kind(own).load(own, workspace, stored), contender=stored)
-    order = dict.fromkeys([*loaded, *(choice.key for choice in choices)])
+def with_held_out(
+    manifest: Manifest, choices: Sequence[Choice], workspace: Workspace
+) -> tuple[Contender, ...]:
+    """The study's contenders, and then the chosen ones that it lacks. Their pretrained models are all at hand."""
+    known = {stored_key(each): each for each in manifest.trained}
+    for stored in known.values():
+        trained_kind(stored).load(stored.source, stored, workspace)
     for choice in sorted(choices, key=lambda each: trained_kind(each).loads_last):
-        if choice.key in loaded:
-            _require_same_source(loaded[choice.key].contender, choice.source)
+        if choice.key in known:
+            _require_same_source(known[choice.key], choice.source)
             continue
-        new = trained_kind(choice).load(choice, workspace, None)
-        others = [*manifest.contenders, *(each.contender for each in loaded.values())]
-        loaded[choice.key] = replace(new, contender=_told_apart(new.contender, others))
-    return {key: loaded[key] for key in order}
+        norms = (each.rms_norm for each in known.values() if each.source in NAMED_VECTORS)
+        workspace.glove_norm = next(norms, None)
+        (new,) = kind_of(choice).contenders(choice, workspace)
+        known[choice.key] = _told_apart(new, [*manifest.contenders, *known.values()])
+    return tuple(dict.fromkeys([*manifest.contenders, *(known[choice.key] for choice in choices)]))
 
 
 def with_rungs(rungs: Sequence[Contender], choice: Choice, workspace: Workspace) -> tuple[Contender, ...]:
     """A model that is on the ladder under another key is not added again."""
     grown = list(rungs)
-    kind = kind_of(choice)
-    for new in (
-        kind.rungs(choice, workspace)
-        if isinstance(kind, LinearKind)
-        else [trained_kind(choice).load(choice, workspace, None).contender]
-    ):
+    for new in kind_of(choice).contenders(choice, workspace):
         for same in (each for each in grown if each.key == new.key):
             _require_same_source(same, new.source)
-        if all(
-            (each.family, each.source, each.depth) != (new.family, new.source, new.depth) for each in grown
-        ):
+        if (new.family, new.source, new.depth) not in {(own.family, own.source, own.depth) for own in grown}:
             grown.append(_told_apart(new, grown))
     return tuple(grown)
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -14,7 +15,7 @@ import pyarrow.compute as pc
 
 from ..models.contenders import kind_of
 from ..models.fitting.presets import preset_named
-from ..models.fitting.work import Plan, pretraining_work
+from ..models.fitting.work import Plan, Work, pretraining_work
 from ..store.parts import run_counts
 from ..store.read import Study
 from ..study import FOLDS, FULL, Contender, Manifest, Split
@@ -57,13 +58,9 @@ def plan_of(manifest: Manifest, texts: pa.Table) -> Plan:
 
 def expected(names: Sequence[str], manifest: Manifest) -> list[Contender]:
     """Stand-ins for estimating, which load nothing."""
-    shapes = _EXPECTED_SHAPES | {
-        key: (rung.dimension, rung.depth)
-        for rung in manifest.rungs
-        for key in ("bert", "finetuned")
-        if _is_bert(rung)
-    }
-    found = []
+    shapes, found = dict(_EXPECTED_SHAPES), []
+    for rung in (each for each in manifest.rungs if each.key == f"bert-{each.depth}"):
+        shapes["bert"] = shapes["finetuned"] = rung.dimension, rung.depth
     for name, choice in zip(names, choices_of(names, manifest), strict=True):
         kind, (dimension, depth) = (
             kind_of(choice),
@@ -75,41 +72,46 @@ def expected(names: Sequence[str], manifest: Manifest) -> list[Contender]:
     return found
 
 
-def look_seconds(
-    rungs: Sequence[Contender], manifest: Manifest, plan: Plan, device: str
-) -> dict[WorkItem, float]:
-    assert manifest.look is not None
-    rows = min(sum(plan.rows.values()), manifest.look.sample or 10**12)
-    plan, steps = replace(plan, rows={"train": rows * (FOLDS - 1) // FOLDS}), {}
-    for rung in {(each.family, each.source): each for each in rungs}.values():  # the deepest makes them all
-        steps[WorkItem(rung, FULL, False)] = kind_of(rung).feature_work(rung, plan, rows).seconds(device)
-    for rung in rungs:
-        steps |= {
-            WorkItem(rung, f): kind_of(rung).work(rung, plan, f).seconds(device)
-            for f in manifest.look.fractions
-        }
-    return steps
-
-
-def held_out_seconds(
+def seconds_of(
     contenders: Sequence[Contender], manifest: Manifest, plan: Plan, device: str
 ) -> dict[WorkItem, float]:
-    steps, adapted = {}, {each.source for each in contenders if each.adaptation}
+    """Of every step that they need, from the start."""
+    held_out = [each for each in contenders if not each.cross_validated]
+    linear = [each for each in contenders if each.cross_validated and not each.by_fold]
+    steps = {step: work.seconds(device) for step, work in _held_out_work(held_out, manifest, plan)}
+    steps |= {step: work.seconds(device) for step, work in _look_work(linear, manifest, plan)}
+    for each in (each for each in contenders if each.by_fold):
+        steps[WorkItem(each, FULL)] = (
+            kind_of(each).work(each, fold_plan(manifest, plan), FULL).seconds(device)
+        )
+    return {step: seconds * (_runs_in(step, manifest) if step.fits else 1) for step, seconds in steps.items()}
+
+
+def _look_work(rungs: Sequence[Contender], manifest: Manifest, plan: Plan) -> Iterator[tuple[WorkItem, Work]]:
+    if manifest.look is None:
+        return
+    rows = min(sum(plan.rows.values()), manifest.look.sample or 10**12)
+    plan = replace(plan, rows={"train": rows * (FOLDS - 1) // FOLDS})
+    for rung in {(each.family, each.source): each for each in rungs}.values():  # the deepest makes them all
+        yield WorkItem(rung, FULL, False), kind_of(rung).feature_work(rung, plan, rows)
+    for rung, fraction in product(rungs, manifest.look.fractions):
+        yield WorkItem(rung, fraction), kind_of(rung).work(rung, plan, fraction)
+
+
+def _held_out_work(
+    contenders: Sequence[Contender], manifest: Manifest, plan: Plan
+) -> Iterator[tuple[WorkItem, Work]]:
+    adapted = {each.source for each in contenders if each.adaptation}
     for contender in contenders:
         kind, ready = kind_of(contender), -plan.rows["dev"] - plan.rows["test"]
         if kind.is_adapted and contender.source not in adapted:
-            steps[WorkItem(contender, PRETRAINING, False)] = pretraining_work(contender, plan).seconds(device)
+            yield WorkItem(contender, PRETRAINING, False), pretraining_work(contender, plan)
             adapted.add(contender.source)
         encoded = contender.key == "bert" and manifest.look is not None and manifest.look.sample is None
         for fraction in manifest.fractions:
             new, ready = 0 if encoded else plan.n_train(fraction) - ready, plan.n_train(fraction)
-            steps[WorkItem(contender, fraction, False)] = kind.feature_work(contender, plan, new).seconds(
-                device
-            )
-            steps[WorkItem(contender, fraction)] = len(manifest.seeds) * kind.work(
-                contender, plan, fraction
-            ).seconds(device)
-    return steps
+            yield WorkItem(contender, fraction, False), kind.feature_work(contender, plan, new)
+            yield WorkItem(contender, fraction), kind.work(contender, plan, fraction)
 
 
 def fold_plan(manifest: Manifest, plan: Plan) -> Plan:
@@ -117,34 +119,17 @@ def fold_plan(manifest: Manifest, plan: Plan) -> Plan:
     rows, dataset, sample = plan.rows, manifest.dataset, manifest.look and manifest.look.sample
     has_own_test = "test" not in dataset.carved
     folded = min(sum(rows.values()) - rows["test"] * has_own_test, sample or 10**12)
-    test, extra = (
-        rows["test"] if has_own_test else folded // FOLDS,
-        manifest.extra.texts if manifest.extra else 0,
-    )
+    test = rows["test"] if has_own_test else folded // FOLDS
+    extra = manifest.extra.texts if manifest.extra else 0
     sizes: dict[Split, int] = {"train": folded - test * (not has_own_test) + extra, "dev": 0, "test": test}
     return replace(plan, rows=sizes, unlabelled=min(plan.unlabelled, MOST_UNLABELLED))
 
 
-def usual_runs(manifest: Manifest) -> int:
-    """Of a model that is trained fold by fold. How many it really gets depends on its scores."""
-    return _USUAL_FOLDS if "test" in manifest.dataset.carved else 1
-
-
-def tuning_seconds(study: Study, names: Sequence[str], device: str) -> dict[WorkItem, float]:
-    """For the study's fold-by-fold models and those of the `names`."""
-    manifest, steps = study.manifest, {}
-    plan = fold_plan(manifest, plan_of(manifest, study.all_texts))
-    for each in (
-        *(rung for rung in manifest.rungs if rung.by_fold and manifest.tuning),
-        *expected(names, manifest),
-    ):
-        runs = max(0, usual_runs(manifest) - len(study.fold_runs(each)))
-        steps[WorkItem(each, FULL)] = runs * kind_of(each).work(each, plan, FULL).seconds(device)
-    return steps
-
-
-def _is_bert(rung: Contender) -> bool:
-    return rung.key == f"bert-{rung.depth}"
+def _runs_in(step: WorkItem, manifest: Manifest) -> int:
+    """How many a fold-by-fold model really gets depends on its scores."""
+    if step.contender.by_fold:
+        return _USUAL_FOLDS if "test" in manifest.dataset.carved else 1
+    return 1 if step.contender.cross_validated else len(manifest.seeds)
 
 
 class Pace:
@@ -159,23 +144,17 @@ class Pace:
         """Again whenever the study has gained contenders."""
         manifest, plan = study.manifest, plan_of(study.manifest, study.all_texts)
         self._done, self._total = run_counts(study)
-        self._seeds = len(manifest.seeds)
-        steps = held_out_seconds(
-            [*manifest.trained, *expected(manifest.waiting, manifest)], manifest, plan, self._device
-        )
-        if manifest.look:
-            rungs = [
-                *(each for each in manifest.rungs if not each.by_fold),
-                *expected(manifest.look.waiting, manifest),
-            ]
-            steps |= look_seconds(rungs, manifest, plan, self._device)
-        self._left = {}
-        for step, seconds in steps.items():
-            share_left = 1 - len(study.runs_of(step.contender, step.fraction)) / self._runs_in(step)
-            if share_left and step not in self._taken:
-                self._left[step] = seconds * share_left
-        if manifest.tuning:
-            self._left |= tuning_seconds(study, manifest.tuning.waiting, self._device)
+        self._seeds, self._left = len(manifest.seeds), {}
+        waiting = [
+            name for part in (manifest, manifest.look, manifest.tuning) if part for name in part.waiting
+        ]
+        rungs = (each for each in manifest.rungs if manifest.tuning or not each.by_fold)
+        contenders = [*manifest.trained, *rungs, *expected(waiting, manifest)]
+        for step, seconds in seconds_of(contenders, manifest, plan, self._device).items():
+            own = step.contender
+            done = study.fold_runs(own) if own.by_fold else study.runs_of(own, step.fraction)
+            if own.by_fold or step not in self._taken:
+                self._left[step] = seconds * max(0, 1 - len(done) / _runs_in(step, manifest))
 
     @contextmanager
     def step(
@@ -186,21 +165,18 @@ class Pace:
         `seconds` are those of one fold, since the plan cannot know how many folds there will be.
         """
         whole, started = self._left.pop(step, 0.0), time.perf_counter()
-        foreseen, kind = seconds or (whole * runs / self._runs_in(step) if runs else whole), _kind_of(step)
+        of_whole = runs / self._seeds if runs and not step.contender.cross_validated else 1
+        foreseen, kind = seconds or whole * of_whole, _kind_of(step)
         self._left[step] = max(0, whole - foreseen)
 
         def advance(share: float) -> None:
             own = self._slowness(kind, time.perf_counter() - started, foreseen * share)
-            rest = sum(
+            left = own * foreseen * (1 - share) + sum(
                 seconds * (own if _kind_of(each) == kind else self._slowness(_kind_of(each)))
                 for each, seconds in self._left.items()
             )
             text = message if step.fits else f"{message}, {share:.0%}"
-            self._tell(
-                Progress(
-                    text, self._done + 0.99 * runs * share, self._total, rest + own * foreseen * (1 - share)
-                )
-            )
+            self._tell(Progress(text, self._done + 0.99 * runs * share, self._total, left))
 
         if step.fits:
             advance(0)
@@ -219,9 +195,6 @@ class Pace:
 
     def announce(self) -> None:
         self.say("The ladder has a new recommendation", timed=True, answered=True)
-
-    def _runs_in(self, step: WorkItem) -> int:
-        return 1 if step.contender.cross_validated else self._seeds
 
     def _slowness(self, kind: object, spent: float = 0, foreseen: float = 0) -> float:
         return (self._spent[kind] + spent + _TRUST_SECONDS) / (

@@ -22,7 +22,6 @@ Judge = Callable[[Study], Outlook]
 
 @dataclass(frozen=True)
 class ContenderCheck:
-    key: str
     name: str
     coverage: float | None  # share of running words that have a vector; None where all do
     truncated_rows: int
@@ -34,13 +33,10 @@ class Preflight:
     """What a study would cost here. Past `sampled_rows`, coverage and truncation are scaled from a sample."""
 
     rows: dict[Split, int]
-    warnings: tuple[str, ...]
     contenders: tuple[ContenderCheck, ...]
     seconds: float
     disk_bytes: int  # the study, and its features
-    runs: int
     device: str
-    preset: str
     sampled_rows: int
     first_answer_seconds: float | None = None
     tuning_seconds: float = 0  # of `seconds`, for the fine-tuned and taught models

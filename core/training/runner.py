@@ -3,10 +3,10 @@
 import logging
 import math
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import torch
@@ -14,7 +14,6 @@ import torch
 from ..errors import StudyError, WorthitError
 from ..goal import Goal
 from ..models.contenders import kind_of
-from ..models.contenders.base import Loaded
 from ..models.contenders.workspace import Workspace
 from ..models.embeddings.parser import parser_for
 from ..models.embeddings.passages import inputs_for
@@ -32,7 +31,7 @@ from ..tasks.goals import settled_goal
 from .adapting import adapted
 from .added import keep_added_rows, require_teachable
 from .estimate import offer_seconds
-from .loading import choices_of, load_held_out, with_rungs
+from .loading import choices_of, with_held_out, with_rungs
 from .look import FirstLook
 from .pace import Pace, plan_of
 from .planning import earlier_study, extended, grown, new_look, new_manifest
@@ -43,15 +42,8 @@ from .source import keep_source
 from .tables import add_arcs, example_table
 from .tuning import Tuner
 
-
-class Workers(Protocol):
-    """Who encodes and trains the held-out contenders."""
-
-    @property
-    def device(self) -> torch.device: ...
-
-    def fill(self, study: Study, loaded: Mapping[str, Loaded], workspace: Workspace, pace: Pace) -> None: ...
-
+if TYPE_CHECKING:
+    from .cluster import Cluster
 
 log = logging.getLogger("worthit")
 
@@ -104,7 +96,8 @@ def _for_at_most(minutes: float | None, path: Path, tell: Tell) -> Tell:
     return tell_or_stop
 
 
-def _workers(device: str, ray: str | None) -> AbstractContextManager[Workers]:
+def _workers(device: str, ray: str | None) -> AbstractContextManager["ThisMachine | Cluster"]:
+    """Who encodes and trains the held-out contenders."""
     if ray is None:
         return nullcontext(ThisMachine(pick_device(device)))
     from .cluster import connect
@@ -119,7 +112,7 @@ def _fill(
     names: Sequence[str],
     texts: pa.Table,
     request: Request | None,
-    workers: Workers,
+    workers: "ThisMachine | Cluster",
     resources: ExitStack,
     tell: Tell,
     judge: Judge,
@@ -133,21 +126,17 @@ def _fill(
     )
     workspace = Workspace(task, inputs_for(task, texts), wanted.seed, str(workers.device), resources)
     has_folds = earlier is None or earlier.has_folds
-    manifest = (
-        grown(stored, wanted, has_folds)
-        if stored
-        else wanted.model_copy(update={"budget": Limits().updated(wanted.budget)})
-    )
+    if stored:
+        manifest = grown(stored, wanted, has_folds)
+    else:
+        manifest = wanted.model_copy(update={"budget": Limits().updated(wanted.budget)})
     if wanted.encoder:
         workspace.encoder(choices_of(["bert"], manifest)[0].source)
-    manifest, loaded = _with_named(manifest, names, workspace, texts, has_folds)
-
-    if (
-        manifest.tuning and not request and wanted.fractions
-    ):  # an extension's are for the models that it names too
-        manifest = manifest.model_copy(
-            update={"tuning": manifest.tuning.model_copy(update={"fractions": wanted.fractions})}
-        )
+    manifest = _with_named(manifest, names, workspace, texts, has_folds)
+    # An extension's fractions are for the models that it names too.
+    if manifest.tuning and not request and wanted.fractions:
+        tuning = manifest.tuning.model_copy(update={"fractions": wanted.fractions})
+        manifest = manifest.model_copy(update={"tuning": tuning})
     require_teachable(manifest)
 
     resources.enter_context(_unchanged(path, stored))
@@ -176,29 +165,29 @@ def _fill(
     study = Study(path)
     if study.manifest.waiting:
         pace.say("Loading the embeddings of the paper's study", timed=True)
-        manifest, loaded = _with_named(study.manifest, study.manifest.waiting, workspace, texts, has_folds)
+        manifest = _with_named(study.manifest, study.manifest.waiting, workspace, texts, has_folds)
         write.save_manifest(path, manifest.model_copy(update={"waiting": ()}))
-    if loaded:
-        study, loaded = adapted(add_arcs(Study(path), study.rows("test")), loaded, workspace, pace)
+    if manifest.trained:
+        study = adapted(add_arcs(Study(path), study.rows("test")), workspace, pace)
         pace.plan(study)
-        workers.fill(study, loaded, workspace, pace)
+        workers.fill(study, workspace, pace)
 
 
 def _with_named(
     manifest: Manifest, names: Sequence[str], workspace: Workspace, texts: pa.Table, has_folds: bool
-) -> tuple[Manifest, dict[str, Loaded]]:
+) -> Manifest:
     choices, look, tuning = choices_of(names, manifest), manifest.look, manifest.tuning
+    passing = workspace.emptied(None)  # each rung loads its model again when its turn comes
     for choice in (each for each in choices if each.cross_validated):
         if not has_folds:
             raise StudyError(f"This study was made without folds, which {choice.key} needs. Run a new study.")
         look = look or new_look(manifest.dataset, manifest.fractions, plan_of(manifest, texts).items)
-        look = look.model_copy(update={"rungs": with_rungs(look.rungs, choice, workspace)})
+        look = look.model_copy(update={"rungs": with_rungs(look.rungs, choice, passing)})
         if kind_of(choice).method != "linear":
             tuning = tuning or Tuning()
             tuning = tuning.model_copy(update={"named": tuple(dict.fromkeys((*tuning.named, choice.key)))})
-    loaded = load_held_out([each for each in choices if not each.cross_validated], manifest, workspace)
-    contenders = tuple(dict.fromkeys((*manifest.contenders, *(each.contender for each in loaded.values()))))
-    return manifest.model_copy(update={"contenders": contenders, "look": look, "tuning": tuning}), loaded
+    contenders = with_held_out(manifest, [each for each in choices if not each.cross_validated], workspace)
+    return manifest.model_copy(update={"contenders": contenders, "look": look, "tuning": tuning})
 
 
 @contextmanager
@@ -216,9 +205,8 @@ def _local(device: torch.device) -> str:
 
 
 def _finish(study: Study, device: torch.device, tell: Tell) -> None:
-    pace, here = Pace(tell, _local(device)), _local(device)
+    pace = Pace(tell, here := _local(device))
     pace.plan(study)
-
     try:
         if costs_are_wanted(study):
             pace.say("Timing each model")

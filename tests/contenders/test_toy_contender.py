@@ -4,7 +4,7 @@ import numpy as np
 
 import core
 from core.models import contenders
-from core.models.contenders.base import Choice, Fit, Loaded, Model, TrainedKind
+from core.models.contenders.base import Fit, Model, TrainedKind
 from tests.pages import open_page, press, text
 
 
@@ -18,22 +18,17 @@ class NearestLength(Model):
 
 
 class Ruler(TrainedKind):
-    family, role = "ruler", "cheap"
-
-    def parse(self, name, bert):
-        return Choice(name, self.family, name) if name == "ruler" else None
-
-    def load(self, choice, workspace, stored):
-        return Loaded(self.contender(choice, "A ruler"), workspace.inputs.columns[0])
+    family, role, title = "ruler", "cheap", "A ruler"
 
     def fit(self, job, features, device, advance):
+        (texts,) = features
         lengths, labels = (
-            np.array(list(map(len, features[: job.n_train]))),
+            np.array(list(map(len, texts[: job.n_train]))),
             job.gold["train"].values[: job.n_train],
         )
         typical = np.array([lengths[labels == label].mean() for label in range(job.task.outputs)])
         on_dev, on_test = (
-            job.task.decide(logits([features[row] for row in job.rows[split]], typical), None)
+            job.task.decide(logits([texts[row] for row in job.rows[split]], typical), None)
             for split in ("dev", "test")
         )
         return [Fit(on_dev, on_test, {"typical": typical}) for _ in job.seeds]

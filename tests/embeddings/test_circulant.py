@@ -7,7 +7,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import linalg
 
-from core.models.embeddings.circulant import CirculantRows, block, row_numbers, scale_for
+from core.models.embeddings.circulant import CirculantRows, row_numbers, scale_for
+from core.shipping.runtime.random_table import random_block
 
 
 def vectors(vocabulary, words, seed=0):
@@ -18,7 +19,7 @@ def vectors(vocabulary, words, seed=0):
 
 @pytest.mark.parametrize("dimension", [1, 7, 800])
 def test_rows_are_those_of_stacked_circulant_blocks(dimension):
-    blocks = [block(5, number, dimension) for number in range(3)]
+    blocks = [random_block(5, number, dimension) for number in range(3)]
     matrix = np.vstack([linalg.circulant(c) @ np.diag(r) for c, r in blocks])
     rows = np.random.default_rng(0).permutation(len(matrix))
     table = CirculantRows(5, rows, 0.25, dimension)
@@ -29,7 +30,7 @@ def test_rows_are_those_of_stacked_circulant_blocks(dimension):
 
 
 def test_c_is_gaussian_and_r_is_a_fair_sign():
-    c, r = block(0, 0, 20_000)
+    c, r = random_block(0, 0, 20_000)
     assert (c.mean(), c.std(), (np.abs(c) < 1).mean()) == pytest.approx((0, 1, 0.683), abs=0.02)
     assert set(r) == {-1, 1}
     assert r.mean() == pytest.approx(0, abs=0.02)

@@ -87,11 +87,9 @@ def untrained(name, task_name, bert):
     shape = Architecture(
         head="linear" if name == "finetuned" else head, width=8, layers=2, projection=5, dropout=0
     )
+    contender = kind_of(choice).contenders(choice, workspace)[0]
     if choice.cross_validated:
-        contender, gold = (
-            kind_of(choice).rungs(choice, workspace)[0],
-            task.gold(np.arange(offsets[-1]) % 3, offsets),
-        )
+        gold = task.gold(np.arange(offsets[-1]) % 3, offsets)
         solver = next(
             kind_of(choice).features([contender], workspace, gold, np.arange(3), lambda share: None)
         )
@@ -101,11 +99,7 @@ def untrained(name, task_name, bert):
         }
     else:
         torch.manual_seed(0)
-        loaded = kind_of(choice).load(choice, workspace, None)
-        contender, network = (
-            loaded.contender,
-            build_head(shape, task, loaded.features, np.array([10.0, 30.0])),
-        )
+        network = build_head(shape, task, kind_of(choice).embed(contender, workspace), np.array([10.0, 30.0]))
         for own, parameter in network.named_parameters():
             parameter.data += torch.randn_like(parameter) * (0.01 if "body.model." in own else 0.2)
         weights = stored_weights(network) | kind_of(choice).constants(contender, workspace)

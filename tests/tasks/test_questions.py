@@ -94,7 +94,7 @@ def test_a_long_passage_is_read_whole_in_windows_and_shipped_alike(tiny_bert, tm
     windows = list(encoder.windows(pieces))
     assert len(windows) > 4 and max(len(window.ids) for window, _ in windows) == 48
     assert np.concatenate([window.ids[kept] for window, kept in windows]).tolist() == pieces.ids.tolist()
-    export_encoder(tmp_path, encoder, encoder.fresh_model(), False, False, None)
+    export_encoder(tmp_path, encoder, {}, int8=False)
     shipped = PassageEncoder(tmp_path, 48, encoder.tokenizer.unk_token_id)([*example.texts])
     assert [len(each) for each in shipped] == [4, 120]
     np.testing.assert_allclose(np.concatenate(shipped), encoder.encode([pieces])[0], atol=5e-3)

@@ -10,7 +10,7 @@ import pytest
 
 import core
 from core.models import contenders
-from core.models.contenders.base import Choice, Fit, Loaded, Model, TrainedKind
+from core.models.contenders.base import Choice, Fit, Model, TrainedKind
 from core.shipping.export.steps import Exported, Step
 from core.shipping.runtime.constant import Constant
 from core.store.read import Study
@@ -32,7 +32,7 @@ class UsualAnswer(Model):
 class Parrot(TrainedKind):
     """It repeats what its teacher says most."""
 
-    family, role, method = "parrot", "cheap", "taught"
+    family, role, method, title = "parrot", "cheap", "taught", "A parrot"
 
     def parse(self, name, bert):
         return Choice(name, self.family, self.family, cross_validated=True) if name == "parrot" else None
@@ -40,11 +40,9 @@ class Parrot(TrainedKind):
     def needs_dev(self, task):
         return False
 
-    def load(self, choice, workspace, stored):
-        return Loaded(self.contender(choice, "A parrot"), workspace.inputs.columns[0])
-
     def fit(self, job, features, device, advance):
-        TAUGHT.append((features[: job.n_train], [features[row] for row in job.rows["test"]], job.targets))
+        (texts,) = features
+        TAUGHT.append((texts[: job.n_train], [texts[row] for row in job.rows["test"]], job.targets))
         bias = np.log(job.targets.mean(0))
         yield Fit(None, job.task.decide(np.tile(bias, (len(job.rows["test"]), 1)), None), {"bias": bias})
 

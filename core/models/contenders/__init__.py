@@ -101,22 +101,19 @@ def resolve(name: str, task: Task, bert: str) -> Choice:
 
 def applies(name: str, task: Task) -> bool:
     """An unknown name is left for `resolve` to refuse."""
-    choice = _parsed(name, "bert")
+    choice = _parsed(name)
     return choice is None or kind_of(choice).applies(task)
 
 
 def as_rung(name: str, tunes: bool) -> str:
     """The cross-validated form of a name. Unless the study `tunes`, that must be a linear model."""
-    if (
-        tunes
-        and f"{name}:".startswith(FINE_TUNED)
-        and _parsed(tuned := name.replace("finetuned", "tuned", 1), "bert")
-    ):
+    tuned = name.replace("finetuned", "tuned", 1)
+    if tunes and f"{name}:".startswith(FINE_TUNED) and _parsed(tuned):
         return tuned
-    choice = _parsed(name, "bert")
+    choice = _parsed(name)
     if choice is None or choice.cross_validated:
         return name
-    if _parsed(RUNG_PREFIX + name, "bert") is None:
+    if _parsed(RUNG_PREFIX + name) is None:
         raise ModelError(
             f"{name} is not part of a first look.", "Leave it out, or choose another ", Option("preset"), "."
         )
@@ -125,7 +122,7 @@ def as_rung(name: str, tunes: bool) -> str:
 
 def key_of(name: str) -> str | None:
     """Of a name that loads as one contender."""
-    return choice.key if (choice := _parsed(name, "bert")) else None
+    return choice.key if (choice := _parsed(name)) else None
 
 
 def paper_names(task: Task, device_type: str) -> tuple[str, ...]:
@@ -140,7 +137,7 @@ def look_names(task: Task, long_texts: bool = False) -> tuple[str, ...]:
     # Like MiniLM, E5 cannot see capitals, so it adds nothing for tags.
     names = [name for name in _in_language(LOOK_NAMES, task) if not (task.per_word and "e5" in name)]
     if long_texts:
-        at = next(at for at, name in enumerate(names) if isinstance(_kind_named(name), EncoderProbe))
+        at = next(at for at, name in enumerate(names) if EncoderProbe().parse(name, "bert"))
         names.insert(at, START_PREFIX + names[at].removeprefix(RUNG_PREFIX))
     return tuple(name for name in names if applies(name, task))
 
@@ -163,7 +160,7 @@ def tuning_names(task: Task, device_type: str, teaches: bool) -> tuple[list[str]
 
 
 def is_taught(name: str) -> bool:
-    return (kind := _kind_named(name)) is not None and kind.method == "taught"
+    return (choice := _parsed(name)) is not None and kind_of(choice).method == "taught"
 
 
 def load_model(saved: SavedModel, device: str) -> Model:
@@ -185,9 +182,5 @@ def _in_language(names: Sequence[str], task: Task) -> list[str]:
     return [how + colon + model for how, colon, usual in parts if (model := own.get(usual, usual))]
 
 
-def _kind_named(name: str) -> ContenderKind | None:
-    return next((kind for kind in KINDS if kind.parse(name, "bert")), None)
-
-
-def _parsed(name: str, bert: str) -> Choice | None:
+def _parsed(name: str, bert: str = "bert") -> Choice | None:
     return next(filter(None, (kind.parse(name, bert) for kind in KINDS)), None)

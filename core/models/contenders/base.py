@@ -73,13 +73,22 @@ class ContenderKind(ABC):
     method: ClassVar[Method] = "head"  # a taught kind's assignments bring a teacher's answers
     reads_windows: ClassVar[bool] = False  # all of a text that is longer than its encoder takes at once
     is_adapted: ClassVar[bool] = False  # its encoder's pretraining is continued before its first run
+    title: ClassVar[str]  # its contenders' name, with {} for that of a pretrained model
 
-    @abstractmethod
     def parse(self, name: str, bert: str) -> Choice | None:
         """None for a name of another kind. `bert` is the encoder that the name bert stands for."""
+        return Choice(name, self.family, name) if name == self.family else None
 
     def applies(self, task: Task) -> bool:
         return True
+
+    def load(self, source: str, stored: Contender | None, workspace: Workspace) -> object:
+        """Its pretrained model, if it has one. That must be the one that a `stored` contender was trained on."""
+        return None
+
+    def contenders(self, choice: Choice, workspace: Workspace) -> list[Contender]:
+        """The new ones that a name stands for, cheapest first. Only a linear kind gives several."""
+        return [self.contender(choice, self.title)]
 
     @abstractmethod
     def model(self, saved: SavedModel, device: str) -> Model: ...
@@ -102,16 +111,8 @@ class ContenderKind(ABC):
 
     def contender(self, choice: Choice, name: str, **facts: Any) -> Contender:
         usual = {"key": choice.key, "role": self.role, "source": choice.source, "revision": "1"}
-        usual["method"] = self.method
-        return Contender(
-            name=name, family=self.family, cross_validated=choice.cross_validated, **usual | facts
-        )
-
-
-@dataclass(frozen=True)
-class Loaded:
-    contender: Contender
-    features: Any  # whatever its kind fits on, for every stored row
+        usual |= {"family": self.family, "method": self.method}
+        return Contender(name=name, cross_validated=choice.cross_validated, **usual | facts)
 
 
 @dataclass(frozen=True)
@@ -150,9 +151,9 @@ class TrainedKind(ContenderKind):
 
     loads_last: ClassVar[bool] = False  # it is matched to the other contenders
 
-    @abstractmethod
-    def load(self, choice: Choice, workspace: Workspace, stored: Contender | None) -> Loaded:
-        """`stored` is the record from an earlier time, whose revision is to be kept."""
+    def embed(self, contender: Contender, workspace: Workspace) -> Any:
+        """The features that it fits on, for every row. By default they are the raw texts."""
+        return workspace.inputs.columns
 
     def prepare(self, features: Any, rows: Sequence[int], advance: Advance) -> None:
         """Does the slow work on these rows' features ahead of `fit`."""
@@ -179,9 +180,8 @@ class LinearKind(ContenderKind):
 
     method = "linear"
 
-    @abstractmethod
-    def rungs(self, choice: Choice, workspace: Workspace) -> list[Contender]:
-        """Cheapest first."""
+    def applies(self, task: Task) -> bool:
+        return task.is_linear
 
     @abstractmethod
     def features(

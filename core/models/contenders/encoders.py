@@ -1,24 +1,23 @@
 """A transformer encoder: what the kinds that use one share, and one that is frozen under the paper's heads."""
 
 import re
-from abc import abstractmethod
 from collections.abc import Sequence
 from os.path import expanduser, isdir
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
-from ...shipping.export.steps import Exported
-from ...store.models import SavedModel
+from ...shipping.export.steps import Exported, under
 from ...study import Contender
-from ..embeddings.inputs import Inputs
 from ..embeddings.known import KNOWN_ENCODERS, SHORT_NAMES, full_source, is_english_only
+from ..embeddings.pieces import Pieces
 from ..fitting.work import Plan, Work, encoding_work
-from .base import Choice, Loaded, Model, key_for
-from .networks import Network, NetworkKind
-from .workspace import Workspace, load_encoder
+from .base import Choice, key_for
+from .embedding import EmbeddingKind
+from .networks import NetworkKind
+from .workspace import Workspace
 
 if TYPE_CHECKING:
-    from ..embeddings.contextual import Encoder, Pieces
+    from ..embeddings.contextual import Encoder
     from ..embeddings.features import Features
 
 # pathlib's own tests raise on names that are too long.
@@ -51,11 +50,7 @@ def cut_name(encoder: str, depth: int, layers: int) -> str:
     return f"{encoder} cut to {depth} layer{'s' if depth > 1 else ''}"
 
 
-def pieces_of(inputs: Inputs, encoder: "Encoder", most: int | None) -> list["Pieces"]:
-    return [encoder.cut(pieces, most) for pieces in inputs.pieces(encoder)]
-
-
-def encoder_facts(encoder: "Encoder", pieces: Sequence["Pieces"], most: int | None = None) -> dict[str, Any]:
+def encoder_facts(encoder: "Encoder", pieces: Sequence[Pieces], most: int | None = None) -> dict[str, Any]:
     return {
         "most_pieces": most,
         "usage": encoder.usage,
@@ -69,31 +64,38 @@ def encoder_facts(encoder: "Encoder", pieces: Sequence["Pieces"], most: int | No
     }
 
 
-class EncoderKind(NetworkKind):
+class EncoderKind(EmbeddingKind):
     reads_windows = True
-    title: ClassVar[str] = "{}"  # around the encoder's name
+    title = "{}"
 
-    def load(self, choice: Choice, workspace: Workspace, stored: Contender | None) -> Loaded:
-        return self.load_on(workspace.encoder(choice.source, stored), choice, workspace, stored)
+    def load(self, source: str, stored: Contender | None, workspace: Workspace) -> "Encoder":
+        return workspace.encoder(source, stored)
 
-    def load_on(
-        self, encoder: "Encoder", choice: Choice, workspace: Workspace, stored: Contender | None
-    ) -> Loaded:
-        most = self.most_pieces(workspace.task, stored)
-        pieces = pieces_of(workspace.inputs, encoder, most)
-        contender = self.contender(
-            choice, self.name_on(encoder, choice), **encoder_facts(encoder, pieces, most)
+    def contenders(self, choice: Choice, workspace: Workspace) -> list[Contender]:
+        encoder = self.load(choice.source, None, workspace).cut_to(choice.depth)
+        is_plain = not choice.cross_validated and encoder.depth == encoder.layers
+        name = encoder.name if is_plain else cut_name(encoder.name, encoder.depth, encoder.layers)
+        most = self.most_pieces(workspace.task)
+        facts = encoder_facts(encoder, workspace.pieces(encoder, most), most)
+        return [self.contender(choice, self.title.format(name), **facts)]
+
+    def encoder(self, contender: Contender, workspace: Workspace) -> "Encoder":
+        """With only the layers that this contender runs."""
+        return workspace.once(
+            contender, lambda: self.load(contender.source, contender, workspace).cut_to(contender.depth)
         )
-        return Loaded(contender, self.features(encoder, pieces, workspace))
 
-    def name_on(self, encoder: "Encoder", choice: Choice) -> str:
-        return self.title.format(encoder.name)
+    def export(self, contender: Contender, workspace: Workspace, folder: Path, int8: bool) -> Exported:
+        from ...shipping.export.encoder import export_encoder, reading_step
 
-    @abstractmethod
-    def features(self, encoder: "Encoder", pieces: list["Pieces"], workspace: Workspace) -> "Features": ...
+        encoder, task = self.encoder(contender, workspace), workspace.task
+        step = reading_step(encoder, task, contender.most_pieces, apart=self.sequences(task) > 1)
+        return Exported(
+            [step], export_encoder(folder, encoder, under("body.model.", workspace.weights), int8)
+        )
 
 
-class FrozenEncoder(EncoderKind):
+class FrozenEncoder(EncoderKind, NetworkKind):
     family = "contextual"
     role = "contextual"
 
@@ -104,57 +106,9 @@ class FrozenEncoder(EncoderKind):
     def feature_work(self, contender: Contender, plan: Plan, rows: int) -> Work:
         return encoding_work(contender, plan, rows)
 
-    def features(self, encoder: "Encoder", pieces: list["Pieces"], workspace: Workspace) -> "Features":
+    def embed(self, contender: Contender, workspace: Workspace) -> "Features":
         from ..embeddings.features import EncoderFeatures
 
+        encoder = self.encoder(contender, workspace)
+        pieces = workspace.pieces(encoder, contender.most_pieces)
         return EncoderFeatures(encoder, pieces, workspace.cache(encoder))
-
-    def model(self, saved: SavedModel, device: str) -> Model:
-        return FrozenModel(saved, device)
-
-
-class EncoderModel(Network):
-    """With the encoder's own weights among its stored ones."""
-
-    needs_words = False
-
-    def __init__(self, saved: SavedModel, device: str) -> None:
-        super().__init__(saved, device)
-        contender = saved.card.contender
-        self.encoder = load_encoder(contender.source, device, contender, contender.depth)
-        self._most = contender.most_pieces
-
-    def features(self, inputs: Inputs) -> "Features":
-        from ..embeddings.features import PieceFeatures
-
-        return PieceFeatures(self.encoder, pieces_of(inputs, self.encoder, self._most))
-
-    def avoid_bf16(self) -> None:
-        self.encoder.cpu_bf16 = False
-
-    def export(self, folder: Path, int8: bool) -> Exported:
-        import torch
-
-        from ...shipping.export.heads import under
-
-        network, tuned = self.encoder.fresh_model(), under("body.model.", self.weights)
-        network.load_state_dict(
-            network.state_dict() | {name: torch.tensor(each) for name, each in tuned.items()}
-        )
-        return self._export(folder, network, int8, texts=1)
-
-    def _export(self, folder: Path, network: Any, int8: bool, texts: int) -> Exported:
-        from ...shipping.export.encoder import export_encoder
-
-        below = export_encoder(folder, self.encoder, network, int8, self.task.per_word, self._most, texts > 1)
-        return self.export_on_encoder(folder, below, texts)
-
-
-class FrozenModel(EncoderModel):
-    def features(self, inputs: Inputs) -> "Features":
-        from ..embeddings.features import EncoderFeatures
-
-        return EncoderFeatures(self.encoder, pieces_of(inputs, self.encoder, self._most), None)
-
-    def export(self, folder: Path, int8: bool) -> Exported:
-        return self._export(folder, self.encoder.fresh_model(), int8, self.task.texts_per_row)

@@ -7,18 +7,16 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from ...scoring import SCORES
-from ...store.models import SavedModel
 from ...study import Contender, Flag, Manifest, Method, RateTrial, Recipe
 from ...tasks.base import Task
 from ..fitting.presets import preset_named
 from ..fitting.work import Plan, Work, fine_tuning_work
-from .base import Advance, Assignment, Choice, Fit, Loaded, Model
-from .encoders import EncoderKind, EncoderModel, cut_name, encoder_named
+from .base import Advance, Assignment, Choice, Fit
+from .encoders import EncoderKind, encoder_named
 from .networks import NetworkKind, tested
 from .workspace import Workspace
 
 if TYPE_CHECKING:
-    from ..embeddings.contextual import Encoder, Pieces
     from ..embeddings.features import Features
 
 FINE_TUNED, TUNED, TAUGHT = "finetuned:", "tuned:", "taught:"
@@ -106,6 +104,7 @@ class FineTuned(FineTuning, EncoderKind):
     role = "fine_tuned"
     method: ClassVar[Method] = "finetuned"
     title = "Fine-tuned {}"
+    joins_pairs = True
     prefixes: ClassVar[tuple[str, ...]] = (FINE_TUNED, TUNED)
 
     def parse(self, name: str, bert: str) -> Choice | None:
@@ -119,26 +118,11 @@ class FineTuned(FineTuning, EncoderKind):
             how if key == "finetuned-bert" else key, self.family, found[1], prefix != FINE_TUNED, found[2]
         )
 
-    def load_on(
-        self, encoder: "Encoder", choice: Choice, workspace: Workspace, stored: Contender | None
-    ) -> Loaded:
-        return super().load_on(
-            encoder.cut_to(stored.depth if stored else choice.depth), choice, workspace, stored
-        )
-
-    def name_on(self, encoder: "Encoder", choice: Choice) -> str:
-        is_plain = not choice.cross_validated and encoder.depth == encoder.layers
-        return self.title.format(
-            encoder.name if is_plain else cut_name(encoder.name, encoder.depth, encoder.layers)
-        )
-
-    def features(self, encoder: "Encoder", pieces: list["Pieces"], workspace: Workspace) -> "Features":
+    def embed(self, contender: Contender, workspace: Workspace) -> "Features":
         from ..embeddings.features import PieceFeatures
 
-        return PieceFeatures(encoder, pieces)
-
-    def model(self, saved: SavedModel, device: str) -> Model:
-        return EncoderModel(saved, device)
+        encoder = self.encoder(contender, workspace)
+        return PieceFeatures(encoder, workspace.pieces(encoder, contender.most_pieces))
 
 
 class Taught(FineTuned):

@@ -13,25 +13,14 @@ from ...store.models import SavedModel
 from ...study import Contender
 from ...tasks.base import Task
 from ..fitting.folds import Solved, Solver
-from .base import (
-    Advance,
-    Assignment,
-    Choice,
-    Fit,
-    LinearKind,
-    Loaded,
-    Model,
-    TrainedKind,
-    plain_choice,
-)
+from .base import Advance, Assignment, Choice, Fit, LinearKind, Model, TrainedKind, plain_choice
 from .workspace import Workspace
-
-_NAME = "Majority class"
 
 
 class Majority(LinearKind, TrainedKind):
     family = "majority"
     role = "floor"
+    title = "Majority class"
 
     def parse(self, name: str, bert: str) -> Choice | None:
         return plain_choice(self.family, name)
@@ -40,10 +29,7 @@ class Majority(LinearKind, TrainedKind):
         """A constant has no correlation, and finds no entity."""
         return task.classifies and task.is_linear and not task.per_word
 
-    def load(self, choice: Choice, workspace: Workspace, stored: Contender | None) -> Loaded:
-        return Loaded(self.contender(choice, _NAME), None)
-
-    def fit(self, job: Assignment, features: None, device: str, advance: Advance) -> Iterator[Fit]:
+    def fit(self, job: Assignment, features: object, device: str, advance: Advance) -> Iterator[Fit]:
         task, values = job.task, job.gold["train"].values[: job.gold["train"].offsets[job.n_train]]
         bias = task.prior(values)
         bias -= task.thresholds(np.tile(bias, (job.n_train, 1)), values)
@@ -52,9 +38,6 @@ class Majority(LinearKind, TrainedKind):
             for split in ("dev", "test")
         )
         return (Fit(on_dev, on_test, {"bias": bias}) for _ in job.seeds)
-
-    def rungs(self, choice: Choice, workspace: Workspace) -> list[Contender]:
-        return [self.contender(choice, _NAME)]
 
     def features(
         self, rungs: Sequence[Contender], workspace: Workspace, gold: Gold, basis: Array, advance: Advance

@@ -2,31 +2,35 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...corpus import Example
 from ...scoring import Predictions
-from ...shipping.export.steps import Exported, Step
-from ...shipping.runtime.passage import PassageWords
+from ...shipping.export.steps import Step
 from ...store.models import SavedModel
 from ...study import Contender
-from ..embeddings.inputs import Inputs
 from ..fitting.work import Plan, Work, head_work
 from .base import Advance, Assignment, Fit, Model, TrainedKind
-from .workspace import Reader
+from .embedding import EmbeddingKind, EmbeddingModel
+from .workspace import Workspace
 
 if TYPE_CHECKING:
     from ..embeddings.features import Features
     from ..nn.heads import Head
 
 
-class NetworkKind(TrainedKind):
+class NetworkKind(EmbeddingKind, TrainedKind):
+    @abstractmethod
+    def embed(self, contender: Contender, workspace: Workspace) -> "Features": ...
+
+    def model(self, saved: SavedModel, device: str) -> Model:
+        return Network(self, saved, device)
+
     def prepare(self, features: "Features", rows: Sequence[int], advance: Advance) -> None:
         features.prepare(rows, advance)
 
@@ -80,25 +84,14 @@ def tested(head: "Head", job: Assignment, features: "Features", **facts: object)
     if job.task.labels_are_independent:
         set_thresholds(head, job.task, features, job.rows["dev"], job.gold["dev"])
     on_dev = infer(head, features, job.rows["dev"], job.gold["dev"].offsets)[0] if job.rows["dev"] else None
-    on_test, device = (
-        infer(head, features, job.rows["test"], job.gold["test"].offsets)[0],
-        head.output.weight.device,
-    )
+    on_test = infer(head, features, job.rows["test"], job.gold["test"].offsets)[0]
+    device = head.output.weight.device
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
     return Fit(on_dev, on_test, stored_weights(head), {"device": name, **facts})
 
 
-class Network(Model):
-    needs_words: ClassVar[bool] = True
-
-    def __init__(self, saved: SavedModel, device: str) -> None:
-        super().__init__(saved)
-        self.device = device
-        self._reader = Reader(saved.card, self.needs_words and not self.task.reads_passages)
-        self._head: Head | None = None
-
-    @abstractmethod
-    def features(self, inputs: Inputs) -> "Features": ...
+class Network(EmbeddingModel[NetworkKind]):
+    _head: "Head | None" = None
 
     def predict(self, examples: Sequence[Example]) -> Predictions:
         import torch
@@ -107,40 +100,22 @@ class Network(Model):
         from ..fitting.inference import infer, load_weights
         from ..nn.memory import memory_explained
 
-        features, rows = self.features(self._reader(examples)), range(len(examples))
-        with memory_explained(torch.device(self.device)):
+        features = self.kind.embed(self.contender, self.workspace.over(self.inputs(examples)))
+        rows, device = range(len(examples)), torch.device(self.workspace.device)
+        with memory_explained(device):
             if self._head is None:
                 # The weights bring what a head takes from its training labels.
-                self._head = build_head(
-                    self.card.architecture, self.task, features, np.zeros(self.task.outputs)
-                ).to(self.device)
-                own = self._head.state_dict()
-                load_weights(self._head, {name: each for name, each in self.weights.items() if name in own})
+                head = build_head(self.card.architecture, self.task, features, np.zeros(self.task.outputs))
+                own = head.to(device).state_dict()
+                load_weights(head, {name: each for name, each in self.weights.items() if name in own})
+                self._head = head
             features.prepare(rows, lambda share: None)
             return infer(self._head, features, rows, self.task.offsets(examples))[0]
 
-    def export_over(self, folder: Path, table: Step) -> Exported:
-        """For a head on a table of word vectors."""
-        words = [Step(PassageWords)] if self.task.reads_passages else self._reader.export(folder)
-        return Exported([*words, table, self.export_head(folder, self.task.texts_per_row)])
-
-    def export_on_encoder(self, folder: Path, below: Exported, texts: int) -> Exported:
-        if self.task.reads_passages:  # the same encoder, fed in another way
-            from ...shipping.runtime.passage_encoder import PassageEncoder
-
-            settings = below.steps[0].settings
-            reading = Step(PassageEncoder, limit=settings["limit"], unknown=settings["unknown"])
-            return replace(below, steps=[reading, self.export_head(folder, 2)])
-        return replace(below, steps=[*below.steps, self.export_head(folder, texts)])
-
-    def export_head(self, folder: Path, texts: int) -> Step:
+    def export_head(self, folder: Path) -> Step:
         from ...shipping.export import heads
 
-        weights = {
-            name: array.astype(np.float32)
-            for name, array in self.weights.items()
-            if "body.model." not in name
-        }
+        weights, texts = self.weights, self.kind.sequences(self.task)
         linear = heads.each_word if self.task.per_word else heads.mean
         bodies: dict[str, heads.Body] = {
             "cnn": partial(heads.cnn, weights),

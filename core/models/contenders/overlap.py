@@ -10,31 +10,23 @@ from ...scoring import Predictions
 from ...shipping.export.steps import Exported, Step
 from ...shipping.runtime.overlap import WordOverlap, overlap_scores
 from ...store.models import SavedModel
-from ...study import Contender
 from ...tasks.base import Task
-from .base import Advance, Assignment, Choice, Fit, Loaded, Model, TrainedKind
-from .workspace import Workspace
+from .base import Advance, Assignment, Fit, Model, TrainedKind
+from .ngrams import Texts
 
 
 class Overlap(TrainedKind):
     family = "overlap"
     role = "floor"
-
-    def parse(self, name: str, bert: str) -> Choice | None:
-        return Choice(name, self.family, name) if name == self.family else None
+    title = "Word overlap"
 
     def applies(self, task: Task) -> bool:
         return task.reads_passages
 
-    def load(self, choice: Choice, workspace: Workspace, stored: Contender | None) -> Loaded:
-        pairs = list(zip(*workspace.inputs.columns, strict=True))
-        return Loaded(self.contender(choice, "Word overlap"), pairs)
-
-    def fit(
-        self, job: Assignment, features: Sequence[Sequence[str]], device: str, advance: Advance
-    ) -> Iterator[Fit]:
+    def fit(self, job: Assignment, features: Texts, device: str, advance: Advance) -> Iterator[Fit]:
+        pairs = list(zip(*features, strict=True))
         on_dev, on_test = (
-            _answers(job.task, (features[row] for row in job.rows[split])) for split in ("dev", "test")
+            _answers(job.task, (pairs[row] for row in job.rows[split])) for split in ("dev", "test")
         )
         return (Fit(on_dev, on_test, {}) for _ in job.seeds)
 

@@ -1,7 +1,7 @@
 """What the rungs share: a linear model on one vector for each item, and how static vectors become that."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -11,58 +11,62 @@ import numpy as np
 
 from ...corpus import Example
 from ...scoring import Array, Gold, Predictions
-from ...shipping.export.steps import Exported, Step
+from ...shipping.export.steps import Step
 from ...store.models import SavedModel
 from ...study import Contender
-from ...tasks.base import Task
 from ..embeddings.inputs import Inputs
 from ..fitting.folds import Solver
 from ..fitting.work import Plan, Work, probe_work
-from .base import LinearKind, Model
-from .workspace import Reader, Workspace
+from .base import Advance, LinearKind, Model
+from .embedding import EmbeddingKind, EmbeddingModel
+from .workspace import Workspace
 
 WINDOW = 2  # words to each side, which are all the context that static vectors get in tagging
 
 
-class DenseRung(LinearKind):
-    def applies(self, task: Task) -> bool:
-        return task.is_linear
+class DenseRung(EmbeddingKind, LinearKind):
+    has_context: ClassVar[bool] = False  # so a tagged word needs no window of its neighbours
 
     def work(self, contender: Contender, plan: Plan, fraction: Fraction) -> Work:
         return probe_work(contender, plan, fraction)
 
-
-def dense_features(table: Array, workspace: Workspace, gold: Gold, basis: Array) -> Solver:
-    from ..fitting.solvers import DenseSolver
-
-    return DenseSolver(table, gold.values, gold.items_of(basis), workspace.task, workspace.device)
-
-
-class Probe(Model):
-    needs_words: ClassVar[bool] = False
-    has_context: ClassVar[bool] = False  # so a tagged word needs no window of its neighbours
-
-    def __init__(self, saved: SavedModel) -> None:
-        super().__init__(saved)
-        self._reader = Reader(saved.card, self.needs_words)
-
     @abstractmethod
-    def table(self, inputs: Inputs) -> Array: ...
+    def table(self, contender: Contender, workspace: Workspace, advance: Advance) -> Array:
+        """A vector for each item."""
 
+    def tables(self, rungs: Sequence[Contender], workspace: Workspace, advance: Advance) -> list[Array]:
+        return [self.table(rung, workspace, advance) for rung in rungs]
+
+    def features(
+        self, rungs: Sequence[Contender], workspace: Workspace, gold: Gold, basis: Array, advance: Advance
+    ) -> Iterator[Solver]:
+        from ..fitting.solvers import DenseSolver
+
+        tables, items = self.tables(rungs, workspace, advance), gold.items_of(basis)
+        workspace.unload()  # the solver wants the memory
+        return (DenseSolver(table, gold.values, items, workspace.task, workspace.device) for table in tables)
+
+    def model(self, saved: SavedModel, device: str) -> Model:
+        return Probe(self, saved, device)
+
+
+class Probe(EmbeddingModel[DenseRung]):
     def predict(self, examples: Sequence[Example]) -> Predictions:
-        table = self.table(self._reader(examples)).astype(np.float32)
-        return self.decide(table @ self.weights["matrix"] + self.weights["bias"], examples)
+        table = self.kind.table(
+            self.contender, self.workspace.over(self.inputs(examples)), lambda share: None
+        )
+        return self.decide(table.astype(np.float32) @ self.weights["matrix"] + self.weights["bias"], examples)
 
-    def export_pooled(self, folder: Path, table: Step) -> Exported:
-        """For a model on `static_table`."""
+    def export_head(self, folder: Path) -> Step:
         from ...shipping.export import heads
 
-        reach = 0 if self.has_context else WINDOW
-        body = partial(heads.in_windows, reach) if self.task.per_word else heads.mean_and_max
-        head = heads.export_head(
-            folder, body, self.task.texts_per_row, self.weights["matrix"].T, self.weights["bias"]
-        )
-        return Exported([*self._reader.export(folder), table, head])
+        body: heads.Body = heads.mean_and_max
+        if self.task.per_word:
+            body = heads.each_word if self.kind.has_context else partial(heads.in_windows, WINDOW)
+        elif self.kind.joins_pairs:  # an encoder, whose first token is a summary too
+            body = partial(heads.with_endings, self.contender.endings)
+        texts = self.kind.sequences(self.task)
+        return heads.export_head(folder, body, texts, self.weights["matrix"].T, self.weights["bias"])
 
 
 def static_table(texts: Iterable[Array], inputs: Inputs) -> Array:

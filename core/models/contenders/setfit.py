@@ -7,7 +7,6 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import redirect_stdout
-from dataclasses import dataclass
 from fractions import Fraction
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
@@ -15,32 +14,28 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...errors import ModelError
+from ...store.models import SavedModel
 from ...study import Contender
 from ...tasks.base import Task
 from ..fitting.work import Plan, Work, encoding_work
-from .base import Advance, Assignment, Choice, Fit, Loaded, Weights
-from .encoders import encoder_facts, encoder_named, pieces_of
+from .base import Advance, Assignment, Choice, Fit, Model, Weights
+from .encoders import encoder_named
 from .finetuned import FineTuned
 from .networks import tested
 from .workspace import Workspace
 
 if TYPE_CHECKING:
-    from ..embeddings.features import PieceFeatures
+    from ..embeddings.contextual import Encoder
 
 _PAIRS_PER_STEP, _MOST_STEPS = 16, 200
 _RATE = 2e-5  # the library's default
 _ABSENT = -1e4  # the logit of a class that training lacks
 
 
-@dataclass(frozen=True)
-class _Texts:
-    pieces: "PieceFeatures"
-    raw: list[str]
-
-
 class SetFit(FineTuned):
     family = "setfit"
     reads_windows = False
+    title = "SetFit on {}"
 
     def parse(self, name: str, bert: str) -> Choice | None:
         found = encoder_named("setfit:minilm" if name == "setfit" else name, bert, "setfit:")
@@ -57,15 +52,16 @@ class SetFit(FineTuned):
             contender, plan, trained + plan.n_train(fraction) + plan.rows["dev"] + plan.rows["test"]
         )
 
-    def load(self, choice: Choice, workspace: Workspace, stored: Contender | None) -> Loaded:
-        from ..embeddings.features import PieceFeatures
-
+    def load(self, source: str, stored: Contender | None, workspace: Workspace) -> "Encoder":
         if find_spec("setfit") is None:
             raise ModelError("SetFit needs its library. Install worthit with its extra: [setfit].")
-        encoder = workspace.encoder(choice.source, stored)
-        pieces = pieces_of(workspace.inputs, encoder, None)
-        contender = self.contender(choice, f"SetFit on {encoder.name}", **encoder_facts(encoder, pieces))
-        return Loaded(contender, _Texts(PieceFeatures(encoder, pieces), workspace.inputs.columns[0]))
+        return super().load(source, stored, workspace)
+
+    def embed(self, contender: Contender, workspace: Workspace) -> Any:
+        return super().embed(contender, workspace), workspace.inputs.columns[0]
+
+    def model(self, saved: SavedModel, device: str) -> Model:
+        return FineTuned().model(saved, device)
 
     def prepare(self, features: Any, rows: object, advance: Advance) -> None:
         return
@@ -74,26 +70,27 @@ class SetFit(FineTuned):
         from ..fitting.heads import build_head
         from ..fitting.inference import load_weights
 
+        pieces, texts = features
         for seed in job.seeds:
-            head = build_head(job.recipe.architecture, job.task, features.pieces, job.gold["train"].values)
-            learned = _trained(job, features, seed, device)
+            head = build_head(job.recipe.architecture, job.task, pieces, job.gold["train"].values)
+            learned = _trained(job, pieces.encoder, texts, seed, device)
             head.requires_grad_()  # it trains the word table too, which must then be stored
             load_weights(head, {name: learned[name] for name in head.state_dict()})
-            yield tested(head.to(device), job, features.pieces, rate=_RATE)
+            yield tested(head.to(device), job, pieces, rate=_RATE)
 
 
 def _steps(rows: int) -> int:
     return min(_MOST_STEPS, max(1, rows * 20 // _PAIRS_PER_STEP))
 
 
-def _trained(job: Assignment, texts: _Texts, seed: int, device: str) -> Weights:
+def _trained(job: Assignment, encoder: "Encoder", texts: list[str], seed: int, device: str) -> Weights:
     from datasets import Dataset
     from sentence_transformers import SentenceTransformer
     from sentence_transformers.sentence_transformer.modules import Pooling, Transformer
     from setfit import SetFitModel, Trainer, TrainingArguments
     from sklearn.linear_model import LogisticRegression
 
-    encoder, labels = texts.pieces.encoder, job.gold["train"].values[: job.n_train]
+    labels = job.gold["train"].values[: job.n_train]
     layers = Transformer(
         str(encoder.folder), max_seq_length=encoder.limit, model_kwargs={"use_kernels": False}
     )
@@ -116,11 +113,10 @@ def _trained(job: Assignment, texts: _Texts, seed: int, device: str) -> Weights:
                 report_to="none",
                 show_progress_bar=False,
             )
-            rows = Dataset.from_dict({"text": texts.raw[: job.n_train], "label": labels.tolist()})
+            rows = Dataset.from_dict({"text": texts[: job.n_train], "label": labels.tolist()})
             Trainer(SetFitModel(model_body=body, model_head=linear), settings, rows).train()
-        halves = (
-            np.array([[-0.5], [0.5]]) if len(present) == 2 else np.ones((1, 1))
-        )  # two classes share one plane
+        # Two classes share one plane.
+        halves = np.array([[-0.5], [0.5]]) if len(present) == 2 else np.ones((1, 1))
         matrix[present], bias[present] = linear.coef_ * halves, linear.intercept_ * halves[:, 0]
     tuned = {
         f"body.model.{name}": each.cpu().numpy() for name, each in layers.auto_model.state_dict().items()

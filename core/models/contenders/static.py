@@ -1,6 +1,5 @@
 """Pretrained word vectors: under one of the paper's heads, or pooled under a linear model."""
 
-from collections.abc import Iterator, Sequence
 from os.path import expanduser, isfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,97 +7,68 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...errors import ModelError, Option
-from ...scoring import Array, Gold
+from ...scoring import Array
 from ...shipping.export.steps import Exported
-from ...store.models import SavedModel
 from ...study import Contender
-from ..embeddings.inputs import Inputs, Words
+from ..embeddings.inputs import Words
 from ..embeddings.static import StaticVectors
-from ..fitting.folds import Solver
-from .base import RUNG_PREFIX, Advance, Choice, Loaded, Model, key_for
-from .networks import Network, NetworkKind
-from .pooling import DenseRung, Probe, dense_features, static_table
-from .workspace import GLOVES, NAMED_VECTORS, Workspace, load_vectors
+from .base import RUNG_PREFIX, Advance, Choice, key_for
+from .embedding import EmbeddingKind
+from .networks import NetworkKind
+from .pooling import DenseRung, static_table
+from .workspace import GLOVES, NAMED_VECTORS, Workspace
 
 if TYPE_CHECKING:
-    from ..embeddings.features import WordFeatures
+    from ..embeddings.features import Features
 
 # pathlib's own tests raise on names that are too long.
 # ruff: noqa: PTH111, PTH113
 
 
-class WordVectors(NetworkKind):
-    family = "static"
+class _OnWordVectors(EmbeddingKind):
     role = "cheap"
+    needs_words = True
+
+    def load(self, source: str, stored: Contender | None, workspace: Workspace) -> StaticVectors:
+        return workspace.vectors(source, stored)
+
+    def contenders(self, choice: Choice, workspace: Workspace) -> list[Contender]:
+        vectors, inputs = workspace.vectors(choice.source), workspace.inputs
+        how = " in a window" if inputs.per_word else " pooled"
+        name = vectors.name + how * choice.cross_validated
+        return [self.contender(choice, name, **_facts(vectors, inputs.words))]
+
+    def export(self, contender: Contender, workspace: Workspace, folder: Path, int8: bool) -> Exported:
+        from ...shipping.export.words import export_word_vectors
+
+        return Exported([export_word_vectors(folder, workspace.vectors(contender.source, contender))])
+
+
+class WordVectors(_OnWordVectors, NetworkKind):
+    family = "static"
 
     def parse(self, name: str, bert: str) -> Choice | None:
         return Choice(key, self.family, name) if (key := _key(name)) else None
 
-    def load(self, choice: Choice, workspace: Workspace, stored: Contender | None) -> Loaded:
-        vectors, words = workspace.vectors(choice.source, stored), workspace.inputs.words
-        table = vectors.lookup(words.vocabulary)
-        contender = self.contender(choice, vectors.name, **_facts(vectors, table, words))
-        if choice.source in NAMED_VECTORS and workspace.glove_norm is None:
-            workspace.glove_norm = contender.rms_norm
-        return Loaded(contender, _word_features(table, words))
+    def embed(self, contender: Contender, workspace: Workspace) -> "Features":
+        from ..embeddings.features import WordFeatures
 
-    def model(self, saved: SavedModel, device: str) -> Model:
-        return _UnderHead(saved, device)
+        words = workspace.inputs.words
+        return WordFeatures(_of_each_word(contender, workspace), words.ids, words.lengths)
 
 
-class PooledVectors(DenseRung):
+class PooledVectors(_OnWordVectors, DenseRung):
     family = "pooled"
-    role = "cheap"
 
     def parse(self, name: str, bert: str) -> Choice | None:
         source = name.removeprefix(RUNG_PREFIX)
         key = _key(source) if source != name else None
         return Choice(f"{key}-pooled", self.family, source, cross_validated=True) if key else None
 
-    def rungs(self, choice: Choice, workspace: Workspace) -> list[Contender]:
-        vectors, words = workspace.vectors(choice.source), workspace.inputs.words
-        how = "in a window" if workspace.inputs.per_word else "pooled"
-        facts = _facts(vectors, vectors.lookup(words.vocabulary), words)
-        return [self.contender(choice, f"{vectors.name} {how}", **facts)]
-
-    def features(
-        self, rungs: Sequence[Contender], workspace: Workspace, gold: Gold, basis: Array, advance: Advance
-    ) -> Iterator[Solver]:
-        table = _pooled(workspace.vectors(rungs[0].source, rungs[0]), rungs[0], workspace.inputs)
-        yield dense_features(table, workspace, gold, basis)
-
-    def model(self, saved: SavedModel, device: str) -> Model:
-        return _Pooled(saved)
-
-
-class _UnderHead(Network):
-    def __init__(self, saved: SavedModel, device: str) -> None:
-        super().__init__(saved, device)
-        self.vectors = load_vectors(saved.card.contender.source, saved.card.contender)
-
-    def features(self, inputs: Inputs) -> "WordFeatures":
-        return _word_features(_table(self.vectors, self.card.contender, inputs.words), inputs.words)
-
-    def export(self, folder: Path, int8: bool) -> Exported:
-        from ...shipping.export.word_vectors import export_word_vectors
-
-        return self.export_over(folder, export_word_vectors(folder, self.vectors))
-
-
-class _Pooled(Probe):
-    needs_words = True
-
-    def __init__(self, saved: SavedModel) -> None:
-        super().__init__(saved)
-        self.vectors = load_vectors(saved.card.contender.source, saved.card.contender)
-
-    def table(self, inputs: Inputs) -> Array:
-        return _pooled(self.vectors, self.card.contender, inputs)
-
-    def export(self, folder: Path, int8: bool) -> Exported:
-        from ...shipping.export.word_vectors import export_word_vectors
-
-        return self.export_pooled(folder, export_word_vectors(folder, self.vectors))
+    def table(self, contender: Contender, workspace: Workspace, advance: Advance) -> Array:
+        words, table = workspace.inputs.words, _of_each_word(contender, workspace)
+        rows = (np.split(ids, sizes[:-1]) for ids, sizes in zip(words.ids, words.lengths, strict=True))
+        return static_table((table[text] for texts in rows for text in texts), workspace.inputs)
 
 
 def _key(name: str) -> str | None:
@@ -108,30 +78,13 @@ def _key(name: str) -> str | None:
     return key_for("file", Path(name).name) if isfile(expanduser(name)) else None
 
 
-def _table(vectors: StaticVectors, contender: Contender, words: Words) -> Array:
-    """A new text may have no known word."""
-    if vectors.find({*words.vocabulary, *map(str.lower, words.vocabulary)}):
-        return vectors.lookup(words.vocabulary)
-    return np.zeros((len(words.vocabulary), contender.dimension), np.float32)
+def _of_each_word(contender: Contender, workspace: Workspace) -> Array:
+    vectors = workspace.vectors(contender.source, contender)
+    return vectors.lookup(workspace.inputs.words.vocabulary, contender.dimension)
 
 
-def _pooled(vectors: StaticVectors, contender: Contender, inputs: Inputs) -> Array:
-    words, table = inputs.words, _table(vectors, contender, inputs.words)
-    texts = (
-        text
-        for ids, sizes in zip(words.ids, words.lengths, strict=True)
-        for text in np.split(ids, sizes[:-1])
-    )
-    return static_table((table[text] for text in texts), inputs)
-
-
-def _word_features(table: Array, words: Words) -> "WordFeatures":
-    from ..embeddings.features import WordFeatures
-
-    return WordFeatures(table, words.ids, words.lengths)
-
-
-def _facts(vectors: StaticVectors, table: Array, words: Words) -> dict[str, Any]:
+def _facts(vectors: StaticVectors, words: Words) -> dict[str, Any]:
+    table = vectors.lookup(words.vocabulary)
     squares = np.einsum("wd,wd->w", table, table)
     if not np.isfinite(squares).all():  # too large for float32
         squares = np.einsum("wd,wd->w", table, table, dtype=np.float64)

@@ -10,9 +10,10 @@ from ...store.models import SavedModel
 from ...study import Contender, Manifest, Recipe
 from ...tasks.base import Task
 from ..embeddings.inputs import MAX_WORDS
-from .base import Advance, Assignment, Choice, Fit, Loaded, Model
+from .base import Advance, Assignment, Choice, Fit, Model
 from .finetuned import TAUGHT, FineTuning, cut_encoder_named
-from .token_tables import PooledPieces, TokenTable
+from .pooling import Probe
+from .token_tables import OnPieceVectors, TokenTable
 from .workspace import Workspace
 
 if TYPE_CHECKING:
@@ -21,10 +22,10 @@ if TYPE_CHECKING:
 _FEWEST_TEXTS = 3  # with a piece, for its vector to change; a changed vector shows that the piece was there
 
 
-class TaughtTable(FineTuning):
+class TaughtTable(OnPieceVectors, FineTuning):
     family = "taught-table"
-    role = "cheap"
     method = "taught"
+    title = "{}'s taught token table"
 
     def parse(self, name: str, bert: str) -> Choice | None:
         found = cut_encoder_named(name, bert, TAUGHT)
@@ -39,14 +40,13 @@ class TaughtTable(FineTuning):
         """Its passes cost next to nothing."""
         return super().recipe(manifest).model_copy(update={"min_passes": 6, "batch_size": 64})
 
-    def load(self, choice: Choice, workspace: Workspace, stored: Contender | None) -> Loaded:
+    def embed(self, contender: Contender, workspace: Workspace) -> "Features":
         from ..embeddings.features import TableFeatures
 
-        vectors = TokenTable().vectors(choice.source, stored)
+        vectors = self.load(contender.source, contender, workspace)
         columns = [vectors.ids(texts) for texts in workspace.inputs.columns]
         ids = [[np.array(text[:MAX_WORDS], np.int64) for text in row] for row in zip(*columns, strict=True)]
-        contender = self.contender(choice, f"{vectors.base_name}'s taught token table", **vectors.facts)
-        return Loaded(contender, TableFeatures(vectors.table, ids, np.empty(0, np.int64)))
+        return TableFeatures(vectors.table, ids, np.empty(0, np.int64))
 
     def fit(self, job: Assignment, features: "Features", device: str, advance: Advance) -> Iterator[Fit]:
         """On the CPU, as its steps are too small for a GPU."""
@@ -64,6 +64,7 @@ class TaughtTable(FineTuning):
             )
 
     def model(self, saved: SavedModel, device: str) -> Model:
-        vectors = TokenTable().vectors(saved.card.contender.source, saved.card.contender)
+        probe = Probe(TokenTable(), saved, device)
+        vectors = self.load(probe.contender.source, probe.contender, probe.workspace)
         vectors.table[saved.weights["pieces"]] += saved.weights["changes"]
-        return PooledPieces(saved, vectors)
+        return probe

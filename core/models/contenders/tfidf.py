@@ -18,21 +18,10 @@ from ...tasks.base import Task
 from ..fitting.folds import Solved, Solver, tuned_on_dev
 from ..fitting.work import Plan, Work
 from . import ngrams
-from .base import (
-    Advance,
-    Assignment,
-    Choice,
-    Fit,
-    LinearKind,
-    Loaded,
-    Model,
-    TrainedKind,
-    plain_choice,
-)
+from .base import Advance, Assignment, Choice, Fit, LinearKind, Model, TrainedKind, plain_choice
 from .ngrams import Texts
 from .workspace import Workspace
 
-_NAME = "TF-IDF"
 _PRUNED = "fewest_rows"
 _TOLERANCE = 0.1
 _MOST_WEIGHTS = 16_000_000
@@ -43,6 +32,7 @@ _SECONDS_PER_WORD = 4e-6  # of the training rows, for each class
 class Tfidf(LinearKind, TrainedKind):
     family = "tfidf"
     role = "cheap"
+    title = "TF-IDF"
 
     def parse(self, name: str, bert: str) -> Choice | None:
         return plain_choice(self.family, name)
@@ -55,9 +45,6 @@ class Tfidf(LinearKind, TrainedKind):
             plain_seconds=_SECONDS_PER_WORD * plan.n_train(fraction) * plan.words * (10 + plan.outputs)
         )
 
-    def load(self, choice: Choice, workspace: Workspace, stored: Contender | None) -> Loaded:
-        return Loaded(self.contender(choice, _NAME), workspace.inputs.columns)
-
     def fit(self, job: Assignment, features: Texts, device: str, advance: Advance) -> Iterator[Fit]:
         task, parts = job.task, (range(job.n_train), job.rows["dev"], job.rows["test"])
         golds = [job.gold["train"].take(np.arange(job.n_train)), job.gold["dev"], job.gold["test"]]
@@ -67,14 +54,9 @@ class Tfidf(LinearKind, TrainedKind):
         texts = [[column[row] for rows in parts for row in rows] for column in features]
         solver = _SparseSolver(texts, [column[: len(job.rows["train"])] for column in features], values, task)
         weights, penalty, outputs = tuned_on_dev(task, gold, solver, train, dev)
-        on_dev, on_test = (
-            task.decide(outputs[dev], golds[1].offsets),
-            task.decide(outputs[test], golds[2].offsets),
-        )
+        on_dev = task.decide(outputs[dev], golds[1].offsets)
+        on_test = task.decide(outputs[test], golds[2].offsets)
         return (Fit(on_dev, on_test, weights, {"penalty": penalty}) for _ in job.seeds)
-
-    def rungs(self, choice: Choice, workspace: Workspace) -> list[Contender]:
-        return [self.contender(choice, _NAME)]
 
     def features(
         self, rungs: Sequence[Contender], workspace: Workspace, gold: Gold, basis: Array, advance: Advance
@@ -111,13 +93,11 @@ class _SparseSolver(Solver):
 
 
 class _Linear(Model):
-    def __init__(self, saved: SavedModel) -> None:
-        super().__init__(saved)
-        self._scores = LinearTfidf(self.weights)
-
     def predict(self, examples: Sequence[Example]) -> Predictions:
-        outputs = np.concatenate([self._scores(example.texts) for example in examples], dtype=np.float32)
-        return self.decide(outputs, examples)
+        scores = LinearTfidf(self.weights)
+        return self.decide(
+            np.concatenate([scores(each.texts) for each in examples], dtype=np.float32), examples
+        )
 
     def export(self, folder: Path, int8: bool) -> Exported:
         np.savez(folder / "tfidf.npz", allow_pickle=False, **self.weights)

@@ -1,27 +1,21 @@
 """The texts that contenders read, and the pretrained models that they share."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
-from ...corpus import Example
 from ...errors import ModelError
 from ...scoring import Array
-from ...shipping.export.steps import Step
-from ...store.models import ModelCard
 from ...study import Contender
-from ...tasks import task_of
 from ...tasks.base import Task
 from ..embeddings.cache import FeatureCache, open_cache
 from ..embeddings.inputs import Inputs
-from ..embeddings.parser import Parser
-from ..embeddings.passages import inputs_for
+from ..embeddings.pieces import Pieces
 from ..embeddings.pipelines import VECTORS_PREFIX, WITH_VECTORS
 from ..embeddings.static import StaticVectors, glove_6b, glove_840b, spacy_vectors, vector_file
-from ..embeddings.texts import text_table
 
 if TYPE_CHECKING:
     from ..embeddings.contextual import Encoder
@@ -35,6 +29,18 @@ NAMED_VECTORS: dict[str, Callable[[str | None], StaticVectors]] = {
 }
 
 
+class Pretrained(Protocol):
+    @property
+    def source(self) -> str: ...
+
+    @property
+    def revision(self) -> str: ...
+
+
+T = TypeVar("T")
+P = TypeVar("P", bound=Pretrained)
+
+
 @dataclass
 class Workspace:
     """Each model is read once. Features go to the disk cache only with `caches`, which closes it."""
@@ -45,24 +51,43 @@ class Workspace:
     device: str
     caches: ExitStack | None = None
     owner: str = ""  # of the cached features, where the texts are more than the dataset's
-    glove_norm: float | None = None  # once GloVe is loaded, for scaling the random embedding
-    adapted: dict[str, Mapping[str, Array]] = field(
-        default_factory=dict
-    )  # weights, by their encoder's source
-    _encoders: dict[str, "Encoder"] = field(default_factory=dict)
-    _vectors: dict[str, StaticVectors] = field(default_factory=dict)
+    glove_norm: float | None = None  # the study's, for scaling the random embedding
+    adapted: dict[str, Mapping[str, Array]] = field(default_factory=dict)  # weights, by encoder source
+    weights: Mapping[str, Array] = field(default_factory=dict)  # of a stored model that reads these texts
+    allows_bf16: bool = True
+    _loaded: dict[Hashable, Any] = field(default_factory=dict)
+    _pieces: dict[Hashable, list[Pieces]] = field(default_factory=dict)
 
-    def encoder(self, source: str, stored: Contender | None = None) -> "Encoder":
-        known = self._encoders.get(source)
-        if known is None or (stored and (stored.revision, stored.usage) != (known.revision, known.usage)):
-            known = load_encoder(source, self.device, stored, pairs=self.task.dataset.kind == "pair")
-        self._encoders[source] = self._encoders[known.source] = known
-        return known
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        if key not in self._loaded:
+            self._loaded[key] = make()
+        return cast(T, self._loaded[key])
+
+    def shared(
+        self, load: Callable[[str, Contender | None, str], P], source: str, stored: Contender | None
+    ) -> P:
+        """`load` is also given the device. A path is then known both as it was typed and as it is stored."""
+        found = self.once((load, source), lambda: load(source, stored, self.device))
+        require_unchanged(stored, found.revision)
+        self._loaded[load, found.source] = found
+        return found
 
     def vectors(self, source: str, stored: Contender | None = None) -> StaticVectors:
-        if source not in self._vectors:
-            self._vectors[source] = load_vectors(source, stored)
-        return self._vectors[source]
+        return self.shared(_load_vectors, source, stored)
+
+    def encoder(self, source: str, stored: Contender | None = None) -> "Encoder":
+        """A study may have contenders from two revisions of it, or that feed it in two ways."""
+        known: Encoder | None = self._loaded.get(source)
+        if known is None or (stored and (stored.revision, stored.usage) != (known.revision, known.usage)):
+            known = load_encoder(source, self.device, stored, pairs=self.task.dataset.kind == "pair")
+            known.cpu_bf16 &= self.allows_bf16
+        self._loaded[source] = self._loaded[known.source] = known
+        return known
+
+    def pieces(self, encoder: "Encoder", most: int | None) -> list[Pieces]:
+        if (key := (encoder.revision, encoder.usage, most)) not in self._pieces:
+            self._pieces[key] = [encoder.cut(pieces, most) for pieces in self.inputs.pieces(encoder)]
+        return self._pieces[key]
 
     def cache(self, encoder: "Embedder") -> FeatureCache | None:
         if self.caches is None:
@@ -70,9 +95,16 @@ class Workspace:
         owner = self.owner or self.task.dataset.fingerprint
         return self.caches.enter_context(open_cache(encoder.cache_name, encoder.dimension, owner))
 
+    def unload(self) -> None:
+        self._loaded, self._pieces = {}, {}
+
     def emptied(self, caches: ExitStack | None) -> "Workspace":
         """Over the same texts, with no model in memory."""
-        return replace(self, caches=caches, _encoders={}, _vectors={})
+        return replace(self, caches=caches, _loaded={}, _pieces={})
+
+    def over(self, inputs: Inputs) -> "Workspace":
+        """With the same models in memory."""
+        return replace(self, inputs=inputs, _pieces={})
 
 
 def load_encoder(
@@ -88,11 +120,9 @@ def load_encoder(
     return encoder
 
 
-def load_vectors(source: str, stored: Contender | None) -> StaticVectors:
+def _load_vectors(source: str, stored: Contender | None, device: str) -> StaticVectors:
     named = NAMED_VECTORS.get(source)
-    vectors = named(stored.revision if stored else None) if named else vector_file(Path(source).expanduser())
-    require_unchanged(stored, vectors.revision)
-    return vectors
+    return named(stored.revision if stored else None) if named else vector_file(Path(source).expanduser())
 
 
 def require_unchanged(stored: Contender | None, revision: str) -> None:
@@ -101,27 +131,3 @@ def require_unchanged(stored: Contender | None, revision: str) -> None:
             f"{stored.source} has changed since the study was trained on it. "
             "Put the earlier files back, or run a new study."
         )
-
-
-class Reader:
-    """Turns a model's new examples into inputs. Words are split by the tokenizer that its training had."""
-
-    def __init__(self, card: ModelCard, needs_words: bool) -> None:
-        self._task = task_of(card.dataset)
-        self._parser = Parser(card.dataset.language) if needs_words and card.parser else None
-        if self._parser and self._parser.name != card.parser:
-            raise ModelError(
-                f"{card.contender.name} was trained on the words of {card.parser}, and the parser here is "
-                f"{self._parser.name}. Point WORTHIT_PARSER at the first, or unset it if that is the default."
-            )
-
-    def __call__(self, examples: Sequence[Example]) -> Inputs:
-        return inputs_for(self._task, text_table([(examples, False)], self._parser))
-
-    def export(self, folder: Path) -> list[Step]:
-        """Nothing for a model that reads raw text, or a tagger's ready words."""
-        if self._parser is None:
-            return []
-        from ...shipping.export.words import export_tokenizer
-
-        return [export_tokenizer(folder, self._parser)]

@@ -7,16 +7,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...scoring import Array
+from ...shipping.runtime.random_table import random_block
 
 DIMENSION = 800
 NOMINAL_RMS_NORM = 6.0  # about GloVe's, for a study that has no GloVe to measure
 _FIRST_HASHED_ROW = 1 << 62
-
-
-def block(seed: int, number: int, dimension: int = DIMENSION) -> tuple[Array, Array]:
-    """The Gaussian c and the ±1 r of one block, circ(c)·diag(r)."""
-    rng = np.random.default_rng([seed, number])
-    return rng.standard_normal(dimension, np.float32), rng.choice(np.array([-1, 1], np.int8), dimension)
 
 
 def row_numbers(known: Mapping[str, int], words: Sequence[str]) -> Array:
@@ -31,7 +26,9 @@ def _hashed_row(word: str) -> int:
 def scale_for(seed: int, rows: int, rms_norm: float, dimension: int = DIMENSION) -> float:
     """The factor that gives the first `rows` rows this RMS norm. A block's rows have the norm of its c."""
     rows_in_block = np.bincount(np.arange(rows) // dimension)
-    squares = [np.square(block(seed, n, dimension)[0], dtype=float).sum() for n in range(len(rows_in_block))]
+    squares = [
+        np.square(random_block(seed, n, dimension)[0], dtype=float).sum() for n in range(len(rows_in_block))
+    ]
     return rms_norm / float(np.sqrt(np.average(squares, weights=rows_in_block)))
 
 
@@ -40,7 +37,7 @@ class CirculantRows:
 
     def __init__(self, seed: int, rows: Array, scale: float, dimension: int = DIMENSION) -> None:
         numbers, self._block = np.unique(rows // dimension, return_inverse=True)
-        blocks = [block(seed, int(number), dimension) for number in numbers]
+        blocks = [random_block(seed, int(number), dimension) for number in numbers]
         backwards = np.stack([c[::-1] for c, _ in blocks]) * np.float32(scale)
         # Row i of circ(c) is c[i], c[i-1], ...: a window on c written backwards twice.
         self._twice = np.tile(backwards, 2)

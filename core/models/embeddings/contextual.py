@@ -1,10 +1,9 @@
-"""A transformer encoder: from texts to wordpieces, and from wordpieces to the vectors of its layers."""
+"""A transformer encoder: its files, and the vectors that its layers give for wordpieces."""
 
 import copy
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,6 @@ from torch.utils.checkpoint import checkpoint
 
 from ...errors import ModelError
 from ...scoring import Array
-from ...shipping.runtime.windows import window_spans
 from ...study import Usage
 from ..nn.batch import by_token_budget
 from ..nn.device import to_device
@@ -23,8 +21,8 @@ from ..nn.memory import before_encoding
 from ..nn.packing import Packing
 from ..nn.products import cpu_has_bf16, multiply_in_bf16, quicken_inference
 from ..nn.replay import LastLayer, Replay
-from .known import KNOWN_ENCODERS, MOST_PIECES
-from .passages import question_windows
+from .known import KNOWN_ENCODERS
+from .pieces import Pieces, PieceSplitter
 from .sources import file_digest, first_line, hub_snapshot
 from .usage import SENTENCE_SETTINGS, add_prefix, makers_usage
 
@@ -42,28 +40,7 @@ _SAFETENSORS = ("model*.safetensors", "model.safetensors.index.json")
 _OLDER_WEIGHTS = ("pytorch_model*.bin", "pytorch_model.bin.index.json")  # torch reads only tensors from them
 
 
-@dataclass(frozen=True, slots=True)
-class Pieces:
-    """One example as the encoder reads it."""
-
-    ids: Array
-    second_text: int | None = None  # where the second text of a pair starts
-    word_starts: Array | None = None  # for tagging, where `ids` has no special tokens and any length
-    truncated: bool = False
-
-    @property
-    def vectors(self) -> int:
-        return len(self.ids if self.word_starts is None else self.word_starts)
-
-    @property
-    def key(self) -> bytes:
-        words = None if self.word_starts is None else self.word_starts.tolist()
-        return hashlib.blake2b(
-            repr((self.ids.tolist(), self.second_text, words)).encode(), digest_size=16
-        ).digest()
-
-
-class Encoder:
+class Encoder(PieceSplitter):
     def __init__(
         self,
         source: str,
@@ -86,7 +63,7 @@ class Encoder:
         try:
             self._locate(revision)
             config = self.config = AutoConfig.from_pretrained(self.folder, trust_remote_code=False)
-            self.tokenizer: Any = AutoTokenizer.from_pretrained(self.folder, trust_remote_code=False)
+            self.tokenizer = AutoTokenizer.from_pretrained(self.folder, trust_remote_code=False)
             self.dimension: int = config.hidden_size
             self.layers: int = config.num_hidden_layers
             self.depth, self.cuttable = depth or self.layers, config.model_type in _CUTTABLE
@@ -99,7 +76,7 @@ class Encoder:
                 raise ModelError("it has no fast tokenizer")
             self.usage = usage or makers_usage(self.source, self.folder, pairs)
             longest = min(MAX_PIECES, self.tokenizer.model_max_length, _usable_positions(config))
-            self.limit: int = min(longest, self.usage.window or longest)
+            self.limit = min(longest, self.usage.window or longest)
             if self.usage.prefix:
                 add_prefix(self.tokenizer.backend_tokenizer, self.usage.prefix)
         except Exception as error:
@@ -120,16 +97,12 @@ class Encoder:
             raise ModelError("there is no such folder")
         else:
             known = KNOWN_ENCODERS.get(self.source)
-            self.name, pinned = (
-                (known.name, known.commit) if known else (self.source.rpartition("/")[2], None)
-            )
-            self.folder = hub_snapshot(
-                self.source,
-                revision or pinned,
+            self.name = known.name if known else self.source.rpartition("/")[2]
+            revision, small = (
+                revision or (known.commit if known else None),
                 (*_SMALL_FILES, SENTENCE_SETTINGS),
-                _SAFETENSORS,
-                _OLDER_WEIGHTS,
             )
+            self.folder = hub_snapshot(self.source, revision, small, _SAFETENSORS, _OLDER_WEIGHTS)
             self.revision = self.folder.name
 
     def _unusable(self, error: Exception) -> ModelError:
@@ -193,42 +166,6 @@ class Encoder:
         quicken_inference(model)
         return model.to(self.device).eval()
 
-    def split_texts(self, texts: Sequence[str], second_texts: Sequence[str] | None = None) -> list[Pieces]:
-        """Every wordpiece of a text or a pair, special tokens included. A pair is cut to one window."""
-        uncut = self.tokenizer(list(texts), second_texts and list(second_texts), verbose=False)
-        split, most = [], self.limit if second_texts else MOST_PIECES
-        for row, encoding in enumerate(uncut.encodings):
-            truncated = len(encoding.ids) > most
-            if truncated:
-                second = second_texts[row] if second_texts else None
-                encoding = self.tokenizer(texts[row], second, truncation=True, max_length=most).encodings[0]
-            ids, segments = np.array(encoding.ids or [self._unknown], np.int32), encoding.sequence_ids
-            start = (segments.index(1) if 1 in segments else len(ids) - 1) if second_texts else None
-            split.append(Pieces(ids, start, truncated=truncated))
-        return split
-
-    def cut(self, pieces: Pieces, most: int | None) -> Pieces:
-        """A text's first pieces, or with None its first window. Tagged words are never cut."""
-        most, after = most or self.limit, self._special_tokens[1]
-        if pieces.word_starts is not None or len(pieces.ids) <= most:
-            return pieces
-        return Pieces(np.array([*pieces.ids[: most - len(after)], *after], np.int32), truncated=True)
-
-    def split_words(self, sentences: Sequence[Sequence[str]]) -> list[Pieces]:
-        """The wordpieces of ready-made words. A word that yields none is read as the unknown token."""
-        words = sorted({word for sentence in sentences for word in sentence})
-        # The space marks a word's start for byte-level tokenizers, and is nothing to the others.
-        encoded = self.tokenizer([f" {word}" for word in words], add_special_tokens=False, verbose=False)
-        pieces_of = {
-            word: ids or [self._unknown] for word, ids in zip(words, encoded["input_ids"], strict=True)
-        }
-        split = []
-        for sentence in sentences:
-            pieces = [pieces_of[word] for word in sentence]
-            starts = np.cumsum([0, *map(len, pieces[:-1])], dtype=np.int32)
-            split.append(Pieces(np.concatenate(pieces, dtype=np.int32), word_starts=starts))
-        return split
-
     def encode(self, batch: Sequence[Pieces]) -> list[Array]:
         """fp16 [vectors, dimension] per example: one per wordpiece, or for tagging one per word."""
         return [layers[0] for layers in self.encode_layers(batch, [self.depth])]
@@ -267,32 +204,12 @@ class Encoder:
         step = 1 << max(0, (length - 1).bit_length() - 4)
         return min(self.limit, -(-length // step) * step)
 
-    def windows(self, pieces: Pieces) -> Iterator[tuple[Pieces, slice | Array]]:
-        """What to feed, and which outputs to keep. Windows overlap, so no kept piece lacks context."""
-        if pieces.word_starts is not None and pieces.second_text is not None:
-            yield from question_windows(self, pieces)
-            return
-        if pieces.word_starts is None and len(pieces.ids) <= self.limit:
-            yield pieces, slice(len(pieces.ids))
-            return
-        (before, after), framed = self._special_tokens, pieces.word_starts is None
-        inner = pieces.ids[len(before) : len(pieces.ids) - len(after)] if framed else pieces.ids
-        room = self.limit - len(before) - len(after)
-        for start, first, end in window_spans(len(inner), room):
-            ids = np.array([*before, *inner[start : start + room], *after], np.int32)
-            # A text keeps the first window's opening tokens, and the last one's closing tokens.
-            low = 0 if framed and first == 0 else len(before) + first - start
-            high = len(ids) if framed and end == len(inner) else len(before) + end - start
-            yield Pieces(ids), slice(low, high)
-
     def _layers(self, inputs: Sequence[Pieces], depths: Sequence[int]) -> list[Array]:
         """[depths, padded length, dimension] per input."""
         model = self.model
         found: dict[int, Array] = {}
-        precision = (
-            torch.autocast(self.device.type, torch.bfloat16) if _has_bf16(self.device) else nullcontext()
-        )
-        with torch.inference_mode(), precision:
+        precision = torch.autocast(self.device.type, torch.bfloat16) if _has_bf16(self.device) else None
+        with torch.inference_mode(), precision or nullcontext():
             for rows, width in self._passes(inputs):
                 feed = self.feed([inputs[row] for row in rows], width)
                 output = model(**feed, output_hidden_states=min(depths) < self.depth)
@@ -360,16 +277,6 @@ class Encoder:
             in_second = packing.positions >= np.repeat(seconds, packing.lengths)
             feed["token_type_ids"] = packing.laid_out(self._second_segment * in_second)
         return {name: to_device(array, self.device) for name, array in feed.items()}
-
-    @property
-    def _unknown(self) -> int:
-        return int(self.tokenizer.unk_token_id or 0)
-
-    @cached_property
-    def _special_tokens(self) -> tuple[list[int], list[int]]:
-        probe = self.tokenizer("a")
-        text = [position for position, segment in enumerate(probe.sequence_ids()) if segment is not None]
-        return probe["input_ids"][: text[0]], probe["input_ids"][text[-1] + 1 :]
 
 
 def _usable_positions(config: Any) -> int:

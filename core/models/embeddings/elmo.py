@@ -11,9 +11,9 @@ from ...shipping.runtime.elmo_layout import spelt
 from ..nn.batch import by_token_budget
 from ..nn.elmo import Elmo
 from ..nn.memory import before_encoding, is_out_of_memory
-from .contextual import Pieces
 from .elmo_files import ElmoFiles, unusable
 from .inputs import Words
+from .pieces import Pieces
 from .sources import first_line
 
 _BATCH_WORDS = 2048  # padding included
@@ -22,7 +22,7 @@ _BATCH_WORDS = 2048  # padding included
 class ElmoEmbedder:
     def __init__(self, source: str, device: torch.device) -> None:
         self.files, self.device = ElmoFiles.of(source), device
-        self.shape, self.revision = self.files.shape(), self.files.digest()
+        self.source, self.shape, self.revision = self.files.source, self.files.shape(), self.files.digest()
         self.cache_name = self.revision + "-cuda" * (device.type == "cuda")
         try:
             self.network = Elmo(self.shape, self.files.arrays(), device)
@@ -53,10 +53,8 @@ class ElmoEmbedder:
 
     def _texts(self, pieces: Pieces) -> list[Array]:
         assert pieces.word_starts is not None
-        words, second = (
-            [each.tobytes() for each in np.split(pieces.ids, pieces.word_starts)[1:]],
-            pieces.second_text,
-        )
+        words = [each.tobytes() for each in np.split(pieces.ids, pieces.word_starts)[1:]]
+        second = pieces.second_text
         texts = [words] if second is None else [words[:second], words[second:]]
         return [spelt(text, self.shape["characters"]) for text in texts]
 

@@ -13,7 +13,8 @@ from ..nn.batch import Batch, by_token_budget
 from ..nn.memory import InParts, before_batch
 from .cache import FeatureCache
 from .circulant import CirculantRows
-from .contextual import Encoder, Pieces
+from .contextual import Encoder
+from .pieces import Pieces
 
 RESIDENT_BYTES = 768 << 20  # encoder features past this are read from the cache for every batch
 _MOST_BATCH_PIECES = 32_768  # past this, a head's batch of long texts is taken in parts

@@ -3,15 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
 from ...scoring import Array
-
-if TYPE_CHECKING:
-    from .contextual import Encoder, Pieces
+from .pieces import Pieces, PieceSplitter
 
 MAX_WORDS = 2048  # per text, for word tables outside tagging; it bounds a batch's memory
 
@@ -35,7 +32,7 @@ class Inputs:
         """The raw texts: one list, or a pair's two."""
         return [self._texts[name].to_pylist() for name in ("text", "text_b")[: 1 + self.is_pair]]
 
-    def pieces(self, encoder: "Encoder") -> list["Pieces"]:
+    def pieces(self, encoder: PieceSplitter) -> list[Pieces]:
         split: list[Pieces] = []
         for chunk in self._texts.to_batches(4096):
             if self.per_word:

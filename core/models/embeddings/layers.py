@@ -8,7 +8,8 @@ import numpy as np
 from ...scoring import Array
 from ..nn.memory import InParts
 from .cache import FeatureCache
-from .contextual import Encoder, Pieces
+from .contextual import Encoder
+from .pieces import Pieces
 
 
 def read_layers(

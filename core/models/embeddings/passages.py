@@ -1,19 +1,14 @@
 """Questions with their passages, in the forms that the embeddings read: a vector for every word of both."""
 
-from collections.abc import Iterator
-from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
-from ...scoring import Array
-from ...shipping.runtime.passage import PASSAGE_WORD, pair_frame, passage_windows, within_limits
+from ...shipping.runtime.passage import PASSAGE_WORD, within_limits
 from ...tasks.base import Task
 from .inputs import Inputs, Words
-
-if TYPE_CHECKING:
-    from .contextual import Encoder, Pieces
+from .pieces import Pieces, PieceSplitter
 
 
 def inputs_for(task: Task, texts: pa.Table) -> Inputs:
@@ -33,9 +28,7 @@ class _PassageInputs(Inputs):
             lengths.append([len(question), len(passage)])
         return Words(list(numbers), ids, np.array(lengths), 0)
 
-    def pieces(self, encoder: "Encoder") -> list["Pieces"]:
-        from .contextual import Pieces
-
+    def pieces(self, encoder: PieceSplitter) -> list[Pieces]:
         every = encoder.split_words([self.words.vocabulary])[0]
         assert every.word_starts is not None
         of_word, split = [each.tolist() for each in np.split(every.ids, every.word_starts[1:])], []
@@ -44,18 +37,3 @@ class _PassageInputs(Inputs):
             ids, sizes, kept = within_limits([own[:asked], own[asked:]], encoder.limit)
             split.append(Pieces(ids.astype(np.int32), kept, (sizes.cumsum() - sizes).astype(np.int32)))
         return split
-
-
-def question_windows(encoder: "Encoder", pieces: "Pieces") -> Iterator[tuple["Pieces", Array]]:
-    """Here `second_text` counts words."""
-    from .contextual import Pieces
-
-    assert pieces.word_starts is not None
-    asked = int(pieces.word_starts[pieces.second_text])
-    for ids, second, kept in passage_windows(pieces.ids, asked, _frame(encoder.tokenizer), encoder.limit):
-        yield Pieces(ids, second), kept
-
-
-@lru_cache(maxsize=4)
-def _frame(tokenizer: Any) -> list[list[int]]:
-    return pair_frame(tokenizer("a", "a").encodings[0])

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import compress
 from pathlib import Path
 
@@ -33,16 +33,16 @@ class StaticVectors:
     source: str
     revision: str
     find: Callable[[Collection[str]], Mapping[str, Array]]  # the vectors of those words that have one
-    disk_bytes: int = 0
-    pipeline: Path | None = None  # the folder of the spaCy model that holds them
+    whole: Path | Callable[[], Mapping[str, Array]]  # the folder of its spaCy model, or what reads every word
+    disk_bytes: int
 
-    def lookup(self, words: Sequence[str]) -> Array:
+    def lookup(self, words: Sequence[str], width: int = 0) -> Array:
         """A row per word, as written or else lower-cased, and zeros for a word with no vector."""
-        # "the" keeps the table's width known when a new text has no word in it.
+        # Where no `width` is given, "the" tells it even for a text with no known word.
         found = self.find({*words, *(word.lower() for word in words), "the"})
-        if not found:
+        if not (found or width):
             raise ModelError(f"{self.name} has a vector for none of the dataset's words. Check its language.")
-        table = np.zeros((len(words), len(next(iter(found.values())))), np.float32)
+        table = np.zeros((len(words), width or len(next(iter(found.values())))), np.float32)
         for row, word in enumerate(words):
             if (vector := found.get(word, found.get(word.lower()))) is not None:
                 table[row] = vector
@@ -64,7 +64,7 @@ def spacy_vectors(code: str, revision: str | None = None) -> StaticVectors:
 
 def _of_pipeline(name: str, source: str, pipeline: str, folder: Path) -> StaticVectors:
     size = sum((folder / "vocab" / file).stat().st_size for file in ("vectors", "key2row"))
-    return StaticVectors(name, source, f"{pipeline}-{SPACY_VERSION}", _spacy_table(folder), size, folder)
+    return StaticVectors(name, source, f"{pipeline}-{SPACY_VERSION}", _spacy_table(folder), folder, size)
 
 
 def _spacy_table(folder: Path) -> Callable[[Collection[str]], dict[str, Array]]:
@@ -112,10 +112,8 @@ def _check_glove_840b(folder: Path) -> None:
 def glove_6b(revision: str | None = None) -> StaticVectors:
     from safetensors.numpy import load_file
 
-    weights, tokenizer = (
-        "0_WordEmbeddings/model.safetensors",
-        "0_WordEmbeddings/whitespacetokenizer_config.json",
-    )
+    weights = "0_WordEmbeddings/model.safetensors"
+    tokenizer = "0_WordEmbeddings/whitespacetokenizer_config.json"
     try:
         folder = hub_snapshot(GLOVE_6B_REPO, revision, [tokenizer], [weights])
         vocabulary = json.loads((folder / tokenizer).read_bytes())["vocab"]
@@ -128,13 +126,11 @@ def glove_6b(revision: str | None = None) -> StaticVectors:
             "Name your own glove.6B.300d.txt in place of glove-6b, or use glove."
         ) from error
     row_of = {word: row for row, word in enumerate(vocabulary)}
-    return StaticVectors(
-        "GloVe 6B",
-        "glove-6b",
-        folder.name,
-        lambda words: {w: table[row_of[w]] for w in words if w in row_of},
-        table.nbytes,
-    )
+
+    def find(words: Collection[str]) -> dict[str, Array]:
+        return {word: table[row_of[word]] for word in words if word in row_of}
+
+    return StaticVectors("GloVe 6B", "glove-6b", folder.name, find, partial(find, vocabulary), table.nbytes)
 
 
 def vector_file(path: Path) -> StaticVectors:
@@ -150,4 +146,5 @@ def vector_file(path: Path) -> StaticVectors:
             asked.update(new)
         return {word: found[word] for word in words if word in found}
 
-    return StaticVectors(path.name, str(path.resolve()), file_digest([path]), find, path.stat().st_size)
+    whole, size = partial(read_vectors, path, None), path.stat().st_size
+    return StaticVectors(path.name, str(path.resolve()), file_digest([path]), find, whole, size)

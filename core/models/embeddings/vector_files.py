@@ -3,6 +3,7 @@
 They run to many gigabytes and a study needs a few thousand rows, so they are streamed and never held whole.
 """
 
+import codecs
 import gzip
 import struct
 import zlib
@@ -22,12 +23,16 @@ _MAX_WORD_BYTES = 10_000
 _MAX_LINE_BYTES = 1_000_000
 _MAX_DIMENSION = 100_000
 _OPENING_ROWS = 8
-BOM = b"\xef\xbb\xbf"
 
 
-def read_vectors(path: Path, words: Collection[str]) -> dict[str, Array]:
-    """The vectors of those `words` that the file has. Of a repeated word, the first counts."""
-    wanted = {word.encode() for word in words}
+class _EveryWord(set[bytes]):
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, bytes) and word.decode(errors="ignore").encode() == word
+
+
+def read_vectors(path: Path, words: Collection[str] | None) -> dict[str, Array]:
+    """The vectors of those `words` that the file has, or with None of all. Of a repeated word, the first counts."""
+    wanted = _EveryWord() if words is None else {word.encode() for word in words}
     found: dict[str, Array] = {}
     try:
         with path.open("rb") as raw:
@@ -35,7 +40,7 @@ def read_vectors(path: Path, words: Collection[str]) -> dict[str, Array]:
         if magic == b"PK\x03\x04":
             raise ValueError("it is a zip archive, which has to be unpacked first")
         with gzip.open(path) if magic[:2] == b"\x1f\x8b" else path.open("rb") as stream:
-            for word, vector in read_entries(stream, wanted):
+            for word, vector in _entries(stream, wanted):
                 found.setdefault(word.decode(), vector)
     except (OSError, EOFError, ValueError, struct.error, zlib.error) as error:
         raise ModelError(
@@ -44,11 +49,11 @@ def read_vectors(path: Path, words: Collection[str]) -> dict[str, Array]:
     return found
 
 
-def read_entries(stream: BufferedIOBase, wanted: set[bytes]) -> Iterator[tuple[bytes, Array]]:
+def _entries(stream: BufferedIOBase, wanted: set[bytes]) -> Iterator[tuple[bytes, Array]]:
     if stream.read(4) == _FASTTEXT_MAGIC:
         return _fasttext_binary(stream, wanted)
     stream.seek(0)
-    first = stream.readline(_MAX_LINE_BYTES).removeprefix(BOM)
+    first = stream.readline(_MAX_LINE_BYTES).removeprefix(codecs.BOM_UTF8)
     fields = first.split()
     if len(fields) != 2 or not all(field.isdigit() for field in fields):
         opening = [first, *islice(stream, _OPENING_ROWS)]
@@ -87,7 +92,7 @@ def _text(
     lines: Iterable[tuple[int, bytes]], promised_rows: int, dimension: int, wanted: set[bytes]
 ) -> Iterator[tuple[bytes, Array]]:
     """Only the rows that may be wanted are parsed, and the last, which shows a download cut short."""
-    openings = {part for word in wanted for part in word.split()[:1]}
+    openings = {part for word in wanted for part in word.split()[:1]} or wanted
     rows, last = 0, None
     for number, line in lines:
         rows += not line.isspace()

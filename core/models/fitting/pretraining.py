@@ -16,7 +16,8 @@ from torch.nn import functional
 from ...errors import ModelError
 from ...scoring import Array
 from ...study import Adaptation
-from ..embeddings.contextual import NO_REMOTE_CODE, Encoder, Pieces
+from ..embeddings.contextual import NO_REMOTE_CODE, Encoder
+from ..embeddings.pieces import Pieces
 from ..nn.batch import by_token_budget
 from ..nn.denormals import denormals_flushed
 from .work import HEAD_SHARE, PRETRAINING_BATCH, pretraining_steps

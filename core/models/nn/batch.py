@@ -10,7 +10,7 @@ import torch
 from ...scoring import Array
 
 if TYPE_CHECKING:
-    from ..embeddings.contextual import Pieces
+    from ..embeddings.pieces import Pieces
 
 
 @dataclass(frozen=True)

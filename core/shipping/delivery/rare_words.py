@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...models.contenders import trained_kind
-from ...models.contenders.base import Assignment, Choice
+from ...models.contenders.base import Choice
 from ...models.contenders.random import lists_words
 from ...models.contenders.tfidf import keeps_rare_ngrams
 from ...models.contenders.workspace import Workspace
@@ -14,9 +14,10 @@ from ...models.nn.device import pick_device
 from ...scoring import Array, Predictions
 from ...store.models import SavedModel
 from ...store.read import Study
-from ...study import FULL, NO_FOLD, SPLIT_ORDER, Contender
+from ...study import FULL, NO_FOLD, Contender
 from ...tasks.calibration import Calibration, CrossCalibration
 from ...training.pool import Pool
+from ...training.schedule import assignment
 from ..serving.saved import standing_alone
 
 
@@ -54,20 +55,11 @@ def _fit(study: Study, stored: Contender) -> tuple[SavedModel, Predictions, Pred
     manifest, kind, device = study.manifest, trained_kind(stored), str(pick_device())
     inputs = inputs_for(study.task, study.all_texts)
     workspace = Workspace(study.task, inputs, manifest.seed, device, glove_norm=stored.rms_norm)
-    loaded = kind.load(Choice(stored.key, stored.family, stored.source), workspace, None)
-    job = Assignment(
-        loaded.contender,
-        FULL,
-        (manifest.seed,),
-        study.dataset.rows["train"],
-        study.task,
-        kind.recipe(manifest),
-        {split: study.gold(split) for split in SPLIT_ORDER},
-        {split: study.span(split) for split in SPLIT_ORDER},
-    )
-    fit = next(kind.fit(job, loaded.features, device, lambda share: None))
+    (contender,) = kind.contenders(Choice(stored.key, stored.family, stored.source), workspace)
+    job = assignment(study, contender, FULL, (manifest.seed,))
+    fit = next(kind.fit(job, kind.embed(contender, workspace), device, lambda share: None))
     assert fit.on_dev is not None
-    return standing_alone(manifest, loaded.contender, fit.weights, workspace), fit.on_dev, fit.on_test
+    return standing_alone(manifest, contender, fit.weights, workspace), fit.on_dev, fit.on_test
 
 
 def _on_rows(study: Study, rows: Array, answered: Array, found: Predictions) -> Predictions:

@@ -6,6 +6,7 @@ Any other architecture goes through torch's exporter, and stays in fp32.
 
 import re
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +20,11 @@ from ...models.embeddings.contextual import Encoder
 from ...models.embeddings.sources import first_line
 from ...models.nn.replay import LastLayer
 from ...scoring import Array
-from ..runtime.text_encoder import TextEncoder
-from ..runtime.window_encoder import WindowEncoder
-from ..runtime.word_encoder import WordEncoder
+from ...tasks.base import Task
+from ..runtime.encoders import TextEncoder, WordEncoder
+from ..runtime.passage_encoder import PassageEncoder
 from .graph import Graph, integers, writing_graph
-from .steps import Exported, Step
+from .steps import Step
 from .tables import write_tokenizer
 
 _BERT_LIKE = ("bert", "camembert", "distilbert", "roberta", "xlm-roberta")
@@ -46,19 +47,21 @@ _TYPICAL_PAIR = (
 )
 
 
-def export_encoder(
-    folder: Path,
-    encoder: Encoder,
-    model: Any,
-    int8: bool,
-    per_word: bool,
-    most: int | None,
-    apart: bool = False,
-) -> Exported:
-    """`model` is the encoder's network, which may be cut or fine-tuned.
+def reading_step(encoder: Encoder, task: Task, most: int | None, apart: bool) -> Step:
+    """It reads the `most` pieces of a text in windows. With `apart`, a pair gives two sequences."""
+    limits = {"limit": encoder.limit, "unknown": encoder.unknown}
+    if task.reads_passages:
+        return Step(PassageEncoder, **limits)
+    return (
+        Step(WordEncoder, **limits) if task.per_word else Step(TextEncoder, most=most, apart=apart, **limits)
+    )
 
-    It reads the `most` pieces of a text in windows. With `apart`, a pair gives two sequences.
-    """
+
+def export_encoder(folder: Path, encoder: Encoder, tuned: Mapping[str, Array], int8: bool) -> bool:
+    """With the `tuned` weights in place of its own. Returns whether it is in int8."""
+    model = encoder.fresh_model()
+    if tuned:
+        model.load_state_dict(model.state_dict() | {name: torch.tensor(each) for name, each in tuned.items()})
     config, file = model.config, folder / "encoder.onnx"
     activation = getattr(config, "hidden_act", None) or getattr(config, "activation", None)
     is_bert = (
@@ -71,12 +74,7 @@ def export_encoder(
     else:
         _trace(file, encoder, model)
     write_tokenizer(folder, encoder.tokenizer.backend_tokenizer)
-    reading = {"limit": encoder.limit, "unknown": encoder.tokenizer.unk_token_id or 0}
-    of_texts = (
-        Step(WindowEncoder, most=most, **reading) if most else Step(TextEncoder, apart=apart, **reading)
-    )
-    step = Step(WordEncoder, **reading) if per_word else of_texts
-    return Exported([step], int8 and is_bert)
+    return int8 and is_bert
 
 
 def _write_bert(graph: Graph, encoder: Encoder, model: Any, int8: bool) -> None:
@@ -152,11 +150,8 @@ def _trace(file: Path, encoder: Encoder, model: Any) -> None:
     model.set_attn_implementation("eager")
     inputs = (torch.full((1, 7), 5), torch.zeros(1, 7, dtype=torch.int64))[: 1 + _reads_segments(encoder)]
     try:
-        with (
-            warnings.catch_warnings(),
-            torch.enable_grad(),
-        ):  # with gradients, the products are torch's plain ones
-            warnings.simplefilter("ignore")
+        # With gradients, the products are torch's plain ones.
+        with warnings.catch_warnings(action="ignore"), torch.enable_grad():
             torch.onnx.export(
                 LastLayer(model, ("input_ids", "token_type_ids")).eval(),
                 inputs,

@@ -11,8 +11,9 @@ from ...models.nn.spans import MATCH_SCALE
 from ...scoring import Array
 from ..runtime.network import Network
 from .graph import Graph, integers, writing_graph
-from .steps import Step
+from .steps import Step, under
 
+_END = np.iinfo(np.int64).max  # of a slice
 Weights = Mapping[str, Array]
 Body = Callable[[Graph, list[str]], str]  # from each text's vectors to a vector for each item
 
@@ -34,16 +35,13 @@ def mean(graph: Graph, texts: list[str]) -> str:
     return graph.op("ReduceMean", texts[0], integers(0))
 
 
-def first_mean_and_max(graph: Graph, texts: list[str]) -> str:
-    return graph.op("Concat", graph.op("Gather", texts[0], integers(0)), mean_and_max(graph, texts), axis=1)
-
-
 def with_endings(endings: Sequence[int], graph: Graph, texts: list[str]) -> str:
-    """`first_mean_and_max`, and the means of so many last tokens."""
-    ends = (
-        graph.op("Slice", texts[0], integers(-size), integers(np.iinfo(np.int64).max)) for size in endings
+    """The first token, the mean and the maximum, and the means of so many last tokens."""
+    first = graph.op("Gather", texts[0], integers(0))
+    ends = (graph.op("Slice", texts[0], integers(-size), integers(_END)) for size in endings)
+    return graph.op(
+        "Concat", first, mean_and_max(graph, texts), *(mean(graph, [end]) for end in ends), axis=1
     )
-    return graph.op("Concat", first_mean_and_max(graph, texts), *(mean(graph, [end]) for end in ends), axis=1)
 
 
 def mean_and_max(graph: Graph, texts: list[str]) -> str:
@@ -53,7 +51,7 @@ def mean_and_max(graph: Graph, texts: list[str]) -> str:
 
 def in_windows(reach: int, graph: Graph, texts: list[str]) -> str:
     padded = graph.op("Pad", texts[0], integers(reach, 0, reach, 0))
-    ends = [*range(-2 * reach, 0), np.iinfo(np.int64).max]
+    ends = [*range(-2 * reach, 0), _END]
     shifted = (graph.op("Slice", padded, integers(start), integers(end)) for start, end in enumerate(ends))
     return graph.op("Concat", *shifted, axis=1)
 
@@ -121,10 +119,6 @@ def attentive_spans(weights: Weights, graph: Graph, texts: list[str]) -> str:
     match = graph.op("Mul", graph.op("ReduceMax", products(*units[::-1]), integers(1)), np.array(MATCH_SCALE))
     mixed = (graph.op("Mul", read, each) for each in (aligned, summary))
     return bilstm(weights, graph, [graph.op("Concat", read, *mixed, summary, match, axis=1)])
-
-
-def under(prefix: str, weights: Weights) -> dict[str, Array]:
-    return {name.removeprefix(prefix): array for name, array in weights.items() if name.startswith(prefix)}
 
 
 def _onnx_gates(array: Array) -> Array:

@@ -11,11 +11,11 @@ from pathlib import Path
 from ...store.models import SavedModel
 from ...tasks import task_of
 from ...tasks.calibration import Calibration
-from .. import runtime as standalone
+from .. import runtime
 from ..runtime.splitter import Splitter
 from .steps import Exported, Step
 
-_SOURCES = Path(standalone.__file__).parent
+_SOURCES = Path(runtime.__file__).parent
 
 
 @dataclass(frozen=True)

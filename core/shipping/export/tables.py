@@ -22,9 +22,8 @@ def write_tokenizer(folder: Path, tokenizer: Tokenizer) -> None:
 def write_vectors(folder: Path, table: Array) -> None:
     """In fp16, where that holds its values."""
     fits = np.abs(table).max() < np.finfo(np.float16).max
-    np.save(
-        folder / "vectors.npy", torch.tensor(table).half().numpy() if fits else table
-    )  # NumPy's cast is slow
+    # NumPy's own cast is slow.
+    np.save(folder / "vectors.npy", torch.tensor(table).half().numpy() if fits else table)
 
 
 def copy_vectors(folder: Path, source: Path) -> None:

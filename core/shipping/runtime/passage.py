@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .base import Array
+from .windows import Frame, window_spans
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese, where each character counts as a word
 PASSAGE_WORD = re.compile(rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0970-\u0dff])+|\S")
@@ -67,25 +68,14 @@ def within_limits(texts: Sequence[Sequence[Sequence[int]]], limit: int) -> tuple
     return np.concatenate(words), np.array([len(word) for word in words]), asked
 
 
-def passage_windows(
-    ids: Array, asked: int, frame: Sequence[Sequence[int]], limit: int
-) -> Iterator[tuple[Array, int, Array]]:
+def passage_windows(ids: Array, asked: int, frame: Frame, limit: int) -> Iterator[tuple[Array, int, Array]]:
     """Each is the question's `asked` pieces and a part of the passage, in the `frame` of special tokens.
 
-    It comes with where its passage starts, and with the outputs to keep. They overlap, so no kept piece lacks context.
+    It comes with where its passage starts, and with the outputs to keep.
     """
     opening, passage = [*frame[0], *ids[:asked], *frame[1]], ids[asked:]
-    room, done = limit - len(opening) - len(frame[2]), 0
-    while done < len(passage):
-        start = max(0, done - room // 8)
-        end = len(passage) if start + room >= len(passage) else start + room - room // 8
+    room = limit - len(opening) - len(frame[2])
+    for start, done, end in window_spans(len(passage), room):
         kept = len(opening) + np.arange(done, end) - start
         window = np.array([*opening, *passage[start : start + room], *frame[2]], np.int64)
         yield window, len(opening), kept if done else np.append(len(frame[0]) + np.arange(asked), kept)
-        done = end
-
-
-def pair_frame(probe: Any) -> list[list[int]]:
-    """From any encoded pair: the special tokens before, between and after its texts."""
-    first, second = ([at for at, text in enumerate(probe.sequence_ids) if text == own] for own in (0, 1))
-    return [probe.ids[: first[0]], probe.ids[first[-1] + 1 : second[0]], probe.ids[second[-1] + 1 :]]

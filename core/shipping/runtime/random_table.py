@@ -32,6 +32,7 @@ def hashed_row(word: str, dimension: int) -> int:
 
 @lru_cache(maxsize=BLOCKS)
 def random_block(seed: int, number: int, dimension: int) -> tuple[Array, Array]:
+    """The Gaussian c and the ±1 r of one block, circ(c)·diag(r)."""
     generator = np.random.default_rng([seed, number])
     values = generator.standard_normal(dimension, np.float32)
     return values, generator.choice(np.array([-1, 1], np.int8), dimension)
