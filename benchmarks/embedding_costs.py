@@ -61,7 +61,9 @@ def measure() -> EmbeddingCosts:
             EmbeddingCost(
                 key="random",
                 title="Random circulant",
-                milliseconds=_median_ms(lambda text: rows[circulant.row_numbers(known, text.split())], texts),
+                milliseconds=_median_ms(
+                    lambda text: rows[np.array([known[word] for word in text.split()])], texts
+                ),
                 memory_bytes=sum(c.nbytes + r.nbytes for c, r in blocks),
                 memory_holds=f"c and r for {_VOCABULARY:,} words",
             ),

@@ -165,7 +165,7 @@ def test_a_stopped_extension_is_withdrawn_with_its_runs(study):
     before = Study(study)
     jobs.extend(study, fractions=["1/2"])
     wanted = extended(before, Extension(fractions=["1/2"]), "cpu")
-    write.save_manifest(study, grown(before.manifest, wanted, True))  # as far as its worker came
+    write.save_manifest(study, grown(before, wanted))  # as far as its worker came
     run = before.run_folder(before.contender("tfidf"), Fraction(1), 0)
     added = shutil.copytree(run, run.with_name("1of2-seed0"))
     page = open_page("studies")

@@ -20,7 +20,6 @@ from ..training.estimators import Estimator
 from ..training.given import add_predictions
 from ..training.progress import Progress
 from ..training.request import Extension, RunArguments, Source, build_request
-from ..training.resuming import with_stored_splits
 from .results import report
 
 _IN_MEMORY = "dataframe"  # what a dataset without a file is called
@@ -124,8 +123,8 @@ def run(
     # Each version of a DataFrame gets a study of its own, as it has no name to tell them apart.
     default = safe_name(dataset.name) if is_file else f"{name}-{dataset.fingerprint[:6]}"
     folder = Path(out).expanduser() if out else studies_dir() / default
-    request = with_stored_splits(replace(request, arguments=shown), folder)
-    run_study(request, folder, device, _recommending(folder, on_progress), outlook, ray)
+    tell = _recommending(folder, on_progress)
+    run_study(replace(request, arguments=shown), folder, device, tell, outlook, ray)
     return report(folder)
 
 

@@ -13,7 +13,7 @@ from ..scoring import Array
 from ..study import Architecture, Contender, Dataset, Record
 from ..tasks.words import WordRule
 from .files import reading
-from .migrations import completed_model, migrated_weights
+from .migrations import completed_model, holds_rare_words, migrated_weights
 from .read import Study
 
 _ENTRY = "worthit"  # one entry, since safetensors writes several in no fixed order
@@ -33,6 +33,10 @@ class ModelCard(Record):
 class SavedModel:
     card: ModelCard
     weights: Mapping[str, Array]
+
+    @property
+    def holds_rare_words(self) -> bool:
+        return holds_rare_words(self.card.contender, self.weights)
 
 
 def write_model(file: Path, model: SavedModel) -> None:

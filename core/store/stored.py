@@ -116,10 +116,6 @@ class Stored:
         return np.arange(self.span(splits[0]).start, self.span(splits[-1]).stop)
 
     @property
-    def has_folds(self) -> bool:
-        return bool(self.folds.present)
-
-    @property
     def folds(self) -> Folds:
         return self.whole._folds
 

@@ -17,6 +17,7 @@ from ..models.contenders import kind_of
 from ..models.fitting.presets import preset_named
 from ..models.fitting.work import Plan, Work, pretraining_work
 from ..store.parts import run_counts
+from ..store.plan import seeds_at
 from ..store.read import Study
 from ..study import FOLDS, FULL, Contender, Manifest, Split
 from ..tasks import task_of
@@ -129,7 +130,7 @@ def _runs_in(step: WorkItem, manifest: Manifest) -> int:
     """How many a fold-by-fold model really gets depends on its scores."""
     if step.contender.by_fold:
         return _USUAL_FOLDS if "test" in manifest.dataset.carved else 1
-    return 1 if step.contender.cross_validated else len(manifest.seeds)
+    return len(seeds_at(manifest, step.contender, step.fraction))
 
 
 class Pace:
@@ -153,8 +154,8 @@ class Pace:
         for step, seconds in seconds_of(contenders, manifest, plan, self._device).items():
             own = step.contender
             done = study.fold_runs(own) if own.by_fold else study.runs_of(own, step.fraction)
-            if own.by_fold or step not in self._taken:
-                self._left[step] = seconds * max(0, 1 - len(done) / _runs_in(step, manifest))
+            if (runs := _runs_in(step, manifest)) and (own.by_fold or step not in self._taken):
+                self._left[step] = seconds * max(0, 1 - len(done) / runs)
 
     @contextmanager
     def step(

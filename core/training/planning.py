@@ -1,12 +1,10 @@
 """The manifest that a request asks for, and how a stored one grows to meet it."""
 
 import platform
-import shlex
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from fractions import Fraction
 from importlib import metadata
-from pathlib import Path
 
 import torch
 
@@ -17,9 +15,7 @@ from ..models.contenders import key_of, look_names, paper_names, tuning_names
 from ..models.contenders.base import Choice
 from ..models.fitting.presets import LOOK, TUNE, WITHOUT_HEADS, preset_named
 from ..models.nn.products import cpu_has_bf16
-from ..store import write
 from ..store.keys import stored_key
-from ..store.library import is_study
 from ..store.parts import is_finished
 from ..store.plan import fractions_of, runs_folder
 from ..store.read import Study
@@ -36,7 +32,7 @@ from ..study import (
 )
 from ..tasks import task_of
 from ..tasks.base import Task
-from .added import extra_file, fingerprint_of, kept_unlabelled, unlabelled_file
+from .added import extra_file, kept_unlabelled, unlabelled_file
 from .request import Extension, Request, default_preset
 
 LOOK_ROWS = 20_000  # past these it samples
@@ -123,9 +119,13 @@ def extended(study: Study, extension: Extension, device_type: str) -> Manifest:
     )
 
 
-def grown(stored: Manifest, wanted: Manifest, has_folds: bool) -> Manifest:
+def grown(study: Study, wanted: Manifest) -> Manifest:
     """A study only grows: asking for less than it has drops nothing."""
-    keys, look = {*map(stored_key, stored.contenders)}, stored.look or (wanted.look if has_folds else None)
+    stored = study.manifest
+    keys, look = (
+        {*map(stored_key, stored.contenders)},
+        stored.look or (wanted.look if study.folds.present else None),
+    )
     if look and (added := set(wanted.fractions) - set(stored.fractions)):
         look = look.replace(fractions=tuple(sorted({*look.fractions, *added})))
     # Until a head is planned, the stored fractions are only a default.
@@ -193,35 +193,6 @@ def _grown_tuning(stored: Manifest, wanted: Tuning | None, look: Look) -> Tuning
         return stored.tuning
     waiting = tuple(dict.fromkeys((*under_way.waiting, *new)))
     return under_way.replace(waiting=waiting, optional=wanted.optional)
-
-
-def earlier_study(out: Path, request: Request, device_type: str) -> Study | None:
-    """The study that this request resumes."""
-    if not is_study(out):
-        if write.holds_other_files(out):
-            raise StudyError(
-                f"{out} exists and is not a study.", "Give ", Option("out"), " a new or empty folder."
-            )
-        return None
-    study, arguments = Study(out), request.arguments
-    recipe = preset_named(request.preset(device_type)).recipes[request.head]
-    differences = {
-        f"the seed {study.manifest.seed}": study.manifest.seed != arguments.seed,
-        "other data, other splits or another cap on its rows": study.dataset.fingerprint
-        != request.splits.dataset.fingerprint,
-        f"the score {study.dataset.score}": arguments.score not in (None, study.dataset.score),
-        "other extra training rows": bool(arguments.extra_train)
-        and fingerprint_of(extra_file(arguments.extra_train, study.task))
-        != fingerprint_of(study.manifest.extra),
-        "another language": bool(arguments.options and arguments.options.language)
-        and study.dataset.language != request.corpus.language,
-        f"another recipe (preset {study.manifest.preset})": study.manifest.recipe != recipe,
-    }
-    for what, differs in differences.items():
-        if differs:
-            resume = f", or resume that one with: worthit extend {shlex.quote(str(out))}"
-            raise StudyError(f"{out} holds a study made with {what}.", "Give another ", Option("out"), resume)
-    return study
 
 
 def _versions() -> dict[str, str]:

@@ -162,9 +162,6 @@ class Request:
         """With these fields of its dataset."""
         return replace(self, splits=replace(self.splits, dataset=self.splits.dataset.replace(**changes)))
 
-    def in_language(self, language: str | None) -> "Request":
-        return self.described(language=language)
-
     @property
     def names(self) -> tuple[str, ...]:
         """The contenders that were asked for by name."""

@@ -1,35 +1,67 @@
-"""A study that is resumed keeps its splits, which an earlier release may have drawn in another way."""
+"""Whether a request is for the study that its folder already holds."""
 
 import logging
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ..corpus import Example
 from ..data.wording import quoted
-from ..errors import DataError
+from ..errors import DataError, Option, StudyError
+from ..models.fitting.presets import preset_named
+from ..store import write
 from ..store.commands import split_options
 from ..store.library import is_study
 from ..store.read import Study
 from ..study import SPLIT_ORDER, Split
+from .added import extra_file, fingerprint_of
 from .request import Request
 from .source import in_stored_order, labelled_id
 
 log = logging.getLogger("worthit")
 
 
-def with_stored_splits(request: Request, out: Path) -> Request:
-    """Unchanged, unless `out` holds a study of the same rows that was asked for in the same way."""
+def resumed(out: Path, request: Request, device_type: str) -> tuple[Study | None, Request]:
+    """Any study that the request resumes, and the request with that study's splits and language."""
     if not is_study(out):
-        return request
-    study, drawn = Study(out), request.splits.dataset
+        if write.holds_other_files(out):
+            raise StudyError(
+                f"{out} exists and is not a study.", "Give ", Option("out"), " a new or empty folder."
+            )
+        return None, request
+    study, arguments = Study(out), request.arguments
+    request = with_stored_splits(request, study)
+    recipe = preset_named(request.preset(device_type)).recipes[request.head]
+    differences = {
+        f"the seed {study.manifest.seed}": study.manifest.seed != arguments.seed,
+        "other data, other splits or another cap on its rows": study.dataset.fingerprint
+        != request.splits.dataset.fingerprint,
+        f"the score {study.dataset.score}": arguments.score not in (None, study.dataset.score),
+        "other extra training rows": bool(arguments.extra_train)
+        and fingerprint_of(extra_file(arguments.extra_train, study.task))
+        != fingerprint_of(study.manifest.extra),
+        "another language": bool(arguments.options and arguments.options.language)
+        and study.dataset.language != request.corpus.language,
+        f"another recipe (preset {study.manifest.preset})": study.manifest.recipe != recipe,
+    }
+    for what, differs in differences.items():
+        if differs:
+            resume = f", or resume that one with: worthit extend {shlex.quote(str(out))}"
+            raise StudyError(f"{out} holds a study made with {what}.", "Give another ", Option("out"), resume)
+    return study, request.described(language=study.dataset.language)
+
+
+def with_stored_splits(request: Request, study: Study) -> Request:
+    """Another version may draw splits in another way. So a study of the same rows, asked for alike, keeps its own."""
+    drawn = request.splits.dataset
     if study.dataset.fingerprint == drawn.fingerprint or not _is_asked_alike(request, study):
         return request
     if (examples := _stored_examples(request, study)) is None:
         return request
     if drawn.related and not study.dataset.related:
         advice = "%s keeps its splits, which ignore %s and so flatter its scores. Run a new study."
-        log.warning(advice, out, quoted(drawn.related.column))
+        log.warning(advice, study.path, quoted(drawn.related.column))
     return replace(request, splits=replace(request.splits, dataset=study.dataset, examples=examples))
 
 

@@ -34,9 +34,10 @@ from .estimate import offer_seconds
 from .loading import choices_of, with_held_out, with_rungs
 from .look import FirstLook
 from .pace import Pace, plan_of
-from .planning import earlier_study, extended, grown, new_look, new_manifest
+from .planning import at_asked_sizes, extended, grown, new_look, new_manifest
 from .progress import Judge, Progress, Tell
 from .request import Extension, Request
+from .resuming import resumed
 from .schedule import ThisMachine
 from .source import keep_source
 from .tables import add_arcs, example_table
@@ -58,12 +59,11 @@ def run_study(
     """Nothing is written to `out` until the data is read and every model that was named is at hand."""
     timed = _for_at_most(request.arguments.minutes, out, tell)
     with _workers(device, ray) as workers, suppress(_OutOfTimeError), ExitStack() as resources:
-        earlier, task = earlier_study(out, request, workers.device.type), task_of(request.splits.dataset)
+        earlier, request = resumed(out, request, workers.device.type)
         tell(Progress("Reading the words"))
-        parser = None if earlier else parser_for(task)
+        parser = None if earlier else parser_for(task_of(request.splits.dataset))
         parts = [(examples, False) for examples in request.splits.examples.values()]
         texts = earlier.all_texts if earlier else text_table(parts, parser)
-        request = request.in_language(earlier.dataset.language) if earlier else request
         wanted = new_manifest(request, workers.device.type, parser.name if parser else None)
         _fill(out, earlier, wanted, request.names, texts, request, workers, resources, timed, judge)
     _finish(Study(out), workers.device, tell)
@@ -125,18 +125,14 @@ def _fill(
         _local(workers.device),
     )
     workspace = Workspace(task, inputs_for(task, texts), wanted.seed, str(workers.device), resources)
-    has_folds = earlier is None or earlier.has_folds
-    if stored:
-        manifest = grown(stored, wanted, has_folds)
-    else:
-        manifest = wanted.model_copy(update={"budget": Limits().updated(wanted.budget)})
+    manifest = grown(earlier, wanted) if earlier else wanted.replace(budget=Limits().updated(wanted.budget))
     if wanted.encoder:
         workspace.encoder(choices_of(["bert"], manifest)[0].source)
-    manifest = _with_named(manifest, names, workspace, texts, has_folds)
-    # An extension's fractions are for the models that it names too.
-    if manifest.tuning and not request and wanted.fractions:
-        tuning = manifest.tuning.model_copy(update={"fractions": wanted.fractions})
-        manifest = manifest.model_copy(update={"tuning": tuning})
+    manifest = _with_named(manifest, names, workspace, texts)
+    if earlier and manifest.look and not earlier.folds.present:
+        raise StudyError("This study has no folds, which a cross-validated model needs. Run a new study.")
+    if stored and not request:
+        manifest = at_asked_sizes(manifest, stored, wanted, choices_of(names, manifest))
     require_teachable(manifest)
 
     resources.enter_context(_unchanged(path, stored))
@@ -165,7 +161,7 @@ def _fill(
     study = Study(path)
     if study.manifest.waiting:
         pace.say("Loading the embeddings of the paper's study", timed=True)
-        manifest = _with_named(study.manifest, study.manifest.waiting, workspace, texts, has_folds)
+        manifest = _with_named(study.manifest, study.manifest.waiting, workspace, texts)
         write.save_manifest(path, manifest.model_copy(update={"waiting": ()}))
     if manifest.trained:
         study = adapted(add_arcs(Study(path), study.rows("test")), workspace, pace)
@@ -173,14 +169,10 @@ def _fill(
         workers.fill(study, workspace, pace)
 
 
-def _with_named(
-    manifest: Manifest, names: Sequence[str], workspace: Workspace, texts: pa.Table, has_folds: bool
-) -> Manifest:
+def _with_named(manifest: Manifest, names: Sequence[str], workspace: Workspace, texts: pa.Table) -> Manifest:
     choices, look, tuning = choices_of(names, manifest), manifest.look, manifest.tuning
     passing = workspace.emptied(None)  # each rung loads its model again when its turn comes
     for choice in (each for each in choices if each.cross_validated):
-        if not has_folds:
-            raise StudyError(f"This study was made without folds, which {choice.key} needs. Run a new study.")
         look = look or new_look(manifest.dataset, manifest.fractions, plan_of(manifest, texts).items)
         look = look.model_copy(update={"rungs": with_rungs(look.rungs, choice, passing)})
         if kind_of(choice).method != "linear":

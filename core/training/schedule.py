@@ -18,6 +18,7 @@ from ..scoring import SCORES
 from ..shipping.serving.saved import standing_alone
 from ..slices import measure
 from ..store import layout, write
+from ..store.plan import seeds_at
 from ..store.read import Study
 from ..study import FULL, SPLIT_ORDER, Contender, Run
 from .pace import Pace, WorkItem
@@ -32,7 +33,7 @@ def assignments(study: Study, device_type: str) -> Iterator[Assignment]:
         if not layout.metrics_file(study.path, fraction).exists():
             write.save_metrics(study.path, fraction, measure(study, fraction))
         finished = {run.seed for run in study.runs_of(contender, fraction)}
-        left = tuple(seed for seed in manifest.seeds if seed not in finished)
+        left = tuple(seed for seed in seeds_at(manifest, contender, fraction) if seed not in finished)
         together = trained_kind(contender).fits_seeds_together(device_type)
         for seeds in [left] if together and left else zip(left):
             yield assignment(study, contender, fraction, seeds)

@@ -33,7 +33,7 @@ def test_it_is_finished_with_real_bert_base_on_the_bundled_data(name):
     assert len(study.runs) == len(study.planned) == 5 * len(study.manifest.trained)
     assert study.contender("bert").source.startswith("google-bert/bert-base-")
     assert "model-written and model-labelled" in study.dataset.credit.lower()
-    request = with_stored_splits(build_request(RunArguments(name)), study.path)
+    request = with_stored_splits(build_request(RunArguments(name)), study)
     assert request.splits.dataset.fingerprint == study.dataset.fingerprint
 
 

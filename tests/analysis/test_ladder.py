@@ -116,7 +116,7 @@ def test_going_on_from_a_first_look_trains_only_the_sizes_that_are_asked_for(dec
     write.save_manifest(study.path, stored)
     wanted = extended(Study(study.path), Extension(fractions=["1"]), "cpu")
     assert Fraction(1, 16) in stored.fractions and wanted.waiting
-    assert grown(stored, wanted, has_folds=True).fractions == (FULL,)
+    assert grown(Study(study.path), wanted).fractions == (FULL,)
 
 
 def test_two_heads_that_are_always_right_are_shown_to_be_equal():

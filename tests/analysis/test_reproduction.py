@@ -105,7 +105,7 @@ def test_it_is_of_the_published_data(name):
     require_data(name)
     dataset = open_study(name).dataset
     cap = dataset.rows["train"] if dataset.capped_from else None
-    request = with_stored_splits(build_request(RunArguments(name, max_train=cap)), open_study(name).path)
+    request = with_stored_splits(build_request(RunArguments(name, max_train=cap)), open_study(name))
     assert request.splits.dataset.fingerprint == dataset.fingerprint
 
 

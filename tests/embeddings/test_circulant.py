@@ -1,20 +1,26 @@
 """The random embedding against scipy.linalg.circulant."""
 
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import linalg
 
-from core.models.embeddings.circulant import CirculantRows, row_numbers, scale_for
+from core.models.embeddings.circulant import CirculantRows, scale_for
 from core.shipping.runtime.random_table import random_block
+from core.store.migrations import listed_rows, word_list
+
+
+def row_numbers(vocabulary, words):
+    """As a model with a list of words has them."""
+    _, row_of = listed_rows(word_list(SimpleNamespace(revision="circulant-seed0"), vocabulary))
+    return np.array([*map(row_of, words)])
 
 
 def vectors(vocabulary, words, seed=0):
-    return CirculantRows(seed, row_numbers({word: row for row, word in enumerate(vocabulary)}, words), 1.0)[
-        np.arange(len(words))
-    ]
+    return CirculantRows(seed, row_numbers(vocabulary, words), 1.0)[np.arange(len(words))]
 
 
 @pytest.mark.parametrize("dimension", [1, 7, 800])
@@ -56,7 +62,7 @@ def test_a_new_word_has_a_stable_row_of_its_own():
 
 def test_rows_are_the_same_in_every_process_and_release():
     # A saved model keeps only the seed, so other numbers here would silently ruin it.
-    assert row_numbers({"a": 0, "b": 1}, ["b", "unseen"]).tolist() == [1, 4623226130676201331]
+    assert row_numbers(["a", "b"], ["b", "unseen"]).tolist() == [1, 4623226130676201331]
     expected = [[-1.38712, 1.11762], [-0.09662, 0.09696]]
     assert_allclose(vectors(["a", "b"], ["b", "unseen"])[:, :2], expected, atol=1e-5)
 

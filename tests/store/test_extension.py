@@ -49,14 +49,14 @@ def test_an_extension_redoes_no_run(study, tmp_path):
     report = core.extend(
         "mine", seeds=2, embeddings=["bert", vectors], fractions=["1/2"], on_progress=seen.append
     )
-    assert (report.runs_finished, report.runs_planned) == (18, 18)
+    assert (report.runs_finished, report.runs_planned) == (14, 14)  # what is new is not trained at 1/4
     assert list(report.contenders) == ["bert", "random", "file-own-txt"]
     assert {file: file.stat().st_mtime_ns for file in before} == before
     assert report.commands[1:] == (
         f"worthit extend mine --seeds 2 --embeddings bert,{vectors} --fractions 1/2",
     )
     done = [progress.done for progress in seen if progress.total]
-    assert (done[0], done[-1], done) == (4, 18, sorted(done))
+    assert (done[0], done[-1], done) == (4, 14, sorted(done))
     assert core.extend("mine", seeds=1) == report
 
 

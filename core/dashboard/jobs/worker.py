@@ -17,7 +17,6 @@ from ...store.library import safe_name
 from ...store.read import Study
 from ...training.progress import Progress
 from ...training.request import Extension, Request, RunArguments, build_request
-from ...training.resuming import with_stored_splits
 
 _NOTE_EVERY_SECONDS = 0.5
 _LOOK_EVERY_SECONDS = 0.5
@@ -89,8 +88,8 @@ def _train(job: Job, notes: _Notes) -> None:
     if isinstance(work := work_of(ticket), Extension):
         extend_study(Study(ticket.study), work, str(device), notes.progress, outlook)
     else:
-        request = with_stored_splits(build_request(work), ticket.study)
-        run_study(_titled(request, ticket.study.name), ticket.study, str(device), notes.progress, outlook)
+        request = _titled(build_request(work), ticket.study.name)
+        run_study(request, ticket.study, str(device), notes.progress, outlook)
 
 
 def work_of(ticket: Ticket) -> RunArguments | Extension:

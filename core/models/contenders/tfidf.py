@@ -12,6 +12,7 @@ from ...corpus import Example
 from ...scoring import Array, Gold, Predictions
 from ...shipping.export.steps import Exported, Step
 from ...shipping.runtime.ngrams import LinearTfidf
+from ...store.migrations import PRUNED
 from ...store.models import SavedModel
 from ...study import Contender
 from ...tasks.base import Task
@@ -22,7 +23,6 @@ from .base import Advance, Assignment, Choice, Fit, LinearKind, Model, TrainedKi
 from .ngrams import Texts
 from .workspace import Workspace
 
-_PRUNED = "fewest_rows"
 _TOLERANCE = 0.1
 _MOST_WEIGHTS = 16_000_000
 _ABSENT = -1e4  # the logit of a class that training lacks
@@ -88,7 +88,7 @@ class _SparseSolver(Solver):
             values = self._values.reshape(len(own), -1)[rows].ravel()
             matrix, bias = _solve(table[rows], values, self._task, penalty)
             outputs.append(table @ matrix + bias)
-        constants = vocabulary | {_PRUNED: np.array(ngrams.FEWEST_ROWS)}
+        constants = vocabulary | {PRUNED: np.array(ngrams.FEWEST_ROWS)}
         return Solved(np.stack(outputs), {"matrix": matrix, "bias": bias}, constants)
 
 
@@ -102,11 +102,6 @@ class _Linear(Model):
     def export(self, folder: Path, int8: bool) -> Exported:
         np.savez(folder / "tfidf.npz", allow_pickle=False, **self.weights)
         return Exported([Step(LinearTfidf)])
-
-
-def keeps_rare_ngrams(saved: SavedModel) -> bool:
-    """As the TF-IDF of formats 1 and 2 does."""
-    return saved.card.contender.family == Tfidf.family and _PRUNED not in saved.weights
 
 
 def _solve(table: Any, labels: Array, task: Task, penalty: float) -> tuple[Array, Array]:

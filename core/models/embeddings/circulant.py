@@ -1,8 +1,5 @@
 """Random circulant embeddings (Appendix A.1 of the paper), held in O(n) memory."""
 
-import hashlib
-from collections.abc import Mapping, Sequence
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -11,16 +8,6 @@ from ...shipping.runtime.random_table import random_block
 
 DIMENSION = 800
 NOMINAL_RMS_NORM = 6.0  # about GloVe's, for a study that has no GloVe to measure
-_FIRST_HASHED_ROW = 1 << 62
-
-
-def row_numbers(known: Mapping[str, int], words: Sequence[str]) -> Array:
-    """A word of the study takes its place in the vocabulary. Any other is hashed to a row far beyond."""
-    return np.array([known[word] if word in known else _hashed_row(word) for word in words], np.int64)
-
-
-def _hashed_row(word: str) -> int:
-    return _FIRST_HASHED_ROW + int.from_bytes(hashlib.blake2b(word.encode(), digest_size=7).digest())
 
 
 def scale_for(seed: int, rows: int, rms_norm: float, dimension: int = DIMENSION) -> float:

@@ -12,7 +12,6 @@ from ...study import FULL, Contender, Recipe, Split, subset_size
 from .budget import Budget
 
 _PIECES_PER_WORD, _SPECIAL_PIECES = 1.15, 2
-_USUAL_DEPTH = 12  # format 1 did not store it
 _CNN_TAPS = 12
 _TRAINING_PASSES = 3  # a row's forward and backward pass through an encoder, in forward passes
 _OPTIMISER_ROWS = 8  # an AdamW step over an encoder, in forward passes of a short row
@@ -75,7 +74,7 @@ def product_speed(device: str) -> float:
 
 
 def encoding_work(contender: Contender, plan: Plan, rows: float) -> Work:
-    per_piece = 24 * (_USUAL_DEPTH if contender.depth is None else contender.depth) * contender.dimension**2
+    per_piece = 24 * contender.layers * contender.dimension**2
     pieces = min(plan.pieces, contender.most_pieces or 512)
     overlap = max(0, pieces - 512) / 3  # of a long text's windows
     return Work(rows * (pieces + overlap) * per_piece / _ENCODER_SHARE)

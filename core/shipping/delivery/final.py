@@ -6,7 +6,6 @@ from contextlib import suppress
 from ...analysis.decision import Decision, Terms
 from ...analysis.ladder import CASCADE
 from ...errors import StudyError
-from ...models.contenders.tfidf import keeps_rare_ngrams
 from ...paths import read_only
 from ...store.read import Study
 from ...study import Contender
@@ -47,5 +46,5 @@ def _refit(study: Study, contender: Contender) -> None:
         from ...training.tuning import refitted
 
         refitted(study, contender)
-    elif not keeps_rare_ngrams(stored := saved_model(study, contender)):
+    elif not (stored := saved_model(study, contender)).holds_rare_words:
         Refit(study, stored).on_all_rows()

@@ -25,7 +25,7 @@ from ...tasks.calibration import Calibration
 from ...training.tuning import refitted
 from ..serving.saved import model_file, saved_model, with_shared_abbreviations
 from .precision import Int8Trial, try_int8
-from .rare_words import Tested, holds_rare_words, trained_again
+from .rare_words import Tested, trained_again
 from .refit import Refit
 
 log = logging.getLogger("worthit")
@@ -147,7 +147,7 @@ def _part(decision: Decision, key: str, tested: Study) -> Part:
     study, contender, run = tested.whole, decision.ladder.contenders[key], tested.runs_at(key, FULL)[0]
     log.info("Preparing %s", contender.name)
     stored = saved_model(study, contender)
-    if is_retrained := holds_rare_words(stored):
+    if is_retrained := stored.holds_rare_words:
         log.info("Training it again without the words that stand in only a row or two")
         own = trained_again(study, stored, tested.rows("test"))
     else:

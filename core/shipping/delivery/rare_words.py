@@ -6,8 +6,6 @@ import numpy as np
 
 from ...models.contenders import trained_kind
 from ...models.contenders.base import Choice
-from ...models.contenders.random import lists_words
-from ...models.contenders.tfidf import keeps_rare_ngrams
 from ...models.contenders.workspace import Workspace
 from ...models.embeddings.passages import inputs_for
 from ...models.nn.device import pick_device
@@ -27,10 +25,6 @@ class Tested:
     calibration: Calibration | None
     answers: Predictions  # calibrated
     raw: Predictions
-
-
-def holds_rare_words(saved: SavedModel) -> bool:
-    return keeps_rare_ngrams(saved) or lists_words(saved)
 
 
 def trained_again(study: Study, stored: SavedModel, tested: Array) -> Tested:

@@ -9,10 +9,8 @@ from ...models.contenders import kind_of, load_model, trained_kind
 from ...models.contenders.base import Model, Weights
 from ...models.contenders.ngrams import FEWEST_ROWS
 from ...models.contenders.workspace import Workspace
-from ...models.embeddings.passages import inputs_for
 from ...store import layout
-from ...store.files import reading
-from ...store.models import ModelCard, SavedModel, read_model
+from ...store.models import ModelCard, SavedModel, stored_model
 from ...store.read import Study
 from ...study import FULL, NO_FOLD, Contender, Manifest
 from ...tasks.words import WordRule
@@ -25,9 +23,7 @@ def standing_alone(
     inputs = workspace.inputs
     card = ModelCard(
         contender=contender,
-        dataset=manifest.dataset.model_copy(
-            update={"reading": "", "warnings": (), "findings": (), "giveaways": ()}
-        ),
+        dataset=manifest.dataset.unquoted,
         architecture=kind_of(contender).recipe(manifest).architecture,
         seed=manifest.seed,
         parser=manifest.parser,
@@ -56,14 +52,7 @@ def model_file(study: Study, contender: Contender, seed: int | None = None, fold
 def saved_model(
     study: Study, contender: Contender, seed: int | None = None, fold: int | None = None
 ) -> SavedModel:
-    file = model_file(study, contender, seed, fold)
-    with reading(file, redo=file.parent):
-        card, weights = read_model(file)
-    if card is not None:
-        return SavedModel(card.model_copy(update={"contender": contender}), weights)
-    # Format 1 kept the weights alone, and the rest is in the study's texts.
-    workspace = Workspace(study.task, inputs_for(study.task, study.all_texts), study.manifest.seed, "cpu")
-    return standing_alone(study.manifest, contender, weights, workspace)
+    return stored_model(study, contender, model_file(study, contender, seed, fold))
 
 
 def with_shared_abbreviations(study: Study, saved: SavedModel) -> SavedModel:

@@ -44,6 +44,8 @@ def extend(entry: StudyEntry, study: Study) -> None:
         with notices.shown_errors():
             if not (embeddings or fractions) and seeds in (None, have):
                 raise StudyError("Nothing was added. Choose something to add.")
+            if fractions and (embeddings or seeds != have):  # which get the study's other shares too
+                fractions = [*fractions, *map(str, manifest.fractions)]
             jobs.extend(entry.path, seeds=seeds, embeddings=embeddings, fractions=fractions, encoder=encoder)
             notices.done(f"Extending {entry.name}.")
 
