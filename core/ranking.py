@@ -4,6 +4,7 @@ A *step* is a threshold. Counts are [..., 3, steps + 1]: the right answers, all 
 step adds, from the surest down, and then those under every step.
 """
 
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -88,3 +89,23 @@ class Curve(NamedTuple):
 
     def meets(self, min_precision: float, min_recall: float) -> Array:
         return is_shown(min_precision, self.hits, self.given) & is_shown(min_recall, self.hits, self.wanted)
+
+
+@dataclass(frozen=True)
+class Threshold:
+    confidence: float  # answers count from this on
+    precision: float  # the lower bound on theirs, from 0 to 1
+    share: float  # of the answers
+    reached: bool  # or else this is the best bound that any threshold has
+
+
+def threshold_for(precision: float, confidence: Array, right: Array) -> Threshold:
+    """The lowest whose bound reaches `precision`, from at least one held-out answer."""
+    distinct, place = np.unique(-confidence, return_inverse=True)
+    answered = np.bincount(place).cumsum()
+    bounds = lower_bound(np.bincount(place, right).cumsum(), answered)
+    enough = np.flatnonzero(bounds >= precision)
+    at = enough[-1] if len(enough) else bounds.argmax()
+    return Threshold(
+        float(-distinct[at]), float(bounds[at]), float(answered[at] / len(right)), bool(len(enough))
+    )

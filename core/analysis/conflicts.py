@@ -9,7 +9,7 @@ from ..scoring import Array
 from ..slices.vocabulary import vocabulary_of
 from ..store.memo import remembered
 from ..store.read import Study
-from .suspects import all_gold, has_one_label, suspects_of
+from .suspects import all_gold, suspects_of
 
 _NEIGHBOURS, _CANDIDATES, _LEAST_COSINE = 3, 40, 0.15
 _FEWEST_ROWS = 10  # of a class that is compared with another
@@ -19,7 +19,7 @@ _LEAST_TOGETHER = 0.5  # of the probability that their rows would give to other 
 
 def nearest_that_disagree(study: Study, row: int) -> list[int]:
     """The rows with the most words in common and another label. Those with the suggested label come first."""
-    if not has_one_label(study):
+    if not study.task.has_one_label:
         return []
     vectors, gold = vocabulary_of(study).vectors, all_gold(study)
     cosines = vectors @ vectors[[row]].toarray()[0]
@@ -33,7 +33,7 @@ def nearest_that_disagree(study: Study, row: int) -> list[int]:
 @remembered
 def conflicting_copies(study: Study) -> list[list[int]]:
     """Groups of rows with one text and several labels. For single labels, near copies count too."""
-    gold, single = all_gold(study), has_one_label(study)
+    gold, single = all_gold(study), study.task.has_one_label
     family = study.copies() if single else np.unique(study.content_ids(), return_inverse=True)[1]
     _, first, family = np.unique(family, return_index=True, return_inverse=True)
     wrong = study.task.misses(gold, gold.values[gold.items_of(first[family])])

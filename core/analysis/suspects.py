@@ -40,11 +40,6 @@ def _all_gold(study: Study) -> Gold:
     return study.gold_of(np.arange(sum(study.dataset.rows.values())))
 
 
-def has_one_label(study: Study) -> bool:
-    """Whether a row's label is one class or one number."""
-    return study.task.is_traceable
-
-
 def answers_in(study: Study, rows: Array, values: Array) -> list[Answer]:
     """What `values`, one for each stored item, say of these rows."""
     offsets = all_gold(study).offsets

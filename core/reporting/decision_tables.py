@@ -77,7 +77,7 @@ def classes_table(study: Study, scores: Sequence[ClassScore], most: int | None) 
         "Precision": "Of the times that the model gives it, the share that are right.",
         "Recall": "Of the times that it is the right answer, the share that the model finds.",
     }
-    return Table([str(study.task.class_noun).capitalize(), "Tested", *tips], rows, tips=tips)
+    return Table([study.task.class_title, "Tested", *tips], rows, tips=tips)
 
 
 def label_gaps_table(decision: Decision) -> Table:

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from ..analysis.conflicts import Twins
 from ..analysis.review import Row, Standing
-from ..analysis.suspects import has_one_label, spelt
+from ..analysis.suspects import spelt
 from ..data.wording import counted
 from ..store.notes import RowDecision
 from ..store.read import Study
@@ -35,7 +35,7 @@ def finding(standing: Standing) -> str:
     suspects, left = standing.suspects, standing.likely_left
     if not len(suspects.order):
         return "No model has answered these rows yet."
-    judged = f"{len(suspects.order):,} {'labels' if has_one_label(standing.study) else 'rows'}"
+    judged = f"{len(suspects.order):,} {'labels' if standing.study.task.has_one_label else 'rows'}"
     if not suspects.likely:
         return f"The models are sure of no error among {judged}."
     if not left:

@@ -79,7 +79,7 @@ def classes_table(study: Study, scores: Sequence[ClassF1]) -> Table:
         for label, row in by_label.items()
     ]
     names = [contender.name for contender in study.manifest.contenders]
-    return Table([str(study.task.class_noun).capitalize(), "Tested", *names], rows)
+    return Table([study.task.class_title, "Tested", *names], rows)
 
 
 def _best_in_bold(values: Sequence[float], asides: Sequence[str] = ()) -> list[Cell]:

@@ -101,11 +101,14 @@ class Task(ABC):
     variant: ClassVar[str] = ""  # tells it from another task with that target
     title: ClassVar[str]
     text_names: ClassVar[tuple[str, str]] = ("Text", "Second text")
+    right_means: ClassVar[str] = "all of the answer is exactly right"  # what a confidence is the chance of
+    usable_answers: ClassVar[str] = "among the labels"  # what a given model's must be
+    unusable_counts_as: ClassVar[str] = "wrong"
     classifies: ClassVar[bool] = True  # its outputs are logits, and not a value
     one_class: ClassVar[bool] = False  # each example has exactly one
     labels_are_independent: ClassVar[bool] = False  # each is a yes or a no of its own
     is_linear: ClassVar[bool] = True  # a linear model on pooled or word vectors can answer it
-    is_traceable: ClassVar[bool] = False  # a row's answer is one class or one number
+    has_one_label: ClassVar[bool] = False  # a row's answer is one class or one number
     reads_passages: ClassVar[bool] = False  # its answer lies in the second text
     has_spans: ClassVar[bool] = False  # its outputs are IOB2 tags, of which not every order is valid
     metric_family: ClassVar[MetricFamily] = "sentence"
@@ -178,6 +181,13 @@ class Task(ABC):
     @property
     def full_title(self) -> str:
         return self.title + " of pairs" * (self.texts_per_row == 2)
+
+    @property
+    def input_form(self) -> tuple[str, str]:
+        """What a line of input holds, and the same in Python."""
+        if self.texts_per_row == 2:
+            return "two texts with a tab between them", '["A text", "its pair"]'
+        return "a text", '"A text"'
 
     def as_sent(self, text: str, text_b: str | None, words: Sequence[str]) -> Example:
         """A stored row as a user would send it: its text alone, or for tagging its tokens."""
@@ -300,6 +310,10 @@ class Task(ABC):
         label = answer.get("guess", answer.get("label", answer.get("value")))
         return self.encode(Example("", str(label), tags=answer.get("tags", answer.get("labels", ()))))
 
+    def tolerance(self, values: Array) -> float:
+        """How far a shipped model's values may lie from these, and still be the same answer."""
+        return 0
+
     def misses(self, gold: Gold, predicted: Array) -> Array:
         """Per item, whether it counts as wrong."""
         return np.asarray(predicted != gold.values)
@@ -311,6 +325,10 @@ class Task(ABC):
     def answer_words(self, words: list[str], text_b: str) -> list[str]:
         """Of a stored row: the words that `describe` quotes."""
         return words
+
+    def as_labels(self, values: Array) -> Array:
+        """As scikit-learn takes them."""
+        return np.asarray(np.array(self.dataset.labels)[values])
 
     def describe(self, units: Units, unit: int, gold: Gold, values: Array, words: Sequence[str]) -> str:
         """What gold or predicted `values` say of one unit, for a reader."""

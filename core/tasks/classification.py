@@ -17,7 +17,8 @@ class Classification(Task):
     target = "class"
     class_noun = "class"
     title = "classification"
-    one_class = is_traceable = True
+    one_class = has_one_label = True
+    right_means = "the answer is right"
     counted_as = "rows by class"
     chance_score = "mcc"
     floor_name = "the majority class"

@@ -113,6 +113,9 @@ class MultiLabel(Task):
         labels = np.array(self.dataset.labels, object)
         return np.array(["; ".join(labels[row > 0]) for row in self._rows(values)], object)
 
+    def as_labels(self, values: Array) -> Array:
+        return self._rows(values)
+
     def describe(self, units: Units, unit: int, gold: Gold, values: Array, words: Sequence[str]) -> str:
         return "; ".join(self.label_names[at] for at in np.flatnonzero(self._rows(values)[unit])) or NONE
 

@@ -71,6 +71,10 @@ class Questions(Task):
         return not example.answers
 
     @property
+    def input_form(self) -> tuple[str, str]:
+        return "a question, a tab and its passage", '["A question?", "Its passage."]'
+
+    @property
     def summary(self) -> str:
         return "of a question and the passage that holds its answer"
 

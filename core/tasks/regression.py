@@ -13,7 +13,8 @@ from ..shipping.runtime.number import Number
 from .base import Answer, Outcomes, Shipped, Task, UnitName, Units, example_units
 
 BANDS = 5  # for stratifying, and for the confusion matrix
-TOLERANCE_IN_SD = 0.5  # cards need a right and a wrong; slices use the absolute error itself
+_HIT_IN_SD = 0.5  # cards need a right and a wrong; slices use the absolute error itself
+_SAME_VALUE = 0.1  # in standard deviations of a model's answers
 
 
 class Regression(Task):
@@ -22,7 +23,8 @@ class Regression(Task):
     error_unit = "label units"
     title = "regression"
     classifies = False
-    is_traceable = True
+    has_one_label = True
+    usable_answers, unusable_counts_as = "numbers", "the mean"
     counted_as = "rows by value"
     chance_score = "pearson"
     floor_name = "a constant"
@@ -71,8 +73,14 @@ class Regression(Task):
     def answer(self, example: Example, values: Array, confidence: float | None) -> Answer:
         return Answer(value=float(values[0]))
 
+    def tolerance(self, values: Array) -> float:
+        return float(_SAME_VALUE * values.std() + 1e-5 * np.abs(values).max())
+
+    def as_labels(self, values: Array) -> Array:
+        return values
+
     def misses(self, gold: Gold, predicted: Array) -> Array:
-        return np.asarray(np.abs(predicted - gold.values) > _tolerance(gold))
+        return np.asarray(np.abs(predicted - gold.values) > _largest_hit(gold))
 
     def shipped_as(self, weights: Mapping[str, Array]) -> Shipped:
         return Number, {}
@@ -92,7 +100,7 @@ class Regression(Task):
 
     def outcomes(self, units: Units, gold: Gold, predicted: Array) -> Outcomes:
         error = np.abs(predicted - gold.values)
-        return Outcomes(_band(gold, predicted), error > _tolerance(gold), error)
+        return Outcomes(_band(gold, predicted), error > _largest_hit(gold), error)
 
     def word_classes(self, train: Gold) -> tuple[Array, tuple[str, ...]]:
         median = np.median(train.values)
@@ -102,11 +110,11 @@ class Regression(Task):
         return max(0, 2 - math.floor(math.log10(gold.values.std())))
 
     def wrong_means(self, gold: Gold) -> str:
-        return f"off by more than {_tolerance(gold):.2g}"
+        return f"off by more than {_largest_hit(gold):.2g}"
 
 
-def _tolerance(gold: Gold) -> float:
-    return TOLERANCE_IN_SD * float(gold.values.std())
+def _largest_hit(gold: Gold) -> float:
+    return _HIT_IN_SD * float(gold.values.std())
 
 
 def _band_edges(gold: Gold) -> Array:

@@ -108,13 +108,8 @@ def _first_fit(
 def _fitted(study: Study, estimator: Estimator, examples: Sequence[Example], values: Array) -> Estimator:
     from sklearn.base import clone
 
-    task = study.task
-    if task.labels_are_independent:
-        values = values.reshape(len(examples), -1)
-    elif task.classifies:
-        values = np.array(task.dataset.labels)[values]
     fitted: Estimator = clone(estimator, safe=False)
-    fitted.fit(_inputs(examples), values)
+    fitted.fit(_inputs(examples), study.task.as_labels(values))
     return fitted
 
 

@@ -188,7 +188,7 @@ def _coded(study: Study, by_row: dict[int, list[Example]]) -> tuple[dict[int, Ar
         wanted = f"the study's labels: {listed(map(quoted, task.dataset.labels), most=8)}"
         raise DataError(
             f"It predicts {shown}, and most of its answers are not "
-            f"{wanted if task.classifies else 'numbers'}.",
+            f"{wanted if task.dataset.labels else task.usable_answers}.",
             *("Spell them so, or ", use("label"), " if the wrong column was read."),
         )
     if unusable:  # a stored note must quote no text
@@ -205,11 +205,10 @@ def _coded(study: Study, by_row: dict[int, list[Example]]) -> tuple[dict[int, Ar
     torn = sum(
         len({(label_key(each.label), each.tags) for each in answers}) > 1 for answers in by_row.values()
     )
-    counts_as = "count as wrong" if task.classifies else "count as the mean"
     notes = {
         f"{counted(torn, 'row')} had predictions that differ, and got the first.": torn,
         f"The answers for {counted(len(unusable), 'row')} are blank or not "
-        f"{'among the labels' if task.classifies else 'numbers'}, and {counts_as}.": unusable,
+        f"{task.usable_answers}, and count as {task.unusable_counts_as}.": unusable,
     }
     return values, [note for note, applies in notes.items() if applies]
 

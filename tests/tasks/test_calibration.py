@@ -3,8 +3,7 @@ import pytest
 from scipy.special import expit, softmax
 from scipy.stats import binomtest
 
-from core.analysis.thresholds import threshold_for
-from core.ranking import lower_bound
+from core.ranking import lower_bound, threshold_for
 from core.scoring import rows_right
 from core.study import Dataset
 from core.tasks import task_of

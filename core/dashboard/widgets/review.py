@@ -13,7 +13,6 @@ from ...analysis import corrected
 from ...analysis.conflicts import nearest_that_disagree
 from ...analysis.export import as_csv
 from ...analysis.review import Row, Standing, rows_of, settled_before
-from ...analysis.suspects import has_one_label
 from ...data.wording import counted, quoted
 from ...errors import WorthitError
 from ...paths import read_only
@@ -90,7 +89,7 @@ def suspects(standing: Standing) -> None:
                 url.update(row=None)
 
             st.button("Skip", f"skip:{row.row}", on_click=skip, shortcut="S", type="tertiary")
-            if not has_one_label(study):
+            if not study.task.has_one_label:
                 st.caption("To change this kind of label, edit your own file.")
     st.html(words.card(study, row, standing.rank_of(row.row), words.decided_as(standing, row.row)))
     _list(study, "Similar rows with another label", rows_of(study, nearest_that_disagree(study, row.row)))
@@ -99,7 +98,7 @@ def suspects(standing: Standing) -> None:
 
 def _choices(standing: Standing, row: Row) -> None:
     study = standing.study
-    copies = standing.with_copies(row.row) if has_one_label(study) else []
+    copies = standing.with_copies(row.row) if study.task.has_one_label else []
     if copies:
         style = {"shortcut": "A", "type": "primary", "disabled": row.suggested == row.label}
         _button(study, "Accept the suggestion", "relabel", copies, row.suggested, **style)
@@ -145,7 +144,7 @@ def copies(standing: Standing) -> None:
             if read_only():
                 continue
             with buttons.row():
-                for label in dict.fromkeys(row.label for row in shown if has_one_label(study)):
+                for label in dict.fromkeys(row.label for row in shown if study.task.has_one_label):
                     _button(study, f"All are {words.label_name(study, label)}", "relabel", group, label)
                 _button(study, "Keep all", "keep", group)
                 _button(study, "Drop all", "drop", group)

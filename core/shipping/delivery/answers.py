@@ -15,7 +15,6 @@ from ...tasks.words import as_typed
 
 # Of the rows, by whether it is int8. That is judged by its score, so here it need only be the same model.
 LEAST_AGREEMENT = {False: 0.995, True: 0.75}
-_SAME_VALUE = 0.1  # in standard deviations of the study's answers
 _LEAST_REACHABLE = 0.9  # of the entities
 
 
@@ -28,8 +27,8 @@ def agreement(task: Task, expected: Array, found: Array, offsets: Array) -> floa
     """The share of rows on which every item is the same."""
     if len(found) != len(expected):
         return 0.0
-    tolerance = 0 if task.classifies else _SAME_VALUE * expected.std() + 1e-5 * np.abs(expected).max()
-    return float(np.logical_and.reduceat(np.abs(found - expected) <= tolerance, offsets[:-1]).mean())
+    is_same = np.abs(found - expected) <= task.tolerance(expected)
+    return float(np.logical_and.reduceat(is_same, offsets[:-1]).mean())
 
 
 def as_raw_text(study: Study, example: Example) -> Example:

@@ -83,11 +83,7 @@ class Card:
 
     def markdown(self) -> str:
         shipment, dataset, verdict = self.shipment, self.decision.study.dataset, self.decision.verdict
-        line, call = "a text", '"A text"'
-        if self.decision.study.task.reads_passages:
-            line, call = "a question, a tab and its passage", '["A question?", "Its passage."]'
-        elif dataset.kind == "pair":
-            line, call = "two texts with a tab between them", '["A text", "its pair"]'
+        line, call = shipment.tested.task.input_form
         top, python = _TOP if shipment.tested.task.one_class else "", "{}.{}".format(*sys.version_info)
         use = _USE.format(line=line, call=call, top=top, python=python)
         has_ngrams = any(part.saved.card.contender.family == Tfidf.family for part in shipment.parts)
@@ -218,7 +214,6 @@ class Card:
         if not self._coverage:
             return ""
         tested = self.shipment.tested
-        right = "the answer is right" if tested.task.one_class else "all of the answer is exactly right"
         rows, notes = [], []
         for each in self._coverage:
             wanted, own = f"{each.precision:.0%}", each.overall
@@ -237,7 +232,7 @@ class Card:
                 f"confidence of {_threshold(missed.confidence)}, which answers {missed.share:.0%} of inputs."
             )
         opening = (
-            f"`confidence` is the chance that {right}. At each threshold, the precision on the "
+            f"`confidence` is the chance that {tested.task.right_means}. At each threshold, the precision on the "
             f"{len(tested.rows('test')):,} rows behind the score is at least as stated, with {LEVEL:.0%} certainty."
         )
         notes += [assumption(tested)] if tested.task.one_class and not tested.goal.catches else []

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...analysis.thresholds import Threshold, threshold_for
-from ...ranking import lower_bound
+from ...ranking import Threshold, lower_bound, threshold_for
 from ...scoring import Gold, Predictions, rows_right
 from ...tasks.base import Task
 from ...tasks.calibration import named_classes, row_confidence

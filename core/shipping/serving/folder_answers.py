@@ -36,7 +36,7 @@ def answers_of(
     answers = run_folder(folder.path, examples).answers
     return FolderAnswers(
         _values(task, examples, answers, spelling),
-        np.array([each["confidence"] for each in answers]) if task.classifies else None,
+        np.array([each["confidence"] for each in answers]) if "confidence" in answers[0] else None,
         _position(task, spelling.get(folder.goal.out_of_scope or "")),
     )
 

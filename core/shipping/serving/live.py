@@ -81,7 +81,7 @@ class LiveModel:
     def explain(self, example: Example) -> Explained:
         """Tags, labels and spans have no one number to trace, so they get no pulls. Nor does a very long text."""
         example = self._model.read(example)
-        variants = _each_word_left_out(example) if self._model.task.is_traceable else []
+        variants = _each_word_left_out(example) if self._model.task.has_one_label else []
         alone, pulls = self._answer([example]), tuple[float, ...]()
         if variants:
             found, given = self._answer([example, *variants]).final, alone.final.values[0]
