@@ -14,7 +14,8 @@ _PLAIN_REACH = 1.96
 # The folds' models share most of their training rows, which resampling the tested rows cannot see.
 FOLD_WIDENING = 1.2
 # A trained network's deviation between seeds, up to so many training rows and from so many points of error.
-_SEED_DEVIATION, _USUAL_ROWS, _USUAL_ERROR = 1.4, 1000, 20
+# docs/method.md has the measurement.
+_SEED_DEVIATION, _USUAL_ROWS, _USUAL_ERROR = 1.0, 1000, 20
 _ANCHORS = 3
 
 

@@ -65,7 +65,7 @@ def test_the_luck_of_training_widens_an_interval_and_fades_with_rows_and_seeds()
         key: Entry(entry.seeds, seed_deviation=seed_deviation(700, [80.0])) for key, entry in entries.items()
     }
     gap = Comparison(SCORES["accuracy"], gold, lucky).lead(["a"], ["b"])
-    assert gap.high - gap.value == pytest.approx(1.96 * 2, rel=0.1)
+    assert gap.high - gap.value == pytest.approx(1.96 * 2**0.5, rel=0.1)
     three_seeds = seed_deviation(700, [80, 80, 80])
     assert seed_deviation(100_000, [80.0]) < three_seeds < seed_deviation(700, [76, 80, 84])
 
