@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -166,7 +167,7 @@ def build_report(whole: Study, terms: Terms) -> Results:
 
 
 def _summary(dataset: Dataset) -> DatasetSummary:
-    known = vars(dataset) | {"task": task_name(dataset.kind, dataset.target)}
+    known: dict[str, Any] = vars(dataset) | {"task": task_name(dataset.kind, dataset.target)}
     return DatasetSummary(*(known[field.name] for field in fields(DatasetSummary)))
 
 
