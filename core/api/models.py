@@ -49,7 +49,7 @@ def predict(
         log.warning("%r is labelled as a text. To label that file's rows, give it alone.", name)
     examples = [as_example(given, kind, f"Input {number}") for number, given in enumerate(texts, 1)]
 
-    from ..shipping.delivery.final import final_models
+    from ..shipping.delivery.refit import final_models
 
     return predict_all(opened, examples, final_models(opened, keys), device)
 
@@ -61,7 +61,7 @@ def predict_file(
     opened, file = open_study(study), file.expanduser()
     output = checked_output(out, "answers", file) if out else None
 
-    from ..shipping.delivery.final import final_models
+    from ..shipping.delivery.refit import final_models
 
     answered = answer_file(opened, file, options, final_models(opened, keys), device)
     if output:

@@ -29,11 +29,11 @@ def adapted(study: Study, workspace: Workspace, pace: Pace) -> Study:
         with reading(file):
             card, workspace.adapted[contender.source] = read_model(file)
         assert card is not None
-        done[contender] = contender.model_copy(update={"adaptation": card.contender.adaptation})
+        done[contender] = contender.replace(adaptation=card.contender.adaptation)
     contenders = tuple(done.get(each, each) for each in study.manifest.contenders)
     if contenders == study.manifest.contenders:
         return study
-    write.save_manifest(study.path, study.manifest.model_copy(update={"contenders": contenders}))
+    write.save_manifest(study.path, study.manifest.replace(contenders=contenders))
     return Study(study.path)
 
 
@@ -62,7 +62,7 @@ def _pretrain(study: Study, contender: Contender, workspace: Workspace, pace: Pa
     with step as advance, memory_explained(torch.device(workspace.device)):
         adaptation, weights = continue_pretraining(encoder, *pretraining_texts(study), manifest.seed, advance)
     card = ModelCard(
-        contender=contender.model_copy(update={"adaptation": adaptation}),
+        contender=contender.replace(adaptation=adaptation),
         dataset=manifest.without_text("").dataset,
         architecture=manifest.recipe.architecture,
         seed=manifest.seed,

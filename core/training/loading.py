@@ -54,7 +54,7 @@ def _told_apart(new: Contender, others: Sequence[Contender]) -> Contender:
     """Charts tell contenders apart by name."""
     if all(each.name != new.name for each in others):
         return new
-    return new.model_copy(update={"name": f"{new.name} ({new.key})"})
+    return new.replace(name=f"{new.name} ({new.key})")
 
 
 def _require_same_source(contender: Contender, wanted: str) -> None:

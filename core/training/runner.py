@@ -119,11 +119,7 @@ def _fill(
 ) -> None:
     """An extension has no `request`, as it reads no data."""
     tell(Progress("Loading the embeddings"))
-    task, stored, here = (
-        task_of(wanted.dataset),
-        earlier.manifest if earlier else None,
-        _local(workers.device),
-    )
+    task, stored = task_of(wanted.dataset), earlier.manifest if earlier else None
     workspace = Workspace(task, inputs_for(task, texts), wanted.seed, str(workers.device), resources)
     manifest = grown(earlier, wanted) if earlier else wanted.replace(budget=Limits().updated(wanted.budget))
     if wanted.encoder:
@@ -142,7 +138,7 @@ def _fill(
             inherit(Study(path), Study(Path(follows)))
     elif stored and manifest != stored:
         commands = stored.commands + (() if stored.commands[-1:] == wanted.commands else wanted.commands)
-        write.save_manifest(path, manifest.model_copy(update={"commands": commands}))
+        write.save_manifest(path, manifest.replace(commands=commands))
     if earlier and request and earlier.file(layout.TERMS).exists():  # a flag replaces what was typed
         keep_terms(earlier, budget=kept_terms(earlier).budget.updated(wanted.budget))
     if request and request.arguments.goal != Goal():
@@ -150,9 +146,16 @@ def _fill(
     if request:
         keep_source(path, request)
     keep_added_rows(Study(path), stored)
+    _train(path, workspace, workers, tell, judge)
 
-    pace = Pace(tell, here)
-    pace.plan(Study(path))
+
+def _train(
+    path: Path, workspace: Workspace, workers: "ThisMachine | Cluster", tell: Tell, judge: Judge
+) -> None:
+    """The first look, the fine-tuned and taught models, and then the paper's study."""
+    study, here = Study(path), _local(workers.device)
+    manifest, pace = study.manifest, Pace(tell, here)
+    pace.plan(study)
     pace.say("Starting the runs")
     if manifest.look:
         FirstLook(path, here, pace, judge).run()
@@ -161,8 +164,8 @@ def _fill(
     study = Study(path)
     if study.manifest.waiting:
         pace.say("Loading the embeddings of the paper's study", timed=True)
-        manifest = _with_named(study.manifest, study.manifest.waiting, workspace, texts)
-        write.save_manifest(path, manifest.model_copy(update={"waiting": ()}))
+        manifest = _with_named(study.manifest, study.manifest.waiting, workspace, study.all_texts)
+        write.save_manifest(path, manifest.replace(waiting=()))
     if manifest.trained:
         study = adapted(add_arcs(Study(path), study.rows("test")), workspace, pace)
         pace.plan(study)
@@ -174,12 +177,12 @@ def _with_named(manifest: Manifest, names: Sequence[str], workspace: Workspace, 
     passing = workspace.emptied(None)  # each rung loads its model again when its turn comes
     for choice in (each for each in choices if each.cross_validated):
         look = look or new_look(manifest.dataset, manifest.fractions, plan_of(manifest, texts).items)
-        look = look.model_copy(update={"rungs": with_rungs(look.rungs, choice, passing)})
+        look = look.replace(rungs=with_rungs(look.rungs, choice, passing))
         if kind_of(choice).method != "linear":
             tuning = tuning or Tuning()
-            tuning = tuning.model_copy(update={"named": tuple(dict.fromkeys((*tuning.named, choice.key)))})
+            tuning = tuning.replace(named=tuple(dict.fromkeys((*tuning.named, choice.key))))
     contenders = with_held_out(manifest, [each for each in choices if not each.cross_validated], workspace)
-    return manifest.model_copy(update={"contenders": contenders, "look": look, "tuning": tuning})
+    return manifest.replace(contenders=contenders, look=look, tuning=tuning)
 
 
 @contextmanager

@@ -98,10 +98,8 @@ class Encoder(PieceSplitter):
         else:
             known = KNOWN_ENCODERS.get(self.source)
             self.name = known.name if known else self.source.rpartition("/")[2]
-            revision, small = (
-                revision or (known.commit if known else None),
-                (*_SMALL_FILES, SENTENCE_SETTINGS),
-            )
+            revision = revision or (known.commit if known else None)
+            small = (*_SMALL_FILES, SENTENCE_SETTINGS)
             self.folder = hub_snapshot(self.source, revision, small, _SAFETENSORS, _OLDER_WEIGHTS)
             self.revision = self.folder.name
 

@@ -86,7 +86,7 @@ def _with_card(folder: Path, card: Card) -> Card:
     for _ in range(2):
         (folder / "README.md").write_text(card.markdown(), encoding="utf-8")
         (folder / "model.json").write_bytes(to_json(settings | {"card": card.facts}, indent=1) + b"\n")
-        card = replace(card, footprint=card.footprint.model_copy(update={"disk_bytes": size_of(folder)}))
+        card = replace(card, footprint=card.footprint.replace(disk_bytes=size_of(folder)))
     return card
 
 

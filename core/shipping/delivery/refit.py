@@ -1,13 +1,15 @@
-"""A rung's linear model on all labelled rows, and the models that left out one fold each."""
+"""Training a cross-validated model again on all labelled rows, which is the form that ships and is asked."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
+from ...analysis.decision import Decision, Terms
+from ...analysis.ladder import CASCADE
 from ...errors import StudyError
 from ...models.fitting.folds import CrossValidation, Weights
 from ...paths import read_only
@@ -16,9 +18,10 @@ from ...store import write
 from ...store.folds import Folds
 from ...store.models import SavedModel
 from ...store.read import Study
-from ...study import FOLDS, FULL, NO_FOLD
+from ...study import FOLDS, FULL, NO_FOLD, Contender
 from ...training.pool import Pool
-from ..serving.saved import refit_folder
+from ..serving.live import usual_models
+from ..serving.saved import refit_folder, saved_model, with_models
 
 log = logging.getLogger("worthit")
 
@@ -66,3 +69,39 @@ class Refit:
 
     def _with(self, weights: Weights) -> SavedModel:
         return replace(self._stored, weights=weights)
+
+
+def final_models(study: Study, named: Sequence[str]) -> Sequence[str]:
+    """The keys to ask. Unless it is named or recommended, a model that would first train for long is left out."""
+    lacking = {key: each for key, each in with_models(study).items() if _lacks_refit(study, each)}
+    keys = named or usual_models(study)
+    if not named and (slow := {key for key, each in lacking.items() if _is_slow(study, each)}):
+        slow.discard(Decision(study, Terms()).recommendation.embedding or "")
+        keys = [key for key in keys if key not in slow] or keys[:1]
+    cascade = Decision(study, Terms()).ladder.rungs.get(CASCADE) if CASCADE in keys else None
+    for key in lacking.keys() & {*keys, *(cascade.parts if cascade else ())}:
+        with suppress(StudyError):  # a study that cannot be written to can still be asked
+            _refit(study, lacking[key])
+    return keys
+
+
+def _lacks_refit(study: Study, contender: Contender) -> bool:
+    """Without its text, a study can neither train nor ship."""
+    if not contender.cross_validated or not study.has_text or read_only():
+        return False
+    is_final = contender.by_fold and study.folds.has_own_test
+    return not is_final and not refit_folder(study, contender).exists()
+
+
+def _is_slow(study: Study, contender: Contender) -> bool:
+    look = study.whole.manifest.look
+    return contender.by_fold or bool(contender.is_contextual and look and look.sample)
+
+
+def _refit(study: Study, contender: Contender) -> None:
+    if contender.by_fold:
+        from ...training.tuning import refitted
+
+        refitted(study, contender)
+    elif not (stored := saved_model(study, contender)).holds_rare_words:
+        Refit(study, stored).on_all_rows()

@@ -90,11 +90,11 @@ def record_missing_footprints(study: Study) -> None:
 def record_footprint(study: Study, key: str, footprint: Footprint, shipped: bool = False) -> None:
     costs = _costs(study)
     marked = tuple(sorted({*costs.shipped, key} if shipped else {*costs.shipped} - {key}))
-    save_costs(study, costs.model_copy(update={"models": costs.models | {key: footprint}, "shipped": marked}))
+    save_costs(study, costs.replace(models=costs.models | {key: footprint}, shipped=marked))
 
 
 def record_estimates(study: Study, seconds: dict[str, float]) -> None:
-    save_costs(study, _costs(study).model_copy(update={"estimates": seconds}))
+    save_costs(study, _costs(study).replace(estimates=seconds))
 
 
 def _costs(study: Study) -> Costs:

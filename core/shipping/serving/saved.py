@@ -62,7 +62,7 @@ def with_shared_abbreviations(study: Study, saved: SavedModel) -> SavedModel:
     sentences = set(map(tuple, study.all_texts["words"].to_pylist()))
     counts = Counter(word_hash(word) for words in sentences for word in set(words) if word.endswith("."))
     shared = tuple(each for each in rule.abbreviations if counts[each] >= FEWEST_ROWS)
-    card = saved.card.model_copy(update={"word_rule": rule.model_copy(update={"abbreviations": shared})})
+    card = saved.card.replace(word_rule=rule.replace(abbreviations=shared))
     return replace(saved, card=card)
 
 
