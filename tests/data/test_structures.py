@@ -36,6 +36,13 @@ def test_a_list_of_texts_is_rows(read, content):
     assert [row.text for row in corpus.train[:2]] == ["it rattles", "Hum"]
 
 
+def test_one_line_of_tokens_is_one_row(read):
+    corpus = read(
+        json.dumps({"tokens": ["Oslo", "is", "cold"], "ner_tags": ["B-LOC", "O", "O"]}), "one.jsonl"
+    )
+    assert [row.tokens for row in corpus.train] == [("Oslo", "is", "cold")]
+
+
 def test_between_two_unknown_lists_of_texts_the_user_chooses(read):
     with pytest.raises(DataError, match=r"lists of texts: 'heard', 'replies'.*--text"):
         read(intents("heard"))

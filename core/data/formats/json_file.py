@@ -147,7 +147,7 @@ def _records(document: Any) -> list[Any]:
         return [
             dict(zip(header, row, strict=False)) if isinstance(row, list) else row for row in document["data"]
         ]
-    if isinstance(document.get("text"), str):
+    if isinstance(document.get("text"), str) or _is_list_of_words(document.get("tokens")):
         return [document]
     nested = {
         name: value
@@ -175,6 +175,10 @@ def _records(document: Any) -> list[Any]:
             return [{name: column.get(key) for name, column in document.items()} for key in keys]
         return _records(values[0]) if len(values) == 1 else values
     return [document]
+
+
+def _is_list_of_words(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) and " " not in item for item in value)
 
 
 def _is_list_of_texts(value: object) -> bool:
