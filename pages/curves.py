@@ -9,16 +9,18 @@ from core.dashboard.widgets import drawing, url, verdict_controls
 from core.dashboard.widgets.shell import current_view
 from core.reporting import charts, tables, wording
 from core.reporting.markup import html
+from core.reporting.palette import named_colours
 from core.store.parts import finished_fractions
 
 study = current_view()
-top = st.empty()
+top, has_curves = st.empty(), len(study.manifest.fractions) > 1
 
 with st.container(horizontal=True, gap="medium"):
     asked = url.segments(
         "score", "Score", {name: wording.score_title(study, name) for name in study.task.scores}
     )
-    by_rows = url.segments("axis", "Axis", {"rows": "Rows", "fraction": "Fraction"}) == "rows"
+    axes = {"rows": "Rows", "fraction": "Fraction"} if has_curves else {"rows": ""}
+    by_rows = url.segments("axis", "Axis", axes) == "rows"
 score = next(name for name in study.task.scores if name == asked)
 title = wording.score_title(study, score)
 
@@ -26,18 +28,21 @@ points = curve_points(study, score)
 largest = finished_fractions(study)[-1]
 rows = standings(points, reference_of(study).key, largest)
 finding = wording.curves_finding(study, rows, largest)
-top.html(html.headline(f"{study.dataset.title} · What does more data change?", finding))
+growth = wording.growth_finding(study, points) if has_curves else "With one training size, there is no curve."
+top.html(html.headline(f"{study.dataset.title} · What does more data change?", finding, growth))
 
-left, right = st.columns([3, 2], gap="large") if rows else (st.container(), st.container())
-drawing.draw(charts.learning_curves(study, points, title, by_rows), f"Learning curves. {finding}", left)
-if rows:
-    drawing.draw(charts.gap_curves(study, points, by_rows), "The lead over each other contender", right)
-flags = dict.fromkeys(wording.FLAGS[flag] for point in points for flag in point.flags)
-flagged = f" ▲ marks a flagged run: {'; '.join(flags)}." if flags else ""
-tested = len(study.rows("test"))
-st.html(html.note(f"Bands are 95% intervals, on the {tested:,} rows that all of these answered.{flagged}"))
+if has_curves:
+    st.html(html.legend(named_colours(study)))
+    left, right = st.columns([3, 2], gap="large") if rows else (st.container(), st.container())
+    drawing.draw(charts.learning_curves(study, points, title, by_rows), f"Learning curves. {finding}", left)
+    if rows:
+        drawing.draw(charts.gap_curves(study, points, by_rows), "The lead over each other model", right)
+    flags = dict.fromkeys(wording.FLAGS[flag] for point in points for flag in point.flags)
+    st.html(
+        html.note("Bands are 95% intervals." + f" ▲ marks a flagged run: {'; '.join(flags)}." * bool(flags))
+    )
 sizes = Counter(point.embedding for point in points)
-if single := [each for each in study.manifest.contenders if each.by_fold and sizes[each.key] == 1]:
+if has_curves and (single := [c for c in study.manifest.contenders if c.by_fold and sizes[c.key] == 1]):
     verdict_controls.offer_curves(study, single)
 
 st.header(f"With {study.n_train(largest):,} training rows", help="As in the paper's Table 1.", anchor=False)

@@ -57,7 +57,7 @@ with st.container(horizontal=True, gap="small"):
 rows = diagnostic.examples(category, phenomenon or None, right, wrong)
 if len(rows):
     marks = f"{len(rows):,} pairs, premise first. Grey words are in both texts."
-    st.html(html.legend(named_colours(study), "wrong", marks))
+    st.html(html.key("wrong", marks))
     url.paged(
         len(rows), lambda page: st.html(cards.cards_html(study, diagnostic_cards(diagnostic, rows[page])))
     )

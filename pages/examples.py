@@ -12,7 +12,6 @@ from core.dashboard.widgets.shell import current_view
 from core.errors import DataError
 from core.reporting import cards, charts, wording
 from core.reporting.markup import html
-from core.reporting.palette import named_colours
 from core.slices import groupings, metrics_of
 from core.slices.conditions import matching
 
@@ -115,7 +114,7 @@ panel = (
 )
 if panel and panel.open:
     with panel:
-        url.segments("model", "Answers of", names, clears=["predicted"], default=model)
+        url.select("model", "Answers of", names, ["predicted"], model, width=290)
         matrix = browse.confusion(view, in_slice, model)
         drawing.clickable(
             charts.confusion_matrix(matrix, view.units.classes),
@@ -133,7 +132,7 @@ if panel and panel.open:
 if len(chosen) and as_table:
     error_table.show(view, chosen)
 elif len(chosen):
-    st.html(html.legend(named_colours(study), study.task.wrong_means(view.gold), view.metric.legend))
+    st.html(html.key(study.task.wrong_means(view.gold), view.metric.legend))
     links = url.example_links(views.address_of(study))
     url.paged(
         len(chosen), lambda page: st.html(cards.cards_html(study, build_cards(view, chosen[page]), links))

@@ -10,7 +10,7 @@ from core.analysis.found_slices import found_slices
 from core.analysis.groups import compare_groups, groups_by
 from core.analysis.own_slices import own_slices
 from core.analysis.slices import number
-from core.dashboard.widgets import buttons, controls, drawing, url, views
+from core.dashboard.widgets import buttons, controls, drawing, terms, url, views
 from core.dashboard.widgets.shell import current_view
 from core.reporting import charts, decision_words, slice_tables
 from core.reporting.markup import html
@@ -32,7 +32,9 @@ slicings = controls.slicings(study, fraction, unit, leader.key)
 groups = compare_groups(study, leader.key, against, fraction, unit) if against else []
 question = f"{study.dataset.title} · On what kind of language does {leader.name} gain?"
 finding = slice_tables.finding(study, slicings, against, groups)
-top.html(html.headline(question, finding, slice_tables.guide(slicings)))
+is_chosen = {"models", "rows", "leader", "against"} & {*st.query_params}
+left_out = "" if is_chosen else slice_tables.left_out(terms.decision(study), study)
+top.html(html.headline(question, finding, f"{slice_tables.guide(slicings)} {left_out}".strip()))
 
 
 def slice_address(metric: str, half: str) -> dict[str, str | list[str]]:
@@ -68,22 +70,17 @@ for column, slicing in zip(st.columns(len(slicings), border=True), slicings, str
             buttons.link("examples", title, query=slice_address(metric.key, half))
 
 if against:
-    st.html(
-        html.section(
-            f"The lead of {leader.name} over {study.contender(against).name}, in {study.task.error_unit}"
-        )
-    )
+    st.html(html.section(f"The lead on each half, in {study.task.error_unit}"))
     st.html(slice_tables.contrast_table(study, slicings, against, groups).html())
 
 if study.has_text:
-    readers = {each.key: each.name for each in text_readers(study)}
+    readers = [each.key for each in text_readers(study)]
     searched = url.value("model", readers, views.recommended_in(study) or leader.key)
     searches = dict.fromkeys([(searched, None), (leader.key, against)])
     if confirmed := [found for pair in searches if (found := found_slices(study, *pair, fraction))]:
         st.html(html.section("Found slices", slice_tables.FOUND_NOTE))
         for found in confirmed:
             st.html(slice_tables.found_table(study, found).html(examples))
-    url.segments("model", "Search the errors of", readers, default=searched)
 
     if own := own_slices(study, fraction):
         st.html(html.section("Your slices"))

@@ -55,7 +55,7 @@ def caveats(ladder: Ladder, pair: tuple[str, str], gap: Estimate, margin: float)
     elif gap.low <= margin and not ladder.converged:
         yield "Frozen only: no fine-tuned model has converged, so this says nothing about fine-tuning."
     if not ladder.keys("cheap"):
-        yield "No real rival: the only cheap contender is the majority class."
+        yield f"No real rival: the only cheap contender is {ladder.view.task.floor_name}."
 
 
 def _of_the_data(ladder: Ladder, pair: tuple[str, str], gap: Estimate, margin: float) -> Iterator[str]:

@@ -67,6 +67,11 @@ def _of_teaching(ladder: Ladder) -> Iterator[Contrast]:
             more = "It has caught up with its teacher, so more text would buy little."
             if (left := ladder.comparison.lead(teachers, [own.key]).value) >= 0.5:
                 more = f"More text may buy up to {left:.1f} points, which is how far its teacher leads."
-            message = f"{unlabelled.texts:,} unlabelled texts gain {own.name} {points(gain)}. {more}"
+            effect = (
+                f"gain {own.name} {points(gain)}. {more}"
+                if gain.value > 0
+                else f"cost {own.name} {points(-gain)}."
+            )
+            message = f"{unlabelled.texts:,} unlabelled texts {effect}"
             yield Contrast("teaching", own.key, ladder.comparison.best(untaught), gain, message)
             return

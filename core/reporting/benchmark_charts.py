@@ -12,7 +12,7 @@ from ..paper.gaussian_process import OBSERVATIONS, Experiment
 from ..paper.profiles import Outline, Profile
 from ..scoring import SCORES
 from . import labels
-from .chart_parts import INTERVAL, Point, by_model, curves, dashed, legible, tips
+from .chart_parts import INTERVAL, Point, between, by_model, curves, dashed, legible, tips
 from .palette import BY_KEY, HIGH_HALF, INK, NEUTRAL
 
 DRAWN = ("bert", "glove", "random", "tfidf")
@@ -51,8 +51,8 @@ def small_depths(found: Depths, among: Sequence[Depths]) -> alt.LayerChart:
     y = (
         alt.Y("value:Q", title="Gain (points)")
         # Or the largest gain would flatten all the others.
-        .scale(type="symlog", constant=3, domain=[min(0, *gains) - 1, max(0, *gains) + 1])
-        .axis(values=[-30, -10, -3, 0, 3, 10, 30])
+        .scale(between(min(0, *gains) - 1, max(0, *gains) + 1, type="symlog", constant=3))
+        .axis(values=[-30, -10, -3, 0, 3, 10, 30], tickCount=7)
     )
     x, colour = alt.X("Layers:Q").axis(values=[0, 4, 8, 12]), by_model(encoder_colours([found]))
     lines = alt.Chart(frame).encode(x, y, colour, tooltip=tips("Model", "Layers", "Score"))
@@ -62,11 +62,11 @@ def small_depths(found: Depths, among: Sequence[Depths]) -> alt.LayerChart:
 
 
 def encoder_colours(found: Sequence[Depths]) -> dict[str, str]:
-    """Each encoder has that of its deepest rung."""
+    """Each encoder has that of its shallowest rung, which is light enough for both themes."""
     rungs = (each for one in found for each in one.scores if each.depth)
     return {
         each.base_name: BY_KEY.get(each.key, HIGH_HALF)
-        for each in sorted(rungs, key=lambda each: each.depth or 0)
+        for each in sorted(rungs, key=lambda each: -(each.depth or 0))
     }
 
 
@@ -88,7 +88,7 @@ def placing(own: Outline, others: Sequence[Profile], metric: str, rival: str) ->
     y = (
         alt.Y("value:Q", title=f"{title}, log-like scale")
         .scale(type="symlog", constant=_EVEN_UP_TO, nice=False, padding=28)
-        .axis(values=[-40, -20, -10, -5, 0, 5, 10, 20, 40, 80], format="d")
+        .axis(values=[-40, -20, -10, -5, 0, 5, 10, 20, 40, 80], format="d", tickCount=10)
     )
     mine, theirs = (
         alt.Chart(rows).encode(x, y, tooltip=tips("name", "Score", value=title))

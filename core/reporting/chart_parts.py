@@ -32,7 +32,8 @@ def legible(layers: Iterable[Any], height: int, **properties: Any) -> alt.LayerC
     """With type sizes for a projector."""
     chart: Any = alt.layer(*layers, height=height, **properties)
     chart.config = {  # in place, since each of Altair's methods copies every layer
-        "axis": {"labelFontSize": 13, "titleFontSize": 14, "tickCount": 5},
+        "axis": {"labelFontSize": 13, "titleFontSize": 14},
+        "axisY": {"tickCount": 5},
         "axisX": {"grid": False},
         "axisBand": {"labelFlush": False},  # or the first label sits off its row
         "legend": {"labelFontSize": 15, "labelLimit": 260},
@@ -65,6 +66,12 @@ def tips(*fields: str, value: str = "", digits: int = 1) -> list[alt.Tooltip]:
     ]
 
 
+def between(least: float, most: float, **scale: Any) -> alt.Scale:
+    """Exactly so. A layer that has no data would otherwise round the ends, and bring in zero."""
+    zero = {} if scale.get("type") == "log" else {"zero": False}
+    return alt.Scale(domain=[least, most], nice=False, **zero, **scale)
+
+
 def at(*place: Any) -> Any:
     """For one mark that needs no data."""
     return alt.Chart(alt.InlineData([{"one": 1}])).encode(*place)
@@ -80,7 +87,7 @@ def curves(
     """Lines in their bands, over a log axis of rows whose `ticks` have their own labels."""
     x = (
         alt.X("Rows:Q", title=across)
-        .scale(type="log", domain=[min(ticks) / 1.3, max(ticks) * 1.3])
+        .scale(between(min(ticks) / 1.3, max(ticks) * 1.6, type="log"))
         .axis(values=[*ticks], labelExpr=f"{[*ticks.values()]}[indexof({[*ticks]}, datum.value)]")
     )
     y = alt.Y("value:Q", title=up).scale(zero=False, nice=False, padding=8)

@@ -28,13 +28,13 @@ from .palette import HIGH_HALF, INK, LOW_HALF, NEUTRAL, named_colours
 from .wording import FLAGS, tested_on
 
 
-def _curves(study: Study, points: Sequence[Point], by_rows: bool, title: str, columns: int) -> list[Any]:
+def _curves(
+    study: Study, points: Sequence[Point], by_rows: bool, title: str, legend: bool = False
+) -> list[Any]:
     sizes = {study.n_train(each): each for each in study.manifest.fractions}
     ticks = {n: f"{n:,}" if by_rows else "all" if each == 1 else str(each) for n, each in sizes.items()}
     across = "Training rows (log scale)" if by_rows else "Fraction of the training rows (log scale)"
-    shown = {point.Model for point in points}
-    colours = {name: colour for name, colour in named_colours(study).items() if name in shown}
-    return curves(points, ticks, across, title, by_model(colours, columns - (max(map(len, shown)) > 16)))
+    return curves(points, ticks, across, title, by_model(named_colours(study), 2 if legend else None))
 
 
 def _point(study: Study, point: CurvePoint) -> Point:
@@ -46,10 +46,10 @@ def _point(study: Study, point: CurvePoint) -> Point:
 
 
 def learning_curves(
-    study: Study, points: Sequence[CurvePoint], score: str, by_rows: bool = True
+    study: Study, points: Sequence[CurvePoint], score: str, by_rows: bool = True, legend: bool = False
 ) -> alt.LayerChart:
     drawn = [_point(study, point) for point in points]
-    return legible(_curves(study, drawn, by_rows, f"{score} {tested_on(study)}", 3), 400)
+    return legible(_curves(study, drawn, by_rows, f"{score} {tested_on(study)}", legend), 360 + 60 * legend)
 
 
 def gap_curves(study: Study, points: Sequence[CurvePoint], by_rows: bool = True) -> alt.LayerChart:
@@ -58,7 +58,7 @@ def gap_curves(study: Study, points: Sequence[CurvePoint], by_rows: bool = True)
         _point(study, each)._replace(is_run=True, **vars(each.gap)) for each in real or points if each.gap
     ]
     title = f"Lead of {reference_of(study).name} (points)"
-    return legible([*_curves(study, gaps, by_rows, title, 2), dashed(alt.YDatum(0))], 400)
+    return legible([*_curves(study, gaps, by_rows, title), dashed(alt.YDatum(0))], 360)
 
 
 def distribution(slicing: Slicing) -> alt.LayerChart:
@@ -78,7 +78,7 @@ def distribution(slicing: Slicing) -> alt.LayerChart:
     x = (
         alt.X("start:Q", title=slicing.metric.measure)
         .scale(zero=False, nice=False)
-        .axis(tickMinStep=int(whole), labelExpr=f"datum.value > {last} ? '' : datum.label")
+        .axis(tickCount=5, tickMinStep=int(whole), labelExpr=f"datum.value > {last} ? '' : datum.label")
     )
     shape = (x, alt.X2("end:Q"), alt.Y("Count:Q", axis=None), alt.Y2Datum(0), OWN_COLOUR)
     side: Any = "right" if 2 * cut > frame["start"].min() + frame["end"].max() else "left"

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..analysis.decision import Decision
 from ..analysis.verdict import Verdict
-from .chart_parts import UP_TO_100, Point, at, by_model, curves, dashed, legible, tips
+from .chart_parts import UP_TO_100, Point, at, between, by_model, curves, dashed, legible, tips
 from .palette import FIRM, GUESS, INK, NEUTRAL, ladder_colours
 from .wording import score_title, signed, tested_on
 
@@ -20,7 +20,7 @@ def gap_gauge(verdict: Verdict) -> alt.LayerChart:
     room = max(most - least, 1)
     left, right = min(least, margin - 0.3 * room) - 0.12 * room, max(most, margin + 0.3 * room) + 0.12 * room
     x = alt.X("value:Q", title="The gain from context in points, with its 95% interval").scale(
-        domain=[left, right]
+        between(left, right)
     )
 
     def down(share: float) -> Any:
@@ -60,7 +60,7 @@ def leaderboard(decision: Decision) -> alt.LayerChart:
         f"{title} {tested_on(ladder.view)}, with {ladder.view.n_train(decision.fraction):,} training rows"
     )
     domain = [min(0, frame["low"].min()), 1.13 * max(1, frame["high"].max())]
-    x = alt.X("value:Q", title=across).scale(domain=domain).axis(labelExpr=UP_TO_100)
+    x = alt.X("value:Q", title=across).scale(domain=domain).axis(tickCount=5, labelExpr=UP_TO_100)
     y = alt.Y("Model:N", sort=[*frame["Model"]], title=None).axis(labelLimit=200, labelFontSize=14)
     base = alt.Chart(frame).encode(y, tooltip=tips("Model", value=title))
     figures = base.mark_text(align="left", dx=6, fontSize=14, fontWeight=600, color=INK)
@@ -93,7 +93,7 @@ def forecast_curves(decision: Decision) -> alt.LayerChart:
     ticks = {n: f"{n:,}" for n in ([*sizes, 2 * sizes[-1], 4 * sizes[-1]] if ahead else sizes)}
     title, colour = (
         score_title(decision.study, decision.score),
-        by_model({names[key]: tints[key] for key in keys}, 3),
+        by_model({names[key]: tints[key] for key in keys}),
     )
     layers = [
         *curves([*measured, *ahead], ticks, "Labelled training rows (log scale)", title, colour),
@@ -102,4 +102,4 @@ def forecast_curves(decision: Decision) -> alt.LayerChart:
             text=f"target {target:g}", color=NEUTRAL, align="left", dy=-9
         ),
     ]
-    return legible(layers, 380)
+    return legible(layers, 340)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..analysis.decision import Decision
 from ..analysis.groups import Group, main_sources
-from ..analysis.labels_or_compute import Need
+from ..analysis.labels_or_compute import Need, Prices
 from ..analysis.ladder import CASCADE
 from ..analysis.quantities import money, months, rounded
 from ..analysis.recommendation import handing_on
@@ -13,7 +13,7 @@ from ..data.wording import counted, listed
 from ..store.costs import costs_of
 from ..store.read import Study
 from .palette import FIRM, GUESS, VOID
-from .wording import applying, joined, score_title, signed
+from .wording import applying, joined, score_title, shown_rungs, signed
 
 
 class Banner(NamedTuple):
@@ -62,7 +62,7 @@ def basis(decision: Decision) -> str:
     view, look = decision.ladder.view, decision.study.whole.manifest.look
     rows, title = len(view.rows("test")), score_title(view, decision.score)
     if look and look.sample:
-        return f"{title} on {rows:,} rows, after learning from a sample of {look.sample:,}"
+        return f"{title} on {rows:,} rows · the first look learned from a sample of {look.sample:,}"
     return f"{title} on {rows:,} test rows" if view.scope == "test" else f"{title} on all {rows:,} rows"
 
 
@@ -79,7 +79,7 @@ def ladder_note(decision: Decision) -> str:
         "Your own model's time is as you gave it.": as_given,
         "Intervals are 95%.": True,
     }
-    if CASCADE in ladder.rungs:
+    if CASCADE in shown_rungs(ladder):
         notes[f"A cascade has two models. {handing_on(ladder)} Its time is a mean."] = True
     return " ".join(applying(notes))
 
@@ -138,13 +138,14 @@ def need_text(need: Need) -> str:
 
 
 def labels_finding(decision: Decision) -> str:
-    prices = decision.terms.prices
-    assumed = (
+    return f"{_needs_finding(decision)} {_break_even_finding(decision)}".strip()
+
+
+def prices_note(prices: Prices) -> str:
+    return (
         f"At {money(prices.label)} a label, {money(prices.machine_hour)} a machine hour, and "
         f"{prices.monthly_rows:,.0f} rows a month on a machine that is kept busy."
     )
-    sentences = (_needs_finding(decision), _break_even_finding(decision), assumed * decision.is_priced)
-    return " ".join(filter(None, sentences))
 
 
 def _needs_finding(decision: Decision) -> str:

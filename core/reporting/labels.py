@@ -42,8 +42,10 @@ class Box(NamedTuple):
         )
 
 
-def free_sides(points: Sequence[tuple[str, float, float]], obstacles: Sequence[Box]) -> list[str | None]:
-    """Earlier points choose first. None where there is no room."""
+def free_sides(
+    points: Sequence[tuple[str, float, float]], obstacles: Sequence[Box], level: float = -TALL
+) -> list[str | None]:
+    """Earlier points choose first. A side off the line at `level` is preferred. None where there is no room."""
     taken, sides = [*obstacles, *(Box(x, y) for _, x, y in points)], []
     for name, x, y in points:
         half = len(name) * _LETTER / 2
@@ -51,12 +53,13 @@ def free_sides(points: Sequence[tuple[str, float, float]], obstacles: Sequence[B
             side: Box(x + dx + half * _FROM_ANCHOR[align], y - dy, half)
             for side, (dx, dy, align) in _SIDES.items()
         }
-        sides.append(next((side for side, box in places.items() if not any(map(box.meets, taken))), None))
+        free = (side for side, box in places.items() if not any(map(box.meets, taken)))
+        sides.append(min(free, key=lambda side: abs(places[side].y - level) < _LINE / 2, default=None))
         taken += [places[sides[-1]]] if sides[-1] else []
     return sides
 
 
-def names(named: pd.DataFrame, dots: pd.DataFrame, *place: Any) -> Any:
+def names(named: pd.DataFrame, dots: pd.DataFrame, *place: Any, level: float = -1) -> Any:
     """Each has `across` and `up`, from 0 to 1. `named` also has a `name`, its `ink`, and whether it is `ringed`.
 
     A name with no room is left to the tooltip, unless it is ringed.
@@ -65,7 +68,7 @@ def names(named: pd.DataFrame, dots: pd.DataFrame, *place: Any) -> Any:
         walls = [Box(edge, TALL / 2, 100, TALL) for edge in (-100, width + 110)]
         taken = [Box(across * width, up * TALL) for across, up in dots[["across", "up"]].to_numpy()]
         points = zip(named["name"], named["across"] * width, named["up"] * TALL, strict=True)
-        sides = pd.Series(free_sides(list(points), [*walls, *taken]), named.index)
+        sides = pd.Series(free_sides(list(points), [*walls, *taken], level * TALL), named.index)
         found = pd.DataFrame(
             [_SIDES[side] for side in sides.fillna("above")], named.index, ["dx", "dy", "align"]
         )

@@ -1,6 +1,7 @@
 """The first screen's charts: score against cost, and score against depth."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import altair as alt
@@ -10,10 +11,10 @@ import pandas as pd
 from ..analysis.decision import Decision
 from ..analysis.ladder import Ladder
 from . import labels
-from .chart_parts import INTERVAL, OWN_COLOUR, UP_TO_100, at, dashed, legible, on_phone, tips
+from .chart_parts import INTERVAL, OWN_COLOUR, UP_TO_100, at, between, dashed, legible, on_phone, tips
 from .labels import RADIUS, TALL, WIDE
 from .palette import INK, NEUTRAL, for_text, ladder_colours
-from .wording import score_title
+from .wording import score_title, shown_rungs
 
 COST_AXES = {"latency": "Time for a row (ms)", "disk": "Size on disk (MB)", "memory": "Memory (MB)"}
 _SHAPES = {"frozen": ("circle", "●"), "fine-tuned": ("square", "■"), "taught": ("diamond", "◆")}
@@ -21,7 +22,8 @@ _METHODS = {"finetuned": "fine-tuned", "taught": "taught"}
 
 
 def has_costs(ladder: Ladder) -> bool:
-    return any(key in ladder.costs for key in ladder.real)
+    """Enough of them for a chart."""
+    return sum(key in ladder.costs for key in ladder.real) > 1
 
 
 def by_depth(ladder: Ladder) -> list[str]:
@@ -36,9 +38,8 @@ def _depth(ladder: Ladder, key: str) -> int | None:
 
 def _frame(decision: Decision) -> pd.DataFrame:
     ladder, colour, rows = decision.ladder, ladder_colours(decision.ladder), []
-    for key, rung in ladder.rungs.items():
-        # A cascade that hands on nothing, or everything, would only cover one of its parts.
-        if key not in ladder.choices and not 0 < (rung.handed_on or 0) < 1:
+    for key, rung in shown_rungs(ladder).items():
+        if ladder.contenders[key].role == "floor":
             continue
         depth, shift = _depth(ladder, key), rung.levelled_score - rung.score
         line = f"{_METHODS.get(rung.method, '').capitalize()} {ladder.contenders[key].base_name}".strip()
@@ -80,20 +81,15 @@ def _score_range(decision: Decision) -> tuple[float, float]:
     return frame["low"].min() - 0.04 * room, frame["high"].max() + 0.08 * room
 
 
-def _level(value: float, text: str, colour: str) -> list[Any]:
-    """Its key stands above the highest interval, where no model's name is."""
-    key = at(alt.XValue(4), alt.YValue(0)).mark_text(
-        text=f"– – {text}", color=colour, align="left", baseline="top"
-    )
-    return [dashed(alt.YDatum(value), colour=colour), key]
-
-
-def _scatter(decision: Decision, frame: pd.DataFrame, x: alt.X, behind: list[Any]) -> alt.LayerChart:
-    """`frame` has each model's place `across`, from 0 to 1."""
+def _scatter(
+    decision: Decision, frame: pd.DataFrame, x: alt.X, level: tuple[float, str], behind: Sequence[Any] = ()
+) -> alt.LayerChart:
+    """`frame` has each model's place `across`, from 0 to 1. `level` is a dashed line's score and meaning."""
     least, most = _score_range(decision)
     frame = _uncovered(frame.assign(up=(frame["value"] - least) / (most - least)))
+    height = (level[0] - least) / (most - least)
     title = score_title(decision.study, decision.score)
-    y = alt.Y("value:Q", title=title).scale(domain=[least, most]).axis(labelExpr=UP_TO_100)
+    y = alt.Y("value:Q", title=title).scale(between(least, most)).axis(labelExpr=UP_TO_100)
     costs = [alt.Tooltip(f"{name}:Q", title=COST_AXES[name], format=".2~r") for name in ("latency", "disk")]
     base = alt.Chart(frame).encode(x, y)
     dots = base.encode(tooltip=[*tips("Model", "Rows tested", "Converged", value=title), *costs])
@@ -108,6 +104,7 @@ def _scatter(decision: Decision, frame: pd.DataFrame, x: alt.X, behind: list[Any
     numeral = alt.expr(f"datum.is_sure ? 'white' : '{INK}'")
     layers = [
         *behind,
+        *[dashed(alt.YDatum(level[0]))] * (height > 0),
         base.mark_line(color=NEUTRAL, opacity=0.5, strokeWidth=2).encode(
             alt.Detail("line:N"), alt.Order("depth:Q")
         ),
@@ -115,10 +112,11 @@ def _scatter(decision: Decision, frame: pd.DataFrame, x: alt.X, behind: list[Any
         dots.mark_point(fill=tint, stroke=tint, strokeWidth=2, fillOpacity=filled).encode(*style),
         dots.mark_text(color=numeral, fontSize=12, fontWeight=700).encode(alt.Text("numeral:N")),
         dots.transform_filter("datum.ringed").mark_point(size=1150, color=INK, strokeWidth=2.5, opacity=1),
-        labels.names(_named(frame), frame, x, y),
+        labels.names(_named(frame), frame, x, y, level=height),
     ]
-    key = alt.Title(_key(frame), anchor="start", frame="group", color=NEUTRAL, fontSize=13, fontWeight=400)
-    return legible(layers, 440, **{"title": key} if key.text else {})
+    lines = _key(frame) + [f"– – {level[1]}"] * (height > 0)
+    key = alt.Title(lines, anchor="start", frame="group", color=NEUTRAL, fontSize=13, fontWeight=400)
+    return legible(layers, 450, **{"title": key} if lines else {})
 
 
 def _uncovered(frame: pd.DataFrame) -> pd.DataFrame:
@@ -162,7 +160,7 @@ def score_against_cost(decision: Decision, axis: str) -> alt.LayerChart:
             f"{axis}:Q",
             title=COST_AXES[axis] + (". Numbers are layers" if by_depth(ladder) else ", log scale"),
         )
-        .scale(type="log", domain=[left, right])
+        .scale(between(left, right, type="log"))
         .axis(format="~r", values=[tick for tick in ticks if left <= tick <= right])
     )
     behind = []
@@ -172,9 +170,6 @@ def score_against_cost(decision: Decision, axis: str) -> alt.LayerChart:
             at(alt.XDatum(limit), alt.X2Datum(right)).mark_rect(color=NEUTRAL, opacity=0.14),
             words.mark_text(text="over your budget", color=NEUTRAL, align="left", dx=6),
         ]
-    enough = ladder.rungs[advice.best].levelled_score - decision.margin if advice.best else -math.inf
-    if enough > _score_range(decision)[0]:
-        behind += _level(enough, "above this line: within your margin of the best", NEUTRAL)
     if advice.embedding and not frame["ringed"].any():
         chosen = ladder.rungs[advice.embedding]
         text, level = f"Use this: {_short(chosen.name)}, untimed", at(alt.YDatum(chosen.levelled_score))
@@ -182,9 +177,9 @@ def score_against_cost(decision: Decision, axis: str) -> alt.LayerChart:
             text=text, color=INK, align="right", dy=-9, fontSize=on_phone(11, 14), fontWeight=700
         )
         behind += [level.mark_rule(color=INK, strokeWidth=2), words.encode(alt.XValue(alt.expr("width")))]
-    return _scatter(
-        decision, frame.assign(across=np.log(frame[axis] / left) / np.log(right / left)), x, behind
-    )
+    enough = ladder.rungs[advice.best].levelled_score - decision.margin if advice.best else -math.inf
+    frame = frame.assign(across=np.log(frame[axis] / left) / np.log(right / left))
+    return _scatter(decision, frame, x, (enough, "Above this line: within your margin of the best"), behind)
 
 
 def score_against_depth(decision: Decision) -> alt.LayerChart:
@@ -193,14 +188,12 @@ def score_against_depth(decision: Decision) -> alt.LayerChart:
     deepest = int(frame["depth"].max())
     x = (
         alt.X("depth:Q", title="Layers of context")
-        .scale(domain=[-0.08 * deepest, 1.08 * deepest])
+        .scale(between(-0.08 * deepest, 1.08 * deepest))
         .axis(values=sorted(set(frame["depth"].astype(int))), format="d")
     )
-    behind = []
+    level = (-math.inf, "")
     if cheap and cheap not in keys:
-        behind = _level(
-            ladder.rungs[cheap].levelled_score, ladder.rungs[cheap].name, ladder_colours(ladder)[cheap]
-        )
+        level = ladder.rungs[cheap].levelled_score, ladder.rungs[cheap].name
     return _scatter(
-        decision, frame.assign(strength=1, across=(frame["depth"] / deepest + 0.08) / 1.16), x, behind
+        decision, frame.assign(strength=1, across=(frame["depth"] / deepest + 0.08) / 1.16), x, level
     )

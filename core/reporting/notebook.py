@@ -67,7 +67,9 @@ class Report(Results):
         main = parts.main(decision.study.whole)
         study = main.view(map(main.contender, decision.few_that_matter(main)))
         title = wording.score_title(study, decision.score)
-        found["curves"] = charts.learning_curves(study, curve_points(study, decision.score), title)
+        found["curves"] = charts.learning_curves(
+            study, curve_points(study, decision.score), title, legend=True
+        )
         cuts = slicings(study, parts.finished_fractions(study)[-1])
         found |= {
             each.metric.key: charts.half_errors(study, each, cuts) for each in cuts if each.split.possible

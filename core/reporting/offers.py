@@ -1,6 +1,6 @@
 """The further training that could still change a study's answer, as the page and the terminal offer it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from ..analysis.answer import bert_of
@@ -15,9 +15,14 @@ _TUNED_BERT = "tuned:bert"
 @dataclass(frozen=True)
 class Offer:
     button: str
-    sentence: str
+    what: str
+    seconds: float | None
     preset: str | None = None
     embeddings: tuple[str, ...] = ()
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.what} {f'would take {duration(self.seconds)}' if self.seconds else 'is still to do'}."
 
     @property
     def flags(self) -> str:
@@ -30,42 +35,34 @@ def offers(decision: Decision, every: bool = False) -> list[Offer]:
     study = decision.study.whole
     if (decision.is_void and not every) or not parts.is_finished(study):
         return []
-    found = [*_on_the_ladder(decision)][: None if every else 1]
+    seconds = costs.estimates if (costs := costs_of(study)) else {}
+    found = [*_on_the_ladder(decision, seconds)][: None if every else 1]
     if study.manifest.look and not study.manifest.trained:
-        found.append(Offer("Run the paper's study", _timed(decision, "The paper's study", "heads")))
+        found.append(Offer("Run the paper's study", "The paper's study", seconds.get("heads")))
     return found
 
 
-def _on_the_ladder(decision: Decision) -> Iterator[Offer]:
+def _on_the_ladder(decision: Decision, seconds: Mapping[str, float]) -> Iterator[Offer]:
+    def of_model(button: str, what: str, name: str) -> Offer:
+        return Offer(button, what, seconds.get(name), embeddings=(name,))
+
     ladder, look = decision.ladder, decision.study.whole.manifest.look
     if look is None:
         if not ladder.keys("fine_tuned"):
-            sentence = _timed(decision, "Fine-tuning BERT at every training size", "finetuned")
-            yield Offer("Fine-tune BERT", sentence, embeddings=("finetuned",))
+            yield of_model("Fine-tune BERT", "Fine-tuning BERT at every training size", "finetuned")
         return
     left_out = tuple(name for name in look.skipped if name != _TUNED_BERT)
-    if not any(each.by_fold for each in look.rungs) and not any(
+    was_tuned = any(each.by_fold for each in look.rungs) or any(
         name.startswith("tuned:") for name in left_out
-    ):
-        sentence = _timed(decision, "Frozen models are a lower bound. Fine-tuning the small ones", "tune")
-        yield Offer("Fine-tune", sentence, preset="tune")
+    )
+    if not was_tuned:
+        what = "Frozen models are a lower bound. Fine-tuning the small ones"
+        yield Offer("Fine-tune", what, seconds.get("tune"), preset="tune")
     for name in left_out:
         if not name.startswith("taught:") or len(left_out) == 1:
-            yield Offer(
-                f"Try {name}",
-                _timed(decision, f"Training {name}, which was left out,", name),
-                embeddings=(name,),
-            )
+            yield of_model(f"Try {name}", f"Training {name}, which was left out,", name)
     if not ((bert := bert_of(ladder)) and ladder.rungs[bert.shown].method == "finetuned"):
-        yield Offer(
-            "Fine-tune BERT", _timed(decision, "Fine-tuning BERT", _TUNED_BERT), embeddings=(_TUNED_BERT,)
-        )
-
-
-def _timed(decision: Decision, what: str, offer: str) -> str:
-    costs = costs_of(decision.study)
-    seconds = costs and costs.estimates.get(offer)
-    return f"{what} would take {duration(seconds)}." if seconds else f"{what} is still to do."
+        yield of_model("Fine-tune BERT", "Fine-tuning BERT", _TUNED_BERT)
 
 
 def unlabelled_hint(decision: Decision) -> str:

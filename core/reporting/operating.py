@@ -5,7 +5,7 @@ import pandas as pd
 
 from ..analysis.decision import Decision
 from ..analysis.goal_words import assumption, at_least, certainty_note, positive_name
-from .chart_parts import by_model, dashed, legible, tips
+from .chart_parts import between, by_model, dashed, legible, tips
 from .markup import Cell, Rows, Table
 from .palette import INK, ladder_colours
 from .wording import figure
@@ -57,8 +57,8 @@ def chart(decision: Decision) -> alt.LayerChart:
     across = "Share of inputs answered" if goal.abstains else f"Recall of {positive_name(decision.study)}"
     least = max(0, min(lines["Precision"].min(), goal.min_precision or 100) - 3)
     place = (
-        alt.X("Reach:Q", title=f"{across} (%)").scale(domain=[0, 100]),
-        alt.Y("Precision:Q", title="Precision (%)").scale(domain=[least, 100]),
+        alt.X("Reach:Q", title=f"{across} (%)").scale(between(0, 100)).axis(tickCount=5),
+        alt.Y("Precision:Q", title="Precision (%)").scale(between(least, 100)),
         by_model({rung.name: colour[rung.embedding] for rung in rungs}, 2),
     )
     line, dots = (

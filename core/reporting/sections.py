@@ -63,7 +63,7 @@ Blocks = Iterator[Block]
 def first_charts(decision: Decision, cost_axis: str = "latency") -> Charts:
     """They stand under the answer, before any section."""
     ladder, found = decision.ladder, Charts({})
-    if sum(key in ladder.costs for key in ladder.real) > 1:
+    if ladder_charts.has_costs(ladder):
         found.makers["Score against cost"] = partial(ladder_charts.score_against_cost, decision, cost_axis)
     else:
         found.makers["Each model's score"] = partial(decision_charts.leaderboard, decision)
@@ -86,7 +86,7 @@ def _ladder(decision: Decision, outlet: Outlet) -> Blocks:
         yield "Every model, and what it costs"
         yield decision_tables.ladder_table(decision, by_key=outlet == "terminal")
         yield html.note(words.ladder_note(decision))
-        if ladder_charts.has_costs(decision.ladder) and ladder_charts.by_depth(decision.ladder):
+        if ladder_charts.by_depth(decision.ladder):
             yield Charts({"Score against layers": partial(ladder_charts.score_against_depth, decision)})
         yield from (contrast.message for contrast in decision.contrasts)
 
@@ -139,6 +139,11 @@ def _more_labels(decision: Decision, outlet: Outlet) -> Blocks:
     if gap and not decision.is_void and (is_asked or (gap.value > 0 and words.has_forecast(decision))):
         yield "Would more labels do instead?"
         yield words.labels_finding(decision)
+        if decision.is_priced and outlet != "page":  # which has a box for each price
+            yield words.prices_note(terms.prices)
+        yield html.legend(
+            named_colours(decision.study, map(decision.study.contender, decision.forecast_keys))
+        )
         yield Charts({"Learning curves, with forecasts": partial(decision_charts.forecast_curves, decision)})
         yield decision_tables.needs_table(decision)
         if words.has_forecast(decision):
@@ -165,6 +170,7 @@ def _curves(title: str, decision: Decision, study: Study) -> Blocks:
     score = wording.score_title(study, decision.score)
     yield title
     yield wording.curves_finding(study, rows, fraction)
+    yield html.legend(named_colours(study))
     makers = {"Learning curves": partial(charts.learning_curves, study, points, score)}
     makers |= {"The lead over each": partial(charts.gap_curves, study, points)} if rows else {}
     yield Charts({**makers}, tables.sizes_table(study, points, score))
@@ -219,7 +225,7 @@ def _examples(decision: Decision, outlet: Outlet) -> Blocks:
     study = decision.few_on_the_pairs_rows
     view = browse.default_view(study)
     yield "Examples"
-    yield html.legend(named_colours(study), study.task.wrong_means(view.gold), view.metric.legend)
+    yield html.key(study.task.wrong_means(view.gold), view.metric.legend)
     for winner, loser in (decision.pair, decision.pair[::-1]):
         if len(chosen := browse.select(view, browse.Filter(right=[winner], wrong=[loser]))):
             title = f"{study.contender(winner).name} is right and {study.contender(loser).name} is wrong"

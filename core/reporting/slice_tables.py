@@ -19,6 +19,7 @@ from .markup import Cell, Rows, Table
 from .tables import change_cell
 from .wording import figure, joined, rel_text, signed
 
+_STANDS_OUT = {"larger": "above the rest", "smaller": "below the rest"}
 FOUND_NOTE = (
     "Searched for on half of the rows. The figures are from the other half, which confirmed each one."
 )
@@ -53,6 +54,20 @@ def gap_change(low: float, high: float) -> str:
     return f"{'leads' if high > 0 else 'trails'} by {'more' if abs(high) > abs(low) else 'less'}"
 
 
+def left_out(decision: Decision, view: Study) -> str:
+    """Why a view lacks one of the verdict's two."""
+    ladder, shown = decision.ladder, {each.key for each in view.manifest.contenders}
+    for key in (key for key in decision.pair or () if key not in shown):
+        why = (
+            f"was tested on only {ladder.rungs[key].rows_tested:,} rows"
+            if view.cross_validated
+            else "is on the ladder"
+        )
+        why = why if ladder.contenders[key].cross_validated else "is in the paper's study"
+        return f"Verdict compares {ladder.rungs[key].name}, which {why}. The sidebar has it."
+    return ""
+
+
 def guide(found: Sequence[Slicing]) -> str:
     notes = [
         f"{one.metric.title} and {other.metric.title} give the same two halves here, so they are one finding."
@@ -84,6 +99,7 @@ def contrast_table(study: Study, found: Sequence[Slicing], against: str, groups:
 
 def groups_table(study: Study, groups: Sequence[Group], leader: str, rival: str) -> Table:
     digits, names = study.error_digits, [study.contender(key).name for key in (leader, rival)]
+    differ = len({group.stands_out for group in groups}) > 1
     mixed = len({group.by for group in groups}) > 1
     rows: Rows = [
         [
@@ -91,8 +107,10 @@ def groups_table(study: Study, groups: Sequence[Group], leader: str, rival: str)
             f"{group.size:,}",
             *(figure(error, digits) for error in (group.error, group.rival_error)),
             change_cell(group.lead, digits),
-            "" if group.share_of_gap is None else f"{group.share_of_gap:z.0%}".replace("-", "−"),
-            Cell(f"{group.stands_out} lead", strong=True) if group.stands_out else "",
+            f"{figure(100 * share, 0)}%"
+            if (share := group.share_of_gap) and group.lead.excludes_zero
+            else "",
+            Cell(_STANDS_OUT[group.stands_out], strong=True) if group.stands_out and differ else "",
         ]
         for group in groups
     ]

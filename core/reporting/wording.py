@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from ..analysis.browse import View
-from ..analysis.curves import Standing, reference_of, text_readers
+from ..analysis.curves import CurvePoint, Standing, reference_of, text_readers
 from ..analysis.diagnostic import OVERALL, DiagnosticScore
 from ..analysis.goal_words import positive_name, targets
 from ..analysis.intervals import Estimate
+from ..analysis.ladder import Ladder, Rung
 from ..corpus import ScoreName
 from ..scoring import SCORES, Array
 from ..store.read import Study
@@ -36,7 +37,7 @@ def figure(value: float | None, digits: int = 1) -> str:
 
 
 def signed(value: float, digits: int = 1) -> str:
-    return f"{value:+z.{digits}f}".replace("-", "−")
+    return "+" * (round(value, digits) > 0) + figure(value, digits)
 
 
 def interval(estimate: Estimate) -> str:
@@ -59,6 +60,11 @@ def score_title(study: Study, score: ScoreName) -> str:
     of_one_class = score in ("f1", "average_precision", "recall", "precision")
     title = SCORES[score].title + (f" of {positive_name(study)}" if of_one_class else "")
     return f"{title} at {targets(study)}" if score == study.goal.score else title
+
+
+def shown_rungs(ladder: Ladder) -> dict[str, Rung]:
+    """A cascade that hands on nothing, or everything, would only repeat one of its parts."""
+    return {key: rung for key, rung in ladder.rungs.items() if rung.handed_on not in (0, 1)}
 
 
 def tested_on(study: Study) -> str:
@@ -92,6 +98,19 @@ def curves_finding(study: Study, rows: Sequence[Standing], fraction: Fraction) -
         clauses += [f"{verb} {joined(rivals)}"] if rivals else []
     size = f"{'all ' if fraction == 1 else ''}{study.n_train(fraction):,} training rows"
     return f"With {size}, {name} {', and '.join(clauses)}."
+
+
+def growth_finding(study: Study, points: Sequence[CurvePoint]) -> str:
+    """What the last step in training size gained."""
+    own = reference_of(study)
+    *smaller, last = sorted(
+        (each for each in points if each.embedding == own.key), key=lambda each: each.n_train
+    )
+    if not smaller:
+        return ""
+    gain = last.score - smaller[-1].score
+    how = f"{'gains' if gain >= 0 else 'loses'} {abs(gain):.1f} points"
+    return f"From {smaller[-1].n_train:,} rows to {last.n_train:,}, {own.name} {how}."
 
 
 def pairs_note(study: Study) -> str:

@@ -38,20 +38,19 @@ def contender_names(study: Study) -> dict[str, str]:
 
 
 def pick_pair(study: Study) -> tuple[Contender, str | None]:
-    """Whose lead, and over whom. At first, the recommended model, and the verdict's on the other side."""
+    """Whose lead, and over whom. At first the verdict's two, or else the best that the view has of each kind."""
     verdict, names = terms.decision(study).verdict, contender_names(study)
     last = {point.embedding: point.score for point in curves.curve_points(study, study.dataset.score)}
 
     def best(key: str | None, *roles: str) -> str | None:
         alike = [each.key for each in study.manifest.contenders if each.role in roles]
-        wanted = (each for each in (views.recommended_in(study), key) if each in alike)
-        return next(wanted, None) or max(alike, key=last.__getitem__, default=None)
+        return key if key in alike else max(alike, key=last.__getitem__, default=None)
 
     first = best(verdict.contextual, "contextual", "fine_tuned") or curves.reference_of(study).key
     leaders = [first, *(each.key for each in study.manifest.contenders if each.is_contextual)]
-    leader = url.segments("leader", "Lead of", {key: names[key] for key in leaders}, clears=["against"])
+    leader = url.select("leader", "Lead of", {key: names[key] for key in leaders}, ["against"], width=290)
     rivals = {key: names[key] for key in (best(verdict.cheap, "cheap"), *names) if key and key != leader}
-    return study.contender(leader), url.segments("against", "Against", rivals) if rivals else None
+    return study.contender(leader), url.select("against", "Against", rivals, width=290) if rivals else None
 
 
 def address(study: Study) -> dict[str, str | list[str]]:

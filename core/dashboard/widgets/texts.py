@@ -21,21 +21,18 @@ def require(study: Study) -> None:
     how = "bundled" if is_bundled(study.path) else "stored"
     st.html(html.headline(study.dataset.title, f"This study is {how} without its dataset's text."))
     offer(study)
+    sample = {"study": bundled_name("sample")}
+    st.button("See the sample instead", on_click=st.query_params.from_dict, args=(sample,))
     st.stop()
 
 
 def offer(study: Study) -> None:
-    may_fetch = is_bundled(study.path) and not read_only()
-    with buttons.row():
-        pressed = may_fetch and buttons.press("Fetch the text", "cloud_download", type="primary")
-        if not may_fetch and not read_only():
-            buttons.link("studies", "Attach it under Studies", "attach_file")
-        st.button(
-            "See the sample instead",
-            on_click=lambda: st.query_params.from_dict({"study": bundled_name("sample")}),
-        )
-    if not may_fetch:
+    if read_only():
         return
+    if not is_bundled(study.path):
+        buttons.link("studies", "Attach it under Studies", "attach_file")
+        return
+    pressed = buttons.press("Fetch the text", "cloud_download", type="primary")
     st.caption("It is downloaded once, from its own source and under its own licence.")
     # Tried once, so that a failure is not repeated on every click.
     tried = st.session_state.setdefault("texts tried", set())

@@ -9,6 +9,7 @@ import streamlit as st
 
 from ...analysis.decision import Decision, Terms
 from ...analysis.labels_or_compute import HIGHEST_PRICE, Prices
+from ...analysis.quantities import duration
 from ...machine import machine_name
 from ...models.contenders import key_of
 from ...paths import is_bundled, read_only
@@ -101,13 +102,11 @@ def cost_inputs(decision: Decision) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"), notices.shown_errors():
         if ladder_charts.has_costs(decision.ladder):
             axes = {key: key.capitalize() for key in ladder_charts.COST_AXES}
-            url.segments("cost", "Draw the score against", axes, default=cost_axis(decision))
+            url.segments("cost", "The chart's cost", axes, default=cost_axis(decision))
         if possible and buttons.press("Measure again" if again else "Measure on this machine", "speed"):
             with st.spinner("Timing each model from raw text. Other work on this machine would slow them."):
                 jobs.measure(study.path)
             st.rerun()
-        if costs and not again:
-            st.caption("The times are from another machine.")
 
 
 def offer_report(decision: Decision) -> None:
@@ -130,19 +129,19 @@ def offer_next_steps(decision: Decision, every: bool = False) -> None:
     study = decision.study
     if read_only() or is_bundled(study.path) or not study.has_text:
         return
-    for offer in offers.offers(decision, every):
-        with buttons.row(), notices.shown_errors():
-            pressed = buttons.press(offer.button, "tune")
-            st.caption(plain(offer.sentence))
-            if pressed:
-                _extend(study, preset=offer.preset, embeddings=offer.embeddings)
-    if parts.is_finished(study) and (hint := offers.unlabelled_hint(decision)):
-        with buttons.row():
-            with st.popover("Teach", icon=":material/school:"), notices.shown_errors():
-                upload = st.file_uploader("Unlabelled texts: one on each line, or in a column named text")
+    with buttons.row(), notices.shown_errors():
+        for offer in offers.offers(decision, every):
+            with st.container(horizontal=True, vertical_alignment="center", width="content", gap="xsmall"):
+                if buttons.press(offer.button, "tune", help=plain(offer.sentence)):
+                    _extend(study, preset=offer.preset, embeddings=offer.embeddings)
+                if offer.seconds:
+                    st.caption(duration(offer.seconds), width="content")
+        if parts.is_finished(study) and (hint := offers.unlabelled_hint(decision)):
+            with st.popover("Teach with unlabelled texts", icon=":material/school:"):
+                st.markdown(plain(hint))
+                upload = st.file_uploader("A text on each line, or in a column named text")
                 if st.button("Start", type="primary", disabled=upload is None) and upload:
                     _extend(study, unlabelled=str(uploads.keep_upload(upload.name, upload.getvalue())))
-            st.caption(plain(hint))
 
 
 def offer_curves(study: Study, contenders: Sequence[Contender]) -> None:

@@ -9,7 +9,7 @@ from ...reporting.sections import Block, Charts, as_html, first_charts, sections
 from ...reporting.wording import plain
 from . import controls, drawing, verdict_controls
 
-# The inputs that follow a section's first block, and the parameters of theirs that unfold it.
+# The inputs that open a section, and the parameters of theirs that unfold it.
 _INPUTS: dict[str, tuple[Callable[[Decision], None], tuple[str, ...]]] = {
     "ladder": (verdict_controls.cost_inputs, ("cost",)),
     "labels": (verdict_controls.label_inputs, ("target", "label_price", "hour_price", "monthly_rows")),
@@ -25,11 +25,12 @@ def folded(decision: Decision) -> None:
         inputs, params = _INPUTS.get(key, (None, ()))
         asked = any(param in st.query_params for param in params)
         panel = st.expander(plain(title), asked, key=key, bind="query-params", on_change="rerun")
-        with panel:
-            for position, block in enumerate(blocks if panel.open else ()):
-                _draw(block, decision)
-                if inputs and not position:
+        if panel.open:
+            with panel:
+                if inputs:
                     inputs(decision)
+                for block in blocks:
+                    _draw(block, decision)
 
 
 def _draw(block: Block, decision: Decision) -> None:

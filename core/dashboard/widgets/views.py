@@ -52,7 +52,9 @@ def _chosen(view: Study) -> list[str]:
     """They settle the rows too, as a fine-tuned model may have answered only some folds."""
     keys, asked = [each.key for each in view.manifest.contenders], {*st.query_params.get_all("models")}
     if asked.isdisjoint(each.key for each in view.manifest.trained):
-        asked = {*terms.decision(view).few_that_matter(view), *_named()}
+        rungs, few = (decision := terms.decision(view)).ladder.rungs, decision.few_that_matter(view)
+        fewest = min((rungs[key].rows_tested for key in few if key in rungs), default=0)
+        asked = {*few, *_named(), *(key for key in decision.pair or () if rungs[key].rows_tested >= fewest)}
     return [key for key in keys if key in asked]
 
 

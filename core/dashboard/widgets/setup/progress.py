@@ -88,7 +88,7 @@ def _show(job: JobStatus, shelved: Shelved | None) -> None:
         verdict_sections.charts(decision)
     elif study and study.runs:
         points = curve_points(study, study.dataset.score)
-        chart = charts.learning_curves(study, points, SCORES[study.dataset.score].title)
+        chart = charts.learning_curves(study, points, SCORES[study.dataset.score].title, legend=True)
         drawing.draw(chart, "The learning curves so far")
         st.caption("Bands are 95% intervals. ▲ marks a flagged run: point at it to see why.")
     elif is_active(job):
