@@ -35,14 +35,14 @@ example = playground_controls.pick_example(study, study.examples(tested[number -
 
 found, failed = ({}, {}) if example is None else playground_controls.explain(study.view(models), example)
 if example is not None and found:
-    heading, wrong, note = "Your text", dict[str, bool](), live_cards.live_note(found)
+    heading, wrong, note = "Your text", dict[str, bool](), ""
     if (row := playground_controls.row_of(study, example, number - 1)) is not None:
         gold, found, wrong = live.as_scored(study, row, found)
         heading = f"Test example #{row + 1} · Gold: {live_cards.answer_text(study, gold)} · A filled square is wrong"
-        note = f"These are the answers that were scored, before any model learned from this row. {note}"
+        note = "These are the answers that were scored, before any model learned from this row. "
     top.html(html.headline(question, live_cards.live_finding(study, found)))
     st.html(live_cards.live_card(study, found, wrong, heading))
-    st.html(html.note(note))
+    st.html(html.note(note + live_cards.live_note(found)))
 for name, error in failed.items():
     st.caption(wording.plain(f"{name} could not answer:"))
     notices.error(error)

@@ -48,7 +48,7 @@ def assert_draws(path, study):
     page = open_page(f"{path}?study={study}{UNFOLDED if path == 'verdict' else ''}")
     assert headline(page) and not page.error
     if path in ("verdict", "curves", "slices"):
-        assert charts(page)
+        assert charts(page) or "there is no curve" in text(page)
     if path in ("curves", "slices"):
         assert select(page, "table")
     return page

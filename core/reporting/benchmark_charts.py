@@ -84,7 +84,11 @@ def placing(own: Outline, others: Sequence[Profile], metric: str, rival: str) ->
     heights = np.sign(frame["value"]) * np.log1p(frame["value"].abs() / _EVEN_UP_TO)
     frame = frame.assign(across=_spread(frame["x"]), up=_spread(heights), ink=INK, ringed=frame.index == 0)
     title = f"Lead over {own.names[rival]} (points)"
-    x = alt.X("x:Q", title=LANGUAGE_AXES[own.family][metric]).scale(zero=False, nice=False, padding=70)
+    x = (
+        alt.X("x:Q", title=LANGUAGE_AXES[own.family][metric])
+        .scale(zero=False, nice=False, padding=70)
+        .axis(tickCount=6)
+    )
     y = (
         alt.Y("value:Q", title=f"{title}, log-like scale")
         .scale(type="symlog", constant=_EVEN_UP_TO, nice=False, padding=28)

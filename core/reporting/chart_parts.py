@@ -68,7 +68,7 @@ def tips(*fields: str, value: str = "", digits: int = 1) -> list[alt.Tooltip]:
 
 def between(least: float, most: float, **scale: Any) -> alt.Scale:
     """Exactly so. A layer that has no data would otherwise round the ends, and bring in zero."""
-    zero = {} if scale.get("type") == "log" else {"zero": False}
+    zero: dict[str, Any] = {} if scale.get("type") == "log" else {"zero": False}
     return alt.Scale(domain=[least, most], nice=False, **zero, **scale)
 
 

@@ -19,9 +19,8 @@ def gap_gauge(verdict: Verdict) -> alt.LayerChart:
     least, most = min(0, gap.low, *seeds), max(margin, gap.high, *seeds)
     room = max(most - least, 1)
     left, right = min(least, margin - 0.3 * room) - 0.12 * room, max(most, margin + 0.3 * room) + 0.12 * room
-    x = alt.X("value:Q", title="The gain from context in points, with its 95% interval").scale(
-        between(left, right)
-    )
+    title = "The gain from context in points, with its 95% interval"
+    x = alt.X("value:Q", title=title).scale(between(left, right)).axis(tickCount=7)
 
     def down(share: float) -> Any:
         return alt.YValue(alt.expr(f"{share} * height"))

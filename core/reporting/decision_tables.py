@@ -10,7 +10,7 @@ from ..store.read import Study
 from .decision_words import has_forecast, need_text, pair_names
 from .markup import Cell, Rows, Table
 from .tables import change_cell, score_cell
-from .wording import applying, figure, score_title, signed
+from .wording import applying, figure, score_title, shown_rungs, signed
 
 _METHODS = {
     "linear": "linear",
@@ -29,7 +29,7 @@ def ladder_table(decision: Decision, by_key: bool = False) -> Table:
     """`by_key` puts the key that the commands take in the place of the method."""
     ladder, advice, rows = decision.ladder, decision.recommendation, Rows()
     is_priced = any(rung.price is not None for rung in ladder.rungs.values())
-    for key, rung in ladder.rungs.items():
+    for key, rung in shown_rungs(ladder).items():
         marks = {
             "use this": key == advice.embedding,
             "untimed" if rung.median_ms is None else "over budget": not rung.fits(advice.budget),

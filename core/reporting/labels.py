@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 import altair as alt
 import pandas as pd
 
-from .chart_parts import on_phone
-
 NARROW, WIDE, TALL = (
     330,
     780,
@@ -60,13 +58,14 @@ def free_sides(
 
 
 def names(named: pd.DataFrame, dots: pd.DataFrame, *place: Any, level: float = -1) -> Any:
-    """Each has `across` and `up`, from 0 to 1. `named` also has a `name`, its `ink`, and whether it is `ringed`.
+    """Each has `across` and `up`, from 0 to 1, and whether it is `ringed`. `named` also has a `name` and its `ink`.
 
     A name with no room is left to the tooltip, unless it is ringed.
     """
-    for screen, width, size in (("phone", NARROW, 11), ("laptop", WIDE, 14)):
+    for screen, width, size in (("narrow", NARROW, 11), ("wide", WIDE, 14)):
         walls = [Box(edge, TALL / 2, 100, TALL) for edge in (-100, width + 110)]
-        taken = [Box(across * width, up * TALL) for across, up in dots[["across", "up"]].to_numpy()]
+        places = zip(dots["across"] * width, dots["up"] * TALL, dots["ringed"], strict=True)
+        taken = [Box(x, y, 14, 14) if ringed else Box(x, y) for x, y, ringed in places]
         points = zip(named["name"], named["across"] * width, named["up"] * TALL, strict=True)
         sides = pd.Series(free_sides(list(points), [*walls, *taken], level * TALL), named.index)
         found = pd.DataFrame(
@@ -74,8 +73,9 @@ def names(named: pd.DataFrame, dots: pd.DataFrame, *place: Any, level: float = -
         )
         found[["dx", "dy"]] = found[["dx", "dy"]].mul(1 + 0.4 * named["ringed"], axis=0)
         named = named.join(found.assign(fontSize=size * (sides.notna() | named["ringed"])).add_prefix(screen))
-    layout = {
-        key: on_phone(f"datum.phone{key}", f"datum.laptop{key}") for key in ("dx", "dy", "align", "fontSize")
+    layout: dict[str, Any] = {
+        key: alt.expr(f"width < 560 ? datum.narrow{key} : datum.wide{key}")
+        for key in ("dx", "dy", "align", "fontSize")
     }
     text = alt.Chart(named).mark_text(color=alt.expr("datum.ink"), fontWeight=600, **layout)
     return text.encode(*place, alt.Text("name:N"))

@@ -87,7 +87,7 @@ def _scatter(
     """`frame` has each model's place `across`, from 0 to 1. `level` is a dashed line's score and meaning."""
     least, most = _score_range(decision)
     frame = _uncovered(frame.assign(up=(frame["value"] - least) / (most - least)))
-    height = (level[0] - least) / (most - least)
+    height = float((level[0] - least) / (most - least))
     title = score_title(decision.study, decision.score)
     y = alt.Y("value:Q", title=title).scale(between(least, most)).axis(labelExpr=UP_TO_100)
     costs = [alt.Tooltip(f"{name}:Q", title=COST_AXES[name], format=".2~r") for name in ("latency", "disk")]
@@ -132,12 +132,10 @@ def _uncovered(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _named(frame: pd.DataFrame) -> pd.DataFrame:
-    """The recommended model first, and then the deepest of each line, the best first."""
+    """The recommended model, and the deepest of each other line. The best chooses its side first."""
     others = frame[~frame["ringed"]].sort_values("depth").drop_duplicates("line", keep="last")
-    others = others.assign(name=others["line"], ink=others["colour"].map(for_text))
-    return pd.concat(
-        [frame[frame["ringed"]].assign(name="Use this", ink=INK), others.sort_values("value")[::-1]]
-    )
+    others = others.assign(name=others["line"], ink=others["colour"].map(for_text)).sort_values("value")[::-1]
+    return pd.concat([others[:1], frame[frame["ringed"]].assign(name="Use this", ink=INK), others[1:]])
 
 
 def _key(frame: pd.DataFrame) -> list[str]:

@@ -29,7 +29,7 @@ def live_finding(study: Study, found: Mapping[str, Explained]) -> str:
     if any(explained.answer.entities is not None for explained in found.values()):
         return f"The models tag it in {len(camps)} different ways." if len(camps) > 1 else "The models agree."
     if len(camps) == 1 and len(found) > 1:
-        return f"All {len(found)} models say {next(iter(camps))}."
+        return f"{'Both' if len(found) == 2 else f'All {len(found)}'} models say {next(iter(camps))}."
     clauses = (f"{joined(names)} say{'s' * (len(names) == 1)} {said}" for said, names in camps.items())
     return f"{'; '.join(clauses)}."
 
@@ -43,13 +43,16 @@ def _in_headline(study: Study, answer: Answer) -> str:
 
 
 def live_note(found: Mapping[str, Explained]) -> str:
-    answer = next(iter(found.values())).answer
+    first = next(iter(found.values()))
+    answer, words = first.answer, sum(len(text.split()) for text in first.example.texts)
     if answer.entities is not None:
-        return "Confidence is that of the least certain token."
+        return "Confidence is the chance that every tag is right."
     if answer.label is None and answer.value is None:
         return ""
     if not any(explained.pulls for explained in found.values()):
-        return f"Words are weighed only in texts of up to {MOST_OCCLUDED_WORDS}."
+        return f"Words are weighed only in texts of up to {MOST_OCCLUDED_WORDS}." * (
+            words > MOST_OCCLUDED_WORDS
+        )
     up, down = (
         ("support the answer", "oppose it") if answer.value is None else ("raise the value", "lower it")
     )
@@ -60,11 +63,8 @@ def live_card(
     study: Study, found: Mapping[str, Explained], wrong: Mapping[str, bool], heading: str
 ) -> Markup:
     """`wrong` is empty where the right answer is unknown."""
-    colour, manifest, rows = (
-        colours(study),
-        study.whole.manifest,
-        [html.tag("div", "wi-meta soft", [heading])],
-    )
+    colour, manifest = colours(study), study.whole.manifest
+    rows = [html.tag("div", "wi-meta soft", [heading])]
     costs = settled((*manifest.rungs, *manifest.trained), costs_of(study))
     for key, explained in found.items():
         answer, example = explained.answer, explained.example
@@ -85,17 +85,12 @@ def _pulled(study: Study, explained: Explained) -> list[Markup]:
     is_number = explained.answer.value is not None
     unit = float(study.gold("train").values.std()) if is_number else 1.0
     scale, pulls, lines = max([_LEAST_SCALE * unit, *map(abs, explained.pulls)]), iter(explained.pulls), []
-    for text in explained.example.texts:
+    for text in explained.example.texts if explained.pulls else ():
         words = []
-        for word in text.split()[:MOST_OCCLUDED_WORDS]:
-            pull = next(pulls, 0.0)
-            marks, tip = (
-                f"spaced {'leaning' if pull >= 0 else 'opposing'}",
-                f"Without it: {-pull:{'+.3g' if is_number else '+.0%'}}",
-            )
+        for word, pull in zip(text.split(), pulls, strict=False):
+            marks = "spaced leaning" if pull >= 0 else "spaced opposing"
+            tip = f"Without it: {-pull:{'+.3g' if is_number else '+.0%'}}"
             words.append(html.word(word, marks, depth=60 * abs(pull) / scale, tip=tip))
-        if (more := len(text.split()) - MOST_OCCLUDED_WORDS) > 0:
-            words.append(html.tag("small", "soft", [f"and {more:,} more words"]))
         lines.append(html.flow(words))
     return lines
 

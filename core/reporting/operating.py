@@ -59,7 +59,7 @@ def chart(decision: Decision) -> alt.LayerChart:
     place = (
         alt.X("Reach:Q", title=f"{across} (%)").scale(between(0, 100)).axis(tickCount=5),
         alt.Y("Precision:Q", title="Precision (%)").scale(between(least, 100)),
-        by_model({rung.name: colour[rung.embedding] for rung in rungs}, 2),
+        by_model({rung.name: colour[rung.embedding] for rung in rungs}, 1),
     )
     line, dots = (
         alt.Chart(frame.round(2)).encode(*place, tooltip=tips(*lines.columns))
@@ -69,4 +69,4 @@ def chart(decision: Decision) -> alt.LayerChart:
     layers += [dashed(alt.YDatum(goal.min_precision))] if goal.min_precision else []
     layers += [dashed(alt.XDatum(goal.min_recall))] if goal.min_recall else []
     layers += [dots.mark_circle(size=190, opacity=1, stroke=INK, strokeWidth=1.5)] if points else []
-    return legible(layers, 340)
+    return legible(layers, 450)

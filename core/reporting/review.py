@@ -37,7 +37,7 @@ def finding(standing: Standing) -> str:
         return "No model has answered these rows yet."
     judged = f"{len(suspects.order):,} {'labels' if standing.study.task.has_one_label else 'rows'}"
     if not suspects.likely:
-        return f"The models are sure of no error among {judged}."
+        return f"None of {judged} is clearly wrong."
     if not left:
         return "You have been through the likeliest errors. Those that follow are less sure."
     looks = f"{suspects.likely:,} of {judged} {'look' if suspects.likely > 1 else 'looks'} wrong"
@@ -110,19 +110,16 @@ def _word(text: str, is_marked: bool) -> str:
 
 
 def rows_table(
-    study: Study, title: str, rows: Sequence[Row], link: Callable[[int], str], **columns: Sequence[str]
+    title: str, rows: Sequence[Row], link: Callable[[int], str], **columns: Sequence[str]
 ) -> Table:
     cells: Rows = [
         [
             Cell(shortened(" | ".join(row.texts), _LINE_CHARACTERS), link=link(row.row)),
-            *(
-                shortened(each, 60)
-                for each in (named(study, row.given), *(column[at] for column in columns.values()))
-            ),
+            *(shortened(column[at], 60) for column in columns.values()),
         ]
         for at, row in enumerate(rows)
     ]
-    return Table([title, "Labelled", *columns], cells, left=3, style="wi-rows")
+    return Table([title, *columns], cells, left=3, style="wi-rows")
 
 
 def decided_as(standing: Standing, row: int) -> str:

@@ -11,7 +11,7 @@ from ..data.wording import counted
 from ..store.read import Study
 from ..study import Contender
 from .markup import Cell, Rows, Table
-from .wording import FLAGS, applying, figure, fraction_text, ratio_text, signed
+from .wording import FLAGS, applying, figure, fraction_text, signed
 
 
 def change_cell(estimate: Estimate, digits: int = 1) -> Cell:
@@ -29,17 +29,17 @@ def standings_table(
 ) -> Table:
     reference = reference_of(study)
     own = next(p for p in points if p.embedding == reference.key and p.fraction == float(fraction))
-    gap, ratio = f"Against {reference.name}", f"{reference.name} still wins with less data"
+    gap, ratio = f"Against {reference.name}", "Which still wins on"
     cells: Rows = [[reference.name, figure(own.score), "", ""]]
     for row in rows:
         model = study.contender(row.embedding)
         name = Cell(model.name, "trained elsewhere" * (model.role == "given"))
-        wins = ratio_text(row.sample_complexity_ratio) if fraction == 1 else ""
+        wins = f"1/{n} of the rows" if (n := row.sample_complexity_ratio or 0) > 1 and fraction == 1 else ""
         cells.append([name, figure(row.score), change_cell(-row.gap), wins])
     tips = {
         gap: "The paper's performance gap, with its paired 95% interval.",
-        ratio: "The paper's sample-complexity ratio: the largest n of 1, 4, 16, 64, 256 for which "
-        f"{reference.name} on 1/n of the rows beats this contender on all of them.",
+        ratio: f"The least share of the rows on which {reference.name} beats this model on all of them: "
+        "the paper's sample-complexity ratio.",
     }
     return Table(["Model", score, gap, ratio], cells, tips=tips)
 

@@ -37,7 +37,7 @@ def figure(value: float | None, digits: int = 1) -> str:
 
 
 def signed(value: float, digits: int = 1) -> str:
-    return "+" * (round(value, digits) > 0) + figure(value, digits)
+    return f"{'+' if round(value, digits) > 0 else ''}{figure(value, digits)}"
 
 
 def interval(estimate: Estimate) -> str:

@@ -177,7 +177,7 @@ def test_a_phone_shows_the_page_that_was_chosen_with_its_whole_legend(page, addr
     page.get_by_test_id("stExpandSidebarButton").click()
     page.get_by_role("link", name="Curves").click()
     expect(page.get_by_test_id("stSidebar")).to_have_attribute("data-collapsed", "true")
-    names = page.locator(".vega-embed").first.locator(".role-legend-label text")
+    names = page.locator(".wi-legend > span")
     expect(names).to_have_count(5)
     assert names.evaluate_all("all => all.every(each => each.getBoundingClientRect().right < 390)")
 

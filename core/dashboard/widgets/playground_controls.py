@@ -71,7 +71,7 @@ def pick_example(study: Study, original: Example) -> Example | None:
 
     with st.form("try", border=False):
         for name, label in zip(fields, study.task.text_names, strict=False):
-            st.text_area(label, key=f"try:{name}", height=80)
+            st.text_area(label, key=f"try:{name}", height="content")
         with st.container(horizontal=True):
             st.form_submit_button("Ask the models", type="primary", on_click=ask)
             st.form_submit_button("Another test example", icon=":material/shuffle:", on_click=another)

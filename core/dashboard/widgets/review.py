@@ -67,8 +67,9 @@ def _button(
 
 def _list(study: Study, title: str, rows: Sequence[Row], **columns: Sequence[str]) -> None:
     address = f"review?{urlencode({'study': st.query_params['study']})}&row="
+    columns = {"Labelled": [words.named(study, row.given) for row in rows], **columns}
     if rows:
-        st.html(words.rows_table(study, title, rows, lambda row: f"{address}{row + 1}", **columns).html())
+        st.html(words.rows_table(title, rows, lambda row: f"{address}{row + 1}", **columns).html())
 
 
 def suspects(standing: Standing) -> None:
@@ -93,7 +94,8 @@ def suspects(standing: Standing) -> None:
                 st.caption("To change this kind of label, edit your own file.")
     st.html(words.card(study, row, standing.rank_of(row.row), words.decided_as(standing, row.row)))
     _list(study, "Similar rows with another label", rows_of(study, nearest_that_disagree(study, row.row)))
-    _list(study, "Up next", following, Suggested=[words.named(study, each.disputed[1]) for each in following])
+    labelled, suggested = ([words.named(study, each.disputed[side]) for each in following] for side in (0, 1))
+    _list(study, "Up next", following, Labelled=labelled, Suggested=suggested)
 
 
 def _choices(standing: Standing, row: Row) -> None:

@@ -11,6 +11,7 @@ from ....corpus import Corpus
 from ....data.preview import balance
 from ....data.splits.making import Splits, make_splits
 from ....data.splits.splitters import other_columns
+from ....models.fitting.presets import LOOK, TUNE
 from ....reporting.markup import html
 from ....reporting.wording import plain
 from ....tasks import task_of
@@ -68,7 +69,8 @@ def show_splits(place: DeltaGenerator, corpus: Corpus, stamp: str, arguments: Ru
         dataset = splits(corpus, stamp, arguments, tries).dataset
         if dataset.related:
             st.info(plain(related_rows(dataset)), icon=":material/call_split:")
-        st.markdown(plain(f"{words.split_sizes(dataset)} {dataset.note}"))
+        sizes = "" if arguments.preset in (LOOK, TUNE) else words.split_sizes(dataset)
+        st.markdown(plain(f"{sizes} {dataset.note}"))
 
 
 def show_checks(corpus: Corpus, made: Splits) -> None:

@@ -63,8 +63,9 @@ def _wait(answer: Future[Preflight]) -> None:
 
 
 def _describe(plan: Preflight) -> None:
-    if plan.first_answer_seconds:
-        st.markdown(f"**The first answer will take {quantities.duration(plan.first_answer_seconds)}.**")
+    first = quantities.duration(plan.first_answer_seconds or plan.seconds)
+    if first != quantities.duration(plan.seconds):
+        st.markdown(f"**The first answer will take {first}.**")
     st.markdown(plain(words.cost(plan)))
     if not plan.contenders:
         return
