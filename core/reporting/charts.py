@@ -27,6 +27,8 @@ from .chart_parts import (
 from .palette import HIGH_HALF, INK, LOW_HALF, NEUTRAL, named_colours
 from .wording import FLAGS, tested_on
 
+_ROOM = {"top": 30}  # or the toolbar would cover the last points
+
 
 def _curves(
     study: Study, points: Sequence[Point], by_rows: bool, title: str, legend: bool = False
@@ -49,7 +51,11 @@ def learning_curves(
     study: Study, points: Sequence[CurvePoint], score: str, by_rows: bool = True, legend: bool = False
 ) -> alt.LayerChart:
     drawn = [_point(study, point) for point in points]
-    return legible(_curves(study, drawn, by_rows, f"{score} {tested_on(study)}", legend), 360 + 60 * legend)
+    return legible(
+        _curves(study, drawn, by_rows, f"{score} {tested_on(study)}", legend),
+        390 + 30 * legend,
+        padding=_ROOM,
+    )
 
 
 def gap_curves(study: Study, points: Sequence[CurvePoint], by_rows: bool = True) -> alt.LayerChart:
@@ -58,7 +64,7 @@ def gap_curves(study: Study, points: Sequence[CurvePoint], by_rows: bool = True)
         _point(study, each)._replace(is_run=True, **vars(each.gap)) for each in real or points if each.gap
     ]
     title = f"Lead of {reference_of(study).name} (points)"
-    return legible([*_curves(study, gaps, by_rows, title), dashed(alt.YDatum(0))], 360)
+    return legible([*_curves(study, gaps, by_rows, title), dashed(alt.YDatum(0))], 390, padding=_ROOM)
 
 
 def distribution(slicing: Slicing) -> alt.LayerChart:

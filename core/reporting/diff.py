@@ -6,7 +6,7 @@ from ..data.wording import counted
 from ..scoring import SCORES
 from .markup import Rows, Table
 from .tables import change_cell
-from .wording import interval, joined, signed
+from .wording import figure, interval, joined, signed
 
 _FLATTERED = (
     "Labels that were changed to a model's own suggestion flatter that model, unless they were checked."
@@ -46,8 +46,8 @@ def changes_table(diff: Diff) -> Table:
         [
             each.name,
             f"{each.rows_tested:,}",
-            *(f"{score:z.1f}" for score in (each.before, each.before_on_new_labels, each.after)),
-            change_cell(each.labels),
+            *map(figure, (each.before, each.before_on_new_labels if diff.relabelled else None, each.after)),
+            change_cell(each.labels) if diff.relabelled else "",
             change_cell(each.model),
         ]
         for each in diff.changes

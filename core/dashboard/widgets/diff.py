@@ -41,7 +41,7 @@ def _compare(before_name: str, after_name: str, training: bool) -> None:
     with notices.shown_errors():
         diff, rows = _diff(before, after)
         moved, why = words.finding(diff)
-        st.html(html.section(moved, f"{words.rows_finding(diff)} {why}"))
+        st.html(html.section(moved, f"{why} {words.rows_finding(diff)}"))
         if diff.changes:
             st.html(words.changes_table(diff).html())
         st.html(
