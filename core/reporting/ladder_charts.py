@@ -89,7 +89,7 @@ def _scatter(
     frame = _uncovered(frame.assign(up=(frame["value"] - least) / (most - least)))
     height = float((level[0] - least) / (most - least))
     title = score_title(decision.study, decision.score)
-    y = alt.Y("value:Q", title=title).scale(between(least, most)).axis(labelExpr=UP_TO_100)
+    y = alt.Y("value:Q", title=title).scale(between(least, most)).axis(labelExpr=UP_TO_100, grid=True)
     costs = [alt.Tooltip(f"{name}:Q", title=COST_AXES[name], format=".2~r") for name in ("latency", "disk")]
     base = alt.Chart(frame).encode(x, y)
     dots = base.encode(tooltip=[*tips("Model", "Rows tested", "Converged", value=title), *costs])

@@ -23,7 +23,8 @@ def test_a_deep_link_is_the_first_visit(page, address):
 
 @pytest.mark.parametrize("study", ["sample-entities", "similarity"])
 def test_every_page_draws(page, address, study):
-    visit(page, f"{address}/curves?study={study}", ".vega-embed .mark-symbol path")
+    has_curves = study != "similarity"  # which has one training size
+    visit(page, f"{address}/curves?study={study}", ".vega-embed .mark-symbol path" if has_curves else "table")
     page.get_by_role("link", name="Slices").click()
     expect(page.get_by_role("columnheader", name="Change (Abs)")).to_be_visible()
     expect(page.locator(".vega-embed .mark-rect path").first).to_be_attached()
