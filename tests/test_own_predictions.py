@@ -112,7 +112,7 @@ def test_numbers_for_pairs_from_the_command(task_studies, cli, tmp_path):
     assert cli("compare", study, tmp_path / "rows.csv", "--label", "bert", "--name", "Twin").returncode == 0
     scores = {p["embedding"]: p["score"] for p in json.loads(cli("report", study, "--json").stdout)["curves"]}
     assert scores["own-twin"] == pytest.approx(scores["bert"])
-    by_size, _, leads = cli("report", study).stdout.partition("by training rows")[2].partition("Contender")
+    by_size, _, leads = cli("report", study).stdout.partition("by training rows")[2].partition("Against")
     assert "Twin" not in by_size and "Twin" in leads
 
 
