@@ -130,11 +130,9 @@ def _copies(ladder: Ladder, margin: float) -> Iterator[DataFinding]:
             return
         clean = fmean(scorer(gold.take(kept), each[gold.items_of(kept)]) for each in ladder.answers(best))
         rung = ladder.rungs[best]
-        scores = (
-            "the same" if f"{clean:.1f}" == f"{rung.score:.1f}" else f"{clean:.1f} and not {rung.score:.1f}"
-        )
-        message = f"{found} Without them, {rung.name} scores {scores}."
-        yield DataFinding("near_duplicates", message, rung.score - clean > margin)
+        if (without := f"{clean:.1f}") != f"{rung.score:.1f}":
+            message = f"{found} Without them, {rung.name} scores {without} and not {rung.score:.1f}."
+            yield DataFinding("near_duplicates", message, rung.score - clean > margin)
     elif study.folds.present and (distinct := len(np.unique(copies))) <= (1 - _NOTABLE_COPIES) * len(copies):
         found = f"The {len(copies):,} rows hold only {distinct:,} distinct texts, and near copies of those."
         message = f"{found} Copies are tested together, so they flatter no score."
