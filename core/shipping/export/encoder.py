@@ -4,6 +4,7 @@ BERT and its kin are written from their weights, which is quick enough to do for
 Any other architecture goes through torch's exporter, and stays in fp32.
 """
 
+import logging
 import re
 import warnings
 from collections.abc import Mapping
@@ -147,6 +148,9 @@ def _typical_inputs(encoder: Encoder, model: Any) -> dict[str, Array]:
 
 
 def _trace(file: Path, encoder: Encoder, model: Any) -> None:
+    logging.getLogger("torch.onnx").setLevel(
+        logging.ERROR
+    )  # it would list the torchvision operators it lacks
     model.set_attn_implementation("eager")
     inputs = (torch.full((1, 7), 5), torch.zeros(1, 7, dtype=torch.int64))[: 1 + _reads_segments(encoder)]
     try:
