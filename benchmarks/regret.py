@@ -5,7 +5,6 @@ Each figure is kept in build/benchmarks/regret, so it resumes. Delete a dataset'
 
 import json
 import shutil
-import statistics
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import partial
@@ -130,5 +129,7 @@ def _table(names: tuple[str, ...], bench: Bench) -> Iterator[str]:
 def run(bench: Bench) -> Result:
     lines = ["", "Developed on:", *_table(DEVELOPED_ON, bench), "Held apart:", *_table(HELD_APART, bench)]
     found = [figures(name, tuned, bench) for name in (*DEVELOPED_ON, *HELD_APART)]
-    speed = statistics.median(each["bert_ms"] / each["ms"] for each in found)
-    return Result(speed, "\n".join(["the median speed of the shipped model, against BERT-base's", *lines]))
+    speeds = np.array([each["bert_ms"] / each["ms"] for each in found])
+    title = "the median speed of the shipped model, against BERT-base's"
+    counts = f"{sum(speeds >= 5)} of {len(speeds)} are at least 5 times as quick, and {sum(speeds >= 10)} 10 times."
+    return Result(float(np.median(speeds)), "\n".join([title, *lines, counts]))
