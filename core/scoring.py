@@ -5,7 +5,7 @@ several. Scores are in points (0 to 100).
 Tag ids are 0 for O, 2t + 1 for B- of type t, and 2t + 2 for its I-.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -301,3 +301,9 @@ SCORES: dict[ScoreName, Score] = {
     "precision": Score("Precision", _tally_offers, partial(_at_the_point, "precision")),
     "answered": Score("Share answered", _tally_offers, partial(_at_the_point, "answered")),
 }
+
+
+def cheapest_within(margin: float, cheapest_first: Mapping[str, float]) -> str | None:
+    """The first model whose score is within the margin of the best."""
+    least = max(cheapest_first.values(), default=0) - margin
+    return next((key for key, score in cheapest_first.items() if score >= least), None)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
+from ..scoring import cheapest_within
 from ..store.read import Study
 from ..study import Outlook
 from .comparison import Comparison
@@ -28,15 +29,15 @@ class Question:
         def best(keys: Sequence[str]) -> float:
             return max((scores[key] for key in keys), default=0)
 
-        least = best(self.cheapest_first) - self.margin
-        chosen = next((key for key in self.cheapest_first if scores[key] >= least), None)
+        chosen = cheapest_within(self.margin, {key: scores[key] for key in self.cheapest_first})
         return chosen, best(self.contextual) - best(self.cheap) > self.margin
 
     def least_surprise(self, comparison: Comparison, key: str, others: Sequence[str]) -> float | None:
         """How far its score would have to move, for the answer to change."""
         scores, deviation = comparison.scores, comparison.deviation(key, comparison.best(others))
+        now = self.answer(scores)
         for surprise, side in product(_SURPRISES, (-1, 1)):
-            if self.answer(scores | {key: scores[key] + side * surprise * deviation}) != self.answer(scores):
+            if self.answer(scores | {key: scores[key] + side * surprise * deviation}) != now:
                 return surprise
         return None
 

@@ -9,7 +9,7 @@ import numpy as np
 from ..models.contenders import kind_of
 from ..models.contenders.tfidf import Tfidf
 from ..models.fitting.folds import tuned_on_dev
-from ..scoring import SCORES
+from ..scoring import SCORES, cheapest_within
 from ..store.notes import kept_terms
 from ..store.read import Study
 from ..study import FULL, Contender
@@ -51,9 +51,8 @@ def early_answer(study: Study, device: str, say: Callable[[str], None]) -> str:
 
 
 def _advice(cheapest_first: Mapping[str, float], margin: float) -> str:
-    """By the recommendation's own rule: the cheapest model within the margin of the best."""
-    least = max(cheapest_first.values()) - margin
-    chosen = next(name for name, score in cheapest_first.items() if score >= least)
+    chosen = cheapest_within(margin, cheapest_first)
+    assert chosen is not None
     others = (f" {name} scores {score:.1f}." for name, score in cheapest_first.items() if name != chosen)
     return f"use {chosen}, which scores {cheapest_first[chosen]:.1f}.{''.join(others)}"
 

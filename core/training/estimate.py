@@ -21,7 +21,7 @@ from ..store.read import Study
 from ..study import FULL, Contender, Manifest
 from ..tasks import task_of
 from .loading import choices_of, with_held_out
-from .pace import expected, plan_of, seconds_of
+from .pace import expected, plan_of, seconds_of, waiting_names
 from .planning import new_look, new_manifest
 from .progress import ContenderCheck, Preflight
 from .request import Request
@@ -40,8 +40,7 @@ def estimate(request: Request, device: torch.device) -> Preflight:
     sample, manifest = _sample(examples), new_manifest(request, device.type, None)
     texts, scale = text_table([(sample, False)], parser_for(task)), len(examples) / len(sample)
     plan, workspace = plan_of(manifest, texts), Workspace(task, inputs_for(task, texts), manifest.seed, where)
-    waiting = [name for part in (manifest, manifest.look, manifest.tuning) if part for name in part.waiting]
-    names = list(dict.fromkeys([*request.names, *waiting]))
+    names = list(dict.fromkeys([*request.names, *waiting_names(manifest)]))
     choices = [each for each in choices_of(names, manifest) if not each.cross_validated]
     held_out, coming = with_held_out(manifest, choices, workspace), expected(names, manifest)
     rungs = [each for each in coming if each.cross_validated and not each.by_fold]

@@ -57,6 +57,11 @@ def plan_of(manifest: Manifest, texts: pa.Table) -> Plan:
     return Plan(manifest.dataset.rows, words, items, task.outputs, manifest.recipe, tuning, more)
 
 
+def waiting_names(manifest: Manifest) -> list[str]:
+    """Of the models that no stage has loaded yet."""
+    return [name for part in (manifest, manifest.look, manifest.tuning) if part for name in part.waiting]
+
+
 def expected(names: Sequence[str], manifest: Manifest) -> list[Contender]:
     """Stand-ins for estimating, which load nothing."""
     shapes, found = dict(_EXPECTED_SHAPES), []
@@ -146,11 +151,8 @@ class Pace:
         manifest, plan = study.manifest, plan_of(study.manifest, study.all_texts)
         self._done, self._total = run_counts(study)
         self._seeds, self._left = len(manifest.seeds), {}
-        waiting = [
-            name for part in (manifest, manifest.look, manifest.tuning) if part for name in part.waiting
-        ]
         rungs = (each for each in manifest.rungs if manifest.tuning or not each.by_fold)
-        contenders = [*manifest.trained, *rungs, *expected(waiting, manifest)]
+        contenders = [*manifest.trained, *rungs, *expected(waiting_names(manifest), manifest)]
         for step, seconds in seconds_of(contenders, manifest, plan, self._device).items():
             own = step.contender
             done = study.fold_runs(own) if own.by_fold else study.runs_of(own, step.fraction)
