@@ -21,7 +21,6 @@ from core.corpus import Corpus, ScoreName
 from core.data.load import load_corpus
 from core.data.splits.making import make_splits
 from core.data.splits.splitters import draw_lots
-from core.models.contenders.pooling import static_table
 from core.models.contenders.tfidf import Tfidf
 from core.models.contenders.workspace import Workspace
 from core.models.embeddings.inputs import Inputs
@@ -70,14 +69,14 @@ class Population:
         self.task, self.ids = task_of(splits.dataset), np.array([example.content_id for example in examples])
         values = np.concatenate([self.task.encode(example) for example in examples])
         self.gold = self.task.gold(values, np.arange(len(values) + 1), splits.groups)
-        self.texts = text_table([(examples, False)], Parser())
-        inputs, minilm = Inputs(self.texts, per_word=False), SHORT_NAMES["minilm"]
+        self.texts = text_table(examples, Parser())
+        inputs, minilm = Inputs(self.texts), SHORT_NAMES["minilm"]
         self.sentences = inputs.columns[0]
         with ExitStack() as caches:
             workspace = Workspace(self.task, inputs, 0, "cpu", caches)
             glove = workspace.vectors("glove").lookup(inputs.words.vocabulary)
             self.tables = {
-                "glove-pooled": static_table((glove[ids] for ids in inputs.words.ids), inputs),
+                "glove-pooled": inputs.pooled(glove[ids] for ids in inputs.words.ids),
             }
             for key, source, depths in (
                 ("minilm", minilm, (2, 4, 6)),
@@ -97,7 +96,7 @@ class Population:
         rest = np.sort(order[~np.isin(groups[order], groups[drawn])][:_MOST_LEFT_OUT])
         of_row = (draw_lots(groups[drawn].astype(str).tolist(), seed) * FOLDS).astype(np.int8)
         folds, gold = Folds.of(self.ids[drawn].tolist(), of_row, np.arange(0)), self.gold.take(drawn)
-        own = Inputs(self.texts.take(drawn), per_word=False)
+        own = Inputs(self.texts.take(drawn))
         inside, outside = [], []
         for key in LADDER:
             if key == "tfidf":

@@ -18,8 +18,8 @@ from core.machine import machine_name, return_freed_memory
 from core.models.contenders import kind_of, linear_kind, trained_kind
 from core.models.contenders.base import Assignment, Weights
 from core.models.contenders.workspace import Workspace
+from core.models.embeddings.inputs import inputs_for
 from core.models.embeddings.parser import parser_for
-from core.models.embeddings.passages import inputs_for
 from core.models.embeddings.texts import text_table
 from core.paths import BUNDLED
 from core.shipping.serving.folders import run_folder, scratch_folder
@@ -82,7 +82,7 @@ def texts_of(study: Study) -> pa.Table:
     if study.has_text:
         return study.all_texts
     examples = in_stored_order(study, load_corpus(study.dataset.name))
-    return text_table([(examples, False)], parser_for(study.task))
+    return text_table(examples, parser_for(study.task))
 
 
 def main() -> None:

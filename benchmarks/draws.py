@@ -35,7 +35,7 @@ class Draw:
         self.fresh, self.unlabelled = ([rows[row] for row in each] for each in (fresh, unlabelled))
         drawn = Corpus(name, corpus.kind, self.labelled, test=self.fresh, target=corpus.target)
         self.task = task_of(make_splits(drawn, seed).dataset)
-        self.score: ScoreName = "entity_f1" if self.task.per_word else "accuracy"
+        self.score: ScoreName = "entity_f1" if self.task.level == "word" else "accuracy"
 
     def gold(self, rows: Sequence[Example]) -> Gold:
         return self.task.gold(np.concatenate([*map(self.task.encode, rows)]), self.task.offsets(rows))

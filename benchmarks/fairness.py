@@ -56,7 +56,7 @@ Right = dict[tuple[str, str], Array]  # by recipe and embedding: [fractions, row
 @cache
 def _data() -> tuple[Splits, pa.Table]:
     splits = build_request(RunArguments("cr")).splits
-    return splits, text_table([(splits.examples[split], False) for split in ("train", "dev")], Parser())
+    return splits, text_table([*splits.examples["train"], *splits.examples["dev"]], Parser())
 
 
 def _file(folder: Path, fold: int, key: str) -> Path:
@@ -77,7 +77,7 @@ def _train(folder: Path, fold: int, key: str) -> None:
         )
 
     with ExitStack() as caches:
-        inputs = Inputs(texts.take(np.concatenate([train, dev, held_out])), per_word=False)
+        inputs = Inputs(texts.take(np.concatenate([train, dev, held_out])))
         names = ["glove", "random"] if key == "random" else [key]  # random is scaled to GloVe
         workspace = Workspace(task, inputs, 0, "cpu", caches)
         for choice in (resolve(name, task, BERT_UNCASED) for name in names):

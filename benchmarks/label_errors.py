@@ -57,7 +57,7 @@ def look(frame: pd.DataFrame, folder: Path) -> Study:
 
 def minilm_vectors(study: Study, texts: pd.Series) -> tuple[Array, Array]:
     """In the order of `texts`: what the deepest rung reads, and the usual mean vector at unit length."""
-    inputs = Inputs(study.all_texts, per_word=False)
+    inputs = Inputs(study.all_texts)
     encoder = Workspace(study.task, inputs, 0, "cpu").encoder(
         resolve("probe:minilm", study.task, "bert").source
     )

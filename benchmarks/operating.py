@@ -49,7 +49,7 @@ class Trial:
         self._gold = replace(self.task.gold_of(rows), groups=splits.groups)
         of_row = (draw_lots(splits.groups.astype(str).tolist(), 0) * FOLDS).astype(np.int8)
         self._folds = Folds.of([each.content_id for each in rows], of_row, np.arange(0))
-        workspace = Workspace(self.task, Inputs(text_table([(rows, False)], None), False), 0, "cpu")
+        workspace = Workspace(self.task, Inputs(text_table(rows, None)), 0, "cpu")
         solver = next(Tfidf().features([], workspace, self._gold, self._folds.order, lambda share: None))
         found = CrossValidation(self.task, self._gold, self._folds, solver).at(FULL)
         model, self._held_out = LinearTfidf(found.weights), found.predictions

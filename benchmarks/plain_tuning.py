@@ -35,10 +35,14 @@ class PlainTuner(nn.Module):
         """Logits for each row, or for each word's first piece."""
         texts = [list(row.tokens) or row.text if row.text_b is None else row.texts for row in rows]
         batch = self.tokenizer(
-            texts, is_split_into_words=self.task.per_word, padding=True, truncation=True, return_tensors="pt"
+            texts,
+            is_split_into_words=self.task.level == "word",
+            padding=True,
+            truncation=True,
+            return_tensors="pt",
         ).to(self.output.weight.device)
         states, mask = self.body(**batch).last_hidden_state, batch["attention_mask"][..., None]
-        if self.task.per_word:
+        if self.task.level == "word":
             firsts = [
                 (at, batch.word_ids(at).index(word))
                 for at, row in enumerate(rows)

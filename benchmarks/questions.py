@@ -13,7 +13,7 @@ from torchmetrics.functional.text import squad
 from core.data.load import load_corpus
 from core.data.splits.making import make_splits
 from core.models.embeddings.contextual import Encoder
-from core.models.embeddings.passages import inputs_for
+from core.models.embeddings.inputs import inputs_for
 from core.models.embeddings.pieces import Pieces
 from core.models.embeddings.texts import text_table
 from core.scoring import SCORES, Array, answer_credit
@@ -49,7 +49,7 @@ def main() -> None:
     arguments = parser.parse_args()
     corpus, encoder = load_corpus(arguments.file), Encoder(MODEL, torch.device("cpu"))
     examples, task, encoder.limit = corpus.examples, task_of(make_splits(corpus, 0).dataset), arguments.window
-    pieces = inputs_for(task, text_table([(examples, False)], None)).pieces(encoder)
+    pieces = inputs_for(task, text_table(examples, None)).pieces(encoder)
     scores = word_scores(encoder, pieces)
     predicted = task.decide(np.concatenate(scores), np.cumsum([0, *map(len, scores)])).values
 

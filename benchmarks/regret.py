@@ -29,7 +29,7 @@ Figures = dict[str, Any]
 
 
 def plain_bert(draw: Draw, bench: Bench) -> Figures:
-    model = PlainTuner(BERT_CASED if draw.task.per_word else BERT_UNCASED, draw.task, bench.device)
+    model = PlainTuner(BERT_CASED if draw.task.level == "word" else BERT_UNCASED, draw.task, bench.device)
     passes = 5 if draw.task.outputs > MANY_CLASSES else 3
     model.fit(draw.labelled, 5e-5, passes, 16, like_length=True)
     return asdict(draw.scored(model.predict(draw.fresh)))

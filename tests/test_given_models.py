@@ -21,7 +21,7 @@ from core.scoring import SCORES
 from core.store.read import Study
 from core.study import Dataset
 from core.tasks import task_of
-from core.training.given_answers import AnswerCoder
+from core.training.given_answers import spelling_for
 
 
 @pytest.fixture(scope="module")
@@ -121,7 +121,7 @@ def score_of(kind, target, labels, score, truth, said):
     fixed = {"name": "d", "title": "d", "rows": {}, "fingerprint": ""}
     task = task_of(Dataset(kind=kind, target=target, labels=labels, score=score, **fixed))
     gold = task.gold_of([truth])
-    return SCORES[score](gold, AnswerCoder(task, [said], 0).values(said, gold, 0))
+    return SCORES[score](gold, task.from_given(said, spelling_for(task, [said]), gold, 0, 0))
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ from scipy.stats import entropy
 
 from core.corpus import Example
 from core.data.splits.making import Splits
-from core.models.embeddings.parser import Parser
-from core.models.embeddings.texts import text_table
+from core.models.embeddings.parser import Parser, parser_for
+from core.models.embeddings.texts import text_table, with_arcs
 from core.models.fitting.presets import PRESETS
 from core.slices import measure
 from core.slices.base import Evidence
@@ -68,9 +68,10 @@ def study_of(tmp_path):
             created="",
             versions={},
         )
-        parts = [(rows, split == "test") for split, rows in examples.items()]
-        texts = text_table(parts, None if task.per_word else Parser())
+        texts = text_table([row for own in examples.values() for row in own], parser := parser_for(task))
         rows = np.arange(len(texts))
+        if parser:
+            texts = with_arcs(texts, rows[-len(examples["test"]) :], Parser)
         create_study(
             tmp_path, manifest, example_table(Splits(dataset, examples, rows % 5, rows, rows)), texts
         )

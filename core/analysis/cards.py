@@ -1,5 +1,6 @@
 """What a Figure 4 card says: an example's words, the reason for its metric, and each contender's answer."""
 
+from collections.abc import Collection, Mapping
 from functools import partial
 
 from ..corpus import NLI_LABELS
@@ -7,7 +8,6 @@ from ..scoring import Array
 from ..slices.marks import Answer, Card, Context, Word
 from ..slices.word_counts import training_counts
 from ..store.confidence import calibrated_predictions
-from ..tasks.answer_keys import span_words
 from .browse import View
 from .diagnostic import CATEGORIES, Diagnostic
 from .slices import number
@@ -18,7 +18,7 @@ def build_cards(view: View, chosen: Array) -> list[Card]:
     texts = study.texts("test").take(units.example[chosen])
     counted = training_counts(study, view.fraction, units.example[chosen])
     # A calibrated confidence is that of a whole row, and a tagger's card shows one word or entity.
-    read = study.predictions if study.task.per_word else partial(calibrated_predictions, study)
+    read = partial(calibrated_predictions, study) if units.name == "example" else study.predictions
     answers = {key: read(run) for key, run in view.runs.items()}
     cards, token = [], 0
     for unit, row in zip(chosen.tolist(), texts.to_pylist(), strict=True):
@@ -44,20 +44,20 @@ def build_cards(view: View, chosen: Array) -> list[Card]:
         token += len(words)
         context = Context(gold, units, unit, row["heads"], row["content"], counts, counted.classes)
         view.metric.mark(card, context)
-        if study.task.reads_passages:
-            predicted = {key: each.values[unit] for key, each in answers.items()}
-            _mark_spans(card, told, gold.values[unit], predicted)
+        if (right := study.task.answer_range(gold.values[unit])) is not None:
+            spans = {key: study.task.answer_range(each.values[unit]) or () for key, each in answers.items()}
+            _mark_spans(card, told, right, spans)
         cards.append(card)
     return cards
 
 
-def _mark_spans(card: Card, passage: list[str], gold: int, predicted: dict[str, int]) -> None:
-    spans, asked = {key: range(*span_words(value)) for key, value in predicted.items()}, card.first_text_words
+def _mark_spans(card: Card, passage: list[str], gold: range, spans: Mapping[str, Collection[int]]) -> None:
+    asked = card.first_text_words
     card.words[asked:] = (
         Word(word.rstrip(), word[-1].isspace(), chosen_by=tuple(key for key in spans if at in spans[key]))
         for at, word in enumerate(passage)
     )
-    card.focus = card.box = range(*(asked + at for at in span_words(gold)))
+    card.focus = card.box = range(asked + gold.start, asked + gold.stop)
     if card.box:
         card.words[card.box[-1]].space_after = True  # which pads the box
 

@@ -94,7 +94,7 @@ def label_gaps(
 ) -> list[LabelGap]:
     """Which labels need an encoder, the surest first. Empty where a row has one, whose errors the groups divide."""
     task, gold = study.task, study.gold("test")
-    if not task.labels_are_independent:
+    if not gold.item_per_class:
         return []
 
     def f1(key: str, imagined: list[list[int]]) -> Array:

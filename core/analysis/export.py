@@ -43,10 +43,8 @@ def example_columns(view: View, chosen: Array) -> Columns:
         columns["span"] = [" ".join(words[start:end]) for words, start, end in places]
 
     def written(values: Array) -> list[str]:
-        if task.reads_passages:
-            examples = zip(study.examples(study.rows("test")[chosen]), values[chosen, None], strict=True)
-            return [task.answer(example, own, None).worded({}) for example, own in examples]
-        return list(task.written(units, gold, values)[chosen])
+        passages = (each.as_py() for each in study.texts("test")["text_b"])
+        return list(task.written(units, gold, values, passages)[chosen])
 
     def per_unit(extreme: np.ufunc, values: Array) -> Array:
         """A unit of several items takes the highest or the lowest of their values."""

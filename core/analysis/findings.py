@@ -47,10 +47,7 @@ def related_rows(dataset: Dataset) -> str:
     if (related := dataset.related) is None:
         return ""
     column, shared = quoted(related.column), related.shared_with_test
-    model = "a word list" if dataset.kind == "tagging" else "TF-IDF"
-    trial = (
-        f"in a quick trial, {model} scored {related.mixed:.1f} with the rows mixed, and {related.apart:.1f}"
-    )
+    trial = f"a quick model scored {related.mixed:.1f} with the rows mixed, and {related.apart:.1f}"
     if related.drifts:
         found = f"The rows drift along {column}: {trial} on the latest. So the latest rows are the test."
     else:
@@ -87,7 +84,7 @@ def _few_families(ladder: Ladder) -> Iterator[DataFinding]:
 def _nothing_learned(ladder: Ladder) -> Iterator[DataFinding]:
     """Guessing beats the majority class on macro-F1, so a model must also beat it on a score where chance gets 0."""
     task = ladder.view.task
-    floors = [_FLOOR, *(ladder.keys("floor") if task.reads_passages else ())]
+    floors = [_FLOOR, *(key for key in ladder.keys("floor") if ladder.contenders[key].method != "linear")]
     # A model may rank a rare class well, and never find it the likeliest.
     ranks = SCORES[ladder.plain_score].ranks
     for score in dict.fromkeys((ladder.plain_score, *([] if ranks else [task.chance_score]))):

@@ -121,7 +121,7 @@ def _attributes(study: Study, units: Units) -> Iterator[Condition]:
     lengths = word_counts(study)
     for sign, share in (("<=", 0.2), (">=", 0.8)):
         yield Condition(WORDS, sign, f"{np.quantile(lengths, share):.0f}")
-    if study.task.classifies:
+    if study.gold("test").classes:
         common = np.flatnonzero(units.members.sum(0) >= 2 * _FEWEST)
         yield from (Condition(LABEL, "=", units.classes[at]) for at in common)
     for subject, column in subjects(study).items():

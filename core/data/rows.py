@@ -66,7 +66,7 @@ def read_labelled(path: Path, task: Task, options: ReadOptions) -> Labelled:
         if spelling and spelling.keys().isdisjoint(map(label_key, task.labels_of(examples))):
             cause = f"None of the labels in {column} is one of the model's: {listed(map(quoted, task.label_names))}."
             raise DataError(cause, "Spell them so, or ", use("label"), " if the wrong column was read.")
-        if not task.classifies:
+        if options.target == "number":
             examples = _known(task, examples)
             if len({float(each.label) for each in examples}) < 2:
                 raise DataError(f"Every row has the same value in {column}.", "Add rows with others.")
@@ -118,7 +118,9 @@ def _labelled(path: Path, task: Task, options: ReadOptions) -> Rows | None:
     columns, label, unknown = file.columns, file.columns.label, len(named) - len(known)
     # Any column of numbers would pass for a regression's labels, and any empty one for rows without labels.
     has_name = _as_in_training(table, task, options).label or table.with_name([label], names.TARGETS)
-    is_scored = (task.classifies or has_name) and sum(bool(row.label or row.tags) for row in known) > unknown
+    is_scored = (options.target != "number" or has_name) and sum(
+        bool(row.label or row.tags) for row in known
+    ) > unknown
     if is_named and not is_scored:
         cause = f"Most labels in {table.shown(label)} are not this study's."
         raise DataError(cause, "Spell them as its training data does.")
@@ -145,7 +147,7 @@ def _as_trained(table: Table, task: Task, options: ReadOptions) -> tuple[SplitFi
 
 
 def _known(task: Task, examples: list[Example]) -> list[Example]:
-    if not task.classifies:
+    if task.target == "number":
         numbers = number_spellings({row.label for row in examples})
         return [replace(row, label=numbers[row.label]) for row in examples]
     spelling, known = spelling_of(task), []
@@ -187,7 +189,7 @@ def _unlabelled(path: Path, task: Task | None, options: ReadOptions) -> Rows:
     options = _as_in_training(table, task, options)
     text, text_b = table.chosen(options.text, "text"), table.chosen(options.text_b, "text_b")
     text = table.text_lists[0] if table.text_lists else 0 if table.width == 1 else text
-    if task and task.reads_passages and text is None and text_b is None:
+    if task and task.target == "span" and text is None and text_b is None:
         text, text_b = table.named(*names.QUESTION), table.named(*names.PASSAGE)
     free = {at: Profile(table.sample(at)) for at in table.columns if at not in (text, text_b)}
     if text is None and not table.with_name(free, names.INPUTS):
@@ -197,7 +199,7 @@ def _unlabelled(path: Path, task: Task | None, options: ReadOptions) -> Rows:
             raise DataError(
                 f"It is not clear which of {table.shown_all()} to read.", use("text"), *second, "."
             )
-    if task and task.per_word and text is None and table.named(*names.TEXT) is None:
+    if task and task.dataset.kind == "tagging" and text is None and table.named(*names.TEXT) is None:
         text = table.named(*names.TOKEN)
     text, text_b = choose_texts(table, free, text, text_b, "pair" if is_pair else "sentence", True)
     return _rows(table, (text, text_b) if is_pair and text_b is not None else (text,), task)
@@ -255,7 +257,7 @@ def _rows(table: Table, texts: tuple[int, ...], task: Task | None) -> Rows:
         cells.append(row[: table.width])
         text, text_b = row[texts[0]], row[texts[1]] if texts[1:] else None
         limits.refuse_long_text(max(text, text_b or "", key=len), table.place(number))
-        is_list = task and task.per_word and cell_list(text) is not None
+        is_list = task and task.dataset.kind == "tagging" and cell_list(text) is not None
         tokens = tuple(filter(str.strip, cell_items(text))) if is_list else ()
         example = Example(" ".join(tokens) if is_list else text, text_b=text_b, tokens=tokens)
         inputs.append(example if all(map(str.strip, example.texts)) else None)

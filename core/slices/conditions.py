@@ -81,7 +81,7 @@ def choices_for(study: Study, subject: str) -> tuple[list[str], bool]:
             return values[:_MOST_VALUES], False
     elif subject == WORDS:
         numbers = word_counts(study)
-    elif study.task.classifies:
+    elif study.gold("test").classes:
         return list(study.task.label_names), False
     else:
         numbers = study.gold("test").values
@@ -105,7 +105,7 @@ def matching(study: Study, units: Units, where: Sequence[str]) -> Array:
 
 def mask_of(study: Study, units: Units, condition: Condition) -> Array:
     subject, sign = condition.subject, condition.sign
-    if subject == LABEL and not study.task.classifies:
+    if subject == LABEL and not study.gold("test").classes:
         return _of_numbers(study.gold("test").values, condition)[units.example]
     if subject == LABEL:
         name = study.dataset.label_names.get(condition.value, condition.value)

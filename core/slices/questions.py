@@ -7,10 +7,10 @@ import pyarrow as pa
 
 from ..scoring import Array
 from ..store.files import flatten
+from ..tasks.questions import of_first_text
 from . import ambiguity, complexity, unseen
 from .base import Evidence, Metric, example_of_token
 from .marks import Card, Context
-from .word_counts import of_first_text
 
 _LEGEND = "The gold answer is boxed, and each model's is underlined in its colour."
 

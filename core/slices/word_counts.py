@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..scoring import Array, items_of, ratio
+from ..scoring import Array, ratio
 from ..store.read import Study
+from ..tasks.base import Level
 
 
 @dataclass(frozen=True)
@@ -27,14 +28,14 @@ class WordCounts:
 
 
 def count_words(
-    wanted: pa.ChunkedArray, train: pa.ChunkedArray, classes: Array, names: tuple[str, ...], per_word: bool
+    wanted: pa.ChunkedArray, train: pa.ChunkedArray, classes: Array, names: tuple[str, ...], level: Level
 ) -> WordCounts:
     """`wanted` and `train` hold a list of words per example.
 
-    With `per_word`, `classes` has an entry per training token, and tokens are counted as written.
+    At the level of words, `classes` has an entry per training token, and tokens are counted as written.
     Otherwise it has one per example, words are lower-cased, and examples that contain a word are counted.
     """
-    train = train.combine_chunks()
+    train, per_word = train.combine_chunks(), level == "word"
     asked, known = (column.flatten() for column in (wanted.combine_chunks(), train))
     if not per_word:
         asked, known = pc.utf8_lower(asked), pc.utf8_lower(known)
@@ -56,26 +57,15 @@ def count_words(
     )
 
 
-def of_first_text(texts: pa.Table, column: str) -> pa.ChunkedArray:
-    """A column with an entry for each word, cut to those of a pair's first text."""
-    lists = texts[column].combine_chunks()
-    offsets = lists.offsets.to_numpy()
-    sizes = np.minimum(texts["first_text_words"].to_numpy(), np.diff(offsets))
-    kept = items_of(np.column_stack([offsets[:-1], offsets[:-1] + sizes]).ravel(), 2 * np.arange(len(sizes)))
-    return pa.chunked_array([pa.ListArray.from_arrays(np.cumsum([0, *sizes]), lists.values.take(kept))])
-
-
 def training_counts(study: Study, fraction: Fraction, examples: Array | None = None) -> WordCounts:
     """For the words of these test examples, or of all. Each is counted in the rows that its own model learned from."""
     wanted = study.texts("test")["words"]
     wanted = wanted if examples is None else wanted.take(examples)
-    lengths, words = pc.list_value_length(wanted).to_numpy(), study.all_texts["words"]
-    if study.task.reads_passages:  # a passage's words say nothing of the kinds of its questions
-        words = of_first_text(study.all_texts, "words")
+    lengths, words = pc.list_value_length(wanted).to_numpy(), study.task.class_words(study.all_texts)
     found, model_of_token = [], np.zeros(lengths.sum(), np.int64)
     for model, (answered, rows) in enumerate(study.training_rows(fraction)):
         classes, names = study.task.word_classes(study.gold_of(rows))
-        found.append(count_words(wanted, words.take(rows), classes, names, study.task.per_word))
+        found.append(count_words(wanted, words.take(rows), classes, names, study.task.level))
         model_of_token[np.repeat(answered if examples is None else answered[examples], lengths)] = model
     first = found[0]
     word_of_token = first.word_of_token + len(first.counts) * model_of_token

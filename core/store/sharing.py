@@ -35,10 +35,12 @@ class SharedStudy(Study):
         """Without text, only a head on a frozen encoder, which has no weight for any one word.
 
         Others keep hashes of words, or weights that can be matched to a table's words, or may have memorised
-        rows. So does a tagger, in its rule for splitting words.
+        rows. So does a tagger, whose own rule splits words in the place of a parser.
         """
         is_frozen = contender.role == "contextual" and contender.adaptation is None
-        return not self._hidden or contender.role == "floor" or (is_frozen and not self.task.per_word)
+        return (
+            not self._hidden or contender.role == "floor" or (is_frozen and self.manifest.parser is not None)
+        )
 
 
 def warnings_notice(study: Study) -> str:

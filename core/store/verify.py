@@ -5,7 +5,6 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from ..errors import StudyError
-from ..scoring import NO_ANSWER
 from ..study import FULL, SPLIT_ORDER
 from . import layout
 from .costs import costs_of
@@ -65,11 +64,7 @@ def verify_study(study: Study, most_bytes: int) -> None:
     for each in manifest.given:
         study.predictions(study.runs_at(each.key, FULL)[0])
         values, task = study.given(each.key).values, study.task
-        may_lack_an_answer = task.one_class or (task.per_word and not task.has_spans)
-        require(
-            task.holds(values[values != NO_ANSWER] if may_lack_an_answer else values),
-            "given predictions do not fit",
-        )
+        require(task.holds(values[values != task.unusable_value]), "given predictions do not fit")
     for file in study.path.rglob(layout.MODEL):
         with reading(file):
             read_model(file)

@@ -2,19 +2,26 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 import numpy as np
+import pyarrow as pa
 
 from ..corpus import Corpus, Example, HeadName, Kind, ScoreName, Target
-from ..scoring import Array, Gold, Predictions, tally_classes
+from ..errors import ModelError
+from ..scoring import NO_ANSWER, Array, Gold, Predictions, tally_classes
 from ..study import Dataset
 
 UnitName = Literal["example", "entity", "entity-token", "token"]
 MetricFamily = Literal["sentence", "tagging", "tokens", "questions"]
+Level = Literal["row", "word", "span"]  # what one answer is about
+LossName = Literal["softmax", "sigmoid", "squared"]
+Spelling = Callable[
+    [str], str | None
+]  # from a label as another file has it to the study's own, if there is one
 Shipped = tuple[type, dict[str, Any]]  # a class of `shipping.runtime`, and its settings
 UNUSABLE = "no usable answer"  # stands after the labels, where `NO_ANSWER` finds it
 _WORST_LOSS = 30.0  # of one item, so that a class that training lacks cannot decide a choice
@@ -104,15 +111,19 @@ class Task(ABC):
     right_means: ClassVar[str] = "all of the answer is exactly right"  # what a confidence is the chance of
     usable_answers: ClassVar[str] = "among the labels"  # what a given model's must be
     unusable_counts_as: ClassVar[str] = "wrong"
-    classifies: ClassVar[bool] = True  # its outputs are logits, and not a value
-    one_class: ClassVar[bool] = False  # each example has exactly one
-    labels_are_independent: ClassVar[bool] = False  # each is a yes or a no of its own
-    is_linear: ClassVar[bool] = True  # a linear model on pooled or word vectors can answer it
-    has_one_label: ClassVar[bool] = False  # a row's answer is one class or one number
-    reads_passages: ClassVar[bool] = False  # its answer lies in the second text
-    has_spans: ClassVar[bool] = False  # its outputs are IOB2 tags, of which not every order is valid
+    unusable_value: ClassVar[int | None] = None  # where one is stored as no answer
+    # Models, heads and metrics list the levels, losses and families that they serve.
+    level: ClassVar[Level] = "row"
+    loss: ClassVar[LossName] = "softmax"
     metric_family: ClassVar[MetricFamily] = "sentence"
-    per_word: ClassVar[bool] = False  # one prediction per word of the file, read with its case
+    one_class: ClassVar[bool] = False  # for each row, which operating points and label errors build on
+    has_one_label: ClassVar[bool] = False  # a class or a number, which a reviewer can replace
+    has_thresholds: ClassVar[bool] = False  # to choose on held-out rows
+    cased: ClassVar[bool] = False  # capitals matter
+    iob2: ClassVar[bool] = False  # not every order of its tags is valid
+    word_steps: ClassVar[
+        tuple[type, ...]
+    ] = ()  # of `shipping.runtime`, which split words in the parser's place
     error_title: ClassVar[str] = "Error rate (%)"
     error_unit: ClassVar[str] = "points"
     error_note: ClassVar[str] = ""  # what a slice's errors leave out
@@ -191,7 +202,15 @@ class Task(ABC):
 
     def as_sent(self, text: str, text_b: str | None, words: Sequence[str]) -> Example:
         """A stored row as a user would send it: its text alone, or for tagging its tokens."""
-        return Example(text, text_b=text_b, tokens=tuple(words) if self.per_word else ())
+        return Example(text, text_b=text_b)
+
+    def as_raw_text(self, example: Example) -> Example:
+        return Example(example.text, text_b=example.text_b)
+
+    @property
+    def joined_sequences(self) -> int:
+        """Of vectors, from an encoder that reads a pair as one input."""
+        return 1
 
     @property
     def scores(self) -> tuple[ScoreName, ...]:
@@ -216,6 +235,14 @@ class Task(ABC):
     def items_per_vector(self) -> int:
         """How many items a model answers from one vector, and one value of a metric stands for."""
         return 1
+
+    def vectors_in(self, words: float) -> float:
+        """That a model answers from, in a row of so many words."""
+        return 1
+
+    def item_axes(self, words: int) -> tuple[int, ...]:
+        """The shape of a row's items."""
+        return ()
 
     def offsets(self, examples: Sequence[Example]) -> Array:
         """Where each one's items begin, and the last one's end."""
@@ -242,6 +269,18 @@ class Task(ABC):
         """With each class or type that it names as `spelling` gives it."""
         return replace(example, label=spelling(example.label))
 
+    def unusable(self, answer: Example, spelling: Spelling) -> list[str]:
+        """What another model's answer says that is not among the `usable_answers`."""
+        return [name for name in self.labels_of([answer]) if spelling(name) is None]
+
+    def from_given(self, answer: Example, spelling: Spelling, gold: Gold, row: int, usual: float) -> Array:
+        """The values of another model's answer to that row of `gold`. What cannot be used is wrong."""
+        first, last = (self._with_stand_in(answer, spelling, self.dataset.labels[at]) for at in (0, -1))
+        return np.where(first == last, first, NO_ANSWER)
+
+    def _with_stand_in(self, answer: Example, spelling: Spelling, label: str) -> Array:
+        return np.array(self.encode(self.respelt(answer, lambda name: spelling(name) or label)))
+
     @cached_property
     def _ids(self) -> dict[str, int]:
         return {label: index for index, label in enumerate(self.dataset.labels)}
@@ -257,6 +296,14 @@ class Task(ABC):
         """The outputs of a model that reads no text."""
         shares = np.bincount(values, minlength=self.outputs) / len(values)
         return np.asarray(np.log(shares.astype(np.float32).clip(min=1e-9)))
+
+    def centre(self, values: Array) -> float:
+        """What a linear model takes from these values before it learns them."""
+        return 0
+
+    def even_odds(self, means: Array) -> Array | float:
+        """Where ridge regression's outputs are undecided, for `targets` with these means."""
+        return 0
 
     def thresholds(self, outputs: Array, values: Array) -> Array:
         """From held-out outputs: what to take from each before it is decided on."""
@@ -310,6 +357,18 @@ class Task(ABC):
         label = answer.get("guess", answer.get("label", answer.get("value")))
         return self.encode(Example("", str(label), tags=answer.get("tags", answer.get("labels", ()))))
 
+    def from_folder(
+        self, example: Example, answer: Mapping[str, Any], spelling: Mapping[str, str]
+    ) -> list[float]:
+        """The same, of a folder whose labels this task knows by their `spelling`. An abstention is no answer."""
+        return self.from_shipped(answer)
+
+    def check_shipped(
+        self, examples: Sequence[Example], gold: Gold, answers: Sequence[Mapping[str, Any]]
+    ) -> None:
+        """Raises ModelError where a folder reads raw text so that it cannot give the `gold` answers."""
+        return
+
     def tolerance(self, values: Array) -> float:
         """How far a shipped model's values may lie from these, and still be the same answer."""
         return 0
@@ -318,7 +377,7 @@ class Task(ABC):
         """Per item, whether it counts as wrong."""
         return np.asarray(predicted != gold.values)
 
-    def written(self, units: Units, gold: Gold, values: Array) -> Array:
+    def written(self, units: Units, gold: Gold, values: Array, passages: Iterable[str]) -> Array:
         """Gold or predicted `values` as a string per unit, spelt as in the file."""
         return np.asarray(np.array((*self.dataset.labels, ""), object)[values])
 
@@ -326,9 +385,19 @@ class Task(ABC):
         """Of a stored row: the words that `describe` quotes."""
         return words
 
+    def answer_range(self, value: int) -> range | None:
+        """Of those words, the ones that a value stands for, if it picks any."""
+        return None
+
     def as_labels(self, values: Array) -> Array:
-        """As scikit-learn takes them."""
-        return np.asarray(np.array(self.dataset.labels)[values])
+        """As scikit-learn takes them, an entry for each row."""
+        raise ModelError(
+            f"An estimator cannot be fitted for {self.title}.", "Give a file of its predictions."
+        )
+
+    def from_label(self, example: Example, label: Any) -> Example:
+        """With what scikit-learn predicts for it."""
+        return replace(example, label=str(np.ravel(label)[0]))
 
     def describe(self, units: Units, unit: int, gold: Gold, values: Array, words: Sequence[str]) -> str:
         """What gold or predicted `values` say of one unit, for a reader."""
@@ -359,6 +428,10 @@ class Task(ABC):
         Where labels are independent, a row of 0 and 1 stands for an example's class.
         """
         return train.values, self.label_names
+
+    def class_words(self, texts: pa.Table) -> pa.ChunkedArray:
+        """Of each stored row, the words that may tell its class."""
+        return texts["words"]
 
     def class_tally(self, gold: Gold, values: Array, groups: Array) -> Array:
         """[groups, 3, labels]: the hits, the answers and the gold items of each. A task may have no labels."""

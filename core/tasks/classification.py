@@ -1,12 +1,13 @@
 """One class per sentence or pair."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from ..corpus import Example, ScoreName
 from ..errors import DataError
-from ..scoring import Array, Gold, Predictions
+from ..scoring import NO_ANSWER, Array, Gold, Predictions
 from ..shipping.runtime.classes import Classes
 from .base import UNUSABLE, Answer, Shipped, Task, UnitName, Units, count_of, example_units, softmax
 
@@ -18,6 +19,7 @@ class Classification(Task):
     class_noun = "class"
     title = "classification"
     one_class = has_one_label = True
+    unusable_value = NO_ANSWER
     right_means = "the answer is right"
     counted_as = "rows by class"
     chance_score = "mcc"
@@ -58,6 +60,13 @@ class Classification(Task):
     def encode(self, example: Example) -> list[float]:
         return [self._ids[example.label]]
 
+    def as_labels(self, values: Array) -> Array:
+        return np.asarray(np.array(self.dataset.labels)[values])
+
+    def even_odds(self, means: Array) -> Array | float:
+        """At 0, a rare class would never be the answer."""
+        return 0 if self.dataset.score == "accuracy" else means
+
     def item_weights(self, values: Array) -> Array:
         if self.dataset.score not in ("macro_f1", "mcc"):
             return super().item_weights(values)
@@ -88,6 +97,11 @@ class Classification(Task):
 
     def shipped_as(self, weights: Mapping[str, Array]) -> Shipped:
         return Classes, {"labels": self.dataset.labels}
+
+    def from_folder(
+        self, example: Example, answer: Mapping[str, Any], spelling: Mapping[str, str]
+    ) -> list[float]:
+        return [NO_ANSWER if answer["label"] is None else self._ids[spelling[answer["label"]]]]
 
     def units(self, name: UnitName, gold: Gold) -> Units:
         return example_units(gold.values, (*self.label_names, UNUSABLE))

@@ -1,7 +1,8 @@
 """Any number of labels on a sentence or pair. Each label of each example is an item, 1 where it applies."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from ..corpus import Example, ScoreName
 from ..errors import DataError
 from ..scoring import Array, Gold, Predictions
 from ..shipping.runtime.labels import Labels, chosen_labels
-from .base import Answer, Outcomes, Shipped, Task, UnitName, Units, count_of
+from .base import Answer, Outcomes, Shipped, Spelling, Task, UnitName, Units, count_of
 
 NONE, SEVERAL = "no label", "several labels"
 _FEWEST_FOR_OWN_THRESHOLD = 10  # held-out rows with the label
@@ -20,7 +21,8 @@ class MultiLabel(Task):
     title = "rows with several labels"
     counted_as = "rows by label"
     nothing = NONE
-    labels_are_independent = True
+    loss = "sigmoid"
+    has_thresholds = True
     chance_score = "pearson"
     floor_name = "the same labels on every row"
     error_note = "A row is an error here when any of its labels is wrong."
@@ -48,6 +50,9 @@ class MultiLabel(Task):
     def items_per_vector(self) -> int:
         return self.outputs
 
+    def item_axes(self, words: int) -> tuple[int, ...]:
+        return (self.outputs,)
+
     def encode(self, example: Example) -> list[float]:
         own = {self._ids[label] for label in example.tags}
         return [int(at in own) for at in range(self.outputs)]
@@ -60,6 +65,22 @@ class MultiLabel(Task):
 
     def respelt(self, example: Example, spelling: Callable[[str], str]) -> Example:
         return replace(example, tags=tuple(map(spelling, example.tags)))
+
+    def from_given(self, answer: Example, spelling: Spelling, gold: Gold, row: int, usual: float) -> Array:
+        tags = [*map(spelling, answer.tags)]
+        values = np.array(self.encode(replace(answer, tags=tuple(filter(None, tags)))))
+        if None in tags and np.array_equal(values, self._rows(gold.values)[row]):
+            values[0] = 1 - values[0]
+        return values
+
+    def from_folder(
+        self, example: Example, answer: Mapping[str, Any], spelling: Mapping[str, str]
+    ) -> list[float]:
+        return self.encode(Example("", tags=tuple(spelling[label] for label in answer["labels"])))
+
+    def even_odds(self, means: Array) -> Array | float:
+        """Ridge shrinks each label towards its mean."""
+        return (means + 0.5) / 2
 
     def holds(self, values: Array) -> bool:
         return bool(np.isin(values, (0, 1)).all())
@@ -109,12 +130,15 @@ class MultiLabel(Task):
     def shipped_as(self, weights: Mapping[str, Array]) -> Shipped:
         return Labels, {"labels": self.dataset.labels, "allows_none": self.dataset.allows_none}
 
-    def written(self, units: Units, gold: Gold, values: Array) -> Array:
+    def written(self, units: Units, gold: Gold, values: Array, passages: Iterable[str]) -> Array:
         labels = np.array(self.dataset.labels, object)
         return np.array(["; ".join(labels[row > 0]) for row in self._rows(values)], object)
 
     def as_labels(self, values: Array) -> Array:
         return self._rows(values)
+
+    def from_label(self, example: Example, label: Any) -> Example:
+        return replace(example, tags=tuple(self.dataset.labels[at] for at in np.flatnonzero(label)))
 
     def describe(self, units: Units, unit: int, gold: Gold, values: Array, words: Sequence[str]) -> str:
         return "; ".join(self.label_names[at] for at in np.flatnonzero(self._rows(values)[unit])) or NONE

@@ -1,19 +1,20 @@
 """Extractive question answering. The first text asks, and the answer is a run of the second's words, or none."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from ..corpus import Example, HeadName, Kind, ScoreName
 from ..errors import DataError
-from ..scoring import Array, Gold, Predictions, answer_credit
-from ..shipping.runtime.passage import PASSAGE_WORD, BestSpan, best_span, characters_of
-from .answer_keys import AnswerKey, key_numbers, span_value, span_words
-from .base import Answer, Excerpt, Outcomes, Shipped, Task, UnitName, Units
+from ..scoring import Array, Gold, Predictions, answer_credit, items_of
+from ..shipping.runtime.passage import PASSAGE_WORD, BestSpan, PassageWords, best_span, characters_of
+from .answer_keys import AnswerKey, key_numbers, place_of, span_value, span_words
+from .base import Answer, Excerpt, Outcomes, Shipped, Spelling, Task, UnitName, Units
 
 NONE = "no answer"
 _KINDS = {
@@ -37,8 +38,8 @@ class Questions(Task):
     target = "span"
     title = "question answering"
     text_names = ("Question", "Passage")
-    is_linear = False
-    reads_passages = True
+    level = "span"
+    word_steps = (PassageWords,)
     metric_family = "questions"
     error_title = "100 − F1"
     counted_as = "questions by kind"
@@ -82,6 +83,10 @@ class Questions(Task):
     def outputs(self) -> int:
         return 2  # for each word of the passage, as a start and as an end
 
+    @property
+    def joined_sequences(self) -> int:
+        return 2
+
     def encode(self, example: Example) -> list[float]:
         """The words that its first answer touches."""
         if not example.answers:
@@ -108,6 +113,16 @@ class Questions(Task):
 
     def respelt(self, example: Example, spelling: Callable[[str], str]) -> Example:
         return example
+
+    def from_given(self, answer: Example, spelling: Spelling, gold: Gold, row: int, usual: float) -> Array:
+        """The passage's own words where they earn the same, so that pages can show them."""
+        assert gold.keys is not None
+        key, passage = gold.keys[row], answer.texts[1]
+        free = key.free_value(passage, answer.label)
+        place = place_of(passage, answer.label, None) if answer.label else None
+        value = int(self.encode(replace(answer, answers=(place,) if place else ()))[0])
+        is_alike = (place or not answer.label) and np.allclose(key(value), key(free), atol=1e-5)
+        return np.array([value if is_alike else free])
 
     def holds(self, values: Array) -> bool:
         return all(0 <= first <= stop for first, stop in map(span_words, values.tolist()))
@@ -142,6 +157,15 @@ class Questions(Task):
         starts = [word.start() for word in PASSAGE_WORD.finditer(text_b)]
         return [text_b[start:end] for start, end in pairwise([*starts, len(text_b)])]
 
+    def answer_range(self, value: int) -> range:
+        return range(*span_words(value))
+
+    def written(self, units: Units, gold: Gold, values: Array, passages: Iterable[str]) -> Array:
+        answers = zip(passages, map(span_words, values), strict=True)
+        return np.array(
+            [passage[slice(*characters_of(passage, *words))] for passage, words in answers], object
+        )
+
     def describe(self, units: Units, unit: int, gold: Gold, values: Array, words: Sequence[str]) -> str:
         if values[unit] < 0:
             return "an answer in its own words"
@@ -164,8 +188,21 @@ class Questions(Task):
         assert train.kinds is not None
         return train.kinds, KINDS
 
+    def class_words(self, texts: pa.Table) -> pa.ChunkedArray:
+        """A passage's words say nothing of the kinds of its questions."""
+        return of_first_text(texts, "words")
+
     def wrong_means(self, gold: Gold) -> str:
         return "no exact match"
+
+
+def of_first_text(texts: pa.Table, column: str) -> pa.ChunkedArray:
+    """A column with an entry for each word, cut to those of a pair's first text."""
+    lists = texts[column].combine_chunks()
+    offsets = lists.offsets.to_numpy()
+    sizes = np.minimum(texts["first_text_words"].to_numpy(), np.diff(offsets))
+    kept = items_of(np.column_stack([offsets[:-1], offsets[:-1] + sizes]).ravel(), 2 * np.arange(len(sizes)))
+    return pa.chunked_array([pa.ListArray.from_arrays(np.cumsum([0, *sizes]), lists.values.take(kept))])
 
 
 def _kind(question: str) -> int:

@@ -1,7 +1,7 @@
 """One number per sentence or pair."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -10,7 +10,7 @@ from ..corpus import Example, ScoreName
 from ..errors import DataError
 from ..scoring import Array, Gold, Predictions
 from ..shipping.runtime.number import Number
-from .base import Answer, Outcomes, Shipped, Task, UnitName, Units, example_units
+from .base import Answer, Outcomes, Shipped, Spelling, Task, UnitName, Units, example_units
 
 BANDS = 5  # for stratifying, and for the confusion matrix
 _HIT_IN_SD = 0.5  # cards need a right and a wrong; slices use the absolute error itself
@@ -22,7 +22,7 @@ class Regression(Task):
     error_title = "Mean absolute error"
     error_unit = "label units"
     title = "regression"
-    classifies = False
+    loss = "squared"
     has_one_label = True
     usable_answers, unusable_counts_as = "numbers", "the mean"
     counted_as = "rows by value"
@@ -58,6 +58,16 @@ class Regression(Task):
     def encode(self, example: Example) -> list[float]:
         return [float(example.label)]
 
+    def unusable(self, answer: Example, spelling: Spelling) -> list[str]:
+        return [] if spelling(answer.label) else [answer.label]
+
+    def from_given(self, answer: Example, spelling: Spelling, gold: Gold, row: int, usual: float) -> Array:
+        """The mean earns no correlation."""
+        return np.array([float(spelling(answer.label) or usual)])
+
+    def centre(self, values: Array) -> float:
+        return self.usual_answer(values)
+
     def holds(self, values: Array) -> bool:
         return bool(np.isfinite(values).all())
 
@@ -85,7 +95,7 @@ class Regression(Task):
     def shipped_as(self, weights: Mapping[str, Array]) -> Shipped:
         return Number, {}
 
-    def written(self, units: Units, gold: Gold, values: Array) -> Array:
+    def written(self, units: Units, gold: Gold, values: Array, passages: Iterable[str]) -> Array:
         return values.astype(str)
 
     def describe(self, units: Units, unit: int, gold: Gold, values: Array, words: Sequence[str]) -> str:

@@ -1,28 +1,31 @@
 """Entities or slots: one IOB2 tag per word."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ..corpus import Example, ScoreName, spans
-from ..errors import DataError
+from ..errors import DataError, ModelError
 from ..scoring import Array, Gold, Predictions, entities, same_span_type, tag_types, tally_entities
 from ..shipping.runtime.tags import barred_moves, best_path
-from .base import Answer, Outcomes, UnitName, Units, count_of, softmax
-from .token_tags import TokenTags, entities_in
+from .base import Answer, Outcomes, Spelling, UnitName, Units, count_of, softmax
+from .token_tags import TokenTags, edges, entities_in
 from .words import as_typed
 
 OUTSIDE = "no entity"
 MISSED = "missed"
 WRONG_BOUNDARY = "wrong boundary"
+_LEAST_REACHABLE = 0.9  # of the entities
 
 
 class Tagging(TokenTags):
     target = "tags"
     metric_family = "tagging"
-    has_spans = True
+    iob2 = True
+    unusable_value = None
     title = "tagging"
     chance_score = "entity_f1"
     floor_name = "tagging nothing"
@@ -76,6 +79,34 @@ class Tagging(TokenTags):
     def respelt(self, example: Example, spelling: Callable[[str], str]) -> Example:
         return super().respelt(example, lambda tag: tag if tag == "O" else tag[:2] + spelling(tag[2:]))
 
+    def from_given(self, answer: Example, spelling: Spelling, gold: Gold, row: int, usual: float) -> Array:
+        """An entity of an unknown type misses the one that is there, or is one too many."""
+        unknown = [tag != "O" and spelling(tag[2:]) is None for tag in answer.tags]
+        values = self._with_stand_in(answer, spelling, self.dataset.labels[0])
+        wanted = gold.values[gold.offsets[row] : gold.offsets[row + 1]]
+        return np.where(np.logical_and(unknown, wanted > 0), 0, values)
+
+    def as_raw_text(self, example: Example) -> Example:
+        """A file of tokens may have spaces where its language has none."""
+        return Example(as_typed([example.text]))
+
+    def check_shipped(
+        self, examples: Sequence[Example], gold: Gold, answers: Sequence[Mapping[str, Any]]
+    ) -> None:
+        """No model can find an entity that begins or ends inside one of the folder's words."""
+        stored = edges(word for example in examples for word in example.tokens)
+        found = set(edges(word for answer in answers for word in answer["words"]))
+        starts, ends, _ = entities(gold.values, gold.offsets)
+        reachable = sum(
+            {stored[start], stored[end]} <= found for start, end in zip(starts, ends, strict=True)
+        )
+        if reachable < _LEAST_REACHABLE * len(starts):
+            raise ModelError(
+                f"Nothing was shipped: in raw text, the folder's words fit only {reachable:,} of {len(starts):,} "
+                "entities, so it would score far below the study.",
+                "Run a new study, on a file that gives the entities as character spans.",
+            )
+
     def usual_answer(self, values: Array) -> float:
         return 0
 
@@ -89,7 +120,7 @@ class Tagging(TokenTags):
         found = spans(self.tags[tag] for tag in values)
         return Answer(entities=entities_in(example, found), confidence=confidence)
 
-    def written(self, units: Units, gold: Gold, values: Array) -> Array:
+    def written(self, units: Units, gold: Gold, values: Array, passages: Iterable[str]) -> Array:
         others = units.classes[gold.classes :]
         return np.array((*self.dataset.labels, *others), object)[self.outcomes(units, gold, values).predicted]
 

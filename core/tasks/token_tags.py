@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import ClassVar
+from itertools import accumulate
+from typing import Any, ClassVar
 
 import numpy as np
 
 from ..corpus import Example, HeadName, Kind, ScoreName, Span, Target
 from ..errors import DataError
-from ..scoring import Array, Gold, Predictions
+from ..scoring import NO_ANSWER, Array, Gold, Predictions
 from ..shipping.runtime.splitter import Words
 from ..shipping.runtime.tags import Tags
 from .base import UNUSABLE, Answer, Entity, MetricFamily, Shipped, Task, UnitName, Units, count_of, softmax
@@ -18,7 +19,9 @@ class TokenTags(Task):
     target: ClassVar[Target] = "token_tags"
     title = "token tagging"
     metric_family: ClassVar[MetricFamily] = "tokens"
-    per_word = True
+    level = "word"
+    cased = True
+    unusable_value: ClassVar[int | None] = NO_ANSWER
     class_noun = "tag"
     counted_as = "tokens by tag"
     chance_score: ClassVar[ScoreName] = "mcc"
@@ -46,6 +49,15 @@ class TokenTags(Task):
         """Its outputs, by id."""
         return self.dataset.labels
 
+    def as_sent(self, text: str, text_b: str | None, words: Sequence[str]) -> Example:
+        return Example(text, tokens=tuple(words))
+
+    def vectors_in(self, words: float) -> float:
+        return words
+
+    def item_axes(self, words: int) -> tuple[int, ...]:
+        return (words,)
+
     def encode(self, example: Example) -> list[float]:
         return [self._ids[tag] for tag in example.tags]
 
@@ -66,7 +78,15 @@ class TokenTags(Task):
 
     def shipped_as(self, weights: Mapping[str, Array]) -> Shipped:
         crf = {name[4:]: array.tolist() for name, array in weights.items() if name.startswith("crf.")}
-        return Tags, {"tags": self.tags, "iob2": self.has_spans, "crf": crf or None}
+        return Tags, {"tags": self.tags, "iob2": self.iob2, "crf": crf or None}
+
+    def from_folder(
+        self, example: Example, answer: Mapping[str, Any], spelling: Mapping[str, str]
+    ) -> list[float]:
+        """A folder may cut a token into letters. The token then has its first letter's tag."""
+        places = np.searchsorted(edges(answer["words"])[:-1], edges(example.tokens)[:-1], side="right") - 1
+        said = Example("", tags=tuple(answer["tags"][at] for at in places))
+        return self.encode(self.respelt(said, spelling.__getitem__))
 
     def units(self, name: UnitName, gold: Gold) -> Units:
         items, classes = np.arange(len(gold.values)), (*self.label_names, UNUSABLE)
@@ -79,3 +99,8 @@ def entities_in(example: Example, spans: Iterable[Span]) -> tuple[Entity, ...]:
         first, last = places[span.start][0], places[span.end - 1][1]
         found.append(Entity(*span, example.text[first:last], first, last))
     return tuple(found)
+
+
+def edges(words: Iterable[str]) -> list[int]:
+    """Where each begins, and the last ends, in characters other than white space."""
+    return [*accumulate((len("".join(word.split())) for word in words), initial=0)]

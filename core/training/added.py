@@ -14,8 +14,8 @@ from ..data.rows import Rows, read_rows
 from ..data.splits.copies import near_copies
 from ..data.wording import counted
 from ..errors import DataError, Option, StudyError, use
-from ..models.contenders import is_taught
-from ..models.embeddings.inputs import Inputs
+from ..models.contenders import has_first_look, is_taught
+from ..models.embeddings.inputs import inputs_for
 from ..models.embeddings.parser import parser_for
 from ..models.embeddings.texts import text_table
 from ..scoring import Array
@@ -24,7 +24,6 @@ from ..store.outputs import release_outputs
 from ..store.read import Study
 from ..study import NO_FOLD, AddedFile, Manifest
 from ..tasks.base import Task
-from ..tasks.words import WordRule
 
 log = logging.getLogger("worthit")
 
@@ -42,7 +41,7 @@ def unlabelled_file(given: str | Path | None, task: Task) -> AddedFile | None:
 def extra_file(given: str | Path | None, task: Task) -> AddedFile | None:
     if given is None:
         return None
-    if not task.is_linear:
+    if not has_first_look(task):
         raise DataError(f"does not apply to {task.title}.", "Drop it.", what=Option("extra_train"))
     rows = _extra_rows(path := Path(given).expanduser().resolve(), task).labelled
     fingerprint = digest([(row.content_id, task.encode(row)) for row in rows])
@@ -129,8 +128,7 @@ def _as_inputs(study: Study, rows: Sequence[Example]) -> list[Example]:
     if study.dataset.kind == "pair" and rows[0].text_b is None:
         cause = "holds single texts, and a taught model of this study reads pairs."
         raise DataError(cause, "Name its columns text and text_b.", what=Option("unlabelled"))
-    if study.task.per_word:
-        rule = WordRule.learn(Inputs(study.all_texts, per_word=True).words.vocabulary)
+    if rule := inputs_for(study.task, study.all_texts).word_rule:
         split = (replace(row, tokens=row.tokens or rule.split(row.text)) for row in rows)
         rows = [row for row in split if row.tokens]
     distinct = {row.content_id: row for row in rows}
@@ -139,7 +137,7 @@ def _as_inputs(study: Study, rows: Sequence[Example]) -> list[Example]:
 
 def _table(study: Study, rows: Sequence[Example], gold: Sequence[Sequence[float] | Array]) -> pa.Table:
     bare = [replace(row, extra={}) for row in rows]
-    texts = text_table([(bare, False)], parser_for(study.task))
+    texts = text_table(bare, parser_for(study.task))
     folds = _folds_of_copies(study, rows)
     table = pa.Table.from_arrays(
         [*texts.columns, pa.array(map(list, gold)), pa.array(folds)], layout.ADDED_SCHEMA.names

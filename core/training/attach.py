@@ -49,7 +49,7 @@ def attach_text(study: Study, source: Source) -> Path:
             "The study's metrics come from %s, and its arcs now from %s.", study.manifest.parser, parser.name
         )
     texts, scored = (
-        text_table([(examples, False)], parser),
+        text_table(examples, parser),
         study.folds.rows if study.manifest.look else study.rows("test"),
     )
     if parser:

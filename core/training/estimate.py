@@ -11,8 +11,8 @@ import torch
 from ..corpus import Example
 from ..models.contenders import paper_names, tuning_names
 from ..models.contenders.workspace import Workspace
+from ..models.embeddings.inputs import inputs_for
 from ..models.embeddings.parser import parser_for
-from ..models.embeddings.passages import inputs_for
 from ..models.embeddings.texts import text_table
 from ..models.fitting.presets import TUNE
 from ..models.fitting.work import Plan
@@ -38,7 +38,7 @@ def estimate(request: Request, device: torch.device) -> Preflight:
     dataset, task, where = request.splits.dataset, task_of(request.splits.dataset), str(device)
     examples = [example for rows in request.splits.examples.values() for example in rows]
     sample, manifest = _sample(examples), new_manifest(request, device.type, None)
-    texts, scale = text_table([(sample, False)], parser_for(task)), len(examples) / len(sample)
+    texts, scale = text_table(sample, parser_for(task)), len(examples) / len(sample)
     plan, workspace = plan_of(manifest, texts), Workspace(task, inputs_for(task, texts), manifest.seed, where)
     names = list(dict.fromkeys([*request.names, *waiting_names(manifest)]))
     choices = [each for each in choices_of(names, manifest) if not each.cross_validated]

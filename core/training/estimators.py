@@ -43,29 +43,29 @@ def cross_validate(study: Study, estimator: Estimator) -> tuple[dict[int, list[E
 
     It gets texts, or for pairs an array of two columns, and labels as the file spells them.
     """
-    task, name = study.task, name_of(estimator)
-    if task.per_word or task.reads_passages:
-        raise ModelError(
-            f"An estimator cannot be fitted for {task.title}.", "Give a file of its predictions."
-        )
+    name = name_of(estimator)
     answers, used = dict[int, list[Example]](), estimator
-    for examples, values, tested in _splits(study):
+    for examples, labels, tested in _splits(study):
         if not answers:
-            used, fitted = _first_fit(study, estimator, examples, values)
+            used, fitted = _first_fit(study, estimator, examples, labels)
         else:
-            fitted = _fitted(study, used, examples, values)
+            fitted = _fitted(used, examples, labels)
         asked = study.examples(tested)
         for row, example, said in zip(tested.tolist(), asked, fitted.predict(_inputs(asked)), strict=True):
-            answers[row] = [_answer(study, example, said)]
+            answers[row] = [study.task.from_label(example, said)]
     how = "" if used is estimator else " As it takes no text, it was given scikit-learn's TF-IDF."
     note = f"{name} was fitted on the study's own training rows, and timed on one core of this machine.{how}"
     return answers, _cost(study, fitted), note
 
 
 def _splits(study: Study) -> Iterator[tuple[list[Example], Array, Array]]:
-    """What each model learns from, with its gold values, and the rows that it answers."""
+    """What each model learns from, with its labels, and the rows that it answers."""
     if not study.manifest.look:
-        yield study.examples(study.rows("train")), study.gold("train").values, study.rows("test")
+        yield (
+            study.examples(study.rows("train")),
+            study.task.as_labels(study.gold("train").values),
+            study.rows("test"),
+        )
         return
     folds = study.folds
     examples, values = study.examples(folds.rows), study.gold_of(folds.rows).values
@@ -74,17 +74,14 @@ def _splits(study: Study) -> Iterator[tuple[list[Example], Array, Array]]:
         examples += examples_in(extra, np.arange(len(extra)), study.task)
         values = np.append(values, flatten(extra["gold"])[0].astype(values.dtype))
         folds = replace(folds, extra=extra["fold"].to_numpy())
+    labels = study.task.as_labels(values)
     for fold in folds.tested:
         own = folds.training_rows([fold], FULL)
-        yield (
-            [examples[at] for at in own],
-            values.reshape(len(examples), -1)[own].ravel(),
-            folds.rows[folds.of_row == fold],
-        )
+        yield [examples[at] for at in own], labels[own], folds.rows[folds.of_row == fold]
 
 
 def _first_fit(
-    study: Study, estimator: Estimator, examples: Sequence[Example], values: Array
+    study: Study, estimator: Estimator, examples: Sequence[Example], labels: Array
 ) -> tuple[Estimator, Estimator]:
     """The estimator in the form that takes text, and that fitted."""
     from sklearn.compose import make_column_transformer
@@ -96,7 +93,7 @@ def _first_fit(
     causes = []
     for each in (estimator, on_tfidf):
         try:
-            return each, _fitted(study, each, examples, values)
+            return each, _fitted(each, examples, labels)
         except (ValueError, TypeError, AttributeError) as error:
             causes.append(str(error).strip().partition("\n")[0][:200])
     raise ModelError(
@@ -105,11 +102,11 @@ def _first_fit(
     )
 
 
-def _fitted(study: Study, estimator: Estimator, examples: Sequence[Example], values: Array) -> Estimator:
+def _fitted(estimator: Estimator, examples: Sequence[Example], labels: Array) -> Estimator:
     from sklearn.base import clone
 
     fitted: Estimator = clone(estimator, safe=False)
-    fitted.fit(_inputs(examples), study.task.as_labels(values))
+    fitted.fit(_inputs(examples), labels)
     return fitted
 
 
@@ -117,12 +114,6 @@ def _inputs(examples: Sequence[Example]) -> list[str] | Array:
     if examples[0].text_b is None:
         return [each.text for each in examples]
     return np.array([each.texts for each in examples], object)
-
-
-def _answer(study: Study, example: Example, said: Any) -> Example:
-    if study.task.labels_are_independent:
-        return replace(example, tags=tuple(study.dataset.labels[at] for at in np.flatnonzero(said)))
-    return replace(example, label=str(np.ravel(said)[0]))
 
 
 def _cost(study: Study, fitted: Estimator) -> GivenCost:

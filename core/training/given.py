@@ -5,7 +5,7 @@ import math
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +25,7 @@ from ..store.library import require_own
 from ..store.read import Study
 from ..study import Contender
 from .estimators import Estimator, cross_validate, name_of
-from .given_answers import AnswerCoder, read_answers
+from .given_answers import read_answers, spelling_for
 
 log = logging.getLogger("worthit")
 
@@ -180,8 +180,8 @@ def _loosely(texts: Sequence[str]) -> tuple[str, ...]:
 def _coded(study: Study, by_row: dict[int, list[Example]]) -> tuple[dict[int, Array], list[str]]:
     """Each row's values. Of several answers for one text, the first counts."""
     task, firsts = study.task, [answers[0] for answers in by_row.values()]
-    coder = AnswerCoder(task, firsts, task.usual_answer(study.gold("train").values))
-    unusable = [said for each in firsts if (said := coder.unusable(each))]
+    spelling, usual = spelling_for(task, firsts), task.usual_answer(study.gold("train").values)
+    unusable = [said for each in firsts if (said := task.unusable(each, spelling))]
     commonest = Counter(label for said in unusable for label in said).most_common(5)
     shown = listed(quoted(label) for label, _ in commonest)
     if 2 * len(unusable) > len(firsts):
@@ -195,11 +195,11 @@ def _coded(study: Study, by_row: dict[int, list[Example]]) -> tuple[dict[int, Ar
         log.warning("Answers that cannot be used: %s.", shown)
     rows = np.array(list(by_row))
     gold = study.gold_of(rows)
-    if task.reads_passages and study.has_text:  # a value counts the study's own words
+    if study.has_text:  # a value may count the words of the study's own passage
         own = study.examples(rows)
-        firsts = [Example(row.text, each.label, row.text_b) for row, each in zip(own, firsts, strict=True)]
+        firsts = [replace(each, text_b=row.text_b) for row, each in zip(own, firsts, strict=True)]
     values = {
-        row: coder.values(answer, gold, at)
+        row: task.from_given(answer, spelling, gold, at, usual)
         for at, (row, answer) in enumerate(zip(by_row, firsts, strict=True))
     }
     torn = sum(

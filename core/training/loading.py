@@ -16,7 +16,7 @@ from ..tasks import task_of
 
 def choices_of(names: Sequence[str], manifest: Manifest) -> list[Choice]:
     task = task_of(manifest.dataset)
-    english = BERT_CASED if task.per_word else BERT_UNCASED
+    english = BERT_CASED if task.cased else BERT_UNCASED
     usual = english if is_english(manifest.dataset.language) else MULTILINGUAL_BERT
     return [resolve(name, task, full_source(manifest.encoder or usual)) for name in names]
 

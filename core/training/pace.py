@@ -53,7 +53,7 @@ class WorkItem(NamedTuple):
 def plan_of(manifest: Manifest, texts: pa.Table) -> Plan:
     task, words = task_of(manifest.dataset), pc.mean(pc.list_value_length(texts["words"])).as_py()
     tuning = preset_named(manifest.preset).fine_tuning
-    items, more = words if task.per_word else 1, manifest.unlabelled.texts if manifest.unlabelled else 0
+    items, more = task.vectors_in(words), manifest.unlabelled.texts if manifest.unlabelled else 0
     return Plan(manifest.dataset.rows, words, items, task.outputs, manifest.recipe, tuning, more)
 
 

@@ -11,7 +11,7 @@ import torch
 from ..data.giveaways import giveaways
 from ..data.length import has_many_long
 from ..errors import Option, StudyError
-from ..models.contenders import key_of, look_names, paper_names, tuning_names
+from ..models.contenders import has_first_look, key_of, look_names, paper_names, tuning_names
 from ..models.contenders.base import Choice
 from ..models.fitting.presets import LOOK, TUNE, WITHOUT_HEADS, preset_named
 from ..models.nn.products import cpu_has_bf16
@@ -50,10 +50,10 @@ def new_manifest(request: Request, device_type: str, parser: str | None) -> Mani
     by_default = arguments.embeddings is None
     words = sum(len(example.tokens) for example in examples) / len(examples)
     waiting = paper_names(task, device_type) if by_default and name not in WITHOUT_HEADS else ()
-    if by_default and name == TUNE and not task.is_linear:
+    if by_default and name == TUNE and not has_first_look(task):
         waiting = tuple(tuning_names(task, device_type, teaches=False)[0])
         fractions = (FULL,) if fractions == parse_fractions(DEFAULT_FRACTIONS) else fractions
-    has_look, tunes = by_default and task.is_linear, by_default and name != LOOK
+    has_look, tunes = by_default and has_first_look(task), by_default and name != LOOK
     return Manifest(
         dataset=dataset.replace(giveaways=giveaways(examples) if task.one_class else ()),
         preset=name,
@@ -80,7 +80,7 @@ def new_manifest(request: Request, device_type: str, parser: str | None) -> Mani
 
 def _tuning(task: Task, device_type: str, teaches: bool) -> Tuning | None:
     waiting, optional = tuning_names(task, device_type, teaches)
-    return Tuning(waiting=tuple(waiting), optional=tuple(optional)) if task.is_linear else None
+    return Tuning(waiting=tuple(waiting), optional=tuple(optional)) if has_first_look(task) else None
 
 
 def new_look(

@@ -10,7 +10,7 @@ from ..errors import Option, StudyError
 from ..models.contenders import linear_kind
 from ..models.contenders.base import Advance
 from ..models.contenders.workspace import Workspace
-from ..models.embeddings.passages import inputs_for
+from ..models.embeddings.inputs import inputs_for
 from ..models.fitting.folds import CrossValidation, Solver
 from ..scoring import Array, Predictions
 from ..store import layout

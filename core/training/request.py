@@ -15,7 +15,7 @@ from ..data.options import ReadOptions
 from ..data.splits.making import Splits, make_splits
 from ..errors import Option, WorthitError
 from ..goal import Goal
-from ..models.contenders import as_rung, is_taught
+from ..models.contenders import as_rung, has_first_look, is_taught
 from ..models.contenders.adapted import plain_twin
 from ..models.fitting.presets import LOOK, TUNE, WITHOUT_HEADS, preset_named
 from ..store.commands import command_line
@@ -125,7 +125,7 @@ class RunArguments(Training, Source):
         return arguments
 
     def require_suited(self, task: Task | type[Task]) -> None:
-        if self.preset == LOOK and not task.is_linear:
+        if self.preset == LOOK and not has_first_look(task):
             cause = f"does not apply to {task.title}, which no linear model can do."
             raise WorthitError(cause, "Choose another.", what=Option("preset", LOOK))
 
@@ -166,7 +166,7 @@ class Request:
     def names(self) -> tuple[str, ...]:
         """The contenders that were asked for by name."""
         names, preset = self.arguments.embeddings or (), self.arguments.preset
-        is_cross_validated = preset in WITHOUT_HEADS and task_type(self.corpus).is_linear
+        is_cross_validated = preset in WITHOUT_HEADS and has_first_look(task_type(self.corpus))
         return tuple(as_rung(name, preset == TUNE) if is_cross_validated else name for name in names)
 
     def command(self, device_type: str) -> str:

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,8 +16,8 @@ from ..errors import StudyError, WorthitError
 from ..goal import Goal
 from ..models.contenders import kind_of
 from ..models.contenders.workspace import Workspace
+from ..models.embeddings.inputs import inputs_for
 from ..models.embeddings.parser import parser_for
-from ..models.embeddings.passages import inputs_for
 from ..models.embeddings.texts import text_table
 from ..models.nn.device import pick_device
 from ..shipping.serving.footprints import costs_are_wanted, record_estimates, record_missing_footprints
@@ -62,8 +63,9 @@ def run_study(
         earlier, request = resumed(out, request, workers.device.type)
         tell(Progress("Reading the words"))
         parser = None if earlier else parser_for(task_of(request.splits.dataset))
-        parts = [(examples, False) for examples in request.splits.examples.values()]
-        texts = earlier.all_texts if earlier else text_table(parts, parser)
+        texts = (
+            earlier.all_texts if earlier else text_table([*chain(*request.splits.examples.values())], parser)
+        )
         wanted = new_manifest(request, workers.device.type, parser.name if parser else None)
         _fill(out, earlier, wanted, request.names, texts, request, workers, resources, timed, judge)
     _finish(Study(out), workers.device, tell)

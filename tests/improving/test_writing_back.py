@@ -106,7 +106,7 @@ def reviewed(tmp_path, monkeypatch):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
         request, path = build_request(RunArguments(name, embeddings=["random"], **more)), tmp_path / "study"
         rows = [row for split in request.splits.examples.values() for row in split]
-        texts = text_table([(rows, False)], None)
+        texts = text_table(rows, None)
         write.create_study(path, new_manifest(request, "cpu", None), example_table(request.splits), texts)
         keep_source(path, request)
         (tmp_path / name).unlink()

@@ -17,7 +17,7 @@ import core
 from core.corpus import Example
 from core.models.contenders import kind_of, load_model, resolve
 from core.models.contenders.workspace import Workspace
-from core.models.embeddings.inputs import Inputs
+from core.models.embeddings.inputs import inputs_for
 from core.models.embeddings.parser import Parser
 from core.models.embeddings.texts import text_table
 from core.models.fitting.heads import build_head
@@ -82,7 +82,7 @@ def untrained(name, task_name, bert):
     rule = None if parser else WordRule.learn(["Dr.", "n't"])
     sent = [Example(text, text_b=TEXTS[at - 1] if kind == "pair" else None) for at, text in enumerate(TEXTS)]
     met = [replace(each, tokens=rule.split(each.text)) if rule else each for each in sent[:3]]
-    workspace = Workspace(task, Inputs(text_table([(met, False)], parser), task.per_word), 0, "cpu")
+    workspace = Workspace(task, inputs_for(task, text_table(met, parser)), 0, "cpu")
     choice, offsets = resolve(name, task, bert), task.offsets(met)
     shape = Architecture(
         head="linear" if name == "finetuned" else head, width=8, layers=2, projection=5, dropout=0

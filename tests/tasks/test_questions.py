@@ -13,7 +13,7 @@ from benchmarks.questions import library_scores
 from core.corpus import Corpus, Example
 from core.data.splits.making import make_splits
 from core.models.embeddings.contextual import Encoder
-from core.models.embeddings.passages import inputs_for
+from core.models.embeddings.inputs import inputs_for
 from core.models.embeddings.texts import text_table
 from core.models.nn.batch import Batch
 from core.models.nn.spans import AttentiveSpans
@@ -90,7 +90,7 @@ def test_a_long_passage_is_read_whole_in_windows_and_shipped_alike(tiny_bert, tm
     encoder, passage = Encoder(tiny_bert, torch.device("cpu")), " ".join(f"item{n}," for n in range(60))
     encoder.limit, encoder.cpu_bf16 = 48, False
     example = Example("Which unpronounceable item?", text_b=passage)
-    (pieces,) = inputs_for(TASK, text_table([([example], False)], None)).pieces(encoder)
+    (pieces,) = inputs_for(TASK, text_table([example], None)).pieces(encoder)
     windows = list(encoder.windows(pieces))
     assert len(windows) > 4 and max(len(window.ids) for window, _ in windows) == 48
     assert np.concatenate([window.ids[kept] for window, kept in windows]).tolist() == pieces.ids.tolist()

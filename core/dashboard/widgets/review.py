@@ -118,7 +118,7 @@ def _another_label(study: Study, row: Row, copies: Sequence[int]) -> None:
     def relabel() -> None:
         if not (label := st.session_state.pop(key)):
             return
-        if not study.task.classifies:
+        if not study.dataset.labels:
             (number,) = numbers_in([label.strip()])
             if not math.isfinite(number):
                 st.session_state["review problem"] = f"{quoted(label)} is no number, so nothing was changed."
@@ -127,7 +127,7 @@ def _another_label(study: Study, row: Row, copies: Sequence[int]) -> None:
         _store(study, RowDecision(action="relabel", rows=tuple(copies), label=label))
 
     style: dict[str, Any] = {"key": key, "on_change": relabel, "label_visibility": "collapsed", "width": 220}
-    if not study.task.classifies:
+    if not study.dataset.labels:
         # A number box would store a label at the first press of its + or −.
         st.text_input("Another value", placeholder="Another value", **style)
     elif others := [each for each in study.dataset.labels if each not in (row.label, row.suggested)]:

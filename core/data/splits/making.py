@@ -168,7 +168,7 @@ def _splitter(corpus: Corpus, group_by: str | None, time_by: str | None) -> Spli
         return ByGroup(corpus.train, group_by)
     if time_by:
         return ByTime(corpus.train, time_by)
-    return ByPassage() if task_type(corpus).reads_passages else Splitter()
+    return ByPassage() if corpus.target == "span" else Splitter()
 
 
 def stratified_order(strata: Array, rng: np.random.Generator) -> Array:

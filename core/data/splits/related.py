@@ -45,7 +45,7 @@ def find_related(corpus: Corpus, task: Task, copies: Array) -> list[Related]:
     """The columns that count, the largest fall first. `copies` has a number per training row."""
     columns = other_columns(corpus.train)
     # A benchmark keeps the splits that it is known by, and questions are held out by passage.
-    if not columns or corpus.about.title or task.reads_passages:
+    if not columns or corpus.about.title or corpus.target == "span":
         return []
     rows = _distinct_rows(corpus.train, copies)
     if len(rows) < _FEWEST_ROWS:
@@ -153,7 +153,7 @@ def _restates_label(task: Task, rows: Sequence[Example], column: str, values: Ar
 
     The label also follows from an author who writes in one class, so there only the names can tell.
     """
-    if not task.per_word and mostly_decides(strata, values):
+    if not rows[0].tokens and mostly_decides(strata, values):
         return True
     if task.one_class and not mostly_decides(values, strata):
         return False

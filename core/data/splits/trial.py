@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...corpus import Example
-from ...scoring import Array, Gold
+from ...scoring import Array, Gold, Predictions
 from ...shipping.runtime.scripts import LETTER_OR_WORD
 from ...tasks.base import Task
 
@@ -18,7 +18,7 @@ _EDGE_CHARACTERS = 1000  # of a long text, at each end
 
 
 def quick_model(task: Task, examples: Sequence[Example], gold: Gold) -> CrossPredict:
-    return _word_list(task, examples, gold) if task.per_word else _tfidf(task, examples, gold)
+    return _word_list(task, examples, gold) if examples[0].tokens else _tfidf(task, examples, gold)
 
 
 def _tfidf(task: Task, examples: Sequence[Example], gold: Gold) -> CrossPredict:
@@ -33,13 +33,10 @@ def _tfidf(task: Task, examples: Sequence[Example], gold: Gold) -> CrossPredict:
     kernel = (features @ features.T).toarray() + 1  # the 1 is the intercept
     kernel[np.diag_indices_from(kernel)] += _PENALTY
     inverse = inv(kernel, overwrite_a=True)
-    targets = np.eye(task.outputs)[gold.values] if task.one_class else gold.values.reshape(len(gold), -1)
+    targets = task.targets([Predictions(gold.values)]).reshape(len(gold), -1).astype(np.float64)
     means = targets.mean(0)
     weights = inverse @ (targets - means).astype(np.float32)
-    if task.labels_are_independent:
-        targets = targets - (means + 0.5) / 2  # ridge shrinks each label towards its mean
-    elif task.one_class and task.dataset.score != "accuracy":
-        targets = targets - means  # or a rare class would never be the answer
+    targets -= task.even_odds(means)
 
     def cross_predict(folds: Array) -> Array:
         outputs = targets.astype(np.float32)

@@ -4,6 +4,7 @@ import re
 
 from ...corpus import Example
 from ...errors import DataError, use
+from ...tasks.answer_keys import place_of
 from .. import limits, names
 from ..options import ReadOptions
 from ..wording import counted, quoted
@@ -133,14 +134,3 @@ def _paired(texts: object, starts: object) -> list[Said]:
     wholes = [re.fullmatch(r"\s*(\d{1,9})([.,]0*)?\s*", str(start)) for start in starts]
     numbers = [whole and int(whole[1]) for whole in wholes] + [None] * len(texts)
     return [(str(text), start) for text, start in zip(texts, numbers, strict=False) if text is not None]
-
-
-def place_of(passage: str, answer: str, start: int | None) -> tuple[int, int] | None:
-    """At its offset, or else the nearest to it: as whole words, then whatever the case, then within a word."""
-    if start is not None and passage.startswith(answer, start):
-        return start, start + len(answer)
-    spelt = r"\s+".join(map(re.escape, answer.split()))
-    for pattern in (rf"(?<!\w){spelt}(?!\w)", rf"(?i)(?<!\w){spelt}(?!\w)", spelt):
-        if places := [found.span() for found in re.finditer(pattern, passage)]:
-            return min(places, key=lambda place: abs(place[0] - (start or 0)))
-    return None

@@ -10,7 +10,7 @@ from ...tasks.base import Task
 from ..embeddings.known import MULTILINGUAL_BERT, MULTILINGUAL_MINILM, knows
 from ..embeddings.pipelines import vectors_for
 from .adapted import AdaptedFineTuned, AdaptedFrozen
-from .base import RUNG_PREFIX, Choice, ContenderKind, LinearKind, Model, TrainedKind
+from .base import LINEAR_LEVELS, RUNG_PREFIX, Choice, ContenderKind, LinearKind, Model, TrainedKind
 from .elmo import ElmoProbe, FrozenElmo
 from .encoders import FrozenEncoder
 from .finetuned import FINE_TUNED, TUNED, FineTuned, Taught
@@ -89,7 +89,7 @@ def resolve(name: str, task: Task, bert: str) -> Choice:
             "Hub id (owner/name), or the path of a GloVe, word2vec or fastText file. finetuned:, tuned:, taught:, "
             "adapted:, probe:, start: and tokens: take an encoder, and probe: also ELMo or word vectors.",
         )
-    if not kind_of(choice).applies(task) or (choice.cross_validated and not task.is_linear):
+    if not kind_of(choice).applies(task) or (choice.cross_validated and not has_first_look(task)):
         raise ModelError(
             f"{choice.key} does not apply to {task.full_title}.",
             "Leave it out of ",
@@ -97,6 +97,10 @@ def resolve(name: str, task: Task, bert: str) -> Choice:
             ".",
         )
     return choice
+
+
+def has_first_look(task: Task | type[Task]) -> bool:
+    return task.level in LINEAR_LEVELS
 
 
 def applies(name: str, task: Task) -> bool:
@@ -135,7 +139,7 @@ def paper_names(task: Task, device_type: str) -> tuple[str, ...]:
 def look_names(task: Task, long_texts: bool = False) -> tuple[str, ...]:
     """With long texts, the smallest encoder first reads only their start."""
     # Like MiniLM, E5 cannot see capitals, so it adds nothing for tags.
-    names = [name for name in _in_language(LOOK_NAMES, task) if not (task.per_word and "e5" in name)]
+    names = [name for name in _in_language(LOOK_NAMES, task) if not (task.cased and "e5" in name)]
     if long_texts:
         at = next(at for at, name in enumerate(names) if EncoderProbe().parse(name, "bert"))
         names.insert(at, START_PREFIX + names[at].removeprefix(RUNG_PREFIX))
@@ -147,7 +151,7 @@ def tuning_names(task: Task, device_type: str, teaches: bool) -> tuple[list[str]
     small, thirds = "minilm", (2, 4)
     if not is_english(task.dataset.language or "en"):
         small, thirds = "multilingual-minilm", (4, 8)
-    if not task.is_linear:  # with no first look, they are tested on the paper's split
+    if not has_first_look(task):  # so they are tested on the paper's split
         return [FINE_TUNED + (small if device_type == "cpu" else "bert"), "overlap"], []
     sure, optional = [], [f"{TUNED}bert"]
     if _in_language(["minilm"], task):

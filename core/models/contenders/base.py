@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, get_args
 
-from ...corpus import Example
+from ...corpus import Example, Kind
 from ...errors import ModelError
 from ...scoring import Array, Gold, Predictions
 from ...shipping.export.steps import Exported
 from ...store.models import SavedModel
 from ...study import Contender, Manifest, Method, Recipe, Role, Split
 from ...tasks import task_of
-from ...tasks.base import Task
+from ...tasks.base import Level, LossName, Task
 from ..embeddings.known import MOST_PIECES
 from ..fitting.folds import Solver
 from ..fitting.work import Plan, Work
@@ -24,6 +24,10 @@ from .workspace import Workspace
 Advance = Callable[[float], None]  # is told the share that is done
 Weights = Mapping[str, Array]
 RUNG_PREFIX = "probe:"
+LINEAR_LEVELS: tuple[Level, ...] = (
+    "row",
+    "word",
+)  # which a linear model can answer, so they get a first look
 _MOST_KEY_CHARACTERS = 100
 
 
@@ -74,13 +78,17 @@ class ContenderKind(ABC):
     reads_windows: ClassVar[bool] = False  # all of a text that is longer than its encoder takes at once
     is_adapted: ClassVar[bool] = False  # its encoder's pretraining is continued before its first run
     title: ClassVar[str]  # its contenders' name, with {} for that of a pretrained model
+    # The tasks that it applies to.
+    levels: ClassVar[tuple[Level, ...]] = get_args(Level)
+    losses: ClassVar[tuple[LossName, ...]] = get_args(LossName)
+    reads: ClassVar[tuple[Kind, ...]] = get_args(Kind)
 
     def parse(self, name: str, bert: str) -> Choice | None:
         """None for a name of another kind. `bert` is the encoder that the name bert stands for."""
         return Choice(name, self.family, name) if name == self.family else None
 
     def applies(self, task: Task) -> bool:
-        return True
+        return task.level in self.levels and task.loss in self.losses and task.dataset.kind in self.reads
 
     def load(self, source: str, stored: Contender | None, workspace: Workspace) -> object:
         """Its pretrained model, if it has one. That must be the one that a `stored` contender was trained on."""
@@ -179,9 +187,7 @@ class LinearKind(ContenderKind):
     """A linear model on fixed features, which is solved for all folds at once."""
 
     method = "linear"
-
-    def applies(self, task: Task) -> bool:
-        return task.is_linear
+    levels = LINEAR_LEVELS
 
     @abstractmethod
     def features(

@@ -14,7 +14,7 @@ from ..fitting.work import Plan, Work, elmo_work
 from .base import RUNG_PREFIX, Advance, Choice, key_for
 from .embedding import EmbeddingKind
 from .networks import NetworkKind
-from .pooling import DenseRung, static_table
+from .pooling import DenseRung
 from .workspace import Workspace
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class _OnElmo(EmbeddingKind):
 
     def contenders(self, choice: Choice, workspace: Workspace) -> list[Contender]:
         elmo, inputs = self.load(choice.source, None, workspace), workspace.inputs
-        how = " word by word" if inputs.per_word else " pooled"
+        how = f" {inputs.pooling_name(has_context=True)}"
         facts = {
             "source": elmo.source,
             "revision": elmo.revision,
@@ -80,11 +80,9 @@ class ElmoProbe(_OnElmo, DenseRung):
         features = self.embed(contender, workspace)
         rows = np.arange(len(features.lengths))
         features.prepare(rows.tolist(), advance)
-        if workspace.inputs.per_word:
-            return features.vectors_of(rows)[0]
         vectors = (features.vectors_of(row)[0].astype(np.float32) for row in rows[:, None])
         texts = (np.split(each, sizes[:-1]) for each, sizes in zip(vectors, features.lengths, strict=True))
-        return static_table((text for own in texts for text in own), workspace.inputs)
+        return workspace.inputs.pooled((text for own in texts for text in own), has_context=True)
 
 
 def _elmo_named(name: str) -> tuple[str, str] | None:

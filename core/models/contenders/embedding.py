@@ -9,13 +9,11 @@ from typing import ClassVar, Generic, TypeVar
 from ...corpus import Example
 from ...errors import ModelError
 from ...shipping.export.steps import Exported, Step
-from ...shipping.runtime.passage import PassageWords
 from ...store.models import SavedModel
 from ...study import Contender
 from ...tasks.base import Task
-from ..embeddings.inputs import Inputs
+from ..embeddings.inputs import Inputs, inputs_for
 from ..embeddings.parser import Parser
-from ..embeddings.passages import inputs_for
 from ..embeddings.texts import text_table
 from .base import ContenderKind, Model
 from .workspace import Workspace
@@ -31,7 +29,7 @@ class EmbeddingKind(ContenderKind):
 
     def sequences(self, task: Task) -> int:
         """Of vectors, for one row."""
-        return 1 if self.joins_pairs and not task.reads_passages else task.texts_per_row
+        return task.joined_sequences if self.joins_pairs else task.texts_per_row
 
 
 Kind = TypeVar("Kind", bound=EmbeddingKind)
@@ -43,7 +41,7 @@ class EmbeddingModel(Model, Generic[Kind]):
     def __init__(self, kind: Kind, saved: SavedModel, device: str) -> None:
         super().__init__(saved)
         card, self.kind, self.contender = saved.card, kind, saved.card.contender
-        parses = kind.needs_words and card.parser and not self.task.reads_passages
+        parses = kind.needs_words and card.parser and not self.task.word_steps
         self._parser = Parser(card.dataset.language) if parses else None
         if self._parser and self._parser.name != card.parser:
             raise ModelError(
@@ -53,13 +51,13 @@ class EmbeddingModel(Model, Generic[Kind]):
         self.workspace = Workspace(self.task, self.inputs([]), card.seed, device, weights=saved.weights)
 
     def inputs(self, examples: Sequence[Example]) -> Inputs:
-        return inputs_for(self.task, text_table([(examples, False)], self._parser))
+        return inputs_for(self.task, text_table(examples, self._parser))
 
     def avoid_bf16(self) -> None:
         self.workspace.allows_bf16 = False
 
     def export(self, folder: Path, int8: bool) -> Exported:
-        words = [Step(PassageWords)] if self.kind.needs_words and self.task.reads_passages else []
+        words = [*map(Step, self.task.word_steps)] if self.kind.needs_words else []
         if self._parser:
             from ...shipping.export.words import export_tokenizer
 

@@ -11,7 +11,7 @@ from ...study import Contender, Flag, Manifest, Method, RateTrial, Recipe
 from ...tasks.base import Task
 from ..fitting.presets import preset_named
 from ..fitting.work import Plan, Work, fine_tuning_work
-from .base import Advance, Assignment, Choice, Fit
+from .base import LINEAR_LEVELS, Advance, Assignment, Choice, Fit
 from .encoders import EncoderKind, encoder_named
 from .networks import NetworkKind, tested
 from .workspace import Workspace
@@ -39,7 +39,7 @@ class FineTuning(NetworkKind):
         return preset_named(manifest.preset).fine_tuning
 
     def needs_dev(self, task: Task) -> bool:
-        return task.labels_are_independent  # for their thresholds
+        return task.has_thresholds
 
     def fits_seeds_together(self, device_type: str) -> bool:
         return False
@@ -130,6 +130,4 @@ class Taught(FineTuned):
     method = "taught"
     title = "Taught {}"
     prefixes = (TAUGHT,)
-
-    def applies(self, task: Task) -> bool:
-        return task.is_linear
+    levels = LINEAR_LEVELS

@@ -21,13 +21,10 @@ class Majority(LinearKind, TrainedKind):
     family = "majority"
     role = "floor"
     title = "Majority class"
+    levels, losses = ("row",), ("softmax", "sigmoid")  # a constant finds no entity, and has no correlation
 
     def parse(self, name: str, bert: str) -> Choice | None:
         return plain_choice(self.family, name)
-
-    def applies(self, task: Task) -> bool:
-        """A constant has no correlation, and finds no entity."""
-        return task.classifies and task.is_linear and not task.per_word
 
     def fit(self, job: Assignment, features: object, device: str, advance: Advance) -> Iterator[Fit]:
         task, values = job.task, job.gold["train"].values[: job.gold["train"].offsets[job.n_train]]

@@ -81,7 +81,7 @@ def tested(head: "Head", job: Assignment, features: "Features", **facts: object)
     from ..fitting.inference import infer, load_weights, set_thresholds, stored_weights
 
     load_weights(head, stored_weights(head))
-    if job.task.labels_are_independent:
+    if job.task.has_thresholds:
         set_thresholds(head, job.task, features, job.rows["dev"], job.gold["dev"])
     on_dev = infer(head, features, job.rows["dev"], job.gold["dev"].offsets)[0] if job.rows["dev"] else None
     on_test = infer(head, features, job.rows["test"], job.gold["test"].offsets)[0]
@@ -116,13 +116,13 @@ class Network(EmbeddingModel[NetworkKind]):
         from ...shipping.export import heads
 
         weights, texts = self.weights, self.kind.sequences(self.task)
-        linear = heads.each_word if self.task.per_word else heads.mean
+        linear = {"row": heads.mean, "word": heads.each_word, "span": heads.passage}
         bodies: dict[str, heads.Body] = {
             "cnn": partial(heads.cnn, weights),
             "bilstm": partial(heads.pooled_bilstm, weights),
             "bilstm-crf": partial(heads.bilstm, weights),
             "span": partial(heads.attentive_spans, weights),
-            "linear": heads.passage if self.task.reads_passages else linear,
+            "linear": linear[self.task.level],
         }
         spread, mean = weights.get("spread", 1), weights.get("mean", 0)  # a regressor's
         output = spread * weights["output.weight"], spread * weights["output.bias"] + mean

@@ -19,9 +19,7 @@ class Overlap(TrainedKind):
     family = "overlap"
     role = "floor"
     title = "Word overlap"
-
-    def applies(self, task: Task) -> bool:
-        return task.reads_passages
+    levels = ("span",)
 
     def fit(self, job: Assignment, features: Texts, device: str, advance: Advance) -> Iterator[Fit]:
         pairs = list(zip(*features, strict=True))

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from ...data.length import NOTABLE_SHARE
 from ...scoring import Array
 from ...study import Contender
-from ...tasks.base import Task
 from ..fitting.work import Plan, Work, encoding_work
 from .base import RUNG_PREFIX, Advance, Choice
 from .encoders import EncoderKind, cut_name, encoder_facts, encoder_named
@@ -71,13 +70,11 @@ class StartProbe(EncoderProbe):
     family = "start-probe"
     reads_windows = False
     title = "{}, start only"
+    reads = ("sentence",)
 
     def parse(self, name: str, bert: str) -> Choice | None:
         found = encoder_named(name, bert, START_PREFIX)
         return found and Choice(f"{found[0]}-start", self.family, found[1], cross_validated=True)
-
-    def applies(self, task: Task) -> bool:
-        return super().applies(task) and task.dataset.kind == "sentence"
 
 
 def _depths(encoder: "Encoder") -> list[int]:

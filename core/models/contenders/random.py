@@ -52,7 +52,7 @@ class RandomVectors(NetworkKind):
         """A list of words is never written, so a model that has one must be trained again before it ships."""
         scale = self._rows_and_scale(contender, workspace)[1]
         rows = {"seed": workspace.seed, "scale": scale, "dimension": circulant.DIMENSION}
-        return Exported([Step(RandomTable, cased=workspace.task.per_word, **rows)])
+        return Exported([Step(RandomTable, cased=workspace.task.cased, **rows)])
 
     def _rows_and_scale(
         self, contender: Contender, workspace: Workspace

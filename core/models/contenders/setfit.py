@@ -16,7 +16,6 @@ import numpy as np
 from ...errors import ModelError
 from ...store.models import SavedModel
 from ...study import Contender
-from ...tasks.base import Task
 from ..fitting.work import Plan, Work, encoding_work
 from .base import Advance, Assignment, Choice, Fit, Model, Weights
 from .encoders import encoder_named
@@ -36,15 +35,13 @@ class SetFit(FineTuned):
     family = "setfit"
     reads_windows = False
     title = "SetFit on {}"
+    losses, reads = ("softmax",), ("sentence",)
 
     def parse(self, name: str, bert: str) -> Choice | None:
         found = encoder_named("setfit:minilm" if name == "setfit" else name, bert, "setfit:")
         return found and Choice(
             "setfit" if found[0] == "minilm" else f"setfit-{found[0]}", self.family, found[1]
         )
-
-    def applies(self, task: Task) -> bool:
-        return task.one_class and task.dataset.kind == "sentence"
 
     def work(self, contender: Contender, plan: Plan, fraction: Fraction) -> Work:
         trained = 3 * 2 * _PAIRS_PER_STEP * _steps(plan.n_train(fraction))

@@ -15,7 +15,7 @@ from ..embeddings.static import StaticVectors
 from .base import RUNG_PREFIX, Advance, Choice, key_for
 from .embedding import EmbeddingKind
 from .networks import NetworkKind
-from .pooling import DenseRung, static_table
+from .pooling import DenseRung
 from .workspace import GLOVES, NAMED_VECTORS, Workspace
 
 if TYPE_CHECKING:
@@ -34,8 +34,7 @@ class _OnWordVectors(EmbeddingKind):
 
     def contenders(self, choice: Choice, workspace: Workspace) -> list[Contender]:
         vectors, inputs = workspace.vectors(choice.source), workspace.inputs
-        how = " in a window" if inputs.per_word else " pooled"
-        name = vectors.name + how * choice.cross_validated
+        name = f"{vectors.name} {inputs.pooling_name()}" if choice.cross_validated else vectors.name
         return [self.contender(choice, name, **_facts(vectors, inputs.words))]
 
     def export(self, contender: Contender, workspace: Workspace, folder: Path, int8: bool) -> Exported:
@@ -68,7 +67,7 @@ class PooledVectors(_OnWordVectors, DenseRung):
     def table(self, contender: Contender, workspace: Workspace, advance: Advance) -> Array:
         words, table = workspace.inputs.words, _of_each_word(contender, workspace)
         rows = (np.split(ids, sizes[:-1]) for ids, sizes in zip(words.ids, words.lengths, strict=True))
-        return static_table((table[text] for texts in rows for text in texts), workspace.inputs)
+        return workspace.inputs.pooled(table[text] for texts in rows for text in texts)
 
 
 def _key(name: str) -> str | None:

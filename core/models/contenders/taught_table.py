@@ -8,7 +8,6 @@ import numpy as np
 
 from ...store.models import SavedModel
 from ...study import Contender, Manifest, Recipe
-from ...tasks.base import Task
 from ..embeddings.inputs import MAX_WORDS
 from .base import Advance, Assignment, Choice, Fit, Model
 from .finetuned import TAUGHT, FineTuning, cut_encoder_named
@@ -26,15 +25,13 @@ class TaughtTable(OnPieceVectors, FineTuning):
     family = "taught-table"
     method = "taught"
     title = "{}'s taught token table"
+    levels = ("row",)
 
     def parse(self, name: str, bert: str) -> Choice | None:
         found = cut_encoder_named(name, bert, TAUGHT)
         return (
             Choice(f"taught-{found[0]}", self.family, found[1], True, 0) if found and found[2] == 0 else None
         )
-
-    def applies(self, task: Task) -> bool:
-        return task.is_linear and not task.per_word
 
     def recipe(self, manifest: Manifest) -> Recipe:
         """Its passes cost next to nothing."""

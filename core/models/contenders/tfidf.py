@@ -33,12 +33,10 @@ class Tfidf(LinearKind, TrainedKind):
     family = "tfidf"
     role = "cheap"
     title = "TF-IDF"
+    levels = ("row",)
 
     def parse(self, name: str, bert: str) -> Choice | None:
         return plain_choice(self.family, name)
-
-    def applies(self, task: Task) -> bool:
-        return task.is_linear and not task.per_word
 
     def work(self, contender: Contender, plan: Plan, fraction: Fraction) -> Work:
         return Work(
@@ -86,7 +84,7 @@ class _SparseSolver(Solver):
             rows = np.flatnonzero(own)
             vocabulary, table = self._counted.learn(rows)
             values = self._values.reshape(len(own), -1)[rows].ravel()
-            matrix, bias = _solve(table[rows], values, self._task, penalty)
+            matrix, bias = _FITS[self._task.loss](table[rows], values, self._task, penalty)
             outputs.append(table @ matrix + bias)
         constants = vocabulary | {PRUNED: np.array(ngrams.FEWEST_ROWS)}
         return Solved(np.stack(outputs), {"matrix": matrix, "bias": bias}, constants)
@@ -104,20 +102,27 @@ class _Linear(Model):
         return Exported([Step(LinearTfidf)])
 
 
-def _solve(table: Any, labels: Array, task: Task, penalty: float) -> tuple[Array, Array]:
+def _fit_number(table: Any, labels: Array, task: Task, penalty: float) -> tuple[Array, Array]:
     from sklearn.linear_model import Ridge
 
-    if not task.classifies:
-        ridge = Ridge(alpha=1 / penalty, solver="lsqr").fit(table, labels)
-        return ridge.coef_.astype(np.float32)[:, None], np.array([ridge.intercept_], np.float32)
-    if not task.labels_are_independent:
-        return _separate(table, labels, task.item_weights(labels), task.outputs, penalty)
+    ridge = Ridge(alpha=1 / penalty, solver="lsqr").fit(table, labels)
+    return ridge.coef_.astype(np.float32)[:, None], np.array([ridge.intercept_], np.float32)
+
+
+def _fit_classes(table: Any, labels: Array, task: Task, penalty: float) -> tuple[Array, Array]:
+    return _separate(table, labels, task.item_weights(labels), task.outputs, penalty)
+
+
+def _fit_labels(table: Any, labels: Array, task: Task, penalty: float) -> tuple[Array, Array]:
     matrix, bias = np.zeros((table.shape[1], task.outputs), np.float32), task.prior(labels)
     for label, given in enumerate(labels.reshape(-1, task.outputs).T):
         if np.ptp(given):
             planes, shifts = _separate(table, given, None, 2, penalty)
             matrix[:, label], bias[label] = planes[:, 1], shifts[1]
     return matrix, bias
+
+
+_FITS = {"softmax": _fit_classes, "sigmoid": _fit_labels, "squared": _fit_number}
 
 
 def _separate(

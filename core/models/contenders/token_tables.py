@@ -1,6 +1,5 @@
 """Static vectors of wordpieces under a linear model: an encoder's own token table, or a model2vec model."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,13 +10,13 @@ from ...errors import ModelError
 from ...scoring import Array
 from ...shipping.export.steps import Exported, Step
 from ...study import Contender
-from ..embeddings.inputs import MAX_WORDS
+from ..embeddings.inputs import MAX_WORDS, PieceIds
 from ..embeddings.known import is_english_only
 from ..embeddings.sources import file_digest, first_line, hub_snapshot
 from .base import Advance, Choice, key_for
 from .embedding import EmbeddingKind
 from .encoders import encoder_named
-from .pooling import DenseRung, static_table
+from .pooling import DenseRung
 from .workspace import Workspace, load_encoder
 
 
@@ -27,7 +26,7 @@ class PieceVectors:
     source: str
     revision: str
     table: Array
-    ids: Callable[[list[str]], Sequence[Sequence[int]]]  # each text's rows of the table
+    ids: PieceIds
     tokenizer: Any  # behind `ids`; the fields below say what else that does
     most_pieces: int = MAX_WORDS
     most_characters: int | None = None
@@ -67,13 +66,7 @@ class TokenTable(OnPieceVectors, DenseRung):
 
     def table(self, contender: Contender, workspace: Workspace, advance: Advance) -> Array:
         vectors, inputs = self.load(contender.source, contender, workspace), workspace.inputs
-        if not inputs.per_word:
-            texts = [text for row in zip(*inputs.columns, strict=True) for text in row]
-            return static_table((vectors.table[list(ids[:MAX_WORDS])] for ids in vectors.ids(texts)), inputs)
-        # The space marks a word's start for byte-level tokenizers, and is nothing to the others.
-        pieces = vectors.ids([f" {word}" for word in inputs.words.vocabulary])
-        of_word = np.array([vectors.table[list(ids)].sum(0) / max(1, len(ids)) for ids in pieces])
-        return static_table((of_word[ids] for ids in inputs.words.ids), inputs)
+        return inputs.pooled(inputs.piece_vectors(vectors.table, vectors.ids))
 
 
 class Model2Vec(TokenTable):

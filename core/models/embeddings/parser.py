@@ -13,6 +13,7 @@ from ...errors import ModelError
 from ...shipping.runtime.scripts import UNSPACED
 from ...shipping.runtime.splitter import Words
 from ...tasks.base import Task
+from .inputs import INPUTS
 from .pipelines import RULES_ONLY, pipeline_for, spacy_code
 from .sources import first_line, spacy_model
 
@@ -132,5 +133,4 @@ def _load(folder: Path) -> "Language":
 
 
 def parser_for(task: Task) -> Parser | None:
-    """A tagger's words are those of its file."""
-    return None if task.per_word else Parser(task.dataset.language)
+    return Parser(task.dataset.language) if INPUTS[task.level].needs_parser else None

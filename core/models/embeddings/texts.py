@@ -1,6 +1,6 @@
 """Examples as the table of texts and words that a study stores."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -14,23 +14,17 @@ from .parser import Parser, as_written
 _CHUNK = 4096  # rows held as Python objects at a time
 
 
-def text_table(parts: Iterable[tuple[Sequence[Example], bool]], parser: Parser | None) -> pa.Table:
-    """Each part is some examples and whether they need dependency arcs. Tagging has no parser."""
+def text_table(examples: Sequence[Example], parser: Parser | None) -> pa.Table:
+    """Without dependency arcs. Tagging has no parser."""
     batches = []
-    for examples, parse in parts:
-        for start in range(0, len(examples), _CHUNK):
-            chunk = examples[start : start + _CHUNK]
-            annotations = parser.annotate(chunk, parse) if parser else map(as_written, chunk)
-            rows = [
-                {
-                    "text": example.text,
-                    "text_b": example.text_b,
-                    "extra": list(example.extra.items()),
-                    **words,
-                }
-                for example, words in zip(chunk, annotations, strict=True)
-            ]
-            batches.append(pa.RecordBatch.from_pylist(rows, TEXT_SCHEMA))
+    for start in range(0, len(examples), _CHUNK):
+        chunk = examples[start : start + _CHUNK]
+        annotations = parser.annotate(chunk, parse=False) if parser else map(as_written, chunk)
+        rows = [
+            {"text": example.text, "text_b": example.text_b, "extra": list(example.extra.items()), **words}
+            for example, words in zip(chunk, annotations, strict=True)
+        ]
+        batches.append(pa.RecordBatch.from_pylist(rows, TEXT_SCHEMA))
     return pa.Table.from_batches(batches, TEXT_SCHEMA)
 
 

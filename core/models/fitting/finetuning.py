@@ -18,6 +18,7 @@ from ..nn.denormals import denormals_flushed
 from ..nn.device import to_device
 from ..nn.heads import Head
 from ..nn.memory import InParts
+from ..nn.spans import SpanHead
 from .budget import Budget
 from .inference import batches_of
 from .solvers import DenseSolver
@@ -54,7 +55,7 @@ def fine_tune(
     """Reads no other rows: whether to train on is judged by the training loss."""
     rows, rng = len(lessons.gold), np.random.default_rng(seed)
     passes, per_pass = Budget(recipe, rows, FULL).passes, math.ceil(rows / recipe.batch_size)
-    if lessons.task.is_linear:
+    if not isinstance(head, SpanHead):
         start_from_probe(head, lessons)
     for rounds in range(1, _MOST_ROUNDS + 1):
         steps, losses = Steps(head, lessons, rate / rounds, passes * per_pass), []

@@ -17,12 +17,13 @@ _TOLERANCE = 1e-4  # the expected fall of the objective, as a share of it
 _REFRESH_AT = (0, 2, 5, 10, 20, 40)  # steps at which the Hessian's diagonal is taken again
 _CHUNK_ROWS = 4096
 
-# From outputs [models, outputs, rows]: each row's loss, and its first and second derivatives.
+# Each is made from values [rows, items of a row]. From outputs [models, outputs, rows], it gives each row's loss
+# with its first and second derivatives.
 Loss = Callable[[Tensor], tuple[Tensor, Tensor, Tensor]]
 
 
 def log_loss(classes: Tensor, outputs: int) -> Loss:
-    wanted = (classes == torch.arange(outputs, device=classes.device)[:, None]).float()
+    wanted = (classes.T == torch.arange(outputs, device=classes.device)[:, None]).float()
 
     def loss(logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         logs = logits.log_softmax(1).clamp_(min=-60)  # past this, exp gives denormals, which are slow
@@ -32,8 +33,7 @@ def log_loss(classes: Tensor, outputs: int) -> Loss:
     return loss
 
 
-def label_loss(wanted: Tensor) -> Loss:
-    """`wanted` is [rows, labels] of 0 and 1."""
+def label_loss(wanted: Tensor, outputs: int) -> Loss:
     wanted = wanted.T.float().contiguous()
 
     def loss(logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -44,12 +44,15 @@ def label_loss(wanted: Tensor) -> Loss:
     return loss
 
 
-def squared_loss(values: Tensor) -> Loss:
-    def loss(outputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        miss = outputs - values
+def squared_loss(values: Tensor, outputs: int) -> Loss:
+    def loss(answers: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        miss = answers - values.T
         return miss[:, 0].square() / 2, miss, torch.ones_like(miss)
 
     return loss
+
+
+LOSSES = {"softmax": log_loss, "sigmoid": label_loss, "squared": squared_loss}
 
 
 class Axes:

@@ -16,11 +16,13 @@ class DenseSolver(Solver):
     def __init__(self, features: Array, values: Array, basis: Array, task: Task, device: str) -> None:
         """`basis` are the items that any model may learn from. Only they set the features' mean and spread."""
         self._task, self._device = task, device
-        if task.labels_are_independent:
-            values, basis = values.reshape(len(features), -1), basis[:: task.outputs] // task.outputs
+        values, basis = (
+            values.reshape(len(features), -1),
+            basis[:: task.items_per_vector] // task.items_per_vector,
+        )
         self._axes = linear.Axes(torch.from_numpy(features).to(device), torch.from_numpy(basis).to(device))
-        self._centre = 0.0 if task.classifies else float(values[basis].mean())
-        self._values = values if task.classifies else (values - self._centre).astype(np.float32)
+        self._centre = task.centre(values[basis].ravel())
+        self._values = (values - self._centre).astype(np.float32)
         self._last: torch.Tensor | None = None
 
     @denormals_flushed()
@@ -31,10 +33,7 @@ class DenseSolver(Solver):
             for array in (used, self._values[used], weights[:, used], penalties.astype(np.float32))
         )
         outputs = self._task.outputs
-        if self._task.labels_are_independent:
-            loss = linear.label_loss(values)
-        else:
-            loss = linear.log_loss(values, outputs) if self._task.classifies else linear.squared_loss(values)
+        loss = linear.LOSSES[self._task.loss](values, outputs)
         if self._last is None or not warm:
             self._last = table.new_zeros(len(weights), outputs, table.shape[1])
         own = table if len(used) == len(table) else table[rows]

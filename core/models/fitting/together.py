@@ -9,7 +9,8 @@ from torch import Tensor
 from torch.nn.utils import parameters_to_vector
 
 from ...scoring import Array
-from ..nn.heads import Head
+from ..nn.crf import Tagger
+from ..nn.heads import Classifier, Head
 from ..nn.memory import is_out_of_memory
 from ..nn.wide import WideBatch, losses
 from .resident import ResidentFeatures
@@ -21,7 +22,7 @@ _MOMENTS = ("exp_avg", "exp_avg_sq")
 
 def advance_together(trials: Sequence[Trial]) -> None:
     """As `Trial.advance` on each. They differ only in rate, seed and how far along they are."""
-    has_wide_form = not trials[0].problem.task.reads_passages
+    has_wide_form = isinstance(trials[0].head, Tagger | Classifier)
     pays = len(trials) >= _FEWEST_LSTMS or not trials[0].head.padded
     together = has_wide_form and pays and _trained_together(trials)
     for trial in trials:
@@ -75,12 +76,8 @@ def _steps(trials: Sequence[Trial]) -> Iterator[tuple[WideBatch, Tensor]]:
     all_rows, first_items, dropout = upload(rows), upload(gold.offsets[rows]), _Dropout(trials)
     for number, longest in enumerate(features.lengths[rows].max((1, 2, 3)).clip(1).tolist()):
         items = first_items[number]
-        if problem.task.per_word:
-            items = (items[..., None] + torch.arange(longest, device=problem.device)).clamp(
-                max=len(values) - 1
-            )
-        elif problem.task.labels_are_independent:
-            items = items[..., None] + torch.arange(problem.task.outputs, device=problem.device)
+        for size in problem.task.item_axes(longest):
+            items = (items[..., None] + torch.arange(size, device=problem.device)).clamp(max=len(values) - 1)
         mask = partial(dropout.mask, sizes[number, :, 0], rows.shape[2])
         yield WideBatch(*features.dense(all_rows[number], longest), values[items], mask), shares[number]
 

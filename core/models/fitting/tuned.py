@@ -99,8 +99,8 @@ class TunedTable(nn.Module):
 
 
 class TunedTagger(CrfHead):
-    def __init__(self, body: TunedEncoder, tags: int, iob2: bool) -> None:
-        super().__init__(body.width, tags, iob2)
+    def __init__(self, body: TunedEncoder, task: Task) -> None:
+        super().__init__(body.width, task.outputs, task.iob2)
         self.body = body
 
     def forward(self, batch: Batch) -> Tensor:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...scoring import Predictions
+from ...scoring import Array, Predictions
 from ...tasks.base import Task
 from .batch import Batch
 
@@ -32,10 +32,14 @@ class Head(nn.Module, ABC):
 class Classifier(Head):
     """Class logits from an example's summary vector."""
 
-    def __init__(self, body: nn.Module, width: int, task: Task, padded: bool) -> None:
+    def __init__(self, body: nn.Module, width: int, task: Task, padded: bool, train_values: Array) -> None:
         super().__init__()
         self.body, self.padded, self._task = body, padded, task
         self.output = nn.Linear(width, task.outputs)
+        self._start_from(train_values)
+
+    def _start_from(self, values: Array) -> None:
+        return
 
     def forward(self, batch: Batch) -> Tensor:
         logits: Tensor = self.output(self.body(batch))
@@ -51,6 +55,10 @@ class Classifier(Head):
 class Labeller(Classifier):
     """A logit for each label."""
 
+    def _start_from(self, values: Array) -> None:
+        """Most labels are rare, and a short run should not spend its steps on learning that."""
+        self.output.bias.data = torch.from_numpy(self._task.prior(values))
+
     def loss(self, outputs: Tensor, batch: Batch, targets: Tensor) -> Tensor:
         summed = functional.binary_cross_entropy_with_logits(
             outputs.flatten(), targets.float(), reduction="sum"
@@ -64,12 +72,9 @@ class Regressor(Classifier):
     mean: Tensor
     spread: Tensor
 
-    def __init__(
-        self, body: nn.Module, width: int, task: Task, padded: bool, mean: float, spread: float
-    ) -> None:
-        super().__init__(body, width, task, padded)
-        self.register_buffer("mean", torch.tensor(mean))
-        self.register_buffer("spread", torch.tensor(spread or 1.0))
+    def _start_from(self, values: Array) -> None:
+        self.register_buffer("mean", torch.tensor(float(values.mean())))
+        self.register_buffer("spread", torch.tensor(float(values.std()) or 1.0))
 
     def set_output(self, weight: Tensor, bias: Tensor) -> None:
         super().set_output(weight / float(self.spread), (bias - float(self.mean)) / float(self.spread))

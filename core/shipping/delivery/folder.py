@@ -24,7 +24,7 @@ from ..export.program import Stage, write_program
 from ..serving.folders import run_folder, size_of
 from ..serving.footprints import typical_rows
 from ..serving.shipped import PROFILE
-from .answers import LEAST_AGREEMENT, agreement, as_raw_text, require_reachable_entities, values_of
+from .answers import LEAST_AGREEMENT, agreement, values_of
 from .budget import require_within_budget
 from .card import Card
 from .destination import delivered_to, require_free
@@ -52,15 +52,14 @@ def _checked(folder: Path, decision: Decision, shipment: Shipment) -> Card:
     """Writes it in int8 where that is allowed, and again in fp32 if that fails the check."""
     study, most_ms = decision.study.whole, decision.recommendation.budget.max_ms or np.inf
     rows = np.random.default_rng(0).permutation(sum(study.dataset.rows.values()))[:_CHECKED_ROWS]
-    sent, timed = [as_raw_text(study, each) for each in study.examples(rows)], typical_rows(study)
+    sent, timed = [study.task.as_raw_text(each) for each in study.examples(rows)], typical_rows(study)
     expected, offsets = _expected(shipment, sent)
     confidence = 0 if expected.confidence is None else row_confidence(expected, offsets)
     allowed = [part.int8_trial is not None and part.int8_trial.passed for part in shipment.parts]
     for int8 in dict.fromkeys([tuple(allowed), (False,) * len(allowed)]):
         stages = _write(folder, shipment, int8)
         ran = run_folder(folder, sent, timed)
-        if study.task.has_spans:
-            require_reachable_entities(study.examples(rows), study.gold_of(rows), ran.answers)
+        study.task.check_shipped(study.examples(rows), study.gold_of(rows), ran.answers)
         agreed = agreement(study.task, expected.values, values_of(study.task, ran.answers), offsets)
         gap = float(np.abs(confidence - np.array([each.get("confidence", 0) for each in ran.answers])).mean())
         if agreed >= LEAST_AGREEMENT[any(int8)] and gap <= _MOST_CONFIDENCE_GAP:

@@ -7,7 +7,7 @@ import numpy as np
 from ...models.contenders import trained_kind
 from ...models.contenders.base import Choice
 from ...models.contenders.workspace import Workspace
-from ...models.embeddings.passages import inputs_for
+from ...models.embeddings.inputs import inputs_for
 from ...models.nn.device import pick_device
 from ...scoring import Array, Predictions
 from ...store.models import SavedModel

@@ -51,11 +51,12 @@ _TYPICAL_PAIR = (
 def reading_step(encoder: Encoder, task: Task, most: int | None, apart: bool) -> Step:
     """It reads the `most` pieces of a text in windows. With `apart`, a pair gives two sequences."""
     limits = {"limit": encoder.limit, "unknown": encoder.unknown}
-    if task.reads_passages:
-        return Step(PassageEncoder, **limits)
-    return (
-        Step(WordEncoder, **limits) if task.per_word else Step(TextEncoder, most=most, apart=apart, **limits)
-    )
+    steps = {
+        "row": Step(TextEncoder, most=most, apart=apart, **limits),
+        "word": Step(WordEncoder, **limits),
+        "span": Step(PassageEncoder, **limits),
+    }
+    return steps[task.level]
 
 
 def export_encoder(folder: Path, encoder: Encoder, tuned: Mapping[str, Array], int8: bool) -> bool:

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
-from typing import Any
 
 import numpy as np
 
@@ -35,7 +33,7 @@ def answers_of(
 ) -> FolderAnswers:
     answers = run_folder(folder.path, examples).answers
     return FolderAnswers(
-        _values(task, examples, answers, spelling),
+        np.concatenate([task.from_folder(*each, spelling) for each in zip(examples, answers, strict=True)]),
         np.array([each["confidence"] for each in answers]) if "confidence" in answers[0] else None,
         _position(task, spelling.get(folder.goal.out_of_scope or "")),
     )
@@ -66,32 +64,6 @@ def with_every_label(
     labels = dict.fromkeys([*task.dataset.labels, *spelling.values()])
     update = {"labels": tuple(labels), "score": task.scores_for([*labels])[0]}
     return task_of(task.dataset.model_copy(update=update)), examples, of_folders
-
-
-def _values(
-    task: Task, examples: Sequence[Example], answers: Sequence[dict[str, Any]], spelling: Mapping[str, str]
-) -> Array:
-    if not task.dataset.labels:
-        return np.concatenate([task.from_shipped(answer) for answer in answers])
-    if task.one_class:
-        places = {label: _position(task, here) for label, here in spelling.items()} | {None: NO_ANSWER}
-        return np.array([places[answer["label"]] for answer in answers])
-    rows = []
-    for example, answer in zip(examples, answers, strict=True):
-        tags = _tags_of_tokens(example.tokens, answer) if task.per_word else answer["labels"]
-        said = Example("", tags=tuple(tags))
-        rows.append(task.encode(task.respelt(said, spelling.__getitem__)))
-    return np.concatenate(rows)
-
-
-def _tags_of_tokens(tokens: Sequence[str], answer: Mapping[str, Any]) -> list[str]:
-    """A folder may cut a token into letters. The token then has its first letter's tag."""
-
-    def starts(words: Sequence[str]) -> list[int]:
-        return [*accumulate((len("".join(word.split())) for word in words[:-1]), initial=0)]
-
-    places = np.searchsorted(starts(answer["words"]), starts(tokens), side="right") - 1
-    return [answer["tags"][at] for at in places]
 
 
 def _position(task: Task, label: str | None) -> int:

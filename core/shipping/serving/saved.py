@@ -13,21 +13,19 @@ from ...store import layout
 from ...store.models import ModelCard, SavedModel, stored_model
 from ...store.read import Study
 from ...study import FULL, NO_FOLD, Contender, Manifest
-from ...tasks.words import WordRule
 from ..runtime.splitter import word_hash
 
 
 def standing_alone(
     manifest: Manifest, contender: Contender, weights: Weights, workspace: Workspace
 ) -> SavedModel:
-    inputs = workspace.inputs
     card = ModelCard(
         contender=contender,
         dataset=manifest.dataset.unquoted,
         architecture=kind_of(contender).recipe(manifest).architecture,
         seed=manifest.seed,
         parser=manifest.parser,
-        word_rule=WordRule.learn(inputs.words.vocabulary) if inputs.per_word else None,
+        word_rule=workspace.inputs.word_rule,
     )
     if contender.by_fold or not contender.cross_validated:
         weights = {**weights, **trained_kind(contender).constants(contender, workspace)}

@@ -16,7 +16,7 @@ from ...errors import DataError, Option, StudyError
 from ...scoring import Array, Predictions
 from ...store.read import Study
 from ...tasks.base import Answer
-from .live import LiveModel
+from .live import Answered, LiveModel
 from .saved import with_models
 
 _SHORTLIST = 3  # times as many rows as are wanted
@@ -65,18 +65,22 @@ def _doubts(study: Study, examples: Sequence[Example], device: str) -> tuple[Arr
     """The best model's. A number comes with no confidence, so there the two best are set against each other."""
     rungs, saved = Decision(study, Terms()).ladder.rungs, with_models(study)
     keys = [key for key in rungs if key in saved and saved[key].role != "floor"]
-    needed = 1 if study.task.classifies else 2
-    if len(keys) < needed:
-        raise StudyError(
-            f"{study.path.name} has {'only one' if keys else 'no'} saved model to choose rows with.",
-            "Finish a study of your own, with its first look.",
-        )
-    best = sorted(keys, key=lambda key: -rungs[key].levelled_score)[:needed]
-    said = [[*LiveModel(study, key, device).in_chunks(examples)] for key in best]
-    answers = [answer for chunk in said[0] for answer in chunk.answers]
-    if study.task.classifies:
-        return np.concatenate([doubt_of(chunk.raw, chunk.answers) for chunk in said[0]]), answers
-    return np.ptp([np.concatenate([chunk.raw.values for chunk in own]) for own in said], axis=0), answers
+    best = iter(sorted(keys, key=lambda key: -rungs[key].levelled_score))
+
+    def ask_next() -> list[Answered]:
+        if (key := next(best, None)) is None:
+            raise StudyError(
+                f"{study.path.name} has {'only one' if keys else 'no'} saved model to choose rows with.",
+                "Finish a study of your own, with its first look.",
+            )
+        return [*LiveModel(study, key, device).in_chunks(examples)]
+
+    said = ask_next()
+    answers = [answer for chunk in said for answer in chunk.answers]
+    if answers[0].value is None:
+        return np.concatenate([doubt_of(chunk.raw, chunk.answers) for chunk in said]), answers
+    values = [np.concatenate([chunk.raw.values for chunk in own]) for own in (said, ask_next())]
+    return np.ptp(values, axis=0), answers
 
 
 def doubt_of(said: Predictions, answers: Sequence[Answer]) -> Array:
