@@ -37,7 +37,7 @@ from core.store.folds import Folds
 from core.store.notes import DEFAULT_MARGIN
 from core.study import FOLDS, FULL
 from core.tasks import task_of
-from core.training.planner import ALLOWED_RUNS
+from core.training.folds import ALLOWED_RUNS
 
 from .watched import ROOT
 

@@ -25,8 +25,8 @@ from core.store.library import is_study
 from core.store.read import Study
 from core.study import FOLDS, FULL, NO_FOLD, Run
 from core.training.look import FirstLook
+from core.training.manifests import new_look
 from core.training.pace import Pace, plan_of
-from core.training.planning import new_look
 
 from . import embedding_costs
 from .tuned_references import with_tuning

@@ -11,7 +11,8 @@ from core.study import Outlook, Tuning
 from core.training.added import keep_added_rows, unlabelled_file
 from core.training.look import FirstLook
 from core.training.pace import Pace
-from core.training.tuning import Tuner
+from core.training.planner import Planner
+from core.training.trainer import Trainer
 
 from .draws import write_rows
 
@@ -57,8 +58,10 @@ def with_tuning(study: Study) -> Study:
         keep_added_rows(Study(study.path), None)
         pace = Pace(lambda progress: None, "cpu")
         pace.plan(Study(study.path))
-        for stage in (FirstLook, Tuner):
-            stage(study.path, "cpu", pace, judge).run()
+        FirstLook(study.path, "cpu", pace, judge).run()
+        trainer = Trainer(study.path, "cpu", pace)
+        for wanted in Planner(study.path, "cpu", pace, judge).on_folds():
+            trainer.run(wanted)
     return Study(study.path)
 
 

@@ -139,7 +139,7 @@ def brief_training():
         with pytest.MonkeyPatch.context() as patch:
             patch.setitem(presets.PRESETS, "quick", replace(quick, recipes=recipes, fine_tuning=fine_tuning))
             patch.setattr(work, "_MOST_PRETRAINING_STEPS", 2)
-            patch.setattr("core.training.planning.tuning_names", only_the_cheapest)
+            patch.setattr("core.training.manifests.tuning_names", only_the_cheapest)
             patch.setattr(
                 "core.models.contenders.LOOK_NAMES", tuple(name for name in LOOK_NAMES if "e5" not in name)
             )

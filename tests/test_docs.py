@@ -15,7 +15,7 @@ import core
 from core.cli import cli as application
 from core.models import contenders
 from core.paths import BUNDLED
-from core.training import planning
+from core.training import manifests
 
 ROOT = Path(__file__).parents[1]
 DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -58,7 +58,7 @@ def cheaply(tmp_path, monkeypatch, no_arcs):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(contenders, "LOOK_NAMES", ("probe:tfidf",))
     monkeypatch.setattr(contenders, "PAPER_NAMES", ("tfidf",))
-    monkeypatch.setattr(planning, "tuning_names", lambda *given, **named: ([], []))
+    monkeypatch.setattr(manifests, "tuning_names", lambda *given, **named: ([], []))
     monkeypatch.setitem(sys.modules, "worthit", core)
 
 

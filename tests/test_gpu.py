@@ -97,7 +97,7 @@ def test_folds_are_tuned_and_taught_on_cuda_with_one_capture_each(
         return replay
 
     monkeypatch.setattr(torch.cuda, "make_graphed_callables", capture)
-    monkeypatch.setattr("core.training.planner.Planner.further_run", lambda planner: None)
+    monkeypatch.setattr("core.training.folds.FoldRules.further_run", lambda planner: None)
     (tmp_path / "more.txt").write_text("text\nthe desk is fine\nwhat a bad chair\nno good at all\n")
     models = {"embeddings": "tuned:bert-tiny@1,taught:bert-tiny@1,taught:bert-tiny@0", "preset": "tune"}
     with brief_training(steps=2, checks=1), simulated_gpu("cuda"):

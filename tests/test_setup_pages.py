@@ -15,7 +15,7 @@ from core.store import job_board, write
 from core.store.commands import read_options
 from core.store.manage import delete_study, rename_study
 from core.store.read import Study
-from core.training.planning import extended, grown
+from core.training.manifests import extended, grown
 from core.training.request import Extension
 from tests.pages import go_to, headline, open_page, press, rerun, text
 

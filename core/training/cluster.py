@@ -13,15 +13,14 @@ import torch
 
 from ..errors import Option, WorthitError
 from ..models.contenders.base import Assignment
-from ..models.contenders.workspace import Workspace
 from ..models.embeddings.contextual import Encoder
 from ..models.embeddings.features import EncoderFeatures, Features, PieceFeatures, ReadyFeatures
 from ..models.embeddings.pieces import Pieces
 from ..scoring import Array
-from ..store.read import Study
-from ..study import Usage
+from ..study import Contender, Usage
+from .folds import NextRun
 from .pace import Pace
-from .schedule import Finished, assignments, features_of, save, train
+from .trainer import Finished, Ready, Trainer, train
 
 try:
     import ray
@@ -102,30 +101,34 @@ class Cluster:
         remote = ray.remote(max_retries=_RETRIES, max_calls=0, **needs)  # type: ignore[call-overload]
         self._remote: Any = remote(_work)
 
-    def fill(self, study: Study, workspace: Workspace, pace: Pace) -> None:
-        training: list[Any] = []
-        shipments = {each: _Shipment(features) for each, features in features_of(study, workspace).items()}
+    def do(self, runs: Iterable[NextRun], trainer: Trainer, pace: Pace) -> None:
+        training: dict[Any, Ready] = {}
+        shipments: dict[Contender, _Shipment] = {}
 
         def collect(what: str, patience: float = 0) -> None:
             saved = 0
-            while training and (ended := ray.wait(training, timeout=patience)[0]):
-                training.remove(ended[0])
-                finished = ray.get(ended[0])
-                save(study, workspace, finished)
+            while training and (ended := ray.wait([*training], timeout=patience)[0]):
+                trainer.save(training.pop(ended[0]), finished := ray.get(ended[0]))
                 saved, patience = saved + len(finished), 0
             pace.say(what, saved)
 
         def encoding(name: str, share: float) -> None:
             collect(f"{name}: encoding new rows on the cluster, {share:.0%}")
 
-        for job in assignments(study, self.device.type):
-            shipment = shipments[job.contender]
-            if isinstance(features := shipment.features, EncoderFeatures):
+        for wanted in runs:
+            if (
+                wanted.fold is not None
+            ):  # its score decides which run is next, so nothing could go on beside it
+                trainer.run(wanted)
+                continue
+            ready = trainer.on_split(wanted)
+            job, shipment = ready.job, shipments.setdefault(wanted.contender, _Shipment(ready.features))
+            if isinstance(features := ready.features, EncoderFeatures):
                 # The nodes can load only an encoder as it was published.
                 if isinstance(features.encoder, Encoder) and not features.encoder.adapted:
                     features.encode_batches = partial(self._encode, features.encoder)
                 features.prepare(job.needed_rows, partial(encoding, job.contender.name))
-            training.append(self._submit(_train, job, shipment.for_rows(job.needed_rows)))
+            training[self._submit(_train, job, shipment.for_rows(job.needed_rows))] = ready
             collect("Sending runs to the cluster")
         while training:
             collect("Training on the cluster", patience=2)

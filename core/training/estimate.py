@@ -21,8 +21,8 @@ from ..store.read import Study
 from ..study import FULL, Contender, Manifest
 from ..tasks import task_of
 from .loading import choices_of, with_held_out
+from .manifests import new_look, new_manifest
 from .pace import expected, plan_of, seconds_of, waiting_names
-from .planning import new_look, new_manifest
 from .progress import ContenderCheck, Preflight
 from .request import Request
 

@@ -1,143 +1,120 @@
-"""Training a contender on one fold: giving it its rows and its teachers' answers, and storing what it did."""
+"""Which fine-tuned or taught model is trained next. Folds, and then seeds, go where the answer is in doubt.
 
-from contextlib import ExitStack
+It counts work in operations and not in seconds, so that a resumed study makes the runs of an unbroken one.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
-from pathlib import Path
+from itertools import product
 
-import numpy as np
-import torch
-
-from ..machine import return_freed_memory
-from ..models.contenders import load_model, trained_kind
-from ..models.contenders.base import Advance, Assignment, Fit
-from ..models.nn.memory import memory_explained
-from ..scoring import Array, Gold, Predictions
-from ..shipping.serving.saved import saved_model, standing_alone
-from ..store import layout, write
-from ..store.models import SavedModel
+from ..models.contenders import kind_of
+from ..models.fitting.work import Plan
 from ..store.read import Study
-from ..study import FULL, NO_FOLD, SPLIT_ORDER, Contender, Run, Split
-from .pool import Pool
-from .schedule import train
+from ..study import FULL, NO_FOLD, Contender, Outlook
 
-_DEV_SHARE, _MOST_DEV_ROWS = 0.1, 1000
+# The work that doubts may take, in runs of the dearest model. The recommended one is finished beyond it.
+ALLOWED_RUNS = 5
+_ENOUGH_ROWS = 2000  # tested, for a score that is not in doubt
 
 
 @dataclass(frozen=True)
-class FoldRun:
+class NextRun:
     contender: Contender
-    seed: int
-    fold: int  # the one that it does not learn from
-    gentle: bool = False
+    fold: (
+        int | None
+    )  # the one that it does not learn from; None for the paper's split, which tests on the first
+    seeds: tuple[int, ...]  # several where they train as one
     fraction: Fraction = FULL  # of the labelled rows, for its teachers too
+    gentle: bool = False
 
 
-class FoldTrainer:
-    """The caller holds the study's lock."""
+class FoldRules:
+    def __init__(self, study: Study, plan: Plan, outlook: Outlook) -> None:
+        self._study, self._outlook = study, outlook
+        self._models = {each.key: each for each in study.manifest.rungs if each.by_fold}
+        self._runs = {key: study.fold_runs(each) for key, each in self._models.items()}
+        self._work = {key: kind_of(each).work(each, plan, FULL).flops for key, each in self._models.items()}
+        named = study.manifest.tuning.named if study.manifest.tuning else ()
+        self._named = [key for key in named if key in self._models]
 
-    def __init__(self, path: Path, device: str) -> None:
-        self._path, self._device = path, device
-        self._lessons: dict[tuple[str, int, Fraction], Predictions] = {}  # by teacher, fold and fraction
+    def first_run(self) -> NextRun | None:
+        """Every model starts with one fold, students last. One that ends under its own probe starts again."""
+        for key, runs in sorted(
+            self._runs.items(), key=lambda each: self._models[each[0]].method == "taught"
+        ):
+            if not runs or runs[0].folds[0] != self._study.folds.tested[0]:
+                return self._following(key)
+            is_retried = "second_recipe" in runs[0].flags
+            # The user's own test rows choose no recipe.
+            if (
+                key in self._outlook.under_probe
+                and not is_retried
+                and len(runs) == 1
+                and runs[0].folds != (NO_FOLD,)
+            ):
+                return NextRun(self._models[key], runs[0].folds[0], (runs[0].seed,), gentle=True)
+        return None
 
-    def run(self, wanted: FoldRun, advance: Advance) -> None:
-        """Only the first fold's model is kept, unless a student may need the others'."""
-        study, (run, fit, model) = Study(self._path), self._trained(wanted, advance)
-        is_first, folder = wanted.fold == study.folds.tested[0], study.run_folder
-        if wanted.fold not in study.folds.tested:
-            write.save_model(folder(wanted.contender, FULL, wanted.seed), model)
-            return
-        may_teach = study.manifest.unlabelled and not wanted.contender.teachers
-        keeps = (wanted.seed, wanted.fraction) == (study.manifest.seed, FULL) and (is_first or may_teach)
-        own = folder(wanted.contender, wanted.fraction, wanted.seed, wanted.fold)
-        write.save_run(own, run, {"folds": fit.on_test}, model if keeps else None)
+    def further_run(self) -> NextRun | None:
+        return next(filter(None, map(self._following, self._worth_more())), None)
 
-    def _trained(self, wanted: FoldRun, advance: Advance) -> tuple[Run, Fit, SavedModel]:
-        study, contender = Study(self._path), wanted.contender
-        kind, pool = trained_kind(contender), self._with_unlabelled if contender.teachers else Pool(study)
-        rows = _rows(pool, wanted, kind.needs_dev(study.task))
-        gold, labelled, targets = (
-            {split: pool.gold.take(own) for split, own in rows.items()},
-            len(rows["train"]),
-            None,
+    def curve_run(self) -> NextRun | None:
+        """At a smaller size that was asked for, on each fold that the model has answered at full size."""
+        study, tuning, look = self._study, self._study.manifest.tuning, self._study.manifest.look
+        fractions = sorted({*tuning.fractions} & {*look.fractions}) if tuning and look else []
+        for fraction, key in product(fractions, self._named):
+            done = {fold for run in study.fold_runs(self._models[key], fraction) for fold in run.folds}
+            for fold in (each for each in study.answered_folds(self._models[key]) if each not in done):
+                return NextRun(self._models[key], fold, (study.manifest.seed,), fraction)
+        return None
+
+    def refit(self) -> NextRun | None:
+        """Of the recommended model, on all rows."""
+        chosen = self._models.get(self._outlook.chosen or "")
+        return missing_refit(self._study, chosen) if chosen else None
+
+    @property
+    def settled(self) -> set[str]:
+        """Those that, as things stand, get no further fold."""
+        return {key for key, runs in self._runs.items() if runs} - {
+            *filter(self._following, self._worth_more())
+        }
+
+    def _worth_more(self) -> Iterator[str]:
+        usual = [key for key in self._models if key not in self._named]
+        spent = sum(len(self._runs[key]) * self._work[key] for key in usual)
+        left = ALLOWED_RUNS * max((self._work[key] for key in usual), default=0) - spent
+        yield from (key for key in self._outlook.in_doubt if key in self._named or self._work[key] <= left)
+        if (chosen := self._outlook.chosen) in self._models:
+            tested = self._study.view([self._models[chosen]], "look").rows("test")
+            has_every_fold = len(self._runs[chosen]) >= len(self._study.folds.tested)
+            if not has_every_fold and len(tested) < _ENOUGH_ROWS:
+                yield chosen
+
+    def _following(self, key: str) -> NextRun | None:
+        """A student waits for its teachers' runs on that fold, which are worth having for their own sake."""
+        runs, study = self._runs[key], self._study
+        done = {(run.seed, *run.folds) for run in runs}
+        place = next(
+            (each for each in product(study.manifest.seeds, study.folds.tested) if each not in done), None
         )
-        if contender.teachers and len(unlabelled := pool.unlabelled_for(wanted.fold)):
-            taught = [self._answers_of(study, key, wanted, advance) for key in contender.teachers]
-            lessons = (study.task.targets(each) for each in ([Predictions(gold["train"].values)], taught))
-            rows["train"], targets = np.append(rows["train"], unlabelled), np.concatenate([*lessons])
-            gold["train"] = study.task.gold(
-                study.task.hardened(targets), pool.gold.take(rows["train"]).offsets
-            )
-        job = Assignment(
-            contender,
-            wanted.fraction,
-            (wanted.seed,),
-            len(rows["train"]),
-            study.task,
-            kind.recipe(study.manifest),
-            gold,
-            _spans(gold),
-            targets,
-            wanted.gentle,
-        )
-        return_freed_memory()
-        with ExitStack() as caches, memory_explained(device := torch.device(self._device)):
-            workspace = pool.workspace(
-                self._device, caches, np.concatenate([rows[split] for split in SPLIT_ORDER])
-            )
-            features = kind.embed(contender, workspace)
-            kind.prepare(features, job.needed_rows, lambda share: None)
-            ((run, fit),) = train(job, features, device, advance)
-            model = standing_alone(study.manifest, contender, fit.weights, workspace)
-        return run.model_copy(update={"folds": (wanted.fold,), "n_train": labelled}), fit, model
+        if place is None:
+            return None
+        for teacher in filter(self._models.__contains__, self._models[key].teachers):
+            if place[1] not in study.answered_folds(self._models[teacher]):
+                return self._following(teacher)
+        return NextRun(self._models[key], place[1], place[:1], gentle=was_retried(study, self._models[key]))
 
-    @cached_property
-    def _with_unlabelled(self) -> Pool:
-        return Pool(Study(self._path), with_unlabelled=True)
 
-    def _answers_of(self, study: Study, key: str, student: FoldRun, advance: Advance) -> Predictions:
-        """On the unlabelled rows, by the teacher's model that has learned from the student's labelled rows alone."""
-        teacher, pool = next(each for each in study.manifest.rungs if each.key == key), self._with_unlabelled
-        fold, fraction = student.fold, student.fraction
-        if (key, fold, fraction) in self._lessons:
-            return self._lessons[key, fold, fraction]
-        if teacher.by_fold:
-            model = load_model(self._model_of(study, teacher, student, advance), self._device)
-            self._lessons[key, fold, fraction] = model.predict(pool.examples(pool.unlabelled_for(fold)))
-        else:
-            validation = pool.cross_validation(teacher, self._device, lambda _: advance(0))
-            for each in {*study.folds.tested, NO_FOLD}:
-                answers = validation.without(each, fraction)[1]
-                self._lessons[key, each, fraction] = pool.answers_on(pool.unlabelled_for(each), answers)
-        return self._lessons[key, fold, fraction]
-
-    def _model_of(self, study: Study, teacher: Contender, student: FoldRun, advance: Advance) -> SavedModel:
-        seed, fold = study.manifest.seed, student.fold if student.fold in study.folds.tested else None
-        file = study.run_folder(teacher, student.fraction, seed, fold) / layout.MODEL
-        if file.exists():
-            return saved_model(study, teacher, fold=fold)
-        own = FoldRun(teacher, seed, student.fold, was_retried(study, teacher), student.fraction)
-        return self._trained(own, lambda _: advance(0))[2]
+def missing_refit(study: Study, contender: Contender) -> NextRun | None:
+    """With test rows of its own, a study's tested model has learned from all the others already."""
+    seed = study.manifest.seed
+    if not contender.by_fold or study.folds.has_own_test or study.run_folder(contender, FULL, seed).exists():
+        return None
+    return NextRun(contender, NO_FOLD, (seed,), gentle=was_retried(study, contender))
 
 
 def was_retried(study: Study, contender: Contender) -> bool:
     """Whether it took the gentler recipe, which its later runs then keep."""
-    return "second_recipe" in study.runs_of(contender, FULL)[0].flags
-
-
-def _rows(pool: Pool, wanted: FoldRun, needs_dev: bool) -> dict[Split, Array]:
-    """A refit on all rows has none to be tested on, and answers two of its own."""
-    learned = pool.folds.training_rows([wanted.fold], wanted.fraction)
-    own = learned[learned < len(pool.folds.rows)]
-    dev = own[: min(_MOST_DEV_ROWS, max(1, round(_DEV_SHARE * len(own)))) if needs_dev else 0]
-    return {
-        "train": learned[len(dev) :],
-        "dev": dev,
-        "test": test if len(test := pool.rows_of(wanted.fold)) else own[:2],
-    }
-
-
-def _spans(gold: dict[Split, Gold]) -> dict[Split, range]:
-    ends = np.cumsum([len(gold[split]) for split in SPLIT_ORDER]).tolist()
-    return {split: range(end - len(gold[split]), end) for split, end in zip(SPLIT_ORDER, ends, strict=True)}
+    return any("second_recipe" in run.flags for run in study.fold_runs(contender)[:1])

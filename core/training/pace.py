@@ -3,7 +3,7 @@
 import re
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
@@ -142,34 +142,31 @@ class Pace:
     def __init__(self, tell: Tell, device: str) -> None:
         self._tell, self._device = tell, device
         self._left: dict[WorkItem, float] = {}
+        self._of_one_run: dict[WorkItem, float] = {}
         self._taken: set[WorkItem] = set()
         self._spent, self._foreseen = defaultdict[object, float](float), defaultdict[object, float](float)
-        self._done, self._total, self._seeds = 0, 0, 1
+        self._done, self._total = 0, 0
 
-    def plan(self, study: Study) -> None:
-        """Again whenever the study has gained contenders."""
+    def plan(self, study: Study, settled: Collection[str] = ()) -> None:
+        """Again whenever the study has gained contenders. The `settled` ones are expected to get no more folds."""
         manifest, plan = study.manifest, plan_of(study.manifest, study.all_texts)
         self._done, self._total = run_counts(study)
-        self._seeds, self._left = len(manifest.seeds), {}
+        self._left = {}
         rungs = (each for each in manifest.rungs if manifest.tuning or not each.by_fold)
         contenders = [*manifest.trained, *rungs, *expected(waiting_names(manifest), manifest)]
         for step, seconds in seconds_of(contenders, manifest, plan, self._device).items():
             own = step.contender
             done = study.fold_runs(own) if own.by_fold else study.runs_of(own, step.fraction)
             if (runs := _runs_in(step, manifest)) and (own.by_fold or step not in self._taken):
-                self._left[step] = seconds * max(0, 1 - len(done) / runs)
+                left = 0 if own.by_fold and own.key in settled else max(int(own.by_fold), runs - len(done))
+                self._of_one_run[step] = seconds / runs if step.fits else seconds
+                self._left[step] = seconds * max(0, left) / runs
 
     @contextmanager
-    def step(
-        self, step: WorkItem, message: str, runs: int = 0, seconds: float = 0
-    ) -> Iterator[Callable[[float], None]]:
-        """Yields what to tell the share that is done. The step ends in that many saved `runs`.
-
-        `seconds` are those of one fold, since the plan cannot know how many folds there will be.
-        """
+    def step(self, step: WorkItem, message: str, runs: int = 0) -> Iterator[Callable[[float], None]]:
+        """Yields what to tell the share that is done. The step ends in that many saved `runs`."""
         whole, started = self._left.pop(step, 0.0), time.perf_counter()
-        of_whole = runs / self._seeds if runs and not step.contender.cross_validated else 1
-        foreseen, kind = seconds or whole * of_whole, _kind_of(step)
+        foreseen, kind = runs * self._of_one_run.get(step, 0) or whole, _kind_of(step)
         self._left[step] = max(0, whole - foreseen)
 
         def advance(share: float) -> None:

@@ -1,96 +1,124 @@
-"""Which fine-tuned or taught model is trained next. Folds, and then seeds, go where the answer is in doubt.
+"""Which run is next: the fine-tuned and taught models' folds, and then the paper's study.
 
-It counts work in operations and not in seconds, so that a resumed study makes the runs of an unbroken one.
+Models are loaded into the study as their turn comes, so that no answer waits for a later download.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
+from pathlib import Path
 
-from ..models.contenders import kind_of
-from ..models.fitting.work import Plan
+from ..errors import Option, StudyError
+from ..models.contenders import key_of, kind_of, trained_kind
+from ..models.contenders.workspace import Workspace
+from ..models.fitting.work import DEAR_FLOPS
+from ..shipping.serving.footprints import record_missing_footprints
+from ..slices import measure
+from ..store import layout, write
+from ..store.plan import seeds_at
 from ..store.read import Study
-from ..study import FULL, NO_FOLD, Contender, Outlook
-from .folds import FoldRun, was_retried
+from ..study import FULL, Contender, Outlook
+from .adapting import adapted
+from .folds import FoldRules, NextRun
+from .loading import choices_of, with_held_out, with_rungs
+from .pace import Pace, expected, fold_plan, plan_of
+from .pool import Pool
+from .progress import Judge
+from .tables import add_arcs
 
-# The work that doubts may take, in runs of the dearest model. The recommended one is finished beyond it.
-ALLOWED_RUNS = 5
-_ENOUGH_ROWS = 2000  # tested, for a score that is not in doubt
+_MOST_DEAR = 4  # times dear may a default model's run be on a CPU, unless the encoders so far trail
 
 
 class Planner:
-    def __init__(self, study: Study, plan: Plan, outlook: Outlook) -> None:
-        self._study, self._outlook = study, outlook
-        self._models = {each.key: each for each in study.manifest.rungs if each.by_fold}
-        self._runs = {key: study.fold_runs(each) for key, each in self._models.items()}
-        self._work = {key: kind_of(each).work(each, plan, FULL).flops for key, each in self._models.items()}
-        named = study.manifest.tuning.named if study.manifest.tuning else ()
-        self._named = [key for key in named if key in self._models]
+    """The caller holds the study's lock, and stores each fold's run before it asks for the next."""
 
-    def first_run(self) -> FoldRun | None:
-        """Every model starts with one fold, students last. One that ends under its own probe starts again."""
-        for key, runs in sorted(
-            self._runs.items(), key=lambda each: self._models[each[0]].method == "taught"
-        ):
-            if not runs or runs[0].folds[0] != self._study.folds.tested[0]:
-                return self._following(key)
-            is_retried = "second_recipe" in runs[0].flags
-            # The user's own test rows choose no recipe.
-            if (
-                key in self._outlook.under_probe
-                and not is_retried
-                and len(runs) == 1
-                and runs[0].folds != (NO_FOLD,)
-            ):
-                return FoldRun(self._models[key], runs[0].seed, runs[0].folds[0], gentle=True)
-        return None
+    def __init__(self, path: Path, device: str, pace: Pace, judge: Judge) -> None:
+        self._path, self._device, self._pace, self._judge = path, device, pace, judge
+        study = Study(path)
+        self._plan = fold_plan(study.manifest, plan_of(study.manifest, study.all_texts))
 
-    def further_run(self) -> FoldRun | None:
-        return next(filter(None, map(self._following, self._worth_more())), None)
+    def runs(self, workspace: Workspace) -> Iterator[NextRun]:
+        yield from self.on_folds()
+        yield from self._on_split(workspace)
 
-    def curve_run(self) -> FoldRun | None:
-        """At a smaller size that was asked for, on each fold that the model has answered at full size."""
-        study, tuning, look = self._study, self._study.manifest.tuning, self._study.manifest.look
-        fractions = sorted({*tuning.fractions} & {*look.fractions}) if tuning and look else []
-        for fraction, key in product(fractions, self._named):
-            done = {fold for run in study.fold_runs(self._models[key], fraction) for fold in run.folds}
-            for fold in (each for each in study.answered_folds(self._models[key]) if each not in done):
-                return FoldRun(self._models[key], study.manifest.seed, fold, fraction=fraction)
-        return None
+    def on_folds(self) -> Iterator[NextRun]:
+        before: Outlook | None = None
+        while tuning := (study := Study(self._path)).manifest.tuning:
+            rules = FoldRules(study, self._plan, outlook := self._judge(study))
+            self._pace.plan(study, rules.settled)
+            if before and before.chosen != outlook.chosen:
+                self._pace.announce()
+            before, wanted = outlook, rules.first_run() or rules.further_run()
+            if tuning.waiting:
+                self._add(study, tuning.waiting, 1 if outlook.encoders_trail else _MOST_DEAR, "waiting")
+            elif tuning.optional and not wanted:
+                called_for = [name for name in tuning.optional if _is_called_for(study, name, outlook)]
+                self._add(study, called_for, 1, "optional")
+            elif not (wanted := wanted or rules.curve_run() or rules.refit()):
+                _end_tuning(study)
+            elif wanted.contender.method == "taught" and not wanted.contender.teachers:
+                _give_teachers(study, wanted.contender, outlook.teachers)
+            else:
+                yield wanted
+                record_missing_footprints(Study(self._path))
 
-    def refit(self) -> FoldRun | None:
-        """Of the recommended model, on all rows."""
-        chosen = self._models.get(self._outlook.chosen or "")
-        return missing_refit(self._study, chosen) if chosen else None
+    def _on_split(self, workspace: Workspace) -> Iterator[NextRun]:
+        """Small fractions first. Seeds that do not train as one go out singly, so that each is saved as it ends."""
+        if (manifest := Study(self._path).manifest).waiting:
+            self._pace.say("Loading the embeddings of the paper's study", timed=True)
+            contenders = with_held_out(manifest, choices_of(manifest.waiting, manifest), workspace)
+            write.save_manifest(self._path, manifest := manifest.replace(contenders=contenders, waiting=()))
+        if not manifest.trained:
+            return
+        study = Study(self._path)
+        self._pace.plan(study := adapted(add_arcs(study, study.rows("test")), workspace, self._pace))
+        for fraction, contender in product(manifest.fractions, study.manifest.trained):
+            if not layout.metrics_file(study.path, fraction).exists():
+                write.save_metrics(study.path, fraction, measure(study, fraction))
+            finished = {run.seed for run in study.runs_of(contender, fraction)}
+            left = tuple(seed for seed in seeds_at(manifest, contender, fraction) if seed not in finished)
+            together = trained_kind(contender).fits_seeds_together(workspace.device.partition(":")[0])
+            for seeds in [left] if together and left else zip(left):
+                yield NextRun(contender, None, seeds, fraction)
 
-    def _worth_more(self) -> Iterator[str]:
-        usual = [key for key in self._models if key not in self._named]
-        spent = sum(len(self._runs[key]) * self._work[key] for key in usual)
-        left = ALLOWED_RUNS * max((self._work[key] for key in usual), default=0) - spent
-        yield from (key for key in self._outlook.in_doubt if key in self._named or self._work[key] <= left)
-        if (chosen := self._outlook.chosen) in self._models:
-            tested = self._study.view([self._models[chosen]], "look").rows("test")
-            has_every_fold = len(self._runs[chosen]) >= len(self._study.folds.tested)
-            if not has_every_fold and len(tested) < _ENOUGH_ROWS:
-                yield chosen
-
-    def _following(self, key: str) -> FoldRun | None:
-        """A student waits for its teachers' runs on that fold, which are worth having for their own sake."""
-        runs, study = self._runs[key], self._study
-        done = {(run.seed, *run.folds) for run in runs}
-        place = next(
-            (each for each in product(study.manifest.seeds, study.folds.tested) if each not in done), None
+    def _add(self, study: Study, names: Sequence[str], times_dear: float, emptied: str) -> None:
+        """On a CPU, one that would take longer than that is only offered."""
+        manifest, look = study.manifest, study.manifest.look
+        assert look and manifest.tuning
+        workspace, rungs, skipped = Pool(study).workspace(self._device, None), look.rungs, look.skipped
+        for name, coming in zip(names, expected(names, manifest), strict=True):
+            work = kind_of(coming).work(coming, self._plan, FULL)
+            if self._device == "cpu" and work.flops > times_dear * DEAR_FLOPS:
+                skipped += (name,)
+            else:
+                rungs = with_rungs(rungs, choices_of([name], manifest)[0], workspace)
+        look = look.replace(rungs=rungs, skipped=tuple(dict.fromkeys(skipped)))
+        write.save_manifest(
+            self._path, manifest.replace(look=look, tuning=manifest.tuning.replace(**{emptied: ()}))
         )
-        if place is None:
-            return None
-        for teacher in filter(self._models.__contains__, self._models[key].teachers):
-            if place[1] not in study.answered_folds(self._models[teacher]):
-                return self._following(teacher)
-        return FoldRun(self._models[key], *place, gentle=bool(runs) and "second_recipe" in runs[0].flags)
 
 
-def missing_refit(study: Study, contender: Contender) -> FoldRun | None:
-    """With test rows of its own, a study's tested model has learned from all the others already."""
-    seed = study.manifest.seed
-    if not contender.by_fold or study.folds.has_own_test or study.run_folder(contender, FULL, seed).exists():
-        return None
-    return FoldRun(contender, seed, NO_FOLD, was_retried(study, contender))
+def _is_called_for(study: Study, name: str, outlook: Outlook) -> bool:
+    """A student that would be cheaper than the recommended model, or an encoder that may gain more than it."""
+    (coming,), rungs = expected([name], study.manifest), {each.key: each for each in study.manifest.rungs}
+    if key_of(name) in rungs or outlook.chosen not in rungs:
+        return False
+    if coming.method == "taught":
+        return coming.size < rungs[outlook.chosen].size
+    return coming.source in outlook.worth_tuning
+
+
+def _give_teachers(study: Study, student: Contender, teachers: tuple[str, ...]) -> None:
+    if not (teachers and (look := study.manifest.look)):
+        fix = ("Add one such as probe:minilm or tuned:minilm to ", Option("embeddings"), ".")
+        raise StudyError(f"{student.name} has no cross-validated model to learn from.", *fix)
+    rungs = tuple(each.replace(teachers=teachers) if each == student else each for each in look.rungs)
+    write.save_manifest(study.path, study.manifest.replace(look=look.replace(rungs=rungs)))
+
+
+def _end_tuning(study: Study) -> None:
+    """The later folds' models were kept only to teach with."""
+    for each, fold in product(
+        (rung for rung in study.manifest.rungs if rung.by_fold), study.folds.tested[1:]
+    ):
+        (study.run_folder(each, FULL, study.manifest.seed, fold) / layout.MODEL).unlink(missing_ok=True)
+    write.save_manifest(study.path, study.manifest.replace(tuning=None))

@@ -1,6 +1,7 @@
 """The rows that cross-validated models learn from: the study's own, then extra labelled ones, then unlabelled ones."""
 
 from contextlib import ExitStack
+from fractions import Fraction
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +19,9 @@ from ..store.feature_owners import owner_of
 from ..store.files import flatten, read_table
 from ..store.folds import Folds
 from ..store.read import Study, examples_in
-from ..study import Contender
+from ..study import Contender, Split
+
+_DEV_SHARE, _MOST_DEV_ROWS = 0.1, 1000
 
 
 class Pool:
@@ -45,6 +48,13 @@ class Pool:
     def rows_of(self, fold: int) -> Array:
         """The study's own rows in it."""
         return np.flatnonzero(self.folds.of_row[: len(self.folds.rows)] == fold)
+
+    def splits_for(self, fold: int, fraction: Fraction, needs_dev: bool) -> dict[Split, Array]:
+        """A refit on all rows has none to be tested on, and answers two of its own."""
+        learned = self.folds.training_rows([fold], fraction)
+        own, test = learned[learned < len(self.folds.rows)], self.rows_of(fold)
+        dev = own[: min(_MOST_DEV_ROWS, max(1, round(_DEV_SHARE * len(own)))) if needs_dev else 0]
+        return {"train": learned[len(dev) :], "dev": dev, "test": test if len(test) else own[:2]}
 
     def unlabelled_for(self, fold: int) -> Array:
         """Without the near copies of that fold's rows."""

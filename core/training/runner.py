@@ -3,8 +3,9 @@
 import logging
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,20 +30,20 @@ from ..store.read import Study
 from ..study import Limits, Manifest, Tuning
 from ..tasks import task_of
 from ..tasks.goals import settled_goal
-from .adapting import adapted
 from .added import keep_added_rows, require_teachable
 from .estimate import offer_seconds
+from .folds import NextRun
 from .loading import choices_of, with_held_out, with_rungs
 from .look import FirstLook
+from .manifests import at_asked_sizes, extended, grown, new_look, new_manifest
 from .pace import Pace, plan_of
-from .planning import at_asked_sizes, extended, grown, new_look, new_manifest
+from .planner import Planner
 from .progress import Judge, Progress, Tell
 from .request import Extension, Request
 from .resuming import resumed
-from .schedule import ThisMachine
 from .source import keep_source
-from .tables import add_arcs, example_table
-from .tuning import Tuner
+from .tables import example_table
+from .trainer import Trainer
 
 if TYPE_CHECKING:
     from .cluster import Cluster
@@ -52,6 +53,15 @@ log = logging.getLogger("worthit")
 
 class _OutOfTimeError(Exception):
     pass
+
+
+@dataclass(frozen=True)
+class ThisMachine:
+    device: torch.device
+
+    def do(self, runs: Iterable[NextRun], trainer: Trainer, pace: Pace) -> None:
+        for wanted in runs:
+            trainer.run(wanted)
 
 
 def run_study(
@@ -99,7 +109,7 @@ def _for_at_most(minutes: float | None, path: Path, tell: Tell) -> Tell:
 
 
 def _workers(device: str, ray: str | None) -> AbstractContextManager["ThisMachine | Cluster"]:
-    """Who encodes and trains the held-out contenders."""
+    """Who does the runs."""
     if ray is None:
         return nullcontext(ThisMachine(pick_device(device)))
     from .cluster import connect
@@ -154,24 +164,14 @@ def _fill(
 def _train(
     path: Path, workspace: Workspace, workers: "ThisMachine | Cluster", tell: Tell, judge: Judge
 ) -> None:
-    """The first look, the fine-tuned and taught models, and then the paper's study."""
+    """The first look's linear models, which solve all their folds at once, and then the planner's runs."""
     study, here = Study(path), _local(workers.device)
-    manifest, pace = study.manifest, Pace(tell, here)
+    pace = Pace(tell, here)
     pace.plan(study)
     pace.say("Starting the runs")
-    if manifest.look:
+    if study.manifest.look:
         FirstLook(path, here, pace, judge).run()
-    if manifest.tuning:
-        Tuner(path, here, pace, judge).run()
-    study = Study(path)
-    if study.manifest.waiting:
-        pace.say("Loading the embeddings of the paper's study", timed=True)
-        manifest = _with_named(study.manifest, study.manifest.waiting, workspace, study.all_texts)
-        write.save_manifest(path, manifest.replace(waiting=()))
-    if manifest.trained:
-        study = adapted(add_arcs(Study(path), study.rows("test")), workspace, pace)
-        pace.plan(study)
-        workers.fill(study, workspace, pace)
+    workers.do(Planner(path, here, pace, judge).runs(workspace), Trainer(path, here, pace, workspace), pace)
 
 
 def _with_named(manifest: Manifest, names: Sequence[str], workspace: Workspace, texts: pa.Table) -> Manifest:

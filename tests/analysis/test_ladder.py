@@ -14,7 +14,7 @@ from core.store.costs import Costs, Footprint
 from core.store.library import open_study
 from core.store.read import Study
 from core.study import FULL, Limits
-from core.training.planning import extended, grown
+from core.training.manifests import extended, grown
 from core.training.request import Extension
 
 TIMES = {

@@ -17,7 +17,7 @@ from core.dashboard.jobs.reviewing import corrected_arguments
 from core.models.embeddings.texts import text_table
 from core.store import notes, write
 from core.store.read import Study
-from core.training.planning import new_manifest
+from core.training.manifests import new_manifest
 from core.training.request import RunArguments, build_request
 from core.training.source import keep_source
 from core.training.tables import example_table

@@ -13,7 +13,7 @@ from core.models.embeddings.contextual import Encoder
 from core.store import parts
 from core.store.read import Study
 from core.study import FULL
-from core.training import planning
+from core.training import manifests
 from tests.pages import charts, headline, open_page, press, select, text
 
 LADDER = [
@@ -225,7 +225,7 @@ def test_given_test_rows_are_the_headline_and_a_large_set_is_sampled(reviews_fil
     rows = pd.read_csv(reviews_file)
     rows[:110].to_csv(tmp_path / "train.csv", index=False)
     rows[110:].to_csv(tmp_path / "test.csv", index=False)
-    monkeypatch.setattr(planning, "LOOK_ROWS", 80)
+    monkeypatch.setattr(manifests, "LOOK_ROWS", 80)
     report = core.run(
         tmp_path / "train.csv", test=tmp_path / "test.csv", preset="look", embeddings=["tfidf"], device="cpu"
     )

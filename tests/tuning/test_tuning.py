@@ -15,8 +15,8 @@ from core.models.contenders.workspace import NAMED_VECTORS
 from core.store.parts import is_finished
 from core.store.read import Study
 from core.study import FULL, NO_FOLD, Outlook, Tuning
+from core.training.folds import FoldRules
 from core.training.pace import plan_of
-from core.training.planner import Planner
 from tests.pages import open_page, press, select
 from tests.tickets import tickets
 
@@ -90,7 +90,7 @@ def first_folds(tuned, tmp_path):
     calm = Outlook(
         chosen="tfidf", in_doubt=(), teachers=(), under_probe=(), worth_tuning=(), encoders_trail=False
     )
-    return lambda **news: Planner(
+    return lambda **news: FoldRules(
         study, plan_of(study.manifest, study.all_texts), calm.model_copy(update=news)
     )
 
@@ -102,6 +102,7 @@ def planned(wanted):
 def test_folds_go_only_where_the_answer_is_in_doubt(first_folds):
     calm, key = first_folds(), "tuned-bert-tiny"
     assert (calm.first_run(), calm.further_run(), calm.refit()) == (None, None, None)
+    assert key in calm.settled and key not in first_folds(in_doubt=(key,)).settled
     assert planned(first_folds(in_doubt=(key,)).further_run()) == (key, 1, False)
     assert planned(first_folds(chosen=key).further_run()) == (key, 1, False)
     assert planned(first_folds(chosen=key).refit()) == (key, NO_FOLD, False)

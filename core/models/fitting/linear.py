@@ -23,7 +23,7 @@ Loss = Callable[[Tensor], tuple[Tensor, Tensor, Tensor]]
 
 
 def log_loss(classes: Tensor, outputs: int) -> Loss:
-    wanted = (classes.T == torch.arange(outputs, device=classes.device)[:, None]).float()
+    wanted = classes.T.eq(torch.arange(outputs, device=classes.device)[:, None]).float()
 
     def loss(logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         logs = logits.log_softmax(1).clamp_(min=-60)  # past this, exp gives denormals, which are slow

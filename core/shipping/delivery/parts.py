@@ -22,11 +22,10 @@ from ...store.models import SavedModel
 from ...store.read import Study
 from ...study import FULL, Limits
 from ...tasks.calibration import Calibration
-from ...training.tuning import refitted
 from ..serving.saved import model_file, saved_model, with_shared_abbreviations
 from .precision import Int8Trial, try_int8
 from .rare_words import Tested, trained_again
-from .refit import Refit
+from .refit import Refit, refitted
 
 log = logging.getLogger("worthit")
 

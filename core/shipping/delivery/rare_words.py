@@ -14,8 +14,9 @@ from ...store.models import SavedModel
 from ...store.read import Study
 from ...study import FULL, NO_FOLD, Contender
 from ...tasks.calibration import Calibration, CrossCalibration
+from ...training.folds import NextRun
 from ...training.pool import Pool
-from ...training.schedule import assignment
+from ...training.trainer import split_assignment
 from ..serving.saved import standing_alone
 
 
@@ -50,7 +51,7 @@ def _fit(study: Study, stored: Contender) -> tuple[SavedModel, Predictions, Pred
     inputs = inputs_for(study.task, study.all_texts)
     workspace = Workspace(study.task, inputs, manifest.seed, device, glove_norm=stored.rms_norm)
     (contender,) = kind.contenders(Choice(stored.key, stored.family, stored.source), workspace)
-    job = assignment(study, contender, FULL, (manifest.seed,))
+    job = split_assignment(study, NextRun(contender, None, (manifest.seed,)))
     fit = next(kind.fit(job, kind.embed(contender, workspace), device, lambda share: None))
     assert fit.on_dev is not None
     return standing_alone(manifest, contender, fit.weights, workspace), fit.on_dev, fit.on_test

@@ -19,6 +19,8 @@ from ...store.folds import Folds
 from ...store.models import SavedModel
 from ...store.read import Study
 from ...study import FOLDS, FULL, NO_FOLD, Contender
+from ...training.folds import missing_refit
+from ...training.pace import Pace
 from ...training.pool import Pool
 from ..serving.live import usual_models
 from ..serving.saved import refit_folder, saved_model, with_models
@@ -71,6 +73,18 @@ class Refit:
         return replace(self._stored, weights=weights)
 
 
+def refitted(study: Study, contender: Contender) -> SavedModel:
+    """A fold-by-fold contender's model of all rows, which is trained now if it was not the recommended one."""
+    if wanted := missing_refit(study, contender):
+        from ...models.nn.device import pick_device
+        from ...training.trainer import Trainer
+
+        log.info("Training it on all rows")
+        with write.locked(study.path):
+            Trainer(study.path, device := str(pick_device()), Pace(lambda progress: None, device)).run(wanted)
+    return saved_model(study, contender)
+
+
 def final_models(study: Study, named: Sequence[str]) -> Sequence[str]:
     """The keys to ask. Unless it is named or recommended, a model that would first train for long is left out."""
     lacking = {key: each for key, each in with_models(study).items() if _lacks_refit(study, each)}
@@ -100,8 +114,6 @@ def _is_slow(study: Study, contender: Contender) -> bool:
 
 def _refit(study: Study, contender: Contender) -> None:
     if contender.by_fold:
-        from ...training.tuning import refitted
-
         refitted(study, contender)
     elif not (stored := saved_model(study, contender)).holds_rare_words:
         Refit(study, stored).on_all_rows()
