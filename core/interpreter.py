@@ -4,13 +4,19 @@ Arguments and answers travel as JSON, and the function's own annotations give th
 """
 
 import json
+import os
+import signal
 import subprocess
 import sys
+import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import TypeVar, TypeVarTuple, get_type_hints
 
+import psutil
 from pydantic import TypeAdapter, validate_call
 from pydantic_core import to_json
 
@@ -20,6 +26,7 @@ from .machine import collect_garbage_rarely
 Answer = TypeVar("Answer")
 Arguments = TypeVarTuple("Arguments")
 _ERRORS = {error.__name__: error for error in (DataError, ModelError, StudyError)}
+_WATCH_EVERY_SECONDS, _UNWIND_SECONDS = 0.2, 5
 # Inner imports are relative, so this very copy works as `core` even where it is installed under another name.
 _START = (
     "import sys; sys.path.insert(0, sys.argv[1]); from core.interpreter import answer; answer(*sys.argv[2:])"
@@ -27,8 +34,11 @@ _START = (
 
 
 def in_fresh_process(function: Callable[[*Arguments], Answer], *arguments: *Arguments) -> Answer:
-    """What the function returns, or the WorthitError that it raises. It must be at the top of its module."""
-    command = python_command(function, *arguments)
+    """What the function returns, or the WorthitError that it raises. It must be at the top of its module.
+
+    The fresh process ends with this one, however this one ends.
+    """
+    command = [*python_command(function, *arguments), str(os.getpid())]
     ended = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     try:
         reply = json.loads(ended.stdout.splitlines()[-1])
@@ -48,15 +58,29 @@ def python_command(function: Callable[[*Arguments], object], *arguments: *Argume
     return [*python, module, function.__name__, to_json(arguments, ensure_ascii=True).decode()]
 
 
-def answer(module: str, name: str, arguments: str) -> None:
+def answer(module: str, name: str, arguments: str, caller: str = "") -> None:
     """In the fresh process: makes the call, and prints its result or its error as the last line."""
     collect_garbage_rarely()
+    if caller:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        threading.Thread(target=_end_with, args=(int(caller),), daemon=True).start()
     function = validate_call(getattr(import_module(module, __package__), name))
     try:
         reply = {"answer": function(*json.loads(arguments))}
     except WorthitError as error:
         reply = {"error": type(error).__name__, "finding": error.finding}
     print("\n" + to_json(reply, ensure_ascii=True).decode(), flush=True)
+
+
+def _end_with(pid: int) -> None:
+    """The call is interrupted first, so that it deletes its scratch files, which may hold the user's text."""
+    with suppress(psutil.NoSuchProcess):
+        caller = psutil.Process(pid)
+        while caller.is_running() and caller.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_WATCH_EVERY_SECONDS)
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(_UNWIND_SECONDS)
+    os._exit(1)
 
 
 def cause_of_death(output: str) -> str:
