@@ -106,6 +106,6 @@ def named_classes(task: Task, found: Predictions, rows: int) -> Any:
 
     if task.one_class:
         return csr_array((np.ones(rows), (np.arange(rows), found.values)), (rows, task.outputs))
-    if task.has_thresholds:
+    if task.loss == "sigmoid":
         return csr_array(found.values.reshape(rows, -1).astype(np.float64))
     return csr_array((rows, 0))
