@@ -68,7 +68,9 @@ def study_of(tmp_path):
             created="",
             versions={},
         )
-        texts = text_table([row for own in examples.values() for row in own], parser := parser_for(task))
+        texts = text_table(
+            [row for own in examples.values() for row in own], parser := parser_for(task(dataset))
+        )
         rows = np.arange(len(texts))
         if parser:
             texts = with_arcs(texts, rows[-len(examples["test"]) :], Parser)
