@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -161,6 +162,17 @@ def spans(tags: Iterable[str]) -> list[Span]:
         else:
             found.append(Span(position, position + 1, tag[2:]))
     return found
+
+
+def place_of(passage: str, answer: str, start: int | None) -> tuple[int, int] | None:
+    """At its offset, or else the nearest to it: as whole words, then whatever the case, then within a word."""
+    if start is not None and passage.startswith(answer, start):
+        return start, start + len(answer)
+    spelt = r"\s+".join(map(re.escape, answer.split()))
+    for pattern in (rf"(?<!\w){spelt}(?!\w)", rf"(?i)(?<!\w){spelt}(?!\w)", spelt):
+        if places := [found.span() for found in re.finditer(pattern, passage)]:
+            return min(places, key=lambda place: abs(place[0] - (start or 0)))
+    return None
 
 
 def digest(value: object) -> str:

@@ -113,14 +113,3 @@ def _f1(said: Sequence[int], wanted: Sequence[int]) -> float:
     if not said or not wanted:
         return float(said == wanted)
     return 2 * (Counter(said) & Counter(wanted)).total() / (len(said) + len(wanted))
-
-
-def place_of(passage: str, answer: str, start: int | None) -> tuple[int, int] | None:
-    """At its offset, or else the nearest to it: as whole words, then whatever the case, then within a word."""
-    if start is not None and passage.startswith(answer, start):
-        return start, start + len(answer)
-    spelt = r"\s+".join(map(re.escape, answer.split()))
-    for pattern in (rf"(?<!\w){spelt}(?!\w)", rf"(?i)(?<!\w){spelt}(?!\w)", spelt):
-        if places := [found.span() for found in re.finditer(pattern, passage)]:
-            return min(places, key=lambda place: abs(place[0] - (start or 0)))
-    return None

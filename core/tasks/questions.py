@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..corpus import Example, HeadName, Kind, ScoreName
+from ..corpus import Example, HeadName, Kind, ScoreName, place_of
 from ..errors import DataError
 from ..scoring import Array, Gold, Predictions, answer_credit, items_of
 from ..shipping.runtime.passage import PASSAGE_WORD, BestSpan, PassageWords, best_span, characters_of
-from .answer_keys import AnswerKey, key_numbers, place_of, span_value, span_words
+from .answer_keys import AnswerKey, key_numbers, span_value, span_words
 from .base import Answer, Excerpt, Outcomes, Shipped, Spelling, Task, UnitName, Units
 
 NONE = "no answer"

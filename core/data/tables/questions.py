@@ -2,9 +2,8 @@
 
 import re
 
-from ...corpus import Example
+from ...corpus import Example, place_of
 from ...errors import DataError, use
-from ...tasks.answer_keys import place_of
 from .. import limits, names
 from ..options import ReadOptions
 from ..wording import counted, quoted
