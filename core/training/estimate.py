@@ -45,7 +45,7 @@ def estimate(request: Request, device: torch.device) -> Preflight:
     held_out, coming = with_held_out(manifest, choices, workspace), expected(names, manifest)
     rungs = [each for each in coming if each.cross_validated and not each.by_fold]
     look = (manifest.look or new_look(dataset, manifest.fractions, plan.items)) if rungs else None
-    manifest = manifest.model_copy(update={"look": look})
+    manifest = manifest.replace(look=look)
 
     def seconds_for(*contenders: Contender) -> float:
         return sum(seconds_of(contenders, manifest, plan, where).values())

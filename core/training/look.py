@@ -78,10 +78,6 @@ class FirstLook:
         return self._study.manifest.look
 
     @property
-    def _fractions(self) -> tuple[Fraction, ...]:
-        return self._look.fractions
-
-    @property
     def _linear(self) -> list[Contender]:
         return [rung for rung in self._look.rungs if not rung.by_fold]
 
@@ -115,8 +111,8 @@ class FirstLook:
                 raise
             log.warning("The first look goes on without %s. %s", name, error)
         change = {"rungs": grown} if grown else {"skipped": (*self._look.skipped, name)}
-        look = self._look.model_copy(update={**change, "waiting": tuple(waiting)})
-        write.save_manifest(self._study.path, manifest.model_copy(update={"look": look}))
+        look = self._look.replace(**change, waiting=tuple(waiting))
+        write.save_manifest(self._study.path, manifest.replace(look=look))
         self._study = Study(self._study.path)
         self._pace.plan(self._study)
 
@@ -160,13 +156,13 @@ class FirstLook:
 
     def _store_metrics(self) -> None:
         root = self._study.root(cross_validated=True)
-        if missing := [f for f in reversed(self._fractions) if not layout.metrics_file(root, f).exists()]:
+        if missing := [
+            f for f in reversed(self._look.fractions) if not layout.metrics_file(root, f).exists()
+        ]:
             self._pace.say("Parsing the sentences", timed=True)
             self._study = add_arcs(self._study, self._study.folds.rows)
             # They depend on the folds alone, so any rung that is taken to have answered them all will do.
-            everything = self._study.view(
-                [self._look.rungs[0].model_copy(update={"method": "linear"})], "look"
-            )
+            everything = self._study.view([self._look.rungs[0].replace(method="linear")], "look")
             for fraction in missing:
                 write.save_metrics(root, fraction, measure(everything, fraction))
 

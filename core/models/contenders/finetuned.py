@@ -1,6 +1,7 @@
 """An encoder, whole or cut to its first layers, that is fine-tuned on the labels or taught by a better model."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, ClassVar
 
@@ -13,7 +14,7 @@ from ..fitting.presets import preset_named
 from ..fitting.work import Plan, Work, fine_tuning_work
 from .base import LINEAR_LEVELS, Advance, Assignment, Choice, Fit
 from .encoders import EncoderKind, encoder_named
-from .networks import NetworkKind, tested
+from .networks import NetworkKind, part_of, tested
 from .workspace import Workspace
 
 if TYPE_CHECKING:
@@ -49,52 +50,37 @@ class FineTuning(NetworkKind):
 
     def fit(self, job: Assignment, features: "Features", device: str, advance: Advance) -> Iterator[Fit]:
         """Only dev rows can choose among several rates. Without them it takes the highest."""
-        from ..fitting.finetuning import rates_for
-
-        rates = rates_for(job.recipe, job.contender)[0 if job.rows["dev"] else -1 :]
-        for seed in job.seeds:
-            fits = [
-                self._fit(
-                    job,
-                    features,
-                    device,
-                    rate / _GENTLER if job.gentle else rate,
-                    seed,
-                    _part(advance, at, rates),
-                )
-                for at, rate in enumerate(rates)
-            ]
-            best = max(fits, key=lambda fit: fit.facts["trials"][0].dev_score or 0)
-            trials = tuple(fit.facts["trials"][0] for fit in fits)
-            yield Fit(best.on_dev, best.on_test, best.weights, {**best.facts, "trials": trials})
-
-    def _fit(
-        self, job: Assignment, features: "Features", device: str, rate: float, seed: int, advance: Advance
-    ) -> Fit:
         import torch
 
-        from ..fitting.finetuning import Lessons, fine_tune
+        from ..fitting.finetuning import Lessons, fine_tune, rates_for
         from ..fitting.heads import build_head
 
-        torch.manual_seed(seed)
         task, gold = job.task, job.gold["train"].take(np.arange(job.n_train))
-        head = build_head(job.recipe.architecture, task, features, gold.values).to(device)
-        training = fine_tune(
-            head, Lessons(task, features, gold, job.targets), job.recipe, rate, seed, advance
-        )
-        flags: dict[Flag, bool] = {
-            "missing_classes": task.lacks_classes(job.gold["train"], job.n_train),
-            "still_improving": training.still_improving,
-            "second_recipe": job.gentle,
-        }
-        fit = tested(head, job, features, rate=rate, flags=tuple(flag for flag, on in flags.items() if on))
-        on_dev = fit.on_dev and SCORES[task.dataset.score](job.gold["dev"], fit.on_dev.values)
-        trial = RateTrial(rate=rate, steps=training.steps, best_step=training.steps, dev_score=on_dev)
-        return Fit(fit.on_dev, fit.on_test, fit.weights, {**fit.facts, "trials": (trial,)})
+        rates = rates_for(job.recipe, job.contender)[0 if job.rows["dev"] else -1 :]
+        lessons = Lessons(task, features, gold, job.targets)
 
+        def at_rate(rate: float, seed: int, tell: Advance) -> tuple[Fit, RateTrial]:
+            torch.manual_seed(seed)
+            head = build_head(job.recipe.architecture, task, features, gold.values).to(device)
+            steps, still_improving = fine_tune(head, lessons, job.recipe, rate, seed, tell)
+            flags: dict[Flag, bool] = {
+                "missing_classes": task.lacks_classes(job.gold["train"], job.n_train),
+                "still_improving": still_improving,
+                "second_recipe": job.gentle,
+            }
+            fit = tested(
+                head, job, features, rate=rate, flags=tuple(flag for flag, on in flags.items() if on)
+            )
+            on_dev = fit.on_dev and SCORES[task.dataset.score](job.gold["dev"], fit.on_dev.values)
+            return fit, RateTrial(rate=rate, steps=steps, best_step=steps, dev_score=on_dev)
 
-def _part(advance: Advance, at: int, rates: list[float]) -> Advance:
-    return lambda share: advance((at + share) / len(rates))
+        for seed in job.seeds:
+            tried = [
+                at_rate(rate / _GENTLER if job.gentle else rate, seed, part_of(advance, at, len(rates)))
+                for at, rate in enumerate(rates)
+            ]
+            best = max(tried, key=lambda each: each[1].dev_score or 0)[0]
+            yield replace(best, facts={**best.facts, "trials": tuple(trial for _, trial in tried)})
 
 
 class FineTuned(FineTuning, EncoderKind):

@@ -58,20 +58,18 @@ class NetworkKind(EmbeddingKind, TrainedKind):
         problems = [
             Problem(job.task, job.recipe, resident or features, *subset, seed, where) for seed in job.seeds
         ]
-
-        def advance_after(finished: int, share: float) -> None:
-            advance((finished + share) / len(problems))
-
         if resident:
             winners = sweep_together(problems, advance)
         else:
-            winners = [
-                sweep(problem, partial(advance_after, place)) for place, problem in enumerate(problems)
-            ]
+            winners = [sweep(each, part_of(advance, at, len(problems))) for at, each in enumerate(problems)]
         for winner in winners:
             yield tested(
                 winner.head, job, features, rate=winner.rate, trials=winner.trials, flags=winner.flags
             )
+
+
+def part_of(advance: Advance, done: int, parts: int) -> Advance:
+    return lambda share: advance((done + share) / parts)
 
 
 def tested(head: "Head", job: Assignment, features: "Features", **facts: object) -> Fit:

@@ -35,7 +35,7 @@ class TaughtTable(OnPieceVectors, FineTuning):
 
     def recipe(self, manifest: Manifest) -> Recipe:
         """Its passes cost next to nothing."""
-        return super().recipe(manifest).model_copy(update={"min_passes": 6, "batch_size": 64})
+        return super().recipe(manifest).replace(min_passes=6, batch_size=64)
 
     def embed(self, contender: Contender, workspace: Workspace) -> "Features":
         from ..embeddings.features import TableFeatures

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -42,8 +43,7 @@ class Lessons:
     targets: Array | None = None  # per item, where a teacher's probabilities stand in for the gold values
 
 
-@dataclass(frozen=True)
-class Training:
+class Training(NamedTuple):
     steps: int
     still_improving: bool
 

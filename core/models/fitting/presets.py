@@ -99,9 +99,7 @@ _FINE_TUNING = Recipe(
     checks=1,
 )
 _BERT_PAPER_RATES = (2e-5, 3e-5, 5e-5)
-_SWEPT_FINE_TUNING = _FINE_TUNING.model_copy(
-    update={"rates": _BERT_PAPER_RATES, "min_passes": 3, "min_steps": 200}
-)
+_SWEPT_FINE_TUNING = _FINE_TUNING.replace(rates=_BERT_PAPER_RATES, min_passes=3, min_steps=200)
 
 
 @dataclass(frozen=True)
