@@ -58,15 +58,14 @@ def related_rows(dataset: Dataset) -> str:
             found += f" Of your test rows, {shared:.0%} share theirs with train, which flatters the scores."
         else:
             found += " So models are tuned that way. Your test rows are used as given."
-    return f"{found} To turn this off, hold rows out by content (--no-auto-split)."
+    return f"{found} To hold rows out by content alone, turn off the automatic split."
 
 
 def _related(dataset: Dataset, margin: float) -> Iterator[DataFinding]:
     if related := dataset.related:
         flattery = (related.shared_with_test or 0) * (related.mixed - related.apart)
-        yield DataFinding(
-            "drift" if related.drifts else "hidden_group", related_rows(dataset), flattery > margin
-        )
+        kind = "drift" if related.drifts else "hidden_group"
+        yield DataFinding(kind, related_rows(dataset), flattery > margin)
 
 
 def _few_families(ladder: Ladder) -> Iterator[DataFinding]:

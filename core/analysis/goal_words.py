@@ -50,7 +50,7 @@ def assumption(study: Study) -> str:
         )
     return (
         "This assumes that every input has one of the study's classes. Some that have none will pass any "
-        "threshold, and lower precision. To learn to refuse them, give examples a label, and run with --out-of-scope."
+        "threshold, and lower precision. To learn to refuse them, give examples a label, and name it as out of scope."
     )
 
 
