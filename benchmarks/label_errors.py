@@ -21,7 +21,7 @@ from sklearn.preprocessing import StandardScaler
 from core import api
 from core.analysis import found_slices
 from core.analysis.slices import mean_errors, usual_units
-from core.analysis.suspects import all_gold, naive_bayes, rank_labels
+from core.analysis.suspects import naive_bayes, rank_labels
 from core.data.load import load_corpus
 from core.models.contenders import resolve
 from core.models.contenders.workspace import Workspace
@@ -95,7 +95,7 @@ def errors(name: str, scratch: Path) -> Iterator[str]:
             study = look(frame.assign(label=classes[noisy]), scratch / f"{similar}-{draw}")
             ranks = api.report(study.path).to_pandas("rows")["suspect_rank"].to_numpy()
             gold, stored = (
-                all_gold(study),
+                study.all_gold,
                 pd.Index(frame["text"]).get_indexer(study.all_texts["text"].to_pylist()),
             )
             orders = {

@@ -23,8 +23,8 @@ def comparison(study: Study, folds: Study) -> str:
     score, heads, first = study.dataset.score, parts.held_out(study), parts.look(study)
     assert first is not None
     rungs = [each for each in first.manifest.trained if each.key.startswith("bert-")]
-    best = max(rungs, key=lambda each: draws(folds, each.key, FULL, score, True).value)
-    head = draws(heads, reference_of(heads).key, FULL, score, True)
+    best = max(rungs, key=lambda each: draws(folds, each.key, FULL, score).value)
+    head = draws(heads, reference_of(heads).key, FULL, score)
     answers = [first.predicted(first.runs_at(best.key, FULL)[0])]
     probe = score_draws(SCORES[score], heads.gold("test"), answers, False)
     cells = [study.dataset.title, f"{head.value:.1f}", f"{best.depth} layers", f"{probe.value:.1f}"]

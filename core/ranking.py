@@ -51,10 +51,9 @@ def tally_steps(confidence: Array, right: Array, groups: Array) -> Array:
     if size > 1 and len(steps) > _RESAMPLED_STEPS:
         shares = np.linspace(1, 0, _RESAMPLED_STEPS, endpoint=True)
         steps = np.quantile(confidence[right], shares, method="lower")
-    cell = groups * (len(steps) + 1) + np.searchsorted(-steps, -confidence)
-    hits, given = (
-        np.bincount(cell, each, size * (len(steps) + 1)).reshape(size, -1) for each in (right, None)
-    )
+    width = len(steps) + 1
+    cell = groups * width + np.searchsorted(-steps, -confidence)
+    hits, given = (np.bincount(cell, each, size * width).reshape(size, width) for each in (right, None))
     return np.stack([hits, given, hits], axis=1, dtype=np.float64)
 
 

@@ -40,7 +40,7 @@ class Gold:
 
     @cached_property
     def example_of_item(self) -> Array:
-        return np.repeat(np.arange(len(self)), np.diff(self.offsets))
+        return example_of(self.offsets)
 
     def items_of(self, examples: Array) -> Array:
         return items_of(self.offsets, examples)
@@ -52,6 +52,11 @@ class Gold:
         )
         values = self.values[self.items_of(examples)]
         return replace(self, values=values, offsets=offsets, groups=groups, keys=keys, kinds=kinds)
+
+
+def example_of(offsets: Array) -> Array:
+    """Each item's."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
 
 
 def items_of(offsets: Array, examples: Array) -> Array:
@@ -71,8 +76,7 @@ class Predictions:
     probabilities: Array | None = None  # [examples, classes], for classification
 
     def take(self, items: Array) -> "Predictions":
-        others = (None if each is None else each[items] for each in (self.confidence, self.probabilities))
-        return Predictions(self.values[items], *others)
+        return combined(lambda each: each[items], self)
 
     def class_shares(self, classes: int) -> Array:
         """Its probabilities. Where only a confidence is stored, the other classes share the rest."""
@@ -81,6 +85,13 @@ class Predictions:
         assert self.confidence is not None
         sure = self.confidence[:, None]
         return np.where(self.values[:, None] == np.arange(classes), sure, (1 - sure) / (classes - 1))
+
+
+def combined(combine: Callable[..., Array], *answers: Predictions) -> Predictions:
+    """Combines their values, then their confidences, then their probabilities. What one lacks, the result lacks."""
+    fields = zip(*(vars(each).values() for each in answers), strict=True)
+    found: list[Any] = [None if any(each is None for each in own) else combine(*own) for own in fields]
+    return Predictions(*found)
 
 
 class Entities(NamedTuple):
@@ -119,11 +130,6 @@ def _count(groups: Array, classes: int, *parts: tuple[Array, Array]) -> Array:
     return np.stack([count.reshape(size, classes) for count in counts], axis=1).astype(np.float64)
 
 
-def _tally_labels(gold: Gold, predicted: Array, groups: Array) -> Array:
-    marked = (np.flatnonzero(each) for each in (gold.values * predicted, predicted, gold.values))
-    return _count(groups, gold.classes, *(np.divmod(items, gold.classes) for items in marked))
-
-
 def answer_credit(gold: Gold, predicted: Array) -> Array:
     """[2, questions]: each one's F1, and a 1 for an exact match."""
     assert gold.keys is not None
@@ -152,7 +158,8 @@ def _tally_credit(credit: Array, groups: Array) -> Array:
 
 def tally_classes(gold: Gold, predicted: Array, groups: Array) -> Array:
     if gold.item_per_class:
-        return _tally_labels(gold, predicted, groups)
+        marked = (np.flatnonzero(each) for each in (gold.values * predicted, predicted, gold.values))
+        return _count(groups, gold.classes, *(np.divmod(items, gold.classes) for items in marked))
     first, cells = groups[gold.example_of_item] * gold.classes, (int(groups.max()) + 1) * gold.classes
     wanted = first + gold.values
     given = (first + predicted)[predicted != NO_ANSWER]
@@ -303,7 +310,7 @@ SCORES: dict[ScoreName, Score] = {
 }
 
 
-def cheapest_within(margin: float, cheapest_first: Mapping[str, float]) -> str | None:
-    """The first model whose score is within the margin of the best."""
-    least = max(cheapest_first.values(), default=0) - margin
-    return next((key for key, score in cheapest_first.items() if score >= least), None)
+def cheapest_within(margin: float, cheapest_first: Mapping[str, float]) -> str:
+    """The first model whose score is within the margin of the best. Rounding error must not put one outside it."""
+    best = max(cheapest_first.values())
+    return next(key for key, score in cheapest_first.items() if round(best - score, 9) <= margin)

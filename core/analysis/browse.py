@@ -1,24 +1,26 @@
 """Filtering and sorting the test examples of one fraction and seed."""
 
 import shlex
-from collections.abc import Callable, Collection, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 import pyarrow.compute as pc
 
 from ..errors import StudyError
 from ..scoring import Array
-from ..slices import groupings, metric_values, metrics_of
+from ..slices import groupings, metrics_of
 from ..slices.conditions import matching
 from ..store.parts import finished_fractions
 from ..store.read import Study
 from ..study import Run
 from ..tasks.base import Outcomes, UnitName
 from .curves import text_readers
-from .slices import median_split, units_for
+from .slices import halves_of
 from .suspects import looks_mislabelled
 
 MAX_MATRIX_CLASSES = 12
@@ -31,10 +33,9 @@ class View:
         self, study: Study, fraction: Fraction, seed: int, metric: str, unit: UnitName | None
     ) -> None:
         self.study, self.fraction, self.gold = study, fraction, study.gold("test")
-        self.metric = metrics_of(study)[metric]
-        self.units = units_for(study, self.metric, unit)
-        self.values = metric_values(study, fraction)[metric][self.units.start]
-        self.split = median_split(self.values)
+        cut = halves_of(study, fraction, metrics_of(study)[metric], unit)
+        self.metric, self.units, self.values, self.split = cut.metric, cut.units, cut.values, cut.split
+        self.everything, self.judges = np.arange(len(cut.units)), [each.key for each in text_readers(study)]
         self.runs: dict[str, Run] = {
             each.key: run
             for each in study.manifest.contenders
@@ -45,10 +46,6 @@ class View:
             key: study.task.outcomes(self.units, self.gold, study.predicted(run))
             for key, run in self.runs.items()
         }
-
-    @property
-    def everything(self) -> Array:
-        return np.arange(len(self.units))
 
     @cached_property
     def gold_classes(self) -> list[str]:
@@ -61,10 +58,6 @@ class View:
     def misses(self) -> Array:
         """How many of the `judges` get each unit wrong."""
         return np.asarray(np.sum([self.outcomes[key].wrong for key in self.judges], axis=0))
-
-    @cached_property
-    def judges(self) -> list[str]:
-        return [each.key for each in text_readers(self.study)]
 
 
 def finished_seeds(study: Study, fraction: Fraction) -> list[int]:
@@ -97,18 +90,20 @@ class Filter:
 @dataclass(frozen=True)
 class Order:
     title: str
-    key: Callable[[View], tuple[Array, ...]]  # ascending, the last one first
+    key: Callable[[View], Array]  # ascending
+    tier: Callable[[View], Array] | None = None  # which comes before the key
 
 
 ORDERS = {
     "disagreement": Order(
         "Disagreements first",
-        lambda view: (-view.values, (view.misses == 0) | (view.misses == len(view.judges))),
+        lambda view: -view.values,
+        lambda view: (view.misses == 0) | (view.misses == len(view.judges)),
     ),
-    "highest": Order("Highest value first", lambda view: (-view.values,)),
-    "lowest": Order("Lowest value first", lambda view: (view.values,)),
-    "errors": Order("Most often wrong first", lambda view: (-view.values, -view.misses)),
-    "stored": Order("Test set order", lambda view: (view.everything,)),
+    "highest": Order("Highest value first", lambda view: -view.values),
+    "lowest": Order("Lowest value first", lambda view: view.values),
+    "errors": Order("Most often wrong first", lambda view: -view.values, lambda view: -view.misses),
+    "stored": Order("Test set order", lambda view: view.everything),
 }
 
 
@@ -131,8 +126,18 @@ def select(view: View, wanted: Filter, order: str = "stored") -> Array:
         texts = view.study.texts("test")
         found = (pc.match_substring(texts[name], needle, ignore_case=True) for name in ("text", "text_b"))
         keep &= np.any([column.fill_null(False).to_numpy() for column in found], axis=0)[units.example]
-    chosen = np.flatnonzero(keep)
-    return chosen[np.lexsort([key[chosen] for key in ORDERS[order].key(view)])]
+    return _ordered(view, np.flatnonzero(keep), ORDERS[order])
+
+
+def _ordered(view: View, chosen: Array, order: Order) -> Array:
+    """A sentence may hold many units. Within a tier, every sentence has its turn before any has another."""
+    chosen = chosen[np.argsort(order.key(view)[chosen], kind="stable")]
+    if order.tier is None:
+        return chosen
+    tiers, seen = order.tier(view)[chosen], defaultdict[object, Iterator[int]](count)
+    places = zip(tiers.tolist(), view.units.example[chosen].tolist(), strict=True)
+    turns = np.array([next(seen[place]) for place in places])
+    return chosen[np.lexsort([turns, tiers])]
 
 
 def in_cell(view: View, chosen: Array, contender: str, gold: int | None, predicted: int | None) -> Array:

@@ -5,7 +5,7 @@ from functools import partial
 
 from ..corpus import NLI_LABELS
 from ..scoring import Array
-from ..slices.marks import Answer, Card, Context, Word
+from ..slices.marks import Card, CardAnswer, Context, Word
 from ..slices.word_counts import training_counts
 from ..store.confidence import calibrated_predictions
 from .browse import View
@@ -28,7 +28,7 @@ def build_cards(view: View, chosen: Array) -> list[Card]:
             example=int(units.example[unit]),
             gold=study.task.describe(units, unit, gold, gold.values, told),
             answers=[
-                Answer(
+                CardAnswer(
                     key,
                     bool(view.outcomes[key].wrong[unit]),
                     study.task.describe(units, unit, gold, given.values, told),
@@ -68,7 +68,7 @@ def diagnostic_cards(diagnostic: Diagnostic, rows: Array) -> list[Card]:
         first, second = stored["text"].split(), stored["text_b"].split()
         shared = set(first) & set(second)
         answers = [
-            Answer(key, bool(seeds[0][row] != stored["gold"]), NLI_LABELS[seeds[0][row]])
+            CardAnswer(key, bool(seeds[0][row] != stored["gold"]), NLI_LABELS[seeds[0][row]])
             for key, seeds in diagnostic.predicted.items()
         ]
         words = [Word(text, ignored=text in shared) for text in (*first, *second)]

@@ -52,7 +52,7 @@ def handing_on(tested: ScoredRows, first: Predictions, second: Predictions) -> S
 def mean_cost(alone: Footprint, both: Footprint, share: float) -> Footprint:
     """From the costs of a row that is not handed on, and of one that is. Its median would hide the slow rows."""
     mean_ms, slow = alone.median_ms + share * (both.median_ms - alone.median_ms), share > _SLOW_SHARE
-    return both.model_copy(update={"median_ms": mean_ms, "p95_ms": (both if slow else alone).p95_ms})
+    return both.replace(median_ms=mean_ms, p95_ms=(both if slow else alone).p95_ms)
 
 
 def add_cascade(ladder: Ladder, second: str) -> None:

@@ -43,7 +43,7 @@ def caveats(ladder: Ladder, pair: tuple[str, str], gap: Estimate, margin: float)
         yield f"Unfinished: this leaves out {', '.join(each.name for each in ladder.pending)}, with runs still to do."
     yield from _of_the_data(ladder, pair, gap, margin)
     gaps = seed_gaps(ladder, pair)
-    runs = [run for key in pair for run in ladder.views[key].runs_at(key, ladder.fraction)]
+    runs = [run for key in pair for run in ladder.runs(key)]
     if len(gaps) == 1 and any(run.rate is not None and len(run.folds) < 2 for run in runs):
         yield "One seed: the interval allows for the usual variance between seeds, which more would measure."
     elif len(gaps) > 1 and min(gaps) <= margin <= max(gaps):
@@ -76,13 +76,12 @@ def _of_the_data(ladder: Ladder, pair: tuple[str, str], gap: Estimate, margin: f
 
 
 def _of_a_contender(ladder: Ladder, key: str) -> Iterator[str]:
-    contender, view = ladder.contenders[key], ladder.views[key]
-    flags = {flag for run in view.runs_at(key, ladder.fraction) for flag in run.flags}
+    contender, flags = ladder.contenders[key], {flag for run in ladder.runs(key) for flag in run.flags}
     if "still_improving" in flags:
         yield f"Unconverged: {contender.name} was still improving when its budget ended."
     if "edge_rate" in flags:
         yield f"Learning rate: {contender.name}'s best lies at the edge of those tried."
     if contender.coverage is not None and contender.coverage < _LOW_COVERAGE:
         yield f"Poor coverage: {contender.name} has a vector for only {contender.coverage:.0%} of the words."
-    if contender.truncated_rows >= _NOTABLE_SHARE * sum(view.dataset.rows.values()):
+    if contender.truncated_rows >= _NOTABLE_SHARE * sum(ladder.view.dataset.rows.values()):
         yield f"Long texts: {contender.name} reads only the start of {contender.truncated_rows:,} rows."

@@ -65,27 +65,17 @@ def class_estimates(
 ) -> list[ClassEstimate]:
     own = _resampled(task, gold, values, [[0, 1, 1], [1, 1, 1]])
     precision, recall = (100 * ratio(own[:, 0], own[:, part]) for part in (1, 2))
-    _, given, wanted = own[0]
-    lead = None
+    lead, found = None, []
     if others is not None:
         lead = 100 * (class_f1(own) - class_f1(_resampled(task, gold, others, [[1, 1, 1], [0, 1, 1]])))
-
-    def estimate(draws: Array | None, at: int, counts: Array) -> Estimate | None:
-        return (
-            Draws(float(draws[0, at]), draws[1:, at]).estimate() if draws is not None and counts[at] else None
+    for at, (label, (_, given, wanted)) in enumerate(zip(task.label_names, own[0].T.tolist(), strict=True)):
+        estimates = (
+            Draws(float(draws[0, at]), draws[1:, at]).estimate() if draws is not None and count else None
+            for draws, count in ((precision, given), (recall, wanted), (lead, wanted))
         )
-
-    return [
-        ClassEstimate(
-            label,
-            round(wanted[at]),
-            estimate(precision, at, given),
-            estimate(recall, at, wanted),
-            estimate(lead, at, wanted),
-        )
-        for at, label in enumerate(task.label_names)
-        if given[at] or wanted[at]
-    ]
+        if given or wanted:
+            found.append(ClassEstimate(label, round(wanted), *estimates))
+    return found
 
 
 @remembered
@@ -98,10 +88,10 @@ def label_gaps(
         return []
 
     def f1(key: str, imagined: list[list[int]]) -> Array:
-        seeds = (study.predicted(run) for run in study.runs_at(key, fraction))
-        return np.asarray(
-            100 * np.mean([class_f1(_resampled(task, gold, each, imagined)) for each in seeds], 0)
-        )
+        seeds = [
+            _resampled(task, gold, study.predicted(run), imagined) for run in study.runs_at(key, fraction)
+        ]
+        return np.asarray(100 * np.mean([class_f1(each) for each in seeds], 0))
 
     ahead, behind = f1(contextual, [[1, 1, 1], [0, 0, 1]]), f1(cheap, [[0, 0, 1], [1, 1, 1]])
     support, drawn = task.support(gold), (ahead - behind)[1:]

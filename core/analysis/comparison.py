@@ -8,7 +8,7 @@ import numpy as np
 
 from ..scoring import Array, Gold, Score
 from ..study import Run
-from .intervals import RESAMPLES, Draws, Estimate, buckets, score_draws
+from .intervals import RESAMPLES, Draws, Estimate, score_draws
 
 _PLAIN_REACH = 1.96
 # The folds' models share most of their training rows, which resampling the tested rows cannot see.
@@ -52,7 +52,7 @@ class Comparison:
     """
 
     def __init__(self, score: Score, gold: Gold, entries: Mapping[str, Entry], widening: float = 1) -> None:
-        self._score, self._gold, self._widening, self._bucket = score, gold, widening, buckets(gold)
+        self._score, self._gold, self._widening = score, gold, widening
         self.scores, self._errors = dict[str, float](), dict[str, Array]()
         draws = {key: self._drawn(entry.seeds, entry.rows) for key, entry in entries.items()}
         everywhere = [key for key, entry in entries.items() if entry.rows is None]
@@ -69,10 +69,7 @@ class Comparison:
         return joined
 
     def _drawn(self, seeds: list[Array], rows: Array | None) -> Draws:
-        if rows is None:
-            return score_draws(self._score, self._gold, seeds, True)
-        count = int(self._bucket.max()) + 1
-        return score_draws(self._score, self._gold.take(rows), seeds, True, self._bucket[rows], count)
+        return score_draws(self._score, self._gold, seeds, True, rows)
 
     def _enter(self, key: str, entry: Entry, draws: Draws) -> None:
         value, resampled, rows = draws.value, draws.resampled, entry.rows

@@ -9,7 +9,7 @@ from ..scoring import Array
 from ..slices.vocabulary import vocabulary_of
 from ..store.memo import remembered
 from ..store.read import Study
-from .suspects import all_gold, suspects_of
+from .suspects import suspects_of
 
 _NEIGHBOURS, _CANDIDATES, _LEAST_COSINE = 3, 40, 0.15
 _FEWEST_ROWS = 10  # of a class that is compared with another
@@ -21,7 +21,7 @@ def nearest_that_disagree(study: Study, row: int) -> list[int]:
     """The rows with the most words in common and another label. Those with the suggested label come first."""
     if not study.task.has_one_label:
         return []
-    vectors, gold = vocabulary_of(study).vectors, all_gold(study)
+    vectors, gold = vocabulary_of(study).vectors, study.all_gold
     cosines = vectors @ vectors[[row]].toarray()[0]
     cosines[~study.task.misses(gold, np.full(len(gold), gold.values[row]))] = 0
     near = np.argsort(-cosines, kind="stable")[:_CANDIDATES]
@@ -33,7 +33,7 @@ def nearest_that_disagree(study: Study, row: int) -> list[int]:
 @remembered
 def conflicting_copies(study: Study) -> list[list[int]]:
     """Groups of rows with one text and several labels. For single labels, near copies count too."""
-    gold, single = all_gold(study), study.task.has_one_label
+    gold, single = study.all_gold, study.task.has_one_label
     family = study.copies() if single else np.unique(study.content_ids(), return_inverse=True)[1]
     _, first, family = np.unique(family, return_index=True, return_inverse=True)
     wrong = study.task.misses(gold, gold.values[gold.items_of(first[family])])
@@ -57,7 +57,7 @@ def twin_classes(study: Study) -> list[Twins]:
     suspects = suspects_of(study)
     if suspects.probabilities is None or suspects.probabilities.shape[1] < 3:
         return []
-    return twins_in(all_gold(study).values[suspects.order], suspects.probabilities[suspects.order])
+    return twins_in(study.all_gold.values[suspects.order], suspects.probabilities[suspects.order])
 
 
 def twins_in(labels: Array, shares: Array) -> list[Twins]:

@@ -69,9 +69,9 @@ def text_readers(study: Study) -> list[Contender]:
 
 
 @remembered
-def draws(study: Study, key: str, fraction: Fraction, score: ScoreName, as_reference: bool) -> Draws:
+def draws(study: Study, key: str, fraction: Fraction, score: ScoreName) -> Draws:
     seeds = [scored(study, run, score) for run in study.runs_at(key, fraction)]
-    return score_draws(SCORES[score], study.gold("test"), seeds, as_reference)
+    return score_draws(SCORES[score], study.gold("test"), seeds, key == reference_of(study).key)
 
 
 @remembered
@@ -82,7 +82,7 @@ def curve_points(study: Study, score: ScoreName) -> list[CurvePoint]:
         ran = {c.key: runs for c in study.manifest.contenders if (runs := study.runs_at(c.key, fraction))}
         if all(study.contender(key).role == "given" for key in ran):
             continue
-        drawn = {key: draws(study, key, fraction, score, key == reference) for key in ran}
+        drawn = {key: draws(study, key, fraction, score) for key in ran}
         for key, runs in ran.items():
             estimate = drawn[key].estimate()
             each = (scorer(study.gold("test"), scored(study, run, score)) for run in runs)
@@ -133,13 +133,9 @@ def sample_complexity_ratio(reference_curve: Mapping[float, float], other_at_ful
 
 def class_f1s(study: Study, fraction: Fraction) -> list[ClassF1]:
     """F1 per class or entity type that occurs in test, averaged over seeds."""
-    task, gold, rows = study.task, study.gold("test"), list[ClassF1]()
+    task, gold, rows = study.task, study.gold("test"), []
     for key in (each.key for each in study.manifest.contenders):
-        seeds = np.array(
-            [task.class_totals(gold, study.predicted(run)) for run in study.runs_at(key, fraction)]
-        )
-        classes = zip(task.label_names, seeds[0, 2], class_f1(seeds).mean(0), strict=True)
-        rows += (
-            ClassF1(key, name, int(support), 100 * float(f1)) for name, support, f1 in classes if support
-        )
+        totals = [task.class_totals(gold, study.predicted(run)) for run in study.runs_at(key, fraction)]
+        classes = zip(task.label_names, totals[0][2], class_f1(np.array(totals)).mean(0), strict=True)
+        rows += [ClassF1(key, name, int(count), 100 * float(f1)) for name, count, f1 in classes if count]
     return rows

@@ -28,7 +28,7 @@ class DiagnosticScore:
 
 
 def diagnosable(study: Study) -> bool:
-    return study.dataset.kind == "pair" and study.dataset.labels == NLI_LABELS
+    return study.task.texts_per_row == 2 and study.dataset.labels == NLI_LABELS
 
 
 def prediction_column(contender: Contender, seed: int) -> str:

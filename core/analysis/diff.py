@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -23,7 +23,7 @@ from .curves import text_readers
 from .export import Columns
 from .intervals import RESAMPLES, Draws, Estimate, score_draws
 from .review import rows_of, without_shared
-from .suspects import all_gold, spelt
+from .suspects import spelt
 
 # Each version draws its own folds and picks its own penalty, which moves all of a model's answers together.
 _REDRAWN_FOLDS = 1.5
@@ -69,18 +69,16 @@ class Versions:
     """Rows are matched by their text. Old labels and answers are put in the new study's terms."""
 
     def __init__(self, before: Study, after: Study) -> None:
-        kinds = [(each.dataset.kind, each.dataset.target) for each in (before, after)]
-        if kinds[0] != kinds[1]:
-            tasks = [each.task.full_title for each in (before, after)]
-            raise StudyError(
-                f"{before.path.name} is {tasks[0]}, and {after.path.name} is {tasks[1]}.",
-                "Give two studies of one task.",
-            )
+        if (was := before.task.full_title) != (now := after.task.full_title):
+            cause = f"{before.path.name} is {was}, and {after.path.name} is {now}."
+            raise StudyError(cause, "Give two studies of one task.")
         self.before, self.after = before, after
         labels = tuple(dict.fromkeys((*after.dataset.labels, *before.dataset.labels)))
         self._task = task_of(after.dataset.model_copy(update={"labels": labels}))
         self._old, self._new = (self._gold(each) for each in (before, after))
         self.old_rows, self.new_rows, self.is_relabelled = self._match()
+        shared = self._old.take(self.old_rows), self._new.take(self.new_rows)
+        self._moves = Counter(zip(*(self._task.row_classes(each.values) for each in shared), strict=True))
 
     def diff(self) -> Diff:
         return Diff(
@@ -90,7 +88,7 @@ class Versions:
             int(self.is_relabelled.sum()),
             len(self._new) - len(self.new_rows),
             len(self._old) - len(self.old_rows),
-            [Move(*pair, rows) for pair, rows in self._moves.most_common() if pair[0] != pair[1]],
+            [Move(old, new, rows) for (old, new), rows in self._moves.most_common() if old != new],
             self.after.dataset.score,
             sorted(self._changes(), key=lambda change: -change.after),
             list(self._notes()),
@@ -158,14 +156,6 @@ class Versions:
         old_rows, new_rows, differs = pairs.reshape(-1, 3).T
         return old_rows, new_rows, differs > 0
 
-    @cached_property
-    def _moves(self) -> Counter[tuple[str, str]]:
-        if not self._task.one_class:
-            return Counter()
-        labels = np.array(self._task.dataset.labels, object)
-        old, new = labels[self._old.values[self.old_rows]], labels[self._new.values[self.new_rows]]
-        return Counter(zip(old, new, strict=True))
-
     def _changes(self) -> Iterator[Change]:
         # A class that was renamed or merged goes where most of its rows went, or the old model could never be right.
         moves = reversed(self._moves.most_common())
@@ -185,10 +175,8 @@ class Versions:
             old_gold = replace(self._old.take(old_rows), groups=gold.groups)
             said = self._answers(old, key, old_share, old_rows, {})
             before = score_draws(score, old_gold, said, False)
-            rescored, as_rival = (
-                score_draws(score, gold, self._answers(old, key, old_share, old_rows, heirs), flip)
-                for flip in (True, False)
-            )
+            renamed = self._answers(old, key, old_share, old_rows, heirs)
+            rescored, as_rival = (score_draws(score, gold, renamed, flip) for flip in (True, False))
             after = score_draws(score, gold, self._answers(new, key, new_share, new_rows, {}), True)
             deviations = (
                 deviation_of(runs[0], [run.score for run in runs])
@@ -216,7 +204,7 @@ class Versions:
         return [self._recoded(view, values, offsets, heirs)[0] for values in seeds]
 
     def _gold(self, study: Study) -> Gold:
-        gold = all_gold(study)
+        gold = study.all_gold
         if not study.dataset.labels:  # nothing to recode, and a question's gold is more than its values
             return gold
         return self._task.gold(*self._recoded(study, gold.values, gold.offsets, {}), gold.groups)

@@ -29,7 +29,8 @@ class Question:
         def best(keys: Sequence[str]) -> float:
             return max((scores[key] for key in keys), default=0)
 
-        chosen = cheapest_within(self.margin, {key: scores[key] for key in self.cheapest_first})
+        allowed = {key: scores[key] for key in self.cheapest_first}
+        chosen = cheapest_within(self.margin, allowed) if allowed else None
         return chosen, best(self.contextual) - best(self.cheap) > self.margin
 
     def least_surprise(self, comparison: Comparison, key: str, others: Sequence[str]) -> float | None:
@@ -52,14 +53,13 @@ def outlook(study: Study) -> Outlook:
     decision = Decision(study, Terms())
     ladder, advice = decision.ladder, decision.recommendation
     by_fold = [key for key in ladder.real if ladder.contenders[key].by_fold]
+    frozen = ladder.worth_tuning(advice.shippable, advice.budget)
     return Outlook(
         chosen=advice.shippable and ladder.parts(advice.shippable)[-1],
         in_doubt=in_doubt({key: _least_surprise(decision, key) for key in by_fold}),
         teachers=_teachers(ladder),
         under_probe=tuple(key for key in by_fold if ladder.is_under_its_probe(key)),
-        worth_tuning=tuple(
-            ladder.contenders[key].source for key in ladder.worth_tuning(advice.shippable, advice.budget)
-        ),
+        worth_tuning=tuple(ladder.contenders[key].source for key in frozen),
         encoders_trail=_encoders_trail(decision),
     )
 
@@ -72,11 +72,8 @@ def _least_surprise(decision: Decision, key: str) -> float | None:
         return 0  # the cascade is tested only where both of its parts are
     if not ladder.rungs[key].meets_goal and _may_lead(ladder, key, others):
         return 0  # only more tested rows can show that it meets the target
-    allowed, contextual = (
-        ladder.within(decision.recommendation.budget),
-        ladder.keys("contextual", "fine_tuned"),
-    )
-    question = Question(allowed, contextual, ladder.keys("cheap"), decision.margin)
+    allowed = ladder.within(ladder.real, decision.recommendation.budget)
+    question = Question(allowed, ladder.contextual, ladder.keys("cheap"), decision.margin)
     return question.least_surprise(ladder.comparison, key, others)
 
 

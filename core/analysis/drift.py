@@ -54,7 +54,8 @@ def profile_of(examples: Sequence[Example], confidence: Array | None) -> TextPro
     """`confidence` is that of held-out answers."""
     distinct = {tuple(_words(text)) for example in examples for text in example.texts}
     counts = Counter(word for words in distinct for word in set(words))
-    fewest = max([FEWEST_ROWS, *(count + 1 for count in sorted(counts.values())[::-1][_MOST_WORDS:][:1])])
+    left_out = sorted(counts.values(), reverse=True)[_MOST_WORDS:]
+    fewest = max(FEWEST_ROWS, max(left_out, default=0) + 1)
     # A training text must not make its own words common, as a new one cannot.
     common_in_others = {word for word, count in counts.items() if count > fewest}
     return TextProfile(

@@ -29,17 +29,15 @@ def examples_csv(view: View, chosen: Array) -> bytes:
 
 
 def example_columns(view: View, chosen: Array) -> Columns:
-    study, units, gold = view.study, view.units, view.gold
-    task, texts = study.task, study.texts("test").take(units.example[chosen])
-    columns: Columns = {"example": (units.example[chosen] + 1).tolist()}
+    study, units, gold, examples = view.study, view.units, view.gold, view.units.example[chosen]
+    task, texts = study.task, study.texts("test").take(examples)
+    columns: Columns = {"example": (examples + 1).tolist()}
     columns["text"] = texts["text"].to_pylist()
     if texts["text_b"].null_count < len(texts):
         columns["text_b"] = texts["text_b"].to_pylist()
     if units.name != "example":
-        first = gold.offsets[units.example[chosen]]
-        places = zip(
-            texts["words"].to_pylist(), units.start[chosen] - first, units.end[chosen] - first, strict=True
-        )
+        starts, ends = (each[chosen] - gold.offsets[examples] for each in (units.start, units.end))
+        places = zip(texts["words"].to_pylist(), starts, ends, strict=True)
         columns["span"] = [" ".join(words[start:end]) for words, start, end in places]
 
     def written(values: Array) -> list[str]:
@@ -62,22 +60,17 @@ def example_columns(view: View, chosen: Array) -> Columns:
     for key, run in view.runs.items():
         if (sure := calibrated_predictions(study, run).confidence) is not None:
             columns[f"{key}_confidence"] = per_unit(np.minimum, sure).round(4).tolist()
-    own = {
-        name: cells_of(study, name).take(units.example[chosen]).to_pylist() for name in column_names(study)
-    }
+    own = {name: cells_of(study, name).take(examples).to_pylist() for name in column_names(study)}
     return columns | apart_from(own, columns)
 
 
 def all_row_columns(study: Study) -> Columns:
     """Every row of the study in its file's order, with its own columns and the doubt about its label."""
-    own: Columns = {}
-    rows: list[int] = []
-    for file in read_source(study):
-        kept = [at for at, row in enumerate(file.rows) if row != NOT_STORED]
-        for column, name in enumerate(distinct(file.header)):
-            own.setdefault(name, [""] * len(rows)).extend(file.cells[at][column] for at in kept)
-        rows += (file.rows[at] for at in kept)
-        own = {name: cells + [""] * (len(rows) - len(cells)) for name, cells in own.items()}
+    import pandas as pd
+
+    files = [pd.DataFrame(file.cells, [*file.rows], distinct(file.header)) for file in read_source(study)]
+    table = pd.concat(files).fillna("").drop(NOT_STORED, errors="ignore")
+    own, rows = {name: table[name].tolist() for name in table.columns}, table.index.tolist()
     suspects = suspects_of(study)
     rank = {row: number for number, row in enumerate(suspects.order.tolist(), 1)}
     suggested = zip(rows, map(spelt, answers_in(study, np.array(rows), suspects.suggested)), strict=True)

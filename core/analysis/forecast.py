@@ -9,7 +9,7 @@ from ..corpus import ScoreName
 from ..scoring import Array
 from ..store.memo import remembered
 from ..store.read import Study
-from .curves import draws, reference_of
+from .curves import draws
 from .intervals import Draws
 
 REACH = 4  # times the largest training set
@@ -38,11 +38,10 @@ class Forecast:
 
 @remembered
 def forecasts(study: Study, score: ScoreName) -> list[Forecast]:
-    found, reference = [], reference_of(study).key
+    found = []
     for key in (each.key for each in study.manifest.trained if each.role != "floor"):
         ran = {study.n_train(f): f for f in study.manifest.fractions if study.runs_at(key, f)}
-        curve = [draws(study, key, fraction, score, key == reference) for fraction in ran.values()]
-        found.append(forecast(key, list(ran), curve))
+        found.append(forecast(key, list(ran), [draws(study, key, each, score) for each in ran.values()]))
     return found
 
 

@@ -13,13 +13,13 @@ from typing import Literal
 import numpy as np
 
 from ..scoring import Array
-from ..slices import groupings, metric_values, metrics_of
+from ..slices import groupings, metrics_of
 from ..slices.base import Grouping
 from ..store.memo import remembered
 from ..store.read import Study
 from ..tasks.base import UnitName, Units
 from .intervals import Estimate, buckets
-from .slices import largest_miss, mean_errors, median_split, units_for, usual_units
+from .slices import halves_of, largest_miss, mean_errors, usual_units
 
 HALVES = ("low", "high")
 _ALPHA = 0.05
@@ -86,11 +86,9 @@ def compare_groups(
 
 def _groupings(study: Study, fraction: Fraction, unit: UnitName | None) -> Iterator[tuple[Grouping, Units]]:
     for metric in metrics_of(study).values():
-        units = units_for(study, metric, unit)
-        split = median_split(metric_values(study, fraction)[metric.key][units.start])
-        if split.possible:
-            half = split.is_high.astype(np.int64)
-            yield Grouping(metric.key, metric.title, (metric.low, metric.high), half), units
+        if (cut := halves_of(study, fraction, metric, unit)).split.possible:
+            half = cut.split.is_high.astype(np.int64)
+            yield Grouping(metric.key, metric.title, (metric.low, metric.high), half), cut.units
     units = usual_units(study)
     yield from ((part, units) for each in groupings(study, units.name).values() for part in each.apart())
 

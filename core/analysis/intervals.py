@@ -78,23 +78,21 @@ def _weights(size: int) -> Array:
 
 
 def score_draws(
-    score: Score,
-    gold: Gold,
-    seeds: list[Array],
-    as_reference: bool,
-    bucket: Array | None = None,
-    count: int = 0,
+    score: Score, gold: Gold, seeds: list[Array], as_reference: bool, rows: Array | None = None
 ) -> Draws:
     """The score averaged over the seeds' predictions. A reference and any other disagree on the imagined examples.
 
-    To pair it with a score on more examples, give each example's `bucket` there, and the `count` of those buckets.
+    Where they answer only some `rows`, those are drawn as part of the whole, which keeps the scores paired.
     """
-    values, resampled, bucket = [], [], buckets(gold) if bucket is None else bucket
+    values, resampled, bucket = [], [], buckets(gold)
+    count = int(bucket.max()) + 1
+    if rows is not None:
+        gold, bucket = gold.take(rows), bucket[rows]
     for predicted in seeds:
         counts = score.tally(gold, predicted, bucket)
         if score.pools_classes:
             counts = counts.sum(-1, keepdims=True)
-        counts = np.concatenate([counts, np.zeros((max(0, count - len(counts)), *counts.shape[1:]))])
+        counts = np.concatenate([counts, np.zeros((count - len(counts), *counts.shape[1:]))])
         totals = counts.sum(0)
         imagined = (_imagined_hits if score.counts_hits else _imagined_moments)(totals, as_reference)
         values.append(score(gold, predicted) if score.ranks else float(score.of_totals(totals, gold)))

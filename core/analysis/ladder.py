@@ -1,7 +1,6 @@
 """Every finished model of a study, from cheapest to dearest: the rungs of its first look, and its heads."""
 
 from dataclasses import dataclass, replace
-from fractions import Fraction
 
 import numpy as np
 
@@ -12,10 +11,10 @@ from ..store.costs import Footprint, costs_of
 from ..store.keys import has_suffix
 from ..store.memo import remembered
 from ..store.read import Study
-from ..study import FULL, Contender, Limits, Method
+from ..study import FULL, Contender, Limits, Method, Run
 from . import timing
 from .comparison import FOLD_WIDENING, Comparison, Entry, deviation_of
-from .curves import draws, reference_of
+from .curves import draws
 from .intervals import Estimate, score_draws
 from .operating import Operation, Point, operation_of, scored, usual_answers
 from .switching import Switch
@@ -134,8 +133,8 @@ class Ladder:
         real = self.real
         return [key for key in self.rungs if key in real or (key in self.costs and key in self.keys("given"))]
 
-    def within(self, budget: Limits, slack: float = 1) -> list[str]:
-        return [key for key in self.real if self.rungs[key].fits(budget, slack)]
+    def within(self, keys: list[str], budget: Limits, slack: float = 1) -> list[str]:
+        return [key for key in keys if self.rungs[key].fits(budget, slack)]
 
     def gap(self, one: str, other: str) -> Estimate:
         """The lead of one over the other, wherever it is quoted. Between a model with context and one without, the
@@ -166,9 +165,8 @@ class Ladder:
         widest, scores = max((each.dimension for each in tuned), default=0), self.comparison.scores
         return [
             key
-            for key in self.within(budget, timing.NOISE)
-            if self.contenders[key].role == "contextual"
-            and self.contenders[key].dimension > widest
+            for key in self.within(self.keys("contextual"), budget, timing.NOISE)
+            if self.contenders[key].dimension > widest
             and (not tuned or chosen is None or scores[key] >= scores[chosen])
         ]
 
@@ -184,32 +182,32 @@ class Ladder:
             look.waiting or any(not (r.by_fold or self.view.runs_of(r, FULL)) for r in look.rungs)
         )
 
+    def runs(self, key: str) -> list[Run]:
+        """Of a single model, one for each seed."""
+        return self.views[key].runs_at(key, self.fraction)
+
     def answers(self, key: str, score: ScoreName | None = None) -> list[Array]:
         """Each seed's, on the rows that it answered, in the form that the score reads."""
         if key == CASCADE:
             return [each.scored(score or self.score) for each in self._cascade]
-        view = self.views[key]
-        return [scored(view, run, score or self.score) for run in view.runs_at(key, self.fraction)]
+        return [scored(self.views[key], run, score or self.score) for run in self.runs(key)]
 
     def operations(self, key: str) -> list[Operation]:
         """Each seed's."""
         if key == CASCADE:
             return self._cascade
-        return [operation_of(self.views[key], run) for run in self.views[key].runs_at(key, self.fraction)]
+        return [operation_of(self.views[key], run) for run in self.runs(key)]
 
     def compared(self, score: ScoreName, floor: str | None = None) -> Comparison:
         """With `floor`, the usual answer joins them under that key."""
         known = _comparisons(self.view.whole)
         if (score, floor) not in known:
-            known[score, floor] = self._compare(score, floor)
+            entries = {key: self._entry(key, score, key) for key in self.views if key != CASCADE}
+            if floor:
+                entries[floor] = Entry([usual_answers(self.view, score)])
+            widening = FOLD_WIDENING if self.view.scope == "folds" else 1
+            known[score, floor] = Comparison(SCORES[score], self.view.gold("test"), entries, widening)
         return known[score, floor]
-
-    def _compare(self, score: ScoreName, floor: str | None) -> Comparison:
-        entries = {key: self._entry(key, score, key) for key in self.views if key != CASCADE}
-        if floor:
-            entries[floor] = Entry([usual_answers(self.view, score)])
-        widening = FOLD_WIDENING if self.view.scope == "folds" else 1
-        return Comparison(SCORES[score], self.view.gold("test"), entries, widening)
 
     def _entry(self, key: str, score: ScoreName, trained: str) -> Entry:
         """`trained` is the model whose seeds it has: itself, or the cascade's second."""
@@ -245,11 +243,11 @@ class Ladder:
 
     def _single_rung(self, contender: Contender) -> Rung:
         key, view = contender.key, self.views[contender.key]
-        is_improving = "still_improving" in view.runs_at(key, self.fraction)[0].flags
+        is_improving = "still_improving" in self.runs(key)[0].flags
         converged = contender.role != "fine_tuned" or not (is_improving or self.is_under_its_probe(key))
-        rung = self._rung(key, _estimate(view, key, self.fraction, self.score), converged)
+        rung = self._rung(key, draws(view, key, self.fraction, self.score).estimate(), converged)
         if (beside := parts.training_folds(view.whole)) and contender in beside.manifest.trained:
-            return replace(rung, cross_validated=_estimate(beside, key, FULL, self.score))
+            return replace(rung, cross_validated=draws(beside, key, FULL, self.score).estimate())
         stated = view.given(key).cost if contender.role == "given" else None
         return replace(rung, price=stated.price) if stated else rung
 
@@ -263,18 +261,18 @@ class Ladder:
     ) -> None:
         """It joins once the single models are compared, since that decides which two it is made of."""
         first, second = (self.contenders[key] for key in keys)
-        own = {"key": CASCADE, "name": f"Cascade of {first.name} and {second.name}", "depth": None}
-        self.contenders[CASCADE] = second.model_copy(update={**own, "source": "", "adaptation": None})
+        name = f"Cascade of {first.name} and {second.name}"
+        self.contenders[CASCADE] = second.replace(
+            key=CASCADE, name=name, depth=None, source="", adaptation=None
+        )
         self.views[CASCADE], self._cascade = view, seeds
         self.costs |= {CASCADE: cost} if cost else {}
         self.comparison = self.comparison.joined_by(CASCADE, self._entry(CASCADE, self.score, second.key))
         score = score_draws(SCORES[self.score], view.gold("test"), self.answers(CASCADE), False).estimate()
         rung = self._rung(CASCADE, score, self.rungs[second.key].converged)
         rung = replace(rung, parts=keys, handed_on=routing.share, hands_on_below=routing.threshold)
-        rungs = list(self.rungs.values())
-        quicker = [
-            at for at, each in enumerate(rungs) if cost and (each.median_ms or np.inf) <= cost.median_ms
-        ]
+        rungs, time = list(self.rungs.values()), cost.median_ms if cost else -np.inf
+        quicker = [at for at, each in enumerate(rungs) if (each.median_ms or np.inf) <= time]
         rungs.insert(quicker[-1] + 1 if quicker else rungs.index(self.rungs[second.key]), rung)
         self.rungs = {each.embedding: each for each in rungs}
 
@@ -284,16 +282,10 @@ def _named(view: Study, key: str) -> Contender:
     own = view.contender(key)
     if own.cross_validated or not own.dimension or own.role == "fine_tuned":
         return own
-    return own.model_copy(
-        update={"name": f"{own.name} under the {HEADS[view.manifest.recipe.architecture.head]}"}
-    )
+    return own.replace(name=f"{own.name} under the {HEADS[view.manifest.recipe.architecture.head]}")
 
 
 @remembered
 def _comparisons(study: Study) -> dict[tuple[ScoreName, str | None], Comparison]:
     """They outlast a ladder, since no margin or budget changes them."""
     return {}
-
-
-def _estimate(study: Study, key: str, fraction: Fraction, score: ScoreName) -> Estimate:
-    return draws(study, key, fraction, score, key == reference_of(study).key).estimate()

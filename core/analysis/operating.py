@@ -189,10 +189,6 @@ class Operation:
         refused = 100 * float(self._abstains[outside].mean())
         return replace(point, refused=refused, refuses_by="class" if self._learns_class else "threshold")
 
-    @property
-    def meets_goal(self) -> bool:
-        return self.point is None or self.point.met
-
     def curve(self, score: ScoreName) -> Curve:
         return Curve.of(SCORES[score].totals(self._gold, self.scored(score)))
 
@@ -200,13 +196,10 @@ class Operation:
         abstains = self._goal.abstains
         curve = self.curve("answered" if abstains else "average_precision")
         steps = np.unique(np.linspace(0, len(curve.hits) - 1, _CURVE_POINTS).round().astype(int))
-        reach, precision = (
-            (100 * each[steps]).round(2).tolist()
-            for each in (curve.answered if abstains else curve.recall, curve.precision)
-        )
-        return PrecisionCurve(
-            key, reach, precision, None if abstains else 100 * float(curve.average_precision)
-        )
+        lines = 100 * np.stack([curve.answered if abstains else curve.recall, curve.precision])
+        reach, precision = lines[:, steps].round(2).tolist()
+        average = None if abstains else 100 * float(curve.average_precision)
+        return PrecisionCurve(key, reach, precision, average)
 
     def steps(self, score: ScoreName) -> Array:
         """The thresholds of its `curve`."""
@@ -265,7 +258,9 @@ def operation(tested: ScoredRows, stages: Sequence[Predictions], hands_on: Array
     if not tested.goal.refuses or stages[0].probabilities is None:
         return own
     plain, score = Operation(tested, stages, hands_on, learns_class=False), SCORES[tested.task.dataset.score]
-    return max(own, plain, key=lambda each: (each.meets_goal, score(tested.gold, each.values)))
+    return max(
+        own, plain, key=lambda each: (each.point is None or each.point.met, score(tested.gold, each.values))
+    )
 
 
 @remembered

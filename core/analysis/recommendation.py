@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..scoring import cheapest_within
 from ..study import Limits
 from .answer import needs_bert, not_shippable, price, trade
 from .comparison import Comparison
@@ -21,7 +22,6 @@ _CASCADE_GAIN = 1.5
 @dataclass(frozen=True)
 class Choice:
     key: str
-    best: str
     loss: Estimate
     rivals: list[str]  # the cheaper ones that are not shown to lose more than the margin
 
@@ -45,15 +45,15 @@ class Recommendation:
 
 
 def choose(comparison: Comparison, cheapest_first: Sequence[str], margin: float) -> Choice:
-    losses = {key: comparison.loss(key, cheapest_first) for key in cheapest_first}
-    key = next(key for key in cheapest_first if round(losses[key].value, 9) <= margin)
-    rivals = [each for each in cheapest_first[: cheapest_first.index(key)] if losses[each].low <= margin]
-    return Choice(key, comparison.best(cheapest_first), losses[key], rivals)
+    key = cheapest_within(margin, {key: comparison.scores[key] for key in cheapest_first})
+    cheaper = cheapest_first[: cheapest_first.index(key)]
+    rivals = [each for each in cheaper if comparison.loss(each, cheapest_first).low <= margin]
+    return Choice(key, comparison.loss(key, cheapest_first), rivals)
 
 
 def second_of_cascade(ladder: Ladder, margin: float, budget: Limits) -> str | None:
     """The single model that would be chosen. Where that is a cheap one, the same among all that read context."""
-    allowed = [key for key in ladder.within(budget) if ladder.rungs[key].meets_goal]
+    allowed = [key for key in ladder.within(ladder.real, budget) if ladder.rungs[key].meets_goal]
     chosen = (choose(ladder.comparison, keys, margin).key for keys in (allowed, ladder.contextual) if keys)
     return next((key for key in chosen if key in ladder.contextual), None)
 
@@ -71,7 +71,7 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
     def nothing(action: str, why: str) -> Recommendation:
         return Recommendation(None, False, None, action, why, "", f"{action}. {why}", budget)
 
-    rungs, allowed = ladder.rungs, _within(ladder, budget)
+    rungs, allowed = ladder.rungs, ladder.within(ladder.choices, budget)
     if not ladder.real:
         return nothing("No recommendation yet", "No model that reads the text has finished.")
     if any(each.kind == NOTHING_LEARNED for each in found):
@@ -123,17 +123,13 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
         certainty=certainty,
         reason=f"{answer} {action}. {compared} {certainty} {note}".strip(),
         budget=budget,
-        best=choice.best,
+        best=ladder.comparison.best(allowed),
         budget_loss=given_up,
         budget_note=note,
         needs_bert=needed,
         answer=answer,
         shippable=shippable,
     )
-
-
-def _within(ladder: Ladder, budget: Limits, slack: float = 1) -> list[str]:
-    return [key for key in ladder.choices if ladder.rungs[key].fits(budget, slack)]
 
 
 def handing_on(ladder: Ladder) -> str:
@@ -149,7 +145,7 @@ def nearest_to_goal(ladder: Ladder, budget: Limits) -> str | None:
         point = ladder.rungs[key].point
         return (min(point.precision_low, most), point.recall_low or 0, point.precision) if point else ()
 
-    return max(_within(ladder, budget), key=shown, default=None)
+    return max(ladder.within(ladder.choices, budget), key=shown, default=None)
 
 
 def _best_to_be_had(ladder: Ladder, budget: Limits) -> str:
@@ -202,23 +198,24 @@ def _doubt(ladder: Ladder, choice: Choice, margin: float, budget: Limits, is_voi
     if rivals := _clearly_quicker(ladder, choice.rivals, choice.key):
         rival = ladder.rungs[rivals[0]].name
         return f"{rival} is quicker, and may be within your {margin:g}-point margin too"
-    if ladder.comparison.loss(choice.key, near := _within(ladder, budget, NOISE)).high > margin:
+    if ladder.comparison.loss(choice.key, near := ladder.within(ladder.choices, budget, NOISE)).high > margin:
         return f"{ladder.rungs[ladder.comparison.best(near)].name} misses your budget by no more than timing noise"
     return _untried(ladder, choice.key, budget) if ladder.rungs[choice.key].low < 100 - margin else ""
 
 
 def _untried(ladder: Ladder, chosen: str, budget: Limits) -> str:
     """Frozen models say little about what fine-tuning would give."""
-    frozen, tuned = ladder.worth_tuning(chosen, budget), ladder.keys("fine_tuned")
+    frozen = ladder.worth_tuning(chosen, budget)
+    if not frozen and (
+        ladder.converged or ladder.keys("contextual")
+    ):  # none may gain, or none fits the budget
+        return ""
     if ladder.converged:
-        if not frozen:
-            return ""
         key = ladder.comparison.best(frozen)
         stored = ladder.views[key].contender(key)  # whose name lacks its head
         return f"fine-tuned {stored.base_name or stored.name} is still to try"
-    if not frozen and ladder.keys("contextual"):  # the budget has room for no encoder
-        return ""
-    return "no fine-tuned encoder has converged" if tuned else "a fine-tuned encoder is still to try"
+    was_tuned = ladder.keys("fine_tuned")
+    return "no fine-tuned encoder has converged" if was_tuned else "a fine-tuned encoder is still to try"
 
 
 def _limits(budget: Limits) -> str:

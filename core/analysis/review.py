@@ -13,7 +13,7 @@ from ..store.notes import Action, RowDecision, review_of
 from ..store.read import Study
 from ..tasks.base import Answer
 from .conflicts import Twins, conflicting_copies, twin_classes
-from .suspects import all_gold, answers_in, spelt, suspects_of
+from .suspects import answers_in, spelt, suspects_of
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def without_shared(one: Answer, other: Answer) -> tuple[Answer, Answer]:
 
 
 def rows_of(study: Study, rows: Iterable[int]) -> list[Row]:
-    picked, suspects, gold = np.fromiter(rows, np.int64), suspects_of(study), all_gold(study)
+    picked, suspects, gold = np.fromiter(rows, np.int64), suspects_of(study), study.all_gold
     given, proposed = (answers_in(study, picked, values) for values in (gold.values, suspects.suggested))
     extras, shares = study.all_texts["extra"].take(picked).to_pylist(), suspects.probabilities
     return [
@@ -87,9 +87,8 @@ class Standing:
 
     def action_on(self, row: int) -> Action:
         """To give a row the class that it has is to keep it."""
-        decision, labels = self.decided[row], self.study.dataset.labels
-        is_same = self.study.task.one_class and decision.label == labels[all_gold(self.study).values[row]]
-        return "keep" if is_same else decision.action
+        decision, own = self.decided[row], self.study.all_gold.values[row : row + 1]
+        return "keep" if decision.label in self.study.task.row_classes(own) else decision.action
 
     def waiting(self, most: int, skipped: Collection[int] = ()) -> list[int]:
         rows = (row for row in map(int, self.suspects.order) if row not in self._done and row not in skipped)
@@ -109,7 +108,7 @@ class Standing:
 
     def with_copies(self, row: int) -> list[int]:
         """It, and the undecided rows with its text and its label, which a new label would set in conflict with it."""
-        ids, labels = self.study.content_ids(), all_gold(self.study).values
+        ids, labels = self.study.content_ids(), self.study.all_gold.values
         same = (at for at, each in enumerate(ids) if each == ids[row] and labels[at] == labels[row])
         return [row, *(at for at in same if at != row and at not in self.decided)]
 
@@ -121,7 +120,7 @@ class Standing:
         return RowDecision(action="relabel", rows=tuple(rows), label=labels[into])
 
     def _of(self, position: int) -> list[int]:
-        return list(np.flatnonzero(all_gold(self.study).values == position).tolist())
+        return list(np.flatnonzero(self.study.all_gold.values == position).tolist())
 
 
 def settled_before(study: Study, others: Collection[Study]) -> Array:

@@ -54,7 +54,7 @@ def median_split(values: Array) -> MedianSplit:
 
 
 @dataclass(frozen=True)
-class Contrast:
+class HalfGaps:
     """gap = error(other) − error(reference), on each half."""
 
     gap_low: Estimate
@@ -68,24 +68,33 @@ class Contrast:
 
 
 @dataclass(frozen=True)
-class Slicing:
-    """One metric at one fraction. A constant metric has no errors and no contrasts."""
+class Halves:
+    """The tested units, cut at the median of one metric."""
 
     metric: Metric
-    leader: str
     units: Units
     values: Array
     split: MedianSplit
+
+
+@dataclass(frozen=True)
+class Slicing(Halves):
+    """With each contender's errors. A constant metric has none, and no contrasts."""
+
+    leader: str
     errors: dict[str, tuple[Estimate, Estimate]]  # contender -> low half, high half
-    contrasts: dict[str, Contrast]
+    contrasts: dict[str, HalfGaps]
 
 
-def units_for(study: Study, metric: Metric, wanted: UnitName | None) -> Units:
-    return study.task.units(wanted if wanted in metric.units else metric.units[0], study.gold("test"))
+def halves_of(study: Study, fraction: Fraction, metric: Metric, unit: UnitName | None = None) -> Halves:
+    """`unit` applies where the metric offers it."""
+    units = study.task.units(unit if unit in metric.units else metric.units[0], study.gold("test"))
+    values = metric_values(study, fraction)[metric.key][units.start]
+    return Halves(metric, units, values, median_split(values))
 
 
 def usual_units(study: Study) -> Units:
-    return units_for(study, next(iter(metrics_of(study).values())), None)
+    return study.task.units(next(iter(metrics_of(study).values())).units[0], study.gold("test"))
 
 
 def mean_errors(study: Study, contender: str, fraction: Fraction, units: Units) -> Array:
@@ -102,16 +111,14 @@ def largest_miss(errors: Iterable[Array]) -> float:
 def slicings(
     study: Study, fraction: Fraction, unit: UnitName | None = None, leader: str | None = None
 ) -> list[Slicing]:
-    """`unit` applies to the metrics that offer it. The leader is by default the study's reference."""
+    """One for each metric. The leader is by default the study's reference."""
     gold, reference, found = study.gold("test"), leader or reference_of(study).key, []
     for metric in metrics_of(study).values():
-        units = units_for(study, metric, unit)
-        values = metric_values(study, fraction)[metric.key][units.start]
-        split = median_split(values)
-        contenders = study.manifest.contenders if split.possible else ()
-        errors = {each.key: mean_errors(study, each.key, fraction, units) for each in contenders}
-        compared = compare_halves(errors, reference, split.is_high, buckets(gold)[units.example])
-        found.append(Slicing(metric, reference, units, values, split, *compared))
+        cut = halves_of(study, fraction, metric, unit)
+        contenders = study.manifest.contenders if cut.split.possible else ()
+        errors = {each.key: mean_errors(study, each.key, fraction, cut.units) for each in contenders}
+        compared = compare_halves(errors, reference, cut.split.is_high, buckets(gold)[cut.units.example])
+        found.append(Slicing(metric, cut.units, cut.values, cut.split, reference, *compared))
     return found
 
 
@@ -128,7 +135,7 @@ def same_cuts(found: Sequence[Slicing]) -> list[tuple[Slicing, Slicing]]:
 
 def compare_halves(
     errors: dict[str, Array], reference: str, is_high: Array, bucket: Array
-) -> tuple[dict[str, tuple[Estimate, Estimate]], dict[str, Contrast]]:
+) -> tuple[dict[str, tuple[Estimate, Estimate]], dict[str, HalfGaps]]:
     """`errors` has each contender's error per unit, and units of one example share a `bucket`."""
     miss = largest_miss(errors.values())
     cell, size = 2 * bucket + is_high, 2 * (int(bucket.max()) + 1)
@@ -146,7 +153,7 @@ def compare_halves(
     for key in (key for key in halves if key != reference):
         low, high = (other - own for other, own in zip(halves[key], halves[reference], strict=True))
         rel = high.value / low.value if abs(low.value) > 1e-9 else None
-        contrasts[key] = Contrast(low.estimate(), high.estimate(), (high - low).estimate(), rel)
+        contrasts[key] = HalfGaps(low.estimate(), high.estimate(), (high - low).estimate(), rel)
     return {key: (low.estimate(), high.estimate()) for key, (low, high) in halves.items()}, contrasts
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..scoring import Array, Gold, Predictions
+from ..scoring import Array, Gold, Predictions, combined
 from ..slices.vocabulary import vocabulary_of
 from ..store import parts
 from ..store.memo import remembered
@@ -31,18 +31,9 @@ class Suspects:
     by_words: int = 0  # rows that none of them answered, which naive Bayes judged
 
 
-def all_gold(study: Study) -> Gold:
-    return _all_gold(study.whole)
-
-
-@remembered
-def _all_gold(study: Study) -> Gold:
-    return study.gold_of(np.arange(sum(study.dataset.rows.values())))
-
-
 def answers_in(study: Study, rows: Array, values: Array) -> list[Answer]:
     """What `values`, one for each stored item, say of these rows."""
-    offsets = all_gold(study).offsets
+    offsets = study.all_gold.offsets
     return [
         study.task.answer(example, values[offsets[row] : offsets[row + 1]], None)
         for row, example in zip(rows.tolist(), study.examples(rows), strict=True)
@@ -81,20 +72,15 @@ def _held_out_answers(study: Study) -> tuple[Array, dict[str, Predictions]]:
         for each in text_readers(view)
         if each.role not in ("given", "floor")
     ]
-    answers = {
-        view.contender(run.contender).name: _joined([view.predictions(run, split) for split in splits])
-        for run in sorted(runs, key=lambda run: -run.score)[:_JUDGES]
-    }
+    answers = {}
+    for run in sorted(runs, key=lambda run: -run.score)[:_JUDGES]:
+        own = (view.predictions(run, split) for split in splits)
+        answers[view.contender(run.contender).name] = combined(lambda *each: np.concatenate(each), *own)
     return np.concatenate([view.rows(split) for split in splits]) if answers else np.arange(0), answers
 
 
-def _joined(answers: list[Predictions]) -> Predictions:
-    fields = {name: [vars(each)[name] for each in answers] for name in vars(answers[0])}
-    return Predictions(**{name: np.concatenate(own) for name, own in fields.items() if own[0] is not None})
-
-
 def _by_probabilities(study: Study, rows: Array, answers: dict[str, Predictions]) -> Suspects:
-    gold, judged = all_gold(study), rows
+    gold, judged = study.all_gold, rows
     shares = np.eye(gold.classes, dtype=np.float32)[gold.values]
     if study.has_text and len(rows) < len(gold):
         shares, judged = naive_bayes(study, gold), np.arange(len(gold))
@@ -135,7 +121,7 @@ def naive_bayes(study: Study, gold: Gold) -> Array:
 
 def _by_misses(study: Study, rows: Array, answers: dict[str, Predictions]) -> Suspects:
     """A row is as doubtful as its worst item: how surely the models miss it, or for a number, by how much."""
-    suggested = all_gold(study).values.copy()
+    suggested = study.all_gold.values.copy()
     if not answers:
         return Suspects(rows, 0, suggested, None, ())
     gold = study.gold_of(rows)
@@ -147,6 +133,6 @@ def _by_misses(study: Study, rows: Array, answers: dict[str, Predictions]) -> Su
 
     doubt = np.maximum.reduceat(np.mean([doubts(each) for each in answers.values()], 0), gold.offsets[:-1])
     best = next(iter(answers.values())).values.astype(suggested.dtype)
-    suggested[all_gold(study).items_of(rows)] = best.round(study.task.error_digits(all_gold(study)))
+    suggested[study.all_gold.items_of(rows)] = best.round(study.task.error_digits(study.all_gold))
     order = rows[np.argsort(-doubt, kind="stable")]
     return Suspects(order, int((doubt >= _SURE).sum()), suggested, None, tuple(answers))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..scoring import Array, Gold, Predictions, Score
+from ..scoring import Array, Gold, Predictions, Score, combined
 
 NEVER = 2.0  # as a threshold on a confidence, since JSON has no infinity
 _STEPS = 20
@@ -47,12 +47,4 @@ def switch(
 
 def mixed(first: Predictions, second: Predictions, items: Array) -> Predictions:
     """The second's answers on these items, and the first's on the others."""
-
-    def either(one: Array | None, other: Array | None) -> Array | None:
-        return None if one is None or other is None else np.where(items, other.T, one.T).T
-
-    return Predictions(
-        np.where(items, second.values, first.values),
-        either(first.confidence, second.confidence),
-        either(first.probabilities, second.probabilities),
-    )
+    return combined(lambda one, other: np.where(items, other.T, one.T).T, first, second)

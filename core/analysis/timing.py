@@ -28,8 +28,7 @@ def settled(contenders: Sequence[Contender], costs: Costs | None) -> dict[str, F
             if _is_cut_of_the_same(each, own) and own.key not in costs.shipped
         ]
         time = min([cost.median_ms, *bounds])
-        p95 = cost.p95_ms and cost.p95_ms * time / cost.median_ms
-        return cost.model_copy(update={"median_ms": time, "p95_ms": p95})
+        return cost.replace(median_ms=time, p95_ms=cost.p95_ms and cost.p95_ms * time / cost.median_ms)
 
     return {each.key: cost_of(each) for each in timed}
 

@@ -4,13 +4,14 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sized
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..errors import DataError, renaming
+from ..errors import DataError
 
 
 @runtime_checkable
@@ -30,9 +31,12 @@ def as_file(data: Data, name: str) -> Iterator[str | Path]:
     if isinstance(data, str | os.PathLike):
         yield data
         return
-    scratch = tempfile.TemporaryDirectory(prefix="worthit-")
-    with scratch, renaming(f"{name}.parquet", name), renaming(scratch.name + os.sep, ""):
-        yield _written(data, Path(scratch.name, name))
+    with tempfile.TemporaryDirectory(prefix="worthit-") as scratch:
+        try:
+            yield _written(data, Path(scratch, name))
+        except DataError as error:
+            where = error.finding.where.replace(scratch + os.sep, "").replace(f"{name}.parquet", name)
+            raise type(error)(replace(error.finding, where=where)) from None
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import re
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -39,9 +40,7 @@ class Token:
 
 
 def static_likeness(vectors: StaticVectors, word: str, first: str, second: str) -> Likeness:
-    return _likeness(
-        word, first, second, [vectors.lookup(_words(word).findall(_plain(text))) for text in (first, second)]
-    )
+    return _likeness(word, first, second, lambda text: vectors.lookup(_words(word).findall(text)))
 
 
 def _plain(text: str) -> str:
@@ -53,17 +52,17 @@ def _words(word: str) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w){re.escape(_plain(word))}(?!\w)|\w+", re.IGNORECASE)
 
 
-def _likeness(word: str, first: str, second: str, vectors: list[Array]) -> Likeness:
-    """`vectors` has a row for each word of each sentence."""
-    pattern, wanted = _words(word), _plain(word).casefold()
-    words = [
-        np.array([each.casefold() for each in pattern.findall(_plain(text))]) for text in (first, second)
-    ]
+def _likeness(word: str, first: str, second: str, embed: Callable[[str], Array]) -> Likeness:
+    """`embed` gives a row for each word of a sentence."""
+    texts, wanted = (_plain(first), _plain(second)), _plain(word).casefold()
+    words = [np.array([each.casefold() for each in _words(word).findall(text)]) for text in texts]
     if not all(wanted in each for each in words):
         raise DataError(
             f"'{word}' must be one word that is in both sentences. Change the word or a sentence."
         )
-    one, other = (rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-9) for rows in vectors)
+    one, other = (
+        rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1e-9) for rows in map(embed, texts)
+    )
     cosines, differ = one @ other.T, words[0][:, None] != words[1]
     if not differ.any():
         raise DataError("The sentences have no other word. Add some context to each.")
@@ -84,9 +83,7 @@ class Reader:
         self.name = self._encoder.name
 
     def likeness(self, word: str, first: str, second: str) -> Likeness:
-        return _likeness(
-            word, first, second, [self._word_vectors(word, _plain(text)) for text in (first, second)]
-        )
+        return _likeness(word, first, second, lambda text: self._word_vectors(word, text))
 
     def tokens(self, first: str, second: str | None = None) -> list[Token]:
         fed = self._feed(first, second)
@@ -156,12 +153,10 @@ class Reader:
             return self._with_heads(**fed)
 
     def _word_vectors(self, word: str, text: str) -> Array:
-        words = [found.span() for found in _words(word).finditer(text)]
+        words = np.reshape([found.span() for found in _words(word).finditer(text)], (-1, 2))
         fed = self._feed(text)
         start, end = np.array(fed.encodings[0].offsets).reshape(-1, 2).T
-        covers = np.array([(start < stop) & (end > first) for first, stop in words]).reshape(
-            len(words), len(start)
-        )
+        covers = (start < words[:, 1:]) & (end > words[:, :1])  # [words, pieces]
         with self._lock, torch.inference_mode():
             states = self._encoder.model(**fed).last_hidden_state[0].numpy()
         return np.asarray(covers @ states)

@@ -4,10 +4,10 @@ from functools import cache
 
 from ..analysis.curves import CurvePoint, Standing, curve_points, reference_of, standings
 from ..analysis.diagnostic import Diagnostic, DiagnosticScore
-from ..analysis.slices import Contrast, slicings, units_for
+from ..analysis.slices import HalfGaps, halves_of, slicings
 from ..corpus import ScoreName
 from ..paths import BUNDLED
-from ..slices import metric_values, metrics_of
+from ..slices import metrics_of
 from ..store.keys import without_suffix
 from ..store.memo import remembered
 from ..store.parts import finished_fractions
@@ -40,7 +40,7 @@ class Outline(Record):
 
 
 class Profile(Outline):
-    contrasts: dict[str, dict[str, Contrast]]  # by metric, then by rival
+    contrasts: dict[str, dict[str, HalfGaps]]  # by metric, then by rival
     diagnostic: list[DiagnosticScore]
 
 
@@ -85,7 +85,6 @@ def outline_of(study: Study) -> Outline:
     study = _with_plain_keys(study)
     dataset, fraction, leader = study.dataset, finished_fractions(study)[-1], reference_of(study).key
     points = [point for point in curve_points(study, dataset.score) if point.fraction <= float(fraction)]
-    values = metric_values(study, fraction)
     classes = len(study.task.word_classes(study.gold("train"))[1])
     return Outline(
         name=dataset.name,
@@ -101,7 +100,7 @@ def outline_of(study: Study) -> Outline:
         points=points,
         standings={row.embedding: row for row in standings(points, leader, fraction)},
         language={
-            key: metric.typical(values[key][units_for(study, metric, None).start], classes)
+            key: metric.typical(halves_of(study, fraction, metric).values, classes)
             for key, metric in metrics_of(study).items()
         },
     )

@@ -36,34 +36,33 @@ class Tally:
 
 
 def tallies(profiles: Mapping[str, Profile]) -> list[Tally]:
-    found = []
-    for rival, metrics in CLAIMS:
-        theirs = {
-            (name, metric): row[METRIC_ORDER.index(metric)][0]
-            for name, row in published.SLICES[rival].items()
-            for metric in metrics
-        }
-        ours = {
-            (name, metric): profiles[name].contrasts[metric][rival].abs
-            for name, metric in theirs
-            if name in profiles and rival in profiles[name].contrasts[metric]
-        }
-        holds = sum(change.value > 0 for change in ours.values())
-        found.append(
-            Tally(
-                rival,
-                metrics,
-                cases=len(ours),
-                holds=holds,
-                share=share_interval(holds, len(ours)),
-                clearly_holds=sum(change.low > 0 for change in ours.values()),
-                clearly_fails=sum(change.high < 0 for change in ours.values()),
-                paper_holds=sum(change > 0 for change in theirs.values()),
-                paper_cases=len(theirs),
-                same_sign=sum((change.value > 0) == (theirs[case] > 0) for case, change in ours.items()),
-            )
-        )
-    return found
+    return [_tally(profiles, *claim) for claim in CLAIMS]
+
+
+def _tally(profiles: Mapping[str, Profile], rival: Rival, metrics: tuple[str, ...]) -> Tally:
+    theirs = {
+        (name, metric): row[METRIC_ORDER.index(metric)][0]
+        for name, row in published.SLICES[rival].items()
+        for metric in metrics
+    }
+    ours = {
+        (name, metric): profiles[name].contrasts[metric][rival].abs
+        for name, metric in theirs
+        if name in profiles and rival in profiles[name].contrasts[metric]
+    }
+    holds = sum(change.value > 0 for change in ours.values())
+    return Tally(
+        rival,
+        metrics,
+        cases=len(ours),
+        holds=holds,
+        share=share_interval(holds, len(ours)),
+        clearly_holds=sum(change.low > 0 for change in ours.values()),
+        clearly_fails=sum(change.high < 0 for change in ours.values()),
+        paper_holds=sum(change > 0 for change in theirs.values()),
+        paper_cases=len(theirs),
+        same_sign=sum((change.value > 0) == (theirs[case] > 0) for case, change in ours.items()),
+    )
 
 
 def share_interval(hits: int, cases: int) -> Estimate:
@@ -85,14 +84,8 @@ def shortfalls(profiles: Mapping[str, Profile]) -> dict[str, float]:
 
 def narrowing(profiles: Iterable[Profile], rival: str) -> tuple[int, int]:
     """In how many studies BERT's lead is smaller with all rows than with 1/16 of them, and of how many."""
-    leads = [
-        {
-            point.fraction: point.gap.value
-            for point in profile.points
-            if point.embedding == rival and point.gap
-        }
-        for profile in profiles
-    ]
+    curves = ([each for each in profile.points if each.embedding == rival] for profile in profiles)
+    leads = [{each.fraction: each.gap.value for each in curve if each.gap} for curve in curves]
     return sum(lead[1] < lead[1 / 16] for lead in leads), len(leads)
 
 

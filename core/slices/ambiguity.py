@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..scoring import Array
+from ..scoring import Array, example_of
 from ..store.files import flatten
-from .base import Evidence, Metric, example_of_token
+from .base import Evidence, Metric
 from .marks import ENTITY_LEGEND, Card, Context, mark_entity
 
 
@@ -12,7 +12,7 @@ def label_entropy(evidence: Evidence) -> Array:
     content, offsets = flatten(evidence.texts["content"])
     words, lengths = evidence.words, np.diff(offsets)
     leaning = content & (words.seen > 0)[words.word_of_token]
-    example, word = example_of_token(offsets)[leaning], words.word_of_token[leaning]
+    example, word = example_of(offsets)[leaning], words.word_of_token[leaning]
     uniform = 1 / 2 if words.independent else 1 / len(words.classes)
     entropy = np.zeros(len(lengths))
     for shares in words.class_shares().T:
@@ -31,18 +31,14 @@ def types_in_training(evidence: Evidence) -> Array:
 
 def _mark_lean(card: Card, context: Context) -> None:
     chance = 1 / len(context.classes)
-    for word, content, counts, total in zip(
-        card.words, context.content, context.counts, context.counts.sum(1), strict=True
-    ):
+    for word, content, counts in zip(card.words, context.content, context.counts, strict=True):
         word.ignored = not (content and counts.any())
         if not word.ignored:
-            top = int(counts.max())
-            word.strength = max(0, float(top / total - chance) / (1 - chance))
+            top, total = int(counts.max()), int(counts.sum())
+            word.strength = max(0, (top / total - chance) / (1 - chance))
             word.lean = int(counts.argmax()) if (counts == top).sum() == 1 else None
-            word.notes = (
-                "tied" if word.lean is None else context.classes[word.lean],
-                f"{top:,} of {total:,}",
-            )
+            lean = "tied" if word.lean is None else context.classes[word.lean]
+            word.notes = lean, f"{top:,} of {total:,}"
 
 
 METRICS = (

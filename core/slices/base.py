@@ -64,10 +64,6 @@ Grouper = Callable[[Study, Units], Iterable[Grouping]]
 Slicer = Metric | Grouper
 
 
-def example_of_token(offsets: Array) -> Array:
-    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
-
-
 def quarters(values: Array, spell: Callable[[object], str]) -> tuple[list[str], Array]:
     """Up to four ranges of about equal size. Equal values stay together."""
     distinct, position, counts = np.unique(values, return_inverse=True, return_counts=True)

@@ -6,10 +6,10 @@ import pyarrow.compute as pc
 
 from ..data.language import language_names
 from ..models.embeddings.pipelines import MEDIUM, RULES_ONLY
-from ..scoring import Array, entities, ratio
+from ..scoring import Array, entities, example_of, ratio
 from ..store.files import flatten
 from ..store.read import Study
-from .base import Evidence, Metric, example_of_token
+from .base import Evidence, Metric
 from .marks import ENTITY_LEGEND, Card, Context, mark_entity
 
 
@@ -20,7 +20,7 @@ def counted_arcs(heads: Array, content: Array) -> Array:
 
 def mean_arc_length(evidence: Evidence) -> Array:
     heads, offsets = flatten(evidence.texts["heads"])
-    example = example_of_token(offsets)
+    example = example_of(offsets)
     heads = heads + offsets[example]
     arcs = counted_arcs(heads, flatten(evidence.texts["content"])[0])
     size = len(evidence.texts)
@@ -39,10 +39,8 @@ def entity_length(evidence: Evidence) -> Array:
 def _mark_arcs(card: Card, context: Context) -> None:
     heads, content = np.array(context.heads), np.array(context.content)
     if len(heads):  # text that was attached before its study had a first look is parsed only in test
-        card.arcs = [
-            (min(word, int(heads[word])), max(word, int(heads[word])))
-            for word in counted_arcs(heads, content).tolist()
-        ]
+        arcs = ((word, context.heads[word]) for word in counted_arcs(heads, content).tolist())
+        card.arcs = [(min(arc), max(arc)) for arc in arcs]
     for word, counts in zip(card.words, content, strict=True):
         word.ignored = not counts
 
@@ -52,11 +50,10 @@ def why_left_out(study: Study) -> str:
     language = study.dataset.language
     if not language or not (study.manifest.parser or "").startswith(RULES_ONLY):
         return ""
+    name = language_names()[language]
     if language in MEDIUM:
-        return f"Complexity is left out: the parser for {language_names()[language]} needs worthit's extra [japanese]."
-    return (
-        f"Complexity is left out: it needs a parser, and worthit has none for {language_names()[language]}."
-    )
+        return f"Complexity is left out: the parser for {name} needs worthit's extra [japanese]."
+    return f"Complexity is left out: it needs a parser, and worthit has none for {name}."
 
 
 def _is_parsed(texts: pa.Table) -> bool:

@@ -26,7 +26,7 @@ class Word:
 
 
 @dataclass(frozen=True)
-class Answer:
+class CardAnswer:
     contender: str
     wrong: bool
     text: str
@@ -37,7 +37,7 @@ class Answer:
 class Card:
     example: int
     gold: str
-    answers: list[Answer]
+    answers: list[CardAnswer]
     words: list[Word]
     first_text_words: int
     value: str = ""

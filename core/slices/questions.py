@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from ..scoring import Array
+from ..scoring import Array, example_of
 from ..store.files import flatten
 from ..tasks.questions import of_first_text
 from . import ambiguity, complexity, unseen
-from .base import Evidence, Metric, example_of_token
+from .base import Evidence, Metric
 from .marks import Card, Context
 
 _LEGEND = "The gold answer is boxed, and each model's is underlined in its colour."
@@ -19,7 +19,7 @@ def _of_question(metric: Metric, explanation: str, legend: str) -> Metric:
     def compute(evidence: Evidence) -> Array:
         texts, offsets = evidence.texts, flatten(evidence.texts["content"])[1]
         stops = offsets[:-1] + texts["first_text_words"].to_numpy()
-        asked = np.arange(offsets[-1]) < stops[example_of_token(offsets)]
+        asked = np.arange(offsets[-1]) < stops[example_of(offsets)]
         own = pa.table({name: of_first_text(texts, name) for name in ("content", "heads")})
         words = replace(evidence.words, word_of_token=evidence.words.word_of_token[asked])
         return metric.compute(Evidence(own, evidence.gold, words))

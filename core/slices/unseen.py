@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from ..scoring import Array, ratio
+from ..scoring import Array, example_of, ratio
 from ..store.files import flatten
-from .base import Evidence, Metric, example_of_token
+from .base import Evidence, Metric
 from .marks import ENTITY_LEGEND, Card, Context, mark_entity
 
 
 def unseen_share(evidence: Evidence) -> Array:
     content, offsets = flatten(evidence.texts["content"])
     unseen = content & (evidence.words.seen == 0)[evidence.words.word_of_token]
-    return np.asarray(np.bincount(example_of_token(offsets), unseen) / np.diff(offsets))
+    return np.asarray(np.bincount(example_of(offsets), unseen) / np.diff(offsets))
 
 
 def inverse_count(evidence: Evidence) -> Array:

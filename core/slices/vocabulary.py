@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow.compute as pc
 
-from ..scoring import Array, items_of
+from ..scoring import Array, example_of, items_of
 from ..store.memo import remembered
 from ..store.read import Study
-from .base import example_of_token
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -41,7 +40,7 @@ class Vocabulary:
         from scipy.sparse import csr_array
 
         ids = self.ids[items_of(self.offsets, rows)].astype(np.int64)
-        row = example_of_token(np.concatenate([[0], np.cumsum(np.diff(self.offsets)[rows])]))
+        row = example_of(np.concatenate([[0], np.cumsum(np.diff(self.offsets)[rows])]))
         joined = row[:-1] == row[1:]
         pairs = ((ids[:-1] + 1) * len(self.words) + ids[1:])[joined]
         codes, column = np.unique(np.concatenate([ids, pairs]), return_inverse=True)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..scoring import Array, ratio
+from ..scoring import Array, example_of, ratio
 from ..store.read import Study
 from ..tasks.base import Level
 
@@ -45,16 +45,15 @@ def count_words(
     item = np.flatnonzero(word >= 0)
     word = word[item]
     if not per_word:
-        example = np.repeat(np.arange(len(train)), np.diff(train.offsets.to_numpy()))[item]
+        example = example_of(train.offsets.to_numpy())[item]
         item, word = np.divmod(np.unique(example * size + word), size)
     seen = np.bincount(word, minlength=size)
     if classes.ndim > 1:
         counts = np.column_stack([np.bincount(word[given[item] > 0], minlength=size) for given in classes.T])
     else:
         counts = np.bincount(word * len(names) + classes[item], minlength=size * len(names))
-    return WordCounts(
-        encoded.indices.to_numpy(), counts.reshape(size, len(names)), names, seen, classes.ndim > 1
-    )
+        counts = counts.reshape(size, len(names))
+    return WordCounts(encoded.indices.to_numpy(), counts, names, seen, classes.ndim > 1)
 
 
 def training_counts(study: Study, fraction: Fraction, examples: Array | None = None) -> WordCounts:

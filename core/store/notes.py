@@ -1,16 +1,17 @@
 """What a user adds to a study while reading it: decisions on rows, named slices, and the terms of its answer."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Literal, TypeVar
 
+from filelock import FileLock
 from pydantic import Field, NonNegativeInt
 
+from ..errors import StudyError
 from ..goal import Goal
 from ..paths import require_writable
 from ..study import Limits, Record
 from . import layout, write
-from .atomic import lock_on
 from .files import reading
 from .read import Study
 
@@ -51,7 +52,8 @@ class KeptTerms(Record):
 
 def kept_terms(study: Study) -> KeptTerms:
     """Until some are kept, the budget is the one that the study was run with."""
-    return _read(study, layout.TERMS, KeptTerms(budget=study.whole.manifest.budget))
+    kept = _read(study, layout.TERMS, KeptTerms)
+    return kept if study.file(layout.TERMS).exists() else KeptTerms(budget=study.whole.manifest.budget)
 
 
 def keep_terms(study: Study, **changes: object) -> None:
@@ -61,17 +63,14 @@ def keep_terms(study: Study, **changes: object) -> None:
 
 def inherit(study: Study, earlier: Study) -> None:
     """A corrected version starts with the slices and the terms of the one before."""
-    terms = kept_terms(earlier)
-    if not {terms.goal.positive, terms.goal.out_of_scope} <= {None, *study.dataset.labels}:
-        terms = terms.replace(goal=Goal())  # its class was corrected away
-    keep_terms(study, **dict(terms))
+    keep_terms(study, **dict(kept_terms(earlier)))
     for name, conditions in saved_slices(earlier).items():
         store_slice(study, name, conditions)
 
 
 def review_of(study: Study) -> Review:
     """Read afresh each time."""
-    review, rows = _read(study, layout.DECISIONS, Review()), sum(study.dataset.rows.values())
+    review, rows = _read(study, layout.DECISIONS, Review), sum(study.dataset.rows.values())
     with reading(study.file(layout.DECISIONS), fix="Delete it to start again."):
         if any(row >= rows for row in review.by_row()):
             raise ValueError("it names a row that the study lacks")
@@ -91,7 +90,7 @@ def add_successor(study: Study, name: str) -> None:
 
 
 def saved_slices(study: Study) -> dict[str, tuple[str, ...]]:
-    return _read(study, layout.SLICES, SavedSlices()).conditions
+    return _read(study, layout.SLICES, SavedSlices).conditions
 
 
 def store_slice(study: Study, name: str, conditions: tuple[str, ...]) -> None:
@@ -106,14 +105,21 @@ def _change_review(study: Study, change: Callable[[Review], Review]) -> None:
         write.save_record(study.additions / layout.DECISIONS, change(review_of(study)))
 
 
-def _read(study: Study, name: str, otherwise: Note) -> Note:
+def _read(study: Study, name: str, kind: type[Note]) -> Note:
     if not (file := study.file(name)).exists():
-        return otherwise
+        return kind()
     with reading(file, fix="Restore it from a copy, or delete it to start again."):
-        return otherwise.model_validate_json(file.read_bytes())
+        return kind.model_validate_json(file.read_bytes())
 
 
-def _locked(study: Study) -> AbstractContextManager[object]:
+@contextmanager
+def _locked(study: Study) -> Iterator[None]:
     """A lock of its own, so that two tabs lose nothing, and a study may be reviewed while it trains."""
     require_writable("change a study")
-    return lock_on(study.additions / layout.REVIEW, "Check its permissions.")
+    try:
+        with FileLock(study.additions / layout.REVIEW / write.LOCK):
+            yield
+    except OSError as error:
+        raise StudyError(
+            f"Cannot write to {study.additions}: {error.strerror}. Check its permissions."
+        ) from error

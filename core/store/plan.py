@@ -11,9 +11,11 @@ Planned = tuple[Contender, Fraction, int]  # with the seed
 
 
 def runs_folder(contender: Contender) -> str:
-    if contender.cross_validated:
-        return f"{layout.LOOK}/runs/{contender.key}"
-    return f"runs/{stored_key(contender)}"
+    return (
+        f"{layout.LOOK}/runs/{contender.key}"
+        if contender.cross_validated
+        else f"runs/{stored_key(contender)}"
+    )
 
 
 def seeds_at(manifest: Manifest, contender: Contender, fraction: Fraction) -> tuple[int, ...]:

@@ -129,7 +129,11 @@ class Stored:
         return np.asarray(self.whole._examples["fold"].to_numpy())
 
     def gold_of(self, rows: Array) -> Gold:
-        return self.whole._all_gold.take(rows)
+        return self.all_gold.take(rows)
+
+    @property
+    def all_gold(self) -> Gold:
+        return self.whole._all_gold
 
     @cached_property
     def _all_gold(self) -> Gold:

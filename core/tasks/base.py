@@ -381,6 +381,10 @@ class Task(ABC):
         """Gold or predicted `values` as a string per unit, spelt as in the file."""
         return np.asarray(np.array((*self.dataset.labels, ""), object)[values])
 
+    def row_classes(self, values: Array) -> list[str]:
+        """Each row's, spelt as in the file. Empty unless a row has exactly one."""
+        return []
+
     def answer_words(self, words: list[str], text_b: str) -> list[str]:
         """Of a stored row: the words that `describe` quotes."""
         return words

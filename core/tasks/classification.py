@@ -60,6 +60,9 @@ class Classification(Task):
     def encode(self, example: Example) -> list[float]:
         return [self._ids[example.label]]
 
+    def row_classes(self, values: Array) -> list[str]:
+        return [self.dataset.labels[at] for at in values.tolist()]
+
     def as_labels(self, values: Array) -> Array:
         return np.asarray(np.array(self.dataset.labels)[values])
 

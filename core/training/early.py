@@ -52,7 +52,6 @@ def early_answer(study: Study, device: str, say: Callable[[str], None]) -> str:
 
 def _advice(cheapest_first: Mapping[str, float], margin: float) -> str:
     chosen = cheapest_within(margin, cheapest_first)
-    assert chosen is not None
     others = (f" {name} scores {score:.1f}." for name, score in cheapest_first.items() if name != chosen)
     return f"use {chosen}, which scores {cheapest_first[chosen]:.1f}.{''.join(others)}"
 

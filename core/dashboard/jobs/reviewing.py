@@ -13,7 +13,7 @@ from ...analysis.corrected import Files, corrected_files, corrected_originals, e
 from ...analysis.export import Columns
 from ...corpus import task_name
 from ...data.options import ReadOptions
-from ...errors import renaming
+from ...errors import DataError
 from ...interpreter import in_fresh_process
 from ...paths import require_writable, studies_dir
 from ...store.commands import flags_in, read_options, split_options
@@ -48,15 +48,15 @@ def corrected_arguments(study: Study, name: str) -> RunArguments:
         split: keep_upload(f"{name if split == 'train' else split}{Path(file).suffix}", content)
         for split, (file, content) in files.items()
     }
-    flags = flags_in(study.manifest.commands[0])
-    kept = {flag: flags[flag] for flag in flags.keys() & _KEPT_FLAGS}
+    kept = {
+        name: value for name, value in flags_in(study.manifest.commands[0]).items() if name in _KEPT_FLAGS
+    }
     kept |= {name: kept[name].split(",") for name in ("embeddings", "fractions") if name in kept}
     kept |= split_options(study.manifest) | dict(kept_terms(study).budget)
     kept |= {"seed": study.manifest.seed, "score": study.dataset.score, "follows": str(study.path.resolve())}
-    if len(study.dataset.labels) == 2:  # F1 is of this class
-        kept["positive"] = study.dataset.positive_label
-    kept |= {"data": paths.pop("train"), "options": options}
-    return TypeAdapter(RunArguments).validate_python(kept | paths)
+    return TypeAdapter(RunArguments).validate_python(
+        {"data": paths.pop("train"), "options": options, **paths, **kept}
+    )
 
 
 def _as_tables(study: Study) -> tuple[Files, ReadOptions]:
@@ -94,8 +94,10 @@ def rows_to_label(study: Study, file_name: str, content: bytes, wanted: int) -> 
     with tempfile.TemporaryDirectory(prefix="worthit-") as scratch:
         file = Path(scratch, Path(file_name).name)
         file.write_bytes(content)
-        with renaming(file, file.name):
+        try:
             return in_fresh_process(_rows_to_label, study.path, file, wanted)
+        except DataError as error:
+            raise DataError(replace(error.finding, where=file.name)) from None
 
 
 def _rows_to_label(study_path: Path, file: Path, wanted: int) -> Columns:
