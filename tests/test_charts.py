@@ -1,5 +1,7 @@
 """The pages skip Altair's schema checks, so they are made here."""
 
+from dataclasses import replace
+
 import altair as alt
 import numpy as np
 import pytest
@@ -12,7 +14,7 @@ from core.analysis.slices import slicings
 from core.paper import reproduction
 from core.paper.gaussian_process import Experiment
 from core.paper.profiles import outline_of, references
-from core.reporting import benchmark_charts, charts, decision_charts, ladder_charts, wording
+from core.reporting import benchmark_charts, charts, ladder_charts, more_labels, palette, verdict, wording
 from core.store.library import open_study
 from core.study import FULL
 
@@ -33,10 +35,10 @@ def test_the_charts_of_a_study():
         charts.half_errors(study, found[0], found),
         charts.confusion_matrix(browse.confusion(view, view.everything, "bert"), view.units.classes),
         charts.diagnostic_bars(study, [DiagnosticScore("bert", "Logic", None, 9, 10.0, 0.0, 20.0, 50.0)]),
-        decision_charts.gap_gauge(decision.verdict),
-        decision_charts.leaderboard(decision),
+        verdict.gap_gauge(decision.verdict),
+        ladder_charts.leaderboard(decision),
         ladder_charts.score_against_cost(decision, "memory"),
-        decision_charts.forecast_curves(decision),
+        more_labels.forecast_curves(decision),
     )
 
 
@@ -55,6 +57,23 @@ def test_a_recommended_model_without_a_cost_is_still_on_the_chart():
     del decision.ladder.costs[decision.recommendation.embedding]
     chart = ladder_charts.score_against_cost(decision, "latency")
     assert "Use this: BERT-base" in str(chart.to_dict(validate=False))
+
+
+def test_the_leaderboard_draws_the_levelled_score_as_the_table_does():
+    decision = Decision(open_study("sample"), Terms())
+    rung = decision.ladder.rungs["glove"]
+    decision.ladder.rungs["glove"] = replace(rung, levelled_score=rung.score + 3)
+    (rows,) = ladder_charts.leaderboard(decision).to_dict(validate=False)["datasets"].values()
+    (drawn,) = (row for row in rows if row["Model"] == rung.name)
+    assert (drawn["value"], drawn["low"]) == pytest.approx((rung.score + 3, rung.low + 3))
+
+
+def test_each_cut_of_an_encoder_has_a_shade_of_its_own():
+    ladder = Decision(open_study("cr"), Terms()).ladder
+    colour = palette.ladder_colours(ladder)
+    assert len({colour[key] for key in ladder.real}) == len(ladder.real)
+    cuts = [colour[f"e5-small-{depth}"] for depth in (4, 8, 12)]
+    assert cuts == [*palette.shades(ladder.contenders["e5-small-4"])]
 
 
 def test_the_charts_of_the_benchmarks():

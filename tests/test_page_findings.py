@@ -14,7 +14,7 @@ from core.analysis.decision import Decision, Terms
 from core.analysis.intervals import Estimate
 from core.analysis.ladder import CASCADE
 from core.corpus import Example
-from core.reporting import decision_tables, decision_words, ladder_charts, live_cards, slice_tables
+from core.reporting import ladder, ladder_charts, live_cards, slice_tables
 from core.reporting.labels import free_sides
 from core.reporting.markup import Cell, Table, html
 from core.reporting.wording import signed
@@ -56,9 +56,9 @@ def test_a_name_keeps_off_the_margins_line():
 
 def test_a_cascade_that_hands_on_nothing_is_not_shown():
     found = decision("conll2003")
-    assert "Cascade" in decision_tables.ladder_table(found).html()
+    assert "Cascade" in ladder.table(found).html()
     found.ladder.rungs[CASCADE] = replace(found.ladder.rungs[CASCADE], handed_on=0.0)
-    assert "cascade" not in f"{decision_tables.ladder_table(found).html()}{decision_words.ladder_note(found)}"
+    assert "cascade" not in f"{ladder.table(found).html()}{ladder.note(found)}"
 
 
 def test_a_slice_has_no_share_of_the_gain_unless_its_lead_is_clear():

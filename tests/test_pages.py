@@ -21,7 +21,7 @@ from core.errors import DataError, ModelError
 from core.models.embeddings import sources
 from core.paper.depths import reference_depths
 from core.paper.profiles import references
-from core.reporting import benchmark_charts, decision_tables
+from core.reporting import benchmark_charts, more_labels
 from core.reporting.charts import confusion_matrix
 from core.reporting.document import report_html
 from core.shipping.serving import live
@@ -244,7 +244,7 @@ def test_the_verdict_leaves_out_what_says_nothing(other_tasks):
     assert [each.label for each in open_page("verdict?study=nli").number_input] == ["Margin (points)"]
     assert "Forecast" in text(page, "th")
     one_size = Decision(library.open_study("nli"), Terms())
-    assert "Forecast" not in decision_tables.needs_table(one_size).html()
+    assert "Forecast" not in more_labels.needs_table(one_size).html()
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from ..analysis.diff import Diff
 from ..analysis.report import decision_of
 from ..reporting import decision_words, offers
 from ..reporting import diff as diff_words
-from ..reporting.markup import Caveats, Table
+from ..reporting.markup import Caveats, Charts, Table
 from ..reporting.notebook import Report
 from ..training.progress import Tell
 from .terminal import console, print_line, print_next_step, print_table, progress_bar
@@ -46,7 +46,7 @@ def print_report(report: Report) -> None:
 
 
 def print_sections(report: Report, *only: str) -> None:
-    from ..reporting.sections import Charts, sections  # with pandas, which other commands do without
+    from ..reporting.sections import sections  # with pandas, which other commands do without
 
     out = console()
     for _, title, blocks in sections(decision_of(report), "terminal", *only):

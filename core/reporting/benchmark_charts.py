@@ -13,7 +13,7 @@ from ..paper.profiles import Outline, Profile
 from ..scoring import SCORES
 from . import labels
 from .chart_parts import INTERVAL, Point, between, by_model, curves, dashed, legible, tips
-from .palette import BY_KEY, HIGH_HALF, INK, NEUTRAL
+from .palette import BY_KEY, HIGH_HALF, INK, NEUTRAL, shades
 
 DRAWN = ("bert", "glove", "random", "tfidf")
 PRIORS = {"Pretrained prior": BY_KEY["glove"], "Random prior": BY_KEY["random"]}
@@ -29,6 +29,7 @@ LANGUAGE_AXES = {
         "unseen": "Share of entity tokens unseen",
     },
 }
+_GAINS = [-30, -10, -3, 0, 3, 10, 30]
 _EVEN_UP_TO = 5  # larger leads are squeezed, so that one outlier does not crowd the rest
 
 
@@ -48,58 +49,41 @@ def small_depths(found: Depths, among: Sequence[Depths]) -> alt.LayerChart:
         {"Model": each.base_name, "Layers": each.depth, "Score": round(found.scores[each], 1), "value": gain}
         for each, gain in found.gains.items()
     )
-    y = (
-        alt.Y("value:Q", title="Gain (points)")
-        # Or the largest gain would flatten all the others.
-        .scale(between(min(0, *gains) - 1, max(0, *gains) + 1, type="symlog", constant=3))
-        .axis(values=[-30, -10, -3, 0, 3, 10, 30], tickCount=7)
-    )
+    # Or the largest gain would flatten all the others.
+    scale = between(min(0, *gains) - 1, max(0, *gains) + 1, type="symlog", constant=3)
+    y = alt.Y("value:Q", title="Gain (points)", scale=scale).axis(values=_GAINS, tickCount=len(_GAINS))
     x, colour = alt.X("Layers:Q").axis(values=[0, 4, 8, 12]), by_model(encoder_colours([found]))
-    lines = alt.Chart(frame).encode(x, y, colour, tooltip=tips("Model", "Layers", "Score"))
-    return legible(
-        [lines.mark_line(strokeWidth=2.5, point={"size": 55}), dashed(alt.YDatum(0))], 250, title=found.title
-    )
+    lines = alt.Chart(frame).mark_line(strokeWidth=2.5, point={"size": 55})
+    lines = lines.encode(x, y, colour, tooltip=tips("Model", "Layers", "Score"))
+    return legible([lines, dashed(alt.YDatum(0))], 250, title=found.title)
 
 
 def encoder_colours(found: Sequence[Depths]) -> dict[str, str]:
-    """Each encoder has that of its shallowest rung, which is light enough for both themes."""
+    """Each encoder has its lightest shade, which suits both themes."""
     rungs = (each for one in found for each in one.scores if each.depth)
-    return {
-        each.base_name: BY_KEY.get(each.key, HIGH_HALF)
-        for each in sorted(rungs, key=lambda each: -(each.depth or 0))
-    }
+    return {each.base_name: next(iter(shades(each)), HIGH_HALF) for each in rungs}
 
 
 def placing(own: Outline, others: Sequence[Profile], metric: str, rival: str) -> alt.LayerChart:
     frame = pd.DataFrame(
-        {
-            "name": each.title,
-            "Score": SCORES[each.score].title,
-            "x": each.language[metric],
-            **vars(standing.gap),
-        }
+        {"name": each.title, "Score": SCORES[each.score].title, "x": each.language[metric], **vars(lead.gap)}
         for each in (own, *others)
-        if (standing := each.standings.get(rival))
+        if (lead := each.standings.get(rival))
     )
     heights = np.sign(frame["value"]) * np.log1p(frame["value"].abs() / _EVEN_UP_TO)
     frame = frame.assign(across=_spread(frame["x"]), up=_spread(heights), ink=INK, ringed=frame.index == 0)
     title = f"Lead over {own.names[rival]} (points)"
-    x = (
-        alt.X("x:Q", title=LANGUAGE_AXES[own.family][metric])
-        .scale(zero=False, nice=False, padding=70)
-        .axis(tickCount=6)
-    )
+    across = LANGUAGE_AXES[own.family][metric]
+    x = alt.X("x:Q", title=across).scale(zero=False, nice=False, padding=70).axis(tickCount=6)
     y = (
         alt.Y("value:Q", title=f"{title}, log-like scale")
         .scale(type="symlog", constant=_EVEN_UP_TO, nice=False, padding=28)
         .axis(values=[-40, -20, -10, -5, 0, 5, 10, 20, 40, 80], format="d", tickCount=10)
     )
-    mine, theirs = (
-        alt.Chart(rows).encode(x, y, tooltip=tips("name", "Score", value=title))
-        for rows in (frame[:1], frame[1:])
-    )
+    base = alt.Chart(frame).encode(x, y, tooltip=tips("name", "Score", value=title))
+    mine = base.transform_filter("datum.ringed")
     layers = [
-        theirs.mark_circle(size=80, color=NEUTRAL, opacity=0.9),
+        base.transform_filter("!datum.ringed").mark_circle(size=80, color=NEUTRAL, opacity=0.9),
         mine.mark_rule(color=HIGH_HALF, strokeWidth=2).encode(*INTERVAL),
         mine.mark_point(shape="diamond", filled=True, size=300, color=HIGH_HALF, opacity=1),
         labels.names(frame, frame, x, y),
@@ -113,9 +97,8 @@ def _spread(values: Any) -> Any:
 
 
 def posteriors(experiment: Experiment, words: Sequence[str], observations: int) -> alt.LayerChart:
-    found = (
-        experiment.posterior(prior, observations) for prior in (experiment.pretrained, experiment.random)
-    )
+    priors = (experiment.pretrained, experiment.random)
+    found = (experiment.posterior(prior, observations) for prior in priors)
     frame = pd.DataFrame(
         {"Model": name, "Word": word, "value": mean, "low": mean - 1.96 * sd, "high": mean + 1.96 * sd}
         for name, posterior in zip(PRIORS, found, strict=True)
@@ -127,9 +110,8 @@ def posteriors(experiment: Experiment, words: Sequence[str], observations: int) 
         alt.Y("value:Q", title="A word's value").scale(domain=[-reach, reach], clamp=True),
         by_model({**PRIORS, "True value": INK}, 3),
     )
-    base = alt.Chart(frame).encode(
-        *place, alt.XOffset("Model:N"), tooltip=tips("Word", value="Value", digits=2)
-    )
+    tooltip = tips("Word", value="Value", digits=2)
+    base = alt.Chart(frame).encode(*place, alt.XOffset("Model:N"), tooltip=tooltip)
     truth = alt.Chart(pd.DataFrame({"Model": "True value", "Word": words, "value": experiment.truth}))
     layers = [
         base.mark_rule(strokeWidth=2, opacity=0.45).encode(*INTERVAL),
@@ -142,17 +124,11 @@ def posteriors(experiment: Experiment, words: Sequence[str], observations: int) 
 def convergence(experiment: Experiment, observations: int) -> alt.LayerChart:
     colours = {f"{name}'s error": colour for name, colour in PRIORS.items()} | {"Between the two": HIGH_HALF}
     frame = pd.DataFrame(
-        {"Model": name, "Observations": each.observations, "Distance": round(distance, 3)}
-        for each in map(experiment.expected, OBSERVATIONS)
-        for name, distance in zip(
-            colours, (each.pretrained_error, each.random_error, each.apart), strict=True
-        )
+        {"Model": name, "Observations": own.observations, "Distance": round(distance, 3)}
+        for own in map(experiment.expected, OBSERVATIONS)
+        for name, distance in zip(colours, (own.pretrained_error, own.random_error, own.apart), strict=True)
     )
     x = alt.X("Observations:Q", title="Observations of each word (log scale)").scale(type="log", nice=False)
-    place = (
-        x.axis(values=[*OBSERVATIONS[::2]]),
-        alt.Y("Distance:Q", title="Expected distance"),
-        by_model(colours, 1),
-    )
-    lines = alt.Chart(frame).mark_line(strokeWidth=3).encode(*place, tooltip=tips("Observations", "Distance"))
-    return legible([lines, dashed(alt.XDatum(observations))], 420)
+    x, y = x.axis(values=[*OBSERVATIONS[::2]]), alt.Y("Distance:Q", title="Expected distance")
+    lines = alt.Chart(frame).encode(x, y, by_model(colours, 1), tooltip=tips("Observations", "Distance"))
+    return legible([lines.mark_line(strokeWidth=3), dashed(alt.XDatum(observations))], 420)

@@ -19,6 +19,7 @@ from .tables import change_cell
 from .wording import figure, ratio_text, rel_text, signed
 
 _OURS, _THEIRS = "Measured by worthit", "Published by Arora et al."
+_MODELS = ["BERT", "Random", "GloVe"]
 
 
 def _task(profile: Outline | Depths, page: str, aside: str = "", **params: str) -> Cell:
@@ -39,15 +40,11 @@ def table_1(profiles: Mapping[str, Profile]) -> Table:
         ]
         given = theirs and [figure(theirs.bert), *map(signed, theirs.gaps), *map(ratio_text, theirs.ratios)]
         rows.append([*row, *(given or "–" * 5)])
-    columns = ["BERT", "Random", "GloVe", "R/B", "G/B"]
+    columns = [*_MODELS, "R/B", "G/B"]
     ratio = "The largest n for which BERT on 1/n of the rows beats {} on all of them: the sample-complexity ratio."
     tips = {name: f"{name}'s score less BERT's." for name in ("Random", "GloVe")}
-    return Table(
-        ["Task", *columns, *columns],
-        rows,
-        tips=tips | {"R/B": ratio.format("random vectors"), "G/B": ratio.format("GloVe")},
-        bands=[Band("", 1), Band(f"{_OURS}, on test", 5), Band(f"{_THEIRS}, on dev", 5, shaded=True)],
-    )
+    tips |= {"R/B": ratio.format("random vectors"), "G/B": ratio.format("GloVe")}
+    return _side_by_side("Task", columns, columns, rows, tips, (f"{_OURS}, on test", f"{_THEIRS}, on dev"))
 
 
 def depths_table(found: Sequence[Depths]) -> Table:
@@ -86,12 +83,8 @@ def claims_table(tallies: Sequence[Tally]) -> Table:
         "Clearly fails": "Cases whose own 95% interval lies below zero.",
         "Same sign": "Cases where our change has the sign of the paper's.",
     }
-    return Table(
-        ["BERT's lead grows", "Holds in", "Share", "Clearly holds", "Clearly fails", "Same sign", "Holds in"],
-        rows,
-        tips=tips,
-        bands=[Band("", 1), Band(_OURS, 5), Band("Published", 1, shaded=True)],
-    )
+    ours = ["Holds in", *tips]
+    return _side_by_side("BERT's lead grows", ours, ["Holds in"], rows, tips, (_OURS, "Published"))
 
 
 def slices_table(profiles: Mapping[str, Profile], rival: Rival) -> Table:
@@ -108,16 +101,12 @@ def slices_table(profiles: Mapping[str, Profile], rival: Rival) -> Table:
                 row += [change_cell(found.abs), Cell(rel_text(found.rel), "unstable" * found.rel_unstable)]
         rows.append([*row, *(Cell(signed(change), rel_text(rel)) for change, rel in theirs)])
     metrics = [metric.capitalize() for metric in METRIC_ORDER]
-    tips = dict.fromkeys(
-        metrics, f"Abs: BERT's lead over {RIVAL_NAMES[rival]} on the high half, less that on the low half."
-    )
-    return Table(
-        ["Task", *(title for metric in metrics for title in (metric, "Rel")), *metrics],
-        rows,
-        tips=tips
-        | {"Rel": "The one lead over the other. Unstable when the low half's interval includes zero."},
-        bands=[Band("", 1), Band(f"{_OURS}, on test", 6), Band(f"{_THEIRS}: Abs, then Rel", 3, shaded=True)],
-    )
+    ours = [title for metric in metrics for title in (metric, "Rel")]
+    change = f"Abs: BERT's lead over {RIVAL_NAMES[rival]} on the high half, less that on the low half."
+    tips = dict.fromkeys(metrics, change)
+    tips["Rel"] = "The one lead over the other. Unstable when the low half's interval includes zero."
+    titles = (f"{_OURS}, on test", f"{_THEIRS}: Abs, then Rel")
+    return _side_by_side("Task", ours, metrics, rows, tips, titles)
 
 
 def table_3(profile: Profile) -> Table:
@@ -132,7 +121,7 @@ def table_3(profile: Profile) -> Table:
         [category, *(cell(category, key) for key in keys), *(f"{theirs[key]:g}" for key in keys)]
         for category, theirs in published.DIAGNOSTIC.items()
     ]
-    return _side_by_side("MCC × 100", ["BERT", "Random", "GloVe"], rows)
+    return _side_by_side("MCC × 100", _MODELS, _MODELS, rows, {}, (_OURS, _THEIRS))
 
 
 def peers_table(own: Outline, others: Sequence[Profile], rival: str) -> Table:
@@ -161,9 +150,12 @@ def costs_table(costs: EmbeddingCosts) -> Table:
         ]
         for row in costs.rows
     ]
-    return _side_by_side("Embedding", ["Time for a sentence", "Memory"], rows)
+    columns = ["Time for a sentence", "Memory"]
+    return _side_by_side("Embedding", columns, columns, rows, {}, (_OURS, _THEIRS))
 
 
-def _side_by_side(first: str, columns: Sequence[str], rows: Rows) -> Table:
-    bands = [Band("", 1), Band(_OURS, len(columns)), Band(_THEIRS, len(columns), shaded=True)]
-    return Table([first, *columns, *columns], rows, bands=bands)
+def _side_by_side(
+    first: str, ours: list[str], theirs: list[str], rows: Rows, tips: dict[str, str], titles: tuple[str, str]
+) -> Table:
+    bands = [Band("", 1), Band(titles[0], len(ours)), Band(titles[1], len(theirs), shaded=True)]
+    return Table([first, *ours, *theirs], rows, tips=tips, bands=bands)

@@ -39,10 +39,8 @@ def results_finding(profiles: Mapping[str, Profile]) -> str:
     tasks = [each for name, each in profiles.items() if name in TABLE_1]
     clear = sum(each.standings["glove"].gap.low > 0 for each in tasks)
     usual = median(each.standings["glove"].gap.value for each in tasks)
-    return (
-        f"On {len(tasks)} of the paper's tasks, BERT leads GloVe by a median of {usual:.1f} points, "
-        f"and clearly in {clear}."
-    )
+    lead = f"BERT leads GloVe by a median of {usual:.1f} points, and clearly in {clear}"
+    return f"On {len(tasks)} of the paper's tasks, {lead}."
 
 
 def closeness(profiles: Mapping[str, Profile]) -> str:
@@ -70,9 +68,8 @@ def editions(profiles: Mapping[str, Profile]) -> list[str]:
 def curves_finding(profiles: Mapping[str, Profile]) -> str:
     parts = []
     for is_glue, kind in ((False, "sentence and entity"), (True, "GLUE")):
-        narrower, tasks = reproduction.narrowing(
-            (p for p in profiles.values() if p.is_glue == is_glue), "random"
-        )
+        own = (each for each in profiles.values() if each.is_glue == is_glue)
+        narrower, tasks = reproduction.narrowing(own, "random")
         parts += [f"{narrower} of {tasks} {kind} tasks"] * bool(tasks)
     return f"From 1/16 of the rows to all, BERT's lead over random vectors shrinks in {joined(parts)}."
 
@@ -113,9 +110,8 @@ def depths_finding(found: Sequence[Depths]) -> str:
 
 
 def costs_finding(costs: EmbeddingCosts) -> str:
-    bert, glove, random = (
-        next(row for row in costs.rows if row.key == key) for key in ("bert", "glove", "random")
-    )
+    rows = {row.key: row for row in costs.rows}
+    bert, glove, random = rows["bert"], rows["glove"], rows["random"]
     assert bert.milliseconds and glove.milliseconds
     return (
         f"BERT takes {rounded(bert.milliseconds / glove.milliseconds)} times as long as GloVe to embed a sentence. "

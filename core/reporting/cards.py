@@ -24,16 +24,13 @@ def cards_html(study: Study, cards: Sequence[Card], link: Callable[[str, int], s
         if link:
             number = html.link(number, link("examples", card.example + 1))
             edit = html.link("Edit it in the Playground", link("playground", card.example + 1)) * editable
-        texts = (range(card.first_text_words), range(card.first_text_words, len(card.words)))
+        parts = (range(card.first_text_words), range(card.first_text_words, len(card.words)))
         answers = [html.answer("Gold", card.gold)]
         for each in card.answers:
-            mark = html.square(colour[each.contender], each.wrong)
-            answers.append(
-                html.answer(study.contender(each.contender).name, each.text, each.confidence, mark)
-            )
-        drawn.append(
-            html.card([number, card.value, edit], [_text(card, w, colour) for w in texts if w], answers)
-        )
+            name, mark = study.contender(each.contender).name, html.square(colour[each.contender], each.wrong)
+            answers.append(html.answer(name, each.text, each.confidence, mark))
+        texts = [_text(card, words, colour) for words in parts if words]
+        drawn.append(html.card([number, card.value, edit], texts, answers))
     return Markup().join(drawn)
 
 
@@ -70,26 +67,17 @@ def _flow(card: Card, shown: range, colour: Mapping[str, str]) -> Markup:
 
 def _word(word: Word, colour: Mapping[str, str], focus: bool) -> Markup:
     tint = None if word.lean is None else CLASS_TINTS[word.lean % len(CLASS_TINTS)]
-    spaced, underlines = word.space_after or word.notes, [colour[key] for key in word.chosen_by]
-    marks = {
-        "spaced": spaced,
-        "ignored": word.ignored,
-        "unseen": word.unseen,
-        "leaning": tint,
-        "focus": focus,
-    }
-    return Markup(
-        html.word(word.text, " ".join(applying(marks)), tint, 6 + 50 * word.strength, word.notes, underlines)
-    )
+    marks = {"ignored": word.ignored, "unseen": word.unseen, "leaning": tint, "focus": focus}
+    classes = " ".join(applying({"spaced": word.space_after or word.notes, **marks}))
+    underlines = [colour[key] for key in word.chosen_by]
+    return Markup(html.word(word.text, classes, tint, 6 + 50 * word.strength, word.notes, underlines))
 
 
 def _arcs(card: Card, shown: range) -> dict[int, list[Markup]]:
     """By word, the pieces of the arcs over it. Each word carries its own, so a line may break anywhere."""
     crossing = [(left, right) for left, right in card.arcs if left < shown.stop and right >= shown.start]
-    pieces, height = (
-        defaultdict[int, list[Markup]](list),
-        defaultdict[int, int](int),
-    )  # of the arcs over each gap
+    pieces = defaultdict[int, list[Markup]](list)
+    height = defaultdict[int, int](int)  # of the arcs over each gap
     for left, right in sorted(crossing, key=lambda arc: arc[1] - arc[0]):
         level = max(height[gap] for gap in range(left, right)) + 1
         height.update(dict.fromkeys(range(left, right), level))

@@ -45,7 +45,7 @@ def legible(layers: Iterable[Any], height: int, **properties: Any) -> alt.LayerC
 
 def on_phone(narrow: object, wide: object) -> Any:
     """A chart's setting that the browser chooses, as only it knows the width of its window."""
-    return alt.expr(f"windowSize()[0] < 640 ? {narrow} : {wide}")
+    return alt.expr(f"windowSize()[0] < 640 ? {narrow!r} : {wide!r}")
 
 
 def by_model(colour_of: Mapping[str, str], columns: int | None = None) -> alt.Color:

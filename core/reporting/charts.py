@@ -30,39 +30,29 @@ from .wording import FLAGS, tested_on
 _ROOM = {"top": 30}  # or the toolbar would cover the last points
 
 
-def _curves(
-    study: Study, points: Sequence[Point], by_rows: bool, title: str, legend: bool = False
-) -> list[Any]:
+def _curves(study: Study, points: Sequence[Point], by_rows: bool, up: str, legend: bool = False) -> list[Any]:
     sizes = {study.n_train(each): each for each in study.manifest.fractions}
     ticks = {n: f"{n:,}" if by_rows else "all" if each == 1 else str(each) for n, each in sizes.items()}
     across = "Training rows (log scale)" if by_rows else "Fraction of the training rows (log scale)"
-    return curves(points, ticks, across, title, by_model(named_colours(study), 2 if legend else None))
+    return curves(points, ticks, across, up, by_model(named_colours(study), 2 if legend else None))
 
 
-def _point(study: Study, point: CurvePoint) -> Point:
-    model, flags = study.contender(point.embedding), "; ".join(map(FLAGS.__getitem__, point.flags))
+def _point(study: Study, own: CurvePoint) -> Point:
+    model, flags = study.contender(own.embedding), "; ".join(FLAGS[flag] for flag in own.flags)
     is_flat, is_run = model.role in ("given", "floor"), model.role != "given"
-    return Point(
-        model.name, point.n_train, point.score, point.low, point.high, is_flat, is_run, flags or "none"
-    )
+    return Point(model.name, own.n_train, own.score, own.low, own.high, is_flat, is_run, flags or "none")
 
 
 def learning_curves(
     study: Study, points: Sequence[CurvePoint], score: str, by_rows: bool = True, legend: bool = False
 ) -> alt.LayerChart:
-    drawn = [_point(study, point) for point in points]
-    return legible(
-        _curves(study, drawn, by_rows, f"{score} {tested_on(study)}", legend),
-        390 + 30 * legend,
-        padding=_ROOM,
-    )
+    drawn, title = [_point(study, point) for point in points], f"{score} {tested_on(study)}"
+    return legible(_curves(study, drawn, by_rows, title, legend), 390 + 30 * legend, padding=_ROOM)
 
 
 def gap_curves(study: Study, points: Sequence[CurvePoint], by_rows: bool = True) -> alt.LayerChart:
     real = [each for each in points if each.gap and study.contender(each.embedding).role != "floor"]
-    gaps = [
-        _point(study, each)._replace(is_run=True, **vars(each.gap)) for each in real or points if each.gap
-    ]
+    gaps = [_point(study, own)._replace(is_run=True, **vars(own.gap)) for own in real or points if own.gap]
     title = f"Lead of {reference_of(study).name} (points)"
     return legible([*_curves(study, gaps, by_rows, title), dashed(alt.YDatum(0))], 390, padding=_ROOM)
 
@@ -81,11 +71,8 @@ def distribution(slicing: Slicing) -> alt.LayerChart:
     )
     whole = all(bar.end - bar.start == 1 for bar in bars)
     last = max((bar.end for bar in bars if not bar.infinite), default=0)
-    x = (
-        alt.X("start:Q", title=slicing.metric.measure)
-        .scale(zero=False, nice=False)
-        .axis(tickCount=5, tickMinStep=int(whole), labelExpr=f"datum.value > {last} ? '' : datum.label")
-    )
+    axis = alt.Axis(tickCount=5, tickMinStep=int(whole), labelExpr=f"datum.value > {last} ? '' : datum.label")
+    x = alt.X("start:Q", title=slicing.metric.measure, axis=axis).scale(zero=False, nice=False)
     shape = (x, alt.X2("end:Q"), alt.Y("Count:Q", axis=None), alt.Y2Datum(0), OWN_COLOUR)
     side: Any = "right" if 2 * cut > frame["start"].min() + frame["end"].max() else "left"
     median = f"median {number(slicing.split.median)}"
@@ -102,21 +89,14 @@ def distribution(slicing: Slicing) -> alt.LayerChart:
 def _grouped_bars(study: Study, frame: pd.DataFrame, y: alt.Y, digits: int) -> list[Any]:
     """Bars for each group and model, and then the whiskers and figures that go over them."""
     colours = named_colours(study, text_readers(study))
-    x, size = alt.X("Group:N", title=None, sort=None), 13 if len(colours) < 4 else 11
-    if frame["Group"].nunique() > 2:
-        align, size = (
-            on_phone("'right'", "'center'"),
-            on_phone(0, size),
-        )  # there the figures would run together
-        x = x.axis(
-            labelAngle=on_phone(-40, 0), labelAlign=align, labelLimit=on_phone(80, 220), labelOverlap=False
-        )
-    else:
-        x = x.axis(labelAngle=0, labelLimit=220)
+    axis, size = alt.Axis(labelAngle=0, labelLimit=220), 13 if len(colours) < 4 else 11
+    if frame["Group"].nunique() > 2:  # on a phone, the names and the figures would run together
+        slanted = {"labelAngle": on_phone(-40, 0), "labelAlign": on_phone("right", "center")}
+        axis, size = alt.Axis(**slanted, labelLimit=on_phone(80, 220), labelOverlap=False), on_phone(0, size)
+    x = alt.X("Group:N", title=None, sort=None, axis=axis)
     offset = alt.XOffset("Model:N", sort=[*colours]).scale(type="band", paddingInner=0.1)
-    base = alt.Chart(frame[frame["Model"].isin(colours)]).encode(
-        x, offset, tooltip=tips("Model", "Group", value=y["title"], digits=digits)
-    )
+    tooltip = tips("Model", "Group", value=y["title"], digits=digits)
+    base = alt.Chart(frame[frame["Model"].isin(colours)]).encode(x, offset, tooltip=tooltip)
     figure = alt.Text("value:Q", format=f".{0 if len(colours) > 4 and frame['high'].max() > 10 else digits}f")
     return [
         # Streamlit's theme narrows bars, which would shift them off their whiskers.
@@ -143,14 +123,9 @@ def half_errors(study: Study, slicing: Slicing, among: Sequence[Slicing]) -> alt
 
 
 def diagnostic_bars(study: Study, scores: Sequence[DiagnosticScore]) -> alt.LayerChart:
-    frame = pd.DataFrame(
-        [
-            (study.contender(s.embedding).name, s.category, s.mcc, s.mcc_low, s.mcc_high)
-            for s in scores
-            if not s.phenomenon
-        ],
-        columns=["Model", "Group", "value", "low", "high"],
-    )
+    whole = (each for each in scores if not each.phenomenon)
+    rows = [(study.contender(s.embedding).name, s.category, s.mcc, s.mcc_low, s.mcc_high) for s in whole]
+    frame = pd.DataFrame(rows, columns=["Model", "Group", "value", "low", "high"])
     return legible(_grouped_bars(study, frame, alt.Y("value:Q", title="MCC × 100"), 1), 340)
 
 
@@ -173,21 +148,19 @@ def confusion_matrix(matrix: Confusion, classes: Sequence[str]) -> alt.LayerChar
     x = alt.X("Predicted:N", sort=None).axis(
         orient="top",
         labelAngle=on_phone(-90 if upright else 0, -35 if slanted else 0),
-        labelAlign=on_phone("'left'" if upright else "'center'", "'left'" if slanted else "'center'"),
+        labelAlign=on_phone("left" if upright else "center", "left" if slanted else "center"),
         labelLimit=on_phone(90, 150),
         labelOverlap=False,
     )
     y = alt.Y("Gold:N", sort=None).axis(labelLimit=on_phone(80, 200), labelOverlap=False)
-    base = alt.Chart(frame).encode(
-        x.scale(paddingInner=0.06), y.scale(paddingInner=0.06), tooltip=tips("Gold", "Predicted", "Count")
-    )
-    cells = base.mark_rect(cornerRadius=4, cursor="pointer").encode(
-        OWN_COLOUR, alt.Opacity("depth:Q", scale=None)
-    )
+    place = (x.scale(paddingInner=0.06), y.scale(paddingInner=0.06))
+    base = alt.Chart(frame).encode(*place, tooltip=tips("Gold", "Predicted", "Count"))
+    cells = base.mark_rect(cornerRadius=4, cursor="pointer")
     fitting = alt.expr(f"min(14, width / {len(matrix.predicted)} / (0.7 * length(format(datum.Count, ','))))")
     figures = base.mark_text(fontSize=fitting, fontWeight=600, cursor="pointer", color=INK)
+    pick = alt.selection_point(PICK, fields=["Gold", "Predicted"])
     layers = [
-        cells.add_params(alt.selection_point(PICK, fields=["Gold", "Predicted"])),
+        cells.encode(OWN_COLOUR, alt.Opacity("depth:Q", scale=None)).add_params(pick),
         figures.encode(alt.Text("Count:Q", format=",")).transform_filter("datum.Count > 0"),
     ]
     return legible(layers, max(120, 32 * len(matrix.gold)) + (150 if slanted or upright else 65))

@@ -1,16 +1,13 @@
 """The sentences and the table that set two versions of a dataset side by side."""
 
 from ..analysis.diff import Diff
-from ..analysis.intervals import Estimate
 from ..data.wording import counted
 from ..scoring import SCORES
 from .markup import Rows, Table
 from .tables import change_cell
 from .wording import figure, interval, joined, signed
 
-_FLATTERED = (
-    "Labels that were changed to a model's own suggestion flatter that model, unless they were checked."
-)
+_FLATTERED = "Labels that were changed to a model's own suggestion, unchecked, flatter that model."
 
 
 def rows_finding(diff: Diff) -> str:
@@ -27,18 +24,12 @@ def finding(diff: Diff) -> tuple[str, str]:
         return "No model has been tested on the same rows in both.", ""
     best = diff.changes[0]
     moved = f"{best.name} goes from {best.before:.1f} to {best.after:.1f} in {SCORES[diff.score].title}."
+    how = "got better" if best.model.value > 0 else "got worse"
+    itself = f"the model itself {how if best.model.excludes_zero else 'has not clearly changed'}"
     if not diff.relabelled:
-        return moved, f"That is {interval(best.total)}: {_verdict(best.model)}."
-    return moved, (
-        f"The new labels account for {signed(best.labels.value)}, and training again for "
-        f"{interval(best.model)}: {_verdict(best.model)}."
-    )
-
-
-def _verdict(change: Estimate) -> str:
-    if not change.excludes_zero:
-        return "the model itself has not clearly changed"
-    return f"the model itself got {'better' if change.value > 0 else 'worse'}"
+        return moved, f"That is {interval(best.total)}: {itself}."
+    labels = f"The new labels account for {signed(best.labels.value)}"
+    return moved, f"{labels}, and training again for {interval(best.model)}: {itself}."
 
 
 def changes_table(diff: Diff) -> Table:

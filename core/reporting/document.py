@@ -10,8 +10,8 @@ from ..errors import StudyError
 from ..store.outputs import REPORT_TITLE_END
 from ..store.sharing import SharedStudy
 from .decision_words import banner
-from .markup import STYLE, html
-from .sections import Charts, as_html, first_charts, sections
+from .markup import STYLE, Charts, as_html, html
+from .sections import first_charts, sections
 
 _WIDTH = 1040
 _AXES = {

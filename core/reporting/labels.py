@@ -6,11 +6,8 @@ from typing import Any, NamedTuple
 import altair as alt
 import pandas as pd
 
-NARROW, WIDE, TALL = (
-    330,
-    780,
-    310,
-)  # pixels of a plot: on a phone, scaled to its smaller type, and on a laptop
+# Pixels of a plot: on a phone, scaled to its smaller type, and on a laptop.
+NARROW, WIDE, TALL = 330, 780, 310
 RADIUS = 11
 _LETTER, _LINE = 7.5, 14
 # From a point to the anchor of its name, across and down, in the order of preference.
@@ -24,6 +21,7 @@ _SIDES = {
     "above left": (5, -21, "right"),
     "below left": (5, 21, "right"),
 }
+_LAYOUT = ["dx", "dy", "align", "fontSize"]
 _FROM_ANCHOR = {"left": 1, "center": 0, "right": -1}
 
 
@@ -34,10 +32,8 @@ class Box(NamedTuple):
     half_height: float = _LINE / 2
 
     def meets(self, other: "Box") -> bool:
-        return (
-            abs(self.x - other.x) < self.half_width + other.half_width
-            and abs(self.y - other.y) < self.half_height + other.half_height
-        )
+        across, up = self.half_width + other.half_width, self.half_height + other.half_height
+        return abs(self.x - other.x) < across and abs(self.y - other.y) < up
 
 
 def free_sides(
@@ -67,15 +63,11 @@ def names(named: pd.DataFrame, dots: pd.DataFrame, *place: Any, level: float = -
         places = zip(dots["across"] * width, dots["up"] * TALL, dots["ringed"], strict=True)
         taken = [Box(x, y, 14, 14) if ringed else Box(x, y) for x, y, ringed in places]
         points = zip(named["name"], named["across"] * width, named["up"] * TALL, strict=True)
-        sides = pd.Series(free_sides(list(points), [*walls, *taken], level * TALL), named.index)
-        found = pd.DataFrame(
-            [_SIDES[side] for side in sides.fillna("above")], named.index, ["dx", "dy", "align"]
-        )
-        found[["dx", "dy"]] = found[["dx", "dy"]].mul(1 + 0.4 * named["ringed"], axis=0)
-        named = named.join(found.assign(fontSize=size * (sides.notna() | named["ringed"])).add_prefix(screen))
-    layout: dict[str, Any] = {
-        key: alt.expr(f"width < 560 ? datum.narrow{key} : datum.wide{key}")
-        for key in ("dx", "dy", "align", "fontSize")
-    }
+        sides, rows = free_sides(list(points), [*walls, *taken], level * TALL), []
+        for side, ringed in zip(sides, named["ringed"], strict=True):
+            (dx, dy, align), reach = _SIDES[side or "above"], 1.4 if ringed else 1
+            rows.append((reach * dx, reach * dy, align, size if side or ringed else 0))
+        named = named.join(pd.DataFrame(rows, named.index, _LAYOUT).add_prefix(screen))
+    layout: Any = {key: alt.expr(f"width < 560 ? datum.narrow{key} : datum.wide{key}") for key in _LAYOUT}
     text = alt.Chart(named).mark_text(color=alt.expr("datum.ink"), fontWeight=600, **layout)
     return text.encode(*place, alt.Text("name:N"))

@@ -50,13 +50,10 @@ def live_note(found: Mapping[str, Explained]) -> str:
     if answer.label is None and answer.value is None:
         return ""
     if not any(explained.pulls for explained in found.values()):
-        return f"Words are weighed only in texts of up to {MOST_OCCLUDED_WORDS}." * (
-            words > MOST_OCCLUDED_WORDS
-        )
-    up, down = (
-        ("support the answer", "oppose it") if answer.value is None else ("raise the value", "lower it")
-    )
-    return f"Each word was left out in turn. Tinted words {up}, and underlined ones {down}."
+        is_long = words > MOST_OCCLUDED_WORDS
+        return f"Words are weighed only in texts of up to {MOST_OCCLUDED_WORDS}." if is_long else ""
+    up, down = ("support the answer", "oppose") if answer.value is None else ("raise the value", "lower")
+    return f"Each word was left out in turn. Tinted words {up}, and underlined ones {down} it."
 
 
 def live_card(
@@ -75,9 +72,8 @@ def live_card(
             texts = [_in_passage(example.texts[1], answer.span)] if answer.span.text else []
         else:
             texts = [_tagged(study, example.tokens, answer)] if example.tokens else _pulled(study, explained)
-        rows.append(
-            html.live_answer(study.contender(key).name, colour[key], wrong.get(key), said, facts, texts)
-        )
+        name = study.contender(key).name
+        rows.append(html.live_answer(name, colour[key], wrong.get(key), said, facts, texts))
     return Markup(html.tag("div", "wi wi-card wi-stack", rows))
 
 

@@ -1,10 +1,10 @@
 """What a page is made of. `html` has the macros of `markup.html`, which escape any text that they are given."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import compress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
@@ -58,3 +58,25 @@ class Table:
 
 class Caveats(NamedTuple):
     lines: Sequence[str]  # each opens with its name and a colon
+
+
+class Charts(NamedTuple):
+    """Side by side, by their descriptions. They are made only where they are drawn."""
+
+    makers: Mapping[str, Callable[[], Any]]
+    instead: Table | None = None  # for the terminal
+
+
+Outlet = Literal["page", "terminal", "file"]
+# A plain string is a paragraph. The terminal leaves markup out.
+Block = str | Markup | Caveats | Table | Charts
+Blocks = Iterator[Block]
+
+
+def as_html(block: str | Caveats | Table, examples: str = "") -> Markup:
+    """`examples` is the address of the page that a table's slices lead to."""
+    if isinstance(block, Table):
+        return block.html(examples)
+    if isinstance(block, Caveats):
+        return Markup(html.caveats(block.lines))
+    return block if isinstance(block, Markup) else html.lede(block)

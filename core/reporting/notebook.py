@@ -33,11 +33,11 @@ class Report(Results):
         return str(self.path)
 
     def _repr_html_(self) -> str:
-        from . import decision_tables, decision_words, markup
+        from . import decision_words, ladder, markup
 
         decision = decision_of(self)
-        ladder = decision_tables.ladder_table(decision).html() if self.ladder else ""
-        return str(markup.html.banner(decision_words.banner(decision)) + ladder)
+        table = ladder.table(decision).html() if self.ladder else ""
+        return str(markup.html.banner(decision_words.banner(decision)) + table)
 
     def to_pandas(self, table: TableName = "ladder") -> "pd.DataFrame":
         """A list of the report, with `gap.low` as `gap_low`; the tested `examples`; or all `rows`, as in their CSVs."""
@@ -54,24 +54,20 @@ class Report(Results):
 
     def charts(self) -> dict[str, "alt.LayerChart"]:
         """Those that the study has the results for: `ladder`, `cost`, `depth`, `curves`, and one for each metric."""
-        from . import charts, decision_charts, ladder_charts, wording
+        from . import charts, ladder_charts, wording
 
         decision, found = decision_of(self), {}
         if not decision.ladder.rungs:
             return {}
-        found["ladder"] = decision_charts.leaderboard(decision)
+        found["ladder"] = ladder_charts.leaderboard(decision)
         if ladder_charts.has_costs(decision.ladder):
             found["cost"] = ladder_charts.score_against_cost(decision, "latency")
         if ladder_charts.by_depth(decision.ladder):
             found["depth"] = ladder_charts.score_against_depth(decision)
         main = parts.main(decision.study.whole)
         study = main.view(map(main.contender, decision.few_that_matter(main)))
-        title = wording.score_title(study, decision.score)
-        found["curves"] = charts.learning_curves(
-            study, curve_points(study, decision.score), title, legend=True
-        )
+        title, points = wording.score_title(study, decision.score), curve_points(study, decision.score)
+        found["curves"] = charts.learning_curves(study, points, title, legend=True)
         cuts = slicings(study, parts.finished_fractions(study)[-1])
-        found |= {
-            each.metric.key: charts.half_errors(study, each, cuts) for each in cuts if each.split.possible
-        }
+        found |= {cut.metric.key: charts.half_errors(study, cut, cuts) for cut in cuts if cut.split.possible}
         return {name: chart.properties(width=_WIDTH) for name, chart in found.items()}

@@ -6,7 +6,7 @@ import pandas as pd
 from ..analysis.decision import Decision
 from ..analysis.goal_words import assumption, at_least, certainty_note, positive_name
 from .chart_parts import between, by_model, dashed, legible, tips
-from .markup import Cell, Rows, Table
+from .markup import Blocks, Cell, Outlet, Rows, Table, html
 from .palette import INK, ladder_colours
 from .wording import figure
 
@@ -19,11 +19,10 @@ def title(decision: Decision) -> str:
     return f"Precision against recall, for {positive_name(decision.study)}"
 
 
-def note(decision: Decision) -> str:
-    return f"{certainty_note(decision.study)} {assumption(decision.study)}".strip()
-
-
-def table(decision: Decision) -> Table:
+def section(decision: Decision, outlet: Outlet) -> Blocks:
+    if not decision.precision_curves:
+        return
+    yield title(decision)
     goal, rows = decision.study.goal, Rows()
     for curve in decision.precision_curves:
         rung = decision.ladder.rungs[curve.embedding]
@@ -37,9 +36,9 @@ def table(decision: Decision) -> Table:
             ]
         name = Cell(rung.name, "" if rung.meets_goal else "(misses the target)")
         rows.append([name, *figures, figure(curve.average_precision)])
-    return Table(
-        ["Model", "Recall", "Answered", "Precision", "Out of scope refused", "Average precision"], rows
-    )
+    headers = ["Model", "Recall", "Answered", "Precision", "Out of scope refused", "Average precision"]
+    yield Table(headers, rows)
+    yield html.note(f"{certainty_note(decision.study)} {assumption(decision.study)}".strip())
 
 
 def chart(decision: Decision) -> alt.LayerChart:

@@ -18,38 +18,17 @@ BY_KEY = {
     "majority-split": "#9A9DA6",
     "overlap": "#9A9DA6",
     "finetuned": "#D55E00",
-    # An encoder's rungs are shades of one colour, the deepest the darkest.
     "glove-pooled": "#C98A00",
-    "minilm-0": "#A99BC9",
-    "minilm-2": "#B07FE0",
-    "minilm-4": "#9257D6",
-    "minilm-6": "#7446B8",
-    "multilingual-minilm-0": "#A99BC9",
-    "multilingual-minilm-4": "#B07FE0",
-    "multilingual-minilm-8": "#9257D6",
-    "multilingual-minilm-12": "#7446B8",
-    "tuned-minilm-2": "#F08A4B",
-    "tuned-minilm-4": "#E06A1F",
-    "tuned-minilm": "#C24E00",
-    "tuned-bert": "#8F3A0A",
-    "taught-minilm-0": "#4DB89A",
-    "taught-minilm-2": "#129C78",
-    "taught-minilm-4": "#0A7A5E",
-    "minilm-start-2": "#6CC3B5",
-    "minilm-start-4": "#3FA596",
-    "minilm-start-6": "#1F8578",
-    "e5-small-4": "#B8C23A",
-    "e5-small-8": "#939E1C",
-    "e5-small-12": "#6F7A0E",
-    "bert-4": "#56B4E9",
-    "bert-8": "#2E9BC0",
-    "bert-11": "#4A78D0",
-    "bert-12": "#3558B0",
 }
-_TWINS = {
-    f"{how}-multilingual-minilm{deep}": f"{how}-minilm{shallow}"
-    for how in ("tuned", "taught")
-    for deep, shallow in (("-0", "-0"), ("-4", "-2"), ("-8", "-4"), ("", ""))
+# The cuts of one encoder are shades of one colour, the deepest the darkest.
+_SHADES = {
+    "minilm": ("#A99BC9", "#B07FE0", "#9257D6", "#7446B8"),
+    "tuned-minilm": ("#E8732C", "#D05A10", "#B04600"),
+    "taught-minilm": ("#4DB89A", "#129C78", "#0A7A5E"),
+    "minilm-start": ("#6CC3B5", "#3FA596", "#1F8578"),
+    "e5-small": ("#B8C23A", "#939E1C", "#6F7A0E"),
+    "bert": ("#56B4E9", "#2E9BC0", "#4A78D0", "#3558B0"),
+    "tuned-bert": ("#8F3A0A",),
 }
 _CASCADE = "#5F7480"
 _SPARE = ("#56B4E9", "#8B5FD6", "#A6761D", "#A9B428", "#C2457A", "#3A9AA3", "#667AA8")
@@ -66,12 +45,17 @@ def for_text(colour: str) -> str:
     return f"color-mix(in srgb, {colour} 72%, {INK})"
 
 
+def shades(model: Contender) -> tuple[str, ...]:
+    return _SHADES.get(re.sub(r"multilingual-|-\d+$", "", model.key), ()) if model.cross_validated else ()
+
+
 def colours(study: Study) -> dict[str, str]:
     """The same in every view of a study."""
-    manifest = study.whole.manifest
-    keys = (each.key for each in (*manifest.rungs, *manifest.contenders))
-    # Another language's vectors stand where GloVe would.
-    own = {key: BY_KEY.get(_TWINS.get(key) or re.sub(r"^spacy-\w\w", "glove", key)) for key in keys}
+    manifest, own = study.whole.manifest, dict[str, str | None]()
+    for model in (*sorted(manifest.rungs, key=lambda each: each.depth or 0), *manifest.contenders):
+        free = (shade for shade in shades(model) if shade not in own.values())
+        # Another language's vectors stand where GloVe would.
+        own[model.key] = BY_KEY.get(re.sub(r"^spacy-\w\w", "glove", model.key)) or next(free, None)
     spare = cycle(sorted(_SPARE, key=lambda colour: colour in own.values()))
     colour = {key: found or next(spare) for key, found in own.items()}
     return {each.key: colour[each.key] for each in study.manifest.contenders}

@@ -13,6 +13,7 @@ from ..data.wording import counted
 from ..store.notes import RowDecision
 from ..store.read import Study
 from ..tasks.base import Answer
+from .live_cards import answer_text
 from .markup import Cell, Rows, Table, html
 from .wording import applying, joined, shortened
 
@@ -26,9 +27,7 @@ def label_name(study: Study, label: str) -> str:
 
 
 def named(study: Study, answer: Answer) -> str:
-    if answer.value is not None:
-        return spelt(answer)
-    return answer.worded(study.dataset.label_names) or study.task.nothing
+    return answer_text(study, answer) if answer.value is None else spelt(answer)
 
 
 def finding(standing: Standing) -> str:
@@ -53,22 +52,13 @@ def _are_mostly_hard(standing: Standing) -> bool:
 def basis(standing: Standing) -> str:
     """Who judged, and which rows nobody did."""
     suspects, rows = standing.suspects, sum(standing.study.dataset.rows.values())
-    judges = (
-        f"{suspects.judges[0]}{' and others' * (len(suspects.judges) > 1)}"
-        if suspects.judges
-        else "word counts"
-    )
-    hard = (
-        "With so many, expect most to be just hard." if _are_mostly_hard(standing) else "Some are just hard."
-    )
+    judges = next(iter(suspects.judges), "word counts") + " and others" * (len(suspects.judges) > 1)
+    hard = "With so many, expect most to be" if _are_mostly_hard(standing) else "Some are"
+    judged, by_words = len(suspects.order), suspects.by_words if suspects.judges else 0
     notes = {
-        f"Ranked by {judges}, which had not learned from the row. {hard}": len(suspects.order),
-        f"{counted(suspects.by_words, 'row')} had no such answer, and went by word counts, which miss more.": (
-            suspects.by_words and suspects.judges
-        ),
-        f"The other {rows - len(suspects.order):,} rows have no answer from a model that did not learn from them.": (
-            0 < len(suspects.order) < rows
-        ),
+        f"Ranked by {judges}, which had not learned from the row. {hard} just hard.": judged,
+        f"{counted(by_words, 'row')} had no such answer, and went by word counts, which miss more.": by_words,
+        f"No model answered the other {rows - judged:,} rows without learning from them.": 0 < judged < rows,
     }
     return " ".join(applying(notes))
 
@@ -79,13 +69,12 @@ def tally(standing: Standing) -> str:
 
 
 def card(study: Study, row: Row, rank: int | None, decided: str = "") -> str:
-    columns = [f"{name}: {shortened(value, 40)}" for name, value in row.columns.items() if value][
-        :_MOST_COLUMNS
-    ]
+    columns = [f"{name}: {shortened(value, 40)}" for name, value in row.columns.items() if value]
     sides = list(zip(("Labelled", "Suggested"), row.disputed, row.shares or (None, None), strict=True))
     shown = sides if row.suggested != row.label else sides[:1]
     answers = [html.answer(side, named(study, answer), share) for side, answer, share in shown]
-    return str(html.card([rank and f"Suspect {rank:,}", decided, *columns], _marked(row), answers))
+    about = [rank and f"Suspect {rank:,}", decided, *columns[:_MOST_COLUMNS]]
+    return str(html.card(about, _marked(row), answers))
 
 
 def _marked(row: Row) -> list[str]:

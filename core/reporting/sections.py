@@ -5,20 +5,14 @@ asks for no more than the title while a section is folded, so slow work belongs 
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
-from typing import Literal
-
-import altair as alt
-from markupsafe import Markup
 
 from ..analysis import browse
 from ..analysis.cards import build_cards
 from ..analysis.curves import curve_points, reference_of, standings, text_readers
 from ..analysis.decision import Decision
 from ..analysis.diagnostic import Diagnostic
-from ..analysis.labels_or_compute import Prices
-from ..analysis.report import recommended_classes, saved, searches, sliced_view
+from ..analysis.report import saved, searches, sliced_view
 from ..analysis.review import Standing
 from ..analysis.slices import slicings
 from ..store import parts
@@ -28,128 +22,41 @@ from ..store.sharing import warnings_notice
 from . import (
     cards,
     charts,
-    decision_charts,
-    decision_tables,
+    ladder,
     ladder_charts,
+    more_labels,
     operating,
     review,
     slice_tables,
     tables,
+    verdict,
     wording,
 )
-from . import decision_words as words
-from .markup import Caveats, Table, html
+from .markup import Block, Blocks, Caveats, Charts, Outlet, as_html, html
 from .palette import named_colours
 
-Outlet = Literal["page", "terminal", "file"]
+__all__ = ["Block", "Charts", "as_html", "first_charts", "sections"]
+
 _CARDS = 3  # of each kind
-_FEW_CLASSES = 8
-
-
-@dataclass(frozen=True)
-class Charts:
-    """Side by side, by their descriptions. They are made only where they are drawn."""
-
-    makers: dict[str, Callable[[], alt.LayerChart]]
-    instead: Table | None = None  # for the terminal
-
-
-Block = (
-    str | Markup | Caveats | Table | Charts
-)  # a plain string is a paragraph; the terminal leaves markup out
-Blocks = Iterator[Block]
 
 
 def first_charts(decision: Decision, cost_axis: str = "latency") -> Charts:
     """They stand under the answer, before any section."""
-    ladder, found = decision.ladder, Charts({})
-    if ladder_charts.has_costs(ladder):
-        found.makers["Score against cost"] = partial(ladder_charts.score_against_cost, decision, cost_axis)
+    if ladder_charts.has_costs(decision.ladder):
+        makers = {"Score against cost": partial(ladder_charts.score_against_cost, decision, cost_axis)}
     else:
-        found.makers["Each model's score"] = partial(decision_charts.leaderboard, decision)
+        makers = {"Each model's score": partial(ladder_charts.leaderboard, decision)}
     if decision.precision_curves:
-        if not any(ladder.rungs[key].meets_goal for key in ladder.real):  # every score is 0
-            found.makers.clear()
-        found.makers[operating.title(decision)] = partial(operating.chart, decision)
-    return found
-
-
-def _point(decision: Decision, outlet: Outlet) -> Blocks:
-    if decision.precision_curves:
-        yield operating.title(decision)
-        yield operating.table(decision)
-        yield html.note(operating.note(decision))
-
-
-def _ladder(decision: Decision, outlet: Outlet) -> Blocks:
-    if decision.ladder.rungs:
-        yield "Every model, and what it costs"
-        yield decision_tables.ladder_table(decision, by_key=outlet == "terminal")
-        yield html.note(words.ladder_note(decision))
-        if ladder_charts.by_depth(decision.ladder):
-            yield Charts({"Score against layers": partial(ladder_charts.score_against_depth, decision)})
-        yield from (contrast.message for contrast in decision.contrasts)
-
-
-def _classes(decision: Decision, outlet: Outlet) -> Blocks:
-    if (key := decision.recommendation.embedding) and (scores := recommended_classes(decision)):
-        most = None if outlet == "page" or len(scores) <= _FEW_CLASSES else _FEW_CLASSES
-        cut = f": the {most} weakest of {len(scores):,}" if most else ""
-        yield f"Precision and recall of {decision.ladder.rungs[key].name}, by {decision.study.task.class_noun}{cut}"
-        yield decision_tables.classes_table(decision.study, scores, most)
-
-
-def _verdict(decision: Decision, outlet: Outlet) -> Blocks:
-    verdict = decision.verdict
-    if decision.pair and not decision.is_void:
-        yield f"Does context pay? {verdict.summary}"
-        yield verdict.advice
-        yield Charts({verdict.advice: partial(decision_charts.gap_gauge, verdict)})
-        yield Caveats(words.doubts(decision))
-    elif doubts := words.doubts(decision):
-        yield "Caveats"
-        yield Caveats(doubts)
+        if not any(decision.ladder.rungs[key].meets_goal for key in decision.ladder.real):  # every score is 0
+            makers.clear()
+        makers[operating.title(decision)] = partial(operating.chart, decision)
+    return Charts(makers)
 
 
 def _data_warnings(decision: Decision, outlet: Outlet) -> Blocks:
     if warnings := decision.study.dataset.warnings:
         yield "Data warnings"
         yield Caveats(warnings)
-
-
-def _label_gaps(decision: Decision, outlet: Outlet) -> Blocks:
-    if decision.label_gaps:
-        yield "Which labels need context?"
-        yield words.label_gaps_finding(decision)
-        yield decision_tables.label_gaps_table(decision)
-        yield html.note("The 95% intervals hold for all labels at once.")
-
-
-def _gain(decision: Decision, outlet: Outlet) -> Blocks:
-    if decision.pair and not decision.is_void and (sources := words.telling_sources(decision)):
-        yield "Where the gain comes from"
-        yield words.sources_finding(decision, sources)
-        yield slice_tables.groups_table(decision.pair_view, sources, *decision.pair)
-        yield html.note(words.correction_note(decision.study, decision.groups))
-
-
-def _more_labels(decision: Decision, outlet: Outlet) -> Blocks:
-    gap, terms = decision.verdict.gap, decision.terms
-    is_asked = terms.target_score is not None or terms.prices != Prices()
-    if gap and not decision.is_void and (is_asked or (gap.value > 0 and words.has_forecast(decision))):
-        yield "Would more labels do instead?"
-        yield words.labels_finding(decision)
-        if decision.is_priced and outlet != "page":  # which has a box for each price
-            yield words.prices_note(terms.prices)
-        yield html.legend(
-            named_colours(decision.study, map(decision.study.contender, decision.forecast_keys))
-        )
-        yield Charts({"Learning curves, with forecasts": partial(decision_charts.forecast_curves, decision)})
-        yield decision_tables.needs_table(decision)
-        if words.has_forecast(decision):
-            yield html.note(
-                "Dashed lines are power-law forecasts, whose bands cover the choice of rows and the backtest's error."
-            )
 
 
 def _look_curves(decision: Decision, outlet: Outlet) -> Blocks:
@@ -173,7 +80,7 @@ def _curves(title: str, decision: Decision, study: Study) -> Blocks:
     yield html.legend(named_colours(study))
     makers = {"Learning curves": partial(charts.learning_curves, study, points, score)}
     makers |= {"The lead over each": partial(charts.gap_curves, study, points)} if rows else {}
-    yield Charts({**makers}, tables.sizes_table(study, points, score))
+    yield Charts(makers, tables.sizes_table(study, points, score))
     yield tables.standings_table(study, points, rows, fraction, score)
     if rows:
         yield wording.pairs_note(study)
@@ -249,14 +156,14 @@ _ALL: tuple[Outlet, ...] = ("page", "terminal", "file")
 _PRINTED: tuple[Outlet, ...] = ("terminal", "file")  # the dashboard has other pages for these
 # By the key that unfolds each in the Verdict page's URL.
 SECTIONS: dict[str, tuple[Callable[[Decision, Outlet], Blocks], tuple[Outlet, ...]]] = {
-    "point": (_point, _ALL),
-    "ladder": (_ladder, _ALL),
-    "classes": (_classes, _ALL),
-    "gap": (_verdict, _ALL),
+    "point": (operating.section, _ALL),
+    "ladder": (ladder.section, _ALL),
+    "classes": (ladder.by_class, _ALL),
+    "gap": (verdict.section, _ALL),
     "warnings": (_data_warnings, ("terminal",)),
-    "each": (_label_gaps, _ALL),
-    "gain": (_gain, _ALL),
-    "labels": (_more_labels, _ALL),
+    "each": (verdict.by_label, _ALL),
+    "gain": (verdict.by_slice, _ALL),
+    "labels": (more_labels.section, _ALL),
     "look": (_look_curves, ("file",)),
     "paper": (_paper_curves, _PRINTED),
     "slices": (_slices, _PRINTED),
@@ -275,12 +182,3 @@ def sections(decision: Decision, outlet: Outlet, *only: str) -> Iterator[tuple[s
         section, outlets = SECTIONS[key]
         if outlet in outlets and isinstance(title := next(blocks := section(decision, outlet), None), str):
             yield key, title, blocks
-
-
-def as_html(block: str | Caveats | Table, examples: str = "") -> Markup:
-    """`examples` is the address of the page that a table's slices lead to."""
-    if isinstance(block, Table):
-        return block.html(examples)
-    if isinstance(block, Caveats):
-        return Markup(html.caveats(block.lines))
-    return block if isinstance(block, Markup) else html.lede(block)

@@ -14,15 +14,12 @@ from ..slices import metrics_of
 from ..slices.conditions import title_of
 from ..slices.saved import PREFIX
 from ..store.read import Study
-from .decision_words import group_name
 from .markup import Cell, Rows, Table
 from .tables import change_cell
 from .wording import figure, joined, rel_text, signed
 
 _STANDS_OUT = {"larger": "above the rest", "smaller": "below the rest"}
-FOUND_NOTE = (
-    "Searched for on half of the rows. The figures are from the other half, which confirmed each one."
-)
+FOUND_NOTE = "Searched for on half of the rows. The figures are from the other half, which confirmed them."
 
 
 def _halves(slicing: Slicing, groups: Sequence[Group]) -> list[Group]:
@@ -42,9 +39,8 @@ def finding(study: Study, found: Sequence[Slicing], against: str | None, groups:
             clauses.setdefault(how, []).append(f"{high.title} {high.unit} ({change})")
     if not clauses:
         return f"None of the paper's splits clearly changes the gap between {name} and {rival}."
-    return (
-        f"Against {rival}, {name} {', and '.join(f'{how} on {joined(on)}' for how, on in clauses.items())}."
-    )
+    changes = (f"{how} on {joined(halves)}" for how, halves in clauses.items())
+    return f"Against {rival}, {name} {', and '.join(changes)}."
 
 
 def gap_change(low: float, high: float) -> str:
@@ -58,13 +54,10 @@ def left_out(decision: Decision, view: Study) -> str:
     """Why a view lacks one of the verdict's two."""
     ladder, shown = decision.ladder, {each.key for each in view.manifest.contenders}
     for key in (key for key in decision.pair or () if key not in shown):
-        why = (
-            f"was tested on only {ladder.rungs[key].rows_tested:,} rows"
-            if view.cross_validated
-            else "is on the ladder"
-        )
+        rung = ladder.rungs[key]
+        why = f"was tested on only {rung.rows_tested:,} rows" if view.cross_validated else "is on the ladder"
         why = why if ladder.contenders[key].cross_validated else "is in the paper's study"
-        return f"Verdict compares {ladder.rungs[key].name}, which {why}. The sidebar has it."
+        return f"Verdict compares {rung.name}, which {why}. The sidebar has it."
     return ""
 
 
@@ -103,21 +96,17 @@ def groups_table(study: Study, groups: Sequence[Group], leader: str, rival: str)
     mixed = len({group.by for group in groups}) > 1
     rows: Rows = [
         [
-            Cell(group_name(group) if mixed else group.title, query=_address_of(study, group)),
-            f"{group.size:,}",
-            *(figure(error, digits) for error in (group.error, group.rival_error)),
-            change_cell(group.lead, digits),
-            f"{figure(100 * share, 0)}%"
-            if (share := group.share_of_gap) and group.lead.excludes_zero
-            else "",
-            Cell(_STANDS_OUT[group.stands_out], strong=True) if group.stands_out and differ else "",
+            Cell(f"{own.by_title}: {own.title}" if mixed else own.title, query=_address_of(study, own)),
+            f"{own.size:,}",
+            *(figure(error, digits) for error in (own.error, own.rival_error)),
+            change_cell(own.lead, digits),
+            f"{figure(100 * own.share_of_gap, 0)}%" if own.share_of_gap and own.lead.excludes_zero else "",
+            Cell(_STANDS_OUT[own.stands_out], strong=True) if own.stands_out and differ else "",
         ]
-        for group in groups
+        for own in groups
     ]
     errors = [_error(study, f"{name} error") for name in names]
-    tips = {
-        "Share of the gain": f"How much of {names[0]}'s whole lead in errors falls in this slice. Slices overlap."
-    }
+    tips = {"Share of the gain": f"The part of {names[0]}'s whole lead that falls here. Slices overlap."}
     first = "Slice" if mixed or not groups else groups[0].by_title
     return Table([first, "Tested", *errors, "Lead", *tips, "Stands out"], rows, tips=tips)
 
@@ -129,39 +118,33 @@ def _address_of(study: Study, group: Group) -> str:
 
 def found_table(study: Study, found: Sequence[FoundSlice]) -> Table:
     digits, name = study.error_digits, study.contender(found[0].embedding).name
-    verb, what, spell = (
-        ("leads", "Lead", signed) if found[0].rival else ("fails", _error(study, "Error"), figure)
-    )
+    verb, what = ("leads", "Lead") if found[0].rival else ("fails", _error(study, "Error"))
+    spell = signed if found[0].rival else figure
     rows: Rows = [
         [
-            Cell(each.name, query=_examples_of(each.where)),
-            f"{each.size:,}",
-            *(spell(value, digits) for value in (each.inside, each.outside)),
+            Cell(own.name, query=_examples_of(own)),
+            f"{own.size:,}",
+            *(spell(value, digits) for value in (own.inside, own.outside)),
         ]
-        for each in found
+        for own in found
     ]
     return Table([f"Where {name} {verb} most", "Tested", what, "Elsewhere"], rows)
 
 
-def own_table(study: Study, own: Sequence[OwnSlice], groups: Sequence[Group]) -> Table:
+def own_table(study: Study, slices: Sequence[OwnSlice], groups: Sequence[Group]) -> Table:
     digits, models = study.error_digits, text_readers(study)
     leads = {group.by: change_cell(group.lead, digits) for group in groups}
     rows: Rows = [
         [
-            Cell(
-                each.name,
-                each.problem or title_of(study, each.where),
-                query=_examples_of(each.where) * bool(each.size),
-            ),
-            f"{each.size:,}",
-            *(figure(each.errors.get(model.key), digits) for model in models),
-            leads.get(PREFIX + each.name, ""),
+            Cell(own.name, own.problem or title_of(study, own.where), query=_examples_of(own)),
+            f"{own.size:,}",
+            *(figure(own.errors.get(model.key), digits) for model in models),
+            leads.get(PREFIX + own.name, ""),
         ]
-        for each in own
+        for own in slices
     ]
-    return Table(
-        ["Slice", "Tested", *(_error(study, f"{model.name} error") for model in models), "Lead"], rows
-    )
+    errors = (_error(study, f"{model.name} error") for model in models)
+    return Table(["Slice", "Tested", *errors, "Lead"], rows)
 
 
 def _error(study: Study, title: str) -> str:
@@ -175,5 +158,5 @@ def saved_table(decision: Decision) -> Table:
     return own_table(few, saved(decision), decision.groups)
 
 
-def _examples_of(where: Sequence[str]) -> str:
-    return urlencode({"where": where}, doseq=True)
+def _examples_of(own: OwnSlice | FoundSlice) -> str:
+    return urlencode({"where": own.where}, doseq=True) if own.size else ""

@@ -1,6 +1,7 @@
 """The tables of the pages."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from ..analysis.curves import ClassF1, CurvePoint, Standing, reference_of
@@ -11,7 +12,7 @@ from ..data.wording import counted
 from ..store.read import Study
 from ..study import Contender
 from .markup import Cell, Rows, Table
-from .wording import FLAGS, applying, figure, fraction_text, signed
+from .wording import FLAGS, applying, figure, fraction_text, joined, signed
 
 
 def change_cell(estimate: Estimate, digits: int = 1) -> Cell:
@@ -71,38 +72,28 @@ def points_table(study: Study, points: Sequence[CurvePoint]) -> Table:
 
 
 def classes_table(study: Study, scores: Sequence[ClassF1]) -> Table:
-    by_label: dict[str, list[ClassF1]] = {}
-    for score in scores:
-        by_label.setdefault(score.label, []).append(score)
-    rows: Rows = [
-        [label, f"{row[0].support:,}", *_best_in_bold([each.f1 for each in row])]
-        for label, row in by_label.items()
-    ]
+    by_label = defaultdict[tuple[str, int], list[tuple[float, str]]](list)
+    for each in scores:
+        by_label[each.label, each.support].append((each.f1, ""))
     names = [contender.name for contender in study.manifest.contenders]
-    return Table([study.task.class_title, "Tested", *names], rows)
-
-
-def _best_in_bold(values: Sequence[float], asides: Sequence[str] = ()) -> list[Cell]:
-    pairs = zip(values, asides or [""] * len(values), strict=True)
-    return [Cell(figure(value), aside, min(values) < value == max(values)) for value, aside in pairs]
+    return Table([study.task.class_title, "Tested", *names], _best_in_bold(by_label))
 
 
 def diagnostic_table(study: Study, scores: Sequence[DiagnosticScore], category: str | None) -> Table:
     """The phenomena of a category, or with None the categories."""
-    groups: dict[str, list[DiagnosticScore]] = {}
-    for score in scores:
-        if (score.category if score.phenomenon else None) == category:
-            groups.setdefault(score.phenomenon or score.category, []).append(score)
-    rows: Rows = [
-        [
-            name,
-            f"{row[0].rows:,}",
-            *_best_in_bold([s.mcc for s in row], [f"({s.accuracy:.0f}% right)" for s in row]),
-        ]
-        for name, row in groups.items()
-    ]
+    groups = defaultdict[tuple[str, int], list[tuple[float, str]]](list)
+    for own in scores:
+        if (own.category if own.phenomenon else None) == category:
+            groups[own.phenomenon or own.category, own.rows].append((own.mcc, f"({own.accuracy:.0f}% right)"))
     names = [study.contender(key).name for key in dict.fromkeys(score.embedding for score in scores)]
-    return Table(["Phenomenon" if category else "Category", "Pairs", *names], rows)
+    return Table(["Phenomenon" if category else "Category", "Pairs", *names], _best_in_bold(groups))
+
+
+def _best_in_bold(groups: Mapping[tuple[str, int], list[tuple[float, str]]]) -> Iterator[list[str | Cell]]:
+    """From each model's score and aside, by a group's name and size."""
+    for (name, size), scores in groups.items():
+        least, most = min(scores)[0], max(scores)[0]
+        yield [name, f"{size:,}", *(Cell(figure(own), aside, least < own == most) for own, aside in scores)]
 
 
 def study_facts(study: Study) -> dict[str, list[str]]:
@@ -112,14 +103,13 @@ def study_facts(study: Study) -> dict[str, list[str]]:
     data = {
         counted(sum(dataset.rows.values()), "row") if by_folds_alone else splits: True,
         f"Training rows capped from {dataset.capped_from or 0:,}.": dataset.capped_from,
-        f"Split off the training file: {' and '.join(dataset.carved)}.": dataset.carved
-        and not by_folds_alone,
+        f"Split off the training file: {joined(dataset.carved)}.": dataset.carved and not by_folds_alone,
         dataset.note: True,
     }
+    head, seeds = HEADS[manifest.recipe.architecture.head], counted(len(manifest.seeds), "seed")
     training = {
         f"{counted(len(manifest.rungs), 'model')} by 5 folds": manifest.rungs,
-        f"{HEADS[manifest.recipe.architecture.head]}, {manifest.preset} preset, "
-        f"{counted(len(manifest.seeds), 'seed')}": manifest.trained,
+        f"{head}, {manifest.preset} preset, {seeds}": manifest.trained,
     }
     return {
         "Data": applying(data),

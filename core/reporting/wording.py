@@ -67,6 +67,12 @@ def shown_rungs(ladder: Ladder) -> dict[str, Rung]:
     return {key: rung for key, rung in ladder.rungs.items() if rung.handed_on not in (0, 1)}
 
 
+def levelled(rung: Rung) -> tuple[float, float, float]:
+    """The score that it is compared by, and its interval."""
+    shift = rung.levelled_score - rung.score
+    return rung.levelled_score, rung.low + shift, min(100, rung.high + shift)
+
+
 def tested_on(study: Study) -> str:
     return "on test" if study.scope == "test" else "out of fold"
 
@@ -89,13 +95,11 @@ def curves_finding(study: Study, rows: Sequence[Standing], fraction: Fraction) -
     rows = [row for row in rows if study.contender(row.embedding).role != "floor"] or rows
     if not rows:
         return f"{name} is the only contender, so there is no gap to show."
-    clauses, unit = [], " points"
-    for verb, ahead in (("leads", True), ("trails", False)):
-        rivals = []
-        for row in (row for row in rows if (row.gap.value >= 0) == ahead):
-            rivals.append(f"{study.contender(row.embedding).name} by {abs(row.gap.value):.1f}{unit}")
-            unit = ""
-        clauses += [f"{verb} {joined(rivals)}"] if rivals else []
+    rivals: dict[str, list[str]] = {}
+    for row in sorted(rows, key=lambda row: row.gap.value < 0):
+        lead = f"{study.contender(row.embedding).name} by {abs(row.gap.value):.1f}" + " points" * (not rivals)
+        rivals.setdefault("trails" if row.gap.value < 0 else "leads", []).append(lead)
+    clauses = (f"{verb} {joined(leads)}" for verb, leads in rivals.items())
     size = f"{'all ' if fraction == 1 else ''}{study.n_train(fraction):,} training rows"
     return f"With {size}, {name} {', and '.join(clauses)}."
 
@@ -103,9 +107,7 @@ def curves_finding(study: Study, rows: Sequence[Standing], fraction: Fraction) -
 def growth_finding(study: Study, points: Sequence[CurvePoint]) -> str:
     """What the last step in training size gained."""
     own = reference_of(study)
-    *smaller, last = sorted(
-        (each for each in points if each.embedding == own.key), key=lambda each: each.n_train
-    )
+    *smaller, last = sorted((p for p in points if p.embedding == own.key), key=lambda p: p.n_train)
     if not smaller:
         return ""
     gain = last.score - smaller[-1].score
@@ -122,12 +124,9 @@ def pairs_note(study: Study) -> str:
 
 def diagnostic_finding(study: Study, scores: Sequence[DiagnosticScore]) -> str:
     names = {each.key: each.name for each in text_readers(study)}
-    overall = [
-        f"{s.mcc:z.1f} for {names[s.embedding]}"
-        for s in scores
-        if s.category == OVERALL and s.embedding in names
-    ]
-    return f"On the GLUE diagnostic set, overall MCC is {joined(overall)}."
+    overall = (each for each in scores if each.category == OVERALL and each.embedding in names)
+    said = [f"{each.mcc:z.1f} for {names[each.embedding]}" for each in overall]
+    return f"On the GLUE diagnostic set, overall MCC is {joined(said)}."
 
 
 def examples_finding(view: View, chosen: Array) -> str:
@@ -135,9 +134,9 @@ def examples_finding(view: View, chosen: Array) -> str:
     tested = f"test {noun}" if view.study.scope == "test" else noun
     if not len(chosen):
         return f"None of the {total:,} {tested} match."
-    counts = [
-        (view.study.contender(key).name, int(view.outcomes[key].wrong[chosen].sum())) for key in view.judges
-    ]
-    misses = [f"{name} gets {count:,}{' wrong' * (n == 0)}" for n, (name, count) in enumerate(counts)]
+    misses: list[str] = []
+    for key in view.judges:
+        wrong = f"{view.outcomes[key].wrong[chosen].sum():,}{'' if misses else ' wrong'}"
+        misses.append(f"{view.study.contender(key).name} gets {wrong}")
     scope = f"{total:,} {tested}" if len(chosen) == total else f"these {len(chosen):,} {noun}"
     return f"Of {scope}, {joined(misses)}." if len(chosen) > 1 else f"One of the {total:,} {tested} matches."
