@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..corpus import Example
-from ..errors import DataError, Finding, Option, use
+from ..errors import DataError, Option, use
 from ..tasks.base import Task
 from . import limits, names
 from .files.content import extension, read_bytes
@@ -54,9 +54,8 @@ def read_labelled(path: Path, task: Task, options: ReadOptions) -> Labelled:
     options = replace(options, task=task.dataset.kind, target=task.dataset.target)
     with blaming(path):
         table = open_table(path, options)
-        file, named = _as_trained(table, task, options)
+        file, examples, known = _as_trained(table, task, options)
         column, spelling = table.shown(file.columns.label), spelling_of(task)
-        examples = max(named, file.examples, key=lambda rows: len(_known(task, rows)))
         if task.one_class:
             missing = NO_LABEL - spelling.keys()
             kept = [each for each in examples if label_key(each.label) not in missing]
@@ -67,7 +66,7 @@ def read_labelled(path: Path, task: Task, options: ReadOptions) -> Labelled:
             cause = f"None of the labels in {column} is one of the model's: {listed(map(quoted, task.label_names))}."
             raise DataError(cause, "Spell them so, or ", use("label"), " if the wrong column was read.")
         if options.target == "number":
-            examples = _known(task, examples)
+            examples = known
             if len({float(each.label) for each in examples}) < 2:
                 raise DataError(f"Every row has the same value in {column}.", "Add rows with others.")
         return Labelled(examples, column, [*map(str, table.warnings)])
@@ -105,30 +104,26 @@ def read_rows(path: Path, task: Task | None = None, options: ReadOptions | None 
 
 def _labelled(path: Path, task: Task, options: ReadOptions) -> Rows | None:
     """As `run` reads it. None where that finds no labels of the study's, unless their column was named."""
-    is_named = bool(options.label)
     options = replace(options, task=task.dataset.kind, target=task.dataset.target)
     try:
         table = open_table(path, options)
-        read_before, (file, named) = len(table.warnings), _as_trained(table, task, options)
-        known = max(_known(task, named), _known(task, file.examples), key=len)
+        # The warnings that come of reading its labels speak of training.
+        file, examples, known = _as_trained(replace(table, remarks={}), task, options)
     except DataError:
-        if is_named:
+        if options.label:
             raise
         return None
-    columns, label, unknown = file.columns, file.columns.label, len(named) - len(known)
+    columns, label, unknown = file.columns, file.columns.label, len(examples) - len(known)
     # Any column of numbers would pass for a regression's labels, and any empty one for rows without labels.
     has_name = _as_in_training(table, task, options).label or table.with_name([label], names.TARGETS)
     is_scored = (options.target != "number" or has_name) and sum(
         bool(row.label or row.tags) for row in known
     ) > unknown
-    if is_named and not is_scored:
+    if options.label and not is_scored:
         cause = f"Most labels in {table.shown(label)} are not this study's."
         raise DataError(cause, "Spell them as its training data does.")
-    del table.warnings[read_before:]  # they speak of training
-    if columns.layout == "token rows":
-        if not is_scored and not looks_like_tags(table.sample(label)):
-            return None
-        rows = Rows(["text", "tags"], [[row.text, " ".join(row.tags)] for row in named], [*named])
+    if columns.layout == "token rows" and (is_scored or looks_like_tags(table.sample(label))):
+        rows = Rows(["text", "tags"], [[row.text, " ".join(row.tags)] for row in examples], [*examples])
     elif is_scored:
         rows = _rows(table, columns.texts, task)
     else:
@@ -138,12 +133,15 @@ def _labelled(path: Path, task: Task, options: ReadOptions) -> Rows | None:
     )
 
 
-def _as_trained(table: Table, task: Task, options: ReadOptions) -> tuple[SplitFile, list[Example]]:
-    """As `run` reads it, and its examples again with the names that the file has for numbered classes."""
+def _as_trained(
+    table: Table, task: Task, options: ReadOptions
+) -> tuple[SplitFile, list[Example], list[Example]]:
+    """As `run` reads it; its examples, by their classes' names or numbers as the study has them; and those it knows."""
     options = _as_in_training(table, task, options)
     file = read_examples(table, find_columns(table, options), options)
     name_codes(table, file.columns.label)
-    return file, table.with_class_names(file.columns.label, file.examples)
+    readings = (table.with_class_names(file.columns.label, file.examples), file.examples)
+    return file, *max(((each, _known(task, each)) for each in readings), key=lambda pair: len(pair[1]))
 
 
 def _known(task: Task, examples: list[Example]) -> list[Example]:
@@ -177,9 +175,8 @@ def _unlabelled(path: Path, task: Task | None, options: ReadOptions) -> Rows:
     is_text_file = extension(path) in (".txt", "")
     try:
         table = open_table(path, options)
-        is_one_column = not (
-            is_pair or options.format or options.separator or _has_columns(table, is_text_file)
-        )
+        is_stated = is_pair or options.format or options.separator
+        is_one_column = not (is_stated or _has_columns(table, is_text_file))
     except DataError as error:
         is_one_column = isinstance(error, UnlabelledError) or (is_text_file and not options.format)
         if is_pair or not is_one_column:
@@ -221,20 +218,19 @@ def _has_columns(table: Table, is_text_file: bool) -> bool:
 def _one_column(path: Path, task: Task | None, options: ReadOptions, is_text_file: bool) -> Table:
     text, _, warnings = decode(read_bytes(path), options.encoding)
     quoting = False if is_text_file and options.quoting is None else options.quoting
-    parse, _ = parse_lines(text.removesuffix("\n").split("\n"), ",", quoting)
+    parse = parse_lines(text.removesuffix("\n").split("\n"), ",", quoting)
     cells = [",".join(row) for row in parse.rows]
-    at = 0 if options.header else None
+    table, at = Table(1, remarks={warning: [] for warning in warnings}), 0 if options.header else None
     if options.header is None and (options.text or not is_text_file):
-        at = next(
-            (at for at, cell in enumerate(cells[:_TITLE_ROWS]) if _is_name(cell, at, task, options)), None
-        )
+        top = enumerate(cells[:_TITLE_ROWS])
+        at = next((at for at, cell in top if _is_name(cell, at, task, options)), None)
         if at is None and cells[0].isidentifier() and Profile([*filter(None, cells[1:SAMPLE_ROWS])]).is_wordy:
             at, cause = 0, f"Took {quoted(cells[0])} as the column's name."
-            warnings = [*warnings, Finding.of(cause, "If it is a text, ", use("header", False), ".")]
-    start, end = 0 if at is None else at + 1, -1 if cells[-1] == "```" else None
-    header = ["text" if at is None else cells[at].strip()]
-    rows = [[cell] for cell in cells[start:end]]
-    return Table(1, header, rows=rows, numbers=parse.numbers[start:end], warnings=warnings)
+            table.warn(cause, "If it is a text, ", use("header", False), ".")
+    body = slice(0 if at is None else at + 1, -1 if cells[-1] == "```" else None)
+    table.names = ["text" if at is None else cells[at].strip()]
+    table.rows, table.numbers = [[cell] for cell in cells[body]], parse.numbers[body]
+    return table
 
 
 def _is_name(cell: str, at: int, task: Task | None, options: ReadOptions) -> bool:
@@ -248,7 +244,7 @@ def _is_name(cell: str, at: int, task: Task | None, options: ReadOptions) -> boo
 
 def _rows(table: Table, texts: tuple[int, ...], task: Task | None) -> Rows:
     placed = [*table.numbered(), *((n, [""] * table.width) for n in _blank(table))]
-    cells, inputs, textless = [], list[Example | None](), []
+    cells, inputs = [], list[Example | None]()
     for number, row in sorted(placed, key=lambda each: each[0]):
         if any(map(str.strip, row[table.width :])):
             if len(texts) > 1:
@@ -261,8 +257,8 @@ def _rows(table: Table, texts: tuple[int, ...], task: Task | None) -> Rows:
         tokens = tuple(filter(str.strip, cell_items(text))) if is_list else ()
         example = Example(" ".join(tokens) if is_list else text, text_b=text_b, tokens=tokens)
         inputs.append(example if all(map(str.strip, example.texts)) else None)
-        textless += [number] * (inputs[-1] is None)
-    table.warn_of(textless, "Found no text in {}")
+        if inputs[-1] is None:
+            table.warn_at(number, "Found no text in {row}")
     for warning in table.warnings:
         log.warning("%s", warning)
     return Rows([*map(table.name, table.columns)], cells, inputs)

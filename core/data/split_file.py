@@ -12,8 +12,7 @@ from ..errors import DataError, Option, use
 from . import limits
 from .formats.detect import read_table
 from .options import FORMATS, ReadOptions
-from .tables.columns import Columns, choose_columns
-from .tables.label_column import listed_columns
+from .tables.columns import Columns, choose_columns, given_columns
 from .tables.label_sets import several_labels
 from .tables.labelled import labelled_examples
 from .tables.labels import is_number, label_key
@@ -70,9 +69,8 @@ def read_train(path: Path, options: ReadOptions, classes: Sequence[str] | None) 
 
 
 def find_columns(table: Table, options: ReadOptions) -> Columns:
-    if listed_columns(table, options.label):
-        return choose_columns(table, options)
-    found = find_question_columns(table, options) or find_tagged_columns(table, options)
+    *_, labels = given_columns(table, options)
+    found = len(labels) < 2 and (find_question_columns(table, options) or find_tagged_columns(table, options))
     return found or choose_columns(table, options)
 
 

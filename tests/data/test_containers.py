@@ -92,6 +92,11 @@ def test_a_workbook_is_read_from_its_data_sheet(read, workbook):
     )
 
 
+def test_a_sheets_warnings_count_rows(read):
+    corpus = read(xlsx(Data=[HEADER, *TRAIN, HEADER, *TEST]))
+    assert corpus.warnings == ("Left out 1 row repeating the header (row 5).",)
+
+
 def test_a_sheet_is_chosen_by_name_or_number(read):
     book = xlsx(May=[HEADER, *TRAIN], June=[HEADER, *TRAIN[:2]])
     assert pairs(read(book, sheet="june").train) == pairs(read(book, sheet="2").train) == TRAIN[:2]

@@ -84,8 +84,8 @@ def test_a_wrong_offset_is_mended_and_an_absent_answer_left_out(read):
     )
     assert found(corpus)[4:] == [("Who ran it?", MILL, "Ada", ((37, 40),))]
     assert corpus.warnings == (
-        "Left out 1 row whose answer does not stand in its passage (question 6).",
         "Took the nearest place of an answer that was not at its offset, in 1 row (question 5).",
+        "Left out 1 row whose answer does not stand in its passage (question 6).",
     )
 
 

@@ -195,8 +195,8 @@ def test_a_few_bad_spans_do_not_refuse_the_file(read):
     )
     assert (len(corpus.train), corpus.label_counts()) == (21, {"LOC": 20})
     assert corpus.warnings == (
-        "Left out 1 row with an entity that is not at its offsets (line 2).",
         "Left out entities of nothing but white space in 1 row (line 1).",
+        "Left out 1 row with an entity that is not at its offsets (line 2).",
     )
 
 

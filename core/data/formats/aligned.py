@@ -100,7 +100,7 @@ def read_aligned(path: Path, options: ReadOptions) -> Table | None:
         )
     table = Table(2, ["text", "label"], "aligned", numbers=[*range(1, len(texts) + 1)])
     table.notes.append(" with ".join(file.name.removesuffix(".gz") for file in (files.texts, target)))
-    table.warnings += [warning for each in decoded for warning in each.warnings]
+    table.remarks = {warning: [] for each in decoded for warning in each.warnings}
     pairs = zip(texts, answers, strict=True)
     if _has_a_token_a_line(texts, answers):
         table.names, table.format = ["token", "tag"], "conll"

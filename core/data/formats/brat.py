@@ -27,10 +27,10 @@ def read_brat(path: Path, options: ReadOptions) -> Table | None:
         files = [path.with_suffix(".txt"), path.with_suffix(".ann")]
     else:
         return None
-    annotated = [file for file in files if file.suffix == ".ann"]
+    annotated = {file for file in files if file.suffix == ".ann"}
     table = Table(3, ["text", "spans", "document"], "brat", "document", notes=["brat"])
-    size, broken_up = 0, []
-    for number, file in enumerate(annotated, 1):
+    size = 0
+    for number, file in enumerate(sorted(annotated), 1):
         if not file.with_suffix(".txt").is_file():
             raise DataError(f"{file.name} has no text beside it.", f"Add {file.stem}.txt.")
         contents = [read_bytes(each) for each in (file.with_suffix(".txt"), file)]
@@ -38,18 +38,18 @@ def read_brat(path: Path, options: ReadOptions) -> Table | None:
         # brat itself reads and writes nothing but UTF-8.
         text, annotations = (decode(data, options.encoding or "utf-8").text for data in contents)
         entities = [_entity(line, file) for line in annotations.split("\n") if line.startswith("T")]
-        broken_up += [number] * any(len(pieces) > 1 for pieces in entities)
+        if any(len(pieces) > 1 for pieces in entities):
+            table.warn_at(number, "Took each piece of a discontinuous entity as an entity in {document}")
         table.add(number, [text, json.dumps([piece for pieces in entities for piece in pieces]), file.stem])
-    table.warn_of(broken_up, "Took each piece of a discontinuous entity as an entity in {}", "document")
-    stems = {file.stem for file in annotated}
-    if bare := [file.name for file in files if file.suffix == ".txt" and file.stem not in stems]:
+    if bare := [
+        file.name for file in files if file.suffix == ".txt" and file.with_suffix(".ann") not in annotated
+    ]:
         table.warn(f"Left out {counted(len(bare), 'text')} with no .ann: {listed(bare)}.")
     return table
 
 
 def _entity(line: str, file: Path) -> list[dict[str, str | None]]:
-    match = _ENTITY.fullmatch(line)
-    if not match:
+    if not (match := _ENTITY.fullmatch(line)):
         raise DataError(
             f"{quoted(line)} in {file.name} is not an entity.", "Write it as T1 TYPE START END TEXT."
         )

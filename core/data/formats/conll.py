@@ -12,6 +12,7 @@ from ..tables.table import SAMPLE_ROWS, Table, opening_lines
 from ..tagging.tags import is_tag, looks_like_tags
 from ..wording import counted, quoted
 
+TITLE = "Skipped {line} above the first token"
 _SPACES = re.compile(r"[ \t]+")  # not str.split(): a no-break space can be a token
 _NO_TOKENS = ("# ", "#\t", "-DOCSTART-")  # or rare ones, which a sample can do without
 _OUTSIDE_SHARE = 0.2
@@ -73,24 +74,21 @@ def read_conll(lines: list[str], options: ReadOptions) -> Table:
     width = _usual_width([split(line) for line in sample if not line.startswith(_NO_TOKENS)])
     limits.refuse_large_table(len(lines), width)
     table = Table(width, format="conll", notes=["CoNLL columns"])
-    comments, titles = 0, []
+    comments = 0
     for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
         row = split(line)
         if line.startswith("#") and (len(row) != width or _is_comment(line, row)):
             comments += 1
-        elif "-DOCSTART-" in row:
+        elif "-DOCSTART-" in row or not line.strip():
             continue
         elif not table.rows and table.names is None and len(row) == width and _is_header(row, options.header):
             table.names = row
         elif not table.rows and len(row) != width and not any(map(is_tag, row)):
-            titles.append(number)
+            table.warn_at(number, TITLE)
         else:
             table.add(number, row if len(row) == width else _mend(line, row, width, number))
     if comments:
         table.notes.append(f"{counted(comments, 'comment line')} skipped")
-    table.warn_of(titles, "Skipped {} above the first token", noun="line")
     return table
 
 

@@ -6,6 +6,7 @@ from ...errors import DataError
 from .. import limits
 from ..tables.table import Table
 from ..wording import counted, quoted
+from .conll import TITLE
 
 _FIELDS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 _LINE = re.compile(r"\d+([-.]\d+)?\s+\S.*\s([A-Z]+|_)(\s+\S+){2}\s+(\d+|_)(\s+\S+){3}.*")
@@ -17,8 +18,7 @@ _LONGEST_SNIFFED = 2000
 def looks_like_conllu(sample: list[str]) -> bool:
     lines = [line[:_LONGEST_SNIFFED] for line in sample if not line.startswith("#")]
     fitting = [line for line in lines if len(_cells(line)) == len(_FIELDS) and _LINE.fullmatch(line)]
-    firsts = [line for line in fitting if line.split()[0] == "1"]
-    return 2 * len(fitting) > len(lines) and bool(firsts)
+    return 2 * len(fitting) > len(lines) and any(line.split()[0] == "1" for line in fitting)
 
 
 def _cells(line: str) -> list[str]:
@@ -30,7 +30,7 @@ def read_conllu(lines: list[str]) -> Table:
     names = [*_FIELDS, "sentence", "document"]
     limits.refuse_large_table(len(lines), len(names))
     table = Table(len(names), names, "conll", notes=["CoNLL-U"], annotated=list(range(len(_FIELDS))))
-    sentence, document, skipped, titles = 0, "", 0, []
+    sentence, document, skipped = 0, "", 0
     for number, line in enumerate(lines, 1):
         if not (line := line.strip().removeprefix("\ufeff")) or line.startswith("#"):
             if opening := _DOCUMENT.match(line):
@@ -43,7 +43,7 @@ def read_conllu(lines: list[str]) -> Table:
             sentence += cells[0] == "1"
             table.add(number, [*cells, str(sentence), document])
         elif not table.rows and not cells[0].isdecimal():
-            titles.append(number)
+            table.warn_at(number, TITLE)
         else:
             raise DataError(
                 f"Line {number} ({quoted(line)}) is no CoNLL-U token: it has {counted(len(cells), 'column')}.",
@@ -51,5 +51,4 @@ def read_conllu(lines: list[str]) -> Table:
             )
     if skipped:
         table.notes.append(f"{counted(skipped, 'range or empty node', 'ranges and empty nodes')} skipped")
-    table.warn_of(titles, "Skipped {} above the first token", noun="line")
     return table

@@ -6,9 +6,9 @@ from itertools import repeat, takewhile
 
 from .. import limits
 from ..options import SEPARATOR_NAMES, ReadOptions
-from ..tables.header import names_both_sides, table_from_grid
+from ..tables.header import names_both_sides, take_grid
 from ..tables.table import Table, opening_lines
-from . import label_studio
+from .label_studio import reduce_flat_export
 from .quoting import parse_lines
 
 _USUAL_SEPARATORS = ("\t", ",", ";", "|")
@@ -22,23 +22,22 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
 def read_delimited(lines: list[str], separator: str, options: ReadOptions) -> Table:
-    lines, skipped = _without_decoration(lines, separator, options.header)
-    limits.refuse_many_cells(sum(map(str.count, lines, repeat(separator))))
-    parse, is_quoted = parse_lines(lines, separator, options.quoting)
-    table = table_from_grid(parse.rows, parse.numbers, options)
-    table.format, table.separator = "csv", separator
     name = next((name for name, sign in SEPARATOR_NAMES.items() if sign == separator), repr(separator))
-    table.notes[:0] = [f"{name}-separated", *([] if is_quoted else ["quotes are ordinary characters"])]
-    table.warn_of(parse.broken, "Kept the quotes as characters in {} where they do not pair up")
-    table.warn_of(skipped, "Skipped {} starting with #", noun="comment line")
-    if label_studio.is_flat_export(table):
-        label_studio.reduce_flat_export(table)
-        table.notes[0] += " from Label Studio"
+    table = Table(format="csv", separator=separator, notes=[f"{name}-separated"])
+    lines = _without_decoration(table, lines, separator, options.header)
+    limits.refuse_many_cells(sum(map(str.count, lines, repeat(separator))))
+    parse = parse_lines(lines, separator, options.quoting)
+    if not parse.has_markup:
+        table.notes.append("quotes are ordinary characters")
+    take_grid(table, parse.rows, parse.numbers, options)
+    for number in parse.broken:
+        table.warn_at(number, "Kept the quotes as characters in {row} where they do not pair up")
+    reduce_flat_export(table, [])
     return table
 
 
-def _without_decoration(lines: list[str], separator: str, header: bool | None) -> tuple[list[str], list[int]]:
-    """Blanks Excel's sep= line, Markdown's rule and opening comments, whose line numbers it returns."""
+def _without_decoration(table: Table, lines: list[str], separator: str, header: bool | None) -> list[str]:
+    """Blanks Excel's sep= line, Markdown's rule and opening comments."""
     lines = lines[: -1 if lines[1:] and not lines[-1] else None]  # a final line break opens no row
     if _EXCEL_HINT.fullmatch(lines[0]):
         lines[0] = ""
@@ -46,12 +45,12 @@ def _without_decoration(lines: list[str], separator: str, header: bool | None) -
         lines[:_TOP_LINES] = ["" if _MARKDOWN_RULE.fullmatch(line) else line for line in lines[:_TOP_LINES]]
     comments = list(takewhile(lambda line: line.startswith("# "), lines[:_TOP_LINES]))
     # "# " can also open a header, or every text of a file.
-    if header is not None or any(line.startswith("# ") for line in lines[len(comments) : _SNIFFED_LINES]):
-        return lines, []
-    skipped = [n for n, line in enumerate(comments, 1) if not names_both_sides(line.split(separator))]
-    for number in skipped:
-        lines[number - 1] = ""
-    return lines, skipped
+    if header is None and not any(line.startswith("# ") for line in lines[len(comments) : _SNIFFED_LINES]):
+        for at, line in enumerate(comments):
+            if not names_both_sides(line.split(separator)):
+                table.warn_at(at + 1, "Skipped {comment line} starting with #")
+                lines[at] = ""
+    return lines
 
 
 def unwrapped_rows(lines: list[str]) -> list[str] | None:
@@ -71,11 +70,9 @@ def sniff_separator(lines: list[str]) -> tuple[str | None, bool]:
     for separator in _USUAL_SEPARATORS + _RARE_SEPARATORS:
         if not any(separator in line for line in sample):
             continue
-        rows = [row for row in parse_lines(sample, separator, None)[0].rows if any(map(str.strip, row))]
+        rows = [row for row in parse_lines(sample, separator, None).rows if any(map(str.strip, row))]
         split = [row for row in rows if len(row) > 1]
-        if not split:
-            continue
-        regular = max(Counter(map(len, split)).values())
+        regular = max(Counter(map(len, split)).values(), default=0)
         is_named = any(map(names_both_sides, split[:_TOP_LINES]))
         has_labels = 2 * len(split) > len(rows) and _has_label_column(split, len(rows))
         if not is_named and not has_labels and (separator in _RARE_SEPARATORS or 2 * regular <= len(rows)):

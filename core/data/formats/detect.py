@@ -1,5 +1,6 @@
 """Which format a file is in. Content decides, because extensions lie: a .csv may hold tabs."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path, PurePath
@@ -23,16 +24,16 @@ from .rasa import looks_like_rasa, read_rasa
 from .workbook import XLS_MAGIC, read_workbook
 
 _UNPACK = "Unpack it, or pack it with gzip or zip."
-_UNREADABLE = {
+_UNREADABLE = {  # by a pattern of their first bytes
     b"%PDF-": ("a PDF", "Export the table as CSV or xlsx."),
-    b"\x28\xb5\x2f\xfd": ("packed with zstd", _UNPACK),
+    rb"\(\xb5\x2f\xfd": ("packed with zstd", _UNPACK),
     b"7z\xbc\xaf": ("packed with 7-Zip", _UNPACK),
     b"Rar!\x1a": ("packed with RAR", _UNPACK),
     b"version https://git-lfs": ("a Git LFS pointer, not the data", "Run `git lfs pull`."),
     b"<!DOCTYPE html": ("a web page, not the data", "Download the raw file."),
-    b"<?xml": ("XML, which is not read", "Export the table as CSV, JSON or xlsx."),
+    rb"<\?xml": ("XML, which is not read", "Export the table as CSV, JSON or xlsx."),
+    rb"(?s).{257}ustar[\0 ]": ("a tar archive", "Unpack it, and give the file or the folder."),
 }
-_TAR_MAGIC = slice(257, 263), (b"ustar\x00", b"ustar ")
 _WORKBOOK_MEMBERS = {"[Content_Types].xml", "content.xml"}
 _CONLL_EXTENSIONS = (".conll", ".bio", ".iob", ".iob2")
 
@@ -51,12 +52,10 @@ def _read_content(
 ) -> Table:
     data = read()
     for magic, (what, fix) in _UNREADABLE.items():
-        if data.startswith(magic):
+        if re.match(magic, data):
             raise DataError(f"It is {what}.", fix)
     if extension(name) in (".xls", ".html", ".htm") and data.lstrip().startswith(b"<"):
         raise DataError("It is a web page.", "Open it in a spreadsheet, and save it as xlsx or CSV.")
-    if data[_TAR_MAGIC[0]] in _TAR_MAGIC[1]:
-        raise DataError("It is a tar archive.", "Unpack it, and give the file or the folder.")
     is_zip = data.startswith(ZIP_MAGIC)
     if is_zip and not (members := zip_members(data)).keys() & _WORKBOOK_MEMBERS:
         if in_zip:
@@ -72,7 +71,7 @@ def _read_content(
         raise DataError(EMPTY)
     table = read_text(text, extension(name), options)
     table.notes.insert(1, encoding)
-    table.warnings[:0] = warnings
+    table.remarks = {warning: [] for warning in warnings} | table.remarks
     return table
 
 

@@ -2,17 +2,18 @@
 
 import json
 import re
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 from ...errors import DataError, Finding, use
 from .. import limits, names
 from ..options import ReadOptions
-from ..tables.header import table_from_grid
+from ..tables.header import take_grid
 from ..tables.table import Table, read_split_parts
 from ..wording import listed, quoted
 from . import label_studio, prodigy, squad
-from .records import Numbered, cell_text, table_from_records
+from .records import Numbered, cell_text, take_records
 
 # Numbers stay as written, so a label is the file's own value.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
@@ -47,7 +48,7 @@ def read_json(text: str, options: ReadOptions) -> Table:
         }
         joined = _join_keys(parts)
         if table := read_split_parts({name: partial(_read_document, parts[name]) for name in parts}, options):
-            table.warnings += joined
+            table.remarks |= {finding: [] for finding in joined}
             return table
         if len(document) > 1 or not isinstance(inner := next(iter(document.values()), None), dict):
             break
@@ -74,41 +75,33 @@ def _fields(row: object) -> object:
 
 def _read_document(document: Any, options: ReadOptions) -> Table:
     values = _records(document)
-    return _table(values, list(range(1, len(values) + 1)), "record", options)
+    return _table(values, range(1, len(values) + 1), "record", options)
 
 
-def _table(values: list[Any], numbers: list[int], unit: str, options: ReadOptions) -> Table:
+def _table(values: list[Any], numbers: Iterable[int], unit: str, options: ReadOptions) -> Table:
     limits.refuse_past(len(values), limits.MAX_ROWS, "rows")
-    values, tool = [_spacy_record(value) if isinstance(value, list) else value for value in values], ""
+    table = Table(format="json", unit=unit, notes=["JSON Lines" if unit == "line" else "JSON"])
+    values = [_spacy_record(value) if isinstance(value, list) else value for value in values]
     if values and all(isinstance(value, list) for value in values):
-        table = table_from_grid([list(map(cell_text, value)) for value in values], numbers, options)
-    else:
-        for number, value in zip(numbers, values, strict=True):
-            if value is not None and not isinstance(value, dict):
-                raise DataError(
-                    f"{unit.capitalize()} {number} is {quoted(cell_text(value))}, not an object.",
-                    'Write each row as {"text": …, "label": …}.',
-                )
-        records = [(number, value or {}) for number, value in zip(numbers, values, strict=True)]
-        if squad.is_squad(records):
-            records, unit = squad.questions_in(records), "question"
-        table, tool = _from_tool(records, unit)
-    table.format, table.unit = "json", unit
-    table.notes.insert(0, ("JSON Lines" if unit == "line" else "JSON") + (tool and f" from {tool}"))
+        take_grid(table, [list(map(cell_text, value)) for value in values], numbers, options)
+        return table
+    records: Numbered = []
+    for number, value in zip(numbers, values, strict=True):
+        if value is not None and not isinstance(value, dict):
+            cause = f"{table.place(number).capitalize()} is {quoted(cell_text(value))}, not an object."
+            raise DataError(cause, 'Write each row as {"text": …, "label": …}.')
+        records.append((number, value or {}))
+    if squad.is_squad(records):
+        table.unit = "question"
+        take_records(table, squad.questions_in(records))
+    elif label_studio.is_full_export(records):
+        label_studio.take_full_export(table, records)
+    elif prodigy.is_prodigy(records):
+        prodigy.take_prodigy(table, records)
+    else:  # doccano's records need no change
+        take_records(table, records)
+        label_studio.reduce_flat_export(table, records)
     return table
-
-
-def _from_tool(records: Numbered, unit: str) -> tuple[Table, str]:
-    """With the annotation tool that wrote the records, if it is known. doccano's need no change."""
-    if label_studio.is_full_export(records):
-        return label_studio.read_full_export(records, unit), "Label Studio"
-    if prodigy.is_prodigy(records):
-        return prodigy.read_prodigy(records, unit), "Prodigy"
-    table = table_from_records(records, unit)
-    if not label_studio.is_flat_export(table):
-        return table, ""
-    label_studio.reduce_flat_export(table, label_studio.flat_answers(records))
-    return table, "Label Studio"
 
 
 def _values(text: str) -> tuple[list[Any], list[int]]:
@@ -128,7 +121,6 @@ def _values(text: str) -> tuple[list[Any], list[int]]:
             raise DataError(cause, "Mend it, or ", use("format"), " if the file is not JSON.") from error
         values.append(value)
         numbers.append(line)
-        limits.refuse_past(len(values), limits.MAX_ROWS, "rows")
     return values, numbers
 
 

@@ -7,47 +7,39 @@ from typing import Any
 from ..names import LABEL, name_key
 from ..tables.cells import cell_value
 from ..tables.table import Table
-from .records import Numbered, Record, cell_text, objects, table_from_records
+from .records import Numbered, Record, cell_text, objects, take_records
 
 _ANSWER_KINDS = ("choices", "taxonomy", "rating", "number")
 _BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"}
-_OPEN = "Left out {} skipped or not yet annotated"
-_DISPUTED = "Used the ground-truth or else the last annotation of {} whose annotations differ"
+_OPEN = "Left out {row} skipped or not yet annotated"
+_DISPUTED = "Used the ground-truth or else the last annotation of {row} whose annotations differ"
 
 
 def is_full_export(records: Numbered) -> bool:
     return any(isinstance(record.get("data"), dict) and _annotations(record) for _, record in records)
 
 
-def read_full_export(tasks: Numbered, unit: str) -> Table:
-    records, open_tasks, disputed = [], [], []
-    controls: set[str] = set()
+def take_full_export(table: Table, tasks: Numbered) -> None:
+    done = []
     for number, task in tasks:
-        annotations = _annotations(task)
-        if not annotations:
-            open_tasks.append(number)
+        if not (annotations := _annotations(task)):
+            table.warn_at(number, _OPEN)
             continue
-        answers = [_answers(annotation) for annotation in annotations]
-        disputed += [number] * any(answer != answers[0] for answer in answers)
-        marked = [at for at, annotation in enumerate(annotations) if annotation.get("ground_truth")]
-        answer = answers[marked[-1] if marked else -1]
-        controls |= answer.keys()
-        records.append((number, task["data"] if isinstance(task.get("data"), dict) else {}, answer))
-    classes = controls - {"spans"}
-    renamed = dict.fromkeys(classes, "label") if len(classes) == 1 else {}
-    taken = {renamed.get(name, name) for name in controls} | {"label"}
-    rows = []
-    for number, data, answer in records:
+        answers = _answers(max(annotations[::-1], key=lambda each: bool(each.get("ground_truth"))))
+        if any(_answers(each) != answers for each in annotations):
+            table.warn_at(number, _DISPUTED)
+        done.append((number, task["data"] if isinstance(task.get("data"), dict) else {}, answers))
+    controls = {name for _, _, answers in done for name in answers}
+    has_one_class = len(controls - {"spans"}) == 1
+    columns = {name: "label" if has_one_class and name != "spans" else name for name in controls}
+    taken, rows = {"label", *columns.values()}, []
+    no_spans: Record = {"spans": []} if "spans" in controls else {}
+    for number, data, answers in done:
         uploaded = {f"data.{name}" if name in taken else name: value for name, value in data.items()}
-        no_spans: Record = {"spans": []} if "spans" in controls else {}
-        rows.append(
-            (number, uploaded | no_spans | {renamed.get(name, name): answer[name] for name in answer})
-        )
-    table = table_from_records(rows, unit)
+        rows.append((number, uploaded | no_spans | {columns[name]: answers[name] for name in answers}))
+    take_records(table, rows)
     table.annotated = [at for at in table.columns if table.name(at) in taken]
-    table.warn_of(open_tasks, _OPEN)
-    table.warn_of(disputed, _DISPUTED)
-    return table
+    table.notes[0] += " from Label Studio"
 
 
 def _annotations(task: Record) -> list[Record]:
@@ -77,13 +69,40 @@ def _answer(value: Record) -> Any:
     return answer
 
 
-def is_flat_export(table: Table) -> bool:
-    """JSON-MIN, CSV and TSV, which have a row for each annotation."""
-    names = set(table.names or ())
-    return "annotation_id" in names and bool(names & {"annotator", "lead_time"})
+def reduce_flat_export(table: Table, records: Numbered) -> None:
+    """JSON-MIN, CSV and TSV have a row for each annotation. Any other table stays as it is.
+
+    CSV sorts its columns, so there an answer shows only by its form, or by being empty in open tasks.
+    """
+    names = table.names or []
+    if "annotation_id" not in names or {"annotator", "lead_time"}.isdisjoint(names):
+        return
+    table.notes[0] += " from Label Studio"
+    stamp, task = names.index("annotation_id"), table.named("id")
+    open_rows = [row for row in table.rows if not row[stamp].strip()]
+    table.leave_out(lambda row: not row[stamp].strip(), _OPEN)
+    answers = (_flat_answers(records) or {*names}) - _BOOKKEEPING
+    columns = [
+        at
+        for at, name in enumerate(names)
+        if name in answers and not name.startswith("_data_") and not any(row[at] for row in open_rows)
+    ]
+    structured = [at for at in columns if _unwrap(table, at)]
+    # Beside a column in the form of an annotation, one merely named like a label came with the upload.
+    table.annotated = [
+        at for at in columns if not structured or at in structured or name_key(names[at]) not in LABEL
+    ]
+    tasks: dict[object, list[int]] = defaultdict(list)
+    for at, row in enumerate(table.rows):
+        tasks[at if task is None else row[task] or at].append(at)
+    kept = [max(rows, key=lambda at: table.rows[at][stamp].zfill(20)) for rows in tasks.values()]
+    for last, rows in zip(kept, tasks.values(), strict=True):
+        if len({tuple(table.rows[at][column] for column in table.annotated) for at in rows}) > 1:
+            table.warn_at(table.numbers[last], _DISPUTED)
+    table.keep(kept)
 
 
-def flat_answers(records: Numbered) -> set[str]:
+def _flat_answers(records: Numbered) -> set[str]:
     """JSON-MIN writes a task's data, then its id, then the answers, then the annotator."""
     return {
         name
@@ -91,40 +110,6 @@ def flat_answers(records: Numbered) -> set[str]:
         if "id" in record and next(iter(record)) != "annotation_id"  # or else the keys were sorted
         for name in takewhile("annotator".__ne__, dropwhile("id".__ne__, record))
     } - {"id"}
-
-
-def reduce_flat_export(table: Table, answers: set[str] | None = None) -> None:
-    """CSV sorts its columns, so there an answer shows only by its form, or by being empty in open tasks."""
-    assert table.names is not None
-    stamp, task = table.names.index("annotation_id"), table.named("id")
-    is_done = [bool(row[stamp].strip()) for row in table.rows]
-    open_rows = [row for row, done in zip(table.rows, is_done, strict=True) if not done]
-    columns = [
-        at
-        for at, name in enumerate(table.names)
-        if name not in _BOOKKEEPING
-        and (not answers or name in answers)
-        and not name.startswith("_data_")
-        and not any(row[at] for row in open_rows)
-    ]
-    structured = [at for at in columns if _unwrap(table, at)]
-    uploaded = [
-        at for at in columns if structured and at not in structured and name_key(table.name(at)) in LABEL
-    ]
-    table.annotated = [at for at in columns if at not in uploaded]
-    table.warn_of([number for number, done in zip(table.numbers, is_done, strict=True) if not done], _OPEN)
-
-    tasks: dict[object, list[int]] = defaultdict(list)
-    for at, row in enumerate(table.rows):
-        if is_done[at]:
-            tasks[at if task is None else row[task] or at].append(at)
-    kept, disputed = [], []
-    for rows in tasks.values():
-        kept.append(max(rows, key=lambda at: table.rows[at][stamp].zfill(20)))
-        if len({tuple(table.rows[at][column] for column in table.annotated) for at in rows}) > 1:
-            disputed.append(table.numbers[kept[-1]])
-    table.keep(kept)
-    table.warn_of(disputed, _DISPUTED)
 
 
 def _unwrap(table: Table, column: int) -> bool:

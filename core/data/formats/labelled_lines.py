@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable
 
 from ...errors import use
-from .. import limits
 from ..tables.header import names_both_sides
 from ..tables.table import SAMPLE_ROWS, Table, opening_lines
 
@@ -72,7 +71,6 @@ def read_if_unseparated(
 
 def _table(lines: list[str], cells: Callable[[str], list[str]], format: str, note: str) -> Table:
     numbers = [number for number, line in enumerate(lines, 1) if line.strip()]
-    limits.refuse_past(len(numbers), limits.MAX_ROWS, "rows")
     rows = [cells(lines[number - 1]) for number in numbers]
     return Table(2, ["label", "text"], format, rows=rows, numbers=numbers, notes=[note])
 

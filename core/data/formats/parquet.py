@@ -7,7 +7,7 @@ from typing import Any
 from ...errors import DataError
 from .. import limits
 from ..tables.table import Table
-from .records import table_from_records
+from .records import take_records
 
 PARQUET_MAGIC = b"PAR1"
 _BATCH_ROWS = 256
@@ -25,13 +25,12 @@ def read_parquet(data: bytes) -> Table:
         unpacked = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
         limits.refuse_past(unpacked, limits.MAX_UNPACKED_BYTES, "bytes when unpacked")
         known = _stored_names(file.schema_arrow.metadata or {})
-        table = table_from_records(enumerate(_records(file, known), 1), "row")
+        table = Table(format="parquet", unit="row", notes=["Parquet"], class_names=known)
+        take_records(table, enumerate(_records(file, known), 1))
     except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise DataError(
             f"It is not a readable Parquet file ({error}).", "Export or download it again."
         ) from error
-    table.format, table.class_names = "parquet", known
-    table.notes.insert(0, "Parquet")
     return table
 
 

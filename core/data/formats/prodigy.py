@@ -1,7 +1,7 @@
 """Prodigy's exports, reduced to a text with a `label` or `spans`."""
 
 from ..tables.table import Table
-from .records import Numbered, Record, objects, table_from_records
+from .records import Numbered, Record, objects, take_records
 
 _BOOKKEEPING = ("answer", "options", "tokens", "config", "accept", "spans")
 
@@ -13,7 +13,7 @@ def is_prodigy(records: Numbered) -> bool:
     )
 
 
-def read_prodigy(records: Numbered, unit: str) -> Table:
+def take_prodigy(table: Table, records: Numbered) -> None:
     """With one label on offer, accept and reject are the two classes. Otherwise a reject says nothing."""
     asks_about_text = all("label" in record for _, record in records)
     # There, spans only show which pattern matched.
@@ -21,16 +21,11 @@ def read_prodigy(records: Numbered, unit: str) -> Table:
     is_binary = asks_about_text and len({str(record["label"]) for _, record in records}) == 1
     asks_span_by_span = has_spans and all(len(objects(record.get("spans"))) == 1 for _, record in records)
     kept: dict[object, tuple[int, Record]] = {}
-    refused, thinned = [], []
     for number, record in records:
         if record["answer"] == "ignore" or (record["answer"] == "reject" and not is_binary):
-            refused.append(number)
+            table.warn_at(number, "Left out {row} rejected or ignored in Prodigy")
             continue
-        plain = {
-            name: value
-            for name, value in record.items()
-            if not name.startswith("_") and name not in _BOOKKEEPING
-        }
+        plain = {name: record[name] for name in record if not (name.startswith("_") or name in _BOOKKEEPING)}
         if "accept" in record:
             plain["label"] = record["accept"]
         elif record["answer"] == "reject":
@@ -39,9 +34,8 @@ def read_prodigy(records: Numbered, unit: str) -> Table:
         if has_spans:
             spans = objects(record.get("spans"))
             accepted = [span for span in spans if span.get("answer", "accept") == "accept"]
-            thinned += [number] * (len(accepted) < len(spans))
+            if len(accepted) < len(spans):
+                table.warn_at(number, "Left out the rejected spans of {row}")
             plain.setdefault("spans", []).extend(accepted)
-    table = table_from_records(kept.values(), unit)
-    table.warn_of(refused, "Left out {} rejected or ignored in Prodigy")
-    table.warn_of(thinned, "Left out the rejected spans of {}")
-    return table
+    take_records(table, kept.values())
+    table.notes[0] += " from Prodigy"

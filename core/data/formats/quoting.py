@@ -14,6 +14,7 @@ from .. import limits
 class Parse:
     rows: list[list[str]] = field(default_factory=list)
     numbers: list[int] = field(default_factory=list)
+    has_markup: bool = True  # or else quotes are ordinary characters
     broken: list[int] = field(default_factory=list)  # lines whose quotes cannot be markup
     bare: int = 0  # rows with a quote inside an unquoted cell, which no CSV writer leaves
     needed: int = 0  # rows whose quotes protect a separator, a line break or a quote
@@ -25,12 +26,10 @@ class Parse:
         return max(widths.values(), default=0)
 
 
-def parse_lines(lines: list[str], separator: str, quoting: bool | None) -> tuple[Parse, bool]:
-    """The rows, and whether quotes were taken as markup."""
-    if quoting is False or len(separator) > 1:
-        return _parse_plain(lines, separator), False
-    if not any('"' in line for line in lines):
-        return _parse_plain(lines, separator), True
+def parse_lines(lines: list[str], separator: str, quoting: bool | None) -> Parse:
+    may_be_quoted = quoting is not False and len(separator) == 1
+    if not may_be_quoted or not any('"' in line for line in lines):
+        return _parse_plain(lines, separator, may_be_quoted)
     quoted = _parse_quoted(lines, separator, None)
     is_clean = not quoted.broken and not quoted.bare and quoted.needed > quoted.doubtful
     if quoted.doubtful and not quoting and not is_clean:
@@ -38,19 +37,17 @@ def parse_lines(lines: list[str], separator: str, quoting: bool | None) -> tuple
     if (quoted.broken or quoted.bare) and any('\\"' in line for line in lines):
         escaped = _parse_quoted(lines, separator, "\\")
         if not escaped.broken and escaped.needed:
-            return escaped, True
+            return escaped
     if quoting and quoted.broken:
         cause = f"The quotes on line {quoted.broken[0]} do not pair up."
         raise DataError(cause, "Mend it, or ", use("quoting", False), ".")
-    if not quoting and len(quoted.broken) + quoted.bare > quoted.needed:
-        plain = _parse_plain(lines, separator)
-        if plain.regular_rows >= quoted.regular_rows:
-            return plain, False
-    return quoted, True
+    if quoting or len(quoted.broken) + quoted.bare <= quoted.needed:
+        return quoted
+    return max(_parse_plain(lines, separator, False), quoted, key=lambda parse: parse.regular_rows)
 
 
-def _parse_plain(lines: list[str], separator: str) -> Parse:
-    return Parse([line.split(separator) for line in lines], list(range(1, len(lines) + 1)))
+def _parse_plain(lines: list[str], separator: str, has_markup: bool) -> Parse:
+    return Parse([line.split(separator) for line in lines], list(range(1, len(lines) + 1)), has_markup)
 
 
 def _parse_quoted(
@@ -69,9 +66,8 @@ def _parse_quoted(
             cells, used = _read_record(lines, at, stop, separator, escape)
             if cells is not None and used > 1 and not any('"' in cell for cell in cells):
                 parse.doubtful += 1
-                cells = (
-                    None if ends and _are_separate_rows(lines[at : at + used], separator, *ends) else cells
-                )
+                if ends and _are_separate_rows(lines[at : at + used], separator, *ends):
+                    cells = None
             if cells is None:
                 parse.broken.append(at + 1)
                 spare_lines, used = spare_lines - used, 1

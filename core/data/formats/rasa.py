@@ -35,9 +35,9 @@ def read_rasa(text: str) -> Table:
             examples = _examples(block.get("examples"))
             size += sum(map(len, examples))  # an alias can repeat a block any number of times
             limits.refuse_past(size, limits.MAX_UNPACKED_BYTES, "bytes when unpacked")
-            table.rows += [[_ENTITY_MARKUP.sub(r"\1", example), block["intent"]] for example in examples]
+            for example in examples:
+                table.add(len(table.rows) + 1, [_ENTITY_MARKUP.sub(r"\1", example), block["intent"]])
             limits.refuse_past(len(table.rows), limits.MAX_ROWS, "rows")
-    table.numbers = list(range(1, len(table.rows) + 1))
     return table
 
 

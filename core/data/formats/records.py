@@ -10,7 +10,7 @@ from .. import limits
 from ..tables.table import Table
 
 _ROWS_BETWEEN_CHECKS = 1_000
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")  # of an emoji cut in two, which cannot be stored as UTF-8
 
 Record = dict[str, Any]
 Numbered = list[tuple[int, Record]]
@@ -20,11 +20,9 @@ def objects(value: object) -> list[Record]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def table_from_records(records: Iterable[tuple[int, Mapping[str, object]]], unit: str) -> Table:
+def take_records(table: Table, records: Iterable[tuple[int, Mapping[str, object]]]) -> None:
     """Nested objects become dotted columns; lists stay whole, as JSON in one cell."""
     columns: dict[str, None] = {}
-    table = Table(0, unit=unit)
-    halves = []
     for number, record in records:
         cells: dict[str, str] = {}
         _flatten(record, "", cells)
@@ -33,15 +31,13 @@ def table_from_records(records: Iterable[tuple[int, Mapping[str, object]]], unit
             limits.refuse_large_table(len(table.rows), len(columns))
         row = [cells.get(name, "") for name in columns]
         if not all(map(str.isascii, row)) and any(map(_SURROGATE.search, row)):
-            halves.append(number)  # an emoji cut in two, which cannot be stored as UTF-8
+            table.warn_at(number, "Replaced half of a character with \ufffd in {row}")
             row = [_SURROGATE.sub("\ufffd", cell) for cell in row]
         table.add(number, row)
     limits.refuse_large_table(len(table.rows), len(columns))
     table.names, table.width = [_SURROGATE.sub("\ufffd", name) for name in columns], len(columns)
     for row in table.rows:
         row.extend([""] * (table.width - len(row)))
-    table.warn_of(halves, "Replaced half of a character with \ufffd in {}")
-    return table
 
 
 def _flatten(record: Mapping[str, object], prefix: str, cells: dict[str, str]) -> None:

@@ -4,11 +4,11 @@ import io
 from datetime import date, datetime, time
 from functools import partial
 
-from ...errors import DataError, Finding, Option, use
+from ...errors import DataError, Option, use
 from .. import limits
 from ..options import ReadOptions
-from ..tables.header import names_both_sides, table_from_grid
-from ..tables.table import Table, read_split_parts
+from ..tables.header import names_both_sides, take_grid
+from ..tables.table import EMPTY, Table, read_split_parts
 from ..wording import listed, quoted
 from .records import cell_text
 
@@ -21,7 +21,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> Table:
     titles, grids = _sheets(data, options.sheet)
     sheets = {title: grid for title, grid in grids.items() if any(map(any, grid))}
     if not sheets:
-        raise DataError("It is empty.", "Give a sheet with a text and a label on each row.")
+        raise DataError(EMPTY)
     parts = {title: partial(_table, title, titles, grid) for title, grid in sheets.items()}
     if table := read_split_parts(parts, options):
         return table
@@ -30,20 +30,16 @@ def read_workbook(data: bytes, options: ReadOptions) -> Table:
     table = parts[title](options)
     if others := [quoted(other) for other in sheets if other != title]:
         cause = f"Read the sheet {quoted(title)} and not {listed(others)}."
-        table.warnings.insert(0, Finding.of(cause, "For another, ", use("sheet"), "."))
+        table.warn(cause, "For another, ", use("sheet"), ".")
     return table
 
 
 def _table(title: str, titles: list[str], grid: Grid, options: ReadOptions) -> Table:
-    table = table_from_grid(grid, list(range(1, len(grid) + 1)), options)
-    table.format, table.unit, table.sheets = "xlsx", "row", titles
-    table.notes.insert(0, f"sheet {quoted(title)}")
+    table = Table(format="xlsx", unit="row", sheets=titles, notes=[f"sheet {quoted(title)}"])
+    take_grid(table, grid, range(1, len(grid) + 1), options)
     # A cell beyond the header is a column without a name here, never an overflow.
-    width = max(map(len, table.rows), default=0)
-    if width > table.width:
-        limits.refuse_large_table(len(table.rows), width)
-        table.names = table.names and table.names + [""] * (width - table.width)
-        table.width = width
+    table.width = len(grid[0])
+    table.names = table.names and table.names + [""] * (table.width - len(table.names))
     return table
 
 

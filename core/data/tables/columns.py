@@ -36,42 +36,47 @@ class Columns:
         return "sentence" if self.text_b is None else "pair"
 
 
-def choose_columns(table: Table, options: ReadOptions) -> Columns:
+def given_columns(table: Table, options: ReadOptions) -> tuple[int | None, int | None, tuple[int, ...]]:
+    """The texts and the labels that the options name. `billing,bug` is two labels, unless a column is called so."""
     text, text_b = table.chosen(options.text, "text"), table.chosen(options.text_b, "text_b")
-    text = table.text_lists[0] if table.text_lists else text
-    one_hot = label_column.listed_columns(table, options.label)
-    label = one_hot[0] if one_hot else table.chosen(options.label, "label")
-    given = [column for column in (text, text_b, label, *one_hot[1:]) if column is not None]
+    text, choices = table.text_lists[0] if table.text_lists else text, [options.label]
+    if options.label and "," in options.label and table.named(options.label) is None:
+        choices = [*filter(None, map(str.strip, options.label.split(",")))] or choices
+    labels = [at for choice in choices if (at := table.chosen(choice, "label")) is not None]
+    given = [at for at in (text, text_b, *labels) if at is not None]
     if len(set(given)) < len(given):
         raise DataError("One column is named twice.", "Give each text and the label a column of its own.")
+    return text, text_b, tuple(labels)
+
+
+def choose_columns(table: Table, options: ReadOptions) -> Columns:
+    text, text_b, labels = given_columns(table, options)
     if table.width < 2:
         cause = f"It has one column, {table.shown(0)}, and needs a text and a label."
         raise UnlabelledError(cause, "Add labels, or ", use("separator"), ".")
-    free = {at: Profile(table.sample(at)) for at in table.columns if at not in (*given, *table.text_lists)}
+    taken = (text, text_b, *labels, *table.text_lists)
+    free = {at: Profile(table.sample(at)) for at in table.columns if at not in taken}
 
     def possible_labels() -> Profiles:
-        return {at: free[at] for at in free if table.annotated is None or at in table.annotated}
+        return {at: free[at] for at in free if at in table.possible_labels}
 
-    joiners = "" if one_hot else None
-    if label is None and not (one_hot := label_column.one_hot_columns(table, possible_labels())):
-        one_hot = label_column.multi_hot_columns(table, possible_labels(), options)
-        joiners = "" if one_hot else None
-    if label is None:
-        label = one_hot[0] if one_hot else label_column.named_label(table, possible_labels())
-    free = {at: free[at] for at in free if at != label and at not in one_hot}
-    text, text_b = choose_texts(table, free, text, text_b, options.task, label is not None)
+    joiners = "" if len(labels) > 1 else None
+    if not labels:
+        labels, joiners = label_column.named_labels(table, possible_labels(), options)
+    free = {at: free[at] for at in free if at not in labels}
+    text, text_b = choose_texts(table, free, text, text_b, options.task, bool(labels))
     free = {at: free[at] for at in free if at not in (text, text_b)}
-    if label is None:
-        label = label_column.label_by_content(table, possible_labels(), options.target == "number")
-        del free[label]
+    if not labels:
+        labels = (label_column.label_by_content(table, possible_labels(), options.target == "number"),)
+        del free[labels[0]]
     if options.label is None and joiners is None:
-        label_column.weigh_rivals(table, label, possible_labels())
-        label_column.name_codes(table, label)
+        label_column.weigh_rivals(table, labels[0], possible_labels())
+        label_column.name_codes(table, labels[0])
     unused = [table.shown(at) for at in free if free[at].is_prose or free[at].is_repeated_text]
     if unused and options.text is None and options.task is None:
         cause = f"The text in {listed(unused)} is not used."
         table.warn(cause, use("text"), " to use it instead, or ", Option("text_b"), " for pairs.")
-    return Columns(text, text_b, label, "labels", one_hot, joiners)
+    return Columns(text, text_b, labels[0], "labels", labels if len(labels) > 1 else (), joiners)
 
 
 def choose_texts(
@@ -106,12 +111,11 @@ def _pair(table: Table, columns: Profiles, has_label: bool) -> tuple[int, int] |
     if len(prose) != 2:
         return None
     first, second = (name_key(table.name(column)) for column in prose)
-    if table.names and first[:-1] == second[:-1] and first[-1:] + second[-1:] in ("12", "ab", "01"):
-        return prose[0], prose[1]
-    if table.names and not any(texts[at].variety <= 0.7 for at in repeated):
-        return None
-    cause = f"Read {table.shown(prose[0])} and {table.shown(prose[1])} as a pair of texts."
-    table.warn(cause, "For a single text, ", use("task", "sentence"), ".")
+    if not (table.names and first[:-1] == second[:-1] and first[-1:] + second[-1:] in ("12", "ab", "01")):
+        if table.names and not any(texts[at].repeats for at in repeated):
+            return None
+        cause = f"Read {table.shown(prose[0])} and {table.shown(prose[1])} as a pair of texts."
+        table.warn(cause, "For a single text, ", use("task", "sentence"), ".")
     return prose[0], prose[1]
 
 

@@ -1,6 +1,7 @@
 """Finds the title rows and the header in a grid of cells."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from ...errors import DataError, use
 from .. import limits, names
@@ -18,16 +19,18 @@ _FEW_ROWS = 5
 _COMMON_WIDTH_SHARE = 0.1
 
 
-def table_from_grid(grid: list[list[str]], numbers: list[int], options: ReadOptions) -> Table:
+def take_grid(table: Table, grid: list[list[str]], numbers: Iterable[int], options: ReadOptions) -> None:
     """Blank rows go. Titles go only above a header: without one they are rows that lack a label."""
-    filled = [at for at, row in enumerate(grid) if row and (row[0].strip() or any(map(str.strip, row)))]
-    blank = sorted({*numbers} - {numbers[at] for at in filled}) if len(filled) < len(grid) else []
-    if filled and "".join(grid[filled[-1]]).strip() == "```":  # the end of a Markdown fence
-        filled.pop()
-    if not filled:
+    blank = []
+    for number, row in zip(numbers, grid, strict=True):
+        if any(map(str.strip, row)):
+            table.add(number, row)
+        else:
+            blank.append(number)
+    if table.rows and "".join(table.rows[-1]).strip() == "```":  # the end of a Markdown fence
+        del table.rows[-1], table.numbers[-1]
+    if not table.rows:
         raise DataError(EMPTY)
-    table = Table(0, rows=grid, numbers=numbers)
-    table.keep(filled)
     limits.refuse_large_table(0, _filled_cells(table.rows[0]))
     at = None if options.header is False else _find_header(table, options)
     table.blank = [number for number in blank if at is None or number > table.numbers[at]]
@@ -38,9 +41,7 @@ def table_from_grid(grid: list[list[str]], numbers: list[int], options: ReadOpti
         _take_header(table, at)
     limits.refuse_large_table(len(table.rows), table.width)
     for row in table.rows:
-        if len(row) < table.width:
-            row.extend([""] * (table.width - len(row)))
-    return table
+        row += [""] * (table.width - len(row))
 
 
 def names_both_sides(row: list[str]) -> bool:
@@ -72,26 +73,17 @@ def _find_header(table: Table, options: ReadOptions) -> int | None:
         return at  # 0,1,… is what pandas writes for unnamed columns
     if not _could_be_names(row):
         return None
-    is_named = any(name_key(cell) in names.KNOWN for cell in row)
-    if _differs_from_body(row, below):
-        if not is_named:
-            _doubt(table, row)
+    differs = _differs_from_body(row, below)
+    if any(name_key(cell) in names.KNOWN for cell in row) and (differs or not _recurring(row, below)):
         return at
-    if is_named and not _recurs(row, below):
-        return at
-    if _heads_its_column(row, below[:SAMPLE_ROWS]):  # the label column may be named after a class
-        _doubt(table, row)
+    took = f"Took the row {listed(quoted(cell) for cell in row if cell)}"
+    if differs or _heads_its_column(row, below[:SAMPLE_ROWS]):  # the label column may be named after a class
+        table.warn(f"{took} as column names.", "If it is an example, ", use("header", False), ".")
         return at
     lengths = [sum(map(count_words, other)) for other in below[:SAMPLE_ROWS]]
     if len(lengths) > _FEW_ROWS and min(lengths) > sum(map(count_words, row)) + 1:  # it alone is short
-        cause = f"Took the row {listed(quoted(cell) for cell in row if cell)} as an example."
-        table.warn(cause, "If it names the columns, ", use("header", True), ".")
+        table.warn(f"{took} as an example.", "If it names the columns, ", use("header", True), ".")
     return None
-
-
-def _doubt(table: Table, row: list[str]) -> None:
-    cause = f"Took the row {listed(quoted(cell) for cell in row if cell)} as column names."
-    table.warn(cause, "If it is an example, ", use("header", False), ".")
 
 
 def _heads_its_column(row: list[str], below: list[list[str]]) -> bool:
@@ -108,16 +100,14 @@ def _heads_its_column(row: list[str], below: list[list[str]]) -> bool:
 
 def _stands_out(row: list[str], below: list[list[str]]) -> bool:
     """False for an example that happens to read like names: the text 'review' with the label 'quality'."""
-    targets = [column for column, cell in enumerate(row) if name_key(cell) in names.TARGETS]
-    return not targets or not all(_count_in_column(row, below, column) for column in targets)
+    targets = {column for column, cell in enumerate(row) if name_key(cell) in names.TARGETS}
+    return not targets or not targets <= _recurring(row, below)
 
 
-def _recurs(row: list[str], below: list[list[str]]) -> bool:
-    return any(cell.strip() and _count_in_column(row, below, column) for column, cell in enumerate(row))
-
-
-def _count_in_column(row: list[str], below: list[list[str]], column: int) -> int:
-    return sum(other[column : column + 1] == [row[column]] and other != row for other in below)
+def _recurring(row: list[str], below: list[list[str]]) -> set[int]:
+    """The columns in which another row has this one's value."""
+    filled = [(at, cell) for at, cell in enumerate(row[: limits.MAX_COLUMNS]) if cell.strip()]
+    return {at for at, cell in filled if any(each[at : at + 1] == [cell] and each != row for each in below)}
 
 
 def _could_be_names(row: list[str]) -> bool:
@@ -132,14 +122,14 @@ def _could_be_names(row: list[str]) -> bool:
 def _differs_from_body(row: list[str], below: list[list[str]]) -> bool:
     """A name sits above numbers, or above a few repeated values none of which it is. The columns vote."""
     sample = below[:: len(below) // SAMPLE_ROWS + 1]
-    votes = 0
+    votes, recurring = 0, _recurring(row, below)
     for column, cell in enumerate(row[: limits.MAX_COLUMNS]):
         values = Counter(other[column].strip().casefold() for other in sample if len(other) > column)
         del values[""]
         if not values or not cell.strip():
             continue
         repeats = 2 * len(values) <= values.total()
-        if repeats and _count_in_column(row, below, column):
+        if repeats and column in recurring:
             votes -= 1
         elif (repeats and cell.strip().casefold() not in values) or all(map(is_number, values)):
             votes += 1
@@ -152,10 +142,7 @@ def _take_header(table: Table, at: int) -> None:
         table.notes.append(f"{counted(at, 'title row')} skipped")
     marked = ["\ufeff" + header[0], *header[1:]]  # files joined end to end keep their byte-order marks
     del table.rows[: at + 1], table.numbers[: at + 1]
-    if header in table.rows or marked in table.rows:
-        repeats = [number for number, row in table.numbered() if row in (header, marked)]
-        table.warn_of(repeats, "Left out {} repeating the header")
-        table.keep([at for at, row in enumerate(table.rows) if row not in (header, marked)])
+    table.leave_out(lambda row: row in (header, marked), "Left out {row} repeating the header")
     sample = table.rows[:SAMPLE_ROWS]
     found = [cell.strip() for cell in header]
     if sample and all(len(row) == len(found) + 1 and row[0].isdecimal() for row in sample):

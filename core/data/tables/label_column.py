@@ -13,6 +13,7 @@ from .profiles import Profile
 from .table import Table, UnlabelledError
 
 Profiles = dict[int, Profile]
+Flags = dict[int, list[bool | None]]
 
 _FEW_ROWS = 10
 _ONE_HOT_SHARE = 0.8  # of rows; the others have no label
@@ -20,20 +21,28 @@ _LABEL_WORDS = {*names.LABEL, *names.ASPECT}
 _NOT_A_LABEL = {"id", "confidence", "date", "time", "prob", "probability", "pred", "predicted", "prediction"}
 
 
-def named_label(table: Table, columns: Profiles) -> int | None:
+def named_labels(table: Table, columns: Profiles, options: ReadOptions) -> tuple[tuple[int, ...], str | None]:
+    """The label's column, or one for each class. With "" as their `joiners` where a row may have several."""
+    flags = _flags(table, columns) if table.names else {}
+    if one_hot := _one_hot(table, columns, flags):
+        return one_hot, None
+    if multi_hot := _multi_hot(table, columns, flags, options):
+        return multi_hot, ""
+    return _named(table, columns), None
+
+
+def _named(table: Table, columns: Profiles) -> tuple[int, ...]:
     usable = {at: profile for at, profile in columns.items() if not profile.is_running_text}
     if plain := table.with_name(usable, names.LABEL):
         filled = [at for at in plain if columns[at].filled] or plain
         name = name_key(table.name(filled[0]))
-        return _only(table, [at for at in filled if name_key(table.name(at)) == name])
+        return (_only(table, [at for at in filled if name_key(table.name(at)) == name]),)
     usable = {at: profile for at, profile in usable.items() if profile.filled}
     partly_named = [at for at in usable if usable[at].is_label_like and _is_named(table, at, _LABEL_WORDS)]
     aspects, scores = table.with_name(usable, names.ASPECT), table.with_name(usable, names.SCORE)
     annotations = [at for at in table.with_name(usable, ["annotations"]) if usable[at].is_list]
-    for found in (aspects, partly_named, scores, annotations):
-        if found:
-            return _only(table, [at for at in found if usable[at].distinct > 1] or found)
-    return None
+    found = aspects or partly_named or scores or annotations
+    return (_only(table, [at for at in found if usable[at].distinct > 1] or found),) if found else ()
 
 
 def _is_named(table: Table, column: int, wanted: set[str]) -> bool:
@@ -50,11 +59,10 @@ def _only(table: Table, candidates: list[int]) -> int:
     return candidates[0]
 
 
-def one_hot_columns(table: Table, columns: Profiles) -> tuple[int, ...]:
+def _one_hot(table: Table, columns: Profiles, flags: Flags) -> tuple[int, ...]:
     """Named columns of 0 and 1 with a single 1 in each row, as spaCy's cats and pandas' dummies are."""
-    if not table.names or table.named("label", "class", "target") in columns:
+    if table.named("label", "class", "target") in columns:
         return ()
-    flags = _flags(table, columns)
     for group in (*_by_first_word(table, flags).values(), list(flags)):
         ones = Counter(sum(map(bool, row)) for row in zip(*(flags[at] for at in group), strict=True))
         if len(group) > 1 and max(ones) == 1 and ones[1] >= _ONE_HOT_SHARE * ones.total():
@@ -62,19 +70,23 @@ def one_hot_columns(table: Table, columns: Profiles) -> tuple[int, ...]:
     return ()
 
 
-def multi_hot_columns(table: Table, columns: Profiles, options: ReadOptions) -> tuple[int, ...]:
+def _multi_hot(
+    table: Table, columns: Profiles, found: Iterable[int], options: ReadOptions
+) -> tuple[int, ...]:
     """Named columns of 0 and 1, of which a row may have any. Beside a named label they say something else."""
     bookkeeping = table.with_name(columns, names.IDENTIFIER + names.BOOKKEEPING)
-    flags = [at for at in _flags(table, columns) if at not in bookkeeping]
-    if not table.names or len(flags) < 2 or (options.target and not options.wants_labels):
-        return ()
+    flags = [at for at in found if at not in bookkeeping]
     others = {at: columns[at] for at in columns if at not in (*flags, *bookkeeping)}
-    if table.with_name(others, names.LABEL):
+    if (
+        len(flags) < 2
+        or (options.target and not options.wants_labels)
+        or table.with_name(others, names.LABEL)
+    ):
         return ()
     for word, group in _by_first_word(table, flags).items():
         if word in _LABEL_WORDS and len(group) > 1:
             return tuple(group)
-    if named_label(table, others) is not None:
+    if _named(table, others):
         return ()
     if options.wants_labels:
         return tuple(flags)
@@ -90,15 +102,7 @@ def multi_hot_columns(table: Table, columns: Profiles, options: ReadOptions) -> 
     return tuple(flags)
 
 
-def listed_columns(table: Table, choice: str | None) -> tuple[int, ...]:
-    """`billing,bug` names two columns, unless one is called so."""
-    if choice is None or "," not in choice or table.named(choice) is not None:
-        return ()
-    chosen = (table.chosen(name.strip(), "label") for name in choice.split(",") if name.strip())
-    return tuple(at for at in chosen if at is not None)
-
-
-def _flags(table: Table, columns: Profiles) -> dict[int, list[bool | None]]:
+def _flags(table: Table, columns: Profiles) -> Flags:
     """One stray value does not make a label's column another kind. It is refused when the rows are read."""
     flags = {at: [*map(flag, table.sample(at))] for at in columns if columns[at].distinct <= 5}
     return {

@@ -5,19 +5,21 @@ from dataclasses import replace
 from itertools import chain
 
 from ...corpus import Example
-from ...errors import DataError, use
-from .. import limits
+from ...errors import DataError, Finding, use
 from ..options import ReadOptions
 from ..wording import listed, quoted
 from . import label_sets
 from .columns import Columns
 from .labels import are_numbers, is_number, label_key
-from .table import Table, UnlabelledError
+from .table import TEXTLESS, Table, UnlabelledError
 
 # What databases, spreadsheets and pandas write for "no value". NA and none are often real classes.
 _SPREADSHEET_ERRORS = {"#n/a", "#value!", "#ref!", "#div/0!", "#name?"}
 NO_LABEL = {"", "nan", "null", "n/a", "<na>", "\\n", "-", "?", *_SPREADSHEET_ERRORS}
 _NO_NUMBER = {"na", "none"}
+_UNLABELLED = "Left out {row} without a label"
+_NONE_APPLIES = "Took an empty cell to mean that no label applies, in {row}"
+_DISPUTED = "Used the last person's labels in {row} where people differ"
 
 Labels = tuple[str, ...]
 
@@ -27,32 +29,26 @@ def labelled_examples(table: Table, columns: Columns, options: ReadOptions) -> t
     shown = listed(map(table.shown, columns.one_hot or [columns.label]))
     table.notes.append(f"text in {' and '.join(map(table.shown, columns.texts))}, label in {shown}")
     _rejoin_wide_rows(table, columns)
-    others = table.other_columns(*columns.texts, columns.label, *columns.one_hot)
+    extras = table.extras(*columns.texts, columns.label, *columns.one_hot)
     labels, joiners = _labels(table, columns, options)
     several = joiners is not None
     if several:
         table.notes[-1] += ", any number of labels a row"
-    examples, textless, unlabelled = [], [], []
+    examples = []
     for row, own, number in zip(table.rows, labels, table.numbers, strict=True):
         text = row[columns.text].strip()
         text_b = None if columns.text_b is None else row[columns.text_b].strip()
         if not text or text_b == "":
-            textless.append(number)
+            table.warn_at(number, TEXTLESS)
         elif own is None or not (own or several):
-            unlabelled.append(number)
+            table.warn_at(number, _UNLABELLED)
         else:
-            if len(text) + len(text_b or "") > limits.MAX_TEXT_CHARACTERS:
-                limits.refuse_long_text(max(text, text_b or "", key=len), table.place(number))
-            extra = {name: row[at] for name, at in others.items()} if others else {}
-            table.places.append((number, table.last_line(row, number)))
             label, tags = ("", own) if several else (own[0], ())
-            examples.append(Example(text, label, text_b, (), tags, extra))
-    if not any(labels) or (unlabelled and not examples):
+            examples.append(table.placed(Example(text, label, text_b, (), tags, extras(row)), number, row))
+    if not any(labels) or (not examples and Finding(_UNLABELLED) in table.remarks):
         raise UnlabelledError(
             f"No row has a label in {table.shown(columns.label)}.", "Fill it in, or ", use("label"), "."
         )
-    table.warn_of(textless, "Left out {} without text")
-    table.warn_of(unlabelled, "Left out {} without a label")
     return examples, replace(columns, joiners=joiners)
 
 
@@ -87,12 +83,10 @@ def _labels_in_cells(
     labels = {cell: tuple(dict.fromkeys(filter(is_label, own))) for cell, own in found.items()}
     # Joined labels have no other way to say that none applies.
     if (joiners or options.wants_labels) and not lists:
-        empty = [number for number, row in table.numbered() if not row[columns.label].strip()]
-        table.warn_of(empty, "Took an empty cell to mean that no label applies, in {}")
+        table.warn_where(lambda row: not row[columns.label].strip(), _NONE_APPLIES)
         labels |= {cell: () for cell in cells if not cell.strip()}
     if disputed := {*filter(label_sets.is_disputed, lists)}:
-        torn = [number for number, row in table.numbered() if row[columns.label] in disputed]
-        table.warn_of(torn, "Used the last person's labels in {} where people differ")
+        table.warn_where(lambda row: row[columns.label] in disputed, _DISPUTED)
     return [*map(labels.get, column)], joiners
 
 
@@ -132,7 +126,6 @@ def _rejoin_wide_rows(table: Table, columns: Columns) -> None:
     padding = min(map(len, table.rows)) - table.width if len(wide) == len(table.rows) else 0
     joined = {at: table.rejoined(table.rows[at], columns.text) for at in wide}
     after_joining = Counter(label_key(row[columns.label]) for row in joined.values())
-    mended = []
     for at in wide:
         row, label = table.rows[at], label_key(joined[at][columns.label])
         if not any(map(str.strip, row[table.width :])):
@@ -150,5 +143,6 @@ def _rejoin_wide_rows(table: Table, columns: Columns) -> None:
             if table.separator is None or columns.text_b is not None or is_stray_cell or not is_label:
                 raise table.too_wide(table.numbers[at], row)
         table.rows[at] = joined[at]
-        mended.append(table.numbers[at])
-    table.warn_of(mended, f"Kept an unquoted {table.separator!r} as part of the text in {{}}")
+        table.warn_at(
+            table.numbers[at], f"Kept an unquoted {table.separator!r} as part of the text in {{row}}"
+        )

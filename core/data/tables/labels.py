@@ -65,16 +65,16 @@ def _plain_digits(label: str) -> str:
 
 def doubts_about_target(labels: Collection[str], regression: bool) -> list[Finding]:
     """Codes such as 2.1 look like quantities, whole quantities like classes, and −1 may be no label at all."""
-    if regression and len(labels) <= _FEW_VALUES:
+    if regression:
         cause = f"Took the labels as quantities to predict, though there are only {len(labels)} values."
-        return [Finding.of(cause, "If they are classes, ", use("target", "class"), ".")]
-    if not regression and _are_codes(labels):
-        cause = "Took the labels as codes, since some differ only in a final 0."
-        return [Finding.of(cause, "If they are quantities, ", use("target", "number"), ".")]
-    if not regression and len(labels) > _MANY_NUMBERED_CLASSES and all(map(is_number, labels)):
-        cause = f"Took {len(labels)} different whole numbers as classes."
-        return [Finding.of(cause, "If they are quantities, ", use("target", "number"), ".")]
-    if not regression and "-1" in labels and len(labels) > 2 and sum(y.startswith("-") for y in labels) == 1:
+        doubt = Finding.of(cause, "If they are classes, ", use("target", "class"), ".")
+        return [doubt] if len(labels) <= _FEW_VALUES else []
+    as_numbers = ("If they are quantities, ", use("target", "number"), ".")
+    if _are_codes(labels):
+        return [Finding("Took the labels as codes, since some differ only in a final 0.", as_numbers)]
+    if len(labels) > _MANY_NUMBERED_CLASSES and all(map(is_number, labels)):
+        return [Finding(f"Took {len(labels)} different whole numbers as classes.", as_numbers)]
+    if "-1" in labels and len(labels) > 2 and sum(label.startswith("-") for label in labels) == 1:
         cause = "Took -1 as a class, though it often marks a row without a label."
         return [Finding.of(cause, "Remove those rows, or ", use("target", "class"), " to confirm it.")]
     return []

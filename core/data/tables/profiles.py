@@ -20,6 +20,7 @@ class Profile:
         self.filled = values.total() / max(1, len(cells))  # share of rows
         self.distinct = len(values)
         self.variety = len(values) / count  # distinct values per filled cell
+        self.repeats = self.variety <= 0.7
         self.words = sum(count_words(value) * times for value, times in values.items()) / count
         self.length = sum(len(value) * times for value, times in values.items()) / count
         self.wordiness = self.length * self.words * self.variety * self.filled
@@ -40,7 +41,7 @@ class Profile:
     def is_repeated_text(self) -> bool:
         """Such as a question that stands beside each of its candidate answers."""
         is_sentence = self.has_full_stops or self.words >= _LONG_SENTENCE_WORDS
-        return self.is_wordy and is_sentence and self.distinct > 1 and self.variety <= 0.7
+        return self.is_wordy and is_sentence and self.distinct > 1 and self.repeats
 
     @property
     def is_running_text(self) -> bool:
@@ -48,8 +49,8 @@ class Profile:
 
     @property
     def is_label_like(self) -> bool:
-        repeats = self.variety <= 0.7 and self.length <= _LONGEST_LABEL
-        return self.filled > 0.5 and (repeats or (self.is_numeric and not self.is_whole))
+        are_classes = self.repeats and self.length <= _LONGEST_LABEL
+        return self.filled > 0.5 and (are_classes or (self.is_numeric and not self.is_whole))
 
 
 def count_words(cell: str) -> int:

@@ -4,11 +4,11 @@ import re
 
 from ...corpus import Example, place_of
 from ...errors import DataError, use
-from .. import limits, names
+from .. import names
 from ..options import ReadOptions
 from ..wording import counted, quoted
 from .cells import cell_value
-from .columns import Columns
+from .columns import Columns, given_columns
 from .table import Table, UnlabelledError
 
 _SHARE_IN_PASSAGE = 0.8  # of a plain column's answers, for it to be taken for spans
@@ -22,23 +22,18 @@ def find_question_columns(table: Table, options: ReadOptions) -> Columns | None:
     """None for a table of another task, unless this one was asked for."""
     if not options.wants_answers and (options.task or options.target):
         return None
-    choices = {"text": options.text, "text_b": options.text_b, "label": options.label}
-    found = {option: table.chosen(choice, option) for option, choice in choices.items()}
+    text, text_b, labels = given_columns(table, options)
+    found = {"text": text, "text_b": text_b, "label": labels[0] if labels else None}
     for option, known in zip(found, (names.QUESTION, names.PASSAGE, names.ANSWER), strict=True):
         if found[option] is None and (column := table.named(*known)) not in found.values():
             found[option] = column
     question, passage, answer = found.values()
+    # The places of one column's answers say nothing of another's, such as a model's.
+    starts = table.named(*names.ANSWER_START) if answer == table.named(*names.ANSWER) else None
     if question is not None and passage is not None and answer is not None:
-        if len({question, passage, answer}) < len(found):
-            raise DataError(
-                "One column is named twice.", "Give the question, the passage and the answer one each."
-            )
-        # The places of one column's answers say nothing of another's, such as a model's.
-        starts = table.named(*names.ANSWER_START) if answer == table.named(*names.ANSWER) else None
         columns = Columns(question, passage, answer, "answers", starts=starts)
         return columns if options.wants_answers or _holds_spans(table, columns, options) else None
-    has_only_answers = table.named(*names.ANSWER_START) is not None and answer == table.named(*names.ANSWER)
-    if not options.wants_answers and (not has_only_answers or table.named(*names.LABEL) is not None):
+    if not options.wants_answers and (starts is None or table.named(*names.LABEL) is not None):
         return None
     option = next(option for option, column in found.items() if column is None)
     what = {"text": "question", "text_b": "passage", "label": "answer"}[option]
@@ -61,45 +56,40 @@ def _holds_spans(table: Table, columns: Columns, options: ReadOptions) -> bool:
 def question_examples(table: Table, columns: Columns) -> list[Example]:
     question_in, passage_in, answer_in = map(table.shown, (*columns.texts, columns.label))
     table.notes.append(f"question in {question_in}, passage in {passage_in}, answer in {answer_in}")
-    others = table.other_columns(*columns.texts, columns.label, columns.starts)
-    examples, textless, absent, moved, empty = [], [], [], [], []
+    extras = table.extras(*columns.texts, columns.label, columns.starts)
+    examples, absent = [], []
     for number, row in table.numbered():
         if any(map(str.strip, row[table.width :])):
             raise table.too_wide(number, row)
         question, passage = (row[at] for at in columns.texts)
         if not question.strip() or not passage.strip():
-            textless.append(number)
+            table.warn_at(number, "Left out {row} without a question or a passage")
             continue
-        limits.refuse_long_text(max(question, passage, key=len), table.place(number))
         said = _said(row, columns)
         places = [(start, place) for text, start in said if (place := place_of(passage, text, start))]
         if said and not places:
-            absent.append(number)
+            table.warn_at(number, "Left out {row} whose answer does not stand in its passage")
+            absent.append(f"{quoted(said[0][0])} at {table.place(number)}")
             continue
-        moved += [number] * any(start not in (None, place[0]) for start, place in places)
-        empty += [number] * (not row[columns.label].strip())
+        if any(start not in (None, place[0]) for start, place in places):
+            table.warn_at(number, "Took the nearest place of an answer that was not at its offset, in {row}")
+        if not row[columns.label].strip():
+            table.warn_at(number, "Took an empty cell to mean that the passage has no answer, in {row}")
         shift, passage = len(passage) - len(passage.lstrip()), passage.strip()
         answers = tuple(dict.fromkeys((start - shift, end - shift) for _, (start, end) in places))
         label = passage[slice(*answers[0])] if answers else ""
-        extra = {name: row[at] for name, at in others.items()}
-        table.places.append((number, table.last_line(row, number)))
-        examples.append(Example(question.strip(), label, passage, extra=extra, answers=answers))
+        example = Example(question.strip(), label, passage, extra=extras(row), answers=answers)
+        examples.append(table.placed(example, number, row))
     answered = sum(bool(example.answers) for example in examples)
     if len(absent) > answered:
-        first = table.rows[table.numbers.index(absent[0])]
+        cause = f"Most answers in {answer_in} do not stand in their passage, such as {absent[0]}."
         raise DataError(
-            f"Most answers in {answer_in} do not stand in their passage, such as "
-            f"{quoted(_said(first, columns)[0][0])} at {table.unit} {absent[0]}.",
-            *("Copy each from its passage, or ", use("task", "pair"), " if they are classes."),
+            cause, "Copy each from its passage, or ", use("task", "pair"), " if they are classes."
         )
     if not answered:
         raise UnlabelledError(f"No row has an answer in {answer_in}.", "Fill it in, or ", use("label"), ".")
     if answered < len(examples):
         table.notes.append(f"{counted(len(examples) - answered, 'question')} without an answer")
-    table.warn_of(textless, "Left out {} without a question or a passage")
-    table.warn_of(absent, "Left out {} whose answer does not stand in its passage")
-    table.warn_of(moved, "Took the nearest place of an answer that was not at its offset, in {}")
-    table.warn_of(empty, "Took an empty cell to mean that the passage has no answer, in {}")
     return examples
 
 

@@ -1,16 +1,21 @@
 """What every format becomes before any column has a meaning."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 from ...corpus import Example
 from ...errors import DataError, Finding, Option, use
+from .. import limits
 from ..names import name_key, name_words, split_named
 from ..options import ReadOptions
 from ..wording import counted, listed, places, quoted
 
 SAMPLE_ROWS = 2_000  # guesses look at this many rows, so they cost the same for any file
 _SAMPLE_CHARACTERS = 1_000_000
+_NOUN = re.compile(r"\{([a-z ]+)\}")
+TEXTLESS = "Left out {row} without text"
 EMPTY = Finding.of(
     "It is empty: there are no rows of data.", "Give a file with a text and a label on each row."
 )
@@ -34,17 +39,15 @@ def opening_lines(lines: list[str], most: int = SAMPLE_ROWS) -> list[str]:
 class Table:
     """Cells exactly as written. Every row has at least `width` cells; only delimited text can have more."""
 
-    width: int
+    width: int = 0
     names: list[str] | None = None
     format: str = ""
     unit: str = "line"  # what `numbers` count
     rows: list[list[str]] = field(default_factory=list)
-    numbers: list[int] = field(
-        default_factory=list
-    )  # where each row starts in the file; a jump is a blank line
+    numbers: list[int] = field(default_factory=list)  # where each row starts; a jump is a blank line
     separator: str | None = None
     notes: list[str] = field(default_factory=list)  # how the file was understood
-    warnings: list[Finding] = field(default_factory=list)
+    remarks: dict[Finding, list[int]] = field(default_factory=dict)  # warnings, with the rows they are about
     annotated: list[int] | None = None  # the only columns that can be the label, where the format tells
     text_lists: Sequence[int] = ()  # the column whose lists became rows, then the others that list texts
     blank: Sequence[int] = ()  # the numbers of the empty rows that a grid had below its header
@@ -57,6 +60,10 @@ class Table:
     def columns(self) -> range:
         return range(self.width)
 
+    @property
+    def possible_labels(self) -> Sequence[int]:
+        return self.columns if self.annotated is None else self.annotated
+
     def numbered(self) -> Iterator[tuple[int, list[str]]]:
         return zip(self.numbers, self.rows, strict=True)
 
@@ -67,11 +74,19 @@ class Table:
     def keep(self, positions: Sequence[int]) -> None:
         self.rows, self.numbers = [self.rows[at] for at in positions], [self.numbers[at] for at in positions]
 
+    def leave_out(self, is_unwanted: Callable[[list[str]], bool], what: str) -> None:
+        self.warn_where(is_unwanted, what)
+        self.keep([at for at, row in enumerate(self.rows) if not is_unwanted(row)])
+
     def place(self, number: int) -> str:
         return f"{self.unit} {number}"
 
-    def last_line(self, row: list[str], number: int) -> int:
-        return number + ("".join(row).count("\n") if self.format == "csv" else 0)
+    def placed(self, example: Example, number: int, row: list[str], last: int = 0) -> Example:
+        """Notes where the next example stands: in `row`, or from there to the row numbered `last`."""
+        limits.refuse_long_text(max(example.texts, key=len), self.place(number))
+        line_breaks = "".join(row).count("\n") if self.format == "csv" else 0
+        self.places.append((number, last or number + line_breaks))
+        return example
 
     def sample(self, column: int) -> list[str]:
         """Trimmed cells from well-formed rows all over the file, which may be sorted by label."""
@@ -108,8 +123,7 @@ class Table:
         """The column that an option names. A header name wins over a position."""
         if choice is None:
             return None
-        column = self.named(choice)
-        if column is not None:
+        if (column := self.named(choice)) is not None:
             return column
         if choice.isdecimal() and len(choice) < 9 and 1 <= int(choice) <= self.width:
             return int(choice) - 1
@@ -119,13 +133,13 @@ class Table:
             what=Option(option, quoted(choice)),
         )
 
-    def other_columns(self, *used: int | None) -> dict[str, int]:
-        """By a name of its own, each of the rest that has a name or a value."""
+    def extras(self, *used: int | None) -> Callable[[list[str]], dict[str, str]]:
+        """Gives a row's cells in the other columns that have a name or a value, each by a name of its own."""
         others: dict[str, int] = {}
         for at in self.columns:
             if at not in used and ((self.names and self.names[at]) or any(row[at] for row in self.rows)):
                 others[f"{self.name(at)} ({at + 1})" if self.name(at) in others else self.name(at)] = at
-        return others
+        return lambda row: {name: row[at] for name, at in others.items()}
 
     def names_of_numbers(self, column: int) -> dict[str, str]:
         return {str(code): name for code, name in enumerate(self.class_names.get(self.name(column), ()))}
@@ -150,12 +164,23 @@ class Table:
         return DataError(cause, "Put quotes around texts that hold the separator, or ", use("separator"), ".")
 
     def warn(self, cause: str, *fix: str | Option) -> None:
-        self.warnings.append(Finding(cause, fix))
+        self.remarks[Finding(cause, fix)] = []
 
-    def warn_of(self, numbers: list[int], what: str, noun: str = "row") -> None:
-        """Reports rows by count and place. `what` has {} where the count goes."""
-        if numbers:
-            self.warn(f"{what.replace('{}', counted(len(numbers), noun), 1)} ({places(self.unit, numbers)}).")
+    def warn_at(self, number: int, what: str) -> None:
+        """Rows with the same trouble share a warning. Their count goes before the noun that `what` has in braces."""
+        self.remarks.setdefault(Finding(what), []).append(number)
+
+    def warn_where(self, applies: Callable[[list[str]], bool], what: str) -> None:
+        for number in compress(self.numbers, map(applies, self.rows)):
+            self.warn_at(number, what)
+
+    @property
+    def warnings(self) -> list[Finding]:
+        def with_rows(what: str, numbers: list[int]) -> Finding:
+            counting = _NOUN.sub(lambda noun: counted(len(numbers), noun[1]), what)
+            return Finding(f"{counting} ({places(self.unit, numbers)}).")
+
+        return [with_rows(each.cause, numbers) if numbers else each for each, numbers in self.remarks.items()]
 
 
 def read_split_parts(parts: Mapping[str, Part], options: ReadOptions) -> Table | None:

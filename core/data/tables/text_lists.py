@@ -17,13 +17,11 @@ def spread_text_lists(table: Table, options: ReadOptions) -> None:
     lists = [at for at in table.columns if _holds_texts(table, at)]
     if not lists or _holds_tokens(table) or (text := _text_column(table, lists, options)) not in lists:
         return
-    rows, numbers = [], []
-    for number, row in table.numbered():
+    listing, table.rows, table.numbers = table.numbered(), [], []
+    for number, row in listing:
         for item in _texts(row[text]):
-            rows.append([*row[:text], item, *row[text + 1 :]])
-            numbers.append(number)
-        limits.refuse_large_table(len(rows), table.width)
-    table.rows, table.numbers = rows, numbers
+            table.add(number, [*row[:text], item, *row[text + 1 :]])
+        limits.refuse_large_table(len(table.rows), table.width)
     table.text_lists = [text, *(at for at in lists if at != text)]
     table.notes.append(f"a row for each item of {table.shown(text)}")
 

@@ -17,16 +17,13 @@ from ...shipping.runtime.splitter import word_pattern
 from .. import limits
 from ..tables.cells import cell_list
 from ..tables.columns import Columns
-from ..tables.table import Table
+from ..tables.table import TEXTLESS, Table
 from ..wording import quoted
 
 _STARTS = ("start", "start_offset", "startOffset", "begin")
 _ENDS = ("end", "end_offset", "endOffset")
 _TYPES = ("label", "labels", "type", "entity", "tag")
 _MISPLACED_SHARE = 0.05  # of rows; more than that is a fault of the export, and not of a few rows
-_BLANK = "Left out entities of nothing but white space in {}"
-_OVERLAPPED = "Kept the longest of overlapping entities in {}"
-_WIDENED = "Widened an entity to whole words in {}; check the offsets"
 CHARACTERS = "characters"
 
 
@@ -72,44 +69,37 @@ def is_span(item: object) -> bool:
 def span_examples(table: Table, columns: Columns) -> Iterator[Example]:
     # Label Studio leaves the cell empty where a finished task has no entities; others write [].
     empty_means_none = not any(row[columns.label].strip() == "[]" for row in table.rows)
-    rows, textless, unlabelled, listless = [], [], [], []
+    rows = []
     for number, row in table.numbered():
         text, cell, place = row[columns.text], row[columns.label].strip(), table.place(number)
         if (items := cell_list(cell) if cell else []) is None:
-            raise DataError(
-                f"{quoted(cell)} at {place} is not a list of entities.", "Write [[start, end, label]]."
-            )
+            cause = f"{quoted(cell)} at {place} is not a list of entities."
+            raise DataError(cause, "Write [[start, end, label]].")
         if not text.strip():
-            textless.append(number)
+            table.warn_at(number, TEXTLESS)
         elif not cell and not empty_means_none:
-            unlabelled.append(number)
+            table.warn_at(number, "Left out {row} without an annotation")
         else:
             limits.refuse_long_text(text, place)
-            listless += [number] * (not cell)
+            if not cell:
+                table.warn_at(number, "Took {row} without a list of spans to have no entities")
             rows.append((number, row, [_entity(item, place) for item in items]))
     unit = counting_unit((row[columns.text], entities) for _, row, entities in rows)
     if unit != CHARACTERS:
         table.warn(f"Counted the offsets in {unit}, which puts the entities on their words.")
-    others, misplaced, mended = table.other_columns(columns.text, columns.label), [], {}
+    extras, misplaced = table.extras(columns.text, columns.label), 0
     for number, row, entities in rows:
         text = row[columns.text]
         try:
-            tokens, tags, mended[number] = tokenise(
-                text, _in_characters(text, entities, unit), table.place(number)
-            )
+            tokens, tags, mends = tokenise(text, _in_characters(text, entities, unit), table.place(number))
         except DataError:
-            misplaced.append(number)
-            if len(misplaced) > _MISPLACED_SHARE * len(rows):
+            if (misplaced := misplaced + 1) > _MISPLACED_SHARE * len(rows):
                 raise
+            table.warn_at(number, "Left out {row} with an entity that is not at its offsets")
             continue
-        table.places.append((number, table.last_line(row, number)))
-        yield Example(text, tokens=tokens, tags=tags, extra={name: row[at] for name, at in others.items()})
-    table.warn_of(textless, "Left out {} without text")
-    table.warn_of(unlabelled, "Left out {} without an annotation")
-    table.warn_of(misplaced, "Left out {} with an entity that is not at its offsets")
-    table.warn_of(listless, "Took {} without a list of spans to have no entities")
-    for mend in (_BLANK, _OVERLAPPED, _WIDENED):
-        table.warn_of([number for number in mended if mend in mended[number]], mend)
+        for mend in sorted(mends):
+            table.warn_at(number, mend)
+        yield table.placed(Example(text, tokens=tokens, tags=tags, extra=extras(row)), number, row)
 
 
 def tokenise(text: str, entities: Sequence[Entity], place: str) -> Tokenised:
@@ -119,19 +109,18 @@ def tokenise(text: str, entities: Sequence[Entity], place: str) -> Tokenised:
     found = list(word_pattern().finditer(text))
     starts, ends = [match.start() for match in found], [match.end() for match in found]
     tags, mends = ["O"] * len(found), set()
-    for start, end, kind in sorted(
-        {each[:3] for each in entities}, key=lambda span: (span[0] - span[1], span)
-    ):
+    longest_first = sorted({each[:3] for each in entities}, key=lambda span: (span[0] - span[1], span))
+    for start, end, kind in longest_first:
         if not text[start:end].strip():
-            mends.add(_BLANK)
+            mends.add("Left out entities of nothing but white space in {row}")
             continue
         first, stop = bisect_right(ends, start), bisect_left(starts, end)
         if starts[first] < start or ends[stop - 1] > end:
-            mends.add(_WIDENED)
+            mends.add("Widened an entity to whole words in {row}; check the offsets")
         if set(tags[first:stop]) == {"O"}:
             tags[first:stop] = [f"B-{kind}", *[f"I-{kind}"] * (stop - first - 1)]
         else:
-            mends.add(_OVERLAPPED)
+            mends.add("Kept the longest of overlapping entities in {row}")
     return Tokenised(tuple(match[0] for match in found), tuple(tags), mends)
 
 

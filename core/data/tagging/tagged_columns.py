@@ -7,7 +7,7 @@ from ...errors import DataError, use
 from .. import names
 from ..options import ReadOptions
 from ..tables.cells import cell_items, cell_list
-from ..tables.columns import Columns
+from ..tables.columns import Columns, given_columns
 from ..tables.table import SAMPLE_ROWS, Table, UnlabelledError
 from ..wording import listed
 from .character_spans import is_span
@@ -22,7 +22,8 @@ def find_tagged_columns(table: Table, options: ReadOptions) -> Columns | None:
     """None where the table holds no tags and the user has not said that it does."""
     if options.task not in (None, "tagging") or options.text_b or options.target == "number":
         return None
-    text, label = table.chosen(options.text, "text"), table.chosen(options.label, "label")
+    text, _, labels = given_columns(table, options)
+    label = labels[0] if labels else None
     insists = options.task == "tagging" or table.format == "conll"
     found = _by_content(table, text, label) or _by_name(table, text, label, insists)
     if found is None or insists:
@@ -30,7 +31,7 @@ def find_tagged_columns(table: Table, options: ReadOptions) -> Columns | None:
     if found.layout == "token rows":
         return found if _holds_single_words(table, found.text) else None
     classes = table.named(*names.LABEL, "intent", "sentiment")
-    if label is not None or classes is None or classes not in _possible_labels(table) - {found.label}:
+    if label is not None or classes is None or classes not in {*table.possible_labels} - {found.label}:
         return found
     if len({*table.sample(classes)} - {"", "[]"}) > 1 and not looks_like_tags(_items(table, classes)):
         cause = f"The entities in {table.shown(found.label)} are not used."
@@ -39,25 +40,17 @@ def find_tagged_columns(table: Table, options: ReadOptions) -> Columns | None:
     return found
 
 
-def _possible_labels(table: Table) -> set[int]:
-    return set(table.columns if table.annotated is None else table.annotated)
-
-
 def _by_content(table: Table, text: int | None, label: int | None) -> Columns | None:
-    candidates = [label] if label is not None else sorted(_possible_labels(table) - {text})
+    candidates = [label] if label is not None else [at for at in table.possible_labels if at != text]
     for column in candidates:
         if any(is_span(item) for cell in _list_cells(table, column) for item in cell_list(cell) or ()):
             return Columns(_text_column(table, text, column, names.TEXT), None, column, "spans")
-    listed_tags = [
-        at for at in candidates if _holds_sequences(table, at) and looks_like_tags(_items(table, at))
-    ]
-    tagged = listed_tags or [at for at in candidates if looks_like_tags(table.sample(at))]
+    lists = [at for at in candidates if _holds_sequences(table, at) and looks_like_tags(_items(table, at))]
+    tagged = lists or [at for at in candidates if looks_like_tags(table.sample(at))]
     if not tagged:
         return None
     tags = _entity_column(table, tagged)
-    return Columns(
-        _text_column(table, text, tags, names.TOKEN), None, tags, "lists" if listed_tags else "token rows"
-    )
+    return Columns(_text_column(table, text, tags), None, tags, "lists" if lists else "token rows")
 
 
 def _holds_sequences(table: Table, column: int) -> bool:
@@ -78,11 +71,8 @@ def _by_name(table: Table, text: int | None, label: int | None, insists: bool) -
         for tokens in table.with_name(table.columns, names.TOKEN) if text is None else [text]:
             is_named = tokens == table.named("tokens", "words") and _list_cells(table, tokens)
             counts = [len(cell_items(cell)) for cell in table.sample(tokens)[:50]]
-            if (
-                tokens != named
-                and max(lengths) > 1
-                and (is_named or (len(set(lengths)) > 1 and counts == lengths))
-            ):
+            are_in_step = len(set(lengths)) > 1 and counts == lengths
+            if tokens != named and max(lengths) > 1 and (is_named or are_in_step):
                 return Columns(tokens, None, named, "lists")
         if table.named("token", "word") is not None:
             insists = insists or "O" in table.sample(named) or _has_sentences(table)
@@ -91,7 +81,7 @@ def _by_name(table: Table, text: int | None, label: int | None, insists: bool) -
     if table.width < 2:
         raise UnlabelledError("It has tokens but no tags.", "Add a column of tags such as B-PER and O.")
     tags = table.width - 1 if named is None else named
-    text = _text_column(table, text, tags, names.TOKEN)
+    text = _text_column(table, text, tags)
     if set(table.sample(tags)) <= {"[]", ""}:
         return Columns(text, None, tags, "spans")
     return Columns(text, None, tags, "token rows" if _holds_single_words(table, text) else "lists")
@@ -140,13 +130,12 @@ def _entity_column(table: Table, tagged: list[int]) -> int:
     return column
 
 
-def _text_column(table: Table, chosen: int | None, tags: int, wanted: tuple[str, ...]) -> int:
+def _text_column(table: Table, chosen: int | None, tags: int, wanted: tuple[str, ...] = names.TOKEN) -> int:
     if chosen is not None:
         return chosen
-    named = table.named(*wanted)
-    if named is not None and named != tags and not _is_counter(table.sample(named)):
-        return named
     others = [at for at in table.columns if at != tags and not _is_counter(table.sample(at))]
+    if (named := table.named(*wanted)) is not None and named in others:
+        return named
     if not others:
         raise DataError(
             "It has tags but no tokens.", "Add a column with the words, or ", use("separator"), "."

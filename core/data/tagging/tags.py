@@ -1,6 +1,7 @@
 """Tag schemes: IOB1, IOB2, BIOES, BILOU and BMES, all rewritten as IOB2."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
@@ -49,12 +50,7 @@ def to_iob2(tags: Sequence[str], runs_are_entities: bool = True) -> tuple[str, .
             open_type = None
             continue
         continues = position in ("I", "M", "E", "L") or (not position and runs_are_entities)
-        result.append(_tag("I" if continues and kind == open_type else "B", kind))
+        prefix = "I" if continues and kind == open_type else "B"
+        result.append(sys.intern(f"{prefix}-{kind}"))  # so that millions of tokens share a few strings
         open_type = None if position in ("E", "L", "S", "U") else kind
     return tuple(result)
-
-
-@lru_cache(maxsize=4096)
-def _tag(position: str, kind: str) -> str:
-    """Cached so that millions of tokens share a few strings."""
-    return f"{position}-{kind}"

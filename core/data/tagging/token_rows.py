@@ -1,9 +1,11 @@
 """Tables with a token on each row, grouped into sentences."""
 
+import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import groupby, pairwise
+from operator import itemgetter
 
+from ...corpus import Example
 from ...errors import DataError
 from .. import names
 from ..tables.columns import Columns
@@ -13,81 +15,60 @@ from ..wording import quoted
 _LONGEST_UNBROKEN = 500  # tokens; a whole file longer than this is not one sentence
 
 
-@dataclass(slots=True)
-class Sentence:
-    number: int
-    tokens: list[str]
-    tags: list[str]
-    extra: dict[str, str]
-    last: int = 0  # as `number` is its first line
-
-
-def sentences_from_token_rows(table: Table, columns: Columns) -> Iterator[Sentence]:
+def sentences_from_token_rows(table: Table, columns: Columns) -> Iterator[Example]:
     _gather_scattered_rows(table, columns)
-    starts = _sentence_starts(table, columns)
+    # Named columns may hold a document or a date, which splits can then follow. The others describe one token.
+    of_tokens = (table.annotated or ()) if table.names else table.columns
+    extras = table.extras(columns.text, columns.label, *of_tokens)
+    for _, sentence in groupby(_tokens(table, columns), itemgetter(0)):
+        _, numbers, rows, tokens, tags = zip(*sentence, strict=True)
+        example = Example(" ".join(tokens), tokens=tokens, tags=tags, extra=extras(rows[0]))
+        yield table.placed(example, numbers[0], rows[0], last=numbers[-1])
+
+
+def _tokens(table: Table, columns: Columns) -> Iterator[tuple[int, int, list[str], str, str]]:
+    """Each with its sentence's number and its own, its row and its tag."""
+    sentence, starts = 0, _sentence_starts(table, columns)
     if len(table.rows) > _LONGEST_UNBROKEN and not any(starts[1:]):
-        raise DataError(
-            f"Its {len(table.rows):,} tokens have no sentence breaks.",
-            "Put a blank line after each sentence, or add a column named sentence_id.",
-        )
-    sentence = Sentence(0, [], [], {})
-    blanks = []
-    # A document or a date, which splits can then follow.
-    others = table.other_columns(columns.text, columns.label, *(table.annotated or ())) if table.names else {}
+        cause = f"Its {len(table.rows):,} tokens have no sentence breaks."
+        raise DataError(cause, "Put a blank line after each sentence, or add a column named sentence_id.")
     for row, number, is_start in zip(table.rows, table.numbers, starts, strict=True):
-        if len(row) > table.width and any(row[table.width :]):
+        if any(row[table.width :]):
             row = table.rejoined(row, columns.text)  # an unquoted comma, or 1,000, as a token
         token, tag = row[columns.text].strip(" \t"), row[columns.label].strip()
-        if (is_start or token == "-DOCSTART-") and sentence.tokens:
-            yield sentence
-            sentence = Sentence(0, [], [], {})
-        if not token or token.isspace():
-            blanks.append(number)
+        sentence += is_start or token == "-DOCSTART-"
+        if not token.strip():
+            table.warn_at(number, "Left out {row} without a token")
         elif token != "-DOCSTART-":
             if not tag:
-                raise DataError(
-                    f"The token {quoted(token)} at {table.unit} {number} has no tag.",
-                    "Write O for a token outside any entity.",
-                )
-            if not sentence.tokens:
-                sentence.number, sentence.extra = number, {name: row[at] for name, at in others.items()}
-            sentence.last = number
-            sentence.tokens.append(token)
-            sentence.tags.append(tag)
-    if sentence.tokens:
-        yield sentence
-    table.warn_of(blanks, "Left out {} without a token")
+                cause = f"The token {quoted(token)} at {table.place(number)} has no tag."
+                raise DataError(cause, "Write O for a token outside any entity.")
+            yield sentence, number, row, token, sys.intern(tag)
 
 
 def _gather_scattered_rows(table: Table, columns: Columns) -> None:
     """Brings the rows of a sentence together, as after a sort or a join. Ids may restart in each document."""
     named, document = table.named(*names.SENTENCE_ID), table.named(*names.DOCUMENT_ID)
-    if (
-        named is None
-        or named in (columns.text, columns.label)
-        or not all(row[named].strip() for row in table.rows)
-    ):
+    if named is None or named in (columns.text, columns.label):
         return
     keys = [("" if document is None else row[document], row[named].strip()) for row in table.rows]
     runs = [key for key, _ in groupby(keys)]
     order = {key: at for at, key in enumerate(dict.fromkeys(runs))}
-    if len(order) == len(runs):
+    if len(order) == len(runs) or not all(sentence for _, sentence in order):
         return
     counts_up_and_restarts = all(order[later] in (0, order[earlier] + 1) for earlier, later in pairwise(runs))
     if counts_up_and_restarts and order[runs[-1]] and 2 * len(runs) <= len(keys):
-        restarts = [table.numbers[at] for at in range(1, len(keys)) if keys[at] == keys[0] != keys[at - 1]]
-        table.warn_of(restarts, "Took the sentence ids to start again at {}", table.unit)
+        for number, (before, key) in zip(table.numbers[1:], pairwise(keys), strict=True):
+            if key == keys[0] != before:
+                table.warn_at(number, f"Took the sentence ids to start again at {{{table.unit}}}")
         return
     position = table.named(*names.TOKEN_POSITION)
     places = ["" if position is None else row[position].strip().zfill(12) for row in table.rows]
     gathered = sorted(range(len(keys)), key=lambda at: (order[keys[at]], places[at]))
-    apart = [
-        table.numbers[later]
-        for earlier, later in pairwise(gathered)
-        if keys[earlier] == keys[later] and later != earlier + 1
-    ]
+    for earlier, later in pairwise(gathered):
+        if keys[earlier] == keys[later] and later != earlier + 1:
+            table.warn_at(table.numbers[later], "Joined {row} to a sentence that starts elsewhere")
     table.keep(gathered)
-    table.warn_of(apart, "Joined {} to a sentence that starts elsewhere")
 
 
 def _sentence_starts(table: Table, columns: Columns) -> list[bool]:
