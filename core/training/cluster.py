@@ -14,7 +14,13 @@ import torch
 from ..errors import Option, WorthitError
 from ..models.contenders.base import Assignment
 from ..models.embeddings.contextual import Encoder
-from ..models.embeddings.features import EncoderFeatures, Features, PieceFeatures, ReadyFeatures
+from ..models.embeddings.features import (
+    EncoderFeatures,
+    Features,
+    PieceFeatures,
+    ReadyFeatures,
+    in_this_process,
+)
 from ..models.embeddings.pieces import Pieces
 from ..scoring import Array
 from ..study import Contender, Usage
@@ -207,7 +213,7 @@ def _encoder(named: _Named, device: torch.device) -> Encoder:
 
 
 def _encode(device: torch.device, named: _Named, batch: list[Pieces]) -> list[Array]:
-    return EncoderFeatures(_encoder(named, device), batch, None).encode_in_parts(batch)
+    return next(in_this_process(_encoder(named, device).encode)([batch]))
 
 
 def _train(device: torch.device, job: Assignment, unpack: Unpack) -> Finished:

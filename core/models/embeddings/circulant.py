@@ -32,9 +32,10 @@ class CirculantRows:
         self._signs = np.stack([r for _, r in blocks]).astype(np.float32)
 
     def __getitem__(self, positions: Array) -> Array:
-        blocks = self._block[positions]
-        rows: Array = sliding_window_view(self._twice, self._signs.shape[1], axis=1)[
-            blocks, self._start[positions]
-        ]
+        windows, blocks = (
+            sliding_window_view(self._twice, self._signs.shape[1], axis=1),
+            self._block[positions],
+        )
+        rows: Array = windows[blocks, self._start[positions]]
         rows *= self._signs[blocks]
         return rows

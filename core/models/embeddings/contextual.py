@@ -2,7 +2,7 @@
 
 import copy
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
@@ -158,9 +158,8 @@ class Encoder(PieceSplitter):
         except Exception as error:
             raise self._unusable(error) from error
         if self.adapted:  # they have no pooler
-            model.load_state_dict(
-                {name: torch.tensor(each) for name, each in self.adapted.items()}, strict=False
-            )
+            adapted = {name: torch.tensor(each) for name, each in self.adapted.items()}
+            model.load_state_dict(adapted, strict=False)
         quicken_inference(model)
         return model.to(self.device).eval()
 
@@ -184,9 +183,11 @@ class Encoder(PieceSplitter):
     def batches(self, examples: Sequence[Pieces]) -> list[Array]:
         """Their positions, in batches that need little padding, longest first."""
         widths = np.array([self._width(len(next(self.windows(each))[0].ids)) for each in examples], np.int64)
-        sizes, budget = np.maximum(widths, [len(each.ids) for each in examples]), self.batch_tokens
+        return self._of_one_width(widths, np.maximum(widths, [len(each.ids) for each in examples]))
+
+    def _of_one_width(self, widths: Array, sizes: Array) -> list[Array]:
         alike = (np.flatnonzero(widths == width) for width in np.unique(widths)[::-1])
-        return [rows[part] for rows in alike for part in by_token_budget(sizes[rows], budget)]
+        return [rows[part] for rows in alike for part in by_token_budget(sizes[rows], self.batch_tokens)]
 
     @property
     def batch_tokens(self) -> int:
@@ -204,12 +205,14 @@ class Encoder(PieceSplitter):
 
     def _layers(self, inputs: Sequence[Pieces], depths: Sequence[int]) -> list[Array]:
         """[depths, padded length, dimension] per input."""
-        model = self.model
-        found: dict[int, Array] = {}
+        model, found = self.model, dict[int, Array]()
+        lengths = [len(each.ids) for each in inputs]
+        widths = np.array([*map(self._width, lengths)])
         precision = torch.autocast(self.device.type, torch.bfloat16) if _has_bf16(self.device) else None
         with torch.inference_mode(), precision or nullcontext():
-            for rows, width in self._passes(inputs):
-                feed = self.feed([inputs[row] for row in rows], width)
+            # One text may have more windows than fit one pass.
+            for rows in self._of_one_width(widths, np.where(widths, widths, max(lengths))):
+                feed = self.feed([inputs[row] for row in rows], int(widths[rows[0]]))
                 output = model(**feed, output_hidden_states=min(depths) < self.depth)
                 layers = [
                     output.last_hidden_state if depth == self.depth else output.hidden_states[depth]
@@ -238,15 +241,6 @@ class Encoder(PieceSplitter):
         parts = zip(*(each.split(size) for each in feed.values()), strict=True)
         states = torch.cat([checkpoint(run, *part, use_reentrant=False) for part in parts])
         return states.flatten(0, 1), packing.starts
-
-    def _passes(self, inputs: Sequence[Pieces]) -> Iterator[tuple[list[int], int]]:
-        """Inputs that go through the model together, and their width. One text may have many windows."""
-        lengths = np.array([len(each.ids) for each in inputs])
-        widths = np.array([self._width(length) for length in lengths.tolist()])
-        for width in np.unique(widths).tolist():
-            rows = np.flatnonzero(widths == width).tolist()
-            size = max(1, self.batch_tokens // (width or int(lengths.max())))
-            yield from ((rows[at : at + size], width) for at in range(0, len(rows), size))
 
     def feed(self, inputs: Sequence[Pieces], width: int) -> dict[str, torch.Tensor]:
         """A row for each input, padded to `width`, or with 0 to the longest."""

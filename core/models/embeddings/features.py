@@ -35,6 +35,30 @@ class Embedder(Protocol):
     def encode(self, batch: Sequence[Pieces]) -> list[Array]: ...
 
 
+def encoded_batches(
+    embedder: Embedder, examples: Sequence[Pieces], encode: EncodeBatches, advance: Callable[[float], None]
+) -> Iterator[list[tuple[Pieces, Array]]]:
+    """Each example with its vectors, a batch at a time."""
+    batches = [[examples[at] for at in members] for members in embedder.batches(examples)]
+    done, total = 0, sum(len(each.ids) for each in examples)
+    for batch, vectors in zip(batches, encode(batches), strict=True):
+        yield list(zip(batch, vectors, strict=True))
+        done += sum(len(each.ids) for each in batch)
+        advance(done / total)
+
+
+def in_this_process(encode: Callable[[list[Pieces]], list[Array]]) -> EncodeBatches:
+    in_parts = InParts()
+
+    def encode_batch(batch: list[Pieces]) -> list[Array]:
+        def work(parts: list[Array]) -> list[Array]:
+            return [vectors for part in parts for vectors in encode([batch[at] for at in part])]
+
+        return in_parts(np.arange(len(batch)), work)
+
+    return partial(map, encode_batch)
+
+
 class Features(ABC):
     dimension: int
     lengths: Array  # [examples, texts per example]
@@ -66,15 +90,12 @@ class WordFeatures(FrozenFeatures):
     """One fixed vector per word."""
 
     def __init__(self, table: Array | CirculantRows, word_ids: Sequence[Array], lengths: Array) -> None:
-        self._table = table
-        self._word_ids = word_ids
+        self._table, self._word_ids, self.lengths = table, word_ids, lengths
         self.dimension = table[np.zeros(1, np.int64)].shape[1]
-        self.lengths = lengths
 
     def vectors_of(self, rows: Array) -> tuple[Array, Array]:
-        distinct, tokens = np.unique(
-            np.concatenate([self._word_ids[row] for row in rows]), return_inverse=True
-        )
+        words = np.concatenate([self._word_ids[row] for row in rows])
+        distinct, tokens = np.unique(words, return_inverse=True)
         return self._table[distinct], tokens
 
 
@@ -94,46 +115,25 @@ class EncoderFeatures(FrozenFeatures):
     """One vector per wordpiece or word in its context, encoded once."""
 
     def __init__(self, encoder: Embedder, pieces: Sequence[Pieces], cache: FeatureCache | None) -> None:
-        self.encoder = encoder
-        self.pieces = pieces
-        self._keys = [example.key for example in pieces]
-        self._cache = cache
-        if cache is not None:
-            cache.hold(self._keys)
-        self._in_parts = InParts()
+        self.encoder, self.pieces, self.dimension, self._cache = encoder, pieces, encoder.dimension, cache
+        self.encode_batches = in_this_process(encoder.encode)  # a cluster puts its own in its place
+        self.lengths = np.array([each.lengths for each in pieces])
+        self._keys = [each.key for each in pieces]
+        self._prepared: set[bytes] = set()
         self._resident: dict[bytes, Array] = {}
         self._resident_bytes = 0
-        self._prepared: set[bytes] = set()
-        self.encode_batches: EncodeBatches | None = None  # set to have other machines do the encoding
-        self.dimension = encoder.dimension
-        self.lengths = np.array(
-            [
-                [p.vectors] if p.second_text is None else [p.second_text, p.vectors - p.second_text]
-                for p in pieces
-            ]
-        )
+        if cache is not None:
+            cache.hold(self._keys)
 
     def prepare(self, rows: Sequence[int], advance: Callable[[float], None]) -> None:
         new = {self._keys[row]: row for row in rows if self._keys[row] not in self._prepared}
-        missing = [row for row in new.values() if self._stored(row) is None]
-        batches = [
-            [missing[member] for member in members]
-            for members in self.encoder.batches([self.pieces[row] for row in missing])
-        ]
-        encode = self.encode_batches or partial(map, self.encode_in_parts)
-        done, total = 0, sum(len(self.pieces[row].ids) for row in missing)
-        for batch, encoded in zip(
-            batches, encode([self.pieces[row] for row in each] for each in batches), strict=True
-        ):
-            self._store(batch, encoded)
-            done += sum(len(self.pieces[row].ids) for row in batch)
-            advance(done / total)
+        missing = [self.pieces[row] for row in new.values() if self._stored(row) is None]
+        for batch in encoded_batches(self.encoder, missing, self.encode_batches, advance):
+            self._store([(pieces.key, vectors) for pieces, vectors in batch])
         self._prepared.update(new)
 
     def vectors_of(self, rows: Array) -> tuple[Array, Array]:
-        vectors = np.concatenate(
-            [self._encode(row) if (v := self._stored(row)) is None else v for row in rows]
-        )
+        vectors = np.concatenate([*map(self._stored_or_encoded, rows)])
         return vectors, np.arange(len(vectors))
 
     def portions(self, rows: Array) -> list[Array]:
@@ -142,12 +142,6 @@ class EncoderFeatures(FrozenFeatures):
             return [rows]
         return [rows[part] for part in by_token_budget(sizes, _MOST_BATCH_PIECES)]
 
-    def encode_in_parts(self, batch: Sequence[Pieces]) -> list[Array]:
-        def encode(parts: list[Array]) -> list[Array]:
-            return [vectors for part in parts for vectors in self.encoder.encode([batch[i] for i in part])]
-
-        return self._in_parts(np.arange(len(batch)), encode)
-
     def _stored(self, row: int) -> Array | None:
         key = self._keys[row]
         vectors = self._resident.get(key)
@@ -155,14 +149,13 @@ class EncoderFeatures(FrozenFeatures):
             self._keep(key, vectors)
         return vectors
 
-    def _encode(self, row: int) -> Array:
-        batch = [self.pieces[row]]
-        encoded = next(self.encode_batches([batch])) if self.encode_batches else self.encode_in_parts(batch)
-        self._store([row], encoded)
-        return encoded[0]
+    def _stored_or_encoded(self, row: int) -> Array:
+        if (vectors := self._stored(row)) is None:
+            ((vectors,),) = self.encode_batches([[self.pieces[row]]])
+            self._store([(self._keys[row], vectors)])
+        return vectors
 
-    def _store(self, rows: Sequence[int], encoded: Sequence[Array]) -> None:
-        entries = [(self._keys[row], vectors) for row, vectors in zip(rows, encoded, strict=True)]
+    def _store(self, entries: Sequence[tuple[bytes, Array]]) -> None:
         if self._cache is not None:
             self._cache.put(entries)
         for key, vectors in entries:

@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from ...scoring import Array
-from ..nn.memory import InParts
 from .cache import FeatureCache
 from .contextual import Encoder
+from .features import encoded_batches, in_this_process
 from .pieces import Pieces
 
 
@@ -32,19 +33,12 @@ def read_layers(
         cache.hold([*distinct, *(pieces.key for pieces in examples if keep_last_layer)])
         found = {key: stored for key in distinct if (stored := cache.get(key)) is not None}
     missing = [pieces for key, pieces in distinct.items() if key not in found]
-    done, total, in_parts = 0, sum(len(pieces.ids) for pieces in missing), InParts()
-
-    def encode(parts: list[Array]) -> list[Array]:
-        return [each for part in parts for each in encoder.encode_layers([missing[i] for i in part], depths)]
-
-    for members in encoder.batches(missing):
-        batch = list(zip((missing[member] for member in members), in_parts(members, encode), strict=True))
+    encode = in_this_process(partial(encoder.encode_layers, depths=depths))
+    for batch in encoded_batches(encoder, missing, encode, advance):
         new = {key_of(pieces): _summary(pieces, layers, endings) for pieces, layers in batch}
         found |= new
         if cache is not None:
             cache.put([*new.items(), *((p.key, layers[-1]) for p, layers in batch if keep_last_layer)])
-        done += sum(len(pieces.ids) for pieces, _ in batch)
-        advance(done / total)
     width = encoder.dimension * (3 + len(endings) if examples[0].word_starts is None else 1)
     return list(np.concatenate([found[key].reshape(len(depths), -1, width) for key in keys], axis=1))
 

@@ -55,7 +55,7 @@ class Parser:
                     "Point it at a spaCy model's folder (the one with config.cfg), or unset it."
                 ) from error
         elif pipeline:
-            self.nlp = _load(spacy_model(pipeline, _check, "set WORTHIT_PARSER to its folder"))
+            self.nlp = _load(spacy_model(pipeline, _load, "set WORTHIT_PARSER to its folder"))
         else:
             self.nlp = _rules(language)
         self.parses = "parser" in self.nlp.pipe_names
@@ -116,10 +116,6 @@ def _rules(language: str) -> "Language":
     infixes = [*(nlp.Defaults.infixes or ()), rf"[{UNSPACED}](?:(?!\w)[{UNSPACED}])*"]
     nlp.tokenizer.infix_finditer = compile_infix_regex(infixes).finditer  # type: ignore[union-attr]
     return nlp
-
-
-def _check(folder: Path) -> None:
-    _load(folder)
 
 
 @cache

@@ -28,11 +28,19 @@ class Pieces:
         return len(self.ids if self.word_starts is None else self.word_starts)
 
     @property
+    def lengths(self) -> list[int]:
+        """Of each text, in vectors."""
+        return (
+            [self.vectors]
+            if self.second_text is None
+            else [self.second_text, self.vectors - self.second_text]
+        )
+
+    @property
     def key(self) -> bytes:
         words = None if self.word_starts is None else self.word_starts.tolist()
-        return hashlib.blake2b(
-            repr((self.ids.tolist(), self.second_text, words)).encode(), digest_size=16
-        ).digest()
+        content = repr((self.ids.tolist(), self.second_text, words))
+        return hashlib.blake2b(content.encode(), digest_size=16).digest()
 
 
 class PieceSplitter:

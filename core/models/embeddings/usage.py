@@ -36,9 +36,9 @@ def add_prefix(tokenizer: Tokenizer, prefix: str) -> None:
         ):
             if text is None:
                 specials[token] = [number], [token]
-            parts += ["prefix:0"] * (text == 0) + [
-                f"{token if text is None else ('$A', '$B')[text]}:{segment}"
-            ]
+            if text == 0:
+                parts.append("prefix:0")
+            parts.append(f"{token if text is None else ('$A', '$B')[text]}:{segment}")
         return parts
 
     single, pair = template(None), template("a")
