@@ -14,7 +14,6 @@ from core.data.load import load_corpus
 from core.models.contenders import look_names, paper_names
 from core.models.embeddings.parser import Parser
 from core.shipping.export.words import export_tokenizer
-from core.shipping.runtime.chinese_words import ChineseWords
 from core.shipping.runtime.spacy_words import SpacyWords
 from core.slices import metrics_of
 from core.slices.complexity import why_left_out
@@ -168,10 +167,10 @@ def test_complexity_is_left_out_with_the_reason(tmp_path):
 def test_chinese_is_split_into_words_and_they_and_its_tfidf_ship(tmp_path):
     study = Study(look_at("zh", tmp_path, ["tfidf"]).path)
     assert "酒店" in {word for words in study.all_texts["words"].to_pylist() for word in words}
-    step = export_tokenizer(tmp_path, Parser("zh")).as_json
-    assert step["name"] == "ChineseWords"
+    step = export_tokenizer(tmp_path, Parser("zh"))
+    assert step.needs == ("spacy_pkuseg",)
     texts, words = (study.all_texts[name].to_pylist() for name in ("text", "words"))
-    assert ChineseWords(tmp_path, **step["settings"])(texts) == words
+    assert SpacyWords(tmp_path, **step.as_json["settings"])(texts) == words
     core.ship(study.path, tmp_path / "model", model="tfidf")
     model = runpy.run_path(str(tmp_path / "model" / "predict.py"))["Model"]()
     # No run of two letters here was in training.

@@ -92,11 +92,9 @@ def _write_bert(graph: Graph, encoder: Encoder, model: Any, int8: bool) -> None:
         )
         if is_first:
             return graph.int8_linear_by_row(rows, weight, bias, typical[names[0]], is_first)
-        return (
-            graph.int8_linear(rows, weight, bias, typical[names[0]])
-            if int8
-            else graph.linear(rows, weight, bias)
-        )
+        if int8:
+            return graph.int8_linear(rows, weight, bias, typical[names[0]])
+        return graph.linear(rows, weight, bias)
 
     def normed_sum(one: str, other: str, name: str) -> str:
         scale, shift = weights[f"{name}.LayerNorm.weight"], weights[f"{name}.LayerNorm.bias"]
@@ -149,9 +147,8 @@ def _typical_inputs(encoder: Encoder, model: Any) -> dict[str, Array]:
 
 
 def _trace(file: Path, encoder: Encoder, model: Any) -> None:
-    logging.getLogger("torch.onnx").setLevel(
-        logging.ERROR
-    )  # it would list the torchvision operators it lacks
+    # It would list the torchvision operators that it lacks.
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     model.set_attn_implementation("eager")
     inputs = (torch.full((1, 7), 5), torch.zeros(1, 7, dtype=torch.int64))[: 1 + _reads_segments(encoder)]
     try:

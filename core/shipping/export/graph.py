@@ -41,18 +41,10 @@ class Graph:
             self.constants.append(numpy_helper.from_array(array, name))
             return name
         self._weights.write(bytes(-self._weights.tell() % _PAGE_BYTES))
-        tensor = TensorProto(
-            name=name,
-            dims=array.shape,
-            data_type=helper.np_dtype_to_tensor_dtype(array.dtype),
-            data_location=TensorProto.EXTERNAL,
-        )
-        place = {
-            "location": Path(self._weights.name).name,
-            "offset": self._weights.tell(),
-            "length": array.nbytes,
-        }
-        for key, value in place.items():
+        tensor = TensorProto(name=name, dims=array.shape, data_location=TensorProto.EXTERNAL)
+        tensor.data_type = helper.np_dtype_to_tensor_dtype(array.dtype)
+        file, offset = Path(self._weights.name).name, self._weights.tell()
+        for key, value in {"location": file, "offset": offset, "length": array.nbytes}.items():
             tensor.external_data.add(key=key, value=str(value))
         self._weights.write(array.data)
         self.constants.append(tensor)
@@ -74,16 +66,8 @@ class Graph:
         lost = weight @ mean - scales[:, 0] * (whole @ (mean / excess))
         # Unsigned, since signed weights overflow on x86 processors without VNNI.
         unsigned, zeros = (whole.view(np.uint8) ^ 128).T, np.full(len(whole), 128, np.uint8)
-        levelled = self.op("Mul", rows, 1 / excess)
-        return self.op(
-            "DynamicQuantizeMatMul",
-            levelled,
-            unsigned,
-            scales[:, 0],
-            zeros,
-            bias + lost,
-            domain=_RUNTIME_DOMAIN,
-        )
+        inputs = self.op("Mul", rows, 1 / excess), unsigned, scales[:, 0], zeros, bias + lost
+        return self.op("DynamicQuantizeMatMul", *inputs, domain=_RUNTIME_DOMAIN)
 
     def int8_linear_by_row(self, rows: str, weight: Array, bias: Array, sample: Array, is_first: str) -> str:
         """Slower, but it keeps the little that sets one text's first token apart from another's in early layers.
@@ -95,12 +79,10 @@ class Graph:
         lengths = self.op("Max", self.op("ReduceL2", rest, integers(-1)), np.array(1e-6))
         units = sample[1:] / np.linalg.norm(sample[1:], axis=1, keepdims=True)
         # With their negatives the mean is 0, so no bias is corrected: the first row's rest has none.
-        product = self.int8_linear(
-            self.op("Div", rest, lengths), weight, 0 * bias, np.vstack([units, -units])
-        )
-        return self.op(
-            "Add", self.op("Mul", product, lengths), self.op("Gather", usual @ weight.T + bias, is_first)
-        )
+        balanced = np.vstack([units, -units])
+        product = self.int8_linear(self.op("Div", rest, lengths), weight, 0 * bias, balanced)
+        scaled = self.op("Mul", product, lengths)
+        return self.op("Add", scaled, self.op("Gather", usual @ weight.T + bias, is_first))
 
     def int8_lookup(self, table: Array, ids: str) -> str:
         whole, scales = (self.op("Gather", part, ids) for part in _quantised(table))

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 
 from ...store.models import SavedModel
@@ -46,8 +47,9 @@ def write_program(folder: Path, stages: Sequence[Stage], rule: Mapping[str, obje
             for stage, own in zip(stages, steps, strict=True)
         ],
     }
-    used = filter(None, [splitter, *(step for own in steps for step in own)])
-    source, libraries = _joined(step.module.rpartition(".")[2] for step in used)
+    used = list(filter(None, [splitter, *chain(*steps)]))
+    source, imported = _joined(step.module for step in used)
+    libraries = sorted({*imported, *(name for step in used for name in step.needs)})
     (folder / "model.json").write_text(json.dumps(settings, indent=1) + "\n")
     (folder / "predict.py").write_text(source, encoding="utf-8")
     (folder / "requirements.txt").write_text("".join(f"{name}=={version(name)}\n" for name in libraries))

@@ -8,10 +8,10 @@ from ...scoring import Array
 
 
 class Step:
-    """A class of `runtime`, and what it is built with beside its folder."""
+    """A class of `runtime`, the packages that it needs but does not import, and its settings."""
 
-    def __init__(self, kind: type, **settings: Any) -> None:
-        self.module, self.settings = kind.__module__, settings
+    def __init__(self, kind: type, *needs: str, **settings: Any) -> None:
+        self.module, self.needs = kind.__module__.rpartition(".")[2], needs
         self.as_json = {"name": kind.__name__, "settings": settings}
 
 

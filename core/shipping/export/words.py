@@ -14,19 +14,15 @@ from ..runtime.word_table import WordTable
 from .steps import Step
 from .tables import copy_vectors, write_vectors
 
+_SEGMENTERS = {"zh": ["spacy_pkuseg"], "ja": ["sudachipy", "sudachidict_core"]}
+
 
 def export_tokenizer(folder: Path, parser: Parser) -> Step:
-    tokenizer, language = parser.nlp.tokenizer, parser.nlp.lang
+    tokenizer, language = parser.nlp.tokenizer, str(parser.nlp.lang)
     tokenizer.to_disk(folder / "tokenizer.spacy")  # type: ignore[union-attr]
     if isinstance(tokenizer, Tokenizer):  # its file holds all of its rules
-        return Step(SpacyWords, language="xx", most_words=MAX_WORDS)
-    if language == "zh":
-        from ..runtime.chinese_words import ChineseWords
-
-        return Step(ChineseWords, language=language, most_words=MAX_WORDS)
-    from ..runtime.japanese_words import JapaneseWords
-
-    return Step(JapaneseWords, language=language, most_words=MAX_WORDS)
+        language = "xx"
+    return Step(SpacyWords, *_SEGMENTERS.get(language, ()), language=language, most_words=MAX_WORDS)
 
 
 def export_word_vectors(folder: Path, vectors: StaticVectors) -> Step:
