@@ -14,8 +14,7 @@ import numpy as np
 
 import core
 from core.models.embeddings.known import BERT_CASED, BERT_UNCASED
-from core.shipping.delivery.answers import values_of
-from core.shipping.serving.folders import run_folder
+from core.shipping.serving.folders import run_folder, values_of
 
 from .draws import Draw, write_rows
 from .plain_tuning import MANY_CLASSES, PlainTuner

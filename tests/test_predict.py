@@ -79,7 +79,7 @@ def test_typed_text_is_tokenised_for_a_tagger():
 def test_a_words_pull_is_what_leaving_it_out_changes():
     model = live.LiveModel(open_study("sample"), "glove", "cpu")
     explained = model.explain(Example("the soup was delicious today"))
-    (without,) = model.answers([Example("the soup was today")])
+    without = next(model.answered([Example("the soup was today")])).answer
     left = without.confidence if without.label == "positive" else 1 - without.confidence
     assert (explained.answer.label, np.argmax(explained.pulls)) == ("positive", 3)
     assert explained.pulls[3] == pytest.approx(explained.answer.confidence - left, abs=1e-4)

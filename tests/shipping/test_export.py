@@ -22,8 +22,8 @@ from core.models.embeddings.parser import Parser
 from core.models.embeddings.texts import text_table
 from core.models.fitting.heads import build_head
 from core.models.fitting.inference import stored_weights
-from core.shipping.delivery.answers import values_of
 from core.shipping.export.program import Stage, write_program
+from core.shipping.serving.folders import values_of
 from core.store.models import ModelCard, SavedModel
 from core.study import Architecture, Dataset
 from core.tasks import task_of

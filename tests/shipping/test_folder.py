@@ -11,9 +11,13 @@ import numpy as np
 import pytest
 
 import core
+from core.analysis.decision import Decision, Terms
+from core.shipping.delivery.card import Card
 from core.shipping.delivery.destination import delivered_to, require_free
+from core.shipping.delivery.parts import Shipment
 from core.shipping.runtime.ngrams import ngram_counts
 from core.store import notes
+from core.store.costs import Footprint
 from core.store.read import Study
 
 SECRET = "zqxjkv"
@@ -101,6 +105,14 @@ def test_top_calls_numbered_classes_by_their_names(model, monkeypatch):
     answer = model.predict("y0 y1 y2 y3", top=2)
     assert set(answer["probabilities"]) == {"Fraud", "Honest"}
     assert answer["probabilities"][answer["name"]] == answer["confidence"]
+
+
+def test_the_card_spells_class_names_as_they_are_and_keeps_them_text(place, monkeypatch):
+    shipment = Shipment(Decision(Study(place / "study"), Terms()), "tfidf")
+    monkeypatch.setattr(shipment.tested.task, "label_names", ("詐欺", "<b>|{{ 7 }}"))
+    card = Card(shipment, (False,), Footprint(median_ms=1, disk_bytes=1), 1, 1).markdown()
+    assert '\n    {"rare": "詐欺", "usual": "<b>|{{ 7 }}"}\n' in card
+    assert r"| \<b\>\|{{ 7 }} |" in card
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le"])

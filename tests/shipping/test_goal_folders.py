@@ -123,6 +123,7 @@ def test_the_cascade_hands_on_what_the_cheap_model_is_unsure_of(look, reviews, m
         [each["confidence"] for each in answers], abs=0.02
     )
     assert "on average" in card and "at p95" in card
+    assert "had not seen them.\n- The second model answered" in card  # "of those rows"
 
 
 def halfway(tested, first, second):

@@ -13,9 +13,9 @@ from core.analysis.decision import Decision, Terms
 from core.analysis.intervals import Estimate
 from core.scoring import SCORES
 from core.shipping.delivery import folder, parts
-from core.shipping.delivery.answers import values_of
 from core.shipping.delivery.precision import Int8Trial
 from core.shipping.runtime.ngrams import ngram_counts
+from core.shipping.serving.folders import values_of
 from core.shipping.serving.saved import saved_model
 from core.store.read import Study
 
@@ -67,7 +67,7 @@ def test_a_linear_model_also_learns_from_the_given_test_rows(look, reviews, ask,
 
 
 def test_int8_is_tried_on_unseen_rows_outside_the_test_split(look):
-    (part,) = parts.prepare(Decision(Study(look), Terms()), "bert-tiny-2").parts
+    (part,) = parts.Shipment(Decision(Study(look), Terms()), "bert-tiny-2").parts
     assert part.int8_trial.rows == 200 and abs(part.int8_trial.loss.value) < 3
 
 

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pydantic_core import to_json
@@ -13,62 +14,64 @@ from pydantic_core import to_json
 from ...analysis.cascade import mean_cost
 from ...analysis.decision import Decision
 from ...analysis.drift import TextProfile, profile_of
-from ...analysis.switching import NEVER, mixed
+from ...analysis.switching import NEVER
 from ...corpus import Example
 from ...errors import ModelError, Option
 from ...models.contenders import load_model
-from ...scoring import Array, Predictions
+from ...scoring import Array
 from ...store.costs import Footprint
-from ...tasks.calibration import calibrated, row_confidence
+from ...store.read import Study
+from ...tasks.base import Task
+from ...tasks.calibration import row_confidence
 from ..export.program import Stage, write_program
-from ..serving.folders import run_folder, size_of
+from ..serving.folders import run_folder, size_of, values_of
 from ..serving.footprints import typical_rows
+from ..serving.live import Answered, CalibratedModel, in_stages
 from ..serving.shipped import PROFILE
-from .answers import LEAST_AGREEMENT, agreement, values_of
 from .budget import require_within_budget
 from .card import Card
 from .destination import delivered_to, require_free
-from .parts import Shipment, prepare
+from .parts import Shipment
 
 log = logging.getLogger("worthit")
 
 _CHECKED_ROWS = 400
 _PROFILED_ROWS = 20_000
 _MORE_TIMINGS = 2
+# Of the rows, by whether it is int8. That is judged by its score, so here it need only be the same model.
+_LEAST_AGREEMENT = {False: 0.995, True: 0.75}
 _MOST_CONFIDENCE_GAP = 0.1  # on average
 
 
 def ship(decision: Decision, out: Path, key: str | None) -> Card:
     require_free(out)
-    shipment = prepare(decision, key)
+    shipment = Shipment(decision, key)
     log.info("Checking the folder against the study's model")
     with delivered_to(out) as folder:
-        card = _with_card(folder, _checked(folder, decision, shipment))
+        card = _with_card(folder, _checked(folder, shipment))
         require_within_budget(card)
     return card
 
 
-def _checked(folder: Path, decision: Decision, shipment: Shipment) -> Card:
+def _checked(folder: Path, shipment: Shipment) -> Card:
     """Writes it in int8 where that is allowed, and again in fp32 if that fails the check."""
-    study, most_ms = decision.study.whole, decision.recommendation.budget.max_ms or np.inf
-    rows = np.random.default_rng(0).permutation(sum(study.dataset.rows.values()))[:_CHECKED_ROWS]
-    sent, timed = [study.task.as_raw_text(each) for each in study.examples(rows)], typical_rows(study)
-    expected, offsets = _expected(shipment, sent)
-    confidence = 0 if expected.confidence is None else row_confidence(expected, offsets)
+    study, most_ms = shipment.tested.whole, shipment.decision.recommendation.budget.max_ms or np.inf
+    rows, timed = _sample(study, _CHECKED_ROWS), typical_rows(study)
+    sent = [study.task.as_raw_text(each) for each in study.examples(rows)]
+    expected = _own_answers(shipment, sent)
     allowed = [part.int8_trial is not None and part.int8_trial.passed for part in shipment.parts]
     for int8 in dict.fromkeys([tuple(allowed), (False,) * len(allowed)]):
         stages = _write(folder, shipment, int8)
         ran = run_folder(folder, sent, timed)
         study.task.check_shipped(study.examples(rows), study.gold_of(rows), ran.answers)
-        agreed = agreement(study.task, expected.values, values_of(study.task, ran.answers), offsets)
-        gap = float(np.abs(confidence - np.array([each.get("confidence", 0) for each in ran.answers])).mean())
-        if agreed >= LEAST_AGREEMENT[any(int8)] and gap <= _MOST_CONFIDENCE_GAP:
+        agreed, gap = _compared(study.task, expected, ran.answers)
+        if agreed >= _LEAST_AGREEMENT[any(int8)] and gap <= _MOST_CONFIDENCE_GAP:
             footprint = _cost(folder, shipment, stages, timed) if stages[1:] else ran.footprint
             for _ in range(_MORE_TIMINGS):  # other work only ever slows it
                 if footprint.median_ms > most_ms:
                     again = _cost(folder, shipment, stages, timed)
                     footprint = min(footprint, again, key=lambda each: each.median_ms)
-            return Card(decision, shipment, int8, footprint, agreed, len(sent))
+            return Card(shipment, int8, footprint, agreed, len(sent))
         shutil.rmtree(folder)
     raise ModelError(
         f"Nothing was shipped: the folder gives the answer of {shipment.name} on {agreed:.1%} of {len(sent):,} "
@@ -90,10 +93,9 @@ def _with_card(folder: Path, card: Card) -> Card:
 
 
 def _write(folder: Path, shipment: Shipment, int8: Sequence[bool]) -> list[Stage]:
-    places, stages = ["."] if len(shipment.parts) == 1 else ["first", "second"], []
-    for part, place, coarse, threshold in zip(
-        shipment.parts, places, int8, (shipment.hands_on_below, 0), strict=False
-    ):
+    places = ["."] if len(shipment.parts) == 1 else ["first", "second"]
+    thresholds, stages = (shipment.hands_on_below, 0), []
+    for part, place, coarse, threshold in zip(shipment.parts, places, int8, thresholds, strict=False):
         (folder / place).mkdir(parents=True)
         exported = load_model(part.saved, "cpu").export(folder / place, coarse)
         stages.append(Stage(part.saved, exported, place, threshold, part.calibration))
@@ -103,9 +105,8 @@ def _write(folder: Path, shipment: Shipment, int8: Sequence[bool]) -> list[Stage
 
 
 def _write_program(folder: Path, shipment: Shipment, stages: Sequence[Stage]) -> None:
-    write_program(
-        folder, stages, shipment.rule.by_label(shipment.tested.dataset.labels) if shipment.rule else None
-    )
+    rule = shipment.rule.by_label(shipment.tested.dataset.labels) if shipment.rule else None
+    write_program(folder, stages, rule)
 
 
 def _cost(folder: Path, shipment: Shipment, stages: Sequence[Stage], timed: Sequence[Example]) -> Footprint:
@@ -121,26 +122,33 @@ def _cost(folder: Path, shipment: Shipment, stages: Sequence[Stage], timed: Sequ
 
 
 def _profile(shipment: Shipment) -> TextProfile:
-    study, answers = shipment.tested.whole, shipment.answers
-    rows = np.random.default_rng(0).permutation(sum(study.dataset.rows.values()))[:_PROFILED_ROWS]
-    offsets = shipment.tested.gold("test").offsets
-    return profile_of(
-        study.examples(rows), None if answers.confidence is None else row_confidence(answers, offsets)
-    )
+    study, answers, gold = shipment.tested.whole, shipment.answers, shipment.tested.gold("test")
+    confidence = None if answers.confidence is None else row_confidence(answers, gold.offsets)
+    return profile_of(study.examples(_sample(study, _PROFILED_ROWS)), confidence)
 
 
-def _expected(shipment: Shipment, sent: Sequence[Example]) -> tuple[Predictions, Array]:
-    """The answers of worthit's own models, and where each row's items begin."""
-    task, raw, answers = shipment.tested.task, [], []
-    for part in shipment.parts:
-        model = load_model(part.saved, "cpu")
-        model.avoid_bf16()
-        read = [model.read(each) for each in sent]
-        raw.append(model.predict(read))
-        found = shipment.rule.relabelled(raw[-1], task.outputs) if shipment.rule else raw[-1]
-        answers.append(calibrated(task, part.calibration, read, found))
-    offsets = task.offsets(read)
-    if len(answers) == 1:
-        return answers[0], offsets
-    goes_on = row_confidence(raw[0], offsets) < shipment.hands_on_below
-    return mixed(answers[0], answers[1], np.repeat(goes_on, np.diff(offsets))), offsets
+def _sample(study: Study, most: int) -> Array:
+    return np.random.default_rng(0).permutation(sum(study.dataset.rows.values()))[:most]
+
+
+def _own_answers(shipment: Shipment, sent: Sequence[Example]) -> list[Answered]:
+    stages = [
+        CalibratedModel(load_model(part.saved, "cpu"), part.calibration, shipment.rule)
+        for part in shipment.parts
+    ]
+    for stage in stages:
+        stage.model.avoid_bf16()
+    return list(in_stages(stages, shipment.hands_on_below, sent))
+
+
+def _compared(
+    task: Task, expected: Sequence[Answered], found: Sequence[dict[str, Any]]
+) -> tuple[float, float]:
+    """The share of rows on which every item is the same, and the mean gap in confidence."""
+    confidence = np.array([each.answer.confidence or 0 for each in expected])
+    gap = float(np.abs(confidence - [each.get("confidence", 0) for each in found]).mean())
+    rows, given = [each.final.values for each in expected], values_of(task, found)
+    if len(given) != len(values := np.concatenate(rows)):
+        return 0.0, gap
+    is_same = np.abs(given - values) <= task.tolerance(values)
+    return float(np.logical_and.reduceat(is_same, np.cumsum([0, *map(len, rows[:-1])])).mean()), gap

@@ -3,27 +3,11 @@
 from pathlib import Path
 
 from ...models.embeddings.elmo_files import RELEASED
-from ...models.embeddings.known import (
-    BERT_CASED,
-    BERT_UNCASED,
-    MULTILINGUAL_BERT,
-    MULTILINGUAL_MINILM,
-    SHORT_NAMES,
-)
+from ...models.embeddings.known import KNOWN_ENCODERS
 from ...models.embeddings.pipelines import MEDIUM, VECTORS_PREFIX, licence_of
 from ...study import Contender
 
-_APACHE = (
-    BERT_UNCASED,
-    BERT_CASED,
-    MULTILINGUAL_BERT,
-    MULTILINGUAL_MINILM,
-    *map(SHORT_NAMES.get, ("bert-tiny", "distilbert", "minilm", "modernbert", "mpnet")),
-)
 _GLOVE = "Public Domain Dedication and License (https://opendatacommons.org/licenses/pddl/)"
-_LICENCES = dict.fromkeys(_APACHE, "Apache 2.0") | {
-    SHORT_NAMES[name]: "MIT" for name in ("roberta", "gpt2", "e5-small")
-}
 
 
 def terms_of(contender: Contender) -> str:
@@ -38,5 +22,7 @@ def terms_of(contender: Contender) -> str:
         return f"ELMo {RELEASED[source][1]} by Peters et al. (2018), under its authors' terms"
     if Path(source).is_absolute():
         return f"your own {Path(source).name}, whose licence worthit does not know"
-    licence = _LICENCES.get(source, "the licence that its page names")
+    licence = (
+        KNOWN_ENCODERS[source].licence if source in KNOWN_ENCODERS else "the licence that its page names"
+    )
     return f"https://huggingface.co/{source} at {revision[:12]}, under {licence}"

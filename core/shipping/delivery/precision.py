@@ -10,11 +10,12 @@ from ...corpus import ScoreName
 from ...scoring import SCORES, Array
 from ...store.models import SavedModel
 from ...store.read import Study
-from ..serving.folders import run_folder, scratch_folder
-from .answers import values_of
+from ..serving.folders import run_folder, scratch_folder, values_of
 
 MOST_LOSS = 0.5  # points
 _MOST_ROWS = 2000
+
+HeldOut = tuple[SavedModel, Array, Array]  # a model, rows that it has not seen, and its answers there
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,8 @@ class Int8Trial:
         return self.loss.value < MOST_LOSS or self.loss.low <= 0
 
 
-def try_int8(
-    study: Study, score: ScoreName, held_out: Iterable[tuple[SavedModel, Array, Array]]
-) -> Int8Trial | None:
-    """`held_out` are models, each with rows that it has not seen and its answers there. None if it has no int8 form."""
+def try_int8(study: Study, score: ScoreName, held_out: Iterable[HeldOut]) -> Int8Trial | None:
+    """None if it has no int8 form."""
     tried, expected, found = list[int](), [], []
     for saved, rows, answers in held_out:
         taken = rows[: _MOST_ROWS - len(tried)]

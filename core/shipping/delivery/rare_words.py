@@ -1,6 +1,6 @@
 """Keeping what stands in only a row or two out of a folder, where a stored model still holds it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,16 +20,10 @@ from ...training.trainer import split_assignment
 from ..serving.saved import standing_alone
 
 
-@dataclass(frozen=True)
-class Tested:
-    saved: SavedModel
-    calibration: Calibration | None
-    answers: Predictions  # calibrated
-    raw: Predictions
-
-
-def trained_again(study: Study, stored: SavedModel, tested: Array) -> Tested:
-    """As today's worthit trains it, on the same rows, with its answers on the `tested` ones."""
+def trained_again(
+    study: Study, stored: SavedModel, tested: Array
+) -> tuple[SavedModel, Predictions, Predictions, Calibration | None]:
+    """As today's worthit trains it, on the same rows. With its answers on the `tested` ones, raw and calibrated."""
     contender = stored.card.contender
     if contender.cross_validated:
         folds, found = study.folds, Pool(study).cross_validation(contender).at(FULL)
@@ -41,9 +35,9 @@ def trained_again(study: Study, stored: SavedModel, tested: Array) -> Tested:
         on_judges, on_tested = (judges, on_dev), (study.rows("test"), on_test)
     answers = _on_rows(study, tested, *on_tested)
     if answers.confidence is None:
-        return Tested(saved, None, answers, answers)
+        return saved, answers, answers, None
     fitted = CrossCalibration(study.task, judges, study.gold_of(judges), _on_rows(study, judges, *on_judges))
-    return Tested(saved, fitted.for_new_rows, fitted.apply(tested, study.gold_of(tested), answers), answers)
+    return saved, answers, fitted.apply(tested, study.gold_of(tested), answers), fitted.for_new_rows
 
 
 def _fit(study: Study, stored: Contender) -> tuple[SavedModel, Predictions, Predictions]:

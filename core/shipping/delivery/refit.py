@@ -11,9 +11,8 @@ import numpy as np
 from ...analysis.decision import Decision, Terms
 from ...analysis.ladder import CASCADE
 from ...errors import StudyError
-from ...models.fitting.folds import CrossValidation, Weights
+from ...models.fitting.folds import CrossValidation
 from ...paths import read_only
-from ...scoring import Array
 from ...store import write
 from ...store.folds import Folds
 from ...store.models import SavedModel
@@ -24,6 +23,7 @@ from ...training.pace import Pace
 from ...training.pool import Pool
 from ..serving.live import usual_models
 from ..serving.saved import refit_folder, saved_model, with_models
+from .precision import HeldOut
 
 log = logging.getLogger("worthit")
 
@@ -51,26 +51,29 @@ class Refit:
         if self.rows == study.folds.n_learned or folder.exists():
             return self._stored
         log.info("%s: training on all %s rows", contender.name, f"{self.rows:,}")
-        model = self._with(self._validation.at(FULL).weights)
+        model = replace(self._stored, weights=self._validation.at(FULL).weights)
         if self._keeps and not read_only():
             with suppress(StudyError):
                 write.save_model(folder, model)
         return model
 
-    def without_each_fold(self) -> Iterator[tuple[SavedModel, Array, Array]]:
-        """A model, the study's rows that it has not seen, and its answers there. None is a given test row."""
+    def without_each_fold(self) -> Iterator[HeldOut]:
+        """None of their rows is a given test row."""
         folds = self._folds
         for fold in folds.present:
             weights, answers = self._validation.without(fold)
             unseen = np.flatnonzero((folds.of_row == fold) & self._outside_test)
-            yield self._with(weights), folds.rows[unseen], answers.values[self._gold.items_of(unseen)]
+            model = replace(self._stored, weights=weights)
+            yield model, folds.rows[unseen], answers.values[self._gold.items_of(unseen)]
 
     @cached_property
     def _validation(self) -> CrossValidation:
         return Pool(self._study, self._folds).cross_validation(self._stored.card.contender)
 
-    def _with(self, weights: Weights) -> SavedModel:
-        return replace(self._stored, weights=weights)
+
+def is_refitted(study: Study, contender: Contender) -> bool:
+    """With test rows of the user's own, a fold-by-fold model has learned from all the others already."""
+    return contender.cross_validated and not (contender.by_fold and study.folds.has_own_test)
 
 
 def refitted(study: Study, contender: Contender) -> SavedModel:
@@ -101,10 +104,8 @@ def final_models(study: Study, named: Sequence[str]) -> Sequence[str]:
 
 def _lacks_refit(study: Study, contender: Contender) -> bool:
     """Without its text, a study can neither train nor ship."""
-    if not contender.cross_validated or not study.has_text or read_only():
-        return False
-    is_final = contender.by_fold and study.folds.has_own_test
-    return not is_final and not refit_folder(study, contender).exists()
+    can_train = study.has_text and not read_only()
+    return can_train and is_refitted(study, contender) and not refit_folder(study, contender).exists()
 
 
 def _is_slow(study: Study, contender: Contender) -> bool:

@@ -20,6 +20,7 @@ from .shipped import Shipped
 class FolderAnswers:
     values: Array
     confidence: Array | None  # for each row
+    abstains: Array  # the same
     out_of_scope: int  # the class that an abstention stands for, or NO_ANSWER
 
     @property
@@ -31,11 +32,12 @@ class FolderAnswers:
 def answers_of(
     folder: Shipped, task: Task, examples: Sequence[Example], spelling: Mapping[str, str]
 ) -> FolderAnswers:
-    answers = run_folder(folder.path, examples).answers
+    answers, outside = run_folder(folder.path, examples).answers, spelling.get(folder.goal.out_of_scope or "")
     return FolderAnswers(
         np.concatenate([task.from_folder(*each, spelling) for each in zip(examples, answers, strict=True)]),
         np.array([each["confidence"] for each in answers]) if "confidence" in answers[0] else None,
-        _position(task, spelling.get(folder.goal.out_of_scope or "")),
+        np.array([each.get("label", "") is None for each in answers]),
+        NO_ANSWER if outside is None else task.dataset.labels.index(outside),
     )
 
 
@@ -64,7 +66,3 @@ def with_every_label(
     labels = dict.fromkeys([*task.dataset.labels, *spelling.values()])
     update = {"labels": tuple(labels), "score": task.scores_for([*labels])[0]}
     return task_of(task.dataset.model_copy(update=update)), examples, of_folders
-
-
-def _position(task: Task, label: str | None) -> int:
-    return NO_ANSWER if label is None else task.dataset.labels.index(label)

@@ -11,12 +11,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ...corpus import Example
 from ...errors import ModelError
 from ...interpreter import cause_of_death
 from ...models.contenders import load_model
+from ...scoring import Array
 from ...store.costs import Footprint
 from ...store.models import SavedModel
+from ...tasks.base import Task
 from ..export.program import Stage, write_program
 
 _ONE_CORE = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
@@ -56,6 +60,11 @@ def run_folder(folder: Path, answer: Sequence[Example] = (), time: Sequence[Exam
         raise ModelError(f"The model does not run in the form that is shipped. {cause}")
     found = json.loads(ended.stdout.splitlines()[-1])
     return FolderRun(found.pop("answers"), Footprint(disk_bytes=size_of(folder), **found))
+
+
+def values_of(task: Task, answers: Sequence[dict[str, Any]]) -> Array:
+    """A folder's answers as a study stores them: a value for each item."""
+    return np.array([value for answer in answers for value in task.from_shipped(answer)])
 
 
 def size_of(folder: Path) -> int:

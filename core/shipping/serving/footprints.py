@@ -18,7 +18,7 @@ from ...store.read import Study, examples_in
 from ...study import Contender
 from ...tasks.base import Task
 from .folders import FolderRun, run_folder, scratch_folder
-from .saved import model_file, require_models, saved_model
+from .saved import require_models, saved_model, with_models
 
 log = logging.getLogger("worthit")
 
@@ -81,8 +81,8 @@ def record_missing_footprints(study: Study) -> None:
     """Times from two machines cannot be compared, so another machine's are all taken again."""
     if _costs(study).machine != machine_name():
         save_costs(study, Costs(machine=machine_name()))
-    for contender in (*study.manifest.rungs, *study.manifest.trained):
-        if contender.key not in _costs(study).models and model_file(study, contender).exists():
+    for contender in with_models(study).values():
+        if contender.key not in _costs(study).models:
             with Footprints(study) as footprints:
                 footprints.start(contender)
 

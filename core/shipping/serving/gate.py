@@ -16,7 +16,7 @@ from ...corpus import ScoreName
 from ...data.options import ReadOptions
 from ...data.rows import read_labelled
 from ...errors import DataError, ModelError, Option
-from ...scoring import NO_ANSWER, Array, Gold, rows_right
+from ...scoring import Array, Gold, rows_right
 from ...tasks import task_of
 from ...tasks.base import Task
 from .folder_answers import FolderAnswers, answers_of, with_every_label
@@ -110,9 +110,7 @@ def evaluate(
         label_column=read.label_column,
         unknown_rows=sum(map(bool, unknown)),
         unknown_labels=dict(Counter(label for row in unknown for label in sorted(row)).most_common()),
-        abstentions=_abstentions(gold, answers[0], np.array([*map(bool, unknown)]))
-        if task.one_class
-        else None,
+        abstentions=_abstentions(gold, answers[0], np.array([*map(bool, unknown)])),
         classes=class_estimates(task, gold, *(each.with_refusals for each in answers)),
         drift=drift(model.profile, examples, answers[0].confidence) if model.profile else [],
         warnings=read.warnings,
@@ -138,14 +136,13 @@ def _check_request(
 
 
 def _abstentions(gold: Gold, answers: FolderAnswers, unknown: Array) -> Abstentions | None:
-    refused, unknown = answers.values == NO_ANSWER, unknown | (gold.values == answers.out_of_scope)
-    if not refused.any():
+    if not (refused := answers.abstains).any():
         return None
 
     def percent(flags: Array) -> float | None:
         return 100 * float(flags.mean()) if len(flags) else None
 
-    right = rows_right(gold, answers.values)
+    right, unknown = rows_right(gold, answers.values), unknown | (gold.values == answers.out_of_scope)
     return Abstentions(100 * float(1 - refused.mean()), percent(right[~refused]), percent(refused[unknown]))
 
 

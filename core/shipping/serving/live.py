@@ -1,9 +1,9 @@
 """A study's saved models answering new text, and the words that drove an answer."""
 
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ...analysis.ladder import CASCADE
 from ...analysis.operating import Rule
 from ...corpus import Example
 from ...errors import StudyError
-from ...paths import is_bundled
+from ...models.contenders.base import Model
 from ...scoring import Array, Predictions
 from ...store import parts
 from ...store.confidence import calibrated_predictions, calibration_of
@@ -22,8 +22,8 @@ from ...store.read import Study
 from ...store.sharing import withheld_notice
 from ...study import FULL
 from ...tasks.base import Answer, Task
-from ...tasks.calibration import calibrated, row_confidence
-from .saved import open_model, with_models
+from ...tasks.calibration import Calibration, calibrated
+from .saved import open_model, require_trained, with_models
 
 MOST_OCCLUDED_WORDS = 80
 _CHUNK_ROWS = 1024
@@ -46,64 +46,81 @@ class Explained:
 
 @dataclass(frozen=True)
 class Answered:
+    """One row."""
+
+    answer: Answer
     raw: Predictions
     final: Predictions  # calibrated, and at the operating point
-    offsets: Array
-    answers: list[Answer]
 
 
-class LiveModel:
-    """The first seed's full-size model of one contender. Threads may share it."""
+class CalibratedModel:
+    """Threads may share it."""
+
+    def __init__(self, model: Model, calibration: Calibration | None, rule: Rule | None = None) -> None:
+        self.model, self.calibration, self.rule = model, calibration, rule
+        self._lock = threading.Lock()
+
+    def answered(self, examples: Sequence[Example]) -> Iterator[Answered]:
+        task, rule = self.model.task, self.rule
+        for start in range(0, len(examples), _CHUNK_ROWS):
+            chunk = [*map(self.model.read, examples[start : start + _CHUNK_ROWS])]
+            with self._lock:
+                raw = self.model.predict(chunk)
+            ruled = rule.relabelled(raw, task.outputs) if rule else raw
+            final = calibrated(task, self.calibration, chunk, ruled)
+            for example, (first, end) in zip(chunk, pairwise(task.offsets(chunk)), strict=True):
+                own = final.take(items := np.arange(first, end))
+                answer = _answer(task, example, own)
+                if rule and rule.abstains(own).all():
+                    answer = replace(answer, label=None, guess=answer.label)
+                yield Answered(answer, raw.take(items), own)
+
+
+class LiveModel(CalibratedModel):
+    """The first seed's full-size model of one contender."""
 
     def __init__(self, study: Study, key: str, device: str) -> None:
-        available = with_models(study)
-        if is_bundled(study.path) and not available:
-            raise StudyError(
-                f"{study.path.name} is bundled without its models. Train them with: {study.manifest.commands[0]}"
-            )
-        if key not in available:
+        require_trained(study)
+        if key not in (saved := with_models(study)):
             raise StudyError(
                 f"{study.path.name} has no full-size model of '{key}'. "
-                f"It has: {', '.join(available) or 'none, until it is finished with all of its training rows'}.",
+                f"It has: {', '.join(saved) or 'none, until it is finished with all of its training rows'}.",
                 withheld_notice(study),
             )
-        self._model, self._lock = open_model(study, available[key], device), threading.Lock()
-        self.calibration = calibration_of(study, available[key])
-        self.rule: Rule | None = None
-
-    def answers(self, examples: Sequence[Example]) -> list[Answer]:
-        return [answer for chunk in self.in_chunks(examples) for answer in chunk.answers]
-
-    def in_chunks(self, examples: Sequence[Example]) -> Iterator[Answered]:
-        for start in range(0, len(examples), _CHUNK_ROWS):
-            yield self._answer([*map(self._model.read, examples[start : start + _CHUNK_ROWS])])
+        super().__init__(open_model(study, saved[key], device), calibration_of(study, saved[key]))
 
     def explain(self, example: Example) -> Explained:
         """Tags, labels and spans have no one number to trace, so they get no pulls. Nor does a very long text."""
-        example = self._model.read(example)
-        variants = _each_word_left_out(example) if self._model.task.has_one_label else []
-        alone, pulls = self._answer([example]), tuple[float, ...]()
-        if variants:
-            found, given = self._answer([example, *variants]).final, alone.final.values[0]
-            strength = found.values if found.probabilities is None else found.probabilities[:, given]
-            pulls = tuple((strength[0] - strength[1:]).tolist())
-        return Explained(example, alone.answers[0], alone.final.values, pulls)
-
-    def _answer(self, examples: Sequence[Example]) -> Answered:
-        with self._lock:
-            task, raw = self._model.task, self._model.predict(examples)
-        ruled = self.rule.relabelled(raw, task.outputs) if self.rule else raw
-        final, offsets = calibrated(task, self.calibration, examples, ruled), task.offsets(examples)
-        answers = [_read(task, each, final, *offsets[at : at + 2]) for at, each in enumerate(examples)]
-        for row in np.flatnonzero(self.rule.abstains(final)) if self.rule else ():
-            answers[row] = replace(answers[row], label=None, guess=answers[row].label)
-        return Answered(raw, final, offsets, answers)
+        example = self.model.read(example)
+        (alone,), pulls = self.answered([example]), tuple[float, ...]()
+        if self.model.task.has_one_label and (variants := _each_word_left_out(example)):
+            rows, given = (each.final for each in self.answered([example, *variants])), alone.final.values[0]
+            whole, *rest = (
+                row.values[0] if row.probabilities is None else row.probabilities[0, given] for row in rows
+            )
+            pulls = tuple(float(whole - each) for each in rest)
+        return Explained(example, alone.answer, alone.final.values, pulls)
 
 
-def _read(task: Task, example: Example, found: Predictions, first: int, end: int) -> Answer:
-    """From these items."""
-    sure = None if found.confidence is None else float(found.confidence[first:end].min())
-    return task.answer(example, found.values[first:end], sure)
+def in_stages(
+    stages: Sequence[CalibratedModel], hands_on_below: float, examples: Sequence[Example]
+) -> Iterable[Answered]:
+    """By one model, or by a cascade's two."""
+    if len(stages) == 1:
+        return stages[0].answered(examples)
+    first = list(stages[0].answered(examples))
+    unsure = [(_confidence(each.raw) or 0) < hands_on_below for each in first]
+    second = stages[1].answered([*compress(examples, unsure)])
+    return [next(second) if goes_on else own for own, goes_on in zip(first, unsure, strict=True)]
+
+
+def _confidence(row: Predictions) -> float | None:
+    """That of its least certain item."""
+    return None if row.confidence is None else float(row.confidence.min())
+
+
+def _answer(task: Task, example: Example, row: Predictions) -> Answer:
+    return task.answer(example, row.values, _confidence(row))
 
 
 def as_scored(
@@ -114,10 +131,10 @@ def as_scored(
     A saved model may have learned from the row since. Its weighing of the words stays only where it says the same.
     """
     gold, scored, wrong = study.gold("test"), {}, {}
-    items, (example,) = slice(*gold.offsets[row : row + 2]), study.examples(study.rows("test")[row : row + 1])
+    items, (example,) = gold.items_of(np.array([row])), study.examples(study.rows("test")[row : row + 1])
     for key, live in found.items():
         stored = calibrated_predictions(study, study.runs_at(key, FULL)[0])
-        values, answer = stored.values[items], _read(study.task, example, stored, items.start, items.stop)
+        values, answer = stored.values[items], _answer(study.task, example, stored.take(items))
         holds = np.array_equal(values, live.items) or not study.contender(key).cross_validated
         scored[key] = Explained(example, answer, values, live.pulls if holds else ())
         wrong[key] = bool(study.task.misses(gold, stored.values)[items].any())
@@ -140,29 +157,23 @@ def _each_word_left_out(example: Example) -> list[Example]:
 def predict_all(
     study: Study, examples: Sequence[Example], keys: Sequence[str], device: str
 ) -> list[Prediction]:
-    answers = {key: _answers(study, key, examples, device) for key in keys}
+    answers = {key: [each.answer for each in _as_shipped(study, key, examples, device)] for key in keys}
     return [
         Prediction(example.text, example.text_b, {key: found[row] for key, found in answers.items()})
         for row, example in enumerate(examples)
     ]
 
 
-def _answers(study: Study, key: str, examples: Sequence[Example], device: str) -> list[Answer]:
-    """As a shipped folder gives them: at the study's operating point, and for a cascade in two stages."""
+def _as_shipped(study: Study, key: str, examples: Sequence[Example], device: str) -> Iterable[Answered]:
+    """At the study's operating point, and for a cascade in two stages."""
     goal = kept_terms(study).goal
     has_rule = key == CASCADE or goal.score or goal.refuses
     if not has_rule or key not in (ladder := Decision(study, Terms()).ladder).rungs:
-        return LiveModel(study, key, device).answers(examples)
-    own, models = ladder.operations(key)[0], [LiveModel(study, part, device) for part in ladder.parts(key)]
-    for model, fitted in zip(models, own.calibrations, strict=True):
-        model.calibration, model.rule = fitted.for_new_rows, own.rule if own.point else None
-    if key != CASCADE:
-        return models[0].answers(examples)
-    chunks, least = [*models[0].in_chunks(examples)], ladder.rungs[key].hands_on_below or 0
-    unsure = [sure < least for chunk in chunks for sure in row_confidence(chunk.raw, chunk.offsets)]
-    handed_on = iter(models[1].answers([*compress(examples, unsure)]))
-    first = (answer for chunk in chunks for answer in chunk.answers)
-    return [next(handed_on) if goes else answer for answer, goes in zip(first, unsure, strict=True)]
+        return LiveModel(study, key, device).answered(examples)
+    own, stages = ladder.operations(key)[0], [LiveModel(study, part, device) for part in ladder.parts(key)]
+    for stage, fitted in zip(stages, own.calibrations, strict=True):
+        stage.calibration, stage.rule = fitted.for_new_rows, own.rule if own.point else None
+    return in_stages(stages, ladder.rungs[key].hands_on_below or 0, examples)
 
 
 def usual_models(study: Study) -> list[str]:

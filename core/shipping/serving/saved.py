@@ -9,6 +9,7 @@ from ...models.contenders import kind_of, load_model, trained_kind
 from ...models.contenders.base import Model, Weights
 from ...models.contenders.ngrams import FEWEST_ROWS
 from ...models.contenders.workspace import Workspace
+from ...paths import is_bundled
 from ...store import layout
 from ...store.models import ModelCard, SavedModel, stored_model
 from ...store.read import Study
@@ -80,6 +81,12 @@ def with_models(study: Study) -> dict[str, Contender]:
     }
 
 
+def require_trained(study: Study) -> None:
+    if is_bundled(study.path) and not with_models(study):
+        command = study.manifest.commands[0]
+        raise StudyError(f"{study.path.name} is bundled without its models. Train them with: {command}")
+
+
 def has_models(study: Study) -> bool:
     manifest = study.whole.manifest
     return all(model_file(study, each).exists() for each in (*manifest.rungs, *manifest.trained))
@@ -87,9 +94,9 @@ def has_models(study: Study) -> bool:
 
 def require_models(study: Study) -> None:
     if not has_models(study):
-        raise StudyError(
-            f"{study.path} has no full-size model of every contender.",
-            "Finish it, with 1 among its ",
-            Option("fractions"),
-            ".",
-        )
+        raise unfinished(study, "of every contender")
+
+
+def unfinished(study: Study, which: str) -> StudyError:
+    fix = "Finish it, with 1 among its ", Option("fractions"), "."
+    return StudyError(f"{study.path} has no full-size model {which}.", *fix)

@@ -13,7 +13,7 @@ from ...data.options import ReadOptions
 from ...data.rows import read_rows
 from ...data.splits.copies import near_copies
 from ...errors import DataError, Option, StudyError
-from ...scoring import Array, Predictions
+from ...scoring import Array
 from ...store.read import Study
 from ...tasks.base import Answer
 from .live import Answered, LiveModel
@@ -73,19 +73,18 @@ def _doubts(study: Study, examples: Sequence[Example], device: str) -> tuple[Arr
                 f"{study.path.name} has {'only one' if keys else 'no'} saved model to choose rows with.",
                 "Finish a study of your own, with its first look.",
             )
-        return [*LiveModel(study, key, device).in_chunks(examples)]
+        return list(LiveModel(study, key, device).answered(examples))
 
     said = ask_next()
-    answers = [answer for chunk in said for answer in chunk.answers]
+    answers = [each.answer for each in said]
     if answers[0].value is None:
-        return np.concatenate([doubt_of(chunk.raw, chunk.answers) for chunk in said]), answers
-    values = [np.concatenate([chunk.raw.values for chunk in own]) for own in (said, ask_next())]
-    return np.ptp(values, axis=0), answers
+        return np.array([*map(_doubt, said)]), answers
+    return np.ptp([[each.raw.values[0] for each in own] for own in (said, ask_next())], axis=0), answers
 
 
-def doubt_of(said: Predictions, answers: Sequence[Answer]) -> Array:
+def _doubt(row: Answered) -> float:
     """How near the second class comes to the first, or else the doubt about the least certain item."""
-    if said.probabilities is None or answers[0].label is None:
-        return np.array([1 - (each.confidence or 0) for each in answers])
-    second, first = np.sort(said.probabilities, axis=1)[:, -2:].T
-    return np.asarray(1 - first + second)
+    if row.raw.probabilities is None or row.answer.label is None:
+        return 1 - (row.answer.confidence or 0)
+    second, first = np.sort(row.raw.probabilities[0])[-2:]
+    return float(1 - first + second)
