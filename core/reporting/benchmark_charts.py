@@ -59,9 +59,9 @@ def small_depths(found: Depths, among: Sequence[Depths]) -> alt.LayerChart:
 
 
 def encoder_colours(found: Sequence[Depths]) -> dict[str, str]:
-    """Each encoder has its lightest shade, which suits both themes."""
+    """Each encoder has a light shade, which suits both themes."""
     rungs = (each for one in found for each in one.scores if each.depth)
-    return {each.base_name: next(iter(shades(each)), HIGH_HALF) for each in rungs}
+    return {each.base_name: next(iter(shades(each)[1:]), HIGH_HALF) for each in rungs}
 
 
 def placing(own: Outline, others: Sequence[Profile], metric: str, rival: str) -> alt.LayerChart:

@@ -19,7 +19,7 @@ from .tables import change_cell
 from .wording import figure, joined, rel_text, signed
 
 _STANDS_OUT = {"larger": "above the rest", "smaller": "below the rest"}
-FOUND_NOTE = "Searched for on half of the rows. The figures are from the other half, which confirmed them."
+FOUND_NOTE = "Searched for on half of the rows. The errors are from the other half, which confirmed them."
 
 
 def _halves(slicing: Slicing, groups: Sequence[Group]) -> list[Group]:
