@@ -37,7 +37,7 @@ def certainty_note(study: Study) -> str:
 
 
 def assumption(study: Study) -> str:
-    """What the figures of a model that gives one class take for granted."""
+    """What a model's precision takes for granted."""
     goal, gold = study.goal, study.gold("test")
     if goal.catches:
         share = f"{100 * (gold.values == gold.positive).mean():.3g}%"
@@ -48,10 +48,7 @@ def assumption(study: Study) -> str:
             f"This assumes that {share} of inputs are out of scope, and like your examples. Input of a new kind is "
             "refused less often, and lowers precision."
         )
-    return (
-        "This assumes that every input has one of the study's classes. Some that have none will pass any "
-        "threshold, and lower precision. To learn to refuse them, give examples a label, and name it as out of scope."
-    )
+    return study.task.assumes
 
 
 def at_least(low: float) -> str:

@@ -109,6 +109,7 @@ class Task(ABC):
     title: ClassVar[str]
     text_names: ClassVar[tuple[str, str]] = ("Text", "Second text")
     right_means: ClassVar[str] = "all of the answer is exactly right"  # what a confidence is the chance of
+    assumes: ClassVar[str] = ""  # what the precision at a threshold takes for granted
     usable_answers: ClassVar[str] = "among the labels"  # what a given model's must be
     unusable_counts_as: ClassVar[str] = "wrong"
     unusable_value: ClassVar[int | None] = None  # where one is stored as no answer

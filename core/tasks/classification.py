@@ -21,6 +21,10 @@ class Classification(Task):
     one_class = has_one_label = True
     unusable_value = NO_ANSWER
     right_means = "the answer is right"
+    assumes = (
+        "This assumes that every input has one of the study's classes. Some that have none will pass any "
+        "threshold, and lower precision. To learn to refuse them, give examples a label, and name it as out of scope."
+    )
     counted_as = "rows by class"
     chance_score = "mcc"
     floor_name = "the majority class"

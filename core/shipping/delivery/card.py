@@ -80,7 +80,7 @@ class Card:
                 dataset.labels if task.label_names == dataset.labels else names, ensure_ascii=False
             ),
             certainty=certainty_note(tested),
-            assumption=assumption(tested) if task.one_class else "",
+            assumption=assumption(tested),
             has_ngrams=any(part.contender.family == Tfidf.family for part in shipment.parts),
             caveats=dict.fromkeys([*findings, *filter(self._concerns_the_model, verdict.caveats)]),
             python="{}.{}".format(*sys.version_info),
