@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from core.dashboard.widgets import buttons, url
-from core.dashboard.widgets.setup.notices import shown_errors
+from core.dashboard.widgets import buttons, drawing, url
+from core.dashboard.widgets.notices import shown_errors
 from core.models.embeddings.known import BERT_UNCASED, SHORT_NAMES
 from core.reporting import primer
 from core.reporting.markup import html
@@ -44,11 +44,8 @@ def typed(param: str, label: str, default: str, width: int = 370) -> str:
 
 
 lede = "GloVe gives a word one vector. GPT-2 changes it by the words before it, and BERT by the words on both sides."
-st.html(
-    html.headline(
-        "Why does context matter?", "A word can mean two things. Only some embeddings can tell.", lede
-    )
-)
+say = drawing.headline("Why does context matter?")
+say("A word can mean two things. Only some embeddings can tell.", lede)
 with st.sidebar:
     source = MODELS[url.segments("model", "BERT", {"bert": "BERT-base", "bert-tiny": "BERT-tiny"})]
     st.caption("These are pretrained models, and belong to no study. BERT-base is 440 MB, and GPT-2 550 MB.")
@@ -71,9 +68,7 @@ if asked("likeness", "Compare the vectors"):
         st.html(primer.likeness_table(word, found).html())
         st.caption("GPT-2's vectors all point much the same way, so judge each model by its own last column.")
 
-st.html(
-    html.section("What BERT reads, and how it learnt", "It was trained by two tasks that need no labels.")
-)
+st.html(html.section("What BERT reads, and how it learnt", "Its two training tasks need no labels."))
 with st.container(horizontal=True):
     first = typed("first", "Sentence A", "She forgot her umbrella at the office.")
     second = typed("second", "Sentence B", "By the time she got home, she was drenched.")

@@ -13,15 +13,14 @@ from core.reporting.palette import named_colours
 from core.store.parts import finished_fractions
 
 study = current_view()
-top, has_curves = st.empty(), len(study.manifest.fractions) > 1
+say = drawing.headline(f"{study.dataset.title} · What does more data change?")
+has_curves = len(study.manifest.fractions) > 1
 
 with st.container(horizontal=True, gap="medium"):
-    asked = url.segments(
-        "score", "Score", {name: wording.score_title(study, name) for name in study.task.scores}
-    )
-    axes = {"rows": "Rows", "fraction": "Fraction"} if has_curves else {"rows": ""}
-    by_rows = url.segments("axis", "Axis", axes) == "rows"
-score = next(name for name in study.task.scores if name == asked)
+    scores = {each: wording.score_title(study, each) for each in study.task.scores}
+    score = url.segments("score", "Score", scores)
+    axes = {"rows": "Rows", "fraction": "Fraction"}
+    by_rows = not has_curves or url.segments("axis", "Axis", axes) == "rows"
 title = wording.score_title(study, score)
 
 points = curve_points(study, score)
@@ -29,7 +28,7 @@ largest = finished_fractions(study)[-1]
 rows = standings(points, reference_of(study).key, largest)
 finding = wording.curves_finding(study, rows, largest)
 growth = wording.growth_finding(study, points) if has_curves else "With one training size, there is no curve."
-top.html(html.headline(f"{study.dataset.title} · What does more data change?", finding, growth))
+say(finding, growth)
 
 if has_curves:
     st.html(html.legend(named_colours(study)))
@@ -38,12 +37,11 @@ if has_curves:
     if rows:
         drawing.draw(charts.gap_curves(study, points, by_rows), "The lead over each other model", right)
     flags = dict.fromkeys(wording.FLAGS[flag] for point in points for flag in point.flags)
-    st.html(
-        html.note("Bands are 95% intervals." + f" ▲ marks a flagged run: {'; '.join(flags)}." * bool(flags))
-    )
-sizes = Counter(point.embedding for point in points)
-if has_curves and (single := [c for c in study.manifest.contenders if c.by_fold and sizes[c.key] == 1]):
-    verdict_controls.offer_curves(study, single)
+    flagged = f" ▲ marks a flagged run: {'; '.join(flags)}." if flags else ""
+    st.html(html.note(f"Bands are 95% intervals.{flagged}"))
+    sizes = Counter(point.embedding for point in points)
+    if single := [each for each in study.manifest.contenders if each.by_fold and sizes[each.key] == 1]:
+        verdict_controls.offer_curves(study, single)
 
 st.header(f"With {study.n_train(largest):,} training rows", help="As in the paper's Table 1.", anchor=False)
 st.html(tables.standings_table(study, points, rows, largest, title).html())

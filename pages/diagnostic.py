@@ -16,24 +16,20 @@ from core.store import parts
 from core.store.library import bundled_name
 
 study = parts.held_out(current_study())
-question = f"{study.dataset.title} · Which phenomena do the models handle?"
+say = drawing.headline(f"{study.dataset.title} · Which phenomena do the models handle?")
 
 if study.diagnostic is None:
     if diagnosable(study):
-        st.html(
-            html.headline(
-                question, "These models have not met the GLUE diagnostic set.", "Run this, and reload:"
-            )
-        )
+        say("These models have not met the GLUE diagnostic set.", "Run this, and reload:")
         st.code(f"worthit diagnose {shlex.quote(st.query_params['study'])}", language="bash")
     else:
-        st.html(html.headline(question, "The GLUE diagnostic set needs a study of MNLI."))
+        say("The GLUE diagnostic set needs a study of MNLI.")
         buttons.link("diagnostic", "The bundled one", query={"study": bundled_name("mnli-subset")})
     st.stop()
 
 diagnostic, scores = controls.diagnostic_scores(study)
 finding = wording.diagnostic_finding(study, scores)
-st.html(html.headline(question, finding, "MCC is shown times 100: 0 is chance and 100 is perfect."))
+say(finding, "MCC is shown times 100: 0 is chance and 100 is perfect.")
 st.html(html.legend(named_colours(study, text_readers(study))))
 drawing.draw(charts.diagnostic_bars(study, scores), finding)
 
@@ -41,9 +37,8 @@ st.header("MCC by category", help="The paper's Table 3. A pair can be in several
 st.html(tables.diagnostic_table(study, scores, None).html())
 
 st.header("MCC by phenomenon", anchor=False)
-category = url.segments(
-    "category", "Category", {each: each for each in diagnostic.categories}, ["phenomenon"]
-)
+categories = {each: each for each in diagnostic.categories}
+category = url.segments("category", "Category", categories, clears=["phenomenon"])
 st.html(tables.diagnostic_table(study, scores, category).html())
 
 st.header("Examples", anchor=False)
@@ -55,11 +50,8 @@ with st.container(horizontal=True, gap="small"):
     phenomenon = url.select("phenomenon", "Phenomenon", phenomena, width=260)
     right, wrong = controls.pick_outcomes(study)
 rows = diagnostic.examples(category, phenomenon or None, right, wrong)
-if len(rows):
-    marks = f"{len(rows):,} pairs, premise first. Grey words are in both texts."
-    st.html(html.key("wrong", marks))
-    url.paged(
-        len(rows), lambda page: st.html(cards.cards_html(study, diagnostic_cards(diagnostic, rows[page])))
-    )
-else:
+if not len(rows):
     st.info("No pair matches. Loosen the Right and Wrong filters.")
+    st.stop()
+st.html(html.key("wrong", f"{len(rows):,} pairs, premise first. Grey words are in both texts."))
+url.paged(len(rows), lambda page: st.html(cards.cards_html(study, diagnostic_cards(diagnostic, rows[page]))))

@@ -1,6 +1,7 @@
 """Which examples does each contender get wrong, and why are they hard?"""
 
 from typing import Any
+from urllib.parse import urlencode
 
 import streamlit as st
 
@@ -13,7 +14,6 @@ from core.errors import DataError
 from core.reporting import cards, charts, wording
 from core.reporting.markup import html
 from core.slices import groupings, metrics_of
-from core.slices.conditions import matching
 
 OF_ROWS = ("half", "label", "q", "example", "by", "group", "where", "slice")
 FILTERS = (*OF_ROWS, "predicted", "right", "wrong", "suspect")
@@ -23,7 +23,7 @@ BARE: dict[str, Any] = {"label_visibility": "collapsed"}
 study = current_view()
 texts.require(study)
 metrics, names = metrics_of(study), controls.contender_names(study)
-top, question = st.empty(), f"{study.dataset.title} · Who gets what wrong?"
+say = drawing.headline(f"{study.dataset.title} · Who gets what wrong?")
 
 filters, chips, showing = buttons.row(), buttons.row(), buttons.row()
 
@@ -37,7 +37,7 @@ with showing:
         order = url.select("sort", "Order", {key: each.title for key, each in browse.ORDERS.items()})
         fraction = controls.pick_fraction(study)
         seeds = browse.finished_seeds(study, fraction)
-        seed = int(url.segments("seed", "Seed", {str(seed): str(seed) for seed in seeds}))
+        seed = url.segments("seed", "Seed", {seed: str(seed) for seed in seeds})
         unit = controls.pick_unit(metric)
 view = controls.view(study, fraction, seed, metric.key, unit)
 classes = {name: position for position, name in enumerate(view.units.classes)}
@@ -50,45 +50,42 @@ with filters:
     label = url.select("label", "Gold label", labels, clears=["predicted"], width=190, **BARE)
     with st.popover("Right or wrong"):
         right, wrong = controls.pick_outcomes(study)
-        suspect = url.switch("suspect", "The label looks wrong")
+        suspect = st.query_params.get("suspect") == "true"
+        st.toggle("The label looks wrong", **url.bound("suspect", suspect))
     with st.popover("Pattern or column"):
         where = slice_controls.pick(study)
-
-try:
-    matching(study, view.units, where)
-except DataError as error:
-    st.error(wording.plain(str(error)), icon=":material/error:")
-    top.html(html.headline(question, "This slice cannot be shown."))
-    st.button("Clear filters", on_click=url.update, kwargs=dict.fromkeys(FILTERS))
-    st.stop()
 
 example, group = url.number("example"), st.query_params.get("group", "")
 grouping = groupings(study, view.units.name).get(st.query_params["by"]) if "by" in st.query_params else None
 in_group = (grouping.key, group) if grouping and group in grouping.names else None
-wanted = browse.Filter(
-    half or None, text, right, wrong, example - 1 if example else None, in_group, suspect, where
-)
-in_slice = browse.select(view, wanted, order)
 model = url.value("model", names, views.recommended_in(study))
-predicted = url.value("predicted", {"": None} | classes)
-chosen = browse.in_cell(view, in_slice, model, classes.get(label), classes.get(predicted))
-# What was chosen inside View would otherwise be out of sight.
-notes = [f"Trained on {study.n_train(fraction):,} rows."] if fraction != 1 else []
-notes += [f"Seed {seed}."] if seed != seeds[0] else []
-finding = wording.examples_finding(view, chosen)
-if as_table:
-    chosen = chosen[view.misses[chosen] > 0]
-    notes.append(f"The table has the {len(chosen):,} that a model gets wrong.")
-top.html(html.headline(question, finding, " ".join(notes)))
-
-with filters:
-    st.space("stretch")
-    rows = f"Download {len(chosen):,}"
-    buttons.download(rows, lambda: examples_csv(view, chosen), "examples.csv", disabled=not len(chosen))
+predicted = url.value("predicted", ["", *classes])
 
 
 def chip(title: str, **without: str | list[str] | None) -> None:
     buttons.press(title, "close", on_click=url.update, kwargs=without)
+
+
+def link_to(page: str, number: int) -> str:
+    """An example on another page, in the present view."""
+    kept = {
+        name: st.query_params.get_all(name)
+        for name in ("study", "fraction", "seed", "metric", "unit", "models")
+    }
+    return f"{page}?{urlencode(kept | views.address_of(study) | {'example': number}, doseq=True)}"
+
+
+def show_matrix() -> None:
+    url.select("model", "Answers of", names, ["predicted"], model, width=290)
+    matrix = browse.confusion(view, in_slice, model)
+    chart = charts.confusion_matrix(matrix, view.units.classes)
+    if cell := drawing.clicked(chart, "Gold labels against predicted labels"):
+        url.update(label=cell["Gold"], predicted=cell["Predicted"])
+        st.rerun()
+    if view.units.overlapping is not None:
+        st.caption("Each label counts alone. One that was missed stands under each that was wrongly given.")
+    if matrix.hidden:
+        st.caption(f"These are the classes most often confused; {matrix.hidden} others are left out.")
 
 
 with chips:
@@ -105,35 +102,39 @@ with chips:
     if any(name in st.query_params for name in FILTERS):
         st.button("Clear filters", type="tertiary", on_click=url.update, kwargs=dict.fromkeys(FILTERS))
 
-title = "Confusion matrix: choose a cell to see its examples"
-has_matrix = view.confusions(model) is not None
-panel = (
-    st.expander(title, type="compact", key="matrix", bind="query-params", on_change="rerun")
-    if has_matrix
-    else None
-)
-if panel and panel.open:
-    with panel:
-        url.select("model", "Answers of", names, ["predicted"], model, width=290)
-        matrix = browse.confusion(view, in_slice, model)
-        drawing.clickable(
-            charts.confusion_matrix(matrix, view.units.classes),
-            "confusion",
-            "Gold labels against predicted labels",
-            lambda cell: url.update(label=cell["Gold"], predicted=cell["Predicted"]),
-        )
-        if view.units.overlapping is not None:
-            st.caption(
-                "Each label counts alone. One that was missed stands under each that was wrongly given."
-            )
-        if matrix.hidden:
-            st.caption(f"These are the classes most often confused; {matrix.hidden} others are left out.")
+row = example - 1 if example else None
+wanted = browse.Filter(half or None, text, right, wrong, row, in_group, suspect, where)
+try:
+    in_slice = browse.select(view, wanted, order)
+except DataError:
+    say("This slice cannot be shown.")
+    raise
+chosen = browse.in_cell(view, in_slice, model, classes.get(label), classes.get(predicted))
+# What was chosen inside View would otherwise be out of sight.
+notes = [f"Trained on {study.n_train(fraction):,} rows."] if fraction != 1 else []
+notes += [f"Seed {seed}."] if seed != seeds[0] else []
+finding = wording.examples_finding(view, chosen)
+if as_table:
+    chosen = chosen[view.misses[chosen] > 0]
+    notes.append(f"The table has the {len(chosen):,} that a model gets wrong.")
+say(finding, " ".join(notes))
+
+with filters:
+    st.space("stretch")
+    rows = f"Download {len(chosen):,}"
+    buttons.download(rows, lambda: examples_csv(view, chosen), "examples.csv", disabled=not len(chosen))
+
+if view.confusions(model) is not None:
+    title = "Confusion matrix: choose a cell to see its examples"
+    panel = st.expander(title, type="compact", key="matrix", bind="query-params", on_change="rerun")
+    if panel.open:
+        with panel:
+            show_matrix()
 
 if len(chosen) and as_table:
     error_table.show(view, chosen)
 elif len(chosen):
     st.html(html.key(study.task.wrong_means(view.gold), view.metric.legend))
-    links = url.example_links(views.address_of(study))
     url.paged(
-        len(chosen), lambda page: st.html(cards.cards_html(study, build_cards(view, chosen[page]), links))
+        len(chosen), lambda page: st.html(cards.cards_html(study, build_cards(view, chosen[page]), link_to))
     )

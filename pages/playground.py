@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from core.dashboard.widgets import buttons, playground_controls, texts, url
-from core.dashboard.widgets.setup import notices
+from core.dashboard.widgets import buttons, drawing, notices, playground_controls, texts, url
 from core.dashboard.widgets.shell import current_view
 from core.paths import is_bundled
 from core.reporting import live_cards, wording
@@ -13,22 +12,21 @@ from core.shipping.serving.saved import with_models
 from core.store.library import bundled_name
 
 study = current_view()
-question = f"{study.dataset.title} · What do the models make of your text?"
+say = drawing.headline(f"{study.dataset.title} · What do the models make of your text?")
 saved = with_models(study)
 models = [each for each in study.manifest.trained if each.key in saved and each.role != "floor"]
 if not models and is_bundled(study.path):
     lede = "Try the sample, or train this study here with the command below."
-    st.html(html.headline(question, "The reference studies are bundled without their models.", lede))
+    say("The reference studies are bundled without their models.", lede)
     buttons.link("playground", "Play with the sample", query={"study": bundled_name("sample")})
     st.code(f"worthit run {study.dataset.name}", language="bash")
     st.stop()
 texts.require(study)
 if not models:
-    st.html(html.headline(question, "This study has no full-size model yet.", "Finish it, or extend it."))
+    say("This study has no full-size model yet.", "Finish it, or extend it.")
     st.stop()
 
-top = st.empty()
-top.html(html.headline(question, "Type a text, or change this test example."))
+say("Type a text, or change this test example.")
 tested = study.rows("test")
 number = min(url.number("example") or 1, len(tested))
 example = playground_controls.pick_example(study, study.examples(tested[number - 1 : number])[0])
@@ -40,7 +38,7 @@ if example is not None and found:
         gold, found, wrong = live.as_scored(study, row, found)
         heading = f"Test example #{row + 1} · Gold: {live_cards.answer_text(study, gold)} · A filled square is wrong"
         note = "These are the answers that were scored, before any model learned from this row. "
-    top.html(html.headline(question, live_cards.live_finding(study, found)))
+    say(live_cards.live_finding(study, found))
     st.html(live_cards.live_card(study, found, wrong, heading))
     st.html(html.note(note + live_cards.live_note(found)))
 for name, error in failed.items():

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from core.analysis.review import Standing
 from core.dashboard.widgets import buttons, review, texts, url
 from core.dashboard.widgets.shell import current_study
 from core.data.wording import counted
@@ -12,7 +13,7 @@ from core.shipping.serving.saved import with_models
 
 study = current_study()
 texts.require(study)
-standing = review.standing_of(study)
+standing = Standing(study, review.settled(study))
 top = st.empty()
 
 counts = {"copies": len(standing.copies), "classes": len(standing.twins), "decided": len(standing.decided)}

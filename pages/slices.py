@@ -1,8 +1,5 @@
 """On what kind of language does BERT gain?"""
 
-from collections.abc import Mapping
-from functools import partial
-
 import streamlit as st
 
 from core.analysis.curves import text_readers
@@ -42,13 +39,6 @@ def slice_address(metric: str, half: str) -> dict[str, str | list[str]]:
     return address | {"unit": unit} if unit else address
 
 
-def open_slice(metric: str, picked: Mapping[str, str]) -> None:
-    st.session_state["open slice"] = slice_address(metric, picked["half"])
-
-
-if address := st.session_state.pop("open slice", None):
-    buttons.go_to("examples", **address)
-
 st.html(html.legend(named_colours(study, text_readers(study))))
 if reason := why_left_out(study):
     st.html(html.note(reason))
@@ -62,8 +52,8 @@ for column, slicing in zip(st.columns(len(slicings), border=True), slicings, str
                 f"{number(split.median)}. Try another training fraction."
             )
             continue
-        errors = charts.half_errors(study, slicing, slicings)
-        drawing.clickable(errors, metric.key, f"Errors by {metric.title}", partial(open_slice, metric.key))
+        if bar := drawing.clicked(charts.half_errors(study, slicing, slicings), f"Errors by {metric.title}"):
+            buttons.go_to("examples", **slice_address(metric.key, bar["half"]))
         drawing.draw(charts.distribution(slicing), f"{metric.measure}, with the median")
         for half, name, count in (("low", metric.low, split.n_low), ("high", metric.high, split.n_high)):
             title = f"{count:,} {name} ({split.condition(half == 'high')})"

@@ -2,29 +2,28 @@
 
 import streamlit as st
 
-from core.dashboard.widgets import buttons, diff
-from core.dashboard.widgets.setup import dialogs, library, notices, progress, shelf, sources, words
+from core.dashboard.widgets import buttons, diff, notices, shelf
+from core.dashboard.widgets.setup import dialogs, library, progress, sources
 from core.reporting.markup import html
 
 notices.open_page()
 sources.release_uploads()
-studies, jobs = shelf.all_studies(), progress.open_jobs()
-own = [each for each in studies if not each.entry.bundled]
-bundled = [each for each in studies if each.entry.bundled]
+entries, jobs = shelf.entries().values(), progress.open_jobs()
+own = [entry for entry in entries if not entry.bundled]
+bundled = [entry for entry in entries if entry.bundled]
 
-finding = words.library_finding([each.entry.path for each in own], jobs)
-st.html(html.headline("Studies · What is on this machine?", finding))
+st.html(html.headline("Studies · What is on this machine?", library.finding(own, jobs)))
 with st.container(horizontal=True):
     if buttons.press("New study", "add", type="primary"):
         buttons.go_to("new")
     if buttons.press("Import a study", "upload"):
         dialogs.import_()
 if len(own) > 1 or {"before", "after"} & {*st.query_params}:
-    diff.show(studies)
+    diff.show()
 
 if jobs:
     st.header("Training", anchor=False)
-    progress.list_jobs(jobs)
+    progress.follow(jobs, progress.list_jobs)
 if own:
     st.header("Your studies", anchor=False)
     library.show_studies(own, jobs)

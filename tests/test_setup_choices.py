@@ -1,6 +1,10 @@
 """What New study and Extend offer, and what they refuse before a job starts."""
 
 import json
+import shutil
+
+import pytest
+from streamlit.testing.v1 import AppTest
 
 import core
 from core.dashboard import jobs
@@ -64,3 +68,17 @@ def test_a_stopped_extension_can_be_withdrawn_under_a_new_name(study):  # noqa: 
     renamed = rename_study(study, "other")
     press(open_page("studies"), "Withdraw")
     assert (Study(renamed).manifest.seeds, jobs.all_jobs()) == ((0,), [])
+
+
+def estimate_of(disk_bytes):
+    from core.dashboard.widgets.setup.estimate import _describe
+    from core.training.progress import Preflight
+
+    _describe(Preflight({"train": 9}, (), 60, disk_bytes, "cpu", 9))
+
+
+@pytest.mark.parametrize(("share", "warnings"), [(0.5, 0), (2, 1)])
+def test_a_study_that_will_not_fit_on_the_disk_is_warned_of(tmp_path, monkeypatch, share, warnings):
+    monkeypatch.setenv("WORTHIT_HOME", str(tmp_path / "not made yet"))
+    page = rerun(AppTest.from_function(estimate_of, args=(share * shutil.disk_usage(tmp_path).free,)))
+    assert ["will not fit" in each.value for each in page.warning] == [True] * warnings

@@ -1,1 +1,1 @@
-"""Charts, cards, tables and sentences for the pages and the terminal."""
+"""The Streamlit widgets that the pages are made of."""

@@ -1,7 +1,7 @@
 """Buttons and links whose labels stay plain text, with Material icons by their names."""
 
-import mimetypes
 from collections.abc import Mapping
+from mimetypes import guess_type
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -23,11 +23,8 @@ def press(label: str, icon: str = "", **style: Any) -> bool:
 
 def download(label: str, data: Any, name: str, **style: Any) -> None:
     """`data` may be a function, which is called on the click."""
-    icon, mime = (
-        None if style.get("type") == "tertiary" else ":material/download:",
-        mimetypes.guess_type(name)[0],
-    )
-    st.download_button(plain(label), data, name, mime, icon=icon, on_click="ignore", **style)
+    icon = None if style.get("type") == "tertiary" else ":material/download:"
+    st.download_button(plain(label), data, name, guess_type(name)[0], icon=icon, on_click="ignore", **style)
 
 
 def link(page: str, label: str, icon: str = "arrow_forward", query: Mapping[str, Any] | None = None) -> None:

@@ -14,11 +14,9 @@ from ...store.read import Study
 from ...study import Contender
 from ...tasks.base import UnitName
 from . import terms, url, views
+from .shelf import cached
 
 _UNITS: dict[UnitName, str] = {"entity-token": "Inside entities", "token": "All tokens"}
-cached = st.cache_resource(
-    max_entries=24, show_spinner=False, hash_funcs={Study: lambda study: study.snapshot}
-)
 slicings = cached(slices.slicings)
 
 
@@ -66,16 +64,13 @@ def examples_page(study: Study, fraction: Fraction) -> str:
 
 
 def pick_fraction(study: Study) -> Fraction:
-    options = {str(f): fraction_text(study, f) for f in reversed(finished_fractions(study))}
-    return Fraction(url.select("fraction", "Trained on", options, width=190))
+    options = {each: fraction_text(study, each) for each in reversed(finished_fractions(study))}
+    return url.select("fraction", "Trained on", options, width=190)
 
 
 def pick_unit(*metrics: Metric) -> UnitName | None:
-    offered = next((metric.units for metric in metrics if len(metric.units) > 1), None)
-    if offered is None:
-        return None
-    chosen = url.segments("unit", "Tokens counted", {u: _UNITS[u] for u in offered}, ["label", "predicted"])
-    return next(unit for unit in offered if unit == chosen)
+    offered = {unit: _UNITS[unit] for metric in metrics if len(metric.units) > 1 for unit in metric.units}
+    return url.segments("unit", "Tokens counted", offered, clears=["label", "predicted"]) if offered else None
 
 
 def pick_outcomes(study: Study) -> tuple[list[str], list[str]]:

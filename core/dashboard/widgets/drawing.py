@@ -1,4 +1,4 @@
-"""Putting a chart on a page. Altair's schema checks would take most of a page's time, so only the tests make them."""
+"""Charts and headlines. Altair's schema checks would take most of a page's time, so only the tests make them."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -9,6 +9,8 @@ from altair.utils.schemapi import disable_debug_mode
 from streamlit.delta_generator import DeltaGenerator
 
 from ...reporting.chart_parts import PICK
+from ...reporting.markup import html
+from ...reporting.sections import Charts
 
 disable_debug_mode()
 
@@ -23,15 +25,22 @@ def draw(chart: alt.LayerChart, description: str, place: DeltaGenerator | None =
     (place or st).vega_lite_chart(_spec(chart), alt=description)
 
 
-def clickable(
-    chart: alt.LayerChart, name: str, description: str, on_click: Callable[[Mapping[str, Any]], None]
-) -> None:
-    """Each click is handled once. The chart then gets a new key, so that it holds no selection of its own."""
-    key = f"{name}:{st.session_state.get('clicks', 0)}"
+def side_by_side(charts: Charts) -> None:
+    places = st.columns(len(charts.makers), gap="medium")
+    for place, (description, make) in zip(places, charts.makers.items(), strict=True):
+        draw(make(), description, place)
 
-    def handle() -> None:
-        for picked in st.session_state[key].selection.get(PICK, [])[:1]:
-            st.session_state["clicks"] = st.session_state.get("clicks", 0) + 1
-            on_click(picked)
 
-    st.vega_lite_chart(_spec(chart), key=key, on_select=handle, alt=description)
+def clicked(chart: alt.LayerChart, description: str) -> Mapping[str, Any]:
+    """The mark that was just clicked, if any. The chart then gets a new key, so a click counts only once."""
+    clicks = st.session_state.get("clicks", 0)
+    key = f"{description}:{clicks}"
+    picked = st.vega_lite_chart(_spec(chart), key=key, on_select="rerun", alt=description).selection.get(PICK)
+    st.session_state["clicks"] = clicks + bool(picked)
+    return picked[0] if picked else {}
+
+
+def headline(question: str) -> Callable[..., object]:
+    """Keeps the top of the page for the answer and its lede, which may depend on the controls under it."""
+    place = st.empty()
+    return lambda *answer: place.html(html.headline(question, *answer))

@@ -14,7 +14,7 @@ from ...analysis.conflicts import nearest_that_disagree
 from ...analysis.export import as_csv
 from ...analysis.review import Row, Standing, rows_of, settled_before
 from ...data.wording import counted, quoted
-from ...errors import WorthitError
+from ...errors import DataError
 from ...paths import read_only
 from ...reporting import review as words
 from ...reporting.markup import html
@@ -25,36 +25,28 @@ from ...store.memo import remembered
 from ...store.notes import Action, RowDecision
 from ...store.read import Study
 from ..jobs import reviewing
-from . import buttons, url
-from .setup import notices, shelf
+from . import buttons, notices, shelf, url
 
 _UP_NEXT, _MOST_GROUPS, _MOST_IN_GROUP, _MOST_DECIDED = 6, 8, 6, 1000
 
 
-def standing_of(study: Study) -> Standing:
-    if problem := st.session_state.pop("review problem", None):
-        notices.error(problem)
-    if undone := st.session_state.pop("review undone", None):
-        st.toast(plain(undone), icon=":material/undo:")
-    return Standing(study, _settled(study))
-
-
 @remembered
-def _settled(study: Study) -> list[int]:
-    return list(settled_before(study, [each.study for each in shelf.all_studies() if each.study]).tolist())
+def settled(study: Study) -> list[int]:
+    return list(settled_before(study, [*shelf.readable().values()]).tolist())
 
 
-def _store(study: Study, decision: RowDecision | None) -> None:
-    """None takes the last one back."""
-    try:
-        if decision:
-            notes.decide(study, decision)
-        elif last := notes.review_of(study).decisions[-1:]:
-            notes.undo(study)
-            st.session_state["review undone"] = words.undone(study, last[0])
-    except WorthitError as error:
-        st.session_state["review problem"] = error.finding
+@notices.shown_errors()
+def _decide(study: Study, decision: RowDecision) -> None:
     url.update(row=None)
+    notes.decide(study, decision)
+
+
+@notices.shown_errors()
+def _undo(study: Study) -> None:
+    url.update(row=None)
+    for last in notes.review_of(study).decisions[-1:]:
+        notes.undo(study)
+        st.toast(plain(words.undone(study, last)), icon=":material/undo:")
 
 
 def _button(
@@ -62,7 +54,7 @@ def _button(
 ) -> None:
     """Its key names its rows, so that a second, hasty press cannot fall on the next one."""
     decision = RowDecision(action=action, rows=tuple(rows), label=label)
-    buttons.press(title, key=f"{action}:{label}:{rows[0]}", on_click=_store, args=(study, decision), **style)
+    buttons.press(title, key=f"{action}:{label}:{rows[0]}", on_click=_decide, args=(study, decision), **style)
 
 
 def _list(study: Study, title: str, rows: Sequence[Row], **columns: Sequence[str]) -> None:
@@ -113,20 +105,17 @@ def _choices(standing: Standing, row: Row) -> None:
 
 
 def _another_label(study: Study, row: Row, copies: Sequence[int]) -> None:
-    key = f"other:{row.row}"
-
-    def relabel() -> None:
-        if not (label := st.session_state.pop(key)):
-            return
-        if not study.dataset.labels:
+    @notices.shown_errors()
+    def relabel(label: str | None) -> None:
+        if label and not study.dataset.labels:
             (number,) = numbers_in([label.strip()])
             if not math.isfinite(number):
-                st.session_state["review problem"] = f"{quoted(label)} is no number, so nothing was changed."
-                return
+                raise DataError(f"{quoted(label)} is no number, so nothing was changed.")
             label = f"{number:.12g}"
-        _store(study, RowDecision(action="relabel", rows=tuple(copies), label=label))
+        if label:
+            _decide(study, RowDecision(action="relabel", rows=tuple(copies), label=label))
 
-    style: dict[str, Any] = {"key": key, "on_change": relabel, "label_visibility": "collapsed", "width": 220}
+    style = url.showing(f"other:{row.row}", None, relabel) | {"label_visibility": "collapsed", "width": 220}
     if not study.dataset.labels:
         # A number box would store a label at the first press of its + or −.
         st.text_input("Another value", placeholder="Another value", **style)
@@ -162,24 +151,14 @@ def twins(standing: Standing) -> None:
             with st.container(horizontal=True, gap="small"):
                 for into, away in () if read_only() else (each.classes, each.classes[::-1]):
                     if (merge := standing.merging(away, into)).rows:
-                        _button(
-                            study,
-                            f"Merge {names[away]} into {names[into]}",
-                            "relabel",
-                            merge.rows,
-                            merge.label,
-                        )
+                        title = f"Merge {names[away]} into {names[into]}"
+                        _button(study, title, "relabel", merge.rows, merge.label)
 
 
 def decided(standing: Standing) -> None:
-    study, latest = standing.study, list(standing.decided)[::-1]
-    rows = rows_of(study, latest[:_MOST_DECIDED])
-    _list(
-        study,
-        "Choose a row to decide again",
-        rows,
-        Decision=[words.decided_as(standing, r.row) for r in rows],
-    )
+    rows = rows_of(standing.study, list(standing.decided)[::-1][:_MOST_DECIDED])
+    decisions = [words.decided_as(standing, each.row) for each in rows]
+    _list(standing.study, "Choose a row to decide again", rows, Decision=decisions)
 
 
 def label_next(study: Study) -> None:
@@ -205,11 +184,11 @@ def onward(standing: Standing) -> None:
     """Where to go with the decisions: back, to a file, or to a new study."""
     study, name = standing.study, st.query_params["study"]
     if standing.review.decisions:
-        st.button("Undo", on_click=_store, args=(study, None), shortcut="U", type="tertiary")
+        st.button("Undo", on_click=_undo, args=(study,), shortcut="U", type="tertiary")
     if standing.changes:
         _downloads(study)
         start_corrected(study, "Start a study of it")
-    for later in filter(shelf.study_named, standing.review.successors[-1:]):
+    for later in shelf.entries().keys() & standing.review.successors[-1:]:
         buttons.link("studies", f"Compare with {later}", "difference", {"before": name, "after": later})
 
 

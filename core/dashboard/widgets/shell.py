@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
@@ -15,10 +14,9 @@ from ...reporting.tables import study_facts
 from ...reporting.wording import joined, plain
 from ...store import layout, parts
 from ...store.commands import reproducing
-from ...store.library import StudyEntry, last_change, list_studies, opening_study
+from ...store.library import StudyEntry, opening_study
 from ...store.read import Study
-from . import drawing, url, views  # noqa: F401, as the server should load the chart libraries before its first visitor
-from .setup import notices
+from . import drawing, notices, shelf, url, views  # noqa: F401, so the chart libraries load before a visit
 from .setup.words import for_page
 
 # A page's products are small, and a second thread would only spin on a core that the browser needs.
@@ -57,27 +55,22 @@ def current_study(narrowed: Callable[[Study], Study] = lambda whole: whole) -> S
         return narrowed(study)
 
 
-@st.cache_resource(max_entries=6, show_spinner=False)
-def _open(path: Path, changed: int) -> Study:
-    return Study(path)
-
-
 def has_diagnostic() -> bool:
-    entries, name = _asked()
+    entries = shelf.entries()
     with suppress(KeyError, StudyError):
-        return _open(entries[name].path, last_change(entries[name].path)).file(layout.DIAGNOSTIC).exists()
+        return shelf.opened(entries[_asked(entries)]).file(layout.DIAGNOSTIC).exists()
     return False
 
 
-def _asked() -> tuple[dict[str, StudyEntry], str]:
-    entries = {entry.name: entry for entry in list_studies(extra_studies())}
+def _asked(entries: dict[str, StudyEntry]) -> str:
     # Moving between pages empties the URL, so the session remembers the study.
     asked = st.query_params.get("study") or st.session_state.get("study")
-    return entries, asked or opening_study(list(entries.values()), extra_studies())
+    return asked or opening_study(list(entries.values()), extra_studies())
 
 
 def _pick_study() -> Study:
-    entries, name = _asked()
+    entries = shelf.entries()
+    name = _asked(entries)
     options = {name: f"{name} (bundled)" if entry.bundled else name for name, entry in entries.items()}
     options.setdefault(name, f"{name} (not found)")
     # All else in the URL depends on the study, and goes with it.
@@ -90,7 +83,7 @@ def _pick_study() -> Study:
     st.session_state["study"] = name
     if st.query_params.get("study") != name:
         st.query_params["study"] = name
-    return _open(entries[name].path, last_change(entries[name].path))
+    return shelf.opened(entries[name])
 
 
 def _describe(study: Study) -> None:

@@ -19,9 +19,8 @@ from ...store.library import usable_name
 from ...store.notes import review_of
 from ...store.read import Study
 from ..jobs import blocking
-from . import buttons
+from . import buttons, notices
 from .review import start_corrected
-from .setup import notices
 from .setup.sources import on_disk
 
 
@@ -36,19 +35,18 @@ def offer_model(decision: Decision) -> None:
         _pack(decision, key)
 
 
-@st.dialog("Ship the model", width="medium")
+@notices.dialog("Ship the model", width="medium")
 def _pack(decision: Decision, key: str) -> None:
     """In two steps, since a download that is built on its click has no place to show a refusal."""
     study = decision.study.whole
-    with notices.shown_errors():
-        if not _ships_despite_review(study):
-            return
-        with st.spinner("Writing and checking the folder. An encoder can take minutes.", show_time=True):
-            summary, content = blocking.ship(study.path, key, decision.terms)
-        st.markdown(plain(summary))
-        buttons.download("Download", content, f"{usable_name(study.path.name)}-{key}.zip", type="primary")
-        st.caption("Unpack it. Its README.md is the model card, and says how to run it.")
-        _check(content, key)
+    if not _ships_despite_review(study):
+        return
+    with st.spinner("Writing and checking the folder. An encoder can take minutes.", show_time=True):
+        summary, content = blocking.ship(study.path, key, decision.terms)
+    st.markdown(plain(summary))
+    buttons.download("Download", content, f"{usable_name(study.path.name)}-{key}.zip", type="primary")
+    st.caption("Unpack it. Its README.md is the model card, and says how to run it.")
+    _check(content, key)
 
 
 def _ships_despite_review(study: Study) -> bool:

@@ -14,8 +14,7 @@ from ...slices.saved import save_slice
 from ...store.notes import saved_slices, store_slice
 from ...store.read import Study
 from ...tasks.base import Units
-from . import buttons, url
-from .setup import notices
+from . import buttons, notices, url
 
 _PATTERN = f"{TEXT} ~ "
 _TITLES = {LABEL: "The label", WORDS: "The number of words"}

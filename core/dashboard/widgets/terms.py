@@ -10,6 +10,7 @@ from ...errors import WorthitError
 from ...store.notes import KeptTerms, keep_terms, kept_terms
 from ...store.read import Study
 from ...study import Limits
+from .shelf import cached
 
 LIMITS = {
     "max_ms": ("Most ms a row", "The median time of an answer, on one core."),
@@ -18,12 +19,11 @@ LIMITS = {
 
 
 def current(study: Study) -> KeptTerms:
-    held: KeptTerms | None = st.session_state.get(_key(study))
-    return held or kept_terms(study)
+    return st.session_state.get(f"terms:{study.path}") or kept_terms(study)
 
 
 def hold(study: Study, chosen: KeptTerms) -> None:
-    st.session_state[_key(study)] = None if chosen == kept_terms(study) else chosen
+    st.session_state[f"terms:{study.path}"] = None if chosen == kept_terms(study) else chosen
 
 
 def change(study: Study, **changes: object) -> None:
@@ -34,18 +34,16 @@ def change(study: Study, **changes: object) -> None:
     hold(study, now.model_copy(update=changes))
 
 
-def decision(study: Study) -> Decision:
-    """Kept for as long as the study and its terms stay the same, since a page asks several times."""
-    now = current(study)
-    return _decision(study.whole, study.whole.snapshot, now.model_dump_json())
-
-
-@st.cache_resource(max_entries=12, show_spinner=False)
-def _decision(_study: Study, snapshot: str, terms: str) -> Decision:
-    kept = KeptTerms.model_validate_json(terms)
+def as_asked(kept: KeptTerms) -> Terms:
+    """What to ask for, to get these whatever is stored."""
     budget = Limits(**{name: limit or math.inf for name, limit in kept.budget})
-    return Decision(_study, Terms(kept.margin, budget=budget, goal=kept.goal.alone))
+    return Terms(kept.margin, budget=budget, goal=kept.goal.alone)
 
 
-def _key(study: Study) -> str:
-    return f"terms:{study.path}"
+def decision(study: Study) -> Decision:
+    return _decision(study.whole, current(study))
+
+
+@cached
+def _decision(study: Study, kept: KeptTerms) -> Decision:
+    return Decision(study, as_asked(kept))

@@ -10,8 +10,7 @@ from ...store.library import SHOWCASE, bundled_name
 from ...store.read import Study
 from ...training.attach import text_is_at_hand
 from .. import jobs
-from . import buttons
-from .setup import notices
+from . import buttons, notices
 
 
 def require(study: Study) -> None:

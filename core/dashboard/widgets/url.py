@@ -1,17 +1,20 @@
-"""Widgets whose value lives in the URL, as a stable key and never as its label, so that links keep working."""
+"""Widgets whose value lives in the URL, as a stable key, so that links keep working.
+
+Streamlit's own `bind` would write an option's label there, and would keep a click or a chip from changing it.
+"""
 
 import json
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
-from typing import Any
-from urllib.parse import urlencode
+from typing import Any, TypeVar
 
 import streamlit as st
 
 from ...reporting.wording import plain
 
 PAGE_SIZE = 12
+T = TypeVar("T")
 
 
 def update(**params: str | float | Sequence[str] | None) -> None:
@@ -33,79 +36,52 @@ def acknowledge() -> None:
     st.html(f'<style data-received="{escape(received)}">.wi {{}}</style>')
 
 
-def example_links(place: Mapping[str, str]) -> Callable[[str, int], str]:
-    """Gives the address of an example on a page, in the present view. `place` leads to its rows."""
-    names = ("study", "fraction", "seed", "metric", "unit", "models")
-    kept = {name: st.query_params.get_all(name) for name in names} | dict(place)
-    return lambda page, number: f"{page}?{urlencode(kept | {'example': number}, doseq=True)}"
+def showing(key: str, value: object, then: Callable[[Any], object]) -> dict[str, Any]:
+    """The arguments of a widget that shows `value`, and hands a new one to `then`."""
+    st.session_state[key] = value
+    return {"key": key, "on_change": lambda: then(st.session_state[key])}
 
 
 def bound(
     param: str, value: object, clears: Sequence[str] = (), then: Callable[[Any], object] | None = None
 ) -> dict[str, Any]:
-    """The arguments of a widget that shows `value`. A new one goes into the URL, or else to `then`."""
-    st.session_state[key := f"url:{param}"] = value
+    """Likewise, and by default the new value goes into the URL."""
     write = then or (lambda new: update(**dict.fromkeys(clears), **{param: new}))
-    return {"key": key, "on_change": lambda: write(st.session_state[key])}
+    return showing(f"url:{param}", value, write)
 
 
-def value(param: str, options: Iterable[str], default: str | None = None) -> str:
+def value(param: str, options: Iterable[T], default: T | None = None) -> T:
     """An absent or unknown value reads as the default, or else as the first option."""
     given = st.query_params.get(param, "")
-    return given if given in options else default or next(iter(options))
+    return next((each for each in options if str(each) == given), default or next(iter(options)))
 
 
 def select(
     param: str,
     label: str,
-    options: Mapping[str, str],
+    options: Mapping[T, str],
     clears: Sequence[str] = (),
-    default: str | None = None,
+    default: T | None = None,
+    widget: Callable[..., object] = st.selectbox,
     **style: Any,
-) -> str:
+) -> T:
     """Shown only where there is a choice."""
-    chosen = value(param, options, default)
+    chosen, titles = value(param, options, default), {str(key): title for key, title in options.items()}
     if len(options) > 1:
-        st.selectbox(
-            label, [*options], format_func=options.__getitem__, **bound(param, chosen, clears), **style
-        )
+        widget(label, [*titles], format_func=titles.__getitem__, **bound(param, str(chosen), clears), **style)
     return chosen
 
 
-def segments(
-    param: str,
-    label: str,
-    options: Mapping[str, str],
-    clears: Sequence[str] = (),
-    default: str | None = None,
-    **style: Any,
-) -> str:
-    """Likewise."""
-    chosen, style = value(param, options, default), {"format_func": lambda key: plain(options[key]), **style}
-    if len(options) > 1:
-        st.segmented_control(label, [*options], required=True, **bound(param, chosen, clears), **style)
-    return chosen
-
-
-def slider(param: str, label: str, stops: Sequence[str], default: str) -> str:
-    st.select_slider(label, stops, **bound(param, chosen := value(param, stops, default)))
-    return chosen
+def segments(param: str, label: str, options: Mapping[T, str], **rest: Any) -> T:
+    titles = {key: plain(title) for key, title in options.items()}
+    return select(param, label, titles, widget=st.segmented_control, required=True, **rest)
 
 
 def several(param: str, label: str, options: Mapping[str, str], chosen: list[str] | None = None) -> list[str]:
     chosen = chosen or [key for key in options if key in st.query_params.get_all(param)]
-    style = {
-        "selection_mode": "multi",
-        "format_func": lambda key: plain(options[key]),
-        **bound(param, chosen),
-    }
-    st.pills(label, [*options], **style)
+    titles = {key: plain(title) for key, title in options.items()}
+    st.pills(label, [*titles], selection_mode="multi", format_func=titles.__getitem__, **bound(param, chosen))
     return chosen
-
-
-def switch(param: str, label: str) -> bool:
-    st.toggle(label, **bound(param, on := st.query_params.get(param) == "true"))
-    return on
 
 
 def text(param: str, label: str, default: str = "", **style: Any) -> str:
@@ -123,14 +99,6 @@ def amount(param: str, most: float, default: float | None = None) -> float | Non
     return given if 0 <= given <= most else default
 
 
-def box(
-    param: str, label: str, shown: float | None, most: float, step: float, then: Any = None, **style: Any
-) -> None:
-    """For an `amount`. It has no default of its own, so that it can be emptied."""
-    style = {"format": "%g", **bound(param, shown, then=then), **style}
-    st.number_input(label, 0.0, float(most), None, float(step), **style)
-
-
 def number(param: str) -> int | None:
     given = st.query_params.get(param, "")
     return int(given) if given.isascii() and given.isdigit() and len(given) < 10 else None
@@ -142,5 +110,4 @@ def paged(results: int, draw: Callable[[slice], object]) -> None:
     page = min(number("page") or 1, pages)
     draw(slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE))
     if pages > 1:
-        key = f"page:bottom:{page}"
-        st.pagination(pages, default=page, key=key, on_change=lambda: update(page=st.session_state[key]))
+        st.pagination(pages, **showing("page:bottom", page, lambda new: update(page=new)))

@@ -1,7 +1,7 @@
 """The Verdict page's inputs, buttons and links."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -23,71 +23,61 @@ from ...store.notes import DEFAULT_MARGIN, KeptTerms
 from ...store.read import Study
 from ...study import Contender, Limits
 from .. import jobs
-from . import buttons, terms, url
-from .setup import notices
+from . import buttons, notices, terms, url
 from .what_matters import pick_what_matters
 
 _HIGHEST_LIMIT = 1e9
-# By field: its parameter, its label, its step and its help.
-_PRICES = {
-    "label": ("label_price", "Price of a label", 0.05, "In any currency, the same for both prices."),
-    "machine_hour": ("hour_price", "Price of a machine hour", 0.05, "For the machine that was measured."),
-    "monthly_rows": ("monthly_rows", "Rows a month", 1e6, "How many the model will answer."),
+# By parameter: the label, the help, the highest value, the step and the width.
+_BOXES = {
+    "margin": ("Margin (points)", "The least gain that would pay for a slower model.", 100.0, 0.5, 140),
+    **{param: (*words, _HIGHEST_LIMIT, 1.0, 135) for param, words in terms.LIMITS.items()},
+    "target": ("Target score", "", 100.0, 0.5, 170),
+    "label_price": ("Price of a label", "Both prices are in one currency.", HIGHEST_PRICE, 0.05, 200),
+    "hour_price": ("Price of a machine hour", "For the machine that was measured.", HIGHEST_PRICE, 0.05, 200),
+    "monthly_rows": ("Rows a month", "How many the model will answer.", HIGHEST_PRICE, 1e6, 200),
 }
+PRICES = {"label_price": "label", "hour_price": "machine_hour", "monthly_rows": "monthly_rows"}
+
+
+def _amount(param: str, default: float | None = None) -> float | None:
+    return url.amount(param, _BOXES[param][2], default)
+
+
+def _box(param: str, shown: float | None, then: Callable[[Any], None] | None = None, **style: Any) -> None:
+    """It has no default of its own, so that it can be emptied."""
+    label, why, most, step, width = _BOXES[param]
+    style |= {"help": why, "width": width, **url.bound(param, shown, then=then)}
+    st.number_input(label, 0.0, most, None, step, "%g" if step <= 1 else "%.0f", **style)
 
 
 def pick_terms(study: Study) -> Terms:
     """What is typed is kept with the study. What a link says holds for this visit, and its 0 lifts a limit."""
-    kept, limits = terms.current(study), {}
 
     def keep(param: str, typed: float | None) -> None:
         url.update(**{param: typed})
         if param in terms.LIMITS:
-            terms.change(study, budget=terms.current(study).budget.model_copy(update={param: typed or None}))
+            terms.change(study, budget=terms.current(study).budget.replace(**{param: typed or None}))
         else:
             terms.change(study, margin=DEFAULT_MARGIN if typed is None else typed)
 
-    margin, why = (
-        url.amount("margin", 100, kept.margin) or 0.0,
-        "The least gain that would pay for a slower model.",
-    )
-    url.box("margin", "Margin (points)", margin, 100, 0.5, partial(keep, "margin"), width=140, help=why)
-    for param, (label, why) in terms.LIMITS.items() if costs_of(study) or kept.budget != Limits() else ():
-        limit = url.amount(param, _HIGHEST_LIMIT, getattr(kept.budget, param)) or None
-        url.box(
-            param,
-            label,
-            limit,
-            _HIGHEST_LIMIT,
-            1,
-            partial(keep, param),
-            width=135,
-            help=why,
-            placeholder="No limit",
-        )
-        limits[param] = limit or math.inf
+    kept = terms.current(study)
+    margin, limits = _amount("margin", kept.margin) or 0.0, {}
+    _box("margin", margin, partial(keep, "margin"))
+    for param, limit in kept.budget if costs_of(study) or kept.budget != Limits() else ():
+        limits[param] = _amount(param, limit) or None
+        _box(param, limits[param], partial(keep, param), placeholder="No limit")
     score, goal = pick_what_matters(study, kept.goal)
-    terms.hold(study, KeptTerms(margin=margin, budget=kept.budget.updated(Limits(**limits)), goal=goal))
-    given = {field: url.amount(param, HIGHEST_PRICE) for field, (param, *_) in _PRICES.items()}
-    prices = Prices(**{field: value for field, value in given.items() if value is not None})
-    return Terms(margin, score, url.amount("target", 100), prices, Limits(**limits), goal.alone)
+    terms.hold(study, chosen := KeptTerms(margin=margin, budget=Limits(**limits), goal=goal))
+    given = {field: price for param, field in PRICES.items() if (price := _amount(param)) is not None}
+    target = _amount("target")
+    return replace(terms.as_asked(chosen), score=score, target_score=target, prices=Prices(**given))
 
 
 def label_inputs(decision: Decision) -> None:
     with st.container(horizontal=True, gap="medium"):
-        url.box("target", "Target score", decision.target_score, 100, 0.5, width=170)
-        for field, (param, label, step, why) in _PRICES.items() if decision.is_priced else ():
-            price = float(getattr(decision.terms.prices, field))
-            url.box(
-                param,
-                label,
-                price,
-                HIGHEST_PRICE,
-                step,
-                width=200,
-                help=why,
-                format="%g" if step < 1 else "%.0f",
-            )
+        _box("target", decision.target_score)
+        for param, field in PRICES.items() if decision.is_priced else ():
+            _box(param, float(getattr(decision.terms.prices, field)))
 
 
 def cost_axis(decision: Decision) -> str:
@@ -120,9 +110,8 @@ def offer_report(decision: Decision) -> None:
     buttons.download("Report", partial(page, True), f"{name}.html", help="One page that opens offline.")
     if decision.study.has_text:
         why = "The same report, with nothing quoted from your rows."
-        buttons.download(
-            "Without text", partial(page, False), f"{name}-no-text.html", type="tertiary", help=why
-        )
+        bare = partial(page, False)
+        buttons.download("Without text", bare, f"{name}-no-text.html", type="tertiary", help=why)
 
 
 def offer_next_steps(decision: Decision, every: bool = False) -> None:

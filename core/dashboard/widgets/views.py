@@ -38,7 +38,7 @@ def pick(study: Study) -> Study:
     # A link that names a model leads to a view that has it, and any other to one with the recommended model.
     wanted = _named() or {*st.query_params.get_all("models")} or {*terms.decision(study).chosen[-1:]}
     having = (key for key, (_, view) in views.items() if wanted <= {c.key for c in view.manifest.contenders})
-    view = views[chooser("rows", "Models", titles, _OF_ONE_VIEW, next(having, None))][1]
+    view = views[chooser("rows", "Models", titles, clears=_OF_ONE_VIEW, default=next(having, None))][1]
     if not view.cross_validated:
         return view
     names = {each.key: each.name for each in view.manifest.contenders}

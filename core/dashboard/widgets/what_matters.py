@@ -40,14 +40,8 @@ def pick_what_matters(study: Study, kept: Goal) -> tuple[ScoreName, Goal]:
         _change(study, goal, asked, None if chosen in _TARGETS else chosen)
 
     if len(titles) > 1:
-        st.selectbox(
-            "What matters",
-            [*titles],
-            0,
-            titles.__getitem__,
-            width=205,
-            **url.bound("score", score, then=switch),
-        )
+        bound = url.bound("score", score, then=switch)
+        st.selectbox("What matters", [*titles], 0, titles.__getitem__, width=205, **bound)
     _details(study, goal, score)
     return score, goal
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from ....analysis.findings import related_rows
 from ....corpus import Corpus
@@ -55,22 +54,22 @@ def _splits(_corpus: Corpus, stamp: str, *choices: Any) -> Splits:
     return make_splits(_corpus, *choices)
 
 
-def splits(corpus: Corpus, stamp: str, asked: RunArguments, with_trial: bool = False) -> Splits:
-    return _splits(
-        corpus, stamp, asked.seed, asked.max_train, None, asked.group_by, asked.time_by, with_trial
-    )
+def splits(corpus: Corpus, stamp: str, asked: RunArguments, trial: bool = False) -> Splits:
+    return _splits(corpus, stamp, asked.seed, asked.max_train, None, asked.group_by, asked.time_by, trial)
 
 
-def show_splits(place: DeltaGenerator, corpus: Corpus, stamp: str, arguments: RunArguments) -> None:
-    """Its trial may take seconds, so a page draws this last."""
+def show_splits(corpus: Corpus, stamp: str, arguments: RunArguments) -> None:
     named = arguments.group_by or arguments.time_by
     tries = arguments.auto_split and not named and bool(other_columns(corpus.train))
-    with place:
-        dataset = splits(corpus, stamp, arguments, tries).dataset
-        if dataset.related:
-            st.info(plain(related_rows(dataset)), icon=":material/call_split:")
-        sizes = "" if arguments.preset in (LOOK, TUNE) else words.split_sizes(dataset)
-        st.markdown(plain(f"{sizes} {dataset.note}"))
+    dataset = splits(corpus, stamp, arguments, tries).dataset
+    if dataset.related:
+        st.info(plain(related_rows(dataset)), icon=":material/call_split:")
+    rows, capped = dataset.rows, f" (of {dataset.capped_from:,})" if dataset.capped_from else ""
+    sizes = (
+        f"In the paper's study, {rows['train']:,} rows{capped} train the models, {rows['dev']:,} tune them (dev), "
+        f"and {rows['test']:,} score them (test). "
+    )
+    st.markdown(plain(dataset.note if arguments.preset in (LOOK, TUNE) else sizes + dataset.note))
 
 
 def show_checks(corpus: Corpus, made: Splits) -> None:

@@ -1,13 +1,16 @@
 """What a study will cost. It is measured in the background, so that Start never waits for it."""
 
+import shutil
 import threading
 import time
 from concurrent.futures import Future
+from pathlib import Path
 
 import streamlit as st
 
-from ....analysis import quantities
+from ....analysis.quantities import duration, size
 from ....errors import WorthitError
+from ....paths import studies_dir
 from ....reporting.markup import Table
 from ....reporting.wording import plain, plain_lines
 from ....training.request import RunArguments
@@ -63,10 +66,16 @@ def _wait(answer: Future[Preflight]) -> None:
 
 
 def _describe(plan: Preflight) -> None:
-    first = quantities.duration(plan.first_answer_seconds or plan.seconds)
-    if first != quantities.duration(plan.seconds):
+    first, whole = duration(plan.first_answer_seconds or plan.seconds), duration(plan.seconds)
+    if first != whole:
         st.markdown(f"**The first answer will take {first}.**")
-    st.markdown(plain(words.cost(plan)))
+    device = "CPU" if plan.device == "cpu" else f"GPU ({plan.device})"
+    cost = f"{whole} on this machine's {device}, and {size(plan.disk_bytes)} of disk"
+    tuning = f" Fine-tuning is {duration(plan.tuning_seconds)} of that." if plan.tuning_seconds else ""
+    st.markdown(plain(f"The whole study will take {cost}.{tuning}"))
+    free = shutil.disk_usage(next(filter(Path.exists, (studies_dir(), *studies_dir().parents)))).free
+    if plan.disk_bytes > free:
+        st.warning(f"It will not fit: the disk has {size(free)} free. Make room, or cap the training rows.")
     if not plan.contenders:
         return
     rows = [
@@ -74,7 +83,7 @@ def _describe(plan: Preflight) -> None:
             each.name,
             "" if each.coverage is None else f"{each.coverage:.1%}",
             f"{each.truncated_rows:,}" if each.truncated_rows else "",
-            quantities.duration(each.seconds),
+            duration(each.seconds),
         )
         for each in plan.contenders
     ]
@@ -84,6 +93,6 @@ def _describe(plan: Preflight) -> None:
     }
     st.html(Table(["Model", *tips, "Time"], rows, tips=tips).html())
     if plan.fine_tuning_seconds is not None:
-        st.caption(f"Fine-tuning BERT afterwards would add {quantities.duration(plan.fine_tuning_seconds)}.")
+        st.caption(f"Fine-tuning BERT afterwards would add {duration(plan.fine_tuning_seconds)}.")
     if plan.sampled_rows < sum(plan.rows.values()):
         st.caption(f"Scaled from a sample of {plan.sampled_rows:,} rows.")

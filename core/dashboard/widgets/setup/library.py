@@ -1,5 +1,6 @@
 """The list of studies with what can be done to each, and the feature cache."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import streamlit as st
@@ -8,29 +9,40 @@ from ....analysis import quantities
 from ....data.wording import counted
 from ....models.embeddings import cache as feature_cache
 from ....reporting.markup import html
+from ....reporting.wording import joined
 from ....store import parts
+from ....store.library import StudyEntry
 from ....store.read import Study
 from ... import jobs
 from ...jobs import JobStatus
-from .. import buttons, texts
-from . import dialogs, notices
+from .. import buttons, notices, shelf, texts
+from . import dialogs
 from .progress import is_active
-from .shelf import Shelved
 
 _GB = 10**9
 
 
-def show_studies(studies: Sequence[Shelved], open_jobs: Sequence[JobStatus]) -> None:
+def finding(own: Sequence[StudyEntry], open_jobs: Sequence[JobStatus]) -> str:
+    """A job counts as a study even before it has a folder."""
+    if not (studies := len({entry.path for entry in own} | {job.path for job in open_jobs})):
+        return "You have no study of your own yet: start one, or import one."
+    states = Counter[str](job.state for job in open_jobs if not (job.is_extension and job.state == "failed"))
+    words = {"running": "training", "queued": "waiting", "failed": "failed"}
+    busy = [f"{states[state]} {word}" for state, word in words.items() if states[state]]
+    return f"You have {counted(studies, 'study', 'studies')}{': ' * bool(busy)}{joined(busy)}."
+
+
+def show_studies(entries: Sequence[StudyEntry], open_jobs: Sequence[JobStatus]) -> None:
     by_path = {job.path: job for job in open_jobs}
-    for shelved in studies:
+    for entry in entries:
         with st.container(border=True), notices.shown_errors():
             left, right = st.columns([4, 6], vertical_alignment="center")
-            facts = _facts(shelved.study) if shelved.study else ["Cannot be opened"]
-            left.html(html.entry(shelved.entry.name, facts))
+            study = None
+            with notices.shown_errors():
+                study = shelf.opened(entry)
+            left.html(html.entry(entry.name, _facts(study) if study else ["Cannot be opened"]))
             with right.container(horizontal=True, horizontal_alignment="right"):
-                _actions(shelved, by_path.get(shelved.entry.path))
-            if shelved.problem:
-                notices.error(shelved.problem)
+                _actions(entry, study, by_path.get(entry.path))
 
 
 def _facts(study: Study) -> list[str]:
@@ -45,8 +57,7 @@ def _facts(study: Study) -> list[str]:
     ]
 
 
-def _actions(shelved: Shelved, job: JobStatus | None) -> None:
-    entry, study = shelved.entry, shelved.study
+def _actions(entry: StudyEntry, study: Study | None, job: JobStatus | None) -> None:
     may_change = not entry.bundled and not is_active(job)
 
     def pressed(label: str, icon: str) -> bool:

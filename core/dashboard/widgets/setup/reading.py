@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -17,8 +18,7 @@ from ....reporting.markup import html
 from ....reporting.wording import plain
 from ....training.request import Source
 from ... import jobs
-from .. import buttons
-from . import notices
+from .. import buttons, notices, url
 from .words import CHOICES, CONTROLS
 
 _COLUMNS = ("text", "text_b", "label")
@@ -159,19 +159,18 @@ def _label_columns(corpus: Corpus | None) -> tuple[int, ...]:
 
 
 def _select(corrections: dict[str, Any], name: str, options: dict[Any, str], value: object) -> None:
-    key = f"reading:{name}"
-    st.session_state[key] = value if value in options else None
+    shown = value if value in options else None
     st.selectbox(
         CONTROLS[name],
         list(options),
         format_func=lambda option: options.get(option, option),
         placeholder="Guess",
         accept_new_options=name in ("separator", "encoding"),
-        key=key,
-        on_change=lambda: _correct(corrections, name, st.session_state[key]),
+        **url.showing(f"reading:{name}", shown, partial(_correct, corrections, name)),
     )
 
 
+@notices.shown_errors()
 def _correct(corrections: dict[str, Any], name: str, value: object) -> None:
     """The newest choice wins over any that it contradicts."""
     stale = [name]
@@ -187,7 +186,6 @@ def _correct(corrections: dict[str, Any], name: str, value: object) -> None:
         stale += _COLUMNS
     kept = {other: chosen for other, chosen in corrections.items() if other not in stale}
     wanted = kept if value in ("", None) else {**kept, name: value}
-    with notices.shown_errors():
-        ReadOptions(**wanted)
-        corrections.clear()
-        corrections.update(wanted)
+    ReadOptions(**wanted)
+    corrections.clear()
+    corrections.update(wanted)

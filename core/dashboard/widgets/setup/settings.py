@@ -14,9 +14,9 @@ from ....study import DEFAULT_FRACTIONS, Dataset, parse_fraction, subset_size
 from ....tasks import task_of
 from ....training.request import RunArguments
 from ... import jobs
-from .. import buttons
+from .. import buttons, notices, url
 from ..terms import LIMITS
-from . import estimate, notices, sources
+from . import estimate, sources
 from .reading import Draft
 from .words import CHOICES, CONTROLS
 
@@ -45,25 +45,20 @@ _FEWEST_ROWS = 4  # a smaller subset gives a point that is only noise
 def pick_settings(form_key: str) -> dict[str, Any]:
     """As arguments of `RunArguments`."""
     st.header("Your budget", anchor=False)
-    chosen: dict[str, Any] = {
-        key: st.number_input(
-            label, 0.001, None, None, 1.0, "%g", help=why, placeholder="No limit", **_kept(key)
-        )
-        for key, (label, why) in LIMITS.items()
-    }
-    presets, why = (
-        CHOICES["preset"],
-        "The first look tries frozen models, in a minute or two. You can go on later.",
-    )
+    chosen: dict[str, Any] = {}
+    for key, (label, why) in LIMITS.items():
+        style = {"help": why, "placeholder": "No limit", **_kept(key)}
+        chosen[key] = st.number_input(label, 0.001, value=None, step=1.0, format="%g", **style)
+    presets = CHOICES["preset"]
+    why = "The first look tries frozen models, in a minute or two. You can go on later."
     chosen["preset"] = st.selectbox(
         CONTROLS["preset"], [*presets], 0, presets.__getitem__, help=why, **_kept("preset")
     )
     why = "Optional. On these, the best model teaches cheaper ones. Give a text on each line, or a column named text."
     chosen["unlabelled"] = sources.upload(CONTROLS["unlabelled"], f"{form_key}:unlabelled", why)
     with st.expander("More settings"):
-        named = chosen["embeddings"] = pick_contenders(
-            CONTROLS["embeddings"], EMBEDDINGS, "The usual ones", "embeddings"
-        )
+        named = pick_contenders(CONTROLS["embeddings"], EMBEDDINGS, "The usual ones", "embeddings")
+        chosen["embeddings"] = named
         if not named or {"bert", "finetuned"} & {*named}:
             chosen["encoder"] = pick_encoder("encoder")
         fractions = st.pills(
@@ -119,11 +114,10 @@ def start_bar(arguments: RunArguments, dataset: Dataset, draft: Draft) -> None:
     # The suggestion is made once, so a second browser that starts the same study joins its job.
     draft.name = draft.name or _free_name(draft.typed or safe_name(dataset.name))
 
-    def typed() -> None:
-        draft.name = draft.typed = st.session_state["study name"].strip()
+    def typed(name: str) -> None:
+        draft.name = draft.typed = name.strip()
 
-    st.session_state["study name"] = draft.name
-    st.text_input("Study name", key="study name", max_chars=80, on_change=typed)
+    st.text_input("Study name", max_chars=80, **url.showing("study name", draft.name, typed))
     if buttons.press("Start", "play_arrow", type="primary", width="stretch"):
         with notices.shown_errors():
             jobs.start(draft.name, arguments)

@@ -1,21 +1,12 @@
-"""Sentences about data, jobs and studies."""
+"""The names of the controls, by which messages speak of options."""
 
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ....analysis.quantities import duration, size
-from ....corpus import Corpus
-from ....data.wording import counted
 from ....errors import Finding, Option, as_flag
 from ....models.fitting.presets import LOOK, TUNE
-from ....reporting.wording import joined
 from ....store.uploads import uploads_dir
-from ....study import Dataset, Manifest
-from ....tasks import task_of
-from ...jobs import JobStatus, Preflight
 
 CONTROLS = {
     "task": "Task",
@@ -87,59 +78,3 @@ def _as_control(option: Option) -> str:
     if not isinstance(value, str):
         return f"set {control}" if option.with_verb else control
     return f"set {control} to {value}" if option.with_verb else f"{control} ({value})"
-
-
-def contents(corpus: Corpus, dataset: Dataset) -> str:
-    noun = {"sentence": "text", "pair": "pair", "tagging": "tagged sentence"}[corpus.kind]
-    labels = task_of(dataset).summary
-    return f"{dataset.title} is ready to train: {counted(len(corpus.examples), noun)} {labels}."
-
-
-def split_sizes(dataset: Dataset) -> str:
-    rows = dataset.rows
-    capped = f" (of {dataset.capped_from:,})" if dataset.capped_from else ""
-    return (
-        f"In the paper's study, {rows['train']:,} rows{capped} train the models, {rows['dev']:,} tune them (dev), "
-        f"and {rows['test']:,} score them (test)."
-    )
-
-
-def cost(plan: Preflight) -> str:
-    device = "CPU" if plan.device == "cpu" else f"GPU ({plan.device})"
-    whole = f"The whole study will take {duration(plan.seconds)} on this machine's {device}"
-    tuning = f" Fine-tuning is {duration(plan.tuning_seconds)} of that." if plan.tuning_seconds else ""
-    return f"{whole}, and {size(plan.disk_bytes)} of disk.{tuning}"
-
-
-def models(manifest: Manifest) -> str:
-    """What a study has trained, by kind."""
-    methods = Counter[str](each.method for each in manifest.rungs)
-    kinds = {"linear": "linear model", "finetuned": "fine-tuned model", "taught": "taught model"}
-    found = [counted(methods[method], noun) for method, noun in kinds.items() if methods[method]]
-    if manifest.trained:
-        names = ", ".join(each.name for each in manifest.trained)
-        found.append(f"the paper's study of {names}, with {counted(len(manifest.seeds), 'seed')}")
-    return joined(found) or "no model yet"
-
-
-def job_finding(job: JobStatus) -> str:
-    left = f", with {duration(job.seconds_left)} left" if job.seconds_left is not None else ""
-    stopped = f"The extension of {job.name}" if job.is_extension else job.name
-    return {
-        "queued": f"{job.name} is waiting for its turn.",
-        "running": f"{job.name} is training{left}.",
-        "done": f"{job.name} is finished.",
-        "failed": f"{stopped} stopped before it was finished.",
-        "cancelled": f"{stopped} was cancelled.",
-    }[job.state]
-
-
-def library_finding(studies: Sequence[Path], jobs: Sequence[JobStatus]) -> str:
-    """A job counts as a study even before it has a folder."""
-    own = len({*studies, *(job.path for job in jobs)})
-    states = Counter[str](job.state for job in jobs if not (job.is_extension and job.state == "failed"))
-    words = {"running": "training", "queued": "waiting", "failed": "failed"}
-    busy = [f"{states[state]} {word}" for state, word in words.items() if states[state]]
-    if not own:
-        return "You have no study of your own yet: start one, or import one."
-    return f"You have {counted(own, 'study', 'studies')}{': ' * bool(busy)}{joined(busy)}."

@@ -7,12 +7,11 @@ from typing import Literal, NoReturn, ParamSpec
 
 import streamlit as st
 
-from ....errors import DataError, Finding, WorthitError
-from ....paths import read_only
-from ....reporting.wording import plain, plain_lines
-from .words import for_page
+from ...errors import DataError, Finding, WorthitError
+from ...paths import read_only
+from ...reporting.wording import plain, plain_lines
+from .setup.words import for_page
 
-_WITHHELD = "That needs a file or a model that this read-only dashboard does not have."
 P = ParamSpec("P")
 
 
@@ -25,12 +24,12 @@ def open_page() -> None:
         st.toast(plain(news), icon=":material/check_circle:")
 
 
-def error(problem: WorthitError | Finding | str) -> None:
+def error(problem: WorthitError | Finding) -> None:
     """A message may name this machine's files, which are not for the visitors of a read-only dashboard."""
+    said = for_page(problem.finding if isinstance(problem, WorthitError) else problem)
     if read_only() and not isinstance(problem, DataError):  # which is about what the visitor typed
-        problem = _WITHHELD
-    found = problem.finding if isinstance(problem, WorthitError) else problem
-    st.error(plain_lines(found if isinstance(found, str) else for_page(found)), icon=":material/error:")
+        said = "That needs a file or a model that this read-only dashboard does not have."
+    st.error(plain_lines(said), icon=":material/error:")
 
 
 @contextmanager
@@ -47,15 +46,16 @@ def done(news: str) -> NoReturn:
 
 
 def dialog(
-    title: str, width: Literal["small", "large"] = "small"
+    title: str, width: Literal["small", "medium", "large"] = "small"
 ) -> Callable[[Callable[P, None]], Callable[P, None]]:
-    """As `st.dialog`, but the page holds still while it is open, since a rerun would close it."""
+    """As `st.dialog`, but it shows its errors, and the page holds still while it is open."""
 
     def decorate(draw: Callable[P, None]) -> Callable[P, None]:
         @wraps(draw)
         def opened(*args: P.args, **kwargs: P.kwargs) -> None:
             st.session_state["dialog"] = True
-            draw(*args, **kwargs)
+            with shown_errors():
+                draw(*args, **kwargs)
 
         return st.dialog(title, width=width, on_dismiss="rerun")(opened)
 
@@ -63,5 +63,5 @@ def dialog(
 
 
 def refresh() -> None:
-    if not st.session_state.get("dialog"):
+    if not st.session_state.get("dialog"):  # which a rerun would close
         st.rerun()
