@@ -66,7 +66,10 @@ if asked("likeness", "Compare the vectors"):
         ):
             found[model.name, sees] = model.likeness(word, one, other)
         st.html(primer.likeness_table(word, found).html())
-        st.caption("GPT-2's vectors all point much the same way, so judge each model by its own last column.")
+        st.caption(
+            "GPT-2 gives 1 where both sentences begin alike up to the word. "
+            "Its vectors all point much the same way, so judge each model by its own last column."
+        )
 
 st.html(html.section("What BERT reads, and how it learnt", "Its two training tasks need no labels."))
 with st.container(horizontal=True):

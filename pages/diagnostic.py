@@ -45,10 +45,9 @@ st.header("Examples", anchor=False)
 if "text" not in diagnostic.table.column_names:
     texts.offer(study)
     st.stop()
-with st.container(horizontal=True, gap="small"):
-    phenomena = {"": "All"} | {name: name for name in diagnostic.phenomena(category)}
-    phenomenon = url.select("phenomenon", "Phenomenon", phenomena, width=260)
-    right, wrong = controls.pick_outcomes(study)
+phenomena = {"": "All"} | {name: name for name in diagnostic.phenomena(category)}
+phenomenon = url.select("phenomenon", "Phenomenon", phenomena, width=260)
+right, wrong = controls.pick_outcomes(study)
 rows = diagnostic.examples(category, phenomenon or None, right, wrong)
 if not len(rows):
     st.info("No pair matches. Loosen the Right and Wrong filters.")

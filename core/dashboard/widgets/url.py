@@ -110,4 +110,5 @@ def paged(results: int, draw: Callable[[slice], object]) -> None:
     page = min(number("page") or 1, pages)
     draw(slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE))
     if pages > 1:
-        st.pagination(pages, **showing("page:bottom", page, lambda new: update(page=new)))
+        key = f"page:bottom:{page}"
+        st.pagination(pages, default=page, key=key, on_change=lambda: update(page=st.session_state[key]))

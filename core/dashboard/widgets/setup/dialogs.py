@@ -76,7 +76,7 @@ def compare(entry: StudyEntry, study: Study) -> None:
     upload = st.file_uploader("Predictions")
     free = next(n for n in chain(["Your model"], map("Your model {}".format, count(2))) if n not in compared)
     name = st.text_input("Name", free, max_chars=40).strip() or free
-    guessed: dict[str, Any] = {"placeholder": "Guess", "help": "A column's name or number."}
+    guessed: dict[str, Any] = {"placeholder": "Guess the column", "help": "Its name or number."}
     amount = partial(st.number_input, min_value=0.0, value=None, format="%g")
     with buttons.row():
         text, label = st.text_input("Text", **guessed), st.text_input("Label", **guessed)
@@ -149,8 +149,8 @@ def attach(entry: StudyEntry, study: Study) -> None:
         return
     draft = reading.draft_for(source, f"attach:{entry.name}", read_options(study.manifest))
     found = reading.read(source, draft)
-    reading.show(found, draft)
-    if found.corpus and st.button("Attach", type="primary"):
+    if st.button("Attach", type="primary", disabled=found.corpus is None):
         with st.spinner("Matching and parsing the rows"):
             path = jobs.attach(entry.path, **vars(found.source))
         notices.done(f"{path.name} has its text.")
+    reading.show(found, draft)
