@@ -14,6 +14,7 @@ from .formats.detect import read_table
 from .options import ReadOptions
 from .split_file import find_columns
 from .tables.table import Table
+from .tables.text_lists import spread_text_lists
 
 PREVIEW_ROWS = 5
 _SHOWN_CHARACTERS = 200
@@ -42,11 +43,14 @@ def preview_file(path: Path, options: ReadOptions) -> Preview | None:
         return None
     if not table.rows or not table.width:
         return None
-    names, choices = [*map(table.name, table.columns)], [_choice(table, at) for at in table.columns]
-    rows = [[*map(_cut, row[: table.width])] for row in table.rows[:PREVIEW_ROWS]]
     try:
+        spread_text_lists(table, options)
         found = find_columns(table, options)
     except DataError:
+        found = None
+    names, choices = [*map(table.name, table.columns)], [_choice(table, at) for at in table.columns]
+    rows = [[*map(_cut, row[: table.width])] for row in table.rows[:PREVIEW_ROWS]]
+    if found is None:
         return Preview(names, choices, rows, sheets=table.sheets)
     return Preview(names, choices, rows, found.kind, found.text, found.text_b, found.label, table.sheets)
 

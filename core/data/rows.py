@@ -139,7 +139,7 @@ def _as_trained(
     """As `run` reads it; its examples, by their classes' names or numbers as the study has them; and those it knows."""
     options = _as_in_training(table, task, options)
     file = read_examples(table, find_columns(table, options), options)
-    name_codes(table, file.columns.label)
+    name_codes(table, file.columns.label, options)
     readings = (table.with_class_names(file.columns.label, file.examples), file.examples)
     return file, *max(((each, _known(task, each)) for each in readings), key=lambda pair: len(pair[1]))
 

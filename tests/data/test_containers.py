@@ -191,6 +191,18 @@ def test_line_aligned_files(write, tmp_path, names):
         load_corpus(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("ending", "pack"), [("bz2", lambda data: bz2.compress(data, 1)), ("xz", lzma.compress)]
+)
+def test_any_packing_is_no_part_of_a_files_name(write, tmp_path, ending, pack):
+    for name, lines in zip(("train.txt", "train.labels"), zip(*TRAIN, strict=True), strict=True):
+        write(f"{name}.{ending}", pack("\n".join(lines).encode()))
+    write("test.csv", as_csv(TEST))
+    write(f"test.csv.{ending}", pack(as_csv(TEST).encode()))
+    corpus = load_corpus(tmp_path)
+    assert (pairs(corpus.train), pairs(corpus.test)) == (TRAIN, TEST)
+
+
 @pytest.mark.parametrize("beside", ["good\nbad\n", "label\ngood\nbad\ngood\n"])
 def test_a_file_with_its_own_labels_needs_no_other(write, beside):
     write("labels.txt", beside)

@@ -1,3 +1,5 @@
+import json
+
 from core.corpus import About, Corpus, Example
 from core.data.options import ReadOptions
 from core.data.preview import Preview, balance, preview_file
@@ -22,6 +24,19 @@ def test_columns_are_offered_where_the_guess_fails(write):
 def test_columns_that_share_a_name_are_chosen_by_number(write):
     file = write("a.csv", "text,label,label\nit boils very fast,a,x\nit leaks a lot,b,y\n")
     assert preview_file(file, ReadOptions()).choices == ["text", "label", "3"]
+
+
+def test_lists_of_texts_are_shown_as_they_are_read(write):
+    intents = [
+        {
+            "tag": tag,
+            "patterns": [f"it {tag}", f"it {tag} a lot"],
+            "responses": [f"We are sorry that it {tag} so much."],
+        }
+        for tag in ("hums", "leaks")
+    ]
+    preview = preview_file(write("a.json", json.dumps(intents)), ReadOptions())
+    assert (preview.names[preview.text], preview.rows[1][preview.text]) == ("patterns", "it hums a lot")
 
 
 def test_what_is_no_table_has_no_preview(write):

@@ -1,6 +1,7 @@
 """A file's rows for a trained model."""
 
 import json
+import lzma
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -47,6 +48,10 @@ def test_a_row_without_text_keeps_its_place(write, name, content):
     rows = read_rows(write(name, content), task())
     assert texts(rows) == [A, None, B, C]
     assert [len(row) for row in rows.cells] == [len(rows.header)] * 4
+
+
+def test_a_packed_text_file_has_no_header(write):
+    assert texts(read_rows(write("a.txt.xz", lzma.compress(f"Thanks\n{A}\n".encode())))) == ["Thanks", A]
 
 
 def test_a_line_break_in_a_cell_is_no_blank_row(write):

@@ -85,7 +85,14 @@ def test_numbered_classes_take_the_names_beside_them_in_every_split(write, read)
     corpus = load_corpus(write("a.csv", content), test=write("b.csv", "text,label\nit hums,1\n"))
     assert corpus.label_counts() == {"noise": 5, "late": 4}
     assert read(content, label="label").label_counts() == {"1": 4, "2": 4}
+    assert [row.label for row in read(content, target="number").train] == ["1", "2"] * 4
     assert read(content + "it ticks,late,1\n").label_counts() == {"1": 5, "2": 4}
+
+
+@pytest.mark.parametrize("codes", [("1.0", "2.0"), (" 1", " 2")])
+def test_numbered_classes_take_their_names_however_either_is_spelt(read, codes):
+    corpus = read(table(("text", "topic", "label"), ["Noise", "late", *["noise", "late"] * 3], codes * 4))
+    assert (corpus.label_counts(), corpus.warnings) == ({"noise": 4, "late": 4}, ())
 
 
 def test_a_column_of_flags_that_was_passed_over_is_named(read):

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -17,12 +18,13 @@ from .. import limits
 ZIP_MAGIC = b"PK\x03\x04"
 _PACKERS: dict[bytes, tuple[str, Callable[[io.BytesIO], io.BufferedIOBase]]] = {
     b"\x1f\x8b": ("gzip", gzip.open),
-    b"BZh91AY": ("bzip2", bz2.open),
+    b"BZh[1-9]1AY": ("bzip2", bz2.open),
     b"\xfd7zXZ": ("xz", lzma.open),
 }
+_PACKED = (".gz", ".bz2", ".xz")
 _CHUNK_BYTES = 1 << 22
 _EXTENSIONS = {
-    *(".gz", ".bz2", ".xz", ".zip", ".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xls", ".ods", ".parquet"),
+    *(*_PACKED, ".zip", ".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xls", ".ods", ".parquet"),
     *(".json", ".jsonl", ".ndjson", ".yml", ".yaml", ".conll", ".conllu", ".bio", ".iob", ".iob2"),
     *(".all", ".annotated", ".data", ".ann"),
 }
@@ -46,7 +48,7 @@ def read_bytes(path: Path) -> bytes:
 def _unpacked(data: bytes) -> bytes:
     """Packing is known by content, because browsers and mail programs rename files."""
     for magic, (kind, opener) in _PACKERS.items():
-        if data.startswith(magic):
+        if re.match(magic, data):
             unpacked = io.BytesIO()
             with _unpacking(kind), opener(io.BytesIO(data)) as file:
                 while chunk := file.read(_CHUNK_BYTES):  # a stream states no size that can be trusted
@@ -90,9 +92,13 @@ def may_be_data(path: PurePath) -> bool:
     return is_rasa or not (path.name.lower().startswith(_LITTER) or extension(path) in _NOT_DATA)
 
 
+def unpacked_name(path: PurePath) -> str:
+    return path.stem if path.suffix.lower() in _PACKED else path.name
+
+
 def extension(path: PurePath) -> str:
     """'.csv' for both a.csv and a.CSV.gz."""
-    return PurePath(path.name.lower().removesuffix(".gz")).suffix
+    return PurePath(unpacked_name(path)).suffix.lower()
 
 
 def clean_stem(path: Path) -> str:
@@ -112,8 +118,5 @@ def folder_contents(folder: Path) -> list[Path]:
     except OSError as error:
         raise DataError(f"{folder} cannot be listed: {error.strerror}.", "Check its permissions.") from error
     # A file that was unpacked beside its archive counts once.
-    return sorted(
-        path
-        for path in paths
-        if may_be_data(path) and not (path.suffix == ".gz" and path.with_suffix("") in paths)
-    )
+    packed_twins = {path for path in paths if path.suffix in _PACKED and path.with_suffix("") in paths}
+    return sorted(filter(may_be_data, paths - packed_twins))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import DataError, use
-from ..files.content import extension, folder_contents, read_bytes
+from ..files.content import extension, folder_contents, read_bytes, unpacked_name
 from ..files.decoding import decode
 from ..names import name_words, split_named
 from ..options import ReadOptions
@@ -48,7 +48,7 @@ def aligned_files(folder: Path) -> list[Aligned]:
 
 def _role(path: Path) -> tuple[str, tuple[str, ...]]:
     """With the rest of its name."""
-    words = [word for word in name_words(path.name) if word not in ("seq", "txt", "gz")]
+    words = [word for word in name_words(unpacked_name(path)) if word not in ("seq", "txt")]
     places = [at for at, word in enumerate(words) if word in _ROLES]
     return _ROLES[words.pop(places[-1])] if places else "", tuple(words)
 
@@ -99,7 +99,7 @@ def read_aligned(path: Path, options: ReadOptions) -> Table | None:
             "Give each one line per example.",
         )
     table = Table(2, ["text", "label"], "aligned", numbers=[*range(1, len(texts) + 1)])
-    table.notes.append(" with ".join(file.name.removesuffix(".gz") for file in (files.texts, target)))
+    table.notes.append(" with ".join(map(unpacked_name, (files.texts, target))))
     table.remarks = {warning: [] for each in decoded for warning in each.warnings}
     pairs = zip(texts, answers, strict=True)
     if _has_a_token_a_line(texts, answers):

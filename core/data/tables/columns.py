@@ -71,7 +71,7 @@ def choose_columns(table: Table, options: ReadOptions) -> Columns:
         del free[labels[0]]
     if options.label is None and joiners is None:
         label_column.weigh_rivals(table, labels[0], possible_labels())
-        label_column.name_codes(table, labels[0])
+        label_column.name_codes(table, labels[0], options)
     unused = [table.shown(at) for at in free if free[at].is_prose or free[at].is_repeated_text]
     if unused and options.text is None and options.task is None:
         cause = f"The text in {listed(unused)} is not used."

@@ -142,7 +142,8 @@ def _take_header(table: Table, at: int) -> None:
         table.notes.append(f"{counted(at, 'title row')} skipped")
     marked = ["\ufeff" + header[0], *header[1:]]  # files joined end to end keep their byte-order marks
     del table.rows[: at + 1], table.numbers[: at + 1]
-    table.leave_out(lambda row: row in (header, marked), "Left out {row} repeating the header")
+    if header in table.rows or marked in table.rows:
+        table.leave_out(lambda row: row in (header, marked), "Left out {row} repeating the header")
     sample = table.rows[:SAMPLE_ROWS]
     found = [cell.strip() for cell in header]
     if sample and all(len(row) == len(found) + 1 and row[0].isdecimal() for row in sample):

@@ -9,6 +9,7 @@ from ..names import name_key, name_words
 from ..options import ReadOptions
 from ..wording import listed
 from .cells import flag
+from .labels import label_key
 from .profiles import Profile
 from .table import Table, UnlabelledError
 
@@ -170,17 +171,20 @@ def weigh_rivals(table: Table, label: int, columns: Profiles) -> None:
         _mention(table, label, rivals)
 
 
-def name_codes(table: Table, label: int) -> None:
+def name_codes(table: Table, label: int, options: ReadOptions) -> None:
     """Classes numbered from 0 or 1 take their names from a column such as intent that matches them one to one."""
+    if options.target == "number":
+        return
     for at in table.columns:
         if at == label or not _is_named(table, at, _LABEL_WORDS):
             continue
         if (found := Profile(table.sample(at))).is_numeric or found.is_list:
             continue
-        pairs = {(row[label].strip(), row[at].strip()) for row in table.rows if row[label].strip()}
-        of_code = dict(pairs)
+        spelt = Counter((row[label], row[at].strip()) for row in table.rows if row[label].strip())
+        pairs = {(label_key(code), label_key(name)) for code, name in spelt}
+        of_code = {label_key(code): name for (code, name), _ in reversed(spelt.most_common())}
         codes = [str(code) for code in range(len(pairs) + 1)]
-        if len({*of_code.values()} - {""}) == len(pairs) and of_code.keys() <= {*codes}:
+        if len({name for _, name in pairs if name}) == len(pairs) == len(of_code.keys() & codes):
             table.class_names = {table.name(label): [of_code.get(c, c) for c in codes], **table.class_names}
             table.notes.append(f"class names in {table.shown(at)}")
             return
@@ -188,8 +192,8 @@ def name_codes(table: Table, label: int) -> None:
 
 def _settles(table: Table, column: int, other: int) -> bool:
     """Whether each value of `column` always stands beside one value of `other`."""
-    cells = table.sample(column)
-    return len(set(zip(cells, table.sample(other), strict=True))) == len(set(cells))
+    cells, others = ([*map(label_key, table.sample(at))] for at in (column, other))
+    return len(set(zip(cells, others, strict=True))) == len(set(cells))
 
 
 def _mention(table: Table, label: int, others: list[int]) -> None:

@@ -11,6 +11,7 @@ from .. import limits
 from ..names import name_key, name_words, split_named
 from ..options import ReadOptions
 from ..wording import counted, listed, places, quoted
+from .labels import label_key
 
 SAMPLE_ROWS = 2_000  # guesses look at this many rows, so they cost the same for any file
 _SAMPLE_CHARACTERS = 1_000_000
@@ -83,7 +84,8 @@ class Table:
 
     def placed(self, example: Example, number: int, row: list[str], last: int = 0) -> Example:
         """Notes where the next example stands: in `row`, or from there to the row numbered `last`."""
-        limits.refuse_long_text(max(example.texts, key=len), self.place(number))
+        if len(example.text) + len(example.text_b or "") > limits.MAX_TEXT_CHARACTERS:
+            limits.refuse_long_text(max(example.texts, key=len), self.place(number))
         line_breaks = "".join(row).count("\n") if self.format == "csv" else 0
         self.places.append((number, last or number + line_breaks))
         return example
@@ -145,7 +147,12 @@ class Table:
         return {str(code): name for code, name in enumerate(self.class_names.get(self.name(column), ()))}
 
     def with_class_names(self, column: int, examples: list[Example]) -> list[Example]:
-        names = self.names_of_numbers(column)
+        known = self.names_of_numbers(column)
+        names = {
+            code: known[label_key(code)]
+            for code in {row.label for row in examples}
+            if label_key(code) in known
+        }
         return [replace(row, label=names[row.label]) if row.label in names else row for row in examples]
 
     def rejoined(self, row: list[str], text: int) -> list[str]:

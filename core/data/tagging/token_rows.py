@@ -33,7 +33,7 @@ def _tokens(table: Table, columns: Columns) -> Iterator[tuple[int, int, list[str
         cause = f"Its {len(table.rows):,} tokens have no sentence breaks."
         raise DataError(cause, "Put a blank line after each sentence, or add a column named sentence_id.")
     for row, number, is_start in zip(table.rows, table.numbers, starts, strict=True):
-        if any(row[table.width :]):
+        if len(row) > table.width and any(row[table.width :]):
             row = table.rejoined(row, columns.text)  # an unquoted comma, or 1,000, as a token
         token, tag = row[columns.text].strip(" \t"), row[columns.label].strip()
         sentence += is_start or token == "-DOCSTART-"
