@@ -115,7 +115,8 @@ def _another_label(study: Study, row: Row, copies: Sequence[int]) -> None:
         if label:
             _decide(study, RowDecision(action="relabel", rows=tuple(copies), label=label))
 
-    style = url.showing(f"other:{row.row}", None, relabel) | {"label_visibility": "collapsed", "width": 220}
+    style = url.showing(f"other:{row.row}", None, relabel)
+    style.update(label_visibility="collapsed", width=220)
     if not study.dataset.labels:
         # A number box would store a label at the first press of its + or −.
         st.text_input("Another value", placeholder="Another value", **style)
