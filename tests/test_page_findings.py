@@ -10,11 +10,12 @@ import vl_convert
 from bs4 import BeautifulSoup
 
 import core
+from core.analysis.classes import LabelGap
 from core.analysis.decision import Decision, Terms
 from core.analysis.intervals import Estimate
 from core.analysis.ladder import CASCADE
 from core.corpus import Example
-from core.reporting import ladder, ladder_charts, live_cards, slice_tables
+from core.reporting import ladder, ladder_charts, live_cards, slice_tables, verdict
 from core.reporting.labels import free_sides
 from core.reporting.markup import Cell, Table, html
 from core.reporting.wording import signed
@@ -66,6 +67,13 @@ def test_a_slice_has_no_share_of_the_gain_unless_its_lead_is_clear():
     for lead, has_share in ((Estimate(2, -1, 5), False), (Estimate(2, 1, 5), True)):
         group = replace(found.groups[0], lead=lead, share_of_gap=4.6)
         assert ("460%" in slice_tables.groups_table(found.study, [group], *found.pair).html()) == has_share
+
+
+@pytest.mark.parametrize(("needs", "named"), [("yes", "food"), ("unclear", "none of them")])
+def test_only_labels_that_are_shown_to_need_context_are_named(monkeypatch, needs, named):
+    monkeypatch.setattr(Decision, "label_gaps", [LabelGap("food", 9, 80, 70, Estimate(10, 3, 17), needs)])
+    _, finding, table, _ = verdict.by_label(decision("sample"), "page")
+    assert finding.endswith(f"the margin on {named}.") and table.rows[0][-1].text == needs
 
 
 def test_teaching_that_lost_points_promises_nothing():
