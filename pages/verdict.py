@@ -6,8 +6,8 @@ from core.analysis.decision import Decision
 from core.dashboard.widgets import controls, drawing, shipping, verdict_controls
 from core.dashboard.widgets.shell import current_study
 from core.reporting.decision_words import banner
-from core.reporting.markup import html
-from core.reporting.sections import Charts, as_html, first_charts, sections
+from core.reporting.markup import Charts, as_html, html
+from core.reporting.sections import first_charts, sections
 from core.reporting.wording import plain
 
 # The inputs that open a section, and the parameters of theirs that unfold it.

@@ -32,10 +32,8 @@ from . import (
     verdict,
     wording,
 )
-from .markup import Block, Blocks, Caveats, Charts, Outlet, as_html, html
+from .markup import Blocks, Caveats, Charts, Outlet, html
 from .palette import named_colours
-
-__all__ = ["Block", "Charts", "as_html", "first_charts", "sections"]
 
 _CARDS = 3  # of each kind
 

@@ -121,8 +121,9 @@ def test_the_pages_show_each_method_and_offer_a_curve(tuned, home, monkeypatch):
         "core.dashboard.jobs.extend", lambda path, **more: asked.append(more) or SimpleNamespace(name="tuned")
     )
     shutil.copytree(tuned.path, home / "studies" / "tuned")
-    methods = select(open_page("verdict?study=tuned&ladder=true"), "td:nth-child(2)")
-    assert {"linear", "fine-tuned", "taught"} <= {each.get_text() for each in methods}
+    names = select(open_page("verdict?study=tuned&ladder=true"), "td:first-child")
+    words = {word for name in names for word in name.get_text().lower().split()}
+    assert {"tf-idf", "fine-tuned", "taught"} <= words
     press(open_page("curves?study=tuned&models=tuned-bert-tiny&models=tfidf"), "Train their curves")
     assert [*map(key_of, asked[0]["embeddings"])] == ["tuned-bert-tiny"] and len(asked[0]["fractions"]) > 1
 

@@ -9,8 +9,7 @@ from altair.utils.schemapi import disable_debug_mode
 from streamlit.delta_generator import DeltaGenerator
 
 from ...reporting.chart_parts import PICK
-from ...reporting.markup import html
-from ...reporting.sections import Charts
+from ...reporting.markup import Charts, html
 
 disable_debug_mode()
 
