@@ -48,7 +48,8 @@ def form(chosen: dict[str, Any]) -> None:
     with right:
         estimate.show(arguments, found.stamp)
     contents = f"{counted(len(corpus.examples), NOUNS[corpus.kind])} {task_of(plan.dataset).summary}"
-    amiss = f"{counted(len(plan.findings), 'thing')} worth a look" if plan.findings else "nothing amiss"
+    findings = plan.dataset.findings
+    amiss = f"{counted(len(findings), 'thing')} worth a look" if findings else "nothing amiss"
     lede = f"The data checks found {amiss}. See the preview, then press Start."
     say(f"{plan.dataset.title} is ready to train: {contents}.", lede)
     with splits, notices.shown_errors():  # last, as its trial may take seconds

@@ -90,7 +90,7 @@ def test_kills_at_several_moments_change_no_bit(arguments, unbroken):
         signal_worker(signal.SIGKILL)
         status = ended()
         assert status.state == "failed"
-        assert "was killed" in status.cause
+        assert "was killed" in str(status.problem)
         jobs.resume("study")
     status = ended()
     assert (status.state, status.done, status.total) == ("done", 4, 4)
@@ -101,7 +101,7 @@ def test_a_crash_shows_its_cause(arguments):
     jobs.start("study", arguments)
     until(lambda status: status.message.startswith("Reading"))
     signal_worker(signal.SIGSEGV)
-    assert "crashed: Fatal Python error: Segmentation fault" in ended().cause
+    assert "crashed: Fatal Python error: Segmentation fault" in str(ended().problem)
 
 
 @contextmanager
@@ -139,7 +139,7 @@ def test_a_full_disk_is_explained_and_loses_no_finished_run(arguments, unbroken,
         start(arguments)
         status = ended()
         assert (status.state, status.done) == ("failed", 2)
-        assert "Free some space" in status.cause
+        assert "Free some space" in str(status.problem)
         assert core.report(status.path).runs_finished == 2
         make_room()
         assert results(core.extend("study", device="cpu").path) == unbroken
@@ -153,6 +153,6 @@ def test_a_loss_of_nan_fails_the_job_and_keeps_the_other_runs(arguments, tmp_pat
     jobs.start("study", replace(arguments, embeddings=["bert", str(vectors)], fractions=["1/16"]))
     status = ended()
     assert (status.state, status.done, status.total) == ("failed", 1, 2)
-    assert "huge.txt" in status.cause
-    assert "not a finite number" in status.cause
+    assert "huge.txt" in str(status.problem)
+    assert "not a finite number" in str(status.problem)
     assert core.report(status.path).runs_finished == 1

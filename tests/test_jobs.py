@@ -83,7 +83,7 @@ def test_jobs_take_turns_and_survive_cancelling(small, tmp_path, time_to_cancel)
 
     assert jobs.resume("first").state == "queued"
     assert until("first", lambda status: status.seconds_left is not None).seconds_left > 0
-    assert jobs.status("bad").cause.startswith("missing.csv: No such file")
+    assert str(jobs.status("bad").problem).startswith("missing.csv: No such file")
     assert until("first", lambda status: status.state == "done").done == 2
     assert (core.report("first").runs_finished, run.stat().st_mtime_ns) == (2, written)
     assert [(job.name, job.state) for job in jobs.all_jobs()] == [

@@ -38,7 +38,7 @@ def predict(
 ) -> list[Prediction]:
     """Labels texts, pairs, or the rows of a file or a table, by default with all models but the lesser rungs."""
     opened = open_study(study)
-    kind, keys = opened.dataset.kind, [embeddings] if isinstance(embeddings, str) else embeddings or ()
+    keys = [embeddings] if isinstance(embeddings, str) else embeddings or ()
     if isinstance(texts, str) and not names_a_file(texts):
         texts = [texts]
     if isinstance(texts, str | Path | Frame | Mapping):
@@ -47,7 +47,7 @@ def predict(
     texts = list(texts)
     for name in [each for each in texts if isinstance(each, str) and names_a_file(each)][:1]:
         log.warning("%r is labelled as a text. To label that file's rows, give it alone.", name)
-    examples = [as_example(given, kind, f"Input {number}") for number, given in enumerate(texts, 1)]
+    examples = [as_example(given, opened.task, f"Input {number}") for number, given in enumerate(texts, 1)]
 
     from ..shipping.delivery.refit import final_models
 

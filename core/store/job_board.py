@@ -46,8 +46,8 @@ class Ticket(Record):
 class Note(Record):
     state: State
     message: str = ""
-    done: float = 0
-    total: int = 0
+    done: float = 0  # runs, with a share for the one under way
+    total: int = 0  # 0 until the plan is known
     seconds_left: float | None = None
     problem: Finding | None = None  # why it failed
     device: str | None = None  # what the ticket's device turned out to be

@@ -75,8 +75,7 @@ def held_out(study: Study) -> Study:
     for fraction in reversed(whole.manifest.fractions):
         ready = tuple(each for each in everyone if whole.runs_at(each.key, fraction))
         if any(each.is_contextual for each in ready) and any(each.role == "cheap" for each in ready):
-            lagging = tuple(each for each in everyone if each not in ready)
-            return whole.view(ready, "test", lagging) if lagging else whole
+            return whole if ready == everyone else whole.view(ready, "test")
     return whole
 
 

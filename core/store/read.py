@@ -39,23 +39,21 @@ class Study(Stored):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self._views: dict[object, Study] = {}
-        self._begin("test", ())
+        self._begin("test")
 
-    def _begin(self, scope: Scope, pending: tuple[Contender, ...]) -> None:
-        self.scope, self.pending = scope, pending  # `pending` were left out, as they lag
+    def _begin(self, scope: Scope) -> None:
+        self.scope = scope
         self.snapshot = uuid.uuid4().hex  # names this reading of the folder, for caches
 
-    def view(
-        self, contenders: Iterable[Contender], scope: Scope | None = None, pending: tuple[Contender, ...] = ()
-    ) -> "Study":
+    def view(self, contenders: Iterable[Contender], scope: Scope | None = None) -> "Study":
         chosen, whole = tuple(contenders), self.whole
-        key = (chosen, scope or self.scope, pending)
+        key = (chosen, scope or self.scope)
         if key not in whole._views:
             part = whole._views[key] = copy.copy(whole)
             part.manifest = manifest = whole.manifest.replace(contenders=chosen)
             if manifest.look and part.cross_validated:
                 part.manifest = manifest.replace(fractions=manifest.look.fractions, seeds=(manifest.seed,))
-            part._begin(scope or self.scope, pending)
+            part._begin(scope or self.scope)
         return whole._views[key]
 
     def aiming_at(self, goal: Goal) -> "Study":
@@ -68,7 +66,7 @@ class Study(Stored):
             aimed = whole._views[Goal] = copy.copy(whole)
             aimed.whole, aimed.goal, aimed._views = aimed, goal, {}
             vars(aimed).pop("_all_gold", None)
-            aimed._begin("test", ())
+            aimed._begin("test")
         return aimed
 
     @property

@@ -68,7 +68,7 @@ def extend(study_path: Path, **additions: Any) -> JobStatus:
         # An extension that joins an unfinished one is withdrawn with it.
         if is_finished(study) or (adds and not before.exists()):
             write.save_record(before, study.manifest)
-        return replace(status, is_extension=before.exists())
+        return status.replace(is_extension=before.exists())
 
 
 def resume(name: str) -> JobStatus:

@@ -1,30 +1,18 @@
 """A job's status, from its worker's last note and whether that worker still lives."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
 from ...errors import Finding
 from ...interpreter import cause_of_death
-from ...store.job_board import BEFORE, CANCELLED, LOG, Job, State
+from ...store.job_board import BEFORE, CANCELLED, LOG, Job, Note
 
 
-@dataclass(frozen=True)
-class JobStatus:
+class JobStatus(Note):
     name: str
     path: Path
-    state: State
-    message: str
-    done: float  # runs, with a share for the one under way
-    total: int  # 0 until the plan is known
-    seconds_left: float | None
-    problem: Finding | None  # why it failed
     is_extension: bool = False  # it adds to a study, and can be withdrawn
-
-    @property
-    def cause(self) -> str | None:
-        return str(self.problem) if self.problem else None
 
 
 def status_of(job: Job) -> JobStatus:
@@ -32,8 +20,8 @@ def status_of(job: Job) -> JobStatus:
     if not job.active and note.state in ("queued", "running"):
         died = Finding.of(_death(job), "Finished runs are kept: resume to go on.")
         note = note.ended("cancelled") if (job.folder / CANCELLED).exists() else note.ended("failed", died)
-    told = {name: value for name, value in note if name != "device"}
-    return JobStatus(job.folder.name, job.ticket.study, **told, is_extension=(job.folder / BEFORE).exists())
+    is_extension = (job.folder / BEFORE).exists()
+    return JobStatus(name=job.folder.name, path=job.ticket.study, is_extension=is_extension, **dict(note))
 
 
 def _death(job: Job) -> str:

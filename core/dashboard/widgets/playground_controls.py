@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 import streamlit as st
 
-from ...corpus import Example, Kind, digest
+from ...corpus import Example, digest
 from ...data.unlabelled import as_example
 from ...errors import WorthitError
 from ...reporting.wording import plain
@@ -77,5 +77,4 @@ def pick_example(study: Study, original: Example) -> Example | None:
             st.form_submit_button("Another test example", icon=":material/shuffle:", on_click=another)
     if st.session_state.get("asked") != study.path:
         return None
-    kind: Kind = "pair" if len(typed) > 1 else "sentence"
-    return original if typed == fields else as_example([*typed.values()], kind, "The form")
+    return original if typed == fields else as_example([*typed.values()], study.task, "The form")

@@ -43,7 +43,8 @@ def current_study(narrowed: Callable[[Study], Study] = lambda whole: whole) -> S
         _describe(study)
     done, planned = parts.run_counts(study)
     if done < planned:
-        waiting = plain(joined([each.name for each in parts.held_out(study).pending]))
+        ready = parts.held_out(study).manifest.contenders
+        waiting = plain(joined([each.name for each in study.whole.manifest.contenders if each not in ready]))
         st.info(
             f"{done} of {planned} runs are finished{waiting and f', and {waiting} will join on catching up'}. "
             f"Reload to see more{'' if read_only() else ', or resume it under Studies if it has stopped'}.",

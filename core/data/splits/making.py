@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from ...corpus import Corpus, Example, ScoreName, digest
-from ...errors import DataError, Finding, Option
+from ...errors import DataError, Option
 from ...scoring import Array
 from ...study import FOLDS, NO_FOLD, Dataset, Split
 from ...tasks import task_of, task_type
@@ -30,7 +30,6 @@ class Splits:
     folds: Array
     groups: Array  # rows that are held out together, and resampled together
     copies: Array  # rows whose texts are nearly the same
-    findings: tuple[Finding, ...] = ()  # the dataset's warnings, as records
 
 
 def make_splits(
@@ -149,7 +148,7 @@ def _carve(
     )
     number = {name: at for at, name in enumerate(sorted(set(names)))}
     stored, groups = np.concatenate(list(rows.values())), np.array([number[name] for name in names])
-    return Splits(dataset, examples, folds[stored], groups[stored], copies[stored], findings)
+    return Splits(dataset, examples, folds[stored], groups[stored], copies[stored])
 
 
 def fingerprint_of(examples: Mapping[Split, Sequence[Example]]) -> str:

@@ -73,8 +73,8 @@ def show_splits(corpus: Corpus, stamp: str, arguments: RunArguments) -> None:
 
 
 def show_checks(corpus: Corpus, made: Splits) -> None:
-    if made.findings:
+    if made.dataset.findings:
         st.header("Data checks", anchor=False)
-        st.warning("\n".join(f"- {plain(words.for_page(each))}" for each in made.findings))
+        st.warning("\n".join(f"- {plain(words.for_page(each))}" for each in made.dataset.findings))
     st.header(f"Training {task_of(made.dataset).counted_as}", anchor=False)
     st.html(html.balance(balance(replace(corpus, train=made.examples["train"]))))

@@ -14,6 +14,7 @@ from ....reporting.sections import first_charts
 from ....reporting.wording import plain
 from ....scoring import SCORES
 from ....store import parts
+from ....store.job_board import State
 from ... import jobs
 from ...jobs import JobStatus
 from .. import buttons, drawing, notices, shelf, verdict_controls
@@ -48,7 +49,8 @@ def watch(name: str) -> None:
         study = shelf.opened(entry) if entry else None
     if study and not job:  # it was dismissed, or a command made the study
         done, total = parts.run_counts(study)
-        job = JobStatus(name, study.path, "failed" if done < total else "done", "", done, total, None, None)
+        state: State = "failed" if done < total else "done"
+        job = JobStatus(name=name, path=study.path, state=state, done=done, total=total)
     if not job:
         lede = "It may have been renamed or deleted. The Studies page lists what there is."
         st.html(say(f"There is no job or study called {name}.", lede))
