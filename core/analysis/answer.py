@@ -122,8 +122,7 @@ def _time_against(own: Rung, other: Rung) -> str:
 
 
 def price(rung: Rung) -> str:
-    if rung.parts:
-        slow = f" ({milliseconds(rung.p95_ms)} at p95)" if rung.p95_ms else ""
-        return f"{milliseconds(rung.median_ms or 0)} a row on average{slow} and {size(rung.disk_bytes or 0)}"
     time = f"{milliseconds(rung.median_ms or 0)} a row"
+    if rung.parts:
+        time += f" on average ({milliseconds(rung.p95_ms)} at p95)" if rung.p95_ms else " on average"
     return f"{time} and {size(rung.disk_bytes)}" if rung.disk_bytes else time

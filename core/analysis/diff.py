@@ -22,7 +22,7 @@ from .comparison import deviation_of
 from .curves import text_readers
 from .export import Columns
 from .intervals import RESAMPLES, Draws, Estimate, score_draws
-from .review import rows_of, without_shared
+from .review import Row, rows_of, without_shared
 from .suspects import spelt
 
 # Each version draws its own folds and picks its own penalty, which moves all of a model's answers together.
@@ -114,27 +114,21 @@ class Versions:
 
     def changed_rows(self, most: int | None = None) -> Columns:
         """Up to `most` of each kind. A study without its text gives none of its own."""
-        before, after, moved = self.before, self.after, self.is_relabelled
-        columns: Columns = {"change": [], "text": [], "before": [], "after": []}
-        removed = np.setdiff1d(np.arange(len(self._old)), self.old_rows)
-        added = np.setdiff1d(np.arange(len(self._new)), self.new_rows)
-        for change, sides in {
-            "relabelled": {"before": (before, self.old_rows[moved]), "after": (after, self.new_rows[moved])},
-            "added": {"after": (after, added)},
-            "removed": {"before": (before, removed)},
-        }.items():
-            if all(study.has_text for study, _ in sides.values()):
-                found = {side: rows_of(study, rows[:most]) for side, (study, rows) in sides.items()}
-                texts = [" | ".join(row.texts) for row in next(iter(found.values()))]
-                columns["change"] += [change] * len(texts)
-                columns["text"] += texts
-                answers = {side: [row.given for row in rows] for side, rows in found.items()}
-                if len(answers) == 2:
-                    pairs = list(map(without_shared, *answers.values()))
-                    answers = {"before": [old for old, _ in pairs], "after": [new for _, new in pairs]}
-                for side in ("before", "after"):
-                    columns[side] += map(spelt, answers[side]) if side in answers else [""] * len(texts)
-        return columns
+
+        def shown(study: Study, rows: Array) -> list[Row]:
+            return rows_of(study, rows[:most]) if study.has_text else []
+
+        moved, found = self.is_relabelled, []
+        olds, news = shown(self.before, self.old_rows[moved]), shown(self.after, self.new_rows[moved])
+        for old, new in zip(olds, news, strict=False):
+            was, now = map(spelt, without_shared(old.given, new.given))
+            found.append(("relabelled", " | ".join(old.texts), was, now))
+        for row in shown(self.after, np.setdiff1d(np.arange(len(self._new)), self.new_rows)):
+            found.append(("added", " | ".join(row.texts), "", row.label))
+        for row in shown(self.before, np.setdiff1d(np.arange(len(self._old)), self.old_rows)):
+            found.append(("removed", " | ".join(row.texts), row.label, ""))
+        names = ("change", "text", "before", "after")
+        return {name: [each[at] for each in found] for at, name in enumerate(names)}
 
     def _match(self) -> tuple[Array, Array, Array]:
         """Among copies of one text, rows of the same label are paired first."""

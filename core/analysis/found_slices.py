@@ -1,6 +1,6 @@
 """Slices that nobody named: searched for on one half of the rows, and reported only if the other half agrees."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING
@@ -84,9 +84,8 @@ def search(
 class _Space:
     searched: Array  # units
     unseen: Array
-    members: "csc_array"  # [searched, conditions]: the phrases, then the attributes
-    phrases: int
-    condition: Callable[[int], Condition]
+    conditions: list[Condition]
+    members: "csc_array"  # [searched, conditions]
 
 
 def is_unseen(study: Study, units: Units) -> Array:
@@ -107,14 +106,9 @@ def _space(study: Study) -> _Space:
     common = np.flatnonzero(phrases.sum(0) >= _FEWEST)
     attributes = list(_attributes(study, units))
     masks = np.column_stack([mask_of(study, units, each)[searched] for each in attributes])
-
-    def condition(at: int) -> Condition:
-        if at < len(common):
-            return Condition(TEXT, "has", vocabulary.spelt(int(codes[common[at]])))
-        return attributes[at - len(common)]
-
+    words = [Condition(TEXT, "has", vocabulary.spelt(code)) for code in codes[common].tolist()]
     members = hstack([phrases[:, common], csc_array(masks.astype(np.float32))], format="csc")
-    return _Space(searched, apart[held], members, len(common), condition)
+    return _Space(searched, apart[held], words + attributes, members)
 
 
 def _attributes(study: Study, units: Units) -> Iterator[Condition]:
@@ -142,11 +136,12 @@ def _proposals(space: _Space, values: Array, lone_attributes: bool) -> Iterator[
         some = space.members[:, best].toarray()
         sums, sizes = ((some.T * each) @ some for each in (excess, rows))
         merit = _merit(sums, sizes, left.sum()) - _PAIR_PENALTY
-        np.fill_diagonal(merit, np.where(lone_attributes | (best < space.phrases), alone[best], 0))
+        may_be_alone = [lone_attributes or space.conditions[at].subject == TEXT for at in best]
+        np.fill_diagonal(merit, np.where(may_be_alone, alone[best], 0))
         if merit.max() <= 1:
             return
         pair = sorted(set(map(int, np.unravel_index(merit.argmax(), merit.shape))))
-        yield tuple(space.condition(int(best[at])) for at in pair)
+        yield tuple(space.conditions[best[at]] for at in pair)
         left &= some[:, pair].min(1) == 0
 
 
