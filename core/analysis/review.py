@@ -68,7 +68,7 @@ def rows_of(study: Study, rows: Iterable[int]) -> list[Row]:
     ]
 
 
-class Standing:
+class ReviewState:
     """`settled` are rows that the review of an earlier version has dealt with."""
 
     def __init__(self, study: Study, settled: Collection[int] = ()) -> None:

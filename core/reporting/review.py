@@ -7,7 +7,7 @@ import numpy as np
 from markupsafe import Markup
 
 from ..analysis.conflicts import Twins
-from ..analysis.review import Row, Standing
+from ..analysis.review import ReviewState, Row
 from ..analysis.suspects import spelt
 from ..data.wording import counted
 from ..store.notes import RowDecision
@@ -30,30 +30,30 @@ def named(study: Study, answer: Answer) -> str:
     return answer_text(study, answer) if answer.value is None else spelt(answer)
 
 
-def finding(standing: Standing) -> str:
-    suspects, left = standing.suspects, standing.likely_left
+def finding(state: ReviewState) -> str:
+    suspects, left = state.suspects, state.likely_left
     if not len(suspects.order):
         return "No model has answered these rows yet."
-    judged = f"{len(suspects.order):,} {'labels' if standing.study.task.has_one_label else 'rows'}"
+    judged = f"{len(suspects.order):,} {'labels' if state.study.task.has_one_label else 'rows'}"
     if not suspects.likely:
         return f"None of {judged} is clearly wrong."
     if not left:
         return "You have been through the likeliest errors. Those that follow are less sure."
     looks = f"{suspects.likely:,} of {judged} {'look' if suspects.likely > 1 else 'looks'} wrong"
-    if _are_mostly_hard(standing):
+    if _are_mostly_hard(state):
         looks = f"The models dispute {suspects.likely:,} of {judged}"
     return f"{looks}, with {left:,} still to check." if left < suspects.likely else f"{looks}."
 
 
-def _are_mostly_hard(standing: Standing) -> bool:
-    return standing.suspects.likely > _MOST_MISLABELLED * len(standing.suspects.order)
+def _are_mostly_hard(state: ReviewState) -> bool:
+    return state.suspects.likely > _MOST_MISLABELLED * len(state.suspects.order)
 
 
-def basis(standing: Standing) -> str:
+def basis(state: ReviewState) -> str:
     """Who judged, and which rows nobody did."""
-    suspects, rows = standing.suspects, sum(standing.study.dataset.rows.values())
+    suspects, rows = state.suspects, sum(state.study.dataset.rows.values())
     judges = next(iter(suspects.judges), "word counts") + " and others" * (len(suspects.judges) > 1)
-    hard = "With so many, expect most to be" if _are_mostly_hard(standing) else "Some are"
+    hard = "With so many, expect most to be" if _are_mostly_hard(state) else "Some are"
     judged, by_words = len(suspects.order), suspects.by_words if suspects.judges else 0
     notes = {
         f"Ranked by {judges}, which had not learned from the row. {hard} just hard.": judged,
@@ -63,8 +63,8 @@ def basis(standing: Standing) -> str:
     return " ".join(applying(notes))
 
 
-def tally(standing: Standing) -> str:
-    done = [f"{count:,} {_DONE[action]}" for action, count in standing.counts.items()]
+def tally(state: ReviewState) -> str:
+    done = [f"{count:,} {_DONE[action]}" for action, count in state.counts.items()]
     return f"{joined(done)}. Your own file is never changed." if done else ""
 
 
@@ -111,10 +111,10 @@ def rows_table(
     return Table([title, *columns], cells, left=3, style="wi-rows")
 
 
-def decided_as(standing: Standing, row: int) -> str:
-    if row not in standing.decided:
+def decided_as(state: ReviewState, row: int) -> str:
+    if row not in state.decided:
         return ""
-    action, label = standing.action_on(row), label_name(standing.study, standing.decided[row].label)
+    action, label = state.action_on(row), label_name(state.study, state.decided[row].label)
     return f"Relabelled as {label}" if action == "relabel" else _DONE[action].capitalize()
 
 

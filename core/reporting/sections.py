@@ -13,7 +13,7 @@ from ..analysis.curves import curve_points, reference_of, standings, text_reader
 from ..analysis.decision import Decision
 from ..analysis.diagnostic import Diagnostic
 from ..analysis.report import saved, searches, sliced_view
-from ..analysis.review import Standing
+from ..analysis.review import ReviewState
 from ..analysis.slices import slicings
 from ..store import parts
 from ..store.commands import reproducing
@@ -118,10 +118,10 @@ def _diagnostic(decision: Decision, outlet: Outlet) -> Blocks:
 
 def _label_errors(decision: Decision, outlet: Outlet) -> Blocks:
     """The file is for sharing, so it quotes none of them."""
-    if (study := decision.study.whole).has_text and (standing := Standing(study)).likely_left:
+    if (study := decision.study.whole).has_text and (state := ReviewState(study)).likely_left:
         yield "Likely label errors"
-        yield review.finding(standing)
-        yield html.note(review.basis(standing))
+        yield review.finding(state)
+        yield html.note(review.basis(state))
 
 
 def _examples(decision: Decision, outlet: Outlet) -> Blocks:

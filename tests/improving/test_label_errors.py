@@ -12,7 +12,7 @@ import pytest
 import core
 from core.analysis.conflicts import conflicting_copies, nearest_that_disagree, twin_classes, twins_in
 from core.analysis.corrected import corrected_table, has_formulas
-from core.analysis.review import Standing, rows_of, settled_before
+from core.analysis.review import ReviewState, rows_of, settled_before
 from core.dashboard.jobs.reviewing import corrected_arguments
 from core.store import layout, notes
 from core.store.library import last_change, open_study
@@ -42,9 +42,9 @@ def test_every_row_is_ranked_in_its_files_order_and_the_planted_errors_lead(stud
 
 def test_a_study_without_a_first_look_ranks_every_row_by_word_counts(study):
     shutil.rmtree(study.path / layout.LOOK)
-    standing = Standing(open_study("tickets"))
-    assert (standing.suspects.by_words, standing.suspects.judges) == (239, ())
-    rows = rows_of(study, standing.suspects.order)
+    state = ReviewState(open_study("tickets"))
+    assert (state.suspects.by_words, state.suspects.judges) == (239, ())
+    rows = rows_of(study, state.suspects.order)
     top = [int(row.columns["id"][2:]) for row in rows if row.label in ("billing", "login")][:7]
     assert len(rows) == 239 and set(top) > set(FLIPPED)
 
@@ -132,7 +132,7 @@ def test_a_column_added_to_the_file_reaches_the_study_on_a_rerun(study, quick_lo
 
 def test_the_page_decides_undoes_and_remembers(study):
     page = open_page("review?study=tickets")
-    first, (row,) = text(page, ".wi-text"), rows_of(study, Standing(study).waiting(1))
+    first, (row,) = text(page, ".wi-text"), rows_of(study, ReviewState(study).waiting(1))
     assert "of 239 labels" in headline(page) and first == row.texts[0]
     press(page, "Accept the suggestion")
     second = text(page, ".wi-text")
@@ -147,18 +147,18 @@ def test_the_page_decides_undoes_and_remembers(study):
 
 def test_the_page_settles_copies_and_merges_twins_in_one_step_each(study):
     press(open_page("review?study=tickets&show=copies"), "All are billing")
-    assert Standing(study).counts == {"keep": 1, "relabel": 1}
+    assert ReviewState(study).counts == {"keep": 1, "relabel": 1}
     press(open_page("review?study=tickets&show=classes"), "Merge delivery into shipping")
-    standing = Standing(study)
-    assert (standing.counts["relabel"], standing.copies, standing.twins) == (61, [], [])
+    state = ReviewState(study)
+    assert (state.counts["relabel"], state.copies, state.twins) == (61, [], [])
     assert b"delivery," not in corrected_table(study).replace(b" delivery,", b"")
     notes.undo(study)
-    assert Standing(study).counts["relabel"] == 1
+    assert ReviewState(study).counts["relabel"] == 1
 
 
 def test_a_later_version_does_not_ask_again(study, home):
     later = open_study(shutil.copytree(study.path, home / "studies" / "tickets-v2"))
-    (row,) = Standing(study).waiting(1)
+    (row,) = ReviewState(study).waiting(1)
     decide(study, "keep", row)
     notes.add_successor(study, "tickets-v2")
     assert row in settled_before(later, [study, later]) and not len(settled_before(study, [study, later]))
@@ -187,7 +187,7 @@ def test_other_tasks_are_reviewed_as_far_as_they_can_be(task_studies, home, name
         marked = [each.get_text() for each in select(page, ".wi-text mark")]
         assert marked and all(word in text(page, ".wi-answers") for word in marked)
     press(page, "Drop")
-    assert Standing(open_study(name)).counts["drop"] == 1
+    assert ReviewState(open_study(name)).counts["drop"] == 1
 
 
 @pytest.mark.parametrize("link", ["review", "examples?where=stars > 2&", "slices"])

@@ -12,7 +12,7 @@ from core.analysis import browse
 from core.analysis.decision import Decision, Terms
 from core.analysis.doubt import outlook
 from core.analysis.groups import compare_groups
-from core.analysis.review import Standing, settled_before
+from core.analysis.review import ReviewState, settled_before
 from core.analysis.slices import usual_units
 from core.dashboard.jobs.reviewing import corrected_arguments
 from core.reporting.slice_tables import gap_change
@@ -139,7 +139,7 @@ def test_a_new_label_goes_to_every_copy_and_undo_says_what_it_took_back(quick_lo
     page = open_page(f"review?study=twice&row={copies[0] + 1}")
     box = next(each for each in page.selectbox if each.label == "Another label")
     rerun(box.set_value(label := box.options[0]))
-    assert sorted(Standing(study).decided) == copies and len(copies) == 2
+    assert sorted(ReviewState(study).decided) == copies and len(copies) == 2
     said = press(page, "Undo").toast[0].value.replace("\\", "")
     assert said.startswith(f"Took back: relabelled “{texts[copies[0]][:20]}") and label in said
 

@@ -12,7 +12,7 @@ import streamlit as st
 from ...analysis import corrected
 from ...analysis.conflicts import nearest_that_disagree
 from ...analysis.export import as_csv
-from ...analysis.review import Row, Standing, rows_of, settled_before
+from ...analysis.review import ReviewState, Row, rows_of, settled_before
 from ...data.wording import counted, quoted
 from ...errors import DataError
 from ...paths import read_only
@@ -64,10 +64,10 @@ def _list(study: Study, title: str, rows: Sequence[Row], **columns: Sequence[str
         st.html(words.rows_table(title, rows, lambda row: f"{address}{row + 1}", **columns).html())
 
 
-def suspects(standing: Standing) -> None:
-    study, asked = standing.study, url.number("row")
+def suspects(state: ReviewState) -> None:
+    study, asked = state.study, url.number("row")
     skipped = st.session_state.setdefault(f"skipped:{study.path}", set())
-    waiting = standing.waiting(_UP_NEXT + 1, skipped) or standing.waiting(_UP_NEXT + 1)
+    waiting = state.waiting(_UP_NEXT + 1, skipped) or state.waiting(_UP_NEXT + 1)
     if asked and asked <= len(study.all_texts):
         waiting = list(dict.fromkeys([asked - 1, *waiting]))
     if not waiting:
@@ -75,7 +75,7 @@ def suspects(standing: Standing) -> None:
     row, *following = rows_of(study, waiting)
     if not read_only():  # above the card, so that the buttons stay put from row to row
         with buttons.row():
-            _choices(standing, row)
+            _choices(state, row)
 
             def skip() -> None:
                 skipped.add(row.row)
@@ -84,15 +84,15 @@ def suspects(standing: Standing) -> None:
             st.button("Skip", f"skip:{row.row}", on_click=skip, shortcut="S", type="tertiary")
             if not study.task.has_one_label:
                 st.caption("To change this kind of label, edit your own file.")
-    st.html(words.card(study, row, standing.rank_of(row.row), words.decided_as(standing, row.row)))
+    st.html(words.card(study, row, state.rank_of(row.row), words.decided_as(state, row.row)))
     _list(study, "Similar rows with another label", rows_of(study, nearest_that_disagree(study, row.row)))
     labelled, suggested = ([words.named(study, each.disputed[side]) for each in following] for side in (0, 1))
     _list(study, "Up next", following, Labelled=labelled, Suggested=suggested)
 
 
-def _choices(standing: Standing, row: Row) -> None:
-    study = standing.study
-    copies = standing.with_copies(row.row) if study.task.has_one_label else []
+def _choices(state: ReviewState, row: Row) -> None:
+    study = state.study
+    copies = state.with_copies(row.row) if study.task.has_one_label else []
     if copies:
         style = {"shortcut": "A", "type": "primary", "disabled": row.suggested == row.label}
         _button(study, "Accept the suggestion", "relabel", copies, row.suggested, **style)
@@ -125,8 +125,8 @@ def _another_label(study: Study, row: Row, copies: Sequence[int]) -> None:
         st.selectbox("Another label", others, None, name, placeholder="Another label", **style)
 
 
-def copies(standing: Standing) -> None:
-    study, groups = standing.study, standing.copies
+def copies(state: ReviewState) -> None:
+    study, groups = state.study, state.copies
     for group in groups[:_MOST_GROUPS]:
         rows = rows_of(study, group)
         # One of each label first, so that the conflict shows however many copies there are.
@@ -144,22 +144,22 @@ def copies(standing: Standing) -> None:
         st.caption(f"{len(groups) - _MOST_GROUPS:,} more follow as you decide these.")
 
 
-def twins(standing: Standing) -> None:
-    study, names = standing.study, standing.study.task.label_names
-    for each in standing.twins:
+def twins(state: ReviewState) -> None:
+    study, names = state.study, state.study.task.label_names
+    for each in state.twins:
         with st.container(border=True):
             st.html(html.lede(words.twins_finding(study, each)))
             with st.container(horizontal=True, gap="small"):
                 for into, away in () if read_only() else (each.classes, each.classes[::-1]):
-                    if (merge := standing.merging(away, into)).rows:
+                    if (merge := state.merging(away, into)).rows:
                         title = f"Merge {names[away]} into {names[into]}"
                         _button(study, title, "relabel", merge.rows, merge.label)
 
 
-def decided(standing: Standing) -> None:
-    rows = rows_of(standing.study, list(standing.decided)[::-1][:_MOST_DECIDED])
-    decisions = [words.decided_as(standing, each.row) for each in rows]
-    _list(standing.study, "Choose a row to decide again", rows, Decision=decisions)
+def decided(state: ReviewState) -> None:
+    rows = rows_of(state.study, list(state.decided)[::-1][:_MOST_DECIDED])
+    decisions = [words.decided_as(state, each.row) for each in rows]
+    _list(state.study, "Choose a row to decide again", rows, Decision=decisions)
 
 
 def label_next(study: Study) -> None:
@@ -181,15 +181,15 @@ def label_next(study: Study) -> None:
 PARTS = {"rows": suspects, "copies": copies, "classes": twins, "decided": decided}
 
 
-def onward(standing: Standing) -> None:
+def onward(state: ReviewState) -> None:
     """Where to go with the decisions: back, to a file, or to a new study."""
-    study, name = standing.study, st.query_params["study"]
-    if standing.review.decisions:
+    study, name = state.study, st.query_params["study"]
+    if state.review.decisions:
         st.button("Undo", on_click=_undo, args=(study,), shortcut="U", type="tertiary")
-    if standing.changes:
+    if state.changes:
         _downloads(study)
         start_corrected(study, "Start a study of it")
-    for later in shelf.entries().keys() & standing.review.successors[-1:]:
+    for later in shelf.entries().keys() & state.review.successors[-1:]:
         buttons.link("studies", f"Compare with {later}", "difference", {"before": name, "after": later})
 
 
