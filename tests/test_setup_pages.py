@@ -133,6 +133,8 @@ def test_text_is_attached_by_the_reading_that_made_the_study(study, tmp_path):
     (tmp_path / "tickets.csv").write_bytes(tickets())
     core.export_study(study, tmp_path / "bare.zip", with_text=False)
     by_page, by_call = (core.import_study(tmp_path / "bare.zip", name=name) for name in ("page", "call"))
+    refused = press(upload(act_on("Attach text", "page"), tickets(fixed=" other")), "Attach")
+    assert "lacks" in refused.error[0].value and widget(refused.selectbox, "Label")
     page = upload(act_on("Attach text", "page"), tickets())
     assert widget(page.selectbox, "Label").value == "team"
     press(page, "Attach")

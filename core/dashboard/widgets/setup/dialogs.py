@@ -149,8 +149,9 @@ def attach(entry: StudyEntry, study: Study) -> None:
         return
     draft = reading.draft_for(source, f"attach:{entry.name}", read_options(study.manifest))
     found = reading.read(source, draft)
-    if st.button("Attach", type="primary", disabled=found.corpus is None):
-        with st.spinner("Matching and parsing the rows"):
-            path = jobs.attach(entry.path, **vars(found.source))
-        notices.done(f"{path.name} has its text.")
+    with st.container(), notices.shown_errors():  # a refusal leaves the controls that can correct it
+        if st.button("Attach", type="primary", disabled=found.corpus is None):
+            with st.spinner("Matching and parsing the rows"):
+                path = jobs.attach(entry.path, **vars(found.source))
+            notices.done(f"{path.name} has its text.")
     reading.show(found, draft)
