@@ -9,7 +9,8 @@ that names its control instead: "Add labels, or set “Separator”." So prose n
 never parsed. An error that no option fixes is just `WorthitError("A plain message.")`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -84,3 +85,14 @@ class ModelError(WorthitError):
 
 class StudyError(WorthitError):
     """A stored study is missing, damaged, busy, or does not fit the request."""
+
+
+@contextmanager
+def renaming(copy: object, name: str) -> Iterator[None]:
+    """Errors inside speak of a file by the name that the user knows, and not by the path of our copy."""
+    try:
+        yield
+    except WorthitError as error:
+        raise type(error)(
+            replace(error.finding, where=error.finding.where.replace(str(copy), name))
+        ) from error

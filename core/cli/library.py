@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import ByteSize, TypeAdapter
+from rich.filesize import decimal
 from typer import Argument, Option
 
 from .. import api
@@ -17,7 +18,9 @@ from .flags import Json, StudyName, flag, flags_of
 def studies(json: Json = False) -> None:
     """List the bundled studies and your own."""
     entries = api.studies()
-    terminal.print_json(entries) if json else terminal.print_studies(entries)
+    width = max((len(entry.name) for entry in entries), default=0)
+    listing = "\n".join(f"{entry.name:<{width}}  {entry.path}" for entry in entries)
+    terminal.print_json(entries) if json else terminal.print_line(listing)
 
 
 def export(
@@ -59,7 +62,8 @@ def cache(
 ) -> None:
     """Show the size of the feature cache, cap it or clear it."""
     result = api.cache(cap=None if cap is None else _bytes(cap), clear=clear)
-    terminal.print_json(result) if json else terminal.print_cache(result)
+    line = f"{decimal(result.size)} of features, capped at {decimal(result.cap)}, in {result.path}"
+    terminal.print_json(result) if json else terminal.print_line(line)
 
 
 def _bytes(size: str) -> int:

@@ -2,7 +2,6 @@
 
 import re
 from json import loads
-from os.path import isfile
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,7 +18,7 @@ from ..scoring import SCORES
 from ..shipping.serving.files import FreshScores
 from ..shipping.serving.saved import with_models
 from ..store.library import open_study
-from ..store.outputs import checked_output
+from ..store.outputs import checked_output, names_a_file
 from ..store.read import Study
 from . import terminal, terminal_report
 from .flags import KNOWN_TO_A_MODEL, Json, StudyName, flag, flags_of
@@ -85,8 +84,8 @@ def predict(
     """Label new text with a study's full-size models, and score them where a file has labels."""
     opened = open_study(study)
     step = opened.task.texts_per_row
-    # A mistyped file name must not be labelled as text. os.path, because pathlib raises on a long text.
-    is_file = len(texts) == 1 and (isfile(texts[0]) or _FILE_NAME.fullmatch(texts[0]))  # noqa: PTH113
+    # A mistyped file name must not be labelled as text.
+    is_file = len(texts) == 1 and (names_a_file(texts[0]) or _FILE_NAME.fullmatch(texts[0]))
     keys, fresh = [key.strip() for key in embeddings.split(",") if key.strip()], None
     if is_file:
         answered = api.predict_file(study, Path(texts[0]), out, keys, **flags)

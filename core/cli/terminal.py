@@ -12,16 +12,14 @@ from typing import Any, Literal
 from pydantic_core import to_json
 from rich import box
 from rich.console import Console
-from rich.filesize import decimal
 from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from ..api import Cache, Check
+from ..api import Check
 from ..reporting.live_cards import answer_text
 from ..shipping.serving.live import Prediction
-from ..store.library import StudyEntry
 from ..store.read import Study
 from ..training.progress import Progress
 
@@ -87,12 +85,8 @@ def print_json(value: object) -> None:
     print(to_json(value, indent=1, ensure_ascii=True, inf_nan_mode="null").decode())
 
 
-def print_line(text: str) -> None:
-    console().print(text, soft_wrap=True)
-
-
-def print_cache(cache: Cache) -> None:
-    print_line(f"{decimal(cache.size)} of features, capped at {decimal(cache.cap)}, in {cache.path}")
+def print_line(text: str, style: str | None = None) -> None:
+    console().print(text, style=style, soft_wrap=True)
 
 
 def _time_left(seconds: float | None) -> str:
@@ -119,20 +113,12 @@ def print_check(check: Check) -> None:
         out.print(f"Warning: {warning}", style="yellow")
 
 
-def print_studies(entries: Sequence[StudyEntry]) -> None:
-    width = max((len(entry.name) for entry in entries), default=0)
-    for entry in entries:
-        console().print(f"{entry.name:<{width}}  {entry.path}", soft_wrap=True)
-
-
 def print_predictions(study: Study, predictions: Sequence[Prediction]) -> None:
     for prediction in predictions:
         if not prediction.text:
             print_line("(no text)")
             continue
-        console().print(
-            " | ".join(filter(None, (prediction.text, prediction.text_b))), style="bold", soft_wrap=True
-        )
+        print_line(" | ".join(filter(None, (prediction.text, prediction.text_b))), "bold")
         width = max(len(study.contender(key).name) for key in prediction.answers)
         for key, answer in prediction.answers.items():
             sure = "" if answer.confidence is None else f" ({answer.confidence:.0%})"
@@ -154,4 +140,4 @@ def print_table(title: str | None, headers: Sequence[str], rows: Iterable[Sequen
 
 def print_next_step(study: Path) -> None:
     program = "python -m core" if __name__.startswith("core.") else "worthit"
-    console().print(f"\nTo explore it: {program} app {shlex.quote(str(study))}", soft_wrap=True)
+    print_line(f"\nTo explore it: {program} app {shlex.quote(str(study))}")

@@ -4,14 +4,13 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sized
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..errors import DataError
+from ..errors import DataError, renaming
 
 
 @runtime_checkable
@@ -31,12 +30,9 @@ def as_file(data: Data, name: str) -> Iterator[str | Path]:
     if isinstance(data, str | os.PathLike):
         yield data
         return
-    with tempfile.TemporaryDirectory(prefix="worthit-") as scratch:
-        try:
-            yield _written(data, Path(scratch, name))
-        except DataError as error:
-            where = error.finding.where.replace(scratch + os.sep, "").replace(f"{name}.parquet", name)
-            raise type(error)(replace(error.finding, where=where)) from None
+    scratch = tempfile.TemporaryDirectory(prefix="worthit-")
+    with scratch, renaming(f"{name}.parquet", name), renaming(scratch.name + os.sep, ""):
+        yield _written(data, Path(scratch.name, name))
 
 
 @contextmanager

@@ -102,9 +102,7 @@ def _results(study: SharedStudy) -> Iterator[Path]:
     path, manifest = study.path, study.manifest
     yield path / layout.EXAMPLES
     optional = [layout.given_file(path, each.key) for each in manifest.given]
-    optional += (
-        file for part in (False, True) for file in sorted(study.root(part).glob("metrics/*of*.parquet"))
-    )
+    optional += sorted((*path.glob("metrics/*of*.parquet"), *path.glob("look/metrics/*of*.parquet")))
     for contender in (*manifest.trained, *manifest.rungs):
         is_shared = study.shares_model_of(contender)
         if contender.adaptation and is_shared:

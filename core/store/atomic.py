@@ -1,13 +1,16 @@
-"""Writes that either happen whole or not at all, even if the process is killed."""
+"""Writes that either happen whole or not at all, even if the process is killed, and one writer at a time."""
 
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from ..errors import StudyError
+from .layout import LOCK
 
 PARTIAL = ".partial-"
 
@@ -31,6 +34,16 @@ def staged(target: Path) -> Iterator[Path]:
         ) from error
     finally:
         _remove(scratch)
+
+
+def lock_on(folder: Path, fix: str, wait: bool = True) -> AbstractContextManager[object]:
+    """The system frees the lock of a process that dies."""
+    try:
+        return FileLock(folder / LOCK).acquire(blocking=wait)
+    except Timeout:
+        raise StudyError(f"Another process is writing the study {folder}. Wait for it, or stop it.") from None
+    except OSError as error:
+        raise StudyError(f"Cannot write to {folder}: {error.strerror}. {fix}") from error
 
 
 def remove_partial_writes(folder: Path) -> None:

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Literal
 
 import psutil
-from filelock import FileLock
 from pydantic import JsonValue
 
-from ..errors import Finding, StudyError
+from ..errors import Finding
 from ..paths import data_dir
 from ..study import Record
+from .atomic import lock_on
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 TICKET, NOTE = "ticket.json", "note.json"
@@ -77,19 +77,9 @@ def board_dir() -> Path:
 @contextmanager
 def board() -> Iterator[dict[str, Job]]:
     """The jobs by name, in queue order. None is started, cancelled or removed by others meanwhile."""
-    lock = FileLock(board_dir() / ".lock")
-    try:
-        lock.acquire()
-    except OSError as error:
-        raise StudyError(
-            f"Cannot write to {board_dir()}: {error.strerror}. "
-            "Free some space, or set WORTHIT_HOME to a folder that you can write to."
-        ) from error
-    try:
+    with lock_on(board_dir(), "Free some space, or set WORTHIT_HOME to a folder that you can write to."):
         jobs = filter(None, map(_read_job, board_dir().glob("*/")))
         yield {job.folder.name: job for job in sorted(jobs, key=lambda job: job.ticket.place)}
-    finally:
-        lock.release()
 
 
 def find_worker(pid: int, token: str) -> psutil.Process | None:

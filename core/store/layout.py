@@ -7,6 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 MANIFEST = "study.json"
+LOCK = ".lock"
 EXAMPLES = "examples.parquet"
 TEXTS = "texts.parquet"
 SOURCE = "source.parquet"

@@ -119,12 +119,5 @@ def open_study(name_or_path: StudyRef) -> Study:
 def last_change(study: Path) -> int:
     """Changes whenever a run, the manifest, the text or the diagnostic lands, since each is renamed into a folder."""
     added = additions_dir(study).glob("*") if is_bundled(study) else ()
-    places = (
-        study,
-        study / layout.MANIFEST,
-        *study.glob("runs/*"),
-        *study.glob("look"),
-        *study.glob("look/runs/*"),
-        *added,
-    )
-    return hash(tuple(path.stat().st_mtime_ns for path in places))
+    folders = chain.from_iterable(map(study.glob, ("runs/*", "look", "look/runs/*")))
+    return hash(tuple(path.stat().st_mtime_ns for path in (study, study / layout.MANIFEST, *folders, *added)))

@@ -71,7 +71,7 @@ def delete_study(path: Path) -> None:
         for name in (bin_.name, *layout.PARTS):
             part = path / name
             shutil.rmtree(part) if part.is_dir() and not part.is_symlink() else part.unlink(missing_ok=True)
-        (path / write.LOCK).unlink(missing_ok=True)
+        (path / layout.LOCK).unlink(missing_ok=True)
         if not any(path.iterdir()):
             path.rmdir()
         if link.is_symlink():

@@ -1,17 +1,16 @@
 """What a user adds to a study while reading it: decisions on rows, named slices, and the terms of its answer."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Literal, TypeVar
 
-from filelock import FileLock
 from pydantic import Field, NonNegativeInt
 
-from ..errors import StudyError
 from ..goal import Goal
 from ..paths import require_writable
 from ..study import Limits, Record
 from . import layout, write
+from .atomic import lock_on
 from .files import reading
 from .read import Study
 
@@ -52,8 +51,7 @@ class KeptTerms(Record):
 
 def kept_terms(study: Study) -> KeptTerms:
     """Until some are kept, the budget is the one that the study was run with."""
-    kept = _read(study, layout.TERMS, KeptTerms)
-    return kept if study.file(layout.TERMS).exists() else KeptTerms(budget=study.whole.manifest.budget)
+    return _read(study, layout.TERMS, KeptTerms(budget=study.whole.manifest.budget))
 
 
 def keep_terms(study: Study, **changes: object) -> None:
@@ -70,7 +68,7 @@ def inherit(study: Study, earlier: Study) -> None:
 
 def review_of(study: Study) -> Review:
     """Read afresh each time."""
-    review, rows = _read(study, layout.DECISIONS, Review), sum(study.dataset.rows.values())
+    review, rows = _read(study, layout.DECISIONS, Review()), sum(study.dataset.rows.values())
     with reading(study.file(layout.DECISIONS), fix="Delete it to start again."):
         if any(row >= rows for row in review.by_row()):
             raise ValueError("it names a row that the study lacks")
@@ -90,7 +88,7 @@ def add_successor(study: Study, name: str) -> None:
 
 
 def saved_slices(study: Study) -> dict[str, tuple[str, ...]]:
-    return _read(study, layout.SLICES, SavedSlices).conditions
+    return _read(study, layout.SLICES, SavedSlices()).conditions
 
 
 def store_slice(study: Study, name: str, conditions: tuple[str, ...]) -> None:
@@ -105,21 +103,14 @@ def _change_review(study: Study, change: Callable[[Review], Review]) -> None:
         write.save_record(study.additions / layout.DECISIONS, change(review_of(study)))
 
 
-def _read(study: Study, name: str, kind: type[Note]) -> Note:
+def _read(study: Study, name: str, otherwise: Note) -> Note:
     if not (file := study.file(name)).exists():
-        return kind()
+        return otherwise
     with reading(file, fix="Restore it from a copy, or delete it to start again."):
-        return kind.model_validate_json(file.read_bytes())
+        return otherwise.model_validate_json(file.read_bytes())
 
 
-@contextmanager
-def _locked(study: Study) -> Iterator[None]:
+def _locked(study: Study) -> AbstractContextManager[object]:
     """A lock of its own, so that two tabs lose nothing, and a study may be reviewed while it trains."""
     require_writable("change a study")
-    try:
-        with FileLock(study.additions / layout.REVIEW / write.LOCK):
-            yield
-    except OSError as error:
-        raise StudyError(
-            f"Cannot write to {study.additions}: {error.strerror}. Check its permissions."
-        ) from error
+    return lock_on(study.additions / layout.REVIEW, "Check its permissions.")

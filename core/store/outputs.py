@@ -21,7 +21,6 @@ from ..paths import data_dir
 from . import layout
 from .atomic import staged
 from .library import is_study
-from .write import LOCK
 
 # pathlib's own tests raise on a long text, and its expanduser() on an unknown ~user.
 # ruff: noqa: PTH111, PTH113
@@ -85,7 +84,7 @@ def release_outputs(*inputs: str | Path | None) -> None:
 
 def study_of(path: Path) -> Path | None:
     """The study that has this resolved path as one of its own files or folders, now or later."""
-    own = (layout.MANIFEST, LOCK, *layout.PARTS)
+    own = (layout.MANIFEST, layout.LOCK, *layout.PARTS)
     places = (each for each in (path, *path.parents) if each.name.casefold() in own)
     return next((each.parent for each in places if is_study(each.parent)), None)
 

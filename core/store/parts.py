@@ -42,10 +42,8 @@ def of_rungs(study: Study, chosen: Iterable[Contender]) -> Study:
 
 def answered_by(compared: Study, own: Contender) -> Study:
     """Of the rows that a view's models are compared on, those that a given model has answered."""
-    if (
-        own in compared.manifest.contenders
-        and np.isin(compared.rows("test"), compared.given(own.key).rows_answered).all()
-    ):
+    is_in_view = own in compared.manifest.contenders
+    if is_in_view and np.isin(compared.rows("test"), compared.given(own.key).rows_answered).all():
         return compared
     first, *others = compared.manifest.trained
     return compared.view((first, *(each for each in others if each.by_fold), own), "answered")
@@ -59,10 +57,8 @@ def on_every_row(study: Study) -> Study | None:
 
 def training_folds(study: Study) -> Study | None:
     """What stands beside the user's own test rows: the rungs cross-validated on the other rows."""
-    everywhere = on_every_row(study)
-    return (
-        study.view(everywhere.manifest.trained, "folds") if everywhere and study.folds.has_own_test else None
-    )
+    everywhere = on_every_row(study) if study.folds.has_own_test else None
+    return study.view(everywhere.manifest.trained, "folds") if everywhere else None
 
 
 def held_out(study: Study) -> Study:
@@ -90,11 +86,8 @@ def on_test(study: Study) -> Study:
 def main(study: Study) -> Study:
     """What a report's curves, standings and slices are about."""
     first, tested = look(study), on_test(study)
-    return (
-        first
-        if first and tested.cross_validated and {*given(study)} <= {*first.manifest.contenders}
-        else tested
-    )
+    has_everyone = first and {*given(study)} <= {*first.manifest.contenders}
+    return first if first and has_everyone and tested.cross_validated else tested
 
 
 def given(study: Study) -> tuple[Contender, ...]:

@@ -11,11 +11,9 @@ Planned = tuple[Contender, Fraction, int]  # with the seed
 
 
 def runs_folder(contender: Contender) -> str:
-    return (
-        f"{layout.LOOK}/runs/{contender.key}"
-        if contender.cross_validated
-        else f"runs/{stored_key(contender)}"
-    )
+    if contender.cross_validated:
+        return f"{layout.LOOK}/runs/{contender.key}"
+    return f"runs/{stored_key(contender)}"
 
 
 def seeds_at(manifest: Manifest, contender: Contender, fraction: Fraction) -> tuple[int, ...]:

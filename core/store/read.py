@@ -19,7 +19,6 @@ from ..tasks.base import Task
 from . import layout
 from .files import flatten, read_table, reading
 from .memo import remembered
-from .plan import Planned, planned_runs
 from .stored import Stored
 
 # Which rows are scored: the test split, the rows in folds, all that the first look has answers for, or those of the
@@ -77,10 +76,6 @@ class Study(Stored):
         return next(contender for contender in self.manifest.contenders if contender.key == key)
 
     # Runs
-
-    @property
-    def planned(self) -> list[Planned]:
-        return planned_runs(self.manifest, self.manifest.trained)
 
     @property
     def runs(self) -> list[Run]:

@@ -72,9 +72,8 @@ def _from_stored_rows(study: Study) -> list[SourceFile]:
     ]
     given: dict[str, list[Example]] = {split: [] for split in SPLIT_ORDER}
     for split in SPLIT_ORDER:
-        given["train" if split in study.dataset.carved else split] += (
-            stored[row] for row in study.span(split)
-        )
+        came_with = "train" if split in study.dataset.carved else split
+        given[came_with] += (stored[row] for row in study.span(split))
     return source_files(Corpus("", study.dataset.kind, given["train"], given["dev"], given["test"]), stored)
 
 
@@ -117,7 +116,6 @@ def _as_sheet(examples: Sequence[Example]) -> Sheet:
     """For a format in which an example is no row of a table."""
     first, others = examples[0], list(examples[0].extra)
     names = ["tokens", "tags"] if first.tokens else [*("text", "text_b")[: len(first.texts)], "label"]
-
     are_lists = any(example.tags for example in examples)
 
     def cells(example: Example) -> list[str]:

@@ -30,9 +30,6 @@ def verify_study(study: Study, most_bytes: int) -> None:
     planned = len(manifest.fractions) * len(manifest.trained) * len(manifest.seeds)
     planned += len(look.fractions) * (len(look.rungs) + len(look.waiting)) if look else 0
     require(0 < planned <= _MOST_RUNS, f"it plans {planned:,} runs")
-    are_apart = all(
-        each.cross_validated == (each in manifest.rungs) for each in (*manifest.contenders, *manifest.rungs)
-    )
     require(manifest.commands, "it has no command")
     require(all(rows.get(split, 0) > 0 for split in SPLIT_ORDER), "a split has no rows")
     for file in study.path.rglob("*.parquet"):
@@ -41,6 +38,8 @@ def verify_study(study: Study, most_bytes: int) -> None:
         require(max(size, 8 * footer.num_rows) <= most_bytes, f"{file.name} unpacks to too much")
 
     require(len(study.content_ids()) == sum(rows.values()), f"{layout.EXAMPLES} has the wrong length")
+    everyone = (*manifest.contenders, *manifest.rungs)
+    are_apart = all(each.cross_validated == (each in manifest.rungs) for each in everyone)
     require(are_apart and (not look or study.folds.present), "its first look does not fit")
     require(all(study.task.holds(study.gold(s).values) for s in SPLIT_ORDER), "a label is out of range")
     if study.has_text:
@@ -52,11 +51,9 @@ def verify_study(study: Study, most_bytes: int) -> None:
             require(is_own, "a run is in the wrong folder")
     # Reading a table of answers or metrics checks its length.
     for view in (study, *(study.view([each], "look") for each in manifest.rungs)):
+        splits = SPLIT_ORDER[2 if view.cross_validated else 1 :]
         for run in view.runs:
-            metrics, splits = (
-                view.stored_metrics(run.fraction),
-                SPLIT_ORDER[2 if view.cross_validated else 1 :],
-            )
+            metrics = view.stored_metrics(run.fraction)
             fits = all(study.task.holds(view.predictions(run, split).values) for split in splits)
             require(fits, "a run's predictions do not fit")
             require(view.cross_validated or run.dev_score is not None, "a run has no dev score")
@@ -75,6 +72,5 @@ def verify_study(study: Study, most_bytes: int) -> None:
             require(read_model(file)[0], f"{file.name} has no card")
     for read in (costs_of, kept_terms, review_of, saved_slices):
         read(study)
-    require(
-        study.diagnostic is None or "gold" in study.diagnostic.column_names, "its diagnostic has no labels"
-    )
+    if (diagnostic := study.diagnostic) is not None:
+        require("gold" in diagnostic.column_names, "its diagnostic has no labels")

@@ -8,13 +8,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from filelock import FileLock, Timeout
 
-from ..errors import StudyError
 from ..scoring import Array, Predictions
 from ..study import Manifest, Record, Run
 from . import layout
-from .atomic import remove_partial_writes, staged
+from .atomic import lock_on, remove_partial_writes, staged
 from .models import SavedModel, write_model
 
 
@@ -30,7 +28,7 @@ def holds_other_files(path: Path) -> bool:
     if not path.is_dir():
         return path.exists()
     names = {entry.name for entry in path.iterdir()}
-    ours = {layout.EXAMPLES, layout.TEXTS} if LOCK in names else set()
+    ours = {layout.EXAMPLES, layout.TEXTS} if layout.LOCK in names else set()
     return any(not name.startswith(".") for name in names - ours)
 
 
@@ -70,24 +68,11 @@ def save_model(folder: Path, model: SavedModel) -> None:
         write_model(scratch / layout.MODEL, model)
 
 
-LOCK = ".lock"
-
-
 @contextmanager
 def locked(study: Path) -> Iterator[None]:
-    """One writer per study. The system frees the lock of a process that dies."""
-    lock = FileLock(study / LOCK, timeout=0)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise StudyError(f"Another process is writing the study {study}. Wait for it, or stop it.") from None
-    except OSError as error:
-        raise StudyError(f"Cannot write to {study}: {error.strerror}. Choose another folder.") from error
-    try:
+    with lock_on(study, "Choose another folder.", wait=False):
         remove_partial_writes(study)
         yield
-    finally:
-        lock.release()
 
 
 def _prediction_table(split: str, predictions: Predictions) -> pa.Table:

@@ -15,6 +15,7 @@ from core.analysis.export import examples_csv
 from core.analysis.slices import same_cuts, slicings
 from core.store import write
 from core.store.library import open_study
+from core.store.plan import planned_runs
 from core.study import FULL
 from core.training.request import RunArguments, build_request
 from core.training.resuming import with_stored_splits
@@ -30,7 +31,11 @@ def exported(name, tmp_path):
 @pytest.mark.parametrize("name", NAMES)
 def test_it_is_finished_with_real_bert_base_on_the_bundled_data(name):
     study = open_study(name)
-    assert len(study.runs) == len(study.planned) == 5 * len(study.manifest.trained)
+    assert (
+        len(study.runs)
+        == len(planned_runs(study.manifest, study.manifest.trained))
+        == 5 * len(study.manifest.trained)
+    )
     assert study.contender("bert").source.startswith("google-bert/bert-base-")
     assert "model-written and model-labelled" in study.dataset.credit.lower()
     request = with_stored_splits(build_request(RunArguments(name)), study)

@@ -25,6 +25,7 @@ from core.reporting.labels import Box, free_sides
 from core.scoring import SCORES
 from core.store import parts
 from core.store.library import open_study
+from core.store.plan import planned_runs
 from core.store.read import Study
 from core.study import FULL
 from core.training.request import RunArguments, build_request
@@ -56,7 +57,8 @@ def test_every_bundled_reference_has_a_profile_and_a_first_look_and_all_fit_in_3
 @each_reference
 def test_it_is_a_finished_quick_study_of_real_bert_base_and_glove(name):
     study = open_study(name)
-    assert len(study.runs) == len(study.planned) and len(study.manifest.fractions) == 5
+    assert len(study.runs) == len(planned_runs(study.manifest, study.manifest.trained))
+    assert len(study.manifest.fractions) == 5
     assert study.manifest.preset == "quick"
     assert study.contender("bert").source.startswith("google-bert/bert-base-")
     assert study.contender("glove").name == "GloVe 840B"

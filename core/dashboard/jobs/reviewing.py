@@ -13,7 +13,7 @@ from ...analysis.corrected import Files, corrected_files, corrected_originals, e
 from ...analysis.export import Columns
 from ...corpus import task_name
 from ...data.options import ReadOptions
-from ...errors import DataError
+from ...errors import renaming
 from ...interpreter import in_fresh_process
 from ...paths import require_writable, studies_dir
 from ...store.commands import flags_in, read_options, split_options
@@ -94,10 +94,8 @@ def rows_to_label(study: Study, file_name: str, content: bytes, wanted: int) -> 
     with tempfile.TemporaryDirectory(prefix="worthit-") as scratch:
         file = Path(scratch, Path(file_name).name)
         file.write_bytes(content)
-        try:
+        with renaming(file, file.name):
             return in_fresh_process(_rows_to_label, study.path, file, wanted)
-        except DataError as error:
-            raise DataError(replace(error.finding, where=file.name)) from None
 
 
 def _rows_to_label(study_path: Path, file: Path, wanted: int) -> Columns:

@@ -64,9 +64,8 @@ def saving(name: str, folder: Path) -> Iterator[None]:
         yield
     except OSError as error:
         cause = f"The dataset {name} cannot be saved in {folder}: {error.strerror}."
-        raise DataError(
-            cause, "Free some space, or set WORTHIT_HOME to a folder you can write to."
-        ) from error
+        fix = "Free some space, or set WORTHIT_HOME to a folder you can write to."
+        raise DataError(cause, fix) from error
 
 
 @contextmanager

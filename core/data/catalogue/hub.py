@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from ...corpus import About, Corpus, digest
 from ...downloads import TOO_MANY_REQUESTS, DownloadError, download
-from ...errors import DataError, Finding, Option, use
+from ...errors import DataError, Finding, Option, renaming, use
 from ...interpreter import in_fresh_process
 from ...paths import cache_dir
 from .. import limits
@@ -116,11 +116,8 @@ def load_hub(name: str, given: Mapping[str, Path], options: ReadOptions, hub: Hu
     paths = copy.paths(hub.splits)
     found = paths.keys() - given.keys() - (hub.splits or {}).keys()
     short = name.partition("/")[2] + ("" if len(copy.configs) < 2 else f"-{copy.config}")
-    try:
+    with renaming(f"{copy.folder}{os.sep}", f"{name}, "):
         corpus = read_corpus(short, {**paths, **given}, options, found=found)
-    except DataError as error:
-        where = error.finding.where.replace(f"{copy.folder}{os.sep}", f"{name}, ")
-        raise type(error)(replace(error.finding, where=where)) from error
     credit = f"Hugging Face dataset {name}, config {copy.config}, revision {copy.revision[:7]}"
     return replace(corpus, about=About(credit=credit, licence=copy.licence))
 
@@ -142,9 +139,9 @@ def hub_copy(name: str, config: str | None) -> HubCopy:
         ) from error
     with fetch.saving(name, folder.parent), FileLock(folder.with_suffix(".lock")):
         copy = _saved(name, folder)
-        return (
-            copy if copy and copy.revision == revision else _export(name, config, folder, revision, licence)
-        )
+        if copy and copy.revision == revision:
+            return copy
+        return _export(name, config, folder, revision, licence)
 
 
 def _look_up(name: str) -> tuple[str, str]:
@@ -152,9 +149,8 @@ def _look_up(name: str) -> tuple[str, str]:
     from huggingface_hub import get_token
 
     headers = {"Authorization": f"Bearer {token}"} if (token := get_token()) else {}
-    download(
-        f"{fetch.hub_host()}/api/datasets/{name}", answer := io.BytesIO(), headers, limits.MAX_FILE_BYTES
-    )
+    answer = io.BytesIO()
+    download(f"{fetch.hub_host()}/api/datasets/{name}", answer, headers, limits.MAX_FILE_BYTES)
     try:
         about = json.loads(answer.getvalue())
         revision, tags = str(about["sha"]), map(str, about.get("tags") or ())

@@ -31,6 +31,10 @@ class Splits:
     groups: Array  # rows that are held out together, and resampled together
     copies: Array  # rows whose texts are nearly the same
 
+    def described(self, **fields: object) -> "Splits":
+        """With these fields of its dataset."""
+        return replace(self, dataset=self.dataset.replace(**fields))
+
 
 def make_splits(
     corpus: Corpus,
@@ -68,13 +72,9 @@ def make_splits(
         for related in find_related(corpus, task_of(splits.dataset), copies[: len(corpus.train)]):
             with suppress(DataError):
                 by_column = (ByTime if related.drifts else ByGroup)(corpus.train, related.column)
-                splits = _described(carve(by_column, copies), related=related)
+                splits = carve(by_column, copies).described(related=related)
                 break
-    return _described(splits, score=score or splits.dataset.score)
-
-
-def _described(splits: Splits, **fields: object) -> Splits:
-    return replace(splits, dataset=splits.dataset.model_copy(update=fields))
+    return splits.described(score=score or splits.dataset.score)
 
 
 def _carve(
@@ -99,14 +99,7 @@ def _carve(
         folds[rows["test"]] = NO_FOLD
 
     # Sorted first, so that the order of the file's rows cannot matter.
-    train = sorted(
-        np.flatnonzero(free).tolist(),
-        key=lambda row: (
-            everyone[row].texts,
-            everyone[row].label,
-            () if everyone[row].tokens else everyone[row].tags,
-        ),
-    )
+    train = sorted(np.flatnonzero(free).tolist(), key=lambda row: _by_content(everyone[row]))
     order = stratified_order(task.strata([everyone[row] for row in train]), np.random.default_rng(seed))
     rows = {"train": np.array(train)[order][:max_train], "dev": rows["dev"], "test": rows["test"]}
     examples: dict[Split, Sequence[Example]] = {
@@ -149,6 +142,10 @@ def _carve(
     number = {name: at for at, name in enumerate(sorted(set(names)))}
     stored, groups = np.concatenate(list(rows.values())), np.array([number[name] for name in names])
     return Splits(dataset, examples, folds[stored], groups[stored], copies[stored])
+
+
+def _by_content(row: Example) -> tuple[tuple[str, ...], str, tuple[str, ...]]:
+    return row.texts, row.label, () if row.tokens else row.tags
 
 
 def fingerprint_of(examples: Mapping[Split, Sequence[Example]]) -> str:
