@@ -61,7 +61,10 @@ def keep_terms(study: Study, **changes: object) -> None:
 
 def inherit(study: Study, earlier: Study) -> None:
     """A corrected version starts with the slices and the terms of the one before."""
-    keep_terms(study, **dict(kept_terms(earlier)))
+    terms = kept_terms(earlier)
+    if not {terms.goal.positive, terms.goal.out_of_scope} <= {None, *study.dataset.labels}:
+        terms = terms.replace(goal=Goal())  # its class was corrected away
+    keep_terms(study, **dict(terms))
     for name, conditions in saved_slices(earlier).items():
         store_slice(study, name, conditions)
 

@@ -153,7 +153,7 @@ def _fill(
         write.save_manifest(path, manifest.replace(commands=commands))
     if earlier and request and earlier.file(layout.TERMS).exists():  # a flag replaces what was typed
         keep_terms(earlier, budget=kept_terms(earlier).budget.updated(wanted.budget))
-    if request and request.arguments.goal != Goal():
+    if request and request.arguments.goal != Goal() and not request.arguments.follows:
         keep_terms(Study(path), goal=settled_goal(task, kept_terms(Study(path)).goal, request.arguments.goal))
     if request:
         keep_source(path, request)

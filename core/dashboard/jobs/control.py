@@ -136,13 +136,15 @@ def withdraw(name: str) -> None:
 
 def stamp_of(work: Source | Extension) -> str:
     """Changes when one of the source's files does."""
-    return str([*map(_changed, (work.data, work.dev, work.test))]) if isinstance(work, Source) else ""
+    names = (work.data, work.dev, work.test) if isinstance(work, Source) else ()
+    return str([_changed(name) for name in names if name])
 
 
-def _changed(name: str | Path | None) -> list[int]:
+def _changed(name: str | Path) -> list[int]:
     with suppress(OSError, ValueError):
-        path = Path(os.path.expanduser(name or "\0"))  # noqa: PTH111, as pathlib raises on an unknown ~user
-        return [each.stat().st_mtime_ns for each in (sorted(path.iterdir()) if path.is_dir() else [path])]
+        path = Path(os.path.expanduser(name))  # noqa: PTH111, as pathlib raises on an unknown ~user
+        files = (path, *path.glob("[!.]*"), *path.glob("[!.]*/[!.]*"))  # a split may be a folder
+        return [file.stat().st_mtime_ns for file in sorted(files) if file.is_file()]
     return []
 
 

@@ -48,15 +48,15 @@ def corrected_arguments(study: Study, name: str) -> RunArguments:
         split: keep_upload(f"{name if split == 'train' else split}{Path(file).suffix}", content)
         for split, (file, content) in files.items()
     }
-    kept = {
-        name: value for name, value in flags_in(study.manifest.commands[0]).items() if name in _KEPT_FLAGS
-    }
+    flags = flags_in(study.manifest.commands[0])
+    kept = {flag: flags[flag] for flag in flags.keys() & _KEPT_FLAGS}
     kept |= {name: kept[name].split(",") for name in ("embeddings", "fractions") if name in kept}
     kept |= split_options(study.manifest) | dict(kept_terms(study).budget)
     kept |= {"seed": study.manifest.seed, "score": study.dataset.score, "follows": str(study.path.resolve())}
-    return TypeAdapter(RunArguments).validate_python(
-        {"data": paths.pop("train"), "options": options, **paths, **kept}
-    )
+    if len(study.dataset.labels) == 2:  # F1 is of this class
+        kept["positive"] = study.dataset.positive_label
+    kept |= {"data": paths.pop("train"), "options": options}
+    return TypeAdapter(RunArguments).validate_python(kept | paths)
 
 
 def _as_tables(study: Study) -> tuple[Files, ReadOptions]:
