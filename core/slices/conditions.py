@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from ..data.wording import listed, quoted
 from ..errors import DataError
 from ..scoring import Array
+from ..shipping.runtime.scripts import UNSPACED
 from ..store.memo import remembered
 from ..store.read import Study
 from ..tasks.base import Units
@@ -32,6 +33,7 @@ _COMPARE: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
 }
 _REST = re.compile(r"\s*(~|!=|>=|<=|=|>|<|(?<=\s)has(?=\s)) ?(.*)", re.DOTALL)
+_WORD_EDGE = rf"[^\pL\pN\pM]|[{UNSPACED}]"
 _SAID = {"~": "matches", "has": "has", "=": "is", "!=": "is not", ">=": "≥", "<=": "≤", ">": ">", "<": "<"}
 _FORM = "Write it like 'text ~ refunds?', 'text has not good', 'label = spam', 'words > 20' or 'COLUMN <= 3'."
 
@@ -113,7 +115,7 @@ def mask_of(study: Study, units: Units, condition: Condition) -> Array:
     if subject == WORDS:
         found = _of_numbers(word_counts(study), condition)
     elif subject == TEXT and sign == "has" and condition.value:
-        found = vocabulary_of(study).has(condition.value)[study.rows("test")]
+        found = _text_has(study, condition.value)
     elif subject == TEXT and sign == "~":
         found = _text_matches(study, condition.value)
     elif column := subjects(study)[subject]:
@@ -129,6 +131,14 @@ def _of_labels(study: Study, units: Units, condition: Condition) -> Array:
     if condition.sign == "!=":
         return ~_of_labels(study, units, replace(condition, sign="="))
     return np.asarray(units.members[:, _of_cells(pa.array(units.classes), condition)].any(1))
+
+
+def _text_has(study: Study, phrase: str) -> Array:
+    """What is typed as one word may be stored as several, as can't is. Then it is sought in the text."""
+    if (found := vocabulary_of(study).has(phrase)) is not None:
+        return np.asarray(found[study.rows("test")])
+    spelt = r"\s+".join(re.sub("['’]", "['’]", re.escape(word)) for word in phrase.split())
+    return _text_matches(study, f"(?:^|{_WORD_EDGE}){spelt}(?:$|{_WORD_EDGE})")
 
 
 @remembered

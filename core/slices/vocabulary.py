@@ -25,9 +25,11 @@ class Vocabulary:
     def _id_of(self) -> dict[str, int]:
         return {word: at for at, word in enumerate(self.words)}
 
-    def has(self, phrase: str) -> Array:
-        """For each row, whether it has these words one after the other."""
+    def has(self, phrase: str) -> Array | None:
+        """For each row, whether it has these words one after the other. None where one is no stored word."""
         wanted = [self._id_of.get(word, -1) for word in pc.utf8_lower(phrase.split()).to_pylist()]
+        if -1 in wanted:
+            return None
         starts = np.flatnonzero(self.ids == wanted[0])
         rows = np.searchsorted(self.offsets, starts, side="right") - 1
         fits = starts + len(wanted) <= self.offsets[rows + 1]

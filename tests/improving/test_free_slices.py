@@ -16,6 +16,7 @@ from core.slices.conditions import matching
 from core.store import parts
 from core.store.library import open_study
 from tests.pages import headline, open_page, press, rerun, select, text
+from tests.tickets import tickets
 
 
 @pytest.fixture
@@ -51,6 +52,17 @@ def rows(view):
 def test_conditions_agree_with_pandas(view, rows, where, expected):
     found = matching(view, usual_units(view), where)
     assert found.any() and found.tolist() == expected(rows).tolist()
+
+
+def test_a_word_that_the_tokenizer_splits_is_found_as_it_is_typed(quick_look, tmp_path):
+    frame, openings = tickets(), ["I can't see", "We Can’t e-mail", "We can see", "A scan't re-mail"]
+    frame["message"] = [f"{openings[row % 4]} {message}" for row, message in enumerate(frame["message"])]
+    frame.to_csv(tmp_path / "typed.csv", index=False)
+    view = parts.look(open_study(quick_look(tmp_path / "typed.csv")))
+    texts = view.texts("test")["text"].to_pylist()
+    for phrase, having in {"can't": openings[:2], "can't  e-mail": openings[1:2], "won't": []}.items():
+        found = matching(view, usual_units(view), [f"text has {phrase}"])
+        assert found.tolist() == [each.startswith(tuple(having)) for each in texts], phrase
 
 
 @pytest.mark.parametrize(
