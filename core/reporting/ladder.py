@@ -56,7 +56,7 @@ def table(decision: Decision, with_keys: bool = False) -> Table:
             ]
         )
     score = score_title(decision.study, decision.score)
-    headers = ["Model", "Key", score, "On the training rows", "Time", "Size", "A month"]
+    headers = ["Model", "Key", score, "Cross-validated", "Time", "Size", "A month"]
     return Table(headers, rows, left=2, tips={"Model": _METHODS})
 
 

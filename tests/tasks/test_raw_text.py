@@ -2,7 +2,6 @@
 
 import json
 import runpy
-from dataclasses import replace
 from itertools import product
 
 import pytest
@@ -116,15 +115,15 @@ def test_entities_come_back_as_they_stand_in_raw_text(study, tmp_path):
 
 
 def test_a_tagger_that_would_find_nothing_in_raw_text_is_not_shipped(study, tmp_path, monkeypatch):
-    by_clause, prepare = WordRule.learn(["plain"]), folder.prepare
+    by_clause, shipment_of = WordRule.learn(["plain"]), folder.Shipment
 
-    def with_another_rule(*args, **named):
-        shipment = prepare(*args, **named)
+    def with_another_rule(*args):
+        shipment = shipment_of(*args)
         (part,) = shipment.parts
-        saved = SavedModel(part.saved.card.model_copy(update={"word_rule": by_clause}), part.saved.weights)
-        return replace(shipment, parts=[replace(part, saved=saved)])
+        part.saved = SavedModel(part.saved.card.replace(word_rule=by_clause), part.saved.weights)
+        return shipment
 
-    monkeypatch.setattr(folder, "prepare", with_another_rule)
+    monkeypatch.setattr(folder, "Shipment", with_another_rule)
     with pytest.raises(ModelError, match="in raw text, the folder's words fit only 0 of"):
         core.ship(study, tmp_path / "model")
     assert not (tmp_path / "model").exists()
