@@ -1,11 +1,12 @@
 """Users' text stays text in a terminal."""
 
+import re
 import sys
 
 import pytest
 
 import core
-from core.cli import main, terminal
+from core.cli import main, terminal, terminal_report
 
 RED, CLEAR = "\x1b[31m", "\x1b[2J"
 
@@ -44,7 +45,17 @@ def test_other_scripts_and_markup_are_printed_as_they_are(capsys):
     assert capsys.readouterr().out == "é 水 [red]\\x1b[31m\\r\n"
 
 
-def test_the_ladder_shows_each_key_whole_on_a_narrow_screen(cli):
-    words = cli("report", "cr", env={"COLUMNS": "80"}).stdout.split()
-    keys = {rung.embedding for rung in core.report("cr").ladder}
-    assert any(key.startswith("tuned-") for key in keys) and keys <= set(words)
+def test_the_ladder_shows_each_key_and_interval_whole_on_a_narrow_screen(cli):
+    output, ladder = cli("report", "cr", env={"COLUMNS": "80"}).stdout, core.report("cr").ladder
+    keys = {rung.embedding for rung in ladder}
+    assert any(key.startswith("tuned-") for key in keys) and keys <= set(output.split())
+    assert len(re.findall(r"  \([\d.]+ to [\d.]+\)", output)) >= len(ladder)
+
+
+def test_an_answer_on_the_way_says_so_far_once(capsys):
+    def train(tell):
+        tell(core.Progress("So far, you do not need BERT.", answered=True))
+        return core.report("sample")
+
+    terminal_report.print_trained(train)
+    assert capsys.readouterr().out.startswith("So far: you do not need BERT.\n")

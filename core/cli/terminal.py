@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from pydantic_core import to_json
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as ProgressBar
@@ -23,6 +24,7 @@ from ..shipping.serving.live import Prediction
 from ..store.read import Study
 from ..training.progress import Progress
 
+NARROW, _NARROWEST_NAME = 110, 12  # in columns
 _MOST_LABELS = 30
 _LOG_EVERY_SECONDS = 20
 # All but tab and line feed, with those that reverse the direction of what follows.
@@ -126,11 +128,18 @@ def print_predictions(study: Study, predictions: Sequence[Prediction]) -> None:
 
 
 def print_table(title: str | None, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    table, rows = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, 1)), list(rows)
+    widths = [
+        max(map(cell_len, [*header.split(" "), *(line for row in rows for line in row[at].split("\n"))]))
+        for at, header in enumerate(headers)
+    ]
+    # On a narrow screen the names give way, where that keeps the figures whole.
+    keeps_figures = sum(widths[1:]) + 2 * len(widths) + _NARROWEST_NAME <= console().width < NARROW
     for position, header in enumerate(headers):
         is_key = header == "Key"  # which is there to be copied, so it stays in one piece
         side: Literal["left", "right"] = "right" if position and not is_key else "left"
-        table.add_column(header, justify=side, overflow="fold", no_wrap=is_key)
+        width = widths[position] if position and keeps_figures else None
+        table.add_column(header, justify=side, overflow="fold", no_wrap=is_key, width=width)
     for row in rows:
         table.add_row(*row)
     if table.row_count:

@@ -11,16 +11,20 @@ from ..reporting import decision_words, offers
 from ..reporting import diff as diff_words
 from ..reporting.markup import Caveats, Charts, Table
 from ..reporting.notebook import Report
-from ..training.progress import Tell
-from .terminal import console, print_line, print_next_step, print_table, progress_bar
+from ..training.progress import Progress, Tell
+from .terminal import NARROW, console, print_line, print_next_step, print_table, progress_bar
 
 _MOST_MOVES = 8
 
 
 def print_trained(train: Callable[[Tell], Report]) -> None:
     """Trains under a progress bar, with each new recommendation printed as it comes."""
+
+    def announce(news: Progress) -> None:
+        print_line(f"So far: {news.message.removeprefix('So far, ')}\n")
+
     with progress_bar() as bar:
-        report = train(lambda news: print_line(f"So far: {news.message}\n") if news.answered else bar(news))
+        report = train(lambda news: announce(news) if news.answered else bar(news))
     print_report(report)
     print_next_step(report.path)
 
@@ -72,5 +76,6 @@ def print_diff(diff: Diff) -> None:
 
 
 def _print(table: Table) -> None:
-    rows = ([f"{cell.text} {cell.aside}".strip() for cell in row] for row in table.rows)
+    gap = "\n" if console().width < NARROW else " "  # so that an interval stands beneath its figure
+    rows = ([f"{cell.text}{gap}{cell.aside}".strip() for cell in row] for row in table.rows)
     print_table(None, table.headers, rows)

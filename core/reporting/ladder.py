@@ -14,6 +14,7 @@ from .tables import score_cell
 from .wording import applying, figure, levelled, score_title, shown_rungs
 
 _FEW_CLASSES = 8
+_IN_FOLDS = "In training folds"
 _METHODS = (
     "A model is linear on frozen features, unless its name says otherwise. Fine-tuning trains the whole encoder. "
     "A taught model also learns from a better one's answers on your unlabelled texts."
@@ -56,8 +57,10 @@ def table(decision: Decision, with_keys: bool = False) -> Table:
             ]
         )
     score = score_title(decision.study, decision.score)
-    headers = ["Model", "Key", score, "Cross-validated", "Time", "Size", "A month"]
-    return Table(headers, rows, left=2, tips={"Model": _METHODS})
+    headers = ["Model", "Key", score, _IN_FOLDS, "Time", "Size", "A month"]
+    return Table(
+        headers, rows, left=2, tips={"Model": _METHODS, _IN_FOLDS: "Cross-validated on the training rows."}
+    )
 
 
 def note(decision: Decision) -> str:

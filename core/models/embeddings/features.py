@@ -90,7 +90,9 @@ class WordFeatures(FrozenFeatures):
     """One fixed vector per word."""
 
     def __init__(self, table: Array | CirculantRows, word_ids: Sequence[Array], lengths: Array) -> None:
-        self._table, self._word_ids, self.lengths = table, word_ids, lengths
+        self._table = table
+        self._word_ids = word_ids
+        self.lengths = lengths
         self.dimension = table[np.zeros(1, np.int64)].shape[1]
 
     def vectors_of(self, rows: Array) -> tuple[Array, Array]:
@@ -115,7 +117,10 @@ class EncoderFeatures(FrozenFeatures):
     """One vector per wordpiece or word in its context, encoded once."""
 
     def __init__(self, encoder: Embedder, pieces: Sequence[Pieces], cache: FeatureCache | None) -> None:
-        self.encoder, self.pieces, self.dimension, self._cache = encoder, pieces, encoder.dimension, cache
+        self.encoder = encoder
+        self.pieces = pieces
+        self.dimension = encoder.dimension
+        self._cache = cache
         self.encode_batches = in_this_process(encoder.encode)  # a cluster puts its own in its place
         self.lengths = np.array([each.lengths for each in pieces])
         self._keys = [each.key for each in pieces]
