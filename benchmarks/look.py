@@ -1,14 +1,13 @@
-"""The first look at CR from a cold feature cache, as part of one default study.
+"""The first look at CR from a cold feature cache.
 
 `look` sets it against a plain script for the same ladder: transformers in default batches of 32, and scikit-learn's
 LogisticRegressionCV in five folds. That would take most of an hour, so it is scaled up from a sample of the rows, and
 from one fold of one rung of each width. It is charged for no learning curve, parse or timing, which ours includes.
-`first_answer` sets the first recommendation against the whole study.
+`first_answer` sets the first recommendation against the whole default study, with its fine-tuning.
 """
 
 import warnings
-from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 import torch
@@ -31,41 +30,33 @@ from .watched import Watched, empty_home, using_home, worthit
 _BATCH = 32
 
 
-@dataclass(frozen=True)
-class _Timed:
-    study: Study
-    whole: Watched
-    first_answer: float  # seconds from the start
-    look: float
-
-
-@cache
-def _default_study(bench: Bench) -> _Timed:
-    home = empty_home("look")
-    whole, study = worthit(home, "run", "cr", "--device", bench.device), Study(home / "studies" / "cr")
-    last = max(file.stat().st_mtime for file in (study.path / layout.LOOK).rglob(layout.RUN))
-    return _Timed(study, whole, whole.first_output - whole.started, last - whole.started)
+def _study_of_cr(bench: Bench, name: str, *flags: str) -> tuple[Study, Watched]:
+    home = empty_home(name)
+    whole = worthit(home, "run", "cr", "--device", bench.device, *flags)
+    return Study(home / "studies" / "cr"), whole
 
 
 def first_answer(bench: Bench) -> Result:
-    timed = _default_study(bench)
+    _, whole = _study_of_cr(bench, "first_answer")
+    first = whole.first_output - whole.started
     return Result(
-        timed.whole.seconds / timed.first_answer,
-        f"{timed.first_answer:.0f} s against {timed.whole.seconds:,.0f} s for the whole study, "
-        f"which peaks at {timed.whole.peak_bytes / 1e9:.1f} GB",
+        whole.seconds / first,
+        f"{first:.0f} s against {whole.seconds:,.0f} s for the whole study, "
+        f"which peaks at {whole.peak_bytes / 1e9:.1f} GB",
     )
 
 
 def look(bench: Bench) -> Result:
-    timed, texts = _default_study(bench), sample(bench)
-    rungs, encoding, fitting = timed.study.manifest.rungs, 0.0, 0.0
+    (study, whole), texts = _study_of_cr(bench, "look", "--preset", "look"), sample(bench)
+    last = max(file.stat().st_mtime for file in (study.path / layout.LOOK).rglob(layout.RUN))
+    seconds, rungs, encoding, fitting = last - whole.started, study.manifest.rungs, 0.0, 0.0
     everyone, labels = [e.text for e in bench.cr.train], np.array([e.label for e in bench.cr.train])
     for source in dict.fromkeys(rung.source for rung in rungs if rung.is_contextual):
         own = [rung for rung in rungs if rung.source == source and rung.is_contextual]
         encoding += _plain_encoding(bench, own[0], texts) * len(everyone) / len(texts)
         encoder = Encoder(source, bench.device)
         with (
-            using_home(timed.study.path.parents[1]),
+            using_home(study.path.parents[1]),
             open_cache(encoder.cache_name, encoder.dimension) as stored,
         ):
             table = read_layers(
@@ -76,11 +67,11 @@ def look(bench: Bench) -> Result:
     fitting += FOLDS * bench.seconds(
         lambda: _plain_fit(TfidfVectorizer(ngram_range=(1, 2)).fit_transform(everyone), labels)
     )
-    peak = timed.whole.peak_until(timed.whole.started + timed.look)
+    peak = whole.peak_until(last)
     return Result(
-        (encoding + fitting) / timed.look,
-        f"{timed.look:.0f} s and {peak / 1e9:.2f} GB against {encoding:.0f} s of encoding and {fitting:.0f} s of "
-        f"fitting (extrapolated), for {sum(len(timed.study.runs_of(rung, FULL)) for rung in rungs)} rungs",
+        (encoding + fitting) / seconds,
+        f"{seconds:.0f} s and {peak / 1e9:.2f} GB against {encoding:.0f} s of encoding and {fitting:.0f} s of "
+        f"fitting (extrapolated), for {sum(len(study.runs_of(rung, FULL)) for rung in rungs)} rungs",
     )
 
 
