@@ -124,7 +124,8 @@ def slices(name: str, scratch: Path) -> Iterator[str]:
     )
     yield f"shuffled errors gave a slice, in either search, in {alarms} of {_TRIALS} trials"
     vocabulary, hits = vocabulary_of(first), 0
-    masks = {word: vocabulary.has(word)[first.rows("test")] for word in vocabulary.words if word.isalpha()}
+    having = {word: vocabulary.has(word) for word in vocabulary.words if word.isalpha()}
+    masks = {word: rows[first.rows("test")] for word, rows in having.items() if rows is not None}
     for word in rng.choice([word for word, mask in masks.items() if 0.04 <= mask.mean() <= 0.1], _PLANTINGS):
         values = np.where(masks[word] & (rng.random(len(real)) < 0.5), 100, real)
         top = found_slices.ranked(first, values, "minilm-6", None)[:3]
