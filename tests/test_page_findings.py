@@ -21,7 +21,7 @@ from core.reporting.markup import Cell, Table, html
 from core.reporting.wording import signed
 from core.shipping.serving.live import Explained
 from core.store.library import open_study
-from core.tasks.base import Answer
+from core.tasks.answers import Answer
 from tests.pages import charts, headline, open_page, select, text
 
 MARKUP = '<img src=x> & "a_b"'

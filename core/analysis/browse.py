@@ -18,7 +18,7 @@ from ..slices.conditions import matching
 from ..store.parts import finished_fractions
 from ..store.read import Study
 from ..study import Run
-from ..tasks.base import Outcomes, UnitName
+from ..tasks.units import Outcomes, UnitName
 from .curves import text_readers
 from .slices import halves_of
 from .suspects import looks_mislabelled

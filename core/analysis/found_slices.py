@@ -14,7 +14,7 @@ from ..slices.length import word_counts
 from ..slices.vocabulary import vocabulary_of
 from ..store.memo import remembered
 from ..store.read import Study
-from ..tasks.base import Units
+from ..tasks.units import Units
 from .intervals import buckets
 from .slices import mean_errors, usual_units
 

@@ -17,7 +17,7 @@ from ..slices import groupings, metrics_of
 from ..slices.base import Grouping
 from ..store.memo import remembered
 from ..store.read import Study
-from ..tasks.base import UnitName, Units
+from ..tasks.units import UnitName, Units
 from .intervals import Estimate, buckets
 from .slices import halves_of, largest_miss, mean_errors, usual_units
 

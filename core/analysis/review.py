@@ -11,7 +11,7 @@ from ..errors import StudyError
 from ..scoring import Array
 from ..store.notes import Action, RowDecision, review_of
 from ..store.read import Study
-from ..tasks.base import Answer
+from ..tasks.answers import Answer
 from .conflicts import Twins, conflicting_copies, twin_classes
 from .suspects import answers_in, spelt, suspects_of
 

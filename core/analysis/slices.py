@@ -11,7 +11,7 @@ from ..scoring import Array, ratio
 from ..slices import metric_values, metrics_of
 from ..slices.base import Metric
 from ..store.read import Study
-from ..tasks.base import UnitName, Units
+from ..tasks.units import UnitName, Units
 from .curves import reference_of
 from .intervals import Draws, Estimate, buckets, resample
 

@@ -10,7 +10,8 @@ from ..store import parts
 from ..store.memo import remembered
 from ..store.read import Study
 from ..study import FOLDS, Split
-from ..tasks.base import Answer, softmax
+from ..tasks.answers import Answer
+from ..tasks.base import softmax
 from .curves import text_readers
 
 _JUDGES = 3

@@ -9,7 +9,7 @@ from ..analysis.timing import settled
 from ..shipping.serving.live import MOST_OCCLUDED_WORDS, Explained
 from ..store.costs import costs_of
 from ..store.read import Study
-from ..tasks.base import Answer, Excerpt
+from ..tasks.answers import Answer, Excerpt
 from .markup import html
 from .palette import colours
 from .wording import joined, shortened

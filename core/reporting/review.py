@@ -12,7 +12,7 @@ from ..analysis.suspects import spelt
 from ..data.wording import counted
 from ..store.notes import RowDecision
 from ..store.read import Study
-from ..tasks.base import Answer
+from ..tasks.answers import Answer
 from .live_cards import answer_text
 from .markup import Cell, Rows, Table, html
 from .wording import applying, joined, shortened

@@ -8,7 +8,7 @@ from ..scoring import Array
 from ..store.memo import remembered
 from ..store.parts import finished_fractions
 from ..store.read import Study
-from ..tasks.base import UnitName
+from ..tasks.units import UnitName
 from . import ambiguity, column, complexity, label, length, questions, saved, tokens, unseen
 from .base import Evidence, Grouping, Metric, Slicer
 from .word_counts import training_counts

@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from ..scoring import Array, Gold
 from ..store.read import Study
-from ..tasks.base import MetricFamily, UnitName, Units
+from ..tasks.base import MetricFamily
+from ..tasks.units import UnitName, Units
 from .marks import Card, Context
 from .word_counts import WordCounts
 

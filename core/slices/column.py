@@ -14,7 +14,7 @@ from ..scoring import Array
 from ..store.memo import remembered
 from ..store.read import Study
 from ..store.sharing import SharedStudy
-from ..tasks.base import Units
+from ..tasks.units import Units
 from .base import Grouping, quarters
 
 _MOST_VALUES = 12  # of a column; past this, numbers and dates are cut in quarters and other values pooled

@@ -17,7 +17,7 @@ from ..scoring import Array
 from ..shipping.runtime.scripts import UNSPACED
 from ..store.memo import remembered
 from ..store.read import Study
-from ..tasks.base import Units
+from ..tasks.units import Units
 from .column import DATE, cells_of, column_names, numbers_in
 from .length import word_counts
 from .vocabulary import vocabulary_of

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..store.read import Study
-from ..tasks.base import Units
+from ..tasks.units import Units
 from .base import Grouping
 
 

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from ..scoring import Array
 from ..store.memo import remembered
 from ..store.read import Study
-from ..tasks.base import Units
+from ..tasks.units import Units
 from .base import Grouping, quarters
 
 

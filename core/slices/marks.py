@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..scoring import Array, Gold, entities
-from ..tasks.base import Units
+from ..tasks.units import Units
 
 ENTITY_LEGEND = (
     "The gold entity is boxed. Under each of its tokens: the types it had in training, and how often."

@@ -9,7 +9,7 @@ from ..data.wording import listed, quoted
 from ..errors import DataError
 from ..store.notes import saved_slices, store_slice
 from ..store.read import Study
-from ..tasks.base import Units
+from ..tasks.units import Units
 from .base import Grouping
 from .conditions import matching, parse
 

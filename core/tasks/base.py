@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
@@ -14,93 +14,17 @@ from ..corpus import Corpus, Example, HeadName, Kind, ScoreName, Target
 from ..errors import ModelError
 from ..scoring import NO_ANSWER, Array, Gold, Predictions, tally_classes
 from ..study import Dataset
+from .answers import Answer
+from .units import Outcomes, UnitName, Units
 
-UnitName = Literal["example", "entity", "entity-token", "token"]
 MetricFamily = Literal["sentence", "tagging", "tokens", "questions"]
 Level = Literal["row", "word", "span"]  # what one answer is about
 LossName = Literal["softmax", "sigmoid", "squared"]
-Spelling = Callable[
-    [str], str | None
-]  # from a label as another file has it to the study's own, if there is one
+# From a label as another file has it to the study's own, if there is one.
+Spelling = Callable[[str], str | None]
 Shipped = tuple[type, dict[str, Any]]  # a class of `shipping.runtime`, and its settings
 UNUSABLE = "no usable answer"  # stands after the labels, where `NO_ANSWER` finds it
 _WORST_LOSS = 30.0  # of one item, so that a class that training lacks cannot decide a choice
-
-
-@dataclass(frozen=True)
-class Units:
-    """The things that a slice counts and a card shows. Unit u covers the items start[u]:end[u]."""
-
-    name: UnitName
-    noun: str  # plural
-    example: Array
-    start: Array
-    end: Array
-    gold: Array  # positions in `classes`
-    classes: tuple[str, ...]  # every gold or predicted class, as shown
-    overlapping: Array | None = None  # [units, classes], where a unit may be in several
-
-    @property
-    def members(self) -> Array:
-        """[units, classes]: whether the unit is of that gold class."""
-        if self.overlapping is not None:
-            return self.overlapping
-        return np.asarray(self.gold[:, None] == np.arange(len(self.classes)))
-
-    def __len__(self) -> int:
-        return len(self.example)
-
-
-@dataclass(frozen=True)
-class Outcomes:
-    """How one model did on each unit."""
-
-    predicted: Array  # positions in the units' `classes`
-    wrong: Array
-    error: Array  # in the task's `error_title`; its mean is the slice's error
-
-
-@dataclass(frozen=True)
-class Entity:
-    start: int  # tokens, from 0
-    end: int  # exclusive
-    type: str
-    text: str  # as it stands in the input
-    start_char: int
-    end_char: int
-
-
-@dataclass(frozen=True)
-class Excerpt:
-    start: int  # characters of the passage, from 0
-    end: int  # exclusive
-    text: str
-
-
-@dataclass(frozen=True)
-class Answer:
-    """Which fields are set depends on the task."""
-
-    label: str | None = None
-    value: float | None = None
-    entities: tuple[Entity, ...] | None = None
-    confidence: float | None = None  # that of the least certain token or label, where there are several
-    tags: tuple[str, ...] | None = None  # of each token, where they are not spans
-    labels: tuple[str, ...] | None = None  # all that apply
-    span: Excerpt | None = None
-    guess: str | None = None  # the likeliest class, where the model abstains and so gives no label
-
-    def worded(self, names: Mapping[str, str]) -> str:
-        """Empty where it holds no entity, no label or no words of the passage."""
-        if self.span is not None:
-            return self.span.text
-        if self.labels is not None:
-            return "; ".join(names.get(label, label) for label in self.labels)
-        if self.entities is not None:
-            return "; ".join(f"{each.text} ({names.get(each.type, each.type)})" for each in self.entities)
-        if self.label is not None:
-            return names.get(self.label, self.label)
-        return "" if self.value is None else f"{self.value:.4g}"
 
 
 class Task(ABC):
@@ -122,9 +46,8 @@ class Task(ABC):
     has_thresholds: ClassVar[bool] = False  # to choose on held-out rows
     cased: ClassVar[bool] = False  # capitals matter
     iob2: ClassVar[bool] = False  # not every order of its tags is valid
-    word_steps: ClassVar[
-        tuple[type, ...]
-    ] = ()  # of `shipping.runtime`, which split words in the parser's place
+    # Classes of `shipping.runtime` that split words in the parser's place.
+    word_steps: ClassVar[tuple[type, ...]] = ()
     error_title: ClassVar[str] = "Error rate (%)"
     error_unit: ClassVar[str] = "points"
     error_note: ClassVar[str] = ""  # what a slice's errors leave out
@@ -466,11 +389,6 @@ class Task(ABC):
 
 def count_of(things: Sequence[object], one: str, many: str = "") -> str:
     return f"{len(things):,} {one if len(things) == 1 else many or one + 's'}"
-
-
-def example_units(gold: Array, classes: tuple[str, ...]) -> Units:
-    rows = np.arange(len(gold))
-    return Units("example", "examples", rows, rows, rows + 1, gold, classes)
 
 
 def softmax(logits: Array) -> Array:

@@ -9,7 +9,9 @@ from ..corpus import Example, ScoreName
 from ..errors import DataError
 from ..scoring import NO_ANSWER, Array, Gold, Predictions
 from ..shipping.runtime.classes import Classes
-from .base import UNUSABLE, Answer, Shipped, Task, UnitName, Units, count_of, example_units, softmax
+from .answers import Answer
+from .base import UNUSABLE, Shipped, Task, count_of, softmax
+from .units import UnitName, Units, example_units
 
 _EVEN = 0.83  # the effective classes over the real ones; two classes at 80 to 20 are just under it
 

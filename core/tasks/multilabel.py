@@ -10,7 +10,9 @@ from ..corpus import Example, ScoreName
 from ..errors import DataError
 from ..scoring import Array, Gold, Predictions
 from ..shipping.runtime.labels import Labels, chosen_labels
-from .base import Answer, Outcomes, Shipped, Spelling, Task, UnitName, Units, count_of
+from .answers import Answer
+from .base import Shipped, Spelling, Task, count_of
+from .units import Outcomes, UnitName, Units
 
 NONE, SEVERAL = "no label", "several labels"
 _FEWEST_FOR_OWN_THRESHOLD = 10  # held-out rows with the label

@@ -14,7 +14,9 @@ from ..errors import DataError
 from ..scoring import Array, Gold, Predictions, answer_credit, items_of
 from ..shipping.runtime.passage import PASSAGE_WORD, BestSpan, PassageWords, best_span, characters_of
 from .answer_keys import AnswerKey, key_numbers, span_value, span_words
-from .base import Answer, Excerpt, Outcomes, Shipped, Spelling, Task, UnitName, Units
+from .answers import Answer, Excerpt
+from .base import Shipped, Spelling, Task
+from .units import Outcomes, UnitName, Units
 
 NONE = "no answer"
 _KINDS = {

@@ -10,7 +10,9 @@ from ..corpus import Example, ScoreName
 from ..errors import DataError
 from ..scoring import Array, Gold, Predictions
 from ..shipping.runtime.number import Number
-from .base import Answer, Outcomes, Shipped, Spelling, Task, UnitName, Units, example_units
+from .answers import Answer
+from .base import Shipped, Spelling, Task
+from .units import Outcomes, UnitName, Units, example_units
 
 BANDS = 5  # for stratifying, and for the confusion matrix
 _HIT_IN_SD = 0.5  # cards need a right and a wrong; slices use the absolute error itself

@@ -11,8 +11,10 @@ from ..corpus import Example, ScoreName, spans
 from ..errors import DataError, ModelError
 from ..scoring import Array, Gold, Predictions, entities, same_span_type, tag_types, tally_entities
 from ..shipping.runtime.tags import barred_moves, best_path
-from .base import Answer, Outcomes, Spelling, UnitName, Units, count_of, softmax
+from .answers import Answer
+from .base import Spelling, count_of, softmax
 from .token_tags import TokenTags, edges, entities_in
+from .units import Outcomes, UnitName, Units
 from .words import as_typed
 
 OUTSIDE = "no entity"

@@ -12,7 +12,9 @@ from ..errors import DataError
 from ..scoring import NO_ANSWER, Array, Gold, Predictions
 from ..shipping.runtime.splitter import Words
 from ..shipping.runtime.tags import Tags
-from .base import UNUSABLE, Answer, Entity, MetricFamily, Shipped, Task, UnitName, Units, count_of, softmax
+from .answers import Answer, Entity
+from .base import UNUSABLE, MetricFamily, Shipped, Task, count_of, softmax
+from .units import UnitName, Units
 
 
 class TokenTags(Task):

@@ -122,9 +122,8 @@ class Cluster:
             collect(f"{name}: encoding new rows on the cluster, {share:.0%}")
 
         for wanted in runs:
-            if (
-                wanted.fold is not None
-            ):  # its score decides which run is next, so nothing could go on beside it
+            # A fold's score decides which run is next, so nothing could go on beside it.
+            if wanted.fold is not None:
                 trainer.run(wanted)
                 continue
             ready = trainer.on_split(wanted)

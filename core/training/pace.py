@@ -159,7 +159,7 @@ class Pace:
             done = study.fold_runs(own) if own.by_fold else study.runs_of(own, step.fraction)
             if (runs := _runs_in(step, manifest)) and (own.by_fold or step not in self._taken):
                 left = 0 if own.by_fold and own.key in settled else max(int(own.by_fold), runs - len(done))
-                self._of_one_run[step] = seconds / runs if step.fits else seconds
+                self._of_one_run[step] = seconds / runs
                 self._left[step] = seconds * max(0, left) / runs
 
     @contextmanager

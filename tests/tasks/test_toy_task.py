@@ -7,8 +7,8 @@ import numpy as np
 
 import core
 from core import tasks
-from core.tasks.base import Outcomes
 from core.tasks.classification import Classification
+from core.tasks.units import Outcomes
 from tests.pages import charts, open_page, press, text
 
 GRADES = ("poor", "fair", "good")

@@ -12,7 +12,7 @@ from ...slices.base import Metric
 from ...store.parts import finished_fractions
 from ...store.read import Study
 from ...study import Contender
-from ...tasks.base import UnitName
+from ...tasks.units import UnitName
 from . import terms, url, views
 from .shelf import cached
 

@@ -13,7 +13,7 @@ from ...slices.conditions import LABEL, TEXT, WORDS, Condition, choices_for, par
 from ...slices.saved import save_slice
 from ...store.notes import saved_slices, store_slice
 from ...store.read import Study
-from ...tasks.base import Units
+from ...tasks.units import Units
 from . import buttons, notices, url
 
 _PATTERN = f"{TEXT} ~ "

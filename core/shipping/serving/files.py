@@ -13,7 +13,7 @@ from ...data.options import ReadOptions
 from ...data.rows import read_rows
 from ...scoring import SCORES
 from ...store.read import Study
-from ...tasks.base import Answer
+from ...tasks.answers import Answer
 from .live import Prediction, predict_all
 
 BLANK = Answer()  # for a row without text

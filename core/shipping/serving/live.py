@@ -21,7 +21,8 @@ from ...store.notes import kept_terms
 from ...store.read import Study
 from ...store.sharing import withheld_notice
 from ...study import FULL
-from ...tasks.base import Answer, Task
+from ...tasks.answers import Answer
+from ...tasks.base import Task
 from ...tasks.calibration import Calibration, calibrated
 from .saved import open_model, require_trained, with_models
 

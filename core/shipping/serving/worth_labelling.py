@@ -15,7 +15,7 @@ from ...data.splits.copies import near_copies
 from ...errors import DataError, Option, StudyError
 from ...scoring import Array
 from ...store.read import Study
-from ...tasks.base import Answer
+from ...tasks.answers import Answer
 from .live import Answered, LiveModel
 from .saved import with_models
 
