@@ -8,7 +8,7 @@ Tag ids are 0 for O, 2t + 1 for B- of type t, and 2t + 2 for its I-.
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from .corpus import ScoreName
 from .ranking import Curve, tally_steps
 
 Array = NDArray[Any]
+Key = TypeVar("Key")
 NO_ANSWER = -1  # in place of a class, where a model abstains
 
 
@@ -310,7 +311,7 @@ SCORES: dict[ScoreName, Score] = {
 }
 
 
-def cheapest_within(margin: float, cheapest_first: Mapping[str, float]) -> str:
+def cheapest_within(margin: float, cheapest_first: Mapping[Key, float]) -> Key:
     """The first model whose score is within the margin of the best. Rounding error must not put one outside it."""
     best = max(cheapest_first.values())
     return next(key for key, score in cheapest_first.items() if round(best - score, 9) <= margin)

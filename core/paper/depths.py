@@ -5,7 +5,7 @@ from functools import cache
 
 from ..corpus import ScoreName
 from ..paths import BUNDLED
-from ..scoring import SCORES
+from ..scoring import SCORES, cheapest_within
 from ..store import layout, parts
 from ..store.notes import DEFAULT_MARGIN
 from ..store.read import Study
@@ -36,8 +36,8 @@ class Depths:
     @property
     def layers_needed(self) -> int:
         """The fewest that come within the usual margin of the best rung."""
-        enough = max(self.scores.values()) - DEFAULT_MARGIN
-        return min(each.depth or 0 for each, score in self.scores.items() if score >= enough)
+        shallow_first = sorted(self.scores, key=lambda each: each.depth or 0)
+        return cheapest_within(DEFAULT_MARGIN, {each: self.scores[each] for each in shallow_first}).depth or 0
 
 
 def depths_of(study: Study) -> Depths | None:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from ..analysis.answer import bert_of
 from ..analysis.decision import Decision
 from ..analysis.quantities import duration
+from ..paths import is_bundled, read_only
 from ..store import parts
 from ..store.costs import costs_of
+from ..store.read import Study
 
 _TUNED_BERT = "tuned:bert"
 
@@ -30,10 +32,15 @@ class Offer:
         return " ".join(f"--{name} {value}" for name, value in flags.items() if value)
 
 
+def may_extend(study: Study) -> bool:
+    """Nothing is offered that `extend` would refuse, or before the runs already planned."""
+    return study.has_text and parts.is_finished(study) and not (read_only() or is_bundled(study.path))
+
+
 def offers(decision: Decision, every: bool = False) -> list[Offer]:
     """The likeliest gain on the ladder, or `every` one, and then the paper's study."""
     study = decision.study.whole
-    if (decision.is_void and not every) or not parts.is_finished(study):
+    if (decision.is_void and not every) or not may_extend(study):
         return []
     seconds = costs.estimates if (costs := costs_of(study)) else {}
     found = [*_on_the_ladder(decision, seconds)][: None if every else 1]
@@ -69,7 +76,8 @@ def unlabelled_hint(decision: Decision) -> str:
     """What a teacher could do for the quickest model that can be taught, where the study has no text for that."""
     ladder, chosen = decision.ladder, decision.recommendation.embedding
     tables = [key for key in ladder.real if ladder.contenders[key].depth == 0]
-    if chosen is None or not tables or decision.study.whole.manifest.unlabelled or decision.is_void:
+    study = decision.study.whole
+    if chosen is None or not tables or study.manifest.unlabelled or decision.is_void or not may_extend(study):
         return ""
     table, behind = ladder.rungs[tables[0]], ladder.gap(chosen, tables[0]).value
     if behind <= decision.margin or not ladder.contenders[chosen].is_contextual:

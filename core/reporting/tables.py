@@ -92,7 +92,7 @@ def diagnostic_table(study: Study, scores: Sequence[DiagnosticScore], category: 
 def _best_in_bold(groups: Mapping[tuple[str, int], list[tuple[float, str]]]) -> Iterator[list[str | Cell]]:
     """From each model's score and aside, by a group's name and size."""
     for (name, size), scores in groups.items():
-        least, most = min(scores)[0], max(scores)[0]
+        least, most = max(0, min(scores)[0]), max(scores)[0]  # chance is nobody's win
         yield [name, f"{size:,}", *(Cell(figure(own), aside, least < own == most) for own, aside in scores)]
 
 

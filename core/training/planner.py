@@ -16,7 +16,7 @@ from ..slices import measure
 from ..store import layout, write
 from ..store.plan import seeds_at
 from ..store.read import Study
-from ..study import FULL, Contender, Outlook
+from ..study import FULL, Contender, Outlook, Tuning
 from .adapting import adapted
 from .folds import FoldRules, NextRun
 from .loading import choices_of, with_held_out, with_rungs
@@ -49,10 +49,11 @@ class Planner:
                 self._pace.announce()
             before, wanted = outlook, rules.first_run() or rules.further_run()
             if tuning.waiting:
-                self._add(study, tuning.waiting, 1 if outlook.encoders_trail else _MOST_DEAR, "waiting")
+                times_dear = 1 if outlook.encoders_trail else _MOST_DEAR
+                self._add(study, tuning.waiting, times_dear, tuning.replace(waiting=()))
             elif tuning.optional and not wanted:
                 called_for = [name for name in tuning.optional if _is_called_for(study, name, outlook)]
-                self._add(study, called_for, 1, "optional")
+                self._add(study, called_for, 1, tuning.replace(optional=()))
             elif not (wanted := wanted or rules.curve_run() or rules.refit()):
                 _end_tuning(study)
             elif wanted.contender.method == "taught" and not wanted.contender.teachers:
@@ -80,10 +81,10 @@ class Planner:
             for seeds in [left] if together and left else zip(left):
                 yield NextRun(contender, None, seeds, fraction)
 
-    def _add(self, study: Study, names: Sequence[str], times_dear: float, emptied: str) -> None:
+    def _add(self, study: Study, names: Sequence[str], times_dear: float, left: Tuning) -> None:
         """On a CPU, one that would take longer than that is only offered."""
         manifest, look = study.manifest, study.manifest.look
-        assert look and manifest.tuning
+        assert look
         workspace, rungs, skipped = Pool(study).workspace(self._device, None), look.rungs, look.skipped
         for name, coming in zip(names, expected(names, manifest), strict=True):
             work = kind_of(coming).work(coming, self._plan, FULL)
@@ -92,9 +93,7 @@ class Planner:
             else:
                 rungs = with_rungs(rungs, choices_of([name], manifest)[0], workspace)
         look = look.replace(rungs=rungs, skipped=tuple(dict.fromkeys(skipped)))
-        write.save_manifest(
-            self._path, manifest.replace(look=look, tuning=manifest.tuning.replace(**{emptied: ()}))
-        )
+        write.save_manifest(self._path, manifest.replace(look=look, tuning=left))
 
 
 def _is_called_for(study: Study, name: str, outlook: Outlook) -> bool:

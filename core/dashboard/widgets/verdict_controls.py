@@ -12,7 +12,7 @@ from ...analysis.labels_or_compute import HIGHEST_PRICE, Prices
 from ...analysis.quantities import duration
 from ...machine import machine_name
 from ...models.contenders import key_of
-from ...paths import is_bundled, read_only
+from ...paths import read_only
 from ...reporting import ladder_charts, offers
 from ...reporting.wording import plain
 from ...shipping.serving.saved import has_models
@@ -116,8 +116,6 @@ def offer_report(decision: Decision) -> None:
 
 def offer_next_steps(decision: Decision, every: bool = False) -> None:
     study = decision.study
-    if read_only() or is_bundled(study.path) or not study.has_text:
-        return
     with buttons.row(), notices.shown_errors():
         for offer in offers.offers(decision, every):
             with st.container(horizontal=True, vertical_alignment="center", width="content", gap="xsmall"):
@@ -125,7 +123,7 @@ def offer_next_steps(decision: Decision, every: bool = False) -> None:
                     _extend(study, preset=offer.preset, embeddings=offer.embeddings)
                 if offer.seconds:
                     st.caption(duration(offer.seconds), width="content")
-        if parts.is_finished(study) and (hint := offers.unlabelled_hint(decision)):
+        if hint := offers.unlabelled_hint(decision):
             with st.popover("Teach with unlabelled texts", icon=":material/school:"):
                 st.markdown(plain(hint))
                 upload = st.file_uploader("A text on each line, or in a column named text")
@@ -136,9 +134,8 @@ def offer_next_steps(decision: Decision, every: bool = False) -> None:
 def offer_curves(study: Study, contenders: Sequence[Contender]) -> None:
     """For fine-tuned and taught models, which are trained on all rows only until they are asked."""
     names = [*filter(None, map(_name_of, contenders))]
-    may_train = study.has_text and parts.is_finished(study) and not (read_only() or is_bundled(study.path))
     with buttons.row(), notices.shown_errors():
-        pressed = names and may_train and buttons.press("Train their curves", "show_chart")
+        pressed = names and offers.may_extend(study) and buttons.press("Train their curves", "show_chart")
         st.caption("Fine-tuned and taught models have one point, as each further one takes more training.")
         if pressed:
             _extend(study, embeddings=names, fractions=study.whole.manifest.fractions)

@@ -10,7 +10,7 @@ import streamlit as st
 
 from ....analysis.quantities import duration, size
 from ....errors import WorthitError
-from ....paths import studies_dir
+from ....paths import features_dir, studies_dir
 from ....reporting.markup import Table
 from ....reporting.wording import plain, plain_lines
 from ....training.request import RunArguments
@@ -73,7 +73,8 @@ def _describe(plan: Preflight) -> None:
     cost = f"{whole} on this machine's {device}, and {size(plan.disk_bytes)} of disk"
     tuning = f" Fine-tuning is {duration(plan.tuning_seconds)} of that." if plan.tuning_seconds else ""
     st.markdown(plain(f"The whole study will take {cost}.{tuning}"))
-    free = shutil.disk_usage(next(filter(Path.exists, (studies_dir(), *studies_dir().parents)))).free
+    places = (next(filter(Path.exists, (each, *each.parents))) for each in (studies_dir(), features_dir()))
+    free = min(shutil.disk_usage(place).free for place in places)
     if plan.disk_bytes > free:
         st.warning(f"It will not fit: the disk has {size(free)} free. Make room, or cap the training rows.")
     if not plan.contenders:
