@@ -1,5 +1,6 @@
 import pytest
 
+from core.data.load import load_corpus
 from core.errors import DataError
 
 
@@ -22,6 +23,10 @@ def test_spellings_of_one_label_merge_with_a_warning(labelled):
     ("labels", "counts"),
     [
         (["1.0", "0.0", "1"], {"1": 2, "0": 1}),
+        (["1E+00", "0.00E+00", "1.000000000000000000e+00", "1", "1.2E+01"], {"1": 3, "0": 1, "12": 1}),
+        (["1,00E+00", "0,00E+00"], {"1": 1, "0": 1}),
+        (["1,0", "2,0"], {"1": 1, "2": 1}),
+        (["2E1", "20"], {"2E1": 1, "20": 1}),
         (["-1", "+1"], {"-1": 1, "+1": 1}),
         (["01", "02"], {"01": 1, "02": 1}),
         (["+", "-"], {"+": 1, "-": 1}),
@@ -45,6 +50,20 @@ def test_fractions_make_a_regression(labelled, labels):
     corpus = labelled(*labels)
     assert corpus.regression
     assert [float(example.label) for example in corpus.train] == [0.5, 2, 3.25]
+
+
+@pytest.mark.parametrize(
+    "labels", [["1,250.5", "0.5"], ["1.250,5", "0,5"], ["1\xa0250,5", "0,5"], ["1,2505E+03", "5,0E-01"]]
+)
+def test_a_number_is_read_as_a_spreadsheet_shows_it(labelled, labels):
+    assert [float(example.label) for example in labelled(*labels).train] == [1250.5, 0.5]
+
+
+def test_whole_numbers_match_across_files_however_they_are_spelt(write):
+    train = write("train.csv", "text,label\nBoils fast,1E+00\nLeaks a little,0E+00\n")
+    corpus = load_corpus(train, test=write("test.csv", "text,label\nPours well,1\nRusts early,0.0\n"))
+    assert [example.label for example in (*corpus.train, *corpus.test)] == ["1", "0", "1", "0"]
+    assert corpus.warnings == ()
 
 
 def test_the_target_can_be_stated(labelled):
@@ -72,6 +91,7 @@ def test_doubtful_targets_name_the_option(labelled):
         (["0.5", "1.5", "about 2"], "'about 2' is not a number"),
         (["0.5", "1.5", "1e999"], "not a number"),
         (["1,250", "2,500"], "thousands or decimals"),
+        (["1.250", "0,5", "2,25"], "'1.250' could have thousands or decimals"),
         (["", ""], "No row has a label"),
     ],
 )

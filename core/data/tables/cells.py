@@ -7,6 +7,7 @@ import warnings
 from typing import Any
 
 from .. import limits
+from .labels import whole_number
 
 _ITEM = re.compile(r"'(?:[^'\\]|\\.)*+'" r'|"(?:[^"\\]|\\.)*+"' r"|-?\d++\.?\d*+|True|False")
 _NUMPY_LIST = re.compile(rf"\[(?:\s*+(?:{_ITEM.pattern})(?=[\s\]]))++\s*\]")
@@ -14,7 +15,6 @@ _NUMPY_CALL = re.compile(r"array\((\[.*\])(?:,\s*dtype=[^()]*)?\)", re.DOTALL)
 _NUMPY_FIELD = re.compile(rf"(?<=: )array\((\[(?:[\s,]|{_ITEM.pattern})*+\])(?:,\s*dtype=[^()]*)?\)")
 _NUMPY_SCALAR = re.compile(rf"\bnp\.\w+\(({_ITEM.pattern})\)")
 _FLAGS = {"1": True, "true": True, "0": False, "false": False, "": False}
-_DECIMAL = re.compile(r"\d(\.\d*)?(e[-+]?\d+)?")
 
 
 def cell_value(cell: str) -> object:
@@ -44,9 +44,7 @@ def cell_items(cell: str) -> list[str]:
 def flag(value: object) -> bool | None:
     """What a 0 or a 1 says, however it is spelt. None for any other value."""
     spelt = str(value).strip().lower()
-    if spelt in _FLAGS:
-        return _FLAGS[spelt]
-    return {0.0: False, 1.0: True}.get(float(spelt)) if _DECIMAL.fullmatch(spelt) else None
+    return _FLAGS.get(whole_number(spelt) or spelt)
 
 
 def _python_value(cell: str) -> object:

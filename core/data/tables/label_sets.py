@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from ...errors import DataError, Option, use
 from ..wording import quoted
 from .cells import cell_list, cell_value, flag
-from .labels import is_number, label_key
+from .labels import is_number, label_key, whole_number
 from .table import Table
 
 JOINERS = ";|,#"  # where a file shows none, the first that it holds
@@ -109,7 +109,8 @@ def may_be_decimals(cells: Collection[str]) -> bool:
 def refuse_lists(labels: Collection[str]) -> None:
     """Of labels that were not read as lists: they may be decimals, or stand in dev or test alone."""
     decimals = [label for label in labels if "," in label and is_number(label.strip())]
-    if signs := joiners_in(labels) or "," * bool(decimals):
+    are_whole = len(decimals) == len(labels) and all(whole_number(label.strip()) for label in decimals)
+    if signs := joiners_in(labels) or "," * bool(decimals and not are_whole):
         example = next(label for label in labels if len(split(label, signs)) > 1)
         raise several_labels(
             example, (", or ", Option("target", "number"), " if it is a decimal") if decimals else ()

@@ -14,7 +14,7 @@ from .labels import are_numbers, is_number, label_key
 from .table import TEXTLESS, Table, UnlabelledError
 
 # What databases, spreadsheets and pandas write for "no value". NA and none are often real classes.
-_SPREADSHEET_ERRORS = {"#n/a", "#value!", "#ref!", "#div/0!", "#name?"}
+_SPREADSHEET_ERRORS = {"#n/a", "#value!", "#ref!", "#div/0!", "#name?", "#num!", "#null!"}
 NO_LABEL = {"", "nan", "null", "n/a", "<na>", "\\n", "-", "?", *_SPREADSHEET_ERRORS}
 _NO_NUMBER = {"na", "none"}
 _UNLABELLED = "Left out {row} without a label"

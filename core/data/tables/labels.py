@@ -5,15 +5,17 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection
+from decimal import Decimal
 
 from ...errors import DataError, Finding, Option, use
 from .. import limits
 from ..wording import counted, listed, quoted
 
-_NUMBER = re.compile(r"[-+]?(\d++\.?\d*+|\.\d++)([eE][-+]?\d+)?", re.ASCII)
-_COMMA_NUMBER = re.compile(r"[-+]?\d+,\d+", re.ASCII)
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}", re.ASCII)
-_WHOLE_FLOAT = re.compile(r"([-+]?\d+)(\.0*|,0{1,2})", re.ASCII)
+_NUMBER = re.compile(r"[-+]?(\d++,\d++|\d++\.?\d*+|\.\d++)([eE][-+]?\d+)?", re.ASCII)
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '’])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+", re.ASCII)
+_WHOLE = re.compile(r"([-+]?\d+)(\.0*|,0{1,2})?", re.ASCII)
+_SCIENTIFIC = re.compile(r"-?\d([.,]\d+)?[eE]\+\d\d?", re.ASCII)  # without the plus, 2E1 is a code
 _DOTTED_CODE = re.compile(r"\d+\.[1-9]\d?", re.ASCII)
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
 _FEW_VALUES = 10
@@ -21,7 +23,15 @@ _MANY_NUMBERED_CLASSES = 20
 
 
 def is_number(label: str) -> bool:
-    return bool(_NUMBER.fullmatch(label) or _COMMA_NUMBER.fullmatch(label))
+    return bool(_NUMBER.fullmatch(label))
+
+
+def whole_number(cell: str) -> str | None:
+    """'1' for 1, 1.0 and 1E+00. None for any other cell."""
+    if _SCIENTIFIC.fullmatch(cell):
+        cell = f"{Decimal(cell.replace(',', '.')):f}"
+    whole = _WHOLE.fullmatch(cell)
+    return whole and whole[1]
 
 
 def label_key(label: str) -> str:
@@ -32,8 +42,7 @@ def label_key(label: str) -> str:
 
 def _tidy(label: str) -> str:
     label = " ".join(unicodedata.normalize("NFC", label).translate(_INVISIBLE).split())
-    whole = _WHOLE_FLOAT.fullmatch(label)
-    return whole[1] if whole else label
+    return whole_number(label) or label
 
 
 def are_numbers(labels: Counter[str], decimal_comma: bool) -> bool:
@@ -60,7 +69,9 @@ def _are_codes(labels: Collection[str]) -> bool:
 
 
 def _plain_digits(label: str) -> str:
-    return unicodedata.normalize("NFKC", label).strip().replace("−", "-")
+    """Before a decimal sign of another kind, a sign can only mark thousands."""
+    value = unicodedata.normalize("NFKC", label).strip().replace("−", "-")
+    return value.replace(grouped[1], "") if (grouped := _GROUPED.fullmatch(value)) else value
 
 
 def doubts_about_target(labels: Collection[str], regression: bool) -> list[Finding]:
@@ -83,12 +94,11 @@ def doubts_about_target(labels: Collection[str], regression: bool) -> list[Findi
 def number_spellings(labels: Collection[str]) -> dict[str, str]:
     """Every label as `float` reads it."""
     spellings = {label: _plain_digits(label) for label in labels}
-    with_comma = [value for value in spellings.values() if "," in value]
-    if with_comma and all(map(_THOUSANDS.fullmatch, with_comma)):
-        raise DataError(
-            f"The comma in the label {quoted(with_comma[0])} could mark thousands or decimals.",
-            "Write numbers with a decimal point and no thousands separator.",
-        )
+    commas, points = ([value for value in spellings.values() if sign in value] for sign in ",.")
+    for marked in (commas, points):
+        if commas and marked and all(map(_THOUSANDS.fullmatch, marked)):
+            cause = f"The label {quoted(marked[0])} could have thousands or decimals."
+            raise DataError(cause, "Write numbers with a decimal point and no thousands separator.")
     for label, value in spellings.items():
         spellings[label] = value.replace(",", ".")
         if not is_number(value) or not math.isfinite(float(spellings[label])):
@@ -117,7 +127,7 @@ def class_spellings(
             max(group, key=lambda label: (train[label], others[label], label == label.strip().lower()))
         )
         spellings.update(dict.fromkeys(group, name))
-        variants = [label for label in group if label != name and not _WHOLE_FLOAT.fullmatch(label)]
+        variants = [label for label in group if label != name and not whole_number(label)]
         if variants and len(group) > 1:
             merged.append(f"{listed(map(quoted, variants))} as {quoted(name)}")
     more = f"; and {len(merged) - 10} more" if len(merged) > 10 else ""

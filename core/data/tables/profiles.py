@@ -3,13 +3,12 @@
 import re
 from collections import Counter
 
-from .labels import is_number
+from .labels import is_number, whole_number
 
 _PROSE_WORDS = 3  # the mean number of words from which a column is running text
 _LONG_SENTENCE_WORDS = 6
 _LONGEST_LABEL = 80
 _CLOCK = re.compile(r"\d:\d\d:\d\d")
-_WHOLE = re.compile(r"[-+]?\d+([.,]0+)?")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]")  # Thai, Japanese and Chinese
 
 
@@ -25,7 +24,7 @@ class Profile:
         self.length = sum(len(value) * times for value, times in values.items()) / count
         self.wordiness = self.length * self.words * self.variety * self.filled
         self.is_numeric = bool(values) and all(map(is_number, values))
-        self.is_whole = self.is_numeric and all(map(_WHOLE.fullmatch, values))
+        self.is_whole = self.is_numeric and all(map(whole_number, values))
         self.is_list = all(value[0] + value[-1] in ("[]", "{}") for value in values)
         self.has_full_stops = 2 * sum(value[-1] in ".?!。？" for value in values) > len(values)
 

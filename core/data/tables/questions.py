@@ -1,6 +1,6 @@
 """Rows with a question, a passage, and the places in it that answer the question."""
 
-import re
+from itertools import zip_longest
 
 from ...corpus import Example, place_of
 from ...errors import DataError, use
@@ -9,6 +9,7 @@ from ..options import ReadOptions
 from ..wording import counted, quoted
 from .cells import cell_value
 from .columns import Columns, given_columns
+from .labels import whole_number
 from .table import Table, UnlabelledError
 
 _SHARE_IN_PASSAGE = 0.8  # of a plain column's answers, for it to be taken for spans
@@ -120,6 +121,6 @@ def _said(row: list[str], columns: Columns) -> list[Said]:
 
 def _paired(texts: object, starts: object) -> list[Said]:
     texts, starts = ([*each] if isinstance(each, list) else [each] for each in (texts, starts))
-    wholes = [re.fullmatch(r"\s*(\d{1,9})([.,]0*)?\s*", str(start)) for start in starts]
-    numbers = [whole and int(whole[1]) for whole in wholes] + [None] * len(texts)
-    return [(str(text), start) for text, start in zip(texts, numbers, strict=False) if text is not None]
+    wholes = [whole_number(str(start).strip()) or "" for start in starts]
+    numbers = [int(whole) if whole.isdecimal() and len(whole) < 10 else None for whole in wholes]
+    return [(str(text), start) for text, start in zip_longest(texts, numbers) if text is not None]

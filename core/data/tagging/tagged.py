@@ -1,6 +1,5 @@
 """Tables that hold tagged sentences: a token a row, lists of tokens and tags, or character spans."""
 
-import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -12,13 +11,13 @@ from ...shipping.runtime.splitter import letters_of
 from .. import names
 from ..tables.cells import cell_items
 from ..tables.columns import Columns
+from ..tables.labels import whole_number
 from ..tables.table import TEXTLESS, Table, UnlabelledError
 from ..wording import listed, quoted
 from .character_spans import span_examples
 from .tags import UNKNOWN, parse_tag, to_iob2
 from .token_rows import sentences_from_token_rows
 
-_WHOLE = re.compile(r"-?\d+(\.0)?")
 _OUTSIDE_SHARE = 0.2
 
 
@@ -79,7 +78,7 @@ def _mark_no_spans(counts: Counter[str], is_speech: bool) -> bool:
         return False
     commonest = counts.most_common(1)[0][0]
     is_bare = not parse_tag(commonest)[0] and counts["O"] + counts["o"] < _OUTSIDE_SHARE * counts.total()
-    return is_speech or (is_bare and not all(map(_WHOLE.fullmatch, counts)))
+    return is_speech or (is_bare and not all(map(whole_number, counts)))
 
 
 def _from_lists(table: Table, columns: Columns) -> Iterator[Example]:
@@ -112,9 +111,9 @@ def _from_lists(table: Table, columns: Columns) -> Iterator[Example]:
 
 def _numbered_tags(table: Table, counts: Counter[str]) -> dict[str, str]:
     """Numbers with no names do not say which is O, but most tokens lie outside entities. Empty for other tags."""
-    if not counts or not all(map(_WHOLE.fullmatch, counts)):
+    numbers = {tag: whole_number(tag) or "" for tag in counts}
+    if not numbers or not all(numbers.values()):
         return {}
-    numbers = {tag: tag.removesuffix(".0") for tag in counts}
     counts = Counter(map(numbers.__getitem__, counts.elements()))
     outside = max(counts, key=lambda tag: (counts[tag], tag == "0"))
     fix = "Replace the numbers with tags such as O, B-PER and I-PER."
