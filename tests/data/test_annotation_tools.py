@@ -41,12 +41,36 @@ def test_a_flat_export_gives_each_task_its_last_annotation(read, export, answer)
     ] * 2
 
 
-def test_a_csv_that_does_not_show_which_label_was_uploaded_names_both(read):
-    records = [flat(n, t, {"sentiment": y}, 10 + n, label=f"old{n // 2}") for n, (t, y) in enumerate(ROWS)]
-    assert pairs(read(json.dumps(records))) == pairs(read(as_csv(records), label="sentiment")) == ROWS
-    with pytest.raises(DataError, match=r"'label'.*'sentiment'.*--label"):
-        read(as_csv(records))
-    assert "not 'shop'" in read(as_csv(records).replace("sentiment", "shop")).warnings[0]
+def ordered(arrange):
+    return lambda records: json.dumps([{key: each[key] for key in arrange([*each])} for each in records])
+
+
+@pytest.mark.parametrize(("uploaded", "control"), [("label", "sentiment"), ("category", "mood")])
+@pytest.mark.parametrize(
+    "export",
+    [
+        as_csv,
+        ordered(sorted),
+        ordered(reversed),
+        ordered(lambda keys: sorted(keys, key=len)),
+        ordered(lambda keys: ["id", *keys]),
+        ordered(lambda keys: ["text", "id", *keys]),
+    ],
+    ids=["csv", "sorted", "reversed", "jsonb", "id first", "id uploaded"],
+)
+def test_a_flat_export_that_hides_which_label_was_uploaded_names_both(read, export, uploaded, control):
+    records = [
+        flat(n, t, {control: y}, 10 + n, **{uploaded: f"old{n // 2}"}) for n, (t, y) in enumerate(ROWS)
+    ]
+    assert pairs(read(json.dumps(records))) == pairs(read(export(records), label=control)) == ROWS
+    with pytest.raises(DataError, match=rf"holds the annotation(?=.*'{uploaded}')(?=.*'{control}').*--label"):
+        read(export(records))
+    assert pairs(read(export([{k: v for k, v in each.items() if k != uploaded} for each in records]))) == ROWS
+
+
+def test_the_last_key_before_the_annotator_is_an_annotation(read):
+    records = [flat(n, t, {"sentiment": y}, 10 + n, shop=f"s{n // 2}") for n, (t, y) in enumerate(ROWS)]
+    assert pairs(read(ordered(lambda keys: ["id", *keys])(records))) == ROWS
 
 
 @pytest.mark.parametrize("export", [json.dumps, as_csv])

@@ -1,7 +1,7 @@
 """Label Studio's exports, reduced to a row a task, with the annotation told apart from what was uploaded."""
 
 from collections import defaultdict
-from itertools import dropwhile, takewhile
+from itertools import pairwise
 from typing import Any
 
 from ..names import LABEL, name_key
@@ -81,7 +81,8 @@ def reduce_flat_export(table: Table, records: Numbered) -> None:
     stamp, task = names.index("annotation_id"), table.named("id")
     open_rows = [row for row in table.rows if not row[stamp].strip()]
     table.leave_out(lambda row: not row[stamp].strip(), _OPEN)
-    answers = (_flat_answers(records) or {*names}) - _BOOKKEEPING
+    in_order = _flat_answers(records)
+    answers = {*(in_order or names)} - _BOOKKEEPING
     columns = [
         at
         for at, name in enumerate(names)
@@ -92,6 +93,7 @@ def reduce_flat_export(table: Table, records: Numbered) -> None:
     table.annotated = [
         at for at in columns if not structured or at in structured or name_key(names[at]) not in LABEL
     ]
+    table.maybe_uploaded = [at for at in columns if at not in structured and [names[at]] != in_order[-1:]]
     tasks: dict[object, list[int]] = defaultdict(list)
     for at, row in enumerate(table.rows):
         tasks[at if task is None else row[task] or at].append(at)
@@ -102,14 +104,16 @@ def reduce_flat_export(table: Table, records: Numbered) -> None:
     table.keep(kept)
 
 
-def _flat_answers(records: Numbered) -> set[str]:
-    """JSON-MIN writes a task's data, then its id, then the answers, then the annotator."""
-    return {
-        name
-        for _, record in records
-        if "id" in record and next(iter(record)) != "annotation_id"  # or else the keys were sorted
-        for name in takewhile("annotator".__ne__, dropwhile("id".__ne__, record))
-    } - {"id"}
+def _flat_answers(records: Numbered) -> list[str]:
+    """The keys between a task's id and its annotator. Empty where they are not in JSON-MIN's own order.
+
+    Only the last is sure to be an answer, as an id that was uploaded keeps its place among the data.
+    """
+    found: list[str] = []
+    for keys in sorted(dict.fromkeys(tuple(record) for _, record in records), key=len):
+        if "id" in keys and ("annotator", "annotation_id") in pairwise(keys):
+            found += keys[keys.index("id") + 1 : keys.index("annotator")]
+    return found if _BOOKKEEPING.isdisjoint(found[-1:]) else []
 
 
 def _unwrap(table: Table, column: int) -> bool:

@@ -51,12 +51,12 @@ def _is_named(table: Table, column: int, wanted: set[str]) -> bool:
     return bool(words & wanted) and not words & _NOT_A_LABEL
 
 
-def _only(table: Table, candidates: list[int]) -> int:
+def _only(table: Table, candidates: list[int], doubt: str = "Several columns could be the label") -> int:
     if len(candidates) > 1:
         shown = listed(
             f"{table.shown(at)} (such as {max(table.sample(at))[:20]!r})" for at in sorted(candidates)
         )
-        raise DataError(f"Several columns could be the label: {shown}.", use("label"), ".")
+        raise DataError(f"{doubt}: {shown}.", use("label"), ".")
     return candidates[0]
 
 
@@ -162,13 +162,11 @@ def weigh_rivals(table: Table, label: int, columns: Profiles) -> None:
             or (not columns[at].is_numeric and len(values.intersection(cells)) > 1)
         )
 
-    rivals = [*filter(is_rival, classes)]
-    if table.annotated and table.format == "csv" and table.with_name([label], names.LABEL):
-        # Label Studio's CSV does not say whether this column was annotated or uploaded.
-        _only(table, [label, *rivals])
-        rivals = [at for at in classes if not table.with_name([at], names.BOOKKEEPING)]
-    if rivals and table.names:
-        _mention(table, label, rivals)
+    if label in table.maybe_uploaded:
+        rivals = {*classes} - {*table.with_name(classes, names.IDENTIFIER + names.BOOKKEEPING)}
+        _only(table, [label, *rivals], "The export does not show which column holds the annotation")
+    elif table.names and (others := [*filter(is_rival, classes)]):
+        _mention(table, label, others)
 
 
 def name_codes(table: Table, label: int, options: ReadOptions) -> None:

@@ -50,6 +50,7 @@ class Table:
     notes: list[str] = field(default_factory=list)  # how the file was understood
     remarks: dict[Finding, list[int]] = field(default_factory=dict)  # warnings, with the rows they are about
     annotated: list[int] | None = None  # the only columns that can be the label, where the format tells
+    maybe_uploaded: Sequence[int] = ()  # those of them that the format does not tell from other data
     text_lists: Sequence[int] = ()  # the column whose lists became rows, then the others that list texts
     blank: Sequence[int] = ()  # the numbers of the empty rows that a grid had below its header
     sheets: Sequence[str] = ()  # all of its workbook's
