@@ -49,6 +49,22 @@ BOOKKEEPING = (
     *("split", "set", "fold", "author", "user", "source"),
     *("annotator", "annotationid", "createdat", "updatedat", "leadtime"),
 )
+TOTAL = {
+    *(
+        "total",
+        "totals",
+        "sum",
+        "count",
+        "average",
+        "avg",
+        "mean",
+        "summe",
+        "gesamt",
+        "ergebnis",
+        "mittelwert",
+    ),
+    *("somme", "moyenne", "suma", "promedio", "totale", "totaal", "итого", "合計", "合计", "总计", "平均"),
+}
 
 QUESTION = ("question", "query")
 PASSAGE = ("context", "passage", "paragraph", "document", "text")

@@ -11,6 +11,7 @@ from ..wording import counted, listed, quoted
 from .labels import is_number
 from .profiles import Profile, count_words
 from .table import EMPTY, SAMPLE_ROWS, Table
+from .totals import leave_out_totals
 
 _MOST_TITLE_ROWS = 30
 _LONGEST_NAME = 60
@@ -42,6 +43,7 @@ def take_grid(table: Table, grid: list[list[str]], numbers: Iterable[int], optio
     limits.refuse_large_table(len(table.rows), table.width)
     for row in table.rows:
         row += [""] * (table.width - len(row))
+    leave_out_totals(table)
 
 
 def names_both_sides(row: list[str]) -> bool:
