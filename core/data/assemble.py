@@ -28,14 +28,13 @@ Splits = dict[str, list[Example]]
 @contextmanager
 def _without_cycle_collection() -> Iterator[None]:
     """Rows hold no cycles, and searching millions of them for some takes much of a read's time."""
-    if not gc.isenabled():
-        yield
-        return
+    was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        gc.enable()
+        if was_enabled:
+            gc.enable()
 
 
 @_without_cycle_collection()
@@ -161,7 +160,9 @@ def _unify_labels(splits: Splits, file: SplitFile, options: ReadOptions) -> tupl
 def _count(examples: Iterable[Example], target: Target | None) -> Counter[str]:
     if target == "tags":
         return Counter(tag[2:] for example in examples for tag in example.tags if tag != "O")
-    return Counter(label for example in examples for label in (example.tags if target else [example.label]))
+    return Counter(
+        (tag for row in examples for tag in row.tags) if target else (row.label for row in examples)
+    )
 
 
 def _respelt(example: Example, target: Target, spellings: Mapping[str, str]) -> Example:

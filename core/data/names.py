@@ -8,14 +8,7 @@ TEXT = (
     *("description", "abstract", "headline", "title", "prompt", "post", "data", "texte", "texto"),
 )
 TEXT_LIST = (
-    "patterns",
-    "examples",
-    "utterances",
-    "trainingphrases",
-    "phrases",
-    "samples",
-    "texts",
-    "questions",
+    *("patterns", "examples", "utterances", "trainingphrases", "phrases", "samples", "texts", "questions"),
 )
 PAIRS = (
     ("sentence1", "sentence2"),
@@ -50,20 +43,8 @@ BOOKKEEPING = (
     *("annotator", "annotationid", "createdat", "updatedat", "leadtime"),
 )
 TOTAL = {
-    *(
-        "total",
-        "totals",
-        "sum",
-        "count",
-        "average",
-        "avg",
-        "mean",
-        "summe",
-        "gesamt",
-        "ergebnis",
-        "mittelwert",
-    ),
-    *("somme", "moyenne", "suma", "promedio", "totale", "totaal", "итого", "合計", "合计", "总计", "平均"),
+    *("total", "totals", "sum", "count", "average", "avg", "mean", "summe", "gesamt", "ergebnis"),
+    *("mittelwert", "somme", "moyenne", "suma", "totale", "totaal", "итого", "合計", "合计", "总计", "平均"),
 }
 
 QUESTION = ("question", "query")
@@ -90,9 +71,7 @@ _SPLIT_WORDS = {
 _GLUED = re.compile(r"(?:.*\d)?([a-z]+?)(?:set|data)?\d*")  # wnut17train, trainset, train2
 
 INPUTS = frozenset((*TEXT, *TOKEN, *(name for pair in PAIRS for name in pair)))
-TARGETS = frozenset(
-    (*LABEL, *ASPECT, *SCORE, *TAG, *PART_OF_SPEECH[:2], *PART_OF_SPEECH[3:])
-)  # pos is also a class
+TARGETS = frozenset((*LABEL, *ASPECT, *SCORE, *TAG, *PART_OF_SPEECH)) - {"pos"}  # which is also a class
 KNOWN = INPUTS | TARGETS | frozenset((*IDENTIFIER, *SENTENCE_ID))
 
 

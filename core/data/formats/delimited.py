@@ -27,6 +27,7 @@ def read_delimited(lines: list[str], separator: str, options: ReadOptions) -> Ta
     lines = _without_decoration(table, lines, separator, options.header)
     limits.refuse_many_cells(sum(map(str.count, lines, repeat(separator))))
     parse = parse_lines(lines, separator, options.quoting)
+    table.last_lines = parse.last_lines
     if not parse.has_markup:
         table.notes.append("quotes are ordinary characters")
     take_grid(table, parse.rows, parse.numbers, options)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -39,7 +39,7 @@ def read_json(text: str, options: ReadOptions) -> Table:
         raise _too_deep()
     if len(values) > 1:
         return _table(values, numbers, "line", options)
-    document = values[0] if values else []
+    document = whole = values[0] if values else []
     while isinstance(document, dict):
         parts = {
             name: value
@@ -53,7 +53,7 @@ def read_json(text: str, options: ReadOptions) -> Table:
         if len(document) > 1 or not isinstance(inner := next(iter(document.values()), None), dict):
             break
         document = inner
-    return _read_document(values[0] if values else [], options)
+    return _read_document(whole, options)
 
 
 def _join_keys(parts: dict[str, Any]) -> list[Finding]:
@@ -78,7 +78,7 @@ def _read_document(document: Any, options: ReadOptions) -> Table:
     return _table(values, range(1, len(values) + 1), "record", options)
 
 
-def _table(values: list[Any], numbers: Iterable[int], unit: str, options: ReadOptions) -> Table:
+def _table(values: list[Any], numbers: Sequence[int], unit: str, options: ReadOptions) -> Table:
     limits.refuse_past(len(values), limits.MAX_ROWS, "rows")
     table = Table(format="json", unit=unit, notes=["JSON Lines" if unit == "line" else "JSON"])
     values = [_spacy_record(value) if isinstance(value, list) else value for value in values]

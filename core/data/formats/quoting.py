@@ -15,6 +15,7 @@ class Parse:
     rows: list[list[str]] = field(default_factory=list)
     numbers: list[int] = field(default_factory=list)
     has_markup: bool = True  # or else quotes are ordinary characters
+    last_lines: dict[int, int] = field(default_factory=dict)  # of the rows that take several
     broken: list[int] = field(default_factory=list)  # lines whose quotes cannot be markup
     bare: int = 0  # rows with a quote inside an unquoted cell, which no CSV writer leaves
     needed: int = 0  # rows whose quotes protect a separator, a line break or a quote
@@ -78,6 +79,8 @@ def _parse_quoted(
                 row = cells
         parse.rows.append(row)
         parse.numbers.append(at + 1)
+        if used > 1:
+            parse.last_lines[at + 1] = at + used
         at += used
     return parse
 

@@ -1,7 +1,9 @@
 """Finds the title rows and the header in a grid of cells."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
+from itertools import compress
+from operator import not_
 
 from ...errors import DataError, use
 from .. import limits, names
@@ -20,20 +22,17 @@ _FEW_ROWS = 5
 _COMMON_WIDTH_SHARE = 0.1
 
 
-def take_grid(table: Table, grid: list[list[str]], numbers: Iterable[int], options: ReadOptions) -> None:
+def take_grid(table: Table, grid: list[list[str]], numbers: Sequence[int], options: ReadOptions) -> None:
     """Blank rows go. Titles go only above a header: without one they are rows that lack a label."""
-    blank = []
-    for number, row in zip(numbers, grid, strict=True):
-        if any(map(str.strip, row)):
-            table.add(number, row)
-        else:
-            blank.append(number)
+    is_filled = [bool("".join(row).strip()) for row in grid]
+    table.rows, table.numbers = [*compress(grid, is_filled)], [*compress(numbers, is_filled)]
     if table.rows and "".join(table.rows[-1]).strip() == "```":  # the end of a Markdown fence
         del table.rows[-1], table.numbers[-1]
     if not table.rows:
         raise DataError(EMPTY)
     limits.refuse_large_table(0, _filled_cells(table.rows[0]))
     at = None if options.header is False else _find_header(table, options)
+    blank = compress(numbers, map(not_, is_filled))
     table.blank = [number for number in blank if at is None or number > table.numbers[at]]
     if at is None:
         table.width = _usual_width(table.rows)
@@ -42,7 +41,8 @@ def take_grid(table: Table, grid: list[list[str]], numbers: Iterable[int], optio
         _take_header(table, at)
     limits.refuse_large_table(len(table.rows), table.width)
     for row in table.rows:
-        row += [""] * (table.width - len(row))
+        if len(row) < table.width:
+            row += [""] * (table.width - len(row))
     leave_out_totals(table)
 
 

@@ -35,7 +35,9 @@ def from_flags(table: Table, columns: tuple[int, ...]) -> list[tuple[str, ...] |
 
 def from_lists(cells: Iterable[str]) -> dict[str, list[str]]:
     """For the cells that hold a list or an object. [0, 1] is a vector only where all lists are like it."""
-    values = {cell: _unwrapped(cell_value(cell)) for cell in cells}
+    values = {cell: cell_value(cell) for cell in cells}
+    # Label Studio wraps a row's several choices in an object.
+    values |= {cell: v["choices"] for cell, v in values.items() if isinstance(v, dict) and "choices" in v}
     lists = [value for value in values.values() if isinstance(value, list) and value]
     are_vectors = all(len(each) == len(lists[0]) > 1 and None not in map(flag, each) for each in lists)
     found = {}
@@ -72,10 +74,6 @@ def _named_by(value: dict[str, object]) -> list[str]:
     if any(flag(item) is None and not is_number(str(item)) for item in value.values()):
         raise DataError(f"The object {quoted(str(value))} names no label.", "Give it a field named label.")
     return [str(name) for name in value if flag(value[name]) is not False]
-
-
-def _unwrapped(value: object) -> object:
-    return value["choices"] if isinstance(value, dict) and "choices" in value else value  # Label Studio
 
 
 def split(cell: str, joiners: str) -> list[str]:

@@ -44,7 +44,7 @@ def labelled_examples(table: Table, columns: Columns, options: ReadOptions) -> t
             table.warn_at(number, _UNLABELLED)
         else:
             label, tags = ("", own) if several else (own[0], ())
-            examples.append(table.placed(Example(text, label, text_b, (), tags, extras(row)), number, row))
+            examples.append(table.placed(Example(text, label, text_b, (), tags, extras(row)), number))
     if not any(labels) or (not examples and Finding(_UNLABELLED) in table.remarks):
         raise UnlabelledError(
             f"No row has a label in {table.shown(columns.label)}.", "Fill it in, or ", use("label"), "."

@@ -80,7 +80,7 @@ def question_examples(table: Table, columns: Columns) -> list[Example]:
         answers = tuple(dict.fromkeys((start - shift, end - shift) for _, (start, end) in places))
         label = passage[slice(*answers[0])] if answers else ""
         example = Example(question.strip(), label, passage, extra=extras(row), answers=answers)
-        examples.append(table.placed(example, number, row))
+        examples.append(table.placed(example, number))
     answered = sum(bool(example.answers) for example in examples)
     if len(absent) > answered:
         cause = f"Most answers in {answer_in} do not stand in their passage, such as {absent[0]}."

@@ -46,6 +46,7 @@ class Table:
     unit: str = "line"  # what `numbers` count
     rows: list[list[str]] = field(default_factory=list)
     numbers: list[int] = field(default_factory=list)  # where each row starts; a jump is a blank line
+    last_lines: Mapping[int, int] = field(default_factory=dict)  # of the rows that take several
     separator: str | None = None
     notes: list[str] = field(default_factory=list)  # how the file was understood
     remarks: dict[Finding, list[int]] = field(default_factory=dict)  # warnings, with the rows they are about
@@ -83,12 +84,11 @@ class Table:
     def place(self, number: int) -> str:
         return f"{self.unit} {number}"
 
-    def placed(self, example: Example, number: int, row: list[str], last: int = 0) -> Example:
-        """Notes where the next example stands: in `row`, or from there to the row numbered `last`."""
+    def placed(self, example: Example, number: int, last: int = 0) -> Example:
+        """Notes where the next example stands: in one row, or from there to the row numbered `last`."""
         if len(example.text) + len(example.text_b or "") > limits.MAX_TEXT_CHARACTERS:
             limits.refuse_long_text(max(example.texts, key=len), self.place(number))
-        line_breaks = "".join(row).count("\n") if self.format == "csv" else 0
-        self.places.append((number, last or number + line_breaks))
+        self.places.append((number, last or self.last_lines.get(number, number)))
         return example
 
     def sample(self, column: int) -> list[str]:
@@ -142,19 +142,16 @@ class Table:
         for at in self.columns:
             if at not in used and ((self.names and self.names[at]) or any(row[at] for row in self.rows)):
                 others[f"{self.name(at)} ({at + 1})" if self.name(at) in others else self.name(at)] = at
-        return lambda row: {name: row[at] for name, at in others.items()}
+        return lambda row: {name: row[at] for name, at in others.items()} if others else {}
 
     def names_of_numbers(self, column: int) -> dict[str, str]:
         return {str(code): name for code, name in enumerate(self.class_names.get(self.name(column), ()))}
 
     def with_class_names(self, column: int, examples: list[Example]) -> list[Example]:
         known = self.names_of_numbers(column)
-        names = {
-            code: known[label_key(code)]
-            for code in {row.label for row in examples}
-            if label_key(code) in known
-        }
-        return [replace(row, label=names[row.label]) if row.label in names else row for row in examples]
+        if not known:
+            return examples
+        return [replace(row, label=known.get(label_key(row.label), row.label)) for row in examples]
 
     def rejoined(self, row: list[str], text: int) -> list[str]:
         """A row that is too wide, with the separators put back into its text."""

@@ -99,7 +99,7 @@ def span_examples(table: Table, columns: Columns) -> Iterator[Example]:
             continue
         for mend in sorted(mends):
             table.warn_at(number, mend)
-        yield table.placed(Example(text, tokens=tokens, tags=tags, extra=extras(row)), number, row)
+        yield table.placed(Example(text, tokens=tokens, tags=tags, extra=extras(row)), number)
 
 
 def tokenise(text: str, entities: Sequence[Entity], place: str) -> Tokenised:

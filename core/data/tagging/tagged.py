@@ -106,7 +106,7 @@ def _from_lists(table: Table, columns: Columns) -> Iterator[Example]:
             )
             if len(kept) < len(tokens):
                 table.warn_at(number, "Left out blank tokens in {row}")
-            yield table.placed(Example(" ".join(kept), tokens=kept, tags=own, extra=extras(row)), number, row)
+            yield table.placed(Example(" ".join(kept), tokens=kept, tags=own, extra=extras(row)), number)
 
 
 def _numbered_tags(table: Table, counts: Counter[str]) -> dict[str, str]:

@@ -23,7 +23,7 @@ def sentences_from_token_rows(table: Table, columns: Columns) -> Iterator[Exampl
     for _, sentence in groupby(_tokens(table, columns), itemgetter(0)):
         _, numbers, rows, tokens, tags = zip(*sentence, strict=True)
         example = Example(" ".join(tokens), tokens=tokens, tags=tags, extra=extras(rows[0]))
-        yield table.placed(example, numbers[0], rows[0], last=numbers[-1])
+        yield table.placed(example, numbers[0], last=numbers[-1])
 
 
 def _tokens(table: Table, columns: Columns) -> Iterator[tuple[int, int, list[str], str, str]]:
