@@ -159,11 +159,9 @@ def _matching_columns(table: Table, model: Table, columns: Columns, options: Rea
             if {*table.names} - {"id", "idx", "index"} <= {*model.names}:
                 cause = f"It has no column {model.shown(columns.label)}, which holds the training labels."
                 raise UnlabelledError(cause, "Add it.")
-    elif table.names is None and table.width == model.width > 2:
-        return columns
-    elif table.names is None and table.width == model.width and model.separator:
+    elif table.names is None and table.width == model.width:
         lengths = [sum(map(len, set(table.sample(at)))) for at in (columns.text, columns.label)]
-        if lengths[0] >= lengths[1]:
+        if table.width > 2 or (model.separator and lengths[0] >= lengths[1]):
             return columns
     return choose_columns(table, options)
 
