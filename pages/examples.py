@@ -8,7 +8,17 @@ import streamlit as st
 from core.analysis import browse
 from core.analysis.cards import build_cards
 from core.analysis.export import examples_csv
-from core.dashboard.widgets import buttons, controls, drawing, error_table, slice_controls, texts, url, views
+from core.dashboard.widgets import (
+    buttons,
+    controls,
+    drawing,
+    error_table,
+    slice_controls,
+    terms,
+    texts,
+    url,
+    views,
+)
 from core.dashboard.widgets.shell import current_view
 from core.errors import DataError
 from core.reporting import cards, charts, wording
@@ -58,7 +68,7 @@ with filters:
 example, group = url.number("example"), st.query_params.get("group", "")
 grouping = groupings(study, view.units.name).get(st.query_params["by"]) if "by" in st.query_params else None
 in_group = (grouping.key, group) if grouping and group in grouping.names else None
-model = url.value("model", names, views.recommended_in(study))
+model = url.value("model", names, terms.decision(study).recommended_in(study))
 predicted = url.value("predicted", ["", *classes])
 
 

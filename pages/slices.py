@@ -7,7 +7,7 @@ from core.analysis.found_slices import found_slices
 from core.analysis.groups import compare_groups, groups_by
 from core.analysis.own_slices import own_slices
 from core.analysis.slices import number
-from core.dashboard.widgets import buttons, controls, drawing, terms, url, views
+from core.dashboard.widgets import buttons, controls, drawing, terms, url
 from core.dashboard.widgets.shell import current_view
 from core.reporting import charts, decision_words, slice_tables
 from core.reporting.markup import html
@@ -65,7 +65,7 @@ if against:
 
 if study.has_text:
     readers = [each.key for each in text_readers(study)]
-    searched = url.value("model", readers, views.recommended_in(study) or leader.key)
+    searched = url.value("model", readers, terms.decision(study).recommended_in(study) or leader.key)
     searches = dict.fromkeys([(searched, None), (leader.key, against)])
     if confirmed := [found for pair in searches if (found := found_slices(study, *pair, fraction))]:
         st.html(html.section("Found slices", slice_tables.FOUND_NOTE))

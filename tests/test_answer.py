@@ -7,6 +7,7 @@ from bs4 import BeautifulSoup
 
 import core
 from core.analysis.decision import Decision, Terms
+from core.goal import Goal
 from core.reporting.sections import sections
 from core.store.library import open_study
 from core.store.notes import keep_terms
@@ -108,3 +109,30 @@ def test_they_travel_with_an_export(tmp_path):
     keep_terms(open_study("sample"), margin=9)
     core.export_study("sample", tmp_path / "sample.zip", with_text=False)
     assert core.report(core.import_study(tmp_path / "sample.zip", name="theirs")).verdict.margin == 9
+
+
+def test_it_names_a_better_model_that_it_has_not_been_compared_with():
+    found = decision("banking77")
+    best = found.ladder.rungs[found.recommendation.best]
+    assert f"{best.name} scores {found.recommendation.loss.value:.1f} more" in found.recommendation.certainty
+
+
+def test_models_that_have_learned_are_not_taken_for_wrong_labels():
+    """On MRPC, always answering paraphrase has an F1 within 5 points of BERT's."""
+    assert decision("mrpc-untokenised").recommendation.embedding
+    (finding,) = (each for each in decision("mrpc-untokenised", 10).verdict.findings if each.voids)
+    assert "learned something" in finding.message and "Check the labels" not in finding.message
+
+
+def test_copies_that_flatter_no_score_are_not_warned_of():
+    assert "near_duplicates" not in {each.kind for each in decision("trec").verdict.findings}
+
+
+@pytest.mark.slow
+def test_an_operating_point_assumes_the_share_of_the_rows_that_it_was_set_on(reviews_file):
+    study = open_study(core.run(reviews_file, preset="look", embeddings="tfidf").path)
+    found = Decision(study, Terms(goal=Goal(positive="negative", min_precision=70)))
+    ((_, _, blocks),) = sections(found, "page", "point")
+    on_all, on_test = ((each.gold("test").values == 0).mean() for each in (found.ladder.view, found.study))
+    note = [*blocks][-1]
+    assert f"{on_all:.1%} of inputs" in note and f"{on_test:.1%}" not in note

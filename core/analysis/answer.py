@@ -94,7 +94,8 @@ def trade(ladder: Ladder, chosen: str) -> str:
     does = [] if ladder.view.goal.score else [f"scores {own.levelled_score:z.1f}"]
     does += [behaviour(ladder.views[chosen], own.point)] if own.point else []
     is_partial = own.rows_tested < len(ladder.view.rows("test"))
-    it = f"Tested on {own.rows_tested:,} of the rows, it" if is_partial else "It"
+    allowing = ", and allowing for how hard those are" * bool(own.shift)
+    it = f"Tested on {own.rows_tested:,} of the rows{allowing}, it" if is_partial else "It"
     scores = f"{it} {', '.join(does)}{f', at {price(own)}' if own.median_ms else ''}."
     clauses = [_against(ladder, own, ladder.rungs[key]) for key in rivals_of(ladder, chosen)]
     return f"{scores} That is {', and '.join(clauses)}." if clauses else scores

@@ -19,7 +19,7 @@ from .classes import LabelGap, label_gaps
 from .contrasts import Contrast, contrasts
 from .curves import CurvePoint, curve_points
 from .findings import findings
-from .forecast import Forecast, forecasts
+from .forecast import Ahead, Forecast, forecasts
 from .groups import Group, compare_groups
 from .labels_or_compute import BreakEven, Need, Prices, break_even, rows_needed
 from .ladder import CASCADE, Ladder
@@ -28,6 +28,7 @@ from .recommendation import nearest_to_goal, recommend, second_of_cascade
 from .verdict import decide
 
 OfModel = TypeVar("OfModel", CurvePoint, Forecast)
+OnCurve = TypeVar("OnCurve", CurvePoint, Ahead)
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,10 @@ class Decision:
         """The recommended model, or the two that the cascade is made of."""
         return self.ladder.parts(key) if (key := self.recommendation.embedding) else ()
 
+    def recommended_in(self, study: Study) -> str | None:
+        """The recommended model, or a cascade's second, if a view has it."""
+        return next((each.key for each in study.manifest.contenders if each.key in self.chosen[-1:]), None)
+
     def few_that_matter(self, study: Study) -> list[str]:
         """Of a view's contenders: the recommended, the best, the best cheap one and BERT, in the view's order."""
         ladder, keys = self.ladder, [each.key for each in study.manifest.contenders]
@@ -104,8 +109,10 @@ class Decision:
 
     @cached_property
     def points(self) -> list[CurvePoint]:
-        """Each model's curve, on its own rows."""
-        return self._on_own_rows(curve_points)
+        """Each model's curve, from its own rows, and levelled as its score is."""
+        return [
+            _moved(each, self.ladder.rungs[each.embedding].shift) for each in self._on_own_rows(curve_points)
+        ]
 
     @property
     def groups(self) -> list[Group]:
@@ -128,7 +135,11 @@ class Decision:
 
     @cached_property
     def forecasts(self) -> list[Forecast]:
-        return self._on_own_rows(forecasts)
+        def levelled(own: Forecast) -> Forecast:
+            shift = self.ladder.rungs[own.embedding].shift
+            return replace(own, ahead=tuple(_moved(each, shift) for each in own.ahead))
+
+        return [*map(levelled, self._on_own_rows(forecasts))]
 
     def _on_own_rows(self, of_view: Callable[[Study, ScoreName], list[OfModel]]) -> list[OfModel]:
         views = {key: view for key, view in self.ladder.views.items() if key != CASCADE}
@@ -149,8 +160,8 @@ class Decision:
     def target_score(self) -> float:
         if self.terms.target_score is not None:
             return self.terms.target_score
-        scores = [self.ladder.rungs[key].score for key in (self.pair[:1] if self.pair else self.ladder.rungs)]
-        return max(0.0, round(max(scores, default=0.0), 1))
+        keys = self.pair[:1] if self.pair else self.ladder.rungs
+        return max(0.0, round(max((self.ladder.rungs[key].levelled_score for key in keys), default=0.0), 1))
 
     @cached_property
     def needs(self) -> dict[str, Need]:
@@ -180,6 +191,10 @@ class Decision:
         contextual, cheap = ((self.needs[key], self.ladder.costs[key]) for key in self.pair)
         labelled = self.ladder.views[self.pair[1]].n_train(self.fraction)
         return break_even(contextual, cheap, labelled, self.terms.prices)
+
+
+def _moved(point: OnCurve, shift: float) -> OnCurve:
+    return replace(point, score=point.score + shift, low=point.low + shift, high=point.high + shift)
 
 
 def _check(study: Study, terms: Terms, goal: Goal) -> None:

@@ -18,7 +18,8 @@ _FLOOR = "the usual answer"  # no contender's key has a space
 _SCORES_OF_EVERY_CLASS = ("macro_f1", "f1", "mcc")
 _NOTABLE_WEIGHT = 0.02  # of a class in the score
 _NOTABLE_LEAK, _NOTABLE_COPIES = 0.01, 0.1  # shares of the rows
-_FEWEST_FAMILIES = 20
+_NOTABLE_FLATTERY = 0.5  # points
+_FEWEST_FAMILIES, _ENOUGH_MET = 20, 10
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def findings(ladder: Ladder, margin: float) -> tuple[DataFinding, ...]:
     return (
         *_few_families(ladder),
         *_related(ladder.view.dataset, margin),
-        *_nothing_learned(ladder),
+        *_nothing_learned(ladder, margin),
         *_language(ladder),
         *_copies(ladder, margin),
         *_rare(ladder),
@@ -80,19 +81,22 @@ def _few_families(ladder: Ladder) -> Iterator[DataFinding]:
         )
 
 
-def _nothing_learned(ladder: Ladder) -> Iterator[DataFinding]:
+def _nothing_learned(ladder: Ladder, margin: float) -> Iterator[DataFinding]:
     """Guessing beats the majority class on macro-F1, so a model must also beat it on a score where chance gets 0."""
-    task = ladder.view.task
+    task, own = ladder.view.task, ladder.plain_score
     floors = [_FLOOR, *(key for key in ladder.keys("floor") if ladder.contenders[key].method != "linear")]
     # A model may rank a rare class well, and never find it the likeliest.
-    ranks = SCORES[ladder.plain_score].ranks
-    for score in dict.fromkeys((ladder.plain_score, *([] if ranks else [task.chance_score]))):
-        if ladder.compared(score, _FLOOR).lead(ladder.real, floors).low <= 0:
-            advice = "Check the labels, and that the right column was read as the text."
-            if (rows := ladder.view.n_train(ladder.fraction)) < task.fewest_rows:
-                advice = f"{rows:,} training rows are few for this task, so add more."
-            yield DataFinding(NOTHING_LEARNED, f"No model is shown to beat {task.floor_name}. {advice}", True)
-            return
+    chance = own if SCORES[own].ranks else task.chance_score
+    lead, learned = (ladder.compared(each, _FLOOR).lead(ladder.real, floors) for each in (own, chance))
+    found = f"No model is shown to beat {task.floor_name}"
+    if learned.low <= 0:
+        advice = "Check the labels, and that the right column was read as the text."
+        if (rows := ladder.view.n_train(ladder.fraction)) < task.fewest_rows:
+            advice = f"{rows:,} training rows are few for this task, so add more."
+        yield DataFinding(NOTHING_LEARNED, f"{found}. {advice}", True)
+    elif lead.low <= 0 and lead.value <= margin:
+        advice = f"They have learned something, which {SCORES[chance].title} would show."
+        yield DataFinding(NOTHING_LEARNED, f"{found} on {SCORES[own].title}. {advice}", True)
 
 
 def _language(ladder: Ladder) -> Iterator[DataFinding]:
@@ -126,9 +130,9 @@ def _copies(ladder: Ladder, margin: float) -> Iterator[DataFinding]:
             return
         clean = fmean(scorer(gold.take(kept), each[gold.items_of(kept)]) for each in ladder.answers(best))
         rung = ladder.rungs[best]
-        if (without := f"{clean:.1f}") != f"{rung.score:.1f}":
-            message = f"{found} Without them, {rung.name} scores {without} and not {rung.score:.1f}."
-            yield DataFinding("near_duplicates", message, rung.score - clean > margin)
+        if (flattery := rung.score - clean) >= min(_NOTABLE_FLATTERY, margin):
+            message = f"{found} Without them, {rung.name} scores {flattery:.1f} points less."
+            yield DataFinding("near_duplicates", message, flattery > margin)
     elif study.folds.present and (distinct := len(np.unique(copies))) <= (1 - _NOTABLE_COPIES) * len(copies):
         found = f"The {len(copies):,} rows hold only {distinct:,} distinct texts, and near copies of those."
         message = f"{found} Copies are tested together, so they flatter no score."
@@ -141,12 +145,13 @@ def _rare(ladder: Ladder) -> Iterator[DataFinding]:
     if not support.any() or SCORES[ladder.plain_score].ranks:
         return
     answers = ladder.answers(best, study.dataset.score)[0]
-    given = study.task.class_totals(ladder.views[best].gold("test"), answers)[1]
+    _, given, met = study.task.class_totals(ladder.views[best].gold("test"), answers)
     even = ladder.score in _SCORES_OF_EVERY_CLASS
     weight = (support > 0) / np.count_nonzero(support) if even else support / support.sum()
     # One row of such a class moves the score by over a point, which no other row does.
     few = (support > 0) & (100 * weight > support) & (2 * support < support.max()) & even
-    ignored = (given == 0) & (weight >= _NOTABLE_WEIGHT / 2)
+    # A model that was tested on one fold may have met too few of a class's rows to tell.
+    ignored = (given == 0) & (met >= support.clip(max=_ENOUGH_MET)) & (weight >= _NOTABLE_WEIGHT / 2)
     if few.any():
         sizes = listed(
             f"{quoted(names[at])} ({counted(int(support[at]), 'row')})" for at in np.flatnonzero(few)

@@ -1,5 +1,6 @@
 """Every finished model of a study, from cheapest to dearest: the rungs of its first look, and its heads."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,6 +21,7 @@ from .operating import Operation, Point, operation_of, scored, usual_answers
 from .switching import Switch
 
 CASCADE = "cascade"
+_CLEARLY_SMALLER = 2  # times, on disk
 HEADS: dict[str, str] = {"cnn": "CNN", "bilstm": "BiLSTM", "bilstm-crf": "BiLSTM-CRF", "span": "span head"}
 
 
@@ -46,6 +48,15 @@ class Rung:
     parts: tuple[str, ...] = ()  # the cascade's two
     handed_on: float | None = None  # the share of rows that its second part answers
     hands_on_below: float | None = None  # its first part's uncalibrated confidence
+
+    @property
+    def shift(self) -> float:
+        """From its score on its own rows to the one that it is compared by, and promised at."""
+        return self.levelled_score - self.score
+
+    @property
+    def levelled(self) -> Estimate:
+        return Estimate(self.levelled_score, self.low + self.shift, min(100, self.high + self.shift))
 
     @property
     def meets_goal(self) -> bool:
@@ -93,7 +104,7 @@ class Ladder:
                 self.costs[each.key] = Footprint(median_ms=stated.median_ms, disk_bytes=stated.disk_bytes)
         # Of two that cost the same, the better comes first.
         order = sorted((*own, *given), key=lambda each: (prices[each.key], -self.comparison.scores[each.key]))
-        self.rungs = {each.key: self._single_rung(each) for each in order}
+        self.rungs = {rung.embedding: rung for rung in _ties_settled(map(self._single_rung, order))}
 
     def keys(self, *roles: str) -> list[str]:
         """Of single models, cheapest first."""
@@ -275,6 +286,24 @@ class Ladder:
         quicker = [at for at, each in enumerate(rungs) if (each.median_ms or np.inf) <= time]
         rungs.insert(quicker[-1] + 1 if quicker else rungs.index(self.rungs[second.key]), rung)
         self.rungs = {each.embedding: each for each in rungs}
+
+
+def _ties_settled(cheapest_first: Iterable[Rung]) -> list[Rung]:
+    """Timing noise alone must not put a model behind one that is clearly larger and no better."""
+
+    def outdoes(own: Rung, other: Rung) -> bool:
+        if not (own.median_ms and other.median_ms and own.disk_bytes and other.disk_bytes):
+            return False
+        is_as_quick = own.median_ms <= timing.NOISE * other.median_ms
+        is_smaller = _CLEARLY_SMALLER * own.disk_bytes <= other.disk_bytes
+        return is_as_quick and is_smaller and own.levelled_score >= other.levelled_score
+
+    placed: list[Rung] = []
+    for rung in cheapest_first:
+        placed.insert(
+            next((at for at, other in enumerate(placed) if outdoes(rung, other)), len(placed)), rung
+        )
+    return placed
 
 
 def _named(view: Study, key: str) -> Contender:

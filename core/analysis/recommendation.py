@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..scoring import cheapest_within
 from ..study import Limits
-from .answer import needs_bert, not_shippable, price, trade
+from .answer import needs_bert, not_shippable, price, rivals_of, trade
 from .comparison import Comparison
 from .findings import NOTHING_LEARNED, DataFinding
 from .goal_words import behaviour, targets
@@ -17,6 +17,7 @@ from .timing import NOISE
 
 # A cascade is as large as both of its parts, so it must be this many times quicker to be worth having.
 _CASCADE_GAIN = 1.5
+_WORTH_SAYING = 0.05  # points; less would be shown as 0.0
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,7 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
         given_up = ladder.gap(overall, choice.key)
         cost = f"at {price(rungs[overall])}" if overall in ladder.costs else "at a cost that was not measured"
         note = f"Over your budget, {rungs[overall].name} gains {points(given_up)}, {cost}."
+        note *= given_up.value >= _WORTH_SAYING
     return Recommendation(
         embedding=choice.key,
         firm=not doubt,
@@ -194,7 +196,12 @@ def _doubt(ladder: Ladder, choice: Choice, margin: float, budget: Limits, is_voi
     if cascade and cascade.fits(budget) and (gain := ladder.gap(CASCADE, choice.key)).value > margin:
         return f"the cascade gains {points(gain)}, at {price(cascade)}"
     if choice.loss.high > margin:
-        return f"on more rows, another model may prove over {margin:g} points better"
+        may = f"may prove over {margin:g} points better"
+        best = ladder.comparison.best(ladder.within(ladder.choices, budget))
+        lead = ladder.gap(best, choice.key).value
+        if lead >= _WORTH_SAYING and best not in rivals_of(ladder, choice.key):
+            return f"{ladder.rungs[best].name} scores {lead:.1f} more, and on more rows {may}"
+        return f"on more rows, another model {may}"
     if rivals := _clearly_quicker(ladder, choice.rivals, choice.key):
         rival = ladder.rungs[rivals[0]].name
         return f"{rival} is quicker, and may be within your {margin:g}-point margin too"
@@ -206,10 +213,8 @@ def _doubt(ladder: Ladder, choice: Choice, margin: float, budget: Limits, is_voi
 def _untried(ladder: Ladder, chosen: str, budget: Limits) -> str:
     """Frozen models say little about what fine-tuning would give."""
     frozen = ladder.worth_tuning(chosen, budget)
-    if not frozen and (
-        ladder.converged or ladder.keys("contextual")
-    ):  # none may gain, or none fits the budget
-        return ""
+    if not frozen and (ladder.converged or ladder.keys("contextual")):
+        return ""  # none may gain, or none fits the budget
     if ladder.converged:
         key = ladder.comparison.best(frozen)
         stored = ladder.views[key].contender(key)  # whose name lacks its head

@@ -193,8 +193,8 @@ def sliced_view(decision: Decision) -> Study:
 def searches(decision: Decision) -> list[list[FoundSlice]]:
     view = sliced_view(decision)
     leader, rival = decision.pair or (reference_of(view).key, None)
-    fraction = parts.finished_fractions(view)[-1]
-    return [found_slices(view, leader, each, fraction) for each in dict.fromkeys((None, rival))]
+    pairs = dict.fromkeys([(decision.recommended_in(view) or leader, None), (leader, rival)])
+    return [found_slices(view, *pair, parts.finished_fractions(view)[-1]) for pair in pairs]
 
 
 def saved(decision: Decision) -> list[OwnSlice]:

@@ -36,7 +36,7 @@ def predict(
     options: ReadOptions | None = None,
     device: str = "auto",
 ) -> list[Prediction]:
-    """Labels texts, pairs, or the rows of a file or a table, by default with all models but the lesser rungs."""
+    """Labels texts, pairs, or the rows of a file or a table, by default with the best and recommended models."""
     opened = open_study(study)
     keys = [embeddings] if isinstance(embeddings, str) else embeddings or ()
     if isinstance(texts, str) and not names_a_file(texts):

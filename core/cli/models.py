@@ -75,7 +75,10 @@ def predict(
     study: StudyName,
     texts: Annotated[list[str], Argument(help="Texts, two by two for pairs, or one file of them.")],
     embeddings: Annotated[
-        str, Option(help="The contenders to ask. By default, all but the lesser rungs.", show_default=False)
+        str,
+        Option(
+            help="The contenders to ask. By default, the best and the recommended ones.", show_default=False
+        ),
     ] = "",
     out: Annotated[Path | None, Option(help="Write a CSV: the file's own columns, then the answers.")] = None,
     json: Json = False,

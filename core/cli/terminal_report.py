@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from ..analysis.diff import Diff
 from ..analysis.report import decision_of
+from ..data.wording import counted
 from ..reporting import decision_words, offers
 from ..reporting import diff as diff_words
 from ..reporting.markup import Caveats, Charts, Table
@@ -36,15 +37,17 @@ def print_report(report: Report) -> None:
     out.print(f"{banner.trade} {banner.doubts}".strip())
     for warning in banner.warnings:
         out.print(f"Warning: {warning}", style="yellow")
+    extend = f"worthit extend {shlex.quote(str(report.path))}"
     if report.runs_finished < report.runs_planned:
-        out.print(f"Unfinished: {report.runs_finished} of {report.runs_planned} runs.", style="yellow")
+        print_line(f"Unfinished, after {counted(report.runs_finished, 'run')}. To go on: {extend}")
     if report.ladder:
         out.print(banner.basis, style="dim")
     print_sections(report)
-    extend = f"For that: worthit extend {shlex.quote(str(report.path))}"
-    further = [f"{offer.sentence} {extend} {offer.flags}".strip() for offer in offers.offers(decision)]
+    further = [
+        f"{offer.sentence} For that: {extend} {offer.flags}".strip() for offer in offers.offers(decision)
+    ]
     if hint := offers.unlabelled_hint(decision):
-        further.append(f"{hint} {extend} --unlabelled FILE")
+        further.append(f"{hint} For that: {extend} --unlabelled FILE")
     if further:
         print_line("\n".join(["", *further]))
 

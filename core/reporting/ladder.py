@@ -1,5 +1,6 @@
 """The ladder in figures: every model with its costs, and the recommended one's classes."""
 
+from dataclasses import astuple
 from functools import partial
 
 from ..analysis.decision import Decision
@@ -11,7 +12,7 @@ from ..store.costs import costs_of
 from .ladder_charts import by_depth, score_against_depth
 from .markup import Blocks, Cell, Charts, Outlet, Rows, Table, html
 from .tables import score_cell
-from .wording import applying, figure, levelled, score_title, shown_rungs
+from .wording import applying, figure, score_title, shown_rungs
 
 _FEW_CLASSES = 8
 _IN_FOLDS = "In training folds"
@@ -49,7 +50,7 @@ def table(decision: Decision, with_keys: bool = False) -> Table:
             [
                 Cell(rung.name, aside and f"({aside})", strong=key == advice.embedding),
                 key if with_keys else "",
-                score_cell(*levelled(rung)),
+                score_cell(*astuple(rung.levelled)),
                 figure(rung.cross_validated.value) if rung.cross_validated else "",
                 Cell(milliseconds(rung.median_ms), slow) if rung.median_ms else "",
                 size(rung.disk_bytes) if rung.disk_bytes else "",

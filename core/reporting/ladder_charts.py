@@ -14,7 +14,7 @@ from . import labels
 from .chart_parts import INTERVAL, OWN_COLOUR, UP_TO_100, at, between, dashed, legible, on_phone, tips
 from .labels import RADIUS, TALL, WIDE
 from .palette import INK, NEUTRAL, for_text, ladder_colours
-from .wording import levelled, score_title, shown_rungs, tested_on
+from .wording import score_title, shown_rungs, tested_on
 
 COST_AXES = {"latency": "Time for a row (ms)", "disk": "Size on disk (MB)", "memory": "Memory (MB)"}
 _SIGNS = {"frozen": "●", "fine-tuned": "■", "taught": "◆"}
@@ -47,7 +47,7 @@ def _frame(decision: Decision, with_floor: bool = False) -> pd.DataFrame:
             "line": _short(rung.name) if depth is None else line,
             "depth": depth,
             "numeral": "" if depth is None else str(depth),
-            **dict(zip(("value", "low", "high"), levelled(rung), strict=True)),
+            **vars(rung.levelled),
             "Method": method or "frozen",
             "Rows tested": rung.rows_tested,
             "Converged": "yes" if rung.converged else "no",

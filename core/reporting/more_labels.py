@@ -69,9 +69,10 @@ def _break_even_finding(decision: Decision) -> str:
         return f"At these prices {name} costs no more to run than {rival}, so more labels would save nothing."
     running = f"Running {name} in place of {rival} costs {money(found.extra_monthly)} more a month."
     if found.extra_labels:
-        labels = f"Another {rounded(found.extra_labels, 3)} labels would cost {money(found.label_cost)}"
-        doubt = f", but are not expected to get {rival} there" * found.at_least
-        return f"{running} {labels} and pay for themselves in {months(found.months)}{doubt}."
+        over = "over " * found.at_least
+        labels = f"{rival} needs {over}{rounded(found.extra_labels, 3)} more labels"
+        paying = f"pay for themselves in {months(found.months)}{' at best' * found.at_least}"
+        return f"{running} {labels}, which would cost {over}{money(found.label_cost)} and {paying}."
     if found.at_least:
         return f"{running} But nothing shows how many labels {rival} would need."
     return f"{running} {rival} needs no extra labels, so it is cheaper from the start."

@@ -10,6 +10,7 @@ from ..paths import is_bundled, read_only
 from ..store import parts
 from ..store.costs import costs_of
 from ..store.read import Study
+from ..study import Look
 
 _TUNED_BERT = "tuned:bert"
 
@@ -45,8 +46,19 @@ def offers(decision: Decision, every: bool = False) -> list[Offer]:
     seconds = costs.estimates if (costs := costs_of(study)) else {}
     found = [*_on_the_ladder(decision, seconds)][: None if every else 1]
     if study.manifest.look and not study.manifest.trained:
-        found.append(Offer("Run the paper's study", "The paper's study", seconds.get("heads")))
+        what, needed = "The paper's study", seconds.get("heads")
+        if not _was_tuned(study.manifest.look):  # it goes on as a default run does
+            what, needed = (
+                "Fine-tuning and then the paper's study",
+                needed and needed + seconds.get("tune", 0),
+            )
+        found.append(Offer("Run the paper's study", what, needed))
     return found
+
+
+def _was_tuned(look: Look) -> bool:
+    was_too_dear = any(name.startswith("tuned:") and name != _TUNED_BERT for name in look.skipped)
+    return was_too_dear or any(each.by_fold for each in look.rungs)
 
 
 def _on_the_ladder(decision: Decision, seconds: Mapping[str, float]) -> Iterator[Offer]:
@@ -59,10 +71,7 @@ def _on_the_ladder(decision: Decision, seconds: Mapping[str, float]) -> Iterator
             yield of_model("Fine-tune BERT", "Fine-tuning BERT at every training size", "finetuned")
         return
     left_out = tuple(name for name in look.skipped if name != _TUNED_BERT)
-    was_tuned = any(each.by_fold for each in look.rungs) or any(
-        name.startswith("tuned:") for name in left_out
-    )
-    if not was_tuned:
+    if not _was_tuned(look):
         what = "Frozen models are a lower bound. Fine-tuning the small ones"
         yield Offer("Fine-tune", what, seconds.get("tune"), preset="tune")
     for name in left_out:

@@ -23,7 +23,7 @@ def section(decision: Decision, outlet: Outlet) -> Blocks:
     if not decision.precision_curves:
         return
     yield title(decision)
-    goal, rows = decision.study.goal, Rows()
+    view, goal, rows = decision.ladder.view, decision.study.goal, Rows()
     for curve in decision.precision_curves:
         rung = decision.ladder.rungs[curve.embedding]
         figures: list[str | Cell] = [""] * 4
@@ -38,7 +38,7 @@ def section(decision: Decision, outlet: Outlet) -> Blocks:
         rows.append([name, *figures, figure(curve.average_precision)])
     headers = ["Model", "Recall", "Answered", "Precision", "Out of scope refused", "Average precision"]
     yield Table(headers, rows)
-    yield html.note(f"{certainty_note(decision.study)} {assumption(decision.study)}".strip())
+    yield html.note(f"{certainty_note(view)} {assumption(view)}".strip())
 
 
 def chart(decision: Decision) -> alt.LayerChart:

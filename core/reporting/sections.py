@@ -106,8 +106,8 @@ def _own_slices(decision: Decision, outlet: Outlet) -> Blocks:
 def _found_slices(decision: Decision, outlet: Outlet) -> Blocks:
     if found := [each for each in searches(decision) if each] if decision.ladder.rungs else []:
         yield "Found slices"
+        yield slice_tables.FOUND_NOTE
         yield from (slice_tables.found_table(sliced_view(decision), each) for each in found)
-        yield html.note(slice_tables.FOUND_NOTE)
 
 
 def _diagnostic(decision: Decision, outlet: Outlet) -> Blocks:

@@ -30,12 +30,12 @@ def standings_table(
 ) -> Table:
     reference = reference_of(study)
     own = next(p for p in points if p.embedding == reference.key and p.fraction == float(fraction))
-    gap, ratio = f"Against {reference.name}", "Which still wins on"
+    gap, ratio = f"Against {reference.name}", f"Rows that {reference.name} needs to win"
     cells: Rows = [[reference.name, figure(own.score), "", ""]]
     for row in rows:
         model = study.contender(row.embedding)
         name = Cell(model.name, "trained elsewhere" * (model.role == "given"))
-        wins = f"1/{n} of the rows" if (n := row.sample_complexity_ratio or 0) > 1 and fraction == 1 else ""
+        wins = f"1/{n} of them" if (n := row.sample_complexity_ratio or 0) > 1 and fraction == 1 else ""
         cells.append([name, figure(row.score), change_cell(-row.gap), wins])
     tips = {
         gap: "The paper's performance gap, with its paired 95% interval.",
@@ -98,7 +98,7 @@ def _best_in_bold(groups: Mapping[tuple[str, int], list[tuple[float, str]]]) -> 
 
 def study_facts(study: Study) -> dict[str, list[str]]:
     dataset, manifest = study.dataset, study.whole.manifest
-    by_folds_alone = not manifest.contenders and "test" in dataset.carved
+    by_folds_alone = not manifest.trained and "test" in dataset.carved
     splits = " · ".join(f"{count:,} {split}" for split, count in dataset.rows.items())
     data = {
         counted(sum(dataset.rows.values()), "row") if by_folds_alone else splits: True,

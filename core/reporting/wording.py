@@ -67,12 +67,6 @@ def shown_rungs(ladder: Ladder) -> dict[str, Rung]:
     return {key: rung for key, rung in ladder.rungs.items() if rung.handed_on not in (0, 1)}
 
 
-def levelled(rung: Rung) -> tuple[float, float, float]:
-    """The score that it is compared by, and its interval."""
-    shift = rung.levelled_score - rung.score
-    return rung.levelled_score, rung.low + shift, min(100, rung.high + shift)
-
-
 def tested_on(study: Study) -> str:
     return "on test" if study.scope == "test" else "out of fold"
 

@@ -1,7 +1,7 @@
 """Rows that are learned from and never tested on: reading their files, and keeping them with the study."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -63,7 +63,7 @@ def kept_unlabelled(stored: Manifest, wanted: Manifest) -> AddedFile | None:
 
 def unchanged_rows(file: AddedFile, task: Task) -> list[Example]:
     """Of the unlabelled file."""
-    _require_unchanged(file, unlabelled_file(file.path, task))
+    _require_unchanged(file, unlabelled_file, task, ", or ", use("unlabelled"))
     return _unlabelled_rows(Path(file.path), task)
 
 
@@ -80,7 +80,7 @@ def keep_added_rows(study: Study, earlier: Manifest | None) -> None:
     manifest, task = study.manifest, study.task
     release_outputs(*(file.path for file in (manifest.extra, manifest.unlabelled) if file))
     if manifest.extra and not (study.path / layout.EXTRA).exists():
-        _require_unchanged(manifest.extra, extra_file(manifest.extra.path, task))
+        _require_unchanged(manifest.extra, extra_file, task)
         read = _extra_rows(Path(manifest.extra.path), task)
         if read.unknown:
             log.warning(
@@ -102,8 +102,12 @@ def _teaches(manifest: Manifest) -> bool:
     return any(map(is_taught, waiting)) or any(each.method == "taught" for each in manifest.rungs)
 
 
-def _require_unchanged(stored: AddedFile, now: AddedFile | None) -> None:
-    if stored.fingerprint != fingerprint_of(now):
+def _require_unchanged(
+    stored: AddedFile, read: Callable[[str, Task], AddedFile | None], task: Task, *or_else: str | Option
+) -> None:
+    if not (path := Path(stored.path).resolve()).exists():  # an export keeps only its name
+        raise DataError(f"The study learns from {path.name} too.", f"Put that at {path}", *or_else, ".")
+    if stored.fingerprint != fingerprint_of(read(stored.path, task)):
         raise DataError(f"{stored.path} has changed since the study began.", "Put the earlier file back.")
 
 

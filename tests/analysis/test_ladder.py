@@ -40,7 +40,7 @@ def decide(tmp_path):
     """On a bundled study's models of `TIMES`, with other times. None leaves a model untimed."""
     numbers = count()
 
-    def decided(name, times=(), without=(), shipped=(), **terms):
+    def decided(name, times=(), without=(), shipped=(), sizes=(), **terms):
         source, folder = open_study(name), tmp_path / str(next(numbers))
         folder.mkdir()
         for part in source.path.iterdir():
@@ -53,7 +53,10 @@ def decide(tmp_path):
         look = source.manifest.look.model_copy(update={"rungs": kept(source.manifest.rungs)})
         change = {"contenders": kept(source.manifest.contenders), "look": look}
         write.save_manifest(folder, source.manifest.model_copy(update=change))
-        models = {k: Footprint(median_ms=ms, disk_bytes=1) for k, ms in (TIMES | dict(times)).items() if ms}
+        timed = {key: ms for key, ms in (TIMES | dict(times)).items() if ms}
+        models = {
+            key: Footprint(median_ms=ms, disk_bytes=dict(sizes).get(key, 1)) for key, ms in timed.items()
+        }
         write.save_record(folder / layout.COSTS, Costs(machine="any", models=models, shipped=shipped))
         return Decision(Study(folder), Terms(**terms))
 
@@ -90,6 +93,13 @@ def test_timing_noise_does_not_decide_what_is_firm(decide):
     one, other = (decide("snips", {"tfidf": ms}, margin=3).recommendation for ms in (0.09, 0.11))
     assert (one.embedding, other.embedding) == ("tfidf", "minilm-0")
     assert one.firm == other.firm
+
+
+@pytest.mark.parametrize(("ms", "larger", "first"), [(0.11, 0, 1), (0.2, 0, 0), (0.09, 1, 1)])
+def test_of_two_that_are_as_quick_a_smaller_and_better_one_comes_first(decide, ms, larger, first):
+    worse_first = sorted(("tfidf", "minilm-0"), key=decide("cr").ladder.comparison.scores.get)
+    found = decide("cr", dict(zip(worse_first, (0.1, ms), strict=True)), sizes={worse_first[larger]: 100})
+    assert found.ladder.real[0] == worse_first[first]
 
 
 def test_a_shipped_folder_keeps_its_own_time(decide):

@@ -9,6 +9,7 @@ import pytest
 
 import core
 from core.analysis.decision import Decision, Terms
+from core.analysis.findings import findings
 from core.errors import ModelError, WorthitError
 from core.models.contenders import key_of
 from core.models.contenders.workspace import NAMED_VECTORS
@@ -166,3 +167,34 @@ def test_the_first_look_goes_on_without_word_vectors_that_cannot_be_had(files, m
     report = core.run(files / "tickets.csv", preset="look", fractions=[1], device="cpu")
     assert report.recommendation.embedding.startswith("bert-tiny")
     assert Study(report.path).manifest.look.skipped == ("probe:glove",)
+
+
+@pytest.fixture
+def on_one_fold(tuned, first_folds, tmp_path):
+    return Decision(Study(tmp_path / "study"), Terms())
+
+
+def test_a_model_tested_on_one_fold_has_one_score_in_the_report_and_on_its_card(on_one_fold, tmp_path):
+    rung = on_one_fold.ladder.rungs["taught-bert-tiny-0"]
+    assert rung.shift
+    core.ship(on_one_fold.study.path, out=tmp_path / "model", model=rung.embedding)
+    assert f"{rung.levelled_score:.1f} (95% interval" in (tmp_path / "model" / "README.md").read_text("utf-8")
+    assert [each.score for each in on_one_fold.points if each.embedding == rung.embedding] == pytest.approx(
+        [rung.levelled_score]
+    )
+
+
+def test_an_imported_study_says_which_added_file_it_lacks(tuned, files, tmp_path):
+    core.export_study(tuned.path, tmp_path / "bare.zip", with_text=False)
+    bare = core.import_study(tmp_path / "bare.zip", name="bare")
+    core.attach(bare, files / "tickets.csv")
+    with pytest.raises(WorthitError, match=r"learns from extra\.csv too\. Put that at"):
+        core.extend(bare, device="cpu")
+
+
+@pytest.mark.parametrize(("best", "is_blamed"), [("tfidf", True), ("tuned-bert-tiny", False)])
+def test_a_few_rows_do_not_show_that_a_model_never_predicts_a_class(on_one_fold, best, is_blamed):
+    ladder = on_one_fold.ladder
+    ladder.comparison.best = lambda keys: best if best in keys else keys[0]
+    ladder.answers = lambda key, score=None: [np.zeros(ladder.rungs[key].rows_tested, int)]
+    assert any("never predicts" in each.message for each in findings(ladder, 2)) is is_blamed

@@ -58,10 +58,5 @@ def _chosen(view: Study) -> list[str]:
     return [key for key in keys if key in asked]
 
 
-def recommended_in(view: Study) -> str | None:
-    chosen = terms.decision(view).chosen[-1:]
-    return next((each.key for each in view.manifest.contenders if each.key in chosen), None)
-
-
 def _named() -> set[str]:
     return {key for param in _NAMING_A_MODEL for key in st.query_params.get_all(param)}

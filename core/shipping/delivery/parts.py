@@ -10,7 +10,7 @@ from ...analysis.cascade import handing_on
 from ...analysis.decision import Decision
 from ...analysis.fixed_point import FIXED_SCORES
 from ...analysis.goal_words import behaviour, targets
-from ...analysis.intervals import Estimate, score_draws
+from ...analysis.intervals import score_draws
 from ...analysis.ladder import CASCADE
 from ...analysis.operating import Point, ScoredRows, operation
 from ...data.wording import quoted
@@ -84,14 +84,15 @@ class Shipment:
             self.answers = own.calibrated
             for part, fitted in zip(self.parts, own.calibrations, strict=True):
                 part.calibration = fitted.for_new_rows
-        self.score = Estimate(rung.score, rung.low, rung.high)
-        if (
-            tested.goal.score
-        ):  # the ladder's interval allows for other thresholds, and the folder has this one
+        self.score = rung.levelled
+        if tested.goal.score:
+            # The ladder's interval allows for other thresholds, and the folder has this one.
             self.score = score_draws(FIXED_SCORES[decision.score], rows.gold, [own.answers], False).estimate()
         elif any(part.is_retrained for part in self.parts):
             scored = [own.scored(decision.score)]
             self.score = score_draws(SCORES[decision.score], rows.gold, scored, False).estimate()
+        # On its own rows, where those were too few to stand for the study's.
+        self.unlevelled = rung.score if rung.shift and self.score == rung.levelled else None
 
 
 def _first_fold(tested: Study, contender: Contender) -> HeldOut:

@@ -162,6 +162,8 @@ def main() -> None:
                 sys.stdout.flush()
         except UnicodeError:
             sys.exit(f"{shown} is not text in UTF-8 or UTF-16. Save it as UTF-8.")
+        except BrokenPipeError:  # whoever reads the answers has had enough
+            os._exit(1)
         except OSError as error:
             sys.exit(f"{shown}: {error.strerror}.")
     sys.exit(fault)

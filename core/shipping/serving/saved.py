@@ -13,6 +13,7 @@ from ...paths import is_bundled
 from ...store import layout
 from ...store.models import ModelCard, SavedModel, stored_model
 from ...store.read import Study
+from ...store.sharing import withheld_notice
 from ...study import FULL, NO_FOLD, Contender, Manifest
 from ..runtime.splitter import word_hash
 
@@ -83,7 +84,7 @@ def with_models(study: Study) -> dict[str, Contender]:
 
 def require_trained(study: Study) -> None:
     if is_bundled(study.path) and not with_models(study):
-        command = study.manifest.commands[0]
+        command = f"worthit run {study.dataset.name}"
         raise StudyError(f"{study.path.name} is bundled without its models. Train them with: {command}")
 
 
@@ -99,4 +100,5 @@ def require_models(study: Study) -> None:
 
 def unfinished(study: Study, which: str) -> StudyError:
     fix = "Finish it, with 1 among its ", Option("fractions"), "."
-    return StudyError(f"{study.path} has no full-size model {which}.", *fix)
+    cause = f"{study.path} has no full-size model {which}."
+    return StudyError(cause, notice) if (notice := withheld_notice(study)) else StudyError(cause, *fix)
