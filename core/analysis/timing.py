@@ -25,7 +25,7 @@ def settled(contenders: Sequence[Contender], costs: Costs | None) -> dict[str, F
         bounds = [
             measured[each.key].median_ms * max(1, (own.depth or 1) / (each.depth or 1))
             for each in timed
-            if _is_cut_of_the_same(each, own) and own.key not in costs.shipped
+            if _bounds_the_time_of(each, own) and own.key not in costs.shipped
         ]
         time = min([cost.median_ms, *bounds])
         return cost.replace(median_ms=time, p95_ms=cost.p95_ms and cost.p95_ms * time / cost.median_ms)
@@ -60,7 +60,7 @@ def _is_of_the_same_encoder(one: Contender, other: Contender) -> bool:
     return one.depth is not None and (one.source, one.most_pieces) == (other.source, other.most_pieces)
 
 
-def _is_cut_of_the_same(one: Contender, other: Contender) -> bool:
-    """With nothing but a linear layer on top. A token table is another computation than any number of layers."""
-    is_alike = (one.depth == 0) == (other.depth == 0) and "head" not in (one.method, other.method)
+def _bounds_the_time_of(one: Contender, other: Contender) -> bool:
+    """The other has only a linear layer on top. A token table is another computation than any number of layers."""
+    is_alike = (one.depth == 0) == (other.depth == 0) and other.method != "head"
     return _is_of_the_same_encoder(one, other) and is_alike

@@ -39,12 +39,12 @@ def may_extend(study: Study) -> bool:
 
 
 def offers(decision: Decision, every: bool = False) -> list[Offer]:
-    """The likeliest gain on the ladder, or `every` one, and then the paper's study."""
+    """The likeliest gain on the ladder unless the answer is firm, or `every` one, and then the paper's study."""
     study = decision.study.whole
     if (decision.is_void and not every) or not may_extend(study):
         return []
     seconds = costs.estimates if (costs := costs_of(study)) else {}
-    found = [*_on_the_ladder(decision, seconds)][: None if every else 1]
+    found = [*_on_the_ladder(decision, seconds)][: None if every else int(not decision.recommendation.firm)]
     if study.manifest.look and not study.manifest.trained:
         what, needed = "The paper's study", seconds.get("heads")
         if not _was_tuned(study.manifest.look):  # it goes on as a default run does

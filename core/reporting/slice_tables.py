@@ -136,7 +136,7 @@ def own_table(study: Study, slices: Sequence[OwnSlice], groups: Sequence[Group])
     leads = {group.by: change_cell(group.lead, digits) for group in groups}
     rows: Rows = [
         [
-            Cell(own.name, own.problem or title_of(study, own.where), query=_examples_of(own)),
+            Cell(own.name, f"({own.problem or title_of(study, own.where)})", query=_examples_of(own)),
             f"{own.size:,}",
             *(figure(own.errors.get(model.key), digits) for model in models),
             leads.get(PREFIX + own.name, ""),

@@ -8,6 +8,7 @@ import pytest
 
 from core.analysis.comparison import Comparison, Entry, seed_deviation
 from core.analysis.decision import Decision, Terms
+from core.analysis.timing import settled
 from core.scoring import SCORES, Gold
 from core.store import layout, write
 from core.store.costs import Costs, Footprint
@@ -87,6 +88,18 @@ def test_a_disturbed_timing_is_not_taken_for_a_difference(decide):
     times = {key: rung.median_ms for key, rung in found.ladder.rungs.items()}
     assert (times["bert-12"], times["minilm-4"]) == (36, 3)
     assert found.recommendation == decide("cr").recommendation
+
+
+def test_a_probe_is_no_slower_than_a_head_on_the_same_layers():
+    probe = next(each for each in open_study("cr").manifest.rungs if each.key == "bert-12")
+    head = probe.replace(key="bert", method="head")
+    for times, expected in (((36, 30), [30, 30]), ((30, 36), [30, 36])):
+        models = {
+            each.key: Footprint(median_ms=ms, disk_bytes=1)
+            for each, ms in zip((probe, head), times, strict=True)
+        }
+        found = settled([probe, head], Costs(machine="any", models=models))
+        assert [each.median_ms for each in found.values()] == expected
 
 
 def test_timing_noise_does_not_decide_what_is_firm(decide):
