@@ -98,7 +98,7 @@ def _scatter(
     title = score_title(decision.study, decision.score)
     y = alt.Y("value:Q", title=title).scale(between(least, most)).axis(labelExpr=UP_TO_100, grid=True)
     costs = [alt.Tooltip(f"{name}:Q", title=COST_AXES[name], format=".2~r") for name in ("latency", "disk")]
-    base = alt.Chart(frame).encode(x, y)
+    base = alt.Chart(frame.sort_values("ringed", kind="stable")).encode(x, y)  # so that it is drawn on top
     dots = base.encode(tooltip=[*tips("Model", "Rows tested", "Converged", value=title), *costs])
     tint, filled = alt.expr("datum.colour"), alt.expr("datum.is_sure ? 1 : 0.15")
     shape = alt.Shape("Method:N", legend=None).scale(domain=[*_SIGNS], range=["circle", "square", "diamond"])
