@@ -41,7 +41,7 @@ def _family_name(own: Contender) -> str:
 def needs_bert(ladder: Ladder, chosen: str, margin: float, is_void: bool) -> tuple[bool | None, str]:
     """None where the study cannot say."""
     if (bert := bert_of(ladder)) is None:
-        return None, "BERT is still to come." if ladder.is_unfinished else "BERT was not tried."
+        return None, "BERT has not been tried yet." if ladder.is_unfinished else "BERT was not tried."
     others = [key for key in ladder.real if key not in bert.keys]
     if is_void:
         return None, f"These scores cannot say whether you need {bert.name}."

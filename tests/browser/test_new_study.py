@@ -141,7 +141,9 @@ def test_a_messy_file_is_trained_through_a_reload_up_to_its_examples(
         page.reload()
         expect(page.get_by_role("button", name="Cancel")).to_be_visible()
     expect(headline(page)).to_have_text("café-export is finished.", timeout=TRAINING_MS)
-    expect(page.locator(".wi-banner h1")).to_contain_text(re.compile("^(Use|Ship nothing)"))
+    expect(page.locator(".wi-banner h1")).to_contain_text(
+        re.compile("Use (BERT-tiny|Random|a cascade)|^Ship nothing")
+    )
     expect(page.get_by_test_id("stVegaLiteChart")).to_be_visible()
 
     page.get_by_role("link", name=re.compile("Examples$")).click()

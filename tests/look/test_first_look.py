@@ -87,7 +87,7 @@ def set_costs(study, **milliseconds):
 def test_the_first_recommendation_comes_before_bert_is_loaded(looked):
     (first, rungs), (last, everything) = looked[1]
     assert (set(rungs), set(everything)) == (set(LADDER[:7]), set(LADDER))
-    assert first.startswith("BERT is still to come. Use ") and "still to come" not in last
+    assert first.startswith("BERT has not been tried yet. Use ") and "tried yet" not in last
 
 
 def test_every_rung_is_scored_on_every_row_and_has_its_costs(study, cli):
@@ -127,7 +127,7 @@ def test_the_recommendation_follows_the_margin_and_the_budget(study, monkeypatch
 
 
 def test_more_layers_are_never_cheaper_however_they_were_timed(study):
-    set_costs(study, **{"minilm-6": 2.5, "bert-1": 2.5})
+    set_costs(study, **{"minilm-6": 2.6, "bert-1": 2.6})
     order = [rung.embedding for rung in singles(core.report(study))]
     assert order == [*LADDER[:2], "bert-1", *LADDER[4:7], *LADDER[2:4], "bert-2"]
 

@@ -16,7 +16,7 @@ from ...errors import ModelError
 from ...scoring import Array
 from ...study import Usage
 from ..nn.batch import by_token_budget
-from ..nn.device import to_device
+from ..nn.device import attention_for_any_shape, to_device
 from ..nn.memory import before_encoding
 from ..nn.packing import Packing
 from ..nn.products import cpu_has_bf16, multiply_in_bf16, quicken_inference
@@ -176,7 +176,7 @@ class Encoder(PieceSplitter):
             vectors = np.concatenate([next(states)[:, kept] for _, kept in example], axis=1)
             if (starts := pieces.word_starts) is not None:
                 sizes = np.diff(starts, append=vectors.shape[1])
-                vectors = np.add.reduceat(vectors, starts, axis=1) / sizes[:, None]
+                vectors = np.add.reduceat(vectors, starts, axis=1, dtype=np.float32) / sizes[:, None]
             encoded.append(torch.from_numpy(vectors).half().numpy())  # NumPy's own cast is much slower
         return encoded
 
@@ -209,7 +209,10 @@ class Encoder(PieceSplitter):
         lengths = [len(each.ids) for each in inputs]
         widths = np.array([*map(self._width, lengths)])
         precision = torch.autocast(self.device.type, torch.bfloat16) if _has_bf16(self.device) else None
-        with torch.inference_mode(), precision or nullcontext():
+        sent = (
+            torch.float16 if self.device.type == "cuda" else torch.float32
+        )  # the copy takes longer than the pass
+        with torch.inference_mode(), attention_for_any_shape(), precision or nullcontext():
             # One text may have more windows than fit one pass.
             for rows in self._of_one_width(widths, np.where(widths, widths, max(lengths))):
                 feed = self.feed([inputs[row] for row in rows], int(widths[rows[0]]))
@@ -218,7 +221,7 @@ class Encoder(PieceSplitter):
                     output.last_hidden_state if depth == self.depth else output.hidden_states[depth]
                     for depth in depths
                 ]
-                found.update(zip(rows, torch.stack(layers, dim=1).float().cpu().numpy(), strict=True))
+                found.update(zip(rows, torch.stack(layers, dim=1).to(sent).cpu().numpy(), strict=True))
         return [found[row] for row in range(len(inputs))]
 
     @property

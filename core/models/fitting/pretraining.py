@@ -20,6 +20,7 @@ from ..embeddings.contextual import NO_REMOTE_CODE, Encoder
 from ..embeddings.pieces import Pieces
 from ..nn.batch import by_token_budget
 from ..nn.denormals import denormals_flushed
+from ..nn.device import attention_for_any_shape
 from .work import HEAD_SHARE, PRETRAINING_BATCH, pretraining_steps
 
 _CHOSEN, _MASKED, _SWAPPED = 0.15, 0.8, 0.1  # of the pieces; then of the chosen, whose rest stay as they are
@@ -210,5 +211,5 @@ class _Learner:
             output.last_hidden_state = states.index_select(0, torch.from_numpy(places).to(device))[None]
 
         precision = torch.autocast(device.type, torch.bfloat16) if self._encoder.has_bf16 else nullcontext()
-        with self.model.base_model.register_forward_hook(keep_chosen), precision:
+        with self.model.base_model.register_forward_hook(keep_chosen), attention_for_any_shape(), precision:
             return self.model(**feed), torch.from_numpy(answers.ravel()[places]).to(device)

@@ -1,9 +1,14 @@
 """Choosing where to compute."""
 
+from contextlib import AbstractContextManager
+
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from ...errors import Option, WorthitError
 from ...scoring import Array
+
+_ANY_SHAPE = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 def pick_device(requested: str = "auto") -> torch.device:
@@ -25,6 +30,11 @@ def pick_device(requested: str = "auto") -> torch.device:
 def to_device(array: Array, device: torch.device) -> torch.Tensor:
     """On CUDA the host does not wait for the copy, so it can queue the next step meanwhile."""
     return torch.from_numpy(array).to(device, non_blocking=device.type == "cuda")
+
+
+def attention_for_any_shape() -> AbstractContextManager[object]:
+    """Leaves out cuDNN's kernel, which recent GPUs prefer. It is compiled for each shape, and few batches share one."""
+    return sdpa_kernel(_ANY_SHAPE)
 
 
 def room_for_features(device: torch.device) -> int:

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from ...scoring import Array
+from .device import attention_for_any_shape
 from .packing import LEAST_WIDTH, Packing
 
 log = logging.getLogger("worthit")
@@ -25,7 +26,8 @@ class LastLayer(nn.Module):
         self.model, self._names = model, names
 
     def forward(self, *inputs: Tensor) -> Tensor:
-        states: Tensor = self.model(**dict(zip(self._names, inputs, strict=False))).last_hidden_state
+        with attention_for_any_shape():
+            states: Tensor = self.model(**dict(zip(self._names, inputs, strict=False))).last_hidden_state
         return states
 
 
