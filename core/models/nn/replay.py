@@ -50,6 +50,8 @@ class Replay:
     def __call__(self, feed: dict[str, Tensor]) -> Tensor:
         if self._graphed is None:
             self._graphed = plain = LastLayer(self._model, tuple(feed))
+            # The capture leaves the weights' gradients on its own stream. torch orders the two, and would warn users.
+            torch.autograd.graph.set_warn_on_accumulate_grad_stream_mismatch(False)
             try:
                 self._graphed = torch.cuda.make_graphed_callables(  # type: ignore[assignment]
                     plain, tuple(feed.values()), allow_unused_input=True
