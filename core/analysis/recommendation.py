@@ -136,7 +136,7 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
 
 def handing_on(ladder: Ladder) -> str:
     share = ladder.rungs[CASCADE].handed_on
-    return f"The second model gets only the {share:.0%} of inputs that the first is least sure of."
+    return f"It asks the second model only about the {share:.0%} of inputs that the first is least sure of."
 
 
 def nearest_to_goal(ladder: Ladder, budget: Limits) -> str | None:

@@ -86,7 +86,7 @@ def placing(own: Outline, others: Sequence[Profile], metric: str, rival: str) ->
         base.transform_filter("!datum.ringed").mark_circle(size=80, color=NEUTRAL, opacity=0.9),
         mine.mark_rule(color=HIGH_HALF, strokeWidth=2).encode(*INTERVAL),
         mine.mark_point(shape="diamond", filled=True, size=300, color=HIGH_HALF, opacity=1),
-        labels.names(frame, frame, x, y),
+        *labels.names(frame, frame, x, y),
     ]
     return legible(layers, 480)
 

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import altair as alt
 import pandas as pd
 
+from .palette import PAPER
+
 # Pixels of a plot: on a phone, scaled to its smaller type, and on a laptop.
 NARROW, WIDE, TALL = 330, 780, 310
 RADIUS = 11
@@ -53,10 +55,10 @@ def free_sides(
     return sides
 
 
-def names(named: pd.DataFrame, dots: pd.DataFrame, *place: Any, level: float = -1) -> Any:
+def names(named: pd.DataFrame, dots: pd.DataFrame, *place: Any, level: float = -1) -> list[Any]:
     """Each has `across` and `up`, from 0 to 1, and whether it is `ringed`. `named` also has a `name` and its `ink`.
 
-    A name with no room is left to the tooltip, unless it is ringed.
+    A name with no room is left to the tooltip, unless it is ringed. A halo keeps lines from striking one through.
     """
     for screen, width, size in (("narrow", NARROW, 11), ("wide", WIDE, 14)):
         walls = [Box(edge, TALL / 2, 100, TALL) for edge in (-100, width + 110)]
@@ -69,5 +71,8 @@ def names(named: pd.DataFrame, dots: pd.DataFrame, *place: Any, level: float = -
             rows.append((reach * dx, reach * dy, align, size if side or ringed else 0))
         named = named.join(pd.DataFrame(rows, named.index, _LAYOUT).add_prefix(screen))
     layout: Any = {key: alt.expr(f"width < 560 ? datum.narrow{key} : datum.wide{key}") for key in _LAYOUT}
-    text = alt.Chart(named).mark_text(color=alt.expr("datum.ink"), fontWeight=600, **layout)
-    return text.encode(*place, alt.Text("name:N"))
+    text = alt.Chart(named).encode(*place, alt.Text("name:N"))
+    halo = text.mark_text(
+        stroke=PAPER, strokeWidth=5, strokeJoin="round", fontWeight=600, aria=False, **layout
+    )
+    return [halo, text.mark_text(color=alt.expr("datum.ink"), fontWeight=600, **layout)]

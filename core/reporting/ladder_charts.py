@@ -114,7 +114,7 @@ def _scatter(
         dots.mark_point(fill=tint, stroke=tint, strokeWidth=2, fillOpacity=filled).encode(*style),
         dots.mark_text(color=numeral, fontSize=12, fontWeight=700).encode(alt.Text("numeral:N")),
         dots.transform_filter("datum.ringed").mark_point(size=1150, color=INK, strokeWidth=2.5, opacity=1),
-        labels.names(_named(frame), frame, x, y, level=height),
+        *labels.names(_named(frame), frame, x, y, level=height),
     ]
     notes = _key(frame) + [f"– – {level[1]}"] * (height > 0)
     key = alt.Title(notes, anchor="start", frame="group", color=NEUTRAL, fontSize=13, fontWeight=400)

@@ -35,6 +35,7 @@ _SPARE = ("#56B4E9", "#8B5FD6", "#A6761D", "#A9B428", "#C2457A", "#3A9AA3", "#66
 # Tints for classes. The class is also written under the word, so colour never has to carry it alone.
 CLASS_TINTS = ("#E0567A", "#3FB6C9", "#9B6BDF", "#B5A42B", "#E0803C", "#6FAE4B", "#7C8DB5")
 INK = "currentColor"  # the page's own text colour, so that a chart follows a change of theme at once
+PAPER = "Canvas"  # the browser's background for that theme
 NEUTRAL = "#8A90A0"
 FIRM, GUESS, VOID = "#009E73", "#2F7FD1", "#C98A00"  # tints of a recommendation
 LOW_HALF, HIGH_HALF = "#B4B9C9", "#7168D6"
