@@ -51,7 +51,8 @@ class Entry:
             return dataset.name, own.key
         head = kind_of(own).recipe(self.study.manifest).architecture if own.method == "head" else None
         is_wide = self.study.task.outputs > _MANY_CLASSES
-        return own.family, own.source, own.depth, own.most_pieces, own.endings, head, dataset.kind, is_wide
+        reading = own.most_pieces, own.endings, own.reads_apart
+        return own.family, own.source, own.depth, reading, head, dataset.kind, is_wide
 
     def stand_in(self) -> SavedModel:
         study, own = self.study, self.contender

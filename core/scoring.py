@@ -18,7 +18,8 @@ from .ranking import Curve, tally_steps
 
 Array = NDArray[Any]
 Key = TypeVar("Key")
-NO_ANSWER = -1  # in place of a class, where a model abstains
+# In place of a class, where a model abstains. Among entity tags or a row's labels, one of a type that the study lacks.
+NO_ANSWER = -1
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,10 @@ def same_span_type(wanted: Entities, found: Entities, items: int) -> Array:
     return np.where(end_at[wanted.start] == wanted.end, type_at[wanted.start], -1)
 
 
-# A tally takes each example's group and gives [groups, 3, classes]: hits, predicted and gold counts.
+# It takes each example's group and gives [groups, 3, classes]: hits, predicted and gold counts.
+Tally = Callable[[Gold, Array, Array], Array]
+
+
 def _count(groups: Array, classes: int, *parts: tuple[Array, Array]) -> Array:
     size = int(groups.max()) + 1
     counts = [np.bincount(groups[rows] * classes + ids, minlength=size * classes) for rows, ids in parts]
@@ -159,7 +163,7 @@ def _tally_credit(credit: Array, groups: Array) -> Array:
 
 def tally_classes(gold: Gold, predicted: Array, groups: Array) -> Array:
     if gold.item_per_class:
-        marked = (np.flatnonzero(each) for each in (gold.values * predicted, predicted, gold.values))
+        marked = (np.flatnonzero(each > 0) for each in (gold.values * predicted, predicted, gold.values))
         return _count(groups, gold.classes, *(np.divmod(items, gold.classes) for items in marked))
     first, cells = groups[gold.example_of_item] * gold.classes, (int(groups.max()) + 1) * gold.classes
     wanted = first + gold.values
@@ -175,6 +179,15 @@ def tally_entities(gold: Gold, predicted: Array, groups: Array) -> Array:
     rows = gold.example_of_item
     parts = (wanted.start[hit], wanted.type[hit]), (found.start, found.type), (wanted.start, wanted.type)
     return _count(groups, gold.classes, *((rows[start], types) for start, types in parts))
+
+
+def _with_unknown(tally: Tally, gold: Gold, predicted: Array, groups: Array) -> Array:
+    """For a score that pools the classes. An answer of an unknown type is one too many, in whichever of them."""
+    counts = tally(gold, predicted, groups)
+    counts[:, 1, 0] += np.bincount(
+        groups[gold.example_of_item[predicted == NO_ANSWER]], minlength=len(counts)
+    )
+    return counts
 
 
 def offers(values: Array, confidence: Array) -> Array:
@@ -198,7 +211,7 @@ def _tally_values(gold: Gold, predicted: Array, groups: Array) -> Array:
     if not gold.item_per_class:
         return _moments(gold.values, predicted, groups)
     # Within each label, so that knowing how common the labels are earns nothing.
-    wanted, given = (each.reshape(len(gold), -1) for each in (gold.values, predicted))
+    wanted, given = (each.reshape(len(gold), -1) for each in (gold.values, predicted.clip(0)))
     return _moments(
         (wanted - wanted.mean(0)).ravel(), (given - given.mean(0)).ravel(), groups[gold.example_of_item]
     )
@@ -273,7 +286,7 @@ def _spread(n: Array, total: Array, squares: Array) -> Array:
 @dataclass(frozen=True)
 class Score:
     title: str
-    tally: Callable[[Gold, Array, Array], Array]
+    tally: Tally
     share: Callable[[Array, Gold], Array]
     counts_hits: bool = True  # its tally is hits, predicted and gold counts
     pools_classes: bool = False  # it reads only their sums, which are quicker to resample
@@ -298,8 +311,8 @@ SCORES: dict[ScoreName, Score] = {
     "macro_f1": Score("Macro-F1", tally_classes, _macro_f1),
     "f1": Score("F1", tally_classes, _binary_f1),
     "mcc": Score("MCC", tally_classes, _matthews),
-    "entity_f1": Score("Entity F1", tally_entities, _micro_f1, pools_classes=True),
-    "micro_f1": Score("Micro-F1", tally_classes, _micro_f1, pools_classes=True),
+    "entity_f1": Score("Entity F1", partial(_with_unknown, tally_entities), _micro_f1, pools_classes=True),
+    "micro_f1": Score("Micro-F1", partial(_with_unknown, tally_classes), _micro_f1, pools_classes=True),
     "exact_match": Score("Exact match", _tally_rows, _accuracy),
     "answer_f1": Score("F1", _tally_answers, _accuracy),
     "pearson": Score("Pearson", _tally_values, _correlation, counts_hits=False),

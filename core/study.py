@@ -135,6 +135,7 @@ class Contender(Record):
     most_pieces: int | None = None  # of a text, which it reads in windows; None where it reads one window
     usage: Usage = Usage()
     endings: tuple[int, ...] = ()  # a rung on long texts also reads the means of so many last pieces
+    reads_apart: bool = False  # a rung of a sentence model encodes each text of a pair alone
     adaptation: Adaptation | None = None
     teachers: tuple[str, ...] = ()  # the keys of a taught one's, the best first
     notes: tuple[str, ...] = ()  # how given predictions fitted the test rows; they quote no text

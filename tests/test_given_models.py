@@ -117,6 +117,14 @@ def test_an_estimator_scores_as_scikit_learn_finds_on_the_same_folds(study):
         core.compare(study, GaussianNB())
 
 
+def test_an_estimator_of_one_class_is_fitted_for_each_of_several_labels(rows, tmp_path):
+    labels = [[label, "long" if len(text) > 50 else "short"] for text, label in rows.to_numpy()]
+    table = pd.DataFrame({"text": rows["text"], "labels": labels})
+    study = core.run(table, tmp_path / "study", preset="look", embeddings=["tfidf"], fractions=[1])
+    report = core.compare(study, LogisticRegression())
+    assert own(report).score > 50 and "for each label" in report.notes["own-logisticregression"][0]
+
+
 def score_of(kind, target, labels, score, truth, said):
     fixed = {"name": "d", "title": "d", "rows": {}, "fingerprint": ""}
     task = task_of(Dataset(kind=kind, target=target, labels=labels, score=score, **fixed))
@@ -146,7 +154,12 @@ def test_an_answer_in_its_own_words_gets_squads_scores(answer, f1, exact):
     [
         ("sentence", "labels", "exact_match", ("x",), ("x", "new"), 0),
         ("tagging", "token_tags", "accuracy", ("x", "y"), ("new", "y"), 50),
-        ("tagging", "tags", "entity_f1", ("B-x", "B-y"), ("B-new", "B-y"), 200 / 3),
+        ("sentence", "labels", "exact_match", (), ("",), 0),
+        ("sentence", "labels", "micro_f1", ("x",), ("x", "new"), 200 / 3),
+        ("sentence", "labels", "micro_f1", ("x", "y"), ("y", "new"), 50),
+        ("sentence", "labels", "macro_f1", ("y",), ("y", "new"), 100),
+        ("tagging", "tags", "entity_f1", ("B-x", "B-y"), ("B-new", "B-y"), 50),
+        ("tagging", "tags", "entity_f1", ("B-x", "I-x"), ("B-x", "B-new"), 0),
         ("tagging", "tags", "entity_f1", ("O", "B-y"), ("B-new", "B-y"), 200 / 3),
     ],
 )

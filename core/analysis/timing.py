@@ -57,7 +57,8 @@ def has_the_same_layers(one: Contender, other: Contender) -> bool:
 
 
 def _is_of_the_same_encoder(one: Contender, other: Contender) -> bool:
-    return one.depth is not None and (one.source, one.most_pieces) == (other.source, other.most_pieces)
+    fields = ("source", "most_pieces", "reads_apart")
+    return one.depth is not None and all(getattr(one, each) == getattr(other, each) for each in fields)
 
 
 def _bounds_the_time_of(one: Contender, other: Contender) -> bool:

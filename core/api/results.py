@@ -61,11 +61,12 @@ def save_slice(study: StudyRef, name: str, where: Sequence[str] | None) -> Repor
     return report(view.path)
 
 
-def export_report(result: Report, file: str | Path, *, with_text: bool = True) -> None:
-    """Writes one HTML page that opens offline, on the terms that `result` was made with."""
+def export_report(result: StudyRef, file: str | Path, *, with_text: bool = True) -> None:
+    """Writes one HTML page that opens offline, on the terms of a `Report`, or else on the study's own."""
     from ..reporting.document import report_html
 
-    checked_output(file, "report").write(report_html(decision_of(result), with_text).encode())
+    decision = decision_of(result if isinstance(result, Report) else report(result))
+    checked_output(file, "report").write(report_html(decision, with_text).encode())
 
 
 def export_examples(study: StudyRef, file: str | Path, *, all_rows: bool = False) -> None:

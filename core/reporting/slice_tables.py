@@ -19,7 +19,9 @@ from .tables import change_cell
 from .wording import figure, joined, rel_text, signed
 
 _STANDS_OUT = {"larger": "above the rest", "smaller": "below the rest"}
-FOUND_NOTE = "Searched for on half of the rows. The errors are from the other half, which confirmed them."
+FOUND_NOTE = (
+    "Searched for on half of the rows, and confirmed on the other half, which alone gives these figures."
+)
 
 
 def _halves(slicing: Slicing, groups: Sequence[Group]) -> list[Group]:
@@ -34,7 +36,8 @@ def finding(study: Study, found: Sequence[Slicing], against: str | None, groups:
     clauses: dict[str, list[str]] = {}
     for low, high in filter(None, (_halves(slicing, groups) for slicing in found)):
         if high.stands_out:
-            change = f"{signed(high.surplus.value, study.error_digits)} {study.task.error_unit}"
+            here, there = (signed(each.lead.value, study.error_digits) for each in (high, low))
+            change = f"{here} {study.task.error_unit}, against {there}"
             how = gap_change(low.lead.value, high.lead.value)
             clauses.setdefault(how, []).append(f"{high.title} {high.unit} ({change})")
     if not clauses:
@@ -128,7 +131,7 @@ def found_table(study: Study, found: Sequence[FoundSlice]) -> Table:
         ]
         for own in found
     ]
-    return Table([f"Where {name} {verb} most", "Tested", what, "Elsewhere"], rows)
+    return Table([f"Where {name} {verb} most", "In both halves", what, "Elsewhere"], rows)
 
 
 def own_table(study: Study, slices: Sequence[OwnSlice], groups: Sequence[Group]) -> Table:

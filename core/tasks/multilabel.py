@@ -8,13 +8,14 @@ import numpy as np
 
 from ..corpus import Example, ScoreName
 from ..errors import DataError
-from ..scoring import Array, Gold, Predictions
+from ..scoring import NO_ANSWER, Array, Gold, Predictions
 from ..shipping.runtime.labels import Labels, chosen_labels
 from .answers import Answer
 from .base import Shipped, Spelling, Task, count_of
 from .units import Outcomes, UnitName, Units
 
 NONE, SEVERAL = "no label", "several labels"
+_UNKNOWN = "an unknown label"
 _FEWEST_FOR_OWN_THRESHOLD = 10  # held-out rows with the label
 
 
@@ -25,6 +26,7 @@ class MultiLabel(Task):
     nothing = NONE
     loss = "sigmoid"
     has_thresholds = True
+    unusable_value = NO_ANSWER
     chance_score = "pearson"
     floor_name = "the same labels on every row"
     error_note = "A row is an error here when any of its labels is wrong."
@@ -69,10 +71,12 @@ class MultiLabel(Task):
         return replace(example, tags=tuple(map(spelling, example.tags)))
 
     def from_given(self, answer: Example, spelling: Spelling, gold: Gold, row: int, usual: float) -> Array:
-        tags = [*map(spelling, answer.tags)]
-        values = np.array(self.encode(replace(answer, tags=tuple(filter(None, tags)))))
-        if None in tags and np.array_equal(values, self._rows(gold.values)[row]):
-            values[0] = 1 - values[0]
+        """Each unknown label is marked in the place of one that was not given. So is a blank that would be right."""
+        values = np.array(self.encode(replace(answer, tags=tuple(filter(None, map(spelling, answer.tags))))))
+        unknown = {tag for tag in answer.tags if spelling(tag) is None}
+        if not np.array_equal(values, self._rows(gold.values)[row]):
+            unknown.discard("")
+        values[np.argsort(values, kind="stable")[: len(unknown)]] = NO_ANSWER
         return values
 
     def from_folder(
@@ -143,7 +147,9 @@ class MultiLabel(Task):
         return replace(example, tags=tuple(self.dataset.labels[at] for at in np.flatnonzero(label)))
 
     def describe(self, units: Units, unit: int, gold: Gold, values: Array, words: Sequence[str]) -> str:
-        return "; ".join(self.label_names[at] for at in np.flatnonzero(self._rows(values)[unit])) or NONE
+        own = self._rows(values)[unit]
+        names = [self.label_names[at] for at in np.flatnonzero(own > 0)] + [_UNKNOWN] * (NO_ANSWER in own)
+        return "; ".join(names) or NONE
 
     def units(self, name: UnitName, gold: Gold) -> Units:
         rows, classes = np.arange(len(gold)), (*self.label_names, SEVERAL, NONE)
@@ -177,7 +183,7 @@ class MultiLabel(Task):
         return items.reshape(-1, self.outputs)
 
     def _classes(self, values: Array) -> Array:
-        count = self._rows(values).sum(1)
+        count = self._rows(values > 0).sum(1)
         return np.asarray(np.where(count == 1, self._rows(values).argmax(1), self.outputs + (count == 0)))
 
 

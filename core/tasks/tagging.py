@@ -9,7 +9,7 @@ import numpy as np
 
 from ..corpus import Example, ScoreName, spans
 from ..errors import DataError, ModelError
-from ..scoring import Array, Gold, Predictions, entities, same_span_type, tag_types, tally_entities
+from ..scoring import NO_ANSWER, Array, Gold, Predictions, entities, same_span_type, tag_types, tally_entities
 from ..shipping.runtime.tags import barred_moves, best_path
 from .answers import Answer
 from .base import Spelling, count_of, softmax
@@ -27,7 +27,6 @@ class Tagging(TokenTags):
     target = "tags"
     metric_family = "tagging"
     iob2 = True
-    unusable_value = None
     title = "tagging"
     chance_score = "entity_f1"
     floor_name = "tagging nothing"
@@ -82,11 +81,12 @@ class Tagging(TokenTags):
         return super().respelt(example, lambda tag: tag if tag == "O" else tag[:2] + spelling(tag[2:]))
 
     def from_given(self, answer: Example, spelling: Spelling, gold: Gold, row: int, usual: float) -> Array:
-        """An entity of an unknown type misses the one that is there, or is one too many."""
-        unknown = [tag != "O" and spelling(tag[2:]) is None for tag in answer.tags]
+        """An entity of an unknown type is marked on its first token."""
         values = self._with_stand_in(answer, spelling, self.dataset.labels[0])
-        wanted = gold.values[gold.offsets[row] : gold.offsets[row + 1]]
-        return np.where(np.logical_and(unknown, wanted > 0), 0, values)
+        for span in (each for each in spans(answer.tags) if spelling(each.type) is None):
+            values[span.start : span.end] = 0
+            values[span.start] = NO_ANSWER
+        return values
 
     def as_raw_text(self, example: Example) -> Example:
         """A file of tokens may have spaces where its language has none."""
@@ -129,7 +129,7 @@ class Tagging(TokenTags):
     def describe(self, units: Units, unit: int, gold: Gold, values: Array, words: Sequence[str]) -> str:
         first, end = gold.offsets[units.example[unit] :][:2]
         start, stop = units.start[unit] - first, units.end[unit] - first
-        found = spans(self.tags[tag] for tag in values[first:end])
+        found = spans(self.tags[tag] for tag in values[first:end].clip(0))
         touching = [span for span in found if span.start < stop and span.end > start]
         names = [self.dataset.label_names.get(span.type, span.type) for span in touching]
         if not touching:

@@ -44,16 +44,15 @@ def cross_validate(study: Study, estimator: Estimator) -> tuple[dict[int, list[E
     It gets texts, or for pairs an array of two columns, and labels as the file spells them.
     """
     name = name_of(estimator)
-    answers, used = dict[int, list[Example]](), estimator
+    answers, used, how = dict[int, list[Example]](), estimator, ""
     for examples, labels, tested in _splits(study):
         if not answers:
-            used, fitted = _first_fit(study, estimator, examples, labels)
+            used, fitted, how = _first_fit(study, estimator, examples, labels)
         else:
             fitted = _fitted(used, examples, labels)
         asked = study.examples(tested)
         for row, example, said in zip(tested.tolist(), asked, fitted.predict(_inputs(asked)), strict=True):
             answers[row] = [study.task.from_label(example, said)]
-    how = "" if used is estimator else " As it takes no text, it was given scikit-learn's TF-IDF."
     note = f"{name} was fitted on the study's own training rows, and timed on one core of this machine.{how}"
     return answers, _cost(study, fitted), note
 
@@ -82,22 +81,30 @@ def _splits(study: Study) -> Iterator[tuple[list[Example], Array, Array]]:
 
 def _first_fit(
     study: Study, estimator: Estimator, examples: Sequence[Example], labels: Array
-) -> tuple[Estimator, Estimator]:
-    """The estimator in the form that takes text, and that fitted."""
+) -> tuple[Estimator, Estimator, str]:
+    """The estimator in the form that takes these texts and labels, that fitted, and a note of what was added."""
     from sklearn.compose import make_column_transformer
     from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.multiclass import OneVsRestClassifier
     from sklearn.pipeline import make_pipeline
 
     of_pairs = make_column_transformer((TfidfVectorizer(), 0), (TfidfVectorizer(), 1), sparse_threshold=1)
     on_tfidf = make_pipeline(of_pairs if study.dataset.kind == "pair" else TfidfVectorizer(), estimator)
-    causes = []
-    for each in (estimator, on_tfidf):
+    forms, causes = (
+        [(estimator, ""), (on_tfidf, " As it takes no text, it was given scikit-learn's TF-IDF.")],
+        [],
+    )
+    if labels.ndim > 1:
+        forms += [
+            (OneVsRestClassifier(each), f"{how} A copy was fitted for each label.") for each, how in forms
+        ]
+    for each, how in forms:
         try:
-            return each, _fitted(each, examples, labels)
+            return each, _fitted(each, examples, labels), how
         except (ValueError, TypeError, AttributeError) as error:
             causes.append(str(error).strip().partition("\n")[0][:200])
     raise ModelError(
-        f"{name_of(estimator)} cannot be fitted on texts ({causes[0]}), nor on their TF-IDF ({causes[1]}).",
+        f"{name_of(estimator)} cannot be fitted on texts ({causes[-2]}), nor on their TF-IDF ({causes[-1]}).",
         "Give a pipeline that takes texts.",
     )
 

@@ -121,6 +121,12 @@ def test_a_model_that_trails_is_not_said_to_lead(low, high, said):
     assert gap_change(low, high) == said
 
 
+def test_the_slices_headline_quotes_the_lead_on_each_half():
+    page = open_page("slices", study="conll2003")
+    here, there = re.search(r"\((\S+) points, against (\S+)\)", headline(page)).groups()
+    assert re.search(rf"{re.escape(there)} ?\(.*?\)\W*{re.escape(here)} ?\(", text(page))
+
+
 def test_where_nothing_fits_the_smallest_is_named():
     found = Decision(open_study("banking77"), Terms(budget=Limits(max_mb=1)))
     timed = (found.ladder.rungs[key] for key in found.ladder.real if key in found.ladder.costs)

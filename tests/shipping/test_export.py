@@ -136,6 +136,17 @@ def test_a_kind_answers_alike_when_shipped(name, task, vectors, tiny_bert, tiny_
     assert_ships_alike(*untrained(name.format(vectors=vectors, elmo=tiny_elmo), task, tiny_bert), tmp_path)
 
 
+def test_a_sentence_model_reads_a_pairs_texts_apart_and_ships_so(tiny_bert, tmp_path):
+    saved, sent = untrained("probe:minilm", "number", tiny_bert)
+    assert saved.card.contender.reads_apart and saved.card.contender.truncated_rows == 1
+    assert not untrained("probe:bert", "pair", tiny_bert)[0].card.contender.reads_apart
+    assert_ships_alike(saved, sent, tmp_path)
+    product = np.repeat(np.float32([0, 0, 0, 1]), saved.card.contender.dimension)[:, None]
+    cosine = load_model(replace(saved, weights={"matrix": product, "bias": np.float32([0])}), "cpu")
+    same, other = cosine.predict([Example(TEXTS[0], text_b=text) for text in TEXTS[:2]]).values
+    assert same == pytest.approx(1, abs=1e-3) and other < 0.9
+
+
 def test_a_cut_encoder_in_int8_is_close_and_a_third_of_the_size(tiny_bert, tmp_path):
     saved, sent = untrained("probe:bert", "sentence", tiny_bert)
     assert_ships_alike(saved, sent[:3], tmp_path, int8=True, tolerance=0.03)  # the other two are near ties

@@ -64,6 +64,11 @@ def test_the_score_is_that_of_the_folders_own_answers(place, reviews, ask):
     assert not under.passed
 
 
+def test_the_rows_that_it_learned_from_get_a_warning_and_fresh_ones_none(place):
+    learned, fresh = (core.evaluate(place / "better", place / name) for name in ("better.csv", "fresh.csv"))
+    assert "far above its card" in learned.warnings[0] and not fresh.warnings
+
+
 def test_it_needs_no_torch(place):
     code = "import sys, core; core.evaluate(*sys.argv[1:]); sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code, place / "better", place / "fresh.csv"], check=True)

@@ -66,6 +66,7 @@ class Probe(EmbeddingModel[DenseRung]):
             else heads.mean_and_max,
             "word": heads.each_word if self.kind.has_context else partial(heads.in_windows, WINDOW),
         }
-        body = bodies[self.task.level]
-        texts = self.kind.sequences(self.task)
+        body, texts = bodies[self.task.level], self.kind.sequences(self.task)
+        if self.contender.reads_apart:
+            body, texts = heads.compared_means, 2
         return heads.export_head(folder, body, texts, self.weights["matrix"].T, self.weights["bias"])

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from ...data.length import NOTABLE_SHARE
 from ...scoring import Array
 from ...study import Contender
+from ..embeddings.pieces import Pieces
+from ..embeddings.usage import is_sentence_model
 from ..fitting.work import Plan, Work, encoding_work
 from .base import RUNG_PREFIX, Advance, Choice
 from .encoders import EncoderKind, cut_name, encoder_facts, encoder_named
@@ -34,10 +36,15 @@ class EncoderProbe(EncoderKind, DenseRung):
 
     def contenders(self, choice: Choice, workspace: Workspace) -> list[Contender]:
         encoder, most = workspace.encoder(choice.source), self.most_pieces(workspace.task)
-        pieces, rungs = workspace.pieces(encoder, most), []
+        # Such a model was not trained on a pair as one input, and scores far less on one.
+        apart = workspace.inputs.is_pair and is_sentence_model(encoder.source, encoder.folder)
+        pieces, rungs = _pieces(encoder, workspace, most, apart), []
         long_share = sum(len(each.ids) > encoder.limit for each in pieces) / len(pieces)
         facts = encoder_facts(encoder, pieces, most) | {"base_name": self.title.format(encoder.name)}
         facts["endings"] = _ENDINGS if most and long_share >= NOTABLE_SHARE else ()
+        if apart:
+            cut = {at // 2 for at, each in enumerate(pieces) if each.truncated}
+            facts |= {"reads_apart": True, "truncated_rows": len(cut)}
         for depth in _depths(encoder):
             name = self.title.format(cut_name(encoder.name, depth, encoder.layers))
             rungs.append(
@@ -46,22 +53,25 @@ class EncoderProbe(EncoderKind, DenseRung):
         return rungs
 
     def table(self, contender: Contender, workspace: Workspace, advance: Advance) -> Array:
-        from ..embeddings.layers import read_layers
+        from ..embeddings.layers import compared_means, read_layers
 
         encoder = self.encoder(contender, workspace)
-        pieces = workspace.pieces(encoder, contender.most_pieces)
-        return read_layers(encoder, pieces, [encoder.depth], endings=contender.endings)[0]
+        pieces = _pieces(encoder, workspace, contender.most_pieces, contender.reads_apart)
+        (table,) = read_layers(encoder, pieces, [encoder.depth], endings=contender.endings)
+        return compared_means(table) if contender.reads_apart else table
 
     def tables(self, rungs: Sequence[Contender], workspace: Workspace, advance: Advance) -> list[Array]:
         """From one pass."""
-        from ..embeddings.layers import read_layers
+        from ..embeddings.layers import compared_means, read_layers
 
-        encoder = workspace.encoder(rungs[0].source, rungs[0])
-        pieces, depths = workspace.pieces(encoder, rungs[0].most_pieces), _depths(encoder)
-        under_heads = rungs[-1].key == f"bert-{encoder.layers}"  # so the paper's study need not encode again
+        encoder, apart = workspace.encoder(rungs[0].source, rungs[0]), rungs[0].reads_apart
+        pieces, depths = _pieces(encoder, workspace, rungs[0].most_pieces, apart), _depths(encoder)
+        # So the paper's study need not encode again.
+        under_heads = rungs[-1].key == f"bert-{encoder.layers}" and not apart
         cache = workspace.cache(encoder)
         tables = read_layers(encoder, pieces, depths, cache, advance, under_heads, rungs[0].endings)
-        return [tables[depths.index(rung.depth or 0)] for rung in rungs]
+        wanted = [tables[depths.index(rung.depth or 0)] for rung in rungs]
+        return [*map(compared_means, wanted)] if apart else wanted
 
 
 class StartProbe(EncoderProbe):
@@ -75,6 +85,12 @@ class StartProbe(EncoderProbe):
     def parse(self, name: str, bert: str) -> Choice | None:
         found = encoder_named(name, bert, START_PREFIX)
         return found and Choice(f"{found[0]}-start", self.family, found[1], cross_validated=True)
+
+
+def _pieces(encoder: "Encoder", workspace: Workspace, most: int | None, apart: bool) -> list[Pieces]:
+    if not apart:
+        return workspace.pieces(encoder, most)
+    return [encoder.cut(each, most) for each in encoder.split_texts(workspace.inputs.each_text)]
 
 
 def _depths(encoder: "Encoder") -> list[int]:

@@ -45,6 +45,11 @@ class Inputs:
         """The raw texts: one list, or a pair's two."""
         return [self._texts[name].to_pylist() for name in ("text", "text_b")[: 1 + self.is_pair]]
 
+    @property
+    def each_text(self) -> list[str]:
+        """A pair's two in a row."""
+        return [text for row in zip(*self.columns, strict=True) for text in row]
+
     def pieces(self, encoder: PieceSplitter) -> list[Pieces]:
         split: list[Pieces] = []
         for chunk in self._texts.to_batches(_CHUNK):
@@ -83,16 +88,12 @@ class Inputs:
 
     def piece_vectors(self, table: Array, ids: PieceIds) -> Iterator[Array]:
         """Of each text, from a table of wordpieces."""
-        texts = [text for row in zip(*self.columns, strict=True) for text in row]
-        return (table[list(own[:MAX_WORDS])] for own in ids(texts))
+        return (table[list(own[:MAX_WORDS])] for own in ids(self.each_text))
 
     def pooled(self, texts: Iterable[Array], has_context: bool = False) -> Array:
         """From each text's vectors, a pair's two in a row: a vector for each item."""
         pooled = np.array([_mean_and_max(vectors) for vectors in texts])
-        if not self.is_pair:
-            return pooled
-        u, v = pooled[0::2], pooled[1::2]
-        return np.hstack([u, v, np.abs(u - v), u * v])
+        return compared(pooled) if self.is_pair else pooled
 
     def pooling_name(self, has_context: bool = False) -> str:
         return "pooled"
@@ -153,6 +154,12 @@ INPUTS: dict[Level, type[Inputs]] = {"row": Inputs, "word": TokenInputs, "span":
 
 def inputs_for(task: Task, texts: pa.Table) -> Inputs:
     return INPUTS[task.level](texts)
+
+
+def compared(vectors: Array) -> Array:
+    """From each text's vector, a pair's two in a row: one for each pair."""
+    u, v = vectors[0::2], vectors[1::2]
+    return np.hstack([u, v, np.abs(u - v), u * v])
 
 
 def _mean_and_max(vectors: Array) -> Array:

@@ -10,6 +10,7 @@ from ...scoring import Array
 from .cache import FeatureCache
 from .contextual import Encoder
 from .features import encoded_batches, in_this_process
+from .inputs import compared
 from .pieces import Pieces
 
 
@@ -41,6 +42,12 @@ def read_layers(
             cache.put([*new.items(), *((p.key, layers[-1]) for p, layers in batch if keep_last_layer)])
     width = encoder.dimension * (3 + len(endings) if examples[0].word_starts is None else 1)
     return list(np.concatenate([found[key].reshape(len(depths), -1, width) for key in keys], axis=1))
+
+
+def compared_means(summaries: Array) -> Array:
+    """From a table of `read_layers` with a pair's two texts in a row. At length 1, their product sums to the cosine."""
+    means = np.split(summaries, 3, axis=1)[1].astype(np.float32)
+    return compared(means / np.linalg.norm(means, axis=1, keepdims=True))
 
 
 def _summary(pieces: Pieces, layers: Array, endings: Sequence[int]) -> Array:

@@ -24,6 +24,11 @@ def makers_usage(source: str, folder: Path, pairs: bool) -> Usage:
     return Usage(prefix="query: " if _E5.search(Path(source).name) else "", window=None if pairs else window)
 
 
+def is_sentence_model(source: str, folder: Path) -> bool:
+    """One that was trained to give each text a vector of its own."""
+    return makers_usage(source, folder, pairs=False) != Usage()
+
+
 def add_prefix(tokenizer: Tokenizer, prefix: str) -> None:
     """It joins the special tokens, so that every window has it, in a shipped tokenizer too."""
     opening = tokenizer.encode(prefix.strip(), add_special_tokens=False)

@@ -21,8 +21,9 @@ from ...models.embeddings.contextual import Encoder
 from ...models.embeddings.sources import first_line
 from ...models.nn.replay import LastLayer
 from ...scoring import Array
+from ...study import Contender
 from ...tasks.base import Task
-from ..runtime.encoders import TextEncoder, WordEncoder
+from ..runtime.encoders import EachTextEncoder, TextEncoder, WordEncoder
 from ..runtime.passage_encoder import PassageEncoder
 from .graph import Graph, integers, writing_graph
 from .steps import Step
@@ -48,11 +49,13 @@ _TYPICAL_PAIR = (
 )
 
 
-def reading_step(encoder: Encoder, task: Task, most: int | None, apart: bool) -> Step:
-    """It reads the `most` pieces of a text in windows. With `apart`, a pair gives two sequences."""
+def reading_step(encoder: Encoder, task: Task, own: Contender, apart: bool) -> Step:
+    """With `apart`, a pair gives two sequences."""
     limits = {"limit": encoder.limit, "unknown": encoder.unknown}
     steps = {
-        "row": Step(TextEncoder, most=most, apart=apart, **limits),
+        "row": Step(
+            EachTextEncoder if own.reads_apart else TextEncoder, most=own.most_pieces, apart=apart, **limits
+        ),
         "word": Step(WordEncoder, **limits),
         "span": Step(PassageEncoder, **limits),
     }

@@ -49,6 +49,10 @@ def mean_and_max(graph: Graph, texts: list[str]) -> str:
     return _compared(graph, pooled)
 
 
+def compared_means(graph: Graph, texts: list[str]) -> str:
+    return _compared(graph, [graph.op("LpNormalization", mean(graph, [text])) for text in texts])
+
+
 def in_windows(reach: int, graph: Graph, texts: list[str]) -> str:
     padded = graph.op("Pad", texts[0], integers(reach, 0, reach, 0))
     ends = [*range(-2 * reach, 0), _END]

@@ -46,6 +46,13 @@ class TextEncoder(Encoder):
         return np.split(vectors, [pieces.sequence_ids.index(1) if 1 in pieces.sequence_ids else -1])
 
 
+class EachTextEncoder(TextEncoder):
+    """The same, of each text of a pair alone."""
+
+    def __call__(self, texts: list[str]) -> list[Array]:
+        return [TextEncoder.__call__(self, [text])[0] for text in texts]
+
+
 class WordEncoder(Encoder):
     """The vector of each word in its context: the mean of its pieces."""
 

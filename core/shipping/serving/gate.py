@@ -22,6 +22,9 @@ from ...tasks.base import Task
 from .folder_answers import FolderAnswers, answers_of, with_every_label
 from .shipped import Shipped
 
+_FAR_ABOVE = 2  # points between the two intervals
+_TOO_GOOD = "That is far above its card. Check that these rows are not among those that it learned from."
+
 
 @dataclass(frozen=True)
 class Against:
@@ -61,7 +64,7 @@ class Evaluation:
     abstentions: Abstentions | None
     classes: list[ClassEstimate]
     drift: list[Drift]
-    warnings: list[str]  # from reading the file
+    warnings: list[str]
 
 
 def evaluate(
@@ -96,6 +99,8 @@ def evaluate(
         misses = any(each.is_missed for each in its_targets)
         against = Against(other.path, other.name, alone.estimate(), (draws - paired).estimate(), misses)
     failures = _failures(scoring.title, draws.value, min_score, against, targets)
+    promised = model.promised if score_name == model.dataset.score else None
+    is_too_good = promised is not None and draws.estimate().low > promised.high + _FAR_ABOVE
     return Evaluation(
         model=model.path,
         name=model.name,
@@ -103,7 +108,7 @@ def evaluate(
         failures=failures,
         score_name=score_name,
         score=draws.estimate(),
-        promised=model.promised if score_name == model.dataset.score else None,
+        promised=promised,
         targets=targets,
         against=against,
         rows=len(examples),
@@ -113,7 +118,7 @@ def evaluate(
         abstentions=_abstentions(gold, answers[0], np.array([*map(bool, unknown)])),
         classes=class_estimates(task, gold, *(each.with_refusals for each in answers)),
         drift=drift(model.profile, examples, answers[0].confidence) if model.profile else [],
-        warnings=read.warnings,
+        warnings=[*[_TOO_GOOD] * is_too_good, *read.warnings],
     )
 
 
