@@ -7,8 +7,10 @@ a few rows and exported once, and its folder is then timed on the rows of every 
 import argparse
 from collections import defaultdict
 from collections.abc import Hashable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import filterfalse
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -34,6 +36,7 @@ from core.study import FULL, SPLIT_ORDER, Contender
 from core.training.source import in_stored_order
 
 _ROWS = 8
+_ROUNDS = 3  # minutes apart, as a shared machine has slow spells; the quickest counts
 _MANY_CLASSES = 20  # from here on, the output layer shows in a folder's size
 _ONE_STEP = {"passes": 1, "min_steps": 0, "max_steps": 1, "checks": 1, "cull_shares": ()}
 
@@ -91,22 +94,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.bundled_costs", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"some of: {', '.join(folders)}")
     studies = [Study(folders[name]) for name in parser.parse_args().names or folders]
-    by_shape = defaultdict[Hashable, list[Entry]](list)
+    entries, exported, timings = (
+        list[Entry](),
+        dict[Hashable, Path](),
+        defaultdict[Study, dict[str, Footprint]](dict),
+    )
     for study in studies:
-        texts = texts_of(study)
-        for contender in filterfalse(has_suffix, (*study.manifest.trained, *study.manifest.rungs)):
-            entry = Entry(study, texts, contender)
-            by_shape[entry.shape].append(entry)
-    found = defaultdict[Study, dict[str, Footprint]](dict)
-    for entries in by_shape.values():
-        with scratch_folder(entries[0].stand_in(), int8=True) as (folder, _):
+        texts, models = texts_of(study), (*study.manifest.trained, *study.manifest.rungs)
+        entries += (Entry(study, texts, each) for each in filterfalse(has_suffix, models))
+    with ExitStack() as scratch:
+        for each in (each for each in entries if each.shape not in exported):
+            exported[each.shape] = scratch.enter_context(scratch_folder(each.stand_in(), int8=True))[0]
             return_freed_memory()
-            for each in entries:
-                cost = run_folder(folder, time=timed_rows(each.texts, each.study.task)).footprint
-                found[each.study][each.contender.key] = cost
-                print(f"{each.study.path.name:18}{each.contender.key:18}{cost.median_ms:8.2f} ms", flush=True)
-    for study, models in found.items():
-        write.save_record(study.path / layout.COSTS, Costs(machine=machine_name(), models=models))
+        for each in entries * _ROUNDS:
+            cost = run_folder(exported[each.shape], time=timed_rows(each.texts, each.study.task)).footprint
+            own, key = timings[each.study], each.contender.key
+            own[key] = min(own.get(key, cost), cost, key=lambda timing: timing.median_ms)
+            print(f"{each.study.path.name:18}{key:18}{cost.median_ms:8.2f} ms", flush=True)
+    for study, own in timings.items():
+        write.save_record(study.path / layout.COSTS, Costs(machine=machine_name(), models=own))
 
 
 if __name__ == "__main__":

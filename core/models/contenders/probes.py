@@ -36,7 +36,7 @@ class EncoderProbe(EncoderKind, DenseRung):
 
     def contenders(self, choice: Choice, workspace: Workspace) -> list[Contender]:
         encoder, most = workspace.encoder(choice.source), self.most_pieces(workspace.task)
-        # Such a model was not trained on a pair as one input, and scores far less on one.
+        # Such a model was not trained on a pair as one input, and mostly scores less on one.
         apart = workspace.inputs.is_pair and is_sentence_model(encoder.source, encoder.folder)
         pieces, rungs = _pieces(encoder, workspace, most, apart), []
         long_share = sum(len(each.ids) > encoder.limit for each in pieces) / len(pieces)
