@@ -1,3 +1,5 @@
+import weakref
+
 import numpy as np
 import pytest
 import torch
@@ -56,6 +58,19 @@ def test_a_replay_keeps_its_shape_and_never_overwrites_a_gradient(encoder):
     assert replay.packing(np.full(64, 20)) is None
     next(model.parameters()).grad = torch.zeros_like(next(model.parameters()))
     assert replay.packing(np.full(32, 20)) is None
+
+
+def test_an_earlier_runs_model_is_freed_though_its_graph_is_in_a_cycle(encoder, monkeypatch):
+    def capture(module, *_, **__):
+        module.forward = module.forward  # as torch's does, it now refers to itself
+        return module
+
+    monkeypatch.setattr(torch.cuda, "make_graphed_callables", capture)
+    model = encoder.fresh_model()
+    encoder.states(model, encoder.split_texts(TEXTS), Replay(model))
+    earlier, model = weakref.ref(model), torch.nn.Identity()
+    Replay(model)
+    assert earlier() is None
 
 
 def test_a_prefix_opens_every_window_and_every_pair(encoder, tiny_bert):

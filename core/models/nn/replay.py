@@ -1,6 +1,7 @@
 """A training step's pass through an encoder as two CUDA graphs, since launching a small model's kernels takes longer
 than running them."""
 
+import gc
 import logging
 import math
 from collections.abc import Callable
@@ -35,6 +36,7 @@ class Replay:
     """A graph has one shape, which the first batch sets. A batch that does not fit it is run as usual."""
 
     def __init__(self, model: Any) -> None:
+        gc.collect()  # torch leaves a graph in a reference cycle, so each earlier run would keep its GPU memory
         self._model, self._shape = model, (0, 0)
         self._graphed: Callable[..., Tensor] | None = None
 
