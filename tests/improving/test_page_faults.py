@@ -123,7 +123,7 @@ def test_a_model_that_trails_is_not_said_to_lead(low, high, said):
 
 
 def test_the_slices_headline_quotes_the_lead_on_each_half():
-    page = open_page("slices?study=sst")
+    page = open_page("slices?study=subj")
     here, there = re.search(r"\((\S+) points, against (\S+)\)", headline(page)).groups()
     assert re.search(rf"{re.escape(there)} ?\(.*?\)\W*{re.escape(here)} ?\(", text(page))
 
