@@ -97,7 +97,10 @@ def bundle(study: Study, target: Path) -> None:
         if table is None:
             place.write_bytes(file.read_bytes())
         else:
-            pq.write_table(table, place, compression="zstd", compression_level=19, write_page_checksum=True)
+            # A regressor's answers are all distinct, so a dictionary would only add to them.
+            is_regressor = "predicted" in table.column_names and pa.types.is_floating(table["predicted"].type)
+            packing = {"compression": "zstd", "compression_level": 19, "use_dictionary": not is_regressor}
+            pq.write_table(table, place, write_page_checksum=True, **packing)
 
     for file in [study.path / layout.EXAMPLES, *study.path.glob("**/metrics/*.parquet")]:
         copy(file, pq.read_table(file))
