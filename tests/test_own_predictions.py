@@ -72,10 +72,11 @@ def test_unknown_labels_conflicts_and_the_gold_column_are_named(rows, compare, t
     assert [key for key in report.contenders if key.startswith("own")] == ["own-your-model"]  # replaced
     assert final(report)["own-your-model"] == 100
     assert report.verdict.caveats[0].startswith("Your own model: Your model scores 100.0")
-    core.export_report("mine", tmp_path / "report.html")
-    page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "equals its gold label" in page
-    assert "worthit compare mine mine.csv" in page
+    for given in (report, "mine"):
+        core.export_report(given, tmp_path / "report.html")
+        page = (tmp_path / "report.html").read_text(encoding="utf-8")
+        assert "equals its gold label" in page
+        assert "worthit compare mine mine.csv" in page
 
 
 def test_names_stay_apart(rows, compare):

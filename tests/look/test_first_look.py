@@ -87,7 +87,8 @@ def set_costs(study, **milliseconds):
 def test_the_first_recommendation_comes_before_bert_is_loaded(looked):
     (first, rungs), (last, everything) = looked[1]
     assert (set(rungs), set(everything)) == (set(LADDER[:7]), set(LADDER))
-    assert first.startswith("BERT has not been tried yet. Use ") and "tried yet" not in last
+    assert first.startswith("BERT has not been tried yet. Use ") and "still to come" not in last
+    assert "tried yet" not in last
 
 
 def test_every_rung_is_scored_on_every_row_and_has_its_costs(study, cli):
