@@ -94,11 +94,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.bundled_costs", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"some of: {', '.join(folders)}")
     studies = [Study(folders[name]) for name in parser.parse_args().names or folders]
-    entries, exported, timings = (
-        list[Entry](),
-        dict[Hashable, Path](),
-        defaultdict[Study, dict[str, Footprint]](dict),
-    )
+    entries: list[Entry] = []
+    exported: dict[Hashable, Path] = {}
+    timings = defaultdict[Study, dict[str, Footprint]](dict)
     for study in studies:
         texts, models = texts_of(study), (*study.manifest.trained, *study.manifest.rungs)
         entries += (Entry(study, texts, each) for each in filterfalse(has_suffix, models))

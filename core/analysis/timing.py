@@ -57,8 +57,8 @@ def has_the_same_layers(one: Contender, other: Contender) -> bool:
 
 
 def _is_of_the_same_encoder(one: Contender, other: Contender) -> bool:
-    fields = ("source", "most_pieces", "reads_apart")
-    return one.depth is not None and all(getattr(one, each) == getattr(other, each) for each in fields)
+    reads_alike = (one.most_pieces, one.reads_apart) == (other.most_pieces, other.reads_apart)
+    return one.depth is not None and one.source == other.source and reads_alike
 
 
 def _bounds_the_time_of(one: Contender, other: Contender) -> bool:

@@ -65,7 +65,7 @@ def export_report(result: StudyRef, file: str | Path, *, with_text: bool = True)
     """Writes one HTML page that opens offline, on the terms of a `Report`, or else on the study's own."""
     from ..reporting.document import report_html
 
-    decision = decision_of(result if isinstance(result, Report) else report(result))
+    decision = decision_of(result) if isinstance(result, Report) else Decision(open_study(result), Terms())
     checked_output(file, "report").write(report_html(decision, with_text).encode())
 
 

@@ -23,6 +23,7 @@ from ..store.read import Study, examples_in
 from ..study import FULL
 
 _TIMED_ROUNDS = 5
+_GIVEN_TFIDF = " As it takes no text, it was given scikit-learn's TF-IDF."
 # Processor time leaves out other work, but Windows counts it in steps of 16 ms.
 _clock = time.perf_counter if sys.platform == "win32" else time.process_time
 
@@ -89,20 +90,17 @@ def _first_fit(
     from sklearn.pipeline import make_pipeline
 
     of_pairs = make_column_transformer((TfidfVectorizer(), 0), (TfidfVectorizer(), 1), sparse_threshold=1)
-    on_tfidf = make_pipeline(of_pairs if study.dataset.kind == "pair" else TfidfVectorizer(), estimator)
-    forms, causes = (
-        [(estimator, ""), (on_tfidf, " As it takes no text, it was given scikit-learn's TF-IDF.")],
-        [],
-    )
+    tfidf = of_pairs if study.dataset.kind == "pair" else TfidfVectorizer()
+    learners = [(estimator, "")]
     if labels.ndim > 1:
-        forms += [
-            (OneVsRestClassifier(each), f"{how} A copy was fitted for each label.") for each, how in forms
-        ]
-    for each, how in forms:
-        try:
-            return each, _fitted(each, examples, labels), how
-        except (ValueError, TypeError, AttributeError) as error:
-            causes.append(str(error).strip().partition("\n")[0][:200])
+        learners.append((OneVsRestClassifier(estimator), " A copy was fitted for each label."))
+    causes = []
+    for learner, note in learners:
+        for each, how in ((learner, note), (make_pipeline(tfidf, learner), _GIVEN_TFIDF + note)):
+            try:
+                return each, _fitted(each, examples, labels), how
+            except (ValueError, TypeError, AttributeError) as error:
+                causes.append(str(error).strip().partition("\n")[0][:200])
     raise ModelError(
         f"{name_of(estimator)} cannot be fitted on texts ({causes[-2]}), nor on their TF-IDF ({causes[-1]}).",
         "Give a pipeline that takes texts.",

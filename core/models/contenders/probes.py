@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from ...data.length import NOTABLE_SHARE
 from ...scoring import Array
 from ...study import Contender
-from ..embeddings.pieces import Pieces
 from ..embeddings.usage import is_sentence_model
 from ..fitting.work import Plan, Work, encoding_work
 from .base import RUNG_PREFIX, Advance, Choice
@@ -38,7 +37,7 @@ class EncoderProbe(EncoderKind, DenseRung):
         encoder, most = workspace.encoder(choice.source), self.most_pieces(workspace.task)
         # Such a model was not trained on a pair as one input, and mostly scores less on one.
         apart = workspace.inputs.is_pair and is_sentence_model(encoder.source, encoder.folder)
-        pieces, rungs = _pieces(encoder, workspace, most, apart), []
+        pieces, rungs = workspace.pieces(encoder, most, apart), []
         long_share = sum(len(each.ids) > encoder.limit for each in pieces) / len(pieces)
         facts = encoder_facts(encoder, pieces, most) | {"base_name": self.title.format(encoder.name)}
         facts["endings"] = _ENDINGS if most and long_share >= NOTABLE_SHARE else ()
@@ -56,7 +55,7 @@ class EncoderProbe(EncoderKind, DenseRung):
         from ..embeddings.layers import compared_means, read_layers
 
         encoder = self.encoder(contender, workspace)
-        pieces = _pieces(encoder, workspace, contender.most_pieces, contender.reads_apart)
+        pieces = workspace.pieces(encoder, contender.most_pieces, contender.reads_apart)
         (table,) = read_layers(encoder, pieces, [encoder.depth], endings=contender.endings)
         return compared_means(table) if contender.reads_apart else table
 
@@ -65,7 +64,7 @@ class EncoderProbe(EncoderKind, DenseRung):
         from ..embeddings.layers import compared_means, read_layers
 
         encoder, apart = workspace.encoder(rungs[0].source, rungs[0]), rungs[0].reads_apart
-        pieces, depths = _pieces(encoder, workspace, rungs[0].most_pieces, apart), _depths(encoder)
+        pieces, depths = workspace.pieces(encoder, rungs[0].most_pieces, apart), _depths(encoder)
         # So the paper's study need not encode again.
         under_heads = rungs[-1].key == f"bert-{encoder.layers}" and not apart
         cache = workspace.cache(encoder)
@@ -85,12 +84,6 @@ class StartProbe(EncoderProbe):
     def parse(self, name: str, bert: str) -> Choice | None:
         found = encoder_named(name, bert, START_PREFIX)
         return found and Choice(f"{found[0]}-start", self.family, found[1], cross_validated=True)
-
-
-def _pieces(encoder: "Encoder", workspace: Workspace, most: int | None, apart: bool) -> list[Pieces]:
-    if not apart:
-        return workspace.pieces(encoder, most)
-    return [encoder.cut(each, most) for each in encoder.split_texts(workspace.inputs.each_text)]
 
 
 def _depths(encoder: "Encoder") -> list[int]:

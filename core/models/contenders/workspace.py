@@ -84,9 +84,11 @@ class Workspace:
         self._loaded[source] = self._loaded[known.source] = known
         return known
 
-    def pieces(self, encoder: "Encoder", most: int | None) -> list[Pieces]:
-        if (key := (encoder.revision, encoder.usage, most)) not in self._pieces:
-            self._pieces[key] = [encoder.cut(pieces, most) for pieces in self.inputs.pieces(encoder)]
+    def pieces(self, encoder: "Encoder", most: int | None, apart: bool = False) -> list[Pieces]:
+        """Of each row, or with `apart` of each of its texts."""
+        if (key := (encoder.revision, encoder.usage, most, apart)) not in self._pieces:
+            whole = encoder.split_texts(self.inputs.each_text) if apart else self.inputs.pieces(encoder)
+            self._pieces[key] = [encoder.cut(pieces, most) for pieces in whole]
         return self._pieces[key]
 
     def cache(self, encoder: "Embedder") -> FeatureCache | None:

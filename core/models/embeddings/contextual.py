@@ -209,9 +209,8 @@ class Encoder(PieceSplitter):
         lengths = [len(each.ids) for each in inputs]
         widths = np.array([*map(self._width, lengths)])
         precision = torch.autocast(self.device.type, torch.bfloat16) if _has_bf16(self.device) else None
-        sent = (
-            torch.float16 if self.device.type == "cuda" else torch.float32
-        )  # the copy takes longer than the pass
+        # Vectors are kept in fp16, so a GPU need send no more.
+        sent = torch.float16 if self.device.type == "cuda" else torch.float32
         with torch.inference_mode(), attention_for_any_shape(), precision or nullcontext():
             # One text may have more windows than fit one pass.
             for rows in self._of_one_width(widths, np.where(widths, widths, max(lengths))):

@@ -99,15 +99,15 @@ def evaluate(
         misses = any(each.is_missed for each in its_targets)
         against = Against(other.path, other.name, alone.estimate(), (draws - paired).estimate(), misses)
     failures = _failures(scoring.title, draws.value, min_score, against, targets)
-    promised = model.promised if score_name == model.dataset.score else None
-    is_too_good = promised is not None and draws.estimate().low > promised.high + _FAR_ABOVE
+    score, promised = draws.estimate(), model.promised if score_name == model.dataset.score else None
+    is_too_good = promised is not None and score.low > promised.high + _FAR_ABOVE
     return Evaluation(
         model=model.path,
         name=model.name,
         passed=not failures,
         failures=failures,
         score_name=score_name,
-        score=draws.estimate(),
+        score=score,
         promised=promised,
         targets=targets,
         against=against,
