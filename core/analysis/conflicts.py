@@ -19,22 +19,21 @@ _LEAST_TOGETHER = 0.5  # of the probability that their rows would give to other 
 
 def nearest_that_disagree(study: Study, row: int) -> list[int]:
     """The rows with the most words in common and another label. Those with the suggested label come first."""
-    if not study.task.has_one_label:
+    gold = study.all_gold
+    if not (disagrees := study.task.labelled_otherwise(gold, gold.values, row)).any():
         return []
-    vectors, gold = vocabulary_of(study).vectors, study.all_gold
-    cosines = vectors @ vectors[[row]].toarray()[0]
-    cosines[~study.task.misses(gold, np.full(len(gold), gold.values[row]))] = 0
+    vectors = vocabulary_of(study).vectors
+    cosines = disagrees * (vectors @ vectors[[row]].toarray()[0])
     near = np.argsort(-cosines, kind="stable")[:_CANDIDATES]
     near = near[cosines[near] >= _LEAST_COSINE]
-    differs = study.task.misses(gold, np.full(len(gold), suspects_of(study).suggested[row]))[near]
+    differs = study.task.labelled_otherwise(gold, suspects_of(study).suggested, row)[near]
     return list(near[np.argsort(differs, kind="stable")][:_NEIGHBOURS].tolist())
 
 
 @remembered
 def conflicting_copies(study: Study) -> list[list[int]]:
     """Groups of rows with one text and several labels. For single labels, near copies count too."""
-    gold, single = study.all_gold, study.task.has_one_label
-    family = study.copies() if single else np.unique(study.content_ids(), return_inverse=True)[1]
+    gold, family = study.all_gold, study.task.should_agree(np.array(study.content_ids()), study.copies())
     _, first, family = np.unique(family, return_index=True, return_inverse=True)
     wrong = study.task.misses(gold, gold.values[gold.items_of(first[family])])
     torn = np.flatnonzero(np.isin(family, family[gold.example_of_item[wrong]]))

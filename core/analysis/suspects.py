@@ -58,7 +58,7 @@ def looks_mislabelled(study: Study) -> Array:
 
 @remembered
 def _suspects(study: Study) -> Suspects:
-    judge = _by_probabilities if study.task.one_class else _by_misses
+    judge = {("row", "softmax"): _by_probabilities}.get((study.task.level, study.task.loss), _by_misses)
     return judge(study, *_held_out_answers(study))
 
 

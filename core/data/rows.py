@@ -56,12 +56,11 @@ def read_labelled(path: Path, task: Task, options: ReadOptions) -> Labelled:
         table = open_table(path, options)
         file, examples, known = _as_trained(table, task, options)
         column, spelling = table.shown(file.columns.label), spelling_of(task)
-        if task.one_class:
-            missing = NO_LABEL - spelling.keys()
-            kept = [each for each in examples if label_key(each.label) not in missing]
-            if left_out := len(examples) - len(kept):
-                table.warn(f"Left out {counted(left_out, 'row')} with N/A or the like as label.")
-            examples = kept
+        missing = NO_LABEL - spelling.keys()
+        kept = [each for each in examples if label_key(task.class_of(each)) not in missing]
+        if left_out := len(examples) - len(kept):
+            table.warn(f"Left out {counted(left_out, 'row')} with N/A or the like as label.")
+        examples = kept
         if spelling and spelling.keys().isdisjoint(map(label_key, task.labels_of(examples))):
             cause = f"None of the labels in {column} is one of the model's: {listed(map(quoted, task.label_names))}."
             raise DataError(cause, "Spell them so, or ", use("label"), " if the wrong column was read.")

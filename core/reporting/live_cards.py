@@ -6,10 +6,11 @@ from markupsafe import Markup
 
 from ..analysis.quantities import milliseconds
 from ..analysis.timing import settled
-from ..shipping.serving.live import MOST_OCCLUDED_WORDS, Explained
+from ..shipping.serving.live import Explained
 from ..store.costs import costs_of
 from ..store.read import Study
 from ..tasks.answers import Answer, Excerpt
+from ..tasks.one_label import MOST_OCCLUDED_WORDS
 from .markup import html
 from .palette import colours
 from .wording import joined, shortened

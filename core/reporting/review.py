@@ -34,7 +34,7 @@ def finding(state: ReviewState) -> str:
     suspects, left = state.suspects, state.likely_left
     if not len(suspects.order):
         return "No model has answered these rows yet."
-    judged = f"{len(suspects.order):,} {'labels' if state.study.task.has_one_label else 'rows'}"
+    judged = f"{len(suspects.order):,} {state.study.task.judged_as}"
     if not suspects.likely:
         return f"None of {judged} is clearly wrong."
     if not left:

@@ -41,8 +41,9 @@ class Task(ABC):
     level: ClassVar[Level] = "row"
     loss: ClassVar[LossName] = "softmax"
     metric_family: ClassVar[MetricFamily] = "sentence"
-    one_class: ClassVar[bool] = False  # for each row, which operating points and label errors build on
-    has_one_label: ClassVar[bool] = False  # a class or a number, which a reviewer can replace
+    targets_by: ClassVar[tuple[ScoreName, ...]] = ()  # what an operating point may rank its models by
+    bert: ClassVar[str] = "bert-base-uncased"  # for English
+    idle_rungs: ClassVar[tuple[str, ...]] = ()  # of the usual first look, those that add nothing
     has_thresholds: ClassVar[bool] = False  # to choose on held-out rows
     cased: ClassVar[bool] = False  # capitals matter
     iob2: ClassVar[bool] = False  # not every order of its tags is valid
@@ -52,6 +53,7 @@ class Task(ABC):
     error_unit: ClassVar[str] = "points"
     error_note: ClassVar[str] = ""  # what a slice's errors leave out
     class_noun: ClassVar[str] = "label"
+    judged_as: ClassVar[str] = "rows"  # what a review finds wrong
     chance_score: ClassVar[ScoreName]  # one that is 0 for a model that learned nothing
     floor_name: ClassVar[str]  # of the model that gives every item the usual answer
     counted_as: ClassVar[str]  # what a chart of the training labels shows
@@ -98,6 +100,16 @@ class Task(ABC):
         counts = Counter(name for own in labels for name in own)
         rank = {name: at for at, name in enumerate(sorted(counts, key=lambda name: (counts[name], name)))}
         return np.array([min((rank[name] for name in own), default=len(rank)) for own in labels])
+
+    @classmethod
+    def class_of(cls, example: Example) -> str:
+        """Where a row has no one class, all rows are of the same."""
+        return cls.title
+
+    @classmethod
+    def giveaways(cls, examples: Sequence[Example]) -> tuple[str, ...]:
+        """The phrases that all but decide the label."""
+        return ()
 
     @classmethod
     @abstractmethod
@@ -233,6 +245,10 @@ class Task(ABC):
         """From held-out outputs: what to take from each before it is decided on."""
         return np.zeros(self.outputs, np.float32)
 
+    def network_thresholds(self, held_out: Callable[[], Predictions], gold: Gold) -> Array | float:
+        """The same, from a network's `held_out` answers, which are asked for only where they are needed."""
+        return 0
+
     def item_weights(self, values: Array) -> Array:
         """How much each training item counts for a linear model."""
         return np.ones(len(values), np.float32)
@@ -308,6 +324,30 @@ class Task(ABC):
     def row_classes(self, values: Array) -> list[str]:
         """Each row's, spelt as in the file. Empty unless a row has exactly one."""
         return []
+
+    def labels_to_give(self, said: Sequence[str]) -> list[str]:
+        """Of answers as the study spells them, those that a reviewer can give to a row."""
+        return []
+
+    def labelled_otherwise(self, gold: Gold, values: Array, row: int) -> Array:
+        """Per row, whether its label contradicts what `values` say of this one. Tags of two texts never do."""
+        return np.zeros(len(gold), bool)
+
+    def should_agree(self, copies: Array, near_copies: Array) -> Array:
+        """Of these two groupings of the rows, the one within which the answers must be the same."""
+        return copies
+
+    def pulls(
+        self, example: Example, given: Array, ask: Callable[[list[Example]], list[Predictions]]
+    ) -> tuple[float, ...]:
+        """Per word, how far the `given` answer falls without it. Empty where there is no one number to trace."""
+        return ()
+
+    def named_classes(self, values: Array, rows: int) -> Any:
+        """Sparse [rows, classes], with a 1 for each class or label of a row's answer."""
+        from scipy.sparse import csr_array
+
+        return csr_array((rows, 0))
 
     def answer_words(self, words: list[str], text_b: str) -> list[str]:
         """Of a stored row: the words that `describe` quotes."""

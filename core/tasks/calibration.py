@@ -33,7 +33,10 @@ class CrossCalibration:
 
     def __init__(self, task: Task, rows: Array, gold: Gold, found: Predictions) -> None:
         self._task, self._rows = task, rows
-        logits, named = logit(row_confidence(found, gold.offsets)), named_classes(task, found, len(gold))
+        logits, named = (
+            logit(row_confidence(found, gold.offsets)),
+            task.named_classes(found.values, len(gold)),
+        )
         right, part = rows_right(gold, found.values), self._part(rows, gold)
         kept = (np.flatnonzero(part != left_out) for left_out in range(_PARTS + 1))
         self._fits = [_fitted(logits[own], named[own], right[own]) for own in kept]
@@ -87,7 +90,7 @@ def _applied(
     """All items of a row move alike, so its least certain one gives the row's chance."""
     assert found.confidence is not None
     rows, sizes = np.arange(len(fit_of_row)), np.diff(offsets)
-    named = named_classes(task, found, len(rows))
+    named = task.named_classes(found.values, len(rows))
     shifts = np.array([fit.shift + named @ np.array(fit.class_shifts) for fit in fits])[fit_of_row, rows]
     slopes = np.array([fit.slope for fit in fits])[fit_of_row]
     confidence = platt_scaled(found.confidence, slopes.repeat(sizes), shifts.repeat(sizes)).astype(np.float32)
@@ -98,14 +101,3 @@ def _applied(
     shares *= ((1 - confidence) / shares.sum(1))[:, None]
     shares[rows, found.values] = confidence
     return Predictions(found.values, confidence, shares)
-
-
-def named_classes(task: Task, found: Predictions, rows: int) -> Any:
-    """Sparse [rows, classes], with a 1 for each class or label of a row's answer."""
-    from scipy.sparse import csr_array
-
-    if task.one_class:
-        return csr_array((np.ones(rows), (np.arange(rows), found.values)), (rows, task.outputs))
-    if task.loss == "sigmoid":
-        return csr_array(found.values.reshape(rows, -1).astype(np.float64))
-    return csr_array((rows, 0))

@@ -10,17 +10,19 @@ from ..errors import DataError
 from ..scoring import NO_ANSWER, Array, Gold, Predictions
 from ..shipping.runtime.classes import Classes
 from .answers import Answer
-from .base import UNUSABLE, Shipped, Task, count_of, softmax
+from .base import UNUSABLE, Shipped, count_of, softmax
+from .giveaways import giveaways
+from .one_label import OneLabel
 from .units import UnitName, Units, example_units
 
 _EVEN = 0.83  # the effective classes over the real ones; two classes at 80 to 20 are just under it
 
 
-class Classification(Task):
+class Classification(OneLabel):
     target = "class"
     class_noun = "class"
     title = "classification"
-    one_class = has_one_label = True
+    targets_by = ("recall", "precision", "answered")
     unusable_value = NO_ANSWER
     right_means = "the answer is right"
     assumes = (
@@ -51,6 +53,14 @@ class Classification(Task):
         return np.array([position[example.label] for example in examples])
 
     @classmethod
+    def class_of(cls, example: Example) -> str:
+        return example.label
+
+    @classmethod
+    def giveaways(cls, examples: Sequence[Example]) -> tuple[str, ...]:
+        return giveaways(examples)
+
+    @classmethod
     def validate(cls, train: Sequence[Example], test: Sequence[Example]) -> None:
         labels = cls.labels_of(train)
         if len(labels) < 2:
@@ -68,6 +78,11 @@ class Classification(Task):
 
     def row_classes(self, values: Array) -> list[str]:
         return [self.dataset.labels[at] for at in values.tolist()]
+
+    def named_classes(self, values: Array, rows: int) -> Any:
+        from scipy.sparse import csr_array
+
+        return csr_array((np.ones(rows), (np.arange(rows), values)), (rows, self.outputs))
 
     def as_labels(self, values: Array) -> Array:
         return np.asarray(np.array(self.dataset.labels)[values])

@@ -15,7 +15,7 @@ _MOST_LISTED = 12
 def settled_goal(task: Task, stored: Goal, asked: Goal) -> Goal:
     """What is asked, over what is stored. A class may be given by its name, and comes back as the file spells it."""
     goal = stored.updated(asked)
-    for option in () if task.one_class else goal.model_dump(exclude_none=True):
+    for option in () if task.targets_by else goal.model_dump(exclude_none=True):
         raise WorthitError("is for data with one class for each row.", "Drop it.", what=Option(option))
     if goal.min_recall and goal.positive is None:
         what = Option("min_recall")
@@ -40,7 +40,7 @@ def aimed(gold: Gold, labels: Sequence[str], goal: Goal) -> Gold:
 
 def decisive_scores(task: Task, goal: Goal) -> tuple[ScoreName, ...]:
     """Those that a user may decide by, where no target does."""
-    if task.one_class and (goal.positive is not None or len(task.dataset.labels) == 2):
+    if task.targets_by and (goal.positive is not None or len(task.dataset.labels) == 2):
         return tuple(dict.fromkeys((*task.scores, "f1", "average_precision")))
     return task.scores
 

@@ -115,6 +115,14 @@ class MultiLabel(Task):
                 found[label] = _best_threshold(logits[:, label], wanted[:, label])
         return found
 
+    def network_thresholds(self, held_out: Callable[[], Predictions], gold: Gold) -> Array:
+        from scipy.special import logit
+
+        found = held_out()
+        assert found.confidence is not None
+        margins = logit(found.confidence.astype(np.float64).clip(1e-7, 1 - 1e-7))
+        return self.thresholds(np.where(found.values, margins, -margins), gold.values)
+
     def targets(self, answers: Sequence[Predictions]) -> Array:
         sure = ((each.values, 1.0 if each.confidence is None else each.confidence) for each in answers)
         return np.asarray(np.mean([np.where(given, chance, 1 - chance) for given, chance in sure], axis=0))
@@ -139,6 +147,11 @@ class MultiLabel(Task):
     def written(self, units: Units, gold: Gold, values: Array, passages: Iterable[str]) -> Array:
         labels = np.array(self.dataset.labels, object)
         return np.array(["; ".join(labels[row > 0]) for row in self._rows(values)], object)
+
+    def named_classes(self, values: Array, rows: int) -> Any:
+        from scipy.sparse import csr_array
+
+        return csr_array(self._rows(values).astype(np.float64))
 
     def as_labels(self, values: Array) -> Array:
         return self._rows(values)

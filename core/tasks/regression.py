@@ -11,7 +11,8 @@ from ..errors import DataError
 from ..scoring import Array, Gold, Predictions
 from ..shipping.runtime.number import Number
 from .answers import Answer
-from .base import Shipped, Spelling, Task
+from .base import Shipped, Spelling
+from .one_label import OneLabel
 from .units import Outcomes, UnitName, Units, example_units
 
 BANDS = 5  # for stratifying, and for the confusion matrix
@@ -19,13 +20,12 @@ _HIT_IN_SD = 0.5  # cards need a right and a wrong; slices use the absolute erro
 _SAME_VALUE = 0.1  # in standard deviations of a model's answers
 
 
-class Regression(Task):
+class Regression(OneLabel):
     target = "number"
     error_title = "Mean absolute error"
     error_unit = "label units"
     title = "regression"
     loss = "squared"
-    has_one_label = True
     usable_answers, unusable_counts_as = "numbers", "the mean"
     counted_as = "rows by value"
     chance_score = "pearson"

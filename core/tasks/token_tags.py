@@ -22,7 +22,8 @@ class TokenTags(Task):
     title = "token tagging"
     metric_family: ClassVar[MetricFamily] = "tokens"
     level = "word"
-    cased = True
+    cased, bert = True, "bert-base-cased"
+    idle_rungs = ("probe:e5-small",)  # like MiniLM, it cannot see capitals
     unusable_value: ClassVar[int | None] = NO_ANSWER
     class_noun = "tag"
     counted_as = "tokens by tag"

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -113,10 +112,12 @@ def _require_unchanged(
 
 def _unlabelled_rows(path: Path, task: Task) -> list[Example]:
     """Any labels are ignored. Single texts serve a study of pairs for continued pretraining."""
-    if task.dataset.kind == "pair":
-        with suppress(DataError):
-            return [*filter(None, read_rows(path, task).inputs)]
-    return [*filter(None, read_rows(path, None if task.dataset.kind == "pair" else task).inputs)]
+    try:
+        return [*filter(None, read_rows(path, task).inputs)]
+    except DataError:
+        if task.texts_per_row == 1:
+            raise
+    return [*filter(None, read_rows(path).inputs)]
 
 
 def _extra_rows(path: Path, task: Task) -> Rows:
@@ -129,7 +130,7 @@ def _extra_rows(path: Path, task: Task) -> Rows:
 
 def _as_inputs(study: Study, rows: Sequence[Example]) -> list[Example]:
     """Distinct ones, with their words split as the study's were."""
-    if study.dataset.kind == "pair" and rows[0].text_b is None:
+    if len(rows[0].texts) < study.task.texts_per_row:
         cause = "holds single texts, and a taught model of this study reads pairs."
         raise DataError(cause, "Name its columns text and text_b.", what=Option("unlabelled"))
     if rule := inputs_for(study.task, study.all_texts).word_rule:

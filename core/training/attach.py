@@ -9,7 +9,6 @@ from pathlib import Path
 from ..corpus import NLI_LABELS, Corpus, Example
 from ..data.catalogue.entries import CATALOGUE
 from ..data.catalogue.fetch import find_local
-from ..data.giveaways import giveaways
 from ..data.load import load_corpus
 from ..data.options import ReadOptions
 from ..errors import DataError, StudyError
@@ -64,7 +63,7 @@ def attach_text(study: Study, source: Source) -> Path:
             restored = {"redacted": False, "reading": corpus.reading, "warnings": corpus.warnings}
             restored["findings"] = corpus.findings
             if study.dataset.giveaways:
-                restored["giveaways"] = giveaways(examples)
+                restored["giveaways"] = study.task.giveaways(examples)
             dataset = study.dataset.model_copy(update=restored)
             write.save_manifest(study.path, study.manifest.replace(dataset=dataset))
         write.save_table(study.path / layout.SOURCE, source_table(corpus, examples))

@@ -48,7 +48,7 @@ def cross_validate(study: Study, estimator: Estimator) -> tuple[dict[int, list[E
     answers, used, how = dict[int, list[Example]](), estimator, ""
     for examples, labels, tested in _splits(study):
         if not answers:
-            used, fitted, how = _first_fit(study, estimator, examples, labels)
+            used, fitted, how = _first_fit(estimator, examples, labels)
         else:
             fitted = _fitted(used, examples, labels)
         asked = study.examples(tested)
@@ -81,7 +81,7 @@ def _splits(study: Study) -> Iterator[tuple[list[Example], Array, Array]]:
 
 
 def _first_fit(
-    study: Study, estimator: Estimator, examples: Sequence[Example], labels: Array
+    estimator: Estimator, examples: Sequence[Example], labels: Array
 ) -> tuple[Estimator, Estimator, str]:
     """The estimator in the form that takes these texts and labels, that fitted, and a note of what was added."""
     from sklearn.compose import make_column_transformer
@@ -90,7 +90,7 @@ def _first_fit(
     from sklearn.pipeline import make_pipeline
 
     of_pairs = make_column_transformer((TfidfVectorizer(), 0), (TfidfVectorizer(), 1), sparse_threshold=1)
-    tfidf = of_pairs if study.dataset.kind == "pair" else TfidfVectorizer()
+    tfidf = TfidfVectorizer() if examples[0].text_b is None else of_pairs
     learners = [(estimator, "")]
     if labels.ndim > 1:
         learners.append((OneVsRestClassifier(estimator), " A copy was fitted for each label."))

@@ -8,7 +8,7 @@ from ..errors import ModelError, Option
 from ..models.contenders import kind_of, resolve, trained_kind
 from ..models.contenders.base import Choice
 from ..models.contenders.workspace import NAMED_VECTORS, Workspace
-from ..models.embeddings.known import BERT_CASED, BERT_UNCASED, MULTILINGUAL_BERT, full_source
+from ..models.embeddings.known import MULTILINGUAL_BERT, full_source
 from ..store.keys import stored_key
 from ..study import Contender, Manifest
 from ..tasks import task_of
@@ -16,8 +16,7 @@ from ..tasks import task_of
 
 def choices_of(names: Sequence[str], manifest: Manifest) -> list[Choice]:
     task = task_of(manifest.dataset)
-    english = BERT_CASED if task.cased else BERT_UNCASED
-    usual = english if is_english(manifest.dataset.language) else MULTILINGUAL_BERT
+    usual = task.bert if is_english(manifest.dataset.language) else MULTILINGUAL_BERT
     return [resolve(name, task, full_source(manifest.encoder or usual)) for name in names]
 
 

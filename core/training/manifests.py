@@ -8,7 +8,6 @@ from importlib import metadata
 
 import torch
 
-from ..data.giveaways import giveaways
 from ..data.length import has_many_long
 from ..errors import Option, StudyError
 from ..models.contenders import has_first_look, key_of, look_names, paper_names, tuning_names
@@ -55,7 +54,7 @@ def new_manifest(request: Request, device_type: str, parser: str | None) -> Mani
         fractions = (FULL,) if fractions == parse_fractions(DEFAULT_FRACTIONS) else fractions
     has_look, tunes = by_default and has_first_look(task), by_default and name != LOOK
     return Manifest(
-        dataset=dataset.replace(giveaways=giveaways(examples) if task.one_class else ()),
+        dataset=dataset.replace(giveaways=task.giveaways(examples)),
         preset=name,
         recipe=preset.recipes[request.head],
         contenders=(),

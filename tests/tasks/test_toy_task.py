@@ -1,7 +1,9 @@
 """A new task is this one class, and its place in the list."""
 
+import ast
 import random
 import runpy
+from pathlib import Path
 
 import numpy as np
 
@@ -59,3 +61,16 @@ def test_it_trains_joins_the_ladder_shows_everywhere_and_ships(monkeypatch, tmp_
     core.ship(report, tmp_path / "model")
     shipped = runpy.run_path(str(tmp_path / "model" / "predict.py"))["Model"]()
     assert shipped.predict("it is adequate")["label"] == "fair"
+
+
+def test_no_code_outside_the_tasks_branches_on_one_of_their_flags():
+    flags = {name for name, value in vars(tasks.Task).items() if isinstance(value, bool)}
+    root, found = Path(core.__file__).parents[1], []
+    assert flags
+    for file in [*root.glob("core/**/*.py"), *root.glob("pages/*.py")]:
+        for node in () if file.parent.name == "tasks" else ast.walk(ast.parse(file.read_text())):
+            tests = [getattr(node, "test", None), *getattr(node, "ifs", ())]
+            tests += node.values if isinstance(node, ast.BoolOp) else []
+            words = " ".join(ast.unparse(each) for each in tests if each)
+            found += [(file.name, flag) for flag in flags if f"task.{flag}" in words]
+    assert not found

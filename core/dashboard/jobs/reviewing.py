@@ -76,7 +76,7 @@ def _as_tables(study: Study) -> tuple[Files, ReadOptions]:
 
 def _plainly_labelled(study: Study, file: SourceFile) -> SourceFile:
     """A file's codes for its classes may have had their names from elsewhere, such as a Parquet file's schema."""
-    if len(file.label_columns) > 1 or not study.task.one_class:
+    if len(file.label_columns) > 1 or {*file.labels}.isdisjoint(study.dataset.labels):
         return file
     (at,) = file.label_columns
     cells = [[*row[:at], label, *row[at + 1 :]] for row, label in zip(file.cells, file.labels, strict=True)]

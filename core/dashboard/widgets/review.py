@@ -75,14 +75,15 @@ def suspects(state: ReviewState) -> None:
     row, *following = rows_of(study, waiting)
     if not read_only():  # above the card, so that the buttons stay put from row to row
         with buttons.row():
-            _choices(state, row)
+            can_relabel = study.task.labels_to_give([row.suggested])
+            _choices(study, row, state.with_copies(row.row) if can_relabel else [])
 
             def skip() -> None:
                 skipped.add(row.row)
                 url.update(row=None)
 
             st.button("Skip", f"skip:{row.row}", on_click=skip, shortcut="S", type="tertiary")
-            if not study.task.has_one_label:
+            if not can_relabel:
                 st.caption("To change this kind of label, edit your own file.")
     st.html(words.card(study, row, state.rank_of(row.row), words.decided_as(state, row.row)))
     _list(study, "Similar rows with another label", rows_of(study, nearest_that_disagree(study, row.row)))
@@ -90,9 +91,8 @@ def suspects(state: ReviewState) -> None:
     _list(study, "Up next", following, Labelled=labelled, Suggested=suggested)
 
 
-def _choices(state: ReviewState, row: Row) -> None:
-    study = state.study
-    copies = state.with_copies(row.row) if study.task.has_one_label else []
+def _choices(study: Study, row: Row, copies: Sequence[int]) -> None:
+    """`copies` are the rows that a new label goes to."""
     if copies:
         style = {"shortcut": "A", "type": "primary", "disabled": row.suggested == row.label}
         _button(study, "Accept the suggestion", "relabel", copies, row.suggested, **style)
@@ -136,7 +136,7 @@ def copies(state: ReviewState) -> None:
             if read_only():
                 continue
             with buttons.row():
-                for label in dict.fromkeys(row.label for row in shown if study.task.has_one_label):
+                for label in study.task.labels_to_give([row.label for row in shown]):
                     _button(study, f"All are {words.label_name(study, label)}", "relabel", group, label)
                 _button(study, "Keep all", "keep", group)
                 _button(study, "Drop all", "drop", group)

@@ -29,7 +29,7 @@ def pick_what_matters(study: Study, kept: Goal) -> tuple[ScoreName, Goal]:
     score, goal = _in_url(study, kept)
     aimed = study.aiming_at(goal)
     titles = {name: score_title(aimed, name) for name in decisive_scores(study.task, goal)}
-    titles |= _TARGETS if study.task.one_class else {}
+    titles |= {name: _TARGETS[name] for name in study.task.targets_by}
 
     def switch(chosen: ScoreName) -> None:
         target = "min_recall" if chosen == "precision" else "min_precision"

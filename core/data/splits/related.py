@@ -155,7 +155,7 @@ def _restates_label(task: Task, rows: Sequence[Example], column: str, values: Ar
     """
     if not rows[0].tokens and mostly_decides(strata, values):
         return True
-    if task.one_class and not mostly_decides(values, strata):
+    if not mostly_decides(values, _classes(task, rows)):
         return False
     return _is_named(column, _CATEGORY_WORD) or _describes(rows[:_MOST_ROWS], column)
 
@@ -213,10 +213,13 @@ def _holds_dates(rows: Sequence[Example], column: str) -> bool:
 
 def _sorts_labels(task: Task, rows: Sequence[Example], latest: Array) -> bool:
     """Where the classes were gathered one after another, the latest rows are no sample of new ones."""
-    strata = task.strata(rows)
-    return task.one_class and bool(
-        np.ptp(strata[latest]) == 0 or np.isin(strata[latest], strata[~latest]).mean() < 0.5
-    )
+    classes = _classes(task, rows)
+    lacks_others = np.ptp(classes[latest]) == 0 < np.ptp(classes)
+    return bool(lacks_others or np.isin(classes[latest], classes[~latest]).mean() < 0.5)
+
+
+def _classes(task: Task, rows: Sequence[Example]) -> Array:
+    return np.unique([*map(task.class_of, rows)], return_inverse=True)[1]
 
 
 def _is_named(column: str, word: re.Pattern[str]) -> bool:

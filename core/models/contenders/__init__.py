@@ -138,8 +138,7 @@ def paper_names(task: Task, device_type: str) -> tuple[str, ...]:
 
 def look_names(task: Task, long_texts: bool = False) -> tuple[str, ...]:
     """With long texts, the smallest encoder first reads only their start."""
-    # Like MiniLM, E5 cannot see capitals, so it adds nothing for tags.
-    names = [name for name in _in_language(LOOK_NAMES, task) if not (task.cased and "e5" in name)]
+    names = [name for name in _in_language(LOOK_NAMES, task) if name not in task.idle_rungs]
     if long_texts:
         at = next(at for at, name in enumerate(names) if EncoderProbe().parse(name, "bert"))
         names.insert(at, START_PREFIX + names[at].removeprefix(RUNG_PREFIX))

@@ -79,8 +79,7 @@ def tested(head: "Head", job: Assignment, features: "Features", **facts: object)
     from ..fitting.inference import infer, load_weights, set_thresholds, stored_weights
 
     load_weights(head, stored_weights(head))
-    if job.task.has_thresholds:
-        set_thresholds(head, job.task, features, job.rows["dev"], job.gold["dev"])
+    set_thresholds(head, job.task, features, job.rows["dev"], job.gold["dev"])
     on_dev = infer(head, features, job.rows["dev"], job.gold["dev"].offsets)[0] if job.rows["dev"] else None
     on_test = infer(head, features, job.rows["test"], job.gold["test"].offsets)[0]
     device = head.output.weight.device

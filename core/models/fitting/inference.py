@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 import torch
-from scipy.special import logit
 
 from ...scoring import Array, Gold, Predictions, items_of
 from ...tasks.base import Task
@@ -55,10 +54,7 @@ def infer(
 
 def set_thresholds(head: Head, task: Task, features: Features, rows: range, gold: Gold) -> None:
     """Chooses them on these rows, and takes them from the output's bias as that is stored."""
-    found = infer(head, features, rows, gold.offsets)[0]
-    assert found.confidence is not None
-    margins = logit(found.confidence.astype(np.float64).clip(1e-7, 1 - 1e-7))
-    thresholds = task.thresholds(np.where(found.values, margins, -margins), gold.values)
+    thresholds = task.network_thresholds(lambda: infer(head, features, rows, gold.offsets)[0], gold)
     weights = stored_weights(head)
     load_weights(head, weights | {"output.bias": (weights["output.bias"] - thresholds).astype(np.float16)})
 

@@ -7,7 +7,7 @@ import numpy as np
 from ...ranking import Threshold, lower_bound, threshold_for
 from ...scoring import Gold, Predictions, rows_right
 from ...tasks.base import Task
-from ...tasks.calibration import named_classes, row_confidence
+from ...tasks.calibration import row_confidence
 
 PRECISIONS = (0.95, 0.99)
 DIGITS = 4
@@ -27,9 +27,8 @@ def coverage(task: Task, gold: Gold, found: Predictions, precision: float) -> Co
     confidence = np.floor(10**DIGITS * row_confidence(found, gold.offsets)) / 10**DIGITS
     right = rows_right(gold, found.values)
     overall, not_shown_for, by_class = threshold_for(precision, confidence, right), [], {}
-    for name, rows in zip(
-        task.label_names, named_classes(task, found, len(gold)).T.tolil().rows, strict=False
-    ):
+    named = task.named_classes(found.values, len(gold))
+    for name, rows in zip(task.label_names, named.T.tolil().rows, strict=False):
         if not rows:
             continue
         passing = right[rows][confidence[rows] >= overall.confidence]

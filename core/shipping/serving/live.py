@@ -26,7 +26,6 @@ from ...tasks.base import Task
 from ...tasks.calibration import Calibration, calibrated
 from .saved import open_model, require_trained, with_models
 
-MOST_OCCLUDED_WORDS = 80
 _CHUNK_ROWS = 1024
 
 
@@ -91,15 +90,11 @@ class LiveModel(CalibratedModel):
         super().__init__(open_model(study, saved[key], device), calibration_of(study, saved[key]))
 
     def explain(self, example: Example) -> Explained:
-        """Tags, labels and spans have no one number to trace, so they get no pulls. Nor does a very long text."""
         example = self.model.read(example)
-        (alone,), pulls = self.answered([example]), tuple[float, ...]()
-        if self.model.task.has_one_label and (variants := _each_word_left_out(example)):
-            rows, given = (each.final for each in self.answered([example, *variants])), alone.final.values[0]
-            whole, *rest = (
-                row.values[0] if row.probabilities is None else row.probabilities[0, given] for row in rows
-            )
-            pulls = tuple(float(whole - each) for each in rest)
+        (alone,) = self.answered([example])
+        pulls = self.model.task.pulls(
+            example, alone.final.values, lambda rows: [each.final for each in self.answered(rows)]
+        )
         return Explained(example, alone.answer, alone.final.values, pulls)
 
 
@@ -140,19 +135,6 @@ def as_scored(
         scored[key] = Explained(example, answer, values, live.pulls if holds else ())
         wrong[key] = bool(study.task.misses(gold, stored.values)[items].any())
     return study.task.answer(example, gold.values[items], None), scored, wrong
-
-
-def _each_word_left_out(example: Example) -> list[Example]:
-    """In the order of the words. A text's only word stays, as no model reads an empty text."""
-    texts = dict(zip(("text", "text_b"), map(str.split, example.texts), strict=False))
-    if sum(map(len, texts.values())) > MOST_OCCLUDED_WORDS:
-        return []
-    variants = []
-    for field, words in texts.items():
-        for at in range(len(words)):
-            rest = " ".join(words[:at] + words[at + 1 :] or words)
-            variants.append(replace(example, text=rest) if field == "text" else replace(example, text_b=rest))
-    return variants
 
 
 def predict_all(
