@@ -6,14 +6,15 @@ from fractions import Fraction
 
 import numpy as np
 
-from ..scoring import SCORES, Array, Predictions
+from ..scoring import SCORES, Array, Predictions, cheapest_within
 from ..store import parts
 from ..store.costs import Footprint
 from ..store.memo import remembered
 from ..store.read import Study
+from ..study import Limits
 from ..tasks.calibration import row_confidence
 from .intervals import Estimate
-from .ladder import CASCADE, Ladder
+from .ladder import CASCADE, Ladder, Rung
 from .operating import Operation, ScoredRows, operation
 from .switching import Switch, switch
 
@@ -21,6 +22,7 @@ KEPT_GAIN = 0.9  # the threshold is the lowest that keeps this much of what the 
 _SLOW_SHARE = 0.05  # of the rows, which a p95 leaves out
 # A first model should cost at most these shares of the second one's time and size.
 _MOST_TIME, _MOST_SIZE = 0.25, 1.25
+CLEARLY_QUICKER = 1.5  # times
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,15 @@ class Cascade:
     loss: Estimate  # against the second model alone
 
 
-def handing_on(tested: ScoredRows, first: Predictions, second: Predictions) -> Switch:
-    def pick(scores: Array) -> int:
-        return int(np.argmax(scores >= scores[0] + KEPT_GAIN * (scores[-1] - scores[0]) - 1e-9))
+def keeping_the_gain(scores: Array) -> int:
+    return int(np.argmax(scores >= scores[0] + KEPT_GAIN * (scores[-1] - scores[0]) - 1e-9))
 
+
+def handing_on(tested: ScoredRows, first: Predictions, second: Predictions) -> Switch:
     score, confidence = SCORES[tested.task.dataset.score], row_confidence(first, tested.gold.offsets)
-    return switch(score, tested.gold, tested.folds, confidence, (first.values, second.values), pick)
+    return switch(
+        score, tested.gold, tested.folds, confidence, (first.values, second.values), keeping_the_gain
+    )
 
 
 def mean_cost(alone: Footprint, both: Footprint, share: float) -> Footprint:
@@ -55,10 +60,55 @@ def mean_cost(alone: Footprint, both: Footprint, share: float) -> Footprint:
     return both.replace(median_ms=mean_ms, p95_ms=(both if slow else alone).p95_ms)
 
 
-def add_cascade(ladder: Ladder, second: str) -> None:
+def add_cascade(ladder: Ladder, margin: float, budget: Limits) -> None:
+    """Of up to three, the one that would be recommended, or else the first. A better second model leaves more of the
+    margin to spend, so its cascade may do where the first one's falls short."""
+    singles = [key for key in ladder.within(ladder.real, budget) if ladder.rungs[key].meets_goal]
+    tried = [
+        own for second in _seconds(ladder, singles, margin)[::-1] if (own := _put_in_front(ladder, second))
+    ]
+    worthy = [each for each in tried if is_worth_having(ladder, each, singles, margin, budget)]
+    best = max(
+        (each.levelled_score for each in (*worthy, *map(ladder.rungs.__getitem__, singles))), default=0
+    )
+    near = [each for each in worthy if round(best - each.levelled_score, 9) <= margin]
+    if near and (quickest := min(near, key=lambda each: each.median_ms or 0)) is not tried[-1]:
+        _put_in_front(ladder, quickest.parts[1])
+
+
+def is_worth_having(ladder: Ladder, own: Rung, singles: list[str], margin: float, budget: Limits) -> bool:
+    """It is as large as both of its parts, so it must be clearly quicker or better than the single model to use."""
+    # One that hands nothing on is only its first part.
+    if not (own.median_ms and own.handed_on and own.fits(budget) and own.meets_goal):
+        return False
+    if not singles:
+        return True
+    single = ladder.rungs[_cheapest(ladder, singles, margin)]
+    is_better = round(own.levelled_score - single.levelled_score, 9) > margin
+    return is_better or CLEARLY_QUICKER * own.median_ms <= (single.median_ms or 0)
+
+
+def _cheapest(ladder: Ladder, keys: list[str], margin: float) -> str:
+    return cheapest_within(margin, {key: ladder.comparison.scores[key] for key in keys})
+
+
+def _seconds(ladder: Ladder, singles: list[str], margin: float) -> list[str]:
+    """Those that read context among: the single model to use, the same without a budget, and the best."""
+    if not (strong := ladder.contextual):
+        return []
+    usual = [_cheapest(ladder, keys, margin) for keys in (singles, strong) if keys]
+    # One with folds to come would be trained on all of them for the cascade's sake.
+    fewest = ladder.rungs[usual[-1]].rows_tested
+    done = [
+        key for key in strong if not ladder.contenders[key].by_fold or ladder.rungs[key].rows_tested >= fewest
+    ]
+    return [key for key in dict.fromkeys([*usual, ladder.comparison.best(done)]) if key in strong]
+
+
+def _put_in_front(ladder: Ladder, second: str) -> Rung | None:
     """In front of `second` stands the best cheap model that is far quicker, and not much larger."""
     if not (cheap := ladder.keys("cheap")):
-        return
+        return None
     if not ladder.is_tuning:  # no more folds will come, and it is tested only where both of its parts are
         fewest = ladder.rungs[second].rows_tested
         cheap = [key for key in cheap if ladder.rungs[key].rows_tested >= fewest] or cheap
@@ -67,12 +117,13 @@ def add_cascade(ladder: Ladder, second: str) -> None:
     is_in_folds = all(each.cross_validated for each in own)
     view = parts.of_rungs(ladder.view, own) if is_in_folds else ladder.view.view(own, "test")
     if not len(view.rows("test")) or (routed := _routed(view, first, second, ladder.fraction)) is None:
-        return
+        return None
     (routing, seeds), cost = routed, None
     if (alone := ladder.costs.get(first)) and (then := ladder.costs.get(second)):
         both = {name: value and value + (dict(then)[name] or 0) for name, value in alone}
         cost = mean_cost(alone, Footprint(**both), routing.share)
-    ladder.add_cascade((first, second), view, seeds, routing, cost)
+    ladder.set_cascade((first, second), view, seeds, routing, cost)
+    return ladder.rungs[CASCADE]
 
 
 def cascade_of(ladder: Ladder) -> Cascade | None:

@@ -24,7 +24,7 @@ from .groups import Group, compare_groups
 from .labels_or_compute import BreakEven, Need, Prices, break_even, rows_needed
 from .ladder import CASCADE, Ladder
 from .operating import PrecisionCurve
-from .recommendation import nearest_to_goal, recommend, second_of_cascade
+from .recommendation import nearest_to_goal, recommend
 from .verdict import decide
 
 OfModel = TypeVar("OfModel", CurvePoint, Forecast)
@@ -56,8 +56,7 @@ class Decision:
         self.ladder = ladder = Ladder(study.aiming_at(goal), self.score)
         self.study, self.fraction = ladder.on_test, ladder.fraction
         found = findings(ladder, margin)
-        if second := second_of_cascade(ladder, margin, budget):
-            add_cascade(ladder, second)
+        add_cascade(ladder, margin, budget)
         self.recommendation = recommend(ladder, margin, budget, found)
         self.verdict = decide(ladder, margin, found)
         contextual, cheap = self.verdict.contextual, self.verdict.cheap

@@ -262,7 +262,7 @@ class Ladder:
         stated = view.given(key).cost if contender.role == "given" else None
         return replace(rung, price=stated.price) if stated else rung
 
-    def add_cascade(
+    def set_cascade(
         self,
         keys: tuple[str, str],
         view: Study,
@@ -277,6 +277,8 @@ class Ladder:
             key=CASCADE, name=name, depth=None, source="", adaptation=None
         )
         self.views[CASCADE], self._cascade = view, seeds
+        self.costs.pop(CASCADE, None)
+        self.rungs.pop(CASCADE, None)
         self.costs |= {CASCADE: cost} if cost else {}
         self.comparison = self.comparison.joined_by(CASCADE, self._entry(CASCADE, self.score, second.key))
         score = score_draws(SCORES[self.score], view.gold("test"), self.answers(CASCADE), False).estimate()

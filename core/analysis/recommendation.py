@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ..scoring import cheapest_within
 from ..study import Limits
 from .answer import needs_bert, not_shippable, price, rivals_of, trade
+from .cascade import is_worth_having
 from .comparison import Comparison
 from .findings import NOTHING_LEARNED, DataFinding
 from .goal_words import behaviour, targets
@@ -15,8 +16,6 @@ from .ladder import CASCADE, Ladder, Rung
 from .quantities import points
 from .timing import NOISE
 
-# A cascade is as large as both of its parts, so it must be this many times quicker to be worth having.
-_CASCADE_GAIN = 1.5
 _WORTH_SAYING = 0.05  # points; less would be shown as 0.0
 
 
@@ -52,18 +51,8 @@ def choose(comparison: Comparison, cheapest_first: Sequence[str], margin: float)
     return Choice(key, comparison.loss(key, cheapest_first), rivals)
 
 
-def second_of_cascade(ladder: Ladder, margin: float, budget: Limits) -> str | None:
-    """The single model that would be chosen. Where that is a cheap one, the same among all that read context."""
-    allowed = [key for key in ladder.within(ladder.real, budget) if ladder.rungs[key].meets_goal]
-    chosen = (choose(ladder.comparison, keys, margin).key for keys in (allowed, ladder.contextual) if keys)
-    return next((key for key in chosen if key in ladder.contextual), None)
-
-
 def _with_cascade(ladder: Ladder, allowed: list[str], margin: float, budget: Limits) -> list[str]:
-    own, single = ladder.rungs.get(CASCADE), ladder.rungs[choose(ladder.comparison, allowed, margin).key]
-    is_quicker = own and own.median_ms and _CASCADE_GAIN * own.median_ms <= (single.median_ms or 0)
-    # One that hands nothing on is only its first part.
-    if own and is_quicker and own.handed_on and own.fits(budget) and own.meets_goal:
+    if CASCADE in ladder.rungs and is_worth_having(ladder, ladder.rungs[CASCADE], allowed, margin, budget):
         return [key for key in ladder.rungs if key in (*allowed, CASCADE)]
     return allowed
 
@@ -87,17 +76,16 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
         return nothing(f"Nothing fits {_limits(budget)}", _nearest(ladder, budget))
 
     fitting, allowed = allowed, [key for key in allowed if rungs[key].meets_goal]
-    if not allowed:
+    if not (allowed := _with_cascade(ladder, allowed, margin, budget)):
         scope = " in your budget" * (len(fitting) < len(ladder.choices))
         action = f"No model{scope} is{' yet' * ladder.is_unfinished} shown to reach {targets(ladder.view)}"
         return nothing(action, _best_to_be_had(ladder, budget))
 
-    allowed = _with_cascade(ladder, allowed, margin, budget)
     choice, overall = choose(ladder.comparison, allowed, margin), ladder.comparison.best(ladder.choices)
     shippable: str | None = choice.key
     if shippable in ladder.keys("given"):
         trained = [key for key in allowed if key in ladder.real]
-        trained = trained and _with_cascade(ladder, trained, margin, budget)
+        trained = _with_cascade(ladder, trained, margin, budget)
         shippable = choose(ladder.comparison, trained, margin).key if trained else None
     is_void, scope = any(each.voids for each in found), " in your budget" * (overall not in fitting)
     needed, answer = needs_bert(ladder, ladder.parts(choice.key)[-1], margin, is_void)
@@ -192,9 +180,6 @@ def _doubt(ladder: Ladder, choice: Choice, margin: float, budget: Limits, is_voi
         return "some models are left out, as their cost is not measured"
     if len(ladder.choices) == 1:
         return "there is no other model to compare it with"
-    cascade = None if choice.key == CASCADE else ladder.rungs.get(CASCADE)
-    if cascade and cascade.fits(budget) and (gain := ladder.gap(CASCADE, choice.key)).value > margin:
-        return f"the cascade gains {points(gain)}, at {price(cascade)}"
     if choice.loss.high > margin:
         may = f"may prove over {margin:g} points better"
         best = ladder.comparison.best(ladder.within(ladder.choices, budget))

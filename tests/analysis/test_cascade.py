@@ -12,6 +12,7 @@ from core.goal import Goal
 from core.scoring import Gold, Predictions
 from core.store.costs import Footprint
 from core.store.library import open_study
+from core.study import Limits
 
 ROWS = 400
 
@@ -76,3 +77,21 @@ def test_the_planner_sees_its_second_model_and_never_the_cascade(decision):
 
 def test_numbers_have_no_cascade():
     assert "cascade" not in Decision(open_study("stsb"), Terms()).ladder.rungs
+
+
+@pytest.mark.parametrize(("name", "most_ms"), [("cr", 2), ("trec", 0.5), ("conll2003", 10)])
+def test_a_budget_that_it_meets_never_gets_a_far_worse_model(name, most_ms):
+    free, limited = (Decision(open_study(name), Terms(budget=Limits(max_ms=ms))) for ms in (None, most_ms))
+    assert free.recommendation.embedding == limited.recommendation.embedding == "cascade"
+    second = limited.ladder.rungs[limited.chosen[1]]
+    assert limited.ladder.rungs["cascade"].median_ms <= most_ms < second.median_ms
+
+
+def test_where_the_usual_second_model_leaves_no_margin_the_best_is_tried():
+    decision = Decision(open_study("mr"), Terms())
+    rungs = decision.ladder.rungs
+    own, single = rungs["cascade"], rungs["bert-11"]
+    assert decision.chosen == own.parts == ("tfidf", "bert")
+    assert own.levelled_score > single.levelled_score and 2 * own.median_ms < single.median_ms
+    assert [each.parts for each in rungs.values() if each.parts] == [own.parts]
+    assert decision.ladder.costs["cascade"].median_ms == own.median_ms
