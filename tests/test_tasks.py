@@ -67,3 +67,8 @@ def test_regression_errs_by_absolute_error_and_leans_by_the_training_median():
     assert found.error.tolist() == [0.5, 2, 0, 4]
     assert found.wrong.tolist() == [False, True, False, True]
     assert regression.word_classes(gold.take(np.arange(3)))[0].tolist() == [0, 0, 1]
+    said = regression.usual_error(gold, np.array([0.5, 3.0, 4.0, 9.0]))
+    assert (
+        "off by 1.62 on average, and nine in ten by at most 3.40. The labels' mean would be off by 2.00"
+        in said
+    )

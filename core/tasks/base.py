@@ -423,6 +423,10 @@ class Task(ABC):
         """The decimals that its values and errors are worth showing to."""
         return 1
 
+    def usual_error(self, gold: Gold, predicted: Array) -> str:
+        """For a card, where the score does not say how far off an answer is."""
+        return ""
+
     def wrong_means(self, gold: Gold) -> str:
         return "wrong"
 

@@ -121,6 +121,15 @@ class Regression(OneLabel):
     def error_digits(self, gold: Gold) -> int:
         return max(0, 2 - math.floor(math.log10(gold.values.std())))
 
+    def usual_error(self, gold: Gold, predicted: Array) -> str:
+        errors = np.abs(predicted - gold.values)
+        figures = errors.mean(), np.quantile(errors, 0.9), np.abs(gold.values - gold.values.mean()).mean()
+        mean, most, of_constant = (f"{each:,.{self.error_digits(gold)}f}" for each in figures)
+        return (
+            f"An answer is off by {mean} on average, and nine in ten by at most {most}. The labels' mean would be "
+            f"off by {of_constant}. An answer can lie outside the labels' range."
+        )
+
     def wrong_means(self, gold: Gold) -> str:
         return f"off by more than {_largest_hit(gold):.2g}"
 

@@ -81,6 +81,7 @@ def test_a_class_is_caught_at_its_precision(router, tmp_path):
     assert settings["rule"]["positive_from"] == report.ladder[0].point.threshold
     assert wanted[given].mean() >= 0.88 and None not in [each["label"] for each in answers]
     assert 100 * given[wanted].mean() == pytest.approx(report.ladder[0].score, abs=10)
+    assert "The interval is for the threshold that ships" in card
     assert "Recall at 88% precision" in card and report.precision_curves[0].average_precision > 80
 
 

@@ -89,7 +89,7 @@ class EncoderKind(EmbeddingKind):
         from ...shipping.export.encoder import export_encoder, reading_step
 
         encoder, task = self.encoder(contender, workspace), workspace.task
-        step = reading_step(encoder, task, contender, apart=self.sequences(task) > 1)
+        step = reading_step(encoder, task, contender, gives_two=self.sequences(task) > 1)
         return Exported(
             [step], export_encoder(folder, encoder, under("body.model.", workspace.weights), int8)
         )

@@ -79,6 +79,7 @@ class Card:
             labels=json.dumps(
                 dataset.labels if task.label_names == dataset.labels else names, ensure_ascii=False
             ),
+            usual_error=task.usual_error(tested.gold("test"), shipment.given),
             certainty=certainty_note(tested),
             assumption=assumption(tested),
             has_ngrams=any(part.contender.family == Tfidf.family for part in shipment.parts),

@@ -49,13 +49,11 @@ _TYPICAL_PAIR = (
 )
 
 
-def reading_step(encoder: Encoder, task: Task, own: Contender, apart: bool) -> Step:
-    """With `apart`, a pair gives two sequences."""
+def reading_step(encoder: Encoder, task: Task, own: Contender, gives_two: bool) -> Step:
     limits = {"limit": encoder.limit, "unknown": encoder.unknown}
+    of_rows = EachTextEncoder if own.reads_apart else TextEncoder
     steps = {
-        "row": Step(
-            EachTextEncoder if own.reads_apart else TextEncoder, most=own.most_pieces, apart=apart, **limits
-        ),
+        "row": Step(of_rows, most=own.most_pieces, gives_two=gives_two, **limits),
         "word": Step(WordEncoder, **limits),
         "span": Step(PassageEncoder, **limits),
     }

@@ -28,12 +28,12 @@ class Encoder:
 
 
 class TextEncoder(Encoder):
-    """The vector of each wordpiece in its context. A pair is read as one, and with `apart` given back as two."""
+    """The vector of each wordpiece in its context. A pair is read as one, and `gives_two` splits the result."""
 
-    def __init__(self, folder: Path, limit: int, unknown: int, most: int | None, apart: bool) -> None:
+    def __init__(self, folder: Path, limit: int, unknown: int, most: int | None, gives_two: bool) -> None:
         super().__init__(folder, limit, unknown)
         self._tokenizer.enable_truncation(most or limit)
-        self._apart = apart
+        self._gives_two = gives_two
 
     def __call__(self, texts: list[str]) -> list[Array]:
         pieces = self._tokenizer.encode(texts[0], texts[1] if texts[1:] else None)
@@ -41,7 +41,7 @@ class TextEncoder(Encoder):
         if len(ids) > self._limit:
             return [self._in_windows(ids, framed=True)]
         vectors = self._vectors(ids, np.array(pieces.type_ids, np.int64) if texts[1:] else 0 * ids)
-        if not self._apart:
+        if not self._gives_two:
             return [vectors]
         return np.split(vectors, [pieces.sequence_ids.index(1) if 1 in pieces.sequence_ids else -1])
 
