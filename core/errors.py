@@ -93,6 +93,5 @@ def renaming(copy: object, name: str) -> Iterator[None]:
     try:
         yield
     except WorthitError as error:
-        raise type(error)(
-            replace(error.finding, where=error.finding.where.replace(str(copy), name))
-        ) from error
+        where, cause = (each.replace(str(copy), name) for each in (error.finding.where, error.finding.cause))
+        raise type(error)(replace(error.finding, where=where, cause=cause)) from error

@@ -15,7 +15,7 @@ OFFER = "For that: worthit extend"
 @pytest.mark.parametrize(("with_text", "is_offered"), [(True, True), (False, False)])
 def test_a_copy_is_offered_more_training_only_with_its_text(cli, tmp_path, with_text, is_offered):
     core.export_study("sample", tmp_path / "copy.zip", with_text=with_text)
-    core.import_study(tmp_path / "copy.zip", name="copy")
+    assert core.report(core.import_study(tmp_path / "copy.zip", name="copy")).dataset.title == "copy"
     assert (OFFER in cli("report", "copy").stdout) is is_offered
 
 

@@ -10,6 +10,7 @@ from core.analysis.decision import Decision, Terms
 from core.analysis.doubt import outlook
 from core.goal import Goal
 from core.reporting import operating
+from core.store.commands import reproducing
 from core.store.library import open_study
 from core.store.notes import keep_terms, kept_terms
 from tests.pages import headline, open_page, rerun, text
@@ -64,3 +65,17 @@ def test_the_planner_follows_the_target():
 def test_only_data_with_one_class_a_row_has_an_operating_point():
     with pytest.raises(core.WorthitError, match="--min-precision is for data with one class for each row"):
         core.report("sample-entities", min_precision=90)
+
+
+def test_a_reports_commands_carry_its_terms(cli, tmp_path):
+    flags = "--positive negative --min-precision 85.0 --max-ms 3.0 --margin 0.5"
+    cli("report", "sample", *flags.split(), "--html", tmp_path / "report.html")
+    page = BeautifulSoup((tmp_path / "report.html").read_text("utf-8"), "html.parser")
+    assert page.pre.text.splitlines()[-1] == f"worthit report sample {flags}" and "within 3 ms" in page.text
+    manifest = open_study("sample").manifest.replace(commands=("worthit run x.csv --max-ms 10.0",))
+    assert reproducing(manifest, "x", max_ms=None).endswith("\nworthit report x --max-ms inf")
+
+
+def test_a_class_too_small_to_rank_the_models_by_is_named():
+    advice = core.report("sample", positive="negative", min_precision=95).recommendation
+    assert advice.certainty.startswith("A best guess: too few rows of 'negative' (160) were tested")

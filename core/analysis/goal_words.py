@@ -12,6 +12,14 @@ def positive_name(study: Study) -> str:
     return study.task.label_names[study.gold("test").positive]
 
 
+def of_the_class(study: Study) -> str:
+    """To follow "rows", where one class is to be caught."""
+    gold = study.gold("test")
+    return (
+        f" of {quoted(positive_name(study))} ({(gold.values == gold.positive).sum():,})" * study.goal.catches
+    )
+
+
 def targets(study: Study) -> str:
     """Such as "80% precision"."""
     asked = {"precision": study.goal.min_precision, "recall": study.goal.min_recall}

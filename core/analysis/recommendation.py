@@ -10,7 +10,7 @@ from .answer import needs_bert, not_shippable, price, rivals_of, trade
 from .cascade import is_worth_having
 from .comparison import Comparison
 from .findings import NOTHING_LEARNED, DataFinding
-from .goal_words import behaviour, targets
+from .goal_words import behaviour, of_the_class, targets
 from .intervals import Estimate
 from .ladder import CASCADE, Ladder, Rung
 from .quantities import points
@@ -73,7 +73,7 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
         if not allowed:
             return nothing("Ship nothing", f"{why}.")
     if not allowed:
-        return nothing(f"Nothing fits {_limits(budget)}", _nearest(ladder, budget))
+        return nothing(f"Nothing fits {limits(budget)}", _nearest(ladder, budget))
 
     fitting, allowed = allowed, [key for key in allowed if rungs[key].meets_goal]
     if not (allowed := _with_cascade(ladder, allowed, margin, budget)):
@@ -180,6 +180,9 @@ def _doubt(ladder: Ladder, choice: Choice, margin: float, budget: Limits, is_voi
         return "some models are left out, as their cost is not measured"
     if len(ladder.choices) == 1:
         return "there is no other model to compare it with"
+    if ladder.view.goal.score and ladder.rungs[choice.key].low <= 0:
+        rows = f"rows{of_the_class(ladder.views[choice.key])}"
+        return f"too few {rows} were tested to rank the models at {targets(ladder.view)}"
     if choice.loss.high > margin:
         may = f"may prove over {margin:g} points better"
         best = ladder.comparison.best(ladder.within(ladder.choices, budget))
@@ -208,6 +211,6 @@ def _untried(ladder: Ladder, chosen: str, budget: Limits) -> str:
     return "no fine-tuned encoder has converged" if was_tuned else "a fine-tuned encoder is still to try"
 
 
-def _limits(budget: Limits) -> str:
-    limits = ((budget.max_ms, "ms"), (budget.max_mb, "MB"))
-    return " and ".join(f"{value:g} {unit}" for value, unit in limits if value)
+def limits(budget: Limits) -> str:
+    given = ((budget.max_ms, "ms"), (budget.max_mb, "MB"))
+    return " and ".join(f"{value:g} {unit}" for value, unit in given if value)

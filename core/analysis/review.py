@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -68,6 +69,17 @@ def rows_of(study: Study, rows: Iterable[int]) -> list[Row]:
     ]
 
 
+def changed_rows(study: Study) -> int:
+    """By the decisions so far."""
+    return sum(_action(study, *each) != "keep" for each in review_of(study).by_row().items())
+
+
+def _action(study: Study, row: int, decision: RowDecision) -> Action:
+    """To give a row the class that it has is to keep it."""
+    own = study.task.row_classes(study.all_gold.values[row : row + 1])
+    return "keep" if decision.label in own else decision.action
+
+
 class ReviewState:
     """`settled` are rows that the review of an earlier version has dealt with."""
 
@@ -81,14 +93,12 @@ class ReviewState:
     def counts(self) -> Counter[Action]:
         return Counter(self.action_on(row) for row in self.decided)
 
-    @property
-    def changes(self) -> int:
-        return len(self.decided) - self.counts["keep"]
-
     def action_on(self, row: int) -> Action:
-        """To give a row the class that it has is to keep it."""
-        decision, own = self.decided[row], self.study.all_gold.values[row : row + 1]
-        return "keep" if decision.label in self.study.task.row_classes(own) else decision.action
+        return _action(self.study, row, self.decided[row])
+
+    def label_now(self, row: Row) -> str:
+        decision = self.decided.get(row.row)
+        return decision.label if decision and decision.action == "relabel" else row.label
 
     def waiting(self, most: int, skipped: Collection[int] = ()) -> list[int]:
         rows = (row for row in map(int, self.suspects.order) if row not in self._done and row not in skipped)
@@ -97,9 +107,18 @@ class ReviewState:
     def rank_of(self, row: int) -> int | None:
         return next((at + 1 for at in np.flatnonzero(self.suspects.order == row).tolist()), None)
 
-    @property
+    @cached_property
     def copies(self) -> list[list[int]]:
-        return [rows for rows in conflicting_copies(self.study.whole) if not self._done.issuperset(rows)]
+        """Those that still conflict after the decisions so far, without the dropped rows."""
+        found = []
+        for rows in conflicting_copies(self.study.whole):
+            left = [row for row in rows if row not in self.decided or self.action_on(row) != "drop"]
+            is_untouched = self.decided.keys().isdisjoint(rows)
+            if not self._done.issuperset(left) and (
+                is_untouched or len({*map(self.label_now, rows_of(self.study, left))}) > 1
+            ):
+                found.append(left)
+        return found
 
     @property
     def twins(self) -> list[Twins]:

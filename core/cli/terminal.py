@@ -19,6 +19,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ..api import Check
+from ..data.wording import counted
 from ..reporting.live_cards import answer_text
 from ..shipping.serving.live import Prediction
 from ..store.read import Study
@@ -61,12 +62,12 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
         task = bar.add_task("Reading the data", total=None, runs="")
 
         def show(progress: Progress) -> None:
-            runs = f"{int(progress.done)}/{progress.total} runs" if progress.total else ""
+            runs = f"{counted(int(progress.done), 'run')} done" if progress.total else ""
             bar.update(
                 task,
                 description=printable(progress.message),
-                completed=progress.done,
-                total=progress.total or None,
+                completed=progress.share,
+                total=1 if progress.total else None,
                 runs=runs + _time_left(progress.seconds_left),
             )
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ..analysis.decision import Decision
 from ..analysis.groups import Group
 from ..analysis.quantities import money
+from ..analysis.recommendation import limits
 from ..store.read import Study
 from .palette import FIRM, GUESS, VOID
 from .wording import joined, score_title
@@ -29,8 +30,9 @@ def pair_names(decision: Decision) -> tuple[str, str]:
 def banner(decision: Decision) -> Banner:
     advice, warnings = decision.recommendation, [each.message for each in decision.verdict.findings]
     trade = "" if any(advice.trade in each for each in warnings) else advice.trade
+    within = limits(advice.budget)
     return Banner(
-        basis=f"{decision.study.dataset.title} · {_basis(decision)}",
+        basis=f"{decision.study.dataset.title} · {_basis(decision)}{within and f' · within {within}'}",
         answer=advice.answer,
         action=f"{advice.action}.",
         trade=" ".join(filter(None, (trade, advice.budget_note, _own_models(decision)))),

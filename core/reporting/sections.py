@@ -17,6 +17,7 @@ from ..analysis.review import ReviewState
 from ..analysis.slices import slicings
 from ..store import parts
 from ..store.commands import reproducing
+from ..store.notes import DEFAULT_MARGIN
 from ..store.read import Study
 from ..store.sharing import warnings_notice
 from . import (
@@ -146,8 +147,11 @@ def _provenance(decision: Decision, outlet: Outlet) -> Blocks:
         "Data fingerprint": [study.dataset.fingerprint],
         "Made": [f"{manifest.created[:10]}, with {versions}"],
     }
+    terms = study.goal.model_dump(exclude={"out_of_scope"}) | dict(decision.recommendation.budget)
+    terms["margin"] = None if decision.margin == DEFAULT_MARGIN else decision.margin
+    terms["score"] = None if decision.score in (study.goal.score, study.dataset.score) else decision.score
     yield "To reproduce it"
-    yield html.tag("pre", "", [reproducing(manifest, study.path.name)]) + html.facts(facts)
+    yield html.tag("pre", "", [reproducing(manifest, study.path.name, **terms)]) + html.facts(facts)
 
 
 _ALL: tuple[Outlet, ...] = ("page", "terminal", "file")

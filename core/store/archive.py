@@ -17,7 +17,7 @@ from .atomic import staged
 from .costs import costs_of
 from .files import DAMAGE, reading
 from .library import checked_name, usable_name
-from .manage import require_free
+from .manage import require_free, retitle
 from .migrations import LOOK_COSTS
 from .models import SavedModel, read_model, write_model
 from .outputs import checked_output
@@ -39,7 +39,7 @@ _MEMBER = re.compile(
     re.ASCII,
 )
 _UNREADABLE = (BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, UnicodeError)
-_AGAIN = "Export the study again with `worthit export`."
+_AGAIN = "Export the study again."
 
 
 def export_study(path: Path, file: Path, with_text: bool = True) -> None:
@@ -69,9 +69,7 @@ def import_study(file: Path, name: str | None = None) -> Path:
         archive = ZipFile(file)
     except (OSError, ValueError, *_UNREADABLE) as error:
         cause = getattr(error, "strerror", None) or "it is not a whole zip file"
-        raise StudyError(
-            f"Cannot import {file}: {cause}. Give a file that `worthit export` wrote."
-        ) from error
+        raise StudyError(f"Cannot import {file}: {cause}. Give an exported study.") from error
     with archive:
         members = _checked_members(archive, file)
         own_name = usable_name(archive.comment.decode(errors="ignore") or file.stem)
@@ -81,6 +79,8 @@ def import_study(file: Path, name: str | None = None) -> Path:
         with staged(target) as folder:
             _unpack(archive, members, folder, file)
             _verify(folder, file)
+            if target.name != own_name:
+                retitle(folder / layout.MANIFEST, target.name)
             # The last rename cannot replace a folder that has anything in it.
             with job_board.board() as jobs:
                 require_free(target, jobs)

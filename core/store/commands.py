@@ -10,6 +10,7 @@ from ..study import Manifest
 
 _SWITCHES = ("header", "quoting", "auto_split", "allow_missing")
 _NOT_STORED = ("device", "minutes", "follows")  # as they change no result
+_LIFTS = {"max_ms": "inf", "max_mb": "inf", "positive": "", "min_precision": 0, "min_recall": 0}
 
 
 def command_line(verb: str, subjects: Sequence[str], flags: Mapping[str, object]) -> str:
@@ -55,7 +56,10 @@ def naming(commands: Sequence[str], name: str) -> tuple[str, ...]:
     return (commands[0], *(shlex.join([*words[:2], name, *words[3:]]) for words in later))
 
 
-def reproducing(manifest: Manifest, name: str) -> str:
-    """A script that makes the study again, in a folder of this name."""
+def reproducing(manifest: Manifest, name: str, **terms: object) -> str:
+    """A script that makes the study again, in a folder of this name, and reports on these `terms`."""
     first, *later = naming(manifest.commands, name)
+    lifted = {flag: _LIFTS[flag] for flag in flags_in(first) if flag in terms.keys() & _LIFTS}
+    if flags := lifted | {flag: value for flag, value in terms.items() if value is not None}:
+        later.append(command_line("report", [name], flags))
     return "\n".join([f"{first} --out {shlex.quote(name)}", *later])

@@ -49,6 +49,7 @@ class Note(Record):
     done: float = 0  # runs, with a share for the one under way
     total: int = 0  # 0 until the plan is known
     seconds_left: float | None = None
+    share: float = 0  # of its time
     problem: Finding | None = None  # why it failed
     device: str | None = None  # what the ticket's device turned out to be
 

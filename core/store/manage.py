@@ -30,7 +30,7 @@ def rename_study(path: Path, new_name: str) -> Path:
         if target != path:
             require_free(target, jobs)
             path.rename(target)
-            _retitle(target / layout.MANIFEST, target.name)
+            retitle(target / layout.MANIFEST, target.name)
             for job in jobs.values():
                 if job.ticket.study == path and (job.folder / job_board.BEFORE).exists():
                     _follow(job, target)
@@ -44,10 +44,10 @@ def _follow(job: job_board.Job, study: Path) -> None:
         job_board.remove(folder)
     job.folder.rename(folder)
     write.save_record(folder / job_board.TICKET, job.ticket.replace(study=study))
-    _retitle(folder / job_board.BEFORE, study.name)
+    retitle(folder / job_board.BEFORE, study.name)
 
 
-def _retitle(file: Path, name: str) -> None:
+def retitle(file: Path, name: str) -> None:
     """As plain JSON, so that the study keeps its format. A damaged one keeps its title."""
     with suppress(*DAMAGE):
         stored = json.loads(file.read_bytes())

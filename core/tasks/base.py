@@ -56,7 +56,7 @@ class Task(ABC):
     judged_as: ClassVar[str] = "rows"  # what a review finds wrong
     chance_score: ClassVar[ScoreName]  # one that is 0 for a model that learned nothing
     floor_name: ClassVar[str]  # of the model that gives every item the usual answer
-    counted_as: ClassVar[str]  # what a chart of the training labels shows
+    counted_as: ClassVar[str]  # what a chart of the labels shows
     fewest_rows: ClassVar[int] = 100  # under this, that nothing was learned is no sign of a misread file
     nothing: ClassVar[str] = ""  # what an empty answer is called
 

@@ -140,12 +140,12 @@ def _runs_in(step: WorkItem, manifest: Manifest) -> int:
 
 class Pace:
     def __init__(self, tell: Tell, device: str) -> None:
-        self._tell, self._device = tell, device
+        self._listener, self._device, self._share = tell, device, 0.0
         self._left: dict[WorkItem, float] = {}
         self._of_one_run: dict[WorkItem, float] = {}
         self._taken: set[WorkItem] = set()
         self._spent, self._foreseen = defaultdict[object, float](float), defaultdict[object, float](float)
-        self._done, self._total = 0, 0
+        self._done, self._total, self._started = 0, 0, time.perf_counter()
 
     def plan(self, study: Study, settled: Collection[str] = ()) -> None:
         """Again whenever the study has gained contenders. The `settled` ones are expected to get no more folds."""
@@ -195,6 +195,12 @@ class Pace:
 
     def announce(self) -> None:
         self.say("The ladder has a new recommendation", timed=True, answered=True)
+
+    def _tell(self, progress: Progress) -> None:
+        if progress.seconds_left:
+            spent = time.perf_counter() - self._started
+            self._share = spent / (spent + progress.seconds_left)
+        self._listener(replace(progress, share=self._share))
 
     def _slowness(self, kind: object, spent: float = 0, foreseen: float = 0) -> float:
         return (self._spent[kind] + spent + _TRUST_SECONDS) / (

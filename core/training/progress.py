@@ -14,6 +14,7 @@ class Progress:
     total: int = 0  # 0 until the plan is known
     seconds_left: float | None = None
     answered: bool = False  # the study's report has a new recommendation
+    share: float = 0  # of this command's time. One run may take a thousand times as long as another.
 
 
 Tell = Callable[[Progress], None]

@@ -137,7 +137,7 @@ def test_a_messy_file_is_trained_through_a_reload_up_to_its_examples(
 
     press(page, "Start")
     with held_mid_run("café-export"):
-        expect(page.get_by_text(re.compile("[01] of 2 runs finished"))).to_be_visible()
+        expect(page.get_by_text(re.compile("[01] runs? finished"))).to_be_visible()
         page.reload()
         expect(page.get_by_role("button", name="Cancel")).to_be_visible()
     expect(headline(page)).to_have_text("café-export is finished.", timeout=TRAINING_MS)

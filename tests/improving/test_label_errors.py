@@ -12,7 +12,7 @@ import pytest
 import core
 from core.analysis.conflicts import conflicting_copies, nearest_that_disagree, twin_classes, twins_in
 from core.analysis.corrected import corrected_table, has_formulas
-from core.analysis.review import ReviewState, rows_of, settled_before
+from core.analysis.review import ReviewState, changed_rows, rows_of, settled_before
 from core.dashboard.jobs.reviewing import corrected_arguments
 from core.store import layout, notes
 from core.store.library import last_change, open_study
@@ -154,6 +154,29 @@ def test_the_page_settles_copies_and_merges_twins_in_one_step_each(study):
     assert b"delivery," not in corrected_table(study).replace(b" delivery,", b"")
     notes.undo(study)
     assert ReviewState(study).counts["relabel"] == 1
+
+
+def test_conflicts_follow_what_was_decided_on_their_rows(study, stored_row):
+    rows = sorted(map(stored_row, COPIES))
+    first, second = rows_of(study, rows)
+    for action, label in (("relabel", first.label), ("drop", "")):
+        notes.decide(study, notes.RowDecision(action=action, rows=(second.row,), label=label))
+        assert ReviewState(study).copies == []
+    third = next(each for each in study.dataset.labels if each not in (first.label, second.label))
+    notes.decide(study, notes.RowDecision(action="relabel", rows=(second.row,), label=third))
+    page = open_page("review?study=tickets&show=copies")
+    assert f"Relabelled as {third}" in text(page, "td")
+    press(page, "Keep all")
+    assert ReviewState(study).counts == {"keep": 1, "relabel": 1} and changed_rows(study) == 1
+
+
+def test_undo_takes_back_a_skip_before_the_decision_under_it(study):
+    page = press(open_page("review?study=tickets"), "Keep")
+    skipped = text(page, ".wi-text")
+    assert text(press(page, "Skip"), ".wi-text") != skipped
+    assert text(press(page, "Undo"), ".wi-text") == skipped and len(notes.review_of(study).decisions) == 1
+    press(page, "Undo")
+    assert not notes.review_of(study).decisions
 
 
 def test_a_later_version_does_not_ask_again(study, home):

@@ -12,7 +12,7 @@ import streamlit as st
 from ...analysis import corrected
 from ...analysis.conflicts import nearest_that_disagree
 from ...analysis.export import as_csv
-from ...analysis.review import ReviewState, Row, rows_of, settled_before
+from ...analysis.review import ReviewState, Row, changed_rows, rows_of, settled_before
 from ...data.wording import counted, quoted
 from ...errors import DataError
 from ...paths import read_only
@@ -44,9 +44,18 @@ def _decide(study: Study, decision: RowDecision) -> None:
 @notices.shown_errors()
 def _undo(study: Study) -> None:
     url.update(row=None)
-    for last in notes.review_of(study).decisions[-1:]:
+    decisions, skipped = notes.review_of(study).decisions, _skipped(study)
+    if skipped and [*skipped.values()][-1] >= len(decisions):
+        skipped.popitem()
+    elif decisions:
         notes.undo(study)
-        st.toast(plain(words.undone(study, last)), icon=":material/undo:")
+        st.toast(plain(words.undone(study, decisions[-1])), icon=":material/undo:")
+
+
+def _skipped(study: Study) -> dict[int, int]:
+    """For this visit: each row, with the number of decisions that came before it."""
+    skipped: dict[int, int] = st.session_state.setdefault(f"skipped:{study.path}", {})
+    return skipped
 
 
 def _button(
@@ -64,9 +73,14 @@ def _list(study: Study, title: str, rows: Sequence[Row], **columns: Sequence[str
         st.html(words.rows_table(title, rows, lambda row: f"{address}{row + 1}", **columns).html())
 
 
+def _list_now(state: ReviewState, title: str, rows: Sequence[Row]) -> None:
+    """With what has been decided on them since."""
+    decisions = [words.decided_as(state, row.row) for row in rows]
+    _list(state.study, title, rows, **({"Decision": decisions} if any(decisions) else {}))
+
+
 def suspects(state: ReviewState) -> None:
-    study, asked = state.study, url.number("row")
-    skipped = st.session_state.setdefault(f"skipped:{study.path}", set())
+    study, asked, skipped = state.study, url.number("row"), _skipped(state.study)
     waiting = state.waiting(_UP_NEXT + 1, skipped) or state.waiting(_UP_NEXT + 1)
     if asked and asked <= len(study.all_texts):
         waiting = list(dict.fromkeys([asked - 1, *waiting]))
@@ -79,14 +93,15 @@ def suspects(state: ReviewState) -> None:
             _choices(study, row, state.with_copies(row.row) if can_relabel else [])
 
             def skip() -> None:
-                skipped.add(row.row)
+                skipped.pop(row.row, None)
+                skipped[row.row] = len(state.review.decisions)
                 url.update(row=None)
 
             st.button("Skip", f"skip:{row.row}", on_click=skip, shortcut="S", type="tertiary")
             if not can_relabel:
                 st.caption("To change this kind of label, edit your own file.")
     st.html(words.card(study, row, state.rank_of(row.row), words.decided_as(state, row.row)))
-    _list(study, "Similar rows with another label", rows_of(study, nearest_that_disagree(study, row.row)))
+    _list_now(state, "Similar rows with another label", rows_of(study, nearest_that_disagree(study, row.row)))
     labelled, suggested = ([words.named(study, each.disputed[side]) for each in following] for side in (0, 1))
     _list(study, "Up next", following, Labelled=labelled, Suggested=suggested)
 
@@ -130,15 +145,16 @@ def copies(state: ReviewState) -> None:
     for group in groups[:_MOST_GROUPS]:
         rows = rows_of(study, group)
         # One of each label first, so that the conflict shows however many copies there are.
-        shown = list({row.row: row for row in [*{row.label: row for row in rows}.values(), *rows]}.values())
+        firsts = {state.label_now(row): row for row in rows}
+        shown = list({row.row: row for row in [*firsts.values(), *rows]}.values())[:_MOST_IN_GROUP]
         with st.container(border=True):
-            _list(study, f"{len(rows):,} rows that are the same, or nearly", shown := shown[:_MOST_IN_GROUP])
+            _list_now(state, f"{len(rows):,} rows that are the same, or nearly", shown)
             if read_only():
                 continue
             with buttons.row():
-                for label in study.task.labels_to_give([row.label for row in shown]):
+                for label in study.task.labels_to_give([*map(state.label_now, shown)]):
                     _button(study, f"All are {words.label_name(study, label)}", "relabel", group, label)
-                _button(study, "Keep all", "keep", group)
+                _button(study, "Keep all", "keep", [row for row in group if row not in state.decided])
                 _button(study, "Drop all", "drop", group)
     if len(groups) > _MOST_GROUPS:
         st.caption(f"{len(groups) - _MOST_GROUPS:,} more follow as you decide these.")
@@ -158,8 +174,7 @@ def twins(state: ReviewState) -> None:
 
 def decided(state: ReviewState) -> None:
     rows = rows_of(state.study, list(state.decided)[::-1][:_MOST_DECIDED])
-    decisions = [words.decided_as(state, each.row) for each in rows]
-    _list(state.study, "Choose a row to decide again", rows, Decision=decisions)
+    _list_now(state, "Choose a row to decide again", rows)
 
 
 def label_next(study: Study) -> None:
@@ -184,9 +199,9 @@ PARTS = {"rows": suspects, "copies": copies, "classes": twins, "decided": decide
 def onward(state: ReviewState) -> None:
     """Where to go with the decisions: back, to a file, or to a new study."""
     study, name = state.study, st.query_params["study"]
-    if state.review.decisions:
+    if state.review.decisions or _skipped(study):
         st.button("Undo", on_click=_undo, args=(study,), shortcut="U", type="tertiary")
-    if state.changes:
+    if changed_rows(study):
         _downloads(study)
         start_corrected(study, "Start a study of it")
     for later in shelf.entries().keys() & state.review.successors[-1:]:

@@ -46,7 +46,7 @@ def current_study(narrowed: Callable[[Study], Study] = lambda whole: whole) -> S
         ready = parts.held_out(study).manifest.contenders
         waiting = plain(joined([each.name for each in study.whole.manifest.contenders if each not in ready]))
         st.info(
-            f"{done} of {planned} runs are finished{waiting and f', and {waiting} will join on catching up'}. "
+            f"{done} runs are finished, with more to come{waiting and f'. {waiting} will join on catching up'}. "
             f"Reload to see more{'' if read_only() else ', or resume it under Studies if it has stopped'}.",
             icon=":material/hourglass_top:",
         )
@@ -79,8 +79,7 @@ def _pick_study() -> Study:
     bound = url.bound("study", name, then=lambda new: st.query_params.from_dict({"study": new, **kept}))
     st.selectbox("Study", [*options], format_func=options.__getitem__, **bound)
     if name not in entries:
-        st.error(plain(f"There is no study named '{name}' here. Choose another in the sidebar."))
-        st.stop()
+        raise StudyError(f"There is no study named '{name}' here.", "Choose another in the sidebar.")
     st.session_state["study"] = name
     if st.query_params.get("study") != name:
         st.query_params["study"] = name

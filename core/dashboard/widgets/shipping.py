@@ -9,6 +9,7 @@ import streamlit as st
 
 from ... import api
 from ...analysis.decision import Decision
+from ...analysis.review import changed_rows
 from ...data.wording import counted
 from ...paths import read_only
 from ...reporting import evaluation
@@ -16,7 +17,6 @@ from ...reporting.markup import Table, html
 from ...reporting.wording import plain
 from ...shipping.serving.saved import model_file
 from ...store.library import usable_name
-from ...store.notes import review_of
 from ...store.read import Study
 from ..jobs import blocking
 from . import buttons, notices
@@ -50,8 +50,7 @@ def _pack(decision: Decision, key: str) -> None:
 
 
 def _ships_despite_review(study: Study) -> bool:
-    changed = sum(each.action != "keep" for each in review_of(study).by_row().values())
-    if not changed:
+    if not (changed := changed_rows(study)):
         return True
     place = st.empty()
     with place.container():

@@ -111,7 +111,7 @@ def offer_report(decision: Decision) -> None:
     if decision.study.has_text:
         why = "The same report, with nothing quoted from your rows."
         bare = partial(page, False)
-        buttons.download("Without text", bare, f"{name}-no-text.html", type="tertiary", help=why)
+        buttons.download("Report without text", bare, f"{name}-no-text.html", type="tertiary", help=why)
 
 
 def offer_next_steps(decision: Decision, every: bool = False) -> None:

@@ -37,6 +37,8 @@ def pick_what_matters(study: Study, kept: Goal) -> tuple[ScoreName, Goal]:
         asked: dict[str, object] = {target: points}
         if chosen in _TARGETS:
             asked["positive"] = "" if chosen == "answered" else goal.positive or _rarest(study)
+        elif goal.catches and chosen not in ("f1", "average_precision"):
+            asked["positive"] = ""  # it was chosen for the target
         _change(study, goal, asked, None if chosen in _TARGETS else chosen)
 
     if len(titles) > 1:
@@ -70,7 +72,7 @@ def _details(study: Study, goal: Goal, score: ScoreName) -> None:
         if name in _CLASSES:
             names = {"": "None"} if name == "out_of_scope" or not goal.score else {}
             names |= zip(study.dataset.labels, study.task.label_names, strict=True)
-            st.selectbox(_CLASSES[name], [*names], 0, names.__getitem__, width=150, **bound)
+            st.selectbox(_CLASSES[name], [*names], 0, names.__getitem__, width=220, **bound)
         else:
             label = f"Least {name.removeprefix('min_')} (%)"
             st.number_input(label, 1.0, max(value, _MOST), "min", 5.0, "%g", width=140, **bound)

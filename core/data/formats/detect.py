@@ -28,6 +28,8 @@ _UNREADABLE = {  # by a pattern of their first bytes
     b"%PDF-": ("a PDF", "Export the table as CSV or xlsx."),
     rb"\(\xb5\x2f\xfd": ("packed with zstd", _UNPACK),
     b"7z\xbc\xaf": ("packed with 7-Zip", _UNPACK),
+    b"\x89PNG": ("an image", "Give a table of texts and labels."),
+    b"\xff\xd8\xff": ("an image", "Give a table of texts and labels."),
     b"Rar!\x1a": ("packed with RAR", _UNPACK),
     b"version https://git-lfs": ("a Git LFS pointer, not the data", "Run `git lfs pull`."),
     b"<!DOCTYPE html": ("a web page, not the data", "Download the raw file."),

@@ -12,6 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from ...analysis.classes import ClassScore, class_scores
 from ...analysis.goal_words import assumption, behaviour, certainty_note, targets
 from ...analysis.quantities import milliseconds, size
+from ...analysis.review import changed_rows
 from ...data.rows import columns_in
 from ...data.wording import counted, listed, quoted
 from ...machine import machine_name
@@ -20,7 +21,6 @@ from ...models.contenders.tfidf import Tfidf
 from ...ranking import LEVEL
 from ...scoring import SCORES
 from ...store.costs import Footprint
-from ...store.notes import review_of
 from .confidence import DIGITS, PRECISIONS, Coverage, coverage
 from .licences import terms_of
 from .parts import Shipment
@@ -123,8 +123,7 @@ class Card:
 
     @property
     def _unapplied(self) -> str:
-        decided = review_of(self.shipment.tested.whole).by_row().values()
-        if not (changed := sum(each.action != "keep" for each in decided)):
+        if not (changed := changed_rows(self.shipment.tested.whole)):
             return ""
         return (
             f"It learned from the labels as they were, without your Review decisions on {counted(changed, 'row')}. "

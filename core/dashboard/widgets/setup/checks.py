@@ -1,6 +1,7 @@
 """The splits of a new study, and what the data checks found."""
 
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import streamlit as st
@@ -76,5 +77,5 @@ def show_checks(corpus: Corpus, made: Splits) -> None:
     if made.dataset.findings:
         st.header("Data checks", anchor=False)
         st.warning("\n".join(f"- {plain(words.for_page(each))}" for each in made.dataset.findings))
-    st.header(f"Training {task_of(made.dataset).counted_as}", anchor=False)
-    st.html(html.balance(balance(replace(corpus, train=made.examples["train"]))))
+    st.header(task_of(made.dataset).counted_as.capitalize(), anchor=False)
+    st.html(html.balance(balance(replace(corpus, train=[*chain(*made.examples.values())]))))

@@ -8,6 +8,7 @@ import streamlit as st
 from ....analysis.curves import curve_points
 from ....analysis.decision import Decision, Terms
 from ....analysis.quantities import duration
+from ....data.wording import counted
 from ....reporting import charts, decision_words
 from ....reporting.markup import html
 from ....reporting.sections import first_charts
@@ -96,10 +97,11 @@ def _finding(job: JobStatus) -> tuple[str, str]:
 
 
 def _state(job: JobStatus) -> None:
-    if job.state != "done" and (job.total or is_active(job)):
-        runs = f"{int(job.done)} of {job.total} runs finished" if job.total else ""
-        step = " · ".join(filter(None, [runs, job.message if is_active(job) else ""]))
-        st.progress(min(1.0, job.done / (job.total or 1)), plain(step))
+    runs = f"{counted(int(job.done), 'run')} finished" if job.total else ""
+    if is_active(job):
+        st.progress(job.share, plain(" · ".join(filter(None, [runs, job.message]))))
+    elif job.state != "done" and runs:
+        st.caption(runs)
     if job.problem:
         notices.error(job.problem)
 

@@ -12,7 +12,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from ....data.catalogue.entries import CATALOGUE
 from ....data.catalogue.hub import SPLITS, ConfigError, HubCopy, hub_copy, hub_id
-from ....errors import DataError, WorthitError
+from ....errors import DataError, renaming
 from ....reporting.wording import plain
 from ....store.library import safe_name
 from ....store.uploads import clear_uploads
@@ -64,11 +64,8 @@ def on_disk(upload: UploadedFile) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as scratch:
         file = Path(scratch) / ".".join(map(safe_name, Path(upload.name).name.rsplit(".", 2)))
         file.write_bytes(upload.getbuffer())
-        try:
+        with renaming(file, upload.name):
             yield file
-        except WorthitError as error:
-            where = error.finding.where.replace(str(file), upload.name)
-            raise type(error)(replace(error.finding, where=where)) from error
 
 
 def _path(label: str, key: str) -> str | None:
