@@ -84,4 +84,5 @@ def _of_a_contender(ladder: Ladder, key: str) -> Iterator[str]:
     if contender.coverage is not None and contender.coverage < _LOW_COVERAGE:
         yield f"Poor coverage: {contender.name} has a vector for only {contender.coverage:.0%} of the words."
     if contender.truncated_rows >= _NOTABLE_SHARE * sum(ladder.view.dataset.rows.values()):
-        yield f"Long texts: {contender.name} reads only the start of {contender.truncated_rows:,} rows."
+        cut = f"{contender.truncated_rows:,} rows"
+        yield f"Long texts: {cut} are too long for {contender.name}, which reads only their start."

@@ -38,6 +38,9 @@ def _of_whole_texts(ladder: Ladder, margin: float) -> Iterator[Contrast]:
             dear, cheap = (milliseconds(ladder.costs[key].median_ms) for key in (best.key, twin))
             cost = f", at {dear} a row against {cheap}"
         message = f"The start of a text alone {verdict}: reading it all gains {best.base_name} {points(gain)}{cost}."
+        message += (
+            " A frozen encoder's vectors are pooled, so it may miss one deciding sentence in the middle."
+        )
         yield Contrast("whole_text", best.key, ladder.comparison.best(starts), gain, message)
 
 

@@ -92,7 +92,9 @@ def _nothing_learned(ladder: Ladder, margin: float) -> Iterator[DataFinding]:
     if learned.low <= 0:
         advice = "Check the labels, and that the right column was read as the text."
         if (rows := ladder.view.n_train(ladder.fraction)) < task.fewest_rows:
-            advice = f"{rows:,} training rows are few for this task, so add more."
+            advice = (
+                f"{rows:,} training rows are few for this task, which takes {task.fewest_rows:,} or more."
+            )
         yield DataFinding(NOTHING_LEARNED, f"{found}. {advice}", True)
     elif lead.low <= 0 and lead.value <= margin:
         advice = f"They have learned something, which {SCORES[chance].title} would show."

@@ -34,7 +34,7 @@ _SHARED = {
     "unlabelled": flag(
         str, "Texts without labels, on which the best model teaches cheaper ones.", metavar="FILE"
     ),
-    "minutes": flag(float, "Stop after so long, with the best answer so far. It can be resumed."),
+    "minutes": flag(float, "Stop after so long, once a model has a score. It can be resumed."),
     "device": flag(str, "auto (CUDA, then MPS, then CPU), cpu, mps, cuda or cuda:N."),
     "ray": flag(str, "Encode and train on this Ray cluster: HOST:PORT, or auto.", metavar="ADDRESS"),
     "margin": flag(

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from ..corpus import Corpus
 from ..errors import Finding, use
+from ..tasks.questions import Questions
 from .language import is_english
 from .length import long_texts
 from .wording import counted, listed, quoted
@@ -31,7 +32,9 @@ _LAST_LATIN_LETTER = "\u024f"
 
 def check_corpus(corpus: Corpus) -> list[Finding]:
     """The gravest first. The readers' own findings are in `corpus.findings`."""
-    return _run(corpus, _size, _unseen_labels, _overlap, _language, _balance, _repeats, long_texts)
+    return _run(
+        corpus, _own_labels, _size, _unseen_labels, _overlap, _language, _balance, _repeats, long_texts
+    )
 
 
 def check_carved(corpus: Corpus) -> list[Finding]:
@@ -44,8 +47,21 @@ def _run(corpus: Corpus, *checks: Callable[[Corpus], Iterator[Finding | str]]) -
     return [Finding(finding) if isinstance(finding, str) else finding for finding in found]
 
 
+def _own_labels(corpus: Corpus) -> Iterator[Finding]:
+    counts, rows = corpus.label_counts(), len(corpus.examples)
+    alone = sum(count == 1 for count in counts.values())
+    if corpus.kind != "tagging" and rows >= FEW_TRAINING_ROWS and 2 * alone > rows:
+        yield Finding.of(
+            f"Most rows have a label of their own ({len(counts):,} labels in {rows:,} rows), which no model can learn.",
+            *(use("label"), " if the wrong column was read. Answers to questions need a column of passages."),
+        )
+
+
 def _size(corpus: Corpus) -> Iterator[str]:
-    if len(corpus.train) < FEW_TRAINING_ROWS:
+    if corpus.target == "span" and len(corpus.train) < Questions.fewest_rows:
+        wanted = f"this task takes {Questions.fewest_rows:,} or more"
+        yield f"Expect low scores from {counted(len(corpus.train), 'question')}: {wanted}."
+    elif len(corpus.train) < FEW_TRAINING_ROWS:
         yield (
             f"Too few rows to train on: {len(corpus.train):,}. "
             f"A comparison needs at least {FEW_TRAINING_ROWS}, and a few thousand to be firm."

@@ -50,6 +50,7 @@ TOTAL = {
 QUESTION = ("question", "query")
 PASSAGE = ("context", "passage", "paragraph", "document", "text")
 ANSWER = ("answerstext", "answertext", "answers", "answer")
+RESPONSE = ("response", "reply")  # an answer only beside a question and a passage that holds it
 ANSWER_START = ("answersanswerstart", "answeranswerstart", "answerstart")
 
 TOKEN = ("token", "tokens", "word", "words", "form", "text", "sentence")

@@ -103,7 +103,7 @@ def groups_table(study: Study, groups: Sequence[Group], leader: str, rival: str)
             f"{own.size:,}",
             *(figure(error, digits) for error in (own.error, own.rival_error)),
             change_cell(own.lead, digits),
-            f"{figure(100 * own.share_of_gap, 0)}%" if own.share_of_gap and own.lead.excludes_zero else "",
+            _share(own.share_of_gap) if own.share_of_gap and own.lead.excludes_zero else "",
             Cell(_STANDS_OUT[own.stands_out], strong=True) if own.stands_out and differ else "",
         ]
         for own in groups
@@ -112,6 +112,11 @@ def groups_table(study: Study, groups: Sequence[Group], leader: str, rival: str)
     tips = {"Share of the gain": f"The part of {names[0]}'s whole lead that falls here. Slices overlap."}
     first = "Slice" if mixed or not groups else groups[0].by_title
     return Table([first, "Tested", *errors, "Lead", *tips, "Stands out"], rows, tips=tips)
+
+
+def _share(of_gap: float) -> str:
+    """It passes 100% where the other rows lose."""
+    return "all" if of_gap > 1 else f"{figure(100 * of_gap, 0)}%"
 
 
 def _address_of(study: Study, group: Group) -> str:

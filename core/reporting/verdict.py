@@ -49,6 +49,9 @@ def by_label(decision: Decision, outlet: Outlet) -> Blocks:
         ]
         for gap in gaps
     ]
+    if all(gap.needs_context == "unclear" for gap in gaps):
+        yield "Each has too few tested rows to tell."
+        return
     yield Table(["Label", "Tested", f"{name} F1", f"{rival} F1", "Lead", "Needs it"], rows)
     yield html.note("The 95% intervals hold for all labels at once.")
 

@@ -25,6 +25,7 @@ def test_a_sound_corpus_has_no_findings():
         (rows(200), rows(5, text="the {}"), "only 5 rows"),
         (rows(200, text="чайник номер {} шумит"), [], "not in the Latin alphabet"),
         (rows(200, text="der Kessel Nummer {} ist in Ordnung"), [], "does not look like English"),
+        (rows(200, [*map(str, range(190))]), [], "a label of their own (190 labels in 200 rows)"),
         (rows(200, text="{}"), [], "hold no words"),
         ([*rows(200), Example("the " * 500, "a")], [], "Long texts: 1 row"),
     ],

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from core.data.checks import check_corpus
 from core.data.load import load_corpus
 from core.errors import DataError
 
@@ -96,6 +97,13 @@ def test_answers_that_are_classes_stay_classes(read):
         DataError, match=r"do not stand in their passage, such as 'no' at line 2.*--task pair"
     ):
         read(content, task="qa")
+
+
+def test_a_response_is_an_answer_where_it_stands_in_its_document(read):
+    header = ["Query", "Document", "Response"]
+    corpus = read(table(header, (row[:3] for row in ROWS)))
+    assert corpus.target == "span" and "takes 5,000 or more" in str(check_corpus(corpus)[0])
+    assert read(table(header, ((q, c, "yes" if s else "no") for q, c, _, s in ROWS))).target == "class"
 
 
 def test_other_columns_are_asked_for_and_a_test_file_may_differ(write, read):

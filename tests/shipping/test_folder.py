@@ -110,7 +110,7 @@ def test_top_calls_numbered_classes_by_their_names(model, monkeypatch):
 def test_the_card_spells_class_names_as_they_are_and_keeps_them_text(place, monkeypatch):
     shipment = Shipment(Decision(Study(place / "study"), Terms()), "tfidf")
     monkeypatch.setattr(shipment.tested.task, "label_names", ("詐欺", "<b>|{{ 7 }}"))
-    card = Card(shipment, (False,), Footprint(median_ms=1, disk_bytes=1), 1, 1).markdown()
+    card = Card(shipment, (False,), Footprint(median_ms=1, disk_bytes=1), 1, 1, ("",)).markdown()
     assert '\n    {"rare": "詐欺", "usual": "<b>|{{ 7 }}"}\n' in card
     assert r"| \<b\>\|{{ 7 }} |" in card
 

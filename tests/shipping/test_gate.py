@@ -116,6 +116,14 @@ def test_unknown_labels_count_and_an_unreadable_row_shifts_nothing(scripted, tmp
         core.evaluate(model, file)
 
 
+@pytest.mark.parametrize(("right", "warned"), [(88, []), (60, ["it is 90% sure on average, and 60% right."])])
+def test_a_confidence_that_does_not_hold_is_said(scripted, write_csv, tmp_path, right, warned):
+    model = scripted("m", "Classes", classes(**{f"row{n}": "a" for n in range(100)}), labels=["a", "b"])
+    rows = [(f"row{n}", "ab"[n >= right]) for n in range(100)]
+    found = core.evaluate(model, write_csv(tmp_path / "a.csv", ("text", "label"), *rows))
+    assert [each.partition(": ")[2] for each in found.warnings] == warned
+
+
 def test_an_abstention_is_a_miss_and_no_class(scripted, write_csv, tmp_path):
     model = scripted("m", "Classes", classes(one="a", two=None, three=None, four="b"), labels=["a", "b"])
     rows = [("one", "a"), ("two", "a"), ("three", "other"), ("four", "b")]

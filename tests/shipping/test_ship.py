@@ -74,6 +74,7 @@ def test_int8_is_tried_on_unseen_rows_outside_the_test_split(look):
 def test_int8_ships_unless_it_loses_beyond_chance_and_is_what_the_ladder_shows(look, monkeypatch, tmp_path):
     monkeypatch.setattr(parts, "try_int8", lambda *_: Int8Trial(200, Estimate(1.5, -0.5, 3.5)))
     assert "in int8." in core.ship(look, tmp_path, model="bert-tiny-1", max_mb=10)
+    assert "It reads the first 16,384 wordpieces" in (tmp_path / "README.md").read_text("utf-8")
     assert "Apache 2.0" in (tmp_path / "README.md").read_text(encoding="utf-8")
     rung = next(each for each in core.report(look).ladder if each.embedding == "bert-tiny-1")
     assert rung.disk_bytes == pytest.approx(sum(file.stat().st_size for file in tmp_path.iterdir()), rel=0.01)

@@ -25,7 +25,9 @@ def find_question_columns(table: Table, options: ReadOptions) -> Columns | None:
         return None
     text, text_b, labels = given_columns(table, options)
     found = {"text": text, "text_b": text_b, "label": labels[0] if labels else None}
-    for option, known in zip(found, (names.QUESTION, names.PASSAGE, names.ANSWER), strict=True):
+    for option, known in zip(
+        found, (names.QUESTION, names.PASSAGE, names.ANSWER + names.RESPONSE), strict=True
+    ):
         if found[option] is None and (column := table.named(*known)) not in found.values():
             found[option] = column
     question, passage, answer = found.values()

@@ -26,7 +26,7 @@ from .licences import terms_of
 from .parts import Shipment
 
 # The study's other caveats are about comparing models.
-_OWN_CAVEATS = ("Unconverged", "Poor coverage", "Long texts")
+_OWN_CAVEATS = ("Unconverged", "Poor coverage")
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Card:
     footprint: Footprint
     agreement: float
     rows_checked: int
+    reads: tuple[str, ...]  # of a long input, for each part
 
     @property
     def summary(self) -> str:

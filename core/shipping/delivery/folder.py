@@ -71,7 +71,7 @@ def _checked(folder: Path, shipment: Shipment) -> Card:
                 if footprint.median_ms > most_ms:
                     again = _cost(folder, shipment, stages, timed)
                     footprint = min(footprint, again, key=lambda each: each.median_ms)
-            return Card(shipment, int8, footprint, agreed, len(sent))
+            return Card(shipment, int8, footprint, agreed, len(sent), tuple(each.reads for each in stages))
         shutil.rmtree(folder)
     raise ModelError(
         f"Nothing was shipped: the folder gives the answer of {shipment.name} on {agreed:.1%} of {len(sent):,} "

@@ -27,6 +27,15 @@ class Stage:
     hands_on_below: float = 0.0  # a confidence, before it is calibrated
     calibration: Calibration | None = None
 
+    @property
+    def reads(self) -> str:
+        """How much of a long input. Empty where that is all of it."""
+        own = {} if self.saved.card.word_rule else self.exported.steps[0].settings
+        if words := own.get("most_words"):
+            return f"{words:,} words"
+        pieces = own["most"] or own["limit"] if "most" in own else own.get("most_pieces")
+        return f"{pieces:,} wordpieces" if pieces else ""
+
 
 def write_program(folder: Path, stages: Sequence[Stage], rule: Mapping[str, object] | None = None) -> None:
     card = stages[0].saved.card

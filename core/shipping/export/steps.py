@@ -12,6 +12,7 @@ class Step:
 
     def __init__(self, kind: type, *needs: str, **settings: Any) -> None:
         self.module, self.needs = kind.__module__.rpartition(".")[2], needs
+        self.settings = settings
         self.as_json = {"name": kind.__name__, "settings": settings}
 
 

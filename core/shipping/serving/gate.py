@@ -23,6 +23,7 @@ from .folder_answers import FolderAnswers, answers_of, with_every_label
 from .shipped import Shipped
 
 _FAR_ABOVE = 2  # points between the two intervals
+_BEYOND_CHANCE, _WORTH_SAYING = 3, 0.05  # in standard errors, and as a probability
 _TOO_GOOD = "That is far above its card. Check that these rows are not among those that it learned from."
 
 
@@ -118,7 +119,7 @@ def evaluate(
         abstentions=_abstentions(gold, answers[0], np.array([*map(bool, unknown)])),
         classes=class_estimates(task, gold, *(each.with_refusals for each in answers)),
         drift=drift(model.profile, examples, answers[0].confidence) if model.profile else [],
-        warnings=[*[_TOO_GOOD] * is_too_good, *read.warnings],
+        warnings=[*[_TOO_GOOD] * is_too_good, *_misplaced_confidence(gold, answers[0]), *read.warnings],
     )
 
 
@@ -138,6 +139,18 @@ def _check_request(
     if other and (other.dataset.kind, other.dataset.target) != (model.dataset.kind, model.dataset.target):
         what = Option("against", str(other.path))
         raise ModelError(f"does another task than {model.path}.", "Give one of the same task.", what=what)
+
+
+def _misplaced_confidence(gold: Gold, answers: FolderAnswers) -> list[str]:
+    if answers.confidence is None or not (given := ~answers.abstains).any():
+        return []
+    sure, right = answers.confidence[given], rows_right(gold, answers.values)[given]
+    error = max(np.sqrt((sure * (1 - sure)).mean()), (sure - right).std()) / np.sqrt(len(sure))
+    if abs(sure.mean() - right.mean()) <= max(_BEYOND_CHANCE * error, _WORTH_SAYING):
+        return []
+    return [
+        f"Its confidence does not hold here: it is {sure.mean():.0%} sure on average, and {right.mean():.0%} right."
+    ]
 
 
 def _abstentions(gold: Gold, answers: FolderAnswers, unknown: Array) -> Abstentions | None:
