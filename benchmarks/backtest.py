@@ -14,7 +14,7 @@ import numpy as np
 
 from core.analysis.comparison import FOLD_WIDENING, Comparison, Entry
 from core.analysis.doubt import Question, in_doubt
-from core.analysis.intervals import Estimate, score_draws
+from core.analysis.intervals import Draws, Estimate, score_draws
 from core.analysis.recommendation import choose
 from core.analysis.verdict import outcome_of
 from core.corpus import Corpus, ScoreName
@@ -30,7 +30,7 @@ from core.models.embeddings.parser import Parser
 from core.models.embeddings.texts import text_table
 from core.models.fitting.folds import CrossValidation
 from core.models.fitting.solvers import DenseSolver
-from core.scoring import SCORES, Array, Gold, Score
+from core.scoring import SCORES, Array, Gold, Predictions, Score
 from core.shipping.runtime.ngrams import LinearTfidf
 from core.store.atomic import staged
 from core.store.folds import Folds
@@ -56,6 +56,7 @@ WORK = {"minilm-4": 4, "minilm-6": 6, "bert-8": 32, "bert-12": 48}  # in MiniLM'
 CONTEXTUAL = tuple(WORK)
 LADDER = (*CHEAP, *CONTEXTUAL)  # cheapest first
 FOLDER = ROOT / "build" / "benchmarks" / "backtest"
+WHERE = ("inside", "outside")  # a draw
 _MOST_LEFT_OUT = 5000
 
 
@@ -97,7 +98,7 @@ class Population:
         of_row = (draw_lots(groups[drawn].astype(str).tolist(), seed) * FOLDS).astype(np.int8)
         folds, gold = Folds.of(self.ids[drawn].tolist(), of_row, np.arange(0)), self.gold.take(drawn)
         own = Inputs(self.texts.take(drawn))
-        inside, outside = [], []
+        inside, outside = list[Predictions](), list[Predictions]()
         for key in LADDER:
             if key == "tfidf":
                 workspace = Workspace(self.task, own, seed, "cpu")
@@ -105,28 +106,25 @@ class Population:
             else:
                 solver = DenseSolver(self.tables[key][drawn], gold.values, folds.order, self.task, "cpu")
             found = CrossValidation(self.task, gold, folds, solver).at(FULL)
-            inside.append(found.predictions.values)
+            inside.append(found.predictions)
             if key == "tfidf":
                 model = LinearTfidf(found.weights)
                 outputs = np.concatenate([model([self.sentences[row]]) for row in rest])
             else:
                 outputs = self.tables[key][rest] @ found.weights["matrix"] + found.weights["bias"]
-            outside.append(outputs.argmax(1))
-        answers = {
-            "inside": np.array(inside, np.int8),
-            "outside": np.array(outside, np.int8),
-            "folds": of_row,
-        }
-        return answers | {
-            f"{what} {where}": array[rows]
-            for what, array in (("labels", self.gold.values), ("groups", groups))
-            for where, rows in (("inside", drawn), ("outside", rest))
-        }
+            outside.append(self.task.decide(outputs, np.empty(0)))
+        stored = {"folds": of_row}
+        for where, rows, answers in (("inside", drawn, inside), ("outside", rest, outside)):
+            stored[where] = np.array([each.values for each in answers], np.int8)
+            stored[f"confidence {where}"] = np.array([each.confidence for each in answers[: len(CHEAP)]])
+            stored[f"labels {where}"], stored[f"groups {where}"] = self.gold.values[rows], groups[rows]
+        return stored
 
 
 @dataclass(frozen=True)
 class Outcome:
     gap: float  # the true one
+    score_covered: bool  # the recommended model's
     gap_covered: bool
     loss_covered: bool
     firm: bool
@@ -157,13 +155,23 @@ def as_planned(score: Score, gold: Gold, answers: dict[str, Array], fold_of: Arr
         folds[following] += 1
 
 
+def covers(estimate: Estimate, true: Draws) -> bool:
+    """The truth has a sampling error of its own, which adds to the interval's in quadrature."""
+    reach = estimate.high - estimate.value if true.value > estimate.value else estimate.value - estimate.low
+    return bool(abs(true.value - estimate.value) <= np.hypot(reach, 1.96 * true.resampled.std()))
+
+
+def promise(score: Score, gold: Gold, answers: Array) -> Estimate:
+    return score_draws(score, gold, [answers], False).widened(FOLD_WIDENING).estimate()
+
+
+def gold_of(stored: dict[str, Array], where: str) -> Gold:
+    labels, classes = stored[f"labels {where}"], int(stored["labels outside"].max()) + 1
+    return Gold(labels, np.arange(len(labels) + 1), classes, groups=stored[f"groups {where}"])
+
+
 def judge(stored: dict[str, Array], name: str, planned: bool = False) -> Outcome:
-    score, classes = SCORES[DATASETS[name][0]], int(stored["labels outside"].max()) + 1
-    gold, unseen = (
-        Gold(labels, np.arange(len(labels) + 1), classes, groups=stored[f"groups {where}"])
-        for where in ("inside", "outside")
-        for labels in [stored[f"labels {where}"]]
-    )
+    score, (gold, unseen) = SCORES[DATASETS[name][0]], (gold_of(stored, where) for where in WHERE)
     answers = dict(zip(LADDER, stored["inside"].astype(np.int64), strict=True))
     if planned:
         comparison = as_planned(score, gold, answers, stored["folds"])
@@ -173,14 +181,6 @@ def judge(stored: dict[str, Array], name: str, planned: bool = False) -> Outcome
         key: score_draws(score, unseen, [each.astype(np.int64)], True)
         for key, each in zip(LADDER, stored["outside"], strict=True)
     }
-
-    def covers(estimate: Estimate, ahead: str, behind: str) -> bool:
-        """The truth has a sampling error of its own, which adds to the interval's in quadrature."""
-        true = truth[ahead] - truth[behind]
-        reach = (
-            estimate.high - estimate.value if true.value > estimate.value else estimate.value - estimate.low
-        )
-        return bool(abs(true.value - estimate.value) <= np.hypot(reach, 1.96 * true.resampled.std()))
 
     def true_loss(key: str, allowance: int) -> float:
         behind = truth[best] - truth[key]
@@ -192,8 +192,9 @@ def judge(stored: dict[str, Array], name: str, planned: bool = False) -> Outcome
     true_gap, outcome = truth[strong].value - truth[weak].value, outcome_of(gap, DEFAULT_MARGIN)
     return Outcome(
         gap=true_gap,
-        gap_covered=covers(gap, comparison.best(CONTEXTUAL), comparison.best(CHEAP)),
-        loss_covered=covers(choice.loss, best, choice.key),
+        score_covered=covers(promise(score, gold, answers[choice.key]), truth[choice.key]),
+        gap_covered=covers(gap, truth[comparison.best(CONTEXTUAL)] - truth[comparison.best(CHEAP)]),
+        loss_covered=covers(choice.loss, truth[best] - truth[choice.key]),
         firm=choice.loss.high <= DEFAULT_MARGIN and not choice.rivals,
         right=true_loss(choice.key, -1) <= DEFAULT_MARGIN
         and all(true_loss(key, 1) > DEFAULT_MARGIN for key in LADDER[: LADDER.index(choice.key)]),
@@ -209,10 +210,10 @@ def file_of(name: str, size: int, seed: int) -> Path:
 
 def table(names: list[str], draws: int) -> Iterator[str]:
     yield (
-        "| Data | Rows | Folds | Draws | True gap | Gap covered | Loss covered | Mean loss "
+        "| Data | Rows | Folds | Draws | True gap | Score covered | Gap covered | Loss covered | Mean loss "
         "| Firm recommendations, right | Firm verdicts, right |"
     )
-    yield "|---" * 10 + "|"
+    yield "|---" * 11 + "|"
     for size, planned in product(SIZES, (False, True)):
         outcomes = {
             name: [judge(dict(np.load(file_of(name, size, seed))), name, planned) for seed in range(draws)]
@@ -225,7 +226,7 @@ def table(names: list[str], draws: int) -> Iterator[str]:
 def _cells(outcomes: list[Outcome]) -> Iterator[str]:
     found = {field: np.array([vars(each)[field] for each in outcomes]) for field in vars(outcomes[0])}
     yield from (str(len(outcomes)), f"{found['gap'].mean():.1f}")
-    yield from (f"{found[field].mean():.0%}" for field in ("gap_covered", "loss_covered"))
+    yield from (f"{found[field].mean():.0%}" for field in ("score_covered", "gap_covered", "loss_covered"))
     yield f"{found['regret'].mean():.1f}"
     for firm, right in (("firm", "right"), ("verdict_firm", "verdict_right")):
         yield f"{found[right][found[firm]].sum()} of {found[firm].sum()}"

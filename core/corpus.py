@@ -17,6 +17,7 @@ Target = Literal["class", "number", "tags", "token_tags", "labels", "span"]
 TaskName = Literal["sentence", "pair", "tagging", "multilabel", "qa"]
 HeadName = Literal["cnn", "bilstm", "bilstm-crf", "span"]
 NLI_LABELS = ("contradiction", "entailment", "neutral")
+FEWEST_QUESTIONS = 5000  # that a model needs, to learn to find answers
 PlainScore = Literal[
     "accuracy",
     "macro_f1",

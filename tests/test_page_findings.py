@@ -65,15 +65,24 @@ def test_a_cascade_that_hands_on_nothing_is_not_shown():
 def test_a_slice_has_no_share_of_the_gain_unless_its_lead_is_clear():
     found = decision("sample")
     for lead, has_share in ((Estimate(2, -1, 5), False), (Estimate(2, 1, 5), True)):
-        group = replace(found.groups[0], lead=lead, share_of_gap=4.6)
-        assert ("460%" in slice_tables.groups_table(found.study, [group], *found.pair).html()) == has_share
+        for share, shown in ((0.46, ">46%<"), (4.6, ">all<")):
+            group = replace(found.groups[0], lead=lead, share_of_gap=share)
+            assert (shown in slice_tables.groups_table(found.study, [group], *found.pair).html()) == has_share
 
 
-@pytest.mark.parametrize(("needs", "named"), [("yes", "food"), ("unclear", "none of them")])
+@pytest.mark.parametrize(("needs", "named"), [("yes", "food"), ("no", "none of them")])
 def test_only_labels_that_are_shown_to_need_context_are_named(monkeypatch, needs, named):
     monkeypatch.setattr(Decision, "label_gaps", [LabelGap("food", 9, 80, 70, Estimate(10, 3, 17), needs)])
     _, finding, table, _ = verdict.by_label(decision("sample"), "page")
     assert finding.endswith(f"the margin on {named}.") and table.rows[0][-1].text == needs
+
+
+def test_labels_that_are_all_unclear_get_no_table(monkeypatch):
+    monkeypatch.setattr(
+        Decision, "label_gaps", [LabelGap("food", 9, 80, 70, Estimate(10, -9, 29), "unclear")]
+    )
+    *_, finding, why = verdict.by_label(decision("sample"), "page")
+    assert finding.endswith("on none of them.") and "too few tested rows" in why
 
 
 def test_teaching_that_lost_points_promises_nothing():

@@ -11,7 +11,7 @@ from ..scoring import Array, Gold, class_f1, ratio
 from ..store.memo import remembered
 from ..store.read import Study
 from ..tasks.base import Task
-from .comparison import FOLD_WIDENING
+from .comparison import widening_of
 from .intervals import Draws, Estimate, buckets, resample
 
 
@@ -97,7 +97,7 @@ def label_gaps(
     support, drawn = task.support(gold), (ahead - behind)[1:]
     spreads = drawn.std(0).clip(min=1e-9)
     reach = np.quantile((np.abs(drawn - drawn.mean(0)) / spreads)[:, support > 0].max(1), 0.95)
-    widths, gaps = reach * spreads * (FOLD_WIDENING if study.scope == "folds" else 1), []
+    widths, gaps = reach * spreads * widening_of(study), []
     for at in np.flatnonzero(support):
         one, other, width = float(ahead[0, at]), float(behind[0, at]), float(widths[at])
         lead = Estimate(one - other, max(-100, one - other - width), min(100, one - other + width))

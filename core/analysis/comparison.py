@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..scoring import Array, Gold, Score
+from ..store.read import Study
 from ..study import Run
 from .intervals import RESAMPLES, Draws, Estimate, score_draws
 
@@ -27,6 +28,10 @@ class Entry:
     rows: Array | None = None  # the compared rows that it answered, where that is not all of them
     seed_deviation: float = 0  # in points, of what training it again would give
     levelled: bool = True
+
+
+def widening_of(view: Study) -> float:
+    return FOLD_WIDENING if view.scope == "folds" else 1
 
 
 def seed_deviation(n_train: int, seed_scores: Sequence[float], models: int = 1) -> float:

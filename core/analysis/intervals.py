@@ -46,6 +46,11 @@ class Draws:
     def __sub__(self, other: "Draws") -> "Draws":
         return Draws(self.value - other.value, self.resampled - other.resampled)
 
+    def widened(self, factor: float) -> "Draws":
+        """Of a score, which stays within its range."""
+        least = 0 if self.resampled.min() >= 0 else -100
+        return Draws(self.value, (self.value + factor * (self.resampled - self.value)).clip(least, 100))
+
     def estimate(self) -> Estimate:
         low, high = np.quantile(self.resampled, [0.025, 0.975])
         return Estimate(self.value, min(float(low), self.value), max(float(high), self.value))

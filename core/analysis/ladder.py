@@ -14,7 +14,7 @@ from ..store.memo import remembered
 from ..store.read import Study
 from ..study import FULL, Contender, Limits, Method, Run
 from . import timing
-from .comparison import FOLD_WIDENING, Comparison, Entry, deviation_of
+from .comparison import Comparison, Entry, deviation_of, widening_of
 from .curves import draws
 from .intervals import Estimate, score_draws
 from .operating import Operation, Point, operation_of, scored, usual_answers
@@ -216,8 +216,9 @@ class Ladder:
             entries = {key: self._entry(key, score, key) for key in self.views if key != CASCADE}
             if floor:
                 entries[floor] = Entry([usual_answers(self.view, score)])
-            widening = FOLD_WIDENING if self.view.scope == "folds" else 1
-            known[score, floor] = Comparison(SCORES[score], self.view.gold("test"), entries, widening)
+            known[score, floor] = Comparison(
+                SCORES[score], self.view.gold("test"), entries, widening_of(self.view)
+            )
         return known[score, floor]
 
     def _entry(self, key: str, score: ScoreName, trained: str) -> Entry:
@@ -281,8 +282,10 @@ class Ladder:
         self.rungs.pop(CASCADE, None)
         self.costs |= {CASCADE: cost} if cost else {}
         self.comparison = self.comparison.joined_by(CASCADE, self._entry(CASCADE, self.score, second.key))
-        score = score_draws(SCORES[self.score], view.gold("test"), self.answers(CASCADE), False).estimate()
-        rung = self._rung(CASCADE, score, self.rungs[second.key].converged)
+        score = score_draws(SCORES[self.score], view.gold("test"), self.answers(CASCADE), False)
+        rung = self._rung(
+            CASCADE, score.widened(widening_of(view)).estimate(), self.rungs[second.key].converged
+        )
         rung = replace(rung, parts=keys, handed_on=routing.share, hands_on_below=routing.threshold)
         rungs, time = list(self.rungs.values()), cost.median_ms if cost else -np.inf
         quicker = [at for at, each in enumerate(rungs) if (each.median_ms or np.inf) <= time]

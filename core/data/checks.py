@@ -4,9 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from ..corpus import Corpus
+from ..corpus import FEWEST_QUESTIONS, Corpus
 from ..errors import Finding, use
-from ..tasks.questions import Questions
 from .language import is_english
 from .length import long_texts
 from .wording import counted, listed, quoted
@@ -58,8 +57,8 @@ def _own_labels(corpus: Corpus) -> Iterator[Finding]:
 
 
 def _size(corpus: Corpus) -> Iterator[str]:
-    if corpus.target == "span" and len(corpus.train) < Questions.fewest_rows:
-        wanted = f"this task takes {Questions.fewest_rows:,} or more"
+    if corpus.target == "span" and len(corpus.train) < FEWEST_QUESTIONS:
+        wanted = f"this task takes {FEWEST_QUESTIONS:,} or more"
         yield f"Expect low scores from {counted(len(corpus.train), 'question')}: {wanted}."
     elif len(corpus.train) < FEW_TRAINING_ROWS:
         yield (

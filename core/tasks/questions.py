@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..corpus import Example, HeadName, Kind, ScoreName, place_of
+from ..corpus import FEWEST_QUESTIONS, Example, HeadName, Kind, ScoreName, place_of
 from ..errors import DataError
 from ..scoring import Array, Gold, Predictions, answer_credit, items_of
 from ..shipping.runtime.passage import PASSAGE_WORD, BestSpan, PassageWords, best_span, characters_of
@@ -47,7 +47,7 @@ class Questions(Task):
     counted_as = "questions by kind"
     chance_score = "answer_f1"
     floor_name = "a guess that learns nothing"
-    fewest_rows = 5000
+    fewest_rows = FEWEST_QUESTIONS
     nothing = NONE
     class_noun = "question word"
 

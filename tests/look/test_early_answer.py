@@ -51,4 +51,4 @@ def test_a_log_hears_of_a_step_that_tells_nothing(monkeypatch, capsys):
             if (log := log + capsys.readouterr().err).count("\n") > 2:
                 break
             time.sleep(0.01)
-    assert log.count("1/9 runs, about 4 min left. TF-IDF: cross-validating\n") >= 2
+    assert log.count("1 run done, about 4 min left. TF-IDF: cross-validating\n") >= 2

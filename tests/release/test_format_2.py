@@ -16,6 +16,7 @@ STORED = Path(__file__).with_name("format-2")
 STUDIES = ("sentences", "tagging")
 # That release gave each of these keys to two models.
 RENAMED = {"tfidf": "tfidf-split", "majority": "majority-split"}
+RUNGS = ("bert-1", "bert-2")  # those whose curves that release reported
 OF_A_RUNG = ("embedding", "score", "low", "high", "rows_tested", "disk_bytes", "memory_bytes", "depth")
 
 
@@ -30,6 +31,11 @@ def released(study, command):
     return json.loads((STORED / f"{study}.json").read_text())[command]
 
 
+def widened(entry, middle):
+    """That release's intervals out of fold were too narrow, and they are now a fifth wider."""
+    return entry | {end: entry[middle] + 1.2 * (entry[end] - entry[middle]) for end in ("low", "high")}
+
+
 def figures(study):
     """What its report measured, without the judgements, whose methods may improve."""
     old = released(study, "report")
@@ -38,6 +44,12 @@ def figures(study):
         for name in ("curves", "standings", "classes", "slices")
     }
     kept["ladder"] = [{name: rung[name] for name in OF_A_RUNG} for rung in old["ladder"]]
+    kept["ladder"] = [widened(each, "score") if each["rows_tested"] > 41 else each for each in kept["ladder"]]
+    for points in (kept["curves"], kept["standings"]):
+        for each in (each for each in points if each["embedding"] in RUNGS):
+            each |= widened(each, "score") if "low" in each else {}
+            each["gap"] = each["gap"] and widened(each["gap"], "value")
+            each.pop("beats_floor", None)  # which the interval decides
     kept["own_slices"] = [{name: each[name] for name in ("name", "where")} for each in old["own_slices"]]
     return kept | {name: old[name] for name in ("dataset", "runs_finished", "runs_planned", "commands")}
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...analysis.answer import not_shippable
 from ...analysis.cascade import handing_on
+from ...analysis.comparison import widening_of
 from ...analysis.decision import Decision
 from ...analysis.fixed_point import FIXED_SCORES
 from ...analysis.goal_words import behaviour, targets
@@ -85,12 +86,12 @@ class Shipment:
             for part, fitted in zip(self.parts, own.calibrations, strict=True):
                 part.calibration = fitted.for_new_rows
         self.score = rung.levelled
-        if tested.goal.score:
+        if tested.goal.score or any(part.is_retrained for part in self.parts):
             # The ladder's interval allows for other thresholds, and the folder has this one.
-            self.score = score_draws(FIXED_SCORES[decision.score], rows.gold, [own.answers], False).estimate()
-        elif any(part.is_retrained for part in self.parts):
-            scored = [own.scored(decision.score)]
-            self.score = score_draws(SCORES[decision.score], rows.gold, scored, False).estimate()
+            scored = own.answers if tested.goal.score else own.scored(decision.score)
+            scores = FIXED_SCORES if tested.goal.score else SCORES
+            drawn = score_draws(scores[decision.score], rows.gold, [scored], False)
+            self.score = drawn.widened(widening_of(tested)).estimate()
         # On its own rows, where those were too few to stand for the study's.
         self.unlevelled = rung.score if rung.shift and self.score == rung.levelled else None
 
