@@ -17,6 +17,7 @@ from .intervals import Estimate
 from .ladder import CASCADE, Ladder, Rung
 from .operating import Operation, ScoredRows, operation
 from .switching import Switch, switch
+from .timing import NOISE
 
 KEPT_GAIN = 0.9  # the threshold is the lowest that keeps this much of what the second model gains
 _SLOW_SHARE = 0.05  # of the rows, which a p95 leaves out
@@ -47,11 +48,10 @@ def keeping_the_gain(scores: Array) -> int:
     return int(np.argmax(scores >= scores[0] + KEPT_GAIN * (scores[-1] - scores[0]) - 1e-9))
 
 
-def handing_on(tested: ScoredRows, first: Predictions, second: Predictions) -> Switch:
+def handing_on(tested: ScoredRows, first: Predictions, second: Predictions, most_share: float = 1) -> Switch:
     score, confidence = SCORES[tested.task.dataset.score], row_confidence(first, tested.gold.offsets)
-    return switch(
-        score, tested.gold, tested.folds, confidence, (first.values, second.values), keeping_the_gain
-    )
+    answers = first.values, second.values
+    return switch(score, tested.gold, tested.folds, confidence, answers, keeping_the_gain, most_share)
 
 
 def mean_cost(alone: Footprint, both: Footprint, share: float) -> Footprint:
@@ -65,7 +65,9 @@ def add_cascade(ladder: Ladder, margin: float, budget: Limits) -> None:
     margin to spend, so its cascade may do where the first one's falls short."""
     singles = [key for key in ladder.within(ladder.real, budget) if ladder.rungs[key].meets_goal]
     tried = [
-        own for second in _seconds(ladder, singles, margin)[::-1] if (own := _put_in_front(ladder, second))
+        own
+        for second in _seconds(ladder, singles, margin)[::-1]
+        if (own := _put_in_front(ladder, second, budget))
     ]
     worthy = [each for each in tried if is_worth_having(ladder, each, singles, margin, budget)]
     best = max(
@@ -73,7 +75,7 @@ def add_cascade(ladder: Ladder, margin: float, budget: Limits) -> None:
     )
     near = [each for each in worthy if round(best - each.levelled_score, 9) <= margin]
     if near and (quickest := min(near, key=lambda each: each.median_ms or 0)) is not tried[-1]:
-        _put_in_front(ladder, quickest.parts[1])
+        _put_in_front(ladder, quickest.parts[1], budget)
 
 
 def is_worth_having(ladder: Ladder, own: Rung, singles: list[str], margin: float, budget: Limits) -> bool:
@@ -105,7 +107,7 @@ def _seconds(ladder: Ladder, singles: list[str], margin: float) -> list[str]:
     return [key for key in dict.fromkeys([*usual, ladder.comparison.best(done)]) if key in strong]
 
 
-def _put_in_front(ladder: Ladder, second: str) -> Rung | None:
+def _put_in_front(ladder: Ladder, second: str, budget: Limits) -> Rung | None:
     """In front of `second` stands the best cheap model that is far quicker, and not much larger."""
     if not (cheap := ladder.keys("cheap")):
         return None
@@ -116,10 +118,13 @@ def _put_in_front(ladder: Ladder, second: str) -> Rung | None:
     own = ladder.contenders[first], ladder.contenders[second]
     is_in_folds = all(each.cross_validated for each in own)
     view = parts.of_rungs(ladder.view, own) if is_in_folds else ladder.view.view(own, "test")
-    if not len(view.rows("test")) or (routed := _routed(view, first, second, ladder.fraction)) is None:
+    alone, then, most = ladder.costs.get(first), ladder.costs.get(second), 1.0
+    if alone and then and budget.max_ms:  # with room for the noise in timing its folder
+        most = min(most, (budget.max_ms / NOISE - alone.median_ms) / then.median_ms)
+    if not len(view.rows("test")) or (routed := _routed(view, first, second, ladder.fraction, most)) is None:
         return None
-    (routing, seeds), cost = routed, None
-    if (alone := ladder.costs.get(first)) and (then := ladder.costs.get(second)):
+    (routing, seeds), cost, ladder.most_handed_on = routed, None, most
+    if alone and then:
         both = {name: value and value + (dict(then)[name] or 0) for name, value in alone}
         cost = mean_cost(alone, Footprint(**both), routing.share)
     ladder.set_cascade((first, second), view, seeds, routing, cost)
@@ -132,7 +137,8 @@ def cascade_of(ladder: Ladder) -> Cascade | None:
         return None
     view, (first, second) = ladder.views[CASCADE], rung.parts
     tested, stages = ScoredRows.of(view), [_answers(view, key, ladder.fraction)[0] for key in rung.parts]
-    found, confidence = handing_on(tested, *stages), row_confidence(stages[0], tested.gold.offsets)
+    found = handing_on(tested, stages[0], stages[1], ladder.most_handed_on)
+    confidence = row_confidence(stages[0], tested.gold.offsets)
     handed_on = [confidence < threshold for threshold in found.thresholds]
     scorer, shares = SCORES[ladder.score], np.mean(handed_on, axis=1)
     answers = (operation(tested, stages, each).scored(ladder.score) for each in handed_on)
@@ -155,14 +161,14 @@ def _suits(ladder: Ladder, first: str, second: str) -> bool:
 
 @remembered
 def _routed(
-    view: Study, first: str, second: str, fraction: Fraction
+    view: Study, first: str, second: str, fraction: Fraction, most_share: float
 ) -> tuple[Switch, list[Operation]] | None:
     """With its answers for each seed of the second model. None where the first has no confidence."""
     cheap, seeds = _answers(view, first, fraction)[0], _answers(view, second, fraction)
     if cheap.confidence is None:
         return None
     tested = ScoredRows.of(view)
-    found = handing_on(tested, cheap, seeds[0])
+    found = handing_on(tested, cheap, seeds[0], most_share)
     return found, [operation(tested, [cheap, each], found.switched) for each in seeds]
 
 

@@ -95,6 +95,7 @@ class Ladder:
         )
         self.costs = timing.settled(own, costs_of(whole))
         self._cascade: list[Operation] = []
+        self.most_handed_on = 1.0  # the share of the rows that the budget allows the cascade
         self.comparison = self.compared(score)
         times = {key: cost.median_ms for key, cost in self.costs.items()}
         prices = {each.key: timing.price(each, own, times) for each in own}

@@ -34,15 +34,18 @@ def switch(
     confidence: Array,
     answers: tuple[Array, Array],
     pick: Callable[[Array], int | np.intp],
+    most_share: float = 1,
 ) -> Switch:
-    """`confidence` is each row's, in the first `answers`. `pick` chooses by the score at each threshold."""
+    """`confidence` is each row's, in the first `answers`. `pick` chooses by the score at each threshold, of
+    which none may switch more than `most_share` of the rows."""
     thresholds = np.unique([0, *np.quantile(confidence, np.arange(1, _STEPS) / _STEPS), np.inf])
     mixtures = (np.where((confidence < each)[gold.example_of_item], *answers[::-1]) for each in thresholds)
     counts = np.stack([score.tally(gold, each, folds.astype(np.int64)) for each in mixtures], axis=1)
     totals = counts.sum(0)
-    by_others = np.array([thresholds[pick(score.of_totals(totals - own, gold))] for own in counts])
+    last = int(sum((confidence < each).mean() <= most_share for each in thresholds[1:]))
+    by_others = thresholds[[min(last, int(pick(score.of_totals(totals - own, gold)))) for own in counts]]
     scores = score.of_totals(totals, gold)
-    return Switch(thresholds, scores, int(pick(scores)), confidence < by_others[folds])
+    return Switch(thresholds, scores, min(last, int(pick(scores))), confidence < by_others[folds])
 
 
 def mixed(first: Predictions, second: Predictions, items: Array) -> Predictions:

@@ -87,6 +87,15 @@ def test_a_budget_that_it_meets_never_gets_a_far_worse_model(name, most_ms):
     assert limited.ladder.rungs["cascade"].median_ms <= most_ms < second.median_ms
 
 
+def test_it_hands_on_less_to_fit_a_budget():
+    free, limited = (Decision(open_study("cr"), Terms(budget=Limits(max_ms=ms))) for ms in (None, 1))
+    full, own = (each.ladder.rungs["cascade"] for each in (free, limited))
+    assert own.median_ms <= 0.8 < 1 < full.median_ms and 0 < own.handed_on < full.handed_on
+    assert limited.recommendation.embedding == "cascade"
+    assert own.score > limited.ladder.rungs["taught-minilm-0"].score + 2
+    assert cascade_of(limited.ladder).chosen.threshold == own.hands_on_below
+
+
 def test_where_the_usual_second_model_leaves_no_margin_the_best_is_tried():
     decision = Decision(open_study("mr"), Terms())
     rungs = decision.ladder.rungs

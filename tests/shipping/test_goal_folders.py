@@ -127,6 +127,6 @@ def test_the_cascade_hands_on_what_the_cheap_model_is_unsure_of(look, reviews, m
     assert "had not seen them.\n- The second model answered" in card  # "of those rows"
 
 
-def halfway(tested, first, second):
+def halfway(tested, first, second, most_share):
     answers = first.values, second.values
     return switch(SCORES["accuracy"], tested.gold, tested.folds, first.confidence, answers, lambda _: 10)

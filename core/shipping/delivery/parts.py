@@ -73,7 +73,7 @@ class Shipment:
         _require_goal(rung.name, tested, rung.point)
         self.parts = [Part(decision, each, tested) for each in ladder.parts(key)]
         rows, raw = ScoredRows.of(tested), [part.raw for part in self.parts]
-        switch = handing_on(rows, *raw) if rung.parts else None
+        switch = handing_on(rows, raw[0], raw[1], ladder.most_handed_on) if rung.parts else None
         # Under this confidence of the first part's own, the second answers.
         self.hands_on_below, self.share_handed_on = (switch.threshold, switch.share) if switch else (0.0, 0.0)
         own = operation(rows, raw, switch.switched if switch else None)
