@@ -85,7 +85,7 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
     shippable: str | None = choice.key
     if shippable in ladder.keys("given"):
         trained = [key for key in allowed if key in ladder.real]
-        trained = _with_cascade(ladder, trained, margin, budget)
+        trained = trained and _with_cascade(ladder, trained, margin, budget)
         shippable = choose(ladder.comparison, trained, margin).key if trained else None
     is_void, scope = any(each.voids for each in found), " in your budget" * (overall not in fitting)
     needed, answer = needs_bert(ladder, ladder.parts(choice.key)[-1], margin, is_void)
