@@ -2,6 +2,7 @@
 
 import json
 import runpy
+import shutil
 from itertools import product
 
 import numpy as np
@@ -11,7 +12,8 @@ import core
 from core.analysis.decision import Decision, Terms
 from core.analysis.switching import switch
 from core.scoring import SCORES
-from core.shipping.delivery import parts
+from core.shipping.delivery import folder, parts
+from core.store.costs import Footprint
 from core.store.read import Study
 
 pytestmark = pytest.mark.slow
@@ -125,6 +127,19 @@ def test_the_cascade_hands_on_what_the_cheap_model_is_unsure_of(look, reviews, m
     )
     assert "on average" in card and "at p95" in card
     assert "had not seen them.\n- The second model answered" in card  # "of those rows"
+
+
+def test_a_cascade_over_the_budget_teaches_the_ladder_its_second_models_time(look, monkeypatch, tmp_path):
+    study = shutil.copytree(look, tmp_path / "study")
+    monkeypatch.setattr(parts, "try_int8", lambda *_: None)
+    monkeypatch.setattr(folder, "_cost", lambda *_: Footprint(median_ms=900, disk_bytes=1))
+    for module in ("core.analysis.cascade", "core.shipping.delivery.parts"):
+        monkeypatch.setattr(f"{module}.handing_on", halfway)
+    own = Decision(Study(study), Terms()).ladder.rungs["cascade"]
+    with pytest.raises(core.WorthitError, match=r"takes 900 ms, over your 500 ms.* fits"):
+        core.ship(study, tmp_path / "model", model="cascade", max_ms=500)
+    second = Decision(Study(study), Terms()).ladder.rungs[own.parts[1]]
+    assert second.median_ms * own.handed_on == pytest.approx(900, rel=0.01)
 
 
 def halfway(tested, first, second, most_share):

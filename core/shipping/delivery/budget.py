@@ -3,8 +3,10 @@
 from contextlib import suppress
 
 from ...analysis.decision import Decision
+from ...analysis.ladder import Rung
 from ...analysis.quantities import milliseconds, size
 from ...errors import ModelError, Option, StudyError, use
+from ...store.costs import Footprint, costs_of
 from ...store.read import Study
 from ..serving.footprints import record_footprint, record_missing_footprints
 from .card import Card
@@ -21,22 +23,40 @@ def require_within_budget(card: Card) -> None:
     if over or lost_int8:
         with suppress(StudyError):  # a study that cannot be written to can still be shipped
             record_missing_footprints(study)
-            if len(parts) == 1:
-                record_footprint(study, parts[0].contender.key, own, shipped=True)
+            if last := _of_last_part(card):
+                record_footprint(study, parts[-1].contender.key, last, shipped=True)
     if over:
         why = " It cannot ship in int8, which costs it accuracy." if lost_int8 else ""
         raise ModelError(
             f"Nothing was shipped: {card.shipment.name} {' and '.join(over)}.{why}",
-            *_instead(parts[-1].contender.key, Decision(Study(study.path), decision.terms)),
+            *_instead(card.shipment.rung, Decision(Study(study.path), decision.terms)),
         )
 
 
-def _instead(refused: str, decision: Decision) -> tuple[str | Option, ...]:
-    ladder, budget = decision.ladder, decision.recommendation.budget
-    timed = (key for key in ladder.real if key != refused and key in ladder.costs)
-    fitting = [key for key in timed if ladder.rungs[key].fits(budget)]
-    if not fitting:
+def _of_last_part(card: Card) -> Footprint | None:
+    """What the folder shows a single model to cost, or a cascade's second."""
+    own, shipment = card.footprint, card.shipment
+    if len(shipment.parts) == 1:
+        return own
+    costs, share = costs_of(shipment.decision.study.whole), shipment.share_handed_on
+    first, second = (costs and costs.models.get(part.contender.key) for part in shipment.parts)
+    if not (first and second and share) or own.median_ms <= first.median_ms:
+        return None
+    time = (own.median_ms - first.median_ms) / share
+    slowest = second.p95_ms and second.p95_ms * time / second.median_ms
+    return second.replace(median_ms=time, p95_ms=slowest, disk_bytes=own.disk_bytes - first.disk_bytes)
+
+
+def _instead(refused: Rung, decision: Decision) -> tuple[str | Option, ...]:
+    ladder, advice = decision.ladder, decision.recommendation
+    timed = [ladder.rungs[key] for key in (*ladder.real, advice.shippable) if key in ladder.costs]
+    others = (each for each in timed if (each.name, each.handed_on) != (refused.name, refused.handed_on))
+    if not (fitting := [each.embedding for each in others if each.fits(advice.budget)]):
         return "No other model fits. Raise ", Option("max_ms"), " or ", Option("max_mb"), "."
-    recommended = decision.recommendation.shippable
-    rung = ladder.rungs[recommended if recommended in fitting else ladder.comparison.best(fitting)]
-    return f"{rung.name} fits, and scores {rung.score:.1f}: ", use("model", rung.embedding), "."
+    rung = ladder.rungs[advice.shippable if advice.shippable in fitting else ladder.comparison.best(fitting)]
+    share = f", handing on {rung.handed_on:.0%} of the rows" if rung.handed_on else ""
+    return (
+        f"{rung.name} fits{share}, and scores {rung.levelled_score:.1f}: ",
+        use("model", rung.embedding),
+        ".",
+    )

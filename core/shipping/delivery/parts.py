@@ -69,7 +69,7 @@ class Shipment:
     def __init__(self, decision: Decision, key: str | None) -> None:
         ladder, key = decision.ladder, _shippable(decision, _OTHER_NAMES.get(key or "", key))
         rung, tested = ladder.rungs[key], ladder.views[key]  # the view whose test rows gave the score
-        self.decision, self.name, self.tested = decision, rung.name, tested
+        self.decision, self.rung, self.name, self.tested = decision, rung, rung.name, tested
         _require_goal(rung.name, tested, rung.point)
         self.parts = [Part(decision, each, tested) for each in ladder.parts(key)]
         rows, raw = ScoredRows.of(tested), [part.raw for part in self.parts]
