@@ -88,7 +88,7 @@ def test_the_downloaded_report_opens_offline(page, address, own_home, tmp_path, 
     report = core.report(study, margin=7)
     visit(page, f"{address}/verdict?study={study}&margin=7")
     with page.expect_download() as download:
-        page.get_by_role("button", name="Report").click()
+        page.get_by_role("button", name="Report", exact=True).click()
     download.value.save_as(tmp_path / "report.html")
     page.context.set_offline(True)
     requested = []
@@ -124,7 +124,7 @@ def test_a_download_straight_after_typing_is_what_the_page_then_shows(page, addr
     visit(page, f"{address}/verdict?study=sample")
     page.get_by_role("spinbutton", name="Margin").fill("15")
     with page.expect_download() as download:
-        page.get_by_role("button", name="Report").click()
+        page.get_by_role("button", name="Report", exact=True).click()
     assert "Not worth it" in download.value.path().read_text(encoding="utf-8")
     expect(page.get_by_text("Not worth it")).to_be_visible()
 

@@ -84,7 +84,7 @@ def test_a_small_study_of_questions_has_no_matrix_and_no_gauge_and_blames_no_fil
             tmp_path / "asked.jsonl", embeddings=["random", "overlap"], fractions=[1], device="cpu"
         )
     (finding,) = (each.message for each in report.verdict.findings if each.kind == "nothing_learned")
-    assert "add more" in finding and "column" not in finding
+    assert "takes 5,000 or more" in finding and "column" not in finding
     assert len(charts(open_page("verdict?study=asked&gap=true"))) == 1
     assert not charts(open_page("examples?study=asked&matrix=true"))
 
