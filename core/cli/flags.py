@@ -40,7 +40,9 @@ _SHARED = {
     "margin": flag(
         float, "The gain that would pay for a slower model: the study's, which is 2 points at first."
     ),
-    "max_ms": flag(float, "Your budget: the median milliseconds for one row, on one core."),
+    "max_ms": flag(
+        float, "Your budget: the median milliseconds for one row on one core, or a cascade's mean."
+    ),
     "max_mb": flag(float, "Your budget: the model's megabytes on disk."),
     "positive": flag(str, "The class to catch.", metavar="LABEL"),
     "min_precision": flag(

@@ -13,7 +13,7 @@ from ...study import Limits
 from .shelf import cached
 
 LIMITS = {
-    "max_ms": ("Most ms a row", "The median time of an answer, on one core."),
+    "max_ms": ("Most ms a row", "The median time of an answer on one core, or a cascade's mean."),
     "max_mb": ("Most MB", "The model's size on disk."),
 }
 
