@@ -106,6 +106,14 @@ def test_a_response_is_an_answer_where_it_stands_in_its_document(read):
     assert read(table(header, ((q, c, "yes" if s else "no") for q, c, _, s in ROWS))).target == "class"
 
 
+@pytest.mark.parametrize("header", ["Document;Query;Response", "story;q;said"])
+def test_the_commas_of_a_passage_that_repeats_are_no_separator(read, header):
+    rows = [f"Nearby, {'a, ' * (n // 4)}w{n} stands;What is {n}?;w{n}" for n in range(12)]
+    columns = {} if "Query" in header else {"text": "q", "text_b": "story", "label": "said"}
+    corpus = read("\n".join([header, *rows]), **columns)
+    assert [row.label for row in corpus.train] == [f"w{n}" for n in range(12)]
+
+
 def test_other_columns_are_asked_for_and_a_test_file_may_differ(write, read):
     content = table(["q", "story", "reply"], (row[:3] for row in ROWS))
     with pytest.raises(DataError, match=r"holds the passage.*--text-b"):

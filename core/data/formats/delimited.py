@@ -67,7 +67,7 @@ def sniff_separator(lines: list[str]) -> tuple[str | None, bool]:
     if hint := _EXCEL_HINT.fullmatch(lines[0]):
         return hint[1], True
     sample = opening_lines(lines, _SNIFFED_LINES)
-    best, best_fit = None, (False, False, 0.0)
+    best, best_fit = None, (False, False, 0.0, False)
     for separator in _USUAL_SEPARATORS + _RARE_SEPARATORS:
         if not any(separator in line for line in sample):
             continue
@@ -79,10 +79,18 @@ def sniff_separator(lines: list[str]) -> tuple[str | None, bool]:
         if not is_named and not has_labels and (separator in _RARE_SEPARATORS or 2 * regular <= len(rows)):
             continue
         # A tab is never there by chance, whereas "3, 2, 1" is ordinary text.
-        fit = (is_named, has_labels or separator == "\t", regular / len(rows) + (separator == "\t") / 4)
+        is_tab = separator == "\t"
+        # Nor are three columns in every row, whereas the first clause of a passage that repeats looks like a label.
+        is_grid = regular == len(rows) and len(rows[0]) > 2
+        fit = (
+            is_named,
+            has_labels or is_tab or is_grid,
+            regular / len(rows) + is_tab / 4,
+            has_labels or is_tab,
+        )
         if fit > best_fit:
             best, best_fit = separator, fit
-    return best, best_fit[0] or best_fit[1]
+    return best, best_fit[0] or best_fit[3]
 
 
 def _has_label_column(rows: list[list[str]], total: int) -> bool:

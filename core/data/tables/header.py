@@ -48,7 +48,8 @@ def take_grid(table: Table, grid: list[list[str]], numbers: Sequence[int], optio
 
 def names_both_sides(row: list[str]) -> bool:
     keys = {name_key(cell) for cell in row if len(cell) <= _LONGEST_NAME}
-    sides = ((names.INPUTS, names.TARGETS), (("word", "token"), ("pos",)), (names.QUESTION, names.ANSWER))
+    questions = names.QUESTION, names.ANSWER + names.RESPONSE
+    sides = ((names.INPUTS, names.TARGETS), (("word", "token"), ("pos",)), questions)
     return any(keys.intersection(inputs) and keys.intersection(targets) for inputs, targets in sides)
 
 
