@@ -34,6 +34,11 @@ def widening_of(view: Study) -> float:
     return FOLD_WIDENING if view.scope == "folds" else 1
 
 
+def draws_on(view: Study, score: Score, seeds: list[Array], as_reference: bool = False) -> Draws:
+    """Of answers to its tested rows, with the interval that is promised for new ones."""
+    return score_draws(score, view.gold("test"), seeds, as_reference).widened(widening_of(view))
+
+
 def seed_deviation(n_train: int, seed_scores: Sequence[float], models: int = 1) -> float:
     """Of a mean over seeds, each of which is the mean of `models` trained apart, in points.
 

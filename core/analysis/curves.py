@@ -11,8 +11,8 @@ from ..scoring import SCORES, class_f1
 from ..store.memo import remembered
 from ..store.read import Study
 from ..study import FULL, Contender, Flag, Run
-from .comparison import widening_of
-from .intervals import Draws, Estimate, score_draws
+from .comparison import draws_on
+from .intervals import Draws, Estimate
 from .operating import scored, usual_answers
 
 RATIOS = (1, 4, 16, 64, 256)
@@ -72,8 +72,7 @@ def text_readers(study: Study) -> list[Contender]:
 @remembered
 def draws(study: Study, key: str, fraction: Fraction, score: ScoreName) -> Draws:
     seeds = [scored(study, run, score) for run in study.runs_at(key, fraction)]
-    found = score_draws(SCORES[score], study.gold("test"), seeds, key == reference_of(study).key)
-    return found.widened(widening_of(study))
+    return draws_on(study, SCORES[score], seeds, key == reference_of(study).key)
 
 
 @remembered

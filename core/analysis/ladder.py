@@ -14,9 +14,9 @@ from ..store.memo import remembered
 from ..store.read import Study
 from ..study import FULL, Contender, Limits, Method, Run
 from . import timing
-from .comparison import Comparison, Entry, deviation_of, widening_of
+from .comparison import Comparison, Entry, deviation_of, draws_on, widening_of
 from .curves import draws
-from .intervals import Estimate, score_draws
+from .intervals import Estimate
 from .operating import Operation, Point, operation_of, scored, usual_answers
 from .switching import Switch
 
@@ -283,10 +283,8 @@ class Ladder:
         self.rungs.pop(CASCADE, None)
         self.costs |= {CASCADE: cost} if cost else {}
         self.comparison = self.comparison.joined_by(CASCADE, self._entry(CASCADE, self.score, second.key))
-        score = score_draws(SCORES[self.score], view.gold("test"), self.answers(CASCADE), False)
-        rung = self._rung(
-            CASCADE, score.widened(widening_of(view)).estimate(), self.rungs[second.key].converged
-        )
+        score = draws_on(view, SCORES[self.score], self.answers(CASCADE)).estimate()
+        rung = self._rung(CASCADE, score, self.rungs[second.key].converged)
         rung = replace(rung, parts=keys, handed_on=routing.share, hands_on_below=routing.threshold)
         rungs, time = list(self.rungs.values()), cost.median_ms if cost else -np.inf
         quicker = [at for at, each in enumerate(rungs) if (each.median_ms or np.inf) <= time]

@@ -39,6 +39,9 @@ def by_label(decision: Decision, outlet: Outlet) -> Blocks:
     name, rival = pair_names(decision)
     needy = listed(gap.label for gap in gaps if gap.needs_context == "yes")
     yield f"{name} is shown to lead by more than the margin on {needy or 'none of them'}."
+    if all(gap.needs_context == "unclear" for gap in gaps):
+        yield "Each has too few tested rows to tell."
+        return
     rows: Rows = [
         [
             gap.label,
@@ -49,9 +52,6 @@ def by_label(decision: Decision, outlet: Outlet) -> Blocks:
         ]
         for gap in gaps
     ]
-    if all(gap.needs_context == "unclear" for gap in gaps):
-        yield "Each has too few tested rows to tell."
-        return
     yield Table(["Label", "Tested", f"{name} F1", f"{rival} F1", "Lead", "Needs it"], rows)
     yield html.note("The 95% intervals hold for all labels at once.")
 

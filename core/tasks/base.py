@@ -245,9 +245,9 @@ class Task(ABC):
         """From held-out outputs: what to take from each before it is decided on."""
         return np.zeros(self.outputs, np.float32)
 
-    def network_thresholds(self, held_out: Callable[[], Predictions], gold: Gold) -> Array | float:
-        """The same, from a network's `held_out` answers, which are asked for only where they are needed."""
-        return 0
+    def network_thresholds(self, held_out: Callable[[], Predictions], gold: Gold) -> Array | None:
+        """The same, from a network's `held_out` answers. None, without asking for those, where it has none."""
+        return None
 
     def item_weights(self, values: Array) -> Array:
         """How much each training item counts for a linear model."""

@@ -12,7 +12,7 @@ import streamlit as st
 from ...analysis import corrected
 from ...analysis.conflicts import nearest_that_disagree
 from ...analysis.export import as_csv
-from ...analysis.review import ReviewState, Row, changed_rows, rows_of, settled_before
+from ...analysis.review import ReviewState, Row, rows_of, settled_before
 from ...data.wording import counted, quoted
 from ...errors import DataError
 from ...paths import read_only
@@ -201,7 +201,7 @@ def onward(state: ReviewState) -> None:
     study, name = state.study, st.query_params["study"]
     if state.review.decisions or _skipped(study):
         st.button("Undo", on_click=_undo, args=(study,), shortcut="U", type="tertiary")
-    if changed_rows(study):
+    if state.counts.keys() - {"keep"}:
         _downloads(study)
         start_corrected(study, "Start a study of it")
     for later in shelf.entries().keys() & state.review.successors[-1:]:

@@ -55,6 +55,8 @@ def infer(
 def set_thresholds(head: Head, task: Task, features: Features, rows: range, gold: Gold) -> None:
     """Chooses them on these rows, and takes them from the output's bias as that is stored."""
     thresholds = task.network_thresholds(lambda: infer(head, features, rows, gold.offsets)[0], gold)
+    if thresholds is None:
+        return
     weights = stored_weights(head)
     load_weights(head, weights | {"output.bias": (weights["output.bias"] - thresholds).astype(np.float16)})
 

@@ -7,11 +7,10 @@ import numpy as np
 
 from ...analysis.answer import not_shippable
 from ...analysis.cascade import handing_on
-from ...analysis.comparison import widening_of
+from ...analysis.comparison import draws_on
 from ...analysis.decision import Decision
 from ...analysis.fixed_point import FIXED_SCORES
 from ...analysis.goal_words import behaviour, targets
-from ...analysis.intervals import score_draws
 from ...analysis.ladder import CASCADE
 from ...analysis.operating import Point, ScoredRows, operation
 from ...data.wording import quoted
@@ -86,12 +85,11 @@ class Shipment:
             for part, fitted in zip(self.parts, own.calibrations, strict=True):
                 part.calibration = fitted.for_new_rows
         self.score = rung.levelled
-        if tested.goal.score or any(part.is_retrained for part in self.parts):
+        if tested.goal.score:
             # The ladder's interval allows for other thresholds, and the folder has this one.
-            scored = own.answers if tested.goal.score else own.scored(decision.score)
-            scores = FIXED_SCORES if tested.goal.score else SCORES
-            drawn = score_draws(scores[decision.score], rows.gold, [scored], False)
-            self.score = drawn.widened(widening_of(tested)).estimate()
+            self.score = draws_on(tested, FIXED_SCORES[decision.score], [own.answers]).estimate()
+        elif any(part.is_retrained for part in self.parts):
+            self.score = draws_on(tested, SCORES[decision.score], [own.scored(decision.score)]).estimate()
         # On its own rows, where those were too few to stand for the study's.
         self.unlevelled = rung.score if rung.shift and self.score == rung.levelled else None
 
