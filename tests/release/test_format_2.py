@@ -45,11 +45,13 @@ def figures(study):
     }
     kept["ladder"] = [{name: rung[name] for name in OF_A_RUNG} for rung in old["ladder"]]
     kept["ladder"] = [widened(each, "score") if each["rows_tested"] > 41 else each for each in kept["ladder"]]
+    floor = next((each["score"] for each in old["ladder"] if each["embedding"] == "majority"), 0)
     for points in (kept["curves"], kept["standings"]):
         for each in (each for each in points if each["embedding"] in RUNGS):
             each |= widened(each, "score") if "low" in each else {}
             each["gap"] = each["gap"] and widened(each["gap"], "value")
-            each.pop("beats_floor", None)  # which the interval decides
+            if "beats_floor" in each:
+                each["beats_floor"] &= each["low"] > floor
     kept["own_slices"] = [{name: each[name] for name in ("name", "where")} for each in old["own_slices"]]
     return kept | {name: old[name] for name in ("dataset", "runs_finished", "runs_planned", "commands")}
 
