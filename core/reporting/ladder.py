@@ -69,7 +69,7 @@ def note(decision: Decision) -> str:
     rungs, machine = ladder.rungs.values(), costs and costs.machine
     mixed = len({rung.rows_tested for rung in rungs}) > 1
     notes = {
-        f"Times are for one row of median length, from raw text, on one core ({machine}).": ladder.costs,
+        f"Times are the median for one row, from raw text, on one core ({machine}).": ladder.costs,
         "Where a model was tested on fewer rows, its score allows for how hard the others found those rows.": mixed,
         "A model that did not converge may gain from longer training.": not all(r.converged for r in rungs),
         "Your own model's time is as you gave it.": any(r.median_ms and not r.disk_bytes for r in rungs),

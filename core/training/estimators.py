@@ -1,9 +1,6 @@
 """A scikit-learn estimator as a contender: fitted on a study's folds, and timed on this machine."""
 
 import pickle
-import statistics
-import sys
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -15,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from ..corpus import Example
 from ..errors import ModelError
 from ..scoring import Array
+from ..shipping.serving.folder_process import times_of
 from ..shipping.serving.footprints import typical_rows
 from ..store import layout
 from ..store.files import flatten, read_table
@@ -22,10 +20,7 @@ from ..store.given import GivenCost
 from ..store.read import Study, examples_in
 from ..study import FULL
 
-_TIMED_ROUNDS = 5
 _GIVEN_TFIDF = " As it takes no text, it was given scikit-learn's TF-IDF."
-# Processor time leaves out other work, but Windows counts it in steps of 16 ms.
-_clock = time.perf_counter if sys.platform == "win32" else time.process_time
 
 
 @runtime_checkable
@@ -122,16 +117,9 @@ def _inputs(examples: Sequence[Example]) -> list[str] | Array:
 
 
 def _cost(study: Study, fitted: Estimator) -> GivenCost:
-    """As a shipped folder is timed: each typical row counts with its quickest round."""
-
-    def seconds(example: Example) -> float:
-        started = _clock()
-        fitted.predict(_inputs([example]))
-        return _clock() - started
-
     with threadpool_limits(1):
-        quickest = [min(seconds(each) for _ in range(_TIMED_ROUNDS)) for each in typical_rows(study)]
+        times = times_of(lambda example: fitted.predict(_inputs([example])), typical_rows(study))
     size = 0
     with suppress(pickle.PicklingError, AttributeError, TypeError):  # such as a lambda
         size = len(pickle.dumps(fitted))
-    return GivenCost(median_ms=1000 * statistics.median(quickest), disk_bytes=size)
+    return GivenCost(median_ms=times["median_ms"], disk_bytes=size)

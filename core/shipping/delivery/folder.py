@@ -24,7 +24,7 @@ from ...store.read import Study
 from ...tasks.base import Task
 from ...tasks.calibration import row_confidence
 from ..export.program import Stage, write_program
-from ..serving.folders import run_folder, size_of, values_of
+from ..serving.folders import Rounds, run_folder, size_of, values_of
 from ..serving.footprints import typical_rows
 from ..serving.live import Answered, CalibratedModel, in_stages
 from ..serving.shipped import PROFILE
@@ -109,7 +109,7 @@ def _write_program(folder: Path, shipment: Shipment, stages: Sequence[Stage]) ->
     write_program(folder, stages, rule)
 
 
-def _cost(folder: Path, shipment: Shipment, stages: Sequence[Stage], timed: Sequence[Example]) -> Footprint:
+def _cost(folder: Path, shipment: Shipment, stages: Sequence[Stage], timed: Rounds) -> Footprint:
     if len(stages) == 1:
         return run_folder(folder, time=timed).footprint
     # A cascade's first model has learned these rows and is sure of them, so it is made to keep all, and then none.

@@ -24,6 +24,7 @@ from ...tasks.base import Task
 from ..export.program import Stage, write_program
 
 _ONE_CORE = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
+Rounds = Sequence[Sequence[Example]]
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,8 @@ def scratch_folder(saved: SavedModel, int8: bool) -> Iterator[tuple[Path, Stage]
         ) from error
 
 
-def run_folder(folder: Path, answer: Sequence[Example] = (), time: Sequence[Example] = ()) -> FolderRun:
-    asked = {"answer": [*map(_as_sent, answer)], "time": [*map(_as_sent, time)]}
+def run_folder(folder: Path, answer: Sequence[Example] = (), time: Rounds = ()) -> FolderRun:
+    asked = {"answer": [*map(_as_sent, answer)], "time": [[*map(_as_sent, rows)] for rows in time]}
     ended = subprocess.run(
         [sys.executable, "-P", Path(__file__).with_name("folder_process.py"), folder / "predict.py"],
         input=json.dumps(asked).encode(),

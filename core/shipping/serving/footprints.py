@@ -10,28 +10,33 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...corpus import Example
 from ...errors import ModelError, StudyError
 from ...machine import machine_name, return_freed_memory
 from ...store.costs import Costs, Footprint, costs_of, save_costs
 from ...store.read import Study, examples_in
 from ...study import Contender
 from ...tasks.base import Task
-from .folders import FolderRun, run_folder, scratch_folder
+from .folder_process import FEWEST_ROUNDS
+from .folders import FolderRun, Rounds, run_folder, scratch_folder
 from .saved import require_models, saved_model, with_models
 
 log = logging.getLogger("worthit")
 
-# Time grows with length. So the median of these rows' times is the median of all, and the longest is the p95.
-_LENGTH_QUANTILES = np.array([0.05, 0.48, 0.49, 0.5, 0.51, 0.52, 0.95])
+# Time grows with length. So the median of a round's times is about the median of all, and its longest the p95.
+_LENGTH_QUANTILES = np.array([0.05, 0.3, 0.4, 0.5, 0.6, 0.7, 0.95])
+# Each round has other rows. Steps of the golden ratio spread them evenly, however few rounds there is time for.
+_ROUND_SHIFTS = 0.1 * ((0.618 * np.arange(80) + 0.5) % 1 - 0.5)
+_ROWS_PER_ROUND = 20  # of the study's, so that none comes twice
 
 
-def timed_rows(texts: pa.Table, task: Task) -> list[Example]:
+def timed_rows(texts: pa.Table, task: Task) -> Rounds:
     order = np.argsort(pc.list_value_length(texts["words"]).to_numpy(), kind="stable")
-    return examples_in(texts, order[(len(order) * _LENGTH_QUANTILES).astype(int)], task)
+    shifts = _ROUND_SHIFTS[: max(FEWEST_ROUNDS, len(order) // _ROWS_PER_ROUND), None]
+    places = (len(order) * (shifts + _LENGTH_QUANTILES)).astype(int)
+    return [[*map(task.as_raw_text, examples_in(texts, rows, task))] for rows in order[places]]
 
 
-def typical_rows(study: Study) -> list[Example]:
+def typical_rows(study: Study) -> Rounds:
     return timed_rows(study.all_texts, study.task)
 
 
