@@ -52,7 +52,7 @@ class Model(ABC):
     def predict(self, examples: Sequence[Example]) -> Predictions: ...
 
     def export(self, folder: Path, int8: bool) -> Exported:
-        """Writes what it needs to answer without worthit. `int8` is a wish, which only some encoders can meet."""
+        """Writes what it needs to answer without worthit. `int8` is a wish, which only some models can meet."""
         raise ModelError(f"{self.card.contender.name} has no form that runs without worthit.")
 
     def avoid_bf16(self) -> None:

@@ -52,9 +52,9 @@ class OnPieceVectors(EmbeddingKind):
 
         vectors = self.load(contender.source, contender, workspace)
         write_tokenizer(folder, vectors.tokenizer)
-        write_vectors(folder, vectors.table)
+        write_vectors(folder, vectors.table, int8)
         reading = {name: getattr(vectors, name) for name in ("most_pieces", "most_characters", "dropped")}
-        return Exported([Step(PieceTable, **reading)])
+        return Exported([Step(PieceTable, **reading)], int8)
 
 
 class TokenTable(OnPieceVectors, DenseRung):

@@ -55,7 +55,7 @@ class Part:
             held_out = [(saved, study.rows("dev"), study.predictions(runs[0], "dev").values)]
             self.rows_learned = runs[0].n_train
         score = study.dataset.score if SCORES[decision.score].ranks else decision.score
-        self.int8_trial = try_int8(study, score, held_out) if contender.is_contextual else None
+        self.int8_trial = None if contender.depth is None else try_int8(study, score, held_out)
         self.saved = with_shared_abbreviations(study, saved)
         self.is_refitted = is_refitted(study, contender)
         self.seeds = 1 if self.is_retrained else len(runs)  # behind its score

@@ -61,7 +61,7 @@ class Graph:
         """
         peaks = np.abs(sample).max(0)
         excess = np.sqrt(np.maximum(peaks / np.quantile(peaks, _USUAL_COLUMNS), 1)).astype(np.float32)
-        whole, scales = _quantised(weight * excess)
+        whole, scales = quantised(weight * excess)
         mean = sample.mean(0)
         lost = weight @ mean - scales[:, 0] * (whole @ (mean / excess))
         # Unsigned, since signed weights overflow on x86 processors without VNNI.
@@ -85,7 +85,7 @@ class Graph:
         return self.op("Add", scaled, self.op("Gather", usual @ weight.T + bias, is_first))
 
     def int8_lookup(self, table: Array, ids: str) -> str:
-        whole, scales = (self.op("Gather", part, ids) for part in _quantised(table))
+        whole, scales = (self.op("Gather", part, ids) for part in quantised(table))
         return self.op("Mul", self.op("Cast", whole, to=TensorProto.FLOAT), scales)
 
     def split(self, value: str, parts: int) -> list[str]:
@@ -116,7 +116,7 @@ def integers(*values: int) -> Array:
     return np.array(values, np.int64)
 
 
-def _quantised(weights: Array) -> tuple[Array, Array]:
+def quantised(weights: Array) -> tuple[Array, Array]:
     """int8, and a scale for each row."""
     peaks = np.maximum(weights.max(-1, keepdims=True), -weights.min(-1, keepdims=True))
     scales = np.maximum(peaks / 127, 1e-20).astype(np.float32)

@@ -7,6 +7,7 @@ import torch
 from tokenizers import Tokenizer
 
 from ...scoring import Array
+from .graph import quantised
 
 _CHUNK_ROWS = 8192
 
@@ -19,8 +20,12 @@ def write_tokenizer(folder: Path, tokenizer: Tokenizer) -> None:
     plain.save(str(folder / "tokenizer.json"), pretty=False)
 
 
-def write_vectors(folder: Path, table: Array) -> None:
-    """In fp16, where that holds its values."""
+def write_vectors(folder: Path, table: Array, int8: bool = False) -> None:
+    """In int8 with a scale for each row, or in fp16 where that holds its values."""
+    if int8:
+        for name, part in zip(("vectors.npy", "scales.npy"), quantised(table), strict=True):
+            np.save(folder / name, part)
+        return
     fits = np.abs(table).max() < np.finfo(np.float16).max
     # NumPy's own cast is slow.
     np.save(folder / "vectors.npy", torch.tensor(table).half().numpy() if fits else table)
