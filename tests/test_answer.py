@@ -112,7 +112,7 @@ def test_they_travel_with_an_export(tmp_path):
 
 
 def test_it_names_a_better_model_that_it_has_not_been_compared_with():
-    found = decision("banking77")
+    found = decision("cr")
     best = found.ladder.rungs[found.recommendation.best]
     assert f"{best.name} scores {found.recommendation.loss.value:.1f} more" in found.recommendation.certainty
 

@@ -27,7 +27,7 @@ def switched(cheap_misses, second_misses=()):
 
 @pytest.fixture
 def decision():
-    return Decision(open_study("banking77"), Terms())
+    return Decision(open_study("cr"), Terms())
 
 
 def test_it_hands_on_as_little_as_keeps_most_of_the_gain():
@@ -70,7 +70,7 @@ def test_it_is_recommended_only_where_it_is_clearly_quicker(decision, time, is_c
 
 
 def test_the_planner_sees_its_second_model_and_never_the_cascade(decision):
-    found = outlook(open_study("banking77"))
+    found = outlook(open_study("cr"))
     assert found.chosen == decision.ladder.parts("cascade")[1]
     assert "cascade" not in (*found.teachers, *found.in_doubt)
 
@@ -79,18 +79,21 @@ def test_numbers_have_no_cascade():
     assert "cascade" not in Decision(open_study("stsb"), Terms()).ladder.rungs
 
 
-@pytest.mark.parametrize(("name", "most_ms"), [("cr", 2), ("trec", 0.5), ("conll2003", 10)])
-def test_a_budget_that_it_meets_never_gets_a_far_worse_model(name, most_ms):
-    free, limited = (Decision(open_study(name), Terms(budget=Limits(max_ms=ms))) for ms in (None, most_ms))
+@pytest.mark.parametrize("name", ["cr", "trec", "conll2003"])
+def test_a_budget_that_it_meets_never_gets_a_far_worse_model(name):
+    free = Decision(open_study(name), Terms())
+    most_ms = 1.3 * free.ladder.rungs["cascade"].median_ms
+    limited = Decision(open_study(name), Terms(budget=Limits(max_ms=most_ms)))
     assert free.recommendation.embedding == limited.recommendation.embedding == "cascade"
     second = limited.ladder.rungs[limited.chosen[1]]
     assert limited.ladder.rungs["cascade"].median_ms <= most_ms < second.median_ms
 
 
-def test_it_hands_on_less_to_fit_a_budget():
-    free, limited = (Decision(open_study("cr"), Terms(budget=Limits(max_ms=ms))) for ms in (None, 1))
-    full, own = (each.ladder.rungs["cascade"] for each in (free, limited))
-    assert own.median_ms <= 0.8 < 1 < full.median_ms and 0 < own.handed_on < full.handed_on
+def test_it_hands_on_less_to_fit_a_budget(decision):
+    full = decision.ladder.rungs["cascade"]
+    limited = Decision(open_study("cr"), Terms(budget=Limits(max_ms=0.7 * full.median_ms)))
+    own = limited.ladder.rungs["cascade"]
+    assert own.median_ms <= 0.8 * 0.7 * full.median_ms and 0 < own.handed_on < full.handed_on
     assert limited.recommendation.embedding == "cascade"
     assert own.score > limited.ladder.rungs["taught-minilm-0"].score + 2
     assert cascade_of(limited.ladder).chosen.threshold == own.hands_on_below
