@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.dashboard.widgets import buttons, drawing, notices, playground_controls, texts, url
+from core.dashboard.widgets import buttons, drawing, notices, playground_controls, terms, texts, url
 from core.dashboard.widgets.shell import current_view
 from core.paths import is_bundled
 from core.reporting import live_cards, wording
@@ -38,7 +38,9 @@ if example is not None and found:
         gold, found, wrong = live.as_scored(study, row, found)
         heading = f"Test example #{row + 1} · Gold: {live_cards.answer_text(study, gold)} · A filled square is wrong"
         note = "These are the answers that were scored, before any model learned from this row. "
-    say(live_cards.live_finding(study, found))
+    decision, models_in_view = terms.decision(study), playground_controls.loaded(study, found)
+    ruled = live.as_recommended(decision, models_in_view, example, None if row is None else tested[row])
+    say(live_cards.live_finding(study, found), live_cards.ruling(decision, *ruled) if ruled else "")
     st.html(live_cards.live_card(study, found, wrong, heading))
     st.html(html.note(note + live_cards.live_note(found)))
 for name, error in failed.items():

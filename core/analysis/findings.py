@@ -93,7 +93,7 @@ def _nothing_learned(ladder: Ladder, margin: float) -> Iterator[DataFinding]:
         advice = "Check the labels, and that the right column was read as the text."
         if (rows := ladder.view.n_train(ladder.fraction)) < task.fewest_rows:
             advice = (
-                f"{rows:,} training rows are few for this task, which takes {task.fewest_rows:,} or more."
+                f"{rows:,} training rows are few: as a rule of thumb, it takes {task.fewest_rows:,} or more."
             )
         yield DataFinding(NOTHING_LEARNED, f"{found}. {advice}", True)
     elif lead.low <= 0 and lead.value <= margin:

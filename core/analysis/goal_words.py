@@ -35,6 +35,8 @@ def behaviour(study: Study, point: Point) -> str:
         recall = f"{point.recall:.1f}%" + f" {at_least(point.recall_low or 0)}" * bool(goal.min_recall)
         return f"catches {recall} of {quoted(positive_name(study))} at {precision}"
     answers = f"answers {point.answered:.1f}% of inputs at {precision}"
+    if worst := point.neglected:
+        answers += f", but catches only {worst.recall:.0f}% of {quoted(worst.label)}"
     if point.refused is None:
         return answers
     return f"{answers}, and refuses {point.refused:.1f}% of those like your out-of-scope rows"

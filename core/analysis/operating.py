@@ -19,10 +19,12 @@ from ..store.read import Study
 from ..study import FOLDS, FULL, Run
 from ..tasks.base import Task
 from ..tasks.calibration import CrossCalibration
+from .classes import ClassScore, class_scores
 from .intervals import buckets
 from .switching import NEVER, Switch, mixed, switch
 
 _CURVE_POINTS = 150
+_NEGLECTED_SHARE, _ENOUGH_ROWS = 0.5, 20  # of the recall of all rows; of a class
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,7 @@ class Point:
     answered: float | None = None  # of all inputs, where it may abstain
     refused: float | None = None  # of the out-of-scope rows
     refuses_by: Literal["class", "threshold"] | None = None
+    neglected: ClassScore | None = None  # a class that abstaining leaves with far less recall than the rest
 
 
 @dataclass(frozen=True)
@@ -119,7 +122,7 @@ class Operation:
             for each in stages
         ]
         self._calibrates = tested.calibrates and stages[0].confidence is not None
-        self._hands_on = np.zeros(len(self._rows), bool) if hands_on is None else hands_on
+        self.hands_on = np.zeros(len(self._rows), bool) if hands_on is None else hands_on
         labels = self._task.dataset.labels
         self._outside = labels.index(self._goal.out_of_scope) if self._goal.refuses else None
 
@@ -154,7 +157,7 @@ class Operation:
         """Each stage's, on the rows that it answers."""
         fitted = []
         for number, found in enumerate(self._relabelled):
-            own = np.flatnonzero(self._hands_on == number)
+            own = np.flatnonzero(self.hands_on == number)
             answers = found.take(self._gold.items_of(own))
             fitted.append(CrossCalibration(self._task, self._rows[own], self._gold.take(own), answers))
         return fitted
@@ -183,11 +186,20 @@ class Operation:
         if self._goal.catches:
             recall, low = _share(hits, np.sum(gold.values == gold.positive))
             return replace(point, recall=recall, recall_low=low)
-        point = replace(point, answered=100 * float(given.mean()))
+        point = replace(point, answered=100 * float(given.mean()), neglected=self._neglected(hits))
         if not (outside := gold.values == self._outside).any():
             return point
         refused = 100 * float(self._abstains[outside].mean())
         return replace(point, refused=refused, refuses_by="class" if self._learns_class else "threshold")
+
+    def _neglected(self, hits: int) -> ClassScore | None:
+        outside = None if self._outside is None else self._task.label_names[self._outside]
+        found = class_scores(self._task, self._gold, [self.values])
+        judged = [each for each in found if each.rows >= _ENOUGH_ROWS and each.label != outside]
+        worst = min(judged, key=lambda each: each.recall or 0, default=None)
+        return (
+            worst if worst and (worst.recall or 0) < _NEGLECTED_SHARE * 100 * hits / len(self._rows) else None
+        )
 
     def curve(self, score: ScoreName) -> Curve:
         return Curve.of(SCORES[score].totals(self._gold, self.scored(score)))
@@ -249,7 +261,7 @@ class Operation:
     def _mixed(self, stages: Sequence[Predictions]) -> Predictions:
         if len(stages) == 1:
             return stages[0]
-        return mixed(stages[0], stages[1], self._hands_on[self._gold.example_of_item])
+        return mixed(stages[0], stages[1], self.hands_on[self._gold.example_of_item])
 
 
 def operation(tested: ScoredRows, stages: Sequence[Predictions], hands_on: Array | None = None) -> Operation:

@@ -58,7 +58,7 @@ def _own_labels(corpus: Corpus) -> Iterator[Finding]:
 
 def _size(corpus: Corpus) -> Iterator[str]:
     if corpus.target == "span" and len(corpus.train) < FEWEST_QUESTIONS:
-        wanted = f"this task takes {FEWEST_QUESTIONS:,} or more"
+        wanted = f"as a rule of thumb, this task takes {FEWEST_QUESTIONS:,} or more"
         yield f"Expect low scores from {counted(len(corpus.train), 'question')}: {wanted}."
     elif len(corpus.train) < FEW_TRAINING_ROWS:
         yield (

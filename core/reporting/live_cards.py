@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
+from ..analysis.decision import Decision
 from ..analysis.quantities import milliseconds
 from ..analysis.timing import settled
 from ..shipping.serving.live import Explained
@@ -33,6 +34,17 @@ def live_finding(study: Study, found: Mapping[str, Explained]) -> str:
         return f"{'Both' if len(found) == 2 else f'All {len(found)}'} models say {next(iter(camps))}."
     clauses = (f"{joined(names)} say{'s' * (len(names) == 1)} {said}" for said, names in camps.items())
     return f"{'; '.join(clauses)}."
+
+
+def ruling(decision: Decision, answer: Answer, handed_on: bool) -> str:
+    """Of the recommended model, where it is a cascade or has an operating point."""
+    names = [decision.ladder.rungs[key].name for key in decision.chosen]
+    said = "abstains" if answer.guess else f"says {_in_headline(decision.study, answer)}"
+    opening = "At your operating point, the" if decision.study.goal.score else "The"
+    if len(names) == 1:
+        return f"{opening} recommended {names[0]} {said}."
+    why = f"is unsure, and hands it on to {names[1]}" if handed_on else "is sure enough to answer alone"
+    return f"{opening} recommended cascade {said}: {names[0]} {why}."
 
 
 def _in_headline(study: Study, answer: Answer) -> str:

@@ -115,6 +115,16 @@ def test_it_abstains_on_what_it_cannot_answer_precisely():
     assert SCORES["accuracy"].totals(gold, own.values)[1].sum() == given.sum()
 
 
+def test_a_class_that_it_mostly_abstains_on_is_named():
+    values, logits = drawn()
+    assert operated(Goal(min_precision=90), values, logits)[1].point.neglected is None
+    logits[(values == 2) & (np.arange(len(values)) % 4 > 0)] = 0
+    own = operated(Goal(min_precision=90), values, logits)[1]
+    assert own.point.neglected.label == "Other"
+    assert own.point.neglected.recall == pytest.approx(100 * (own.values[values == 2] == 2).mean())
+    assert operated(Goal(min_precision=90, out_of_scope="c"), values, logits)[1].point.neglected is None
+
+
 @pytest.mark.parametrize("min_precision", [None, 90])
 @pytest.mark.parametrize("way", ["class", "threshold"])
 def test_out_of_scope_rows_are_refused_in_the_way_that_does_better(way, min_precision):

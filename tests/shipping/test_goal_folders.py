@@ -3,18 +3,23 @@
 import json
 import runpy
 import shutil
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pytest
 
 import core
+from core import paths
 from core.analysis.decision import Decision, Terms
 from core.analysis.switching import switch
+from core.corpus import Example
 from core.scoring import SCORES
 from core.shipping.delivery import folder, parts
+from core.shipping.serving import live
 from core.store.costs import Footprint
 from core.store.read import Study
+from tests.pages import open_page, press, text
 
 pytestmark = pytest.mark.slow
 
@@ -75,6 +80,21 @@ def test_a_router_abstains_and_refuses_as_its_study_says(router, write_csv, tmp_
     assert found.passed and found.score.value == pytest.approx(100 * (given != "").mean())
 
 
+def test_the_playground_says_where_the_recommended_model_abstains(router):
+    shutil.copytree(router, paths.studies_dir() / "router")
+    answers = {"room bed lobby suite": "says hotels.", "bal dem fin gor kus": "abstains."}
+    for typed, said in answers.items():
+        page = press(open_page(f"playground?study=router&text={typed}"), "Ask the models")
+        assert f"At your operating point, the recommended TF-IDF {said}" in text(page)
+
+
+def test_a_tested_row_gets_the_ruling_that_was_scored(router):
+    decision = Decision(Study(router), Terms())
+    own, view = decision.ladder.operations("tfidf")[0], decision.ladder.views["tfidf"]
+    found = [live.as_recommended(decision, {"tfidf": None}, None, row)[0] for row in view.rows("test")]
+    assert 100 * np.mean([each.label is not None for each in found]) == pytest.approx(own.point.answered)
+
+
 def test_a_class_is_caught_at_its_precision(router, tmp_path):
     goal, (texts, labels) = {"positive": "apps", "min_precision": 88}, zip(*messages(1500, 1), strict=True)
     report = core.report(router, **goal)
@@ -107,7 +127,7 @@ def test_the_cascade_hands_on_what_the_cheap_model_is_unsure_of(look, reviews, m
     for module in ("core.analysis.cascade", "core.shipping.delivery.parts"):
         monkeypatch.setattr(f"{module}.handing_on", halfway)
     texts, keys = (
-        [text for text, _ in reviews[300:360]],
+        [each for each, _ in reviews[300:360]],
         Decision(Study(look), Terms()).ladder.parts("cascade"),
     )
     answers, settings, card = shipped(look, tmp_path, texts, model="middle-way")
@@ -120,11 +140,18 @@ def test_the_cascade_hands_on_what_the_cheap_model_is_unsure_of(look, reviews, m
     kept = [own == first for own, first in zip(answers, alone[0], strict=True)]
     assert 10 < sum(kept) < 50 and answers == [alone[not own][row] for row, own in enumerate(kept)]
     asked = core.predict(look, texts, embeddings=["cascade"], device="cpu")
-    live = [each.answers["cascade"] for each in asked]
-    assert [each.label for each in live] == [each["label"] for each in answers]
-    assert [each.confidence for each in live] == pytest.approx(
+    asked = [each.answers["cascade"] for each in asked]
+    assert [each.label for each in asked] == [each["label"] for each in answers]
+    assert [each.confidence for each in asked] == pytest.approx(
         [each["confidence"] for each in answers], abs=0.02
     )
+    decision = Decision(Study(look), Terms())
+    decision.recommendation = replace(decision.recommendation, embedding="cascade")
+    models = {key: live.LiveModel(Study(look), key, "cpu") for key in keys}
+    ruled = [live.as_recommended(decision, models, Example(each), None) for each in texts]
+    assert [(answer.label, not handed_on) for answer, handed_on in ruled] == [
+        (each["label"], own) for each, own in zip(answers, kept, strict=True)
+    ]
     assert "on average" in card and "at p95" in card
     assert "had not seen them.\n- The second model answered" in card  # "of those rows"
 

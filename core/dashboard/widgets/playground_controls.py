@@ -1,5 +1,6 @@
 """The Playground's models and inputs. A model loads into the server when first asked, and then stays."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -28,10 +29,14 @@ def explain(study: Study, example: Example) -> tuple[dict[str, Explained], dict[
     for each in study.manifest.contenders:
         try:
             with st.spinner(plain(f"Asking {each.name}. Its first answer loads it.")):
-                found[each.key] = _model(study.path, study.manifest.created, each.key, study).explain(example)
+                found[each.key] = loaded(study, [each.key])[each.key].explain(example)
         except WorthitError as error:
             failed[each.name] = error
     return found, failed
+
+
+def loaded(study: Study, keys: Iterable[str]) -> dict[str, LiveModel]:
+    return {key: _model(study.path, study.manifest.created, key, study) for key in keys}
 
 
 def _fields(example: Example) -> dict[str, str]:

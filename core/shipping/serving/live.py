@@ -2,18 +2,19 @@
 
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from itertools import compress, pairwise
 
 import numpy as np
 
 from ...analysis.decision import Decision, Terms
-from ...analysis.ladder import CASCADE
+from ...analysis.ladder import CASCADE, Ladder
 from ...analysis.operating import Rule
 from ...corpus import Example
 from ...errors import StudyError
 from ...models.contenders.base import Model
-from ...scoring import Array, Predictions
+from ...scoring import NO_ANSWER, Array, Predictions
 from ...store import parts
 from ...store.confidence import calibrated_predictions, calibration_of
 from ...store.keys import stored_key
@@ -51,6 +52,7 @@ class Answered:
     answer: Answer
     raw: Predictions
     final: Predictions  # calibrated, and at the operating point
+    handed_on: bool = False  # to a cascade's second model
 
 
 class CalibratedModel:
@@ -106,7 +108,7 @@ def in_stages(
         return stages[0].answered(examples)
     first = list(stages[0].answered(examples))
     unsure = [(_confidence(each.raw) or 0) < hands_on_below for each in first]
-    second = stages[1].answered([*compress(examples, unsure)])
+    second = (replace(each, handed_on=True) for each in stages[1].answered([*compress(examples, unsure)]))
     return [next(second) if goes_on else own for own, goes_on in zip(first, unsure, strict=True)]
 
 
@@ -153,10 +155,39 @@ def _as_shipped(study: Study, key: str, examples: Sequence[Example], device: str
     has_rule = key == CASCADE or goal.score or goal.refuses
     if not has_rule or key not in (ladder := Decision(study, Terms()).ladder).rungs:
         return LiveModel(study, key, device).answered(examples)
-    own, stages = ladder.operations(key)[0], [LiveModel(study, part, device) for part in ladder.parts(key)]
+    return _by_rule(ladder, key, [LiveModel(study, part, device) for part in ladder.parts(key)], examples)
+
+
+def _by_rule(
+    ladder: Ladder, key: str, models: Sequence[LiveModel], examples: Sequence[Example]
+) -> Iterable[Answered]:
+    own, stages = ladder.operations(key)[0], [*map(copy, models)]
     for stage, fitted in zip(stages, own.calibrations, strict=True):
         stage.calibration, stage.rule = fitted.for_new_rows, own.rule if own.point else None
     return in_stages(stages, ladder.rungs[key].hands_on_below or 0, examples)
+
+
+def as_recommended(
+    decision: Decision, models: Mapping[str, LiveModel], example: Example, row: int | None
+) -> tuple[Answer, bool] | None:
+    """What a recommended cascade or operating point makes of its `models`' answers, and whether it hands the text on.
+
+    One of the study's rows gets the answer that was scored. None where there is no such rule, or no such answer.
+    """
+    ladder, key = decision.ladder, decision.recommendation.embedding
+    if not key or not (ladder.rungs[key].parts or ladder.rungs[key].point) or {*decision.chosen} - {*models}:
+        return None
+    if row is None:
+        (found,) = _by_rule(ladder, key, [models[part] for part in decision.chosen], [example])
+        return found.answer, found.handed_on
+    view, own = ladder.views[key], ladder.operations(key)[0]
+    if not len(at := np.flatnonzero(view.rows("test") == row)):
+        return None
+    items = view.gold("test").items_of(at)
+    answer = _answer(view.task, view.examples(np.array([row]))[0], own.calibrated.take(items))
+    if view.goal.abstains and own.answers[items[0]] == NO_ANSWER:
+        answer = replace(answer, label=None, guess=answer.label)
+    return answer, bool(own.hands_on[at[0]])
 
 
 def usual_models(study: Study) -> list[str]:
