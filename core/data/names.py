@@ -45,6 +45,7 @@ BOOKKEEPING = (
 TOTAL = {
     *("total", "totals", "sum", "count", "average", "avg", "mean", "summe", "gesamt", "ergebnis"),
     *("mittelwert", "somme", "moyenne", "suma", "totale", "totaal", "итого", "合計", "合计", "总计", "平均"),
+    *("subtotal", "zwischensumme", "小計", "小计"),
 }
 
 QUESTION = ("question", "query")

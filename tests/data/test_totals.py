@@ -59,3 +59,23 @@ def test_totals_below_a_column_for_each_label(read):
     rows = "".join(f"{n},remark number {n},{n % 2},{int(n < 4)},{int(n == 2)}\n" for n in range(6))
     table = f"id,text,price,noise,smell\n{rows}"
     assert read(table + "Total,,3,4,1\n").train == read(table).train
+
+
+@pytest.mark.parametrize(
+    ("labels", "first", "second"),
+    [
+        (RATINGS, "Subtotal,10\n", "Subtotal,12\nTotal,22\n"),
+        (AMOUNTS, "Subtotal,802.75\nAverage,267.58\n", "Subtotal,1079.25\nAverage,269.8\n"),
+        (SIGNED, "North total,-0.75\n", "South total,1\n"),
+        (MOODS, "3,good Count\n", "5,bad Count\n8,Grand Count\n"),
+    ],
+)
+def test_subtotals_are_left_out_too(read, labels, first, second):
+    lines = sheet(labels, second).splitlines(keepends=True)
+    corpus, clean = read("".join([*lines[:4], first, *lines[4:]])), read(sheet(labels, ""))
+    assert (corpus.train, corpus.target) == (clean.train, clean.target)
+
+
+def test_a_real_row_that_reads_like_a_caption_stays_in_the_middle(read):
+    lines = sheet(AMOUNTS, "").splitlines(keepends=True)
+    assert read("".join([*lines[:4], "Pretty average,820.5\n", *lines[4:]])).train[3].label == "820.5"
