@@ -106,7 +106,7 @@ class Comparison:
         gaps, spreads, reach = self._gaps([(other, key) for other in others])
         value = max(0.0, float(gaps.max()))
         low, high = (float((gaps + side * reach * spreads).max()) for side in (-1, 1))
-        return Estimate(value, 0.0 if value == 0 else low, max(value, high))
+        return _gap(value, 0.0 if value == 0 else low, max(value, high))
 
     def lead(self, these: Sequence[str], those: Sequence[str]) -> Estimate:
         """Of the best of these over the best of those. The interval allows for each having been picked."""
@@ -114,7 +114,7 @@ class Comparison:
         over_each, spreads_over, reach_up = self._gaps([(this, other) for other in self._leading(those)])
         of_each, spreads_of, reach_down = self._gaps([(other, that) for other in self._leading(these)])
         low, high = (over_each - reach_down * spreads_over).min(), (of_each + reach_up * spreads_of).max()
-        return Estimate(self.scores[this] - self.scores[that], float(low), float(high))
+        return _gap(self.scores[this] - self.scores[that], float(low), float(high))
 
     def deviation(self, one: str, other: str) -> float:
         """Of the gap between them."""
@@ -134,3 +134,8 @@ class Comparison:
         reach = float(np.quantile((errors / spreads[:, None].clip(min=1e-12)).max(0), 0.95))
         gaps = np.array([self.scores[one] - self.scores[other] for one, other in pairs])
         return gaps, spreads, max(_PLAIN_REACH, reach)
+
+
+def _gap(value: float, low: float, high: float) -> Estimate:
+    """A few rows at an operating point leave so much open that deviations would reach past the scale."""
+    return Estimate(value, max(low, min(value, -100)), min(high, max(value, 100)))

@@ -44,7 +44,7 @@ class Terms:
 class Decision:
     """The longer parts are worked out when first asked for. Those that need a verdict are empty without one."""
 
-    def __init__(self, study: Study, terms: Terms) -> None:
+    def __init__(self, study: Study, terms: Terms, looks_ahead: bool = False) -> None:
         kept, asked = kept_terms(study.whole), terms.goal
         if terms.score and not asked.names_a_target:
             asked = asked.model_copy(update={"min_precision": 0})
@@ -53,7 +53,7 @@ class Decision:
         self.margin = margin = kept.margin if terms.margin is None else terms.margin
         self.terms = replace(terms, margin=margin, goal=goal.alone)
         _check(study, terms, goal)
-        self.ladder = ladder = Ladder(study.aiming_at(goal), self.score)
+        self.ladder = ladder = Ladder(study.aiming_at(goal), self.score, looks_ahead)
         self.study, self.fraction = ladder.on_test, ladder.fraction
         found = findings(ladder, margin)
         add_cascade(ladder, margin, budget)

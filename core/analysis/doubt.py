@@ -50,7 +50,7 @@ def in_doubt(surprises: Mapping[str, float | None]) -> tuple[str, ...]:
 
 
 def outlook(study: Study) -> Outlook:
-    decision = Decision(study, Terms())
+    decision = Decision(study, Terms(), looks_ahead=True)
     ladder, advice = decision.ladder, decision.recommendation
     by_fold = [key for key in ladder.real if ladder.contenders[key].by_fold]
     frozen = ladder.worth_tuning(advice.shippable, advice.budget)

@@ -71,9 +71,11 @@ class Rung:
 
 
 class Ladder:
-    def __init__(self, study: Study, score: ScoreName) -> None:
+    """One that `looks_ahead` is for planning: it scores a partly tested model as if its other folds were to follow."""
+
+    def __init__(self, study: Study, score: ScoreName, looks_ahead: bool = False) -> None:
         whole, first, heads = study.whole, parts.look(study.whole), parts.held_out(study)
-        self.score = score
+        self.score, self._looks_ahead = score, looks_ahead and whole.manifest.tuning is not None
         self.fraction = FULL if first else max(parts.finished_fractions(heads), default=FULL)
         self.views: dict[str, Study] = {each.key: first for each in first.manifest.trained} if first else {}
         for each in parts.rungs(whole):
@@ -212,7 +214,7 @@ class Ladder:
 
     def compared(self, score: ScoreName, floor: str | None = None) -> Comparison:
         """With `floor`, the usual answer joins them under that key."""
-        known = _comparisons(self.view.whole)
+        known = _comparisons(self.view.whole, self._looks_ahead and score == self.view.goal.score)
         if (score, floor) not in known:
             entries = {key: self._entry(key, score, key) for key in self.views if key != CASCADE}
             if floor:
@@ -230,7 +232,7 @@ class Ladder:
         if len(view.rows("test")) == len(self.view.rows("test")):
             return Entry(seeds, None, deviation)
         # Fewer rows mean a more cautious threshold, which is the one that ships unless more folds follow.
-        levelled = (view.cross_validated and self.is_tuning) or score != view.goal.score
+        levelled = (view.cross_validated and self._looks_ahead) or score != view.goal.score
         return Entry(seeds, np.searchsorted(self.view.rows("test"), view.rows("test")), deviation, levelled)
 
     def _rung(self, key: str, score: Estimate, converged: bool) -> Rung:
@@ -319,6 +321,6 @@ def _named(view: Study, key: str) -> Contender:
 
 
 @remembered
-def _comparisons(study: Study) -> dict[tuple[ScoreName, str | None], Comparison]:
+def _comparisons(study: Study, looks_ahead: bool) -> dict[tuple[ScoreName, str | None], Comparison]:
     """They outlast a ladder, since no margin or budget changes them."""
     return {}

@@ -101,9 +101,7 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
     certainty, given_up, note = f"A best guess: {doubt}." if doubt else firm, None, ""
     if overall not in fitting:
         given_up = ladder.gap(overall, choice.key)
-        cost = f"at {price(rungs[overall])}" if overall in ladder.costs else "at a cost that was not measured"
-        note = f"Over your budget, {rungs[overall].name} gains {points(given_up)}, {cost}."
-        note *= given_up.value >= _WORTH_SAYING
+        note = _given_up(ladder, overall, choice.key) * (given_up.value >= _WORTH_SAYING)
     return Recommendation(
         embedding=choice.key,
         firm=not doubt,
@@ -120,6 +118,15 @@ def recommend(ladder: Ladder, margin: float, budget: Limits, found: Sequence[Dat
         answer=answer,
         shippable=shippable,
     )
+
+
+def _given_up(ladder: Ladder, best: str, chosen: str) -> str:
+    rung, gain = ladder.rungs[best], points(ladder.gap(best, chosen))
+    if best not in ladder.costs:
+        return f"{rung.name} gains {gain}, but is left out, as its cost was not measured."
+    if best in rivals_of(ladder, chosen):  # whose gain has just been said
+        return f"Over your budget, {rung.name} takes {price(rung)}."
+    return f"Over your budget, {rung.name} gains {gain}, at {price(rung)}."
 
 
 def handing_on(ladder: Ladder) -> str:

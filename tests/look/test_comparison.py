@@ -43,6 +43,13 @@ def test_a_model_of_a_rare_class_is_told_from_the_usual_answer():
     assert 5 < lead.low < lead.value < 15
 
 
+def test_a_gap_stays_on_the_scale():
+    gold = Gold(np.zeros(20, int), np.arange(21), 2)
+    entries = {key: Entry([gold.values], seed_deviation=90) for key in "ab"}
+    gap = Comparison(SCORES["accuracy"], gold, entries).lead(["a"], ["b"])
+    assert (gap.low, gap.high) == (-100, 100)
+
+
 def test_copies_of_a_row_count_once():
     once, fourfold = (
         compared({"a": 0.9, "b": 0.8}, 400, copies=copies).lead(["a"], ["b"]) for copies in (1, 4)

@@ -11,8 +11,10 @@ import core
 from core.analysis.decision import Decision, Terms
 from core.analysis.findings import findings
 from core.errors import ModelError, WorthitError
+from core.goal import Goal
 from core.models.contenders import key_of
 from core.models.contenders.workspace import NAMED_VECTORS
+from core.store import write
 from core.store.parts import is_finished
 from core.store.read import Study
 from core.study import FULL, NO_FOLD, Outlook, Tuning
@@ -182,6 +184,14 @@ def test_a_model_tested_on_one_fold_has_one_score_in_the_report_and_on_its_card(
     assert [each.score for each in on_one_fold.points if each.embedding == rung.embedding] == pytest.approx(
         [rung.levelled_score]
     )
+
+
+def test_at_an_operating_point_it_is_ranked_by_what_would_ship_now(on_one_fold):
+    study, terms = on_one_fold.study.whole, Terms(goal=Goal(min_precision=90))
+    write.save_manifest(study.path, study.manifest.replace(tuning=Tuning()))  # as where time ran out
+    now, planned = (Decision(Study(study.path), terms, ahead).ladder.rungs for ahead in (False, True))
+    own = now["taught-bert-tiny-0"]  # whose one fold is too small to show that precision
+    assert own.levelled_score == own.score == 0 < planned[own.embedding].levelled_score
 
 
 def test_an_imported_study_says_which_added_file_it_lacks(tuned, files, tmp_path):
