@@ -1,6 +1,7 @@
 """The commands that run a study's saved models."""
 
 import re
+from collections.abc import Mapping
 from json import loads
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +11,7 @@ from typer import Argument, Exit, Option
 from .. import api, errors
 from ..analysis.decision import Decision, Terms
 from ..analysis.export import as_csv
-from ..analysis.ladder import CASCADE
+from ..analysis.intervals import Estimate
 from ..corpus import ScoreName
 from ..data.wording import counted
 from ..reporting import evaluation
@@ -19,7 +20,6 @@ from ..shipping.serving.files import FreshScores
 from ..shipping.serving.saved import with_models
 from ..store.library import open_study
 from ..store.outputs import checked_output, names_a_file
-from ..store.read import Study
 from . import terminal, terminal_report
 from .flags import KNOWN_TO_A_MODEL, Json, StudyName, flag, flags_of
 
@@ -100,25 +100,33 @@ def predict(
     else:
         inputs = [texts[at : at + step] for at in range(0, len(texts), step)]
         found = api.predict(study, inputs, embeddings=keys, **flags)
-    cascade = [Decision(opened, Terms()).ladder.contenders[CASCADE]] if CASCADE in keys else []
-    models = opened.view([*with_models(opened).values(), *cascade])
+    decision = Decision(opened, Terms())
+    names = {key: each.name for key, each in (decision.ladder.contenders | with_models(opened)).items()}
+    if advised := decision.recommendation.embedding:
+        names[advised] += " (recommended)"
     if json:
         terminal.print_json(found)
     elif out:
         terminal.print_line(f"Wrote {counted(len(found), 'row')} to {out}")
     else:
-        terminal.print_predictions(models, found)
+        terminal.print_predictions(opened, names, found)
     if fresh:
-        terminal.console(stderr=json).print(_scores(models, fresh), soft_wrap=True)
+        terminal.console(stderr=json).print(_scores(names, fresh), soft_wrap=True)
 
 
-def _scores(models: Study, fresh: FreshScores) -> str:
-    title = SCORES[models.dataset.score].title
-    lines = [f"{title} on the {counted(fresh.rows, 'row')} labelled in {fresh.column}, with 95% intervals:"]
+def _scores(names: Mapping[str, str], fresh: FreshScores) -> str:
+    def shown(score: Estimate) -> str:
+        return f"{score.value:.1f} ({score.low:.1f} to {score.high:.1f})"
+
+    rows = counted(fresh.rows, "row")
+    title = f"{SCORES[fresh.score].title} on the {rows} labelled in {fresh.column}, with 95% intervals:"
+    lines = [title] if fresh.rows else []
     for key, score in fresh.scores.items():
-        lines.append(
-            f"  {models.contender(key).name}: {score.value:.1f} ({score.low:.1f} to {score.high:.1f})"
-        )
+        targets = (f", at {shown(each.found)} {each.name.lower()}" for each in fresh.targets[key])
+        lines.append(f"  {names[key]}: {shown(score)}{''.join(targets)}")
+    if fresh.own_rows:
+        own = counted(fresh.own_rows, "row")
+        lines.append(f"Did not score {own} of the study's own, as its models may have learned from them.")
     if fresh.unknown_rows:
         lines.append(f"Left out {counted(fresh.unknown_rows, 'row')} with a label that the study lacks.")
     return "\n".join(lines)

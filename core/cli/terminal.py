@@ -4,7 +4,7 @@ import math
 import re
 import shlex
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
@@ -116,16 +116,16 @@ def print_check(check: Check) -> None:
         out.print(f"Warning: {warning}", style="yellow")
 
 
-def print_predictions(study: Study, predictions: Sequence[Prediction]) -> None:
+def print_predictions(study: Study, names: Mapping[str, str], predictions: Sequence[Prediction]) -> None:
     for prediction in predictions:
         if not prediction.text:
             print_line("(no text)")
             continue
         print_line(" | ".join(filter(None, (prediction.text, prediction.text_b))), "bold")
-        width = max(len(study.contender(key).name) for key in prediction.answers)
+        width = max(len(names[key]) for key in prediction.answers)
         for key, answer in prediction.answers.items():
             sure = "" if answer.confidence is None else f" ({answer.confidence:.0%})"
-            print_line(f"  {study.contender(key).name:<{width}}  {answer_text(study, answer)}{sure}")
+            print_line(f"  {names[key]:<{width}}  {answer_text(study, answer)}{sure}")
 
 
 def print_table(title: str | None, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -67,6 +67,15 @@ def test_the_score_is_that_of_the_folders_own_answers(place, reviews, ask):
 def test_the_rows_that_it_learned_from_get_a_warning_and_fresh_ones_none(place):
     learned, fresh = (core.evaluate(place / "better", place / name) for name in ("better.csv", "fresh.csv"))
     assert "far above its card" in learned.warnings[0] and not fresh.warnings
+    (warning,) = core.evaluate(place / "worse", place / "better.csv", against=place / "better").warnings[:1]
+    assert f"{place / 'better'} is far above its card" in warning
+
+
+def test_predict_scores_only_rows_that_no_model_learned_from(place, cli, reviews, write_csv, tmp_path):
+    mixed = write_csv(tmp_path / "mixed.csv", ("text", "label"), *reviews[500:700])
+    printed = cli("predict", place / "better-study", mixed, "--out", tmp_path / "out.csv").stdout
+    assert "on the 100 rows" in printed and "Did not score 100 rows" in printed
+    assert "TF-IDF (recommended): " in printed
 
 
 def test_it_needs_no_torch(place):

@@ -13,6 +13,7 @@ import core
 from core import paths
 from core.analysis.decision import Decision, Terms
 from core.analysis.switching import switch
+from core.api import predict_file
 from core.corpus import Example
 from core.scoring import SCORES
 from core.shipping.delivery import folder, parts
@@ -78,6 +79,9 @@ def test_a_router_abstains_and_refuses_as_its_study_says(router, write_csv, tmp_
     fresh = write_csv(tmp_path / "fresh.csv", ("text", "label"), *zip(texts, labels, strict=True))
     found = core.evaluate(tmp_path / "model", fresh)
     assert found.passed and found.score.value == pytest.approx(100 * (given != "").mean())
+    asked = predict_file(router, fresh, None, ["tfidf"], core.ReadOptions(), "cpu").fresh
+    assert asked.scores["tfidf"].value == pytest.approx(found.score.value)
+    assert asked.targets["tfidf"][0].found.value == pytest.approx(found.targets[0].found.value)
 
 
 def test_the_playground_says_where_the_recommended_model_abstains(router):

@@ -192,4 +192,6 @@ def test_files_of_the_other_tasks_are_scored(name, file, cli, tmp_path):
         "--out",
         tmp_path / "o.csv",
     )
-    assert f"on the {len(json.loads(ran.stdout))} rows" in ran.stderr and "Random: " in ran.stderr
+    unseen = Study(FORMAT_1 / name).dataset.rows["test"]  # the head has learned from the others
+    assert f"on the {unseen} rows" in ran.stderr and "Random" in ran.stderr
+    assert f"Did not score {len(json.loads(ran.stdout)) - unseen} rows" in ran.stderr

@@ -150,7 +150,7 @@ def test_a_labelled_file_is_scored_and_can_stand_as_predictions(trained, tmp_pat
     fresh = core.api.predict_file(
         report.path, file, tmp_path / "out.csv", ["bert"], ReadOptions(), "cpu"
     ).fresh
-    assert (fresh.rows, fresh.scores["bert"].value > 80) == (150, True)
+    assert (fresh.rows + fresh.own_rows, fresh.scores["bert"].value > 80) == (150, True)
     core.export_study(report.path, tmp_path / "bare.zip", with_text=False)
     bare = core.compare(core.import_study(tmp_path / "bare.zip"), file, name="Own")
     scores = {point.embedding: point.score for point in bare.curves}

@@ -41,7 +41,10 @@ class Card:
     @property
     def summary(self) -> str:
         precision = " and ".join(dict.fromkeys("int8" if each else "fp32" for each in self.int8))
-        sentences = (self.behaviour, self.score, self.costs, self._unapplied)
+        voiding = (
+            f"Warning: {each.message}" for each in self.shipment.decision.verdict.findings if each.voids
+        )
+        sentences = (self.behaviour, self.score, self.costs, *voiding, self._unapplied)
         return " ".join([f"{self.shipment.name}, in {precision}.", *filter(None, sentences)])
 
     @property

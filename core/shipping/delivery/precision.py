@@ -24,9 +24,13 @@ class Int8Trial:
     loss: Estimate  # in points, against fp32 on the same rows
 
     @property
+    def is_notable(self) -> bool:
+        return self.loss.value >= MOST_LOSS
+
+    @property
     def passed(self) -> bool:
         """Near ties flip either way, so only a loss beyond chance counts."""
-        return self.loss.value < MOST_LOSS or self.loss.low <= 0
+        return not self.is_notable or self.loss.low <= 0
 
 
 def try_int8(study: Study, score: ScoreName, held_out: Iterable[HeldOut]) -> Int8Trial | None:

@@ -93,7 +93,7 @@ def final_models(study: Study, named: Sequence[str]) -> Sequence[str]:
     lacking = {key: each for key, each in with_models(study).items() if _lacks_refit(study, each)}
     keys = named or usual_models(study)
     if not named and (slow := {key for key, each in lacking.items() if _is_slow(study, each)}):
-        slow.discard(Decision(study, Terms()).recommendation.embedding or "")
+        slow -= {*Decision(study, Terms()).chosen}
         keys = [key for key in keys if key not in slow] or keys[:1]
     cascade = Decision(study, Terms()).ladder.rungs.get(CASCADE) if CASCADE in keys else None
     for key in lacking.keys() & {*keys, *(cascade.parts if cascade else ())}:

@@ -24,7 +24,6 @@ from .shipped import Shipped
 
 _FAR_ABOVE = 2  # points between the two intervals
 _BEYOND_CHANCE, _WORTH_SAYING = 3, 0.05  # in standard errors, and as a probability
-_TOO_GOOD = "That is far above its card. Check that these rows are not among those that it learned from."
 
 
 @dataclass(frozen=True)
@@ -101,7 +100,9 @@ def evaluate(
         against = Against(other.path, other.name, alone.estimate(), (draws - paired).estimate(), misses)
     failures = _failures(scoring.title, draws.value, min_score, against, targets)
     score, promised = draws.estimate(), model.promised if score_name == model.dataset.score else None
-    is_too_good = promised is not None and score.low > promised.high + _FAR_ABOVE
+    too_good = _too_good("That", model, score_name, score)
+    if other and against:
+        too_good += _too_good(f"The score of {other.path}", other, score_name, against.score)
     return Evaluation(
         model=model.path,
         name=model.name,
@@ -119,7 +120,7 @@ def evaluate(
         abstentions=_abstentions(gold, answers[0], np.array([*map(bool, unknown)])),
         classes=class_estimates(task, gold, *(each.with_refusals for each in answers)),
         drift=drift(model.profile, examples, answers[0].confidence) if model.profile else [],
-        warnings=[*[_TOO_GOOD] * is_too_good, *_misplaced_confidence(gold, answers[0]), *read.warnings],
+        warnings=[*too_good, *_misplaced_confidence(gold, answers[0]), *read.warnings],
     )
 
 
@@ -139,6 +140,14 @@ def _check_request(
     if other and (other.dataset.kind, other.dataset.target) != (model.dataset.kind, model.dataset.target):
         what = Option("against", str(other.path))
         raise ModelError(f"does another task than {model.path}.", "Give one of the same task.", what=what)
+
+
+def _too_good(subject: str, model: Shipped, name: ScoreName, score: Estimate) -> list[str]:
+    if not model.promised or name != model.dataset.score or score.low <= model.promised.high + _FAR_ABOVE:
+        return []
+    return [
+        f"{subject} is far above its card. Check that these rows are not among those that it learned from."
+    ]
 
 
 def _misplaced_confidence(gold: Gold, answers: FolderAnswers) -> list[str]:

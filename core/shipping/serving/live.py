@@ -191,8 +191,10 @@ def as_recommended(
 
 
 def usual_models(study: Study) -> list[str]:
-    """The held-out contenders, and the rungs that matter. With no model at all, one that will say why."""
+    """The held-out contenders, the rungs that matter and a recommended cascade. With none, one that will say why."""
     begun, available = parts.rungs(study), with_models(study)
-    rungs = Decision(study, Terms()).few_that_matter(parts.of_rungs(study, begun)) if begun else []
+    decision = Decision(study, Terms())
+    rungs = decision.few_that_matter(parts.of_rungs(study, begun)) if begun else []
     wanted = dict.fromkeys([*map(stored_key, study.whole.manifest.trained), *rungs])
-    return [key for key in wanted if key in available] or [next(iter(wanted), "bert")]
+    cascade = [CASCADE] * (len(decision.chosen) > 1 and {*decision.chosen} <= available.keys())
+    return [key for key in wanted if key in available] + cascade or [next(iter(wanted), "bert")]
