@@ -1,6 +1,6 @@
 """What matters to the user, where that is more than a plain score: the operating point that they ask for."""
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator
 
 from .corpus import ScoreName
 from .errors import Option, WorthitError
@@ -17,6 +17,12 @@ class Goal(BaseModel):
     )
     min_recall: float | None = None
     out_of_scope: str | None = None  # the class whose rows are examples of what to refuse
+
+    @field_validator("positive", "out_of_scope", mode="before")
+    @classmethod
+    def _as_text(cls, label: object) -> str | None:
+        """A table's classes may be numbers or booleans."""
+        return None if label is None else f"{label:g}" if isinstance(label, float) else str(label)
 
     def updated(self, asked: "Goal") -> "Goal":
         """A new target replaces both of the old ones."""

@@ -107,6 +107,7 @@ class AddedFile(Record):
     path: str
     texts: int
     fingerprint: str
+    trial: tuple[float, float] | None = None  # of labelled rows: a quick model's score without them, and with
 
 
 class Usage(Record):

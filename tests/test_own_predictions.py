@@ -67,6 +67,8 @@ def test_unknown_labels_conflicts_and_the_gold_column_are_named(rows, compare, t
         compare(rows.assign(prediction="meh"))
     other = rows[:1].replace({"prediction": {"negative": "positive", "positive": "negative"}})
     assert "1 row had predictions that differ" in compare(pd.concat([rows, other])).notes["own-your-model"][1]
+    with pytest.raises(core.WorthitError, match=r"from 'label' .* equals its gold label"):
+        compare(rows[["text", "label"]], ms=1)
     report = compare(rows[["text", "label"]])
     assert "equals its gold label" in report.notes["own-your-model"][-1]
     assert [key for key in report.contenders if key.startswith("own")] == ["own-your-model"]  # replaced

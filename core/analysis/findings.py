@@ -10,7 +10,7 @@ from ..data.language import is_english, language_names
 from ..data.wording import counted, listed, quoted
 from ..models.embeddings.known import SHORT_NAMES, knows
 from ..scoring import SCORES
-from ..study import Dataset
+from ..study import AddedFile, Dataset
 from .ladder import Ladder
 
 NOTHING_LEARNED = "nothing_learned"
@@ -18,7 +18,7 @@ _FLOOR = "the usual answer"  # no contender's key has a space
 _SCORES_OF_EVERY_CLASS = ("macro_f1", "f1", "mcc")
 _NOTABLE_WEIGHT = 0.02  # of a class in the score
 _NOTABLE_LEAK, _NOTABLE_COPIES = 0.01, 0.1  # shares of the rows
-_NOTABLE_FLATTERY = 0.5  # points
+_NOTABLE_FLATTERY, _NOTABLE_HARM = 0.5, 2.0  # points
 _FEWEST_FAMILIES, _ENOUGH_MET = 20, 10
 
 
@@ -40,6 +40,7 @@ def findings(ladder: Ladder, margin: float) -> tuple[DataFinding, ...]:
         *_copies(ladder, margin),
         *_rare(ladder),
         *_giveaways(ladder.view.dataset),
+        *_harmful_rows(ladder.view.whole.manifest.extra, margin),
     )
 
 
@@ -67,6 +68,13 @@ def _related(dataset: Dataset, margin: float) -> Iterator[DataFinding]:
         flattery = (related.shared_with_test or 0) * (related.mixed - related.apart)
         kind = "drift" if related.drifts else "hidden_group"
         yield DataFinding(kind, related_rows(dataset), flattery > margin)
+
+
+def _harmful_rows(extra: AddedFile | None, margin: float) -> Iterator[DataFinding]:
+    if extra and extra.trial and extra.trial[0] - extra.trial[1] > max(margin, _NOTABLE_HARM):
+        trial = "a quick model scored {:.1f} without them, and {:.1f} with".format(*extra.trial)
+        message = f"The {extra.texts:,} extra training rows do harm: {trial}. Run a new study without them."
+        yield DataFinding("harmful_rows", message, False)
 
 
 def _few_families(ladder: Ladder) -> Iterator[DataFinding]:

@@ -15,6 +15,7 @@ from ..paths import studies_dir
 from ..reporting.notebook import Report
 from ..store.library import StudyRef, open_study, safe_name
 from ..store.sharing import reopen_withheld_runs
+from ..store.uploads import keep_upload
 from ..study import DEFAULT_FRACTIONS
 from ..training.estimators import Estimator
 from ..training.given import add_predictions
@@ -86,8 +87,8 @@ def run(
     auto_split: bool = True,
     embeddings: Sequence[str] | None = None,
     encoder: str | None = None,
-    unlabelled: str | Path | None = None,
-    extra_train: str | Path | None = None,
+    unlabelled: str | Path | Frame | None = None,
+    extra_train: str | Path | Frame | None = None,
     minutes: float | None = None,
     preset: str | None = None,
     fractions: Sequence[str | float | Fraction] = DEFAULT_FRACTIONS,
@@ -107,6 +108,7 @@ def run(
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Report:
     """Runs a study into `out`, or resumes or extends the one that is there. docs/cli.md explains the arguments."""
+    unlabelled, extra_train = _kept(unlabelled, "unlabelled"), _kept(extra_train, "extra")
     asked, name = RunArguments.among(locals()), safe_name(Path(out).name) if out else _IN_MEMORY
     with as_files(name, data, dev, test) as files:
         request = build_request(replace(asked, data=files[0], dev=files[1], test=files[2]))
@@ -134,7 +136,7 @@ def extend(
     seeds: int | None = None,
     embeddings: Sequence[str] = (),
     encoder: str | None = None,
-    unlabelled: str | Path | None = None,
+    unlabelled: str | Path | Frame | None = None,
     fractions: Sequence[str | float | Fraction] = (),
     preset: str | None = None,
     minutes: float | None = None,
@@ -143,6 +145,7 @@ def extend(
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Report:
     """Finishes a stored study, with any additions, and redoes no run. `seeds` is the number in all."""
+    unlabelled = _kept(unlabelled, "unlabelled")
     extension, opened = Extension.among(locals()).checked(), open_study(study)
 
     from ..training.runner import extend_study
@@ -173,6 +176,14 @@ def compare(
         with as_file(predictions, "predictions") as file:
             add_predictions(opened, Path(file).expanduser(), name, reading, allow_missing, ms, price)
     return report(opened.path)
+
+
+def _kept(rows: str | Path | Frame | None, name: str) -> str | Path | None:
+    """A study may read these rows again when it is extended, so a table is kept as an upload is."""
+    if rows is None or isinstance(rows, str | os.PathLike):
+        return rows
+    with as_file(rows, name) as file:
+        return keep_upload(Path(file).name, Path(file).read_bytes())
 
 
 def _recommending(study: Path, on_progress: Callable[[Progress], None] | None) -> Callable[[Progress], None]:

@@ -61,7 +61,7 @@ def _written(data: object, stem: Path) -> Path:
     if not isinstance(data, Frame):
         raise DataError(
             f"A {type(data).__name__} is no dataset.",
-            "Give a path, a pandas DataFrame, a Dataset, or a dict of those by split.",
+            "Give a path, a pandas DataFrame, a Dataset, or a dict that has one for each split.",
         )
     if not isinstance(data, Sized):
         raise DataError("The dataset is streamed.", "Load it without streaming=True.")

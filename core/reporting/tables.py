@@ -106,6 +106,9 @@ def study_facts(study: Study) -> dict[str, list[str]]:
         f"Split off the training file: {joined(dataset.carved)}.": dataset.carved and not by_folds_alone,
         dataset.note: True,
     }
+    if extra := manifest.extra:
+        trial = ", which take a quick model from {:.1f} to {:.1f}".format(*extra.trial) if extra.trial else ""
+        data[f"{counted(extra.texts, 'extra training row')}{trial}."] = True
     head, seeds = HEADS[manifest.recipe.architecture.head], counted(len(manifest.seeds), "seed")
     training = {
         f"{counted(len(manifest.rungs), 'model')} by 5 folds": manifest.rungs,

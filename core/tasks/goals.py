@@ -48,7 +48,8 @@ def decisive_scores(task: Task, goal: Goal) -> tuple[ScoreName, ...]:
 def _label(task: Task, option: str, given: str) -> str:
     labels = task.dataset.labels
     spellings = dict(zip((*task.label_names, *labels), 2 * labels, strict=True))
-    if given in spellings:
-        return spellings[given]
+    loosely = {spelling.casefold(): label for spelling, label in spellings.items()}
+    if found := spellings.get(given) or loosely.get(given.casefold()):
+        return found
     shown = ", ".join(task.label_names[:_MOST_LISTED]) + ", …" * (len(labels) > _MOST_LISTED)
     raise WorthitError("is not a class of this data.", f"Give one of: {shown}.", what=Option(option, given))

@@ -11,22 +11,25 @@ import pyarrow as pa
 from ..corpus import Example, digest
 from ..data.rows import Rows, read_rows
 from ..data.splits.copies import near_copies
-from ..data.wording import counted
+from ..data.splits.trial import quick_model
+from ..data.wording import counted, listed, quoted
 from ..errors import DataError, Option, StudyError, use
 from ..models.contenders import has_first_look, is_taught
 from ..models.embeddings.inputs import inputs_for
 from ..models.embeddings.parser import parser_for
 from ..models.embeddings.texts import text_table
-from ..scoring import Array
+from ..scoring import SCORES, Array
 from ..store import layout, write
+from ..store.files import flatten
 from ..store.outputs import release_outputs
-from ..store.read import Study
+from ..store.read import Study, examples_in
 from ..study import NO_FOLD, AddedFile, Manifest
 from ..tasks.base import Task
 
 log = logging.getLogger("worthit")
 
 MOST_UNLABELLED = 20_000  # that a student learns from
+_FEWEST_TRIED, _MOST_TRIED = 500, 3000  # of the study's own rows; in all
 
 
 def unlabelled_file(given: str | Path | None, task: Task) -> AddedFile | None:
@@ -86,14 +89,16 @@ def keep_added_rows(study: Study, earlier: Manifest | None) -> None:
                 "Left out of training: %s with a label that the study lacks.",
                 counted(read.unknown, "extra row"),
             )
-        table = _table(study, read.labelled, [*map(task.encode, read.labelled)])
+        table = _table(study, read.labelled, [*map(task.encode, read.labelled)], "extra row")
+        tried = manifest.extra.replace(trial=_trial(study, table))
+        write.save_manifest(study.path, manifest.replace(extra=tried))
         write.save_table(study.path / layout.EXTRA, table)
     if earlier and fingerprint_of(earlier.unlabelled) != fingerprint_of(manifest.unlabelled):
         (study.path / layout.UNLABELLED).unlink(missing_ok=True)
     if manifest.unlabelled and _teaches(manifest) and not (study.path / layout.UNLABELLED).exists():
         rows = _as_inputs(study, unchanged_rows(manifest.unlabelled, task))
         blanks = [np.zeros(size) for size in np.diff(task.offsets(rows))]
-        write.save_table(study.path / layout.UNLABELLED, _table(study, rows, blanks))
+        write.save_table(study.path / layout.UNLABELLED, _table(study, rows, blanks, "unlabelled text"))
 
 
 def _teaches(manifest: Manifest) -> bool:
@@ -123,7 +128,8 @@ def _unlabelled_rows(path: Path, task: Task) -> list[Example]:
 def _extra_rows(path: Path, task: Task) -> Rows:
     rows = read_rows(path, task)
     if not rows.labelled:
-        fix = "Give it the columns of the training file, and spell its labels alike."
+        spelt = listed(map(quoted, task.dataset.labels), most=3)
+        fix = f"Give it the columns of the training file, and spell its labels alike{spelt and f': {spelt}'}."
         raise DataError(f"{path} has no column in which most labels are this study's.", fix)
     return rows
 
@@ -140,7 +146,9 @@ def _as_inputs(study: Study, rows: Sequence[Example]) -> list[Example]:
     return [distinct[each] for each in sorted(distinct)[:MOST_UNLABELLED]]
 
 
-def _table(study: Study, rows: Sequence[Example], gold: Sequence[Sequence[float] | Array]) -> pa.Table:
+def _table(
+    study: Study, rows: Sequence[Example], gold: Sequence[Sequence[float] | Array], noun: str
+) -> pa.Table:
     bare = [replace(row, extra={}) for row in rows]
     texts = text_table(bare, parser_for(study.task))
     folds = _folds_of_copies(study, rows)
@@ -148,8 +156,26 @@ def _table(study: Study, rows: Sequence[Example], gold: Sequence[Sequence[float]
         [*texts.columns, pa.array(map(list, gold)), pa.array(folds)], layout.ADDED_SCHEMA.names
     )
     if dropped := int((folds == NO_FOLD).sum()):
-        log.warning("Left out of training: %s nearly the same as a test row.", counted(dropped, "added row"))
+        log.warning("Left out of training: %s nearly the same as a tested row.", counted(dropped, noun))
     return table.cast(layout.ADDED_SCHEMA).filter(pa.array(folds != NO_FOLD))
+
+
+def _trial(study: Study, extra: pa.Table) -> tuple[float, float]:
+    """Out of fold, on the rows of the folds. Of many rows it takes a sample, in their proportion."""
+    task, folds = study.task, study.folds
+    share = _MOST_TRIED / (len(folds.order) + len(extra))
+    own = folds.order[: max(_FEWEST_TRIED, int(share * len(folds.order)))]
+    added = np.random.default_rng(0).permutation(len(extra))[: max(_MOST_TRIED - len(own), 0)]
+    rows, gold = study.examples(folds.rows[own]), study.gold_of(folds.rows[own])
+    values, offsets = flatten(extra["gold"].take(added))
+    both = task.gold(np.append(gold.values, values), np.append(gold.offsets, gold.offsets[-1] + offsets[1:]))
+    mixed = quick_model(task, rows + examples_in(extra, added, task), both)
+    answers = (
+        quick_model(task, rows, gold)(folds.of_row[own]),
+        mixed(np.append(folds.of_row[own], extra["fold"].to_numpy()[added]))[: len(gold.values)],
+    )
+    without, with_them = (round(SCORES[study.dataset.score](gold, each), 1) for each in answers)
+    return without, with_them
 
 
 def _folds_of_copies(study: Study, rows: Sequence[Example]) -> Array:

@@ -48,7 +48,7 @@ def add_predictions(
     _check_cost(ms, price, is_timed=not isinstance(model, Path))
     cost, commands = None, []
     if isinstance(model, Path):
-        answers, note = read_answers(study, model, options)
+        answers, note, is_named = read_answers(study, model, options)
         with blaming(model):
             by_row, notes = _matched(study, answers, allow_missing)
             values, more_notes = _coded(study, by_row)
@@ -69,7 +69,12 @@ def add_predictions(
         cost = GivenCost(median_ms=ms)
     given = _filled(study, values, cost and cost.replace(price=price))
     if np.array_equal(given.values, study.gold_of(np.unique(given.row)).values):
-        notes.append("Every prediction equals its gold label. Check that the column of predictions was read.")
+        cause = "Every prediction equals its gold label."
+        if isinstance(model, Path) and ms is not None and not is_named:  # it would be recommended
+            raise DataError(
+                f"{note} {cause}", "Name the column of predictions `prediction`, or ", use("label"), "."
+            )
+        notes.append(f"{cause} Check that the column of predictions was read.")
     source = model.name if isinstance(model, Path) else "an estimator"
     return _stored(study, given, name, source, notes, commands)
 

@@ -20,14 +20,15 @@ from ..store.read import Study
 from ..tasks.base import Spelling, Task
 
 
-def read_answers(study: Study, file: Path, options: ReadOptions) -> tuple[list[Example], str]:
-    """Each row with its answer as the label or tags, be that blank. And a note of what was read."""
+def read_answers(study: Study, file: Path, options: ReadOptions) -> tuple[list[Example], str, bool]:
+    """Each row with its answer as the label or tags, be that blank. A note of what was read, and whether
+    that was named as the predictions, and not guessed."""
     if not file.is_file():
         raise DataError(f"{file} is not a file. Give a file with a text and a prediction on each row.")
     options = replace(options, task=study.dataset.kind, target=study.dataset.target)
     with blaming(file):
         if options.target == "span" and (by_id := answers_by_id(file, options.encoding)):
-            return _asked(study, by_id), f"Read {counted(len(by_id), 'answer')} by id from {file.name}."
+            return _asked(study, by_id), f"Read {counted(len(by_id), 'answer')} by id from {file.name}.", True
         table = open_table(file, options)
         if options.label is None and (column := table.named(*names.PREDICTION)) is not None:
             options = replace(options, label=table.name(column))
@@ -50,7 +51,11 @@ def read_answers(study: Study, file: Path, options: ReadOptions) -> tuple[list[E
                     if all(texts)
                 ]
     shown = table.shown(columns.label)
-    return rows, f"Read {counted(len(rows), 'prediction')} from {shown} of {file.name}."
+    return (
+        rows,
+        f"Read {counted(len(rows), 'prediction')} from {shown} of {file.name}.",
+        options.label is not None,
+    )
 
 
 def _asked(study: Study, answers: Mapping[str, str]) -> list[Example]:

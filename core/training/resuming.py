@@ -38,7 +38,7 @@ def resumed(out: Path, request: Request, device_type: str) -> tuple[Study | None
         "other data, other splits or another cap on its rows": study.dataset.fingerprint
         != request.splits.dataset.fingerprint,
         f"the score {study.dataset.score}": arguments.score not in (None, study.dataset.score),
-        "other extra training rows": bool(arguments.extra_train)
+        f"{'other' if study.manifest.extra else 'no'} extra training rows": bool(arguments.extra_train)
         and fingerprint_of(extra_file(arguments.extra_train, study.task))
         != fingerprint_of(study.manifest.extra),
         "another language": bool(arguments.options and arguments.options.language)

@@ -46,6 +46,22 @@ def test_a_dataframe_gives_the_study_of_its_file_and_keeps_its_index(study, quic
     assert report.to_pandas("rows")["id"][0] == "T-000"
 
 
+@pytest.mark.parametrize("yes", [True, 1, 1.0])
+def test_a_class_may_be_named_as_the_table_holds_it(yes):
+    rows = tickets().assign(queue=lambda own: (own["queue"] == "login").astype(type(yes)))
+    settings = {"options": READING, "preset": "look", "embeddings": ["tfidf"], "fractions": [1]}
+    assert core.run(rows, positive=yes, min_recall=50, **settings).goal.positive in ("true", "1")
+
+
+@pytest.mark.parametrize("is_shuffled", [False, True])
+def test_extra_rows_may_be_a_table_and_harmful_ones_are_named(is_shuffled):
+    rows = tickets(900)[["message", "queue"]]
+    extra = rows[150:].assign(queue=lambda own: own["queue"].sample(frac=1, random_state=0).to_numpy())
+    settings = {"options": READING, "preset": "look", "embeddings": ["tfidf"], "fractions": [1]}
+    report = core.run(rows[:150], extra_train=extra if is_shuffled else rows[150:], **settings)
+    assert ("harmful_rows" in [each.kind for each in report.verdict.findings]) == is_shuffled
+
+
 def test_predict_and_compare_take_tables_and_a_string_that_names_a_file_is_read(study, tmp_path, caplog):
     frame = pd.DataFrame({"ref": [7, 8], "text": ["a refund of my invoice", "reset my password"]})
     frame.to_csv(tmp_path / "new.csv", index=False)
