@@ -36,7 +36,8 @@ if example is not None and found:
     heading, wrong, note = "Your text", dict[str, bool](), ""
     if (row := playground_controls.row_of(study, example, number - 1)) is not None:
         gold, found, wrong = live.as_scored(study, row, found)
-        heading = f"Test example #{row + 1} · Gold: {live_cards.answer_text(study, gold)} · A filled square is wrong"
+        filled = f"A filled square: {study.task.wrong_means(study.gold('test'))}"
+        heading = f"Test example #{row + 1} · Gold: {live_cards.answer_text(study, gold)} · {filled}"
         note = "These are the answers that were scored, before any model learned from this row. "
     decision, models_in_view = terms.decision(study), playground_controls.loaded(study, found)
     ruled = live.as_recommended(decision, models_in_view, example, None if row is None else tested[row])

@@ -7,8 +7,10 @@ import pytest
 import core
 from core.corpus import Example
 from core.dashboard.jobs import reviewing
+from core.scoring import Predictions
 from core.shipping.serving import live
 from core.store.library import open_study
+from core.tasks.answers import Answer
 
 
 @pytest.fixture
@@ -74,6 +76,21 @@ def test_typed_text_is_tokenised_for_a_tagger():
     assert [(each.start, each.end, each.text) for each in found.answers["glove"].entities] == [
         (5, 6, "Paris")
     ]
+
+
+def test_large_numbers_are_written_in_full():
+    assert [Answer(value=each).worded({}) for each in (47461.2, -0.123456, 3)] == ["47,460", "-0.1235", "3"]
+
+
+def test_each_letter_of_an_unspaced_script_is_weighed():
+    asked = []
+
+    def ask(rows):
+        asked.extend(row.text for row in rows)
+        return [Predictions(np.zeros(1))] * len(rows)
+
+    assert len(open_study("sample").task.pulls(Example("很脏 no wifi"), np.zeros(1), ask)) == 4
+    assert asked[1:] == ["脏 no wifi", "很no wifi", "很脏 wifi", "很脏 no"]
 
 
 def test_a_words_pull_is_what_leaving_it_out_changes():

@@ -48,8 +48,17 @@ def test_other_scripts_and_markup_are_printed_as_they_are(capsys):
 def test_the_ladder_shows_each_key_and_interval_whole_on_a_narrow_screen(cli):
     output, ladder = cli("report", "cr", env={"COLUMNS": "80"}).stdout, core.report("cr").ladder
     keys = {rung.embedding for rung in ladder}
-    assert any(key.startswith("tuned-") for key in keys) and keys <= set(output.split())
+    assert any(key.startswith("tuned-") for key in keys) and keys <= set(re.findall(r"\[(\S+)]", output))
     assert len(re.findall(r"  \([\d.]+ to [\d.]+\)", output)) >= len(ladder)
+
+
+def test_an_interrupted_run_says_what_is_kept(capsys):
+    def train(tell):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        terminal_report.print_trained(train)
+    assert "the same command resumes" in capsys.readouterr().err
 
 
 def test_an_answer_on_the_way_says_so_far_once(capsys):

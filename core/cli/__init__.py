@@ -15,6 +15,7 @@ cli = typer.Typer(
     help="Does this labelled text dataset need BERT, or will something far cheaper do?",
     no_args_is_help=True,
     add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
     pretty_exceptions_enable=False,
 )
 for _command in (

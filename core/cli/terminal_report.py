@@ -24,8 +24,12 @@ def print_trained(train: Callable[[Tell], Report]) -> None:
     def announce(news: Progress) -> None:
         print_line(f"So far: {news.message.removeprefix('So far, ')}\n")
 
-    with progress_bar() as bar:
-        report = train(lambda news: announce(news) if news.answered else bar(news))
+    try:
+        with progress_bar() as bar:
+            report = train(lambda news: announce(news) if news.answered else bar(news))
+    except KeyboardInterrupt:
+        console(stderr=True).print("\nStopped. Finished runs are kept, and the same command resumes.")
+        raise
     print_report(report)
     print_next_step(report.path)
 
@@ -80,5 +84,8 @@ def print_diff(diff: Diff) -> None:
 
 def _print(table: Table) -> None:
     gap = "\n" if console().width < NARROW else " "  # so that an interval stands beneath its figure
-    rows = ([f"{cell.text}{gap}{cell.aside}".strip() for cell in row] for row in table.rows)
-    print_table(None, table.headers, rows)
+    headers, rows = [*table.headers], [[f"{c.text}{gap}{c.aside}".strip() for c in row] for row in table.rows]
+    if gap == "\n" and headers[1:2] == ["Key"]:  # a long key would leave the name no room
+        for row in (headers, *rows):
+            row[:2] = [f"{row[0]}\n[{row[1]}]"]
+    print_table(None, headers, rows)

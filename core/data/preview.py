@@ -9,6 +9,7 @@ import numpy as np
 
 from ..corpus import Corpus, Kind
 from ..errors import DataError
+from ..tasks.answers import in_full
 from ..tasks.questions import KINDS, Questions
 from .formats.detect import read_table
 from .options import ReadOptions
@@ -70,7 +71,9 @@ def balance(corpus: Corpus) -> list[tuple[str, int]]:
     """Training rows by class or entities by type, the most first; for regression, rows by band of values."""
     if corpus.regression:
         counts, edges = np.histogram([float(row.label) for row in corpus.train], _VALUE_BANDS)
-        return [(f"{edges[at]:.4g} to {edges[at + 1]:.4g}", int(count)) for at, count in enumerate(counts)]
+        return [
+            (" to ".join(map(in_full, edges[at : at + 2])), int(count)) for at, count in enumerate(counts)
+        ]
     if corpus.target == "span":
         return Counter(KINDS[kind] for kind in Questions.strata(corpus.train)).most_common()
     found = Counter(dict.fromkeys(corpus.label_counts(), 0))

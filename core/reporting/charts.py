@@ -97,7 +97,8 @@ def _grouped_bars(study: Study, frame: pd.DataFrame, y: alt.Y, digits: int) -> l
     offset = alt.XOffset("Model:N", sort=[*colours]).scale(type="band", paddingInner=0.1)
     tooltip = tips("Model", "Group", value=y["title"], digits=digits)
     base = alt.Chart(frame[frame["Model"].isin(colours)]).encode(x, offset, tooltip=tooltip)
-    figure = alt.Text("value:Q", format=f".{0 if len(colours) > 4 and frame['high'].max() > 10 else digits}f")
+    places = 0 if len(colours) > 4 and frame["high"].max() > 10 else digits
+    figure = alt.Text("value:Q", format=".2~s" if frame["value"].max() >= 1000 else f".{places}f")
     return [
         # Streamlit's theme narrows bars, which would shift them off their whiskers.
         base.mark_bar(cornerRadiusEnd=3, width=alt.RelativeBandSize(1)).encode(y, by_model(colours)),

@@ -11,7 +11,7 @@ from ..shipping.serving.live import Explained
 from ..store.costs import costs_of
 from ..store.read import Study
 from ..tasks.answers import Answer, Excerpt
-from ..tasks.one_label import MOST_OCCLUDED_WORDS
+from ..tasks.one_label import MOST_OCCLUDED_WORDS, WEIGHED_WORD
 from .markup import html
 from .palette import colours
 from .wording import joined, shortened
@@ -57,7 +57,7 @@ def _in_headline(study: Study, answer: Answer) -> str:
 
 def live_note(found: Mapping[str, Explained]) -> str:
     first = next(iter(found.values()))
-    answer, words = first.answer, sum(len(text.split()) for text in first.example.texts)
+    answer, words = first.answer, sum(len(WEIGHED_WORD.findall(text)) for text in first.example.texts)
     if answer.entities is not None:
         return "Confidence is the chance that every tag is right."
     if answer.label is None and answer.value is None:
@@ -96,7 +96,7 @@ def _pulled(study: Study, explained: Explained) -> list[Markup]:
     scale, pulls, lines = max([_LEAST_SCALE * unit, *map(abs, explained.pulls)]), iter(explained.pulls), []
     for text in explained.example.texts if explained.pulls else ():
         words = []
-        for word, pull in zip(text.split(), pulls, strict=False):
+        for word, pull in zip(map(str.strip, WEIGHED_WORD.findall(text)), pulls, strict=False):
             marks = "spaced leaning" if pull >= 0 else "spaced opposing"
             tip = f"Without it: {-pull:{'+.3g' if is_number else '+.0%'}}"
             words.append(html.word(word, marks, depth=60 * abs(pull) / scale, tip=tip))

@@ -10,7 +10,7 @@ from .markup import Blocks, Cell, Outlet, Rows, Table, html
 from .palette import INK, ladder_colours
 from .wording import figure
 
-_REFUSALS = {"class": "by their own class", "threshold": "by a threshold"}
+_REFUSALS = {"class": "(learned as a class)", "threshold": "(by low confidence)"}
 
 
 def title(decision: Decision) -> str:

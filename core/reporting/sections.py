@@ -93,6 +93,8 @@ def _slices(decision: Decision, outlet: Outlet) -> Blocks:
     if cut := [each for each in found if each.split.possible]:
         yield "Slices"
         yield f"{slice_tables.finding(study, found, against, decision.groups)} {slice_tables.guide(found)}"
+        if (rows := len(study.rows("test"))) < len(decision.ladder.view.rows("test")):
+            yield f"These are the {rows:,} rows on which all of these models were tested."
         yield html.legend(named_colours(study, text_readers(study)))
         yield Charts({each.metric.title: partial(charts.half_errors, study, each, found) for each in cut})
         yield slice_tables.contrast_table(study, found, against, decision.groups)

@@ -33,7 +33,7 @@ def plain_lines(text: str) -> str:
 
 
 def figure(value: float | None, digits: int = 1) -> str:
-    return "" if value is None else f"{value:z.{digits}f}".replace("-", "−")
+    return "" if value is None else f"{value:z,.{digits}f}".replace("-", "−")
 
 
 def signed(value: float, digits: int = 1) -> str:

@@ -110,6 +110,7 @@ def open_study(name_or_path: StudyRef) -> Study:
     for entry in entries:
         if entry.name == str(name_or_path):
             return Study(entry.path)
+    entries.sort(key=lambda entry: (entry.name != path.stem, entry.bundled))  # a data file names its study
     raise StudyError(
         f"'{name_or_path}' is neither a study folder nor the name of a study. "
         f"Give the folder that `run --out` wrote, or one of: {', '.join(entry.name for entry in entries)}."

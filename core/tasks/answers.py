@@ -44,4 +44,9 @@ class Answer:
             return "; ".join(f"{each.text} ({names.get(each.type, each.type)})" for each in self.entities)
         if self.label is not None:
             return names.get(self.label, self.label)
-        return "" if self.value is None else f"{self.value:.4g}"
+        return "" if self.value is None else in_full(self.value)
+
+
+def in_full(value: float, digits: int = 4) -> str:
+    """To significant digits, but 47,460 and not 4.746e+04."""
+    return f"{float(f'{value:.{digits}g}'):,.15g}"

@@ -1,5 +1,6 @@
 """What classes and numbers share: a row's whole answer is one label, to replace, to compare and to trace to words."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -7,9 +8,12 @@ import numpy as np
 
 from ..corpus import Example
 from ..scoring import Array, Gold, Predictions
+from ..shipping.runtime.scripts import UNSPACED
 from .base import Task
 
 MOST_OCCLUDED_WORDS = 80
+# With the space after it. In a script without spaces, each letter is weighed.
+WEIGHED_WORD = re.compile(rf"(?:[{UNSPACED}]|[^\s{UNSPACED}]+)\s*")
 
 
 class OneLabel(Task):
@@ -38,12 +42,12 @@ class OneLabel(Task):
 
 def _each_word_left_out(example: Example) -> list[Example]:
     """In the order of the words. A text's only word stays, as no model reads an empty text."""
-    texts = dict(zip(("text", "text_b"), map(str.split, example.texts), strict=False))
+    texts = dict(zip(("text", "text_b"), map(WEIGHED_WORD.findall, example.texts), strict=False))
     if sum(map(len, texts.values())) > MOST_OCCLUDED_WORDS:
         return []
     variants = []
     for field, words in texts.items():
         for at in range(len(words)):
-            rest = " ".join(words[:at] + words[at + 1 :] or words)
+            rest = "".join(words[:at] + words[at + 1 :] or words).strip()
             variants.append(replace(example, text=rest) if field == "text" else replace(example, text_b=rest))
     return variants

@@ -10,7 +10,7 @@ from ..corpus import Example, ScoreName
 from ..errors import DataError
 from ..scoring import Array, Gold, Predictions
 from ..shipping.runtime.number import Number
-from .answers import Answer
+from .answers import Answer, in_full
 from .base import Shipped, Spelling
 from .one_label import OneLabel
 from .units import Outcomes, UnitName, Units, example_units
@@ -107,7 +107,7 @@ class Regression(OneLabel):
         return Gold(values.astype(np.float64), offsets, classes=0, groups=groups)
 
     def units(self, name: UnitName, gold: Gold) -> Units:
-        bands = tuple(f"{low:.4g} to {high:.4g}" for low, high in pairwise(_band_edges(gold)))
+        bands = tuple(f"{in_full(low)} to {in_full(high)}" for low, high in pairwise(_band_edges(gold)))
         return example_units(_band(gold, gold.values), bands)
 
     def outcomes(self, units: Units, gold: Gold, predicted: Array) -> Outcomes:
@@ -116,7 +116,10 @@ class Regression(OneLabel):
 
     def word_classes(self, train: Gold) -> tuple[Array, tuple[str, ...]]:
         median = np.median(train.values)
-        return (train.values > median).astype(np.int64), (f"at most {median:.3g}", f"above {median:.3g}")
+        return (train.values > median).astype(np.int64), (
+            f"at most {in_full(median, 3)}",
+            f"above {in_full(median, 3)}",
+        )
 
     def error_digits(self, gold: Gold) -> int:
         return max(0, 2 - math.floor(math.log10(gold.values.std())))
@@ -131,7 +134,7 @@ class Regression(OneLabel):
         )
 
     def wrong_means(self, gold: Gold) -> str:
-        return f"off by more than {_largest_hit(gold):.2g}"
+        return f"off by more than {in_full(_largest_hit(gold), 2)}"
 
 
 def _largest_hit(gold: Gold) -> float:

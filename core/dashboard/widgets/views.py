@@ -55,6 +55,9 @@ def _chosen(view: Study) -> list[str]:
         rungs, few = (decision := terms.decision(view)).ladder.rungs, decision.few_that_matter(view)
         fewest = min((rungs[key].rows_tested for key in few if key in rungs), default=0)
         asked = {*few, *_named(), *(key for key in decision.pair or () if rungs[key].rows_tested >= fewest)}
+        if all(view.contender(key).by_fold for key in asked.intersection(keys)):  # which have no curves
+            linear = [key for key in decision.ladder.real if key in keys and not view.contender(key).by_fold]
+            asked |= {decision.ladder.comparison.best(linear)} if linear else set()
     return [key for key in keys if key in asked]
 
 

@@ -95,7 +95,8 @@ class ByGroup(Splitter):
         )
         blank = sum(found.count("") for found in cells.values())
         alone = f" {counted(blank, 'row')} without a value went by text." if blank else ""
-        return f"Split by {quoted(self.column)}, with each group on one side: {counts}.{alone}"
+        given = " Your test rows are used as given, whatever their groups." * ("test" not in carved)
+        return f"Split by {quoted(self.column)}, with each group on one side: {counts}.{alone}{given}"
 
 
 class ByTime(Splitter):
