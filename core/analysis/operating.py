@@ -197,9 +197,8 @@ class Operation:
         found = class_scores(self._task, self._gold, [self.values])
         judged = [each for each in found if each.rows >= _ENOUGH_ROWS and each.label != outside]
         worst = min(judged, key=lambda each: each.recall or 0, default=None)
-        return (
-            worst if worst and (worst.recall or 0) < _NEGLECTED_SHARE * 100 * hits / len(self._rows) else None
-        )
+        overall = 100 * hits / len(self._rows)
+        return worst if worst and (worst.recall or 0) < _NEGLECTED_SHARE * overall else None
 
     def curve(self, score: ScoreName) -> Curve:
         return Curve.of(SCORES[score].totals(self._gold, self.scored(score)))

@@ -133,8 +133,8 @@ def _by_misses(study: Study, rows: Array, answers: dict[str, Predictions]) -> Su
         return np.asarray(study.task.misses(gold, said.values) * said.confidence)
 
     # The best model's answer is the one suggested, so weaker ones may only lessen its doubt.
-    each_models = [*map(doubts, answers.values())]
-    doubt = np.maximum.reduceat(np.minimum(each_models[0], np.mean(each_models, 0)), gold.offsets[:-1])
+    by_model = [*map(doubts, answers.values())]
+    doubt = np.maximum.reduceat(np.minimum(by_model[0], np.mean(by_model, 0)), gold.offsets[:-1])
     best = next(iter(answers.values())).values.astype(suggested.dtype)
     suggested[study.all_gold.items_of(rows)] = best.round(study.task.error_digits(study.all_gold))
     order = rows[np.argsort(-doubt, kind="stable")]

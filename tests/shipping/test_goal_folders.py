@@ -156,6 +156,8 @@ def test_the_cascade_hands_on_what_the_cheap_model_is_unsure_of(look, reviews, m
     assert [(answer.label, not handed_on) for answer, handed_on in ruled] == [
         (each["label"], own) for each, own in zip(answers, kept, strict=True)
     ]
+    monkeypatch.setattr(live, "Decision", lambda *_: decision)
+    assert "cascade" in core.predict(look, texts[:1], device="cpu")[0].answers
     assert "on average" in card and "at p95" in card
     assert "had not seen them.\n- The second model answered" in card  # "of those rows"
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from ...corpus import Example, ScoreName
 from ...data.options import ReadOptions
 from ...data.rows import Rows, read_rows
 from ...goal import Goal
-from ...scoring import NO_ANSWER, Array
+from ...scoring import NO_ANSWER
 from ...store.notes import kept_terms
 from ...store.read import Study
 from ...tasks.answers import Answer
@@ -66,33 +67,30 @@ def answer_file(
 
 
 def _scored(study: Study, rows: Rows, keys: Sequence[str], found: Mapping[Any, Prediction]) -> FreshScores:
-    heads = {each.key for each in with_models(study).values() if not each.cross_validated}
-    learned = (
-        study.span("test").start if heads.issuperset(keys) else None
-    )  # the others are refitted on every row
-    goal, own = kept_terms(study).goal, {*study.content_ids()[:learned]}
-    new, score = (
-        [each for each in rows.labelled if each.content_id not in own],
-        goal.score or study.dataset.score,
-    )
-    fresh = FreshScores(
-        rows.label_column, len(new), rows.unknown, len(rows.labelled) - len(new), score, {}, {}
-    )
-    gold = aimed(study.task.gold_of(new or rows.labelled), study.dataset.labels, goal)
+    goal, learned, scores, targets = kept_terms(study).goal, _learned(study, keys), {}, {}
+    new = [each for each in rows.labelled if each.content_id not in learned]
+    score = goal.score or study.dataset.score
     for key in keys if new else ():
-        given = _values(study.task, goal, new, [found[each.tokens, each.texts].answers[key] for each in new])
-        fresh.scores[key] = score_draws(FIXED_SCORES[score], gold, [given], as_reference=False).estimate()
-        fresh.targets[key] = targets_of(goal, gold, given)
-    return fresh
+        gold = aimed(study.task.gold_of(new), study.dataset.labels, goal)
+        answers = (found[each.tokens, each.texts].answers[key] for each in new)
+        given = np.concatenate([*map(partial(_values, study.task, goal), new, answers)])
+        scores[key] = score_draws(FIXED_SCORES[score], gold, [given], as_reference=False).estimate()
+        targets[key] = targets_of(goal, gold, given)
+    own = len(rows.labelled) - len(new)
+    return FreshScores(rows.label_column, len(new), rows.unknown, own, score, scores, targets)
 
 
-def _values(task: Task, goal: Goal, examples: Sequence[Example], answers: Sequence[Answer]) -> Array:
-    """A refusal is the out-of-scope class where no target counts the answers."""
-    refusal = NO_ANSWER if goal.score or not goal.refuses else task.dataset.labels.index(goal.out_of_scope)
-    pairs = zip(examples, answers, strict=True)
-    return np.concatenate(
-        [[refusal] if said.guess else task.encode(task.answered(row, said)) for row, said in pairs]
-    )
+def _learned(study: Study, keys: Sequence[str]) -> set[str]:
+    """The paper's heads never see the test rows, and the other models are refitted on them."""
+    heads = {each.key for each in with_models(study).values() if not each.cross_validated}
+    return {*study.content_ids()[: study.span("test").start if heads.issuperset(keys) else None]}
+
+
+def _values(task: Task, goal: Goal, example: Example, answer: Answer) -> Sequence[float]:
+    """A refusal is the out-of-scope class, unless a target counts the answers."""
+    if answer.guess is None:
+        return task.encode(task.answered(example, answer))
+    return [NO_ANSWER if goal.score else task.dataset.labels.index(goal.out_of_scope)]
 
 
 def _cells(prediction: Prediction) -> dict[str, object]:

@@ -145,9 +145,7 @@ def _check_request(
 def _too_good(subject: str, model: Shipped, name: ScoreName, score: Estimate) -> list[str]:
     if not model.promised or name != model.dataset.score or score.low <= model.promised.high + _FAR_ABOVE:
         return []
-    return [
-        f"{subject} is far above its card. Check that these rows are not among those that it learned from."
-    ]
+    return [f"{subject} is far above its card. Check that it did not learn from these rows."]
 
 
 def _misplaced_confidence(gold: Gold, answers: FolderAnswers) -> list[str]:

@@ -197,4 +197,4 @@ def usual_models(study: Study) -> list[str]:
     rungs = decision.few_that_matter(parts.of_rungs(study, begun)) if begun else []
     wanted = dict.fromkeys([*map(stored_key, study.whole.manifest.trained), *rungs])
     cascade = [CASCADE] * (len(decision.chosen) > 1 and {*decision.chosen} <= available.keys())
-    return [key for key in wanted if key in available] + cascade or [next(iter(wanted), "bert")]
+    return [*filter(available.__contains__, wanted), *cascade] or [next(iter(wanted), "bert")]
