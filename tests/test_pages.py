@@ -102,7 +102,7 @@ def test_the_curves_show_the_stored_scores():
 
 
 def test_the_curves_of_a_first_look_lead_with_its_best_encoder_and_keep_bert():
-    assert re.search("6-layer MiniLM leads .*BERT-base", headline(open_page("curves?study=banking77")))
+    assert re.search("6-layer MiniLM leads BERT-base", headline(open_page("curves?study=banking77")))
 
 
 def test_own_predictions_join_the_verdict(home, tmp_path):

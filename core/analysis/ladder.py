@@ -75,7 +75,7 @@ class Ladder:
 
     def __init__(self, study: Study, score: ScoreName, looks_ahead: bool = False) -> None:
         whole, first, heads = study.whole, parts.look(study.whole), parts.held_out(study)
-        self.score, self._looks_ahead = score, looks_ahead and whole.manifest.tuning is not None
+        self.score, self._looks_ahead = score, looks_ahead
         self.fraction = FULL if first else max(parts.finished_fractions(heads), default=FULL)
         self.views: dict[str, Study] = {each.key: first for each in first.manifest.trained} if first else {}
         for each in parts.rungs(whole):
@@ -232,7 +232,7 @@ class Ladder:
         if len(view.rows("test")) == len(self.view.rows("test")):
             return Entry(seeds, None, deviation)
         # Fewer rows mean a more cautious threshold, which is the one that ships unless more folds follow.
-        levelled = (view.cross_validated and self._looks_ahead) or score != view.goal.score
+        levelled = (view.cross_validated and self.is_tuning and self._looks_ahead) or score != view.goal.score
         return Entry(seeds, np.searchsorted(self.view.rows("test"), view.rows("test")), deviation, levelled)
 
     def _rung(self, key: str, score: Estimate, converged: bool) -> Rung:

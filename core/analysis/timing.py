@@ -27,8 +27,7 @@ def settled(contenders: Sequence[Contender], costs: Costs | None) -> dict[str, F
             for each in timed
             if _bounds_the_time_of(each, own) and own.key not in costs.shipped
         ]
-        time = min([cost.median_ms, *bounds])
-        return cost.replace(median_ms=time, p95_ms=cost.p95_ms and cost.p95_ms * time / cost.median_ms)
+        return cost.taking(min([cost.median_ms, *bounds]))
 
     return {each.key: cost_of(each) for each in timed}
 

@@ -43,7 +43,7 @@ def predict(
         texts = [texts]
     if isinstance(texts, str | Path | Frame | Mapping):
         with as_file(texts, "texts") as file:
-            return predict_file(study, Path(file), None, keys, options or ReadOptions(), device).predictions
+            return predict_file(opened, Path(file), None, keys, options or ReadOptions(), device).predictions
     texts = list(texts)
     for name in [each for each in texts if isinstance(each, str) and names_a_file(each)][:1]:
         log.warning("%r is labelled as a text. To label that file's rows, give it alone.", name)

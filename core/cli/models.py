@@ -91,7 +91,7 @@ def predict(
     is_file = len(texts) == 1 and (names_a_file(texts[0]) or _FILE_NAME.fullmatch(texts[0]))
     keys, fresh = [key.strip() for key in embeddings.split(",") if key.strip()], None
     if is_file:
-        answered = api.predict_file(study, Path(texts[0]), out, keys, **flags)
+        answered = api.predict_file(opened, Path(texts[0]), out, keys, **flags)
         found, fresh = answered.predictions, answered.fresh
     elif out:
         raise errors.DataError(
@@ -99,7 +99,7 @@ def predict(
         )
     else:
         inputs = [texts[at : at + step] for at in range(0, len(texts), step)]
-        found = api.predict(study, inputs, embeddings=keys, **flags)
+        found = api.predict(opened, inputs, embeddings=keys, **flags)
     decision = Decision(opened, Terms())
     names = {key: each.name for key, each in (decision.ladder.contenders | with_models(opened)).items()}
     if advised := decision.recommendation.embedding:

@@ -15,6 +15,12 @@ class Footprint(Record):
     disk_bytes: int
     memory_bytes: int | None = None  # of a process that serves it
 
+    def taking(self, median_ms: float) -> "Footprint":
+        """With its p95 in the same proportion."""
+        return self.replace(
+            median_ms=median_ms, p95_ms=self.p95_ms and self.p95_ms * median_ms / self.median_ms
+        )
+
 
 class Costs(Record):
     machine: str

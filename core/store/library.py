@@ -15,7 +15,7 @@ from .read import Study
 _NAME = re.compile(r"[^\W_]([\w .-]{0,78}[\w-])?")
 _DEVICE_NAME = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)  # reserved on Windows
 _MOST_NAME_BYTES = 200
-StudyRef = str | os.PathLike[str]  # its name, its folder, or its `Report`
+StudyRef = str | os.PathLike[str] | Study  # its name, its folder, its `Report`, or itself
 SHOWCASE = "banking77"  # the reference study that a new user meets first
 
 
@@ -103,6 +103,8 @@ def usable_name(text: str) -> str:
 
 
 def open_study(name_or_path: StudyRef) -> Study:
+    if isinstance(name_or_path, Study):  # which keeps what has been worked out of it
+        return name_or_path
     path = Path(name_or_path).expanduser()
     if os.path.isfile(path / layout.MANIFEST):  # noqa: PTH113, as pathlib raises on a name that is too long
         return Study(path)

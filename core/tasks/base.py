@@ -199,7 +199,7 @@ class Task(ABC):
 
     def answered(self, example: Example, answer: Answer) -> Example:
         """With the answer in place of its own."""
-        return replace(example, label=answer.label or answer.guess or str(answer.value))
+        return replace(example, label=answer.label or str(answer.value))
 
     def respelt(self, example: Example, spelling: Callable[[str], str]) -> Example:
         """With each class or type that it names as `spelling` gives it."""

@@ -20,11 +20,11 @@ from ..models.embeddings.parser import parser_for
 from ..models.embeddings.texts import text_table
 from ..scoring import SCORES, Array
 from ..store import layout, write
-from ..store.files import flatten
 from ..store.outputs import release_outputs
-from ..store.read import Study, examples_in
+from ..store.read import Study
 from ..study import NO_FOLD, AddedFile, Manifest
 from ..tasks.base import Task
+from .pool import Pool
 
 log = logging.getLogger("worthit")
 
@@ -90,9 +90,9 @@ def keep_added_rows(study: Study, earlier: Manifest | None) -> None:
                 counted(read.unknown, "extra row"),
             )
         table = _table(study, read.labelled, [*map(task.encode, read.labelled)], "extra row")
-        tried = manifest.extra.replace(trial=_trial(study, table))
-        write.save_manifest(study.path, manifest.replace(extra=tried))
         write.save_table(study.path / layout.EXTRA, table)
+    if manifest.extra and manifest.extra.trial is None:
+        write.save_manifest(study.path, manifest.replace(extra=manifest.extra.replace(trial=_trial(study))))
     if earlier and fingerprint_of(earlier.unlabelled) != fingerprint_of(manifest.unlabelled):
         (study.path / layout.UNLABELLED).unlink(missing_ok=True)
     if manifest.unlabelled and _teaches(manifest) and not (study.path / layout.UNLABELLED).exists():
@@ -160,22 +160,19 @@ def _table(
     return table.cast(layout.ADDED_SCHEMA).filter(pa.array(folds != NO_FOLD))
 
 
-def _trial(study: Study, extra: pa.Table) -> tuple[float, float]:
+def _trial(study: Study) -> tuple[float, float]:
     """Out of fold, on the rows of the folds. Of many rows it takes a sample, in their proportion."""
-    task, folds = study.task, study.folds
-    share = _MOST_TRIED / (len(folds.order) + len(extra))
+    pool = Pool(study)
+    folds, share = pool.folds, _MOST_TRIED / len(pool.basis)
     own = folds.order[: max(_FEWEST_TRIED, int(share * len(folds.order)))]
-    added = np.random.default_rng(0).permutation(len(extra))[: max(_MOST_TRIED - len(own), 0)]
-    rows, gold = study.examples(folds.rows[own]), study.gold_of(folds.rows[own])
-    values, offsets = flatten(extra["gold"].take(added))
-    both = task.gold(np.append(gold.values, values), np.append(gold.offsets, gold.offsets[-1] + offsets[1:]))
-    mixed = quick_model(task, rows + examples_in(extra, added, task), both)
-    answers = (
-        quick_model(task, rows, gold)(folds.of_row[own]),
-        mixed(np.append(folds.of_row[own], extra["fold"].to_numpy()[added]))[: len(gold.values)],
-    )
-    without, with_them = (round(SCORES[study.dataset.score](gold, each), 1) for each in answers)
-    return without, with_them
+    added = np.random.default_rng(0).permutation(len(folds.extra))[: max(_MOST_TRIED - len(own), 0)]
+    gold, fold_of = pool.gold.take(own), np.append(study.folds.of_row, folds.extra)
+
+    def score(rows: Array) -> float:
+        answers = quick_model(study.task, pool.examples(rows), pool.gold.take(rows))(fold_of[rows])
+        return round(SCORES[study.dataset.score](gold, answers[: len(gold.values)]), 1)
+
+    return score(own), score(np.append(own, len(folds.rows) + added))
 
 
 def _folds_of_copies(study: Study, rows: Sequence[Example]) -> Array:

@@ -193,5 +193,5 @@ def test_files_of_the_other_tasks_are_scored(name, file, cli, tmp_path):
         tmp_path / "o.csv",
     )
     unseen = Study(FORMAT_1 / name).dataset.rows["test"]  # the head has learned from the others
-    assert f"on the {unseen} rows" in ran.stderr and "Random" in ran.stderr
+    assert f"on the {unseen} rows" in ran.stderr and "Random: " in ran.stderr.replace(" (recommended)", "")
     assert f"Did not score {len(json.loads(ran.stdout)) - unseen} rows" in ran.stderr

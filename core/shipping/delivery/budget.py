@@ -43,8 +43,7 @@ def _of_last_part(card: Card) -> Footprint | None:
     if not (first and second and share) or own.median_ms <= first.median_ms:
         return None
     time = (own.median_ms - first.median_ms) / share
-    slowest = second.p95_ms and second.p95_ms * time / second.median_ms
-    return second.replace(median_ms=time, p95_ms=slowest, disk_bytes=own.disk_bytes - first.disk_bytes)
+    return second.taking(time).replace(disk_bytes=own.disk_bytes - first.disk_bytes)
 
 
 def _instead(refused: Rung, decision: Decision) -> tuple[str | Option, ...]:

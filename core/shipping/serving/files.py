@@ -70,12 +70,13 @@ def _scored(study: Study, rows: Rows, keys: Sequence[str], found: Mapping[Any, P
     goal, learned, scores, targets = kept_terms(study).goal, _learned(study, keys), {}, {}
     new = [each for each in rows.labelled if each.content_id not in learned]
     score = goal.score or study.dataset.score
-    for key in keys if new else ():
+    if new:
         gold = aimed(study.task.gold_of(new), study.dataset.labels, goal)
-        answers = (found[each.tokens, each.texts].answers[key] for each in new)
-        given = np.concatenate([*map(partial(_values, study.task, goal), new, answers)])
-        scores[key] = score_draws(FIXED_SCORES[score], gold, [given], as_reference=False).estimate()
-        targets[key] = targets_of(goal, gold, given)
+        for key in keys:
+            answers = (found[each.tokens, each.texts].answers[key] for each in new)
+            given = np.concatenate([*map(partial(_values, study.task, goal), new, answers)])
+            scores[key] = score_draws(FIXED_SCORES[score], gold, [given], as_reference=False).estimate()
+            targets[key] = targets_of(goal, gold, given)
     own = len(rows.labelled) - len(new)
     return FreshScores(rows.label_column, len(new), rows.unknown, own, score, scores, targets)
 
